@@ -1,0 +1,1 @@
+//! What stands where: instances, their chunks, scatter, terrain, the camera and the environment.
