@@ -4,6 +4,8 @@
 
 mod error;
 pub mod model;
+#[cfg(target_arch = "wasm32")]
+pub mod web;
 pub mod world;
 
 pub use error::{Error, ErrorCode, Result};
