@@ -1,0 +1,11 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  { ignores: ['dist', 'js/wasm', 'out', 'target', 'types'] },
+  js.configs.recommended,
+  { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
+  { files: ['js/**', 'www/**', 'examples/**', 'tests/**'], languageOptions: { globals: globals.browser } },
+  { files: ['js/*-worker.js'], languageOptions: { globals: globals.worker } },
+  { files: ['scripts/**', 'tests/**', '**/*.config.js'], languageOptions: { globals: globals.node } },
+];

@@ -1,0 +1,1 @@
+export { BirnamError } from './error.js';

@@ -1,0 +1,72 @@
+// What the tests draw with: Chrome and its driver, and on Linux the software Vulkan driver, lavapipe.
+
+import { existsSync, readdirSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { apt, cachedConda, conda } from './packages.js';
+import { CACHE, output, say, SetupError, which } from './shell.js';
+
+/** Sets CHROME and CHROMEDRIVER, unless the user has. */
+export async function ensureBrowser() {
+  if (process.env.CHROME && process.env.CHROMEDRIVER) return;
+  const pair = installedPair() ?? (apt(['chromium', 'chromium-driver']) ? installedPair() : undefined);
+  [process.env.CHROME, process.env.CHROMEDRIVER] = pair ?? (await chromeForTesting());
+}
+
+/** A driver runs only the browser of its own major version. */
+function installedPair() {
+  const browser = process.env.CHROME ?? which('chromium', 'google-chrome', 'chromium-browser');
+  const driver = which('chromedriver');
+  if (!browser || !driver) return undefined;
+  const [wanted, found] = [browser, driver].map((program) => output(program, ['--version'])?.match(/(\d+)\./)?.[1]);
+  return wanted && wanted === found ? [browser, driver] : undefined;
+}
+
+async function chromeForTesting() {
+  const { Browser, detectBrowserPlatform, getInstalledBrowsers, install, resolveBuildId } =
+    await import('@puppeteer/browsers');
+  const cacheDir = join(CACHE, 'chrome');
+  try {
+    const platform = detectBrowserPlatform();
+    if (!platform) throw new Error('there is no build for this system');
+    let buildId = (await getInstalledBrowsers({ cacheDir }))[0]?.buildId;
+    if (!buildId) {
+      say(`installing Chrome for Testing and its driver into ${cacheDir}`);
+      buildId = await resolveBuildId(Browser.CHROME, platform, 'stable');
+    }
+    const browser = await install({ browser: Browser.CHROME, buildId, cacheDir });
+    const driver = await install({ browser: Browser.CHROMEDRIVER, buildId, cacheDir });
+    return [browser.executablePath, driver.executablePath];
+  } catch (error) {
+    throw new SetupError(
+      `cannot install Chrome and chromedriver (${error}). Install both, of one version (on Debian: chromium and ` +
+        'chromium-driver), and put them on PATH or name them in CHROME and CHROMEDRIVER.',
+    );
+  }
+}
+
+/**
+ * macOS and Windows need nothing: Metal and Direct3D always have an adapter.
+ * @returns {NodeJS.ProcessEnv | undefined} The variables with which a program finds a driver in the cache.
+ */
+export function ensureLavapipe() {
+  if (process.platform !== 'linux' || process.env.VK_ICD_FILENAMES || lavapipeIn('/usr')) return;
+  if (!cachedConda('lavapipe') && apt(['mesa-vulkan-drivers', 'libvulkan1'])) return;
+  const prefix = conda('lavapipe', ['mesa-lavapipe', 'libvulkan-loader']);
+  if (!prefix) {
+    throw new SetupError(
+      "cannot install lavapipe, the software Vulkan driver. Install your distribution's mesa-vulkan-drivers, " +
+        "or name another driver's manifest in VK_ICD_FILENAMES.",
+    );
+  }
+  return {
+    VK_ICD_FILENAMES: lavapipeIn(prefix),
+    LD_LIBRARY_PATH: [join(prefix, 'lib'), process.env.LD_LIBRARY_PATH].filter(Boolean).join(delimiter),
+  };
+}
+
+/** @param {string} prefix */
+function lavapipeIn(prefix) {
+  const folder = join(prefix, 'share', 'vulkan', 'icd.d');
+  const manifest = existsSync(folder) ? readdirSync(folder).find((name) => name.startsWith('lvp_icd')) : undefined;
+  return manifest && join(folder, manifest);
+}

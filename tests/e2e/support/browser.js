@@ -1,0 +1,80 @@
+// A static server and a headless Chrome with software WebGPU, both closed when the test file ends.
+
+import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { extname, join, posix } from 'node:path';
+import { after } from 'node:test';
+import { chromium } from 'playwright-core';
+import { PNG } from 'pngjs';
+import { ensureBrowser } from '../../../scripts/setup/graphics.js';
+import { ROOT } from '../../../scripts/setup/shell.js';
+
+const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' };
+const BLANK = '<!doctype html><script type="importmap">{"imports":{"birnam":"/birnam/index.js"}}</script><body>';
+
+/**
+ * Serves folders and single files by URL path, and returns the origin. A string is a folder; a Buffer is a file.
+ * By default: the built site, this folder under /support/, and an empty page with the import map at /blank.html.
+ */
+export async function serve(extra = {}) {
+  const routes = {
+    '/': join(ROOT, 'dist'),
+    '/support/': join(ROOT, 'tests', 'e2e', 'support'),
+    '/blank.html': Buffer.from(BLANK),
+    '/favicon.ico': Buffer.alloc(0),
+    ...extra,
+  };
+  const longestFirst = Object.keys(routes).sort((a, b) => b.length - a.length);
+  const server = createServer(async (request, response) => {
+    const path = posix.normalize(decodeURIComponent(request.url.split('?')[0])).replace(/\/$/, '/index.html');
+    const prefix = longestFirst.find((route) => path.startsWith(route));
+    try {
+      const source = routes[prefix];
+      const body = typeof source === 'string' ? await readFile(join(source, path.slice(prefix.length))) : source;
+      response.writeHead(200, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' }).end(body);
+    } catch {
+      response.writeHead(404).end();
+    }
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+export async function launch() {
+  await ensureBrowser();
+  const { args } = JSON.parse(readFileSync(join(ROOT, 'webdriver.json'), 'utf8'))['goog:chromeOptions'];
+  const browser = await chromium.launch({ executablePath: process.env.CHROME, args });
+  after(() => browser.close());
+  return browser;
+}
+
+/** Opens a page for one test, which fails if the page throws or WebGPU reports an error. */
+export async function open(t, browser, url, { prepare, ...options } = {}) {
+  const page = await browser.newPage({ viewport: { width: 320, height: 200 }, ...options });
+  const faults = [];
+  page.setDefaultTimeout(300_000);
+  page.on('pageerror', (error) => faults.push(String(error)));
+  page.on('console', (message) => {
+    if (/panicked|While (calling|encoding|validating)|Error while parsing WGSL|^Birnam:/m.test(message.text())) {
+      faults.push(message.text());
+    }
+  });
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(faults.slice(0, 3), []);
+  });
+  if (prepare) await page.addInitScript(prepare);
+  await page.goto(url);
+  return page;
+}
+
+/** The page's pixels, as `{ width, height, data }`. A copy goes to out/e2e/ for people to look at. */
+export async function screenshot(page, name) {
+  const png = await page.screenshot();
+  mkdirSync(join(ROOT, 'out', 'e2e'), { recursive: true });
+  writeFileSync(join(ROOT, 'out', 'e2e', `${name}.png`), png);
+  return PNG.sync.read(png);
+}
