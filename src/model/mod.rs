@@ -2,6 +2,7 @@
 
 mod bounds;
 mod material;
+mod prepare;
 
 pub use bounds::Bounds;
 pub use material::{AlphaMode, Image, Material, Texture, Volume, Wrap};
