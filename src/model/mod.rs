@@ -1,10 +1,12 @@
 //! A model on the CPU: triangles in one space, grouped by material.
 
 mod bounds;
+mod grow;
 mod material;
 mod prepare;
 
 pub use bounds::Bounds;
+pub use grow::{SPECIES, grow};
 pub use material::{AlphaMode, Image, Material, Texture, Volume, Wrap};
 
 use crate::{Error, ErrorCode, Result};

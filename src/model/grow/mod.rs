@@ -1,0 +1,82 @@
+//! Plants and rocks grown from a seed.
+//!
+//! A tree is a [`skeleton`] of branches, laid out by [`crown`] or [`whorls`]. [`wood`] wraps it in [`bark`], and
+//! [`cards`] hang painted sprays of [`leaves`] or [`needles`] on its twigs.
+//!
+//! A seed gives the same bytes on every platform. To keep it so, use `libm` for all but `sqrt`, and avoid glam's
+//! SIMD types (`Vec4`, `Quat`, `Vec3A`), whose sums round differently from one processor to the next.
+
+mod bark;
+mod broadleaves;
+mod canvas;
+mod cards;
+mod conifers;
+mod crown;
+mod field;
+mod leaves;
+mod math;
+mod needles;
+mod random;
+mod rock;
+mod skeleton;
+#[cfg(test)]
+mod tests;
+mod undergrowth;
+mod whorls;
+mod wood;
+
+use super::{Image, Material, Model, Part, Texture};
+use crate::{Error, Result};
+use random::Random;
+
+/// The names that [`grow`] knows: conifers, broadleaves, then what lies under them.
+pub const SPECIES: &[&str] =
+    &["spruce", "pine", "fir", "larch", "oak", "beech", "birch", "maple", "aspen", "bush", "fern", "grass", "rock"];
+
+/// Grows one of [`SPECIES`], already [prepared](Model::prepared). Each seed is a different specimen.
+///
+/// The model is in metres with +Y up, and meets the ground at the origin. Trunks and rocks go on half a metre below
+/// it, so that they do not float on a slope.
+pub fn grow(species: &str, seed: u32) -> Result<Model> {
+    let random = &mut Random::new(species, seed);
+    // Colour follows the seed's remainder, so that a caller can choose it.
+    let autumn = seed % 4 == 3;
+    let pieces = match species {
+        "spruce" => conifers::spruce(random),
+        "pine" => conifers::pine(random),
+        "fir" => conifers::fir(random),
+        "larch" => conifers::larch(random, autumn),
+        "oak" => broadleaves::oak(random),
+        "beech" => broadleaves::beech(random, autumn),
+        "birch" => broadleaves::birch(random, autumn),
+        "maple" => broadleaves::maple(random, seed % 2 == 1, autumn),
+        "aspen" => broadleaves::aspen(random, seed % 2 == 1),
+        "bush" => broadleaves::bush(random),
+        "fern" => vec![undergrowth::fern(random)],
+        "grass" => vec![undergrowth::grass(random, seed % 2 == 1)],
+        "rock" => vec![rock::rock(random)],
+        _ => return Err(Error::argument("species", format_args!("must be one of {}", SPECIES.join(", ")))),
+    };
+    let (mut parts, mut images) = (Vec::new(), Vec::new());
+    for Piece { part, maps } in pieces {
+        let material = Material {
+            base_color_texture: Some(Texture::new(images.len())),
+            normal_texture: Some(Texture::new(images.len() + 1)),
+            ..part.material
+        };
+        parts.push(Part { material, ..part });
+        images.extend([maps.color, maps.normal]);
+    }
+    Ok(Model::new(parts, images)?.prepared())
+}
+
+/// A part, and the images that its material is yet to be pointed at.
+struct Piece {
+    part: Part,
+    maps: Maps,
+}
+
+struct Maps {
+    color: Image,
+    normal: Image,
+}
