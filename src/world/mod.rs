@@ -1,1 +1,18 @@
 //! What stands where: instances, their chunks, scatter, terrain, the camera and the environment.
+
+mod aabb;
+pub mod constants;
+mod grid;
+mod instances;
+mod memory;
+mod noise;
+mod scatter;
+mod sky;
+mod terrain;
+
+pub use aabb::Aabb;
+pub use constants::{CHUNK_SIZE, CYLINDRICAL, DRAWN, HIDDEN, PINNED, POINTING, SELECTED};
+pub use instances::{AssetIndex, Group, Instances, MAX_INSTANCES, PackedChunk, PackedInstance, Transforms};
+pub use scatter::{Scatter, ScatterOptions, ScatterRule};
+pub use sky::{Sky, SkyLevel, sun_direction};
+pub use terrain::{MAX_TERRAIN_SIDE, Terrain};

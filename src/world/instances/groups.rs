@@ -1,0 +1,130 @@
+//! Reading instances out and putting them back, for saving and undo.
+
+use super::chunk::tint_multiplier;
+use super::edit::{EDITABLE_FLAGS, sorted_without_repeats};
+use super::transforms::{check_entries, check_tints};
+use super::{AssetIndex, Instance, Instances, Transforms, tint_byte};
+use crate::Result;
+use crate::world::memory::{ensure_room, reserved};
+
+/// Everything about some instances of one asset, as flat arrays in the order of `ids`.
+///
+/// For [`Instances::restore`], any array after `positions` may be empty, which means the defaults.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Group {
+    pub asset: AssetIndex,
+    pub ids: Vec<u32>,
+    pub positions: Vec<f64>,
+    pub rotations: Vec<f32>,
+    pub scales: Vec<f32>,
+    /// Linear RGB multipliers.
+    pub tints: Vec<f32>,
+    /// The bits that [`Instances::set_flags`] takes.
+    pub flags: Vec<u8>,
+}
+
+impl Group {
+    fn with_capacity(asset: AssetIndex, count: usize) -> Result<Self> {
+        Ok(Self {
+            asset,
+            ids: reserved(count)?,
+            positions: reserved(count * 3)?,
+            rotations: reserved(count * 4)?,
+            scales: reserved(count * 3)?,
+            tints: reserved(count * 3)?,
+            flags: reserved(count)?,
+        })
+    }
+
+    fn push(&mut self, instance: Instance) {
+        self.ids.push(instance.id);
+        self.positions.extend(instance.position.to_array());
+        self.rotations.extend(instance.rotation);
+        self.scales.extend(instance.scale.to_array());
+        self.tints.extend(instance.tint.map(tint_multiplier));
+        self.flags.push(instance.flags);
+    }
+
+    fn transforms(&self) -> Transforms<'_> {
+        Transforms { positions: Some(&self.positions), rotations: given(&self.rotations), scales: given(&self.scales) }
+    }
+
+    fn check(&self) -> Result<()> {
+        let count = self.ids.len();
+        self.transforms().check(count)?;
+        given(&self.tints).map_or(Ok(()), |tints| check_tints(tints, count))?;
+        let is_valid = |&[flags]: &[u8; 1]| u32::from(flags) & !EDITABLE_FLAGS == 0;
+        given(&self.flags).map_or(Ok(()), |flags| check_entries("flags", flags, count, "known flags", is_valid))
+    }
+
+    fn instance(&self, index: usize) -> Instance {
+        let plain = self.transforms().apply(index, Instance::at_origin(self.ids[index], self.asset));
+        let tint = self.tints.as_chunks::<3>().0.get(index).map_or(plain.tint, |rgb| rgb.map(tint_byte));
+        Instance { tint, flags: self.flags.get(index).copied().unwrap_or(0), ..plain }
+    }
+}
+
+fn given<T>(values: &[T]) -> Option<&[T]> {
+    (!values.is_empty()).then_some(values)
+}
+
+impl Instances {
+    /// These instances in the order given, or all in the order of their ids, in groups of rising asset index.
+    pub fn read(&self, ids: Option<&[u32]>) -> Result<Vec<Group>> {
+        let mut counts: Vec<usize> = self.assets.iter().map(|asset| asset.usage.count).collect();
+        let slots = match ids {
+            Some(ids) => {
+                let slots = self.slots_of(ids)?;
+                counts.fill(0);
+                slots.iter().for_each(|&slot| counts[usize::from(self.instance(slot).asset)] += 1);
+                slots
+            }
+            None => {
+                let mut slots = reserved(self.len)?;
+                slots.extend(self.ids.slots());
+                slots
+            }
+        };
+        let empty_groups = counts.iter().enumerate().map(|(asset, &n)| Group::with_capacity(asset as AssetIndex, n));
+        let mut groups = empty_groups.collect::<Result<Vec<_>>>()?;
+        for instance in slots.into_iter().map(|slot| self.instance(slot)) {
+            groups[usize::from(instance.asset)].push(instance);
+        }
+        groups.retain(|group| !group.ids.is_empty());
+        Ok(groups)
+    }
+
+    /// How many instances restoring these groups would add: those whose ids are not live.
+    pub fn added_by(&self, groups: &[Group]) -> usize {
+        groups.iter().flat_map(|group| &group.ids).filter(|&&id| self.ids.slot(id).is_none()).count()
+    }
+
+    /// Puts instances back with their ids, in place of any live ones that have them. Later ids come after them all.
+    pub fn restore(&mut self, groups: &[Group]) -> Result<()> {
+        self.check_limit(self.added_by(groups))?;
+        let (mut count, mut starts) = (0, Vec::new());
+        for group in groups {
+            self.check_asset("asset", group.asset)?;
+            group.check()?;
+            starts.push(count);
+            count += group.ids.len();
+        }
+        let ids = sorted_without_repeats(count, &mut groups.iter().flat_map(|group| group.ids.iter().copied()))?;
+        let mut replaced = reserved(count)?;
+        replaced.extend(ids.iter().filter_map(|&id| self.ids.slot(id)));
+        // An id that stands alone takes a run of the id table to itself.
+        ensure_room(ids.windows(2).filter(|pair| pair[1] - pair[0] > 1).count() as u64 * 96)?;
+        self.ensure_room_to_place(count)?;
+
+        let instance = |index: usize| {
+            let group = starts.partition_point(|&start| start <= index) - 1;
+            groups[group].instance(index - starts[group])
+        };
+        self.remove_slots(replaced);
+        self.ids.enter(ids.into_iter());
+        (0..count).for_each(|index| self.count_in(&instance(index)));
+        self.place(count, &instance);
+        self.finish_edit();
+        Ok(())
+    }
+}

@@ -1,0 +1,246 @@
+//! The instance store.
+//!
+//! Instances live in chunks of up to [`CHUNK_SIZE`] neighbours, and a slot is a chunk's index times that size plus a
+//! place within it. Only the exact transforms are kept, at 64 bytes each; the GPU's form is packed on demand. A table
+//! leads from ids to slots, and a tree of boxes from places to chunks. Any edit may move instances between slots and
+//! change the number of chunks in either direction.
+
+mod canopy;
+mod chunk;
+mod dirty;
+mod edit;
+mod groups;
+mod ids;
+mod pack;
+mod partition;
+mod placement;
+mod transforms;
+mod tree;
+
+use std::ops::Range;
+
+use glam::{DVec3, Vec3};
+
+pub(super) use chunk::{Chunk, Instance, NO_TINT, SLOTS, tint_byte};
+pub use groups::Group;
+pub use pack::{PackedChunk, PackedInstance};
+pub use transforms::Transforms;
+pub(super) use transforms::{MAX_COORDINATE_M, SCALE_RANGE};
+
+use super::Aabb;
+use super::constants::{CHUNK_SIZE, PINNED, SELECTED};
+use super::memory::ensure_room;
+use crate::{Error, ErrorCode, Result};
+
+/// The most instances that a store holds. Their slots always number less than 2²⁴.
+pub const MAX_INSTANCES: usize = 12_000_000;
+
+/// An asset's place in the engine's table.
+pub type AssetIndex = u16;
+
+#[derive(Clone, Copy, Default)]
+struct AssetEntry {
+    known: bool,
+    center: Vec3,
+    radius: f32,
+    usage: Usage,
+}
+
+/// What the instances of one asset amount to.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    pub count: usize,
+    /// No instance has a larger scale. It only falls when the last one goes.
+    pub largest_scale: f32,
+}
+
+impl Usage {
+    pub fn include(&mut self, count: usize, largest_scale: f32) {
+        self.count += count;
+        self.largest_scale = self.largest_scale.max(largest_scale);
+    }
+}
+
+/// Every instance of a scene. A call that fails changes nothing.
+#[derive(Default)]
+pub struct Instances {
+    chunks: Vec<Chunk>,
+    tree: tree::Tree,
+    ids: ids::IdTable,
+    dirty: dirty::DirtySet,
+    assets: Vec<AssetEntry>,
+    len: usize,
+    selected: usize,
+    pinned: usize,
+    revision: u64,
+    /// How many chunks are [`Chunk::loose`].
+    loose_chunks: usize,
+    /// Where the search for chunks to merge goes on.
+    merge_cursor: usize,
+}
+
+impl Instances {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn selected_count(&self) -> usize {
+        self.selected
+    }
+
+    pub fn pinned_count(&self) -> usize {
+        self.pinned
+    }
+
+    /// Rises with every change. A slot read from the GPU means something only at the revision that was drawn.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn chunk_count(&self) -> u32 {
+        self.chunks.len() as u32
+    }
+
+    /// The most chunks there can be after an edit that brings `added` instances and moves any number: at most 1.22
+    /// slots an instance, and a few chunks more.
+    pub fn chunk_bound(&self, added: usize) -> u32 {
+        placement::chunk_limit(self.len.saturating_add(added).min(MAX_INSTANCES)) as u32
+    }
+
+    /// Declares an asset, or changes its bounding sphere in model space.
+    pub fn set_asset(&mut self, index: AssetIndex, center: Vec3, radius: f32) {
+        if self.assets.len() <= index.into() {
+            self.assets.resize(usize::from(index) + 1, AssetEntry::default());
+        }
+        let entry = &mut self.assets[usize::from(index)];
+        let refit = entry.usage.count > 0 && (entry.center, entry.radius) != (center, radius);
+        *entry = AssetEntry { known: true, center, radius, usage: entry.usage };
+        if refit {
+            self.edit_instances_of(index, |_| {});
+        }
+    }
+
+    /// How many instances an asset has.
+    pub fn count_of(&self, index: AssetIndex) -> usize {
+        self.assets.get(usize::from(index)).map_or(0, |entry| entry.usage.count)
+    }
+
+    pub fn id_at(&self, slot: u32) -> Option<u32> {
+        self.chunks.get((slot / CHUNK_SIZE) as usize)?.get((slot % CHUNK_SIZE) as usize).map(|instance| instance.id)
+    }
+
+    /// A box around every instance's bounding sphere, hidden ones too, or `None` without instances. It is not tight.
+    pub fn bounds(&self) -> Option<Aabb> {
+        let reaches = self.assets.iter().map(|a| (a.center.length() + a.radius) * a.usage.largest_scale);
+        let reach = f64::from(reaches.fold(0.0, f32::max));
+        self.tree.bounds().map(|positions| Aabb { min: positions.min - reach, max: positions.max + reach })
+    }
+
+    /// The ids of the instances whose positions are within `radius` of `center`, hidden ones too, in rising order.
+    pub fn query(&self, center: DVec3, radius: f64) -> Result<Vec<u32>> {
+        if !center.is_finite() {
+            return Err(Error::argument("center", "must be three finite numbers"));
+        }
+        if radius.is_nan() || radius < 0.0 {
+            return Err(Error::argument("radius", "must be zero or more"));
+        }
+        let mut found = Vec::new();
+        for chunk in self.tree.search(|bounds| bounds.is_within(radius, center)) {
+            let inside = self.chunks[chunk].iter().filter(|i| i.position.distance_squared(center) <= radius * radius);
+            found.extend(inside.map(|instance| instance.id));
+        }
+        found.sort_unstable();
+        Ok(found)
+    }
+
+    /// The chunks that changed since the last call, as sorted ranges that do not touch, all below `chunk_count`.
+    pub fn take_dirty(&mut self) -> Vec<Range<u32>> {
+        let ranges = self.dirty.take(self.chunks.len());
+        // Edits only ever grow a chunk's box. It is cheap to shrink now, when the chunk is about to be read anyway.
+        for index in ranges.iter().cloned().flatten() {
+            let chunk = &mut self.chunks[index as usize];
+            if std::mem::take(&mut chunk.oversized) {
+                self.tree.set_bounds(chunk.leaf, chunk.tight_bounds());
+            }
+        }
+        ranges
+    }
+
+    pub fn mark_all_dirty(&mut self) {
+        (0..self.chunks.len()).for_each(|chunk| self.dirty.mark(chunk));
+    }
+
+    /// Fails if `added` more instances would pass [`MAX_INSTANCES`].
+    pub fn check_limit(&self, added: usize) -> Result<()> {
+        if added <= MAX_INSTANCES - self.len {
+            return Ok(());
+        }
+        let message = format!(
+            "A scene holds at most {MAX_INSTANCES} instances, and this one has {}: there is no room for {added} more.",
+            self.len
+        );
+        Err(Error::new(ErrorCode::LimitExceeded, message))
+    }
+
+    pub(super) fn check_asset(&self, name: &str, index: AssetIndex) -> Result<()> {
+        let known = self.assets.get(usize::from(index)).is_some_and(|entry| entry.known);
+        if known { Ok(()) } else { Err(Error::argument(name, "must name an asset of this scene")) }
+    }
+
+    /// Takes over chunks that were built elsewhere, whose instances are numbered in order from 0. Returns their ids.
+    pub(super) fn adopt(&mut self, chunks: Vec<Chunk>, usage: &[(AssetIndex, Usage)]) -> Result<Range<u32>> {
+        let count = usage.iter().map(|(_, usage)| usage.count).sum();
+        self.check_limit(count)?;
+        usage.iter().try_for_each(|&(asset, _)| self.check_asset("assets", asset))?;
+        // The id table, and this store's lists of chunks and tree nodes as they double.
+        ensure_room(count as u64 * 8 + (self.chunks.len() + chunks.len()) as u64 * 256)?;
+        let ids = self.ids.hand_out(count)?;
+        let first_chunk = self.chunks.len();
+        let mut next_id = ids.start;
+        self.chunks.reserve(chunks.len());
+        for mut chunk in chunks {
+            chunk.id_offset = ids.start;
+            self.ids.append(next_id, slot_of(self.chunks.len(), 0), chunk.len());
+            next_id += chunk.len() as u32;
+            self.push_chunk(chunk);
+        }
+        self.graft_chunks_from(first_chunk);
+        for &(asset, usage) in usage {
+            self.assets[usize::from(asset)].usage.include(usage.count, usage.largest_scale);
+        }
+        self.len += count;
+        self.finish_edit();
+        Ok(ids)
+    }
+
+    fn instance(&self, slot: u32) -> Instance {
+        self.chunks[slot as usize / SLOTS].get(slot as usize % SLOTS).expect("the id table holds only filled slots")
+    }
+
+    fn count_in(&mut self, instance: &Instance) {
+        self.assets[usize::from(instance.asset)].usage.include(1, instance.largest_scale());
+        self.len += 1;
+        self.selected += usize::from(instance.has(SELECTED));
+        self.pinned += usize::from(instance.has(PINNED));
+    }
+
+    fn count_out(&mut self, instance: &Instance) {
+        let usage = &mut self.assets[usize::from(instance.asset)].usage;
+        *usage = if usage.count == 1 { Usage::default() } else { Usage { count: usage.count - 1, ..*usage } };
+        self.len -= 1;
+        self.selected -= usize::from(instance.has(SELECTED));
+        self.pinned -= usize::from(instance.has(PINNED));
+    }
+}
+
+fn slot_of(chunk: usize, place: usize) -> u32 {
+    (chunk * SLOTS + place) as u32
+}
