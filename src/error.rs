@@ -22,6 +22,8 @@ pub enum ErrorCode {
     InvalidFile,
     /// A file is of a format, version or required extension that Birnam does not read.
     UnsupportedFile,
+    /// A file needs a decoder that only the `codecs` feature has. In a browser it is then fetched, so this never shows.
+    NeedsCodecs,
     /// A file that a model refers to was not supplied.
     MissingFile,
     /// A file could not be fetched or read.

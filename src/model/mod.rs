@@ -2,11 +2,16 @@
 
 mod bounds;
 mod grow;
+mod load;
 mod material;
 mod prepare;
+mod wire;
 
 pub use bounds::Bounds;
 pub use grow::{SPECIES, grow};
+#[cfg(not(target_arch = "wasm32"))]
+pub use load::load_path;
+pub use load::{File, Loader, limits, load_bytes};
 pub use material::{AlphaMode, Image, Material, Texture, Volume, Wrap};
 
 use crate::{Error, ErrorCode, Result};

@@ -1,0 +1,169 @@
+//! Files supplied together or in a zip: which is the model, and which one a URI means.
+
+use super::report::{Warnings, quoted};
+use super::{limits, uri};
+use crate::{Error, ErrorCode, Result};
+use std::cell::RefCell;
+use std::io::{Cursor, Read};
+use std::rc::Rc;
+
+/// Model sites wrap the uploader's own zip in theirs.
+const MAX_NESTED_ZIPS: usize = 3;
+
+/// A named file, whose contents are read only if the model needs them.
+pub struct File {
+    path: String,
+    size: u64,
+    read: Option<Box<dyn FnOnce() -> Result<Vec<u8>>>>,
+    bytes: Rc<Vec<u8>>,
+}
+
+impl File {
+    /// `path` is the file's name, with its folders if they are known.
+    pub fn new(path: &str, bytes: Vec<u8>) -> Self {
+        Self::lazy(path, bytes.len() as u64, || Ok(bytes))
+    }
+
+    /// A file of `size` bytes, which `read` gives when asked.
+    pub fn lazy(path: &str, size: u64, read: impl FnOnce() -> Result<Vec<u8>> + 'static) -> Self {
+        Self { path: uri::segments(path).join("/"), size, read: Some(Box::new(read)), bytes: Rc::default() }
+    }
+
+    fn has_extension(&self, extensions: &[&str]) -> bool {
+        let extension = self.path.rsplit_once('.').map_or("", |(_, extension)| extension);
+        extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
+    }
+
+    /// macOS gives each file a twin that has its extension and holds its Finder attributes.
+    fn is_finder_twin(&self) -> bool {
+        self.path.split('/').any(|segment| segment == "__MACOSX" || segment.starts_with("._"))
+    }
+
+    fn read(&mut self, bytes_read: &mut u64) -> Result<Rc<Vec<u8>>> {
+        if let Some(read) = self.read.take() {
+            limits::FILE_BYTES.spend(bytes_read, self.size)?;
+            self.bytes = Rc::new(read()?);
+        }
+        Ok(self.bytes.clone())
+    }
+}
+
+/// The files that came with a model.
+pub struct Files {
+    files: Vec<File>,
+    folded_paths: Vec<String>,
+    model_folder: String,
+    bytes_read: u64,
+}
+
+impl Files {
+    /// Returns the other files, and the model's name and contents.
+    pub fn find_model(mut files: Vec<File>, warnings: &mut Warnings) -> Result<(Self, String, Rc<Vec<u8>>)> {
+        for _ in 0..=MAX_NESTED_ZIPS {
+            limits::FILES.check(files.len() as u64)?;
+            files.retain(|file| !file.is_finder_twin());
+            let mut model = files.swap_remove(choose(&files, warnings)?);
+            let mut bytes_read = 0;
+            let bytes = model.read(&mut bytes_read)?;
+            if bytes.starts_with(b"PK") {
+                files.extend(unzip(&model.path, bytes)?);
+                continue;
+            }
+            let model_folder = model.path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
+            let folded_paths = files.iter().map(|file| uri::fold(&file.path)).collect();
+            return Ok((Self { files, folded_paths, model_folder, bytes_read }, model.path, bytes));
+        }
+        Err(Error::new(ErrorCode::LimitExceeded, "The zip holds only more zips. Unzip it and supply the model."))
+    }
+
+    /// The contents of the file that a URI in the model means, if it is here.
+    pub fn read_uri(&mut self, uri: &str) -> Result<Option<Rc<Vec<u8>>>> {
+        if uri::is_remote(uri) {
+            return Ok(None);
+        }
+        let paths = uri::spellings(uri).map(|path| uri::segments(&format!("{}/{path}", self.model_folder)).join("/"));
+        let exact = paths.iter().find_map(|path| self.files.iter().position(|file| file.path == *path));
+        let found = exact.or_else(|| paths.iter().find_map(|path| self.closest(&uri::fold(path))));
+        found.map(|index| self.files[index].read(&mut self.bytes_read)).transpose()
+    }
+
+    /// The file of the same name that shares the most folders with a path, unless two tie. Files that are picked
+    /// one by one have lost their folders, and some exporters write paths of the author's disk.
+    fn closest(&self, folded_path: &str) -> Option<usize> {
+        if let Some(index) = self.folded_paths.iter().position(|path| path == folded_path) {
+            return Some(index);
+        }
+        let shared = |path: &str| path.rsplit('/').zip(folded_path.rsplit('/')).take_while(|(a, b)| a == b).count();
+        let most = self.folded_paths.iter().map(|path| shared(path)).max().filter(|&most| most > 0)?;
+        let mut best = (0..self.files.len()).filter(|&index| shared(&self.folded_paths[index]) == most);
+        best.next().filter(|_| best.next().is_none())
+    }
+}
+
+/// The index of the model, or else of the file most likely to hold it or to explain its absence.
+fn choose(files: &[File], warnings: &mut Warnings) -> Result<usize> {
+    const OTHER_FORMATS: &[&str] = &["fbx", "obj", "blend", "dae", "stl", "ply", "usdz", "usd", "3ds", "max"];
+    let with = |extensions: &'static [&str]| files.iter().enumerate().filter(|(_, f)| f.has_extension(extensions));
+    let topmost = |extensions| with(extensions).min_by_key(|(_, file)| (file.path.matches('/').count(), &file.path));
+
+    if let Some((index, model)) = topmost(&["glb", "gltf"]) {
+        let count = with(&["glb", "gltf"]).count();
+        if count > 1 {
+            warnings.add(format!("The files hold {count} models. Only {} was loaded.", quoted(&model.path)));
+        }
+        return Ok(index);
+    }
+    if let Some((index, _)) = topmost(&["zip"]) {
+        return Ok(index);
+    }
+    if files.len() == 1 {
+        return Ok(0);
+    }
+    Err(match topmost(OTHER_FORMATS) {
+        Some((_, file)) => super::container::other_format(&file.path, "in another 3D format"),
+        None => Error::new(ErrorCode::MissingFile, "None of the files is a .glb or .gltf model. Supply one."),
+    })
+}
+
+/// Lets a zip reader own bytes that are shared.
+struct Shared(Rc<Vec<u8>>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+fn unzip(zip_path: &str, bytes: Rc<Vec<u8>>) -> Result<Vec<File>> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(Shared(bytes))).map_err(unreadable)?;
+    limits::FILES.check(archive.len() as u64)?;
+    let folder = zip_path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let mut entries = Vec::new();
+    for index in 0..archive.len() {
+        let entry = archive.by_index_raw(index).map_err(unreadable)?;
+        // Many zip tools write UTF-8 names without setting the flag that says so.
+        let name = String::from_utf8_lossy(entry.name_raw());
+        if !name.ends_with(['/', '\\']) {
+            entries.push((index, format!("{folder}/{name}"), entry.size()));
+        }
+    }
+    let archive = Rc::new(RefCell::new(archive));
+    let file = |(index, path, size): (usize, String, u64)| {
+        let archive = archive.clone();
+        File::lazy(&path, size, move || {
+            // The stated size has passed the limit by now, and no more than that is inflated.
+            let mut bytes = Vec::with_capacity(size as usize);
+            let mut archive = archive.borrow_mut();
+            let mut entry = archive.by_index(index).map_err(unreadable)?.take(size + 1);
+            if entry.read_to_end(&mut bytes).map_err(unreadable)? as u64 != size {
+                return Err(unreadable("a file is not of its stated size"));
+            }
+            Ok(bytes)
+        })
+    };
+    Ok(entries.into_iter().map(file).collect())
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorCode::InvalidFile, format!("The zip cannot be read ({cause}). Unzip it and supply its files."))
+}

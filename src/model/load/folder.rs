@@ -1,0 +1,68 @@
+//! Loading from disk, where a model reaches only its own folder.
+
+use super::report::quoted;
+use super::{File, Loader, limits, uri};
+use crate::model::Model;
+use crate::{Error, ErrorCode, Result};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+/// Loads a `.glb`, `.gltf` or `.zip` file.
+///
+/// The model may refer to files in its own folder and below. Neither a path nor a symbolic link leads out of it.
+pub fn load_path(path: impl AsRef<Path>) -> Result<Model> {
+    let path = path.as_ref();
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut bytes_read = 0;
+    let mut loader = Loader::open(vec![File::new(&name, read(path, &mut bytes_read)?)])?;
+
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder.canonicalize().map_err(|error| unreadable(folder, error))?;
+    for uri in loader.missing().to_vec() {
+        if let Some(file) = locate(&folder, &uri)? {
+            loader.supply(&uri, read(&file, &mut bytes_read)?)?;
+        }
+    }
+    loader.finish(&mut |_| ())
+}
+
+fn locate(folder: &Path, uri: &str) -> Result<Option<PathBuf>> {
+    for spelling in uri::spellings(uri) {
+        let segments = uri::segments(&spelling);
+        let has_scheme_or_drive = segments.first().is_some_and(|first| first.ends_with(':'));
+        if spelling.starts_with(['/', '\\']) || has_scheme_or_drive || segments.first() == Some(&"..") {
+            return Err(uri::forbidden(uri));
+        }
+        let found = segments.iter().try_fold(folder.to_owned(), |parent, name| child(&parent, name));
+        if let Some(file) = found.and_then(|path| path.canonicalize().ok()) {
+            return if file.starts_with(folder) { Ok(Some(file)) } else { Err(uri::forbidden(uri)) };
+        }
+    }
+    Ok(None)
+}
+
+/// The entry of a folder with this name, or else with this name in another letter case.
+fn child(parent: &Path, name: &str) -> Option<PathBuf> {
+    let exact = parent.join(name);
+    if exact.exists() {
+        return Some(exact);
+    }
+    let folded = uri::fold(name);
+    let entries = fs::read_dir(parent).ok()?.flatten();
+    entries.filter(|entry| uri::fold(&entry.file_name().to_string_lossy()) == folded).map(|entry| entry.path()).min()
+}
+
+fn read(path: &Path, bytes_read: &mut u64) -> Result<Vec<u8>> {
+    let metadata = fs::metadata(path).map_err(|error| unreadable(path, error))?;
+    // Reading a pipe or a device might never end.
+    if !metadata.is_file() {
+        return Err(unreadable(path, io::Error::other("it is not a file")));
+    }
+    limits::FILE_BYTES.spend(bytes_read, metadata.len())?;
+    fs::read(path).map_err(|error| unreadable(path, error))
+}
+
+fn unreadable(path: &Path, error: io::Error) -> Error {
+    let code = if error.kind() == io::ErrorKind::NotFound { ErrorCode::MissingFile } else { ErrorCode::FetchFailed };
+    Error::new(code, format!("{} cannot be read: {error}. Check the path.", quoted(&path.to_string_lossy())))
+}

@@ -1,0 +1,27 @@
+//! Stands in for `codecs.rs` in a build without the `codecs` feature.
+
+use super::buffers::Buffers;
+use super::images::Opened;
+use super::primitive::Decompressed;
+use super::schema::{Draco, Meshopt, Primitive};
+use crate::{Error, ErrorCode, Result};
+
+fn needs_codecs<T>(format: &str) -> Result<T> {
+    Err(Error::new(ErrorCode::NeedsCodecs, format!("The model uses {format}. Build with the `codecs` feature.")))
+}
+
+pub fn meshopt(_: &[u8], _: &Meshopt) -> Result<Vec<u8>> {
+    needs_codecs("meshopt compression")
+}
+
+pub fn draco(_: &Buffers, _: &Primitive, _: &Draco) -> Result<Decompressed> {
+    needs_codecs("Draco compression")
+}
+
+pub fn webp(_: &[u8]) -> Result<Opened<'_>> {
+    needs_codecs("WebP images")
+}
+
+pub fn ktx2(_: &[u8]) -> Result<Opened<'_>> {
+    needs_codecs("KTX2 images")
+}

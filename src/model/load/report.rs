@@ -1,0 +1,37 @@
+//! The loader's errors and warnings.
+
+use crate::{Error, ErrorCode};
+use std::fmt::Display;
+
+/// The error for a file that breaks the specification in the way that `cause` says.
+pub fn damaged(cause: impl Display) -> Error {
+    Error::new(ErrorCode::InvalidFile, format!("The model is damaged: {cause}. Export or download it again."))
+}
+
+/// Text from a file, in quotes, and cut short so that it cannot flood a message.
+pub fn quoted(text: &str) -> String {
+    const MAX_CHARS: usize = 200;
+    match text.char_indices().nth(MAX_CHARS) {
+        Some((end, _)) => format!("\"{}…\"", &text[..end]),
+        None => format!("\"{text}\""),
+    }
+}
+
+/// Distinct warnings, in the order in which they arose.
+#[derive(Default)]
+pub struct Warnings(Vec<String>);
+
+impl Warnings {
+    const MAX: usize = 100;
+
+    pub fn add(&mut self, warning: impl Into<String>) {
+        let warning = warning.into();
+        if self.0.len() < Self::MAX && !self.0.contains(&warning) {
+            self.0.push(warning);
+        }
+    }
+
+    pub fn into_list(self) -> Vec<String> {
+        self.0
+    }
+}
