@@ -1,5 +1,6 @@
 //! What the JavaScript package in `js/` calls. It converts values and decides nothing.
 
+mod decode;
 mod error;
 
 use wasm_bindgen::prelude::*;

@@ -233,5 +233,6 @@ pub struct PrimitiveExtensions {
 pub struct Draco {
     pub buffer_view: Int,
     /// Draco's own ids, not accessors.
+    #[cfg(feature = "codecs")]
     pub attributes: Attributes,
 }

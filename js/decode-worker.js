@@ -1,0 +1,36 @@
+// Runs one wasm export at a time, away from the page. `workers.js` starts it and ends it.
+
+// Both are imported statically, since some bundlers cannot split a worker. They are small; the wasm comes with a job.
+import * as core from './wasm/birnam.js';
+import * as codecs from './wasm/birnam_codecs.js';
+
+/**
+ * @typedef {{ name: string, args: unknown[], module: WebAssembly.Module, withCodecs: boolean }} Job
+ * @typedef {{ progress: number } | { result: unknown, memoryBytes: number }
+ *   | { failure: string, code: string | undefined }} Reply
+ */
+
+/** Progress is passed on in steps no finer than this, so that a model of many parts does not flood the page. */
+const PROGRESS_STEP = 0.01;
+
+/** @type {(message: Reply, transfer?: Transferable[]) => void} */
+const reply = (message, transfer = []) => postMessage(message, { transfer });
+
+addEventListener('message', async (/** @type {MessageEvent<Job>} */ { data: { name, args, module, withCodecs } }) => {
+  let reported = 0;
+  const report = (/** @type {number} */ progress) => {
+    if (progress < reported + PROGRESS_STEP) return;
+    reported = progress;
+    reply({ progress });
+  };
+  try {
+    const glue = withCodecs ? codecs : core;
+    const { memory } = await glue.default({ module_or_path: module });
+    const result = Reflect.get(glue, name)(...args, report);
+    reply({ result, memoryBytes: memory.buffer.byteLength }, result instanceof Uint8Array ? [result.buffer] : []);
+  } catch (thrown) {
+    const { message, code } = /** @type {{ message: string, code?: unknown }} */ (thrown);
+    const untyped = thrown instanceof RangeError ? 'out-of-memory' : undefined;
+    reply({ failure: message, code: typeof code === 'string' ? code : untyped });
+  }
+});

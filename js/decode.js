@@ -1,0 +1,56 @@
+// Loads and grows models in a worker. The result is the bytes that the renderer's `Model::from_bytes` reads.
+
+import { badArgument } from './error.js';
+import { fetchReferenced, readSource } from './sources.js';
+import { runJob } from './workers.js';
+
+/** @typedef {import('./workers.js').Task} Task */
+
+/**
+ * @param {import('./sources.js').Source} source
+ * @param {Task & { resolve?: import('./sources.js').Resolver }} [options]
+ * @returns {Promise<Uint8Array>}
+ */
+export async function decodeModel(source, { signal, onProgress, resolve } = {}) {
+  if (resolve !== undefined && typeof resolve !== 'function') throw badArgument('resolve', 'must be a function');
+  signal?.throwIfAborted();
+
+  let reported = 0;
+  /** Maps a step's progress to its share of the whole, which never goes back, even when a job starts again. */
+  const step = (/** @type {number} */ from, /** @type {number} */ to) => ({
+    signal,
+    onProgress(/** @type {number} */ done) {
+      const fraction = from + (to - from) * done;
+      if (fraction <= reported || signal?.aborted) return;
+      reported = fraction;
+      try {
+        onProgress?.(fraction);
+      } catch (error) {
+        reportError(error);
+      }
+    },
+  });
+
+  const model = await readSource(source, step(0, 0.3));
+  let result = await runJob('decodeModel', [model.files, undefined], step(reported, 1));
+  if (Array.isArray(result)) {
+    // No worker is held meanwhile, so a slow server or resolver delays no other load.
+    const fetched = await fetchReferenced(result, model, { ...step(reported, 0.6), resolve });
+    result = await runJob('decodeModel', [model.files, fetched], step(reported, 1));
+  }
+  step(0, 1).onProgress(1);
+  signal?.throwIfAborted();
+  return /** @type {Uint8Array} */ (result);
+}
+
+/**
+ * @param {string} species
+ * @param {number} seed A whole number from 0 to 2³² - 1.
+ * @param {{ signal?: AbortSignal }} [options]
+ * @returns {Promise<Uint8Array>}
+ */
+export async function growModel(species, seed, { signal } = {}) {
+  if (typeof species !== 'string') throw badArgument('species', 'must be a string');
+  if (typeof seed !== 'number' || seed >>> 0 !== seed) throw badArgument('seed', 'must be a whole number from 0 to 4294967295');
+  return /** @type {Uint8Array} */ (await runJob('growModel', [species, seed], { signal }));
+}

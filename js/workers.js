@@ -1,0 +1,187 @@
+// A few workers that run the wasm's slow CPU jobs. A crash, and the memory that a job grew, end with the worker.
+
+import { BirnamError } from './error.js';
+import { compiled } from './module.js';
+
+/** @typedef {{ signal?: AbortSignal, onProgress?: (fraction: number) => void }} Task */
+
+/** At least two, so that a small job need not wait for a large one. Each may hold gigabytes, so at most four. */
+const MAX_WORKERS = Math.min(4, Math.max(2, (globalThis.navigator?.hardwareConcurrency ?? 0) - 1));
+/** Long enough for loads in a row to share a worker. */
+const IDLE_MS = 2000;
+/** Wasm memory never shrinks, so a worker that has grown past this is not used again. */
+const MAX_IDLE_BYTES = 256 << 20;
+
+/** @type {Map<Worker, ReturnType<typeof setTimeout>>} */
+const idle = new Map();
+/** @type {Set<() => void>} Starts the jobs that wait their turn, oldest first. */
+const waiting = new Set();
+let running = 0;
+/** @type {Promise<WebAssembly.Module> | undefined} */
+let codecs;
+
+/**
+ * Calls the wasm export `name` in a worker, with `args` and then a progress callback. If the export answers that it
+ * needs the rarer decoders, they are fetched and it is called again.
+ * @param {string} name
+ * @param {unknown[]} args Copied to the worker. Blobs cost nothing to copy.
+ * @param {Task} [task] Aborting ends the worker.
+ * @returns {Promise<unknown>} What the export returns. A `Uint8Array` is moved, not copied.
+ */
+export async function runJob(name, args, task = {}) {
+  try {
+    return await run({ name, args, module: await abortable(compiled(), task.signal), withCodecs: false }, task);
+  } catch (error) {
+    if (!(error instanceof BirnamError) || String(error.code) !== 'needs-codecs') throw error;
+    codecs ??= compileCodecs();
+    return run({ name, args, module: await abortable(codecs, task.signal), withCodecs: true }, task);
+  }
+}
+
+/**
+ * Settles as `promise` does, or rejects with the signal's reason as soon as that aborts.
+ * @template T
+ * @param {T | Promise<T>} promise
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<T>}
+ */
+export function abortable(promise, signal) {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    Promise.resolve(promise)
+      .then(resolve, reject)
+      .finally(() => signal?.removeEventListener('abort', abort));
+  });
+}
+
+async function compileCodecs() {
+  const url = new URL('./wasm/birnam_codecs_bg.wasm', import.meta.url);
+  try {
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    return await WebAssembly.compile(await response.arrayBuffer());
+  } catch (cause) {
+    codecs = undefined;
+    const message = `The model needs decoders that did not load from ${url} (${cause}). Serve the whole js/wasm folder.`;
+    throw new BirnamError('fetch-failed', message, { cause });
+  }
+}
+
+/**
+ * @param {import('./decode-worker.js').Job} job
+ * @param {Task} task
+ * @returns {Promise<unknown>}
+ */
+function run(job, { signal, onProgress }) {
+  return new Promise((resolve, reject) => {
+    /** @type {Worker | undefined} */
+    let worker;
+
+    const finish = (/** @type {boolean} */ isReusable) => {
+      signal?.removeEventListener('abort', abort);
+      if (waiting.delete(start)) return;
+      if (worker) release(worker, isReusable);
+      running--;
+      startWaiting();
+    };
+    const fail = (/** @type {unknown} */ error, isReusable = false) => {
+      finish(isReusable);
+      reject(error);
+    };
+    const abort = () => fail(signal?.reason);
+
+    const receive = (/** @type {import('./decode-worker.js').Reply} */ reply) => {
+      if ('progress' in reply) {
+        onProgress?.(reply.progress);
+      } else if ('failure' in reply) {
+        fail(typed(reply), reply.code === 'needs-codecs');
+      } else {
+        finish(reply.memoryBytes <= MAX_IDLE_BYTES);
+        resolve(reply.result);
+      }
+    };
+    const start = () => {
+      running++;
+      try {
+        worker = takeIdle() ?? createWorker();
+        worker.onmessage = ({ data }) => receive(data);
+        worker.onerror = worker.onmessageerror = (/** @type {Event} */ event) => {
+          event.preventDefault();
+          fail(notStarted(event));
+        };
+        worker.postMessage(job);
+      } catch (cause) {
+        fail(notStarted(cause));
+      }
+    };
+
+    signal?.throwIfAborted();
+    signal?.addEventListener('abort', abort);
+    waiting.add(start);
+    startWaiting();
+  });
+}
+
+function startWaiting() {
+  for (const start of waiting) {
+    if (running >= MAX_WORKERS) return;
+    waiting.delete(start);
+    start();
+  }
+}
+
+/** @param {{ failure: string, code: string | undefined }} reply */
+function typed({ failure, code }) {
+  if (code) return new BirnamError(/** @type {BirnamError['code']} */ (code), failure);
+  const message = `Decoding stopped (${failure}). The file is damaged, or too large for this device. Export it again.`;
+  return new BirnamError('invalid-file', message);
+}
+
+/** @param {unknown} cause */
+function notStarted(cause) {
+  const remedy = "Serve decode-worker.js with the package, and allow it in the page's `worker-src` policy";
+  return new BirnamError('fetch-failed', `Birnam's worker did not start. ${remedy}.`, { cause });
+}
+
+function takeIdle() {
+  const [worker] = idle.keys();
+  clearTimeout(idle.get(worker));
+  return idle.delete(worker) ? worker : undefined;
+}
+
+/**
+ * @param {Worker} worker
+ * @param {boolean} isReusable
+ */
+function release(worker, isReusable) {
+  const end = () => {
+    idle.delete(worker);
+    worker.terminate();
+  };
+  worker.onmessage = worker.onerror = worker.onmessageerror = null;
+  if (isReusable) idle.set(worker, setTimeout(end, IDLE_MS));
+  else end();
+}
+
+/** Bundlers find the worker by the exact form of these two `new Worker` expressions. */
+function createWorker() {
+  if (new URL(import.meta.url).origin === location.origin) {
+    return new Worker(new URL('./decode-worker.js', import.meta.url), { type: 'module' });
+  } else {
+    // A worker's script must be of the page's origin, but it may import one that is not.
+    class Worker extends globalThis.Worker {
+      /**
+       * @param {URL} url
+       * @param {WorkerOptions} options
+       */
+      constructor(url, options) {
+        const script = URL.createObjectURL(new Blob([`import ${JSON.stringify(url)};`], { type: 'text/javascript' }));
+        super(script, options);
+        URL.revokeObjectURL(script);
+      }
+    }
+    return new Worker(new URL('./decode-worker.js', import.meta.url), { type: 'module' });
+  }
+}
