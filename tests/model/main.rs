@@ -1,0 +1,13 @@
+//! Models on the CPU.
+
+mod builder;
+#[cfg(feature = "codecs")]
+mod compressed;
+mod files;
+mod geometry;
+mod materials;
+#[cfg(feature = "codecs")]
+mod mutation;
+#[cfg(feature = "codecs")]
+mod real_models;
+mod refusals;
