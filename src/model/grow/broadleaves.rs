@@ -17,25 +17,26 @@ const GOLD: [Vec3; 2] = [vec3(0.27, 0.235, 0.025), vec3(0.48, 0.31, 0.025)];
 /// English oak: a short, stout trunk and crooked limbs under a broad, billowing dome.
 pub fn oak(random: &mut Random) -> Vec<Piece> {
     let crown = Crown {
-        base: random.range(4.2, 5.8),
-        top: random.range(13.5, 17.5),
-        radius: random.range(3.9, 4.9),
-        envelope: &[0.8, 1.0, 1.0, 0.9, 0.7, 0.35],
-        boughs: 24,
-        clumps_per_bough: 6,
-        bough_radius: 1.3,
+        base: random.range(4.2, 5.6),
+        top: random.range(13.0, 16.5),
+        radius: random.range(4.0, 4.8),
+        envelope: &[0.75, 0.97, 1.0, 0.95, 0.78, 0.45],
+        leaders: 4,
+        boughs: 29,
+        clumps_per_bough: 5,
+        bough_radius: 1.15,
         bough_depth: 0.65,
         steepness: 1.0,
-        gnarl: 0.27,
+        gnarl: 0.22,
         weep: 0.05,
         disorder: 0.75,
-        spray_length: 1.05,
+        spray_length: 1.15,
     };
     let colors = [vec3(0.042, 0.088, 0.016), vec3(0.08, 0.135, 0.024)];
-    let leaf = Leaf { shape: leaves::LOBED, length: 0.125, width: 0.62, lobes: Leaf::SIMPLE, spacing: 0.042, colors };
+    let leaf = Leaf { shape: leaves::LOBED, length: 0.125, width: 0.62, lobes: Leaf::SIMPLE, spacing: 0.05, colors };
     let colors = [vec3(0.13, 0.1, 0.07), vec3(0.21, 0.175, 0.13)];
     let bark = bark::cracked(random, Cracked { cells: [12, 4], crack: 0.55, depth: 6.0, colors, lichen: 0.45 });
-    let skeleton = trunk(random, crown.top * 0.62, 0.085);
+    let skeleton = trunk(random, crown.top * 0.7, 0.085);
     Broadleaf { skeleton, trunk_radius: crown.top * 0.026, crown, leaf, bark }.grow(random, darker_twigs)
 }
 
@@ -44,22 +45,23 @@ pub fn beech(random: &mut Random, autumn: bool) -> Vec<Piece> {
     let crown = Crown {
         base: random.range(4.5, 7.0),
         top: random.range(17.0, 21.0),
-        radius: random.range(3.3, 4.1),
-        envelope: &[0.8, 1.0, 1.0, 0.88, 0.66, 0.28],
-        boughs: 29,
-        clumps_per_bough: 5,
-        bough_radius: 1.3,
-        bough_depth: 0.35,
+        radius: random.range(3.2, 3.9),
+        envelope: &[0.7, 0.95, 1.0, 0.93, 0.76, 0.4],
+        leaders: 3,
+        boughs: 38,
+        clumps_per_bough: 4,
+        bough_radius: 1.15,
+        bough_depth: 0.45,
         steepness: 1.9,
         gnarl: 0.11,
         weep: 0.28,
         disorder: 0.45,
-        spray_length: 1.15,
+        spray_length: 1.25,
     };
     let green = [vec3(0.055, 0.118, 0.016), vec3(0.1, 0.175, 0.026)];
     let colors = if autumn { [vec3(0.24, 0.085, 0.018), vec3(0.34, 0.2, 0.03)] } else { green };
     let leaf = Leaf { shape: leaves::OVAL, length: 0.092, width: 0.64, lobes: Leaf::SIMPLE, spacing: 0.033, colors };
-    let bark = bark::smooth(random, vec3(0.21, 0.2, 0.175));
+    let bark = bark::smooth(random, vec3(0.18, 0.172, 0.155));
     let skeleton = trunk(random, crown.top * 0.75, 0.04);
     Broadleaf { skeleton, trunk_radius: crown.top * 0.016, crown, leaf, bark }.grow(random, darker_twigs)
 }
@@ -69,9 +71,10 @@ pub fn birch(random: &mut Random, autumn: bool) -> Vec<Piece> {
     let crown = Crown {
         base: random.range(5.0, 7.0),
         top: random.range(14.5, 19.0),
-        radius: random.range(2.0, 2.7),
-        envelope: &[0.8, 1.0, 0.95, 0.78, 0.52, 0.15],
-        boughs: 25,
+        radius: random.range(2.1, 2.8),
+        envelope: &[0.75, 1.0, 0.98, 0.85, 0.6, 0.22],
+        leaders: random.below(3),
+        boughs: 29,
         clumps_per_bough: 4,
         bough_radius: 0.85,
         bough_depth: 1.1,
@@ -82,7 +85,7 @@ pub fn birch(random: &mut Random, autumn: bool) -> Vec<Piece> {
         spray_length: 1.0,
     };
     let colors = if autumn { GOLD } else { [vec3(0.075, 0.14, 0.022), vec3(0.13, 0.195, 0.035)] };
-    let leaf = Leaf { shape: leaves::TOOTHED, length: 0.07, width: 0.78, lobes: Leaf::SIMPLE, spacing: 0.038, colors };
+    let leaf = Leaf { shape: leaves::TOOTHED, length: 0.07, width: 0.78, lobes: Leaf::SIMPLE, spacing: 0.044, colors };
     let bark = bark::papery(random, vec3(0.68, 0.66, 0.6), 0.8);
     let skeleton = trunk(random, crown.top * 0.9, 0.06);
     Broadleaf { skeleton, trunk_radius: crown.top * 0.0095, crown, leaf, bark }.grow(random, pale_trunk)
@@ -94,23 +97,24 @@ pub fn maple(random: &mut Random, autumn: bool, scarlet: bool) -> Vec<Piece> {
         base: random.range(3.8, 5.2),
         top: random.range(13.0, 16.5),
         radius: random.range(3.1, 3.9),
-        envelope: &[0.7, 0.97, 1.0, 0.9, 0.68, 0.3],
-        boughs: 26,
-        clumps_per_bough: 5,
-        bough_radius: 1.15,
+        envelope: &[0.65, 0.93, 1.0, 0.95, 0.77, 0.42],
+        leaders: 3,
+        boughs: 36,
+        clumps_per_bough: 4,
+        bough_radius: 1.0,
         bough_depth: 0.75,
         steepness: 1.8,
         gnarl: 0.14,
         weep: 0.2,
         disorder: 0.6,
-        spray_length: 1.05,
+        spray_length: 1.1,
     };
     let colors = match (autumn, scarlet) {
         (false, _) => [vec3(0.05, 0.11, 0.02), vec3(0.09, 0.16, 0.028)],
         (true, false) => [vec3(0.4, 0.12, 0.016), vec3(0.42, 0.27, 0.028)],
         (true, true) => [vec3(0.26, 0.03, 0.016), vec3(0.42, 0.125, 0.022)],
     };
-    let leaf = Leaf { shape: leaves::POINTED, length: 0.095, width: 0.5, lobes: Leaf::PALMATE, spacing: 0.07, colors };
+    let leaf = Leaf { shape: leaves::POINTED, length: 0.095, width: 0.5, lobes: Leaf::PALMATE, spacing: 0.085, colors };
     let colors = [vec3(0.14, 0.115, 0.09), vec3(0.21, 0.185, 0.15)];
     let bark = bark::cracked(random, Cracked { cells: [18, 5], crack: 0.4, depth: 3.0, colors, lichen: 0.5 });
     let skeleton = trunk(random, crown.top * 0.68, 0.05);
@@ -124,8 +128,9 @@ pub fn aspen(random: &mut Random, autumn: bool) -> Vec<Piece> {
         base: top * random.range(0.38, 0.5),
         top,
         radius: random.range(1.8, 2.3),
-        envelope: &[0.65, 1.0, 1.0, 0.88, 0.62, 0.25],
-        boughs: 24,
+        envelope: &[0.65, 1.0, 1.0, 0.92, 0.72, 0.35],
+        leaders: 0,
+        boughs: 29,
         clumps_per_bough: 4,
         bough_radius: 0.8,
         bough_depth: 0.9,
@@ -148,17 +153,18 @@ pub fn bush(random: &mut Random) -> Vec<Piece> {
     let crown = Crown {
         base: 0.35,
         top,
-        radius: random.range(0.85, 1.3),
-        envelope: &[1.0, 1.0, 0.8, 0.4],
-        boughs: 13,
-        clumps_per_bough: 3,
-        bough_radius: 0.38,
+        radius: random.range(0.7, 1.05),
+        envelope: &[0.95, 1.0, 0.88, 0.5],
+        leaders: 0,
+        boughs: 20,
+        clumps_per_bough: 2,
+        bough_radius: 0.35,
         bough_depth: 0.7,
         steepness: 1.2,
         gnarl: 0.15,
-        weep: 0.05,
+        weep: -0.1,
         disorder: 0.7,
-        spray_length: 0.55,
+        spray_length: 0.5,
     };
     let mut skeleton = Skeleton::default();
     for stem in 0..5 {
@@ -166,7 +172,7 @@ pub fn bush(random: &mut Random) -> Vec<Piece> {
         skeleton.add(None, [-BURIED, 0.05, 0.3, top * 0.3, top * 0.5].map(|y| Vec3::Y * y + lean * (y.max(0.0) + 0.2)));
     }
     let colors = [vec3(0.045, 0.1, 0.02), vec3(0.095, 0.165, 0.03)];
-    let leaf = Leaf { shape: leaves::OVAL, length: 0.125, width: 0.66, lobes: Leaf::SIMPLE, spacing: 0.055, colors };
+    let leaf = Leaf { shape: leaves::OVAL, length: 0.115, width: 0.62, lobes: Leaf::SIMPLE, spacing: 0.065, colors };
     let bark = bark::smooth(random, vec3(0.13, 0.1, 0.07));
     Broadleaf { skeleton, trunk_radius: 0.028, crown, leaf, bark }.grow(random, darker_twigs)
 }
@@ -183,7 +189,7 @@ struct Broadleaf {
 impl Broadleaf {
     fn grow(mut self, random: &mut Random, bark_tint: fn(Node) -> Vec3) -> Vec<Piece> {
         let cards = self.crown.grow(random, &mut self.skeleton);
-        self.skeleton.thicken(self.trunk_radius * random.range(0.88, 1.12), 0.54);
+        self.skeleton.thicken(self.trunk_radius * random.range(0.88, 1.12), 0.52);
         let tint = random.tint(0.08, 0.12);
         let sprays = leaves::sprays(random, &Leaf { colors: self.leaf.colors.map(|color| color * tint), ..self.leaf });
         vec![wood(random, &self.skeleton, self.bark, bark_tint), foliage(random, &cards, Outline::SPRAY, sprays)]
@@ -202,6 +208,6 @@ fn darker_twigs(node: Node) -> Vec3 {
 
 /// Bark turns pale only as a branch thickens, and roughens to black again at the foot.
 fn pale_trunk(node: Node) -> Vec3 {
-    let pale = ramp(0.015, 0.05, node.radius) * ramp(-0.3, 1.6, node.position.y);
-    vec3(0.13, 0.1, 0.08).lerp(Vec3::ONE, pale)
+    let pale = ramp(0.015, 0.05, node.radius) * ramp(-0.1, 1.0, node.position.y);
+    vec3(0.12, 0.1, 0.09).lerp(Vec3::ONE, pale)
 }

@@ -22,7 +22,7 @@ pub struct Outline {
 
 impl Outline {
     /// Six corners and four triangles.
-    pub const SPRAY: Self = Self { columns: 2, rows: &[(0.0, 0.0), (0.3, 0.43), (0.76, 0.4), (1.0, 0.0)] };
+    pub const SPRAY: Self = Self { columns: 2, rows: &[(0.0, 0.0), (0.3, 0.37), (0.78, 0.35), (1.0, 0.0)] };
 
     pub fn contains(&self, point: Vec2) -> bool {
         self.rows.windows(2).any(|pair| {

@@ -67,14 +67,14 @@ pub fn twigs(canvas: &mut Canvas, random: &mut Random, forking: &Forking) -> Vec
         for index in parents.clone() {
             let parent = shoots[index];
             let mut side = if random.chance(0.5) { 1.0 } else { -1.0 };
-            let mut distance = spacing * random.range(0.4, 0.8) + 0.05;
+            let mut distance = spacing * random.range(0.2, 0.6) + 0.03;
             while distance < parent.length - forking.clearance * 0.5 {
                 let from = parent.from + parent.direction * distance;
                 let direction = turned(parent.direction, side * (forking.angle + random.spread(0.16)));
                 let room = canvas.outline.room(from, direction) - forking.clearance;
                 let longest = if order == 0 { room } else { room.min((parent.length - distance) * 0.45 + 0.03) };
                 if longest > 0.02 {
-                    shoots.push(Shoot { from, direction, length: longest * random.range(0.66, 1.0) });
+                    shoots.push(Shoot { from, direction, length: longest * random.range(0.8, 1.0) });
                 }
                 side = -side;
                 distance += spacing * random.range(0.7, 1.3);
@@ -89,7 +89,7 @@ pub fn twigs(canvas: &mut Canvas, random: &mut Random, forking: &Forking) -> Vec
 }
 
 pub fn sprays(random: &mut Random, leaf: &Leaf) -> Maps {
-    let forking = Forking { spacings: [0.115, 0.14], angle: 0.8, clearance: leaf.length * 0.9 };
+    let forking = Forking { spacings: [0.11, 0.15], angle: 0.72, clearance: leaf.length * 0.75 };
     Canvas::paint(Outline::SPRAY, |canvas, _| {
         for shoot in twigs(canvas, random, &forking).into_iter().rev() {
             let ripeness = random.unit();

@@ -8,7 +8,7 @@ use super::random::Random;
 use glam::{Vec2, Vec3};
 
 /// Narrower than a broadleaf's spray, and widest near its stem.
-pub const OUTLINE: Outline = Outline { columns: 2, rows: &[(0.0, 0.0), (0.27, 0.38), (0.7, 0.31), (1.0, 0.0)] };
+pub const OUTLINE: Outline = Outline { columns: 2, rows: &[(0.0, 0.0), (0.28, 0.33), (0.72, 0.28), (1.0, 0.0)] };
 
 /// How needles stand on a spray. Lengths are shares of the spray's.
 pub struct Needles {
@@ -47,6 +47,6 @@ fn clothe(canvas: &mut Canvas, random: &mut Random, needles: &Needles, shoot: Sh
         let tip = from + direction * needles.length * random.range(0.75, 1.1);
         // Leaning each needle away from its shoot makes the shoot look round.
         let lean = shoot_lean + (direction - shoot.direction * 0.6) * 0.45;
-        canvas.stroke([from, tip], [0.004, 0.002], color * random.range(0.72, 1.28), lean);
+        canvas.stroke([from, tip], [0.0028, 0.0017], color * random.range(0.72, 1.28), lean);
     }
 }

@@ -93,7 +93,9 @@ impl Skeleton {
         let heaviest = loads.iter().map(|loads| loads[0]).fold(0.0, f32::max);
         for (branch, loads) in self.branches.iter_mut().zip(loads) {
             for (node, load) in branch.nodes.iter_mut().zip(loads) {
-                node.radius = mix(TWIG_RADIUS, trunk_radius, libm::powf(load / heaviest, exponent));
+                // Even a bare trunk narrows as it rises.
+                let taper = 1.0 / (1.0 + node.position.y.max(0.0) * 0.018);
+                node.radius = mix(TWIG_RADIUS, trunk_radius * taper, libm::powf(load / heaviest, exponent));
             }
         }
     }

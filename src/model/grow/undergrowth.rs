@@ -10,7 +10,7 @@ use glam::{Vec2, Vec3, vec2, vec3};
 
 const FROND: Outline =
     Outline { columns: 4, rows: &[(0.0, 0.012), (0.18, 0.1), (0.4, 0.126), (0.62, 0.11), (0.82, 0.07), (1.0, 0.0)] };
-const TUFT: Outline = Outline { columns: 2, rows: &[(0.0, 0.26), (0.5, 0.48), (1.0, 0.44)] };
+const TUFT: Outline = Outline { columns: 2, rows: &[(0.0, 0.3), (0.5, 0.46), (1.0, 0.42)] };
 /// The widths of a fern's leaflet, cut nearly to its rib between teeth.
 const PINNA: &[f32] =
     &[0.3, 1.0, 1.0, 0.3, 1.0, 0.95, 0.3, 0.9, 0.85, 0.25, 0.78, 0.7, 0.25, 0.6, 0.5, 0.2, 0.38, 0.25, 0.0];
@@ -33,10 +33,10 @@ pub fn fern(random: &mut Random) -> Piece {
             let (out, age) = (heading(azimuth), index as f32 / count as f32);
             cards.push(Card {
                 stem: centre + out * 0.04 - Vec3::Y * 0.06,
-                direction: Vec3::Y + out * mix(0.1, 0.75, age) + random.direction() * 0.1,
+                direction: Vec3::Y + out * mix(0.05, 0.55, age) + random.direction() * 0.1,
                 facing: Vec3::Y * 0.3 - out,
                 length: size * random.range(0.8, 1.1),
-                curl: mix(0.45, 0.95, age) + random.spread(0.15),
+                curl: mix(0.55, 1.0, age) + random.spread(0.15),
                 tint: random.tint(0.15, 0.12) * Vec3::ONE.lerp(vec3(1.2, 0.95, 0.8), age * age),
             });
         }
@@ -68,7 +68,7 @@ pub fn grass(random: &mut Random, flowering: bool) -> Piece {
             flower(canvas, random, color, petal_color);
         }
     });
-    const TUSSOCKS: usize = 44;
+    const TUSSOCKS: usize = 54;
     let height = random.range(0.5, 0.7);
     let mut cards = Vec::new();
     for tussock in 0..TUSSOCKS {
@@ -89,8 +89,8 @@ fn tuft(canvas: &mut Canvas, random: &mut Random, green: Vec3) {
     const STRAW: Vec3 = vec3(0.3, 0.25, 0.1);
     const STEPS: usize = 7;
     for _ in 0..48 {
-        let mut point = vec2(random.spread(0.22), 0.0);
-        let mut angle = point.x * 0.9 + random.spread(0.15);
+        let mut point = vec2(random.spread(0.28), 0.0);
+        let mut angle = point.x * 0.6 + random.spread(0.15);
         let bend = angle * 0.12 + random.spread(0.07);
         let length = random.range(0.4, 0.98).min(TUFT.room(point, turned(Vec2::Y, angle + bend * 4.0)));
         let color = if random.chance(0.1) { STRAW } else { green * random.tint(0.25, 0.15) };
@@ -109,7 +109,7 @@ fn tuft(canvas: &mut Canvas, random: &mut Random, green: Vec3) {
 fn flower(canvas: &mut Canvas, random: &mut Random, stalk_color: Vec3, color: Vec3) {
     let head = vec2(random.spread(0.36), random.range(0.6, 0.92));
     canvas.stroke([vec2(head.x * 0.4, 0.0), head], [0.005, 0.004], stalk_color, Vec2::ZERO);
-    let (radius, tilt) = (random.range(0.04, 0.055), random.range(0.6, 1.0));
+    let (radius, tilt) = (random.range(0.03, 0.045), random.range(0.6, 1.0));
     for petal in 0..8 {
         let tip = head + turned(Vec2::Y, petal as f32 * GOLDEN_ANGLE) * vec2(1.0, tilt) * radius;
         canvas.blade(Blade { base: head, tip, half_width: radius * 0.3, shape: OVAL, color, lean: Vec2::Y * 0.4 });

@@ -75,10 +75,10 @@ impl Whorls {
     /// One spray continues the tip, and pairs spread or hang from the branch behind it.
     fn clothe(&self, random: &mut Random, branch: &Branch, length: f32, cards: &mut Vec<Card>) {
         let tint = random.tint(0.16, 0.12);
-        let size = self.spray_length * (0.42 + length * 0.3).min(1.0);
-        let count = (length / size * 4.2) as usize + 1;
+        let size = self.spray_length * (0.4 + length * 0.3).min(1.0);
+        let count = (length / size * 5.4) as usize + 1;
         for index in 0..count {
-            let share = mix(1.0 - (size * 0.35 / length).min(0.8), 0.15, index as f32 / count as f32);
+            let share = mix(1.0 - (size * 0.35 / length).min(0.8), 0.04, index as f32 / count as f32);
             let (stem, along) = branch.at(share);
             let side = along.cross(Vec3::Y).normalize_or_zero() * [1.0, -1.0][index % 2];
             let (direction, facing) = match index {

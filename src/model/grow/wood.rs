@@ -11,7 +11,7 @@ use std::f32::consts::TAU;
 /// The width of a bark image on a trunk, in metres.
 const BARK_WIDTH: f32 = 0.55;
 /// How far each simpler level may stray, in metres.
-const LEVEL_ERRORS: [f32; 2] = [0.025, 0.07];
+const LEVEL_ERRORS: [f32; 2] = [0.022, 0.055];
 const MOSS_TINT: Vec3 = vec3(0.45, 0.68, 0.22);
 
 /// `tint` colours the bark at each node.
@@ -55,7 +55,7 @@ impl<'a> Tube<'a> {
         // Ridges that run out into roots stand between hollows.
         let roots: Vec<f32> = (0..self.sides).map(|side| random.unit() * [1.0, 0.7, 0.1][side % 3]).collect();
         let flare = |side: usize, height: f32| match self.branch.parent {
-            None => 1.0 + (0.3 + roots[side % self.sides]) * libm::expf(-height.max(-0.25) * 2.6) * 0.8,
+            None => 1.0 + (0.3 + roots[side % self.sides]) * libm::expf(-height.max(-0.25) * 2.2) * 0.75,
             Some(_) => 1.0,
         };
         let mut across = self.branch.direction(0).any_orthonormal_vector();
@@ -75,7 +75,7 @@ impl<'a> Tube<'a> {
                 let rise = (swell - flare(side, height + 0.1)) * radius / 0.1;
                 let turn = (flare(side + self.sides - 1, height) - flare(side + 1, height)) / swell;
                 let normal = out + direction * rise + direction.cross(out) * turn * 1.2;
-                let moss = ramp(1.1, 0.0, height) * ramp(-0.9, 0.7, cos);
+                let moss = ramp(1.3, 0.1, height) * ramp(-1.6, 0.6, cos);
                 let uv = Vec2::new(side as f32 / self.sides as f32 * repeats, v);
                 let position = node.position + out * radius * swell;
                 part.vertices.push(tinted(position, normal, uv, color * Vec3::ONE.lerp(MOSS_TINT, moss)));
@@ -86,7 +86,8 @@ impl<'a> Tube<'a> {
     /// Leaves out the rings and sides, or the whole branch, that can go within `error` metres.
     fn add_triangles(&self, indices: &mut Vec<u32>, error: f32) {
         let nodes = &self.branch.nodes;
-        if nodes[0].radius * 2.0 < error && self.branch.parent.is_some() {
+        // A branch tapers to nothing, so its mean width is its first radius.
+        if nodes[0].radius < error && self.branch.parent.is_some() {
             return;
         }
         // A polygon of n sides falls short of its circle by about 5r/n². A flared foot doubles r.

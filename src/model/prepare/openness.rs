@@ -57,8 +57,10 @@ impl Grid {
         let total: f64 = parts.iter().flat_map(|part| part.corners(&part.indices)).map(|t| f64::from(area(t))).sum();
         let mut sequence = Vec2::ZERO;
         for part in parts {
-            // Averaged over directions, a sheet shades half its area and a closed surface a quarter.
-            let shading = if part.is_foliage() { 0.5 } else { 0.25 } / (self.cell_side * self.cell_side);
+            // Averaged over directions, a sheet shades half its area and a closed surface a quarter. About half
+            // of the light that glows through a leaf carries on.
+            let shading = if part.is_foliage() { 0.5 - 0.25 * part.material.translucency.min(1.0) } else { 0.25 };
+            let shading = shading / (self.cell_side * self.cell_side);
             for corners in part.corners(&part.indices) {
                 let area = area(corners);
                 let count = 1 + (SAMPLES * (f64::from(area) / total) as f32) as u32;
