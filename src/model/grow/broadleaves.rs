@@ -44,7 +44,7 @@ pub fn oak(random: &mut Random) -> Vec<Piece> {
 pub fn beech(random: &mut Random, autumn: bool) -> Vec<Piece> {
     let crown = Crown {
         base: random.range(4.5, 7.0),
-        top: random.range(17.0, 21.0),
+        top: random.range(16.5, 20.5),
         radius: random.range(3.2, 3.9),
         envelope: &[0.7, 0.95, 1.0, 0.93, 0.76, 0.4],
         leaders: 3,
@@ -188,7 +188,15 @@ struct Broadleaf {
 
 impl Broadleaf {
     fn grow(mut self, random: &mut Random, bark_tint: fn(Node) -> Vec3) -> Vec<Piece> {
-        let cards = self.crown.grow(random, &mut self.skeleton);
+        let mut cards = self.crown.grow(random, &mut self.skeleton);
+        if self.leaf.colors[0].x > self.leaf.colors[0].y {
+            // Autumn starts at the top. Low boughs, and those already tinted cool, keep some green.
+            for card in &mut cards {
+                let height = (card.stem.y - self.crown.base) / (self.crown.top - self.crown.base);
+                let ripeness = ramp(-0.3, 0.7, height + (card.tint.x / card.tint.z - 1.0) * 2.2);
+                card.tint *= vec3(0.52, 1.05, 0.9).lerp(Vec3::ONE, ripeness);
+            }
+        }
         self.skeleton.thicken(self.trunk_radius * random.range(0.88, 1.12), 0.52);
         let tint = random.tint(0.08, 0.12);
         let sprays = leaves::sprays(random, &Leaf { colors: self.leaf.colors.map(|color| color * tint), ..self.leaf });

@@ -96,7 +96,7 @@ pub fn larch(random: &mut Random, autumn: bool) -> Vec<Piece> {
 
 /// Scots pine: a long bare trunk that turns from grey to orange, under a few flat clouds of foliage.
 pub fn pine(random: &mut Random) -> Vec<Piece> {
-    let top = random.range(16.0, 21.0);
+    let top = random.range(16.0, 20.6);
     let crown = Crown {
         base: top * random.range(0.5, 0.68),
         top,

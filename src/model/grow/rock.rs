@@ -23,14 +23,15 @@ pub fn rock(random: &mut Random) -> Piece {
     let boulder = Boulder {
         planes: (0..26)
             .map(|index| {
-                // Facets spiral down from the summit, so that no side is left round.
+                // Facets spiral down from the summit, so that no side is left round. One more blunts the summit.
                 let normal = heading(index as f32 * GOLDEN_ANGLE)
                     + Vec3::Y * (1.8 - index as f32 * 0.1)
                     + random.direction() * 0.6;
                 normal.normalize() / random.range(0.62, 0.92)
             })
+            .chain([Vec3::Y / 0.72])
             .collect(),
-        size: vec3(random.range(1.15, 1.6), random.range(0.85, 1.35), random.range(0.95, 1.3)),
+        size: vec3(random.range(1.15, 1.6), random.range(0.95, 1.45), random.range(0.95, 1.3)),
     };
     let material = Material { roughness: 0.88, specular: 0.35, ..Material::default() };
     let mut part = Part { material, ..Part::default() };

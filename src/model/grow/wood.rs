@@ -12,7 +12,7 @@ use std::f32::consts::TAU;
 const BARK_WIDTH: f32 = 0.55;
 /// How far each simpler level may stray, in metres.
 const LEVEL_ERRORS: [f32; 2] = [0.022, 0.055];
-const MOSS_TINT: Vec3 = vec3(0.45, 0.68, 0.22);
+const MOSS_TINT: Vec3 = vec3(0.42, 0.54, 0.2);
 
 /// `tint` colours the bark at each node.
 pub fn wood(random: &mut Random, skeleton: &Skeleton, maps: Maps, tint: impl Fn(Node) -> Vec3) -> Piece {

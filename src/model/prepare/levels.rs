@@ -8,6 +8,8 @@ use meshoptimizer_rs::{Attributes, Positions, SimplifyOptions, SimplifySettings,
 const FEWEST_TRIANGLES: usize = 256;
 /// Each level aims at a quarter of the one before, within these errors, as shares of the model's radius.
 const ERROR_LIMITS: [f32; 2] = [0.01, 0.04];
+/// A very dense part aims lower still, at these numbers of triangles, or even its last level could not fill a forest.
+const TRIANGLE_GOALS: [usize; 2] = [80_000, 8_000];
 /// A level is kept if it has at most this share of the triangles of the one before.
 const MOST_TRIANGLES: f32 = 0.6;
 /// A level with less of the area has lost thin things, such as modelled needles, and would look bare.
@@ -29,10 +31,10 @@ pub(super) fn simplify(part: &Part, bounds: Bounds) -> Vec<Simplified> {
         .collect();
     let surface = |indices: &[u32]| part.corners(indices).map(|corners| f64::from(area(corners))).sum::<f64>();
     let least_area = surface(&part.indices) * LEAST_AREA;
-    for limit in ERROR_LIMITS {
+    for (limit, goal) in ERROR_LIMITS.into_iter().zip(TRIANGLE_GOALS) {
         let (source, source_error) = levels.last().map_or((&part.indices, 0.0), |last| (&last.indices, last.error));
         // What the simplifier refuses is drawn in full.
-        let Ok(level) = collapse(&rows, source, limit * bounds.radius()) else { break };
+        let Ok(level) = collapse(&rows, source, goal, limit * bounds.radius()) else { break };
         if level.indices.is_empty() || surface(&level.indices) < least_area {
             break;
         }
@@ -44,11 +46,16 @@ pub(super) fn simplify(part: &Part, bounds: Bounds) -> Vec<Simplified> {
 }
 
 /// Each row is a vertex's position, then its attributes.
-fn collapse(rows: &[[f32; 9]], indices: &[u32], error_limit: f32) -> Result<Simplified, meshoptimizer_rs::Error> {
+fn collapse(
+    rows: &[[f32; 9]],
+    indices: &[u32],
+    goal: usize,
+    error_limit: f32,
+) -> Result<Simplified, meshoptimizer_rs::Error> {
     let positions = Positions::from_interleaved(rows.as_flattened(), rows.len(), 9, 0)?;
     let attributes = Attributes::from_interleaved(rows.as_flattened(), rows.len(), 6, 9, 3)?;
     let settings = SimplifySettings {
-        target_index_count: indices.len() / 4,
+        target_index_count: (indices.len() / 4).min(goal * 3),
         target_error: error_limit,
         // Open borders are where parts meet, and moving them would open cracks.
         options: SimplifyOptions::ERROR_ABSOLUTE | SimplifyOptions::LOCK_BORDER,
