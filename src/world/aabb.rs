@@ -16,10 +16,12 @@ impl Aabb {
         points.fold(Self::EMPTY, Self::with)
     }
 
+    #[inline(always)]
     pub(super) fn with(self, point: DVec3) -> Self {
         self.union(Self { min: point, max: point })
     }
 
+    #[inline(always)]
     pub(super) fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }

@@ -21,19 +21,21 @@ pub(super) fn blur(samples: &mut [f32], side: usize, weight: f32) {
 pub(super) fn refine(samples: &[f32], side: usize) -> Vec<f32> {
     let fine_side = 2 * side - 1;
     let around = |i: usize| [i.abs_diff(1), i, i + 1, mirror(i + 2, side)];
-    let halfway = |[a, b, c, d]: [f32; 4]| (9.0 * (b + c) - (a + d)) / 16.0;
+    let halfway = |all: &[f32], [a, b, c, d]: [usize; 4], x: usize| {
+        (9.0 * (all[b + x] + all[c + x]) - (all[a + x] + all[d + x])) / 16.0
+    };
     let mut fine = vec![0.0; fine_side * fine_side];
     for (row, fine_row) in samples.chunks_exact(side).zip(fine.chunks_mut(2 * fine_side)) {
         for x in 0..side - 1 {
             fine_row[2 * x] = row[x];
-            fine_row[2 * x + 1] = halfway(around(x).map(|x| row[x]));
+            fine_row[2 * x + 1] = halfway(row, around(x), 0);
         }
         fine_row[fine_side - 1] = row[side - 1];
     }
     for z in 0..side - 1 {
         let starts = around(z).map(|z| 2 * z * fine_side);
         for x in 0..fine_side {
-            fine[(2 * z + 1) * fine_side + x] = halfway(starts.map(|start| fine[start + x]));
+            fine[(2 * z + 1) * fine_side + x] = halfway(&fine, starts, x);
         }
     }
     fine

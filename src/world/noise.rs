@@ -1,8 +1,9 @@
-//! Seeded hashes and smooth noise.
+//! Seeded hashes and smooth noise. The web build is optimised for size, so what runs for each cell is inlined by force.
 
-use glam::Vec2;
+use glam::{FloatExt, Vec2};
 
 /// Scrambles a word so that each bit of it affects every bit of the result (the finaliser of SplitMix64).
+#[inline(always)]
 pub(super) fn scramble(word: u64) -> u64 {
     let word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -14,13 +15,16 @@ pub(super) fn derive_seed(seed: u64, purpose: u64) -> u64 {
     scramble(scramble(seed ^ 0x9e37_79b9_7f4a_7c15).wrapping_add(purpose))
 }
 
+#[inline(always)]
 pub(super) fn hash_cell(seed: u64, x: i32, z: i32) -> u64 {
     scramble(seed ^ (u64::from(x as u32) << 32 | u64::from(z as u32)))
 }
 
 /// The four quarters of a hash, as numbers strictly between 0 and 1.
+#[inline(always)]
 pub(super) fn fractions(hash: u64) -> [f32; 4] {
-    [0, 16, 32, 48].map(|shift| (f32::from((hash >> shift) as u16) + 0.5) / 65536.0)
+    let quarter = |shift: u32| (f32::from((hash >> shift) as u16) + 0.5) / 65536.0;
+    [quarter(0), quarter(16), quarter(32), quarter(48)]
 }
 
 /// Rises smoothly from 0 at `from` to 1 at `to`.
@@ -30,16 +34,22 @@ pub(super) fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
 }
 
 /// Gradient noise with features one unit across, within about ±1.
-pub(super) fn gradient(seed: u64, point: Vec2) -> f32 {
+fn gradient(seed: u64, point: Vec2) -> f32 {
     let cell = point.floor();
     let within = point - cell;
-    let corner = |x: i32, z: i32| {
-        let [a, b, ..] = fractions(hash_cell(seed, (cell.x as i32).wrapping_add(x), (cell.y as i32).wrapping_add(z)));
-        (Vec2::new(a, b) - 0.5).dot(within - Vec2::new(x as f32, z as f32))
-    };
+    let (x, z) = (cell.x as i32, cell.y as i32);
+    let (next_x, next_z) = (x.wrapping_add(1), z.wrapping_add(1));
     let fade = within * within * within * (within * (within * 6.0 - 15.0) + 10.0);
-    let row = |z| corner(0, z) * (1.0 - fade.x) + corner(1, z) * fade.x;
-    (row(0) * (1.0 - fade.y) + row(1) * fade.y) * 4.0
+    let near = ramp(seed, x, z, within).lerp(ramp(seed, next_x, z, within - Vec2::X), fade.x);
+    let far = ramp(seed, x, next_z, within - Vec2::Y).lerp(ramp(seed, next_x, next_z, within - Vec2::ONE), fade.x);
+    near.lerp(far, fade.y)
+}
+
+/// The height, at an offset from a lattice point, of a random plane through that point.
+#[inline(always)]
+fn ramp(seed: u64, x: i32, z: i32, offset: Vec2) -> f32 {
+    let hash = hash_cell(seed, x, z);
+    (f32::from(hash as i16) * offset.x + f32::from((hash >> 16) as i16) * offset.y) * (1.0 / 16384.0)
 }
 
 /// Octaves of [`gradient`] noise, each turned against the last to hide the lattice. Its deviation is about 0.4.
@@ -47,7 +57,7 @@ pub(super) fn fractal(seed: u64, mut point: Vec2, octaves: u32) -> f32 {
     let (mut sum, mut amplitude) = (0.0, 0.8);
     for octave in 0..octaves {
         point = Vec2::new(0.8, 0.6).rotate(point) + 0.37;
-        sum += amplitude * gradient(derive_seed(seed, octave.into()), point);
+        sum += amplitude * gradient(seed.rotate_left(13 * octave), point);
         point *= 2.0;
         amplitude *= 0.5;
     }

@@ -30,7 +30,7 @@ impl Instances {
 
         // Crown area over ground area, shared between the four samples around each instance.
         let mut layers = vec![0.0_f32; side * side];
-        for instance in self.tree.search(is_inside).flat_map(|chunk| self.chunks[chunk].iter()) {
+        for instance in self.tree.search(is_inside).flat_map(|chunk| self.chunks[chunk].without_ids()) {
             let point = (instance.position.xz() + half_m) * samples_per_m;
             if !instance.is_drawn() || point.cmplt(DVec2::ZERO).any() || point.max_element() >= last {
                 continue;

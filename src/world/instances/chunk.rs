@@ -44,6 +44,7 @@ impl Instance {
         u32::from(self.flags) & flag != 0
     }
 
+    #[inline(always)]
     pub fn largest_scale(&self) -> f32 {
         self.scale.abs().max_element()
     }
@@ -75,12 +76,18 @@ impl Chunk {
         self.instances.len()
     }
 
+    #[inline(always)]
     pub(super) fn get(&self, place: usize) -> Option<Instance> {
         self.instances.get(place).map(|&stored| Instance { id: stored.id.wrapping_add(self.id_offset), ..stored })
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = Instance> {
         (0..self.len()).filter_map(|place| self.get(place))
+    }
+
+    /// The instances as they are stored, which is quicker than [`Self::iter`] but gives ids that mean nothing.
+    pub(super) fn without_ids(&self) -> &[Instance] {
+        &self.instances
     }
 
     /// Replaces the instance at `place`, or appends one if `place` is the first hole.

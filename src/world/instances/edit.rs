@@ -22,7 +22,7 @@ impl Instances {
         self.ensure_room_to_place(count)?;
         let ids = self.ids.hand_out(count)?;
         let instance = |index: usize| transforms.apply(index, Instance::at_origin(ids.start + index as u32, asset));
-        self.ids.enter(ids.clone());
+        self.ids.enter(&mut ids.clone());
         (0..count).for_each(|index| self.count_in(&instance(index)));
         self.place(count, &instance);
         self.finish_edit();
@@ -45,10 +45,7 @@ impl Instances {
             if self.may_stay(slot, instance.position) {
                 let chunk = &mut self.chunks[slot as usize / SLOTS];
                 chunk.oversized = true;
-                let bounds = self.tree.bounds_of(chunk.leaf);
-                if !bounds.is_within(0.0, instance.position) {
-                    self.tree.set_bounds(chunk.leaf, bounds.with(instance.position));
-                }
+                self.tree.grow(chunk.leaf, instance.position);
             } else {
                 movers.push(instance);
                 vacated.push(slot);

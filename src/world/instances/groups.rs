@@ -121,7 +121,7 @@ impl Instances {
             groups[group].instance(index - starts[group])
         };
         self.remove_slots(replaced);
-        self.ids.enter(ids.into_iter());
+        self.ids.enter(&mut ids.into_iter());
         (0..count).for_each(|index| self.count_in(&instance(index)));
         self.place(count, &instance);
         self.finish_edit();

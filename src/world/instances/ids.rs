@@ -1,9 +1,8 @@
 //! Hands out ids and finds their slots.
 //!
-//! Ids mostly come in long consecutive runs, so each run is an array, found through an ordered map. One array would
-//! grow with the largest id, which a restored file chooses, and a hash map would cost several times the memory.
+//! Ids mostly come in long consecutive runs, so each run is an array, found by binary search. One array would grow with
+//! the largest id, which a restored file chooses, and a hash map would cost several times the memory.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::{Error, ErrorCode, Result};
@@ -14,16 +13,36 @@ const RUN_LENGTH: usize = 4096;
 /// Vacant entries cost less than a run of its own up to about this many.
 const BRIDGED_GAP: usize = 16;
 
-#[derive(Default)]
 struct Run {
+    first_id: u32,
     slots: Vec<u32>,
     live: usize,
 }
 
+impl Run {
+    fn new(first_id: u32) -> Self {
+        Self { first_id, slots: Vec::new(), live: 0 }
+    }
+
+    /// Whether an id from its first upwards is in the run, or may join it.
+    fn reaches(&self, id: u32) -> bool {
+        let index = (id - self.first_id) as usize;
+        index < self.slots.len() || index < RUN_LENGTH.min(self.slots.len() + BRIDGED_GAP)
+    }
+
+    fn enter(&mut self, id: u32) {
+        let index = (id - self.first_id) as usize;
+        self.slots.resize(self.slots.len().max(index + 1), VACANT);
+        self.live += usize::from(std::mem::replace(&mut self.slots[index], 0) == VACANT);
+    }
+}
+
 #[derive(Default)]
 pub struct IdTable {
-    /// By first id.
-    runs: BTreeMap<u32, Run>,
+    /// In the order of their ids.
+    runs: Vec<Run>,
+    /// How many runs have emptied since they were last swept out.
+    emptied: usize,
     /// The highest id that was handed out or restored. The first is 1.
     highest: u32,
 }
@@ -42,70 +61,85 @@ impl IdTable {
     }
 
     pub fn slot(&self, id: u32) -> Option<u32> {
-        let (first, run) = self.runs.range(..=id).next_back()?;
-        run.slots.get((id - first) as usize).copied().filter(|&slot| slot != VACANT)
+        let run = &self.runs[self.run_before(id)?];
+        run.slots.get((id - run.first_id) as usize).copied().filter(|&slot| slot != VACANT)
     }
 
     /// Enters `count` consecutive ids, above all in the table, with consecutive slots.
     pub fn append(&mut self, first_id: u32, first_slot: u32, count: usize) {
-        let run = self.run_reaching(first_id);
+        let run = last_reaching(&mut self.runs, first_id);
+        run.slots.resize((first_id - run.first_id) as usize, VACANT);
         run.slots.extend(first_slot..first_slot + count as u32);
         run.live += count;
     }
 
-    /// Enters ids, which must be sorted, ahead of their slots. In any other order they would not share runs.
-    pub fn enter(&mut self, sorted_ids: impl Iterator<Item = u32>) {
+    /// Enters ids, which must be sorted, ahead of their slots.
+    pub fn enter(&mut self, sorted_ids: &mut dyn Iterator<Item = u32>) {
+        let mut added: Vec<Run> = Vec::new();
         for id in sorted_ids {
             self.highest = self.highest.max(id);
-            match self.entry(id) {
-                Some((run, index)) => {
-                    run.live += usize::from(run.slots[index] == VACANT);
-                    run.slots[index] = 0;
-                }
-                None => self.append(id, 0, 1),
+            let before = self.run_before(id).map(|run| &mut self.runs[run]);
+            match before.filter(|run| added.last().is_none_or(|last| last.first_id < run.first_id)) {
+                Some(run) if run.reaches(id) => run.enter(id),
+                Some(_) => added.push_mut(Run::new(id)).enter(id),
+                None => last_reaching(&mut added, id).enter(id),
             }
         }
+        let Some(first) = added.first() else { return };
+        let mut later =
+            self.runs.split_off(self.run_before(first.first_id).map_or(0, |run| run + 1)).into_iter().peekable();
+        for run in added {
+            self.runs.extend(std::iter::from_fn(|| later.next_if(|other| other.first_id < run.first_id)));
+            self.runs.push(run);
+        }
+        self.runs.extend(later);
     }
 
     /// Changes the slot of an id that is in the table.
     pub fn relocate(&mut self, id: u32, slot: u32) {
-        if let Some((run, index)) = self.entry(id) {
-            run.slots[index] = slot;
-        }
+        let run = self.run_holding(id);
+        run.slots[(id - run.first_id) as usize] = slot;
     }
 
     pub fn remove(&mut self, id: u32) {
-        let Some((run, index)) = self.entry(id) else { return };
-        run.slots[index] = VACANT;
+        let run = self.run_holding(id);
+        run.slots[(id - run.first_id) as usize] = VACANT;
         run.live -= 1;
         if run.live == 0 {
-            self.runs.remove(&(id - index as u32));
+            run.slots = Vec::new();
+            self.emptied += 1;
+        }
+        if self.emptied > self.runs.len() / 2 {
+            self.runs.retain(|run| run.live > 0);
+            self.emptied = 0;
         }
     }
 
     pub fn clear(&mut self) {
-        self.runs.clear();
+        *self = Self { highest: self.highest, ..Self::default() };
     }
 
     /// Every slot in use, in the order of the ids.
     pub fn slots(&self) -> impl Iterator<Item = u32> {
-        self.runs.values().flat_map(|run| &run.slots).copied().filter(|&slot| slot != VACANT)
+        self.runs.iter().flat_map(|run| &run.slots).copied().filter(|&slot| slot != VACANT)
     }
 
-    fn entry(&mut self, id: u32) -> Option<(&mut Run, usize)> {
-        let (first, run) = self.runs.range_mut(..=id).next_back()?;
-        let index = (id - first) as usize;
-        (index < run.slots.len()).then_some((run, index))
+    /// The last run that starts at or before an id.
+    fn run_before(&self, id: u32) -> Option<usize> {
+        self.runs.partition_point(|run| run.first_id <= id).checked_sub(1)
     }
 
-    /// A run whose next entry will be that of `id`, which no run covers yet.
-    fn run_reaching(&mut self, id: u32) -> &mut Run {
-        let before = self.runs.range(..=id).next_back();
-        let near =
-            before.filter(|&(first, run)| ((id - first) as usize) < RUN_LENGTH.min(run.slots.len() + BRIDGED_GAP));
-        let first = near.map_or(id, |(&first, _)| first);
-        let run = self.runs.entry(first).or_default();
-        run.slots.resize((id - first) as usize, VACANT);
-        run
+    fn run_holding(&mut self, id: u32) -> &mut Run {
+        let run = self.run_before(id).expect("every live id is in the table");
+        &mut self.runs[run]
     }
+}
+
+/// The last of some runs, after starting a new one if `id` lies beyond its reach.
+fn last_reaching(runs: &mut Vec<Run>, id: u32) -> &mut Run {
+    if !runs.last().is_some_and(|run| run.reaches(id)) {
+        runs.push(Run::new(id));
+    }
+    let last = runs.len() - 1;
+    &mut runs[last]
 }

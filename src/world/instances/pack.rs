@@ -57,20 +57,20 @@ impl Instances {
         let origin = self.tree.bounds_of(chunk.leaf).center().as_vec3();
         let (mut min, mut max) = (Vec3::MAX, Vec3::MIN);
         let (mut drawn, mut pinned, mut largest_radius, mut squared_radii) = (0, false, 0.0, 0.0);
-        for (slot, instance) in slots.iter_mut().zip(chunk.iter()) {
+        for (slot, instance) in slots.iter_mut().zip(chunk.without_ids()) {
             let position = (instance.position - origin.as_dvec3()).as_vec3();
             let rotation = instance.unit_rotation();
             let is_drawn = instance.is_drawn();
             *slot = PackedInstance {
                 position,
-                rotation: rotation.to_array().map(snorm16),
-                scale: instance.scale.to_array().map(half_bits),
+                rotation: [snorm16(rotation.x), snorm16(rotation.y), snorm16(rotation.z), snorm16(rotation.w)],
+                scale: [half_bits(instance.scale.x), half_bits(instance.scale.y), half_bits(instance.scale.z)],
                 asset: instance.asset,
                 tint: instance.tint,
                 flags: instance.flags & !(HIDDEN as u8) | if is_drawn { DRAWN as u8 } else { 0 },
             };
             if is_drawn {
-                let (offset, radius) = self.sphere_of(&instance, rotation);
+                let (offset, radius) = self.sphere_of(instance, rotation);
                 let reach = radius + ROUNDING * (radius + offset.abs().element_sum());
                 min = min.min(position + offset - reach);
                 max = max.max(position + offset + reach);
@@ -90,18 +90,22 @@ impl Instances {
     }
 
     /// An instance's bounding sphere: the offset of its centre from the instance's position, and its radius.
-    pub(super) fn sphere_of(&self, instance: &Instance, unit_rotation: Quat) -> (Vec3, f32) {
+    fn sphere_of(&self, instance: &Instance, unit_rotation: Quat) -> (Vec3, f32) {
         let asset = &self.assets[usize::from(instance.asset)];
-        (unit_rotation * (instance.scale * asset.center), asset.radius * instance.largest_scale())
+        let (center, axis) = (instance.scale * asset.center, unit_rotation.xyz());
+        // Half the arithmetic of the general product, which does not assume a unit quaternion.
+        let twist = 2.0 * axis.cross(center);
+        (center + unit_rotation.w * twist + axis.cross(twist), asset.radius * instance.largest_scale())
     }
 }
 
 impl Instance {
+    #[inline(always)]
     pub(super) fn is_drawn(&self) -> bool {
-        !self.has(HIDDEN) && self.scale.cmpne(Vec3::ZERO).all()
+        !self.has(HIDDEN) && self.scale.element_product() != 0.0
     }
 
-    pub(super) fn unit_rotation(&self) -> Quat {
+    fn unit_rotation(&self) -> Quat {
         let given = Vec4::from(self.rotation);
         let is_unit = (given.length_squared() - 1.0).abs() < 1e-5;
         // In doubles, the square of any finite `f32` neither overflows nor vanishes.

@@ -91,12 +91,12 @@ impl Instances {
             self.ids.relocate(instance.id, slot_of(index, chunk.len()));
             chunk.set(chunk.len(), instance);
             chunk.home = home;
-            self.tree.set_bounds(chunk.leaf, home);
+            self.tree.grow(chunk.leaf, position);
             self.dirty.mark(index);
         } else if plentiful {
             self.regroup(&nearest[..1], Some(instance), 2);
         } else {
-            let sharing = self.neighbourhood(position, SHARING);
+            let sharing = self.neighbourhood(bounds(nearest[0]).center(), SHARING);
             let crowded = self.population(&sharing) >= sharing.len() * SHARED_FILL;
             self.regroup(&sharing, Some(instance), sharing.len() + usize::from(crowded));
         }

@@ -9,6 +9,10 @@ use super::partition::{Point, cut};
 use crate::world::Aabb;
 
 const NONE: u32 = u32::MAX;
+/// Median cuts through this many leaves take under a millisecond.
+const SORTED_LEAVES: usize = 2048;
+/// Makes a chunk many times wider than those around it seem far away. Sharing instances with it would widen them too.
+const WIDTH_PENALTY: f64 = 0.04;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -47,6 +51,15 @@ impl Tree {
     pub fn set_bounds(&mut self, leaf: u32, bounds: Aabb) {
         self.nodes[leaf as usize].bounds = bounds;
         self.refit(self.node(leaf).parent);
+    }
+
+    /// Widens a leaf to take in a point.
+    pub fn grow(&mut self, leaf: u32, point: DVec3) {
+        let mut index = leaf;
+        while let Some(node) = self.nodes.get_mut(index as usize).filter(|node| !node.bounds.is_within(0.0, point)) {
+            node.bounds = node.bounds.with(point);
+            index = node.parent;
+        }
     }
 
     /// Puts new leaves into the tree, beside the branch of their own size that grows least by it.
@@ -114,7 +127,7 @@ impl Tree {
         })
     }
 
-    /// Up to `count` chunks, nearest first. Distance is to the farthest corner, so a wide chunk is near to nothing.
+    /// Up to `count` chunks, with the nearest centre first.
     pub fn nearest(&self, point: DVec3, count: usize) -> Vec<usize> {
         let mut best: Vec<(f64, usize)> = Vec::with_capacity(count + 1);
         let mut pending = Vec::with_capacity(32);
@@ -125,7 +138,8 @@ impl Tree {
             }
             let node = self.node(node);
             if node.leaves == 1 {
-                let distance = node.bounds.farthest_squared(point);
+                let distance =
+                    node.bounds.center().distance_squared(point) + WIDTH_PENALTY * node.bounds.size().length_squared();
                 best.insert(best.partition_point(|other| other.0 <= distance), (distance, node.children[0] as usize));
                 best.truncate(count);
             } else {
@@ -184,9 +198,31 @@ impl Tree {
     }
 
     fn build(&mut self, leaves: &[u32]) -> u32 {
+        // Batches come roughly in the order of a curve, so neighbours in a long list can pair off without being sorted.
+        if leaves.len() > SORTED_LEAVES {
+            let paired = self.pair_neighbours(leaves);
+            if paired.len() < leaves.len() * 3 / 4 {
+                return self.build(&paired);
+            }
+        }
         let origin = self.bounds_of(leaves[0]).center();
         let point = |&leaf: &u32| Point::new(self.bounds_of(leaf).center() - origin, leaf as usize);
         self.build_branch(&mut leaves.iter().map(point).collect::<Vec<_>>())
+    }
+
+    fn pair_neighbours(&mut self, branches: &[u32]) -> Vec<u32> {
+        let (pairs, odd) = branches.as_chunks();
+        let mut paired = Vec::with_capacity(branches.len());
+        for &[left, right] in pairs {
+            let (a, b) = (self.bounds_of(left), self.bounds_of(right));
+            if a.union(b).extent() <= 1.25 * (a.extent() + b.extent()) {
+                paired.push(self.join(left, right));
+            } else {
+                paired.extend([left, right]);
+            }
+        }
+        paired.extend(odd);
+        paired
     }
 
     fn build_branch(&mut self, leaves: &mut [Point]) -> u32 {

@@ -54,6 +54,7 @@ impl Band {
     }
 
     /// From 0 outside to 1 well inside. `retreat` moves the ends inwards, in edge widths.
+    #[inline(always)]
     fn fit(self, value: f32, retreat: f32) -> f32 {
         let (above, below) = (value - self.low, self.high - value);
         ((if above < below { above } else { below }) * self.per_edge - retreat).clamp(0.0, 1.0)
@@ -82,7 +83,10 @@ struct Node {
 }
 
 pub struct Habitat {
+    /// Those that form stands come first.
     kinds: Vec<Kind>,
+    /// The first of the kinds that keep their share whichever stand is favoured.
+    first_even: usize,
     seed: u64,
     density: f32,
     /// The level of noise below which the land is open.
@@ -119,7 +123,13 @@ impl Habitat {
         let weight = |kind: &Kind| kind.rule.weight * kind.assets.len() as f32;
         let total: f32 = kinds.iter().map(weight).sum();
         kinds.iter_mut().for_each(|kind| kind.share = weight(kind) / total);
+        let (mut kinds, even): (Vec<_>, Vec<_>) = kinds.into_iter().partition(|kind| kind.rule.patchiness > 0.0);
+        // A lone stand has no other to gain ground from, so it takes it from the evenly mixed kinds.
+        let has_rivals = kinds.iter().any(|kind| kind.stand_seed != kinds[0].stand_seed);
+        let first_even = if has_rivals { kinds.len() } else { usize::MAX };
+        kinds.extend(even);
         Self {
+            first_even,
             seed,
             density: options.density,
             // The noise is distributed much like a logistic curve of this scale.
@@ -141,7 +151,7 @@ impl Habitat {
             let point = ((corner + cells * spacing_m) * (0.67 / self.patch_size_m)).as_vec2();
             let noise = |purpose, frequency: f32, octaves| fractal(self.seed ^ purpose, point * frequency, octaves);
             *node = Node {
-                woodland: smoothstep(-0.02, 0.14, noise(1, 1.0, 3) - self.clearing_level),
+                woodland: smoothstep(-0.04, 0.24, noise(1, 1.0, 3) - self.clearing_level),
                 retreat: (0.4 + noise(2, 2.5, 1)).max(0.0),
                 color: [noise(3, 1.7, 1), noise(4, 1.1, 1)],
             };
@@ -164,15 +174,18 @@ impl Habitat {
         let index = node_of(site);
         let (node, slope) = (self.nodes[index], site.gradient.length());
         let favours = &self.favour[index * self.kinds.len()..][..self.kinds.len()];
-        let (mut suited, mut total_odds) = (0.0, 0.0);
-        for ((kind, favour), odds) in self.kinds.iter().zip(favours).zip(&mut self.odds) {
+        let (mut suited, mut total_odds, mut mean_favour) = (0.0, 0.0, 1.0);
+        for (place, kind) in self.kinds.iter().enumerate() {
+            if place == self.first_even && suited > 0.0 {
+                mean_favour = total_odds / suited;
+            }
             let fit = kind.altitude.fit(site.altitude_m, node.retreat) * kind.slope.fit(slope, 0.0);
             let cover = node.woodland + (1.0 - node.woodland) * kind.rule.in_clearings;
             // Squared, the fit leaves a long fringe of stragglers.
             let share = kind.share * fit * fit * cover;
             suited += share;
-            total_odds += share * favour;
-            *odds = total_odds;
+            total_odds += share * favours[place] * mean_favour;
+            self.odds[place] = total_odds;
         }
         if survival * FILLING_SHARE >= self.density * suited {
             return None;

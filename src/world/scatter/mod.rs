@@ -125,7 +125,7 @@ impl Scatter {
         self.blocks.is_empty()
     }
 
-    /// Tries about `cells` more cells, and at least 4096. Returns whether the scatter is done.
+    /// Tries about `cells` more cells, and at least 4096. With rules, 16384 take a few milliseconds. Returns whether the scatter is done.
     pub fn step(&mut self, cells: usize) -> Result<bool> {
         for _ in 0..cells.div_ceil(BLOCK_CELLS).max(1) {
             if self.is_done() {

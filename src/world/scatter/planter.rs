@@ -104,6 +104,7 @@ impl Planter {
         let [stand_brightness, stand_dryness] = self.habitat.stand_color(site);
         let brightness = 1.0 + self.tint * (0.35 * (a - b) + 0.3 * stand_brightness);
         let dryness = self.tint * (0.6 * (c - d) + 0.7 * stand_dryness);
-        (brightness * (1.0 + Vec3::new(0.4, 0.08, -0.3) * dryness)).to_array().map(tint_byte)
+        let tint = brightness * (1.0 + Vec3::new(0.4, 0.08, -0.3) * dryness);
+        [tint_byte(tint.x), tint_byte(tint.y), tint_byte(tint.z)]
     }
 }

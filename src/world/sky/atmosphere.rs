@@ -22,17 +22,17 @@ const TOP: f32 = 60.0;
 const EYE_HEIGHT: f32 = 0.4;
 const AIR_SCATTERING: Vec3 = Vec3::new(5.8e-3, 13.6e-3, 33.1e-3);
 const AIR_SCALE_HEIGHT: f32 = 8.0;
-const HAZE_SCATTERING: f32 = 0.012;
+const HAZE_SCATTERING: Vec3 = Vec3::new(0.012, 0.013, 0.0145);
 const HAZE_SCALE_HEIGHT: f32 = 1.2;
 const HAZE_ANISOTROPY: f32 = 0.72;
-/// The optical depth of the ozone layer straight up, and the height of its middle.
-const OZONE_DEPTH: Vec3 = Vec3::new(0.016, 0.028, 0.0013);
+/// The optical depth of the ozone layer straight up, and the height of its middle. It keeps twilight blue.
+const OZONE_DEPTH: Vec3 = Vec3::new(0.022, 0.03, 0.001);
 const OZONE_HEIGHT: f32 = 25.0;
 
 /// Sunlight above the air, balanced so that it arrives nearly white at noon.
-const SUNLIGHT: Vec3 = Vec3::new(2.95, 3.12, 3.4);
+const SUNLIGHT: Vec3 = Vec3::new(2.98, 3.14, 3.42);
 /// The sky is shown this much brighter against the sun than it is, as in a graded photograph.
-const SKY_GAIN: f32 = 1.7;
+const SKY_GAIN: f32 = 1.65;
 /// The glow of further bounces, as a share of evenly scattered sunlight.
 const GLOW: Vec3 = Vec3::new(0.3, 0.42, 0.62);
 const MOONLIGHT: Vec3 = Vec3::new(0.11, 0.16, 0.27);
@@ -61,8 +61,9 @@ pub fn clear_sky(towards_sun: Vec3) -> (Panorama, Vec3, Vec3) {
     for row in 0..HEIGHT / 2 {
         let (level, up) = polar(row, HEIGHT);
         let cosine = |alignment: f32| alignment * level * sun.x + up * sun.y;
-        let rays: [_; HEADINGS + 1] =
-            std::array::from_fn(|index| integrate(up, cosine(2.0 * index as f32 / HEADINGS as f32 - 1.0), sun.y));
+        let rays: [_; HEADINGS + 1] = std::array::from_fn(|index| {
+            integrate(softened(up), cosine(2.0 * index as f32 / HEADINGS as f32 - 1.0), sun.y)
+        });
         let night_sky = NIGHT_ZENITH.lerp(NIGHT_HORIZON, (1.0 - up).powi(4)) * night;
         texels.extend(alignments.iter().map(|&alignment| {
             let place = ((alignment + 1.0) / 2.0 * HEADINGS as f32).clamp(0.0, HEADINGS as f32 - 1e-3);
@@ -81,16 +82,22 @@ pub fn clear_sky(towards_sun: Vec3) -> (Panorama, Vec3, Vec3) {
     (Panorama { width: WIDTH, height: HEIGHT, texels }, direction, color)
 }
 
+/// The height of the ray to march for a row. The pale band at the horizon is thinner than a few rows, so it is widened,
+/// and levelled off to meet the lower half without a crease.
+fn softened(up: f32) -> f32 {
+    0.015 + 1.25 * up * up / (up + 0.27)
+}
+
 /// How far the eye opens as the sun sinks.
 fn exposure(elevation_degrees: f32) -> f32 {
     1.0 + 0.5 * smoothstep(35.0, 5.0, elevation_degrees)
         + 1.2 * smoothstep(10.0, -1.0, elevation_degrees)
-        + 6.0 * smoothstep(1.0, -7.0, elevation_degrees)
+        + 12.0 * smoothstep(1.5, -6.0, elevation_degrees)
 }
 
 /// Holds the horizon and the glare around the sun within reach of the rest of the picture, and keeps their hue.
 fn compress(radiance: Vec3) -> Vec3 {
-    radiance / (1.0 + 0.45 * radiance.max_element())
+    radiance / (1.0 + 0.5 * radiance.max_element())
 }
 
 /// Repeats the horizon downwards, fading to its mean so that the columns meet at the nadir.
@@ -139,7 +146,7 @@ fn integrate(up: f32, to_sun: f32, sun_up: f32) -> Scattered {
 
 /// The light that has scattered before, which dwindles as the sun sinks and lingers after it has set.
 fn glow(sun_up: f32) -> Vec3 {
-    let strength = if sun_up > 0.0 { 0.16 + 0.84 * sun_up.sqrt() } else { 0.16 * (sun_up * 30.0).exp() };
+    let strength = if sun_up > 0.0 { 0.16 + 0.84 * sun_up.sqrt() } else { 0.16 * (sun_up * 28.0).exp() };
     GLOW * strength
 }
 

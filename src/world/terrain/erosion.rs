@@ -29,23 +29,24 @@ pub fn erode(heights: &mut [f32], side: usize, strength: f32) {
     }
 }
 
-/// The steepest way down from each sample. Hollows and the border drain to themselves.
+/// The steepest way down from each sample. A hollow drains to itself.
 fn receivers(heights: &[f32], side: usize) -> Vec<u32> {
-    let mut receivers: Vec<u32> = (0..heights.len() as u32).collect();
-    for z in 1..side - 1 {
-        let block = &heights[(z - 1) * side..(z + 2) * side];
-        for x in 1..side - 1 {
-            let here = side + x;
-            let (mut steepest, mut receiver) = (0.0, here);
-            let straight = [here - 1, here + 1, x, here + side].map(|sample| (sample, 1.0));
-            let diagonal = [x - 1, x + 1, here + side - 1, here + side + 1].map(|sample| (sample, FRAC_1_SQRT_2));
-            for neighbours in [straight, diagonal] {
-                for (sample, nearness) in neighbours {
-                    let slope = (block[here] - block[sample]) * nearness;
-                    (steepest, receiver) = if slope > steepest { (slope, sample) } else { (steepest, receiver) };
-                }
-            }
-            receivers[z * side + x] = ((z - 1) * side + receiver) as u32;
+    let mut receivers = Vec::with_capacity(heights.len());
+    for z in 0..side {
+        let rows = [z.saturating_sub(1) * side, z * side, (z + 1).min(side - 1) * side];
+        for x in 0..side {
+            let (left, right, here) = (x.saturating_sub(1), (x + 1).min(side - 1), rows[1] + x);
+            // A slope's bits, as a signed integer, sort like it wherever it is positive. With the neighbour in the low
+            // half, the steepest is found without a branch that the processor would guess wrong.
+            let way = |sample: usize, nearness: f32| {
+                i64::from(((heights[here] - heights[sample]) * nearness).to_bits() as i32) << 32 | sample as i64
+            };
+            let straight = way(rows[0] + x, 1.0).max(way(rows[2] + x, 1.0));
+            let column = |x: usize| {
+                way(rows[1] + x, 1.0).max(way(rows[0] + x, FRAC_1_SQRT_2)).max(way(rows[2] + x, FRAC_1_SQRT_2))
+            };
+            let steepest = straight.max(column(left)).max(column(right));
+            receivers.push(if steepest >> 32 > 0 { steepest as u32 } else { here as u32 });
         }
     }
     receivers

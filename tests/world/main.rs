@@ -1,0 +1,9 @@
+//! Tests of the scene's CPU side.
+
+mod chunks;
+mod editing;
+mod random_edits;
+mod scatter;
+mod sky;
+mod support;
+mod terrain;
