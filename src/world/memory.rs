@@ -5,12 +5,14 @@ use crate::{Error, ErrorCode, Result};
 /// An empty vector with room for `count` items.
 pub(super) fn reserved<T>(count: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
-    items.try_reserve_exact(count).map_err(|_| {
-        let megabytes = (count as u64 * size_of::<T>() as u64).div_ceil(1 << 20);
-        let message = format!("There is no room for another {megabytes} MB in memory. Remove instances or add fewer.");
-        Error::new(ErrorCode::OutOfMemory, message)
-    })?;
+    reserve(&mut items, count)?;
     Ok(items)
+}
+
+/// Makes room for `count` more items.
+pub(super) fn reserve<T>(items: &mut Vec<T>, count: usize) -> Result<()> {
+    let message = "There is not enough memory left. Remove some instances, or ask for fewer at a time.";
+    items.try_reserve(count).map_err(|_| Error::new(ErrorCode::OutOfMemory, message))
 }
 
 /// Claims `bytes` and frees them again. A wasm heap never shrinks, so the many small allocations of an edit that

@@ -91,7 +91,7 @@ impl Session {
                 self.saved = store.read(Some(&ids)).unwrap();
                 if random.below(4) > 0 {
                     store.remove(&ids).unwrap();
-                    ids.iter().for_each(|id| drop(expected.remove(id)));
+                    assert!(ids.iter().all(|id| expected.remove(id).is_some()));
                 }
             }
             8 => {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::transforms::check_tints;
 use super::{AssetIndex, Instance, Instances, SLOTS, Transforms, Usage, tint_byte};
 use crate::world::constants::{CYLINDRICAL, HIDDEN, PINNED, POINTING, SELECTED};
-use crate::world::memory::{ensure_room, reserved};
+use crate::world::memory::{ensure_room, reserve, reserved};
 use crate::{Error, ErrorCode, Result};
 
 /// The flags that a caller may set.
@@ -143,10 +143,14 @@ impl Instances {
         Ok(slots)
     }
 
-    pub(super) fn ensure_room_to_place(&self, count: usize) -> Result<()> {
-        let new_chunks = (self.chunk_bound(count) as usize).saturating_sub(self.chunks.len()).min(count) as u64;
-        // For each instance, a point to sort and an id; for each chunk, its slots and tree nodes.
-        ensure_room(count as u64 * 24 + new_chunks.min(count as u64 / 32 + 1024) * (SLOTS as u64 * 64 + 512))
+    pub(super) fn ensure_room_to_place(&mut self, count: usize) -> Result<()> {
+        let new_chunks = (self.chunk_bound(count) as usize).saturating_sub(self.chunks.len()).min(count);
+        // A lone instance can split a chunk, and a batch fills its chunks at least half.
+        let new_chunks = new_chunks.min(count / 32 + 1024);
+        reserve(&mut self.chunks, new_chunks)?;
+        self.tree.reserve(new_chunks)?;
+        // For each instance, a point to sort and an id; and a pool for chunks that share theirs.
+        ensure_room(count as u64 * 24 + (new_chunks as u64 + 32) * (SLOTS * size_of::<Instance>() + 128) as u64)
     }
 
     fn modify(&mut self, slot: u32, change: impl FnOnce(Instance) -> Instance) -> Instance {

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::SLOTS;
 use crate::{Error, ErrorCode, Result};
 
 const VACANT: u32 = u32::MAX;
@@ -65,10 +66,14 @@ impl IdTable {
         run.slots.get((id - run.first_id) as usize).copied().filter(|&slot| slot != VACANT)
     }
 
-    /// Enters `count` consecutive ids, above all in the table, with consecutive slots.
+    /// Enters the consecutive ids of one chunk, above all in the table.
     pub fn append(&mut self, first_id: u32, first_slot: u32, count: usize) {
         let run = last_reaching(&mut self.runs, first_id);
         run.slots.resize((first_id - run.first_id) as usize, VACANT);
+        // Doubling would leave some runs nearly half empty.
+        if run.slots.len() + count > RUN_LENGTH / 2 {
+            run.slots.reserve_exact(RUN_LENGTH + SLOTS - run.slots.len());
+        }
         run.slots.extend(first_slot..first_slot + count as u32);
         run.live += count;
     }

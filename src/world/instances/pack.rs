@@ -90,7 +90,7 @@ impl Instances {
     }
 
     /// An instance's bounding sphere: the offset of its centre from the instance's position, and its radius.
-    fn sphere_of(&self, instance: &Instance, unit_rotation: Quat) -> (Vec3, f32) {
+    pub(super) fn sphere_of(&self, instance: &Instance, unit_rotation: Quat) -> (Vec3, f32) {
         let asset = &self.assets[usize::from(instance.asset)];
         let (center, axis) = (instance.scale * asset.center, unit_rotation.xyz());
         // Half the arithmetic of the general product, which does not assume a unit quaternion.
@@ -105,7 +105,7 @@ impl Instance {
         !self.has(HIDDEN) && self.scale.element_product() != 0.0
     }
 
-    fn unit_rotation(&self) -> Quat {
+    pub(super) fn unit_rotation(&self) -> Quat {
         let given = Vec4::from(self.rotation);
         let is_unit = (given.length_squared() - 1.0).abs() < 1e-5;
         // In doubles, the square of any finite `f32` neither overflows nor vanishes.
@@ -118,7 +118,8 @@ fn snorm16(value: f32) -> i16 {
     (value * 32767.0 + 12_582_912.0).to_bits() as i16
 }
 
-/// Rounds zero or a value within the scale range. With no other cases it is several times faster than a full conversion.
+/// Rounds zero or a value within the scale range. With no other cases it is several times faster than a full
+/// conversion.
 fn half_bits(value: f32) -> u16 {
     let (sign, magnitude) = (value.to_bits() >> 16 & 0x8000, value.to_bits() & 0x7fff_ffff);
     // The exponent's bias falls from 127 to 15, and the mantissa loses 13 bits.

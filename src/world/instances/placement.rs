@@ -1,8 +1,8 @@
 //! Decides which chunk an instance goes to, so that chunks stay compact and well filled.
 //!
 //! A large batch is cut into full chunks of its own. A lone instance joins the nearest chunk. If that is full it splits
-//! in two while slots are plentiful; otherwise it shares with its neighbours, as in a B*-tree, since halving alone would
-//! settle at 69% full. After every edit, thin chunks merge with their neighbours until the limit on slots holds.
+//! in two while slots are plentiful; otherwise it shares with its neighbours, as in a B*-tree, since halving alone
+//! would settle at 69% full. After every edit, thin chunks merge with their neighbours until the limit on slots holds.
 
 use glam::DVec3;
 

@@ -1,12 +1,15 @@
 //! A binary tree of boxes with a chunk at each leaf.
 //!
-//! Batches of leaves are built into a subtree by median cuts and grafted on whole. A graft that leaves a branch too deep
-//! rebuilds that branch, as in a scapegoat tree. A grid would need a cell size, and scenes mix pebbles with mountains.
+//! Batches of leaves are built into a subtree by median cuts and grafted on whole. A graft that leaves a branch too
+//! deep rebuilds that branch, as in a scapegoat tree. A grid would need a cell size, and scenes mix pebbles with
+//! mountains.
 
 use glam::DVec3;
 
 use super::partition::{Point, cut};
+use crate::Result;
 use crate::world::Aabb;
+use crate::world::memory::reserve;
 
 const NONE: u32 = u32::MAX;
 /// Median cuts through this many leaves take under a millisecond.
@@ -37,6 +40,11 @@ impl Tree {
 
     pub fn bounds_of(&self, node: u32) -> Aabb {
         self.node(node).bounds
+    }
+
+    /// Makes room for more leaves, and the nodes that join them.
+    pub fn reserve(&mut self, leaves: usize) -> Result<()> {
+        reserve(&mut self.nodes, (2 * leaves).saturating_sub(self.free.len()))
     }
 
     /// A leaf that is not in the tree until it is grafted or attached.

@@ -1,8 +1,8 @@
 //! Which asset, if any, grows at a site: stands, clearings, altitude and slope.
 //!
-//! Noise is costly and smooth, so it is sampled on a lattice a few cells wide. A cell takes one of the four nodes around
-//! it at random, the nearer the likelier, which frays every border as a forest's are. Assets with equal rules form one
-//! kind, so a hundred variants cost no more than one.
+//! Noise is costly and smooth, so it is sampled on a lattice a few cells wide. A cell takes one of the four nodes
+//! around it at random, the nearer the likelier, which frays every border as a forest's are. Assets with equal rules
+//! form one kind, so a hundred variants cost no more than one.
 
 use glam::{DVec2, IVec2, Vec2};
 

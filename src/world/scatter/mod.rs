@@ -26,7 +26,8 @@ use crate::{Error, ErrorCode, Result};
 /// The side of a block, in cells.
 const BLOCK: i32 = 64;
 const BLOCK_CELLS: usize = (BLOCK * BLOCK) as usize;
-/// A block ends its last chunk early, rather than share it with the next, while at most one slot in this many is a hole.
+/// A block ends its last chunk early, rather than share it with the next, while at most one slot in this many is a
+/// hole.
 const HOLE_SHARE: usize = 16;
 /// A scatter gives up when it has tried this many cells and fewer than one in [`SPARSEST`] took an instance.
 const PATIENCE_CELLS: usize = 1 << 22;
@@ -125,7 +126,8 @@ impl Scatter {
         self.blocks.is_empty()
     }
 
-    /// Tries about `cells` more cells, and at least 4096. With rules, 16384 take a few milliseconds. Returns whether the scatter is done.
+    /// Tries about `cells` more cells, and at least 4096. With rules, 16384 take a few milliseconds. Returns whether
+    /// the scatter is done.
     pub fn step(&mut self, cells: usize) -> Result<bool> {
         for _ in 0..cells.div_ceil(BLOCK_CELLS).max(1) {
             if self.is_done() {

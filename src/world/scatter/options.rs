@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::world::instances::{MAX_COORDINATE_M, SCALE_RANGE};
 use crate::{Error, Result};
 
-/// Without `rules`, `density` and `clearings`, every cell of a square grid is filled. With any of them, the grid is bent
-/// to hide its rows, and grows outwards until `count` instances stand.
+/// Without `rules`, `density` and `clearings`, every cell of a square grid is filled. With any of them, the grid is
+/// bent to hide its rows, and grows outwards until `count` instances stand.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ScatterOptions {

@@ -13,7 +13,8 @@ use crate::world::{AssetIndex, Terrain};
 /// How far an instance strays from the middle of its cell along each axis, in cells. Neighbours stay 0.3 apart.
 const JITTER: f32 = 0.35;
 /// On a bent grid, each row slides along x at random, which leaves no lanes along z, and all rows wave along z, which
-/// closes the lanes along x. Waves this steep shorten a distance by under 10%, and the smaller jitter makes up for that.
+/// closes the lanes along x. Waves this steep shorten a distance by under 10%, and the smaller jitter makes up for
+/// that.
 const BENT_JITTER: f32 = 0.333;
 const WAVE_SLOPE: f64 = 0.2;
 const WAVE_LENGTH_CELLS: f64 = 17.3;

@@ -2,8 +2,8 @@
 //!
 //! Single scattering is integrated along each ray, with the Earth's coefficients as in Hillaire's "A Scalable and
 //! Production Ready Sky and Atmosphere Rendering Technique" (2020). Further bounces are one even glow, lit like the air
-//! high above. The integrals change slowly around the horizon, so they are taken at a few headings and interpolated; only
-//! the phase functions are evaluated for each texel. Lengths are in kilometres.
+//! high above. The integrals change slowly around the horizon, so they are taken at a few headings and interpolated;
+//! only the phase functions are evaluated for each texel. Lengths are in kilometres.
 
 use std::f32::consts::PI;
 
@@ -30,7 +30,7 @@ const OZONE_DEPTH: Vec3 = Vec3::new(0.022, 0.03, 0.001);
 const OZONE_HEIGHT: f32 = 25.0;
 
 /// Sunlight above the air, balanced so that it arrives nearly white at noon.
-const SUNLIGHT: Vec3 = Vec3::new(2.98, 3.14, 3.42);
+const SUNLIGHT: Vec3 = Vec3::new(2.98, 3.15, 3.42);
 /// The sky is shown this much brighter against the sun than it is, as in a graded photograph.
 const SKY_GAIN: f32 = 1.65;
 /// The glow of further bounces, as a share of evenly scattered sunlight.

@@ -36,7 +36,8 @@ pub struct Sky {
 }
 
 impl Sky {
-    /// A clear sky, given the direction towards the sun. Once that has set, the moon stands opposite and takes its place.
+    /// A clear sky, given the direction towards the sun. Once that has set, the moon stands opposite and takes its
+    /// place.
     pub fn procedural(sun_direction: Vec3) -> Result<Self> {
         let towards_sun = sun_direction
             .try_normalize()

@@ -1,8 +1,8 @@
 //! Hills from a seed.
 //!
 //! Noise decides only where the land is high. Rivers then cut it: on a coarse grid first, where many rounds are cheap
-//! and the main valleys form, then on finer ones, which add side valleys and gullies. Noise alone, however it is folded,
-//! gives hollows with no way out and ridges that lead nowhere.
+//! and the main valleys form, then on finer ones, which add side valleys and gullies. Noise alone, however it is
+//! folded, gives hollows with no way out and ridges that lead nowhere.
 
 use glam::{FloatExt, Vec2};
 
