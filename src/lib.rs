@@ -1,11 +1,34 @@
 //! Birnam turns any glTF model into an impostor and draws a million of them.
 //!
 //! Data flows down the list of layers in `docs/architecture.md`, and a module imports only from those above it.
+//! [`engine::Birnam`] ties them together.
 
 mod error;
+mod task;
+
+pub mod layouts;
 pub mod model;
-#[cfg(target_arch = "wasm32")]
-pub mod web;
 pub mod world;
 
+#[cfg(feature = "render")]
+pub mod atlas;
+#[cfg(feature = "render")]
+pub mod bake;
+#[cfg(feature = "render")]
+pub mod engine;
+#[cfg(feature = "render")]
+pub mod gpu;
+#[cfg(feature = "render")]
+pub mod measure;
+#[cfg(feature = "render")]
+pub mod mesh;
+#[cfg(feature = "render")]
+pub mod render;
+#[cfg(feature = "render")]
+pub mod techniques;
+
+#[cfg(target_arch = "wasm32")]
+pub mod web;
+
 pub use error::{Error, ErrorCode, Result};
+pub use task::Task;

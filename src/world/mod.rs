@@ -1,8 +1,11 @@
 //! What stands where: instances, their chunks, scatter, terrain, the camera and the environment.
 
 mod aabb;
+mod camera;
 pub mod constants;
+mod environment;
 mod grid;
+mod ground_detail;
 mod instances;
 mod memory;
 mod noise;
@@ -11,7 +14,10 @@ mod sky;
 mod terrain;
 
 pub use aabb::Aabb;
+pub use camera::{Camera, Lens};
 pub use constants::{CHUNK_SIZE, CYLINDRICAL, DRAWN, HIDDEN, PINNED, POINTING, SELECTED};
+pub use environment::{Environment, Lighting, SkyKind};
+pub use ground_detail::ground_detail;
 pub use instances::{AssetIndex, Group, Instances, MAX_INSTANCES, PackedChunk, PackedInstance, Transforms};
 pub use scatter::{Scatter, ScatterOptions, ScatterRule};
 pub use sky::{Sky, SkyLevel, sun_direction};

@@ -14,6 +14,7 @@ mod ids;
 mod pack;
 mod partition;
 mod placement;
+mod reach;
 mod transforms;
 mod tree;
 

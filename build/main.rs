@@ -1,0 +1,14 @@
+//! Links the shaders, validates every variant, and writes what Rust needs to know of them.
+
+#[cfg(feature = "render")]
+mod bindings;
+#[cfg(feature = "render")]
+mod programs;
+#[cfg(feature = "render")]
+mod records;
+
+fn main() {
+    println!("cargo::rerun-if-changed=shaders");
+    #[cfg(feature = "render")]
+    programs::write_all(&std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")));
+}

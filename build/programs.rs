@@ -1,0 +1,66 @@
+//! The list of shader variants, and the Rust module that each becomes.
+
+use crate::{bindings, records};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use std::{collections::BTreeMap, fmt::Write, path::Path};
+
+/// The name in Rust, the file in `shaders/`, and the `@if` features that are on.
+const PROGRAMS: &[(&str, &str, &[&str])] = &[
+    ("textures", "textures", &[]),
+    ("capture", "capture", &[]),
+    ("filter", "filter", &[]),
+    ("upload", "upload", &[]),
+    ("ground_map", "ground_map", &[]),
+    ("cull", "cull", &[]),
+    ("sort", "sort", &[]),
+    ("mesh_draws", "mesh_draws", &[]),
+    ("meshes", "meshes", &[]),
+    ("ground", "ground", &[]),
+    ("plain", "plain", &[]),
+    ("splat_color", "splat", &["COLOR"]),
+    ("splat_multisampled", "splat", &["COLOR", "MULTISAMPLED"]),
+    ("splat_surface", "splat", &["SURFACE"]),
+    ("splat_shadow", "splat", &["SHADOW"]),
+    ("resolve_color", "resolve", &["COLOR"]),
+    ("resolve_multisampled", "resolve", &["COLOR", "MULTISAMPLED"]),
+    ("resolve_surface", "resolve", &["SURFACE"]),
+    ("resolve_shadow", "resolve", &["SHADOW"]),
+    ("pick", "pick", &[]),
+    ("present", "present", &[]),
+];
+
+fn link(file: &str, features: &[&str]) -> String {
+    let mut compiler = wesl::Wesl::new("shaders");
+    // Names stay as written, so that Rust can bind resources by them. They must be unique in a program.
+    compiler.set_mangler(wesl::ManglerKind::None).set_missing_feature_behavior(false);
+    compiler.set_features(features.iter().map(|feature| (*feature, true)));
+    let root = format!("package::{file}").parse().expect("a file name is a module path");
+    let linked = compiler.compile(&root).unwrap_or_else(|error| panic!("{file}.wgsl: {error}")).to_string();
+    linked.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
+}
+
+pub fn write_all(out: &Path) {
+    let mut programs = String::new();
+    let mut shared = BTreeMap::new();
+    for (name, file, features) in PROGRAMS {
+        let source = link(file, features);
+        let module = naga::front::wgsl::parse_str(&source)
+            .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&source)));
+        let info = Validator::new(ValidationFlags::all(), Capabilities::default())
+            .validate(&module)
+            .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&source)));
+
+        let overrides: Vec<_> = module.overrides.iter().filter_map(|(_, value)| value.name.as_deref()).collect();
+        writeln!(
+            programs,
+            "pub mod {name} {{ use super::*; {constants} pub static PROGRAM: Program = Program {{ \
+             name: {name:?}, source: {source:?}, overrides: &{overrides:?}, entries: &[{entries}] }}; }}",
+            constants = records::constants(&module),
+            entries = bindings::entries(&module, &info),
+        )
+        .expect("writing to a string");
+        shared.extend(records::structs(&module));
+    }
+    std::fs::write(out.join("programs.rs"), programs).expect("OUT_DIR is writable");
+    std::fs::write(out.join("records.rs"), shared.into_values().collect::<String>()).expect("OUT_DIR is writable");
+}

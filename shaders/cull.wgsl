@@ -1,0 +1,163 @@
+// Sorts chunks into near and far, and the near chunks' instances into meshes and cards.
+//
+// A whole chunk becomes splats when its largest instance is small on screen. If the rest would
+// overflow the card list, the threshold rises until they fit, so the smallest give way and none is lost.
+
+import package::shared::assets::{assets, MESH_LEVELS};
+import package::shared::card::Card;
+import package::shared::card_setup::{covered_pixels, place_card};
+import package::shared::frame::{frame, clip_row, pixel_width_at, toward_eye, world_from_true, MESHES_ALWAYS};
+import package::shared::instance::{
+    Instance, chunks, instance_in_view, instance_pixels, instance_reach, load_instance, mesh_share, LARGEST_LEAN,
+};
+import package::shared::lists::{
+    CardEntry, Counters, MeshEntry, Plan, workgroup_item, DISPATCH_WIDTH, SIZE_CLASSES,
+};
+import package::shared::store::CHUNK_SIZE;
+
+@group(0) @binding(20) var<storage, read_write> counters: Counters;
+@group(0) @binding(21) var<storage, read_write> plan: Plan;
+// Near chunks from the front and far chunks from the back.
+@group(0) @binding(22) var<storage, read_write> chunk_lists: array<u32>;
+@group(0) @binding(23) var<storage, read_write> cards: array<Card>;
+@group(0) @binding(24) var<storage, read_write> card_entries: array<CardEntry>;
+@group(0) @binding(25) var<storage, read_write> mesh_entries: array<MeshEntry>;
+
+const UNSEEN: u32 = 0xffffffffu;
+
+// 0 for a chunk of splats, then one class for each fifth of an octave of size.
+fn size_class(index: u32) -> u32 {
+    if index >= frame.chunk_count || chunks[index].drawn == 0u {
+        return UNSEEN;
+    }
+    let chunk = chunks[index];
+    let radius = abs(chunk.largest_radius);
+    let center = world_from_true(chunk.origin) + 0.5 * (chunk.low + chunk.high);
+    let half_size = 0.5 * (chunk.high - chunk.low) + 2.0 * radius * LARGEST_LEAN * length(frame.wind);
+    let depth = dot(center, frame.forward);
+    let reach = dot(half_size, abs(frame.forward));
+    var seen = depth + reach > frame.near && depth - reach < frame.far;
+    let widened = clip_row(3u) * (1.0 + 8.0 / f32(min(frame.size.x, frame.size.y)));
+    for (var side = 0u; side < 4u; side++) {
+        let plane = widened + clip_row(side / 2u) * select(1.0, -1.0, side % 2u == 0u);
+        seen = seen && dot(plane, vec4(center, 1.0)) > -dot(half_size, abs(plane.xyz));
+    }
+    if !seen {
+        return UNSEEN;
+    }
+    let pixels = 2.0 * radius / pixel_width_at(depth - reach + radius);
+    let least = select(0.0, 1.0, frame.meshes == MESHES_ALWAYS || chunk.largest_radius < 0.0);
+    return u32(clamp(1.0 + 5.0 * log2(pixels / frame.splat_pixels), least, f32(SIZE_CLASSES - 1u)));
+}
+
+@compute @workgroup_size(64)
+fn weigh_chunks(@builtin(global_invocation_id) id: vec3u) {
+    let size = size_class(id.x);
+    if size != UNSEEN && size > 0u {
+        atomicAdd(&counters.size_classes[size], chunks[id.x].drawn);
+    }
+}
+
+// The smallest class that still gets cards.
+fn smallest_near_class() -> u32 {
+    // Where every instance is a mesh or a plain card, the card list is no limit.
+    if frame.impostors == 0u {
+        return 1u;
+    }
+    var total = 0u;
+    for (var size = SIZE_CLASSES - 1u; size > 0u; size--) {
+        total += atomicLoad(&counters.size_classes[size]);
+        if total > frame.card_capacity {
+            return size + 1u;
+        }
+    }
+    return 1u;
+}
+
+var<workgroup> far_in_group: atomic<u32>;
+var<workgroup> splats_in_group: atomic<u32>;
+var<workgroup> far_start: u32;
+
+@compute @workgroup_size(64)
+fn list_chunks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let size = size_class(id.x);
+    var far_index = UNSEEN;
+    if size != UNSEEN {
+        if size > 0u && size >= smallest_near_class() {
+            chunk_lists[atomicAdd(&counters.near_chunks, 1u)] = id.x;
+        } else if frame.impostors != 0u {
+            far_index = atomicAdd(&far_in_group, 1u);
+            atomicAdd(&splats_in_group, chunks[id.x].drawn);
+        }
+    }
+    // Far chunks are many, so a workgroup claims room for all of its own at once.
+    workgroupBarrier();
+    if lane == 0u && atomicLoad(&far_in_group) > 0u {
+        far_start = atomicAdd(&counters.far_chunks, atomicLoad(&far_in_group));
+        atomicAdd(&counters.splats, atomicLoad(&splats_in_group));
+    }
+    workgroupBarrier();
+    if far_index != UNSEEN {
+        chunk_lists[arrayLength(&chunk_lists) - 1u - far_start - far_index] = id.x;
+    }
+}
+
+fn one_workgroup_each(count: u32) -> vec4u {
+    return vec4(min(count, DISPATCH_WIDTH), (count + DISPATCH_WIDTH - 1u) / DISPATCH_WIDTH, 1u, count);
+}
+
+@compute @workgroup_size(1)
+fn plan_chunks() {
+    plan.near_chunks = one_workgroup_each(atomicLoad(&counters.near_chunks));
+    plan.far_chunks = one_workgroup_each(atomicLoad(&counters.far_chunks));
+}
+
+// False when its list is full.
+fn list_mesh(instance: Instance, share: f32) -> bool {
+    let asset = assets[instance.asset];
+    let pixels = instance_pixels(instance);
+    let level = min(u32(pixels < asset.level_pixels.x) + u32(pixels < asset.level_pixels.y), asset.list_count - 1u);
+    let index = atomicAdd(&counters.mesh_lists[instance.asset * MESH_LEVELS + level], 1u);
+    if index >= asset.list_capacity {
+        return false;
+    }
+    let basis = instance.world_from_object;
+    let rows = transpose(mat4x3(basis[0], basis[1], basis[2], instance.center - basis * asset.center));
+    // An impostor's leaves cannot flutter, so a mesh's come to rest before it hands over.
+    let flutter = saturate(pixels / (asset.switch_pixels * frame.mesh_switch) - 1.2)
+        * length(frame.wind) * asset.sway * min(0.05 * instance.radius, 0.07);
+    mesh_entries[asset.list_start + level * asset.list_capacity + index] =
+        MeshEntry(rows, instance.style, instance.slot, share, flutter);
+    atomicAdd(&counters.meshes, 1u);
+    return true;
+}
+
+@compute @workgroup_size(CHUNK_SIZE)
+fn classify_instances(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    if workgroup_item(group) >= atomicLoad(&counters.near_chunks) {
+        return;
+    }
+    let instance = load_instance(chunk_lists[workgroup_item(group)] * CHUNK_SIZE + lane);
+    if !instance_in_view(instance) {
+        return;
+    }
+    var share = mesh_share(instance);
+    if share > 0.0 && !list_mesh(instance, share) {
+        share = 0.0;
+    }
+    if share == 1.0 || frame.impostors == 0u {
+        return;
+    }
+    let placed = place_card(instance, share, false, 1.0);
+    let pixels = covered_pixels(placed.rect);
+    if any(pixels.xy >= pixels.zw) {
+        return;
+    }
+    let index = atomicAdd(&counters.cards, 1u);
+    if index < frame.card_capacity {
+        let away = -normalize(toward_eye(instance.center));
+        let nearest = dot(instance.center, away) - instance_reach(instance, away);
+        cards[index] = placed.card;
+        card_entries[index] = CardEntry(pixels.xz | (pixels.yw << vec2(16u)), nearest, index);
+    }
+}

@@ -1,0 +1,151 @@
+// Turns a batch's captures into atlas tiles: averages the samples, builds each tile's levels, and encodes them.
+//
+// Every mean is weighted by coverage and stays inside its tile. Normals are never renormalised.
+
+import package::shared::atlas::PAGE_SIZE;
+import package::shared::batch::{batch, SUPERSAMPLING};
+import package::shared::dither::{hash, unit_from_bits};
+import package::shared::surface::srgb_from_linear;
+
+@group(0) @binding(2) var captured_albedo: texture_multisampled_2d<f32>;
+@group(0) @binding(3) var captured_normal: texture_multisampled_2d<f32>;
+@group(0) @binding(4) var captured_material: texture_multisampled_2d<f32>;
+@group(0) @binding(5) var captured_emission: texture_multisampled_2d<f32>;
+@group(0) @binding(6) var captured_depth: texture_depth_multisampled_2d;
+// Every level of every tile in the batch, as sixteen half floats a texel.
+@group(0) @binding(7) var<storage, read_write> pyramids: array<array<vec4u, 2>>;
+@group(0) @binding(8) var<storage, read_write> albedo_sheet: array<u32>;
+@group(0) @binding(9) var<storage, read_write> normal_sheet: array<u32>;
+@group(0) @binding(10) var<storage, read_write> material_sheet: array<u32>;
+@group(0) @binding(11) var<storage, read_write> emission_sheet: array<u32>;
+// Set once any view shows anything.
+@group(0) @binding(12) var<storage, read_write> anything_seen: atomic<u32>;
+
+// A texel is a matrix whose columns are the atlas's four planes, with coverage at [0].w. In a sum of
+// texels, the rest is multiplied by coverage.
+
+fn pyramid_index(tile: u32, level: u32, texel: vec2u) -> u32 {
+    return tile * batch.levels[batch.last_level + 1u].x + batch.levels[level].x + texel.y * (batch.tile_size >> level) + texel.x;
+}
+
+fn pack_columns(a: vec4f, b: vec4f) -> vec4u {
+    return vec4(pack2x16float(a.xy), pack2x16float(a.zw), pack2x16float(b.xy), pack2x16float(b.zw));
+}
+
+fn unpack_column(words: vec2u) -> vec4f {
+    return vec4(unpack2x16float(words.x), unpack2x16float(words.y));
+}
+
+fn store_mean(index: u32, sum: mat4x4f, count: f32) {
+    let mean = sum * (1.0 / max(sum[0].w, 1e-20));
+    pyramids[index] = array(pack_columns(vec4(mean[0].rgb, sum[0].w / count), mean[1]), pack_columns(mean[2], mean[3]));
+}
+
+fn load_weighted(index: u32) -> mat4x4f {
+    let words = pyramids[index];
+    let albedo = unpack_column(words[0].xy);
+    return mat4x4(vec4(albedo.rgb, 1.0), unpack_column(words[0].zw), unpack_column(words[1].xy), unpack_column(words[1].zw)) * albedo.w;
+}
+
+@compute @workgroup_size(8, 8)
+fn gather_samples(@builtin(global_invocation_id) id: vec3u) {
+    if any(id.xy >= vec2(batch.tile_size)) {
+        return;
+    }
+    let corner = (vec2(id.z % batch.grid.x, id.z / batch.grid.x) * batch.tile_size + id.xy) * SUPERSAMPLING;
+    let count = SUPERSAMPLING * SUPERSAMPLING * 4u;
+    var sum = mat4x4f();
+    for (var i = 0u; i < count; i++) {
+        let pixel = corner + vec2(i / 4u % SUPERSAMPLING, i / 4u / SUPERSAMPLING);
+        let index = i32(i % 4u);
+        let depth = textureLoad(captured_depth, pixel, index);
+        if depth < 1.0 {
+            let normal = textureLoad(captured_normal, pixel, index);
+            sum += mat4x4(
+                textureLoad(captured_albedo, pixel, index),
+                vec4(normal.xyz, depth),
+                textureLoad(captured_material, pixel, index),
+                vec4(textureLoad(captured_emission, pixel, index).rgb, normal.w),
+            );
+        }
+    }
+    store_mean(pyramid_index(id.z, 0u, id.xy), sum, f32(count));
+}
+
+// One workgroup a tile.
+@compute @workgroup_size(256)
+fn build_levels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    for (var level = 1u; level <= batch.last_level; level++) {
+        let side = batch.tile_size >> level;
+        for (var i = lane; i < side * side; i += 256u) {
+            let texel = vec2(i % side, i / side);
+            var sum = mat4x4f();
+            for (var child = 0u; child < 4u; child++) {
+                sum += load_weighted(pyramid_index(group.x, level - 1u, texel * 2u + vec2(child & 1u, child >> 1u)));
+            }
+            store_mean(pyramid_index(group.x, level, texel), sum, 4.0);
+        }
+        storageBarrier();
+    }
+}
+
+fn is_covered(index: u32) -> bool {
+    return (pyramids[index][0].y >> 16u) != 0u;
+}
+
+// What an empty texel borrows from its nearest covered neighbours, at its own level or a coarser one.
+// Bilinear reads then find no fringe, and parallax finds a depth beyond the outline.
+fn dilated(tile: u32, own_level: u32, texel: vec2u) -> mat4x4f {
+    var sum = mat4x4f();
+    for (var level = own_level; level <= batch.last_level && sum[0].w == 0.0; level++) {
+        let center = vec2i(texel >> vec2(level - own_level));
+        let reach = select(1, 3, level == batch.last_level);
+        let last = min(center + reach, vec2(i32(batch.tile_size >> level) - 1));
+        for (var y = max(center.y - reach, 0); y <= last.y; y++) {
+            for (var x = max(center.x - reach, 0); x <= last.x; x++) {
+                let index = pyramid_index(tile, level, vec2u(vec2(x, y)));
+                if is_covered(index) {
+                    sum += load_weighted(index);
+                }
+            }
+        }
+    }
+    return sum;
+}
+
+// One thread for each texel of a tile's pyramid, and one row of workgroups a tile.
+@compute @workgroup_size(64)
+fn encode_texels(@builtin(global_invocation_id) id: vec3u) {
+    var level = 0u;
+    while level <= batch.last_level && id.x >= batch.levels[level + 1u].x {
+        level++;
+    }
+    if level > batch.last_level {
+        return;
+    }
+    let side = batch.tile_size >> level;
+    let texel = vec2(id.x - batch.levels[level].x) / vec2(1u, side) % side;
+    var sum = load_weighted(pyramid_index(id.y, level, texel));
+    var coverage = sum[0].w;
+    let tile = batch.first_tile + id.y;
+    if coverage == 0.0 {
+        sum = dilated(id.y, level, texel);
+    } else {
+        // Dithered, so that coverage too faint for eight bits is still right on average.
+        coverage += (unit_from_bits(hash(id.x + tile * 0x100000u)) - 0.5) * (0.99 / 255.0);
+        if level == batch.last_level {
+            atomicStore(&anything_seen, 1u);
+        }
+    }
+    let mean = sum * (1.0 / max(sum[0].w, 1e-20));
+
+    let columns = PAGE_SIZE / batch.tile_size;
+    let at = vec2(tile % columns, tile / columns) * side + texel;
+    let offset = at.y * batch.levels[level].w + at.x;
+    albedo_sheet[batch.levels[level].y + offset] = pack4x8unorm(vec4(srgb_from_linear(mean[0].rgb), coverage));
+    normal_sheet[batch.levels[level].y + offset] = pack4x8unorm(mean[1]);
+    if level > 0u {
+        material_sheet[batch.levels[level].z + offset] = pack4x8unorm(mean[2]);
+        emission_sheet[batch.levels[level].z + offset] = pack4x8unorm(vec4(srgb_from_linear(mean[3].rgb), mean[3].w));
+    }
+}

@@ -1,0 +1,57 @@
+// Finds the instance that shows most at the centre pixel of a small frame.
+
+import package::shared::atlas::hit_depth;
+import package::shared::card::object_ray;
+import package::shared::card_walk::{cards, next_card, sort_scale, start_walk, NO_CARD};
+import package::shared::frame::{frame, pixel_ray, ray_point, FARTHEST};
+import package::shared::raster::raster_depth_of;
+import package::techniques::technique::technique_trace;
+
+const NO_SLOT: u32 = 0xffffffffu;
+
+struct Picked {
+    // From the eye.
+    position: vec3f,
+    slot: u32,
+}
+
+@group(0) @binding(31) var raster_color: texture_2d<f32>;
+@group(0) @binding(35) var<storage, read_write> picked: Picked;
+
+// A card fainter than this can be clicked through, and one more solid than SOLID cannot.
+const FAINT: f32 = 0.1;
+const SOLID: f32 = 0.5;
+
+@compute @workgroup_size(1)
+fn pick_center() {
+    let pixel = frame.size / 2u;
+    let ray = pixel_ray(vec2f(pixel) + 0.5);
+    var limit = min(raster_depth_of(pixel, 0u), frame.far);
+    var best = Picked(ray_point(ray, limit), NO_SLOT);
+    var best_alpha = FAINT;
+    if limit < frame.far {
+        // Meshes wrote their slot a byte to a channel; the ground wrote no alpha.
+        let bytes = vec4u(textureLoad(raster_color, pixel, 0));
+        if bytes.a != 0u {
+            best.slot = bytes.r | (bytes.g << 8u) | (bytes.b << 16u);
+            best_alpha = SOLID;
+        }
+    }
+    var walk = start_walk();
+    loop {
+        let index = next_card(&walk, pixel, limit * sort_scale(ray));
+        if index == NO_CARD {
+            break;
+        }
+        let hit = technique_trace(cards[index], object_ray(cards[index], ray));
+        if hit.albedo.a < best_alpha || hit_depth(hit) >= limit || hit_depth(hit) < frame.near {
+            continue;
+        }
+        best = Picked(ray_point(ray, hit_depth(hit)), cards[index].slot);
+        best_alpha = min(hit.albedo.a, SOLID);
+        if best_alpha == SOLID {
+            limit = hit_depth(hit);
+        }
+    }
+    picked = best;
+}

@@ -1,0 +1,90 @@
+// The plain pipeline: one instanced draw of every instance, with no culling, sorting or splats.
+// It is the oracle for the tuned pipeline's picture and the baseline for its speed.
+
+import package::shared::atlas::hit_depth;
+import package::shared::card::{Card, card_surface, object_ray};
+import package::shared::card_setup::place_card;
+import package::shared::dither::{hash, mesh_samples, sample_bits, unit_from_bits};
+import package::shared::frame::{frame, buffer_depth, pixel_ray, ray_point};
+import package::shared::instance::{instance_in_view, load_instance, mesh_share, style_has};
+import package::shared::lighting::{shade_surface, CARD_COLOR};
+import package::shared::store::INSTANCE_SELECTED;
+import package::techniques::technique::technique_trace;
+
+// Frames with this many different `dither_phase`s average to the true blend of all layers.
+const DITHER_PHASES: u32 = 16;
+
+struct PlainVaryings {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(flat) row_x: vec4f,
+    @location(1) @interpolate(flat) row_y: vec4f,
+    @location(2) @interpolate(flat) row_z: vec4f,
+    @location(3) @interpolate(flat) tiles_asset: vec4u,
+    @location(4) @interpolate(flat) weights_share: vec4f,
+    @location(5) @interpolate(flat) style_slot: vec2u,
+    @location(6) @interpolate(flat) texel_depth: vec2f,
+}
+
+@vertex
+fn plain_vertex(@builtin(vertex_index) corner: u32, @builtin(instance_index) slot: u32) -> PlainVaryings {
+    let instance = load_instance(slot);
+    let share = mesh_share(instance);
+    if !instance_in_view(instance) || share == 1.0 {
+        return PlainVaryings();
+    }
+    let placed = place_card(instance, share, false, 1.0);
+    let card = placed.card;
+    let pixel = select(placed.rect.xy, placed.rect.zw, vec2((corner & 1u) != 0u, corner > 1u));
+    let ndc = (pixel / vec2f(frame.size) - 0.5) * vec2(2.0, -2.0);
+    return PlainVaryings(
+        vec4(ndc, saturate(buffer_depth(max(card.depth, frame.near))), 1.0),
+        card.object_from_world[0], card.object_from_world[1], card.object_from_world[2],
+        vec4(card.tiles, card.asset_level), vec4(card.weights, share), vec2(card.style, slot),
+        vec2(card.texel_width, card.depth),
+    );
+}
+
+struct PlainFragment {
+    @location(0) color: vec4f,
+    @builtin(sample_mask) samples: u32,
+    @builtin(frag_depth) depth: f32,
+}
+
+fn trace_plain(in: PlainVaryings) -> PlainFragment {
+    let card = Card(
+        mat3x4(in.row_x, in.row_y, in.row_z), in.tiles_asset.xyz, in.tiles_asset.w, in.weights_share.xyz,
+        in.style_slot.x, in.style_slot.y, in.weights_share.w, in.texel_depth.x, in.texel_depth.y,
+    );
+    let pixel = vec2u(in.clip.xy);
+    let ray = pixel_ray(in.clip.xy);
+    let hit = technique_trace(card, object_ray(card, ray));
+
+    // Over all phases and samples, the thresholds are evenly spaced, in an order that each card shuffles.
+    let seed = hash(card.slot ^ hash(pixel.x | (pixel.y << 16u)));
+    let steps = 4u * DITHER_PHASES;
+    var order = ((frame.dither_phase * 4u + vec4(0u, 1u, 2u, 3u)) * (seed | 1u) + (seed >> 6u)) % steps;
+    order = ((order ^ (order >> vec4(3u))) * ((seed >> 12u) | 1u) + (seed >> 18u)) % steps;
+    let covered = (vec4f(order) + unit_from_bits(hash(seed))) < vec4(hit.albedo.a * f32(steps));
+    let samples = sample_bits(covered & !mesh_samples(pixel, card.mesh_share));
+    if samples == 0u || hit_depth(hit) < frame.near || hit_depth(hit) > frame.far {
+        return PlainFragment();
+    }
+    let color = shade_surface(card_surface(card, hit), ray_point(ray, hit_depth(hit)), CARD_COLOR);
+    return PlainFragment(vec4(color, f32(style_has(card.style, INSTANCE_SELECTED))), samples, buffer_depth(hit_depth(hit)));
+}
+
+// Four samples and a depth for each pixel: the same picture as the tuned pipeline.
+@fragment
+fn exact_fragment(in: PlainVaryings) -> PlainFragment {
+    return trace_plain(in);
+}
+
+// One sample and the card's flat depth, which leaves early depth rejection on: plain at its fastest.
+@fragment
+fn flat_fragment(in: PlainVaryings) -> @location(0) vec4f {
+    let fragment = trace_plain(in);
+    if (fragment.samples & 1u) == 0u {
+        discard;
+    }
+    return fragment.color;
+}

@@ -1,0 +1,66 @@
+// What the GPU knows of each asset, and of each picture in its atlas.
+//
+// "Object" space is the model's own space, moved so that the centre of its box is the origin.
+
+const MESH_LEVELS: u32 = 3;
+
+// Reads the three nearest views instead of one.
+const ASSET_BLENDS: u32 = 1;
+// Corrects parallax with the stored depth.
+const ASSET_PARALLAX: u32 = 2;
+// The emission plane holds something that `specular` does not say.
+const ASSET_EXTRAS: u32 = 4;
+
+struct AssetRecord {
+    // In model space.
+    center: vec3f,
+    // The sphere through the box's corners. Sizes in pixels are this sphere's width.
+    radius: f32,
+    half_size: vec3f,
+    // The smallest upright cylinder and the smallest sphere about the centre that hold every vertex.
+    cylinder_radius: f32,
+    tight_radius: f32,
+    technique: u32,
+    flags: u32,
+    first_tile: u32,
+    // The technique's own.
+    parameters: vec4f,
+    tile_size: u32,
+    last_level: u32,
+    emission_scale: f32,
+    specular: f32,
+    // The size in pixels from which each level of the mesh is drawn, finest first.
+    level_pixels: vec3f,
+    // The size from which the mesh starts to take over. Infinite without a mesh.
+    switch_pixels: f32,
+    // Its instances' place in the mesh lists: one run of `list_capacity` for each of `list_count` levels.
+    list_start: u32,
+    list_capacity: u32,
+    list_count: u32,
+    // How far wind bends it: 0 for a rock, 1 for a tree.
+    sway: f32,
+}
+
+// One orthographic picture. Each axis maps an object-space point to 0..1.
+struct TileRecord {
+    u_axis: vec4f,
+    v_axis: vec4f,
+    // 0 is nearest to the capture camera.
+    depth_axis: vec4f,
+    // Its corner in the page, from 0 to 1.
+    corner: vec2f,
+    page: u32,
+    // Along either axis, as the geometric mean.
+    texels_per_unit: f32,
+}
+
+@group(0) @binding(1) var<storage> assets: array<AssetRecord>;
+@group(0) @binding(2) var<storage> tiles: array<TileRecord>;
+
+// How far the asset reaches along an object-space axis, times the axis's length.
+fn asset_reach(asset: u32, axis: vec3f) -> f32 {
+    let half_size = assets[asset].half_size;
+    let in_box = dot(abs(axis), half_size);
+    let in_cylinder = assets[asset].cylinder_radius * length(axis.xz) + half_size.y * abs(axis.y);
+    return min(min(in_box, in_cylinder), assets[asset].tight_radius * length(axis));
+}

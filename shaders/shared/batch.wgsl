@@ -1,0 +1,22 @@
+// One batch of a bake: a few views, captured side by side and then filtered.
+
+import super::assets::TileRecord;
+
+// Captured pixels along a texel's side. Each has four samples.
+const SUPERSAMPLING: u32 = 2;
+
+struct Batch {
+    center: vec3f,
+    first_tile: u32,
+    // The capture's tiles across and down.
+    grid: vec2u,
+    tile_size: u32,
+    last_level: u32,
+    emission_scale: f32,
+    // For each level: where it starts in a tile's pyramid, where it starts in a full-size plane of the
+    // sheet and in a half-size one, and the sheet's row length, all in texels.
+    levels: array<vec4u, 9>,
+}
+
+@group(0) @binding(0) var<uniform> batch: Batch;
+@group(0) @binding(1) var<storage> captured_tiles: array<TileRecord>;

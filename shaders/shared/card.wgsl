@@ -1,0 +1,58 @@
+// A card: one instance, made ready for pixels to trace. It is a window on the screen, not a quad in the world.
+
+import super::assets::assets;
+import super::atlas::{Hit, hit_surface};
+import super::frame::{frame, Ray};
+import super::instance::style_tint;
+import super::surface::Surface;
+
+// The tiles that show an asset from one direction, heaviest first. The weights add up to one.
+struct Views {
+    tiles: vec3u,
+    weights: vec3f,
+}
+
+struct Card {
+    // The three rows of the map from world space to object space.
+    object_from_world: mat3x4f,
+    tiles: vec3u,
+    // The asset, with the atlas level in the high half.
+    asset_level: u32,
+    // The views' weights. They add up to less than one where a tiny instance was enlarged.
+    weights: vec3f,
+    style: u32,
+    slot: u32,
+    mesh_share: f32,
+    // The width of a texel of its level, in metres.
+    texel_width: f32,
+    // The depth of its centre.
+    depth: f32,
+}
+
+fn card_asset(card: Card) -> u32 {
+    return card.asset_level & 0xffffu;
+}
+
+fn card_level(card: Card) -> u32 {
+    return card.asset_level >> 16u;
+}
+
+// A depth along it is the same depth along the world ray.
+fn object_ray(card: Card, ray: Ray) -> Ray {
+    return Ray(vec4(ray.origin, 1.0) * card.object_from_world, vec4(ray.direction, 0.0) * card.object_from_world);
+}
+
+// In world space, and tinted. The normal keeps its length, which says how much the true normals disagree.
+fn card_surface(card: Card, hit: Hit) -> Surface {
+    var surface = hit_surface(card_asset(card), hit);
+    let normal = (card.object_from_world * surface.normal).xyz;
+    surface.normal = normal * sqrt(dot(surface.normal, surface.normal) / max(dot(normal, normal), 1e-36));
+    return tinted(surface, card.style);
+}
+
+fn tinted(surface: Surface, style: u32) -> Surface {
+    var result = surface;
+    result.albedo = min(surface.albedo * style_tint(style), vec3(1.0));
+    result.emission *= style_tint(style);
+    return result;
+}

@@ -1,0 +1,76 @@
+// Turns an instance into a card: its views, its atlas level and its rectangle on the screen.
+
+import package::techniques::technique::technique_views;
+import super::assets::{assets, tiles};
+import super::card::{Card, Views};
+import super::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, toward_eye};
+import super::instance::{Instance, instance_reach};
+
+// The level is the finest whose texels are at least this many pixels wide. Any finer would sparkle.
+const NARROWEST_TEXEL: f32 = 0.55;
+
+struct PlacedCard {
+    card: Card,
+    // Left, top, right and bottom, in pixels. It may leave the screen.
+    rect: vec4f,
+}
+
+fn inverse_rows(m: mat3x3f) -> mat3x3f {
+    let cofactors = mat3x3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+    return cofactors * (1.0 / dot(m[0], cofactors[0]));
+}
+
+// Bounds the instance on the screen, as if it were `growth` times its size.
+fn screen_rect(instance: Instance, growth: f32, margin: f32) -> vec4f {
+    let clip = frame.clip_from_world * vec4(instance.center, 1.0);
+    let along_w = clip_row(3u).xyz;
+    let nearest_w = clip.w - growth * instance_reach(instance, along_w);
+    if nearest_w <= 0.05 * abs(clip.w) {
+        return vec4(vec2(0.0), vec2f(frame.size));
+    }
+    // Its reach from the two planes that meet in the line from the eye to its centre.
+    let ndc = clip.xy / clip.w;
+    let reach = vec2(
+        instance_reach(instance, clip_row(0u).xyz - along_w * ndc.x),
+        instance_reach(instance, clip_row(1u).xyz - along_w * ndc.y),
+    );
+    let half_size = reach * vec2f(frame.size) * (0.5 * growth / nearest_w) + margin;
+    let center = pixel_from_ndc(ndc);
+    return vec4(center - half_size, center + half_size);
+}
+
+// The pixels whose centres lie in the rectangle: the first, and one past the last.
+fn covered_pixels(rect: vec4f) -> vec4u {
+    return vec4u(clamp(round(rect), vec4(0.0), vec4f(frame.size.xyxy)));
+}
+
+// `single` keeps only the nearest view. `cell` is the width of the squares that will sample it, in pixels.
+fn place_card(instance: Instance, mesh_share: f32, single: bool, cell: f32) -> PlacedCard {
+    let rows = inverse_rows(instance.world_from_object);
+    let world_eye = normalize(toward_eye(instance.center));
+    let object_eye = world_eye * rows;
+    var views = technique_views(instance.asset, normalize(object_eye), single);
+    views.tiles += assets[instance.asset].first_tile;
+
+    // An area across the view is this many times larger in object space.
+    let area_scale = abs(determinant(rows)) / length(object_eye);
+    let depth = dot(instance.center, frame.forward);
+    let pixel_width = pixel_width_at(depth) * cell;
+    let texels_per_metre = sqrt(area_scale) * dot(views.weights, vec3(
+        tiles[views.tiles.x].texels_per_unit, tiles[views.tiles.y].texels_per_unit, tiles[views.tiles.z].texels_per_unit,
+    ));
+    let wanted_width = NARROWEST_TEXEL * pixel_width * texels_per_metre;
+    let level = min(u32(max(ceil(log2(wanted_width)), 0.0)), assets[instance.asset].last_level);
+    // Past the last level, an instance is drawn larger and fainter, so it cannot slip between pixels.
+    let growth = max(wanted_width / f32(1u << level), 1.0);
+    let texel_width = f32(1u << level) * growth / texels_per_metre;
+
+    let shrunk = rows * (1.0 / growth);
+    let eye = -instance.center * shrunk;
+    let card = Card(
+        mat3x4(vec4(shrunk[0], eye.x), vec4(shrunk[1], eye.y), vec4(shrunk[2], eye.z)),
+        views.tiles, instance.asset | (level << 16u), views.weights / (growth * growth),
+        instance.style, instance.slot, mesh_share, texel_width, depth,
+    );
+    return PlacedCard(card, screen_rect(instance, growth, 0.75 * cell * texel_width / pixel_width));
+}

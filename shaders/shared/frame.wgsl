@@ -1,0 +1,135 @@
+// The block that the CPU writes once a frame, and the camera's rays.
+//
+// "World" space in every shader has the world's axes and its origin at the eye, which keeps a scene
+// steady far from the true origin. "Depth" is distance along the camera's forward axis, in metres.
+
+const CASCADES: u32 = 5;
+
+// 0 is lit.
+const SHADE_ALBEDO: u32 = 1;
+const SHADE_CLASSES: u32 = 2;
+// Meshes write their instance's slot, for picking.
+const SHADE_SLOTS: u32 = 3;
+
+const MESHES_NEVER: u32 = 0;
+const MESHES_NEAR: u32 = 1;
+const MESHES_ALWAYS: u32 = 2;
+
+struct Frame {
+    // Reversed depth, whatever the host's convention.
+    clip_from_world: mat4x4f,
+    // Each times (x, y, 1) in pixels. A direction advances one metre of depth.
+    ray_origin: mat3x3f,
+    ray_direction: mat3x3f,
+    // The eye's true position is their sum.
+    eye_high: vec3f,
+    near: f32,
+    eye_low: vec3f,
+    far: f32,
+    forward: vec3f,
+    perspective: u32,
+    // The host's depth value is (x depth + y) / (z depth + w).
+    host_depth: vec4f,
+    size: vec2u,
+    // A pixel is x + y depth metres wide.
+    pixel_width: vec2f,
+    // The nearest and farthest that any instance can be, for the sort's buckets.
+    sort_range: vec2f,
+    // Where the frame's top left corner lies in the target.
+    target_origin: vec2f,
+
+    chunk_count: u32,
+    card_capacity: u32,
+    // Chunks whose instances are all narrower than this many pixels become splats.
+    splat_pixels: f32,
+    // A splat cell is 2^this pixels a side.
+    splat_shift: u32,
+    meshes: u32,
+    // Scales every asset's switch size.
+    mesh_switch: f32,
+    // 0 when the plain pipeline draws the impostors.
+    impostors: u32,
+    // 0 keeps a shadow cascade as it is.
+    fresh: u32,
+    shading: u32,
+    // -1 when the view is mirrored.
+    handedness: f32,
+    // Which of the plain pipeline's sets of alpha thresholds to use.
+    dither_phase: u32,
+    // The shadow cascade being drawn.
+    cascade: u32,
+
+    // Towards the sun.
+    sun_direction: vec3f,
+    exposure: f32,
+    // What a white diffuse surface that faces the sun shows.
+    sun_color: vec3f,
+    show_sky: u32,
+    sun_right: vec3f,
+    shadows: u32,
+    sun_up: vec3f,
+    tone_mapping: u32,
+    // The centre along sun_right, sun_up and -sun_direction, and the half width.
+    cascades: array<vec4f, CASCADES>,
+    irradiance: array<vec4f, 9>,
+    // Extinction a metre at the eye's height, and how fast it thins a metre upwards.
+    haze: vec2f,
+    // Direction times strength, along x and z.
+    wind: vec2f,
+    seconds: f32,
+    // 0 without a ground.
+    ground_size: f32,
+    ground_cell: f32,
+    outline: u32,
+    // The ground's lowest and highest point.
+    ground_range: vec2f,
+}
+
+@group(0) @binding(0) var<uniform> frame: Frame;
+
+// Stands in for an infinite depth.
+const FARTHEST: f32 = 1e30;
+
+struct Ray {
+    origin: vec3f,
+    direction: vec3f,
+}
+
+fn pixel_ray(pixel: vec2f) -> Ray {
+    return Ray(frame.ray_origin * vec3(pixel, 1.0), frame.ray_direction * vec3(pixel, 1.0));
+}
+
+fn ray_point(ray: Ray, depth: f32) -> vec3f {
+    return ray.origin + ray.direction * depth;
+}
+
+fn pixel_width_at(depth: f32) -> f32 {
+    return frame.pixel_width.x + frame.pixel_width.y * max(depth, frame.near);
+}
+
+// Not of unit length.
+fn toward_eye(position: vec3f) -> vec3f {
+    return select(-frame.forward, -position, frame.perspective != 0u && any(position != vec3(0.0)));
+}
+
+fn world_from_true(position: vec3f) -> vec3f {
+    return (position - frame.eye_high) - frame.eye_low;
+}
+
+fn clip_row(index: u32) -> vec4f {
+    let m = frame.clip_from_world;
+    return vec4(m[0][index], m[1][index], m[2][index], m[3][index]);
+}
+
+fn pixel_from_ndc(ndc: vec2f) -> vec2f {
+    return (ndc * vec2(0.5, -0.5) + 0.5) * vec2f(frame.size);
+}
+
+fn buffer_depth(depth: f32) -> f32 {
+    return select((frame.far - depth) / (frame.far - frame.near), frame.near / depth, frame.perspective != 0u);
+}
+
+fn depth_from_buffer(value: f32) -> f32 {
+    let depth = select(mix(frame.far, frame.near, value), frame.near / max(value, 1e-30), frame.perspective != 0u);
+    return select(FARTHEST, depth, value > 0.0);
+}

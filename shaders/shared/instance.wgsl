@@ -1,0 +1,115 @@
+// Unpacks an instance, bends it in the wind, and says how much of it is mesh.
+
+import super::assets::{assets, asset_reach};
+import super::dither::{hash, unit_from_bits};
+import super::frame::{frame, clip_row, pixel_width_at, world_from_true, MESHES_NEAR, MESHES_NEVER};
+import super::store::{Chunk, store_texel, CHUNK_SIZE, INSTANCE_DRAWN, INSTANCE_PINNED};
+
+@group(0) @binding(3) var<storage> chunks: array<Chunk>;
+@group(0) @binding(4) var instance_store: texture_2d<u32>;
+
+// The furthest that a wind of strength 1 leans anything, in metres a metre of height.
+const LARGEST_LEAN: f32 = 0.04;
+// The mesh has taken over wholly at this many times the switch size.
+const FADE_END: f32 = 1.2;
+
+struct Instance {
+    world_from_object: mat3x3f,
+    center: vec3f,
+    radius: f32,
+    asset: u32,
+    // Tint in the low three bytes, flags in the top one.
+    style: u32,
+    slot: u32,
+}
+
+fn style_has(style: u32, flag: u32) -> bool {
+    return ((style >> 24u) & flag) != 0u;
+}
+
+fn style_tint(style: u32) -> vec3f {
+    return unpack4x8unorm(style).rgb * (255.0 / 128.0);
+}
+
+fn rotation_matrix(q: vec4f) -> mat3x3f {
+    let twice = q.xyz * (2.0 / dot(q, q));
+    let w = twice * q.w;
+    let square = twice * q.xyz;
+    let mixed = twice * q.yzx;
+    return mat3x3(
+        vec3(1.0 - square.y - square.z, mixed.x + w.z, mixed.z - w.y),
+        vec3(mixed.x - w.z, 1.0 - square.x - square.z, mixed.y + w.x),
+        vec3(mixed.z + w.y, mixed.y - w.x, 1.0 - square.x - square.y),
+    );
+}
+
+// Wind is a shear about the instance's origin. It is affine, so a mesh and its impostor lean exactly alike.
+// Gusts roll downwind across the forest, and each plant nods at its own pace. Every frequency is a whole
+// number of tenths, so the clock can wrap.
+fn wind_lean(ground: vec2f) -> vec3f {
+    let own = unit_from_bits(hash(bitcast<u32>(ground.x) ^ hash(bitcast<u32>(ground.y))));
+    let downwind = dot(ground, normalize(frame.wind));
+    let gust = 0.5 + 0.5 * sin(downwind * 0.045 - frame.seconds * 0.7);
+    let nod = frame.seconds * (1.3 + 0.1 * floor(own * 8.0)) + own * 400.0;
+    let lean = frame.wind * gust * (0.6 + 0.35 * sin(nod)) + vec2(-frame.wind.y, frame.wind.x) * 0.15 * cos(nod);
+    return vec3(lean.x, 0.0, lean.y) * LARGEST_LEAN;
+}
+
+fn load_instance(slot: u32) -> Instance {
+    let texel = store_texel(slot);
+    let first = textureLoad(instance_store, texel, 0);
+    let second = textureLoad(instance_store, texel + vec2(1u, 0u), 0);
+    let asset = second.z >> 16u;
+    let scale = vec3(unpack2x16float(second.y), unpack2x16float(second.z & 0xffffu).x);
+    let turn = rotation_matrix(vec4(unpack2x16snorm(first.w), unpack2x16snorm(second.x)));
+    var basis = mat3x3(turn[0] * scale.x, turn[1] * scale.y, turn[2] * scale.z);
+
+    let chunk_origin = chunks[slot / CHUNK_SIZE].origin;
+    let offset = bitcast<vec3f>(first.xyz);
+    if any(frame.wind != vec2(0.0)) {
+        let lean = wind_lean(round(chunk_origin.xz + offset.xz)) * assets[asset].sway;
+        basis += mat3x3(lean * basis[0].y, lean * basis[1].y, lean * basis[2].y);
+    }
+    let center = world_from_true(chunk_origin) + offset + basis * assets[asset].center;
+    let radius = assets[asset].radius * max(max(abs(scale.x), abs(scale.y)), abs(scale.z));
+    return Instance(basis, center, radius, asset, second.w, slot);
+}
+
+// How far the instance reaches from its centre along a world axis, times the axis's length.
+fn instance_reach(instance: Instance, axis: vec3f) -> f32 {
+    return asset_reach(instance.asset, axis * instance.world_from_object);
+}
+
+// Whether any of it can show. The margin, in pixels, leaves room for filtering.
+fn instance_in_view(instance: Instance) -> bool {
+    if !style_has(instance.style, INSTANCE_DRAWN) {
+        return false;
+    }
+    let widened = clip_row(3u) * (1.0 + 8.0 / f32(min(frame.size.x, frame.size.y)));
+    for (var side = 0u; side < 4u; side++) {
+        let plane = widened + clip_row(side / 2u) * select(1.0, -1.0, side % 2u == 0u);
+        if dot(plane, vec4(instance.center, 1.0)) < -instance.radius * length(plane.xyz) {
+            return false;
+        }
+    }
+    let depth = dot(instance.center, frame.forward);
+    let reach = instance_reach(instance, frame.forward);
+    return depth + reach > frame.near && depth - reach < frame.far;
+}
+
+// By distance rather than depth, so that turning the head changes nothing.
+fn instance_pixels(instance: Instance) -> f32 {
+    return 2.0 * instance.radius / pixel_width_at(length(instance.center));
+}
+
+// 0 is all impostor and 1 is all mesh.
+fn mesh_share(instance: Instance) -> f32 {
+    if frame.meshes == MESHES_NEVER || assets[instance.asset].list_capacity == 0u {
+        return 0.0;
+    }
+    if frame.meshes != MESHES_NEAR || style_has(instance.style, INSTANCE_PINNED) {
+        return 1.0;
+    }
+    let past_switch = instance_pixels(instance) / (assets[instance.asset].switch_pixels * frame.mesh_switch);
+    return saturate((past_switch - 1.0) / (FADE_END - 1.0));
+}

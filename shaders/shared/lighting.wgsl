@@ -1,0 +1,83 @@
+// The one lighting function. Meshes, cards, splats and the ground all call it.
+//
+// It lights a whole pixel's worth of normals, of which only the mean is known. With a unit normal it is
+// glTF's model: Lambert and GGX. As the mean shortens, the cosines become expected values and the
+// highlight widens, so a crown two pixels wide is as bright as its leaves are together.
+
+import super::frame::{frame, toward_eye, SHADE_ALBEDO, SHADE_CLASSES};
+import super::sky::{sky_irradiance, sky_radiance, through_haze};
+import super::sunlight::sunlight_at;
+import super::surface::Surface;
+
+// The colours of the view that shows how each instance is drawn.
+const MESH_COLOR = vec3f(1.0, 0.22, 0.05);
+const CARD_COLOR = vec3f(0.08, 0.75, 0.15);
+const SPLAT_COLOR = vec3f(0.1, 0.3, 1.0);
+const GROUND_COLOR = vec3f(0.5);
+
+// The mean of max(n·l, 0) and of max(-n·l, 0). Both follow from the mean of |n·l|, which is estimated
+// from its variance: 1/4 for normals that point everywhere, and for those that fill a hemisphere,
+// whose mean is 2/3 long, nothing along their axis and 0.324 across it.
+fn mean_cosines(mean_normal: vec3f, light: vec3f) -> vec2f {
+    let length_squared = dot(mean_normal, mean_normal);
+    let along = dot(mean_normal, light);
+    let hemisphere = saturate(length_squared * 2.25);
+    let across = 1.0 - hemisphere * along * along / max(length_squared, 1e-6);
+    // Eight-bit normals are up to 1% short without meaning it.
+    let variance = max(0.99 - length_squared, 0.0) * mix(0.25, 0.324, hemisphere) * max(across, 0.0);
+    let magnitude = sqrt(along * along + variance);
+    return 0.5 * vec2(magnitude + along, magnitude - along);
+}
+
+fn fresnel_weight(cosine: f32) -> f32 {
+    let x = saturate(1.0 - cosine);
+    return x * x * x * x * x;
+}
+
+fn light_surface(surface: Surface, position: vec3f) -> vec3f {
+    let eye = normalize(toward_eye(position));
+    let agreement = clamp(length(surface.normal), 1e-3, 1.0);
+    let normal = surface.normal / agreement;
+    let roughness = max(surface.roughness, 0.06);
+    let own_width = roughness * roughness * roughness * roughness;
+    let width_squared = min(own_width + 2.0 * max(0.99 - agreement, 0.0) / agreement, 1.0);
+
+    let diffuse = surface.albedo * (1.0 - surface.metallic);
+    // Light that has crossed a leaf is yellower and more saturated than light that it reflects.
+    let through = diffuse * surface.translucency * vec3(1.5, 1.5, 0.6);
+    let head_on = mix(vec3(0.04), surface.albedo, surface.metallic);
+    let to_eye = max(mean_cosines(surface.normal, eye).x, 1e-3);
+    let to_sun = mean_cosines(surface.normal, frame.sun_direction);
+
+    let sum = eye + frame.sun_direction;
+    let halfway = sum * inverseSqrt(max(dot(sum, sum), 1e-8));
+    let facing = saturate(dot(normal, halfway));
+    let slope = facing * facing * (width_squared - 1.0) + 1.0;
+    let width = sqrt(width_squared);
+    let unmasked = 0.5 / mix(2.0 * to_sun.x * to_eye + 1e-4, to_sun.x + to_eye, width);
+    let highlight = mix(head_on, vec3(1.0), fresnel_weight(dot(eye, halfway)))
+        * (surface.specular * unmasked * width_squared / (slope * slope));
+    let direct = ((diffuse + highlight) * to_sun.x + through * to_sun.y) * frame.sun_color * sunlight_at(position);
+
+    let irradiance = sky_irradiance(surface.normal);
+    let blur = sqrt(width);
+    var mirrored = irradiance;
+    if blur < 0.6 {
+        mirrored = mix(sky_radiance(reflect(-eye, normal), blur), irradiance, smoothstep(0.35, 0.6, blur));
+    }
+    let reflectance = mix(head_on, max(head_on, vec3(1.0 - roughness)), fresnel_weight(to_eye)) * surface.specular;
+    let ambient = (diffuse + through * 0.5) * irradiance + reflectance * mirrored;
+    return direct + ambient * surface.occlusion + surface.emission;
+}
+
+// The colour that reaches the eye, in whichever way the frame is shaded.
+fn shade_surface(surface: Surface, position: vec3f, class_color: vec3f) -> vec3f {
+    if frame.shading == SHADE_ALBEDO {
+        return surface.albedo;
+    }
+    var shown = surface;
+    if frame.shading == SHADE_CLASSES {
+        shown.albedo = class_color * 0.4;
+    }
+    return through_haze(light_surface(shown, position), position);
+}

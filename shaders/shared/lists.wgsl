@@ -1,0 +1,89 @@
+// The lists that culling fills and the later passes read.
+
+import super::frame::frame;
+
+const SIZE_CLASSES: u32 = 64;
+const DEPTH_BUCKETS: u32 = 16384;
+// An indirect dispatch is at most this many workgroups wide; the rest go in further rows.
+const DISPATCH_WIDTH: u32 = 32768;
+
+// Cleared before each cull. The first three are the statistics.
+struct Counters {
+    meshes: atomic<u32>,
+    cards: atomic<u32>,
+    splats: atomic<u32>,
+    near_chunks: atomic<u32>,
+    far_chunks: atomic<u32>,
+    // How many instances are in chunks of each size on screen.
+    size_classes: array<atomic<u32>, SIZE_CLASSES>,
+    buckets: array<atomic<u32>, DEPTH_BUCKETS>,
+    // One for each level of each asset.
+    mesh_lists: array<atomic<u32>>,
+}
+
+// The arguments of the indirect dispatches, each followed by its number of items.
+struct Plan {
+    near_chunks: vec4u,
+    far_chunks: vec4u,
+    cards: vec4u,
+}
+
+// A card's place in the front-to-back order.
+struct CardEntry {
+    // Its first pixel and one past its last, as x and y in the halves of a word.
+    pixels: vec2u,
+    // Nothing of it is nearer than this: a distance in perspective, and otherwise a depth.
+    nearest: f32,
+    card: u32,
+}
+
+// A mesh instance, as its vertex shader reads it.
+struct MeshEntry {
+    // The three rows of the map from model space to world space.
+    world_from_model: mat3x4f,
+    style: u32,
+    slot: u32,
+    share: f32,
+    // How far a leaf's tip flutters, in metres.
+    flutter: f32,
+}
+
+fn unpack_pixel(word: u32) -> vec2u {
+    return vec2(word & 0xffffu, word >> 16u);
+}
+
+fn workgroup_item(group: vec3u) -> u32 {
+    return group.y * DISPATCH_WIDTH + group.x;
+}
+
+// Which cards touch which pixels is kept as bits, one for each card in front-to-back order. Every
+// eight-pixel column and row has a mask, and a square's cards are its column's AND its row's. Two
+// summaries for each 16-pixel tile say which words of those masks are worth reading. Nothing can overflow,
+// however many cards pile up on one pixel.
+//
+// One buffer holds the three levels: the top summaries, the middle ones, then the columns and rows.
+
+const LINE_PIXELS: u32 = 8;
+const TILE_PIXELS: u32 = 16;
+
+struct MaskLayout {
+    tile_columns: u32,
+    tile_count: u32,
+    line_columns: u32,
+    line_count: u32,
+    middle_start: u32,
+    lines_start: u32,
+}
+
+fn words_for(bits: u32) -> u32 {
+    return (bits + 31u) / 32u;
+}
+
+fn mask_layout() -> MaskLayout {
+    let tiles = (frame.size + TILE_PIXELS - 1u) / TILE_PIXELS;
+    let lines = (frame.size + LINE_PIXELS - 1u) / LINE_PIXELS;
+    let tile_count = tiles.x * tiles.y;
+    let middle_words = words_for(words_for(frame.card_capacity));
+    let middle_start = words_for(middle_words) * tile_count;
+    return MaskLayout(tiles.x, tile_count, lines.x, lines.x + lines.y, middle_start, middle_start + middle_words * tile_count);
+}

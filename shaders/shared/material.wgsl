@@ -1,0 +1,139 @@
+// The one material function. Meshes on screen and meshes being baked both call it.
+
+import super::dither::{covered_samples, hash, pixel_noise, unit_from_bits};
+import super::surface::Surface;
+
+// Bits 0 to 4 say which of the five textures are present.
+const MATERIAL_MASK: u32 = 32;
+const MATERIAL_BLEND: u32 = 64;
+const MATERIAL_DOUBLE_SIDED: u32 = 128;
+const MATERIAL_UNLIT: u32 = 256;
+
+struct MaterialRecord {
+    base_color: vec4f,
+    emission: vec3f,
+    flags: u32,
+    metallic: f32,
+    roughness: f32,
+    specular: f32,
+    translucency: f32,
+    normal_scale: f32,
+    occlusion_strength: f32,
+    cutoff: f32,
+    // For each texture, two rows that map both UV sets to u and to v.
+    uv_rows: array<vec4f, 10>,
+    uv_offsets: array<vec4f, 5>,
+}
+
+@group(1) @binding(0) var<uniform> material: MaterialRecord;
+// Colour times alpha, where alpha matters. A masked texture's cutoff has been moved to one half.
+@group(1) @binding(1) var base_color_texture: texture_2d<f32>;
+@group(1) @binding(2) var base_color_sampler: sampler;
+@group(1) @binding(3) var metal_rough_texture: texture_2d<f32>;
+@group(1) @binding(4) var metal_rough_sampler: sampler;
+@group(1) @binding(5) var normal_texture: texture_2d<f32>;
+@group(1) @binding(6) var normal_sampler: sampler;
+@group(1) @binding(7) var occlusion_texture: texture_2d<f32>;
+@group(1) @binding(8) var occlusion_sampler: sampler;
+@group(1) @binding(9) var emission_texture: texture_2d<f32>;
+@group(1) @binding(10) var emission_sampler: sampler;
+
+// `model::Vertex`.
+struct MeshVertex {
+    @builtin(vertex_index) index: u32,
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uvs: vec4f,
+    @location(3) color: vec4f,
+    @location(4) openness_flutter: vec4f,
+}
+
+fn material_has(flag: u32) -> bool {
+    return (material.flags & flag) != 0u;
+}
+
+fn texture_uv(slot: u32, uvs: vec4f) -> vec2f {
+    return vec2(dot(material.uv_rows[2u * slot], uvs), dot(material.uv_rows[2u * slot + 1u], uvs))
+        + material.uv_offsets[slot].xy;
+}
+
+// The share of the pixel that the material covers. A mask's small levels hold the share of texels that
+// pass the cutoff, so they are read as they are; testing them again would make distant leaves vanish.
+fn material_coverage(uvs: vec4f, vertex_alpha: f32) -> f32 {
+    var alpha = 1.0;
+    if material_has(1u) {
+        let uv = texture_uv(0u, uvs);
+        alpha = textureSample(base_color_texture, base_color_sampler, uv).a;
+        if material_has(MATERIAL_MASK) {
+            let texels = vec2f(textureDimensions(base_color_texture));
+            let texels_per_pixel = max(length(dpdx(uv) * texels), length(dpdy(uv) * texels));
+            alpha = saturate((alpha - 0.5) / clamp(texels_per_pixel, 0.01, 1.0) + 0.5);
+        }
+    }
+    let factor = material.base_color.a * vertex_alpha;
+    return alpha * select(factor, f32(factor >= material.cutoff), material_has(MATERIAL_MASK));
+}
+
+// The samples that a triangle covers. A leaf keeps one threshold all over, which is steady in motion;
+// a blended sheet is dithered, or its triangles would show.
+fn material_samples(uvs: vec4f, vertex_alpha: f32, triangle: u32, pixel: vec2u) -> vec4<bool> {
+    let seed = hash(triangle);
+    let offset = fract(unit_from_bits(seed) + select(0.0, pixel_noise(pixel.yx), material_has(MATERIAL_BLEND)));
+    return covered_samples(material_coverage(uvs, vertex_alpha), seed, offset);
+}
+
+// Bends the normal by the normal map, in a frame that follows the UVs across the screen.
+fn mapped_normal(normal: vec3f, position: vec3f, uv: vec2f) -> vec3f {
+    let texel = textureSample(normal_texture, normal_sampler, uv).xyz * 2.0 - 1.0;
+    let uv_x = dpdx(uv);
+    let uv_y = dpdy(uv);
+    let orientation = sign(uv_x.x * uv_y.y - uv_x.y * uv_y.x);
+    let along_u = (dpdx(position) * uv_y.y - dpdy(position) * uv_x.y) * orientation;
+    let along_v = (dpdy(position) * uv_x.x - dpdx(position) * uv_y.x) * orientation;
+    let flat_u = along_u - normal * dot(normal, along_u);
+    if dot(flat_u, flat_u) < 1e-36 {
+        return normal;
+    }
+    let tangent = normalize(flat_u);
+    // A normal map's green points up the image, against v.
+    let bitangent = cross(normal, tangent) * -sign(dot(cross(normal, tangent), along_v));
+    let bent = (tangent * texel.x + bitangent * texel.y) * material.normal_scale + normal * texel.z;
+    return bent * (min(length(texel), 1.0) / max(length(bent), 1e-6));
+}
+
+// The normal is in the space of `position`. `shade` is the vertex colour, with its openness in w.
+fn material_surface(position: vec3f, vertex_normal: vec3f, uvs: vec4f, shade: vec4f, front: bool) -> Surface {
+    var surface = Surface(
+        material.base_color.rgb * saturate(shade.rgb),
+        vertex_normal * inverseSqrt(max(dot(vertex_normal, vertex_normal), 1e-30)),
+        material.roughness, material.metallic, saturate(shade.w), material.translucency, 1.0, material.emission,
+    );
+    if material_has(1u) {
+        let texel = textureSample(base_color_texture, base_color_sampler, texture_uv(0u, uvs));
+        let alpha = select(1.0, max(texel.a, 1.0 / 255.0), material_has(MATERIAL_MASK | MATERIAL_BLEND));
+        surface.albedo *= saturate(texel.rgb / alpha);
+    }
+    if material_has(2u) {
+        let texel = textureSample(metal_rough_texture, metal_rough_sampler, texture_uv(1u, uvs));
+        surface.roughness *= texel.g;
+        surface.metallic *= texel.b;
+    }
+    if material_has(4u) {
+        surface.normal = mapped_normal(surface.normal, position, texture_uv(2u, uvs));
+    }
+    if material_has(8u) {
+        let texel = textureSample(occlusion_texture, occlusion_sampler, texture_uv(3u, uvs));
+        surface.occlusion *= mix(1.0, texel.r, material.occlusion_strength);
+    }
+    if material_has(16u) {
+        surface.emission *= textureSample(emission_texture, emission_sampler, texture_uv(4u, uvs)).rgb;
+    }
+    surface.normal *= select(-1.0, 1.0, front);
+    surface.specular = mix(material.specular, 1.0, surface.metallic);
+    if material_has(MATERIAL_UNLIT) {
+        surface.emission = surface.albedo;
+        surface.metallic = 1.0;
+        surface.specular = 0.0;
+    }
+    return surface;
+}

@@ -1,0 +1,73 @@
+// How much of the sun reaches a point: past the hills, and through the shadow cascades.
+//
+// A cascade's texel does not hold one depth. It holds how much of the sun is blocked, and the mean
+// and spread of the depths at which that happens. Leaves then shade softly, and a texel that spans many
+// trees acts as a canopy that darkens downwards, which carries the forest's shading to the horizon.
+
+import super::frame::{frame, CASCADES};
+
+@group(0) @binding(12) var shadow_cascades: texture_2d_array<u32>;
+// The normal's x and z, the height below which hills hide the sun, and the canopy's cover.
+@group(0) @binding(13) var ground_map: texture_2d<f32>;
+@group(0) @binding(14) var ground_sampler: sampler;
+
+fn ground_at(position: vec3f) -> vec4f {
+    let side = f32(textureDimensions(ground_map).x);
+    let along = (position.xz + frame.eye_high.xz) / frame.ground_size + 0.5;
+    // The terrain mirrors about its outer samples, which turns its slopes round.
+    let phase = fract(along * 0.5) * 2.0 - 1.0;
+    let texel = textureSampleLevel(ground_map, ground_sampler, ((1.0 - abs(phase)) * (side - 1.0) + 0.5) / side, 0.0);
+    return vec4(texel.xy * select(vec2(-1.0), vec2(1.0), phase < vec2(0.0)), texel.zw);
+}
+
+fn pack_shadow(coverage: f32, mean_depth: f32, spread: f32) -> vec4u {
+    return vec4(bitcast<u32>(mean_depth), pack2x16float(vec2(coverage, min(spread, 60000.0))), 0u, 0u);
+}
+
+fn shadow_texel(texel: vec2i, cascade: u32, depth: f32, slack: f32) -> f32 {
+    let packed = textureLoad(shadow_cascades, texel, cascade, 0).xy;
+    let blocked = unpack2x16float(packed.y);
+    let behind = (depth - bitcast<f32>(packed.x)) / (blocked.y + slack);
+    return 1.0 - blocked.x * smoothstep(-1.0, 1.0, behind);
+}
+
+fn cascade_light(cascade: u32, in_light: vec3f) -> f32 {
+    let bounds = frame.cascades[cascade];
+    let side = f32(textureDimensions(shadow_cascades).x);
+    let local = in_light - bounds.xyz;
+    let at = (local.xy / bounds.w * vec2(0.5, -0.5) + 0.5) * side - 0.5;
+    let corner = vec2i(floor(at));
+    let slack = min(2.0 * bounds.w / side, 1.5);
+    let depth = local.z - 2.0 * slack;
+    let upper = vec2(shadow_texel(corner, cascade, depth, slack), shadow_texel(corner + vec2(1, 0), cascade, depth, slack));
+    let lower = vec2(
+        shadow_texel(corner + vec2(0, 1), cascade, depth, slack),
+        shadow_texel(corner + vec2(1, 1), cascade, depth, slack),
+    );
+    let column = mix(upper, lower, fract(at.y));
+    return mix(column.x, column.y, fract(at.x));
+}
+
+fn sunlight_at(position: vec3f) -> f32 {
+    if frame.shadows == 0u {
+        return 1.0;
+    }
+    let in_light = vec3(dot(position, frame.sun_right), dot(position, frame.sun_up), -dot(position, frame.sun_direction));
+    var light = 0.0;
+    var left = 1.0;
+    for (var cascade = 0u; cascade < CASCADES && left > 0.0; cascade++) {
+        let bounds = frame.cascades[cascade];
+        let offset = (in_light - bounds.xyz) / bounds.w;
+        // A cascade serves a ball, and hands over to the next across the outer fifth of it.
+        let share = left * saturate((0.99 - length(offset)) * 5.0);
+        if share > 0.0 {
+            light += share * cascade_light(cascade, in_light);
+            left -= share;
+        }
+    }
+    light += left;
+    if frame.ground_size > 0.0 {
+        light *= smoothstep(-8.0, 2.0, position.y + frame.eye_high.y - ground_at(position).z);
+    }
+    return light;
+}

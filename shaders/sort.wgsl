@@ -1,0 +1,136 @@
+// Puts the cards in front-to-back order, and marks the pixels that each can touch.
+//
+// It is a counting sort into fine buckets of distance. Each card then ranks itself within its bucket,
+// so the order does not depend on which thread ran first and a still frame is the same every time.
+
+import package::shared::card::Card;
+import package::shared::frame::frame;
+import package::shared::lists::{
+    CardEntry, Counters, Plan, mask_layout, unpack_pixel, words_for, DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS,
+};
+
+@group(0) @binding(20) var<storage, read_write> counters: Counters;
+@group(0) @binding(21) var<storage, read_write> plan: Plan;
+@group(0) @binding(23) var<storage> cards: array<Card>;
+@group(0) @binding(24) var<storage, read_write> card_entries: array<CardEntry>;
+// As `card_entries`, grouped by bucket.
+@group(0) @binding(26) var<storage, read_write> bucketed_entries: array<CardEntry>;
+@group(0) @binding(27) var<storage, read_write> card_masks: array<atomic<u32>>;
+
+const SCAN_LANES: u32 = 128;
+// Cards in a fuller bucket than this keep the order in which they arrived.
+const LARGEST_RANKED_BUCKET: u32 = 512;
+
+fn card_count() -> u32 {
+    return min(atomicLoad(&counters.cards), frame.card_capacity);
+}
+
+fn bucket_of(nearest: f32) -> u32 {
+    let range = frame.sort_range;
+    // The square root gives near cards, which overlap most on screen, the finer buckets.
+    let along = sqrt(saturate((nearest - range.x) / (range.y - range.x)));
+    return u32(along * f32(DEPTH_BUCKETS - 1u));
+}
+
+@compute @workgroup_size(1)
+fn plan_cards() {
+    // At least enough threads to clear the masks quickly.
+    plan.cards = vec4(select(max((card_count() + 63u) / 64u, 32u), 0u, card_count() == 0u), 1u, 1u, card_count());
+}
+
+@compute @workgroup_size(64)
+fn count_cards(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    if id.x < card_count() {
+        atomicAdd(&counters.buckets[bucket_of(card_entries[id.x].nearest)], 1u);
+    }
+    let masks = mask_layout();
+    let words = words_for(card_count());
+    let summaries = masks.middle_start + words_for(words) * masks.tile_count;
+    let total = summaries + words * masks.line_count;
+    for (var i = id.x; i < total; i += groups.x * 64u) {
+        atomicStore(&card_masks[select(i, i - summaries + masks.lines_start, i >= summaries)], 0u);
+    }
+}
+
+var<workgroup> lane_totals: array<u32, SCAN_LANES>;
+
+// Turns each bucket's count into its start.
+@compute @workgroup_size(SCAN_LANES)
+fn scan_buckets(@builtin(local_invocation_index) lane: u32) {
+    let run = select(DEPTH_BUCKETS / SCAN_LANES, 0u, card_count() == 0u);
+    var total = 0u;
+    for (var i = 0u; i < run; i++) {
+        total += atomicLoad(&counters.buckets[lane * run + i]);
+    }
+    lane_totals[lane] = total;
+    workgroupBarrier();
+    var start = 0u;
+    for (var i = 0u; i < lane; i++) {
+        start += lane_totals[i];
+    }
+    for (var i = 0u; i < run && total > 0u; i++) {
+        let count = atomicLoad(&counters.buckets[lane * run + i]);
+        atomicStore(&counters.buckets[lane * run + i], start);
+        start += count;
+    }
+    if total == 0u && run > 0u {
+        atomicStore(&counters.buckets[lane * run + run - 1u], start);
+    }
+}
+
+// Leaves each bucket's end where its start was.
+@compute @workgroup_size(64)
+fn bucket_cards(@builtin(global_invocation_id) id: vec3u) {
+    if id.x < card_count() {
+        let entry = card_entries[id.x];
+        bucketed_entries[atomicAdd(&counters.buckets[bucket_of(entry.nearest)], 1u)] = entry;
+    }
+}
+
+fn rank_of(index: u32) -> u32 {
+    let entry = bucketed_entries[index];
+    let bucket = bucket_of(entry.nearest);
+    let end = atomicLoad(&counters.buckets[bucket]);
+    var rank = 0u;
+    if bucket > 0u {
+        rank = atomicLoad(&counters.buckets[bucket - 1u]);
+    }
+    if end - rank > LARGEST_RANKED_BUCKET {
+        return index;
+    }
+    for (var i = rank; i < end; i++) {
+        let other = bucketed_entries[i].nearest;
+        if other < entry.nearest || (other == entry.nearest && cards[bucketed_entries[i].card].slot < cards[entry.card].slot) {
+            rank++;
+        }
+    }
+    return rank;
+}
+
+@compute @workgroup_size(64)
+fn mark_cards(@builtin(global_invocation_id) id: vec3u) {
+    if id.x >= card_count() {
+        return;
+    }
+    let entry = bucketed_entries[id.x];
+    let rank = rank_of(id.x);
+    card_entries[rank] = entry;
+
+    let masks = mask_layout();
+    let first = unpack_pixel(entry.pixels.x);
+    let last = unpack_pixel(entry.pixels.y) - 1u;
+    let lines = masks.lines_start + (rank >> 5u) * masks.line_count;
+    for (var x = first.x / LINE_PIXELS; x <= last.x / LINE_PIXELS; x++) {
+        atomicOr(&card_masks[lines + x], 1u << (rank & 31u));
+    }
+    for (var y = first.y / LINE_PIXELS; y <= last.y / LINE_PIXELS; y++) {
+        atomicOr(&card_masks[lines + masks.line_columns + y], 1u << (rank & 31u));
+    }
+    for (var y = first.y / TILE_PIXELS; y <= last.y / TILE_PIXELS; y++) {
+        for (var x = first.x / TILE_PIXELS; x <= last.x / TILE_PIXELS; x++) {
+            let tile = y * masks.tile_columns + x;
+            atomicOr(&card_masks[masks.middle_start + (rank >> 10u) * masks.tile_count + tile], 1u << ((rank >> 5u) & 31u));
+            atomicOr(&card_masks[(rank >> 15u) * masks.tile_count + tile], 1u << ((rank >> 10u) & 31u));
+        }
+    }
+}

@@ -1,0 +1,55 @@
+// Ray to surface for every layout of views: each view is met on its own plane, corrected by its
+// stored depth, and the results are blended.
+
+import package::shared::assets::{assets, ASSET_PARALLAX};
+import package::shared::atlas::{Hit, TileRay, add_hits, tile_albedo, tile_hit, tile_normal_depth, tile_ray};
+import package::shared::card::{Card, Views, card_asset, card_level};
+import package::shared::frame::Ray;
+
+fn heaviest_first(views: Views) -> Views {
+    let w = views.weights;
+    if w.y > w.x && w.y >= w.z {
+        return Views(views.tiles.yxz, w.yxz);
+    }
+    if w.z > w.x {
+        return Views(views.tiles.zyx, w.zyx);
+    }
+    return views;
+}
+
+// Where the ray meets the depth that the view stores near its crossing of the middle plane.
+fn corrected_uv(asset: u32, tile: u32, ray: TileRay, level: u32) -> vec2f {
+    let on_plane = ray.start + ray.slope * 0.5;
+    if (assets[asset].flags & ASSET_PARALLAX) == 0u {
+        return on_plane;
+    }
+    let z = tile_normal_depth(asset, tile, on_plane, level).w;
+    return on_plane + ray.slope * (sign(ray.depth.y) * (z - 0.5));
+}
+
+fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
+    let asset = card_asset(card);
+    let level = card_level(card);
+    let rays = array(tile_ray(card.tiles.x, ray), tile_ray(card.tiles.y, ray), tile_ray(card.tiles.z, ray));
+    // Written out rather than looped, so that each round of three reads is in flight at once.
+    let uvs = array(
+        corrected_uv(asset, card.tiles.x, rays[0], level),
+        corrected_uv(asset, card.tiles.y, rays[1], level),
+        corrected_uv(asset, card.tiles.z, rays[2], level),
+    );
+    let albedos = array(
+        tile_albedo(asset, card.tiles.x, uvs[0], level) * vec4(1.0, 1.0, 1.0, card.weights.x),
+        tile_albedo(asset, card.tiles.y, uvs[1], level) * vec4(1.0, 1.0, 1.0, card.weights.y),
+        tile_albedo(asset, card.tiles.z, uvs[2], level) * vec4(1.0, 1.0, 1.0, card.weights.z),
+    );
+    if albedos[0].a + albedos[1].a + albedos[2].a == 0.0 {
+        return Hit();
+    }
+    return add_hits(
+        tile_hit(asset, card.tiles.x, rays[0], uvs[0], level, albedos[0]),
+        add_hits(
+            tile_hit(asset, card.tiles.y, rays[1], uvs[1], level, albedos[1]),
+            tile_hit(asset, card.tiles.z, rays[2], uvs[2], level, albedos[2]),
+        ),
+    );
+}

@@ -1,0 +1,84 @@
+//! Draws a batch of views side by side, in one pass with one draw a part.
+
+use crate::{
+    Result,
+    gpu::{
+        Bindings, Gpu, RenderSpec, Texture, TextureSpec, attachment, depth_attachment, depth_test,
+        shaders::{capture::PROGRAM, filter::SUPERSAMPLING},
+    },
+    mesh::{MATERIAL_LAYOUT, Mesh, SURFACE_FORMATS, VERTEX_LAYOUT},
+};
+use wgpu::{TextureFormat, TextureUsages};
+
+/// The largest capture, in pixels. At 96 bytes each, this bounds the memory that a bake borrows.
+const LARGEST: [u32; 2] = [1536, 384];
+const SAMPLES: u32 = 4;
+const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
+
+pub struct Capture {
+    surface: Vec<Texture>,
+    depth: Texture,
+}
+
+impl Capture {
+    /// The tiles across and down a capture that holds up to `wanted`.
+    pub fn grid(tile_size: u32, wanted: u32) -> [u32; 2] {
+        let [columns, rows] = LARGEST.map(|pixels| (pixels / (tile_size * SUPERSAMPLING)).max(1));
+        [columns.min(wanted), rows.min(wanted.div_ceil(columns))]
+    }
+
+    pub fn new(gpu: &Gpu, grid: [u32; 2], tile_size: u32) -> Result<Self> {
+        let size = grid.map(|tiles| tiles * tile_size * SUPERSAMPLING);
+        let target = |format| {
+            gpu.texture(TextureSpec {
+                samples: SAMPLES,
+                ..TextureSpec::new("bake's capture", size, format, TextureUsages::RENDER_ATTACHMENT)
+            })
+        };
+        Ok(Self {
+            surface: SURFACE_FORMATS.into_iter().map(target).collect::<Result<_>>()?,
+            depth: target(DEPTH_FORMAT)?,
+        })
+    }
+
+    pub fn bind(&self, bindings: &mut Bindings) {
+        let names = ["captured_albedo", "captured_normal", "captured_material", "captured_emission", "captured_depth"];
+        for (name, texture) in names.into_iter().zip(self.surface.iter().chain([&self.depth])) {
+            bindings.set(name, texture);
+        }
+    }
+
+    pub fn encode(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        bindings: &mut Bindings,
+        mesh: &Mesh,
+        level: usize,
+        views: u32,
+    ) {
+        let targets: Vec<_> = self.surface.iter().map(|texture| attachment(&texture.view, true)).collect();
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            label: Some("capture"),
+            color_attachments: &targets,
+            depth_stencil_attachment: Some(depth_attachment(&self.depth.view, Some(1.0))),
+            ..Default::default()
+        });
+        for part in &mesh.parts {
+            let cull_mode = (!part.material.double_sided).then_some(wgpu::Face::Back);
+            let spec = RenderSpec {
+                buffers: &[Some(VERTEX_LAYOUT)],
+                second_group: &MATERIAL_LAYOUT,
+                depth: depth_test(DEPTH_FORMAT, wgpu::CompareFunction::Less, true),
+                primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
+                samples: SAMPLES,
+                ..RenderSpec::new(&PROGRAM, "capture_vertex", "capture_fragment", &SURFACE_FORMATS)
+            };
+            bindings.render(&mut pass, spec).set_bind_group(1, &part.material.group, &[]);
+            for piece in &part.pieces {
+                pass.set_vertex_buffer(0, piece.vertices.slice(..));
+                pass.set_index_buffer(piece.indices.slice(..), wgpu::IndexFormat::Uint32);
+                pass.draw_indexed(piece.levels[level].clone(), 0, 0..views);
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Filters a batch's captures into the sheet. `shaders/filter.wgsl` has the method.
+
+use crate::{
+    Result,
+    atlas::{Sheet, SheetLayout},
+    gpu::{Bindings, Buffer, Gpu, shaders::filter::PROGRAM},
+};
+use wgpu::BufferUsages;
+
+/// Where a level starts among all the texels of one tile. The level after the last gives their number.
+pub fn pyramid_start(layout: SheetLayout, level: u32) -> u32 {
+    (0..level).map(|level| (layout.tile_size >> level).pow(2)).sum()
+}
+
+pub struct Filter {
+    tile_size: u32,
+    pyramid_texels: u32,
+    pyramids: Buffer,
+    anything_seen: Buffer,
+}
+
+impl Filter {
+    pub fn new(gpu: &Gpu, layout: SheetLayout, tiles: u32) -> Result<Self> {
+        let pyramid_texels = pyramid_start(layout, layout.last_level() + 1);
+        Ok(Self {
+            tile_size: layout.tile_size,
+            pyramid_texels,
+            pyramids: gpu.array::<[half::f16; 16]>("bake's levels", pyramid_texels * tiles, BufferUsages::STORAGE)?,
+            anything_seen: gpu.array::<u32>("bake's result", 1, BufferUsages::STORAGE | BufferUsages::COPY_SRC)?,
+        })
+    }
+
+    pub fn bind(&self, bindings: &mut Bindings, sheet: &Sheet) {
+        bindings.set("pyramids", &self.pyramids).set("anything_seen", &self.anything_seen);
+        for (name, plane) in
+            ["albedo_sheet", "normal_sheet", "material_sheet", "emission_sheet"].into_iter().zip(&sheet.planes)
+        {
+            bindings.set(name, plane);
+        }
+    }
+
+    pub fn encode(&self, encoder: &mut wgpu::CommandEncoder, bindings: &mut Bindings, tiles: u32) {
+        let pass = &mut encoder.begin_compute_pass(&Default::default());
+        let across = self.tile_size.div_ceil(8);
+        bindings.compute(pass, &PROGRAM, "gather_samples").dispatch_workgroups(across, across, tiles);
+        bindings.compute(pass, &PROGRAM, "build_levels").dispatch_workgroups(tiles, 1, 1);
+        bindings.compute(pass, &PROGRAM, "encode_texels").dispatch_workgroups(
+            self.pyramid_texels.div_ceil(64),
+            tiles,
+            1,
+        );
+    }
+
+    /// Waits for every batch.
+    pub async fn saw_anything(&self, gpu: &Gpu) -> Result<bool> {
+        Ok(gpu.read_buffer::<u32>(&self.anything_seen, 0..4).await? != [0])
+    }
+}

@@ -1,0 +1,124 @@
+//! From a model to an impostor: frame each view, capture it supersampled, and filter it into an atlas.
+
+mod capture;
+mod filter;
+mod framing;
+
+use crate::{
+    Error, ErrorCode, Result, Task,
+    atlas::{Impostor, Plane, Sheet, SheetLayout},
+    gpu::{Bindings, Gpu, shaders::Batch},
+    mesh::Mesh,
+    model::{Material, Model},
+    techniques::Recipe,
+};
+use capture::Capture;
+use filter::Filter;
+use wgpu::BufferUsages;
+
+/// Triangles that one submission may draw, so that no GPU watchdog fires.
+const TRIANGLES_A_BATCH: u64 = 4_000_000;
+/// A simpler level is captured instead of the model where it strays by less than this many texels.
+const UNSEEN_ERROR: f32 = 0.1;
+
+/// Works out everything but the texels.
+async fn describe(model: &Model, recipe: &Recipe, task: &dyn Task) -> Result<Impostor> {
+    let outline = framing::Outline::of(model, task).await?;
+    let materials = || model.parts().iter().map(|part| &part.material);
+    let glow = |material: &Material| if material.unlit { 1.0 } else { material.emission.max_element() };
+    let brightest = materials().map(glow).fold(0.0, f32::max);
+    // A metal reflects fully, so only a specular scale of 1 is the same on metal and off it.
+    let specular = model.parts()[0].material.specular;
+    let uniform =
+        brightest == 0.0 && materials().all(|m| m.specular == specular && (specular == 1.0 || m.metallic == 0.0));
+    let mut impostor = Impostor {
+        reading: recipe.reading,
+        tile_size: recipe.tile_size,
+        tiles: outline.frames(&recipe.directions, task).await?,
+        bounds: model.bounds(),
+        cylinder_radius: outline.cylinder_radius,
+        tight_radius: outline.tight_radius,
+        emission_scale: brightest.max(1e-6),
+        uniform_specular: uniform.then_some(specular),
+        sway: f32::from(materials().any(|material| material.translucency > 0.0)),
+        switch_pixels: 0.0,
+    };
+    impostor.switch_pixels = impostor.texel_true_pixels();
+    Ok(impostor)
+}
+
+fn batch_record(impostor: &Impostor, grid: [u32; 2]) -> Batch {
+    let layout = impostor.layout();
+    let mut batch = Batch {
+        center: impostor.bounds.center().into(),
+        grid,
+        tile_size: layout.tile_size,
+        last_level: layout.last_level(),
+        emission_scale: impostor.emission_scale,
+        ..Default::default()
+    };
+    for level in 0..=layout.last_level() + 1 {
+        let (whole, half) = (layout.offset(Plane::Albedo, level), layout.offset(Plane::Material, level));
+        batch.levels[level as usize] = [filter::pyramid_start(layout, level), whole, half, SheetLayout::pitch(level)];
+    }
+    batch
+}
+
+/// Bakes in batches, each submitted while the one before it runs. It advances as the GPU finishes them.
+pub async fn bake(
+    gpu: &Gpu,
+    model: &Model,
+    mesh: &Mesh,
+    recipe: &Recipe,
+    task: &dyn Task,
+) -> Result<(Impostor, Sheet)> {
+    SheetLayout { tile_size: recipe.tile_size, tile_count: recipe.directions.len() as u32 }.check()?;
+    let impostor = describe(model, recipe, task).await?;
+    let layout = impostor.layout();
+    let level = mesh.level_within(UNSEEN_ERROR * 2.0 * impostor.bounds.radius() / impostor.texel_true_pixels());
+    let affordable = (TRIANGLES_A_BATCH / mesh.triangles(level).max(1)).clamp(1, layout.tile_count.into()) as u32;
+    let grid = Capture::grid(layout.tile_size, affordable);
+    let per_batch = affordable.min(grid[0] * grid[1]);
+
+    let records: Vec<_> = impostor.tiles.iter().map(|tile| tile.record(layout.tile_size)).collect();
+    let allocate = || {
+        let tiles = gpu.buffer_of("bake's views", &records, BufferUsages::STORAGE)?;
+        let uniform = gpu.array::<Batch>("bake's batch", 1, BufferUsages::UNIFORM)?;
+        Ok((
+            tiles,
+            uniform,
+            Capture::new(gpu, grid, layout.tile_size)?,
+            Filter::new(gpu, layout, per_batch)?,
+            Sheet::new(gpu, layout)?,
+        ))
+    };
+    let (tiles, uniform, capture, filter, sheet) = gpu.allocating(allocate).await?;
+    let mut bindings = Bindings::new(gpu);
+    bindings.set("captured_tiles", &tiles).set("batch", &uniform);
+    capture.bind(&mut bindings);
+    filter.bind(&mut bindings, &sheet);
+
+    let mut batch = batch_record(&impostor, grid);
+    let mut running = None;
+    while batch.first_tile < layout.tile_count {
+        task.check()?;
+        let count = per_batch.min(layout.tile_count - batch.first_tile);
+        gpu.queue.write_buffer(&uniform, 0, bytemuck::bytes_of(&batch));
+        let mut encoder = gpu.encoder();
+        capture.encode(&mut encoder, &mut bindings, mesh, level, count);
+        filter.encode(&mut encoder, &mut bindings, count);
+        gpu.submit(encoder);
+        if let Some(earlier) = running.replace(gpu.finished()) {
+            earlier.await;
+        }
+        task.progress(batch.first_tile as f32 / layout.tile_count as f32);
+        batch.first_tile += count;
+    }
+    if !filter.saw_anything(gpu).await? {
+        let message =
+            "The model is invisible from every view. Check its alpha, its alpha cutoff and which way its faces point.";
+        return Err(Error::new(ErrorCode::EmptyModel, message));
+    }
+    task.check()?;
+    Ok((impostor, sheet))
+}

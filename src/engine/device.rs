@@ -1,0 +1,97 @@
+//! Losing a device, and coming back on another.
+
+use super::{Birnam, State, assets::Source, device_lost};
+use crate::{Result, Task, gpu::Gpu, render::Scene, world::AssetIndex};
+
+/// Reports one of several bakes as its share of them all.
+struct Share<'a> {
+    whole: &'a dyn Task,
+    done: usize,
+    total: usize,
+}
+
+impl Task for Share<'_> {
+    fn is_cancelled(&self) -> bool {
+        self.whole.is_cancelled()
+    }
+
+    fn progress(&self, fraction: f32) {
+        self.whole.progress((self.done as f32 + fraction) / self.total as f32);
+    }
+
+    fn pause(&self) -> std::pin::Pin<Box<dyn Future<Output = ()> + '_>> {
+        self.whole.pause()
+    }
+}
+
+impl Birnam {
+    /// Whether it has a device to draw on.
+    pub fn is_ready(&self) -> bool {
+        self.state().is_ok_and(|state| state.scene.is_some())
+    }
+
+    /// Lets go of a device that has been lost. Frames then do nothing, and edits still work.
+    pub fn lose_device(&self) {
+        if let Ok(mut state) = self.state() {
+            (state.scene, state.recovering) = (None, None);
+            state.views.forget_device();
+        }
+    }
+
+    /// Moves to a device, making every asset again there. Assets, views and ids stay valid. Until it
+    /// succeeds, any earlier device stays in use.
+    pub async fn set_device(&self, gpu: &Gpu, task: &dyn Task) -> Result<()> {
+        let (gpu, mut scene) = {
+            let mut state = self.state()?;
+            let gpu = gpu.with_budget(state.budget);
+            state.recovering = Some(gpu.clone());
+            let scene = Scene::new(&gpu, &state.world.lighting)?;
+            (gpu, scene)
+        };
+        // Assets may come and go meanwhile, so it looks again after each.
+        let mut made = Vec::new();
+        loop {
+            let (next, total) = {
+                let state = self.state()?;
+                state.recovering.as_ref().filter(|current| current.is(&gpu)).ok_or_else(device_lost)?;
+                let live =
+                    || (0..).zip(&state.assets.entries).filter_map(|(index, entry)| Some((index, entry.as_ref()?)));
+                made.retain(|&(index, handle)| {
+                    let stays = live().any(|(_, entry)| entry.handle == handle);
+                    if !stays {
+                        scene.uninstall(index);
+                    }
+                    stays
+                });
+                let missing = live().find(|(index, _): &(AssetIndex, _)| scene.asset(*index).is_none());
+                (missing.map(|(index, entry)| (index, entry.handle, Source::clone(&entry.source))), live().count())
+            };
+            let Some((index, handle, source)) = next else { break };
+            let asset = self.make(&gpu, &source, &Share { whole: task, done: made.len(), total }).await?;
+            scene.install(index, asset.impostor, &asset.sheet, asset.mesh)?;
+            made.push((index, handle));
+        }
+        task.check()?;
+        self.state()?.adopt(scene)?;
+        task.progress(1.0);
+        Ok(())
+    }
+}
+
+impl State {
+    fn adopt(&mut self, mut scene: Scene) -> Result<()> {
+        let world = &mut self.world;
+        scene.set_lighting(&world.lighting)?;
+        scene.set_terrain(world.terrain.as_ref(), &world.instances)?;
+        scene.store.reserve(world.instances.chunk_count())?;
+        for (index, entry) in (0..).zip(&mut self.assets.entries) {
+            let Some(entry) = entry else { continue };
+            scene.set_switch_pixels(index, entry.info.switch_pixels);
+            entry.info.gpu_bytes = scene.asset(index).map_or(0, |asset| asset.placement.bytes());
+        }
+        world.instances.mark_all_dirty();
+        self.views.forget_device();
+        (self.scene, self.recovering) = (Some(scene), None);
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! Views: cameras with textures of their own, so that viewports, shadow maps and snapshots never disturb each other.
+
+use super::{Birnam, State, device_lost};
+use crate::{
+    Error, ErrorCode, Result,
+    gpu::PassTime,
+    model::Image,
+    render::{Drawn, Layer, Output, Renderer, Scene, Settings, Shading, Shot, Target},
+    world::Camera,
+};
+use glam::{DVec2, DVec3};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+const PICK_ATTEMPTS: u32 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct View(pub u32);
+
+impl View {
+    /// The view that every [`Birnam`] starts with.
+    pub const DEFAULT: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Pick {
+    pub id: u32,
+    pub position: DVec3,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stats {
+    pub instances: usize,
+    /// All the buffers and textures that this Birnam holds.
+    pub gpu_bytes: u64,
+    /// In the view's last frame.
+    pub drawn: Drawn,
+    /// The GPU time of that frame's passes, and last of the whole "frame". Empty without `timestamp-query`.
+    pub passes: Vec<PassTime>,
+}
+
+#[derive(Default)]
+struct Entry {
+    camera: Camera,
+    /// The camera and the size of the last frame.
+    shown: Option<(Camera, [u32; 2])>,
+    renderer: Option<Renderer>,
+    picker: Option<Renderer>,
+}
+
+pub(super) struct Views {
+    entries: BTreeMap<View, Entry>,
+    handed_out: u32,
+}
+
+impl Default for Views {
+    fn default() -> Self {
+        Self { entries: BTreeMap::from([(View::DEFAULT, Entry::default())]), handed_out: 0 }
+    }
+}
+
+impl Views {
+    fn get(&mut self, view: View) -> Result<&mut Entry> {
+        self.entries
+            .get_mut(&view)
+            .ok_or_else(|| Error::new(ErrorCode::Disposed, "The view has been disposed. Create another."))
+    }
+
+    pub fn forget_device(&mut self) {
+        self.entries.values_mut().for_each(|entry| (entry.renderer, entry.picker) = (None, None));
+    }
+}
+
+fn renderer<'a>(slot: &'a mut Option<Renderer>, scene: &Scene) -> Result<&'a mut Renderer> {
+    let renderer = slot.take().map_or_else(|| Renderer::new(&scene.gpu), Ok)?;
+    Ok(slot.insert(renderer))
+}
+
+impl State {
+    /// Brings the GPU up to date, and gives what a frame of a view needs.
+    fn stage(&mut self, view: View) -> Result<(&Scene, Shot<'_>, &mut Entry)> {
+        let entry = self.views.get(view)?;
+        let scene = self.scene.as_mut().ok_or_else(device_lost)?;
+        scene.sync(&mut self.world.instances, self.world.settings)?;
+        Ok((scene, self.world.shot(), entry))
+    }
+}
+
+impl Birnam {
+    pub fn create_view(&self) -> Result<View> {
+        let views = &mut self.state()?.views;
+        views.handed_out += 1;
+        views.entries.insert(View(views.handed_out), Entry::default());
+        Ok(View(views.handed_out))
+    }
+
+    /// Frees a view's textures. Doing so twice does nothing, and the default view stays.
+    pub fn dispose_view(&self, view: View) {
+        if let Some(mut state) = self.state().ok().filter(|_| view != View::DEFAULT) {
+            state.views.entries.remove(&view);
+        }
+    }
+
+    pub fn set_camera(&self, view: View, camera: Camera) -> Result<()> {
+        camera.check()?;
+        self.state()?.views.get(view)?.camera = camera;
+        Ok(())
+    }
+
+    /// Draws a frame and submits it. While the device is lost it does nothing.
+    pub fn render(&self, view: View, target: Target) -> Result<()> {
+        let mut state = self.state()?;
+        if state.scene.is_none() {
+            return Ok(());
+        }
+        let (scene, shot, entry) = state.stage(view)?;
+        renderer(&mut entry.renderer, scene)?.render(scene, &shot, &entry.camera, target)?;
+        let ([.., width, height], _) = target.check()?;
+        entry.shown = Some((entry.camera, [width, height]));
+        Ok(())
+    }
+
+    /// Draws a frame into the view's own textures, for a host to composite or light.
+    pub fn render_layer(&self, view: View, size: [u32; 2], output: Output) -> Result<Layer> {
+        let mut state = self.state()?;
+        let (scene, shot, entry) = state.stage(view)?;
+        let layer = renderer(&mut entry.renderer, scene)?.render_layer(scene, &shot, &entry.camera, size, output)?;
+        entry.shown = Some((entry.camera, size));
+        Ok(layer)
+    }
+
+    /// The settled frame from a view's camera, as sRGB whose straight alpha is coverage. It changes no view.
+    /// The frame is drawn by this call; the future only reads it back.
+    pub fn snapshot(
+        &self,
+        view: View,
+        size: [u32; 2],
+        shading: Option<Shading>,
+    ) -> Result<impl Future<Output = Result<Image>> + use<>> {
+        let mut state = self.state()?;
+        let (scene, shot, entry) = state.stage(view)?;
+        let shot =
+            Shot { settings: Settings { shading: shading.unwrap_or(shot.settings.shading), ..shot.settings }, ..shot };
+        let picture =
+            Renderer::new(&scene.gpu)?.picture(scene, &shot, &entry.camera, size, wgpu::TextureFormat::Rgba8Unorm)?;
+        let read = scene.gpu.read_texture::<[u8; 4]>(&picture);
+        Ok(async move { Ok(Image { width: size[0], height: size[1], rgba: read.await?.into_flattened() }) })
+    }
+
+    /// What shows at a point of the view's last frame, with x and y from 0 to 1 from its top left.
+    pub async fn pick(&self, view: View, x: f64, y: f64) -> Result<Option<Pick>> {
+        if let Some((name, _)) = [("x", x), ("y", y)].into_iter().find(|(_, value)| !value.is_finite()) {
+            return Err(Error::argument(name, "must be a number from 0 to 1"));
+        }
+        let Some((camera, size)) = self.state()?.views.get(view)?.shown else { return Ok(None) };
+        if ![x, y].iter().all(|value| (0.0..=1.0).contains(value)) {
+            return Ok(None);
+        }
+        let point = DVec2::new(x, y) * DVec2::from(size.map(f64::from));
+        // An edit meanwhile can move instances between slots, so the answer counts only if there was none.
+        // Under constant editing, it is enough that the slot's instance still lies where the GPU saw one.
+        for attempt in 0..PICK_ATTEMPTS {
+            let (found, revision) = {
+                let mut state = self.state()?;
+                let (scene, shot, entry) = state.stage(view)?;
+                (
+                    renderer(&mut entry.picker, scene)?.pick(scene, &shot, &camera, size, point)?,
+                    shot.instances.revision(),
+                )
+            };
+            let Some((slot, position)) = found.await? else { return Ok(None) };
+            let instances = &self.state()?.world.instances;
+            if instances.revision() == revision || (attempt > 0 && instances.slot_reaches(slot, position)) {
+                return Ok(instances.id_at(slot).map(|id| Pick { id, position }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Counts and timings. The view's last frame is read back, without stalling later ones.
+    pub fn stats(&self, view: View) -> Result<impl Future<Output = Result<Stats>> + use<>> {
+        let State { world, views, scene, .. } = &mut *self.state()?;
+        let (instances, gpu_bytes) = (world.instances.len(), scene.as_ref().map_or(0, |scene| scene.gpu.bytes()));
+        let last_frame = views.get(view)?.renderer.as_ref().map(Renderer::statistics);
+        Ok(async move {
+            let (drawn, passes) = match last_frame {
+                Some(read) => read.await?,
+                None => Default::default(),
+            };
+            Ok(Stats { instances, gpu_bytes, drawn, passes })
+        })
+    }
+}

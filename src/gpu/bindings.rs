@@ -1,0 +1,124 @@
+//! Resources by the names that shaders give them, and the bind groups made from those.
+
+use super::{Buffer, Constants, Gpu, Pipeline, RenderSpec, Texture, shaders::Program};
+use std::collections::HashMap;
+
+#[derive(Clone, PartialEq)]
+pub enum Resource {
+    /// From an offset on, and so many bytes or all the rest.
+    Buffer(wgpu::Buffer, u64, Option<wgpu::BufferSize>),
+    View(wgpu::TextureView),
+    Sampler(wgpu::Sampler),
+}
+
+impl From<&Buffer> for Resource {
+    fn from(buffer: &Buffer) -> Self {
+        Self::Buffer((**buffer).clone(), 0, None)
+    }
+}
+
+impl From<&Texture> for Resource {
+    fn from(texture: &Texture) -> Self {
+        Self::View(texture.view.clone())
+    }
+}
+
+impl From<wgpu::TextureView> for Resource {
+    fn from(view: wgpu::TextureView) -> Self {
+        Self::View(view)
+    }
+}
+
+impl From<&wgpu::Sampler> for Resource {
+    fn from(sampler: &wgpu::Sampler) -> Self {
+        Self::Sampler(sampler.clone())
+    }
+}
+
+/// Setting a name to what it already is costs nothing, so a frame in which nothing changed makes no bind group.
+pub struct Bindings {
+    pub gpu: Gpu,
+    /// Given to every pipeline that is run through these bindings.
+    pub constants: Constants,
+    resources: Vec<(&'static str, Resource)>,
+    groups: HashMap<u32, wgpu::BindGroup>,
+    revision: u64,
+}
+
+impl Bindings {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self { gpu: gpu.clone(), constants: Vec::new(), resources: Vec::new(), groups: HashMap::new(), revision: 0 }
+    }
+
+    pub fn set(&mut self, name: &'static str, resource: impl Into<Resource>) -> &mut Self {
+        let resource = resource.into();
+        match self.resources.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, known)) if *known == resource => {}
+            Some((_, known)) => {
+                *known = resource;
+                self.groups.clear();
+                self.revision += 1;
+            }
+            None => self.resources.push((name, resource)),
+        }
+        self
+    }
+
+    /// Rises whenever the bind groups made so far go out of date.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Group 0 of a pipeline.
+    ///
+    /// # Panics
+    /// If the shader uses a name that was never set, which no input can cause.
+    pub fn group<T>(&mut self, pipeline: &Pipeline<T>) -> &wgpu::BindGroup {
+        self.groups.entry(pipeline.id).or_insert_with(|| {
+            let entries: Vec<_> = (pipeline.bindings.iter())
+                .map(|binding| {
+                    let found = self.resources.iter().find(|(name, _)| *name == binding.name);
+                    let resource = match &found.unwrap_or_else(|| panic!("`{}` is not bound", binding.name)).1 {
+                        Resource::Buffer(buffer, offset, size) => {
+                            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: *offset, size: *size })
+                        }
+                        Resource::View(view) => wgpu::BindingResource::TextureView(view),
+                        Resource::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+                    };
+                    wgpu::BindGroupEntry { binding: binding.slot, resource }
+                })
+                .collect();
+            self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &pipeline.layout,
+                entries: &entries,
+            })
+        })
+    }
+
+    /// Makes a pass ready to dispatch an entry point.
+    pub fn compute<'p, 'e>(
+        &mut self,
+        pass: &'p mut wgpu::ComputePass<'e>,
+        program: &'static Program,
+        entry: &'static str,
+    ) -> &'p mut wgpu::ComputePass<'e> {
+        let pipeline = self.gpu.compute_pipeline(program, entry, &self.constants);
+        pass.set_pipeline(&pipeline.raw);
+        pass.set_bind_group(0, self.group(&pipeline), &[]);
+        pass
+    }
+
+    /// Makes a pass ready to draw.
+    pub fn render<'p, 'e>(
+        &mut self,
+        pass: &'p mut wgpu::RenderPass<'e>,
+        mut spec: RenderSpec,
+    ) -> &'p mut wgpu::RenderPass<'e> {
+        spec.constants.extend(&self.constants);
+        let pipeline = self.gpu.render_pipeline(spec);
+        pass.set_pipeline(&pipeline.raw);
+        pass.set_bind_group(0, self.group(&pipeline), &[]);
+        pass
+    }
+}

@@ -1,0 +1,156 @@
+//! The device, and the plumbing that every pass shares: owned resources, pipelines, bindings, timers and read-back.
+
+mod bindings;
+mod memory;
+mod pipelines;
+mod readback;
+pub mod shaders;
+mod timer;
+
+pub use bindings::{Bindings, Resource};
+pub use memory::{Buffer, Texture, TextureSpec};
+pub use pipelines::{Constants, Pipeline, RenderSpec};
+pub use timer::{PassTime, Timer};
+
+use crate::{Error, ErrorCode, Result};
+use std::{future::Future, rc::Rc};
+
+/// A device, with the pipelines made on it and an account of the memory taken from it. Clones share all three.
+#[derive(Clone)]
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    software: bool,
+    memory: Rc<memory::Account>,
+    pipelines: Rc<pipelines::Cache>,
+}
+
+impl Gpu {
+    /// Used where the device has them. Everything works without.
+    pub const OPTIONAL_FEATURES: wgpu::Features =
+        wgpu::Features::TIMESTAMP_QUERY.union(wgpu::Features::TEXTURE_COMPRESSION_BC);
+
+    /// Draws on a device that someone else made, and never destroys it.
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        Self { device, queue, software, memory: Rc::default(), pipelines: Rc::default() }
+    }
+
+    /// Makes a device with WebGPU's default limits, on the fastest adapter, or on a software one where there is no GPU.
+    pub async fn request() -> Result<Self> {
+        let unavailable = |cause: String| {
+            Error::new(
+                ErrorCode::NoWebgpu,
+                format!("No GPU adapter is available ({cause}). Install a Vulkan, Metal or Direct3D 12 driver."),
+            )
+        };
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        descriptor.flags.remove(wgpu::InstanceFlags::DEBUG);
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            ..Default::default()
+        };
+        let adapter =
+            wgpu::Instance::new(descriptor).request_adapter(&options).await.map_err(|e| unavailable(e.to_string()))?;
+        let wanted = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & Self::OPTIONAL_FEATURES,
+            ..Default::default()
+        };
+        let (device, queue) = adapter.request_device(&wanted).await.map_err(|e| unavailable(e.to_string()))?;
+        Ok(Self::new(device, queue))
+    }
+
+    /// The same device and pipelines, with an account of its own that refuses to pass `budget` bytes.
+    pub fn with_budget(&self, budget: Option<u64>) -> Self {
+        Self { memory: Rc::new(memory::Account::new(budget)), ..self.clone() }
+    }
+
+    /// Whether the two draw on the same account.
+    pub fn is(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.memory, &other.memory)
+    }
+
+    pub fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
+    }
+
+    pub fn submit(&self, encoder: wgpu::CommandEncoder) {
+        self.queue.submit([encoder.finish()]);
+    }
+
+    /// Resolves once everything submitted before this call is done.
+    pub fn finished(&self) -> impl Future<Output = ()> + use<> {
+        let (sender, receiver) = futures_channel::oneshot::channel();
+        self.queue.on_submitted_work_done(move || sender.send(()).unwrap_or_default());
+        let gpu = self.clone();
+        async move {
+            gpu.drive();
+            receiver.await.unwrap_or_default();
+        }
+    }
+
+    /// A browser calls back by itself; natively the device must be waited for.
+    fn drive(&self) {
+        #[cfg(not(target_arch = "wasm32"))]
+        // A failure here is a lost device, which the callback reports.
+        let _ = self.device.poll(wgpu::PollType::wait_indefinitely());
+    }
+
+    /// Runs work that allocates, and fails if the device turns out to have had no room for it.
+    pub async fn allocating<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let result = work();
+        match scope.pop().await {
+            Some(_) => Err(Error::new(
+                ErrorCode::OutOfMemory,
+                "The GPU is out of memory. Dispose of assets, or use smaller tiles.",
+            )),
+            None => result,
+        }
+    }
+
+    /// How many taps a slanting texture gets. A software adapter pays dearly for each.
+    pub fn anisotropy(&self) -> u16 {
+        if self.software { 1 } else { 4 }
+    }
+
+    /// Bilinear, with the nearest or the two nearest levels.
+    pub fn linear_sampler(&self, wrap: [wgpu::AddressMode; 2], levels: wgpu::MipmapFilterMode) -> wgpu::Sampler {
+        self.device.create_sampler(&wgpu::SamplerDescriptor {
+            address_mode_u: wrap[0],
+            address_mode_v: wrap[1],
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            mipmap_filter: levels,
+            ..Default::default()
+        })
+    }
+}
+
+/// A colour attachment that is cleared to nothing first, or kept.
+pub fn attachment(view: &wgpu::TextureView, clear: bool) -> Option<wgpu::RenderPassColorAttachment<'_>> {
+    let load = if clear { wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT) } else { wgpu::LoadOp::Load };
+    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
+    Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
+}
+
+/// A depth attachment that is cleared to a value first, or kept.
+pub fn depth_attachment(view: &wgpu::TextureView, clear: Option<f32>) -> wgpu::RenderPassDepthStencilAttachment<'_> {
+    let ops =
+        wgpu::Operations { load: clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear), store: wgpu::StoreOp::Store };
+    wgpu::RenderPassDepthStencilAttachment { view, depth_ops: Some(ops), stencil_ops: None }
+}
+
+pub fn depth_test(
+    format: wgpu::TextureFormat,
+    compare: wgpu::CompareFunction,
+    write: bool,
+) -> Option<wgpu::DepthStencilState> {
+    Some(wgpu::DepthStencilState {
+        format,
+        depth_write_enabled: Some(write),
+        depth_compare: Some(compare),
+        stencil: Default::default(),
+        bias: Default::default(),
+    })
+}

@@ -1,0 +1,89 @@
+//! A private scene in which to measure, so that no user's scene is disturbed.
+
+use super::Picture;
+use crate::{
+    Result, Task,
+    atlas::{Impostor, Sheet},
+    bake::bake,
+    gpu::Gpu,
+    mesh::Mesh,
+    model::Model,
+    render::{Renderer, Scene, Settings, Shot, Target},
+    techniques::BakeOptions,
+    world::{AssetIndex, Camera, Environment, Instances, Lighting},
+};
+use std::rc::Rc;
+
+/// One asset, its instances and one view.
+pub struct Stage {
+    pub instances: Instances,
+    pub settings: Settings,
+    pub renderer: Renderer,
+    pub impostor: Impostor,
+    scene: Scene,
+    environment: Environment,
+    lighting: Lighting,
+}
+
+impl Stage {
+    pub const ASSET: AssetIndex = 0;
+
+    /// With no instances yet, under one sun and ambient light.
+    pub fn new(gpu: &Gpu, impostor: Impostor, sheet: &Sheet, mesh: Option<Rc<Mesh>>) -> Result<Self> {
+        let environment = Environment::default();
+        let lighting = environment.lighting(None)?;
+        let mut scene = Scene::new(gpu, &lighting)?;
+        let mut instances = Instances::new();
+        instances.set_asset(Self::ASSET, impostor.bounds.center(), impostor.bounds.radius());
+        scene.install(Self::ASSET, impostor.clone(), sheet, mesh)?;
+        Ok(Self {
+            instances,
+            settings: Settings::default(),
+            renderer: Renderer::new(gpu)?,
+            impostor,
+            scene,
+            environment,
+            lighting,
+        })
+    }
+
+    pub async fn baked(gpu: &Gpu, model: &Model, options: &BakeOptions, task: &dyn Task) -> Result<Self> {
+        let mesh = Rc::new(Mesh::upload(gpu, model, task).await?);
+        let (impostor, sheet) = bake(gpu, model, &mesh, &options.recipe()?, task).await?;
+        Self::new(gpu, impostor, &sheet, Some(mesh))
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.scene.gpu
+    }
+
+    pub fn set_environment(&mut self, environment: Environment) -> Result<()> {
+        self.lighting = environment.lighting(None)?;
+        self.environment = environment;
+        self.scene.set_lighting(&self.lighting)
+    }
+
+    fn shoot<T>(&mut self, draw: impl FnOnce(&mut Renderer, &Scene, &Shot) -> Result<T>) -> Result<T> {
+        self.scene.sync(&mut self.instances, self.settings)?;
+        let Self { instances, environment, lighting, .. } = self;
+        let shot = Shot { instances, environment, lighting, settings: self.settings, seconds: 0.0, mirrored: false };
+        draw(&mut self.renderer, &self.scene, &shot)
+    }
+
+    pub fn render(&mut self, camera: &Camera, target: Target) -> Result<()> {
+        self.shoot(|renderer, scene, shot| renderer.render(scene, shot, camera, target))
+    }
+
+    /// Draws a frame now. The future reads it back, so many can be under way at once.
+    pub fn picture(
+        &mut self,
+        camera: &Camera,
+        size: [u32; 2],
+    ) -> Result<impl Future<Output = Result<Picture>> + use<>> {
+        let texture = self.shoot(|renderer, scene, shot| {
+            renderer.picture(scene, shot, camera, size, wgpu::TextureFormat::Rgba16Float)
+        })?;
+        let read = self.gpu().read_texture(&texture);
+        Ok(async move { Ok(Picture::from_straight(size, &read.await?)) })
+    }
+}

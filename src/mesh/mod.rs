@@ -1,0 +1,67 @@
+//! A model on the GPU: its geometry at each level of detail, and its materials.
+
+mod geometry;
+mod material;
+mod textures;
+
+pub use geometry::{Piece, VERTEX_LAYOUT};
+pub use material::{MATERIAL_LAYOUT, MeshMaterial};
+pub use textures::upload_image;
+
+use crate::{
+    Result, Task,
+    gpu::{Gpu, Texture, shaders::cull::MESH_LEVELS},
+    model::Model,
+};
+use wgpu::TextureFormat;
+
+/// The formats of `SurfaceTargets` in `shaders/shared/surface.wgsl`.
+pub const SURFACE_FORMATS: [TextureFormat; 4] =
+    [TextureFormat::Rgba8UnormSrgb, TextureFormat::Rgba8Unorm, TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float];
+
+pub struct MeshPart {
+    pub material: MeshMaterial,
+    /// One, unless the part is too large for one buffer.
+    pub pieces: Vec<Piece>,
+}
+
+pub struct Mesh {
+    pub parts: Vec<MeshPart>,
+    /// How far each level strays from the model, in its units. The first is the model itself.
+    pub level_errors: Vec<f32>,
+    textures: Vec<Texture>,
+}
+
+impl Mesh {
+    /// Uploads a model, pausing between large writes.
+    pub async fn upload(gpu: &Gpu, model: &Model, task: &dyn Task) -> Result<Self> {
+        let level_count =
+            (1 + model.parts().iter().map(|part| part.simplified.len()).max().unwrap_or(0)).min(MESH_LEVELS as usize);
+        let error = |level: usize| {
+            let errors = model.parts().iter().flat_map(|part| part.simplified.iter().take(level));
+            errors.map(|simplified| simplified.error).fold(0.0, f32::max)
+        };
+        let mut textures = textures::Textures::new(gpu, model.images());
+        let mut parts = Vec::new();
+        for part in model.parts() {
+            let material = MeshMaterial::new(gpu, &part.material, &mut textures, task).await?;
+            parts.push(MeshPart { material, pieces: geometry::upload(gpu, part, level_count, task).await? });
+        }
+        Ok(Self { parts, level_errors: (0..level_count).map(error).collect(), textures: textures.finish() })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let geometry =
+            self.parts.iter().flat_map(|part| &part.pieces).map(|piece| piece.vertices.size() + piece.indices.size());
+        geometry.chain(self.textures.iter().map(|texture| texture.spec.bytes())).sum()
+    }
+
+    /// The simplest level that strays by no more than this.
+    pub fn level_within(&self, error: f32) -> usize {
+        self.level_errors.iter().rposition(|&strays| strays <= error).unwrap_or(0)
+    }
+
+    pub fn triangles(&self, level: usize) -> u64 {
+        self.parts.iter().flat_map(|part| &part.pieces).map(|piece| piece.levels[level].len() as u64 / 3).sum()
+    }
+}

@@ -1,0 +1,110 @@
+//! A model's images as textures, with levels that keep their colour and their coverage.
+
+use crate::{
+    Result, Task,
+    gpu::{Bindings, Gpu, RenderSpec, Texture, TextureSpec, attachment, shaders::textures::PROGRAM},
+    model::Image,
+};
+use std::borrow::Cow;
+use wgpu::{TextureFormat, TextureUsages};
+
+/// Texels to upload between pauses.
+const TEXELS_A_SLICE: u32 = 1 << 21;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Usage {
+    /// Linear.
+    Data,
+    /// sRGB, and opaque whatever its alpha says.
+    Color,
+    Blend,
+    /// With the cutoff.
+    Mask(f32),
+}
+
+/// Uploads linear RGBA with all its levels.
+pub fn upload_image(gpu: &Gpu, image: &Image) -> Result<Texture> {
+    prepare(gpu, image, Usage::Data)
+}
+
+fn prepare(gpu: &Gpu, image: &Image, usage: Usage) -> Result<Texture> {
+    let format = if usage == Usage::Data { TextureFormat::Rgba8Unorm } else { TextureFormat::Rgba8UnormSrgb };
+    let flat = TextureSpec::new("model's texture", [image.width, image.height], format, TextureUsages::COPY_DST);
+    let levels = image.width.max(image.height).ilog2() + 1;
+    let texture = gpu.texture(TextureSpec { levels, usage: flat.usage | TextureUsages::RENDER_ATTACHMENT, ..flat })?;
+
+    let (first_pass, cutoff) = match usage {
+        Usage::Blend => (Some("premultiply"), 0.0),
+        Usage::Mask(cutoff) => (Some("center_cutoff"), cutoff),
+        Usage::Data | Usage::Color => (None, 0.0),
+    };
+    let mut rgba = Cow::from(&image.rgba);
+    if usage == Usage::Color && rgba.iter().skip(3).step_by(4).any(|&alpha| alpha != u8::MAX) {
+        rgba.to_mut().iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = u8::MAX);
+    }
+    let original = first_pass.map(|_| gpu.texture(flat)).transpose()?;
+    gpu.write_level(original.as_ref().unwrap_or(&texture), 0, &rgba);
+
+    let mask = gpu.buffer_of("cutoff", &[[cutoff; 4]], wgpu::BufferUsages::UNIFORM)?;
+    let sampler = gpu.linear_sampler([wgpu::AddressMode::ClampToEdge; 2], wgpu::MipmapFilterMode::Nearest);
+    let mut bindings = Bindings::new(gpu);
+    bindings.set("mask", &mask).set("source_sampler", &sampler);
+    let mut encoder = gpu.encoder();
+    let mut draw = |entry, source: wgpu::TextureView, level| {
+        let target = texture.level_view(level);
+        let color_attachments = &[attachment(&target, true)];
+        let mut pass =
+            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+        bindings
+            .set("source", source)
+            .render(&mut pass, RenderSpec::new(&PROGRAM, "texel_vertex", entry, &[format]))
+            .draw(0..3, 0..1);
+    };
+    if let Some((entry, original)) = first_pass.zip(original.as_ref()) {
+        draw(entry, original.view.clone(), 0);
+    }
+    for level in 1..levels {
+        let entry = if level == 1 && matches!(usage, Usage::Mask(_)) { "measure_mask" } else { "halve" };
+        draw(entry, texture.level_view(level - 1), level);
+    }
+    gpu.submit(encoder);
+    Ok(texture)
+}
+
+/// Prepares each image once for each way that it is used.
+pub(super) struct Textures<'a> {
+    gpu: &'a Gpu,
+    images: &'a [Image],
+    made: Vec<((Option<usize>, Usage), Texture)>,
+    texels_since_pause: u32,
+}
+
+impl<'a> Textures<'a> {
+    pub fn new(gpu: &'a Gpu, images: &'a [Image]) -> Self {
+        Self { gpu, images, made: Vec::new(), texels_since_pause: 0 }
+    }
+
+    /// Without an image, a white texel.
+    pub async fn view(&mut self, image: Option<usize>, usage: Usage, task: &dyn Task) -> Result<wgpu::TextureView> {
+        let key = (image, if image.is_some() { usage } else { Usage::Data });
+        if let Some((_, texture)) = self.made.iter().find(|(made, _)| *made == key) {
+            return Ok(texture.view.clone());
+        }
+        if self.texels_since_pause > TEXELS_A_SLICE {
+            self.texels_since_pause = 0;
+            task.breathe().await?;
+        }
+        let white = Image { width: 1, height: 1, rgba: vec![u8::MAX; 4] };
+        let image = image.map_or(&white, |index| &self.images[index]);
+        // Even a small image costs a few passes.
+        self.texels_since_pause += (image.width * image.height).max(TEXELS_A_SLICE / 16);
+        let texture = prepare(self.gpu, image, key.1)?;
+        let view = texture.view.clone();
+        self.made.push((key, texture));
+        Ok(view)
+    }
+
+    pub fn finish(self) -> Vec<Texture> {
+        self.made.into_iter().map(|(_, texture)| texture).collect()
+    }
+}

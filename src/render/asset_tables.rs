@@ -1,0 +1,84 @@
+//! The tables through which shaders find an asset and its tiles.
+
+use super::{SceneAsset, meshes::MeshLists};
+use crate::{
+    Result,
+    gpu::{
+        Bindings, Buffer, Gpu,
+        shaders::{AssetRecord, TileRecord, resolve_color},
+    },
+};
+use wgpu::BufferUsages;
+
+/// A simpler mesh level is drawn while it strays by less than this many pixels.
+const UNSEEN_ERROR_PIXELS: f32 = 0.5;
+
+pub struct AssetTables {
+    assets: Buffer,
+    tiles: Buffer,
+    /// One bit for each technique in use.
+    pub techniques: u32,
+    /// The smallest size at which any asset becomes its mesh.
+    pub smallest_switch: f32,
+}
+
+fn record(
+    asset: &SceneAsset,
+    first_tile: u32,
+    (list_start, list_capacity, list_count): (u32, u32, u32),
+) -> AssetRecord {
+    let impostor = &asset.impostor;
+    let (reading, radius) = (impostor.reading, impostor.bounds.radius());
+    let errors = asset.mesh.as_ref().map_or(&[][..], |mesh| &mesh.level_errors);
+    let needed_from =
+        |level: usize| errors.get(level + 1).map_or(0.0, |error| 2.0 * radius * UNSEEN_ERROR_PIXELS / error.max(1e-30));
+    AssetRecord {
+        center: impostor.bounds.center().into(),
+        radius,
+        half_size: impostor.bounds.half_size().into(),
+        cylinder_radius: impostor.cylinder_radius,
+        tight_radius: impostor.tight_radius,
+        technique: reading.technique.id(),
+        flags: (u32::from(reading.blend) * crate::gpu::shaders::cull::ASSET_BLENDS)
+            | (u32::from(reading.parallax) * resolve_color::ASSET_PARALLAX)
+            | (u32::from(impostor.uniform_specular.is_none()) * resolve_color::ASSET_EXTRAS),
+        first_tile,
+        parameters: reading.parameters,
+        tile_size: impostor.tile_size,
+        last_level: impostor.layout().last_level(),
+        emission_scale: impostor.emission_scale,
+        specular: impostor.uniform_specular.unwrap_or(1.0),
+        level_pixels: std::array::from_fn(needed_from),
+        switch_pixels: impostor.switch_pixels,
+        list_start,
+        list_capacity,
+        list_count,
+        sway: impostor.sway,
+    }
+}
+
+impl AssetTables {
+    pub fn new(gpu: &Gpu, assets: &[Option<SceneAsset>], mesh_lists: &MeshLists) -> Result<Self> {
+        let mut records = vec![AssetRecord::default(); assets.len()];
+        let mut tiles = Vec::new();
+        for (index, asset) in assets.iter().enumerate() {
+            let Some(asset) = asset else { continue };
+            records[index] = record(asset, tiles.len() as u32, mesh_lists.place(index));
+            tiles.extend((0..).zip(&asset.impostor.tiles).map(|(tile, frame)| {
+                let (page, corner) = asset.placement.locate(tile);
+                TileRecord { page, corner, ..frame.record(asset.impostor.tile_size) }
+            }));
+        }
+        let impostors = || assets.iter().flatten().map(|asset| &asset.impostor);
+        Ok(Self {
+            assets: gpu.buffer_of("asset table", &records, BufferUsages::STORAGE)?,
+            tiles: gpu.buffer_of("tile table", &tiles, BufferUsages::STORAGE)?,
+            techniques: impostors().fold(0, |bits, impostor| bits | 1 << impostor.reading.technique.id()).max(1),
+            smallest_switch: impostors().map(|impostor| impostor.switch_pixels).fold(f32::MAX, f32::min),
+        })
+    }
+
+    pub fn bind(&self, bindings: &mut Bindings) {
+        bindings.set("assets", &self.assets).set("tiles", &self.tiles);
+    }
+}

@@ -1,0 +1,110 @@
+//! The terrain: its heights, the map that shading reads, and the grids that draw it.
+
+use super::targets::RasterFormat;
+use crate::{
+    Result,
+    gpu::{
+        Bindings, Buffer, Gpu, RenderSpec, Texture, TextureSpec, Timer, depth_test,
+        shaders::{
+            ground::{GROUND_CELLS, PROGRAM},
+            ground_map,
+        },
+    },
+    mesh::upload_image,
+    world::{Instances, Terrain, ground_detail},
+};
+use std::cell::Cell;
+use wgpu::{AddressMode, MipmapFilterMode, TextureFormat, TextureUsages};
+
+/// Enough for the last to reach some 50 km.
+const GROUND_GRIDS: u32 = 10;
+const MAP_SIDE: u32 = 1025;
+const CANOPY_SIDE: u32 = 513;
+/// How much of a level ground the map covers, in metres. It is mirrored beyond.
+const FLAT_SIZE: f32 = 8192.0;
+
+pub struct Ground {
+    pub size: f32,
+    /// The width of the finest grid's cells.
+    pub cell: f32,
+    pub range: [f32; 2],
+    heights: Texture,
+    canopy: Texture,
+    map: Texture,
+    mapped: Cell<bool>,
+    detail: Texture,
+    indices: Buffer,
+    map_sampler: wgpu::Sampler,
+    detail_sampler: wgpu::Sampler,
+}
+
+fn grid_indices() -> Vec<u16> {
+    let row = GROUND_CELLS as u16 + 1;
+    let cell = |corner: u16| [corner, corner + row, corner + row + 1, corner, corner + row + 1, corner + 1];
+    (0..row - 1).flat_map(|z| (0..row - 1).flat_map(move |x| cell(z * row + x))).collect()
+}
+
+impl Ground {
+    pub fn new(gpu: &Gpu, terrain: &Terrain, instances: &Instances) -> Result<Self> {
+        let range = terrain.range();
+        let (size, side) = if range[0] == range[1] { (FLAT_SIZE, MAP_SIDE) } else { (terrain.size(), terrain.side()) };
+        let square = |side, format, usage| gpu.texture(TextureSpec::new("ground", [side; 2], format, usage));
+        let mut ground = Self {
+            size,
+            // A quarter of a sample, so that flat triangles follow the bilinear surface that trees stand on.
+            cell: (0.25 * size / (side - 1) as f32).min(4.0),
+            range,
+            heights: square(terrain.side(), TextureFormat::R32Float, TextureUsages::COPY_DST)?,
+            canopy: square(CANOPY_SIDE, TextureFormat::R8Unorm, TextureUsages::COPY_DST)?,
+            map: square(MAP_SIDE, TextureFormat::Rgba16Float, TextureUsages::STORAGE_BINDING)?,
+            mapped: Cell::new(false),
+            detail: upload_image(gpu, &ground_detail())?,
+            indices: gpu.buffer_of("ground", &grid_indices(), wgpu::BufferUsages::INDEX)?,
+            map_sampler: gpu.linear_sampler([AddressMode::ClampToEdge; 2], MipmapFilterMode::Nearest),
+            detail_sampler: gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+                address_mode_u: AddressMode::Repeat,
+                address_mode_v: AddressMode::Repeat,
+                mag_filter: wgpu::FilterMode::Linear,
+                min_filter: wgpu::FilterMode::Linear,
+                mipmap_filter: MipmapFilterMode::Linear,
+                anisotropy_clamp: gpu.anisotropy(),
+                ..Default::default()
+            }),
+        };
+        gpu.write_level(&ground.heights, 0, bytemuck::cast_slice(terrain.heights()));
+        ground.set_canopy(gpu, instances)?;
+        Ok(ground)
+    }
+
+    pub fn set_canopy(&mut self, gpu: &Gpu, instances: &Instances) -> Result<()> {
+        gpu.write_level(&self.canopy, 0, &instances.canopy_cover(CANOPY_SIDE, self.size)?);
+        self.remap();
+        Ok(())
+    }
+
+    /// Has the next frame work the map out again.
+    pub fn remap(&mut self) {
+        self.mapped.set(false);
+    }
+
+    pub fn bind(&self, bindings: &mut Bindings) {
+        bindings.set("ground_heights", &self.heights).set("canopy_cover", &self.canopy);
+        bindings.set("ground_map", &self.map).set("ground_map_out", &self.map).set("ground_sampler", &self.map_sampler);
+        bindings.set("ground_detail", &self.detail).set("detail_sampler", &self.detail_sampler);
+    }
+
+    /// Does nothing unless the terrain, the sun or the canopy has changed.
+    pub fn update_map(&self, encoder: &mut wgpu::CommandEncoder, timer: &mut Timer, bindings: &mut Bindings) {
+        if !self.mapped.replace(true) {
+            let (pass, groups) = (&mut timer.compute_pass(encoder, "ground map"), MAP_SIDE.div_ceil(8));
+            bindings.compute(pass, &ground_map::PROGRAM, "map_ground").dispatch_workgroups(groups, groups, 1);
+        }
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat) {
+        let depth = depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true);
+        bindings.render(pass, RenderSpec { depth, ..format.spec(&PROGRAM, "ground_vertex", format.fragment()) });
+        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+        pass.draw_indexed(0..6 * GROUND_CELLS * GROUND_CELLS, 0, 0..GROUND_GRIDS);
+    }
+}

@@ -1,0 +1,100 @@
+//! The buffers that culling fills for one frame size. `shaders/shared/lists.wgsl` describes them.
+
+use crate::{
+    Result,
+    gpu::{
+        Bindings, Buffer, Gpu,
+        shaders::{
+            Card, CardEntry, Plan,
+            cull::{MESH_LEVELS, SIZE_CLASSES},
+            sort::{DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS},
+        },
+    },
+    world::CHUNK_SIZE,
+};
+use wgpu::BufferUsages;
+
+/// WebGPU's default limit on a storage binding, in words.
+const LARGEST_BINDING: u64 = 32 << 20;
+/// The counters before the size classes.
+const TOTALS: u32 = 5;
+
+/// Everything that decides the buffers' sizes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ListSpec {
+    pub size: [u32; 2],
+    pub chunks: u32,
+    pub assets: u32,
+    /// What each splat cell holds.
+    pub cell_words: u32,
+}
+
+impl ListSpec {
+    fn mask_words(&self, cards: u32) -> u64 {
+        let [tiles, lines] =
+            [TILE_PIXELS, LINE_PIXELS].map(|pixels| self.size.map(|side| u64::from(side.div_ceil(pixels))));
+        let [bottom, middle, top] = [1, 2, 3].map(|level| u64::from(cards.div_ceil(32_u32.pow(level))));
+        (top + middle) * tiles[0] * tiles[1] + bottom * (lines[0] + lines[1])
+    }
+
+    /// One for every 16 pixels. Past that, cards are too small or too hidden to be worth more than splats.
+    pub fn card_capacity(&self) -> u32 {
+        let wanted = (self.size[0] * self.size[1] / 16).clamp(1 << 14, 1 << 18).min(self.chunks * CHUNK_SIZE);
+        (0..).map(|halvings| wanted >> halvings).find(|&cards| self.mask_words(cards) <= LARGEST_BINDING).unwrap_or(0)
+    }
+
+    fn splat_words(&self, shift: u32) -> u64 {
+        self.size.iter().map(|side| u64::from(side.div_ceil(1 << shift))).product::<u64>() * u64::from(self.cell_words)
+    }
+
+    /// A splat cell is one pixel, unless the frame is too large for that.
+    pub fn splat_shift(&self) -> u32 {
+        (0..).find(|&shift| self.splat_words(shift) <= LARGEST_BINDING).unwrap_or(0)
+    }
+}
+
+pub struct Lists {
+    pub spec: ListSpec,
+    pub counters: Buffer,
+    pub plan: Buffer,
+    pub splat_sums: Buffer,
+    rest: [(&'static str, Buffer); 5],
+}
+
+impl Lists {
+    fn new(gpu: &Gpu, spec: ListSpec) -> Result<Self> {
+        let (label, storage, cards) = ("view's lists", BufferUsages::STORAGE, spec.card_capacity());
+        let counters = TOTALS + SIZE_CLASSES + DEPTH_BUCKETS + spec.assets.max(1) * MESH_LEVELS;
+        Ok(Self {
+            spec,
+            counters: gpu.array::<u32>(label, counters, storage | BufferUsages::COPY_SRC)?,
+            plan: gpu.array::<Plan>(label, 1, storage | BufferUsages::INDIRECT)?,
+            splat_sums: gpu.buffer("view's splats", 4 * spec.splat_words(spec.splat_shift()), storage)?,
+            rest: [
+                ("chunk_lists", gpu.array::<u32>(label, spec.chunks, storage)?),
+                ("cards", gpu.array::<Card>(label, cards, storage)?),
+                ("card_entries", gpu.array::<CardEntry>(label, cards, storage)?),
+                ("bucketed_entries", gpu.array::<CardEntry>(label, cards, storage)?),
+                ("card_masks", gpu.buffer(label, 4 * spec.mask_words(cards), storage)?),
+            ],
+        })
+    }
+
+    /// Keeps the lists in `slot` if they suit, and otherwise frees them and makes new ones.
+    pub fn fit<'a>(slot: &'a mut Option<Self>, gpu: &Gpu, spec: ListSpec) -> Result<&'a Self> {
+        let kept = slot.take().filter(|lists| lists.spec == spec);
+        Ok(slot.insert(kept.map_or_else(|| Self::new(gpu, spec), Ok)?))
+    }
+
+    pub fn bind(&self, bindings: &mut Bindings) {
+        bindings.set("counters", &self.counters).set("plan", &self.plan).set("splat_sums", &self.splat_sums);
+        for (name, buffer) in &self.rest {
+            bindings.set(name, buffer);
+        }
+    }
+
+    pub fn clear(&self, encoder: &mut wgpu::CommandEncoder) {
+        encoder.clear_buffer(&self.counters, 0, None);
+        encoder.clear_buffer(&self.splat_sums, 0, None);
+    }
+}

@@ -1,0 +1,27 @@
+//! The passes of a frame. `frame.rs` shows their order.
+
+mod asset_tables;
+mod cascades;
+mod cull;
+mod frame;
+mod ground;
+mod lists;
+mod meshes;
+mod pick;
+mod plain;
+mod present;
+mod resolve;
+mod scene;
+mod settings;
+mod shadows;
+mod sky;
+mod sort;
+mod splat;
+mod store;
+mod targets;
+mod uniform;
+
+pub use frame::{Drawn, Renderer};
+pub use present::{Layer, Target};
+pub use scene::{Scene, SceneAsset, Shot};
+pub use settings::{Output, Pipeline, Representation, Settings, Shading};

@@ -1,0 +1,14 @@
+//! The plain pipeline's one draw. `shaders/plain.wgsl` has the rest.
+
+use super::targets::RasterFormat;
+use crate::gpu::{Bindings, RenderSpec, depth_test, shaders::plain::PROGRAM};
+
+pub fn draw(pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat, slots: u32) {
+    let fragment = if format == RasterFormat::Multisampled { "exact_fragment" } else { "flat_fragment" };
+    let spec = RenderSpec {
+        depth: depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true),
+        primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+        ..format.spec(&PROGRAM, "plain_vertex", fragment)
+    };
+    bindings.render(pass, spec).draw(0..4, 0..slots);
+}

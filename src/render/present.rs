@@ -1,0 +1,285 @@
+//! The ways a frame leaves a view: into a canvas or a host's target, as a layer of textures, or as a picture.
+
+use super::{Output, Pipeline, Renderer, Scene, Shot, frame::Prepared, targets::RasterFormat};
+use crate::{
+    Error, Result,
+    gpu::{
+        Gpu, RenderSpec, Texture, TextureSpec, attachment, depth_attachment, depth_test,
+        shaders::{plain::DITHER_PHASES, present::PROGRAM},
+    },
+    world::Camera,
+};
+use wgpu::{BlendState, CompareFunction, TextureFormat, TextureUsages};
+
+/// The values of `SOLID_PERCENT` in `shaders/present.wgsl`.
+const ANY_COVERAGE: i32 = 0;
+const HALF_COVERAGE: i32 = 50;
+const DITHERED: i32 = -1;
+
+/// Textures to draw into. Eight-bit colour is tone mapped sRGB; half-float colour is linear light.
+#[derive(Clone, Copy, Default)]
+pub struct Target<'a> {
+    pub color: Option<&'a wgpu::Texture>,
+    /// With one, the frame is depth-tested and blended over what is there. Without, it replaces it.
+    pub depth: Option<&'a wgpu::Texture>,
+    /// Left, top, width and height in pixels. The default is the whole target.
+    pub viewport: Option<[u32; 4]>,
+}
+
+impl Target<'_> {
+    /// Checks the textures, and returns the viewport and the number of samples.
+    pub fn check(&self) -> Result<([u32; 4], u32)> {
+        use TextureFormat::{Bgra8Unorm, Rgb10a2Unorm, Rgba8Unorm, Rgba16Float};
+        let rule = |holds: bool, name, rule| if holds { Ok(()) } else { Err(Error::argument(name, rule)) };
+        let first = self
+            .color
+            .or(self.depth)
+            .ok_or_else(|| Error::argument("target", "needs a `color` or a `depth` texture"))?;
+        for (name, texture) in [("color", self.color), ("depth", self.depth)] {
+            let Some(texture) = texture else { continue };
+            rule(
+                texture.usage().contains(TextureUsages::RENDER_ATTACHMENT),
+                name,
+                "needs the RENDER_ATTACHMENT usage",
+            )?;
+            let shape = |texture: &wgpu::Texture| (texture.size(), texture.sample_count());
+            rule(shape(texture) == shape(first), name, "must have the size and the sample count of `color`")?;
+            rule(texture.depth_or_array_layers() == 1, name, "must have one layer")?;
+        }
+        let writable = |format: TextureFormat| {
+            matches!(format.remove_srgb_suffix(), Rgba8Unorm | Bgra8Unorm | Rgb10a2Unorm | Rgba16Float)
+        };
+        rule(
+            self.color.is_none_or(|color| writable(color.format())),
+            "color",
+            "must be 8-bit RGBA or BGRA, rgb10a2unorm or rgba16float",
+        )?;
+        rule(self.depth.is_none_or(|depth| depth.format().has_depth_aspect()), "depth", "must have a depth format")?;
+        let [x, y, width, height] = self.viewport.unwrap_or([0, 0, first.width(), first.height()]);
+        let inside = x.saturating_add(width) <= first.width() && y.saturating_add(height) <= first.height();
+        rule(inside && width > 0 && height > 0, "viewport", "must lie inside the target and not be empty")?;
+        Ok(([x, y, width, height], first.sample_count()))
+    }
+}
+
+/// A frame for a host to composite or light. All are single-sampled and linear, with straight alpha that is coverage.
+#[derive(Clone, Debug)]
+pub struct Layer {
+    /// `depth32float`, in the camera's own convention. It holds the far value where nothing was drawn.
+    pub depth: wgpu::Texture,
+    pub color: Option<wgpu::Texture>,
+    pub albedo: Option<wgpu::Texture>,
+    /// In world space. It is shorter than 1 where the normals under a pixel disagree.
+    pub normal: Option<wgpu::Texture>,
+    /// Roughness, metalness and ambient occlusion.
+    pub material: Option<wgpu::Texture>,
+    pub emission: Option<wgpu::Texture>,
+}
+
+/// The textures of a layer that the resolve does not write itself.
+pub(super) struct LayerTextures {
+    output: Output,
+    depth: Texture,
+    /// Material and emission, for a surface.
+    materials: Vec<Texture>,
+}
+
+const MATERIAL_FORMATS: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float];
+
+fn drawable(gpu: &Gpu, size: [u32; 2], format: TextureFormat) -> Result<Texture> {
+    gpu.texture(TextureSpec::new(
+        "view's layer",
+        size,
+        format,
+        TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
+    ))
+}
+
+fn spec(fragment: &'static str, formats: &[TextureFormat], constants: &[(&'static str, i32)]) -> RenderSpec {
+    RenderSpec { constants: constants.to_vec(), ..RenderSpec::new(&PROGRAM, "present_vertex", fragment, formats) }
+}
+
+fn blended(mut spec: RenderSpec, blend: BlendState) -> RenderSpec {
+    spec.targets.iter_mut().flatten().for_each(|target| target.blend = Some(blend));
+    spec
+}
+
+/// The constants that suit a colour target.
+fn conventions(format: TextureFormat) -> [(&'static str, i32); 2] {
+    let display = format != TextureFormat::Rgba16Float;
+    [("DISPLAY", display.into()), ("ENCODE", (display && format == format.remove_srgb_suffix()).into())]
+}
+
+fn first_level(texture: &wgpu::Texture) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor { mip_level_count: Some(1), ..Default::default() })
+}
+
+impl Renderer {
+    pub fn render(&mut self, scene: &Scene, shot: &Shot, camera: &Camera, target: Target) -> Result<()> {
+        let ([x, y, width, height], samples) = target.check()?;
+        let output = if target.color.is_some() { Output::Color } else { Output::Depth };
+        let mut frame = self.prepare(scene, shot, camera, [width, height], output)?;
+        frame.block.target_origin = [x as f32, y as f32];
+        let mut encoder = self.encode(scene, &frame);
+
+        let formats: Vec<_> = target.color.iter().map(|color| color.format()).collect();
+        let constants = formats.first().map_or(Vec::new(), |&format| conventions(format).to_vec());
+        let (color, depth) = (target.color.map(first_level), target.depth.map(first_level));
+        let replaces_all = depth.is_none() && target.viewport.is_none();
+        let colors: Vec<_> = color.iter().map(|view| attachment(view, replaces_all)).collect();
+        let mut pass = self.timer.render_pass(
+            &mut encoder,
+            "present",
+            &colors,
+            depth.as_ref().map(|view| depth_attachment(view, None)),
+        );
+        pass.set_viewport(x as f32, y as f32, width as f32, height as f32, 0.0, 1.0);
+        pass.set_scissor_rect(x, y, width, height);
+        let mut draw =
+            |spec, depth| self.bindings.render(&mut pass, RenderSpec { samples, depth, ..spec }).draw(0..3, 0..1);
+        match target.depth.map(wgpu::Texture::format) {
+            None => draw(spec("color_fragment", &formats, &constants), None),
+            Some(format) => {
+                let nearer = if frame.lens.reversed_depth() {
+                    CompareFunction::GreaterEqual
+                } else {
+                    CompareFunction::LessEqual
+                };
+                if color.is_some() {
+                    let over = blended(
+                        spec("color_depth_fragment", &formats, &constants),
+                        BlendState::PREMULTIPLIED_ALPHA_BLENDING,
+                    );
+                    draw(over, depth_test(format, nearer, false));
+                }
+                let mut solid = spec(
+                    "depth_fragment",
+                    &formats,
+                    &[("SOLID_PERCENT", if color.is_some() { HALF_COVERAGE } else { DITHERED })],
+                );
+                solid.targets.iter_mut().flatten().for_each(|target| target.write_mask = wgpu::ColorWrites::empty());
+                draw(solid, depth_test(format, nearer, true));
+            }
+        }
+        drop(pass);
+        self.gpu.submit(encoder);
+        Ok(())
+    }
+
+    /// The textures stay the same objects until the size changes.
+    pub fn render_layer(
+        &mut self,
+        scene: &Scene,
+        shot: &Shot,
+        camera: &Camera,
+        size: [u32; 2],
+        output: Output,
+    ) -> Result<Layer> {
+        let mut frame = self.prepare(scene, shot, camera, size, output)?;
+        frame.block.show_sky = 0;
+        self.layers.retain(|layer| layer.output != output || layer.depth.spec.size == size);
+        let index = self.layers.iter().position(|layer| layer.output == output).unwrap_or(self.layers.len());
+        if index == self.layers.len() {
+            let formats = MATERIAL_FORMATS.into_iter().filter(|_| output == Output::Surface);
+            let materials = formats.map(|format| drawable(&self.gpu, size, format)).collect::<Result<_>>()?;
+            self.layers.push(LayerTextures {
+                output,
+                materials,
+                depth: drawable(&self.gpu, size, RasterFormat::DEPTH)?,
+            });
+        }
+        let mut encoder = self.encode(scene, &frame);
+
+        let layer = &self.layers[index];
+        let far = if frame.lens.reversed_depth() { 0.0 } else { 1.0 };
+        let solid = spec(
+            "depth_fragment",
+            &[],
+            &[("SOLID_PERCENT", if output == Output::Depth { DITHERED } else { ANY_COVERAGE })],
+        );
+        let depth = depth_test(RasterFormat::DEPTH, CompareFunction::Always, true);
+        let mut pass =
+            self.timer.render_pass(&mut encoder, "present", &[], Some(depth_attachment(&layer.depth.view, Some(far))));
+        self.bindings.render(&mut pass, RenderSpec { depth, ..solid }).draw(0..3, 0..1);
+        drop(pass);
+        if output == Output::Surface {
+            let colors: Vec<_> = layer.materials.iter().map(|texture| attachment(&texture.view, true)).collect();
+            let pass = &mut self.timer.render_pass(&mut encoder, "present", &colors, None);
+            self.bindings.render(pass, spec("material_fragment", &MATERIAL_FORMATS, &[])).draw(0..3, 0..1);
+        }
+        self.gpu.submit(encoder);
+
+        let raw = |texture: Option<&Texture>| texture.map(|texture| (**texture).clone());
+        let resolved = self.resolved.iter().find(|set| set.output == output);
+        let first = raw(resolved.and_then(|set| set.color.as_ref()));
+        Ok(Layer {
+            depth: (*layer.depth).clone(),
+            color: first.clone().filter(|_| output == Output::Color),
+            albedo: first.filter(|_| output == Output::Surface),
+            normal: raw(resolved.and_then(|set| set.normal.as_ref())),
+            material: raw(layer.materials.first()),
+            emission: raw(layer.materials.get(1)),
+        })
+    }
+
+    fn draw_to(
+        &mut self,
+        mut encoder: wgpu::CommandEncoder,
+        target: &Texture,
+        spec: RenderSpec,
+        clear: bool,
+        weight: f64,
+    ) {
+        let mut pass = self.timer.render_pass(&mut encoder, "present", &[attachment(&target.view, clear)], None);
+        pass.set_blend_constant(wgpu::Color { r: weight, g: weight, b: weight, a: weight });
+        self.bindings.render(&mut pass, spec).draw(0..3, 0..1);
+        drop(pass);
+        self.gpu.submit(encoder);
+    }
+
+    /// The mean of the plain pipeline's dithered frames, premultiplied and linear.
+    fn settle_plain(&mut self, scene: &Scene, frame: &mut Prepared) -> Result<Texture> {
+        let sum = drawable(&self.gpu, frame.lens.size, TextureFormat::Rgba16Float)?;
+        let share = wgpu::BlendComponent {
+            src_factor: wgpu::BlendFactor::Constant,
+            dst_factor: wgpu::BlendFactor::One,
+            ..Default::default()
+        };
+        let add = blended(
+            spec("color_fragment", &[sum.format()], &conventions(sum.format())),
+            BlendState { color: share, alpha: share },
+        );
+        for phase in 0..DITHER_PHASES {
+            frame.block.dither_phase = phase;
+            let encoder = self.encode(scene, frame);
+            self.draw_to(encoder, &sum, add.clone(), phase == 0, 1.0 / f64::from(DITHER_PHASES));
+        }
+        Ok(sum)
+    }
+
+    /// The settled frame in a new texture, with straight alpha: `rgba8unorm` as a user sees it, or `rgba16float` light.
+    pub fn picture(
+        &mut self,
+        scene: &Scene,
+        shot: &Shot,
+        camera: &Camera,
+        size: [u32; 2],
+        format: TextureFormat,
+    ) -> Result<Texture> {
+        let mut frame = self.prepare(scene, shot, camera, size, Output::Color)?;
+        let picture = drawable(&self.gpu, size, format)?;
+        let dithered = shot.settings.pipeline == Pipeline::Plain && shot.settings.antialias;
+        let sum = dithered.then(|| self.settle_plain(scene, &mut frame)).transpose()?;
+        let encoder = match &sum {
+            Some(sum) => {
+                self.bindings.set("resolved_color", sum);
+                self.gpu.encoder()
+            }
+            None => self.encode(scene, &frame),
+        };
+        let [display, encode] = conventions(format);
+        let constants = [display, encode, ("PREMULTIPLY", 0), ("SUMMED", dithered.into())];
+        self.draw_to(encoder, &picture, spec("color_fragment", &[format], &constants), true, 1.0);
+        Ok(picture)
+    }
+}

@@ -1,0 +1,156 @@
+//! What all views of a scene share on the GPU.
+
+use super::{Settings, asset_tables::AssetTables, ground::Ground, meshes::MeshLists, sky::SkyLight, store::Store};
+use crate::{
+    Result,
+    atlas::{Impostor, Pages, Placement, Sheet},
+    gpu::{Bindings, Gpu, Texture, TextureSpec},
+    mesh::Mesh,
+    world::{AssetIndex, Environment, Instances, Lighting, Terrain},
+};
+use std::rc::Rc;
+use wgpu::{TextureFormat, TextureUsages};
+
+pub struct SceneAsset {
+    pub impostor: Impostor,
+    pub placement: Placement,
+    pub mesh: Option<Rc<Mesh>>,
+}
+
+/// The state of the world at the moment of a frame.
+#[derive(Clone, Copy)]
+pub struct Shot<'a> {
+    pub instances: &'a Instances,
+    pub environment: &'a Environment,
+    pub lighting: &'a Lighting,
+    pub settings: Settings,
+    /// The clock that the wind runs on.
+    pub seconds: f64,
+    /// Whether any instance may be mirrored.
+    pub mirrored: bool,
+}
+
+pub struct Scene {
+    pub gpu: Gpu,
+    pub store: Store,
+    pages: Pages,
+    assets: Vec<Option<SceneAsset>>,
+    /// Rises whenever the assets change.
+    pub(super) revision: u64,
+    pub(super) tables: AssetTables,
+    pub(super) mesh_lists: MeshLists,
+    /// The asset revision, instance revision and settings that the tables were made for.
+    synced: Option<(u64, u64, Settings)>,
+    pub(super) sky: SkyLight,
+    pub(super) ground: Option<Ground>,
+    /// Bound where a frame has no shadows, ground or raster pass.
+    pub(super) blank_color: Texture,
+    pub(super) blank_depth: Texture,
+    pub(super) blank_cascades: Texture,
+}
+
+impl Scene {
+    pub fn new(gpu: &Gpu, lighting: &Lighting) -> Result<Self> {
+        let blank = |format| TextureSpec::new("placeholder", [1, 1], format, TextureUsages::empty());
+        let mesh_lists = MeshLists::new(gpu, &[], Vec::new())?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            store: Store::new(gpu)?,
+            pages: Pages::new(gpu)?,
+            assets: Vec::new(),
+            revision: 0,
+            tables: AssetTables::new(gpu, &[], &mesh_lists)?,
+            mesh_lists,
+            synced: None,
+            sky: SkyLight::new(gpu, &lighting.sky)?,
+            ground: None,
+            blank_color: gpu.texture(blank(TextureFormat::Rgba8Unorm))?,
+            blank_depth: gpu.texture(blank(TextureFormat::Depth32Float))?,
+            blank_cascades: gpu.texture(TextureSpec { layers: Some(1), ..blank(TextureFormat::Rg32Uint) })?,
+        })
+    }
+
+    pub fn asset(&self, index: AssetIndex) -> Option<&SceneAsset> {
+        self.assets.get(usize::from(index))?.as_ref()
+    }
+
+    pub(super) fn assets(&self) -> &[Option<SceneAsset>] {
+        &self.assets
+    }
+
+    /// Gives a free index an impostor, whose texels are copied from the sheet.
+    pub fn install(
+        &mut self,
+        index: AssetIndex,
+        impostor: Impostor,
+        sheet: &Sheet,
+        mesh: Option<Rc<Mesh>>,
+    ) -> Result<()> {
+        let placement = self.pages.install(sheet)?;
+        self.assets.resize_with(self.assets.len().max(usize::from(index) + 1), || None);
+        self.assets[usize::from(index)] = Some(SceneAsset { impostor, placement, mesh });
+        self.revision += 1;
+        Ok(())
+    }
+
+    pub fn uninstall(&mut self, index: AssetIndex) {
+        if let Some(asset) = self.assets.get_mut(usize::from(index)).and_then(Option::take) {
+            self.pages.release(&asset.placement);
+            self.revision += 1;
+        }
+    }
+
+    pub fn set_switch_pixels(&mut self, index: AssetIndex, pixels: f32) {
+        if let Some(Some(asset)) = self.assets.get_mut(usize::from(index)) {
+            asset.impostor.switch_pixels = pixels;
+            self.revision += 1;
+        }
+    }
+
+    pub fn set_lighting(&mut self, lighting: &Lighting) -> Result<()> {
+        self.sky = SkyLight::new(&self.gpu, &lighting.sky)?;
+        self.ground.iter_mut().for_each(Ground::remap);
+        Ok(())
+    }
+
+    pub fn set_terrain(&mut self, terrain: Option<&Terrain>, instances: &Instances) -> Result<()> {
+        self.ground = terrain.map(|terrain| Ground::new(&self.gpu, terrain, instances)).transpose()?;
+        Ok(())
+    }
+
+    /// Turns the ground to forest floor under the instances as they now stand.
+    pub fn refresh_canopy(&mut self, instances: &Instances) -> Result<()> {
+        self.ground.iter_mut().try_for_each(|ground| ground.set_canopy(&self.gpu, instances))
+    }
+
+    /// Brings the GPU up to date with any edits. With none, it does nothing.
+    pub fn sync(&mut self, instances: &mut Instances, settings: Settings) -> Result<()> {
+        self.store.sync(instances)?;
+        let now = (self.revision, instances.revision(), settings);
+        if self.synced == Some(now) {
+            return Ok(());
+        }
+        let capacities = MeshLists::plan(&self.assets, instances, settings.representation)?;
+        if self.synced.is_none_or(|(revision, ..)| revision != self.revision)
+            || capacities != self.mesh_lists.capacities
+        {
+            let mesh_lists = MeshLists::new(&self.gpu, &self.assets, capacities)?;
+            self.tables = AssetTables::new(&self.gpu, &self.assets, &mesh_lists)?;
+            self.mesh_lists = mesh_lists;
+        }
+        self.synced = Some(now);
+        Ok(())
+    }
+
+    pub(super) fn bind(&self, bindings: &mut Bindings) {
+        self.store.bind(bindings);
+        self.pages.bind(bindings);
+        self.tables.bind(bindings);
+        self.mesh_lists.bind(bindings);
+        self.sky.bind(bindings);
+        match &self.ground {
+            Some(ground) => ground.bind(bindings),
+            None => _ = bindings.set("ground_map", &self.blank_color).set("ground_sampler", &self.sky.sampler),
+        }
+    }
+}

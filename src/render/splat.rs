@@ -1,0 +1,29 @@
+//! Draws the far field. `shaders/splat.wgsl` has the method.
+
+use super::{Output, lists::Lists};
+use crate::gpu::{
+    Bindings,
+    shaders::{Plan, splat_color, splat_multisampled, splat_shadow, splat_surface},
+};
+use std::mem::offset_of;
+
+/// Thickness, weight and depth, and then the paint.
+pub fn cell_words(output: Output) -> u32 {
+    3 + match output {
+        Output::Color => splat_color::PAINT_WORDS,
+        Output::Surface => splat_surface::PAINT_WORDS,
+        Output::Depth => splat_shadow::PAINT_WORDS,
+    }
+}
+
+pub fn splat(pass: &mut wgpu::ComputePass, bindings: &mut Bindings, lists: &Lists, output: Output, multisampled: bool) {
+    let program = match output {
+        Output::Color if multisampled => &splat_multisampled::PROGRAM,
+        Output::Color => &splat_color::PROGRAM,
+        Output::Surface => &splat_surface::PROGRAM,
+        Output::Depth => &splat_shadow::PROGRAM,
+    };
+    bindings
+        .compute(pass, program, "splat_chunks")
+        .dispatch_workgroups_indirect(&lists.plan, offset_of!(Plan, far_chunks) as u64);
+}

@@ -1,0 +1,171 @@
+//! The instances on the GPU: a texture of slots, since a default storage binding holds only four million,
+//! and a buffer of chunks.
+
+use crate::{
+    Result,
+    gpu::{
+        Bindings, Buffer, Gpu, Texture, TextureSpec,
+        shaders::{cull, meshes, upload},
+    },
+    world::{CHUNK_SIZE, DRAWN, Instances, PINNED, PackedChunk, PackedInstance, SELECTED},
+};
+use bytemuck::{Pod, Zeroable};
+use std::ops::Range;
+use wgpu::{BufferUsages, TextureFormat, TextureUsages};
+
+const _: () = assert!(
+    CHUNK_SIZE == upload::CHUNK_SIZE
+        && DRAWN == cull::INSTANCE_DRAWN
+        && PINNED == cull::INSTANCE_PINNED
+        && SELECTED == meshes::INSTANCE_SELECTED
+);
+
+const CHUNKS_A_ROW: u32 = upload::STORE_WIDTH / (2 * CHUNK_SIZE);
+/// The most that one write carries: 2 MB.
+const CHUNKS_A_WRITE: u32 = 1024;
+
+/// `ChunkUpload` in `shaders/upload.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct ChunkUpload {
+    chunk: PackedChunk,
+    index: [u32; 4],
+    instances: [PackedInstance; CHUNK_SIZE as usize],
+}
+
+struct Storage {
+    slots: Texture,
+    chunks: Buffer,
+    uploads: Buffer,
+}
+
+impl Storage {
+    fn new(gpu: &Gpu, rows: u32) -> Result<Self> {
+        let usage = TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
+        let capacity = rows * CHUNKS_A_ROW;
+        Ok(Self {
+            slots: gpu.texture(TextureSpec::new(
+                "instance store",
+                [upload::STORE_WIDTH, rows],
+                TextureFormat::Rgba32Uint,
+                usage,
+            ))?,
+            chunks: gpu.array::<PackedChunk>(
+                "instance store",
+                capacity,
+                BufferUsages::STORAGE | BufferUsages::COPY_SRC,
+            )?,
+            uploads: gpu.array::<ChunkUpload>(
+                "instance uploads",
+                capacity.min(CHUNKS_A_WRITE),
+                BufferUsages::STORAGE,
+            )?,
+        })
+    }
+}
+
+pub struct Store {
+    bindings: Bindings,
+    storage: Storage,
+    /// The last chunks, which a large scatter has yet to upload. Frames leave them out until it has.
+    backlog: Range<u32>,
+    staged: Vec<ChunkUpload>,
+}
+
+impl Store {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        Ok(Self { bindings: Bindings::new(gpu), storage: Storage::new(gpu, 1)?, backlog: 0..0, staged: Vec::new() })
+    }
+
+    pub fn bind(&self, bindings: &mut Bindings) {
+        bindings.set("instance_store", &self.storage.slots).set("chunks", &self.storage.chunks);
+    }
+
+    /// In chunks.
+    pub fn capacity(&self) -> u32 {
+        self.storage.slots.height() * CHUNKS_A_ROW
+    }
+
+    /// How many of the instances' chunks a frame may draw.
+    pub fn ready_chunks(&self, instances: &Instances) -> u32 {
+        instances.chunk_count().min(if self.backlog.is_empty() { u32::MAX } else { self.backlog.start })
+    }
+
+    fn resize(&mut self, chunks: u32) -> Result<()> {
+        let gpu = &self.bindings.gpu;
+        let (old, new) = (&self.storage, Storage::new(gpu, chunks.div_ceil(CHUNKS_A_ROW).max(1))?);
+        let kept = wgpu::Extent3d { height: old.slots.height().min(new.slots.height()), ..old.slots.size() };
+        let mut encoder = gpu.encoder();
+        encoder.copy_texture_to_texture(old.slots.as_image_copy(), new.slots.as_image_copy(), kept);
+        encoder.copy_buffer_to_buffer(&old.chunks, 0, &new.chunks, 0, old.chunks.size().min(new.chunks.size()));
+        gpu.submit(encoder);
+        self.storage = new;
+        Ok(())
+    }
+
+    /// Makes room for so many chunks. Small additions get an eighth to spare, where the budget allows.
+    pub fn reserve(&mut self, chunks: u32) -> Result<()> {
+        match chunks > self.capacity() {
+            true => self.resize(chunks.max(self.capacity() + self.capacity() / 8)).or_else(|_| self.resize(chunks)),
+            false => Ok(()),
+        }
+    }
+
+    /// Gives back the memory of a store that has been emptied.
+    pub fn shrink(&mut self) {
+        self.backlog = 0..0;
+        if self.capacity() > CHUNKS_A_ROW {
+            // Without room for the smaller one, the larger simply stays.
+            self.resize(0).unwrap_or_default();
+        }
+    }
+
+    fn upload(&mut self, instances: &Instances, mut chunks: impl Iterator<Item = u32>) {
+        let gpu = self.bindings.gpu.clone();
+        loop {
+            self.staged.clear();
+            for index in chunks.by_ref().take(CHUNKS_A_WRITE as usize) {
+                let upload = self.staged.push_mut(ChunkUpload { index: [index; 4], ..Zeroable::zeroed() });
+                upload.chunk = instances.pack_chunk(index, &mut upload.instances);
+            }
+            if self.staged.is_empty() {
+                return;
+            }
+            gpu.queue.write_buffer(&self.storage.uploads, 0, bytemuck::cast_slice(&self.staged));
+            let Storage { slots, chunks, uploads } = &self.storage;
+            self.bindings.set("instance_store", slots).set("chunks", chunks).set("chunk_uploads", uploads);
+            let mut encoder = gpu.encoder();
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            self.bindings.compute(&mut pass, &upload::PROGRAM, "spread_uploads").dispatch_workgroups(
+                self.staged.len() as u32,
+                1,
+                1,
+            );
+            drop(pass);
+            gpu.submit(encoder);
+        }
+    }
+
+    /// Uploads what has changed, apart from the backlog.
+    pub fn sync(&mut self, instances: &mut Instances) -> Result<()> {
+        self.reserve(instances.chunk_count())?;
+        let waiting = self.backlog.clone();
+        let dirty = instances.take_dirty();
+        self.upload(instances, dirty.into_iter().flatten().filter(|chunk| !waiting.contains(chunk)));
+        Ok(())
+    }
+
+    /// Leaves these chunks, the last in the store, for `catch_up`.
+    pub fn defer(&mut self, chunks: Range<u32>) {
+        self.backlog = if self.backlog.is_empty() { chunks } else { self.backlog.start.min(chunks.start)..chunks.end };
+    }
+
+    /// Uploads a few milliseconds' worth of the backlog, and returns how many chunks are left.
+    pub fn catch_up(&mut self, instances: &Instances) -> u32 {
+        let end = self.backlog.end.min(instances.chunk_count());
+        let slice = self.backlog.start..end.min(self.backlog.start + 4 * CHUNKS_A_WRITE);
+        self.backlog = slice.end..end;
+        self.upload(instances, slice);
+        self.backlog.len() as u32
+    }
+}

@@ -1,0 +1,139 @@
+//! A view's own textures.
+
+use super::{Output, Scene};
+use crate::{
+    Result,
+    gpu::{Bindings, Gpu, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_attachment, shaders::Program},
+    mesh::SURFACE_FORMATS,
+};
+use wgpu::{TextureFormat, TextureUsages};
+
+/// What the raster pass writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RasterFormat {
+    Color,
+    /// Colour with four samples.
+    Multisampled,
+    Surface,
+}
+
+impl RasterFormat {
+    pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
+
+    pub fn colors(self) -> &'static [TextureFormat] {
+        if self == Self::Surface { &SURFACE_FORMATS } else { &[TextureFormat::Rgba16Float] }
+    }
+
+    fn samples(self) -> u32 {
+        if self == Self::Multisampled { 4 } else { 1 }
+    }
+
+    /// The entry point that writes it, in the meshes' and the ground's shaders alike.
+    pub fn fragment(self) -> &'static str {
+        if self == Self::Surface { "surface_fragment" } else { "color_fragment" }
+    }
+
+    pub fn spec(self, program: &'static Program, vertex: &'static str, fragment: &'static str) -> RenderSpec {
+        RenderSpec { samples: self.samples(), ..RenderSpec::new(program, vertex, fragment, self.colors()) }
+    }
+}
+
+/// Where meshes, the ground and plain cards are drawn.
+pub struct Raster {
+    pub format: RasterFormat,
+    colors: Vec<Texture>,
+    depth: Texture,
+}
+
+impl Raster {
+    fn new(gpu: &Gpu, size: [u32; 2], format: RasterFormat) -> Result<Self> {
+        let target = |&texels| {
+            let spec = TextureSpec::new("view's meshes", size, texels, TextureUsages::RENDER_ATTACHMENT);
+            gpu.texture(TextureSpec { samples: format.samples(), ..spec })
+        };
+        Ok(Self {
+            format,
+            colors: format.colors().iter().map(target).collect::<Result<_>>()?,
+            depth: target(&RasterFormat::DEPTH)?,
+        })
+    }
+
+    /// Keeps what is in `slot` if it suits, and otherwise frees it and makes what is wanted.
+    pub fn fit(slot: &mut Option<Self>, gpu: &Gpu, size: [u32; 2], format: Option<RasterFormat>) -> Result<()> {
+        slot.take_if(|raster| Some(raster.format) != format || raster.depth.spec.size != size);
+        if let Some(format) = format.filter(|_| slot.is_none()) {
+            *slot = Some(Self::new(gpu, size, format)?);
+        }
+        Ok(())
+    }
+
+    /// Binds a frame's raster targets, or placeholders if it has none.
+    pub fn bind(raster: Option<&Self>, scene: &Scene, bindings: &mut Bindings) {
+        bindings.constants = vec![("TECHNIQUES", scene.tables.techniques as i32), ("RASTER", raster.is_some().into())];
+        let color = |index| raster.and_then(|raster| raster.colors.get(index)).unwrap_or(&scene.blank_color);
+        bindings
+            .set("raster_depth", raster.map_or(&scene.blank_depth, |raster| &raster.depth))
+            .set("raster_color", color(0));
+        for (index, name) in
+            ["raster_albedo", "raster_normal", "raster_material", "raster_emission"].into_iter().enumerate()
+        {
+            bindings.set(name, color(index));
+        }
+    }
+
+    /// The first pass of a frame clears.
+    pub fn pass<'e>(
+        &self,
+        encoder: &'e mut wgpu::CommandEncoder,
+        timer: &mut Timer,
+        name: &'static str,
+        first: bool,
+    ) -> wgpu::RenderPass<'e> {
+        let colors: Vec<_> = self.colors.iter().map(|texture| attachment(&texture.view, first)).collect();
+        timer.render_pass(encoder, name, &colors, Some(depth_attachment(&self.depth.view, first.then_some(0.0))))
+    }
+}
+
+/// What the resolve writes.
+pub struct Resolved {
+    pub output: Output,
+    pub depth: Texture,
+    /// Lit colour or albedo.
+    pub color: Option<Texture>,
+    pub normal: Option<Texture>,
+    material: Option<Texture>,
+}
+
+impl Resolved {
+    fn new(gpu: &Gpu, size: [u32; 2], output: Output) -> Result<Self> {
+        let spec = |format| {
+            TextureSpec::new("view's frame", size, format, TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC)
+        };
+        let when = |wanted: bool, format| wanted.then(|| gpu.texture(spec(format))).transpose();
+        Ok(Self {
+            output,
+            depth: gpu.texture(TextureSpec { layers: Some(1), ..spec(TextureFormat::Rg32Uint) })?,
+            color: when(output != Output::Depth, TextureFormat::Rgba16Float)?,
+            normal: when(output == Output::Surface, TextureFormat::Rgba16Float)?,
+            material: when(output == Output::Surface, TextureFormat::Rgba32Uint)?,
+        })
+    }
+
+    /// Keeps one set for each output, so that a host's textures stay the same objects until it resizes.
+    pub fn fit<'a>(sets: &'a mut Vec<Self>, gpu: &Gpu, size: [u32; 2], output: Output) -> Result<&'a Self> {
+        sets.retain(|set| set.output != output || set.depth.spec.size == size);
+        match sets.iter().position(|set| set.output == output) {
+            Some(index) => Ok(&sets[index]),
+            None => Ok(sets.push_mut(Self::new(gpu, size, output)?)),
+        }
+    }
+
+    pub fn bind(&self, bindings: &mut Bindings) {
+        bindings.set("resolved_depth", &self.depth);
+        for (name, texture) in
+            [("resolved_color", &self.color), ("resolved_normal", &self.normal), ("resolved_material", &self.material)]
+        {
+            texture.iter().for_each(|texture| _ = bindings.set(name, texture));
+        }
+    }
+}

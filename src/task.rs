@@ -1,0 +1,37 @@
+//! How long work reports progress, learns that it is no longer wanted, and lets other work run.
+
+use crate::{Error, ErrorCode, Result};
+use std::{future::Future, pin::Pin};
+
+/// The caller's side of a bake or a scatter. `&()` is a task that nobody watches.
+pub trait Task {
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+
+    /// Called with fractions that rise from 0 to 1.
+    fn progress(&self, _fraction: f32) {}
+
+    /// Awaited between slices of CPU work. A browser returns to its event loop here.
+    fn pause(&self) -> Pin<Box<dyn Future<Output = ()> + '_>> {
+        Box::pin(std::future::ready(()))
+    }
+}
+
+impl Task for () {}
+
+impl dyn Task + '_ {
+    /// Fails with [`ErrorCode::Cancelled`] once the task is.
+    pub fn check(&self) -> Result<()> {
+        match self.is_cancelled() {
+            true => Err(Error::new(ErrorCode::Cancelled, "The task was cancelled.")),
+            false => Ok(()),
+        }
+    }
+
+    /// Pauses, and then checks.
+    pub async fn breathe(&self) -> Result<()> {
+        self.pause().await;
+        self.check()
+    }
+}
