@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use glam::Vec3;
 use image::{ImageFormat, RgbaImage};
 use serde_json::{Value, json};
-use std::io::{Cursor, Write};
+use std::io::Cursor;
 
 pub const I8: u32 = 5120;
 pub const U8: u32 = 5121;
@@ -133,11 +133,12 @@ pub fn png(width: u32, height: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Vec<
     encode(RgbaImage::from_fn(width, height, |x, y| texel(x, y).into()), ImageFormat::Png)
 }
 
+#[cfg(feature = "codecs")]
 pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in files {
         writer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        writer.write_all(bytes).unwrap();
+        std::io::Write::write_all(&mut writer, bytes).unwrap();
     }
     writer.finish().unwrap().into_inner()
 }

@@ -52,6 +52,7 @@ fn text_loads_as_editors_save_it() {
     assert_eq!(load_bytes(format!("\u{FEFF}\r\n{}\r\n", pretty.replace('\n', "\r\n"))), Ok(gltf.load()));
 }
 
+#[cfg(feature = "codecs")]
 #[test]
 fn zips_load_as_model_sites_deliver_them() {
     let gltf = Gltf::square();

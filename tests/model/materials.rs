@@ -138,6 +138,25 @@ fn images_are_recognised_by_content() {
 }
 
 #[test]
+fn grey_and_sixteen_bit_images_become_rgba() {
+    use image::{ColorType, DynamicImage, ImageFormat};
+    let grey = DynamicImage::from(image::GrayImage::from_pixel(1, 1, [90].into()));
+    let with_alpha = DynamicImage::from(image::GrayAlphaImage::from_pixel(1, 1, [90, 7].into()));
+    let deep = DynamicImage::from(grey.to_rgb16());
+    for (image, format) in [
+        (&grey, ImageFormat::Jpeg),
+        (&grey, ImageFormat::Png),
+        (&with_alpha, ImageFormat::Png),
+        (&deep, ImageFormat::Png),
+    ] {
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        image.write_to(&mut bytes, format).unwrap();
+        let alpha = if image.color() == ColorType::La8 { 7 } else { 255 };
+        assert_eq!(Gltf::textured(bytes.get_ref()).load().images()[0].rgba, [90, 90, 90, alpha]);
+    }
+}
+
+#[test]
 fn equal_materials_share_a_part() {
     let mut gltf = Gltf::square();
     let (material, mut primitive) = (gltf.material().clone(), gltf.primitive().clone());

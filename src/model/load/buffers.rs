@@ -6,7 +6,6 @@ use super::schema::{Int, Root};
 use super::{codecs, container, limits, materials, uri};
 use crate::Result;
 use std::cell::{Cell, OnceCell};
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Deref, Range};
 use std::rc::Rc;
 
@@ -41,28 +40,28 @@ impl Deref for Slice {
 /// The binary chunk and the external files.
 pub struct Resources {
     binary_chunk: Option<Slice>,
-    by_uri: BTreeMap<String, Slice>,
+    by_uri: Vec<(String, Slice)>,
     bytes: u64,
 }
 
 impl Resources {
     pub fn new(binary_chunk: Option<Slice>) -> Self {
         let bytes = binary_chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
-        Self { binary_chunk, by_uri: BTreeMap::new(), bytes }
+        Self { binary_chunk, by_uri: Vec::new(), bytes }
     }
 
     pub fn insert(&mut self, uri: &str, bytes: Rc<Vec<u8>>) -> Result<()> {
         limits::FILE_BYTES.spend(&mut self.bytes, bytes.len() as u64)?;
         container::check_not_placeholder(uri, &bytes)?;
-        self.by_uri.insert(uri.to_owned(), bytes.into());
+        self.by_uri.push((uri.to_owned(), bytes.into()));
         Ok(())
     }
 }
 
 /// The files that drawing the scene reads. Those of animations, other scenes and unused materials are left out.
-pub fn external_uris<'a>(root: &'a Root, scene: &Scene) -> Result<BTreeSet<&'a str>> {
+pub fn external_uris<'a>(root: &'a Root, scene: &Scene) -> Result<Vec<&'a str>> {
     let mut uris = Vec::new();
-    let mut views = Vec::from_iter(scene.draco_views.iter().copied());
+    let mut views = scene.draco_views.clone();
     for &material in &scene.materials {
         for (info, _) in materials::textures(root.material(material)?) {
             let Some(image) = info.image(root)? else { continue };
@@ -78,17 +77,22 @@ pub fn external_uris<'a>(root: &'a Root, scene: &Scene) -> Result<BTreeSet<&'a s
         views.extend(accessor.buffer_view);
         views.extend(accessor.sparse.iter().flat_map(|sparse| [sparse.indices.buffer_view, sparse.values.buffer_view]));
     }
-    let mut buffers = BTreeSet::new();
+    let mut is_listed = vec![false; root.buffers.len()];
     for view in views {
         let view = view.of(&root.buffer_views, "buffer view")?;
-        buffers.insert(view.extensions.meshopt.as_ref().map_or(view.buffer, |meshopt| meshopt.buffer));
+        let index = view.extensions.meshopt.as_ref().map_or(view.buffer, |meshopt| meshopt.buffer);
+        let buffer = index.of(&root.buffers, "buffer")?;
+        if !std::mem::replace(&mut is_listed[index.get()], true) {
+            uris.push(&buffer.uri);
+        }
     }
-    for buffer in buffers {
-        uris.push(&buffer.of(&root.buffers, "buffer")?.uri);
+    let mut external = Vec::new();
+    for uri in uris.into_iter().flatten().map(String::as_str) {
+        if !uri::is_data(uri) && !external.contains(&uri) {
+            external.push(uri);
+            limits::URIS.check(external.len() as u64)?;
+        }
     }
-    let mut external = BTreeSet::new();
-    external.extend(uris.into_iter().flatten().map(String::as_str).filter(|uri| !uri::is_data(uri)));
-    limits::URIS.check(external.len() as u64)?;
     Ok(external)
 }
 
@@ -169,7 +173,8 @@ impl<'a> Buffers<'a> {
         if uri::is_data(uri) {
             return Ok(Rc::new(uri::decode_data(uri)?).into());
         }
-        self.resources.by_uri.get(uri).cloned().ok_or_else(|| uri::not_supplied(&[uri.to_owned()]))
+        let found = self.resources.by_uri.iter().find(|(known, _)| known == uri);
+        found.map(|(_, bytes)| bytes.clone()).ok_or_else(|| uri::not_supplied(&[uri.to_owned()]))
     }
 }
 

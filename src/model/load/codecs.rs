@@ -1,8 +1,10 @@
-//! The decoders that most files do not need: meshopt, Draco, WebP and KTX2.
+//! The decoders that most files do not need: meshopt, Draco, WebP, KTX2 and zip.
+
+pub use super::unzip::unzip;
 
 use super::accessor::{Accessor, Format};
 use super::buffers::Buffers;
-use super::images::{self, Encoded, Opened};
+use super::images::{self, Encoded, Opened, cause};
 use super::limits;
 use super::primitive::Decompressed;
 use super::report::damaged;
@@ -11,6 +13,7 @@ use crate::Result;
 use crate::model::Image;
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, MeshDecoder};
+use image::{DynamicImage, ImageDecoder};
 use meshoptimizer_rs::{Workspace, codec};
 use std::io::Cursor;
 
@@ -68,7 +71,14 @@ pub fn draco(buffers: &Buffers, primitive: &Primitive, json: &Draco) -> Result<D
 
 pub fn webp(bytes: &[u8]) -> Result<Opened<'_>> {
     let decoder = image::codecs::webp::WebPDecoder::new(Cursor::new(bytes));
-    Ok(decoder.map(Encoded::from_decoder).map_err(|error| error.to_string()))
+    Ok(decoder.map_err(cause).map(|decoder| {
+        let (width, height) = decoder.dimensions();
+        let decode = move || {
+            let rgba = DynamicImage::from_decoder(decoder).map_err(cause)?.into_rgba8().into_raw();
+            Ok(Image { width, height, rgba })
+        };
+        Encoded { size: [width, height], decode: Box::new(decode) }
+    }))
 }
 
 pub fn ktx2(bytes: &[u8]) -> Result<Opened<'_>> {
@@ -83,12 +93,9 @@ pub fn ktx2(bytes: &[u8]) -> Result<Opened<'_>> {
     limits::FILE_BYTES.check(inflated)?;
 
     let decode = move || {
-        let cause = |error| format!("only Basis Universal KTX2 is read: {error:?}");
-        let transcoder = Transcoder::new(bytes).map_err(cause)?;
-        let rgba = transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(cause)?;
-        if rgba.len() != width as usize * height as usize * 4 {
-            return Err("it is not of its stated size".to_owned());
-        }
+        let not_basis = |error| format!("only Basis Universal KTX2 is read: {error:?}");
+        let transcoder = Transcoder::new(bytes).map_err(not_basis)?;
+        let rgba = transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(not_basis)?;
         Ok(Image { width, height, rgba })
     };
     Ok(Ok(Encoded { size: [width, height], decode: Box::new(decode) }))

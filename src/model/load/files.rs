@@ -1,10 +1,8 @@
 //! Files supplied together or in a zip: which is the model, and which one a URI means.
 
 use super::report::{Warnings, quoted};
-use super::{limits, uri};
+use super::{codecs, limits, uri};
 use crate::{Error, ErrorCode, Result};
-use std::cell::RefCell;
-use std::io::{Cursor, Read};
 use std::rc::Rc;
 
 /// Model sites wrap the uploader's own zip in theirs.
@@ -66,7 +64,7 @@ impl Files {
             let mut bytes_read = 0;
             let bytes = model.read(&mut bytes_read)?;
             if bytes.starts_with(b"PK") {
-                files.extend(unzip(&model.path, bytes)?);
+                files.extend(codecs::unzip(&model.path, bytes)?);
                 continue;
             }
             let model_folder = model.path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
@@ -123,47 +121,4 @@ fn choose(files: &[File], warnings: &mut Warnings) -> Result<usize> {
         Some((_, file)) => super::container::other_format(&file.path, "in another 3D format"),
         None => Error::new(ErrorCode::MissingFile, "None of the files is a .glb or .gltf model. Supply one."),
     })
-}
-
-/// Lets a zip reader own bytes that are shared.
-struct Shared(Rc<Vec<u8>>);
-
-impl AsRef<[u8]> for Shared {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-fn unzip(zip_path: &str, bytes: Rc<Vec<u8>>) -> Result<Vec<File>> {
-    let mut archive = zip::ZipArchive::new(Cursor::new(Shared(bytes))).map_err(unreadable)?;
-    limits::FILES.check(archive.len() as u64)?;
-    let folder = zip_path.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let mut entries = Vec::new();
-    for index in 0..archive.len() {
-        let entry = archive.by_index_raw(index).map_err(unreadable)?;
-        // Many zip tools write UTF-8 names without setting the flag that says so.
-        let name = String::from_utf8_lossy(entry.name_raw());
-        if !name.ends_with(['/', '\\']) {
-            entries.push((index, format!("{folder}/{name}"), entry.size()));
-        }
-    }
-    let archive = Rc::new(RefCell::new(archive));
-    let file = |(index, path, size): (usize, String, u64)| {
-        let archive = archive.clone();
-        File::lazy(&path, size, move || {
-            // The stated size has passed the limit by now, and no more than that is inflated.
-            let mut bytes = Vec::with_capacity(size as usize);
-            let mut archive = archive.borrow_mut();
-            let mut entry = archive.by_index(index).map_err(unreadable)?.take(size + 1);
-            if entry.read_to_end(&mut bytes).map_err(unreadable)? as u64 != size {
-                return Err(unreadable("a file is not of its stated size"));
-            }
-            Ok(bytes)
-        })
-    };
-    Ok(entries.into_iter().map(file).collect())
-}
-
-fn unreadable(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorCode::InvalidFile, format!("The zip cannot be read ({cause}). Unzip it and supply its files."))
 }

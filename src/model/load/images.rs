@@ -4,17 +4,13 @@ use super::buffers::{Buffers, Slice};
 use super::report::{Warnings, damaged};
 use super::resample::{self, Srgb};
 use super::schema::{Int, Root};
-use super::{codecs, limits, materials, uri};
+use super::{codecs, limits, materials, png_jpeg, uri};
 use crate::model::{Image, Part};
 use crate::{Error, ErrorCode, Result};
 use glam::{U64Vec4, Vec4};
-use image::codecs::{jpeg::JpegDecoder, png::PngDecoder};
-use image::{DynamicImage, ImageDecoder};
-use std::collections::BTreeMap;
-use std::io::Cursor;
 
 /// What an image's texels mean, which decides how they are averaged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// sRGB, with an alpha that is unused or unrelated.
     Color,
@@ -33,45 +29,47 @@ pub struct Encoded<'a> {
     pub decode: Box<dyn FnOnce() -> std::result::Result<Image, String> + 'a>,
 }
 
-impl<'a> Encoded<'a> {
-    pub fn from_decoder(decoder: impl ImageDecoder + 'a) -> Self {
-        let decoder: Box<dyn ImageDecoder + 'a> = Box::new(decoder);
-        let (width, height) = decoder.dimensions();
-        let decode = move || {
-            let image = DynamicImage::from_decoder(decoder).map_err(|error| error.to_string())?;
-            Ok(Image { width, height, rgba: image.into_rgba8().into_raw() })
-        };
-        Self { size: [width, height], decode: Box::new(decode) }
-    }
+pub fn cause(error: impl ToString) -> String {
+    error.to_string()
+}
+
+/// An image of the file that some material reads.
+#[derive(Clone)]
+struct Source {
+    bytes: Slice,
+    size: [u32; 2],
+    /// By role: whether it is counted in the budget, and where it is once decoded.
+    planned: [bool; 3],
+    loaded: [Option<usize>; 3],
 }
 
 pub struct Images<'a> {
     buffers: &'a Buffers<'a>,
-    sources: BTreeMap<Int, (Slice, [u32; 2])>,
+    /// By the file's numbering.
+    sources: Vec<Option<Source>>,
     max_side: u32,
-    loaded: BTreeMap<(Int, Role), usize>,
     images: Vec<Image>,
-    means: BTreeMap<usize, Vec4>,
+    means: Vec<Option<Vec4>>,
 }
 
 impl<'a> Images<'a> {
     /// Reads the header of every image that `materials` use, checks the limits, and fits the sizes to the budget.
     pub fn plan(buffers: &'a Buffers<'a>, materials: &[Option<Int>], warnings: &mut Warnings) -> Result<Self> {
         let root = buffers.root;
-        let mut sources = BTreeMap::new();
-        let mut uses = std::collections::BTreeSet::new();
+        let mut sources = vec![None; root.images.len()];
         let (mut sizes, mut all_texels) = (Vec::new(), 0);
         for &material in materials {
             let material = root.material(material)?;
             for (slot, (info, role)) in materials::textures(material).enumerate() {
-                let Some(source) = info.image(root)? else { continue };
-                if let std::collections::btree_map::Entry::Vacant(entry) = sources.entry(source) {
-                    let bytes = buffers.image(source)?;
-                    let size = open(root, source, &bytes)?.size;
-                    entry.insert((bytes, size));
+                let Some(index) = info.image(root)? else { continue };
+                if index.of(&sources, "image")?.is_none() {
+                    let bytes = buffers.image(index)?;
+                    let size = open(root, index, &bytes)?.size;
+                    sources[index.get()] = Some(Source { bytes, size, planned: [false; 3], loaded: [None; 3] });
                 }
-                let size = sources[&source].1;
-                if uses.insert((source, role)) {
+                let Some(source) = &mut sources[index.get()] else { continue };
+                let size = source.size;
+                if !std::mem::replace(&mut source.planned[role as usize], true) {
                     limits::ALL_TEXELS.spend(&mut all_texels, texels(size))?;
                     sizes.push(size);
                 }
@@ -87,10 +85,10 @@ impl<'a> Images<'a> {
         while bytes(max_side) > limits::KEPT_TEXTURE_BYTES {
             max_side /= 2;
         }
-        if sources.values().any(|&(_, size)| fitted(size, max_side) != size) {
+        if sources.iter().flatten().any(|source| fitted(source.size, max_side) != source.size) {
             warnings.add(format!("Textures are reduced to at most {max_side} texels a side."));
         }
-        Ok(Self { buffers, sources, max_side, loaded: BTreeMap::new(), images: Vec::new(), means: BTreeMap::new() })
+        Ok(Self { buffers, sources, max_side, images: Vec::new(), means: Vec::new() })
     }
 
     pub fn root(&self) -> &'a Root {
@@ -98,24 +96,27 @@ impl<'a> Images<'a> {
     }
 
     /// Decodes one of the planned images, unless that is done, and returns its index.
-    pub fn load(&mut self, source: Int, role: Role) -> Result<usize> {
-        if let Some(&index) = self.loaded.get(&(source, role)) {
-            return Ok(index);
+    pub fn load(&mut self, index: Int, role: Role) -> Result<usize> {
+        let root = self.root();
+        let source = self.sources[index.get()].as_mut().ok_or_else(|| damaged("an image is out of place"))?;
+        if let Some(loaded) = source.loaded[role as usize] {
+            return Ok(loaded);
         }
-        let (bytes, size) = &self.sources[&source];
-        let decoded = (open(self.root(), source, bytes)?.decode)();
-        let decoded = decoded.map_err(|cause| unreadable(self.root(), source, cause))?;
-        let mut image = resample::reduce(decoded, fitted(*size, self.max_side), role);
+        let decoded = (open(root, index, &source.bytes)?.decode)().map_err(|cause| unreadable(root, index, &cause))?;
+        if decoded.rgba.len() as u64 != 4 * texels(source.size) {
+            return Err(unreadable(root, index, "it is not of its stated size"));
+        }
+        let mut image = resample::reduce(decoded, fitted(source.size, self.max_side), role);
         if role == Role::Cutout {
             resample::fill_transparent(&mut image, &Srgb::new());
         }
-        let index = self.add(image);
-        self.loaded.insert((source, role), index);
-        Ok(index)
+        source.loaded[role as usize] = Some(self.images.len());
+        Ok(self.add(image))
     }
 
     pub fn add(&mut self, image: Image) -> usize {
         self.images.push(image);
+        self.means.push(None);
         self.images.len() - 1
     }
 
@@ -125,7 +126,7 @@ impl<'a> Images<'a> {
 
     /// The average of an image's stored values, from 0 to 1.
     pub fn mean(&mut self, index: usize) -> Vec4 {
-        *self.means.entry(index).or_insert_with(|| {
+        *self.means[index].get_or_insert_with(|| {
             let texels = self.images[index].rgba.as_chunks::<4>().0;
             let sum: U64Vec4 = texels.iter().map(|texel| U64Vec4::from(texel.map(u64::from))).sum();
             sum.as_vec4() / (255.0 * texels.len() as f32)
@@ -170,15 +171,9 @@ fn fitted(mut size: [u32; 2], max_side: u32) -> [u32; 2] {
 
 /// Recognises an image by its content, since names and MIME types are often wrong.
 fn open<'a>(root: &Root, source: Int, bytes: &'a [u8]) -> Result<Encoded<'a>> {
-    /// For a PNG's rows and its compressed text and colour profile. The texels are not counted in it.
-    const PNG_WORKING_BYTES: u64 = 64 << 20;
     let encoded = match bytes {
-        [0x89, b'P', b'N', b'G', ..] => {
-            let mut limits = image::Limits::no_limits();
-            limits.max_alloc = Some(PNG_WORKING_BYTES);
-            PngDecoder::with_limits(Cursor::new(bytes), limits).map(Encoded::from_decoder).map_err(|e| e.to_string())
-        }
-        [0xFF, 0xD8, ..] => JpegDecoder::new(Cursor::new(bytes)).map(Encoded::from_decoder).map_err(|e| e.to_string()),
+        [0x89, b'P', b'N', b'G', ..] => png_jpeg::png(bytes),
+        [0xFF, 0xD8, ..] => png_jpeg::jpeg(bytes),
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => codecs::webp(bytes)?,
         [0xAB, b'K', b'T', b'X', b' ', b'2', ..] => codecs::ktx2(bytes)?,
         _ => {
@@ -187,9 +182,9 @@ fn open<'a>(root: &Root, source: Int, bytes: &'a [u8]) -> Result<Encoded<'a>> {
             return Err(Error::new(ErrorCode::UnsupportedFile, message));
         }
     };
-    let encoded = encoded.map_err(|cause| unreadable(root, source, cause))?;
+    let encoded = encoded.map_err(|cause| unreadable(root, source, &cause))?;
     if encoded.size.contains(&0) {
-        return Err(unreadable(root, source, "it has no texels".to_owned()));
+        return Err(unreadable(root, source, "it has no texels"));
     }
     check_size(encoded.size)?;
     Ok(encoded)
@@ -204,6 +199,6 @@ fn name(root: &Root, source: Int) -> String {
     uri::describe(root.images[source.get()].uri.as_deref(), "image", source.0)
 }
 
-fn unreadable(root: &Root, source: Int, cause: String) -> Error {
+fn unreadable(root: &Root, source: Int, cause: &str) -> Error {
     damaged(format_args!("{} cannot be decoded ({})", name(root, source), cause.trim_end()))
 }

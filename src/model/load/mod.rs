@@ -20,6 +20,7 @@ mod folder;
 mod images;
 pub mod limits;
 mod materials;
+mod png_jpeg;
 mod pose;
 mod primitive;
 mod report;
@@ -27,6 +28,8 @@ mod resample;
 mod scene;
 mod schema;
 mod spec_gloss;
+#[cfg(feature = "codecs")]
+mod unzip;
 mod uri;
 
 pub use files::File;

@@ -6,9 +6,9 @@ use super::schema::{Int, Node, Primitive, Root};
 use crate::Result;
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 use gltf::json::mesh::{LINE_STRIP, POINTS, TRIANGLE_FAN, TRIANGLES};
-use std::collections::{BTreeMap, BTreeSet};
 
 /// One use of a mesh. Transforms are in double precision, because exporters often undo a huge offset further down.
+#[derive(Clone)]
 pub struct Placement {
     /// Absent for a mesh in a file that has no nodes.
     pub node: Option<Int>,
@@ -18,13 +18,13 @@ pub struct Placement {
 #[derive(Default)]
 pub struct Scene {
     /// By mesh, for the meshes that have triangles.
-    pub placements: BTreeMap<Int, Vec<Placement>>,
+    pub placements: Vec<(Int, Vec<Placement>)>,
     /// The materials in use, ascending.
     pub materials: Vec<Option<Int>>,
     /// For each of `materials`, its triangles as the accessors state them, instances included.
     pub triangles: Vec<usize>,
-    pub accessors: BTreeSet<Int>,
-    pub draco_views: BTreeSet<Int>,
+    pub accessors: Vec<Int>,
+    pub draco_views: Vec<Int>,
     /// Every node's transform, if there are skins. A joint need not be in the scene.
     pub model_from_joint: Vec<DAffine3>,
 }
@@ -42,24 +42,23 @@ impl Scene {
             warnings.add(format!("The file has {} scenes. Only the default one was loaded.", root.scenes.len()));
         }
 
-        let mut placements = BTreeMap::<Int, Vec<Placement>>::new();
+        let mut placements = vec![Vec::new(); root.meshes.len()];
         walk(root, tops, &mut |index, node, model_from_node| {
             let visible = node.extensions.visibility.as_ref().and_then(|it| it.visible).unwrap_or(true);
             if let Some(mesh) = node.mesh.filter(|_| visible) {
-                placements.entry(mesh).or_default().push(Placement { node: Some(index), model_from_node });
+                mesh.of(&root.meshes, "mesh")?;
+                placements[mesh.get()].push(Placement { node: Some(index), model_from_node });
             }
-            visible
+            Ok(visible)
         })?;
         if root.nodes.is_empty() {
-            for mesh in 0..root.meshes.len() as u32 {
-                placements.insert(Int(mesh), vec![Placement { node: None, model_from_node: DAffine3::IDENTITY }]);
-            }
+            placements.fill(vec![Placement { node: None, model_from_node: DAffine3::IDENTITY }]);
         }
         if !root.skins.is_empty() {
             scene.model_from_joint = vec![DAffine3::IDENTITY; root.nodes.len()];
             walk(root, &parentless, &mut |index, _, model_from_node| {
                 scene.model_from_joint[index.get()] = model_from_node;
-                true
+                Ok(true)
             })?;
         }
         scene.count(root, placements, warnings)?;
@@ -67,10 +66,9 @@ impl Scene {
     }
 
     /// Keeps the placements that draw something, notes the data that they read, and checks their size.
-    fn count(&mut self, root: &Root, all: BTreeMap<Int, Vec<Placement>>, warnings: &mut Warnings) -> Result<()> {
-        let mut by_material = BTreeMap::<Option<Int>, usize>::new();
+    fn count(&mut self, root: &Root, all: Vec<Vec<Placement>>, warnings: &mut Warnings) -> Result<()> {
         let mut total = 0;
-        for (mesh, mut placements) in all {
+        for (mesh, mut placements) in (0..).map(Int).zip(all).filter(|(_, placements)| !placements.is_empty()) {
             let mut copies = 0;
             let nodes = placements.iter().map(|placement| placement.node.map(|node| &root.nodes[node.get()]));
             let counts = nodes.map(|node| node.map_or(Ok(1), |node| self.note_node(root, node)));
@@ -78,7 +76,7 @@ impl Scene {
             placements.retain(|_| counts.next() != Some(0));
 
             let mut is_drawn = false;
-            for primitive in &mesh.of(&root.meshes, "mesh")?.primitives {
+            for primitive in &root.meshes[mesh.get()].primitives {
                 let triangles = (triangle_count(root, primitive)? as u64).saturating_mul(copies);
                 match primitive.mode() {
                     POINTS => warnings.add("The model's points are ignored. Only triangles are drawn."),
@@ -90,7 +88,7 @@ impl Scene {
                 }
                 if triangles > 0 {
                     limits::TRIANGLES.spend(&mut total, triangles)?;
-                    *by_material.entry(primitive.material).or_default() += triangles as usize;
+                    self.note_material(primitive.material, triangles as usize)?;
                     let attributes = primitive.targets.iter().chain([&primitive.attributes]);
                     self.accessors.extend(attributes.flat_map(|it| it.values().copied()).chain(primitive.indices));
                     self.draco_views.extend(primitive.extensions.draco.as_ref().map(|draco| draco.buffer_view));
@@ -98,12 +96,20 @@ impl Scene {
                 }
             }
             if is_drawn {
-                self.placements.insert(mesh, placements);
+                self.placements.push((mesh, placements));
             }
         }
-        limits::MATERIALS.check(by_material.len() as u64)?;
-        (self.materials, self.triangles) = by_material.into_iter().unzip();
         Ok(())
+    }
+
+    fn note_material(&mut self, material: Option<Int>, triangles: usize) -> Result<()> {
+        let slot = self.materials.binary_search(&material).unwrap_or_else(|slot| {
+            self.materials.insert(slot, material);
+            self.triangles.insert(slot, 0);
+            slot
+        });
+        self.triangles[slot] += triangles;
+        limits::MATERIALS.check(self.materials.len() as u64)
     }
 
     /// Notes the accessors that a node reads, and returns how many copies of its mesh it draws.
@@ -153,7 +159,7 @@ fn parentless(root: &Root) -> Vec<Int> {
 
 /// Visits nodes from the top down, and a node's children if `visit` returns true. It keeps its own stack, since
 /// WebAssembly's is small. A node with two parents is visited under each, as viewers do.
-fn walk(root: &Root, tops: &[Int], visit: &mut dyn FnMut(Int, &Node, DAffine3) -> bool) -> Result<()> {
+fn walk(root: &Root, tops: &[Int], visit: &mut dyn FnMut(Int, &Node, DAffine3) -> Result<bool>) -> Result<()> {
     let mut is_ancestor = vec![false; root.nodes.len()];
     let mut stack = vec![(None::<Int>, DAffine3::IDENTITY, tops.iter())];
     let mut visits = 0;
@@ -172,7 +178,7 @@ fn walk(root: &Root, tops: &[Int], visit: &mut dyn FnMut(Int, &Node, DAffine3) -
         let model_from_node = *model_from_parent * parent_from_node(node)?;
         limits::NODES.spend(&mut visits, 1)?;
         limits::NODE_DEPTH.check(stack.len() as u64)?;
-        if visit(index, node, model_from_node) {
+        if visit(index, node, model_from_node)? {
             is_ancestor[index.get()] = true;
             stack.push((Some(index), model_from_node, node.children.iter()));
         }
