@@ -232,25 +232,25 @@ async function request(url, options) {
  */
 async function readBody(response, name, total, { signal, onProgress }) {
   const stated = Number(response.headers.get('content-length'));
-  /** @type {Blob[]} */
-  const chunks = [];
   let received = 0;
-  let reader;
-  try {
-    reader = response.body?.getReader();
-    if (!response.ok) throw fetchFailed(name, `HTTP ${response.status}`, 'Check that the file is on the server');
-    checkSize(total.bytes + stated);
-    for (let chunk; (chunk = (await abortable(reader?.read(), signal))?.value); ) {
+  const counter = new TransformStream({
+    transform(chunk, output) {
       checkSize((total.bytes += chunk.length));
-      // Each chunk is copied as it comes, so that no single step takes long.
-      chunks.push(new Blob([chunk]));
       received += chunk.length;
       if (stated) onProgress?.(Math.min(1, received / stated));
-    }
-    return new Blob(chunks);
+      output.enqueue(chunk);
+    },
+  });
+  try {
+    if (!response.ok) throw fetchFailed(name, `HTTP ${response.status}`, 'Check that the file is on the server');
+    checkSize(total.bytes + stated);
+    // The browser gathers the chunks, since joining them here would be a long task.
+    return await new Response(response.body?.pipeThrough(counter, { signal })).blob();
   } catch (cause) {
-    reader?.cancel().catch(() => {});
+    response.body?.cancel().catch(() => {});
     signal?.throwIfAborted();
+    // `blob` replaces the counter's error with its own.
+    checkSize(total.bytes);
     throw cause instanceof BirnamError ? cause : fetchFailed(name, `${cause}`, 'Check the connection', cause);
   }
 }

@@ -58,7 +58,7 @@ fn without_preamble(bytes: &[u8]) -> &[u8] {
 
 fn is_web_page(bytes: &[u8]) -> bool {
     let start = without_preamble(&bytes[..bytes.len().min(256)]).to_ascii_lowercase();
-    ["<!doctype html", "<html", "<head", "<body", "<h1", "<!--"].iter().any(|tag| start.starts_with(tag.as_bytes()))
+    ["<!doctype html", "<html", "<head", "<body", "<h1>", "<!--"].iter().any(|tag| start.starts_with(tag.as_bytes()))
 }
 
 /// Refuses what servers and version control hand out in place of a file.

@@ -58,6 +58,7 @@ impl<'a> Flattener<'a> {
         // Placements in the same pose share one reading of the primitive.
         for group in placements.chunk_by(|a, b| pose_of(a) == pose_of(b)) {
             let (skin, weights) = pose_of(&group[0]);
+            self.buffers.spend_values(group.len().saturating_mul(weights.as_ref().map_or(0, Vec::len)))?;
             let mut reader = Reader::open(self.buffers, primitive, &mut self.scratch)?;
             let mut mesh = reader.read(uv_sets, self.warnings)?;
             pose::morph(&reader, &mut mesh, weights.as_deref().unwrap_or(mesh_weights), uv_sets)?;

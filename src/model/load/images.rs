@@ -60,6 +60,7 @@ impl<'a> Images<'a> {
         let (mut sizes, mut all_texels) = (Vec::new(), 0);
         for &material in materials {
             let material = root.material(material)?;
+            let mut baked_size = [0; 2];
             for (slot, (info, role)) in materials::textures(material).enumerate() {
                 let Some(index) = info.image(root)? else { continue };
                 if index.of(&sources, "image")?.is_none() {
@@ -73,10 +74,13 @@ impl<'a> Images<'a> {
                     limits::ALL_TEXELS.spend(&mut all_texels, texels(size))?;
                     sizes.push(size);
                 }
-                // Converting such a material makes two more images, as wide and as high as its first two.
-                if material.extensions.specular_glossiness.is_some() && slot < 2 {
-                    sizes.push([size[0].max(size[1]); 2]);
+                if slot < 2 {
+                    baked_size = [0, 1].map(|axis| size[axis].max(baked_size[axis]));
                 }
+            }
+            // Converting such a material may make two more images, as wide and as high as its first two.
+            if material.extensions.specular_glossiness.is_some() {
+                sizes.extend([baked_size; 2]);
             }
         }
 

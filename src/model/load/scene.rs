@@ -5,7 +5,7 @@ use super::report::{Warnings, damaged};
 use super::schema::{Int, Node, Primitive, Root};
 use crate::Result;
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
-use gltf::json::mesh::{LINE_STRIP, POINTS, TRIANGLE_FAN, TRIANGLES};
+use gltf::json::mesh::{LINE_STRIP, LINES, POINTS, TRIANGLE_FAN, TRIANGLES};
 
 /// One use of a mesh. Transforms are in double precision, because exporters often undo a huge offset further down.
 #[derive(Clone)]
@@ -80,7 +80,7 @@ impl Scene {
                 let triangles = (triangle_count(root, primitive)? as u64).saturating_mul(copies);
                 match primitive.mode() {
                     POINTS => warnings.add("The model's points are ignored. Only triangles are drawn."),
-                    ..=LINE_STRIP => warnings.add("The model's lines are ignored. Only triangles are drawn."),
+                    LINES..=LINE_STRIP => warnings.add("The model's lines are ignored. Only triangles are drawn."),
                     _ if !primitive.attributes.contains_key("POSITION") => {
                         warnings.add("A primitive without positions is ignored.");
                     }

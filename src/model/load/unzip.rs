@@ -22,8 +22,7 @@ pub fn unzip(zip_path: &str, bytes: Rc<Vec<u8>>) -> Result<Vec<File>> {
     let mut entries = Vec::new();
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index).map_err(unreadable)?;
-        // Many zip tools write UTF-8 names without setting the flag that says so.
-        let name = String::from_utf8_lossy(entry.name_raw());
+        let name = entry.name().map_err(unreadable)?;
         if !name.ends_with(['/', '\\']) {
             entries.push((index, format!("{folder}/{name}"), entry.size()));
         }
