@@ -1,0 +1,8 @@
+//! Tests that draw. They share one device, with WebGPU's default limits, and fail if there is no adapter.
+
+#![cfg(all(feature = "render", not(target_arch = "wasm32")))]
+
+mod models;
+mod support;
+
+mod far_field;

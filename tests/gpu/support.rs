@@ -1,0 +1,80 @@
+//! The shared device, and shorthand for small scenes.
+
+use birnam::{
+    engine::{Asset, Birnam, View},
+    gpu::Gpu,
+    measure::Picture,
+    model::{Image, Model},
+    render::{Representation, Settings},
+    techniques::BakeOptions,
+    world::Camera,
+};
+use glam::Vec4;
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    rc::Rc,
+    sync::{LazyLock, mpsc},
+};
+
+type Job = Box<dyn FnOnce(&Gpu) + Send>;
+
+/// Compiling a pipeline takes a software adapter seconds, so every test runs on the one thread that owns them.
+static JOBS: LazyLock<mpsc::Sender<Job>> = LazyLock::new(|| {
+    let (sender, jobs) = mpsc::channel::<Job>();
+    std::thread::spawn(move || {
+        let gpu = pollster::block_on(Gpu::request()).expect("these tests need an adapter, such as lavapipe");
+        jobs.into_iter().for_each(|job| job(&gpu));
+    });
+    sender
+});
+
+/// Runs a test on the shared device. Any validation error fails it.
+pub fn with_gpu(test: impl AsyncFnOnce(Gpu) + Send + 'static) {
+    let (sender, outcome) = mpsc::channel();
+    let job =
+        move |gpu: &Gpu| sender.send(catch_unwind(AssertUnwindSafe(|| pollster::block_on(test(gpu.clone()))))).unwrap();
+    JOBS.send(Box::new(job)).expect("no adapter");
+    if let Err(panic) = outcome.recv().expect("no adapter") {
+        let message = panic.downcast_ref::<String>().cloned();
+        message.map_or_else(|| resume_unwind(panic), |message| panic!("{message}"))
+    }
+}
+
+/// Few views and small tiles, which a software adapter bakes in a moment.
+pub fn small(views: u32, tile_size: u32) -> BakeOptions {
+    BakeOptions { views: Some(views), tile_size: Some(tile_size), ..Default::default() }
+}
+
+/// An empty scene that draws impostors only, and the model baked in it.
+pub async fn scene_with(gpu: &Gpu, model: Model, options: BakeOptions) -> (Birnam, Asset) {
+    let birnam = Birnam::new(gpu, None).unwrap();
+    birnam.configure(Settings { representation: Representation::Impostor, ..Default::default() }).unwrap();
+    let asset = birnam.bake(&Rc::new(model), &options, &()).await.unwrap();
+    (birnam, asset)
+}
+
+pub fn reconfigure(birnam: &Birnam, change: impl FnOnce(&mut Settings)) {
+    let mut settings = birnam.settings().unwrap();
+    change(&mut settings);
+    birnam.configure(settings).unwrap();
+}
+
+pub async fn snapshot(birnam: &Birnam, camera: Camera, size: [u32; 2]) -> Image {
+    birnam.set_camera(View::DEFAULT, camera).unwrap();
+    birnam.snapshot(View::DEFAULT, size, None).unwrap().await.unwrap()
+}
+
+/// A snapshot, back in linear light.
+pub async fn picture(birnam: &Birnam, camera: Camera, size: [u32; 2]) -> Picture {
+    let linear = |byte: u8| match f32::from(byte) / 255.0 {
+        value if value <= 0.04045 => value / 12.92,
+        value => ((value + 0.055) / 1.055).powf(2.4),
+    };
+    let pixel = |&[r, g, b, a]: &[u8; 4]| Vec4::new(linear(r), linear(g), linear(b), 1.0) * (f32::from(a) / 255.0);
+    Picture { size, pixels: snapshot(birnam, camera, size).await.rgba.as_chunks().0.iter().map(pixel).collect() }
+}
+
+#[track_caller]
+pub fn assert_within(what: &str, ratio: f64, tolerance: f64) {
+    assert!((ratio - 1.0).abs() <= tolerance, "{what} is {ratio:.3} times the reference's, past {tolerance}");
+}
