@@ -7,7 +7,7 @@ use super::buffers::Buffers;
 use super::images::{self, Encoded, Opened, cause};
 use super::limits;
 use super::primitive::Decompressed;
-use super::report::damaged;
+use super::report::{contained, damaged};
 use super::schema::{Draco, Meshopt, Primitive};
 use crate::Result;
 use crate::model::Image;
@@ -48,7 +48,8 @@ pub fn draco(buffers: &Buffers, primitive: &Primitive, json: &Draco) -> Result<D
     let compressed = buffers.view(json.buffer_view)?;
     buffers.spend_values(compressed.len())?;
     let mut mesh = draco_core::Mesh::new();
-    match MeshDecoder::new().decode(&mut DecoderBuffer::new(compressed).with_limits(limits), &mut mesh) {
+    let mut stream = DecoderBuffer::new(compressed).with_limits(limits);
+    match contained("its Draco data", || MeshDecoder::new().decode(&mut stream, &mut mesh))? {
         Err(error) if error.kind() == ErrorKind::LimitExceeded => return Err(limits::TRIANGLES.exceeded()),
         result => result.map_err(|error| damaged(format_args!("its Draco data cannot be decoded ({error})")))?,
     }

@@ -1,7 +1,7 @@
 //! Decodes the images that materials read, one at a time, to sizes chosen beforehand from their headers.
 
 use super::buffers::{Buffers, Slice};
-use super::report::{Warnings, damaged};
+use super::report::{Warnings, contained, damaged};
 use super::resample::{self, Srgb};
 use super::schema::{Int, Root};
 use super::{codecs, limits, materials, png_jpeg, uri};
@@ -106,7 +106,8 @@ impl<'a> Images<'a> {
         if let Some(loaded) = source.loaded[role as usize] {
             return Ok(loaded);
         }
-        let decoded = (open(root, index, &source.bytes)?.decode)().map_err(|cause| unreadable(root, index, &cause))?;
+        let decoded = contained(&name(root, index), open(root, index, &source.bytes)?.decode)?;
+        let decoded = decoded.map_err(|cause| unreadable(root, index, &cause))?;
         if decoded.rgba.len() as u64 != 4 * texels(source.size) {
             return Err(unreadable(root, index, "it is not of its stated size"));
         }

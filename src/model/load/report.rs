@@ -1,11 +1,18 @@
 //! The loader's errors and warnings.
 
-use crate::{Error, ErrorCode};
+use crate::{Error, ErrorCode, Result};
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The error for a file that breaks the specification in the way that `cause` says.
 pub fn damaged(cause: impl Display) -> Error {
     Error::new(ErrorCode::InvalidFile, format!("The model is damaged: {cause}. Export or download it again."))
+}
+
+/// Runs another crate's decoder, some of which panic on damaged data. In a browser a panic cannot be caught; it ends
+/// the worker, and the page reports the same error.
+pub fn contained<T>(what: &str, decode: impl FnOnce() -> T) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(decode)).map_err(|_| damaged(format_args!("{what} cannot be decoded")))
 }
 
 /// Text from a file, in quotes, and cut short so that it cannot flood a message.
@@ -34,4 +41,10 @@ impl Warnings {
     pub fn into_list(self) -> Vec<String> {
         self.0
     }
+}
+
+#[test]
+fn a_decoders_panic_is_a_typed_error() {
+    let error = contained::<()>("image 3", || panic!("overflow")).unwrap_err();
+    assert!(error.code == ErrorCode::InvalidFile && error.message.contains("image 3"));
 }
