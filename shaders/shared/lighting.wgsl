@@ -15,6 +15,10 @@ const CARD_COLOR = vec3f(0.08, 0.75, 0.15);
 const SPLAT_COLOR = vec3f(0.1, 0.3, 1.0);
 const GROUND_COLOR = vec3f(0.5);
 
+// A sharp highlight is dimmed until its peak is 1 / (4 GLINT_LIMIT) times the sun's light. A screen would clip
+// the rest away up close, and from afar it would come back as sparks, or spread out and brighten the whole object.
+const GLINT_LIMIT: f32 = 0.2;
+
 // The mean of max(n·l, 0) and of max(-n·l, 0). Both follow from the mean of |n·l|, which is estimated
 // from its variance: 1/4 for normals that point everywhere, and for those that fill a hemisphere,
 // whose mean is 2/3 long, nothing along their axis and 0.324 across it.
@@ -36,7 +40,7 @@ fn fresnel_weight(cosine: f32) -> f32 {
 
 fn light_surface(surface: Surface, position: vec3f) -> vec3f {
     let eye = normalize(toward_eye(position));
-    let agreement = clamp(length(surface.normal), 1e-3, 1.0);
+    let agreement = max(length(surface.normal), 1e-3);
     let normal = surface.normal / agreement;
     let roughness = max(surface.roughness, 0.06);
     let own_width = roughness * roughness * roughness * roughness;
@@ -55,8 +59,9 @@ fn light_surface(surface: Surface, position: vec3f) -> vec3f {
     let slope = facing * facing * (width_squared - 1.0) + 1.0;
     let width = sqrt(width_squared);
     let unmasked = 0.5 / mix(2.0 * to_sun.x * to_eye + 1e-4, to_sun.x + to_eye, width);
+    let kept = min(own_width / (GLINT_LIMIT * max(head_on.g, 0.04)), 1.0);
     let highlight = mix(head_on, vec3(1.0), fresnel_weight(dot(eye, halfway)))
-        * (surface.specular * unmasked * width_squared / (slope * slope));
+        * (kept * surface.specular * unmasked * width_squared / (slope * slope));
     let direct = ((diffuse + highlight) * to_sun.x + through * to_sun.y) * frame.sun_color * sunlight_at(position);
 
     let irradiance = sky_irradiance(surface.normal);

@@ -8,8 +8,8 @@ use crate::{
 use glam::DVec3;
 use std::ops::Range;
 
-/// About ten milliseconds' work.
-const CELLS_A_SLICE: usize = 1 << 17;
+/// About ten milliseconds' work, without rules and with them.
+const CELLS_A_SLICE: [usize; 2] = [1 << 18, 1 << 15];
 /// The share of a scatter's progress that goes to placing; the rest is the upload.
 const PLACING: f32 = 0.6;
 
@@ -63,7 +63,7 @@ impl Birnam {
             let indices = assets.iter().map(|&asset| known.index(asset)).collect::<Result<Vec<_>>>()?;
             Scatter::new(&world.instances, &indices, options, world.terrain.as_ref())?
         };
-        while !job.step(CELLS_A_SLICE)? {
+        while !job.step(CELLS_A_SLICE[usize::from(!options.rules.is_empty())])? {
             task.progress(PLACING * job.progress());
             task.breathe().await?;
         }

@@ -1,0 +1,156 @@
+//! The forest benchmark: four views of a jittered grid, tuned against plain. `docs/performance.md` has the method.
+
+use super::Stage;
+use crate::{
+    Error, Result,
+    gpu::{Gpu, PassTime, Texture, TextureSpec},
+    model::{Image, Model},
+    render::{Drawn, Pipeline, Representation, Settings, Target},
+    techniques::BakeOptions,
+    world::{Camera, Scatter, ScatterOptions},
+};
+use glam::{DVec3, dvec3};
+use serde::Serialize;
+use std::time::Instant;
+
+const SPACING: f64 = 6.0;
+const TREE_HEIGHT: f32 = 12.0;
+/// How far the camera moves each frame, so that no result can be reused.
+const DRIFT: DVec3 = dvec3(0.03, 0.0, 0.02);
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct ForestOptions {
+    pub count: u32,
+    pub size: [u32; 2],
+    /// In each of a pipeline's two runs.
+    pub frames: u32,
+}
+
+impl Default for ForestOptions {
+    fn default() -> Self {
+        Self { count: 1_000_000, size: [1920, 1080], frames: 100 }
+    }
+}
+
+/// Milliseconds. GPU times are absent without timestamp queries.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Timing {
+    /// Over queued frames with one final wait.
+    pub frame: f64,
+    pub gpu_median: Option<f64>,
+    pub gpu_95th: Option<f64>,
+    /// Of the median frame.
+    pub passes: Vec<PassTime>,
+    pub drawn: Drawn,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ViewReport {
+    pub name: &'static str,
+    pub tuned: Timing,
+    pub plain: Timing,
+    /// What each pipeline drew, tuned first.
+    #[serde(skip)]
+    pub pictures: [Image; 2],
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ForestReport {
+    pub adapter: String,
+    pub options: ForestOptions,
+    pub views: Vec<ViewReport>,
+}
+
+/// The name, the eye, and the way from it to the target.
+fn views(count: u32) -> [(&'static str, DVec3, DVec3); 4] {
+    let half = 0.5 * SPACING * f64::from(count).sqrt();
+    [
+        ("ground", dvec3(0.0, 1.7, 0.0), dvec3(70.0, 0.0, 70.0)),
+        ("canopy", dvec3(-0.9 * half, 40.0, -0.9 * half), dvec3(200.0, -30.0, 200.0)),
+        ("canopy-back", dvec3(0.9 * half, 40.0, 0.9 * half), dvec3(-200.0, -30.0, -200.0)),
+        ("overview", dvec3(0.0, 1.1, -1.55) * half, dvec3(0.0, -1.1, 1.25) * half),
+    ]
+}
+
+#[derive(Default)]
+struct Runs {
+    frame_times: Vec<f64>,
+    frames: Vec<(Drawn, Vec<PassTime>)>,
+    picture: Vec<u8>,
+}
+
+impl Runs {
+    async fn run(&mut self, stage: &mut Stage, target: &Texture, eye: DVec3, gaze: DVec3, frames: u32) -> Result<()> {
+        let draw = |stage: &mut Stage, frame: u32| {
+            let eye = eye + DRIFT * f64::from(frame);
+            stage.render(&Camera::look(eye, eye + gaze, 60.0), Target { color: Some(target), ..Default::default() })
+        };
+        (0..frames.div_ceil(10)).try_for_each(|frame| draw(stage, frame))?;
+        self.picture = stage.gpu().read_texture::<[u8; 4]>(target).await?.into_flattened();
+
+        let start = Instant::now();
+        (0..frames).try_for_each(|frame| draw(stage, frame))?;
+        stage.gpu().finished().await;
+        self.frame_times.push(start.elapsed().as_secs_f64() * 1e3 / f64::from(frames));
+        for frame in 0..frames {
+            draw(stage, frame)?;
+            self.frames.push(stage.renderer.statistics().await?);
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, [width, height]: [u32; 2]) -> (Timing, Image) {
+        let total = |(_, passes): &(Drawn, Vec<PassTime>)| passes.last().map(|pass| pass.milliseconds);
+        self.frames.sort_by(|a, b| total(a).unwrap_or_default().total_cmp(&total(b).unwrap_or_default()));
+        let [median, slow] = [50, 95].map(|percent| &self.frames[self.frames.len() * percent / 100]);
+        let timing = Timing {
+            frame: self.frame_times.iter().sum::<f64>() / self.frame_times.len() as f64,
+            gpu_median: total(median),
+            gpu_95th: total(slow),
+            passes: median.1.clone(),
+            drawn: median.0,
+        };
+        // The target is premultiplied, so this lays it over a pale sky.
+        for pixel in self.picture.as_chunks_mut::<4>().0 {
+            let open = u32::from(u8::MAX - pixel[3]);
+            let sky = [176, 200, 226, 255].map(|channel: u32| (channel * open / 255) as u8);
+            *pixel = std::array::from_fn(|channel| pixel[channel].saturating_add(sky[channel]));
+        }
+        (timing, Image { width, height, rgba: self.picture })
+    }
+}
+
+/// Runs tuned, plain, plain, tuned in each view. Tuned has its default settings, and plain its fastest.
+pub async fn forest(gpu: &Gpu, model: &Model, options: ForestOptions) -> Result<ForestReport> {
+    if options.frames == 0 || !options.size.iter().all(|side| (1..=8192).contains(side)) {
+        return Err(Error::argument("frames", "must be at least 1, and `size` from 1 to 8192"));
+    }
+    let mut stage = Stage::baked(gpu, model, &BakeOptions::default(), &()).await?;
+    let half_size = model.bounds().half_size();
+    let scale = 0.5 * TREE_HEIGHT / half_size.y.max(0.1 * half_size.max_element());
+    let grid = ScatterOptions {
+        count: options.count,
+        spacing: SPACING,
+        scale: [0.8 * scale, 1.2 * scale],
+        ..Default::default()
+    };
+    Scatter::new(&stage.instances, &[Stage::ASSET], &grid, None)?.commit(&mut stage.instances)?;
+    let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+    let target =
+        gpu.texture(TextureSpec::new("benchmark's target", options.size, wgpu::TextureFormat::Rgba8Unorm, usage))?;
+
+    let tuned = Settings { representation: Representation::Impostor, ..Default::default() };
+    let settings = [tuned, Settings { pipeline: Pipeline::Plain, antialias: false, ..tuned }];
+    let mut reports = Vec::new();
+    for (name, eye, gaze) in views(options.count) {
+        let mut runs: [Runs; 2] = Default::default();
+        for pipeline in [0, 1, 1, 0] {
+            stage.settings = settings[pipeline];
+            runs[pipeline].run(&mut stage, &target, eye, gaze, options.frames).await?;
+        }
+        let [(tuned, tuned_picture), (plain, plain_picture)] = runs.map(|runs| runs.finish(options.size));
+        reports.push(ViewReport { name, tuned, plain, pictures: [tuned_picture, plain_picture] });
+    }
+    Ok(ForestReport { adapter: gpu.device.adapter_info().name, options, views: reports })
+}
