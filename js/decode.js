@@ -51,6 +51,8 @@ export async function decodeModel(source, { signal, onProgress, resolve } = {}) 
  */
 export async function growModel(species, seed, { signal } = {}) {
   if (typeof species !== 'string') throw badArgument('species', 'must be a string');
-  if (typeof seed !== 'number' || seed >>> 0 !== seed) throw badArgument('seed', 'must be a whole number from 0 to 4294967295');
+  if (typeof seed !== 'number' || seed >>> 0 !== seed) {
+    throw badArgument('seed', 'must be a whole number from 0 to 4294967295');
+  }
   return /** @type {Uint8Array} */ (await runJob('growModel', [species, seed], { signal }));
 }

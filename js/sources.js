@@ -259,7 +259,8 @@ async function readBody(response, name, total, { signal, onProgress }) {
 function checkSize(bytes) {
   if (bytes <= MAX_BYTES) return;
   const remedy = 'Export it with smaller textures or fewer triangles';
-  throw new BirnamError('limit-exceeded', `The model has more than the limit of ${MAX_BYTES} bytes of files. ${remedy}.`);
+  const message = `The model has more than the limit of ${MAX_BYTES} bytes of files. ${remedy}.`;
+  throw new BirnamError('limit-exceeded', message);
 }
 
 /**

@@ -64,7 +64,7 @@ async function compileCodecs() {
     return await WebAssembly.compile(await response.arrayBuffer());
   } catch (cause) {
     codecs = undefined;
-    const message = `The model needs decoders that did not load from ${url} (${cause}). Serve the whole js/wasm folder.`;
+    const message = `The model needs decoders that did not load from ${url} (${cause}). Serve all of js/wasm.`;
     throw new BirnamError('fetch-failed', message, { cause });
   }
 }

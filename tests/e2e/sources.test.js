@@ -80,7 +80,8 @@ test('failures name their cause, and the next load works', async (t) => {
   const alone = await page.evaluate(() => h.outcome(new Blob([h.triangle({ uri: 'models/a%20b.bin' })])));
   assert.match(alone, /^missing-file: .*a b\.bin/);
   // Arguments of the wrong shape make the job throw without a code, as a trap does.
-  assert.equal(await page.evaluate(() => h.runJob('decodeModel', [[{}], []]).catch(({ code }) => code)), 'invalid-file');
+  const crash = await page.evaluate(() => h.runJob('decodeModel', [[{}], []]).catch(({ code }) => code));
+  assert.equal(crash, 'invalid-file');
   assert.equal(await load(page, home.model('a b.bin')), 1);
 });
 
@@ -123,7 +124,8 @@ test('rare decoders are fetched once, when needed, and progress only rises', asy
     const files = [image, new File([h.triangle({ image: 'leaf.png' })], 'tree.gltf')];
     const progress = [];
     await h.decodeModel(files);
-    return { sizes: h.header(await h.decodeModel(files, { onProgress: (x) => progress.push(x) })).image_sizes, progress };
+    const bytes = await h.decodeModel(files, { onProgress: (x) => progress.push(x) });
+    return { sizes: h.header(bytes).image_sizes, progress };
   });
   assert.deepEqual(sizes, [[5, 3]]);
   assert.equal(home.requests.filter((path) => path.endsWith('codecs_bg.wasm')).length, 1);
@@ -191,7 +193,10 @@ test('a dropped folder loads', async (t) => {
     const data = { items: [], files: [folder], dragOperationsMask: 1 };
     await session.send('Input.dispatchDragEvent', { type, x: 10, y: 10, data });
   }
-  const result = await page.evaluate(() => globalThis.dropped.then(async (files) => [files.length, await h.outcome(files)]));
+  const result = await page.evaluate(async () => {
+    const files = await globalThis.dropped;
+    return [files.length, await h.outcome(files)];
+  });
   assert.deepEqual(result, [122, 1]);
 });
 
