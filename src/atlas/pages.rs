@@ -130,36 +130,49 @@ impl Pages {
     pub fn install(&mut self, sheet: &Sheet) -> Result<Placement> {
         let layout = sheet.layout;
         let starts = (0..layout.rows()).step_by(PAGE_SIZE as usize);
-        let bands =
-            starts.clone().map(|start| self.take((layout.rows() - start).min(PAGE_SIZE), layout.alignment())).collect();
+        let bands = starts.map(|start| self.take((layout.rows() - start).min(PAGE_SIZE), layout.alignment())).collect();
         let placement = Placement { layout, bands };
         self.grow_to_fit().inspect_err(|_| self.release(&placement))?;
 
+        self.copy(sheet, &placement, wgpu::CommandEncoder::copy_buffer_to_texture);
+        Ok(placement)
+    }
+
+    /// Copies an asset's texels back out, as they are.
+    pub fn extract(&self, placement: &Placement) -> Result<Sheet> {
+        let sheet = Sheet::new(&self.gpu, placement.layout)?;
+        self.copy(&sheet, placement, |encoder, rows, place, size| encoder.copy_texture_to_buffer(place, rows, size));
+        Ok(sheet)
+    }
+
+    /// Submits one copy for each level of each band.
+    fn copy(
+        &self,
+        sheet: &Sheet,
+        placement: &Placement,
+        copy: fn(&mut wgpu::CommandEncoder, wgpu::TexelCopyBufferInfo, wgpu::TexelCopyTextureInfo, Extent3d),
+    ) {
+        let layout = sheet.layout;
         let mut encoder = self.gpu.encoder();
         for ((plane, buffer), texture) in Plane::ALL.into_iter().zip(&sheet.planes).zip(&self.planes) {
             for level in layout.levels(plane) {
                 let pitch = SheetLayout::pitch(level);
-                for (start, band) in starts.clone().zip(&placement.bands) {
+                for (start, band) in (0..).step_by(PAGE_SIZE as usize).zip(&placement.bands) {
                     let offset = 4 * u64::from(layout.offset(plane, level) + (start >> level) * pitch);
                     let rows =
                         wgpu::TexelCopyBufferLayout { offset, bytes_per_row: Some(4 * pitch), rows_per_image: None };
-                    encoder.copy_buffer_to_texture(
+                    let corner = [0, (band.start % PAGE_SIZE) >> level, band.start / PAGE_SIZE];
+                    let (width, height) = (PAGE_SIZE >> level, band.len() as u32 >> level);
+                    copy(
+                        &mut encoder,
                         wgpu::TexelCopyBufferInfo { buffer, layout: rows },
-                        texture.at(
-                            level - plane.first_level(),
-                            [0, (band.start % PAGE_SIZE) >> level, band.start / PAGE_SIZE],
-                        ),
-                        Extent3d {
-                            width: PAGE_SIZE >> level,
-                            height: band.len() as u32 >> level,
-                            depth_or_array_layers: 1,
-                        },
+                        texture.at(level - plane.first_level(), corner),
+                        Extent3d { width, height, depth_or_array_layers: 1 },
                     );
                 }
             }
         }
         self.gpu.submit(encoder);
-        Ok(placement)
     }
 
     pub fn release(&mut self, placement: &Placement) {

@@ -6,6 +6,7 @@ use crate::{
     atlas::{Impostor, Sheet},
     bake::bake,
     gpu::Gpu,
+    measure::Stage,
     mesh::Mesh,
     model::{Bounds, Model},
     techniques::{BakeOptions, Recipe, Technique},
@@ -149,6 +150,22 @@ impl Birnam {
         let State { assets, world, .. } = &mut *self.state()?;
         let (index, entry) = assets.find(asset)?;
         Ok(AssetInfo { instances: world.instances.count_of(index), ..entry.info.clone() })
+    }
+
+    /// A copy of an asset's texels as they lie on the GPU, with its mesh.
+    pub(super) fn copy_out(&self, asset: Asset) -> Result<(Gpu, Made)> {
+        let mut state = self.state()?;
+        let index = state.assets.index(asset)?;
+        let scene = state.scene()?;
+        let live = scene.asset(index).ok_or_else(device_lost)?;
+        let sheet = scene.pages.extract(&live.placement)?;
+        Ok((scene.gpu.clone(), Made { impostor: live.impostor.clone(), sheet, mesh: live.mesh.clone() }))
+    }
+
+    /// A private scene with a copy of an asset, to measure it in. It counts against the budget until dropped.
+    pub fn stage(&self, asset: Asset) -> Result<Stage> {
+        let (gpu, Made { impostor, sheet, mesh }) = self.copy_out(asset)?;
+        Stage::new(&gpu, impostor, &sheet, mesh)
     }
 
     /// Sets the width of an asset's bounding sphere on screen, in pixels, above which its mesh takes over.

@@ -33,7 +33,7 @@ pub struct Shot<'a> {
 pub struct Scene {
     pub gpu: Gpu,
     pub store: Store,
-    pages: Pages,
+    pub pages: Pages,
     assets: Vec<Option<SceneAsset>>,
     /// Rises whenever the assets change.
     pub(super) revision: u64,
