@@ -1,1 +1,14 @@
+export { Asset } from './asset.js';
+export { Birnam } from './birnam.js';
 export { BirnamError } from './error.js';
+export { FLAGS } from './instances.js';
+export { Model } from './model.js';
+export { filesFromDrop } from './sources.js';
+export * from './types.js';
+export { View } from './view.js';
+
+/**
+ * @typedef {import('./error.js').ErrorCode} ErrorCode
+ * @typedef {import('./sources.js').Resolver} Resolver
+ * @typedef {import('./sources.js').Source} Source
+ */

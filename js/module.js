@@ -1,4 +1,4 @@
-import init from './wasm/birnam.js';
+import init, { setErrorClass } from './wasm/birnam.js';
 import { BirnamError } from './error.js';
 
 /** @type {Promise<WebAssembly.Module> | undefined} */
@@ -18,6 +18,7 @@ async function load() {
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     const module = await WebAssembly.compile(await response.arrayBuffer());
     await init({ module_or_path: module });
+    setErrorClass(BirnamError);
     return module;
   } catch (cause) {
     loading = undefined;

@@ -87,7 +87,7 @@ impl MeshLists {
         };
         let capacities: Vec<_> = assets.iter().enumerate().map(capacity).collect();
         if capacities.iter().map(|capacity| u64::from(capacity.length * capacity.levels)).sum::<u64>()
-            > MOST_MESHES.into()
+            > u64::from(MOST_MESHES)
         {
             let message = format!(
                 "At most {MOST_MESHES} instances can be meshes at once. Use the 'auto' representation, and pin fewer."

@@ -1,0 +1,110 @@
+// What wasm would silently coerce, such as a string or a negative id, is refused here by name.
+
+import { badArgument, BirnamError } from './error.js';
+
+/** The most instances of a scene, times the four numbers of a rotation. Longer arrays could exhaust wasm's memory. */
+const MAX_LENGTH = 4 << 24;
+
+/**
+ * @template T
+ * @param {string} name
+ * @param {T} value
+ */
+export function object(name, value) {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw badArgument(name, 'must be an object');
+  return value;
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ */
+export function finite(name, value) {
+  if (typeof value !== 'number' || !Number.isFinite(value)) throw badArgument(name, 'must be a finite number');
+  return value;
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ */
+export function whole(name, value) {
+  if (!isWhole(value)) throw badArgument(name, 'must be a whole number from 0 to 4294967295');
+  return /** @type {number} */ (value);
+}
+
+/** @param {unknown} value */
+function isWhole(value) {
+  return typeof value === 'number' && value >>> 0 === value;
+}
+
+/**
+ * A typed array, or a plain one of numbers. The glue converts either to the type that wasm wants as it copies.
+ * @template {Float32Array | Float64Array} [T=Float64Array]
+ * @param {string} name
+ * @param {unknown} values
+ * @returns {T}
+ */
+export function numbers(name, values) {
+  const list = /** @type {T} */ (values);
+  const typed = ArrayBuffer.isView(values) && list.length !== undefined && typeof list[0] !== 'bigint';
+  if (!typed && !(Array.isArray(values) && values.every((value) => typeof value === 'number'))) {
+    throw badArgument(name, 'must be a typed array or an array of numbers');
+  }
+  if (list.length > MAX_LENGTH) {
+    throw new BirnamError('limit-exceeded', `\`${name}\` holds more than ${MAX_LENGTH} numbers. Use fewer.`);
+  }
+  return list;
+}
+
+/**
+ * @template {Float32Array | Float64Array} [T=Float32Array]
+ * @param {string} name
+ * @param {unknown} values
+ * @returns {T | undefined}
+ */
+export function optionalNumbers(name, values) {
+  return values === undefined ? undefined : numbers(name, values);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} values
+ */
+export function wholeNumbers(name, values) {
+  if (values instanceof Uint32Array && values.length <= MAX_LENGTH) return values;
+  const list = numbers(name, values);
+  if (!list.every(isWhole)) throw badArgument(name, 'must hold whole numbers from 0 to 4294967295');
+  return Uint32Array.from(list);
+}
+
+/**
+ * Options for the engine. JSON would turn a NaN into a null, which reads as "use the default".
+ * @param {string} name
+ * @param {unknown} options
+ */
+export function json(name, options) {
+  try {
+    return JSON.stringify(object(name, options), function (key, value) {
+      if (ArrayBuffer.isView(value)) return [...numbers(key, value)];
+      if (Array.isArray(this)) return value;
+      // An array is checked as a whole, while its name is known.
+      const parts = Array.isArray(value) ? value : [value];
+      const isBad = (/** @type {unknown} */ part) => typeof part === 'number' && !Number.isFinite(part);
+      if (parts.some(isBad)) throw badArgument(key, 'must be finite');
+      return value;
+    });
+  } catch (error) {
+    throw error instanceof TypeError ? badArgument(name, `must hold plain values (${error.message})`) : error;
+  }
+}
+
+/**
+ * Refuses what is left of an object once its known fields are taken out: most often a misspelling.
+ * @param {object} rest
+ * @param {string} known
+ */
+export function nothingElse(rest, known) {
+  const [name] = Object.entries(rest).find(([, value]) => value !== undefined) ?? [];
+  if (name) throw badArgument(name, `is not known here. The fields are ${known}`);
+}

@@ -1,0 +1,102 @@
+// A model from typed arrays and images. They are copied and checked here, and the worker does the rest.
+
+import { json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
+import { badArgument } from './error.js';
+import { runJob } from './workers.js';
+
+/** @import { ImageSource, MaterialData, ModelData, PartData, Pixels, Task, TextureData } from './types.js' */
+
+/** As the glTF loader keeps its textures. */
+const MAX_DRAWN_SIDE = 2048;
+
+/**
+ * @param {ModelData} data
+ * @param {Task} task
+ * @returns {Promise<Uint8Array>}
+ */
+export async function buildModel(data, task) {
+  const { parts } = object('data', data);
+  if (!Array.isArray(parts)) throw badArgument('parts', 'must be an array');
+  /** @type {Map<ImageSource, number>} */
+  const images = new Map();
+  const copies = Array.from(parts, (part) => copyPart(part, images));
+  const pixels = await Promise.all([...images.keys()].map(copyImage));
+  return /** @type {Uint8Array} */ (await runJob('buildModel', [copies, pixels], task));
+}
+
+/**
+ * @param {PartData} part
+ * @param {Map<ImageSource, number>} images
+ */
+function copyPart(part, images) {
+  const { positions, normals, uvs, secondUvs, colors, indices, material = {}, ...rest } = object('parts', part);
+  nothingElse(rest, 'positions, normals, uvs, secondUvs, colors, indices and material');
+  const count = Math.floor(numbers('positions', positions).length / 3);
+  /**
+   * @param {string} name
+   * @param {unknown} values
+   * @param {number[]} sizes
+   */
+  const attribute = (name, values, ...sizes) => {
+    const copy = new Float32Array(values === undefined ? [] : numbers(name, values));
+    if (values !== undefined && !sizes.some((size) => size * count === copy.length)) {
+      throw badArgument(name, `must hold ${sizes.join(' or ')} numbers for each vertex, not ${copy.length} for ${count}`);
+    }
+    if (!copy.every(Number.isFinite)) throw badArgument(name, 'must be finite');
+    return copy;
+  };
+  const corners = indices === undefined ? new Uint32Array(count).map((_, i) => i) : wholeNumbers('indices', indices).slice();
+  if (corners.length % 3 !== 0) throw badArgument(indices ? 'indices' : 'positions', 'must hold whole triangles');
+  return {
+    positions: attribute('positions', positions, 3),
+    normals: attribute('normals', normals, 3),
+    uvs: attribute('uvs', uvs, 2),
+    secondUvs: attribute('secondUvs', secondUvs, 2),
+    colors: attribute('colors', colors, 3, 4),
+    indices: corners,
+    material: materialJson(material, images),
+  };
+}
+
+/**
+ * Each image is replaced by its place in `images`.
+ * @param {MaterialData} material
+ * @param {Map<ImageSource, number>} images
+ */
+function materialJson(material, images) {
+  const fields = Object.entries(object('material', material)).map(([name, value]) => {
+    if (!name.endsWith('Texture') || !value) return [name, value];
+    const given = /** @type {ImageSource | TextureData} */ (object(name, value));
+    const { image, ...reading } = 'image' in given ? given : { image: given };
+    if (!images.has(object(name, image))) images.set(image, images.size);
+    return [name, { ...reading, image: images.get(image) }];
+  });
+  return json('material', Object.fromEntries(fields));
+}
+
+/**
+ * @param {ImageSource} image
+ * @returns {Promise<Pixels>}
+ */
+async function copyImage(image) {
+  if ('data' in image) {
+    const { width, height, data } = image;
+    if (!(data instanceof Uint8Array || data instanceof Uint8ClampedArray)) throw badArgument('image', 'must hold 8-bit RGBA');
+    return { width, height, data: new Uint8Array(data) };
+  }
+  const bitmap = await createImageBitmap(image, { colorSpaceConversion: 'none' }).catch((cause) => {
+    throw badArgument('image', `must be RGBA pixels or an image that has loaded (${cause.message})`);
+  });
+  const scale = Math.min(MAX_DRAWN_SIDE / Math.max(bitmap.width, bitmap.height), 1);
+  const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.ceil(side * scale));
+  const canvas = new OffscreenCanvas(width, height);
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext('2d', { willReadFrequently: true }));
+  context.imageSmoothingQuality = 'high';
+  context.drawImage(bitmap, 0, 0, width, height);
+  bitmap.close();
+  try {
+    return { width, height, data: context.getImageData(0, 0, width, height).data };
+  } catch {
+    throw badArgument('image', 'is from another origin. Load it with crossOrigin set');
+  }
+}

@@ -1,0 +1,101 @@
+// What a Birnam, its views and its assets share, and users do not see.
+
+import { Asset } from './asset.js';
+import { DeviceLink } from './device.js';
+import { badArgument, BirnamError } from './error.js';
+import { runTask } from './task.js';
+
+/** @import { Canvas } from './canvas.js' */
+/** @import { Running } from './task.js' */
+/** @import { Task } from './types.js' */
+/** @import { Engine } from './wasm/birnam.js' */
+
+export class Core {
+  #engine;
+  #lifetime = new AbortController();
+  /** @type {Map<number, Asset>} */
+  #assets = new Map();
+  /** @type {Map<Asset, number>} */
+  #numbers = new Map();
+  /** Called when `state` has changed. */
+  onChange = () => {};
+
+  /** @param {{ engine: Engine, device: GPUDevice, owned: boolean, canvas: Canvas | undefined }} parts */
+  constructor({ engine, device, owned, canvas }) {
+    this.#engine = engine;
+    this.canvas = canvas;
+    const { signal: lifetime } = this.#lifetime;
+    this.link = new DeviceLink({ engine, device, owned, lifetime, onChange: () => this.onChange() });
+  }
+
+  /** Throws once disposed. */
+  get engine() {
+    this.#lifetime.signal.throwIfAborted();
+    return this.#engine;
+  }
+
+  /** @returns {'ready' | 'lost' | 'disposed'} */
+  get state() {
+    if (this.#lifetime.signal.aborted) return 'disposed';
+    return this.link.lost ? 'lost' : 'ready';
+  }
+
+  /**
+   * Runs work that `dispose` cancels too. See `runTask`.
+   * @template T
+   * @param {Task} task
+   * @param {(task: Running) => Promise<T>} work
+   * @param {(result: T) => void} [undo]
+   */
+  run(task, work, undo) {
+    return runTask(this.#lifetime.signal, task, work, undo);
+  }
+
+  /**
+   * The one object for the engine's number.
+   * @param {number} number
+   */
+  asset(number) {
+    const asset = this.#assets.get(number) ?? new Asset(this);
+    this.#assets.set(number, asset);
+    this.#numbers.set(asset, number);
+    return asset;
+  }
+
+  /** @param {Asset} asset */
+  holds(asset) {
+    return this.#numbers.has(asset);
+  }
+
+  /**
+   * @param {string} name
+   * @param {Asset} asset
+   */
+  numberOf(name, asset) {
+    if (!(asset instanceof Asset)) throw badArgument(name, 'must be an Asset. Await bake');
+    const number = this.#numbers.get(asset);
+    if (number !== undefined) return number;
+    if (asset.gpuBytes > 0) throw badArgument(name, 'belongs to another Birnam. Bake the model in this one');
+    throw new BirnamError('disposed', `\`${name}\` has been disposed. Bake it again.`);
+  }
+
+  /** @param {Asset} asset */
+  disposeAsset(asset) {
+    const number = this.#numbers.get(asset);
+    if (number === undefined) return;
+    this.#engine.disposeAsset(number);
+    this.#numbers.delete(asset);
+    this.#assets.delete(number);
+  }
+
+  dispose() {
+    if (this.#lifetime.signal.aborted) return;
+    this.#lifetime.abort(new BirnamError('disposed', 'This Birnam has been disposed. Create another.'));
+    this.#engine.dispose();
+    this.#assets.clear();
+    this.#numbers.clear();
+    this.canvas?.release();
+    this.link.release();
+    this.onChange();
+  }
+}

@@ -1,0 +1,61 @@
+// Long work: its signal, its progress, and its pauses.
+
+import { badArgument, BirnamError } from './error.js';
+
+/** @import { Task } from './types.js' */
+/** @typedef {Required<Task> & { pause(): Promise<void> }} Running */
+
+/**
+ * Runs work until it ends or either signal aborts. Once one has, the result is undone and the reason is thrown.
+ * @template T
+ * @param {AbortSignal} lifetime
+ * @param {Task} task
+ * @param {(task: Running) => Promise<T>} work
+ * @param {(result: T) => void} [undo] Without it, work that has succeeded stands.
+ * @returns {Promise<T>}
+ */
+export async function runTask(lifetime, { signal: own, onProgress }, work, undo) {
+  if (own !== undefined && !(own instanceof AbortSignal)) throw badArgument('signal', 'must be an AbortSignal');
+  if (onProgress !== undefined && typeof onProgress !== 'function') throw badArgument('onProgress', 'must be a function');
+  const signal = own ? AbortSignal.any([own, lifetime]) : lifetime;
+  signal.throwIfAborted();
+
+  let reported = -1;
+  /** @param {number} fraction */
+  const report = (fraction) => {
+    if (fraction <= reported || signal.aborted) return;
+    reported = fraction;
+    // An exception must not unwind through wasm, which would not run its destructors.
+    try {
+      onProgress?.(fraction);
+    } catch (error) {
+      reportError(error);
+    }
+  };
+
+  let result;
+  try {
+    result = await work({ signal, onProgress: report, pause });
+  } catch (error) {
+    throw signal.aborted && error instanceof BirnamError ? signal.reason : error;
+  }
+  report(1);
+  lifetime.throwIfAborted();
+  if (signal.aborted && undo) {
+    undo(result);
+    throw signal.reason;
+  }
+  return result;
+}
+
+/**
+ * Resolves in a later task. Unlike a timer, a message is not delayed in a hidden tab.
+ * @returns {Promise<void>}
+ */
+function pause() {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(null);
+  });
+}

@@ -1,0 +1,129 @@
+import { finite, json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
+import { badArgument, BirnamError } from './error.js';
+
+/** @import { Core } from './core.js' */
+/** @import { Camera, Layer, LayerOptions, Pick, SnapshotOptions, Stats, Target } from './types.js' */
+
+/** Without a canvas or a target, a frame has the size that a new canvas would. */
+const OFF_SCREEN = /** @type {const} */ ({ width: 300, height: 150, output: 'color' });
+
+/** A camera with its own textures and history. */
+export class View {
+  #core;
+  /** @type {number | undefined} */
+  #number;
+
+  /**
+   * @internal
+   * @param {Core} core
+   * @param {number} number
+   */
+  constructor(core, number) {
+    this.#core = core;
+    this.#number = number;
+  }
+
+  get #live() {
+    const { engine } = this.#core;
+    if (this.#number === undefined) throw new BirnamError('disposed', 'The view has been disposed. Create another.');
+    return { engine, view: this.#number };
+  }
+
+  /** @param {Camera} camera */
+  setCamera(camera) {
+    const { engine, view } = this.#live;
+    const given = object('camera', camera);
+    if ('view' in given) {
+      engine.setMatrices(view, numbers('view', given.view), numbers('projection', given.projection));
+    } else {
+      const { position, target, up = [0, 1, 0], fovY } = given;
+      engine.setLook(view, numbers('position', position), numbers('target', target), numbers('up', up), finite('fovY', fovY));
+    }
+  }
+
+  /**
+   * Draws to the canvas, or over what a target already holds. Submits before it returns.
+   * While the device is lost it does nothing.
+   * @param {Target} [target]
+   */
+  render(target) {
+    const { engine, view } = this.#live;
+    const { canvas, link } = this.#core;
+    if (link.lost) return;
+    if (target !== undefined) {
+      const { color, depth, viewport, ...rest } = object('target', target);
+      nothingElse(rest, 'color, depth and viewport');
+      const box = viewport === undefined ? undefined : wholeNumbers('viewport', viewport);
+      engine.render(view, texture('color', color), texture('depth', depth), box);
+    } else if (canvas) {
+      const color = canvas.texture(link.device);
+      if (color) engine.render(view, color);
+    } else {
+      this.renderLayer(OFF_SCREEN);
+    }
+  }
+
+  /**
+   * Draws into the view's own textures, for a host to composite or light. They stay the same objects until resized.
+   * @param {LayerOptions} options
+   * @returns {Layer}
+   */
+  renderLayer(options) {
+    const { engine, view } = this.#live;
+    const [depth, color, albedo, normal, material, emission] = engine.renderLayer(view, picture(options));
+    return { depth, ...(color && { color }), ...(albedo && { albedo, normal, material, emission }) };
+  }
+
+  /**
+   * The frame as a user sees it once settled: sRGB, with straight alpha that is coverage. Changes no view.
+   * @param {SnapshotOptions} options
+   * @returns {Promise<ImageData>}
+   */
+  async snapshot(options) {
+    const { engine, view } = this.#live;
+    const [text, { width, height }] = [picture(options), options];
+    const rgba = await this.#core.run({}, () => engine.snapshot(view, text));
+    return new ImageData(new Uint8ClampedArray(rgba.buffer), width, height);
+  }
+
+  /**
+   * The instance that shows at a point of the last frame. It sees through the gaps between leaves.
+   * @param {number} x From 0 at the left to 1.
+   * @param {number} y From 0 at the top to 1.
+   * @returns {Promise<Pick | null>}
+   */
+  async pick(x, y) {
+    const { engine, view } = this.#live;
+    return JSON.parse(await this.#core.run({}, () => engine.pick(view, finite('x', x), finite('y', y))));
+  }
+
+  /**
+   * The scene's totals, and the counts and timings of this view's last frame. Later frames do not wait for it.
+   * @returns {Promise<Stats>}
+   */
+  async stats() {
+    const { engine, view } = this.#live;
+    return JSON.parse(await this.#core.run({}, () => engine.stats(view)));
+  }
+
+  /** Frees its textures. */
+  dispose() {
+    if (this.#number !== undefined && this.#core.state !== 'disposed') this.#core.engine.disposeView(this.#number);
+    this.#number = undefined;
+  }
+}
+
+/**
+ * @param {string} name
+ * @param {GPUTexture | undefined} value
+ */
+function texture(name, value) {
+  if (value !== undefined && !(value instanceof GPUTexture)) throw badArgument(name, 'must be a GPUTexture, not a view of one');
+  return value;
+}
+
+/** @param {LayerOptions | SnapshotOptions} options */
+function picture(options) {
+  const { width, height, output = 'color', ...rest } = object('options', options);
+  return json('options', { width: finite('width', width), height: finite('height', height), output, ...rest });
+}

@@ -1,0 +1,103 @@
+//! Cameras, frames and what is read back from them.
+
+use super::{Engine, json, promise};
+use crate::{
+    Error, Result,
+    engine::View,
+    render::{Output, Shading, Target},
+    web::device::HostTexture,
+    world::Camera,
+};
+use glam::{DMat4, DVec3};
+use js_sys::Promise;
+use serde::Deserialize;
+use wasm_bindgen::prelude::*;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Picture<T> {
+    width: u32,
+    height: u32,
+    output: T,
+}
+
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum SnapshotOutput {
+    Color,
+    Albedo,
+}
+
+fn array<T: Copy, const N: usize>(name: &str, values: &[T]) -> Result<[T; N]> {
+    values.try_into().map_err(|_| Error::argument(name, format_args!("must hold {N} numbers")))
+}
+
+#[wasm_bindgen]
+impl Engine {
+    #[wasm_bindgen(js_name = createView)]
+    pub fn create_view(&self) -> Result<u32> {
+        Ok(self.0.create_view()?.0)
+    }
+
+    #[wasm_bindgen(js_name = disposeView)]
+    pub fn dispose_view(&self, view: u32) {
+        self.0.dispose_view(View(view));
+    }
+
+    #[wasm_bindgen(js_name = setLook)]
+    pub fn set_look(&self, view: u32, position: &[f64], target: &[f64], up: &[f64], fov_y: f64) -> Result<()> {
+        let vector = |name, values| array(name, values).map(DVec3::from_array);
+        let (position, target, up) = (vector("position", position)?, vector("target", target)?, vector("up", up)?);
+        self.0.set_camera(View(view), Camera::Look { position, target, up: Some(up), fov_y })
+    }
+
+    #[wasm_bindgen(js_name = setMatrices)]
+    pub fn set_matrices(&self, id: u32, view: &[f64], projection: &[f64]) -> Result<()> {
+        let matrix = |name, values| array(name, values).map(|columns| DMat4::from_cols_array(&columns));
+        let camera = Camera::Matrices { view: matrix("view", view)?, projection: matrix("projection", projection)? };
+        self.0.set_camera(View(id), camera)
+    }
+
+    pub fn render(
+        &self,
+        view: u32,
+        color: Option<HostTexture>,
+        depth: Option<HostTexture>,
+        viewport: Option<Vec<u32>>,
+    ) -> Result<()> {
+        let gpu = self.0.gpu()?;
+        let color = color.map(|texture| texture.wrap(&gpu, "color")).transpose()?;
+        let depth = depth.map(|texture| texture.wrap(&gpu, "depth")).transpose()?;
+        let viewport = viewport.map(|values| array("viewport", &values)).transpose()?;
+        self.0.render(View(view), Target { color: color.as_ref(), depth: depth.as_ref(), viewport })
+    }
+
+    /// Depth, colour, albedo, normal, material and emission, in that order.
+    #[wasm_bindgen(js_name = renderLayer, unchecked_return_type = "[GPUTexture, ...(GPUTexture | undefined)[]]")]
+    pub fn render_layer(&self, view: u32, options: &str) -> Result<Vec<JsValue>> {
+        let Picture::<Output> { width, height, output } = json::read(options)?;
+        let layer = self.0.render_layer(View(view), [width, height], output)?;
+        let textures = [Some(layer.depth), layer.color, layer.albedo, layer.normal, layer.material, layer.emission];
+        Ok(textures.iter().map(|texture| texture.as_ref().and_then(wgpu::Texture::as_webgpu).cloned().into()).collect())
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]
+    pub fn snapshot(&self, view: u32, options: &str) -> Result<Promise> {
+        let Picture::<SnapshotOutput> { width, height, output } = json::read(options)?;
+        let shading = (output == SnapshotOutput::Albedo).then_some(Shading::Albedo);
+        let picture = self.0.snapshot(View(view), [width, height], shading)?;
+        Ok(promise(async { Ok(picture.await?.rgba) }))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn pick(&self, view: u32, x: f64, y: f64) -> Promise {
+        let birnam = self.0.clone();
+        promise(async move { Ok(json::write(&birnam.pick(View(view), x, y).await?)) })
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn stats(&self, view: u32) -> Result<Promise> {
+        let stats = self.0.stats(View(view))?;
+        Ok(promise(async { Ok(json::write(&stats.await?)) }))
+    }
+}

@@ -1,0 +1,56 @@
+//! The environment, the ground and the clock.
+
+use super::{Engine, json};
+use crate::{
+    Error, Result,
+    world::{Sky, Terrain},
+};
+use wasm_bindgen::prelude::*;
+
+/// A job for the worker: the heights of eroded hills.
+#[wasm_bindgen(js_name = growHills)]
+pub fn grow_hills(seed: u32, size_m: f32, height_m: f32) -> Result<Vec<f32>> {
+    Ok(Terrain::from_seed(seed, size_m, height_m)?.heights().to_vec())
+}
+
+#[wasm_bindgen]
+impl Engine {
+    pub fn environment(&self) -> Result<String> {
+        Ok(json::write(&self.0.environment()?))
+    }
+
+    #[wasm_bindgen(js_name = setEnvironment)]
+    pub fn set_environment(&self, changes: &str) -> Result<()> {
+        self.0.set_environment(json::merge(&self.0.environment()?, changes)?)
+    }
+
+    #[wasm_bindgen(js_name = setPanorama)]
+    pub fn set_panorama(&self, hdr: &[u8]) -> Result<()> {
+        self.0.set_panorama(Sky::from_hdr(hdr)?)
+    }
+
+    #[wasm_bindgen(js_name = setHeights)]
+    pub fn set_heights(&self, heights: Vec<f32>, size_m: f32) -> Result<()> {
+        let side = heights.len().isqrt();
+        if side * side != heights.len() {
+            return Err(Error::argument("heights", "must hold a square grid"));
+        }
+        self.0.set_terrain(Some(Terrain::from_heights(side as u32, heights, size_m)?))
+    }
+
+    /// Without a height there is no ground.
+    #[wasm_bindgen(js_name = setPlane)]
+    pub fn set_plane(&self, height_m: Option<f32>) -> Result<()> {
+        self.0.set_terrain(height_m.map(Terrain::flat).transpose()?)
+    }
+
+    #[wasm_bindgen(js_name = heightAt)]
+    pub fn height_at(&self, x: f64, z: f64) -> Result<f32> {
+        Ok(self.0.terrain()?.map_or(0.0, |terrain| terrain.height(x, z)))
+    }
+
+    #[wasm_bindgen(js_name = setTime)]
+    pub fn set_time(&self, seconds: f64) -> Result<()> {
+        self.0.set_time(seconds)
+    }
+}
