@@ -1,0 +1,75 @@
+// The page's state, as its address holds it. A value that is missing or makes no sense takes its default.
+
+import { clamp } from './rig.js';
+import { ENVIRONMENT, VARIANTS, VIEWPOINTS } from './scene.js';
+
+/** @import { Pose } from './rig.js' */
+/** @typedef {ReturnType<typeof readState>} State */
+
+/** @param {string} search */
+export function readState(search) {
+  const query = new URLSearchParams(search);
+  /** @type {(name: string, fallback: number, low: number, high: number) => number} */
+  const number = (name, fallback, low, high) => {
+    const value = Number(query.get(name) || NaN);
+    return Number.isFinite(value) ? clamp(value, low, high) : fallback;
+  };
+  /** @type {typeof number} */
+  const whole = (...args) => Math.round(number(...args));
+  /** @type {<const T extends string>(name: string, options: T[]) => T} The first is the default. */
+  const choice = (name, options) => options.find((option) => option === query.get(name)) ?? options[0];
+  /** @type {(name: string, fallback: boolean) => boolean} */
+  const flag = (name, fallback) => number(name, Number(fallback), 0, 1) > 0;
+
+  const model = query.get('model') ?? '';
+  return {
+    model,
+    sky: query.get('sky') ?? '',
+    count: whole('count', 1e6, 1, 1e7),
+    variants: whole('variants', model ? 0 : VARIANTS.usual, 0, VARIANTS.many),
+    undergrowth: flag('undergrowth', true),
+    seed: whole('seed', 1, 0, 2 ** 32 - 1),
+    // Zero leaves these three to the page.
+    views: whole('views', 0, 0, 64),
+    tileSize: whole('tileSize', 0, 0, 512),
+    scale: number('scale', 0, 0, 2),
+    hour: number('hour', ENVIRONMENT.hour, 0, 24),
+    haze: number('haze', ENVIRONMENT.haze, 0, 10),
+    wind: number('wind', ENVIRONMENT.wind, 0, 2),
+    shadows: flag('shadows', ENVIRONMENT.shadows),
+    shading: choice('shading', ['lit', 'classes', 'albedo']),
+    representation: choice('representation', ['auto', 'impostor']),
+    mode: choice('mode', ['orbit', 'fly', 'walk']),
+    view: choice('view', Object.keys(VIEWPOINTS)),
+    camera: query.get('camera') ?? '',
+  };
+}
+
+/**
+ * An address with whatever differs from the defaults.
+ * @param {State} state
+ */
+export function addressOf(state) {
+  const url = new URL(location.href);
+  url.search = state.model ? String(new URLSearchParams({ model: state.model })) : '';
+  const defaults = new Map(Object.entries(readState(url.search)));
+  for (const [name, value] of Object.entries(state)) {
+    if (value !== defaults.get(name)) url.searchParams.set(name, String(typeof value === 'boolean' ? Number(value) : value));
+  }
+  return url.href.replaceAll('%2C', ',');
+}
+
+/** @param {Pose} pose */
+export function writePose({ position, target }) {
+  return [...position, ...target].map((metres) => Number(metres.toFixed(2))).join(',');
+}
+
+/**
+ * @param {string} text
+ * @returns {Pose | undefined}
+ */
+export function readPose(text) {
+  const values = text.split(',').map(Number);
+  const [x, y, z, u, v, w] = values;
+  return values.length === 6 && values.every((value) => Math.abs(value) < 1e7) ? { position: [x, y, z], target: [u, v, w] } : undefined;
+}

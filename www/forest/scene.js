@@ -1,0 +1,291 @@
+// What the forest is made of: its land, species, rules and viewpoints. It needs no page, so it also runs off screen:
+//
+//   const forest = new Forest(await Birnam.create());
+//   await forest.plant({ count: 1_000_000 });
+//   forest.birnam.setCamera({ ...forest.viewpoint('valley'), fovY: FOV_Y });
+
+/** @import { Asset, BakeOptions, Birnam, Model, ScatterRule, Task, Vec3 } from 'birnam' */
+/** @import { Pose } from './rig.js' */
+
+export const FOV_Y = 55;
+export const VARIANTS = { usual: 27, many: 200 };
+export const ENVIRONMENT = /** @type {const} */ ({ sky: 'clear', hour: 16.5, shadows: true, haze: 0.12, wind: 0.6 });
+
+const TERRAIN = { size: 8000, height: 420 };
+const SPACING_M = 6.5;
+/** Shared by every layer, so that their clearings line up. */
+const CLEARINGS = { clearings: 0.14, patchSize: 230 };
+/** A visitor's model is scaled to this along its longest side, and together they are this share of the forest. */
+const GUEST = { sizeM: 20, share: 0.3 };
+
+/**
+ * Variants are dealt to these in turn. The first few stand in for the rest, by `like`, while those are grown.
+ * @type {(ScatterRule & { name: string, like: number })[]}
+ */
+const TREES = [
+  { name: 'spruce', like: 0, weight: 26, altitude: [30, 320], patchiness: 0.55 },
+  { name: 'beech', like: 1, weight: 16, altitude: [-100, 200], patchiness: 0.7 },
+  { name: 'birch', like: 2, weight: 8, altitude: [-100, 290], patchiness: 0.55, inClearings: 0.04 },
+  { name: 'pine', like: 0, weight: 12, altitude: [-100, 300], patchiness: 0.75 },
+  { name: 'oak', like: 1, weight: 10, altitude: [-100, 150], patchiness: 0.6, inClearings: 0.03 },
+  { name: 'fir', like: 0, weight: 11, altitude: [50, 270], patchiness: 0.45 },
+  { name: 'larch', like: 0, weight: 9, altitude: [150, 350], patchiness: 0.65 },
+  { name: 'maple', like: 1, weight: 4, altitude: [-100, 180], patchiness: 0.35 },
+  { name: 'aspen', like: 2, weight: 4, altitude: [-100, 220], patchiness: 0.85 },
+];
+const STAND_INS = 3;
+
+/**
+ * What lies under the trees. `share` is of the tree count, so a layer with a small spacing covers only the middle.
+ * @type {{ share: number, spacing: number, plants: (ScatterRule & { name: string, seed: number })[] }[]}
+ */
+const UNDERGROWTH = [
+  {
+    share: 0.08,
+    spacing: 24,
+    plants: [
+      { name: 'bush', seed: 0, weight: 3, scale: [0.6, 1.5], altitude: [-100, 370], inClearings: 0.6 },
+      { name: 'bush', seed: 1, weight: 3, scale: [0.6, 1.5], altitude: [-100, 370], inClearings: 0.6 },
+      { name: 'rock', seed: 0, weight: 2, scale: [0.4, 2.2], lean: 1, inClearings: 1, patchiness: 0.6 },
+      { name: 'rock', seed: 1, weight: 2, scale: [0.4, 2.2], lean: 1, inClearings: 1, patchiness: 0.6 },
+    ],
+  },
+  {
+    share: 0.16,
+    spacing: 2.1,
+    plants: [
+      { name: 'fern', seed: 0, weight: 3, scale: [0.6, 1.2], lean: 0.8, patchiness: 0.7 },
+      { name: 'grass', seed: 0, weight: 3, scale: [0.8, 1.3], lean: 1, inClearings: 1 },
+      { name: 'grass', seed: 1, weight: 1, scale: [0.8, 1.3], lean: 1, inClearings: 1, patchiness: 0.6 },
+    ],
+  },
+];
+const SMALL_BAKE = { views: 8, tileSize: 48 };
+/** Variants past the usual ones take these in turn, to keep two hundred within a laptop's memory. */
+const EXTRA_BAKES = [48, 64, 32].map((tileSize) => ({ views: 10, tileSize }));
+/** Grown ahead of the bakes, so that the workers and the GPU are both kept busy. */
+const LANES = 4;
+
+/** @type {Record<string, { label: string, pose: (forest: Forest) => Pose }>} */
+export const VIEWPOINTS = {
+  valley: { label: 'Valley', pose: (forest) => look(forest.above(60, 120, 110), forest.above(-700, -300, 0)) },
+  canopy: { label: 'Canopy', pose: (forest) => look(forest.above(-180, -60, 42), forest.above(-60, 90, 14)) },
+  glade: { label: 'Glade', pose: (forest) => stand(forest, forest.openSpot(24), [60, 9, -45]) },
+  trunks: { label: 'Trunks', pose: (forest) => stand(forest, forest.openSpot(4.5), [-30, 4, 14]) },
+  summit: { label: 'Summit', pose: (forest) => look(forest.above(...forest.summit(), 60), forest.above(0, 0, 0)) },
+  overview: { label: 'Overview', pose: (forest) => overview(forest) },
+};
+
+/** @type {(position: Vec3, target: Vec3) => Pose} */
+const look = (position, target) => ({ position, target });
+
+/** @type {(forest: Forest, spot: [number, number], gaze: Vec3) => Pose} */
+const stand = (forest, [x, z], [dx, dy, dz]) => look(forest.above(x, z, 1.7), forest.above(x + dx, z + dz, dy));
+
+/** @type {(forest: Forest) => Pose} */
+const overview = ({ reachM, above }) => look(above(0.5 * reachM, 0.9 * reachM, 60 + 0.45 * reachM), above(0, 0, 0));
+
+export class Forest {
+  #seed;
+  #bakeOptions;
+  /** @type {Map<string, Asset>} Grown assets, by species and seed. */
+  #grown = new Map();
+  /** @type {{ asset: Asset, rule: ScatterRule }[]} */
+  #guests = [];
+  /** @type {Set<Asset>} */
+  #trees = new Set();
+  /** @type {Promise<void> | undefined} */
+  #land;
+  /** How many trees stand. */
+  count = 0;
+  /** About how far they reach from the origin. */
+  reachM = 0;
+  /** True while the scene is between one planting and the next, and not worth drawing. */
+  replanting = false;
+
+  /**
+   * @param {Birnam} birnam
+   * @param {{ seed?: number, bake?: BakeOptions }} [options] `bake` overrides the settings of every asset.
+   */
+  constructor(birnam, { seed = 1, bake = {} } = {}) {
+    this.birnam = birnam;
+    this.#seed = seed;
+    this.#bakeOptions = bake;
+    birnam.setEnvironment(ENVIRONMENT);
+  }
+
+  get hasGuests() {
+    return this.#guests.length > 0;
+  }
+
+  /** Resolves once the hills stand. */
+  land() {
+    this.#land ??= this.birnam.setTerrain({ seed: this.#seed, ...TERRAIN });
+    return this.#land;
+  }
+
+  /**
+   * Bakes a visitor's model, which joins the forest at the next planting.
+   * @param {Model} model
+   * @param {Task} [task]
+   */
+  async invite(model, task) {
+    const asset = await this.birnam.bake(model, { ...this.#bakeOptions, ...task });
+    const { min, max } = model.bounds;
+    const fit = GUEST.sizeM / Math.max(...max.map((high, axis) => high - min[axis]));
+    const scale = Math.min(Math.max(fit, 1e-4), 5e4);
+    // Its lowest point goes just under the ground, wherever its origin is.
+    const sink = Math.min(Math.max(min[1] + 0.02 * (max[1] - min[1]), -1000), 1000);
+    this.#guests.push({ asset, rule: { scale: [0.75 * scale, 1.2 * scale], sink, altitude: [-100, 340] } });
+  }
+
+  /**
+   * Replaces whatever stands. At first a few species are shown as soon as they are baked, and the rest follow.
+   * Let one planting settle before starting another.
+   * @param {{ count: number, variants?: number, undergrowth?: boolean, onPlanted?: () => void } & Task} options
+   */
+  async plant({ count, variants = VARIANTS.usual, undergrowth = true, onPlanted, signal, onProgress }) {
+    const trees = Array.from({ length: variants }, (_, index) => treeVariant(index, variants));
+    const layers = undergrowth ? UNDERGROWTH : [];
+    const plants = [...trees, ...layers.flatMap((layer) => layer.plants.map((plant) => ({ ...plant, bake: SMALL_BAKE })))];
+    /** @param {typeof plants} some */
+    const grow = (some) =>
+      this.#grow(some, signal, () => onProgress?.(plants.filter((plant) => this.#assetOf(plant)).length / (plants.length + 1)));
+
+    await Promise.all([this.land(), grow(trees.slice(0, STAND_INS))]);
+    if (this.count === 0 && plants.some((plant) => !this.#assetOf(plant))) {
+      await this.#scatter(count, trees, [], signal);
+      onPlanted?.();
+    }
+    await grow(plants);
+    await this.#scatter(count, trees, layers, signal);
+    for (const [key, asset] of this.#grown) {
+      if (plants.some((plant) => keyOf(plant) === key)) continue;
+      asset.dispose();
+      this.#grown.delete(key);
+    }
+    onPlanted?.();
+  }
+
+  /** @param {string} name One of `VIEWPOINTS`. */
+  viewpoint(name) {
+    return VIEWPOINTS[name].pose(this);
+  }
+
+  /** @type {(x: number, z: number, metres: number) => Vec3} */
+  above = (x, z, metres) => [x, this.birnam.heightAt(x, z) + metres, z];
+
+  /**
+   * The first place, spiralling out from the origin, with no tree this near but several not far beyond.
+   * @param {number} radiusM
+   * @returns {[number, number]}
+   */
+  openSpot(radiusM) {
+    /** @type {(center: Vec3, radius: number) => number} */
+    const treesWithin = (center, radius) =>
+      this.birnam
+        .read(this.birnam.query({ center, radius }))
+        .reduce((sum, { asset, ids }) => sum + (this.#trees.has(asset) ? ids.length : 0), 0);
+    for (let step = 0; step < 1200; step++) {
+      // A sunflower's spiral, by the golden angle, which samples a disc evenly.
+      const [distance, angle] = [11 * Math.sqrt(step), 2.39996 * step];
+      const center = this.above(distance * Math.cos(angle), distance * Math.sin(angle), 0);
+      if (treesWithin(center, radiusM) === 0 && treesWithin(center, radiusM + 14) >= 16) return [center[0], center[2]];
+    }
+    return [0, 0];
+  }
+
+  /**
+   * The highest place well inside the forest.
+   * @returns {[number, number]}
+   */
+  summit() {
+    const steps = Array.from({ length: 40 }, (_, step) => (step / 39 - 0.5) * 1.2 * Math.max(this.reachM, 100));
+    const places = steps.flatMap((x) => steps.map((z) => this.above(x, z, 0)));
+    const [x, , z] = places.reduce((best, place) => (place[1] > best[1] ? place : best));
+    return [x, z];
+  }
+
+  /** @param {{ name: string, seed: number }} plant */
+  #assetOf(plant) {
+    return this.#grown.get(keyOf(plant));
+  }
+
+  /**
+   * @param {{ name: string, seed: number, bake: BakeOptions }[]} plants
+   * @param {AbortSignal | undefined} signal
+   * @param {() => void} onEach
+   */
+  async #grow(plants, signal, onEach) {
+    const queue = plants.filter((plant) => !this.#assetOf(plant)).values();
+    const lane = async () => {
+      for (const plant of queue) {
+        const model = await this.birnam.growTree(plant.name, { seed: plant.seed, signal });
+        const baking = this.birnam.bake(model, { ...plant.bake, ...this.#bakeOptions, signal });
+        model.dispose();
+        this.#grown.set(keyOf(plant), await baking);
+        onEach();
+      }
+    };
+    const failure = (await Promise.allSettled(Array.from({ length: LANES }, lane))).find((end) => end.status === 'rejected');
+    if (failure) throw failure.reason;
+  }
+
+  /**
+   * The rules alone decide where trees stand, so they keep their places when stand-ins give way.
+   * @param {number} count
+   * @param {ReturnType<typeof treeVariant>[]} trees
+   * @param {typeof UNDERGROWTH} layers
+   * @param {AbortSignal | undefined} signal
+   */
+  async #scatter(count, trees, layers, signal) {
+    const grownWeight = trees.reduce((sum, { rule }) => sum + rule.weight, 0) || 1;
+    const guestWeight = (grownWeight * GUEST.share) / (1 - GUEST.share) / this.#guests.length;
+    const choices = [
+      ...trees.map((tree) => ({ asset: this.#assetOf(tree) ?? this.#assetOf(trees[tree.like]), rule: tree.rule })),
+      ...this.#guests.map(({ asset, rule }) => ({ asset, rule: { ...rule, weight: guestWeight } })),
+    ];
+    /** @type {(some: { asset?: Asset, rule: ScatterRule }[], count: number, spacing: number) => Promise<unknown>} */
+    const scatter = (some, count, spacing) => {
+      const [assets, rules] = [some.flatMap(({ asset }) => asset ?? []), some.map(({ rule }) => rule)];
+      const look = { seed: this.#seed, tint: 0.55, ...CLEARINGS };
+      return this.birnam.scatter({ assets, rules, count, spacing, scale: [0.7, 1.2], ...look, signal });
+    };
+
+    signal?.throwIfAborted();
+    this.replanting = true;
+    try {
+      this.birnam.clear();
+      this.count = 0;
+      await scatter(choices, count, SPACING_M);
+      this.count = count;
+      this.reachM = 0.55 * SPACING_M * Math.sqrt(count);
+      this.#trees = new Set(choices.flatMap(({ asset }) => asset ?? []));
+      for (const { share, spacing, plants } of layers) {
+        const some = plants.map(({ name, seed, ...rule }) => ({ asset: this.#assetOf({ name, seed }), rule }));
+        await scatter(some, Math.ceil(share * Math.min(count, 1e6)), spacing);
+      }
+    } finally {
+      this.replanting = false;
+    }
+  }
+}
+
+/** @param {{ name: string, seed: number }} plant */
+function keyOf({ name, seed }) {
+  return `${name} ${seed}`;
+}
+
+/**
+ * @param {number} index
+ * @param {number} variants
+ */
+function treeVariant(index, variants) {
+  const species = index % TREES.length;
+  const { name, like, weight = 1, ...habits } = TREES[species];
+  const siblings = Math.ceil((variants - species) / TREES.length);
+  /** @type {ScatterRule & { weight: number }} */
+  const rule = { ...habits, weight: weight / siblings, stand: species, slope: [0, 42] };
+  const bake = index < VARIANTS.usual ? {} : EXTRA_BAKES[Math.floor(index / TREES.length) % EXTRA_BAKES.length];
+  return { name, seed: Math.floor(index / TREES.length), like, rule, bake };
+}
