@@ -1,4 +1,4 @@
-// `npm test` runs every stage; `npm test -- native e2e` runs some. With `--quick`, the browser's build is unoptimised.
+// `npm test` runs the stages below; `npm test -- native e2e` runs some. With `--quick`, the browser's build is unoptimised.
 
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,6 +7,10 @@ import { ensureBrowser, ensureLavapipe } from './setup/graphics.js';
 import { ensureNodeModules } from './setup/packages.js';
 import { ensureLinters, ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
 import { main, ROOT, run, runPackage, say, SetupError } from './setup/shell.js';
+
+const E2E = join('tests', 'e2e');
+/** It repeats the whole release build in a fresh clone, so it runs only when named. */
+const ON_REQUEST = 'git';
 
 const args = process.argv.slice(2);
 const buildFlags = args.filter((arg) => arg === '--quick');
@@ -55,15 +59,21 @@ const STAGES = {
     });
   },
   async e2e() {
-    await ensureBrowser();
     buildOnce();
-    const folder = join('tests', 'e2e');
-    const files = readdirSync(join(ROOT, folder)).filter((name) => name.endsWith('.test.js'));
-    // One at a time, since a software adapter already takes every core.
-    const flags = ['--test', '--test-concurrency=1', '--test-reporter=spec'];
-    run(process.execPath, [...flags, ...files.map((name) => join(folder, name))]);
+    await browserTests(readdirSync(join(ROOT, E2E)).filter((name) => name.endsWith('.test.js')));
+  },
+  git() {
+    return browserTests(['git-install.js']);
   },
 };
+
+/** @param {string[]} files */
+async function browserTests(files) {
+  await ensureBrowser();
+  // One at a time, since a software adapter already takes every core.
+  const flags = ['--test', '--test-concurrency=1', '--test-reporter=spec'];
+  run(process.execPath, [...flags, ...files.map((name) => join(E2E, name))], { BIRNAM_QUICK: buildFlags.join('') });
+}
 
 /** A copy of webdriver.json that names the browser which the set-up chose. */
 function webdriverSettings() {
@@ -82,7 +92,7 @@ await main(async () => {
   if (unknown) throw new SetupError(`there is no stage "${unknown}". The stages are ${names.join(', ')}.`);
   ensureNodeModules();
   ensureRust();
-  for (const name of chosen.length > 0 ? chosen : names) {
+  for (const name of chosen.length > 0 ? chosen : names.filter((name) => name !== ON_REQUEST)) {
     const start = performance.now();
     say(`stage ${name}`);
     await STAGES[name]();

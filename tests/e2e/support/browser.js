@@ -78,3 +78,14 @@ export async function screenshot(page, name) {
   writeFileSync(join(ROOT, 'out', 'e2e', `${name}.png`), png);
   return PNG.sync.read(png);
 }
+
+/** Returns a function that runs a test's body in a fresh empty page, passing it what kit.js offers. */
+export async function kitRunner(routes) {
+  const [origin, browser] = [await serve(routes), await launch()];
+  // Pages of one context share compiled shaders, which on a software adapter are most of a test's time.
+  const context = await browser.newContext();
+  return async (t, body) => {
+    const page = await open(t, context, `${origin}/blank.html`);
+    return page.evaluate(`import('/support/kit.js').then(() => (${body})(globalThis.kit))`);
+  };
+}

@@ -1,0 +1,59 @@
+// The frame's contract, held by counting WebGPU calls.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { kitRunner } from './support/browser.js';
+
+const inBrowser = await kitRunner();
+
+test('a frame writes one buffer and creates nothing, and an edit uploads in proportion', async (t) => {
+  const { scenes, edits } = await inBrowser(t, async ({ Birnam, bakeGem, record }) => {
+    const birnam = await Birnam.create({ canvas: new OffscreenCanvas(48, 32) });
+    const assets = [await bakeGem(birnam), await bakeGem(birnam, [0, 1, 0])];
+    let step = 0;
+    const frame = () => {
+      step++;
+      birnam.setTime(step / 60);
+      birnam.setCamera({ position: [step, 20, 0], target: [40, 0, 40], fovY: 40 });
+      birnam.render();
+    };
+    const steadyFrame = async () => {
+      frame();
+      await birnam.stats();
+      return record(frame).calls;
+    };
+
+    const scenes = { bare: [], full: [] };
+    let ids;
+    for (const count of [1000, 1_000_000]) {
+      birnam.clear();
+      ids = await birnam.scatter({ assets, count, spacing: 6 });
+      birnam.setEnvironment({ sky: 'clear', shadows: true, wind: 1, haze: 0.2 });
+      await birnam.setTerrain({ height: 0 });
+      scenes.full.push(await steadyFrame());
+      birnam.setEnvironment({ sky: 'none', shadows: false, wind: 0, haze: 0 });
+      await birnam.setTerrain(null);
+      scenes.bare.push(await steadyFrame());
+    }
+
+    const edits = [10, 1000].map((count) => {
+      const some = Uint32Array.from({ length: count }, (_, index) => ids[index * 997]);
+      const { written } = record(() => {
+        birnam.update(some, { scales: new Float32Array(3 * count).fill(0.5) });
+        frame();
+      });
+      return written.reduce((sum, bytes) => sum + bytes);
+    });
+    return { scenes, edits };
+  });
+
+  for (const [few, many] of Object.values(scenes)) {
+    assert.deepEqual(many, few);
+    assert.deepEqual(many.filter((call) => call.includes('.write')), ['GPUQueue.writeBuffer']);
+    assert.deepEqual(many.filter((call) => call.startsWith('GPUDevice.create')), ['GPUDevice.createCommandEncoder']);
+    assert.equal(many.at(-1), 'GPUQueue.submit');
+  }
+  // The store holds 32 MB. An edit may send the whole chunk that an instance is in: 64 slots of 32 bytes, and its bounds.
+  assert.ok(edits[0] < 10 * 2200 + 16_384, `10 instances sent ${edits[0]} bytes`);
+  assert.ok(edits[1] < 1000 * 2200 + 16_384, `1000 instances sent ${edits[1]} bytes`);
+});
