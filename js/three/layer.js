@@ -1,0 +1,77 @@
+// What a pixel of Birnam's layer holds, as shader nodes.
+//
+// Birnam always draws with reversed depth, whatever the renderer uses. Positions are rebuilt from that, and so stay
+// exact at any distance, and the renderer's own depth follows from them: forward, reversed or logarithmic.
+
+import { Matrix4, OrthographicCamera, Vector4 } from 'three/webgpu';
+import * as TSL from 'three/tsl';
+
+/** @import { Camera, Node } from 'three/webgpu' */
+/** @import { Inputs } from './textures.js' */
+
+const { cameraFar, cameraNear, cameraProjectionMatrix, Fn, ivec2, screenCoordinate, uniform, uniformTexture, vec2, vec4 } = TSL;
+
+/**
+ * The camera's projection, with depth that runs from 1 at its near plane to 0 at its far one.
+ * @param {Camera} camera
+ */
+export function reversedProjection(camera) {
+  const { near = 0.1, far = 2000 } = /** @type {{ near?: number, far?: number }} */ (camera);
+  const projection = camera.projectionMatrix.clone();
+  const { elements } = projection;
+  const slope = (elements[15] === 0 ? near : 1) / (far - near);
+  [elements[2], elements[6], elements[10], elements[14]] = [0, 0, slope, slope * far];
+  return projection;
+}
+
+export class LayerNodes {
+  #textures = {
+    depth: uniformTexture(),
+    albedo: uniformTexture(),
+    normal: uniformTexture(),
+    material: uniformTexture(),
+    emission: uniformTexture(),
+  };
+  #viewport = uniform(new Vector4());
+  #viewFromClip = uniform(new Matrix4());
+  #localFromView = uniform(new Matrix4());
+
+  #pixel = screenCoordinate.sub(this.#viewport.xy);
+  #clip = this.#pixel.div(this.#viewport.zw).sub(0.5).mul(vec2(2, -2));
+  #texel = ivec2(this.#pixel);
+  #depth = this.#textures.depth.load(this.#texel).x;
+
+  /** Colour, and coverage in alpha. */
+  albedo = this.#textures.albedo.load(this.#texel);
+  /** In the object's space, and shorter than 1 where the normals under the pixel disagree. */
+  meanNormal = this.#textures.normal.load(this.#texel).xyz;
+  /** Roughness, metalness and occlusion. */
+  material = this.#textures.material.load(this.#texel).xyz;
+  emission = this.#textures.emission.load(this.#texel).xyz;
+  covered = this.#depth.greaterThan(0);
+  positionView = projected(this.#viewFromClip.mul(vec4(this.#clip, this.#depth, 1)));
+  positionLocal = this.#localFromView.mul(vec4(this.positionView, 1)).xyz;
+
+  /** The value for the renderer's depth buffer. */
+  hostDepth = Fn(({ renderer, camera }) =>
+    renderer.logarithmicDepthBuffer && !(camera instanceof OrthographicCamera)
+      ? TSL.viewZToLogarithmicDepth(this.positionView.z, cameraNear, cameraFar)
+      : projected(cameraProjectionMatrix.mul(vec4(this.positionView, 1))).z,
+  )();
+
+  /**
+   * @param {Inputs} inputs
+   * @param {{ view: Matrix4, projection: Matrix4, viewport: Vector4 }} lens The camera that Birnam drew them with.
+   */
+  set(inputs, { view, projection, viewport }) {
+    for (const [name, texture] of Object.entries(inputs)) this.#textures[/** @type {keyof Inputs} */ (name)].value = texture;
+    this.#viewport.value.copy(viewport);
+    this.#viewFromClip.value.copy(projection).invert();
+    this.#localFromView.value.copy(view).invert();
+  }
+}
+
+/** @param {Node<'vec4'>} point */
+function projected(point) {
+  return point.xyz.div(point.w);
+}

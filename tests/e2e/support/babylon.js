@@ -1,0 +1,62 @@
+// Runs in the browser: a Babylon.js scene with a blue box and the impostor of a red gem.
+
+import { FreeCamera } from '@babylonjs/core/Cameras/freeCamera.js';
+import { WebGPUEngine } from '@babylonjs/core/Engines/webgpuEngine.js';
+import { StandardMaterial } from '@babylonjs/core/Materials/standardMaterial.js';
+import { Color3, Color4 } from '@babylonjs/core/Maths/math.color.js';
+import { Vector3 } from '@babylonjs/core/Maths/math.vector.js';
+import { CreateBox } from '@babylonjs/core/Meshes/Builders/boxBuilder.js';
+import { Scene } from '@babylonjs/core/scene.js';
+import { Impostors } from 'birnam/babylon';
+import { capture, nextFrame, SIZE } from './canvas.js';
+import './kit.js';
+
+export * from './canvas.js';
+export { Impostors, Scene, Vector3 };
+
+/** The gem's centre is right of and above the middle of the view, so that no flip leaves it in place. */
+export async function stage({ rightHanded = false, reversed = false, antialias = false } = {}) {
+  const canvas = document.body.appendChild(Object.assign(document.createElement('canvas'), { width: SIZE[0], height: SIZE[1] }));
+  const engine = new WebGPUEngine(canvas, { antialias });
+  await engine.initAsync();
+  engine.useReverseDepthBuffer = reversed;
+  const scene = Object.assign(new Scene(engine), { useRightHandedSystem: rightHanded, clearColor: new Color4(0, 0, 0, 1) });
+  const camera = Object.assign(new FreeCamera('camera', new Vector3(0, 1, -8), scene), { minZ: 0.5, maxZ: 100 });
+  camera.setTarget(new Vector3(0, 0, 0));
+  const box = Object.assign(CreateBox('box', { size: 0.8 }, scene), { isVisible: false });
+  box.material = Object.assign(new StandardMaterial('blue', scene), { emissiveColor: Color3.Blue(), disableLighting: true });
+
+  const impostors = await Impostors.create(scene);
+  impostors.birnam.configure({ representation: 'impostor' });
+  const centre = new Vector3(2, 1.5, 1);
+  const gem = await impostors.birnam.bake(await impostors.birnam.createModel(globalThis.kit.gem()), { views: 7, tileSize: 16 });
+  const [id] = impostors.birnam.add(gem, { positions: [2, 0.5, 1] });
+
+  /** The hue at the gem's centre. */
+  const shot = async (name) => {
+    await scene.whenReadyAsync();
+    await nextFrame();
+    engine.beginFrame();
+    scene.render();
+    engine.endFrame();
+    return capture(canvas, name && `babylon-${name}`).hue(Vector3.TransformCoordinates(centre, scene.getTransformMatrix()));
+  };
+  /** With the box before the gem, and then behind it. */
+  const occlusion = async (name) => {
+    const toEye = camera.mode === 0 ? camera.position.subtract(centre).normalize() : camera.position.normalizeToNew();
+    const hues = [];
+    for (const metres of [1.8, -1.8]) {
+      Object.assign(box, { isVisible: true, position: centre.add(toEye.scale(metres)) });
+      hues.push(await shot(`${name}-box-${metres > 0 ? 'before' : 'behind'}`));
+    }
+    box.isVisible = false;
+    return hues;
+  };
+  /** Whether picking where the gem shows finds it, and at a point on it. */
+  const picks = async () => {
+    const { x, y } = Vector3.TransformCoordinates(centre, scene.getTransformMatrix());
+    const hit = await impostors.pick(((1 + x) / 2) * canvas.clientWidth, ((1 - y) / 2) * canvas.clientHeight);
+    return hit?.id === id && Vector3.Distance(hit.point, centre) < 1.2;
+  };
+  return { engine, scene, camera, impostors, shot, occlusion, picks };
+}

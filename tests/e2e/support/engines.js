@@ -1,0 +1,37 @@
+// Pages in which the real three.js and Babylon.js can be imported, and checks of the colours that they draw.
+
+import assert from 'node:assert/strict';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT } from '../../../scripts/setup/shell.js';
+import { launch, open, serve } from './browser.js';
+
+const imports = {
+  birnam: '/birnam/index.js',
+  'birnam/three': '/birnam/three.js',
+  'birnam/babylon': '/birnam/babylon.js',
+  three: '/node_modules/three/build/three.module.js',
+  'three/webgpu': '/node_modules/three/build/three.webgpu.js',
+  'three/tsl': '/node_modules/three/build/three.tsl.js',
+  '@babylonjs/core/': '/node_modules/@babylonjs/core/',
+};
+
+export const IMPORT_MAP = `<script type="importmap">${JSON.stringify({ imports })}</script>`;
+export const ROUTES = { '/birnam/': join(ROOT, 'js'), '/node_modules/': join(ROOT, 'node_modules') };
+
+/** Returns a function that runs a test's body in a fresh page, passing it what one of this folder's modules exports. */
+export async function engineRunner(module) {
+  const origin = await serve({ ...ROUTES, '/blank.html': Buffer.from(`<!doctype html>${IMPORT_MAP}<body>`) });
+  const context = await (await launch()).newContext();
+  const folder = join(ROOT, 'out', 'e2e');
+  mkdirSync(folder, { recursive: true });
+  await context.exposeFunction('keepPicture', (name, url) => writeFileSync(join(folder, `${name}.png`), url.split(',')[1], 'base64'));
+  return async (t, body) => {
+    const page = await open(t, context, `${origin}/blank.html`);
+    const complaints = [];
+    page.on('console', (message) => /^(THREE|BJS)/.test(message.text()) && message.type() !== 'log' && complaints.push(message.text()));
+    const result = await page.evaluate(`import('/support/${module}').then((module) => (${body})(module))`);
+    assert.deepEqual(complaints.filter((text) => !/context (lost|successfully)/.test(text)).slice(0, 3), []);
+    return result;
+  };
+}

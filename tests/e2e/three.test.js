@@ -1,0 +1,188 @@
+// `birnam/three`, in the real three.js.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { engineRunner } from './support/engines.js';
+
+const inBrowser = await engineRunner('three.js');
+const HIDES_THEN_HIDDEN = ['blue', 'red'];
+
+test("impostors and three's objects hide, shadow and show through each other", async (t) => {
+  const seen = await inBrowser(t, async ({ stage, solid, differing, THREE }) => {
+    const { scene, box, ball, impostors, shot, inLine, occlusion } = await stage({ antialias: true });
+    const [sunnySide, shadowSpot] = [[0.5, 2.7, 0.5], [-2, 0, 0]];
+    const alone = await shot('alone');
+    const seen = { floorShade: alone.rgbAt(...shadowSpot)[1] / alone.rgbAt(2, 0, 0)[1], occlusion: await occlusion('msaa') };
+
+    box.visible = true;
+    box.position.set(2.5, 4.7, 0.5);
+    seen.ballShade = (await shot('shadowed')).rgbAt(...sunnySide)[0] / alone.rgbAt(...sunnySide)[0];
+    box.visible = false;
+
+    const pane = solid(new THREE.PlaneGeometry(3, 1), { color: 'blue', transparent: true, opacity: 0.4 }, THREE.MeshBasicMaterial);
+    scene.add(Object.assign(pane, { castShadow: false }));
+    inLine(pane, 2);
+    seen.glass = [(await shot('glass-before')).hueAt(0, 2, 0)];
+    inLine(pane, -2);
+    seen.glass.push((await shot('glass-behind')).hueAt(0, 2, 0));
+    pane.material = new THREE.MeshPhysicalMaterial({ transmission: 1, roughness: 0 });
+    inLine(pane, 2);
+    seen.glass.push((await shot('refracting')).hueAt(0, 2, 0));
+    pane.visible = false;
+
+    // A lamp and fog depend on where each pixel is, so three's own mesh is the reference.
+    const lamp = new THREE.PointLight('white', 12);
+    lamp.position.set(-2, 2, 2);
+    scene.add(lamp).fog = new THREE.Fog('lime', 8, 16);
+    const asImpostor = await shot('lamp-and-fog');
+    impostors.visible = false;
+    const without = await shot();
+    scene.add(ball);
+    const asMesh = await shot('lamp-and-fog-mesh');
+    return { ...seen, error: differing(asImpostor, asMesh) / differing(without, asMesh) };
+  });
+  assert.deepEqual(seen.occlusion, HIDES_THEN_HIDDEN);
+  assert.ok(seen.floorShade < 0.65, `its shadow leaves ${seen.floorShade} of the floor's light`);
+  assert.ok(seen.ballShade < 0.65, `the box's shadow leaves ${seen.ballShade} of its light`);
+  assert.deepEqual(seen.glass, ['magenta', 'red', 'red']);
+  assert.ok(seen.error < 0.15, `${seen.error} of the ball and its shadow differ from three's own`);
+});
+
+test('it follows resizes, viewports, other cameras, post-processing and its own transform', async (t) => {
+  const seen = await inBrowser(t, async ({ stage, THREE, TSL }) => {
+    const parts = await stage({ reversedDepthBuffer: true });
+    const { renderer, scene, camera, impostors, id, shot, occlusion } = parts;
+    const seen = { reversed: await occlusion('reversed') };
+    const { gpuBytes } = await impostors.birnam.stats();
+    for (const width of [120, 140, 160]) {
+      renderer.setSize(width, 0.75 * width);
+      (seen.resized ??= []).push((await shot()).hueAt(0, 2, 0));
+    }
+    seen.leaked = (await impostors.birnam.stats()).gpuBytes - gpuBytes;
+
+    const pipeline = new THREE.RenderPipeline(renderer, TSL.pass(scene, camera).getTextureNode().grba);
+    seen.swapped = await occlusion('post', () => pipeline.render());
+
+    parts.camera = new THREE.OrthographicCamera(-4, 4, 3, -3, 1, 50);
+    parts.camera.position.set(8, 6, 8);
+    parts.camera.lookAt(0, 2, 0);
+    seen.orthographic = await occlusion('orthographic');
+    const halves = await shot('viewports', () => {
+      renderer.setScissorTest(true);
+      [camera, parts.camera].forEach((each, i) => {
+        renderer.setViewport(80 * i, 60 * i, 80, 60);
+        renderer.setScissor(80 * i, 60 * i, 80, 60);
+        renderer.render(scene, each);
+      });
+      renderer.setScissorTest(false);
+      renderer.setViewport(0, 0, 160, 120);
+    });
+    seen.viewports = [halves.hue({ x: -0.5, y: 0.62 }), halves.hue({ x: 0.5, y: -0.5 })];
+
+    parts.camera = camera;
+    impostors.position.set(3, 0, 0);
+    impostors.scale.setScalar(0.5);
+    const moved = await shot('moved');
+    const centre = new THREE.Vector3(3, 1, 0);
+    const hit = await impostors.pick(centre.clone().project(camera), camera);
+    seen.moved = [moved.hueAt(3, 1, 0), moved.hueAt(0, 2, 0), hit.id === id, Math.round(10 * hit.point.distanceTo(centre))];
+    seen.missed = await impostors.pick({ x: 0, y: 0 }, camera);
+    const near = (x) => impostors.near({ x, y: 0, z: 0 }, 1).map((each) => [each.id === id, ...new THREE.Vector3(0, 2, 0).applyMatrix4(each.matrix)]);
+    return { ...seen, near: [near(3.2), near(0)] };
+  });
+  assert.deepEqual(seen, {
+    reversed: HIDES_THEN_HIDDEN,
+    resized: ['red', 'red', 'red'],
+    leaked: 0,
+    swapped: ['blue', 'green'],
+    orthographic: HIDES_THEN_HIDDEN,
+    viewports: ['red', 'red'],
+    moved: ['red', 'grey', true, 5],
+    missed: null,
+    near: [[[true, 3, 1, 0]], []],
+  });
+});
+
+test('it outlives its renderer, and leaves the next one alone when disposed', async (t) => {
+  const seen = await inBrowser(t, async ({ stage, newRenderer }) => {
+    const parts = await stage();
+    const { impostors, shot, occlusion } = parts;
+    await shot();
+    await parts.renderer.dispose();
+    await impostors.birnam.device.lost;
+    parts.renderer = await newRenderer({ logarithmicDepthBuffer: true }).init();
+    const seen = { lost: [impostors.birnam.state, (await shot()).hueAt(0, 2, 0)] };
+    await impostors.setRenderer(parts.renderer);
+    seen.logarithmic = await occlusion('logarithmic');
+    impostors.dispose();
+    impostors.dispose();
+    return { ...seen, disposed: [impostors.birnam.state, (await shot()).hueAt(0, 2, 0)] };
+  });
+  assert.deepEqual(seen, { lost: ['lost', 'grey'], logarithmic: HIDES_THEN_HIDDEN, disposed: ['disposed', 'grey'] });
+});
+
+test('a nested, instanced, batched, skinned and textured object bakes as three draws it', async (t) => {
+  const seen = await inBrowser(t, async ({ Impostors, newRenderer, nextFrame, capture, differing, refusal, THREE }) => {
+    const renderer = newRenderer();
+    const impostors = await Impostors.create(renderer);
+    const unlit = (parameters) => new THREE.MeshBasicMaterial(parameters);
+    const square = () => new THREE.PlaneGeometry(1.6, 1.6);
+    const at = (x, y) => new THREE.Matrix4().makeTranslation(x, y, 0);
+
+    // Red above green, with the top right corner cut out.
+    const drawing = new OffscreenCanvas(32, 32).getContext('2d');
+    Object.assign(drawing, { fillStyle: 'lime' }).fillRect(0, 16, 32, 16);
+    Object.assign(drawing, { fillStyle: '#c04000' }).fillRect(0, 0, 16, 16);
+    const map = Object.assign(new THREE.CanvasTexture(drawing.canvas), { colorSpace: THREE.SRGBColorSpace });
+    const textured = new THREE.Mesh(square(), unlit({ map, alphaTest: 0.5 }));
+    const mirror = new THREE.Group().add(textured, Object.assign(new THREE.Mesh(square().scale(9, 9, 9), unlit()), { visible: false }));
+    mirror.applyMatrix4(at(-2, 1).scale(new THREE.Vector3(-1, 1, 1)));
+
+    const instanced = new THREE.InstancedMesh(square(), unlit(), 2);
+    ['blue', 'yellow'].forEach((color, i) => {
+      instanced.setMatrixAt(i, at(2 * i, 1));
+      instanced.setColorAt(i, new THREE.Color(color));
+    });
+    const batch = new THREE.BatchedMesh(2, 4, 6, unlit({ color: 'cyan' }));
+    const geometry = batch.addGeometry(square());
+    const [first, second] = [batch.addInstance(geometry), batch.addInstance(geometry)];
+    batch.setMatrixAt(second, at(-2, -1)).deleteInstance(first);
+
+    const skinned = new THREE.SkinnedMesh(square(), unlit({ color: 'magenta' }));
+    skinned.geometry.setAttribute('skinIndex', new THREE.Uint16BufferAttribute(new Array(16).fill(0), 4));
+    skinned.geometry.setAttribute('skinWeight', new THREE.Float32BufferAttribute([0, 1, 2, 3].flatMap(() => [1, 0, 0, 0]), 4));
+    const bone = new THREE.Bone();
+    skinned.add(bone).bind(new THREE.Skeleton([bone]));
+    bone.position.set(1.5, -1.2, 0);
+    bone.rotation.z = 0.5;
+
+    const object = new THREE.Group().add(mirror, instanced, batch, skinned);
+    object.position.set(50, 0, 0);
+    object.scale.setScalar(0.9);
+    const camera = new THREE.OrthographicCamera(46, 54, 3, -3, -5, 5);
+    const draw = async (name, shown) => {
+      await nextFrame();
+      renderer.render(new THREE.Scene().add(shown, new THREE.AmbientLight('white', 3)), camera);
+      return capture(renderer.domElement, `three-${name}`);
+    };
+    impostors.birnam.configure({ representation: 'mesh' });
+    impostors.birnam.add(await impostors.bake(object, { views: 3, tileSize: 16 }), { positions: [50, 0, 0] });
+    const [own, baked] = [await draw('object', object), await draw('object-baked', impostors)];
+    const brown = { x: -0.35, y: 0.42 };
+    map.image = null;
+    const refusals = [new THREE.Group(), {}, textured].map((each) => refusal(impostors.bake(each)));
+    return { error: differing(own, baked), browns: [own.rgb(brown), baked.rgb(brown)], refusals: await Promise.all(refusals) };
+  });
+  assert.ok(seen.error < 0.01, `${seen.error} of the picture differs`);
+  for (const rgb of seen.browns) assert.ok([192, 64, 0].every((value, i) => Math.abs(rgb[i] - value) < 8), String(rgb));
+  assert.match(seen.refusals.join('\n'), /^empty-model: .*\ninvalid-argument: .*Object3D.*\ninvalid-argument: .*has not loaded/);
+});
+
+test('it refuses WebGL by name', async (t) => {
+  const [classic, fallback] = await inBrowser(t, async ({ Impostors, newRenderer, refusal }) => {
+    const { WebGLRenderer } = await import('three');
+    return Promise.all([new WebGLRenderer(), newRenderer({ forceWebGL: true })].map((each) => refusal(Impostors.create(each))));
+  });
+  assert.match(classic, /^invalid-argument: `renderer` is a WebGLRenderer.*use WebGPURenderer/);
+  assert.match(fallback, /^no-webgpu: .*WebGL fallback/);
+});
