@@ -40,12 +40,16 @@ function copyPart(part, images) {
   const attribute = (name, values, ...sizes) => {
     const copy = new Float32Array(values === undefined ? [] : numbers(name, values));
     if (values !== undefined && !sizes.some((size) => size * count === copy.length)) {
-      throw badArgument(name, `must hold ${sizes.join(' or ')} numbers for each vertex, not ${copy.length} for ${count}`);
+      throw badArgument(
+        name,
+        `must hold ${sizes.join(' or ')} numbers for each vertex, not ${copy.length} for ${count}`,
+      );
     }
     if (!copy.every(Number.isFinite)) throw badArgument(name, 'must be finite');
     return copy;
   };
-  const corners = indices === undefined ? new Uint32Array(count).map((_, i) => i) : wholeNumbers('indices', indices).slice();
+  const corners =
+    indices === undefined ? new Uint32Array(count).map((_, i) => i) : wholeNumbers('indices', indices).slice();
   if (corners.length % 3 !== 0) throw badArgument(indices ? 'indices' : 'positions', 'must hold whole triangles');
   return {
     positions: attribute('positions', positions, 3),
@@ -81,7 +85,8 @@ function materialJson(material, images) {
 async function copyImage(image) {
   if ('data' in image) {
     const { width, height, data } = image;
-    if (!(data instanceof Uint8Array || data instanceof Uint8ClampedArray)) throw badArgument('image', 'must hold 8-bit RGBA');
+    if (!(data instanceof Uint8Array || data instanceof Uint8ClampedArray))
+      throw badArgument('image', 'must hold 8-bit RGBA');
     return { width, height, data: new Uint8Array(data) };
   }
   const bitmap = await createImageBitmap(image, { colorSpaceConversion: 'none' }).catch((cause) => {
@@ -90,7 +95,9 @@ async function copyImage(image) {
   const scale = Math.min(MAX_DRAWN_SIDE / Math.max(bitmap.width, bitmap.height), 1);
   const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.ceil(side * scale));
   const canvas = new OffscreenCanvas(width, height);
-  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext('2d', { willReadFrequently: true }));
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    canvas.getContext('2d', { willReadFrequently: true })
+  );
   context.imageSmoothingQuality = 'high';
   context.drawImage(bitmap, 0, 0, width, height);
   bitmap.close();

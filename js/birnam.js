@@ -1,19 +1,13 @@
-import { adopt } from './adopt.js';
-import { finite, json, nothingElse, numbers, object, whole, wholeNumbers } from './arguments.js';
+import { finite, json, numbers, object, wholeNumbers } from './arguments.js';
 import { buildModel } from './arrays.js';
-import { Canvas } from './canvas.js';
-import { Core } from './core.js';
+import { Core, createCore } from './core.js';
 import { decodeModel, growModel } from './decode.js';
-import { checkDevice, findAdapter, noWebgpu, requestDevice } from './device.js';
+import { checkDevice, findAdapter } from './device.js';
 import { badArgument } from './error.js';
 import { flagMasks, groupHandles, idsBetween, takeGroup, transformArrays } from './instances.js';
 import { Model, modelHandle } from './model.js';
-import { compiled } from './module.js';
-import { readSource } from './sources.js';
-import { runTask } from './task.js';
+import { Surroundings } from './surroundings.js';
 import { View } from './view.js';
-import { Engine } from './wasm/birnam.js';
-import { abortable, runJob } from './workers.js';
 
 /** @import { Asset } from './asset.js' */
 /** @import { Resolver, Source } from './sources.js' */
@@ -24,8 +18,7 @@ import { abortable, runJob } from './workers.js';
 export class Birnam extends EventTarget {
   #core;
   #view;
-  /** Counts calls, so that a slow terrain or sky does not replace one that was asked for after it. */
-  #latest = { terrain: 0, sky: 0 };
+  #surroundings;
 
   /**
    * @internal
@@ -36,6 +29,7 @@ export class Birnam extends EventTarget {
     if (!(core instanceof Core)) throw badArgument('new Birnam', 'cannot be called. Await Birnam.create');
     this.#core = core;
     this.#view = new View(core, 0);
+    this.#surroundings = new Surroundings(core);
     core.onChange = () => this.dispatchEvent(new Event('statechange'));
   }
 
@@ -50,27 +44,7 @@ export class Birnam extends EventTarget {
    * @returns {Promise<Birnam>}
    */
   static async create(options = {}) {
-    const { canvas: element, device: given, maxGpuBytes, signal, ...rest } = object('options', options);
-    nothingElse(rest, 'canvas, device, maxGpuBytes and signal');
-    if (!globalThis.navigator?.gpu) throw noWebgpu();
-    if (given !== undefined) checkDevice(given);
-    if (maxGpuBytes !== undefined && !(typeof maxGpuBytes === 'number' && maxGpuBytes > 0)) {
-      throw badArgument('maxGpuBytes', 'must be a number above 0');
-    }
-    /** @param {Running} task */
-    const start = async (task) => {
-      const [adapter] = await abortable(Promise.all([given ? undefined : findAdapter(), compiled()]), task.signal);
-      const device = given ?? (await requestDevice(adapter));
-      try {
-        const canvas = element === undefined ? undefined : new Canvas(element);
-        const engine = new Engine(await adopt(device), maxGpuBytes);
-        return new Birnam(new Core({ engine, device, owned: !given, canvas }));
-      } catch (error) {
-        if (!given) device.destroy();
-        throw error;
-      }
-    };
-    return runTask(new AbortController().signal, { signal }, start, (birnam) => birnam.dispose());
+    return new Birnam(await createCore(options));
   }
 
   /** While `'lost'`, `render` does nothing, and edits and `read` work. */
@@ -132,7 +106,11 @@ export class Birnam extends EventTarget {
    * @param {(task: Running) => Promise<Uint8Array>} make
    */
   #model(options, make) {
-    return this.#core.run(object('options', options), async (task) => new Model(await make(task)), (model) => model.dispose());
+    return this.#core.run(
+      object('options', options),
+      async (task) => new Model(await make(task)),
+      (model) => model.dispose(),
+    );
   }
 
   /**
@@ -145,7 +123,8 @@ export class Birnam extends EventTarget {
     const core = this.#core;
     const { signal, onProgress, ...settings } = object('options', options);
     /** @param {Running} task */
-    const bake = async (task) => core.asset(await core.engine.bake(modelHandle(model), json('options', settings), task));
+    const bake = async (task) =>
+      core.asset(await core.engine.bake(modelHandle(model), json('options', settings), task));
     return core.run({ signal, onProgress }, bake, (asset) => asset.dispose());
   }
 
@@ -197,7 +176,9 @@ export class Birnam extends EventTarget {
   add(asset, transforms) {
     const { engine } = this.#core;
     const [positions, rotations, scales] = transformArrays(transforms);
-    return idsBetween(engine.add(this.#core.numberOf('asset', asset), numbers('positions', positions), rotations, scales));
+    return idsBetween(
+      engine.add(this.#core.numberOf('asset', asset), numbers('positions', positions), rotations, scales),
+    );
   }
 
   /**
@@ -296,8 +277,7 @@ export class Birnam extends EventTarget {
    * @param {Partial<T.Environment>} options
    */
   setEnvironment(options) {
-    this.#core.engine.setEnvironment(json('options', options));
-    if (options.sky) this.#latest.sky++;
+    this.#surroundings.setEnvironment(options);
   }
 
   /**
@@ -306,13 +286,7 @@ export class Birnam extends EventTarget {
    * @param {T.Task} [options]
    */
   async loadSky(source, options = {}) {
-    const call = ++this.#latest.sky;
-    await this.#core.run(object('options', options), async (task) => {
-      const { files } = await readSource(source, task);
-      const bytes = new Uint8Array(await files[0].blob.arrayBuffer());
-      task.signal.throwIfAborted();
-      if (call === this.#latest.sky) this.#core.engine.setPanorama(bytes);
-    });
+    await this.#core.run(object('options', options), (task) => this.#surroundings.loadSky(source, task));
   }
 
   /**
@@ -321,18 +295,7 @@ export class Birnam extends EventTarget {
    * @param {T.Task} [options]
    */
   async setTerrain(terrain, options = {}) {
-    const call = ++this.#latest.terrain;
-    await this.#core.run(object('options', options), async (task) => {
-      const { engine } = this.#core;
-      if (terrain === null) return engine.setPlane();
-      /** @type {{ seed?: number, size?: number, height?: number, heights?: T.Numbers }} */
-      const { seed, size, height, heights, ...rest } = object('terrain', terrain);
-      nothingElse(rest, 'seed, size, height and heights');
-      if (heights !== undefined) return engine.setHeights(numbers('heights', heights), finite('size', size));
-      if (seed === undefined) return engine.setPlane(finite('height', height));
-      const hills = await runJob('growHills', [whole('seed', seed), finite('size', size), finite('height', height)], task);
-      if (call === this.#latest.terrain) engine.setHeights(numbers('heights', hills), finite('size', size));
-    });
+    await this.#core.run(object('options', options), (task) => this.#surroundings.setTerrain(terrain, task));
   }
 
   /**

@@ -1,14 +1,43 @@
 // What a Birnam, its views and its assets share, and users do not see.
 
+import { adopt } from './adopt.js';
+import { nothingElse, object } from './arguments.js';
 import { Asset } from './asset.js';
-import { DeviceLink } from './device.js';
+import { Canvas } from './canvas.js';
+import { checkDevice, DeviceLink, findAdapter, noWebgpu, requestDevice } from './device.js';
 import { badArgument, BirnamError } from './error.js';
+import { compiled } from './module.js';
 import { runTask } from './task.js';
+import { Engine } from './wasm/birnam.js';
+import { abortable } from './workers.js';
 
-/** @import { Canvas } from './canvas.js' */
 /** @import { Running } from './task.js' */
-/** @import { Task } from './types.js' */
-/** @import { Engine } from './wasm/birnam.js' */
+/** @import { CreateOptions, Task } from './types.js' */
+
+/** @param {CreateOptions} options */
+export async function createCore(options) {
+  const { canvas: element, device: given, maxGpuBytes, signal, ...rest } = object('options', options);
+  nothingElse(rest, 'canvas, device, maxGpuBytes and signal');
+  if (!globalThis.navigator?.gpu) throw noWebgpu();
+  if (given !== undefined) checkDevice(given);
+  if (maxGpuBytes !== undefined && !(typeof maxGpuBytes === 'number' && maxGpuBytes > 0)) {
+    throw badArgument('maxGpuBytes', 'must be a number above 0');
+  }
+  /** @param {Running} task */
+  const start = async (task) => {
+    const [adapter] = await abortable(Promise.all([given ? undefined : findAdapter(), compiled()]), task.signal);
+    const device = given ?? (await requestDevice(adapter));
+    try {
+      const canvas = element === undefined ? undefined : new Canvas(element);
+      const engine = new Engine(await adopt(device), maxGpuBytes);
+      return new Core({ engine, device, owned: !given, canvas });
+    } catch (error) {
+      if (!given) device.destroy();
+      throw error;
+    }
+  };
+  return runTask(new AbortController().signal, { signal }, start, (core) => core.dispose());
+}
 
 export class Core {
   #engine;

@@ -20,9 +20,11 @@ export async function findAdapter() {
 /** @param {unknown} [cause] */
 export function noWebgpu(cause) {
   let reason = 'This browser has no WebGPU. Use a current Chrome, Edge, Firefox or Safari.';
-  if (globalThis.isSecureContext === false) reason = 'WebGPU needs a secure page. Serve it over HTTPS, or from localhost.';
+  if (globalThis.isSecureContext === false)
+    reason = 'WebGPU needs a secure page. Serve it over HTTPS, or from localhost.';
   else if (globalThis.navigator?.gpu) {
-    reason = 'WebGPU found no usable GPU. Turn on hardware acceleration in the browser, and update the graphics driver.';
+    reason =
+      'WebGPU found no usable GPU. Turn on hardware acceleration in the browser, and update the graphics driver.';
   }
   return new BirnamError('no-webgpu', reason, { cause });
 }
@@ -40,7 +42,8 @@ export async function requestDevice(adapter) {
 
 /** @param {unknown} device */
 export function checkDevice(device) {
-  if (typeof GPUDevice === 'undefined' || !(device instanceof GPUDevice)) throw badArgument('device', 'must be a GPUDevice');
+  if (typeof GPUDevice === 'undefined' || !(device instanceof GPUDevice))
+    throw badArgument('device', 'must be a GPUDevice');
 }
 
 export class DeviceLink {
@@ -88,7 +91,9 @@ export class DeviceLink {
       const wasLost = this.#lost;
       const attempt = async () => this.#engine.setDevice(await adopt(device), task);
       // A host that destroys its old device and calls at once gets here before the news of that loss, which ends the move.
-      await attempt().catch((error) => (!wasLost && this.#lost && move === this.#moves ? attempt() : Promise.reject(error)));
+      await attempt().catch((error) =>
+        !wasLost && this.#lost && move === this.#moves ? attempt() : Promise.reject(error),
+      );
     } finally {
       this.#movesUnderWay--;
     }

@@ -28,7 +28,11 @@ export function idsBetween([start, end]) {
 export function transformArrays(transforms) {
   const { positions, rotations, scales, ...rest } = object('transforms', transforms);
   nothingElse(rest, 'positions, rotations and scales');
-  return [optionalNumbers('positions', positions), optionalNumbers('rotations', rotations), optionalNumbers('scales', scales)];
+  return [
+    optionalNumbers('positions', positions),
+    optionalNumbers('rotations', rotations),
+    optionalNumbers('scales', scales),
+  ];
 }
 
 /**
@@ -70,7 +74,12 @@ export function groupHandles(core, groups) {
     const { asset, ids, transforms, tints, flags } = object('groups', group);
     const [positions, rotations, scales] = transformArrays(transforms);
     const extras = /** @type {const} */ ([rotations, scales, optionalNumbers('tints', tints), flagBytes(flags)]);
-    return /** @type {const} */ ([core.numberOf('asset', asset), wholeNumbers('ids', ids), numbers('positions', positions), ...extras]);
+    return /** @type {const} */ ([
+      core.numberOf('asset', asset),
+      wholeNumbers('ids', ids),
+      numbers('positions', positions),
+      ...extras,
+    ]);
   });
   return checked.map((fields) => new GroupHandle(...fields));
 }

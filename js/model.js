@@ -37,7 +37,8 @@ export class Model {
  * @param {Model} model
  */
 export function modelHandle(model) {
-  if (!(model instanceof Model)) throw badArgument('model', 'must be a Model. Await loadModel, growTree or createModel');
+  if (!(model instanceof Model))
+    throw badArgument('model', 'must be a Model. Await loadModel, growTree or createModel');
   const handle = handles.get(model);
   if (!handle) throw new BirnamError('disposed', '`model` has been disposed. Load it again.');
   return handle;

@@ -16,7 +16,8 @@ import { badArgument, BirnamError } from './error.js';
  */
 export async function runTask(lifetime, { signal: own, onProgress }, work, undo) {
   if (own !== undefined && !(own instanceof AbortSignal)) throw badArgument('signal', 'must be an AbortSignal');
-  if (onProgress !== undefined && typeof onProgress !== 'function') throw badArgument('onProgress', 'must be a function');
+  if (onProgress !== undefined && typeof onProgress !== 'function')
+    throw badArgument('onProgress', 'must be a function');
   const signal = own ? AbortSignal.any([own, lifetime]) : lifetime;
   signal.throwIfAborted();
 

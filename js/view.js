@@ -37,7 +37,13 @@ export class View {
       engine.setMatrices(view, numbers('view', given.view), numbers('projection', given.projection));
     } else {
       const { position, target, up = [0, 1, 0], fovY } = given;
-      engine.setLook(view, numbers('position', position), numbers('target', target), numbers('up', up), finite('fovY', fovY));
+      engine.setLook(
+        view,
+        numbers('position', position),
+        numbers('target', target),
+        numbers('up', up),
+        finite('fovY', fovY),
+      );
     }
   }
 
@@ -118,7 +124,8 @@ export class View {
  * @param {GPUTexture | undefined} value
  */
 function texture(name, value) {
-  if (value !== undefined && !(value instanceof GPUTexture)) throw badArgument(name, 'must be a GPUTexture, not a view of one');
+  if (value !== undefined && !(value instanceof GPUTexture))
+    throw badArgument(name, 'must be a GPUTexture, not a view of one');
   return value;
 }
 

@@ -16,7 +16,15 @@ await main(() => {
   const target = join(CARGO_TARGET_DIR, 'codecs');
   const [profile, folder] = TRUNK_PROFILE === 'release' ? ['web', 'web'] : ['dev', 'debug'];
   const features = ['--no-default-features', '--features=codecs'];
-  run('cargo', ['build', '--lib', `--target=${WASM_TARGET}`, `--profile=${profile}`, '--target-dir', target, ...features]);
+  run('cargo', [
+    'build',
+    '--lib',
+    `--target=${WASM_TARGET}`,
+    `--profile=${profile}`,
+    '--target-dir',
+    target,
+    ...features,
+  ]);
 
   const modules = join(ROOT, 'js', 'wasm');
   const names = profile === 'web' ? ['--remove-name-section', '--remove-producers-section'] : [];

@@ -93,7 +93,10 @@ test('a seeded sequence of edits gives the picture of its end state built afresh
   });
   assert.equal(counts[1], counts[0]);
   assert.ok(edited.filter((value, index) => index % 4 === 3 && value > 128).length > 1000);
-  assert.deepEqual(edited.filter((value, index) => Math.abs(value - fresh[index]) > 2), []);
+  assert.deepEqual(
+    edited.filter((value, index) => Math.abs(value - fresh[index]) > 2),
+    [],
+  );
 });
 
 test('bad arguments are refused by name, and change nothing', async (t) => {
@@ -140,7 +143,11 @@ test('bad arguments are refused by name, and change nothing', async (t) => {
       ['invalid-argument', 'indices', () => part({ indices: [0, 1, 6] })],
       ['invalid-argument', 'fovY', () => birnam.setCamera({ ...FRONT, fovY: 0 })],
       ['invalid-argument', 'target', () => birnam.setCamera({ ...FRONT, target: [0, 0] })],
-      ['invalid-argument', 'view', () => birnam.setCamera({ view: new Float32Array(16), projection: new Float32Array(16) })],
+      [
+        'invalid-argument',
+        'view',
+        () => birnam.setCamera({ view: new Float32Array(16), projection: new Float32Array(16) }),
+      ],
       ['invalid-argument', 'depth', () => birnam.render({ depth: {} })],
       ['invalid-argument', 'width', () => birnam.snapshot({ width: -1, height: 1 })],
       ['invalid-argument', 'pipeline', () => birnam.configure({ shading: 'classes', pipeline: 'fancy' })],
@@ -150,11 +157,15 @@ test('bad arguments are refused by name, and change nothing', async (t) => {
       ['invalid-argument', 'device', () => birnam.setDevice(null)],
     ];
     const failures = [];
-    for (const [code, name, call] of cases) failures.push({ code, name, call: String(call), text: await failure(call) });
+    for (const [code, name, call] of cases)
+      failures.push({ code, name, call: String(call), text: await failure(call) });
     return { failures, unchanged: state() === before };
   });
   const named = ({ code, name, text }) => text.startsWith(`${code}: `) && (!name || text.includes(`\`${name}\``));
-  assert.deepEqual(failures.filter((failure) => !named(failure)), []);
+  assert.deepEqual(
+    failures.filter((failure) => !named(failure)),
+    [],
+  );
   assert.ok(unchanged);
 });
 
@@ -163,7 +174,9 @@ test('a model is made from typed arrays and any kind of image', async (t) => {
     const birnam = await Birnam.create();
     birnam.setCamera({ ...FRONT, position: [0, 1.5, 3], target: [0, 1.5, 0] });
     const canvas = new OffscreenCanvas(1, 2);
-    canvas.getContext('2d').putImageData(new ImageData(new Uint8ClampedArray([0, 0, 255, 255, 255, 0, 0, 255]), 1), 0, 0);
+    canvas
+      .getContext('2d')
+      .putImageData(new ImageData(new Uint8ClampedArray([0, 0, 255, 255, 255, 0, 0, 255]), 1), 0, 0);
     const pixels = { width: 1, height: 2, data: new Uint8Array([0, 255, 0, 255, 255, 0, 0, 255]) };
     const seen = [];
     for (const image of [pixels, canvas, await canvas.convertToBlob()]) {
@@ -179,5 +192,8 @@ test('a model is made from typed arrays and any kind of image', async (t) => {
     }
     return seen;
   });
-  assert.deepEqual(seen, ['green', 'blue', 'blue'].map((top) => [top, 2, [1, 2, 0]]));
+  assert.deepEqual(
+    seen,
+    ['green', 'blue', 'blue'].map((top) => [top, 2, [1, 2, 0]]),
+  );
 });

@@ -84,22 +84,32 @@ test('calls overlap, and dispose rejects those under way', async (t) => {
     const scatter = () => birnam.scatter({ assets: [asset], count: 20_000, spacing: 3, center: [0, 0, 1000] });
     const [[green, blue], one, two, during] = await Promise.all([bakes, scatter(), scatter(), middle(birnam)]);
     const colors = [during];
-    for (const [from, to] of [[asset, green], [green, blue]]) {
+    for (const [from, to] of [
+      [asset, green],
+      [green, blue],
+    ]) {
       birnam.replaceAsset(from, to);
       colors.push(await middle(birnam));
     }
 
     const view = birnam.createView();
-    const pending = [birnam.bake(models[1], TINY), birnam.growTree('oak'), middle(birnam), birnam.stats()].map((task) => failure(() => task));
+    const pending = [birnam.bake(models[1], TINY), birnam.growTree('oak'), middle(birnam), birnam.stats()].map((task) =>
+      failure(() => task),
+    );
     birnam.dispose();
     [birnam, blue, view, models[0]].forEach((twice) => twice.dispose());
-    const later = [() => birnam.render(), () => view.render(), () => birnam.read(), () => birnam.growTree('oak')].map(failure);
+    const later = [() => birnam.render(), () => view.render(), () => birnam.read(), () => birnam.growTree('oak')].map(
+      failure,
+    );
     const codes = (await Promise.all([...pending, ...later])).map((text) => text.split(':')[0]);
     return { colors, ids: new Set([...ids, ...one, ...two]).size, progress, codes };
   });
   assert.deepEqual(seen.colors, ['red', 'green', 'blue']);
   assert.equal(seen.ids, 40_001);
-  assert.deepEqual(seen.progress, seen.progress.toSorted((a, b) => a - b));
+  assert.deepEqual(
+    seen.progress,
+    seen.progress.toSorted((a, b) => a - b),
+  );
   assert.equal(seen.progress.at(-1), 1);
   assert.deepEqual(seen.codes, Array(8).fill('disposed'));
 });
@@ -123,7 +133,10 @@ test('memory is flat over 100 rounds of bake, scatter and dispose', async (t) =>
   const rounds = await inBrowser(t, async ({ Birnam, gem }) => {
     // Counted at the device, so that it does not rest on Birnam's own account.
     const live = new Set();
-    for (const [create, { prototype }] of [['createBuffer', GPUBuffer], ['createTexture', GPUTexture]]) {
+    for (const [create, { prototype }] of [
+      ['createBuffer', GPUBuffer],
+      ['createTexture', GPUTexture],
+    ]) {
       const [make, destroy] = [GPUDevice.prototype[create], prototype.destroy];
       GPUDevice.prototype[create] = function (descriptor) {
         const made = make.call(this, descriptor);

@@ -49,8 +49,14 @@ test('a frame writes one buffer and creates nothing, and an edit uploads in prop
 
   for (const [few, many] of Object.values(scenes)) {
     assert.deepEqual(many, few);
-    assert.deepEqual(many.filter((call) => call.includes('.write')), ['GPUQueue.writeBuffer']);
-    assert.deepEqual(many.filter((call) => call.startsWith('GPUDevice.create')), ['GPUDevice.createCommandEncoder']);
+    assert.deepEqual(
+      many.filter((call) => call.includes('.write')),
+      ['GPUQueue.writeBuffer'],
+    );
+    assert.deepEqual(
+      many.filter((call) => call.startsWith('GPUDevice.create')),
+      ['GPUDevice.createCommandEncoder'],
+    );
     assert.equal(many.at(-1), 'GPUQueue.submit');
   }
   // The store holds 32 MB. An edit may send the whole chunk that an instance is in: 64 slots of 32 bytes, and its bounds.

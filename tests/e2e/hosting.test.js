@@ -29,14 +29,21 @@ test("it draws over a host's target on the host's device, and leaves both alone"
     };
     /** The host fills its target with a blue wall at a depth, and Birnam draws in the right half. */
     const draw = async (view, samples, depthClearValue) => {
-      const [color, depth, resolved] = [texture('rgba8unorm', samples), texture('depth24plus', samples), texture('rgba8unorm', 1)];
+      const [color, depth, resolved] = [
+        texture('rgba8unorm', samples),
+        texture('depth24plus', samples),
+        texture('rgba8unorm', 1),
+      ];
       const pass = (attachment, depthStencilAttachment) => {
         const encoder = device.createCommandEncoder();
         const colorAttachments = [{ view: color.createView(), storeOp: 'store', ...attachment }];
         encoder.beginRenderPass({ colorAttachments, depthStencilAttachment }).end();
         device.queue.submit([encoder.finish()]);
       };
-      pass({ loadOp: 'clear', clearValue: [0, 0, 1, 1] }, { view: depth.createView(), depthLoadOp: 'clear', depthStoreOp: 'store', depthClearValue });
+      pass(
+        { loadOp: 'clear', clearValue: [0, 0, 1, 1] },
+        { view: depth.createView(), depthLoadOp: 'clear', depthStoreOp: 'store', depthClearValue },
+      );
       view.render({ color, depth, viewport: [32, 0, 32, 32] });
       if (samples > 1) pass({ loadOp: 'load', resolveTarget: resolved.createView() });
       return Promise.all([16, 48].map((x) => texel(device, samples > 1 ? resolved : color, x, 16)));
@@ -62,7 +69,10 @@ test("it draws over a host's target on the host's device, and leaves both alone"
     seen.untouched = [device.onuncapturederror === handler, !Object.hasOwn(navigator.gpu, 'requestAdapter')];
     return seen;
   });
-  const [behind, before] = [['blue', 'red'], ['blue', 'blue']];
+  const [behind, before] = [
+    ['blue', 'red'],
+    ['blue', 'blue'],
+  ];
   assert.deepEqual(seen, {
     reversed: [behind, before],
     forward: [behind, before],

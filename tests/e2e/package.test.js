@@ -31,7 +31,10 @@ test('five lines show a million distinct trees to the horizon', async (t) => {
   const oak = models ? readFileSync(join(models, 'vegetation', 'ez_oak.glb')) : cone({ height: 65 });
   const size = [240, 136];
   writePage(project, code, { size });
-  const picture = await screenshot(await runPage(t, browser, await serve({ '/': project, '/ez_oak.glb': oak }), size), 'example');
+  const picture = await screenshot(
+    await runPage(t, browser, await serve({ '/': project, '/ez_oak.glb': oak }), size),
+    'example',
+  );
   // The horizon is 41% of the way down.
   assert.equal(share(picture, [0, 0.39], isGreen), 0);
   assert.ok(share(picture, [0.43, 0.5], isGreen) > 0.95);
@@ -73,19 +76,29 @@ test('its types describe it, and catch mistakes', () => {
   writeFileSync(join(project, 'check.ts'), source);
   const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2022', '--lib', 'es2022,dom'];
   const tsc = join(ROOT, 'node_modules', 'typescript', 'bin', 'tsc');
-  const { stdout, status } = spawnSync(process.execPath, [tsc, ...flags, 'check.ts'], { cwd: project, encoding: 'utf8' });
+  const { stdout, status } = spawnSync(process.execPath, [tsc, ...flags, 'check.ts'], {
+    cwd: project,
+    encoding: 'utf8',
+  });
   assert.deepEqual({ stdout, status }, { stdout: '', status: 0 });
 });
 
-test('the first download is at most 600 KB gzipped', { skip: process.env.BIRNAM_QUICK && 'the build is unoptimised' }, async (t) => {
-  writePage(project, examplesIn('docs/api.md')[0]);
-  const fetched = new Set();
-  const context = await browser.newContext();
-  context.on('request', (request) => fetched.add(new URL(request.url()).pathname));
-  await runPage(t, context, await serve({ '/': project, '/tree.glb': cone() }));
-  const files = [...fetched].filter((path) => path.startsWith('/node_modules/'));
-  const bytes = files.reduce((sum, path) => sum + gzipSync(readFileSync(join(project, path))).length, 0);
-  t.diagnostic(`${bytes} bytes in ${files.length} files`);
-  assert.deepEqual(files.filter((path) => path.endsWith('.wasm')), ['/node_modules/birnam/js/wasm/birnam_bg.wasm']);
-  assert.ok(bytes <= 600_000, `${bytes} bytes`);
-});
+test(
+  'the first download is at most 600 KB gzipped',
+  { skip: process.env.BIRNAM_QUICK && 'the build is unoptimised' },
+  async (t) => {
+    writePage(project, examplesIn('docs/api.md')[0]);
+    const fetched = new Set();
+    const context = await browser.newContext();
+    context.on('request', (request) => fetched.add(new URL(request.url()).pathname));
+    await runPage(t, context, await serve({ '/': project, '/tree.glb': cone() }));
+    const files = [...fetched].filter((path) => path.startsWith('/node_modules/'));
+    const bytes = files.reduce((sum, path) => sum + gzipSync(readFileSync(join(project, path))).length, 0);
+    t.diagnostic(`${bytes} bytes in ${files.length} files`);
+    assert.deepEqual(
+      files.filter((path) => path.endsWith('.wasm')),
+      ['/node_modules/birnam/js/wasm/birnam_bg.wasm'],
+    );
+    assert.ok(bytes <= 600_000, `${bytes} bytes`);
+  },
+);

@@ -27,13 +27,17 @@ async function canvasWhen(page, name, passes) {
 }
 
 test('it grows a million trees, under a sky', async (t) => {
-  const page = await open(t, browser, `${origin}/?variants=4&scale=1&haze=0&${LIGHT}`, { viewport: { width: 240, height: 150 } });
+  const page = await open(t, browser, `${origin}/?variants=4&scale=1&haze=0&${LIGHT}`, {
+    viewport: { width: 240, height: 150 },
+  });
   await ready(page);
   const picture = await canvasWhen(page, 'forest', (picture) => share(picture, [0.6, 1], isGreen) > 0.7);
   assert.ok(share(picture, [0, 0.1], (r, g, b) => b > r && b > 120) > 0.9, 'the top is sky');
   assert.ok(detail(picture, [0.6, 1]) > 3, 'the trees are distinct');
   assert.equal(await page.textContent('#census'), '1,000,000 trees');
-  await page.waitForFunction(() => /Instances1,000,000.*splats[1-9].*GPU memory\d+ MB/.test(document.querySelector('#figures').textContent));
+  await page.waitForFunction(() =>
+    /Instances1,000,000.*splats[1-9].*GPU memory\d+ MB/.test(document.querySelector('#figures').textContent),
+  );
   assert.equal(await page.locator('.error').count(), 0);
 });
 
@@ -78,11 +82,14 @@ test('keys, the mouse and the panel steer it, and its address brings the view ba
 test('dropped models join the forest, a sky lights it, and a bad file is named', async (t) => {
   const page = await open(t, browser, `${SMALL}&view=canopy&shading=albedo`, DESKTOP);
   const drop = async (name, bytes) => {
-    const dataTransfer = await page.evaluateHandle(([name, bytes]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([new Uint8Array(bytes)], name));
-      return transfer;
-    }, [name, [...bytes]]);
+    const dataTransfer = await page.evaluateHandle(
+      ([name, bytes]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(bytes)], name));
+        return transfer;
+      },
+      [name, [...bytes]],
+    );
     await page.dispatchEvent('canvas', 'drop', { dataTransfer });
   };
   const isMagenta = (r, g, b) => r > g + 60 && b > g + 60;
@@ -107,12 +114,13 @@ test('it fits a phone, follows its pixel ratio and takes touch', async (t) => {
   const page = await open(t, browser, `${SMALL}&mode=fly`, phone);
   await ready(page);
   assert.equal(await page.evaluate(() => document.querySelector('canvas').width), 360 * 2 * 0.15);
-  for (const control of await page.locator('summary, nav button, #modes label, #stick').all()) {
+  for (const control of await page.locator('summary, footer button, #modes label, #stick').all()) {
     const { x, y, width, height } = await control.boundingBox();
     assert.ok(x >= 0 && y >= 0 && x + width <= 360 && y + height <= 640, `${await control.textContent()} is in view`);
   }
   const session = await page.context().newCDPSession(page);
-  const touch = (type, ...xs) => session.send('Input.dispatchTouchEvent', { type, touchPoints: xs.map((x, id) => ({ x, y: 300, id })) });
+  const touch = (type, ...xs) =>
+    session.send('Input.dispatchTouchEvent', { type, touchPoints: xs.map((x, id) => ({ x, y: 300, id })) });
   await touch('touchStart', 150, 210);
   await touch('touchMove', 100, 260);
   await touch('touchEnd');

@@ -54,7 +54,8 @@ export function addressOf(state) {
   url.search = state.model ? String(new URLSearchParams({ model: state.model })) : '';
   const defaults = new Map(Object.entries(readState(url.search)));
   for (const [name, value] of Object.entries(state)) {
-    if (value !== defaults.get(name)) url.searchParams.set(name, String(typeof value === 'boolean' ? Number(value) : value));
+    if (value !== defaults.get(name))
+      url.searchParams.set(name, String(typeof value === 'boolean' ? Number(value) : value));
   }
   return url.href.replaceAll('%2C', ',');
 }
@@ -71,5 +72,7 @@ export function writePose({ position, target }) {
 export function readPose(text) {
   const values = text.split(',').map(Number);
   const [x, y, z, u, v, w] = values;
-  return values.length === 6 && values.every((value) => Math.abs(value) < 1e7) ? { position: [x, y, z], target: [u, v, w] } : undefined;
+  return values.length === 6 && values.every((value) => Math.abs(value) < 1e7)
+    ? { position: [x, y, z], target: [u, v, w] }
+    : undefined;
 }

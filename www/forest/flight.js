@@ -65,7 +65,7 @@ export class Flight {
     for (let next = 1; ; next++) {
       const poses = stops();
       yield* this.#leg(poses[next % poses.length], TOUR_LEG_S);
-      for (let time = 0; time < TOUR_PAUSE_S; ) {
+      for (let time = 0; time < TOUR_PAUSE_S;) {
         const seconds = yield;
         time += seconds;
         this.#rig.yaw += 0.06 * seconds * Math.sin((Math.PI * time) / TOUR_PAUSE_S);

@@ -86,7 +86,13 @@ export class Loop {
     this.#sample.pending = false;
     if (!stats) return;
     const { width, height } = canvas;
-    showReadout(stats, { intervalMs: (now - since) / frames, cpuMs: cpuMs / frames, width, height, scale: resolution.scale });
+    showReadout(stats, {
+      intervalMs: (now - since) / frames,
+      cpuMs: cpuMs / frames,
+      width,
+      height,
+      scale: resolution.scale,
+    });
     if (!this.busy) resolution.observe(stats.passes.at(-1)?.milliseconds || this.#last.costMs, now);
   }
 }

@@ -8,5 +8,8 @@ try {
   const canvas = byId('forest', HTMLCanvasElement);
   await new Page(await Birnam.create({ canvas }), canvas, readState(location.search)).start();
 } catch (error) {
-  giveUp(error instanceof Error ? error.message : String(error), error instanceof BirnamError && error.code === 'no-webgpu');
+  giveUp(
+    error instanceof Error ? error.message : String(error),
+    error instanceof BirnamError && error.code === 'no-webgpu',
+  );
 }

@@ -45,7 +45,12 @@ export class Page {
     const { seed, views, tileSize } = state;
     this.#forest = new Forest(birnam, { seed, bake: { ...(views && { views }), ...(tileSize && { tileSize }) } });
     this.#resolution = new Resolution(canvas);
-    this.#loop = new Loop({ birnam, canvas, resolution: this.#resolution, advance: (seconds) => this.#advance(seconds) });
+    this.#loop = new Loop({
+      birnam,
+      canvas,
+      resolution: this.#resolution,
+      advance: (seconds) => this.#advance(seconds),
+    });
   }
 
   async start() {
@@ -81,6 +86,10 @@ export class Page {
 
   /** @param {Partial<State>} changes */
   #change(changes) {
+    if (changes.variants === 0 && !this.#forest.hasGuests) {
+      tell('Add a model first: drop a glTF file on the page.');
+      return showInputs(this.#state);
+    }
     Object.assign(this.#state, changes);
     /** @param {(keyof State)[]} names */
     const touches = (...names) => names.some((name) => name in changes);
@@ -125,7 +134,9 @@ export class Page {
       const { count, variants, undergrowth } = state;
       this.#loop.busy = true;
       const label = variants > 0 ? 'Growing and baking trees' : 'Planting';
-      await withProgress(label, (onProgress) => forest.plant({ count, variants, undergrowth, onPlanted, signal, onProgress }));
+      await withProgress(label, (onProgress) =>
+        forest.plant({ count, variants, undergrowth, onPlanted, signal, onProgress }),
+      );
     };
     const settle = () => {
       this.#loop.busy = false;
@@ -154,7 +165,9 @@ export class Page {
       await withProgress(`Loading ${name}`, async (report) => {
         const model = await this.#birnam.loadModel(source, { onProgress: (done) => report(done / 2) });
         model.warnings.slice(0, 3).forEach(tell);
-        await this.#forest.invite(model, { onProgress: (done) => report((1 + done) / 2) }).finally(() => model.dispose());
+        await this.#forest
+          .invite(model, { onProgress: (done) => report((1 + done) / 2) })
+          .finally(() => model.dispose());
       });
       return true;
     } catch (error) {

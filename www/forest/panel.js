@@ -18,7 +18,9 @@ const LABELS = {
 };
 
 function inputs() {
-  return /** @type {(HTMLInputElement | HTMLSelectElement)[]} */ ([...document.querySelectorAll('input[name], select[name]')]);
+  return /** @type {(HTMLInputElement | HTMLSelectElement)[]} */ ([
+    ...document.querySelectorAll('input[name], select[name]'),
+  ]);
 }
 
 /**

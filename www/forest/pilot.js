@@ -39,9 +39,15 @@ export class Pilot {
     this.#flight = new Flight(rig);
     this.#controls = new Controls({ canvas, stick: byId('stick', HTMLElement), rig, onSteer: () => this.#steer() });
     this.#buttons = NAMES.map((name, index) =>
-      element('button', { onclick: () => this.#visit(name), ariaKeyShortcuts: String(index + 1) }, VIEWPOINTS[name].label),
+      element(
+        'button',
+        { onclick: () => this.#visit(name), ariaKeyShortcuts: String(index + 1) },
+        VIEWPOINTS[name].label,
+      ),
     );
-    this.#tour.before(...this.#buttons);
+    byId('views', HTMLElement).append(...this.#buttons);
+    // Left with the focus, a mode that was clicked would take the arrow keys for itself.
+    byId('modes', HTMLElement).onpointerup = () => setTimeout(() => canvas.focus({ focusVisible: false }));
     this.#tour.onclick = () => this.#toggleTour();
     addEventListener('keydown', (event) => {
       const name = NAMES[Number(/^Digit(\d)$/.exec(event.code)?.[1]) - 1];
@@ -118,7 +124,9 @@ export class Pilot {
   }
 
   #showButtons() {
-    this.#buttons.forEach((button, index) => (button.ariaPressed = String(!this.#steered && NAMES[index] === this.#state.view)));
+    this.#buttons.forEach(
+      (button, index) => (button.ariaPressed = String(!this.#steered && NAMES[index] === this.#state.view)),
+    );
     this.#tour.ariaPressed = String(this.#flight.touring);
   }
 }

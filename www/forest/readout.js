@@ -17,8 +17,8 @@ const ms = (value) => `${value.toFixed(value < 10 ? 2 : 1)} ms`;
 export function showReadout({ instances, gpuBytes, drawn, passes }, { intervalMs, cpuMs, width, height, scale }) {
   const gpuMs = passes.at(-1)?.milliseconds;
   const rate = 1000 / intervalMs;
-  const headline = `${rate.toFixed(rate < 10 ? 1 : 0)} fps`;
-  byId('headline', HTMLElement).textContent = gpuMs ? `${headline} · GPU ${ms(gpuMs)}` : headline;
+  const gpu = element('span', {}, gpuMs ? ` · GPU ${ms(gpuMs)}` : '');
+  byId('headline', HTMLElement).replaceChildren(`${rate.toFixed(rate < 10 ? 1 : 0)} fps`, gpu);
 
   const rows = [
     ['Frame', ms(intervalMs)],

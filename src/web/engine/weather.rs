@@ -13,6 +13,12 @@ pub fn grow_hills(seed: u32, size_m: f32, height_m: f32) -> Result<Vec<f32>> {
     Ok(Terrain::from_seed(seed, size_m, height_m)?.heights().to_vec())
 }
 
+/// A job for the worker: the bytes of the sky in a Radiance file.
+#[wasm_bindgen(js_name = decodeSky)]
+pub fn decode_sky(hdr: &[u8]) -> Result<Vec<u8>> {
+    Ok(Sky::from_hdr(hdr)?.to_bytes())
+}
+
 #[wasm_bindgen]
 impl Engine {
     pub fn environment(&self) -> Result<String> {
@@ -25,8 +31,8 @@ impl Engine {
     }
 
     #[wasm_bindgen(js_name = setPanorama)]
-    pub fn set_panorama(&self, hdr: &[u8]) -> Result<()> {
-        self.0.set_panorama(Sky::from_hdr(hdr)?)
+    pub fn set_panorama(&self, sky: &[u8]) -> Result<()> {
+        self.0.set_panorama(Sky::from_bytes(sky)?)
     }
 
     #[wasm_bindgen(js_name = setHeights)]

@@ -6,6 +6,7 @@ mod atmosphere;
 mod hdr;
 mod panorama;
 mod sun;
+mod wire;
 
 use glam::Vec3;
 use half::f16;

@@ -17,8 +17,14 @@ const IMPORT_MAP = '<script type="importmap">{ "imports": { "birnam": "./node_mo
 export function npm(cwd, ...args) {
   const { npm_execpath: script } = process.env;
   // The settings of the npm that runs the tests would point this one at the checkout.
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(config_local_prefix|package|command)/.test(name)));
-  const result = spawnSync(script ? process.execPath : 'npm', [...(script ? [script] : []), ...args], { cwd, env, encoding: 'utf8' });
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^npm_(config_local_prefix|package|command)/.test(name)),
+  );
+  const result = spawnSync(script ? process.execPath : 'npm', [...(script ? [script] : []), ...args], {
+    cwd,
+    env,
+    encoding: 'utf8',
+  });
   assert.equal(result.status, 0, result.stderr);
   return result.stdout;
 }
@@ -49,7 +55,11 @@ export async function runPage(t, browser, origin, size = [160, 90]) {
   const page = await open(t, browser, 'about:blank', { viewport: { width: size[0], height: size[1] } });
   const failed = new Promise((_, reject) => {
     page.on('pageerror', reject);
-    page.on('console', (message) => message.type() === 'assert' && reject(new Error(`Assertion at ${JSON.stringify(message.location())}`)));
+    page.on(
+      'console',
+      (message) =>
+        message.type() === 'assert' && reject(new Error(`Assertion at ${JSON.stringify(message.location())}`)),
+    );
   });
   await page.goto(origin);
   await Promise.race([failed, page.waitForFunction(() => document.title === 'done', null, { polling: 200 })]);
