@@ -9,6 +9,7 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("textures", "textures", &[]),
     ("capture", "capture", &[]),
     ("filter", "filter", &[]),
+    ("pack_layers", "pack_layers", &[]),
     ("upload", "upload", &[]),
     ("ground_map", "ground_map", &[]),
     ("cull", "cull", &[]),

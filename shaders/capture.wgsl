@@ -3,9 +3,19 @@
 import package::shared::batch::{batch, captured_tiles};
 import package::shared::dither::sample_bits;
 import package::shared::material::{
-    MeshVertex, material_has, material_samples, material_surface, MATERIAL_BLEND, MATERIAL_MASK,
+    MeshVertex, material_coverage, material_has, material_samples, material_surface,
+    MATERIAL_BLEND, MATERIAL_GLASS, MATERIAL_MASK,
 };
 import package::shared::surface::{SurfaceTargets, surface_targets};
+
+// The depth of the layer before the one being peeled.
+@group(0) @binding(2) var peeled_depth: texture_depth_multisampled_2d;
+
+// WebGPU's four samples, from the pixel's centre.
+const SAMPLE_X = vec4f(-0.125, 0.375, -0.375, 0.125);
+const SAMPLE_Y = vec4f(-0.375, -0.125, 0.125, 0.375);
+// Surfaces nearer together than this share of a tile's depth are one layer. It is half of what eight bits resolve.
+const THINNEST_LAYER: f32 = 0.002;
 
 struct CaptureVaryings {
     @builtin(position) clip: vec4f,
@@ -32,15 +42,43 @@ fn capture_vertex(vertex: MeshVertex, @builtin(instance_index) view: u32) -> Cap
     );
 }
 
-@fragment
-fn capture_fragment(in: CaptureVaryings, @builtin(front_facing) front: bool) -> SurfaceTargets {
+fn captured_surface(in: CaptureVaryings, front: bool) -> SurfaceTargets {
     var samples = 0xfu;
     if material_has(MATERIAL_MASK | MATERIAL_BLEND) {
         // A picture that never moves can dither every pixel, which gives finer steps of coverage.
         let pixel = vec2u(in.clip.xy);
         samples = sample_bits(material_samples(in.uvs, in.normal.w, in.triangle + pixel.x * 0x9e37u + pixel.y * 0x79b90000u, pixel));
     }
+    if batch.cutoff > 0.0 && material_has(MATERIAL_BLEND) {
+        samples = select(0u, 0xfu, material_coverage(in.uvs, in.normal.w) >= batch.cutoff);
+    }
     var surface = material_surface(in.position, in.normal.xyz, in.uvs, in.shade, front);
     surface.emission /= batch.emission_scale;
     return surface_targets(surface, samples);
+}
+
+@fragment
+fn capture_fragment(in: CaptureVaryings, @builtin(front_facing) front: bool) -> SurfaceTargets {
+    return captured_surface(in, front);
+}
+
+// Keeps only the samples behind the layer before.
+@fragment
+fn peel_fragment(in: CaptureVaryings, @builtin(front_facing) front: bool) -> SurfaceTargets {
+    var targets = captured_surface(in, front);
+    let slope = vec2(dpdx(in.clip.z), dpdy(in.clip.z));
+    // Glass is a solid to march into, and is told from a leaf by its translucency.
+    let glass = material_has(MATERIAL_GLASS);
+    targets.samples = select(targets.samples, 0xfu, glass);
+    targets.material.w = select(min(targets.material.w, 0.7), 1.0, glass);
+    if batch.layer > 0u {
+        let pixel = vec2u(in.clip.xy);
+        let before = vec4(
+            textureLoad(peeled_depth, pixel, 0), textureLoad(peeled_depth, pixel, 1),
+            textureLoad(peeled_depth, pixel, 2), textureLoad(peeled_depth, pixel, 3),
+        );
+        let own = in.clip.z + slope.x * SAMPLE_X + slope.y * SAMPLE_Y;
+        targets.samples &= sample_bits(own > before + THINNEST_LAYER + 0.1 * length(slope));
+    }
+    return targets;
 }

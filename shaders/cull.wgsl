@@ -6,9 +6,9 @@
 import package::shared::assets::{assets, MESH_LEVELS};
 import package::shared::card::Card;
 import package::shared::card_setup::{covered_pixels, place_card};
-import package::shared::frame::{frame, clip_row, pixel_width_at, toward_eye, world_from_true, MESHES_ALWAYS};
+import package::shared::frame::{frame, clip_row, pixel_width_at, world_from_true, MESHES_ALWAYS};
 import package::shared::instance::{
-    Instance, chunks, instance_in_view, instance_pixels, instance_reach, load_instance, mesh_share, LARGEST_LEAN,
+    Instance, chunks, instance_in_view, instance_pixels, load_instance, mesh_share, LARGEST_LEAN,
 };
 import package::shared::lists::{
     CardEntry, Counters, MeshEntry, Plan, workgroup_item, DISPATCH_WIDTH, SIZE_CLASSES,
@@ -37,7 +37,7 @@ fn size_class(index: u32) -> u32 {
     let depth = dot(center, frame.forward);
     let reach = dot(half_size, abs(frame.forward));
     var seen = depth + reach > frame.near && depth - reach < frame.far;
-    let widened = clip_row(3u) * (1.0 + 8.0 / f32(min(frame.size.x, frame.size.y)));
+    let widened = clip_row(3u) * (1.0 + (8.0 + frame.marker_pixels) / f32(min(frame.size.x, frame.size.y)));
     for (var side = 0u; side < 4u; side++) {
         let plane = widened + clip_row(side / 2u) * select(1.0, -1.0, side % 2u == 0u);
         seen = seen && dot(plane, vec4(center, 1.0)) > -dot(half_size, abs(plane.xyz));
@@ -155,9 +155,7 @@ fn classify_instances(@builtin(workgroup_id) group: vec3u, @builtin(local_invoca
     }
     let index = atomicAdd(&counters.cards, 1u);
     if index < frame.card_capacity {
-        let away = -normalize(toward_eye(instance.center));
-        let nearest = dot(instance.center, away) - instance_reach(instance, away);
         cards[index] = placed.card;
-        card_entries[index] = CardEntry(pixels.xz | (pixels.yw << vec2(16u)), nearest, index);
+        card_entries[index] = CardEntry(pixels.xz | (pixels.yw << vec2(16u)), placed.nearest, index);
     }
 }

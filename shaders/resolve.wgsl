@@ -20,7 +20,7 @@ import package::shared::splat_cells::{cell_word, coverage_of, decode_splat_depth
 import package::shared::store::INSTANCE_SELECTED;
 import package::shared::sunlight::pack_shadow;
 import package::shared::surface::surface_from_targets;
-import package::techniques::technique::technique_trace;
+import package::techniques::technique::{technique_fade, technique_trace};
 
 @group(0) @binding(28) var<storage> splat_sums: array<u32>;
 
@@ -56,7 +56,8 @@ fn gather_layer(gathered: Gathered, paint: Paint, alpha: f32, depth: f32, sample
 
 fn gather_cards(pixel: vec2u, ray: Ray, behind: vec4f) -> Gathered {
     var gathered = Gathered(no_layers(), vec4(1.0));
-    var limit = min(max(max(behind.x, behind.y), max(behind.z, behind.w)), frame.far);
+    let farthest = max(max(behind.x, behind.y), max(behind.z, behind.w));
+    var limit = min(farthest, frame.far);
     let scale = sort_scale(ray);
     var walk = start_walk();
     loop {
@@ -74,7 +75,8 @@ fn gather_cards(pixel: vec2u, ray: Ray, behind: vec4f) -> Gathered {
         if depth < limit && depth > frame.near && any(samples) {
             let selected = style_has(card.style, INSTANCE_SELECTED);
             let paint = paint_of(card_surface(card, hit), ray_point(ray, depth), depth, card.texel_width, selected, CARD_COLOR);
-            gathered = gather_layer(gathered, paint, min(hit.albedo.a, 1.0), depth, samples);
+            let alpha = min(hit.albedo.a, 1.0) * technique_fade(card, ray, farthest - depth);
+            gathered = gather_layer(gathered, paint, alpha, depth, samples);
             limit = min(limit, opaque_depth(gathered.layers, OPAQUE));
         }
     }

@@ -25,6 +25,10 @@ struct AssetRecord {
     first_tile: u32,
     // The technique's own.
     parameters: vec4f,
+    details: vec4f,
+    // For techniques with few views: the model's relative area along each axis, and the share of its rectangles
+    // that it fills, or 0 if it is porous.
+    outline: vec4f,
     tile_size: u32,
     last_level: u32,
     emission_scale: f32,

@@ -37,6 +37,11 @@ fn card_level(card: Card) -> u32 {
     return card.asset_level >> 16u;
 }
 
+fn inverse_rows(m: mat3x3f) -> mat3x3f {
+    let cofactors = mat3x3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+    return cofactors * (1.0 / dot(m[0], cofactors[0]));
+}
+
 // A depth along it is the same depth along the world ray.
 fn object_ray(card: Card, ray: Ray) -> Ray {
     return Ray(vec4(ray.origin, 1.0) * card.object_from_world, vec4(ray.direction, 0.0) * card.object_from_world);

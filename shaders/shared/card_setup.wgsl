@@ -1,8 +1,8 @@
 // Turns an instance into a card: its views, its atlas level and its rectangle on the screen.
 
-import package::techniques::technique::technique_views;
+import package::techniques::technique::{technique_pose, technique_views};
 import super::assets::{assets, tiles};
-import super::card::{Card, Views};
+import super::card::{Card, Views, inverse_rows};
 import super::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, toward_eye};
 import super::instance::{Instance, instance_reach};
 
@@ -13,11 +13,8 @@ struct PlacedCard {
     card: Card,
     // Left, top, right and bottom, in pixels. It may leave the screen.
     rect: vec4f,
-}
-
-fn inverse_rows(m: mat3x3f) -> mat3x3f {
-    let cofactors = mat3x3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
-    return cofactors * (1.0 / dot(m[0], cofactors[0]));
+    // How near it comes, along the line from the eye to its centre.
+    nearest: f32,
 }
 
 // Bounds the instance on the screen, as if it were `growth` times its size.
@@ -45,7 +42,8 @@ fn covered_pixels(rect: vec4f) -> vec4u {
 }
 
 // `single` keeps only the nearest view. `cell` is the width of the squares that will sample it, in pixels.
-fn place_card(instance: Instance, mesh_share: f32, single: bool, cell: f32) -> PlacedCard {
+fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> PlacedCard {
+    let instance = technique_pose(stored, single);
     let rows = inverse_rows(instance.world_from_object);
     let world_eye = normalize(toward_eye(instance.center));
     let object_eye = world_eye * rows;
@@ -72,5 +70,6 @@ fn place_card(instance: Instance, mesh_share: f32, single: bool, cell: f32) -> P
         views.tiles, instance.asset | (level << 16u), views.weights / (growth * growth),
         instance.style, instance.slot, mesh_share, texel_width, depth,
     );
-    return PlacedCard(card, screen_rect(instance, growth, 0.75 * cell * texel_width / pixel_width));
+    let nearest = -dot(instance.center, world_eye) - instance_reach(instance, world_eye);
+    return PlacedCard(card, screen_rect(instance, growth, 0.75 * cell * texel_width / pixel_width), nearest);
 }

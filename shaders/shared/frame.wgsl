@@ -83,6 +83,8 @@ struct Frame {
     outline: u32,
     // The ground's lowest and highest point.
     ground_range: vec2f,
+    // The width of the widest asset that is sized in pixels, which its bounds in the world do not hold.
+    marker_pixels: f32,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;

@@ -85,7 +85,7 @@ fn instance_in_view(instance: Instance) -> bool {
     if !style_has(instance.style, INSTANCE_DRAWN) {
         return false;
     }
-    let widened = clip_row(3u) * (1.0 + 8.0 / f32(min(frame.size.x, frame.size.y)));
+    let widened = clip_row(3u) * (1.0 + (8.0 + frame.marker_pixels) / f32(min(frame.size.x, frame.size.y)));
     for (var side = 0u; side < 4u; side++) {
         let plane = widened + clip_row(side / 2u) * select(1.0, -1.0, side % 2u == 0u);
         if dot(plane, vec4(instance.center, 1.0)) < -instance.radius * length(plane.xyz) {

@@ -8,6 +8,8 @@ const MATERIAL_MASK: u32 = 32;
 const MATERIAL_BLEND: u32 = 64;
 const MATERIAL_DOUBLE_SIDED: u32 = 128;
 const MATERIAL_UNLIT: u32 = 256;
+// Blended only because it transmits light.
+const MATERIAL_GLASS: u32 = 512;
 
 struct MaterialRecord {
     base_color: vec4f,

@@ -14,7 +14,7 @@ struct Chunk {
     origin: vec3f,
     drawn: u32,
     low: vec3f,
-    // Negative when an instance is pinned to its mesh.
+    // Negative when an instance is pinned to its mesh, or sized in pixels.
     largest_radius: f32,
     high: vec3f,
     // How many bounding spheres stand over a point of its ground.

@@ -2,6 +2,7 @@
 // `layouts::HemiOctahedral` is this file's twin on the CPU.
 
 import package::shared::card::Views;
+import super::square_grid::square_views;
 
 // From under the horizon there is no view. The two nearest level ones stand in, and give way between
 // these sines of the depression (20° and 70°) to the view from above, whose outline is exact from below.
@@ -10,21 +11,7 @@ const UNDERSIDE = vec2f(0.342, 0.94);
 fn hemi_octahedral_views(side: f32, direction: vec3f) -> Views {
     let upper = vec3(direction.x, max(direction.y, 0.0), direction.z);
     let folded = upper.xz / max(abs(upper.x) + upper.y + abs(upper.z), 1e-9);
-    let grid = saturate(vec2(folded.x + folded.y, folded.y - folded.x) * 0.5 + 0.5) * (side - 1.0);
-    let cell = min(floor(grid), vec2(side - 2.0));
-    let within = grid - cell;
-
-    // Each cell is cut along the diagonal that circles the pole, which is the shorter one on the sphere.
-    let from_pole = cell + 1.0 - 0.5 * side;
-    let flipped = from_pole.x * from_pole.y > 0.0;
-    let x = select(within.x, 1.0 - within.x, flipped);
-    let first_column = cell.x + f32(flipped);
-    let second_column = cell.x + f32(!flipped);
-    let middle = select(vec2(first_column, cell.y + 1.0), vec2(second_column, cell.y), x > within.y);
-    var views = Views(
-        vec3u(vec3(first_column, second_column, middle.x) + side * vec3(cell.y, cell.y + 1.0, middle.y)),
-        vec3(1.0 - max(x, within.y), min(x, within.y), abs(x - within.y)),
-    );
+    var views = square_views(side, vec2(folded.x + folded.y, folded.y - folded.x));
 
     let underside = smoothstep(UNDERSIDE.x, UNDERSIDE.y, -direction.y);
     if underside > 0.0 {

@@ -2,30 +2,83 @@
 
 import package::shared::assets::{assets, ASSET_BLENDS};
 import package::shared::atlas::Hit;
-import package::shared::card::{Card, Views, card_asset};
-import package::shared::frame::Ray;
+import package::shared::card::{Card, Views, card_asset, inverse_rows, object_ray};
+import package::shared::frame::{Ray, toward_eye};
+import package::shared::instance::Instance;
+import super::azimuth_elevation::azimuth_elevation_views;
+import super::billboard::{billboard_fade, pose_billboard, trace_billboard};
+import super::crossed_cards::{fullest_card, pose_crossed_cards, trace_crossed_cards};
+import super::few_views::{face_normal, fullest_face, nearest_face, turned_to_eye};
 import super::hemi_octahedral::hemi_octahedral_views;
+import super::octahedral::octahedral_views;
+import super::ring::ring_views;
+import super::six_view::trace_six_view;
+import super::six_view_single::{pose_six_view_single, trace_six_view_single};
+import super::true_impostor::trace_true_impostor;
 import super::view_atlas::{heaviest_first, trace_view_atlas};
 
-const HEMI_OCTAHEDRAL: u32 = 0;
+// One bit each. `AssetRecord::technique` is the bit's number.
+const HEMI_OCTAHEDRAL: u32 = 1;
+const OCTAHEDRAL: u32 = 2;
+const AZIMUTH_ELEVATION: u32 = 4;
+const RING: u32 = 8;
+const SIX_VIEW: u32 = 16;
+const SIX_VIEW_SINGLE: u32 = 32;
+const TRUE_IMPOSTOR: u32 = 64;
+const BILLBOARD: u32 = 128;
+const CROSSED_CARDS: u32 = 256;
 
-// One bit for each technique in the scene. The others' code is compiled out.
+// The techniques in the scene. The others' code is compiled out.
 override TECHNIQUES: u32 = 0xffffu;
 
-fn uses_technique(asset: u32, technique: u32) -> bool {
-    let bit = 1u << technique;
-    return (TECHNIQUES & bit) != 0u && (TECHNIQUES == bit || assets[asset].technique == technique);
+// Whether the asset's technique is one of these.
+fn uses_technique(asset: u32, bits: u32) -> bool {
+    return (TECHNIQUES & bits) != 0u && ((TECHNIQUES & ~bits) == 0u || ((bits >> assets[asset].technique) & 1u) != 0u);
 }
 
-// The asset's tiles that show it from a unit direction in object space. With `single`, the one tile
+// The instance as its impostor stands: a technique may turn it and scale it about its centre.
+// With `single`, it is about to be drawn as one flat tile.
+fn technique_pose(instance: Instance, single: bool) -> Instance {
+    let asset = instance.asset;
+    if uses_technique(asset, BILLBOARD) {
+        return pose_billboard(instance);
+    }
+    if uses_technique(asset, SIX_VIEW | SIX_VIEW_SINGLE | TRUE_IMPOSTOR | CROSSED_CARDS) {
+        let eye = normalize(normalize(toward_eye(instance.center)) * inverse_rows(instance.world_from_object));
+        if uses_technique(asset, CROSSED_CARDS) {
+            return pose_crossed_cards(instance, eye, single);
+        }
+        if uses_technique(asset, SIX_VIEW_SINGLE) {
+            return pose_six_view_single(instance, eye, single);
+        }
+        if single {
+            return turned_to_eye(instance, face_normal(fullest_face(asset, eye)), eye, 1.0);
+        }
+    }
+    return instance;
+}
+
+// The posed asset's tiles that show it from a unit direction in object space. With `single`, the one tile
 // that best stands for it as a flat picture: splats draw that, whatever the technique.
-fn technique_views(asset: u32, toward_eye: vec3f, single: bool) -> Views {
+fn technique_views(asset: u32, direction: vec3f, single: bool) -> Views {
+    let parameters = assets[asset].parameters;
+    let nearest = single || (assets[asset].flags & ASSET_BLENDS) == 0u;
     var views = Views(vec3(0u), vec3(1.0, 0.0, 0.0));
     if uses_technique(asset, HEMI_OCTAHEDRAL) {
-        views = hemi_octahedral_views(assets[asset].parameters.x, toward_eye);
+        views = hemi_octahedral_views(parameters.x, direction);
+    } else if uses_technique(asset, OCTAHEDRAL) {
+        views = octahedral_views(parameters.x, direction);
+    } else if uses_technique(asset, AZIMUTH_ELEVATION) {
+        views = azimuth_elevation_views(parameters.x, parameters.y, direction, nearest);
+    } else if uses_technique(asset, RING) {
+        views = ring_views(parameters.x, direction, nearest);
+    } else if uses_technique(asset, SIX_VIEW | SIX_VIEW_SINGLE | TRUE_IMPOSTOR) {
+        views.tiles.x = nearest_face(direction);
+    } else if uses_technique(asset, CROSSED_CARDS) {
+        views.tiles.x = fullest_card(asset, direction);
     }
     views = heaviest_first(views);
-    if single || (assets[asset].flags & ASSET_BLENDS) == 0u {
+    if nearest {
         views = Views(views.tiles.xxx, vec3(1.0, 0.0, 0.0));
     }
     return views;
@@ -33,5 +86,32 @@ fn technique_views(asset: u32, toward_eye: vec3f, single: bool) -> Views {
 
 // What an object-space ray meets.
 fn technique_trace(card: Card, ray: Ray) -> Hit {
-    return trace_view_atlas(card, ray);
+    let asset = card_asset(card);
+    if uses_technique(asset, SIX_VIEW) {
+        return trace_six_view(card, ray);
+    }
+    if uses_technique(asset, SIX_VIEW_SINGLE) {
+        return trace_six_view_single(card, ray);
+    }
+    if uses_technique(asset, TRUE_IMPOSTOR) {
+        return trace_true_impostor(card, ray);
+    }
+    if uses_technique(asset, BILLBOARD) {
+        return trace_billboard(card, ray);
+    }
+    if uses_technique(asset, CROSSED_CARDS) {
+        return trace_crossed_cards(card, ray);
+    }
+    if uses_technique(asset, HEMI_OCTAHEDRAL | OCTAHEDRAL | AZIMUTH_ELEVATION | RING) {
+        return trace_view_atlas(card, ray);
+    }
+    return Hit();
+}
+
+// The share of a hit's coverage that is left when a mesh or the ground lies `gap` deeper along the world ray.
+fn technique_fade(card: Card, ray: Ray, gap: f32) -> f32 {
+    if uses_technique(card_asset(card), BILLBOARD) {
+        return billboard_fade(card_asset(card), min(gap, 1e9) * length(object_ray(card, ray).direction));
+    }
+    return 1.0;
 }

@@ -63,6 +63,11 @@ impl Impostor {
         SheetLayout { tile_size: self.tile_size, tile_count: self.tiles.len() as u32 }
     }
 
+    /// For an impostor that is sized in pixels, the width of its bounding sphere on screen.
+    pub fn marker_pixels(&self) -> Option<f32> {
+        Some(self.reading.pixel_height()? * self.bounds.radius() / self.bounds.half_size().y)
+    }
+
     /// The width of its bounding sphere on screen at which a texel is a pixel wide, on average over its tiles.
     pub fn texel_true_pixels(&self) -> f32 {
         let density = self.tiles.iter().map(TileFrame::density).sum::<f32>() / self.tiles.len() as f32;

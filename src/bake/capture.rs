@@ -18,6 +18,8 @@ const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 pub struct Capture {
     surface: Vec<Texture>,
     depth: Texture,
+    /// The depth of the layer before, when peeling.
+    peeled: Option<Texture>,
 }
 
 impl Capture {
@@ -27,7 +29,7 @@ impl Capture {
         [columns.min(wanted), rows.min(wanted.div_ceil(columns))]
     }
 
-    pub fn new(gpu: &Gpu, grid: [u32; 2], tile_size: u32) -> Result<Self> {
+    pub fn new(gpu: &Gpu, grid: [u32; 2], tile_size: u32, peels: bool) -> Result<Self> {
         let size = grid.map(|tiles| tiles * tile_size * SUPERSAMPLING);
         let target = |format| {
             gpu.texture(TextureSpec {
@@ -38,6 +40,7 @@ impl Capture {
         Ok(Self {
             surface: SURFACE_FORMATS.into_iter().map(target).collect::<Result<_>>()?,
             depth: target(DEPTH_FORMAT)?,
+            peeled: peels.then(|| target(DEPTH_FORMAT)).transpose()?,
         })
     }
 
@@ -48,6 +51,14 @@ impl Capture {
         }
     }
 
+    /// Keeps the last capture's depth, for the next to be drawn behind.
+    pub fn peel(&mut self, bindings: &mut Bindings) {
+        if let Some(peeled) = &mut self.peeled {
+            std::mem::swap(peeled, &mut self.depth);
+            bindings.set("peeled_depth", &*peeled).set("captured_depth", &self.depth);
+        }
+    }
+
     pub fn encode(
         &self,
         encoder: &mut wgpu::CommandEncoder,
@@ -55,6 +66,7 @@ impl Capture {
         mesh: &Mesh,
         level: usize,
         views: u32,
+        layer: Option<u32>,
     ) {
         let targets: Vec<_> = self.surface.iter().map(|texture| attachment(&texture.view, true)).collect();
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -63,15 +75,16 @@ impl Capture {
             depth_stencil_attachment: Some(depth_attachment(&self.depth.view, Some(1.0))),
             ..Default::default()
         });
+        let fragment = if layer.is_some() { "peel_fragment" } else { "capture_fragment" };
         for part in &mesh.parts {
-            let cull_mode = (!part.material.double_sided).then_some(wgpu::Face::Back);
+            let cull_mode = (!part.material.double_sided && layer.unwrap_or(0) == 0).then_some(wgpu::Face::Back);
             let spec = RenderSpec {
                 buffers: &[Some(VERTEX_LAYOUT)],
                 second_group: &MATERIAL_LAYOUT,
                 depth: depth_test(DEPTH_FORMAT, wgpu::CompareFunction::Less, true),
                 primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
                 samples: SAMPLES,
-                ..RenderSpec::new(&PROGRAM, "capture_vertex", "capture_fragment", &SURFACE_FORMATS)
+                ..RenderSpec::new(&PROGRAM, "capture_vertex", fragment, &SURFACE_FORMATS)
             };
             bindings.render(&mut pass, spec).set_bind_group(1, &part.material.group, &[]);
             for piece in &part.pieces {

@@ -3,6 +3,8 @@
 mod capture;
 mod filter;
 mod framing;
+mod peel;
+mod summary;
 
 use crate::{
     Error, ErrorCode, Result, Task,
@@ -20,6 +22,8 @@ use wgpu::BufferUsages;
 const TRIANGLES_A_BATCH: u64 = 4_000_000;
 /// A simpler level is captured instead of the model where it strays by less than this many texels.
 const UNSEEN_ERROR: f32 = 0.1;
+/// A switch size that no instance reaches.
+const NEVER_PIXELS: f32 = 1e9;
 
 /// Works out everything but the texels.
 async fn describe(model: &Model, recipe: &Recipe, task: &dyn Task) -> Result<Impostor> {
@@ -43,7 +47,7 @@ async fn describe(model: &Model, recipe: &Recipe, task: &dyn Task) -> Result<Imp
         sway: f32::from(materials().any(|material| material.translucency > 0.0)),
         switch_pixels: 0.0,
     };
-    impostor.switch_pixels = impostor.texel_true_pixels();
+    impostor.switch_pixels = if recipe.keeps_card { NEVER_PIXELS } else { impostor.texel_true_pixels() };
     Ok(impostor)
 }
 
@@ -73,7 +77,8 @@ pub async fn bake(
     task: &dyn Task,
 ) -> Result<(Impostor, Sheet)> {
     SheetLayout { tile_size: recipe.tile_size, tile_count: recipe.directions.len() as u32 }.check()?;
-    let impostor = describe(model, recipe, task).await?;
+    let recipe = &recipe.fitted(model)?;
+    let mut impostor = describe(model, recipe, task).await?;
     let layout = impostor.layout();
     let level = mesh.level_within(UNSEEN_ERROR * 2.0 * impostor.bounds.radius() / impostor.texel_true_pixels());
     let affordable = (TRIANGLES_A_BATCH / mesh.triangles(level).max(1)).clamp(1, layout.tile_count.into()) as u32;
@@ -87,37 +92,45 @@ pub async fn bake(
         Ok((
             tiles,
             uniform,
-            Capture::new(gpu, grid, layout.tile_size)?,
+            Capture::new(gpu, grid, layout.tile_size, recipe.layers > 0)?,
             Filter::new(gpu, layout, per_batch)?,
             Sheet::new(gpu, layout)?,
         ))
     };
-    let (tiles, uniform, capture, filter, sheet) = gpu.allocating(allocate).await?;
+    let (tiles, uniform, mut capture, filter, sheet) = gpu.allocating(allocate).await?;
     let mut bindings = Bindings::new(gpu);
     bindings.set("captured_tiles", &tiles).set("batch", &uniform);
     capture.bind(&mut bindings);
     filter.bind(&mut bindings, &sheet);
 
-    let mut batch = batch_record(&impostor, grid);
+    let record = batch_record(&impostor, grid);
+    let steps = peel::steps(recipe, per_batch);
     let mut running = None;
-    while batch.first_tile < layout.tile_count {
+    for (done, &peel::Step { first_tile, count, layer }) in steps.iter().enumerate() {
         task.check()?;
-        let count = per_batch.min(layout.tile_count - batch.first_tile);
+        let batch = Batch { first_tile, layer: layer.unwrap_or(0), cutoff: recipe.alpha_cutoff, ..record };
+        if layer.is_some() {
+            capture.peel(&mut bindings);
+        }
         gpu.queue.write_buffer(&uniform, 0, bytemuck::bytes_of(&batch));
         let mut encoder = gpu.encoder();
-        capture.encode(&mut encoder, &mut bindings, mesh, level, count);
+        capture.encode(&mut encoder, &mut bindings, mesh, level, count, layer);
         filter.encode(&mut encoder, &mut bindings, count);
         gpu.submit(encoder);
         if let Some(earlier) = running.replace(gpu.finished()) {
             earlier.await;
         }
-        task.progress(batch.first_tile as f32 / layout.tile_count as f32);
-        batch.first_tile += count;
+        task.progress(done as f32 / steps.len() as f32);
     }
+    peel::pack_depths(&mut bindings, &uniform, record, recipe);
     if !filter.saw_anything(gpu).await? {
         let message =
             "The model is invisible from every view. Check its alpha, its alpha cutoff and which way its faces point.";
         return Err(Error::new(ErrorCode::EmptyModel, message));
+    }
+    if recipe.reading.technique.has_few_views() {
+        let seen = summary::summarise(gpu, &impostor, &sheet).await?;
+        impostor.reading = recipe.calibrated(impostor.bounds.half_size(), &seen);
     }
     task.check()?;
     Ok((impostor, sheet))

@@ -101,9 +101,11 @@ impl State {
             switch_pixels: impostor.switch_pixels,
             instances: 0,
         };
+        let marker = impostor.marker_pixels().is_some();
         scene.install(index, impostor, &sheet, mesh)?;
         info.gpu_bytes = scene.asset(index).map_or(0, |asset| asset.placement.bytes());
         self.world.instances.set_asset(index, info.bounds.center(), info.bounds.radius());
+        self.world.instances.set_marker(index, marker);
         self.assets.handed_out += 1;
         let handle = Asset(self.assets.handed_out);
         self.assets.entries[usize::from(index)] = Some(Entry { handle, source, info });

@@ -35,6 +35,7 @@ impl Stage {
         let mut scene = Scene::new(gpu, &lighting)?;
         let mut instances = Instances::new();
         instances.set_asset(Self::ASSET, impostor.bounds.center(), impostor.bounds.radius());
+        instances.set_marker(Self::ASSET, impostor.marker_pixels().is_some());
         scene.install(Self::ASSET, impostor.clone(), sheet, mesh)?;
         Ok(Self {
             instances,

@@ -5,7 +5,7 @@ use crate::{
     Result, Task,
     gpu::{
         Buffer, Gpu,
-        shaders::{MaterialRecord, meshes},
+        shaders::{MaterialRecord, capture, meshes},
     },
     model::{AlphaMode, Material, Texture, Wrap},
 };
@@ -81,6 +81,7 @@ fn record(material: &Material) -> (MaterialRecord, Usage) {
         emission: material.emission.into(),
         flags: alpha_flag
             | (u32::from(material.double_sided) * meshes::MATERIAL_DOUBLE_SIDED)
+            | (u32::from(material.is_glass()) * capture::MATERIAL_GLASS)
             | (u32::from(material.unlit) * meshes::MATERIAL_UNLIT),
         metallic: material.metallic,
         roughness: material.roughness,

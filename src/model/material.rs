@@ -104,6 +104,11 @@ pub struct Material {
 }
 
 impl Material {
+    /// Whether it is solid all over, but transmits light.
+    pub fn is_glass(&self) -> bool {
+        self.alpha == AlphaMode::Opaque && self.volume.transmission > 0.0
+    }
+
     /// Base colour, metal/rough, normal, occlusion and emission, in that order.
     pub fn textures(&self) -> [Option<Texture>; 5] {
         [

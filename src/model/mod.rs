@@ -4,6 +4,7 @@ mod bounds;
 mod grow;
 mod load;
 mod material;
+mod picture;
 mod prepare;
 mod wire;
 
@@ -13,6 +14,7 @@ pub use grow::{SPECIES, grow};
 pub use load::load_path;
 pub use load::{File, Loader, limits, load_bytes};
 pub use material::{AlphaMode, Image, Material, Texture, Volume, Wrap};
+pub use picture::ImageOptions;
 
 use crate::{Error, ErrorCode, Result};
 use bytemuck::{Pod, Zeroable};

@@ -20,6 +20,8 @@ pub struct AssetTables {
     pub techniques: u32,
     /// The smallest size at which any asset becomes its mesh.
     pub smallest_switch: f32,
+    /// The width of the widest asset that is sized in pixels.
+    pub marker_pixels: f32,
 }
 
 fn record(
@@ -44,6 +46,8 @@ fn record(
             | (u32::from(impostor.uniform_specular.is_none()) * resolve_color::ASSET_EXTRAS),
         first_tile,
         parameters: reading.parameters,
+        details: reading.details,
+        outline: reading.outline,
         tile_size: impostor.tile_size,
         last_level: impostor.layout().last_level(),
         emission_scale: impostor.emission_scale,
@@ -74,6 +78,7 @@ impl AssetTables {
             assets: gpu.buffer_of("asset table", &records, BufferUsages::STORAGE)?,
             tiles: gpu.buffer_of("tile table", &tiles, BufferUsages::STORAGE)?,
             techniques: impostors().fold(0, |bits, impostor| bits | 1 << impostor.reading.technique.id()).max(1),
+            marker_pixels: impostors().filter_map(|impostor| impostor.marker_pixels()).fold(0.0, f32::max),
             smallest_switch: impostors().map(|impostor| impostor.switch_pixels).fold(f32::MAX, f32::min),
         })
     }

@@ -68,6 +68,7 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, lists: &ListSpec) ->
         haze: [environment.haze * 1e-3 * (-eye_high.y * thinning).min(4.0).exp(), thinning],
         wind: (Vec2::from_angle(environment.wind_direction.to_radians()) * environment.wind).into(),
         seconds: shot.seconds.rem_euclid(WIND_PERIOD) as f32,
+        marker_pixels: scene.tables.marker_pixels,
         ground_size: ground.map_or(0.0, |ground| ground.size),
         ground_cell: ground.map_or(0.0, |ground| ground.cell),
         ground_range: ground.map_or([0.0; 2], |ground| ground.range),

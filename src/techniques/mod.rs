@@ -1,44 +1,81 @@
 //! Impostor techniques. Each is one file here, which says what to capture, and one in `shaders/techniques/`,
-//! which turns a ray into a surface.
+//! which turns a ray into a surface. `docs/techniques.md` has their maths.
 
+mod azimuth_elevation;
+mod billboard;
+mod crossed_cards;
 mod hemi_octahedral;
+mod octahedral;
+mod options;
+mod ring;
+mod six_view;
+mod six_view_single;
+mod true_impostor;
 
-use crate::{Error, Result, gpu::shaders::cull};
-use glam::Vec3;
+pub use options::{Alpha, BakeOptions, TILE_SIZES};
+
+use crate::{
+    Result,
+    gpu::shaders::cull,
+    layouts::{AzimuthElevation, HemiOctahedral, Octahedral, Ring, Views},
+    model::{AlphaMode, Model},
+};
+use glam::{Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
-
-/// Every side that a tile can have. Each divides a page, and halves down to 3 or 4.
-pub const TILE_SIZES: [u32; 13] = [8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Technique {
     #[default]
     HemiOctahedral,
+    Octahedral,
+    AzimuthElevation,
+    Ring,
+    SixView,
+    SixViewSingle,
+    TrueImpostor,
+    Billboard,
+    CrossedCards,
 }
 
 impl Technique {
-    /// Its number in `shaders/techniques/technique.wgsl`.
-    pub fn id(self) -> u32 {
-        match self {
-            Self::HemiOctahedral => cull::HEMI_OCTAHEDRAL,
-        }
-    }
-}
+    pub const ALL: [Self; 9] = [
+        Self::HemiOctahedral,
+        Self::Octahedral,
+        Self::AzimuthElevation,
+        Self::Ring,
+        Self::SixView,
+        Self::SixViewSingle,
+        Self::TrueImpostor,
+        Self::Billboard,
+        Self::CrossedCards,
+    ];
 
-/// What is left out takes the technique's default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
-pub struct BakeOptions {
-    pub technique: Option<Technique>,
-    /// Tiles a side, for grid layouts.
-    pub views: Option<u32>,
-    /// In texels. It is rounded up to the next of [`TILE_SIZES`].
-    pub tile_size: Option<u32>,
-    /// Blends the nearest views. Otherwise the nearest is shown alone, and snaps to the next.
-    pub blend: Option<bool>,
-    /// Corrects parallax with the captured depth. The default is on when blending.
-    pub parallax: Option<bool>,
+    /// The number of its bit in `shaders/techniques/technique.wgsl`.
+    pub fn id(self) -> u32 {
+        let bit = match self {
+            Self::HemiOctahedral => cull::HEMI_OCTAHEDRAL,
+            Self::Octahedral => cull::OCTAHEDRAL,
+            Self::AzimuthElevation => cull::AZIMUTH_ELEVATION,
+            Self::Ring => cull::RING,
+            Self::SixView => cull::SIX_VIEW,
+            Self::SixViewSingle => cull::SIX_VIEW_SINGLE,
+            Self::TrueImpostor => cull::TRUE_IMPOSTOR,
+            Self::Billboard => cull::BILLBOARD,
+            Self::CrossedCards => cull::CROSSED_CARDS,
+        };
+        bit.ilog2()
+    }
+
+    /// Whether it needs [`Recipe::calibrated`], since its views are too far apart to stand for the model from afar.
+    pub fn has_few_views(self) -> bool {
+        matches!(self, Self::SixView | Self::SixViewSingle | Self::TrueImpostor | Self::CrossedCards)
+    }
+
+    /// Whether some of its texels are data that block compression would ruin.
+    pub fn has_exact_texels(self) -> bool {
+        self == Self::TrueImpostor
+    }
 }
 
 impl BakeOptions {
@@ -46,24 +83,15 @@ impl BakeOptions {
     pub fn recipe(&self) -> Result<Recipe> {
         match self.technique.unwrap_or_default() {
             Technique::HemiOctahedral => hemi_octahedral::recipe(self),
+            Technique::Octahedral => octahedral::recipe(self),
+            Technique::AzimuthElevation => azimuth_elevation::recipe(self),
+            Technique::Ring => ring::recipe(self),
+            Technique::SixView => six_view::recipe(self),
+            Technique::SixViewSingle => six_view_single::recipe(self),
+            Technique::TrueImpostor => true_impostor::recipe(self),
+            Technique::Billboard => billboard::recipe(self),
+            Technique::CrossedCards => crossed_cards::recipe(self),
         }
-    }
-
-    fn views_within(&self, default: u32, range: std::ops::RangeInclusive<u32>) -> Result<u32> {
-        let views = self.views.unwrap_or(default);
-        let rule = || Error::argument("views", format_args!("must be from {} to {}", range.start(), range.end()));
-        range.contains(&views).then_some(views).ok_or_else(rule)
-    }
-
-    fn tile_size_or(&self, default: u32) -> Result<u32> {
-        let wanted = self.tile_size.unwrap_or(default);
-        let found = TILE_SIZES.into_iter().find(|&size| size >= wanted && wanted > 0);
-        found.ok_or_else(|| Error::argument("tileSize", "must be from 1 to 512"))
-    }
-
-    fn reading(&self, technique: Technique, parameters: [f32; 4]) -> Reading {
-        let blend = self.blend.unwrap_or(true);
-        Reading { technique, parameters, blend, parallax: self.parallax.unwrap_or(blend) }
     }
 }
 
@@ -72,10 +100,43 @@ impl BakeOptions {
 #[serde(rename_all = "camelCase")]
 pub struct Reading {
     pub technique: Technique,
-    /// The technique's own.
+    /// These two are the technique's own. Its shader says what they hold.
     pub parameters: [f32; 4],
+    pub details: [f32; 4],
+    /// For techniques with few views: the model's relative area along each axis, and the share of its rectangles
+    /// that it fills, or 0 if it is porous.
+    pub outline: [f32; 4],
     pub blend: bool,
     pub parallax: bool,
+}
+
+impl Reading {
+    /// The height on screen of an impostor that is sized in pixels.
+    pub fn pixel_height(&self) -> Option<f32> {
+        (self.technique == Technique::Billboard && self.parameters[0] > 0.0).then_some(self.parameters[0])
+    }
+
+    /// The tiles that count most from a unit direction. For a view atlas, exactly those that are read.
+    pub fn views(&self, toward_eye: Vec3) -> Views {
+        let ([first, second, ..], nearest) = (self.parameters.map(|value| (value as u32).min(1024)), !self.blend);
+        let faces = |first_tile: u32| Views {
+            tiles: [0, 1, 2].map(|axis| first_tile + 2 * axis + u32::from(toward_eye[axis as usize] < 0.0)),
+            weights: (toward_eye * toward_eye).into(),
+        };
+        let views = match self.technique {
+            Technique::HemiOctahedral => HemiOctahedral { side: first.max(2) }.views(toward_eye),
+            Technique::Octahedral => Octahedral { side: first.max(2) }.views(toward_eye),
+            Technique::AzimuthElevation => {
+                AzimuthElevation { columns: first.max(1), rows: second | 1 }.views(toward_eye, nearest)
+            }
+            Technique::Ring => Ring { count: first.max(1) }.views(toward_eye, nearest),
+            Technique::SixView | Technique::SixViewSingle => return faces(0),
+            Technique::TrueImpostor => return faces(6),
+            Technique::Billboard => return Views::only(0),
+            Technique::CrossedCards => return Ring { count: 2 * first.max(1) }.views(toward_eye, false),
+        };
+        if nearest { views.heaviest() } else { views }
+    }
 }
 
 /// What a bake captures, and how it will be read.
@@ -85,4 +146,57 @@ pub struct Recipe {
     /// For each tile, the unit direction from the model to its camera.
     pub directions: Vec<Vec3>,
     pub tile_size: u32,
+    /// How many depth layers are peeled from each of six sides.
+    pub layers: u32,
+    alpha: Option<Alpha>,
+    /// Where it is not zero, blended materials are tested against it. This and the rest follow from the model.
+    pub alpha_cutoff: f32,
+    /// The model is foliage, or is see-through in places.
+    pub porous: bool,
+    /// The mesh never takes over.
+    pub keeps_card: bool,
+}
+
+/// What one tile shows, in model units.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Seen {
+    pub area: f32,
+    /// Its mean distance from the centre, towards the camera.
+    pub offset: f32,
+}
+
+impl Recipe {
+    /// Completes it with what depends on the model.
+    pub fn fitted(&self, model: &Model) -> Result<Self> {
+        let mut materials = model.parts().iter().map(|part| &part.material);
+        let porous = materials.any(|material| material.alpha != AlphaMode::Opaque || material.translucency > 0.0);
+        let mut recipe = Self { porous, ..self.clone() };
+        match self.reading.technique {
+            Technique::TrueImpostor => true_impostor::fit(&mut recipe, model),
+            Technique::Billboard => billboard::fit(&mut recipe, model)?,
+            _ => {}
+        }
+        Ok(recipe)
+    }
+
+    /// Its reading, completed with what each tile turned out to show.
+    pub fn calibrated(&self, half_size: Vec3, seen: &[Seen]) -> Reading {
+        // The first of the views nearest to an axis.
+        let area_along = |axis: Vec3| {
+            let views = self.directions.iter().zip(seen);
+            views.min_by(|a, b| b.0.dot(axis).total_cmp(&a.0.dot(axis))).map_or(0.0, |(_, seen)| seen.area)
+        };
+        let areas = Vec3::from(Vec3::AXES.map(area_along));
+        let fill = areas.element_sum() / (4.0 * half_size.dot(half_size.yzx())).max(f32::MIN_POSITIVE);
+        // Never quite zero, so that even a flat model has a fullest view from every direction.
+        let relative = (areas / areas.max_element().max(f32::MIN_POSITIVE)).max(Vec3::splat(1e-3));
+        let outline = relative.extend(if self.porous { 0.0 } else { fill.clamp(1e-3, 1.0) }).into();
+        let mut reading = Reading { outline, ..self.reading };
+        match reading.technique {
+            Technique::SixViewSingle => six_view_single::calibrate(&mut reading, seen),
+            Technique::CrossedCards => crossed_cards::calibrate(&mut reading, seen),
+            _ => {}
+        }
+        reading
+    }
 }

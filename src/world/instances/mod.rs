@@ -42,6 +42,7 @@ pub type AssetIndex = u16;
 #[derive(Clone, Copy, Default)]
 struct AssetEntry {
     known: bool,
+    marker: bool,
     center: Vec3,
     radius: f32,
     usage: Usage,
@@ -123,10 +124,15 @@ impl Instances {
         }
         let entry = &mut self.assets[usize::from(index)];
         let refit = entry.usage.count > 0 && (entry.center, entry.radius) != (center, radius);
-        *entry = AssetEntry { known: true, center, radius, usage: entry.usage };
+        *entry = AssetEntry { known: true, marker: false, center, radius, usage: entry.usage };
         if refit {
             self.edit_instances_of(index, |_| {});
         }
+    }
+
+    /// Says, before it has instances, whether a declared asset keeps its size on screen, so is never small enough to splat.
+    pub fn set_marker(&mut self, index: AssetIndex, marker: bool) {
+        self.assets.get_mut(usize::from(index)).into_iter().for_each(|entry| entry.marker = marker);
     }
 
     /// How many instances an asset has.

@@ -38,7 +38,7 @@ pub struct PackedChunk {
     pub drawn: u32,
     /// With `max`, a box around every drawn instance's bounding sphere, relative to the origin.
     pub min: Vec3,
-    /// The largest of those spheres, negated if any of the drawn instances is `PINNED`.
+    /// The largest of those spheres, negated if any of the drawn instances is `PINNED` or a marker.
     pub largest_radius: f32,
     pub max: Vec3,
     /// The spheres' cross-sections, summed, over the box's area seen from above.
@@ -75,7 +75,7 @@ impl Instances {
                 min = min.min(position + offset - reach);
                 max = max.max(position + offset + reach);
                 drawn += 1;
-                pinned |= instance.has(PINNED);
+                pinned |= instance.has(PINNED) | self.assets[usize::from(instance.asset)].marker;
                 largest_radius = if radius > largest_radius { radius } else { largest_radius };
                 squared_radii += radius * radius;
             }

@@ -1,0 +1,48 @@
+//! The order in which tiles are captured. Depth layers are peeled: each is drawn with only what lies behind the
+//! one before, so a side's layers follow each other. `shaders/techniques/true_impostor.wgsl` gives their places.
+
+use crate::{
+    gpu::{
+        Bindings, Buffer,
+        shaders::{Batch, pack_layers::PROGRAM},
+    },
+    layouts::SIX_VIEWS,
+    techniques::Recipe,
+};
+
+const SIDES: u32 = SIX_VIEWS.len() as u32;
+
+/// One batch: a run of tiles, and the depth layer that they show if they are peeled.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub first_tile: u32,
+    pub count: u32,
+    pub layer: Option<u32>,
+}
+
+pub fn steps(recipe: &Recipe, per_batch: u32) -> Vec<Step> {
+    let views = if recipe.layers > 0 { SIDES } else { recipe.directions.len() as u32 };
+    let with_layers = |first: u32| {
+        let layers = [None].into_iter().chain((0..recipe.layers).map(Some));
+        let count = per_batch.min(views - first);
+        (0..).zip(layers).map(move |(index, layer)| Step { first_tile: first + index * SIDES, count, layer })
+    };
+    (0..views).step_by(per_batch as usize).flat_map(with_layers).collect()
+}
+
+/// Fills the tiles that hold four layers' depths each, if there are layers.
+pub fn pack_depths(bindings: &mut Bindings, uniform: &Buffer, record: Batch, recipe: &Recipe) {
+    if recipe.layers == 0 {
+        return;
+    }
+    // A solid ends where half of a texel is covered. Foliage keeps its faint texels, and is weighted by them.
+    let cutoff = if recipe.porous { 0.01 } else { 0.5 };
+    let batch = Batch { first_tile: SIDES * (1 + recipe.layers), cutoff, ..record };
+    let gpu = bindings.gpu.clone();
+    gpu.queue.write_buffer(uniform, 0, bytemuck::bytes_of(&batch));
+    let (mut encoder, across) = (gpu.encoder(), recipe.tile_size.div_ceil(8));
+    let mut pass = encoder.begin_compute_pass(&Default::default());
+    bindings.compute(&mut pass, &PROGRAM, "pack_depths").dispatch_workgroups(across, across, SIDES * recipe.layers / 4);
+    drop(pass);
+    gpu.submit(encoder);
+}
