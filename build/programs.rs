@@ -14,6 +14,7 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("ground_map", "ground_map", &[]),
     ("cull", "cull", &[]),
     ("sort", "sort", &[]),
+    ("outline", "outline", &[]),
     ("mesh_draws", "mesh_draws", &[]),
     ("meshes", "meshes", &[]),
     ("ground", "ground", &[]),
@@ -26,6 +27,7 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("resolve_multisampled", "resolve", &["COLOR", "MULTISAMPLED"]),
     ("resolve_surface", "resolve", &["SURFACE"]),
     ("resolve_shadow", "resolve", &["SHADOW"]),
+    ("temporal", "temporal", &[]),
     ("pick", "pick", &[]),
     ("present", "present", &[]),
 ];

@@ -12,6 +12,7 @@ const SHARED: &[&str] = &[
     "MaterialRecord",
     "MeshDraw",
     "MeshEntry",
+    "Outline",
     "Picked",
     "Plan",
     "TileRecord",

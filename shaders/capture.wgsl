@@ -45,9 +45,7 @@ fn capture_vertex(vertex: MeshVertex, @builtin(instance_index) view: u32) -> Cap
 fn captured_surface(in: CaptureVaryings, front: bool) -> SurfaceTargets {
     var samples = 0xfu;
     if material_has(MATERIAL_MASK | MATERIAL_BLEND) {
-        // A picture that never moves can dither every pixel, which gives finer steps of coverage.
-        let pixel = vec2u(in.clip.xy);
-        samples = sample_bits(material_samples(in.uvs, in.normal.w, in.triangle + pixel.x * 0x9e37u + pixel.y * 0x79b90000u, pixel));
+        samples = sample_bits(material_samples(in.uvs, in.normal.w, in.triangle, vec2u(in.clip.xy), 1.0));
     }
     if batch.cutoff > 0.0 && material_has(MATERIAL_BLEND) {
         samples = select(0u, 0xfu, material_coverage(in.uvs, in.normal.w) >= batch.cutoff);

@@ -11,7 +11,7 @@ import package::shared::instance::{
     Instance, chunks, instance_in_view, instance_pixels, load_instance, mesh_share, LARGEST_LEAN,
 };
 import package::shared::lists::{
-    CardEntry, Counters, MeshEntry, Plan, workgroup_item, DISPATCH_WIDTH, SIZE_CLASSES,
+    CardEntry, Counters, MeshEntry, Plan, one_workgroup_each, workgroup_item, SIZE_CLASSES,
 };
 import package::shared::store::CHUNK_SIZE;
 
@@ -100,10 +100,6 @@ fn list_chunks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocati
     if far_index != UNSEEN {
         chunk_lists[arrayLength(&chunk_lists) - 1u - far_start - far_index] = id.x;
     }
-}
-
-fn one_workgroup_each(count: u32) -> vec4u {
-    return vec4(min(count, DISPATCH_WIDTH), (count + DISPATCH_WIDTH - 1u) / DISPATCH_WIDTH, 1u, count);
 }
 
 @compute @workgroup_size(1)

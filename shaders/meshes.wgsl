@@ -1,14 +1,12 @@
-// Draws the instances that are near enough to be meshes: depth first, then each visible sample once.
+// Draws the instances that are near enough to be meshes. Cut-out parts write depth first, so that their
+// many layers are shaded once; solid parts need only one pass.
 
 import package::shared::card::tinted;
 import package::shared::dither::{mesh_samples, sample_bits};
-import package::shared::frame::{frame, SHADE_SLOTS};
-import package::shared::instance::style_has;
+import package::shared::frame::{frame, raster_position, SHADE_SLOTS};
+import package::shared::instance::raster_mark;
 import package::shared::lighting::{shade_surface, MESH_COLOR};
-import package::shared::material::{
-    MeshVertex, material_has, material_samples, material_surface, MATERIAL_BLEND, MATERIAL_DOUBLE_SIDED, MATERIAL_MASK,
-};
-import package::shared::store::INSTANCE_SELECTED;
+import package::shared::material::{MeshVertex, material_has, material_samples, material_surface, MATERIAL_DOUBLE_SIDED};
 import package::shared::surface::{Surface, SurfaceTargets, surface_targets};
 
 // `lists::MeshEntry`.
@@ -32,35 +30,46 @@ fn mesh_winding(instance: MeshInstance) -> f32 {
     return frame.handedness * dot(instance.row_x.xyz, cross(instance.row_y.xyz, instance.row_z.xyz));
 }
 
+// The mesh's share of a cross-fade, negative where the winding is turned round.
+fn signed_share(instance: MeshInstance) -> f32 {
+    return instance.share_flutter.x * sign(mesh_winding(instance));
+}
+
+// The samples that a fragment keeps through the cross-fade and back-face culling.
+fn kept_samples(clip: vec4f, share: f32, anticlockwise: bool) -> vec4<bool> {
+    let shows = material_has(MATERIAL_DOUBLE_SIDED) || anticlockwise == (share > 0.0);
+    return mesh_samples(vec2u(clip.xy), select(0.0, abs(share), shows), frame.threshold_shift);
+}
+
 struct DepthVaryings {
     @builtin(position) @invariant clip: vec4f,
     @location(0) uvs: vec4f,
     @location(1) alpha: f32,
-    // The mesh's share of a cross-fade, negative where the winding is turned round.
     @location(2) @interpolate(flat) share: f32,
     @location(3) @interpolate(flat) triangle: u32,
 }
 
 @vertex
 fn depth_vertex(vertex: MeshVertex, instance: MeshInstance) -> DepthVaryings {
-    return DepthVaryings(
-        frame.clip_from_world * vec4(mesh_position(vertex, instance), 1.0),
-        vertex.uvs,
-        vertex.color.a,
-        instance.share_flutter.x * sign(mesh_winding(instance)),
-        vertex.index + instance.style_slot.y * 0x10001u,
-    );
+    let triangle = vertex.index + instance.style_slot.y * 0x10001u;
+    return DepthVaryings(raster_position(mesh_position(vertex, instance)), vertex.uvs, vertex.color.a, signed_share(instance), triangle);
+}
+
+fn cutout_samples(in: DepthVaryings, anticlockwise: bool) -> vec4<bool> {
+    return material_samples(in.uvs, in.alpha, in.triangle, vec2u(in.clip.xy), frame.threshold_shift)
+        & kept_samples(in.clip, in.share, anticlockwise);
 }
 
 @fragment
-fn depth_fragment(in: DepthVaryings, @builtin(front_facing) anticlockwise: bool) -> @builtin(sample_mask) u32 {
-    let pixel = vec2u(in.clip.xy);
-    var samples = mesh_samples(pixel, abs(in.share));
-    if material_has(MATERIAL_MASK | MATERIAL_BLEND) {
-        samples &= material_samples(in.uvs, in.alpha, in.triangle, pixel);
+fn depth_multisampled(in: DepthVaryings, @builtin(front_facing) anticlockwise: bool) -> @builtin(sample_mask) u32 {
+    return sample_bits(cutout_samples(in, anticlockwise));
+}
+
+@fragment
+fn depth_fragment(in: DepthVaryings, @builtin(front_facing) anticlockwise: bool) {
+    if !cutout_samples(in, anticlockwise).x {
+        discard;
     }
-    let shows = material_has(MATERIAL_DOUBLE_SIDED) || anticlockwise == (in.share > 0.0);
-    return select(0u, sample_bits(samples), shows);
 }
 
 struct ShadeVaryings {
@@ -69,8 +78,8 @@ struct ShadeVaryings {
     @location(1) position: vec3f,
     @location(2) @interpolate(perspective, centroid) normal: vec3f,
     @location(3) @interpolate(perspective, centroid) shade: vec4f,
-    // The slot's top bit says that the winding is turned round.
     @location(4) @interpolate(flat) style_slot: vec2u,
+    @location(5) @interpolate(flat) share: f32,
 }
 
 @vertex
@@ -79,37 +88,58 @@ fn shade_vertex(vertex: MeshVertex, instance: MeshInstance) -> ShadeVaryings {
     let x = instance.row_x.xyz;
     let y = instance.row_y.xyz;
     let z = instance.row_z.xyz;
-    let winding = mesh_winding(instance);
-    let normal = vertex.normal * mat3x3(cross(y, z), cross(z, x), cross(x, y));
+    let share = signed_share(instance);
     return ShadeVaryings(
-        frame.clip_from_world * vec4(position, 1.0),
+        raster_position(position),
         vertex.uvs,
         position,
-        normalize(normal) * sign(winding * frame.handedness),
+        normalize(vertex.normal * mat3x3(cross(y, z), cross(z, x), cross(x, y))) * sign(share * frame.handedness),
         vec4(vertex.color.rgb, vertex.openness_flutter.x),
-        instance.style_slot | vec2(0u, select(0u, 0x80000000u, winding < 0.0)),
+        instance.style_slot,
+        share,
     );
 }
 
 fn mesh_surface(in: ShadeVaryings, anticlockwise: bool) -> Surface {
-    let front = anticlockwise == (in.style_slot.y < 0x80000000u);
-    return tinted(material_surface(in.position, in.normal, in.uvs, in.shade, front), in.style_slot.x);
+    return tinted(material_surface(in.position, in.normal, in.uvs, in.shade, anticlockwise == (in.share > 0.0)), in.style_slot.x);
 }
 
-// Alpha marks a selected instance.
-@fragment
-fn color_fragment(in: ShadeVaryings, @builtin(front_facing) anticlockwise: bool) -> @location(0) vec4f {
+fn mesh_color(in: ShadeVaryings, anticlockwise: bool) -> vec4f {
     if frame.shading == SHADE_SLOTS {
         return vec4(vec3f((vec3(in.style_slot.y) >> vec3(0u, 8u, 16u)) & vec3(0xffu)), 1.0);
     }
     let color = shade_surface(mesh_surface(in, anticlockwise), in.position, MESH_COLOR);
-    return vec4(min(color, vec3(60000.0)), f32(style_has(in.style_slot.x, INSTANCE_SELECTED)));
+    return vec4(min(color, vec3(60000.0)), raster_mark(in.style_slot.x));
 }
 
-// Emission's alpha is 2 for a selected instance.
+// For a cut-out, whose depth has already chosen the samples.
+@fragment
+fn color_fragment(in: ShadeVaryings, @builtin(front_facing) anticlockwise: bool) -> @location(0) vec4f {
+    return mesh_color(in, anticlockwise);
+}
+
+@fragment
+fn solid_fragment(in: ShadeVaryings, @builtin(front_facing) anticlockwise: bool) -> @location(0) vec4f {
+    let color = mesh_color(in, anticlockwise);
+    if !kept_samples(in.clip, in.share, anticlockwise).x {
+        discard;
+    }
+    return color;
+}
+
+struct SampledColor {
+    @location(0) color: vec4f,
+    @builtin(sample_mask) samples: u32,
+}
+
+@fragment
+fn solid_multisampled(in: ShadeVaryings, @builtin(front_facing) anticlockwise: bool) -> SampledColor {
+    return SampledColor(mesh_color(in, anticlockwise), sample_bits(kept_samples(in.clip, in.share, anticlockwise)));
+}
+
 @fragment
 fn surface_fragment(in: ShadeVaryings, @builtin(front_facing) anticlockwise: bool) -> SurfaceTargets {
-    var targets = surface_targets(mesh_surface(in, anticlockwise), 0xfu);
-    targets.emission.a += f32(style_has(in.style_slot.x, INSTANCE_SELECTED));
+    var targets = surface_targets(mesh_surface(in, anticlockwise), sample_bits(kept_samples(in.clip, in.share, anticlockwise)));
+    targets.emission.a = raster_mark(in.style_slot.x);
     return targets;
 }

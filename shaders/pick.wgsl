@@ -2,7 +2,7 @@
 
 import package::shared::atlas::hit_depth;
 import package::shared::card::object_ray;
-import package::shared::card_walk::{cards, next_card, sort_scale, start_walk, NO_CARD};
+import package::shared::card_batches::{card_entries, cards, lies_over, plan, sort_scale};
 import package::shared::frame::{frame, pixel_ray, ray_point, FARTHEST};
 import package::shared::raster::raster_depth_of;
 import package::techniques::technique::technique_trace;
@@ -37,12 +37,11 @@ fn pick_center() {
             best_alpha = SOLID;
         }
     }
-    var walk = start_walk();
-    loop {
-        let index = next_card(&walk, pixel, limit * sort_scale(ray));
-        if index == NO_CARD {
-            break;
+    for (var rank = 0u; rank < plan.cards.w && card_entries[rank].nearest <= limit * sort_scale(ray); rank++) {
+        if !lies_over(card_entries[rank], rank, pixel) {
+            continue;
         }
+        let index = card_entries[rank].card;
         let hit = technique_trace(cards[index], object_ray(cards[index], ray));
         if hit.albedo.a < best_alpha || hit_depth(hit) >= limit || hit_depth(hit) < frame.near {
             continue;

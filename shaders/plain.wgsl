@@ -6,9 +6,8 @@ import package::shared::card::{Card, card_surface, object_ray};
 import package::shared::card_setup::place_card;
 import package::shared::dither::{hash, mesh_samples, sample_bits, unit_from_bits};
 import package::shared::frame::{frame, buffer_depth, pixel_ray, ray_point};
-import package::shared::instance::{instance_in_view, load_instance, mesh_share, style_has};
+import package::shared::instance::{instance_in_view, load_instance, mesh_share, raster_mark};
 import package::shared::lighting::{shade_surface, CARD_COLOR};
-import package::shared::store::INSTANCE_SELECTED;
 import package::techniques::technique::technique_trace;
 
 // Frames with this many different `dither_phase`s average to the true blend of all layers.
@@ -65,12 +64,12 @@ fn trace_plain(in: PlainVaryings) -> PlainFragment {
     var order = ((frame.dither_phase * 4u + vec4(0u, 1u, 2u, 3u)) * (seed | 1u) + (seed >> 6u)) % steps;
     order = ((order ^ (order >> vec4(3u))) * ((seed >> 12u) | 1u) + (seed >> 18u)) % steps;
     let covered = (vec4f(order) + unit_from_bits(hash(seed))) < vec4(hit.albedo.a * f32(steps));
-    let samples = sample_bits(covered & !mesh_samples(pixel, card.mesh_share));
+    let samples = sample_bits(covered & !mesh_samples(pixel, card.mesh_share, frame.threshold_shift));
     if samples == 0u || hit_depth(hit) < frame.near || hit_depth(hit) > frame.far {
         return PlainFragment();
     }
     let color = shade_surface(card_surface(card, hit), ray_point(ray, hit_depth(hit)), CARD_COLOR);
-    return PlainFragment(vec4(color, f32(style_has(card.style, INSTANCE_SELECTED))), samples, buffer_depth(hit_depth(hit)));
+    return PlainFragment(vec4(color, raster_mark(card.style)), samples, buffer_depth(hit_depth(hit)));
 }
 
 // Four samples and a depth for each pixel: the same picture as the tuned pipeline.

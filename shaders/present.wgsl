@@ -6,7 +6,7 @@ import package::shared::full_screen::full_screen_corner;
 import package::shared::surface::srgb_from_linear;
 
 @group(0) @binding(35) var resolved_depth: texture_2d_array<u32>;
-@group(0) @binding(36) var resolved_color: texture_2d<f32>;
+@group(0) @binding(36) var shown_color: texture_2d<f32>;
 @group(0) @binding(38) var resolved_material: texture_2d<u32>;
 
 // The target is for display: expose, tone map and draw the selection's outline.
@@ -14,7 +14,7 @@ override DISPLAY: bool = true;
 // The target holds sRGB values but does not encode them itself.
 override ENCODE: bool = false;
 override PREMULTIPLY: bool = true;
-// `resolved_color` is a sum of premultiplied frames.
+// `shown_color` is a sum of premultiplied frames.
 override SUMMED: bool = false;
 // Pixels fainter than this write no depth, so that a host's later draws show through them.
 override SOLID_PERCENT: f32 = 0.0;
@@ -60,7 +60,7 @@ fn frame_pixel(position: vec4f) -> vec2i {
 }
 
 fn presented_color(pixel: vec2i) -> vec4f {
-    var color = textureLoad(resolved_color, pixel, 0);
+    var color = textureLoad(shown_color, pixel, 0);
     if SUMMED {
         color = vec4(color.rgb / max(color.a, 1e-6), color.a);
     }

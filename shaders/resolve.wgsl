@@ -6,15 +6,19 @@
 // pixel turns off the early rejection that makes it fast.
 
 import package::shared::atlas::hit_depth;
-import package::shared::card::{card_surface, object_ray};
-import package::shared::card_walk::{cards, next_card, plan, sort_scale, start_walk, NO_CARD};
+import package::shared::card::{Card, card_level, card_surface, object_ray};
+import package::shared::card_batches::{
+    batch_entries, batch_ranks, cards, lies_over, load_batch, next_span, open_span, plan, sort_scale, span_cards,
+    span_count, LANES,
+};
 import package::shared::dither::mesh_samples;
 import package::shared::frame::{frame, Ray, pixel_ray, pixel_width_at, ray_point, FARTHEST};
+import package::shared::ground_surface::ground_surface;
 import package::shared::instance::style_has;
 import package::shared::layers::{Layer, Layers, flatten_layers, insert_layer, no_layers, opaque_depth};
-import package::shared::lighting::CARD_COLOR;
+import package::shared::lighting::{CARD_COLOR, GROUND_COLOR};
 import package::shared::paint::{Paint, paint_of, PAINT_WORDS};
-import package::shared::raster::{raster_depths, LAST_SAMPLE};
+import package::shared::raster::{raster_depths, LAST_SAMPLE, RASTER};
 import package::shared::sky::backdrop;
 import package::shared::splat_cells::{cell_word, coverage_of, decode_splat_depth, SPLAT_ONE};
 import package::shared::store::INSTANCE_SELECTED;
@@ -39,6 +43,9 @@ import package::techniques::technique::{technique_fade, technique_trace};
 // Roughness and metalness, occlusion and nothing, and emission, as pairs of half floats.
 @if(SURFACE) @group(0) @binding(38) var resolved_material: texture_storage_2d<rgba32uint, write>;
 
+// False when the scene has no ground.
+override GROUND: bool = true;
+
 // A pixel that lets less than this through is finished.
 const OPAQUE: f32 = 0.01;
 
@@ -54,30 +61,62 @@ fn gather_layer(gathered: Gathered, paint: Paint, alpha: f32, depth: f32, sample
     return Gathered(insert_layer(gathered.layers, Layer(paint * share, share, depth)), gathered.open * (1.0 - hidden));
 }
 
-fn gather_cards(pixel: vec2u, ray: Ray, behind: vec4f) -> Gathered {
+fn farthest_of(depths: vec4f) -> f32 {
+    return max(max(depths.x, depths.y), max(depths.z, depths.w));
+}
+
+fn gather_card(gathered: Gathered, card: Card, pixel: vec2u, ray: Ray, behind: vec4f, limit: f32) -> Gathered {
+    let hit = technique_trace(card, object_ray(card, ray));
+    if hit.albedo.a == 0.0 {
+        return gathered;
+    }
+    let depth = hit_depth(hit);
+    let faded = mesh_samples(pixel, card.mesh_share, frame.threshold_shift);
+    let samples = (vec4(depth) < behind) & !select(faded, faded.xxxx, RASTER && LAST_SAMPLE == 0u);
+    if depth >= limit || depth < frame.near || !any(samples) {
+        return gathered;
+    }
+    let selected = style_has(card.style, INSTANCE_SELECTED);
+    let blur = card.texel_width / f32(1u << card_level(card));
+    let paint = paint_of(card_surface(card, hit), ray_point(ray, depth), depth, blur, selected, CARD_COLOR);
+    let alpha = min(hit.albedo.a, 1.0) * technique_fade(card, ray, farthest_of(behind) - depth);
+    return gather_layer(gathered, paint, alpha, depth, samples);
+}
+
+// The last batch after which any pixel of the square still had use for cards.
+var<workgroup> wants_more: u32;
+
+// Every thread of the square must call it.
+fn gather_cards(square: vec2u, lane: u32, pixel: vec2u, ray: Ray, behind: vec4f) -> Gathered {
     var gathered = Gathered(no_layers(), vec4(1.0));
-    let farthest = max(max(behind.x, behind.y), max(behind.z, behind.w));
-    var limit = min(farthest, frame.far);
+    // Nothing shows beyond this depth.
+    var limit = min(farthest_of(behind), frame.far);
     let scale = sort_scale(ray);
-    var walk = start_walk();
-    loop {
-        let index = next_card(&walk, pixel, limit * scale);
-        if index == NO_CARD {
-            break;
-        }
-        let card = cards[index];
-        let hit = technique_trace(card, object_ray(card, ray));
-        if hit.albedo.a == 0.0 {
-            continue;
-        }
-        let depth = hit_depth(hit);
-        let samples = (vec4(depth) < behind) & !mesh_samples(pixel, card.mesh_share);
-        if depth < limit && depth > frame.near && any(samples) {
-            let selected = style_has(card.style, INSTANCE_SELECTED);
-            let paint = paint_of(card_surface(card, hit), ray_point(ray, depth), depth, card.texel_width, selected, CARD_COLOR);
-            let alpha = min(hit.albedo.a, 1.0) * technique_fade(card, ray, farthest - depth);
-            gathered = gather_layer(gathered, paint, alpha, depth, samples);
-            limit = min(limit, opaque_depth(gathered.layers, OPAQUE));
+    var batches = 0u;
+    for (var span = next_span(square, 0u); span < span_count(); span = next_span(square, span + 1u)) {
+        let word = open_span(square, span, lane);
+        let total = span_cards(lane);
+        for (var first = 0u; first < total; first += LANES) {
+            let count = min(total - first, LANES);
+            load_batch(word, first, count, lane);
+            // Each pixel skips ahead to its own next card, so that all trace at once.
+            for (var i = 0u; i < count; i++) {
+                while i < count && batch_entries[i].nearest <= limit * scale && !lies_over(batch_entries[i], batch_ranks[i], pixel) {
+                    i++;
+                }
+                if i >= count || batch_entries[i].nearest > limit * scale {
+                    break;
+                }
+                gathered = gather_card(gathered, cards[batch_entries[i].card], pixel, ray, behind, limit);
+                limit = min(limit, opaque_depth(gathered.layers, OPAQUE));
+            }
+            batches++;
+            if batch_entries[count - 1u].nearest <= limit * scale {
+                wants_more = batches;
+            }
+            if workgroupUniformLoad(&wants_more) != batches {
+                return gathered;
+            }
         }
     }
     return gathered;
@@ -99,9 +138,10 @@ fn splat_row(cell: vec2u, row: u32) -> vec4f {
 @if(SURFACE) fn splat_paint(cell: vec2u, weight: f32, depth: f32) -> Paint {
     return mat4x4(splat_row(cell, 0u), splat_row(cell, 1u), splat_row(cell, 2u), vec4(0.0)) * (1.0 / weight);
 }
-// Splats keep no spread of depth; that of the few pixels that they span stands in.
+// Splats keep no spread of depth. The stretch of level canopy that a texel's rays meet stands in for it.
 @if(SHADOW) fn splat_paint(cell: vec2u, weight: f32, depth: f32) -> Paint {
-    return vec4(depth, depth * depth, 0.5 * pixel_width_at(depth), 0.0);
+    let spread = 0.5 * pixel_width_at(depth) / max(abs(frame.forward.y), 0.1);
+    return vec4(depth, depth * depth + spread * spread, 0.0, 0.0);
 }
 
 fn gather_splats(gathered: Gathered, pixel: vec2u, behind: vec4f) -> Gathered {
@@ -120,18 +160,47 @@ fn gather_splats(gathered: Gathered, pixel: vec2u, behind: vec4f) -> Gathered {
     return gather_layer(gathered, splat_paint(cell, weight, depth), coverage_of(f32(thickness) / SPLAT_ONE), depth, samples);
 }
 
-@if(COLOR) fn raster_paint(pixel: vec2u, index: u32) -> Paint {
-    return textureLoad(raster_color, pixel, i32(index));
+// What a mesh left at a sample. The mark is that of `raster_mark`, or 0 where there is only ground.
+struct RasterSample {
+    paint: Paint,
+    mark: f32,
 }
-@if(SURFACE) fn raster_paint(pixel: vec2u, index: u32) -> Paint {
+
+@if(COLOR) fn raster_sample(pixel: vec2u, index: u32) -> RasterSample {
+    let color = textureLoad(raster_color, pixel, i32(index));
+    return RasterSample(vec4(color.rgb, color.a - 1.0), color.a);
+}
+@if(SURFACE) fn raster_sample(pixel: vec2u, index: u32) -> RasterSample {
     let emission = textureLoad(raster_emission, pixel, 0);
     let surface = surface_from_targets(
         textureLoad(raster_albedo, pixel, 0), textureLoad(raster_normal, pixel, 0), textureLoad(raster_material, pixel, 0), emission,
     );
-    return paint_of(surface, vec3(0.0), 0.0, 0.0, emission.a > 1.5, vec3(0.0));
+    return RasterSample(paint_of(surface, vec3(0.0), 0.0, 0.0, emission.a > 1.5, vec3(0.0)), emission.a);
 }
-@if(SHADOW) fn raster_paint(pixel: vec2u, index: u32) -> Paint {
-    return Paint();
+@if(SHADOW) fn raster_sample(pixel: vec2u, index: u32) -> RasterSample {
+    return RasterSample();
+}
+
+// The meshes and the ground at a pixel's samples, each times its share.
+fn raster_paint(pixel: vec2u, ray: Ray, depths: vec4f, shares: vec4f) -> Paint {
+    var paint = Paint();
+    var ground_share = 0.0;
+    var ground_depth = FARTHEST;
+    for (var i = 0u; i <= LAST_SAMPLE; i++) {
+        let share = select(shares[i], dot(shares, vec4(1.0)), LAST_SAMPLE == 0u);
+        let found = raster_sample(pixel, i);
+        if found.mark > 0.0 {
+            paint += found.paint * share;
+        } else {
+            ground_share += share;
+            ground_depth = min(ground_depth, depths[i]);
+        }
+    }
+    if GROUND && ground_share > 0.0 {
+        let position = ray_point(ray, ground_depth);
+        paint += paint_of(ground_surface(ray, ground_depth), position, ground_depth, 0.0, false, GROUND_COLOR) * ground_share;
+    }
+    return paint;
 }
 
 @if(COLOR) fn store_pixel(pixel: vec2u, ray: Ray, seen: Layer) {
@@ -158,20 +227,21 @@ fn gather_splats(gathered: Gathered, pixel: vec2u, behind: vec4f) -> Gathered {
     let moments = seen.paint / max(seen.alpha, 1e-6);
     // The blur of the casters' own texels both softens the edge and pushes it behind their surface.
     let spread = 1.5 * sqrt(max(moments.y - moments.x * moments.x, 0.0)) + moments.z;
-    textureStore(resolved_depth, pixel, frame.cascade, pack_shadow(seen.alpha, moments.x + 2.0 * moments.z, spread));
+    textureStore(resolved_depth, pixel, frame.cascade, pack_shadow(seen.alpha, moments.x + 1.5 * moments.z, spread));
 }
 
-@compute @workgroup_size(8, 8)
-fn resolve_pixels(@builtin(global_invocation_id) id: vec3u) {
-    let pixel = id.xy;
-    if any(pixel >= frame.size) || frame.fresh == 0u {
+@compute @workgroup_size(LANES)
+fn resolve_pixels(@builtin(workgroup_id) square: vec3u, @builtin(local_invocation_index) lane: u32) {
+    if frame.fresh == 0u {
         return;
     }
+    // Threads past the frame's edge repeat its last pixel, since they still help to fetch.
+    let pixel = min(square.xy * 8u + vec2(lane % 8u, lane / 8u), frame.size - 1u);
     let ray = pixel_ray(vec2f(pixel) + 0.5);
     let behind = raster_depths(pixel);
     var gathered = Gathered(no_layers(), vec4(1.0));
     if frame.impostors != 0u {
-        gathered = gather_splats(gather_cards(pixel, ray, behind), pixel, behind);
+        gathered = gather_splats(gather_cards(square.xy, lane, pixel, ray, behind), pixel, behind);
     }
     let open = select(gathered.open, vec4(0.0), gathered.open < vec4(OPAQUE));
 
@@ -183,9 +253,7 @@ fn resolve_pixels(@builtin(global_invocation_id) id: vec3u) {
     let raster_share = dot(solid, vec4(1.0));
     seen.alpha = impostor_share + raster_share;
     if raster_share > 0.0 {
-        for (var i = 0u; i <= LAST_SAMPLE; i++) {
-            seen.paint += raster_paint(pixel, i) * select(solid[i], raster_share, LAST_SAMPLE == 0u);
-        }
+        seen.paint += raster_paint(pixel, ray, behind, solid);
         if raster_share > impostor_share {
             seen.depth = min(min(behind.x, behind.y), min(behind.z, behind.w));
         }

@@ -6,8 +6,10 @@
 import package::shared::card::Card;
 import package::shared::frame::frame;
 import package::shared::lists::{
-    CardEntry, Counters, Plan, mask_layout, unpack_pixel, words_for, DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS,
+    CardEntry, Counters, Outline, Plan, is_large, mask_layout, one_workgroup_each, unpack_pixel, words_for,
+    DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS,
 };
+import package::shared::tile_marks::{card_masks, mark_tile};
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
 @group(0) @binding(21) var<storage, read_write> plan: Plan;
@@ -15,7 +17,7 @@ import package::shared::lists::{
 @group(0) @binding(24) var<storage, read_write> card_entries: array<CardEntry>;
 // As `card_entries`, grouped by bucket.
 @group(0) @binding(26) var<storage, read_write> bucketed_entries: array<CardEntry>;
-@group(0) @binding(27) var<storage, read_write> card_masks: array<atomic<u32>>;
+@group(0) @binding(39) var<storage, read_write> outlines: array<Outline>;
 
 const SCAN_LANES: u32 = 128;
 // Cards in a fuller bucket than this keep the order in which they arrived.
@@ -126,11 +128,18 @@ fn mark_cards(@builtin(global_invocation_id) id: vec3u) {
     for (var y = first.y / LINE_PIXELS; y <= last.y / LINE_PIXELS; y++) {
         atomicOr(&card_masks[lines + masks.line_columns + y], 1u << (rank & 31u));
     }
+    if is_large(entry) {
+        outlines[atomicAdd(&counters.large_cards, 1u)].large_card = rank;
+        return;
+    }
     for (var y = first.y / TILE_PIXELS; y <= last.y / TILE_PIXELS; y++) {
         for (var x = first.x / TILE_PIXELS; x <= last.x / TILE_PIXELS; x++) {
-            let tile = y * masks.tile_columns + x;
-            atomicOr(&card_masks[masks.middle_start + (rank >> 10u) * masks.tile_count + tile], 1u << ((rank >> 5u) & 31u));
-            atomicOr(&card_masks[(rank >> 15u) * masks.tile_count + tile], 1u << ((rank >> 10u) & 31u));
+            mark_tile(masks, vec2(x, y), rank);
         }
     }
+}
+
+@compute @workgroup_size(1)
+fn plan_outlines() {
+    plan.large_cards = one_workgroup_each(atomicLoad(&counters.large_cards));
 }

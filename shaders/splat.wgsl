@@ -10,15 +10,15 @@ import package::shared::card::{Card, card_asset, card_level, card_surface, objec
 import package::shared::card_setup::{PlacedCard, place_card};
 import package::shared::dither::{hash, unit_from_bits};
 import package::shared::frame::{frame, Ray, pixel_from_ndc, pixel_ray, pixel_width_at, ray_point, toward_eye};
-import package::shared::instance::{Instance, chunks, instance_in_view, instance_reach, load_instance};
+import package::shared::instance::{Instance, chunks, instance_reach, load_instance, style_has};
 import package::shared::lighting::SPLAT_COLOR;
 import package::shared::lists::{Plan, workgroup_item};
 import package::shared::paint::{Paint, paint_of, paint_row, PAINT_WORDS};
 import package::shared::raster::raster_depth_of;
 import package::shared::splat_cells::{
-    cell_word, encode_splat_depth, splat_cells, thickness_of, BRIGHTEST_SPLAT, SPLAT_ONE, THICKEST_CELL,
+    cell_word, encode_splat_depth, splat_cells, thickness_of, BRIGHTEST_SPLAT, CELL_WORDS, SPLAT_ONE, THICKEST_CELL,
 };
-import package::shared::store::CHUNK_SIZE;
+import package::shared::store::{CHUNK_SIZE, INSTANCE_DRAWN};
 
 @group(0) @binding(21) var<storage> plan: Plan;
 @group(0) @binding(22) var<storage> chunk_lists: array<u32>;
@@ -28,6 +28,8 @@ import package::shared::store::CHUNK_SIZE;
 const POINT_CELLS: f32 = 1.6;
 // The share of its bounding circle that a typical tree covers.
 const TYPICAL_OPACITY: f32 = 0.2;
+// In a shadow, the canopy stops light this many half heights above the mean depth of its splats.
+const SHADOW_LEAD: f32 = 0.5;
 
 struct Splat {
     card: Card,
@@ -37,6 +39,8 @@ struct Splat {
     nearest: f32,
     // Rounds the fixed point without bias, however faint the splat.
     rounding: f32,
+    // How far before the mean of the splats in a cell the first of them lies.
+    lead: f32,
 }
 
 fn height_weight(splat: Splat, position: vec3f) -> f32 {
@@ -49,21 +53,75 @@ fn depth_behind_cell(cell: vec2u) -> f32 {
     return max(raster_depth_of(pixel, 0u), raster_depth_of(pixel, 3u));
 }
 
-fn add_to_cell(splat: Splat, cell: vec2u, coverage: f32, priority: f32, depth: f32, paint: Paint) {
-    let thickness = u32(thickness_of(coverage) * SPLAT_ONE + splat.rounding);
-    if thickness == 0u {
-        return;
-    }
-    if atomicAdd(&splat_sums[cell_word(cell, 0u)], thickness) > u32(THICKEST_CELL * SPLAT_ONE) {
+// A far chunk's instances crowd into a few cells, so they are summed in workgroup memory first and reach
+// the screen's cells once. What falls outside this window goes there directly.
+const WINDOW_CELLS: u32 = 192;
+
+var<workgroup> window_sums: array<atomic<u32>, WINDOW_CELLS * CELL_WORDS>;
+// The complement of the first cell that the chunk touches, and one past the last.
+var<workgroup> chunk_cells: array<atomic<u32>, 4>;
+// The window's first cell and its size.
+var<private> window: vec4u;
+
+// False if the cell is too thick to take any more.
+fn thicken_cell(cell: vec2u, thickness: u32) -> bool {
+    let has_room = atomicAdd(&splat_sums[cell_word(cell, 0u)], thickness) <= u32(THICKEST_CELL * SPLAT_ONE);
+    if !has_room {
         atomicSub(&splat_sums[cell_word(cell, 0u)], thickness);
+    }
+    return has_room;
+}
+
+fn add_to_cell(splat: Splat, cell: vec2u, coverage: f32, priority: f32, depth: f32, paint: Paint) {
+    let weight = ceil(coverage * priority * SPLAT_ONE);
+    var words: array<u32, CELL_WORDS>;
+    words[0] = u32(thickness_of(coverage) * SPLAT_ONE + splat.rounding);
+    words[1] = u32(weight);
+    words[2] = u32(encode_splat_depth(depth - splat.lead) * weight + splat.rounding);
+    for (var word = 3u; word < CELL_WORDS; word++) {
+        let value = paint_row(paint, (word - 3u) / 4u)[(word - 3u) % 4u];
+        words[word] = u32(clamp(value, 0.0, BRIGHTEST_SPLAT) * weight + splat.rounding);
+    }
+    if words[0] == 0u {
         return;
     }
-    let weight = ceil(coverage * priority * SPLAT_ONE);
-    atomicAdd(&splat_sums[cell_word(cell, 1u)], u32(weight));
-    atomicAdd(&splat_sums[cell_word(cell, 2u)], u32(encode_splat_depth(depth) * weight + splat.rounding));
-    for (var word = 0u; word < PAINT_WORDS; word++) {
-        let value = clamp(paint_row(paint, word / 4u)[word % 4u], 0.0, BRIGHTEST_SPLAT);
-        atomicAdd(&splat_sums[cell_word(cell, 3u + word)], u32(value * weight + splat.rounding));
+    let local = cell - window.xy;
+    if all(local < window.zw) {
+        for (var word = 0u; word < CELL_WORDS; word++) {
+            atomicAdd(&window_sums[word * WINDOW_CELLS + local.y * window.z + local.x], words[word]);
+        }
+    } else if thicken_cell(cell, words[0]) {
+        for (var word = 1u; word < CELL_WORDS; word++) {
+            atomicAdd(&splat_sums[cell_word(cell, word)], words[word]);
+        }
+    }
+}
+
+// Every thread of the workgroup must call it, with the cells that it will touch.
+fn open_window(cells: vec4u) {
+    if all(cells.xy < cells.zw) {
+        atomicMax(&chunk_cells[0], ~cells.x);
+        atomicMax(&chunk_cells[1], ~cells.y);
+        atomicMax(&chunk_cells[2], cells.z);
+        atomicMax(&chunk_cells[3], cells.w);
+    }
+    workgroupBarrier();
+    let end = vec2(atomicLoad(&chunk_cells[2]), atomicLoad(&chunk_cells[3]));
+    let first = min(~vec2(atomicLoad(&chunk_cells[0]), atomicLoad(&chunk_cells[1])), end);
+    let width = clamp(end.x - first.x, 1u, WINDOW_CELLS);
+    window = vec4(first, width, min(end.y - first.y, WINDOW_CELLS / width));
+}
+
+fn close_window(lane: u32) {
+    workgroupBarrier();
+    for (var i = lane; i < window.z * window.w; i += CHUNK_SIZE) {
+        let cell = window.xy + vec2(i % window.z, i / window.z);
+        let thickness = atomicLoad(&window_sums[i]);
+        if thickness > 0u && thicken_cell(cell, thickness) {
+            for (var word = 1u; word < CELL_WORDS; word++) {
+                atomicAdd(&splat_sums[cell_word(cell, word)], atomicLoad(&window_sums[word * WINDOW_CELLS + i]));
+            }
+        }
     }
 }
 
@@ -72,11 +130,10 @@ fn splat_paint(splat: Splat, hit: Hit, position: vec3f) -> Paint {
 }
 
 // Samples the nearest view once for each cell under the instance.
-fn splat_picture(splat: Splat, rect: vec4f, cell_pixels: f32) {
+fn splat_picture(splat: Splat, cells: vec4u, cell_pixels: f32) {
     let asset = card_asset(splat.card);
     let level = card_level(splat.card);
     let tile = splat.card.tiles.x;
-    let cells = vec4u(clamp(round(rect / cell_pixels), vec4(0.0), vec4f(splat_cells().xyxy)));
     for (var y = cells.y; y < cells.w; y++) {
         for (var x = cells.x; x < cells.z; x++) {
             let behind = depth_behind_cell(vec2(x, y));
@@ -147,7 +204,8 @@ fn splat_point(splat: Splat, cell_pixels: f32) {
     for (var i = 0u; i < 4u; i++) {
         let cell = floor(at) + vec2f(vec2(i & 1u, i >> 1u));
         let share = 1.0 - abs(at - cell);
-        if all(cell >= vec2(0.0)) && all(cell < vec2f(splat_cells())) && depth < depth_behind_cell(vec2u(cell)) {
+        if all(cell >= vec2(0.0)) && all(cell < vec2f(splat_cells())) && depth > frame.near
+            && depth < min(depth_behind_cell(vec2u(cell)), frame.far) {
             add_to_cell(splat, vec2u(cell), area * share.x * share.y, 0.25 * albedo.a / coverage, depth, paint);
         }
     }
@@ -160,27 +218,34 @@ fn splat_chunks(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
     }
     let chunk = chunk_lists[arrayLength(&chunk_lists) - 1u - workgroup_item(group)];
     let instance = load_instance(chunk * CHUNK_SIZE + lane);
-    if !instance_in_view(instance) {
-        return;
-    }
     let cell_pixels = f32(1u << frame.splat_shift);
     let placed = place_card(instance, 0.0, true, cell_pixels);
+    var cells = vec4(0u);
+    if style_has(instance.style, INSTANCE_DRAWN) && placed.card.depth + instance.radius > frame.near {
+        cells = vec4u(clamp(round(placed.rect / cell_pixels), vec4(0.0), vec4f(splat_cells().xyxy)));
+    }
+    open_window(cells);
 
     // How many opaque layers a ray crosses on its way down through the chunk. It cannot cross more
     // trees than stand in a row of it.
     let slope = abs(normalize(toward_eye(instance.center)).y);
     let rows = min(1.0 / max(slope, 1e-3), 2.0 * sqrt(f32(chunks[chunk].drawn - 1u)));
     let falloff = clamp(TYPICAL_OPACITY * chunks[chunk].crowding * rows - 0.5, 0.0, 8.0) * 0.5;
+    let half_height = max(instance_reach(instance, vec3(0.0, 1.0, 0.0)), 1e-9);
     let splat = Splat(
         placed.card,
         instance.center,
-        vec2(falloff / max(instance_reach(instance, vec3(0.0, 1.0, 0.0)), 1e-9), falloff),
+        vec2(falloff / half_height, falloff),
         placed.card.depth - instance.radius,
         unit_from_bits(hash(bitcast<u32>(placed.card.depth))),
+        select(0.0, SHADOW_LEAD * saturate(falloff) * half_height / max(slope, 0.1), PAINT_WORDS == 0u),
     );
-    if 2.0 * instance.radius < POINT_CELLS * cell_pixels * pixel_width_at(placed.card.depth) {
-        splat_point(splat, cell_pixels);
-    } else {
-        splat_picture(splat, placed.rect, cell_pixels);
+    if all(cells.xy < cells.zw) {
+        if 2.0 * instance.radius < POINT_CELLS * cell_pixels * pixel_width_at(placed.card.depth) {
+            splat_point(splat, cell_pixels);
+        } else {
+            splat_picture(splat, cells, cell_pixels);
+        }
     }
+    close_window(lane);
 }

@@ -23,11 +23,11 @@ fn sample_bits(on: vec4<bool>) -> u32 {
 }
 
 // The samples of a pixel that belong to the mesh during a cross-fade. The impostor takes the others.
-fn mesh_samples(pixel: vec2u, mesh_share: f32) -> vec4<bool> {
-    return fract(pixel_noise(pixel) + vec4(0.0, 0.5, 0.25, 0.75)) < vec4(mesh_share);
+fn mesh_samples(pixel: vec2u, mesh_share: f32, shift: f32) -> vec4<bool> {
+    return fract(pixel_noise(pixel) + shift + vec4(0.0, 0.5, 0.25, 0.75)) < vec4(mesh_share);
 }
 
-// Covers the given share of samples on average. Surfaces with different seeds choose independently.
-fn covered_samples(coverage: f32, seed: u32, offset: f32) -> vec4<bool> {
-    return (vec4f((vec4(0u, 1u, 2u, 3u) + seed) & vec4(3u)) + offset) < vec4(4.0 * coverage);
+// Covers the given share of samples on average. Surfaces with random offsets choose independently.
+fn covered_samples(coverage: f32, offset: f32) -> vec4<bool> {
+    return fract(offset + vec4(0.0, 0.25, 0.5, 0.75)) < vec4(coverage);
 }

@@ -18,6 +18,8 @@ const MESHES_ALWAYS: u32 = 2;
 struct Frame {
     // Reversed depth, whatever the host's convention.
     clip_from_world: mat4x4f,
+    // From this frame's world space to the last frame's clip space, when frames are smoothed over time.
+    previous_clip_from_world: mat4x4f,
     // Each times (x, y, 1) in pixels. A direction advances one metre of depth.
     ray_origin: mat3x3f,
     ray_direction: mat3x3f,
@@ -85,6 +87,9 @@ struct Frame {
     ground_range: vec2f,
     // The width of the widest asset that is sized in pixels, which its bounds in the world do not hold.
     marker_pixels: f32,
+    // When frames are smoothed over time: how far the raster pass is shifted in clip space, and its thresholds.
+    jitter: vec2f,
+    threshold_shift: f32,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -121,6 +126,11 @@ fn world_from_true(position: vec3f) -> vec3f {
 fn clip_row(index: u32) -> vec4f {
     let m = frame.clip_from_world;
     return vec4(m[0][index], m[1][index], m[2][index], m[3][index]);
+}
+
+fn raster_position(position: vec3f) -> vec4f {
+    let clip = frame.clip_from_world * vec4(position, 1.0);
+    return vec4(clip.xy + frame.jitter * clip.w, clip.zw);
 }
 
 fn pixel_from_ndc(ndc: vec2f) -> vec2f {

@@ -3,7 +3,7 @@
 import super::assets::{assets, asset_reach};
 import super::dither::{hash, unit_from_bits};
 import super::frame::{frame, clip_row, pixel_width_at, world_from_true, MESHES_NEAR, MESHES_NEVER};
-import super::store::{Chunk, store_texel, CHUNK_SIZE, INSTANCE_DRAWN, INSTANCE_PINNED};
+import super::store::{Chunk, store_texel, CHUNK_SIZE, INSTANCE_DRAWN, INSTANCE_PINNED, INSTANCE_SELECTED};
 
 @group(0) @binding(3) var<storage> chunks: array<Chunk>;
 @group(0) @binding(4) var instance_store: texture_2d<u32>;
@@ -25,6 +25,11 @@ struct Instance {
 
 fn style_has(style: u32, flag: u32) -> bool {
     return ((style >> 24u) & flag) != 0u;
+}
+
+// What an instance writes to the raster pass's alpha, where the ground leaves 0.
+fn raster_mark(style: u32) -> f32 {
+    return select(1.0, 2.0, style_has(style, INSTANCE_SELECTED));
 }
 
 fn style_tint(style: u32) -> vec3f {

@@ -19,6 +19,9 @@ const GROUND_COLOR = vec3f(0.5);
 // the rest away up close, and from afar it would come back as sparks, or spread out and brighten the whole object.
 const GLINT_LIMIT: f32 = 0.2;
 
+// What a canopy passes on of the sunlight that it catches. It keeps the shade of a wood warm and green.
+const CANOPY_GLOW = vec3f(0.1, 0.115, 0.04);
+
 // The mean of max(n·l, 0) and of max(-n·l, 0). Both follow from the mean of |n·l|, which is estimated
 // from its variance: 1/4 for normals that point everywhere, and for those that fill a hemisphere,
 // whose mean is 2/3 long, nothing along their axis and 0.324 across it.
@@ -62,9 +65,11 @@ fn light_surface(surface: Surface, position: vec3f) -> vec3f {
     let kept = min(own_width / (GLINT_LIMIT * max(head_on.g, 0.04)), 1.0);
     let highlight = mix(head_on, vec3(1.0), fresnel_weight(dot(eye, halfway)))
         * (kept * surface.specular * unmasked * width_squared / (slope * slope));
-    let direct = ((diffuse + highlight) * to_sun.x + through * to_sun.y) * frame.sun_color * sunlight_at(position);
+    let sunlight = sunlight_at(position, surface.translucency < 0.05 && agreement > 0.92);
+    let direct = ((diffuse + highlight) * to_sun.x + through * to_sun.y) * frame.sun_color * sunlight.x;
 
-    let irradiance = sky_irradiance(surface.normal);
+    let scattered = frame.sun_color * CANOPY_GLOW * (sunlight.y * (0.7 + 0.3 * surface.normal.y + 0.4 * (to_sun.x - to_sun.y)));
+    let irradiance = sky_irradiance(surface.normal) + scattered;
     let blur = sqrt(width);
     var mirrored = irradiance;
     if blur < 0.6 {

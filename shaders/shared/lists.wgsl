@@ -14,6 +14,7 @@ struct Counters {
     splats: atomic<u32>,
     near_chunks: atomic<u32>,
     far_chunks: atomic<u32>,
+    large_cards: atomic<u32>,
     // How many instances are in chunks of each size on screen.
     size_classes: array<atomic<u32>, SIZE_CLASSES>,
     buckets: array<atomic<u32>, DEPTH_BUCKETS>,
@@ -26,6 +27,7 @@ struct Plan {
     near_chunks: vec4u,
     far_chunks: vec4u,
     cards: vec4u,
+    large_cards: vec4u,
 }
 
 // A card's place in the front-to-back order.
@@ -50,6 +52,31 @@ struct MeshEntry {
 
 fn unpack_pixel(word: u32) -> vec2u {
     return vec2(word & 0xffffu, word >> 16u);
+}
+
+fn one_workgroup_each(count: u32) -> vec4u {
+    return vec4(min(count, DISPATCH_WIDTH), (count + DISPATCH_WIDTH - 1u) / DISPATCH_WIDTH, 1u, count);
+}
+
+// A card whose rectangle has at least this many pixels gets an outline, of so many cells a side.
+const LARGE_CARD: u32 = 600;
+const OUTLINE_CELLS: u32 = 16;
+
+struct Outline {
+    // For the card at this place in the order: a bit for each cell that it may cover, two rows a word.
+    rows: array<u32, 8>,
+    // Unrelated to the rows: the list of the places of the large cards.
+    large_card: u32,
+}
+
+fn is_large(entry: CardEntry) -> bool {
+    let size = unpack_pixel(entry.pixels.y - entry.pixels.x);
+    return size.x * size.y >= LARGE_CARD;
+}
+
+fn outline_cell(entry: CardEntry, pixel: vec2u) -> vec2u {
+    let within = vec2f(pixel - unpack_pixel(entry.pixels.x)) + 0.5;
+    return vec2u(within * f32(OUTLINE_CELLS) / vec2f(unpack_pixel(entry.pixels.y - entry.pixels.x)));
 }
 
 fn workgroup_item(group: vec3u) -> u32 {

@@ -77,11 +77,11 @@ fn material_coverage(uvs: vec4f, vertex_alpha: f32) -> f32 {
 }
 
 // The samples that a triangle covers. A leaf keeps one threshold all over, which is steady in motion;
-// a blended sheet is dithered, or its triangles would show.
-fn material_samples(uvs: vec4f, vertex_alpha: f32, triangle: u32, pixel: vec2u) -> vec4<bool> {
-    let seed = hash(triangle);
-    let offset = fract(unit_from_bits(seed) + select(0.0, pixel_noise(pixel.yx), material_has(MATERIAL_BLEND)));
-    return covered_samples(material_coverage(uvs, vertex_alpha), seed, offset);
+// a blended sheet is dithered, or its triangles would show. So is anything whose samples will be
+// averaged afterwards, which a `shift` other than zero says.
+fn material_samples(uvs: vec4f, vertex_alpha: f32, triangle: u32, pixel: vec2u, shift: f32) -> vec4<bool> {
+    let dither = select(0.0, pixel_noise(pixel.yx) + shift, shift != 0.0 || material_has(MATERIAL_BLEND));
+    return covered_samples(material_coverage(uvs, vertex_alpha), unit_from_bits(hash(triangle)) + dither);
 }
 
 // Bends the normal by the normal map, in a frame that follows the UVs across the screen.

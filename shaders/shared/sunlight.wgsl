@@ -11,6 +11,9 @@ import super::frame::{frame, CASCADES};
 @group(0) @binding(13) var ground_map: texture_2d<f32>;
 @group(0) @binding(14) var ground_sampler: sampler;
 
+// In half texels.
+const LEAF_CLEARANCE: f32 = 0.2;
+
 fn ground_at(position: vec3f) -> vec4f {
     let side = f32(textureDimensions(ground_map).x);
     let along = (position.xz + frame.eye_high.xz) / frame.ground_size + 0.5;
@@ -31,14 +34,16 @@ fn shadow_texel(texel: vec2i, cascade: u32, depth: f32, slack: f32) -> f32 {
     return 1.0 - blocked.x * smoothstep(-1.0, 1.0, behind);
 }
 
-fn cascade_light(cascade: u32, in_light: vec3f) -> f32 {
+fn cascade_light(cascade: u32, in_light: vec3f, solid: bool) -> f32 {
     let bounds = frame.cascades[cascade];
     let side = f32(textureDimensions(shadow_cascades).x);
     let local = in_light - bounds.xyz;
     let at = (local.xy / bounds.w * vec2(0.5, -0.5) + 0.5) * side - 0.5;
     let corner = vec2i(floor(at));
-    let slack = min(2.0 * bounds.w / side, 1.5);
-    let depth = local.z - 2.0 * slack;
+    // A solid surface must clear its own depth in the texels around it. Leaves do lie among their own
+    // shadows, and clearing them would make a forest brighter the coarser its cascade.
+    let slack = bounds.w / side;
+    let depth = local.z - slack * select(LEAF_CLEARANCE, 4.0, solid);
     let upper = vec2(shadow_texel(corner, cascade, depth, slack), shadow_texel(corner + vec2(1, 0), cascade, depth, slack));
     let lower = vec2(
         shadow_texel(corner + vec2(0, 1), cascade, depth, slack),
@@ -48,9 +53,10 @@ fn cascade_light(cascade: u32, in_light: vec3f) -> f32 {
     return mix(column.x, column.y, fract(at.x));
 }
 
-fn sunlight_at(position: vec3f) -> f32 {
+// The share of the sun that arrives directly, and the share that a canopy overhead has caught and scatters.
+fn sunlight_at(position: vec3f, solid: bool) -> vec2f {
     if frame.shadows == 0u {
-        return 1.0;
+        return vec2(1.0, 0.0);
     }
     let in_light = vec3(dot(position, frame.sun_right), dot(position, frame.sun_up), -dot(position, frame.sun_direction));
     var light = 0.0;
@@ -61,13 +67,14 @@ fn sunlight_at(position: vec3f) -> f32 {
         // A cascade serves a ball, and hands over to the next across the outer fifth of it.
         let share = left * saturate((0.99 - length(offset)) * 5.0);
         if share > 0.0 {
-            light += share * cascade_light(cascade, in_light);
+            light += share * cascade_light(cascade, in_light, solid);
             left -= share;
         }
     }
     light += left;
-    if frame.ground_size > 0.0 {
-        light *= smoothstep(-8.0, 2.0, position.y + frame.eye_high.y - ground_at(position).z);
+    if frame.ground_size == 0.0 {
+        return vec2(light, 0.0);
     }
-    return light;
+    let ground = ground_at(position);
+    return vec2(light, (1.0 - light) * ground.w) * smoothstep(-8.0, 2.0, position.y + frame.eye_high.y - ground.z);
 }

@@ -15,7 +15,7 @@ import super::ring::ring_views;
 import super::six_view::trace_six_view;
 import super::six_view_single::{pose_six_view_single, trace_six_view_single};
 import super::true_impostor::trace_true_impostor;
-import super::view_atlas::{heaviest_first, trace_view_atlas};
+import super::view_atlas::{heaviest_first, trace_view_atlas, view_atlas_may_cover};
 
 // One bit each. `AssetRecord::technique` is the bit's number.
 const HEMI_OCTAHEDRAL: u32 = 1;
@@ -27,6 +27,7 @@ const SIX_VIEW_SINGLE: u32 = 32;
 const TRUE_IMPOSTOR: u32 = 64;
 const BILLBOARD: u32 = 128;
 const CROSSED_CARDS: u32 = 256;
+const VIEW_ATLASES: u32 = HEMI_OCTAHEDRAL | OCTAHEDRAL | AZIMUTH_ELEVATION | RING;
 
 // The techniques in the scene. The others' code is compiled out.
 override TECHNIQUES: u32 = 0xffffu;
@@ -84,6 +85,11 @@ fn technique_views(asset: u32, direction: vec3f, single: bool) -> Views {
     return views;
 }
 
+// False only if rays within a texel of this one, at the given coarse level, meet nothing. True is always safe.
+fn technique_may_cover(card: Card, ray: Ray, level: u32) -> bool {
+    return !uses_technique(card_asset(card), VIEW_ATLASES) || view_atlas_may_cover(card, ray, level);
+}
+
 // What an object-space ray meets.
 fn technique_trace(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
@@ -102,7 +108,7 @@ fn technique_trace(card: Card, ray: Ray) -> Hit {
     if uses_technique(asset, CROSSED_CARDS) {
         return trace_crossed_cards(card, ray);
     }
-    if uses_technique(asset, HEMI_OCTAHEDRAL | OCTAHEDRAL | AZIMUTH_ELEVATION | RING) {
+    if uses_technique(asset, VIEW_ATLASES) {
         return trace_view_atlas(card, ray);
     }
     return Hit();

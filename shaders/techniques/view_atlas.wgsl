@@ -53,3 +53,17 @@ fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
         ),
     );
 }
+
+fn view_may_cover(asset: u32, tile: u32, ray: Ray, level: u32) -> bool {
+    let on_tile = tile_ray(tile, ray);
+    // Parallax moves a point by a few hundredths of the tile, which 24 texels a side allow for.
+    let coarse = clamp(level, max(assets[asset].last_level, 3u) - 3u, assets[asset].last_level);
+    return tile_albedo(asset, tile, on_tile.start + on_tile.slope * 0.5, coarse).a > 0.0
+        || tile_albedo(asset, tile, corrected_uv(asset, tile, on_tile, coarse), coarse).a > 0.0;
+}
+
+fn view_atlas_may_cover(card: Card, ray: Ray, level: u32) -> bool {
+    let asset = card_asset(card);
+    return view_may_cover(asset, card.tiles.x, ray, level) || view_may_cover(asset, card.tiles.y, ray, level)
+        || view_may_cover(asset, card.tiles.z, ray, level);
+}

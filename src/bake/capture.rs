@@ -68,7 +68,8 @@ impl Capture {
         views: u32,
         layer: Option<u32>,
     ) {
-        let targets: Vec<_> = self.surface.iter().map(|texture| attachment(&texture.view, true)).collect();
+        // Depth says which samples are covered, so the colours need no clearing.
+        let targets: Vec<_> = self.surface.iter().map(|texture| attachment(&texture.view, false)).collect();
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some("capture"),
             color_attachments: &targets,

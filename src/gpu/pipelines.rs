@@ -58,6 +58,12 @@ impl RenderSpec {
             samples: 1,
         }
     }
+
+    /// Leaves its colour targets as they are.
+    pub fn depth_only(mut self) -> Self {
+        self.targets.iter_mut().flatten().for_each(|target| target.write_mask = wgpu::ColorWrites::empty());
+        self
+    }
 }
 
 type ComputeSpec = (&'static Program, &'static str, Constants);

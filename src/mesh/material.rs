@@ -39,6 +39,8 @@ pub static MATERIAL_LAYOUT: [wgpu::BindGroupLayoutEntry; 11] = {
 pub struct MeshMaterial {
     pub group: wgpu::BindGroup,
     pub double_sided: bool,
+    /// Whether alpha leaves holes in it.
+    pub cutout: bool,
     _record: Buffer,
 }
 
@@ -132,6 +134,11 @@ impl MeshMaterial {
             layout: &layout,
             entries: &entries,
         });
-        Ok(Self { group, double_sided: material.double_sided, _record: buffer })
+        Ok(Self {
+            group,
+            double_sided: material.double_sided,
+            cutout: record.flags & (meshes::MATERIAL_MASK | meshes::MATERIAL_BLEND) != 0,
+            _record: buffer,
+        })
     }
 }

@@ -12,6 +12,7 @@ use super::{
     sort::sort,
     splat::{cell_words, splat},
     targets::{Raster, RasterFormat, Resolved},
+    temporal::Temporal,
     uniform::{STRIDE, allow_meshes, frame_block},
 };
 use crate::{
@@ -56,6 +57,7 @@ pub struct Renderer {
     pub(super) resolved: Vec<Resolved>,
     pub(super) layers: Vec<LayerTextures>,
     shadows: Option<Shadows>,
+    temporal: Option<Temporal>,
     bundles: Option<MeshBundles>,
     /// The cards of the last frame, if the plain pipeline drew it.
     plain_cards: Option<u32>,
@@ -81,6 +83,7 @@ impl Renderer {
             resolved: Vec::new(),
             layers: Vec::new(),
             shadows: None,
+            temporal: None,
             bundles: None,
             plain_cards: None,
         })
@@ -118,16 +121,22 @@ impl Renderer {
 
         let plain = shot.settings.pipeline == Pipeline::Plain;
         self.plain_cards = plain.then_some(shot.instances.len() as u32);
+        let temporal = shot.settings.antialias && shot.settings.temporal && !plain;
         let format = match output {
             _ if !plain && scene.mesh_lists.draw_count == 0 && scene.ground.is_none() => None,
-            Output::Color if shot.settings.antialias => Some(RasterFormat::Multisampled),
+            Output::Color if shot.settings.antialias && !temporal => Some(RasterFormat::Multisampled),
             Output::Color => Some(RasterFormat::Color),
             Output::Surface => Some(RasterFormat::Surface),
             Output::Depth => None,
         };
         Raster::fit(&mut self.raster, gpu, size, format)?;
         Raster::bind(self.raster.as_ref(), scene, bindings);
-        Resolved::fit(&mut self.resolved, gpu, size, output)?.bind(bindings);
+        let resolved = Resolved::fit(&mut self.resolved, gpu, size, output)?;
+        resolved.bind(bindings);
+        Temporal::fit(&mut self.temporal, gpu, (temporal && format == Some(RasterFormat::Color)).then_some(size))?;
+        self.temporal.iter_mut().for_each(|temporal| temporal.advance(&lens, &mut block, bindings));
+        let shown = self.temporal.as_ref().map(|temporal| &temporal.settled).or(resolved.color.as_ref());
+        bindings.set("shown_color", shown.unwrap_or(&scene.blank_color));
         scene.bind(bindings);
         lists.bind(bindings);
         bindings.set("frame", block_resource(&self.uniform, 0));
@@ -180,14 +189,13 @@ impl Renderer {
         if let Some(raster) = &self.raster {
             let mut pass =
                 raster.pass(&mut encoder, timer, if self.plain_cards.is_some() { "plain" } else { "raster" }, true);
-            pass.execute_bundles(self.bundles.iter().map(|bundles| &bundles.depth));
             if let Some(ground) = &scene.ground {
                 ground.draw(&mut pass, bindings, raster.format);
             }
             if self.plain_cards.is_some() {
                 plain::draw(&mut pass, bindings, raster.format, frame.block.chunk_count * CHUNK_SIZE);
             }
-            pass.execute_bundles(self.bundles.iter().map(|bundles| &bundles.shade));
+            pass.execute_bundles(self.bundles.iter().flat_map(|bundles| &bundles.steps));
         }
         encoder
     }
@@ -212,6 +220,9 @@ impl Renderer {
             frame.output,
             multisampled,
         );
+        if let Some(temporal) = &self.temporal {
+            temporal.settle(&mut encoder, &mut self.timer, &mut self.bindings);
+        }
         encoder
     }
 

@@ -103,7 +103,10 @@ impl Ground {
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat) {
         let depth = depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true);
-        bindings.render(pass, RenderSpec { depth, ..format.spec(&PROGRAM, "ground_vertex", format.fragment()) });
+        bindings.render(
+            pass,
+            RenderSpec { depth, ..format.spec(&PROGRAM, "ground_vertex", "ground_fragment") }.depth_only(),
+        );
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
         pass.draw_indexed(0..6 * GROUND_CELLS * GROUND_CELLS, 0, 0..GROUND_GRIDS);
     }

@@ -5,7 +5,7 @@ use crate::{
     gpu::{
         Bindings, Buffer, Gpu,
         shaders::{
-            Card, CardEntry, Plan,
+            Card, CardEntry, Outline, Plan,
             cull::{MESH_LEVELS, SIZE_CLASSES},
             sort::{DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS},
         },
@@ -17,7 +17,7 @@ use wgpu::BufferUsages;
 /// WebGPU's default limit on a storage binding, in words.
 const LARGEST_BINDING: u64 = 32 << 20;
 /// The counters before the size classes.
-const TOTALS: u32 = 5;
+const TOTALS: u32 = 6;
 
 /// Everything that decides the buffers' sizes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,7 +58,7 @@ pub struct Lists {
     pub counters: Buffer,
     pub plan: Buffer,
     pub splat_sums: Buffer,
-    rest: [(&'static str, Buffer); 5],
+    rest: [(&'static str, Buffer); 6],
 }
 
 impl Lists {
@@ -75,6 +75,7 @@ impl Lists {
                 ("cards", gpu.array::<Card>(label, cards, storage)?),
                 ("card_entries", gpu.array::<CardEntry>(label, cards, storage)?),
                 ("bucketed_entries", gpu.array::<CardEntry>(label, cards, storage)?),
+                ("outlines", gpu.array::<Outline>(label, cards, storage)?),
                 ("card_masks", gpu.buffer(label, 4 * spec.mask_words(cards), storage)?),
             ],
         })

@@ -1,6 +1,4 @@
 //! Draws near instances as meshes: one indirect draw for each part and level, recorded once in a bundle.
-//!
-//! Depth goes first, with the alpha test. The costly shader then runs only on what shows.
 
 use super::{Representation, Scene, SceneAsset, targets::RasterFormat};
 use crate::{
@@ -143,7 +141,7 @@ impl MeshLists {
     }
 }
 
-/// What a pair of bundles depends on, besides the bindings.
+/// What the bundles depend on, besides the bindings.
 #[derive(Clone, Copy, PartialEq)]
 pub struct MeshStyle {
     pub format: RasterFormat,
@@ -153,35 +151,42 @@ pub struct MeshStyle {
 
 pub struct MeshBundles {
     pub made_for: (MeshStyle, u64),
-    pub depth: wgpu::RenderBundle,
-    pub shade: wgpu::RenderBundle,
+    /// The cut-outs' depth, the solid parts, and the cut-outs' shading.
+    pub steps: [wgpu::RenderBundle; 3],
 }
 
 impl MeshBundles {
     pub fn new(scene: &Scene, bindings: &mut Bindings, style: MeshStyle) -> Self {
-        let format = style.format;
-        let shade = RenderSpec {
+        let [depth, solid, shade] = match style.format {
+            RasterFormat::Color => ["depth_fragment", "solid_fragment", "color_fragment"],
+            RasterFormat::Multisampled => ["depth_multisampled", "solid_multisampled", "color_fragment"],
+            RasterFormat::Surface => ["depth_fragment", "surface_fragment", "surface_fragment"],
+        };
+        let spec = |vertex, fragment, compare| RenderSpec {
             buffers: &[Some(VERTEX_LAYOUT), Some(ENTRY_LAYOUT)],
             second_group: &MATERIAL_LAYOUT,
-            depth: depth_test(RasterFormat::DEPTH, CompareFunction::Equal, false),
-            ..format.spec(&PROGRAM, "shade_vertex", format.fragment())
+            depth: depth_test(RasterFormat::DEPTH, compare, compare == CompareFunction::Greater),
+            ..style.format.spec(&PROGRAM, vertex, fragment)
         };
-        let mut depth = RenderSpec {
-            vertex: "depth_vertex",
-            fragment: Some("depth_fragment"),
-            depth: depth_test(RasterFormat::DEPTH, CompareFunction::Greater, true),
-            ..shade.clone()
-        };
-        depth.targets.iter_mut().flatten().for_each(|target| target.write_mask = wgpu::ColorWrites::empty());
+        let steps = [
+            (true, spec("depth_vertex", depth, CompareFunction::Greater).depth_only()),
+            (false, spec("shade_vertex", solid, CompareFunction::Greater)),
+            (true, spec("shade_vertex", shade, CompareFunction::Equal)),
+        ];
         Self {
             made_for: (style, bindings.revision()),
-            depth: record(scene, bindings, style, &depth),
-            shade: record(scene, bindings, style, &shade),
+            steps: steps.map(|(cutouts, spec)| record(scene, bindings, style, &spec, cutouts)),
         }
     }
 }
 
-fn record(scene: &Scene, bindings: &mut Bindings, style: MeshStyle, spec: &RenderSpec) -> wgpu::RenderBundle {
+fn record(
+    scene: &Scene,
+    bindings: &mut Bindings,
+    style: MeshStyle,
+    spec: &RenderSpec,
+    cutouts: bool,
+) -> wgpu::RenderBundle {
     let lists = &scene.mesh_lists;
     let color_formats: Vec<_> = style.format.colors().iter().copied().map(Some).collect();
     let mut bundle = scene.gpu.device.create_render_bundle_encoder(&wgpu::RenderBundleEncoderDescriptor {
@@ -196,7 +201,9 @@ fn record(scene: &Scene, bindings: &mut Bindings, style: MeshStyle, spec: &Rende
         multiview: None,
     });
     let mut culling = None;
-    for (index, draw) in (0..).zip(draws(scene.assets(), &lists.capacities)) {
+    for (index, draw) in
+        (0..).zip(draws(scene.assets(), &lists.capacities)).filter(|(_, draw)| draw.part.material.cutout == cutouts)
+    {
         let cull_mode = (style.cull && !draw.part.material.double_sided).then_some(Face::Back);
         if culling.replace(cull_mode) != Some(cull_mode) {
             let primitive = wgpu::PrimitiveState { cull_mode, ..Default::default() };

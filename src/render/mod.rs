@@ -19,6 +19,7 @@ mod sort;
 mod splat;
 mod store;
 mod targets;
+mod temporal;
 mod uniform;
 
 pub use frame::{Drawn, Renderer};

@@ -152,13 +152,13 @@ impl Renderer {
                     );
                     draw(over, depth_test(format, nearer, false));
                 }
-                let mut solid = spec(
+                let solid = spec(
                     "depth_fragment",
                     &formats,
                     &[("SOLID_PERCENT", if color.is_some() { HALF_COVERAGE } else { DITHERED })],
                 );
-                solid.targets.iter_mut().flatten().for_each(|target| target.write_mask = wgpu::ColorWrites::empty());
-                draw(solid, depth_test(format, nearer, true));
+
+                draw(solid.depth_only(), depth_test(format, nearer, true));
             }
         }
         drop(pass);
@@ -175,7 +175,7 @@ impl Renderer {
         size: [u32; 2],
         output: Output,
     ) -> Result<Layer> {
-        let mut frame = self.prepare(scene, shot, camera, size, output)?;
+        let mut frame = self.prepare(scene, &shot.alone(), camera, size, output)?;
         frame.block.show_sky = 0;
         self.layers.retain(|layer| layer.output != output || layer.depth.spec.size == size);
         let index = self.layers.iter().position(|layer| layer.output == output).unwrap_or(self.layers.len());
@@ -266,13 +266,13 @@ impl Renderer {
         size: [u32; 2],
         format: TextureFormat,
     ) -> Result<Texture> {
-        let mut frame = self.prepare(scene, shot, camera, size, Output::Color)?;
+        let mut frame = self.prepare(scene, &shot.alone(), camera, size, Output::Color)?;
         let picture = drawable(&self.gpu, size, format)?;
         let dithered = shot.settings.pipeline == Pipeline::Plain && shot.settings.antialias;
         let sum = dithered.then(|| self.settle_plain(scene, &mut frame)).transpose()?;
         let encoder = match &sum {
             Some(sum) => {
-                self.bindings.set("resolved_color", sum);
+                self.bindings.set("shown_color", sum);
                 self.gpu.encoder()
             }
             None => self.encode(scene, &frame),

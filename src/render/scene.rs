@@ -30,6 +30,13 @@ pub struct Shot<'a> {
     pub mirrored: bool,
 }
 
+impl Shot<'_> {
+    /// For a frame that must be whole by itself, with no history.
+    pub(super) fn alone(self) -> Self {
+        Self { settings: Settings { temporal: false, ..self.settings }, ..self }
+    }
+}
+
 pub struct Scene {
     pub gpu: Gpu,
     pub store: Store,
@@ -150,7 +157,10 @@ impl Scene {
         self.sky.bind(bindings);
         match &self.ground {
             Some(ground) => ground.bind(bindings),
-            None => _ = bindings.set("ground_map", &self.blank_color).set("ground_sampler", &self.sky.sampler),
+            None => {
+                bindings.set("ground_map", &self.blank_color).set("ground_sampler", &self.sky.sampler);
+                bindings.set("ground_detail", &self.blank_color).set("detail_sampler", &self.sky.sampler);
+            }
         }
     }
 }

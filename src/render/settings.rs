@@ -53,6 +53,9 @@ pub struct Settings {
     /// Four samples a pixel for meshes and the ground. Without it, plain cards also lose their depth
     /// for each pixel. Tuned impostors are always smooth.
     pub antialias: bool,
+    /// Antialiases by blending each frame's meshes with the last's, instead of with four samples. It is faster, and
+    /// needs a steady run of frames. Snapshots and layers still take four samples.
+    pub temporal: bool,
     /// Scales the size at which every asset becomes its mesh. Above 1 is faster and blurrier.
     pub mesh_switch: f32,
     /// Instances narrower than this many pixels may become splats.
@@ -66,6 +69,7 @@ impl Default for Settings {
             pipeline: Pipeline::Tuned,
             shading: Shading::Lit,
             antialias: true,
+            temporal: false,
             mesh_switch: 1.0,
             splat_pixels: 8.0,
         }

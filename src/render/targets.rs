@@ -28,17 +28,12 @@ impl RasterFormat {
         if self == Self::Multisampled { 4 } else { 1 }
     }
 
-    /// The entry point that writes it, in the meshes' and the ground's shaders alike.
-    pub fn fragment(self) -> &'static str {
-        if self == Self::Surface { "surface_fragment" } else { "color_fragment" }
-    }
-
     pub fn spec(self, program: &'static Program, vertex: &'static str, fragment: &'static str) -> RenderSpec {
         RenderSpec { samples: self.samples(), ..RenderSpec::new(program, vertex, fragment, self.colors()) }
     }
 }
 
-/// Where meshes, the ground and plain cards are drawn.
+/// Where meshes, plain cards and the ground's depth are drawn.
 pub struct Raster {
     pub format: RasterFormat,
     colors: Vec<Texture>,
@@ -69,7 +64,11 @@ impl Raster {
 
     /// Binds a frame's raster targets, or placeholders if it has none.
     pub fn bind(raster: Option<&Self>, scene: &Scene, bindings: &mut Bindings) {
-        bindings.constants = vec![("TECHNIQUES", scene.tables.techniques as i32), ("RASTER", raster.is_some().into())];
+        bindings.constants = vec![
+            ("TECHNIQUES", scene.tables.techniques as i32),
+            ("RASTER", raster.is_some().into()),
+            ("GROUND", (raster.is_some() && scene.ground.is_some()).into()),
+        ];
         let color = |index| raster.and_then(|raster| raster.colors.get(index)).unwrap_or(&scene.blank_color);
         bindings
             .set("raster_depth", raster.map_or(&scene.blank_depth, |raster| &raster.depth))
