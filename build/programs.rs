@@ -32,21 +32,33 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("present", "present", &[]),
 ];
 
-fn link(file: &str, features: &[&str]) -> String {
+/// The declarations of a program.
+fn link(file: &str, features: &[&str]) -> Vec<String> {
     let mut compiler = wesl::Wesl::new("shaders");
     // Names stay as written, so that Rust can bind resources by them. They must be unique in a program.
     compiler.set_mangler(wesl::ManglerKind::None).set_missing_feature_behavior(false);
     compiler.set_features(features.iter().map(|feature| (*feature, true)));
     let root = format!("package::{file}").parse().expect("a file name is a module path");
-    let linked = compiler.compile(&root).unwrap_or_else(|error| panic!("{file}.wgsl: {error}")).to_string();
-    linked.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
+    let linked = compiler.compile(&root).unwrap_or_else(|error| panic!("{file}.wgsl: {error}")).syntax;
+    let unindented = |text: String| text.lines().flat_map(|line| [line.trim(), "\n"]).collect();
+    linked.global_declarations.iter().map(|declaration| unindented(declaration.to_string())).collect()
 }
 
 pub fn write_all(out: &Path) {
     let mut programs = String::new();
+    let mut declarations: Vec<String> = Vec::new();
     let mut shared = BTreeMap::new();
     for (name, file, features) in PROGRAMS {
-        let source = link(file, features);
+        let own = link(file, features);
+        let source = own.concat();
+        // Programs share most of their declarations, so each is stored once.
+        let place = |text| {
+            declarations.iter().position(|known| *known == text).unwrap_or_else(|| {
+                declarations.push(text);
+                declarations.len() - 1
+            })
+        };
+        let places: Vec<_> = own.into_iter().map(place).collect();
         let module = naga::front::wgsl::parse_str(&source)
             .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&source)));
         let info = Validator::new(ValidationFlags::all(), Capabilities::default())
@@ -57,13 +69,14 @@ pub fn write_all(out: &Path) {
         writeln!(
             programs,
             "pub mod {name} {{ use super::*; {constants} pub static PROGRAM: Program = Program {{ \
-             name: {name:?}, source: {source:?}, overrides: &{overrides:?}, entries: &[{entries}] }}; }}",
+             name: {name:?}, declarations: &{places:?}, overrides: &{overrides:?}, entries: &[{entries}] }}; }}",
             constants = records::constants(&module),
             entries = bindings::entries(&module, &info),
         )
         .expect("writing to a string");
         shared.extend(records::structs(&module));
     }
+    programs += &format!("const DECLARATIONS: &str = {:?};", declarations.join("\0"));
     std::fs::write(out.join("programs.rs"), programs).expect("OUT_DIR is writable");
     std::fs::write(out.join("records.rs"), shared.into_values().collect::<String>()).expect("OUT_DIR is writable");
 }

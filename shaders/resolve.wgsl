@@ -8,7 +8,7 @@
 import package::shared::atlas::hit_depth;
 import package::shared::card::{Card, card_level, card_surface, object_ray};
 import package::shared::card_batches::{
-    batch_entries, batch_ranks, cards, lies_over, load_batch, next_span, open_span, plan, sort_scale, span_cards,
+    batch_entries, cards, load_batch, next_in_batch, next_span, open_span, plan, sort_scale, span_cards,
     span_count, LANES,
 };
 import package::shared::dither::mesh_samples;
@@ -98,13 +98,11 @@ fn gather_cards(square: vec2u, lane: u32, pixel: vec2u, ray: Ray, behind: vec4f)
         let total = span_cards(lane);
         for (var first = 0u; first < total; first += LANES) {
             let count = min(total - first, LANES);
-            load_batch(word, first, count, lane);
+            var left = load_batch(square, word, first, count, lane, pixel);
             // Each pixel skips ahead to its own next card, so that all trace at once.
-            for (var i = 0u; i < count; i++) {
-                while i < count && batch_entries[i].nearest <= limit * scale && !lies_over(batch_entries[i], batch_ranks[i], pixel) {
-                    i++;
-                }
-                if i >= count || batch_entries[i].nearest > limit * scale {
+            loop {
+                let i = next_in_batch(&left, pixel, limit * scale);
+                if i == LANES {
                     break;
                 }
                 gathered = gather_card(gathered, cards[batch_entries[i].card], pixel, ray, behind, limit);
@@ -231,17 +229,20 @@ fn raster_paint(pixel: vec2u, ray: Ray, depths: vec4f, shares: vec4f) -> Paint {
 }
 
 @compute @workgroup_size(LANES)
-fn resolve_pixels(@builtin(workgroup_id) square: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     if frame.fresh == 0u {
         return;
     }
+    // Rows are taken from the middle outwards. The horizon is the slowest, and usually near there.
+    let middle = (frame.size.y + 7u) / 16u;
+    let square = vec2(group.x, select(middle + group.y / 2u, middle - (group.y + 1u) / 2u, group.y % 2u == 1u));
     // Threads past the frame's edge repeat its last pixel, since they still help to fetch.
-    let pixel = min(square.xy * 8u + vec2(lane % 8u, lane / 8u), frame.size - 1u);
+    let pixel = min(square * 8u + vec2(lane % 8u, lane / 8u), frame.size - 1u);
     let ray = pixel_ray(vec2f(pixel) + 0.5);
     let behind = raster_depths(pixel);
     var gathered = Gathered(no_layers(), vec4(1.0));
     if frame.impostors != 0u {
-        gathered = gather_splats(gather_cards(square.xy, lane, pixel, ray, behind), pixel, behind);
+        gathered = gather_splats(gather_cards(square, lane, pixel, ray, behind), pixel, behind);
     }
     let open = select(gathered.open, vec4(0.0), gathered.open < vec4(OPAQUE));
 

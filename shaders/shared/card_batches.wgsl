@@ -24,10 +24,8 @@ fn sort_scale(ray: Ray) -> f32 {
     return select(1.0, length(ray.direction), frame.perspective != 0u);
 }
 
-fn lies_over(entry: CardEntry, rank: u32, pixel: vec2u) -> bool {
-    if any(pixel < unpack_pixel(entry.pixels.x)) || any(pixel >= unpack_pixel(entry.pixels.y)) {
-        return false;
-    }
+// The pixel must be in the card's rectangle.
+fn in_outline(entry: CardEntry, rank: u32, pixel: vec2u) -> bool {
     if !is_large(entry) {
         return true;
     }
@@ -71,6 +69,8 @@ var<workgroup> word_counts: array<atomic<u32>, LANES / 4>;
 var<workgroup> span_total: u32;
 var<workgroup> batch_ranks: array<u32, LANES>;
 var<workgroup> batch_entries: array<CardEntry, LANES>;
+// For each of the square's columns and then each of its rows, two words: the batch's cards that cross it.
+var<workgroup> batch_lines: array<atomic<u32>, 4 * LINE_PIXELS>;
 
 // Four counts of at most 32 each cannot carry out of the top byte.
 fn sum_of_bytes(word: u32) -> u32 {
@@ -113,8 +113,9 @@ fn span_cards(lane: u32) -> u32 {
     return total;
 }
 
-// Every thread must call it. Fills the batch with `count` of the span's cards, from its `first` on.
-fn load_batch(word: SpanWord, first: u32, count: u32, lane: u32) {
+// Every thread must call it. Fills the batch with `count` of the span's cards, from its `first` on, and
+// returns a bit for each whose rectangle holds this thread's pixel.
+fn load_batch(square: vec2u, word: SpanWord, first: u32, count: u32, lane: u32, pixel: vec2u) -> vec2u {
     var place = word.start - first;
     for (var bits = word.bits; bits != 0u; bits &= bits - 1u) {
         if place < LANES {
@@ -122,9 +123,41 @@ fn load_batch(word: SpanWord, first: u32, count: u32, lane: u32) {
         }
         place++;
     }
-    workgroupBarrier();
-    if lane < count {
-        batch_entries[lane] = card_entries[batch_ranks[lane]];
+    if lane < 4u * LINE_PIXELS {
+        atomicStore(&batch_lines[lane], 0u);
     }
     workgroupBarrier();
+    let corner = square * LINE_PIXELS;
+    if lane < count {
+        let entry = card_entries[batch_ranks[lane]];
+        batch_entries[lane] = entry;
+        let low = max(unpack_pixel(entry.pixels.x), corner) - corner;
+        let high = min(unpack_pixel(entry.pixels.y) - corner, vec2(LINE_PIXELS));
+        for (var x = low.x; x < high.x; x++) {
+            atomicOr(&batch_lines[2u * x + lane / 32u], 1u << (lane % 32u));
+        }
+        for (var y = low.y; y < high.y; y++) {
+            atomicOr(&batch_lines[2u * (LINE_PIXELS + y) + lane / 32u], 1u << (lane % 32u));
+        }
+    }
+    workgroupBarrier();
+    let at = 2u * (pixel - corner + vec2(0u, LINE_PIXELS));
+    return vec2(atomicLoad(&batch_lines[at.x]), atomicLoad(&batch_lines[at.x + 1u]))
+        & vec2(atomicLoad(&batch_lines[at.y]), atomicLoad(&batch_lines[at.y + 1u]));
+}
+
+// Takes from a pixel's bits the next card whose outline holds it and that starts before `limit`. LANES if there is none.
+fn next_in_batch(left: ptr<function, vec2u>, pixel: vec2u, limit: f32) -> u32 {
+    while any(*left != vec2(0u)) {
+        let bits = *left;
+        let index = select(32u + firstTrailingBit(bits.y), firstTrailingBit(bits.x), bits.x != 0u);
+        *left = bits & (bits - select(vec2(0u, 1u), vec2(1u, 0u), bits.x != 0u));
+        if batch_entries[index].nearest > limit {
+            break;
+        }
+        if in_outline(batch_entries[index], batch_ranks[index], pixel) {
+            return index;
+        }
+    }
+    return LANES;
 }

@@ -42,7 +42,7 @@ fn ground_surface(ray: Ray, depth: f32) -> Surface {
 
     // Where no single plant can be made out, woodland is the colour of its undergrowth. That also carries
     // the forest on past its last tree, where the terrain is mirrored.
-    let afar = smoothstep(0.3, 3.0, length(footprint[0]));
+    let afar = smoothstep(0.1, 0.8, length(footprint[0]));
     let woodland = mix(litter, vec3(0.034, 0.062, 0.018) * (0.3 + 1.4 * broad.r), afar);
     let wooded = smoothstep(0.15, 0.5, map.w + 0.4 * (middle.r - 0.5));
     // Rock breaks through in ragged crags, where the land is steep or high.

@@ -88,7 +88,7 @@ fn known_constants(program: &Program, constants: &Constants) -> Constants {
 impl Gpu {
     fn module(&self, program: &'static Program) -> wgpu::ShaderModule {
         cached(&self.pipelines.modules, program, |_| {
-            let source = wgpu::ShaderSource::Wgsl(program.source.into());
+            let source = wgpu::ShaderSource::Wgsl(program.source().into());
             self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(program.name), source })
         })
     }

@@ -10,7 +10,8 @@ use wgpu::{
 
 pub struct Program {
     pub name: &'static str,
-    pub source: &'static str,
+    /// Places in `DECLARATIONS`.
+    declarations: &'static [u16],
     pub overrides: &'static [&'static str],
     pub entries: &'static [Entry],
 }
@@ -25,6 +26,13 @@ pub struct Binding {
     pub name: &'static str,
     pub slot: u32,
     pub ty: BindingType,
+}
+
+impl Program {
+    pub fn source(&self) -> String {
+        let all: Vec<_> = DECLARATIONS.split('\0').collect();
+        self.declarations.iter().map(|&place| all[usize::from(place)]).collect()
+    }
 }
 
 impl PartialEq for Program {
