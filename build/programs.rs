@@ -30,6 +30,8 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("temporal", "temporal", &[]),
     ("pick", "pick", &[]),
     ("present", "present", &[]),
+    ("gauge", "gauge", &[]),
+    ("inspect", "inspect", &[]),
 ];
 
 /// The declarations of a program.

@@ -9,12 +9,14 @@ const SHARED: &[&str] = &[
     "Card",
     "CardEntry",
     "Frame",
+    "Inspection",
     "MaterialRecord",
     "MeshDraw",
     "MeshEntry",
     "Outline",
     "Picked",
     "Plan",
+    "Tally",
     "TileRecord",
 ];
 

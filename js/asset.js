@@ -1,7 +1,8 @@
-import { finite } from './arguments.js';
+import { finite, json, numbers } from './arguments.js';
 
 /** @import { Core } from './core.js' */
-/** @import { AssetInfo } from './types.js' */
+/** @import { AtlasOptions, AtlasPicture } from './measure-types.js' */
+/** @import { AssetInfo, Vec3 } from './types.js' */
 
 /** A baked impostor with its mesh, in one Birnam. */
 export class Asset {
@@ -31,6 +32,29 @@ export class Asset {
    */
   setSwitchPixels(pixels) {
     this.#core.engine.setSwitchPixels(this.#core.numberOf('asset', this), finite('pixels', pixels));
+  }
+
+  /**
+   * One channel and level of its atlas, as a contact sheet whose straight alpha is coverage.
+   * @param {AtlasOptions} [options]
+   * @returns {Promise<AtlasPicture>}
+   */
+  async readAtlas(options = {}) {
+    const core = this.#core;
+    const read = () => core.engine.readAtlas(core.numberOf('asset', this), json('options', options));
+    const [rgba, width, columns, level, levels] = await core.run({}, read);
+    return { image: new ImageData(new Uint8ClampedArray(rgba.buffer), width), columns, level, levels };
+  }
+
+  /**
+   * The tiles that show it to an eye in this direction from it, in the model's own space. Heaviest first.
+   * @param {Vec3} direction
+   * @returns {Promise<{ tile: number, weight: number }[]>}
+   */
+  async activeTiles(direction) {
+    const core = this.#core;
+    const choose = () => core.engine.activeTiles(core.numberOf('asset', this), numbers('direction', direction));
+    return JSON.parse(await core.run({}, choose));
   }
 
   /** Frees it. While it has instances, this is an `in-use` error. */

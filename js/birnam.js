@@ -12,6 +12,7 @@ import { View } from './view.js';
 /** @import { Asset } from './asset.js' */
 /** @import { Resolver, Source } from './sources.js' */
 /** @import { Running } from './task.js' */
+/** @import * as M from './measure-types.js' */
 /** @import * as T from './types.js' */
 
 /** A scene of impostors and the means to draw it. It sends a `statechange` event when `state` changes. */
@@ -115,17 +116,37 @@ export class Birnam extends EventTarget {
 
   /**
    * Bakes an impostor in slices. Frames, edits and other bakes go on meanwhile.
+   * With `maxBytes` it bakes and measures a few, and keeps the best.
    * @param {Model} model
-   * @param {T.BakeOptions & T.Task} [options]
+   * @param {T.BakeOptions & M.Budget & T.Task} [options]
    * @returns {Promise<Asset>}
    */
   async bake(model, options = {}) {
     const core = this.#core;
+    const { signal, onProgress, maxBytes, trial, ...settings } = object('options', options);
+    /** @param {Running} task */
+    const bake = async (task) => {
+      const [handle, text] = [modelHandle(model), json('options', settings)];
+      if (maxBytes === undefined && trial === undefined) return core.asset(await core.engine.bake(handle, text, task));
+      if (finite('maxBytes', maxBytes) < 1) throw badArgument('maxBytes', 'must be at least 1');
+      const budget = { maxBytes: Math.floor(Math.min(Number(maxBytes), Number.MAX_SAFE_INTEGER)), trial };
+      return core.asset(await core.engine.bakeWithin(handle, json('options', budget), text, task));
+    };
+    return core.run({ signal, onProgress }, bake, (asset) => asset.dispose());
+  }
+
+  /**
+   * Compares an asset's impostor with its mesh, by size and by direction. It works in slices, in a scene of its own.
+   * @param {Asset} asset
+   * @param {M.MeasureOptions & T.Task} [options]
+   * @returns {Promise<M.Measurement>}
+   */
+  async measure(asset, options = {}) {
+    const core = this.#core;
     const { signal, onProgress, ...settings } = object('options', options);
     /** @param {Running} task */
-    const bake = async (task) =>
-      core.asset(await core.engine.bake(modelHandle(model), json('options', settings), task));
-    return core.run({ signal, onProgress }, bake, (asset) => asset.dispose());
+    const measure = (task) => core.engine.measure(core.numberOf('asset', asset), json('options', settings), task);
+    return JSON.parse(await core.run({ signal, onProgress }, measure));
   }
 
   /**

@@ -2,6 +2,7 @@ export { Asset } from './asset.js';
 export { Birnam } from './birnam.js';
 export { BirnamError } from './error.js';
 export { FLAGS } from './instances.js';
+export * from './measure-types.js';
 export { Model } from './model.js';
 export { filesFromDrop } from './sources.js';
 export * from './types.js';

@@ -4,10 +4,10 @@ use super::{Birnam, State, assets::Source, device_lost};
 use crate::{Result, Task, gpu::Gpu, render::Scene, world::AssetIndex};
 
 /// Reports one of several bakes as its share of them all.
-struct Share<'a> {
-    whole: &'a dyn Task,
-    done: usize,
-    total: usize,
+pub(super) struct Share<'a> {
+    pub whole: &'a dyn Task,
+    pub done: usize,
+    pub total: usize,
 }
 
 impl Task for Share<'_> {

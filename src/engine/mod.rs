@@ -6,6 +6,7 @@
 mod assets;
 mod device;
 mod editing;
+mod measuring;
 mod views;
 mod weather;
 

@@ -3,6 +3,7 @@
 use super::{Picture, Stage};
 use crate::{
     Result,
+    gpu::shaders::gauge::{BORDER, SHIFTS},
     render::Representation,
     world::{Camera, Transforms},
 };
@@ -13,14 +14,17 @@ use serde::Serialize;
 const FOCAL_PIXELS: f64 = 935.0;
 /// How wide the mesh is drawn before it is filtered down.
 const REFERENCE_PIXELS: u32 = 512;
-/// The impostor is shifted on a grid of this many steps a pixel.
-const SHIFTS: u32 = 4;
 /// Empty pixels around the sphere, so that the blur of a small impostor is counted too.
-const MARGIN: u32 = 3;
+const MARGIN: u32 = BORDER + 1;
 
 /// One of `count` directions that spiral evenly over the upper hemisphere.
 pub fn direction(index: u32, count: u32) -> Vec3 {
-    let height = 0.99 * (index as f32 + 0.5) / count as f32;
+    spiral(index, (index as f32 + 0.5) / count as f32)
+}
+
+/// Turns by the golden angle at each step, and rises from -1 to 1 with `rise`, stopping just short of the poles.
+pub(super) fn spiral(index: u32, rise: f32) -> Vec3 {
+    let height = 0.99 * rise;
     let (sine, cosine) = (2.39996 * index as f32).sin_cos();
     let level = (1.0 - height * height).sqrt();
     Vec3::new(level * sine, height, level * cosine)
@@ -76,6 +80,29 @@ impl Probe {
         let fov = 2.0 * (0.5 * f64::from(self.side()) / FOCAL_PIXELS).atan().to_degrees();
         Camera::look(self.center + self.toward_eye.as_dvec3() * distance, self.center, fov)
     }
+
+    /// Only the pixels around the sphere's own are worth drawing large, for the reference.
+    pub(super) fn inner_side(&self) -> u32 {
+        self.side() - 2 * BORDER
+    }
+
+    pub(super) fn inner_camera(&self) -> Camera {
+        self.camera().cropped([self.side(); 2], DVec2::splat(BORDER.into()), [self.inner_side(); 2])
+    }
+
+    /// How many times larger the reference is drawn.
+    pub(super) fn zoom(&self) -> u32 {
+        REFERENCE_PIXELS.div_ceil(self.pixels).max(2)
+    }
+
+    /// The camera, moved over a grid of steps within a pixel.
+    pub(super) fn shifted_cameras(&self) -> impl Iterator<Item = Camera> + use<> {
+        let (camera, size) = (self.camera(), [self.side(); 2]);
+        (0..SHIFTS * SHIFTS).map(move |index| {
+            let step = DVec2::new((index % SHIFTS).into(), (index / SHIFTS).into());
+            camera.cropped(size, (step + 0.5) / f64::from(SHIFTS) - 0.5, size)
+        })
+    }
 }
 
 impl Stage {
@@ -103,29 +130,23 @@ impl Stage {
 
     /// The meshes, zoomed in and filtered down.
     pub async fn reference(&mut self, probe: &Probe) -> Result<Picture> {
-        let zoom = REFERENCE_PIXELS.div_ceil(probe.pixels).max(2);
-        // Only the pixels around the sphere's own are worth drawing so large.
-        let (side, inner) = (probe.side(), probe.pixels + 2);
-        let window = probe.camera().cropped([side; 2], DVec2::splat(f64::from(MARGIN - 1)), [inner; 2]);
-        let small = self.picture_as(Representation::Mesh, &window, inner * zoom)?.await?.reduced([inner; 2]);
+        let (side, inner) = (probe.side(), probe.inner_side());
+        let zoomed = self.picture_as(Representation::Mesh, &probe.inner_camera(), inner * probe.zoom())?;
+        let small = zoomed.await?.reduced([inner; 2]);
         let mut pixels = vec![glam::Vec4::ZERO; (side * side) as usize];
         for (row, drawn) in
-            pixels.chunks_mut(side as usize).skip(MARGIN as usize - 1).zip(small.pixels.chunks(inner as usize))
+            pixels.chunks_mut(side as usize).skip(BORDER as usize).zip(small.pixels.chunks(inner as usize))
         {
-            row[MARGIN as usize - 1..][..drawn.len()].copy_from_slice(drawn);
+            row[BORDER as usize..][..drawn.len()].copy_from_slice(drawn);
         }
         Ok(Picture { size: [side; 2], pixels })
     }
 
     /// The scene at its true size, averaged over shifts of less than a pixel.
     pub async fn candidate(&mut self, probe: &Probe, representation: Representation) -> Result<Picture> {
-        let (camera, size) = (probe.camera(), [probe.side(); 2]);
-        let shifted = |index: u32| {
-            let shift = (DVec2::new((index % SHIFTS).into(), (index / SHIFTS).into()) + 0.5) / f64::from(SHIFTS) - 0.5;
-            self.picture_as(representation, &camera.cropped(size, shift, size), size[0])
-        };
+        let shifted = |camera| self.picture_as(representation, &camera, probe.side());
         let mut pictures = Vec::new();
-        for pending in (0..SHIFTS * SHIFTS).map(shifted).collect::<Result<Vec<_>>>()? {
+        for pending in probe.shifted_cameras().map(shifted).collect::<Result<Vec<_>>>()? {
             pictures.push(pending.await?);
         }
         Ok(Picture::mean(&pictures))

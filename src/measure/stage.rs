@@ -8,7 +8,7 @@ use crate::{
     gpu::Gpu,
     mesh::Mesh,
     model::Model,
-    render::{Renderer, Scene, Settings, Shot, Target},
+    render::{Renderer, Scene, SceneAsset, Settings, Shot, Target},
     techniques::BakeOptions,
     world::{AssetIndex, Camera, Environment, Instances, Lighting},
 };
@@ -56,6 +56,12 @@ impl Stage {
 
     pub fn gpu(&self) -> &Gpu {
         &self.scene.gpu
+    }
+
+    /// The GPU memory of its atlas, and of its mesh if it has one.
+    pub(super) fn bytes(&self) -> (u64, Option<u64>) {
+        let sizes = |asset: &SceneAsset| (asset.placement.bytes(), asset.mesh.as_deref().map(Mesh::bytes));
+        self.scene.asset(Self::ASSET).map_or((0, None), sizes)
     }
 
     pub fn set_environment(&mut self, environment: Environment) -> Result<()> {

@@ -5,6 +5,7 @@ mod cascades;
 mod cull;
 mod frame;
 mod ground;
+mod inspect;
 mod lists;
 mod meshes;
 mod pick;
@@ -23,6 +24,7 @@ mod temporal;
 mod uniform;
 
 pub use frame::{Drawn, Renderer};
+pub use inspect::{ActiveTile, AtlasOptions, AtlasPicture, Channel};
 pub use present::{Layer, Target};
 pub use scene::{Scene, SceneAsset, Shot};
 pub use settings::{Output, Pipeline, Representation, Settings, Shading};

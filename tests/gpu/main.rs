@@ -6,3 +6,4 @@ mod models;
 mod support;
 
 mod far_field;
+mod measuring;

@@ -1,0 +1,106 @@
+//! Measuring assets, looking into their atlases, and baking the best that a budget allows.
+
+use super::{Asset, Birnam, State, device::Share, device_lost};
+use crate::{
+    Error, Result, Task,
+    measure::{Budget, MeasureOptions, Measurement, candidates},
+    model::Model,
+    render::{ActiveTile, AtlasOptions, AtlasPicture, Scene},
+    techniques::BakeOptions,
+    world::AssetIndex,
+};
+use glam::Vec3;
+use std::rc::Rc;
+
+/// An asset that no caller has seen yet, and that is freed however its task ends.
+struct Trial<'a> {
+    birnam: &'a Birnam,
+    asset: Asset,
+}
+
+impl Trial<'_> {
+    fn keep(self) -> Asset {
+        std::mem::ManuallyDrop::new(self).asset
+    }
+}
+
+impl Drop for Trial<'_> {
+    fn drop(&mut self) {
+        // It has no instances, which is the only cause of failure.
+        self.birnam.dispose_asset(self.asset).unwrap_or_default();
+    }
+}
+
+impl State {
+    fn synced(&mut self, asset: Asset) -> Result<(&Scene, AssetIndex)> {
+        let index = self.assets.index(asset)?;
+        let scene = self.scene.as_mut().ok_or_else(device_lost)?;
+        scene.sync(&mut self.world.instances, self.world.settings)?;
+        Ok((scene, index))
+    }
+}
+
+impl Birnam {
+    /// Compares an asset's impostor with its mesh, in a private scene under the default light.
+    /// To act on the result, give its `pass_pixels` to [`Self::set_switch_pixels`].
+    pub async fn measure(&self, asset: Asset, options: &MeasureOptions, task: &dyn Task) -> Result<Measurement> {
+        options.check()?;
+        task.check()?;
+        let measurement = self.stage(asset)?.measure(options, task).await?;
+        self.state()?;
+        task.progress(1.0);
+        Ok(measurement)
+    }
+
+    /// Bakes and measures a few atlases that fit a budget, and keeps the one that passes for the mesh
+    /// at the largest size. That becomes its switch size. What `options` gives is the same in them all.
+    pub async fn bake_within(
+        &self,
+        model: &Rc<Model>,
+        budget: &Budget,
+        options: &BakeOptions,
+        task: &dyn Task,
+    ) -> Result<(Asset, Measurement)> {
+        let candidates = candidates::within(budget, options)?;
+        let trial = budget.trial_of(&candidates);
+        trial.check()?;
+        let share = |done| Share { whole: task, done, total: 2 * candidates.len() };
+        let mut best: Option<(Trial, Measurement)> = None;
+        for (index, candidate) in candidates.iter().enumerate() {
+            let baked = Trial { birnam: self, asset: self.bake(model, &candidate.options, &share(2 * index)).await? };
+            let measurement = self.measure(baked.asset, &trial, &share(2 * index + 1)).await?;
+            if best.as_ref().is_none_or(|(_, best)| candidates::beats(&measurement, best)) {
+                best = Some((baked, measurement));
+            }
+        }
+        let (winner, measurement) = best.expect("`within` fails rather than find none");
+        if measurement.pass_pixels > 0.0 {
+            self.set_switch_pixels(winner.asset, measurement.pass_pixels as f32)?;
+        }
+        Ok((winner.keep(), measurement))
+    }
+
+    /// One channel and level of an asset's atlas. It is copied by this call; the future only reads it back.
+    pub fn read_atlas(
+        &self,
+        asset: Asset,
+        options: &AtlasOptions,
+    ) -> Result<impl Future<Output = Result<AtlasPicture>> + use<>> {
+        let mut state = self.state()?;
+        let (scene, index) = state.synced(asset)?;
+        scene.read_atlas(index, scene.asset(index).ok_or_else(device_lost)?.impostor.layout(), options)
+    }
+
+    /// The tiles that show an asset to an eye in this direction from it, in the model's own space. Heaviest first.
+    pub fn active_tiles(
+        &self,
+        asset: Asset,
+        direction: Vec3,
+    ) -> Result<impl Future<Output = Result<Vec<ActiveTile>>> + use<>> {
+        let unit =
+            direction.try_normalize().ok_or_else(|| Error::argument("direction", "must be finite and not zero"))?;
+        let mut state = self.state()?;
+        let (scene, index) = state.synced(asset)?;
+        scene.active_tiles(index, unit)
+    }
+}

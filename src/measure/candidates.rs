@@ -1,0 +1,104 @@
+//! What to try within a memory budget, and which result is best.
+//!
+//! An atlas spends its texels either on more views or on larger tiles, and which pays depends on the model.
+//! So the candidates span that trade, each with the largest tiles that fit.
+
+use super::{MeasureOptions, Measurement, survey::doubling_sizes};
+use crate::{
+    Error, Result,
+    atlas::{PAGE_SIZE, Plane, SheetLayout},
+    gpu::TextureSpec,
+    techniques::{BakeOptions, TILE_SIZES, Technique},
+};
+use serde::Deserialize;
+
+/// Each technique that is tried when none is given, with the fewest views of each of its candidates.
+const SHORTLIST: &[(Technique, &[u32])] = &[(Technique::HemiOctahedral, &[6, 11, 18])];
+/// Enough to rank them, at a quarter of the cost of a whole measurement.
+const TRIAL_DIRECTIONS: u32 = 8;
+/// Under this size, every atlas shows only its coarsest levels.
+const SMALLEST_TRIAL_PIXELS: u32 = 16;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Budget {
+    /// The most GPU memory that the atlas may take.
+    pub max_bytes: u64,
+    /// How the candidates are measured. The default is quick: a few directions, all above the horizon.
+    pub trial: Option<MeasureOptions>,
+}
+
+impl Budget {
+    pub fn of(max_bytes: u64) -> Self {
+        Self { max_bytes, trial: None }
+    }
+
+    /// The one measurement that all the candidates get. It goes on until the sharpest is plainly magnified.
+    pub fn trial_of(&self, candidates: &[Candidate]) -> MeasureOptions {
+        let trial = self.trial.clone().unwrap_or(MeasureOptions { directions: TRIAL_DIRECTIONS, ..Default::default() });
+        let sharpest = candidates.iter().map(|candidate| candidate.layout.tile_size).max().unwrap_or(0);
+        let sizes = trial.sizes.or_else(|| Some(doubling_sizes(SMALLEST_TRIAL_PIXELS, 2.0 * sharpest as f32)));
+        MeasureOptions { sizes, ..trial }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    pub options: BakeOptions,
+    layout: SheetLayout,
+    bytes: u64,
+}
+
+/// Whole rows of every plane, with their levels.
+fn atlas_bytes(layout: SheetLayout) -> u64 {
+    let bytes = |plane: Plane| {
+        let size = [PAGE_SIZE, layout.rows()].map(|texels| texels >> plane.first_level());
+        (4 * TextureSpec::new("", size, plane.format(), wgpu::TextureUsages::empty()).bytes()).div_ceil(3)
+    };
+    Plane::ALL.into_iter().map(bytes).sum()
+}
+
+fn price(options: BakeOptions) -> Result<Candidate> {
+    let recipe = options.recipe()?;
+    let layout = SheetLayout { tile_size: recipe.tile_size, tile_count: recipe.directions.len() as u32 };
+    layout.check()?;
+    Ok(Candidate { options, layout, bytes: atlas_bytes(layout) })
+}
+
+/// At least one, and none over the budget. Each has whatever `given` has.
+pub fn within(budget: &Budget, given: &BakeOptions) -> Result<Vec<Candidate>> {
+    let smallest = price(BakeOptions { tile_size: given.tile_size.or(Some(TILE_SIZES[0])), ..*given })?;
+    let fitting = |options| price(options).ok().filter(|candidate| candidate.bytes <= budget.max_bytes);
+    let fill = |technique, views: Option<u32>| {
+        let sized = |size| BakeOptions { technique, views, tile_size: given.tile_size.or(Some(size)), ..*given };
+        let largest = TILE_SIZES.into_iter().rev().find_map(|size| fitting(sized(size)))?;
+        // Tile sizes go in large steps, so what is left over buys more views.
+        let more = views.filter(|_| given.views.is_none()).into_iter().flat_map(|views| views + 1..2 * views);
+        let fuller = more.filter_map(|views| fitting(BakeOptions { views: Some(views), ..largest.options.clone() }));
+        Some(fuller.last().unwrap_or(largest))
+    };
+
+    let mut found: Vec<Candidate> = Vec::new();
+    let listed = SHORTLIST.iter().filter(|(technique, _)| given.technique.is_none_or(|given| given == *technique));
+    let tries = listed.flat_map(|&(technique, views)| views.iter().map(move |&views| (technique, views)));
+    for candidate in tries.filter_map(|(technique, views)| fill(Some(technique), given.views.or(Some(views)))) {
+        let same = |other: &Candidate| {
+            (other.layout, other.options.technique) == (candidate.layout, candidate.options.technique)
+        };
+        if !found.iter().any(same) {
+            found.push(candidate);
+        }
+    }
+    if found.is_empty() {
+        found.extend(fill(given.technique, given.views));
+    }
+    let rule =
+        || Error::argument("maxBytes", format_args!("is too small for these options. {} would do", smallest.bytes));
+    (!found.is_empty()).then_some(found).ok_or_else(rule)
+}
+
+/// By passing size, and where those are equal, by visibility over all the sizes.
+pub fn beats(one: &Measurement, other: &Measurement) -> bool {
+    let rank = |of: &Measurement| (of.pass_pixels, -of.sizes.iter().map(|size| size.score.visibility).sum::<f64>());
+    rank(one) > rank(other)
+}

@@ -1,0 +1,95 @@
+//! Compares an impostor with its mesh on the GPU, at one size. Only a few sums a direction are read back.
+//!
+//! [`Stage::pairs`] and [`super::Comparison`] are its twin on the CPU, for when the pictures themselves are wanted.
+
+use super::{Probe, Stage};
+use crate::{
+    Result, Task,
+    gpu::{
+        Bindings, Buffer, Gpu, Texture, TextureSpec,
+        shaders::{Tally, gauge::PROGRAM},
+    },
+    render::{Renderer, Representation, Target},
+    world::Camera,
+};
+use wgpu::{BufferUsages, TextureFormat, TextureUsages};
+
+pub(super) struct Gauge {
+    bindings: Bindings,
+    /// One for each size of frame, so that neither makes its textures again for every direction.
+    mesh_renderer: Renderer,
+    zoomed: Texture,
+    shifted: Texture,
+    candidates: Buffer,
+    tallies: Buffer,
+    _scratch: [Buffer; 2],
+}
+
+fn draw(stage: &mut Stage, representation: Representation, camera: &Camera, color: &Texture) -> Result<()> {
+    let chosen = std::mem::replace(&mut stage.settings.representation, representation);
+    let drawn = stage.render(camera, Target { color: Some(color), ..Default::default() });
+    stage.settings.representation = chosen;
+    drawn
+}
+
+impl Gauge {
+    /// For probes of this one's size.
+    pub fn new(gpu: &Gpu, probe: &Probe) -> Result<Self> {
+        let (label, side, inner) = ("measurement", probe.side(), probe.inner_side());
+        let picture = |side| {
+            gpu.texture(TextureSpec::new(
+                label,
+                [side; 2],
+                TextureFormat::Rgba16Float,
+                TextureUsages::RENDER_ATTACHMENT,
+            ))
+        };
+        let pixels = |count| gpu.array::<[f32; 4]>(label, count, BufferUsages::STORAGE);
+        let (zoomed, shifted) = (picture(inner * probe.zoom())?, picture(side)?);
+        let (strips, references, candidates) =
+            (pixels(inner * zoomed.height())?, pixels(side * side)?, pixels(side * side)?);
+        let tallies = gpu.array::<Tally>(label, side, BufferUsages::STORAGE | BufferUsages::COPY_SRC)?;
+        let mut bindings = Bindings::new(gpu);
+        bindings.set("zoomed", &zoomed).set("shifted", &shifted).set("strips", &strips);
+        bindings.set("references", &references).set("candidates", &candidates).set("tallies", &tallies);
+        let mesh_renderer = Renderer::new(gpu)?;
+        Ok(Self { bindings, mesh_renderer, zoomed, shifted, candidates, tallies, _scratch: [strips, references] })
+    }
+
+    /// Submits entry points in order, each with so many workgroups across and down.
+    fn run(&mut self, mut encoder: wgpu::CommandEncoder, steps: &[(&'static str, [u32; 2])]) {
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        for &(entry, [across, down]) in steps {
+            self.bindings.compute(&mut pass, &PROGRAM, entry).dispatch_workgroups(across, down, 1);
+        }
+        drop(pass);
+        self.bindings.gpu.submit(encoder);
+    }
+
+    /// Draws both from one direction, pausing after every frame. The inner future only reads the sums back.
+    pub async fn tally(
+        &mut self,
+        stage: &mut Stage,
+        probe: &Probe,
+        task: &dyn Task,
+    ) -> Result<impl Future<Output = Result<Vec<Tally>>> + use<>> {
+        let gpu = stage.gpu().clone();
+        let [side, inner, tall] = [probe.side(), probe.inner_side(), self.zoomed.height()].map(|n| n.div_ceil(8));
+
+        std::mem::swap(&mut stage.renderer, &mut self.mesh_renderer);
+        let drawn = draw(stage, Representation::Mesh, &probe.inner_camera(), &self.zoomed);
+        std::mem::swap(&mut stage.renderer, &mut self.mesh_renderer);
+        drawn?;
+        let mut encoder = gpu.encoder();
+        encoder.clear_buffer(&self.candidates, 0, None);
+        self.run(encoder, &[("filter_across", [inner, tall]), ("filter_down", [inner; 2])]);
+
+        for camera in probe.shifted_cameras() {
+            task.breathe().await?;
+            draw(stage, Representation::Impostor, &camera, &self.shifted)?;
+            self.run(gpu.encoder(), &[("add_shift", [side; 2])]);
+        }
+        self.run(gpu.encoder(), &[("tally_rows", [probe.side().div_ceil(16), 1]), ("add_rows", [1, 1])]);
+        Ok(gpu.read_buffer(&self.tallies, 0..size_of::<Tally>() as u64))
+    }
+}
