@@ -10,6 +10,7 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("capture", "capture", &[]),
     ("filter", "filter", &[]),
     ("pack_layers", "pack_layers", &[]),
+    ("compress", "compress", &[]),
     ("upload", "upload", &[]),
     ("ground_map", "ground_map", &[]),
     ("cull", "cull", &[]),

@@ -17,6 +17,7 @@ const SHARED: &[&str] = &[
     "Picked",
     "Plan",
     "Tally",
+    "Strip",
     "TileRecord",
 ];
 

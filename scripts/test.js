@@ -14,6 +14,8 @@ const ON_REQUEST = 'git';
 
 const args = process.argv.slice(2);
 const buildFlags = args.filter((arg) => arg === '--quick');
+/** The `birnam` command is native only. */
+const WITHOUT_COMMAND = ['--no-default-features', '--features=render,codecs'];
 let built = false;
 
 function buildOnce() {
@@ -36,7 +38,7 @@ const STAGES = {
     ensureLinters();
     const builds = [
       ['--all-targets', '--all-features'],
-      [`--target=${WASM_TARGET}`, '--lib', '--test=web'],
+      [`--target=${WASM_TARGET}`, '--lib', '--test=web', ...WITHOUT_COMMAND],
       [`--target=${WASM_TARGET}`, '--no-default-features', '--features=render'],
       [`--target=${WASM_TARGET}`, '--no-default-features', '--features=codecs'],
     ];
@@ -52,7 +54,7 @@ const STAGES = {
   async wasm() {
     ensureWasmBindgen();
     await ensureBrowser();
-    run('cargo', ['test', '--locked', `--target=${WASM_TARGET}`, '--test=web'], {
+    run('cargo', ['test', '--locked', `--target=${WASM_TARGET}`, '--test=web', ...WITHOUT_COMMAND], {
       CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER: 'wasm-bindgen-test-runner',
       WASM_BINDGEN_TEST_WEBDRIVER_JSON: webdriverSettings(),
       WASM_BINDGEN_TEST_TIMEOUT: '600',

@@ -28,6 +28,8 @@ pub enum ErrorCode {
     MissingFile,
     /// A file could not be fetched or read.
     FetchFailed,
+    /// A file could not be written, or must not be.
+    WriteFailed,
     /// A model refers to a file outside the places that it may reach.
     ForbiddenUri,
     /// A model has nothing to draw.

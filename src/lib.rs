@@ -8,6 +8,7 @@ mod task;
 
 pub mod layouts;
 pub mod model;
+pub mod saved;
 pub mod world;
 
 #[cfg(feature = "render")]

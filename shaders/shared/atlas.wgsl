@@ -14,6 +14,8 @@ const PAGE_SIZE: u32 = 1536;
 @group(0) @binding(7) var material_pages: texture_2d_array<f32>;
 // Emission and the specular scale.
 @group(0) @binding(8) var emission_pages: texture_2d_array<f32>;
+// The normal plane without compression, for a technique that keeps data there. Its tiles' records follow the others.
+@group(0) @binding(60) var exact_pages: texture_2d_array<f32>;
 @group(0) @binding(9) var page_sampler: sampler;
 
 // A ray in a tile's own space, where it is at `start + slope * z` when its tile depth is z.
@@ -53,6 +55,10 @@ fn tile_albedo(asset: u32, tile: u32, uv: vec2f, level: u32) -> vec4f {
 
 fn tile_normal_depth(asset: u32, tile: u32, uv: vec2f, level: u32) -> vec4f {
     return textureSampleLevel(normal_pages, page_sampler, page_uv(asset, tile, uv, level), tiles[tile].page, f32(level));
+}
+
+fn tile_exact(asset: u32, tile: u32, uv: vec2f, level: u32) -> vec4f {
+    return textureSampleLevel(exact_pages, page_sampler, page_uv(asset, tile, uv, level), tiles[tile].page, f32(level));
 }
 
 // What a ray found. Every field but coverage is multiplied by coverage, so hits can simply be added.

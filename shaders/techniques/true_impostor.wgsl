@@ -11,7 +11,7 @@
 // the absorption and the transmission.
 
 import package::shared::assets::{assets, tiles};
-import package::shared::atlas::{Hit, TileRay, add_hits, hit_depth, tile_albedo, tile_hit, tile_normal_depth};
+import package::shared::atlas::{Hit, TileRay, add_hits, hit_depth, tile_albedo, tile_exact, tile_hit};
 import package::shared::card::{Card, card_asset, card_level, inverse_rows};
 import package::shared::frame::{frame, Ray, ray_point};
 import package::shared::sky::sky_radiance;
@@ -47,7 +47,8 @@ fn face_point(volume: Volume, face: u32, point: vec3f) -> vec3f {
 fn four_depths(volume: Volume, face: u32, first_layer: u32, uv: vec2f) -> vec4f {
     let side = f32(assets[volume.asset].tile_size >> volume.level);
     let tile = assets[volume.asset].first_tile + 6u * (1u + volume.layers + first_layer / 4u) + face;
-    return tile_normal_depth(volume.asset, tile, (floor(uv * side) + 0.5) / side, volume.level);
+    let tile_count = 6u * (1u + volume.layers + volume.layers / 4u);
+    return tile_exact(volume.asset, tile_count + tile, (floor(uv * side) + 0.5) / side, volume.level);
 }
 
 // The number of layers in front of a point of the marched side's tile space.

@@ -1,10 +1,14 @@
 //! A baked impostor: what it shows, its pictures, and their place in GPU memory.
 
+mod check;
 mod pages;
 mod sheet;
+mod stack;
 
 pub use pages::{Pages, Placement};
-pub use sheet::{PAGE_SIZE, Plane, Sheet, SheetLayout};
+pub use sheet::Sheet;
+
+pub use crate::saved::{Encoding, PAGE_SIZE, Plane, SheetLayout};
 
 use crate::{gpu::shaders::TileRecord, model::Bounds, techniques::Reading};
 use glam::{Vec4, Vec4Swizzles};

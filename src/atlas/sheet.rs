@@ -1,115 +1,89 @@
-//! An impostor's texels on their way from a bake to the pages: one image a page wide, with tiles row by row.
+//! An impostor's texels on their way between a bake, the pages and a file.
 
-pub use crate::gpu::shaders::filter::PAGE_SIZE;
-
+use super::{Encoding, PAGE_SIZE, Plane, SheetLayout};
 use crate::{
-    Error, ErrorCode, Result,
-    gpu::{Buffer, Gpu},
+    Result, Task,
+    gpu::{Buffer, Gpu, shaders},
+    saved::Texels,
 };
-use std::ops::RangeInclusive;
-use wgpu::{BufferUsages, TextureFormat};
+use wgpu::BufferUsages;
 
-/// The tallest sheet whose first plane fits a default storage binding.
-const MOST_PAGES: u32 = 10;
+const _: () = assert!(PAGE_SIZE == shaders::filter::PAGE_SIZE);
 
-/// One of an atlas's four images.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Plane {
-    /// sRGB albedo, and coverage.
-    Albedo,
-    /// The mean object-space normal, and depth.
-    Normal,
-    /// Roughness, metalness, occlusion and translucency, at half size.
-    Material,
-    /// sRGB emission and the specular scale, at half size.
-    Emission,
-}
+/// Rows that are inflated, decoded and uploaded between two pauses: about ten milliseconds' work.
+const ROWS_A_SLICE: u32 = 192;
 
-impl Plane {
-    pub const ALL: [Self; 4] = [Self::Albedo, Self::Normal, Self::Material, Self::Emission];
-
-    pub fn first_level(self) -> u32 {
-        u32::from(matches!(self, Self::Material | Self::Emission))
-    }
-
-    pub fn format(self) -> TextureFormat {
-        match self {
-            Self::Albedo | Self::Emission => TextureFormat::Rgba8UnormSrgb,
-            Self::Normal | Self::Material => TextureFormat::Rgba8Unorm,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SheetLayout {
-    pub tile_size: u32,
-    pub tile_count: u32,
-}
-
-impl SheetLayout {
-    /// Refuses an atlas that is too large to bake.
-    pub fn check(self) -> Result<()> {
-        if self.rows() <= MOST_PAGES * PAGE_SIZE {
-            return Ok(());
-        }
-        let most = MOST_PAGES * self.columns() * self.columns();
-        let Self { tile_size, tile_count } = self;
-        let message = format!(
-            "An atlas holds at most {most} tiles of {tile_size} texels, not {tile_count}. Lower `views` or `tileSize`."
-        );
-        Err(Error::new(ErrorCode::LimitExceeded, message))
-    }
-
-    pub fn columns(self) -> u32 {
-        PAGE_SIZE / self.tile_size
-    }
-
-    /// The level at which a tile is 3 or 4 texels a side.
-    pub fn last_level(self) -> u32 {
-        (self.tile_size / 3).ilog2()
-    }
-
-    pub fn levels(self, plane: Plane) -> RangeInclusive<u32> {
-        plane.first_level()..=self.last_level()
-    }
-
-    /// The multiple of rows at which it must start and end in a page, so that it shares no 4×4 block with
-    /// another asset at any level.
-    pub fn alignment(self) -> u32 {
-        4 << self.last_level()
-    }
-
-    /// At level 0.
-    pub fn rows(self) -> u32 {
-        (self.tile_count.div_ceil(self.columns()) * self.tile_size).next_multiple_of(self.alignment())
-    }
-
-    /// The texels from one row to the next, which copies need to be a multiple of 256 bytes.
-    pub fn pitch(level: u32) -> u32 {
-        (PAGE_SIZE >> level).next_multiple_of(64)
-    }
-
-    /// Where a level starts in its plane's buffer, in texels. The level after the last gives the length.
-    pub fn offset(self, plane: Plane, level: u32) -> u32 {
-        (plane.first_level()..level).map(|level| Self::pitch(level) * (self.rows() >> level)).sum()
-    }
-}
-
-/// Four bytes a texel, level after level.
+/// One buffer a plane, level after level, with lines [`SheetLayout::pitch`] texels apart.
 pub struct Sheet {
     pub layout: SheetLayout,
+    pub encoding: Encoding,
     pub planes: Vec<Buffer>,
 }
 
 impl Sheet {
+    /// Plain texels, for a bake to fill.
     pub fn new(gpu: &Gpu, layout: SheetLayout) -> Result<Self> {
-        let plane = |plane| {
-            gpu.array::<u32>(
-                "atlas being baked",
-                layout.offset(plane, layout.last_level() + 1),
-                BufferUsages::STORAGE | BufferUsages::COPY_SRC,
-            )
+        Self::with_planes(gpu, layout, Encoding::Rgba8, false)
+    }
+
+    pub fn with_planes(gpu: &Gpu, layout: SheetLayout, encoding: Encoding, exact: bool) -> Result<Self> {
+        let plane = |&plane| {
+            let bytes = encoding.of(plane).bytes(layout.offset(plane, layout.last_level() + 1));
+            gpu.buffer("atlas being made", bytes.into(), BufferUsages::STORAGE | BufferUsages::COPY_SRC)
         };
-        Ok(Self { layout, planes: Plane::ALL.into_iter().map(plane).collect::<Result<_>>()? })
+        Ok(Self { layout, encoding, planes: Plane::listed(exact).iter().map(plane).collect::<Result<_>>()? })
+    }
+
+    pub fn has_exact_plane(&self) -> bool {
+        self.planes.len() > Plane::ALL.len()
+    }
+
+    /// Where a row of a level starts in its plane's buffer.
+    pub fn byte_offset(&self, plane: Plane, level: u32, row: u32) -> u64 {
+        self.encoding.of(plane).bytes(self.layout.offset(plane, level) + row * SheetLayout::pitch(level)).into()
+    }
+
+    /// Uploads saved texels. They are decoded if plain ones are `wanted`, and otherwise left as they are.
+    pub async fn upload(gpu: &Gpu, texels: &Texels, wanted: Encoding, task: &dyn Task) -> Result<Self> {
+        let layout = texels.layout;
+        let encoding = if wanted == Encoding::Bc7 { texels.encoding } else { wanted };
+        let exact = encoding == Encoding::Bc7 && texels.has_exact_plane();
+        let sheet = gpu.allocating(|| Self::with_planes(gpu, layout, encoding, exact)).await?;
+        for (&plane, buffer) in Plane::listed(exact).iter().zip(&sheet.planes) {
+            let mut reader = if exact { texels.reader(plane) } else { texels.plain_reader(plane) };
+            for level in layout.levels(plane) {
+                let (height, pitch) = (layout.rows() >> level, 4 * SheetLayout::pitch(level) as usize);
+                for first in (0..height).step_by(ROWS_A_SLICE as usize) {
+                    let lines = reader.rows(level, first..height.min(first + ROWS_A_SLICE), encoding)?;
+                    let mut padded = Vec::new();
+                    for line in lines.chunks(4 * (PAGE_SIZE >> level) as usize) {
+                        padded.extend_from_slice(line);
+                        padded.resize(padded.len().next_multiple_of(pitch), 0);
+                    }
+                    gpu.queue.write_buffer(buffer, sheet.byte_offset(plane, level, first), &padded);
+                    task.breathe().await?;
+                }
+            }
+            task.progress((plane as u32 + 1) as f32 / 6.0);
+        }
+        Ok(sheet)
+    }
+
+    pub async fn read(&self, gpu: &Gpu, task: &dyn Task) -> Result<Texels> {
+        let Self { layout, encoding, .. } = *self;
+        let mut planes = Vec::new();
+        for (&plane, buffer) in Plane::listed(self.has_exact_plane()).iter().zip(&self.planes) {
+            let mut tight = Vec::with_capacity(buffer.size() as usize);
+            for level in layout.levels(plane) {
+                let range = self.byte_offset(plane, level, 0)..self.byte_offset(plane, level + 1, 0);
+                let padded = gpu.read_buffer::<u8>(buffer, range).await?;
+                task.check()?;
+                for line in padded.chunks(4 * SheetLayout::pitch(level) as usize) {
+                    tight.extend_from_slice(&line[..4 * (PAGE_SIZE >> level) as usize]);
+                }
+            }
+            planes.push(tight);
+        }
+        Texels::new(layout, encoding, false, planes)
     }
 }

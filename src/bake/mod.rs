@@ -1,10 +1,15 @@
 //! From a model to an impostor: frame each view, capture it supersampled, and filter it into an atlas.
 
 mod capture;
+mod compress;
 mod filter;
 mod framing;
+mod key;
 mod peel;
 mod summary;
+
+pub use compress::compress;
+pub use key::key;
 
 use crate::{
     Error, ErrorCode, Result, Task,

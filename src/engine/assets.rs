@@ -3,12 +3,13 @@
 use super::{Birnam, State, device_lost};
 use crate::{
     Error, ErrorCode, Result, Task,
-    atlas::{Impostor, Sheet},
-    bake::bake,
+    atlas::{Encoding, Impostor, Placement, Sheet},
+    bake::{bake, compress},
     gpu::Gpu,
     measure::Stage,
     mesh::Mesh,
     model::{Bounds, Model},
+    saved::SavedAsset,
     techniques::{BakeOptions, Recipe, Technique},
     world::AssetIndex,
 };
@@ -19,6 +20,15 @@ use std::rc::{Rc, Weak};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Asset(pub u32);
 
+/// Where an asset's atlas came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    Bake,
+    Cache,
+    File,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct AssetInfo {
@@ -27,7 +37,9 @@ pub struct AssetInfo {
     pub tile_size: u32,
     /// The atlas alone.
     pub gpu_bytes: u64,
-    /// The mesh and its textures, which assets of one model share.
+    pub compressed: bool,
+    pub origin: Origin,
+    /// The mesh and its textures, which assets of one model share. It is 0 for a file that was saved without.
     pub mesh_bytes: u64,
     pub bounds: Bounds,
     /// The width of its bounding sphere on screen above which the mesh takes over.
@@ -37,9 +49,9 @@ pub struct AssetInfo {
 
 /// What an asset can be made again from.
 #[derive(Clone)]
-pub(super) struct Source {
-    pub model: Rc<Model>,
-    pub recipe: Recipe,
+pub(super) enum Source {
+    Model(Rc<Model>, Recipe),
+    Saved(Rc<SavedAsset>),
 }
 
 /// An asset's pictures and mesh on one device, not yet in a scene.
@@ -47,6 +59,13 @@ pub(super) struct Made {
     pub impostor: Impostor,
     pub sheet: Sheet,
     pub mesh: Option<Rc<Mesh>>,
+}
+
+impl AssetInfo {
+    /// Takes note of where the atlas now lies.
+    pub(super) fn placed(&mut self, placement: &Placement) {
+        (self.gpu_bytes, self.compressed) = (placement.bytes(), placement.encoding == Encoding::Bc7);
+    }
 }
 
 pub(super) struct Entry {
@@ -60,6 +79,8 @@ pub(super) struct Assets {
     /// By [`AssetIndex`].
     pub entries: Vec<Option<Entry>>,
     handed_out: u32,
+    /// `None` leaves it to the device.
+    compress: Option<bool>,
     /// So that assets of one model share its mesh.
     meshes: Vec<(Weak<Model>, Gpu, Weak<Mesh>)>,
 }
@@ -77,6 +98,12 @@ impl Assets {
         Ok(self.find(asset)?.0)
     }
 
+    fn encoding(&self, gpu: &Gpu) -> Encoding {
+        let able = gpu.device.features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC);
+        // A software adapter decodes a block for every read, in memory that is not scarce.
+        if able && self.compress.unwrap_or(!gpu.is_software()) { Encoding::Bc7 } else { Encoding::Rgba8 }
+    }
+
     fn free_index(&mut self) -> Result<AssetIndex> {
         let index = self.entries.iter().position(Option::is_none).unwrap_or(self.entries.len());
         let full = || Error::new(ErrorCode::LimitExceeded, "A scene holds at most 65,535 assets. Dispose of some.");
@@ -87,7 +114,7 @@ impl Assets {
 }
 
 impl State {
-    fn add_asset(&mut self, gpu: &Gpu, source: Source, made: Made) -> Result<Asset> {
+    fn add_asset(&mut self, gpu: &Gpu, source: Source, made: Made, origin: Origin) -> Result<Asset> {
         let scene = self.scene.as_mut().filter(|scene| scene.gpu.is(gpu)).ok_or_else(device_lost)?;
         let index = self.assets.free_index()?;
         let Made { impostor, sheet, mesh } = made;
@@ -96,6 +123,8 @@ impl State {
             tiles: impostor.tiles.len() as u32,
             tile_size: impostor.tile_size,
             gpu_bytes: 0,
+            compressed: false,
+            origin,
             mesh_bytes: mesh.as_ref().map_or(0, |mesh| mesh.bytes()),
             bounds: impostor.bounds,
             switch_pixels: impostor.switch_pixels,
@@ -103,7 +132,7 @@ impl State {
         };
         let marker = impostor.marker_pixels().is_some();
         scene.install(index, impostor, &sheet, mesh)?;
-        info.gpu_bytes = scene.asset(index).map_or(0, |asset| asset.placement.bytes());
+        scene.asset(index).inspect(|asset| info.placed(&asset.placement));
         self.world.instances.set_asset(index, info.bounds.center(), info.bounds.radius());
         self.world.instances.set_marker(index, marker);
         self.assets.handed_out += 1;
@@ -132,18 +161,65 @@ impl Birnam {
     }
 
     pub(super) async fn make(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<Made> {
-        let mesh = self.mesh_of(gpu, &source.model, task).await?;
-        let (impostor, sheet) = bake(gpu, &source.model, &mesh, &source.recipe, task).await?;
-        Ok(Made { impostor, sheet, mesh: Some(mesh) })
+        let encoding = self.state()?.assets.encoding(gpu);
+        let mut made = match source {
+            Source::Model(model, recipe) => {
+                let mesh = self.mesh_of(gpu, model, task).await?;
+                let (impostor, sheet) = bake(gpu, model, &mesh, recipe, task).await?;
+                Made { impostor, sheet, mesh: Some(mesh) }
+            }
+            Source::Saved(saved) => {
+                let impostor = Impostor::of(saved)?;
+                let sheet = Sheet::upload(gpu, &saved.texels, encoding, task).await?;
+                let mesh = match &saved.model {
+                    Some(model) => Some(self.mesh_of(gpu, model, task).await?),
+                    None => None,
+                };
+                Made { impostor, sheet, mesh }
+            }
+        };
+        if made.sheet.encoding != encoding {
+            made.sheet = compress(gpu, &made.sheet, made.impostor.reading.technique, task).await?;
+        }
+        task.check()?;
+        Ok(made)
+    }
+
+    /// Chooses, before the first asset, whether atlases are compressed to a quarter of their size on a device that
+    /// has BC formats. By default they are, except on a software adapter.
+    pub fn set_compression(&self, compress: Option<bool>) -> Result<()> {
+        let assets = &mut self.state()?.assets;
+        if assets.handed_out > 0 {
+            return Err(Error::argument("compress", "must be chosen before the first asset is made"));
+        }
+        assets.compress = compress;
+        Ok(())
+    }
+
+    /// How atlases are stored on the present device.
+    pub fn encoding(&self) -> Result<Encoding> {
+        let gpu = self.gpu()?;
+        Ok(self.state()?.assets.encoding(&gpu))
     }
 
     /// Bakes an impostor. The asset keeps the model, for its mesh and to recover from a lost device.
     pub async fn bake(&self, model: &Rc<Model>, options: &BakeOptions, task: &dyn Task) -> Result<Asset> {
-        let source = Source { model: model.clone(), recipe: options.recipe()? };
+        let source = Source::Model(model.clone(), options.recipe()?);
+        self.make_asset(&source.clone(), source, Origin::Bake, task).await
+    }
+
+    /// Makes an asset from one source, and keeps another to make it again.
+    pub(super) async fn make_asset(
+        &self,
+        from: &Source,
+        kept: Source,
+        origin: Origin,
+        task: &dyn Task,
+    ) -> Result<Asset> {
         task.check()?;
         let gpu = self.gpu()?;
-        let made = self.make(&gpu, &source, task).await?;
-        let asset = self.state()?.add_asset(&gpu, source, made)?;
+        let made = self.make(&gpu, from, task).await?;
+        let asset = self.state()?.add_asset(&gpu, kept, made, origin)?;
         task.progress(1.0);
         Ok(asset)
     }

@@ -87,7 +87,7 @@ impl State {
         for (index, entry) in (0..).zip(&mut self.assets.entries) {
             let Some(entry) = entry else { continue };
             scene.set_switch_pixels(index, entry.info.switch_pixels);
-            entry.info.gpu_bytes = scene.asset(index).map_or(0, |asset| asset.placement.bytes());
+            scene.asset(index).inspect(|asset| entry.info.placed(&asset.placement));
         }
         world.instances.mark_all_dirty();
         self.views.forget_device();

@@ -7,10 +7,11 @@ mod assets;
 mod device;
 mod editing;
 mod measuring;
+mod saving;
 mod views;
 mod weather;
 
-pub use assets::{Asset, AssetInfo};
+pub use assets::{Asset, AssetInfo, Origin};
 pub use views::{Pick, Stats, View};
 
 use crate::{

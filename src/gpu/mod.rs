@@ -109,6 +109,10 @@ impl Gpu {
         }
     }
 
+    pub fn is_software(&self) -> bool {
+        self.software
+    }
+
     /// How many taps a slanting texture gets. A software adapter pays dearly for each.
     pub fn anisotropy(&self) -> u16 {
         if self.software { 1 } else { 4 }

@@ -10,6 +10,7 @@ mod wire;
 
 pub use bounds::Bounds;
 pub use grow::{SPECIES, grow};
+pub(crate) use load::check_not_placeholder;
 #[cfg(not(target_arch = "wasm32"))]
 pub use load::load_path;
 pub use load::{File, Loader, limits, load_bytes};

@@ -3,6 +3,7 @@
 use super::{SceneAsset, meshes::MeshLists};
 use crate::{
     Result,
+    atlas::Placement,
     gpu::{
         Bindings, Buffer, Gpu,
         shaders::{AssetRecord, TileRecord, resolve_color},
@@ -68,10 +69,14 @@ impl AssetTables {
         for (index, asset) in assets.iter().enumerate() {
             let Some(asset) = asset else { continue };
             records[index] = record(asset, tiles.len() as u32, mesh_lists.place(index));
-            tiles.extend((0..).zip(&asset.impostor.tiles).map(|(tile, frame)| {
-                let (page, corner) = asset.placement.locate(tile);
-                TileRecord { page, corner, ..frame.record(asset.impostor.tile_size) }
-            }));
+            // A technique with exact texels has its tiles twice: the second time, where `exact_pages` has them.
+            let copies = 1 + usize::from(asset.impostor.reading.technique.has_exact_texels());
+            for locate in &[Placement::locate, Placement::locate_exact][..copies] {
+                tiles.extend((0..).zip(&asset.impostor.tiles).map(|(tile, frame)| {
+                    let (page, corner) = locate(&asset.placement, tile);
+                    TileRecord { page, corner, ..frame.record(asset.impostor.tile_size) }
+                }));
+            }
         }
         let impostors = || assets.iter().flatten().map(|asset| &asset.impostor);
         Ok(Self {

@@ -7,3 +7,4 @@ mod support;
 
 mod far_field;
 mod measuring;
+mod saved_compression;

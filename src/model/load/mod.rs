@@ -32,6 +32,7 @@ mod spec_gloss;
 mod unzip;
 mod uri;
 
+pub(crate) use container::check_not_placeholder;
 pub use files::File;
 #[cfg(not(target_arch = "wasm32"))]
 pub use folder::load_path;

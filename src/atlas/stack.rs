@@ -1,0 +1,152 @@
+//! Texture arrays that grow and shrink together, and whose rows are handed out in bands.
+
+use super::{Encoding, PAGE_SIZE, Plane, Sheet, SheetLayout};
+use crate::{
+    Error, ErrorCode, Result,
+    gpu::{Gpu, Texture, TextureSpec},
+};
+use std::ops::Range;
+use wgpu::{Extent3d, TextureFormat, TextureUsages};
+
+/// WebGPU's default limit on an array's layers.
+const MOST_PAGES: u32 = 256;
+/// Enough for the largest tile to come down to 4 texels.
+const LEVELS: u32 = 8;
+
+/// For each page's worth of a sheet, a range of rows counted through all the pages.
+pub type Bands = Vec<Range<u32>>;
+/// A copy in either direction.
+pub type Transfer = fn(&mut wgpu::CommandEncoder, wgpu::TexelCopyBufferInfo, wgpu::TexelCopyTextureInfo, Extent3d);
+
+/// With no pages, a placeholder to bind.
+pub fn plane_spec(plane: Plane, encoding: Encoding, pages: u32) -> TextureSpec {
+    let linear =
+        if encoding.of(plane) == Encoding::Bc7 { TextureFormat::Bc7RgbaUnorm } else { TextureFormat::Rgba8Unorm };
+    let format = if matches!(plane, Plane::Albedo | Plane::Emission) { linear.add_srgb_suffix() } else { linear };
+    let (side, levels) =
+        if pages == 0 { (4, 1) } else { (PAGE_SIZE >> plane.first_level(), LEVELS - plane.first_level()) };
+    let spec = TextureSpec::new("atlas pages", [side; 2], format, TextureUsages::COPY_SRC | TextureUsages::COPY_DST);
+    TextureSpec { layers: Some(pages.max(1)), levels, ..spec }
+}
+
+pub struct Stack {
+    gpu: Gpu,
+    kinds: &'static [Plane],
+    /// One for each of `kinds`.
+    pub planes: Vec<Texture>,
+    /// That of the first sheet to arrive.
+    pub encoding: Encoding,
+    count: u32,
+    /// Sorted.
+    taken: Bands,
+}
+
+impl Stack {
+    pub fn new(gpu: &Gpu, kinds: &'static [Plane]) -> Result<Self> {
+        let (planes, taken) = Default::default();
+        let mut stack = Self { gpu: gpu.clone(), kinds, planes, encoding: Encoding::Rgba8, count: 0, taken };
+        stack.resize(0)?;
+        Ok(stack)
+    }
+
+    fn pages_in_use(&self) -> u32 {
+        self.taken.last().map_or(0, |band| band.end.div_ceil(PAGE_SIZE))
+    }
+
+    fn resize(&mut self, count: u32) -> Result<()> {
+        let planes = (self.kinds.iter())
+            .map(|&plane| self.gpu.texture(plane_spec(plane, self.encoding, count)))
+            .collect::<Result<Vec<_>>>()?;
+        let kept = count.min(self.count);
+        if kept > 0 {
+            let mut encoder = self.gpu.encoder();
+            for (old, new) in self.planes.iter().zip(&planes) {
+                for level in 0..old.spec.levels {
+                    let side = old.width() >> level;
+                    let size = Extent3d { width: side, height: side, depth_or_array_layers: kept };
+                    encoder.copy_texture_to_texture(old.at(level, [0; 3]), new.at(level, [0; 3]), size);
+                }
+            }
+            self.gpu.submit(encoder);
+        }
+        (self.planes, self.count) = (planes, count);
+        Ok(())
+    }
+
+    /// Takes the first free run of rows that is aligned and lies within one page.
+    fn take(&mut self, rows: u32, alignment: u32) -> Range<u32> {
+        let fit = |from: u32| {
+            let start = from.next_multiple_of(alignment);
+            if start % PAGE_SIZE + rows > PAGE_SIZE { start.next_multiple_of(PAGE_SIZE) } else { start }
+        };
+        let (mut index, mut start) = (0, 0);
+        while let Some(next) = self.taken.get(index).filter(|next| start + rows > next.start) {
+            (index, start) = (index + 1, fit(next.end));
+        }
+        self.taken.insert(index, start..start + rows);
+        start..start + rows
+    }
+
+    fn grow_to_fit(&mut self) -> Result<()> {
+        let needed = self.pages_in_use();
+        if needed > MOST_PAGES {
+            let message = format!(
+                "All {MOST_PAGES} atlas pages are full. Dispose of assets, or bake with fewer `views` or a smaller `tileSize`."
+            );
+            return Err(Error::new(ErrorCode::LimitExceeded, message));
+        }
+        if needed <= self.count {
+            return Ok(());
+        }
+        // Growing copies every page, so it takes a few spare ones where the budget allows.
+        self.resize((needed + needed / 8).min(MOST_PAGES)).or_else(|_| self.resize(needed))
+    }
+
+    /// Copies its planes of a sheet into free rows.
+    pub fn install(&mut self, sheet: &Sheet) -> Result<Bands> {
+        let Sheet { layout, encoding, .. } = *sheet;
+        if self.count == 0 {
+            self.encoding = encoding;
+        } else if self.encoding != encoding {
+            return Err(Error::argument("compress", "must be the same for all the assets of a scene"));
+        }
+        let starts = (0..layout.rows()).step_by(PAGE_SIZE as usize);
+        let bands = starts.map(|start| self.take((layout.rows() - start).min(PAGE_SIZE), layout.alignment())).collect();
+        self.grow_to_fit().inspect_err(|_| self.release(&bands))?;
+        self.copy(sheet, &bands, wgpu::CommandEncoder::copy_buffer_to_texture);
+        Ok(bands)
+    }
+
+    /// Submits one copy for each level of each band.
+    pub fn copy(&self, sheet: &Sheet, bands: &Bands, transfer: Transfer) {
+        let mut encoder = self.gpu.encoder();
+        for (&plane, texture) in self.kinds.iter().zip(&self.planes) {
+            for (start, band) in (0..).step_by(PAGE_SIZE as usize).zip(bands) {
+                for level in sheet.layout.levels(plane) {
+                    let layout = wgpu::TexelCopyBufferLayout {
+                        offset: sheet.byte_offset(plane, level, start >> level),
+                        bytes_per_row: Some(4 * SheetLayout::pitch(level)),
+                        rows_per_image: None,
+                    };
+                    let corner = [0, (band.start % PAGE_SIZE) >> level, band.start / PAGE_SIZE];
+                    let (width, height) = (PAGE_SIZE >> level, band.len() as u32 >> level);
+                    transfer(
+                        &mut encoder,
+                        wgpu::TexelCopyBufferInfo { buffer: &sheet.planes[plane as usize], layout },
+                        texture.at(level - plane.first_level(), corner),
+                        Extent3d { width, height, depth_or_array_layers: 1 },
+                    );
+                }
+            }
+        }
+        self.gpu.submit(encoder);
+    }
+
+    pub fn release(&mut self, bands: &Bands) {
+        self.taken.retain(|band| !bands.contains(band));
+        if 2 * self.pages_in_use() <= self.count && self.count > 0 {
+            // Without room for the smaller copy, the larger one simply stays.
+            self.resize(self.pages_in_use()).unwrap_or_default();
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! `birnam bake`: models to saved assets, carrying on past those that fail.
+
+use crate::{
+    arguments::{Arguments, misuse},
+    files::{self, Found, SUFFIX},
+    output::{Output, complain, megabytes},
+};
+use birnam::{
+    Error, ErrorCode, Result, Task,
+    engine::{Asset, Birnam},
+    gpu::Gpu,
+    model::{Model, load_path},
+    saved::{Encoding, SavedAsset},
+    techniques::BakeOptions,
+};
+use serde::Serialize;
+use serde_json::json;
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+    rc::Rc,
+    time::Instant,
+};
+
+/// The options that `bake` and `measure` share.
+pub struct Settings {
+    options: BakeOptions,
+    encoding: Encoding,
+}
+
+impl Settings {
+    pub fn take(arguments: &mut Arguments) -> Result<Self> {
+        let encoding = if arguments.switch("uncompressed") { Encoding::Rgba8 } else { Encoding::Bc7 };
+        Ok(Self { options: arguments.bake_options()?, encoding })
+    }
+
+    pub async fn bake(&self, gpu: &Gpu, model: &Rc<Model>, task: &dyn Task) -> Result<(Birnam, Asset)> {
+        let birnam = Birnam::new(gpu, None)?;
+        birnam.set_compression(Some(self.encoding == Encoding::Bc7))?;
+        let asset = birnam.bake(model, &self.options, task).await?;
+        Ok((birnam, asset))
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Status {
+    Baked,
+    UpToDate,
+    #[default]
+    Failed,
+}
+
+#[derive(Default, Serialize)]
+struct Outcome {
+    input: String,
+    status: Status,
+    output: Option<String>,
+    bytes: Option<u64>,
+    seconds: f64,
+    warnings: Vec<String>,
+    error: Option<Error>,
+}
+
+struct Baker {
+    settings: Settings,
+    out: Option<PathBuf>,
+    with_mesh: bool,
+    with_pngs: bool,
+    force: bool,
+    /// Opened for the first file that is not up to date.
+    gpu: Option<Gpu>,
+    /// With links resolved.
+    inputs: HashSet<PathBuf>,
+    /// Each output so far, and the input that it is for.
+    outputs: HashMap<PathBuf, PathBuf>,
+}
+
+/// With links resolved as far as it exists.
+fn resolved(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let known =
+        absolute.ancestors().find_map(|part| Some((part.canonicalize().ok()?, absolute.strip_prefix(part).ok()?)));
+    let Some((mut real, rest)) = known else { return absolute };
+    for part in rest {
+        if part == ".." { _ = real.pop() } else { real.push(part) }
+    }
+    real
+}
+
+impl Baker {
+    fn destination(&mut self, found: &Found) -> Result<PathBuf> {
+        let path = match &self.out {
+            Some(file) if files::has_extension(file, "glb") => file.clone(),
+            Some(folder) => folder.join(&found.relative).with_extension(&SUFFIX[1..]),
+            None => found.path.with_extension(&SUFFIX[1..]),
+        };
+        let first = self.outputs.entry(resolved(&path)).or_insert_with(|| found.path.clone());
+        let clash = match () {
+            _ if self.inputs.contains(&resolved(&path)) => "is an input, and is never overwritten".to_owned(),
+            _ if resolved(first) != resolved(&found.path) => format!("is also the output for \"{}\"", first.display()),
+            _ => return Ok(path),
+        };
+        let message = format!("\"{}\" {clash}. Choose another --out, or rename the model.", path.display());
+        Err(Error::new(ErrorCode::WriteFailed, message))
+    }
+
+    /// The asset at `path`, if it is whole and this bake would make it again.
+    fn current(&self, path: &Path, key: &Option<String>) -> Option<SavedAsset> {
+        let saved = SavedAsset::from_glb(&files::read(path).ok()?).ok()?;
+        (saved.bake_key == *key && saved.model.is_some() == self.with_mesh && !self.force).then_some(saved)
+    }
+
+    async fn bake(&mut self, found: &Found, outcome: &mut Outcome, task: &dyn Task) -> Result<Status> {
+        found.problem.clone().map_or(Ok(()), Err)?;
+        let path = self.destination(found)?;
+        let model = Rc::new(load_path(&found.path)?);
+        outcome.warnings.clone_from(&model.warnings);
+        let bake_key = Some(birnam::bake::key(&model, &self.settings.options, self.settings.encoding));
+        let (status, saved) = match self.current(&path, &bake_key) {
+            Some(saved) => (Status::UpToDate, saved),
+            None => {
+                let gpu = match &self.gpu {
+                    Some(gpu) => gpu,
+                    None => self.gpu.insert(Gpu::request().await?),
+                };
+                let (birnam, asset) = self.settings.bake(gpu, &model, task).await?;
+                let model = self.with_mesh.then_some(model);
+                let saved = SavedAsset { model, bake_key, ..birnam.save(asset, &()).await? };
+                files::write(&path, &saved.to_glb()?)?;
+                (Status::Baked, saved)
+            }
+        };
+        if self.with_pngs {
+            for (name, bytes) in saved.to_pngs(&path.file_stem().unwrap_or_default().to_string_lossy())? {
+                let file = path.with_file_name(name);
+                if !files::read(&file).is_ok_and(|old| old == bytes) {
+                    files::write(&file, &bytes)?;
+                }
+            }
+        }
+        (outcome.output, outcome.bytes) = (Some(path.display().to_string()), path.metadata().ok().map(|it| it.len()));
+        Ok(status)
+    }
+}
+
+fn report(outcome: &Outcome, label: &str, output: Output) {
+    let (to, size) = (outcome.output.as_deref().unwrap_or_default(), megabytes(outcome.bytes.unwrap_or(0)));
+    match &outcome.error {
+        Some(error) => complain(format_args!("{label} failed: {error}")),
+        None if outcome.status == Status::UpToDate => output.note(format_args!("{label} is up to date")),
+        None => {
+            output.note(format_args!("{label} -> {to} ({size}, {:.1} s)", outcome.seconds));
+            outcome.warnings.iter().for_each(|warning| output.note(format_args!("  warning: {warning}")));
+        }
+    }
+}
+
+pub async fn run(mut arguments: Arguments, output: Output) -> Result<bool> {
+    let mut baker = Baker {
+        settings: Settings::take(&mut arguments)?,
+        out: arguments.path("out"),
+        with_mesh: !arguments.switch("no-mesh"),
+        with_pngs: arguments.switch("png"),
+        force: arguments.switch("force"),
+        gpu: None,
+        inputs: HashSet::new(),
+        outputs: HashMap::new(),
+    };
+    let paths = arguments.finish(1..=usize::MAX, "the models or folders to bake")?;
+    let found = files::find(&paths, &|path| !files::is_named_as_asset(path));
+    if found.len() > 1 && baker.out.as_ref().is_some_and(|out| files::has_extension(out, "glb")) {
+        return Err(misuse("For several models, --out must be a folder"));
+    }
+    baker.inputs = found.iter().map(|found| resolved(&found.path)).collect();
+
+    let mut outcomes = Vec::new();
+    for (number, file) in (1..).zip(&found) {
+        let mut outcome = Outcome { input: file.path.display().to_string(), ..Default::default() };
+        let (label, start) = (format!("[{number}/{}] {}", found.len(), outcome.input), Instant::now());
+        match baker.bake(file, &mut outcome, &output.progress(label.clone())).await {
+            Ok(status) => outcome.status = status,
+            Err(error) if error.code == ErrorCode::NoWebgpu => return Err(error),
+            Err(error) => {
+                baker.gpu.take_if(|_| error.code == ErrorCode::DeviceLost);
+                outcome.error = Some(error);
+            }
+        }
+        outcome.seconds = start.elapsed().as_secs_f64();
+        report(&outcome, &label, output);
+        outcomes.push(outcome);
+    }
+    let [baked, current, failed] = [Status::Baked, Status::UpToDate, Status::Failed]
+        .map(|status| outcomes.iter().filter(|outcome| outcome.status == status).count());
+    let summary = json!({ "baked": baked, "upToDate": current, "failed": failed, "files": outcomes });
+    output.result(&summary, || format!("{baked} baked, {current} up to date, {failed} failed"));
+    Ok(failed == 0)
+}

@@ -1,0 +1,50 @@
+//! Assets to and from their saved form.
+
+use super::{
+    Asset, Birnam, Origin,
+    assets::{Made, Source},
+};
+use crate::{Result, Task, model::Model, saved::SavedAsset, techniques::BakeOptions};
+use std::rc::Rc;
+
+impl Birnam {
+    /// An asset on the CPU, with its mesh if it has one. A loaded asset gives the very texels that it came with,
+    /// so saving again loses nothing.
+    pub async fn save(&self, asset: Asset, task: &dyn Task) -> Result<SavedAsset> {
+        let source = self.state()?.assets.find(asset)?.1.source.clone();
+        match source {
+            Source::Saved(saved) => {
+                let mut saved = SavedAsset::clone(&saved);
+                saved.impostor["switchPixels"] = self.asset_info(asset)?.switch_pixels.into();
+                Ok(saved)
+            }
+            Source::Model(model, _) => {
+                let (gpu, Made { impostor, sheet, .. }) = self.copy_out(asset)?;
+                let texels = Rc::new(sheet.read(&gpu, task).await?);
+                // By way of text, which keeps each number as short as its 32 bits allow.
+                let impostor = serde_json::to_vec(&impostor).and_then(|text| serde_json::from_slice(&text));
+                let impostor = impostor.expect("an impostor has only structs, lists and numbers");
+                Ok(SavedAsset { impostor, texels, model: Some(model), bake_key: None })
+            }
+        }
+    }
+
+    /// Makes an asset of a saved one, whichever way that was encoded. The asset keeps it, to recover from a lost
+    /// device.
+    pub async fn load_asset(&self, saved: SavedAsset, task: &dyn Task) -> Result<Asset> {
+        let source = Source::Saved(Rc::new(saved));
+        self.make_asset(&source.clone(), source, Origin::File, task).await
+    }
+
+    /// Stands in for a bake, given what an earlier one with the same [`key`](crate::bake::key) saved.
+    pub async fn reuse_bake(
+        &self,
+        model: &Rc<Model>,
+        options: &BakeOptions,
+        earlier: SavedAsset,
+        task: &dyn Task,
+    ) -> Result<Asset> {
+        let earlier = Source::Saved(Rc::new(SavedAsset { model: Some(model.clone()), ..earlier }));
+        self.make_asset(&earlier, Source::Model(model.clone(), options.recipe()?), Origin::Cache, task).await
+    }
+}

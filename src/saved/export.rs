@@ -1,0 +1,48 @@
+//! An atlas as PNG files with a JSON description, for other engines.
+
+use super::{Encoding, PAGE_SIZE, Plane, SavedAsset, Texels, VERSION};
+use crate::{Result, model::Image};
+use serde_json::json;
+
+/// # Panics
+/// If the image is empty, or does not hold four bytes a texel.
+pub fn encode_png(image: &Image) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, image.width, image.height);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&image.rgba));
+    written.expect("the image is whole");
+    bytes
+}
+
+impl Texels {
+    /// So many tiles across and down from a corner tile, at the plane's finest level.
+    pub(super) fn picture(&self, plane: Plane, corner: [u32; 2], tiles: [u32; 2]) -> Result<Image> {
+        let level = plane.first_level();
+        let [[left, top], [width, height]] = [corner, tiles].map(|it| it.map(|n| n * (self.layout.tile_size >> level)));
+        let mut reader = self.plain_reader(plane);
+        let rows = reader.rows(level, top / 4 * 4..(top + height).next_multiple_of(4), Encoding::Rgba8)?;
+        let rows = rows.chunks(4 * (PAGE_SIZE >> level) as usize).skip(top as usize % 4).take(height as usize);
+        let rgba = rows.map(|row| &row[4 * left as usize..][..4 * width as usize]).collect::<Vec<_>>().concat();
+        Ok(Image { width, height, rgba })
+    }
+}
+
+impl SavedAsset {
+    /// The names and contents of `NAME.albedo.png`, three more such planes, and `NAME.json`.
+    pub fn to_pngs(&self, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        let layout = self.texels.layout;
+        let [columns, rows] = [layout.columns().min(layout.tile_count), layout.tile_count.div_ceil(layout.columns())];
+        let mut description =
+            json!({ "version": VERSION, "columns": columns, "rows": rows, "impostor": self.impostor });
+        let mut files = Vec::new();
+        for plane in Plane::ALL {
+            let file = format!("{name}.{}.png", plane.name());
+            description["images"][plane.name()] = json!(file);
+            files.push((file, encode_png(&self.texels.picture(plane, [0, 0], [columns, rows])?)));
+        }
+        files.push((format!("{name}.json"), format!("{description:#}\n").into_bytes()));
+        Ok(files)
+    }
+}

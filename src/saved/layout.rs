@@ -1,0 +1,124 @@
+//! Where an impostor's texels lie in a sheet: one image a page wide, with tiles row by row.
+
+use crate::{Error, ErrorCode, Result};
+use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
+
+/// The side of an atlas page, in texels. Saved files depend on it.
+pub const PAGE_SIZE: u32 = 1536;
+/// The tallest sheet whose first plane fits a default storage binding.
+const MOST_PAGES: u32 = 10;
+
+/// One of an atlas's images.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plane {
+    /// sRGB albedo, and coverage.
+    Albedo,
+    /// The mean object-space normal, and depth.
+    Normal,
+    /// Roughness, metalness, occlusion and translucency, at half size.
+    Material,
+    /// sRGB emission and the specular scale, at half size.
+    Emission,
+    /// The normal plane again, never compressed. Only a compressed sheet whose technique keeps data there has it.
+    Exact,
+}
+
+impl Plane {
+    /// Those that every sheet has.
+    pub const ALL: [Self; 4] = [Self::Albedo, Self::Normal, Self::Material, Self::Emission];
+
+    /// A sheet's planes, in order.
+    pub fn listed(with_exact: bool) -> &'static [Self] {
+        &[Self::Albedo, Self::Normal, Self::Material, Self::Emission, Self::Exact][..4 + usize::from(with_exact)]
+    }
+
+    pub fn first_level(self) -> u32 {
+        u32::from(matches!(self, Self::Material | Self::Emission))
+    }
+
+    pub fn name(self) -> &'static str {
+        ["albedo", "normal", "material", "emission", "exact"][self as usize]
+    }
+}
+
+/// How texels are stored. In both, a line of a level takes four bytes for each texel across.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Encoding {
+    Rgba8,
+    Bc7,
+}
+
+impl Encoding {
+    /// How a sheet of this encoding stores a plane.
+    pub fn of(self, plane: Plane) -> Self {
+        if plane == Plane::Exact { Self::Rgba8 } else { self }
+    }
+
+    /// The rows of texels in one line: a row of texels, or a row of blocks.
+    pub fn rows_a_line(self) -> u32 {
+        if self == Self::Bc7 { 4 } else { 1 }
+    }
+
+    /// What so many texels take, if they make whole blocks.
+    pub fn bytes(self, texels: u32) -> u32 {
+        4 * texels / self.rows_a_line()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SheetLayout {
+    pub tile_size: u32,
+    pub tile_count: u32,
+}
+
+impl SheetLayout {
+    /// Refuses an atlas that is too large to bake.
+    pub fn check(self) -> Result<()> {
+        let most = MOST_PAGES * self.columns() * self.columns();
+        if self.tile_count <= most {
+            return Ok(());
+        }
+        let Self { tile_size, tile_count } = self;
+        let message = format!(
+            "An atlas holds at most {most} tiles of {tile_size} texels, not {tile_count}. Lower `views` or `tileSize`."
+        );
+        Err(Error::new(ErrorCode::LimitExceeded, message))
+    }
+
+    pub fn columns(self) -> u32 {
+        PAGE_SIZE / self.tile_size
+    }
+
+    /// The level at which a tile is 3 or 4 texels a side.
+    pub fn last_level(self) -> u32 {
+        (self.tile_size / 3).ilog2()
+    }
+
+    pub fn levels(self, plane: Plane) -> RangeInclusive<u32> {
+        plane.first_level()..=self.last_level()
+    }
+
+    /// The multiple of rows at which it must start and end in a page, so that it shares no 4×4 block with
+    /// another asset at any level.
+    pub fn alignment(self) -> u32 {
+        4 << self.last_level()
+    }
+
+    /// At level 0.
+    pub fn rows(self) -> u32 {
+        (self.tile_count.div_ceil(self.columns()) * self.tile_size).next_multiple_of(self.alignment())
+    }
+
+    /// The texels from one row to the next, which copies need to be a multiple of 256 bytes.
+    pub fn pitch(level: u32) -> u32 {
+        (PAGE_SIZE >> level).next_multiple_of(64)
+    }
+
+    /// Where a level starts in its plane's buffer, in texels. The level after the last gives the length.
+    pub fn offset(self, plane: Plane, level: u32) -> u32 {
+        (plane.first_level()..level).map(|level| Self::pitch(level) * (self.rows() >> level)).sum()
+    }
+}

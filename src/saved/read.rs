@@ -1,0 +1,146 @@
+//! Opens a saved `.glb`. Only the extension and the buffer views are read; the standard scene is for other viewers.
+
+use super::{
+    EXTENSION, SavedAsset, Texels, VERSION, damaged,
+    extension::{self, Extension, View},
+};
+use crate::{
+    Error, ErrorCode, Result,
+    model::{Image, Model, Part, Simplified, check_not_placeholder, limits},
+};
+use bytemuck::Pod;
+use serde::Deserialize;
+use serde_json::Value;
+use std::{io::Cursor, rc::Rc};
+
+const GLB_HEADER_BYTES: usize = 12;
+/// Of all the mesh's images, decoded. A model that was made from arrays may hold more than the loader keeps.
+const MOST_IMAGE_BYTES: u64 = 4 * limits::KEPT_TEXTURE_BYTES;
+
+fn not_an_asset(what: &str) -> Error {
+    let message = format!("The file is {what}, not an asset that Birnam saved. Load it as a model, and bake it.");
+    Error::new(ErrorCode::UnsupportedFile, message)
+}
+
+fn open(bytes: &[u8]) -> Result<gltf::Glb<'_>> {
+    limits::FILE_BYTES.check(bytes.len() as u64)?;
+    check_not_placeholder("", bytes)?;
+    if !b"glTF".starts_with(&bytes[..bytes.len().min(4)]) {
+        return Err(not_an_asset("of another format than .glb"));
+    }
+    let Some(&[.., a, b, c, d]) = bytes.first_chunk::<GLB_HEADER_BYTES>() else {
+        return Err(damaged(if bytes.is_empty() { "it is empty" } else { "its header is cut short" }));
+    };
+    let length = (u32::from_le_bytes([a, b, c, d]) as usize).max(GLB_HEADER_BYTES);
+    if length == GLB_HEADER_BYTES || length > bytes.len() {
+        return Err(damaged(format_args!("it has {} bytes, and states {length}: it may be cut short", bytes.len())));
+    }
+    gltf::Glb::from_slice(&bytes[..length]).map_err(damaged)
+}
+
+/// A larger number would become infinite as it is read.
+fn fits_f32(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(fits_f32),
+        Value::Object(fields) => fields.values().all(fits_f32),
+        _ => value.as_f64().is_none_or(|number| (number as f32).is_finite()),
+    }
+}
+
+fn extension_of(root: &Value) -> Result<Extension> {
+    let json = root["extensions"].get(EXTENSION).ok_or_else(|| not_an_asset("a plain glTF model"))?;
+    match json["version"].as_u64() {
+        Some(VERSION) if fits_f32(json) => Extension::deserialize(json).map_err(damaged),
+        Some(VERSION) => Err(damaged("a number is too large")),
+        Some(version) if version > VERSION => {
+            let message = format!(
+                "The asset is of format version {version}, which is newer than version {VERSION} that this release \
+                 reads. Update Birnam, or bake it again."
+            );
+            Err(Error::new(ErrorCode::UnsupportedFile, message))
+        }
+        _ => Err(damaged("its version is not a whole number from 1")),
+    }
+}
+
+struct Views<'a> {
+    list: &'a Value,
+    binary: &'a [u8],
+    /// No view is named twice, so a small file cannot ask for more than its own size.
+    bytes_left: usize,
+    image_bytes: u64,
+}
+
+impl<'a> Views<'a> {
+    fn bytes(&mut self, view: View) -> Result<&'a [u8]> {
+        let json = &self.list[view];
+        let number = |value: &Value| usize::try_from(value.as_u64()?).ok();
+        let mut find = || {
+            let (start, length) = (json.get("byteOffset").map_or(Some(0), number)?, number(&json["byteLength"])?);
+            self.bytes_left = self.bytes_left.checked_sub(length)?;
+            self.binary.get(start..)?.get(..length)
+        };
+        find().ok_or_else(|| damaged(format_args!("buffer view {view} is missing or lies outside its data")))
+    }
+
+    fn array<T: Pod>(&mut self, view: View) -> Result<Vec<T>> {
+        let bytes = self.bytes(view)?;
+        match bytes.len() % size_of::<T>() {
+            0 => Ok(bytemuck::pod_collect_to_vec(bytes)),
+            _ => Err(damaged(format_args!("buffer view {view} ends within an element"))),
+        }
+    }
+
+    fn image(&mut self, view: View) -> Result<Image> {
+        let mut reader = png::Decoder::new(Cursor::new(self.bytes(view)?)).read_info().map_err(damaged)?;
+        let (width, height) = reader.info().size();
+        let bytes = (u64::from(width) * u64::from(height)).saturating_mul(4);
+        self.image_bytes = self.image_bytes.saturating_add(bytes);
+        if self.image_bytes > MOST_IMAGE_BYTES {
+            let message = "The asset's mesh has more than 512 MiB of textures. Save it without the mesh.";
+            return Err(Error::new(ErrorCode::LimitExceeded, message));
+        }
+        if reader.output_color_type() != (png::ColorType::Rgba, png::BitDepth::Eight) {
+            return Err(damaged("a texture is not eight-bit RGBA"));
+        }
+        let mut rgba = vec![0; bytes as usize];
+        reader.next_frame(&mut rgba).map_err(damaged)?;
+        Ok(Image { width, height, rgba })
+    }
+
+    fn model(&mut self, mesh: extension::Mesh) -> Result<Model> {
+        limits::MATERIALS.check(mesh.parts.len() as u64)?;
+        let mut parts = Vec::new();
+        for extension::Part { vertices, indices, simplified, material } in mesh.parts {
+            let (vertices, indices) = (self.array(vertices)?, self.array(indices)?);
+            let level = |(view, error)| Ok(Simplified { indices: self.array(view)?, error });
+            let simplified = simplified.into_iter().map(level).collect::<Result<_>>()?;
+            parts.push(Part { material, vertices, indices, simplified });
+        }
+        let images = mesh.images.into_iter().map(|view| self.image(view)).collect::<Result<_>>()?;
+        Model::new(parts, images).map_err(|_| damaged("its mesh does not hold together"))
+    }
+}
+
+impl SavedAsset {
+    /// Reads a file of this release or any earlier one.
+    pub fn from_glb(bytes: &[u8]) -> Result<Self> {
+        let glb = open(bytes)?;
+        limits::JSON_OBJECTS.check(glb.json.iter().filter(|&&byte| byte == b'{' || byte == b'[').count() as u64)?;
+        let root: Value = serde_json::from_slice(&glb.json)
+            .map_err(|error| damaged(format_args!("its JSON cannot be read ({error})")))?;
+        let Extension { crc32, impostor, atlas, mesh, bake_key, .. } = extension_of(&root)?;
+        let binary = glb.bin.as_deref().unwrap_or_default();
+        if crc32fast::hash(binary) != crc32 {
+            return Err(damaged("its data does not match its checksum"));
+        }
+        if !impostor.is_object() {
+            return Err(damaged("`impostor` is not an object"));
+        }
+        let mut views = Views { list: &root["bufferViews"], binary, bytes_left: binary.len(), image_bytes: 0 };
+        let planes = atlas.planes.into_iter().map(|view| views.array(view)).collect::<Result<_>>()?;
+        let texels = Rc::new(Texels::new(atlas.layout, atlas.encoding, true, planes)?);
+        let model = mesh.map(|mesh| views.model(mesh)).transpose()?.map(Rc::new);
+        Ok(Self { impostor, texels, model, bake_key })
+    }
+}

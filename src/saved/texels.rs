@@ -1,0 +1,111 @@
+//! A sheet's texels on the CPU. Those of a file stay deflated, since an asset keeps them all its life.
+
+use super::{Encoding, PAGE_SIZE, Plane, SheetLayout, damaged};
+use crate::Result;
+use std::{borrow::Cow, ops::Range};
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Texels {
+    pub layout: SheetLayout,
+    pub encoding: Encoding,
+    /// Whether each plane is a zlib stream.
+    pub deflated: bool,
+    /// For each [`Plane`], its levels one after another, with no padding.
+    pub planes: Vec<Vec<u8>>,
+}
+
+impl Texels {
+    pub fn new(layout: SheetLayout, encoding: Encoding, deflated: bool, planes: Vec<Vec<u8>>) -> Result<Self> {
+        let tiles_fit = (8..=512).contains(&layout.tile_size) && PAGE_SIZE.is_multiple_of(layout.tile_size);
+        if !tiles_fit || layout.tile_count == 0 || layout.check().is_err() {
+            return Err(damaged("its tiles are of an impossible size or number"));
+        }
+        let it = Self { layout, encoding, deflated, planes };
+        let listed = Plane::listed(it.has_exact_plane() && encoding == Encoding::Bc7);
+        let whole = |&plane: &Plane| deflated || it.planes[plane as usize].len() == it.plane_bytes(plane);
+        if it.planes.len() != listed.len() || !listed.iter().all(whole) {
+            return Err(damaged("its atlas is not of the size that it states"));
+        }
+        Ok(it)
+    }
+
+    pub fn has_exact_plane(&self) -> bool {
+        self.planes.len() > Plane::ALL.len()
+    }
+
+    fn byte_offset(&self, plane: Plane, level: u32, row: u32) -> usize {
+        let before: u32 = (plane.first_level()..level).map(|at| (PAGE_SIZE >> at) * (self.layout.rows() >> at)).sum();
+        self.encoding.of(plane).bytes(before + row * (PAGE_SIZE >> level)) as usize
+    }
+
+    fn plane_bytes(&self, plane: Plane) -> usize {
+        self.byte_offset(plane, self.layout.last_level() + 1, 0)
+    }
+
+    /// Of the best copy that it has of a plane.
+    pub fn plain_reader(&self, plane: Plane) -> PlaneReader<'_> {
+        self.reader(if plane == Plane::Normal && self.has_exact_plane() { Plane::Exact } else { plane })
+    }
+
+    pub fn reader(&self, plane: Plane) -> PlaneReader<'_> {
+        let unread = &self.planes[plane as usize];
+        PlaneReader { texels: self, plane, unread, inflater: Default::default(), inflated: Vec::new() }
+    }
+
+    /// Inflates everything, to find damage without a GPU.
+    pub fn check(&self) -> Result<()> {
+        Plane::listed(self.has_exact_plane())
+            .iter()
+            .try_for_each(|&plane| self.reader(plane).up_to(self.plane_bytes(plane)).map(drop))
+    }
+}
+
+/// Inflates a plane only as far as it has been asked for, so that the work can be sliced.
+pub struct PlaneReader<'a> {
+    texels: &'a Texels,
+    plane: Plane,
+    unread: &'a [u8],
+    inflater: Box<fdeflate::Decompressor>,
+    inflated: Vec<u8>,
+}
+
+impl PlaneReader<'_> {
+    fn up_to(&mut self, end: usize) -> Result<&[u8]> {
+        if !self.texels.deflated {
+            return Ok(self.unread);
+        }
+        let start = self.inflated.len();
+        if end > start {
+            // The spare byte after the last lets the stream reach its checksum, or show that it is too long.
+            let is_last = end == self.texels.plane_bytes(self.plane);
+            self.inflated.resize(end + usize::from(is_last), 0);
+            let broken = || damaged(format_args!("its {} atlas cannot be unpacked", self.plane.name()));
+            let (read, written) =
+                self.inflater.read(self.unread, &mut self.inflated, start, true).map_err(|_| broken())?;
+            if start + written != end || (is_last && !self.inflater.is_done()) {
+                return Err(broken());
+            }
+            self.unread = &self.unread[read..];
+        }
+        Ok(&self.inflated)
+    }
+
+    /// Rows of a level, from and to multiples of four. They are decoded if plain texels are `wanted`.
+    pub fn rows(&mut self, level: u32, rows: Range<u32>, wanted: Encoding) -> Result<Cow<'_, [u8]>> {
+        let [start, end] = [rows.start, rows.end].map(|row| self.texels.byte_offset(self.plane, level, row));
+        let decode = self.texels.encoding.of(self.plane) == Encoding::Bc7 && wanted == Encoding::Rgba8;
+        let stored = &self.up_to(end)?[start..end];
+        if !decode {
+            return Ok(stored.into());
+        }
+        let line_bytes = 4 * (PAGE_SIZE >> level) as usize;
+        let mut plain = vec![0; 4 * stored.len()];
+        for (blocks, four_rows) in stored.chunks(line_bytes).zip(plain.chunks_mut(4 * line_bytes)) {
+            for (index, block) in blocks.chunks(16).enumerate() {
+                bcdec_rs::bc7(block, &mut four_rows[16 * index..], line_bytes);
+            }
+        }
+        Ok(plain.into())
+    }
+}
