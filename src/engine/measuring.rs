@@ -61,7 +61,7 @@ impl Birnam {
         options: &BakeOptions,
         task: &dyn Task,
     ) -> Result<(Asset, Measurement)> {
-        let candidates = candidates::within(budget, options)?;
+        let candidates = candidates::within(budget, options, self.encoding()?)?;
         let trial = budget.trial_of(&candidates);
         trial.check()?;
         let share = |done| Share { whole: task, done, total: 2 * candidates.len() };

@@ -6,8 +6,7 @@
 use super::{MeasureOptions, Measurement, survey::doubling_sizes};
 use crate::{
     Error, Result,
-    atlas::{PAGE_SIZE, Plane, SheetLayout},
-    gpu::TextureSpec,
+    atlas::{Encoding, Placement, SheetLayout},
     techniques::{BakeOptions, TILE_SIZES, Technique},
 };
 use serde::Deserialize;
@@ -49,24 +48,16 @@ pub struct Candidate {
     bytes: u64,
 }
 
-/// Whole rows of every plane, with their levels.
-fn atlas_bytes(layout: SheetLayout) -> u64 {
-    let bytes = |plane: Plane| {
-        let size = [PAGE_SIZE, layout.rows()].map(|texels| texels >> plane.first_level());
-        (4 * TextureSpec::new("", size, plane.format(), wgpu::TextureUsages::empty()).bytes()).div_ceil(3)
-    };
-    Plane::ALL.into_iter().map(bytes).sum()
-}
-
-fn price(options: BakeOptions) -> Result<Candidate> {
+fn priced(options: BakeOptions, encoding: Encoding) -> Result<Candidate> {
     let recipe = options.recipe()?;
     let layout = SheetLayout { tile_size: recipe.tile_size, tile_count: recipe.directions.len() as u32 };
     layout.check()?;
-    Ok(Candidate { options, layout, bytes: atlas_bytes(layout) })
+    Ok(Candidate { options, layout, bytes: Placement::bytes_for(recipe.reading.technique, layout, encoding) })
 }
 
 /// At least one, and none over the budget. Each has whatever `given` has.
-pub fn within(budget: &Budget, given: &BakeOptions) -> Result<Vec<Candidate>> {
+pub fn within(budget: &Budget, given: &BakeOptions, encoding: Encoding) -> Result<Vec<Candidate>> {
+    let price = |options| priced(options, encoding);
     let smallest = price(BakeOptions { tile_size: given.tile_size.or(Some(TILE_SIZES[0])), ..*given })?;
     let fitting = |options| price(options).ok().filter(|candidate| candidate.bytes <= budget.max_bytes);
     let fill = |technique, views: Option<u32>| {

@@ -120,7 +120,7 @@ fn a_budgeted_bake_fits_keeps_only_the_best_and_switches_where_it_passes() {
         );
         let any = BakeOptions::default();
         let empty = birnam.gpu().unwrap().bytes();
-        let tried = candidates::within(budget, &any).unwrap();
+        let tried = candidates::within(budget, &any, birnam.encoding().unwrap()).unwrap();
         assert!(tried.len() > 1);
 
         let refused = birnam.bake_within(&model, &Budget::of(100), &any, &()).await.unwrap_err();

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use std::{collections::BTreeMap, ffi::OsString, fmt::Display, path::PathBuf, str::FromStr};
 
 /// The options that take no value.
-const SWITCHES: [&str; 8] = ["force", "help", "json", "no-mesh", "png", "quiet", "uncompressed", "version"];
+const SWITCHES: [&str; 10] =
+    ["below", "force", "help", "json", "measure", "no-mesh", "png", "quiet", "uncompressed", "version"];
 
 #[derive(Default)]
 pub struct Arguments {

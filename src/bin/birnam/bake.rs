@@ -9,6 +9,7 @@ use birnam::{
     Error, ErrorCode, Result, Task,
     engine::{Asset, Birnam},
     gpu::Gpu,
+    measure::MeasureOptions,
     model::{Model, load_path},
     saved::{Encoding, SavedAsset},
     techniques::BakeOptions,
@@ -64,6 +65,7 @@ struct Outcome {
 
 struct Baker {
     settings: Settings,
+    measuring: Option<MeasureOptions>,
     out: Option<PathBuf>,
     with_mesh: bool,
     with_pngs: bool,
@@ -116,7 +118,8 @@ impl Baker {
         let path = self.destination(found)?;
         let model = Rc::new(load_path(&found.path)?);
         outcome.warnings.clone_from(&model.warnings);
-        let bake_key = Some(birnam::bake::key(&model, &self.settings.options, self.settings.encoding));
+        let key = birnam::bake::key(&model, &self.settings.options, self.settings.encoding);
+        let bake_key = Some(self.measuring.iter().fold(key, |key, options| format!("{key} {}", json!(options))));
         let (status, saved) = match self.current(&path, &bake_key) {
             Some(saved) => (Status::UpToDate, saved),
             None => {
@@ -125,6 +128,14 @@ impl Baker {
                     None => self.gpu.insert(Gpu::request().await?),
                 };
                 let (birnam, asset) = self.settings.bake(gpu, &model, task).await?;
+                if let Some(options) = &self.measuring {
+                    match birnam.measure(asset, options, task).await?.pass_pixels {
+                        0.0 => outcome
+                            .warnings
+                            .push("It passes at no size measured, so its switch size is the default.".into()),
+                        pixels => birnam.set_switch_pixels(asset, pixels as f32)?,
+                    }
+                }
                 let model = self.with_mesh.then_some(model);
                 let saved = SavedAsset { model, bake_key, ..birnam.save(asset, &()).await? };
                 files::write(&path, &saved.to_glb()?)?;
@@ -159,6 +170,7 @@ fn report(outcome: &Outcome, label: &str, output: Output) {
 pub async fn run(mut arguments: Arguments, output: Output) -> Result<bool> {
     let mut baker = Baker {
         settings: Settings::take(&mut arguments)?,
+        measuring: arguments.switch("measure").then(|| crate::measure::options(&mut arguments)).transpose()?,
         out: arguments.path("out"),
         with_mesh: !arguments.switch("no-mesh"),
         with_pngs: arguments.switch("png"),

@@ -5,6 +5,7 @@ mod bake;
 mod bench;
 mod files;
 mod inspect;
+mod measure;
 mod output;
 
 use arguments::Arguments;
@@ -21,6 +22,7 @@ async fn run(mut arguments: Arguments, output: Output) -> Result<bool> {
         command if command == "help" || arguments.switch("help") => output::print(HELP.trim_end()),
         "bake" => return bake::run(arguments, output).await,
         "inspect" => return inspect::run(arguments, output),
+        "measure" => measure::run(arguments, output).await?,
         "bench" => bench::run(arguments, output).await?,
         "" => return Err(arguments::misuse("Name a command")),
         other => return Err(arguments::misuse(format_args!("There is no command \"{other}\""))),
