@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-  { ignores: ['dist', 'js/wasm', 'out', 'target', 'types'] },
+  { ignores: ['dist', 'examples/dist', 'js/wasm', 'out', 'target', 'types'] },
   js.configs.recommended,
   { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   { files: ['js/**', 'www/**', 'examples/**', 'tests/**'], languageOptions: { globals: globals.browser } },

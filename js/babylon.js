@@ -26,6 +26,7 @@ const vertexSource = /* wgsl */ `
     vertexOutputs.position = vec4f(vertexOutputs.corner, 0.5, 1.0);
   }`;
 
+// `fog` is the mode, start, end and density. It mixes gamma colour, as Babylon's standard material does.
 const fragmentSource = /* wgsl */ `
   varying corner: vec2f;
   var layerColor: texture_2d<f32>;
@@ -46,9 +47,11 @@ const fragmentSource = /* wgsl */ `
     let place = uniforms.viewFromClip * vec4f(fragmentInputs.corner, depth, 1.0);
     let reach = length(place.xyz) / max(abs(place.w), 1e-12);
     let thickness = reach * uniforms.fog.w;
-    var clarity = array(1.0, exp(-thickness), exp(-thickness * thickness), (uniforms.fog.z - reach) / (uniforms.fog.z - uniforms.fog.y));
-    let fogged = mix(pow(uniforms.fogColor, vec3f(2.2)), color.rgb, pow(saturate(clarity[u32(uniforms.fog.x)]), 2.2));
-    fragmentOutputs.color = vec4f(pow(max(fogged, vec3f(0.0)), vec3f(1.0 / uniforms.gamma)), color.a);
+    let ramp = (uniforms.fog.z - reach) / (uniforms.fog.z - uniforms.fog.y);
+    var clarity = array(1.0, exp(-thickness), exp(-thickness * thickness), ramp);
+    let encoded = pow(max(color.rgb, vec3f(0.0)), vec3f(1.0 / 2.2));
+    let fogged = mix(uniforms.fogColor, encoded, saturate(clarity[u32(uniforms.fog.x)]));
+    fragmentOutputs.color = vec4f(pow(fogged, vec3f(uniforms.gamma)), color.a);
     fragmentOutputs.fragDepth = depth;
   }`;
 
@@ -57,11 +60,11 @@ const SOLID_COVERAGE = 0.5;
 /** Birnam's cameras look along -z, and a left-handed scene's along +z. */
 const FLIP_Z = Matrix.Scaling(1, 1, -1);
 
-/** Everything that a Birnam holds, in a scene's coordinates. Birnam's environment lights it, and the scene's fog covers it. */
+/** Everything that a Birnam holds, in a scene's coordinates. Birnam lights it, and the scene fogs it. */
 export class Impostors {
   /** Bakes, scatters and edits. @readonly */
   birnam;
-  /** The colour and the depth. Set `layerMask` or `renderingGroupId` on both, and add both to a mirror's list. @readonly */
+  /** The colour and the depth. Set `layerMask` or `renderingGroupId` on both. @readonly */
   meshes;
   #scene;
   #engine;
@@ -103,7 +106,8 @@ export class Impostors {
     if (typeof scene?.getEngine !== 'function') throw badArgument('scene', 'must be a Babylon.js Scene');
     const engine = /** @type {WebGPUEngine} */ (scene.getEngine());
     if (!engine.isWebGPU) throw badArgument('scene', 'is on a WebGL Engine. Birnam needs WebGPU: use WebGPUEngine');
-    if (!engine._device) throw badArgument('scene', "is on an engine that has not started. Await the engine's initAsync");
+    if (!engine._device)
+      throw badArgument('scene', "is on an engine that has not started. Await the engine's initAsync");
     return new Impostors(scene, await Birnam.create({ ...options, device: engine._device }));
   }
 
@@ -117,7 +121,10 @@ export class Impostors {
     if (!camera) return null;
     const { viewport, uniqueId, renderPassId } = camera;
     const scale = this.#engine.getHardwareScalingLevel();
-    const [right, down] = [x / scale / this.#engine.getRenderWidth(true), y / scale / this.#engine.getRenderHeight(true)];
+    const [right, down] = [
+      x / scale / this.#engine.getRenderWidth(true),
+      y / scale / this.#engine.getRenderHeight(true),
+    ];
     const view = this.#views.viewOf(`${uniqueId} ${renderPassId}`);
     const hit = await view?.pick((right - viewport.x) / viewport.width, 1 - (1 - down - viewport.y) / viewport.height);
     return hit ? { id: hit.id, point: new Vector3(...hit.position) } : null;
@@ -136,11 +143,16 @@ export class Impostors {
     const flip = scene.useRightHandedSystem ? Matrix.IdentityReadOnly : FLIP_Z;
     const [view, projection] = [scene.getViewMatrix().multiply(flip), flip.multiply(scene.getProjectionMatrix())];
     const { width = 1, height = 1 } = engine.currentViewport ?? {};
-    const size = { width: Math.floor(engine.getRenderWidth() * width), height: Math.floor(engine.getRenderHeight() * height) };
+    const size = {
+      width: Math.floor(engine.getRenderWidth() * width),
+      height: Math.floor(engine.getRenderHeight() * height),
+    };
     const owner = `${scene.activeCamera?.uniqueId} ${engine.currentRenderPassId}`;
     const camera = { view: view.asArray(), projection: projection.asArray() };
     const sameDevice = engine._device === this.birnam.device;
-    const layer = sameDevice ? this.#views.draw(owner, engine.frameId, camera, { ...size, output: 'color' }) : undefined;
+    const layer = sameDevice
+      ? this.#views.draw(owner, engine.frameId, camera, { ...size, output: 'color' })
+      : undefined;
 
     const fogMode = scene.fogEnabled ? scene.fogMode : Constants.FOGMODE_NONE;
     for (const mesh of this.meshes) {
@@ -153,7 +165,7 @@ export class Impostors {
       material.setVector4('fog', new Vector4(fogMode, scene.fogStart, scene.fogEnd, scene.fogDensity));
       material.setColor3('fogColor', scene.fogColor);
       // Materials write gamma colour, unless a post-process is going to convert it.
-      material.setFloat('gamma', scene.imageProcessingConfiguration.applyByPostProcess ? 1 : 2.2);
+      material.setFloat('gamma', scene.imageProcessingConfiguration.applyByPostProcess ? 2.2 : 1);
     }
   }
 
@@ -195,7 +207,12 @@ function viewportTriangle(scene, depthOnly) {
     shaderLanguage: ShaderLanguage.WGSL,
   };
   const material = new LayerMaterial(name, scene, { vertexSource, fragmentSource }, options);
-  Object.assign(material, { backFaceCulling: false, disableColorWrite: depthOnly, forceDepthWrite: depthOnly, doNotSerialize: true });
+  Object.assign(material, {
+    backFaceCulling: false,
+    disableColorWrite: depthOnly,
+    forceDepthWrite: depthOnly,
+    doNotSerialize: true,
+  });
   material.setFloat('leastCoverage', depthOnly ? SOLID_COVERAGE : 0);
 
   const mesh = new Mesh(name, scene);
@@ -203,6 +220,12 @@ function viewportTriangle(scene, depthOnly) {
   mesh.setIndices([0, 1, 2]);
   // They blend over the opaque meshes, before any other transparent one.
   const alphaIndex = Number.MIN_SAFE_INTEGER + Number(depthOnly);
-  Object.assign(mesh, { material, alphaIndex, alwaysSelectAsActiveMesh: true, isPickable: false, doNotSerialize: true });
+  Object.assign(mesh, {
+    material,
+    alphaIndex,
+    alwaysSelectAsActiveMesh: true,
+    isPickable: false,
+    doNotSerialize: true,
+  });
   return mesh;
 }

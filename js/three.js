@@ -55,7 +55,8 @@ export class Impostors extends Mesh {
     this.frustumCulled = false;
     this.renderOrder = RENDER_ORDER;
     /** @type {Object3D['onBeforeRender']} */
-    this.onBeforeRender = (host, scene, camera, _, material) => this.#beforeDraw(/** @type {any} */ (host), scene, camera, material);
+    this.onBeforeRender = (host, scene, camera, _, material) =>
+      this.#beforeDraw(/** @type {any} */ (host), scene, camera, material);
     this.onAfterRender = () => {
       this.#draws.pop();
       this.#draws.at(-1)?.();
@@ -135,7 +136,13 @@ export class Impostors extends Mesh {
         rotation.fromArray(transforms.rotations, 4 * i);
         const matrix = new Matrix4().compose(position, rotation, scale.fromArray(transforms.scales, 3 * i));
         const hidden = (flags[i] & FLAGS.hidden) !== 0;
-        return { id, asset, matrix: matrix.premultiply(this.matrixWorld), distance: position.distanceTo(center), hidden };
+        return {
+          id,
+          asset,
+          matrix: matrix.premultiply(this.matrixWorld),
+          distance: position.distanceTo(center),
+          hidden,
+        };
       }),
     );
     return found.sort((a, b) => a.distance - b.distance);
@@ -178,7 +185,10 @@ export class Impostors extends Mesh {
     let layer;
     if (renderer === this.#renderer && !('isArrayCamera' in camera) && !(isSurface && override)) {
       const matrices = { view: lens.view.elements, projection: lens.projection.elements };
-      layer = isSurface || override ? this.#views.draw(camera, renderer.info.frame, matrices, options) : this.#views.drawn(camera, options);
+      layer =
+        isSurface || override
+          ? this.#views.draw(camera, renderer.info.frame, matrices, options)
+          : this.#views.drawn(camera, options);
     }
     const inputs = this.#textures.inputs(renderer, layer);
     const setUp = () => {
@@ -202,7 +212,7 @@ async function deviceOf(renderer) {
   if (device) return device;
   throw new BirnamError(
     'no-webgpu',
-    'The WebGPURenderer is running on its WebGL fallback. Birnam needs WebGPU: turn `forceWebGL` off, and use a browser that has it.',
+    'The WebGPURenderer is on its WebGL fallback. Turn `forceWebGL` off, and use a browser with WebGPU.',
   );
 }
 

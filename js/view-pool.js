@@ -45,7 +45,9 @@ export class ViewPool {
       [this.#hostFrame, this.#frame] = [hostFrame, this.#frame + 1];
       this.#free((slot) => this.#frame - slot.used > IDLE_FRAMES);
     }
-    const slot = Object.assign(this.#find(owner, options) ?? this.#spare(owner, options), options, { used: this.#frame });
+    const slot = Object.assign(this.#find(owner, options) ?? this.#spare(owner, options), options, {
+      used: this.#frame,
+    });
     /** @type {Layer | undefined} */
     let layer;
     try {
@@ -74,7 +76,8 @@ export class ViewPool {
    * @returns {View | undefined}
    */
   viewOf(owner) {
-    return this.#slots.filter((slot) => slot.owner === owner).sort((a, b) => b.used - a.used || b.width - a.width)[0]?.view;
+    return this.#slots.filter((slot) => slot.owner === owner).sort((a, b) => b.used - a.used || b.width - a.width)[0]
+      ?.view;
   }
 
   clear() {
@@ -86,7 +89,9 @@ export class ViewPool {
    * @param {LayerOptions} options
    */
   #find(owner, { width, height, output }) {
-    return this.#slots.find((slot) => slot.owner === owner && slot.output === output && slot.width === width && slot.height === height);
+    return this.#slots.find(
+      (slot) => slot.owner === owner && slot.output === output && slot.width === width && slot.height === height,
+    );
   }
 
   /**
@@ -95,7 +100,9 @@ export class ViewPool {
    * @param {LayerOptions} options
    */
   #spare(owner, options) {
-    const spare = this.#slots.find((slot) => slot.owner === owner && slot.output === options.output && slot.used < this.#frame);
+    const spare = this.#slots.find(
+      (slot) => slot.owner === owner && slot.output === options.output && slot.used < this.#frame,
+    );
     return spare ?? this.#slots[this.#slots.push({ ...options, owner, view: this.#birnam.createView(), used: 0 }) - 1];
   }
 

@@ -9,7 +9,18 @@ import * as TSL from 'three/tsl';
 /** @import { Camera, Node } from 'three/webgpu' */
 /** @import { Inputs } from './textures.js' */
 
-const { cameraFar, cameraNear, cameraProjectionMatrix, Fn, ivec2, screenCoordinate, uniform, uniformTexture, vec2, vec4 } = TSL;
+const {
+  cameraFar,
+  cameraNear,
+  cameraProjectionMatrix,
+  Fn,
+  ivec2,
+  screenCoordinate,
+  uniform,
+  uniformTexture,
+  vec2,
+  vec4,
+} = TSL;
 
 /**
  * The camera's projection, with depth that runs from 1 at its near plane to 0 at its far one.
@@ -64,7 +75,8 @@ export class LayerNodes {
    * @param {{ view: Matrix4, projection: Matrix4, viewport: Vector4 }} lens The camera that Birnam drew them with.
    */
   set(inputs, { view, projection, viewport }) {
-    for (const [name, texture] of Object.entries(inputs)) this.#textures[/** @type {keyof Inputs} */ (name)].value = texture;
+    for (const [name, texture] of Object.entries(inputs))
+      this.#textures[/** @type {keyof Inputs} */ (name)].value = texture;
     this.#viewport.value.copy(viewport);
     this.#viewFromClip.value.copy(projection).invert();
     this.#localFromView.value.copy(view).invert();

@@ -20,14 +20,23 @@ export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
   /** @param {LayerNodes} layer */
   constructor(layer) {
     // With custom blending it counts as opaque, so it is drawn before transparent objects and shows through glass.
-    super({ name: 'Birnam surface', blending: THREE.CustomBlending, blendSrcAlpha: THREE.OneFactor, depthWrite: false });
+    super({
+      name: 'Birnam surface',
+      blending: THREE.CustomBlending,
+      blendSrcAlpha: THREE.OneFactor,
+      depthWrite: false,
+    });
     this.blendDstAlpha = THREE.OneMinusSrcAlphaFactor;
     coverViewport(this, layer);
 
     const agreement = layer.meanNormal.length().clamp(1e-3, 1);
     const { x: roughness, y: metalness, z: occlusion } = layer.material;
     // An unlit surface arrives as a metal that emits its own colour, and must reflect nothing.
-    const lit = select(metalness.greaterThan(0.98).and(layer.albedo.rgb.sub(layer.emission).lessThan(vec3(0.03)).all()), 0, 1);
+    const lit = select(
+      metalness.greaterThan(0.98).and(layer.albedo.rgb.sub(layer.emission).lessThan(vec3(0.03)).all()),
+      0,
+      1,
+    );
     const spread = agreement.negate().add(FULL_LENGTH).max(0).mul(2).div(agreement);
 
     this.#agreement = agreement;
@@ -100,7 +109,12 @@ class MeanLightingModel extends THREE.PhysicalLightingModel {
     const squared = this.#agreement.pow2();
     const hemisphere = squared.mul(2.25).saturate();
     const across = hemisphere.mul(cosine.pow2()).oneMinus().max(0);
-    const variance = squared.negate().add(FULL_LENGTH).max(0).mul(TSL.mix(0.25, 0.324, hemisphere)).mul(across);
+    const variance = squared
+      .negate()
+      .add(FULL_LENGTH)
+      .max(0)
+      .mul(TSL.mix(0.25, 0.324, hemisphere))
+      .mul(across);
     const along = cosine.mul(this.#agreement).abs();
     const strays = along.pow2().add(variance).sqrt().sub(along).mul(0.5);
     reflectedLight.directDiffuse.addAssign(lightColor.mul(strays).mul(TSL.diffuseContribution).div(Math.PI));

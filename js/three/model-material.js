@@ -70,7 +70,11 @@ export async function materialData(renderer, source, tangents, images) {
     metallic: material.metalness ?? 0,
     // Blinn-Phong's exponent has the lobe of this roughness.
     roughness: material.roughness ?? (shininess === undefined ? 1 : (2 / (shininess + 2)) ** 0.25),
-    emission: emissive && [emissive.r * emissiveIntensity, emissive.g * emissiveIntensity, emissive.b * emissiveIntensity],
+    emission: emissive && [
+      emissive.r * emissiveIntensity,
+      emissive.g * emissiveIntensity,
+      emissive.b * emissiveIntensity,
+    ],
     translucency: material.userData.translucency ?? (leaf ? LEAF_TRANSLUCENCY : 0),
     normalScale: normalScale?.x,
     occlusionStrength: material.aoMapIntensity,
@@ -108,7 +112,10 @@ function sampling(map) {
 async function readPixels(renderer, node, maps, srgb) {
   const sides = [Math.max(...maps.map((map) => map.width)), Math.max(...maps.map((map) => map.height))];
   const [width, height] = sides.map((side) => Math.ceil(side * Math.min(MAX_SIDE / Math.max(...sides), 1)));
-  const target = new THREE.RenderTarget(width, height, { depthBuffer: false, colorSpace: srgb ? THREE.SRGBColorSpace : THREE.NoColorSpace });
+  const target = new THREE.RenderTarget(width, height, {
+    depthBuffer: false,
+    colorSpace: srgb ? THREE.SRGBColorSpace : THREE.NoColorSpace,
+  });
   const material = Object.assign(new THREE.NodeMaterial(), { fragmentNode: node, blending: THREE.NoBlending });
   const state = THREE.RendererUtils.resetRendererState(renderer, /** @type {any} */ ({}));
   try {
@@ -118,7 +125,11 @@ async function readPixels(renderer, node, maps, srgb) {
     THREE.RendererUtils.restoreRendererState(renderer, state);
   }
   try {
-    return { width, height, data: /** @type {Uint8Array} */ (await renderer.readRenderTargetPixelsAsync(target, 0, 0, width, height)) };
+    return {
+      width,
+      height,
+      data: /** @type {Uint8Array} */ (await renderer.readRenderTargetPixelsAsync(target, 0, 0, width, height)),
+    };
   } finally {
     target.dispose();
     material.dispose();

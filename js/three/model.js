@@ -28,9 +28,13 @@ export async function modelData(renderer, object) {
   const toOrigin = new Matrix4().makeTranslation(new Vector3().setFromMatrixPosition(object.matrixWorld).negate());
   const pieces = meshesOf(object).flatMap(piecesOf);
   const triangles = pieces.reduce((sum, { count }) => sum + Math.floor(count / 3), 0);
-  if (triangles === 0) throw new BirnamError('empty-model', '`object` has no visible meshes. Points, lines and sprites are not baked.');
+  if (triangles === 0)
+    throw new BirnamError('empty-model', '`object` has no visible meshes. Points, lines and sprites are not baked.');
   if (triangles > MAX_TRIANGLES) {
-    throw new BirnamError('limit-exceeded', `\`object\` has ${triangles} triangles, and the limit is ${MAX_TRIANGLES}. Bake a part of it.`);
+    throw new BirnamError(
+      'limit-exceeded',
+      `\`object\` has ${triangles} triangles, and the limit is ${MAX_TRIANGLES}. Bake a part of it.`,
+    );
   }
 
   /** @type {Map<string, { material: Material, tangents: boolean, arrays: Arrays }>} */
@@ -40,7 +44,14 @@ export async function modelData(renderer, object) {
     const smooth = mesh.geometry.hasAttribute('normal') && !('flatShading' in material && material.flatShading);
     const tangents = mesh.geometry.hasAttribute('tangent');
     const key = [material.uuid, smooth, tangents].join();
-    const arrays = parts.get(key)?.arrays ?? { positions: [], normals: [], uvs: [], secondUvs: [], colors: [], indices: [] };
+    const arrays = parts.get(key)?.arrays ?? {
+      positions: [],
+      normals: [],
+      uvs: [],
+      secondUvs: [],
+      colors: [],
+      indices: [],
+    };
     parts.set(key, { material, tangents, arrays });
     append(arrays, piece, toOrigin.clone().multiply(mesh.matrixWorld).multiply(piece.matrix), smooth);
   }
@@ -75,10 +86,18 @@ function piecesOf(mesh) {
     ? groups.map((group) => ({ ...group, material: materials[group.materialIndex ?? 0] }))
     : [{ start: 0, count: end, material: materials }];
   const copies = copiesOf(mesh);
-  return ranges.filter(({ material }) => material?.visible).flatMap(({ material, start: first, count: length }) => {
-    const start = Math.max(first, drawRange.start);
-    return copies.map((copy) => ({ mesh, material, start, count: Math.max(Math.min(first + length, end) - start, 0), ...copy }));
-  });
+  return ranges
+    .filter(({ material }) => material?.visible)
+    .flatMap(({ material, start: first, count: length }) => {
+      const start = Math.max(first, drawRange.start);
+      return copies.map((copy) => ({
+        mesh,
+        material,
+        start,
+        count: Math.max(Math.min(first + length, end) - start, 0),
+        ...copy,
+      }));
+    });
 }
 
 /**
@@ -133,10 +152,12 @@ function append(arrays, { mesh, material, start, count, tint }, matrix, smooth) 
   const addVertex = (vertex) => {
     places.set(vertex, arrays.positions.length / 3);
     arrays.positions.push(...mesh.getVertexPosition(vertex, vector).applyMatrix4(matrix));
-    if (smooth) arrays.normals.push(...mesh.getVertexAttribute('normal', vertex, vector).applyNormalMatrix(normalMatrix));
+    if (smooth)
+      arrays.normals.push(...mesh.getVertexAttribute('normal', vertex, vector).applyNormalMatrix(normalMatrix));
     arrays.uvs.push(attributes.uv?.getX(vertex) ?? 0, attributes.uv?.getY(vertex) ?? 0);
     arrays.secondUvs.push(attributes.uv1?.getX(vertex) ?? 0, attributes.uv1?.getY(vertex) ?? 0);
-    const own = (/** @type {number} */ channel) => (color && channel < color.itemSize ? color.getComponent(vertex, channel) : 1);
+    const own = (/** @type {number} */ channel) =>
+      color && channel < color.itemSize ? color.getComponent(vertex, channel) : 1;
     arrays.colors.push(own(0) * tint.r, own(1) * tint.g, own(2) * tint.b, own(3));
   };
 

@@ -7,7 +7,7 @@ import { engineRunner } from './support/engines.js';
 const inBrowser = await engineRunner('babylon.js');
 const HIDES_THEN_HIDDEN = ['blue', 'red'];
 
-test("in a left-handed scene, impostors and Babylon's box hide each other, on the canvas and in a render target", async (t) => {
+test("in a left-handed scene, impostors and Babylon's box hide each other, in render targets too", async (t) => {
   const seen = await inBrowser(t, async ({ stage, Scene }) => {
     const { PassPostProcess } = await import('@babylonjs/core/PostProcesses/passPostProcess.js');
     const { engine, scene, camera, impostors, shot, occlusion, picks } = await stage({ antialias: true });
@@ -20,7 +20,9 @@ test("in a left-handed scene, impostors and Babylon's box hide each other, on th
     scene.fogMode = Scene.FOGMODE_NONE;
 
     const pass = new PassPostProcess('pass', 1, camera);
-    await new Promise((resolve) => pass.onEffectCreatedObservable.addOnce((effect) => effect.executeWhenCompiled(resolve)));
+    await new Promise((resolve) =>
+      pass.onEffectCreatedObservable.addOnce((effect) => effect.executeWhenCompiled(resolve)),
+    );
     engine.setSize(120, 90);
     seen.target = await occlusion('target');
     Object.assign(camera, { mode: 1, orthoLeft: -4, orthoRight: 4, orthoBottom: -3, orthoTop: 3 });

@@ -10,16 +10,26 @@ const HIDES_THEN_HIDDEN = ['blue', 'red'];
 test("impostors and three's objects hide, shadow and show through each other", async (t) => {
   const seen = await inBrowser(t, async ({ stage, solid, differing, THREE }) => {
     const { scene, box, ball, impostors, shot, inLine, occlusion } = await stage({ antialias: true });
-    const [sunnySide, shadowSpot] = [[0.5, 2.7, 0.5], [-2, 0, 0]];
+    const [sunnySide, shadowSpot] = [
+      [0.5, 2.7, 0.5],
+      [-2, 0, 0],
+    ];
     const alone = await shot('alone');
-    const seen = { floorShade: alone.rgbAt(...shadowSpot)[1] / alone.rgbAt(2, 0, 0)[1], occlusion: await occlusion('msaa') };
+    const seen = {
+      floorShade: alone.rgbAt(...shadowSpot)[1] / alone.rgbAt(2, 0, 0)[1],
+      occlusion: await occlusion('msaa'),
+    };
 
     box.visible = true;
     box.position.set(2.5, 4.7, 0.5);
     seen.ballShade = (await shot('shadowed')).rgbAt(...sunnySide)[0] / alone.rgbAt(...sunnySide)[0];
     box.visible = false;
 
-    const pane = solid(new THREE.PlaneGeometry(3, 1), { color: 'blue', transparent: true, opacity: 0.4 }, THREE.MeshBasicMaterial);
+    const pane = solid(
+      new THREE.PlaneGeometry(3, 1),
+      { color: 'blue', transparent: true, opacity: 0.4 },
+      THREE.MeshBasicMaterial,
+    );
     scene.add(Object.assign(pane, { castShadow: false }));
     inLine(pane, 2);
     seen.glass = [(await shot('glass-before')).hueAt(0, 2, 0)];
@@ -85,9 +95,17 @@ test('it follows resizes, viewports, other cameras, post-processing and its own 
     const moved = await shot('moved');
     const centre = new THREE.Vector3(3, 1, 0);
     const hit = await impostors.pick(centre.clone().project(camera), camera);
-    seen.moved = [moved.hueAt(3, 1, 0), moved.hueAt(0, 2, 0), hit.id === id, Math.round(10 * hit.point.distanceTo(centre))];
+    seen.moved = [
+      moved.hueAt(3, 1, 0),
+      moved.hueAt(0, 2, 0),
+      hit.id === id,
+      Math.round(10 * hit.point.distanceTo(centre)),
+    ];
     seen.missed = await impostors.pick({ x: 0, y: 0 }, camera);
-    const near = (x) => impostors.near({ x, y: 0, z: 0 }, 1).map((each) => [each.id === id, ...new THREE.Vector3(0, 2, 0).applyMatrix4(each.matrix)]);
+    const near = (x) =>
+      impostors
+        .near({ x, y: 0, z: 0 }, 1)
+        .map((each) => [each.id === id, ...new THREE.Vector3(0, 2, 0).applyMatrix4(each.matrix)]);
     return { ...seen, near: [near(3.2), near(0)] };
   });
   assert.deepEqual(seen, {
@@ -135,7 +153,10 @@ test('a nested, instanced, batched, skinned and textured object bakes as three d
     Object.assign(drawing, { fillStyle: '#c04000' }).fillRect(0, 0, 16, 16);
     const map = Object.assign(new THREE.CanvasTexture(drawing.canvas), { colorSpace: THREE.SRGBColorSpace });
     const textured = new THREE.Mesh(square(), unlit({ map, alphaTest: 0.5 }));
-    const mirror = new THREE.Group().add(textured, Object.assign(new THREE.Mesh(square().scale(9, 9, 9), unlit()), { visible: false }));
+    const mirror = new THREE.Group().add(
+      textured,
+      Object.assign(new THREE.Mesh(square().scale(9, 9, 9), unlit()), { visible: false }),
+    );
     mirror.applyMatrix4(at(-2, 1).scale(new THREE.Vector3(-1, 1, 1)));
 
     const instanced = new THREE.InstancedMesh(square(), unlit(), 2);
@@ -150,19 +171,36 @@ test('a nested, instanced, batched, skinned and textured object bakes as three d
 
     const skinned = new THREE.SkinnedMesh(square(), unlit({ color: 'magenta' }));
     skinned.geometry.setAttribute('skinIndex', new THREE.Uint16BufferAttribute(new Array(16).fill(0), 4));
-    skinned.geometry.setAttribute('skinWeight', new THREE.Float32BufferAttribute([0, 1, 2, 3].flatMap(() => [1, 0, 0, 0]), 4));
+    skinned.geometry.setAttribute(
+      'skinWeight',
+      new THREE.Float32BufferAttribute(
+        [0, 1, 2, 3].flatMap(() => [1, 0, 0, 0]),
+        4,
+      ),
+    );
     const bone = new THREE.Bone();
     skinned.add(bone).bind(new THREE.Skeleton([bone]));
     bone.position.set(1.5, -1.2, 0);
     bone.rotation.z = 0.5;
 
-    const object = new THREE.Group().add(mirror, instanced, batch, skinned);
+    // Their normals lean towards the light, and with green the wrong way up they would be in shade.
+    const normalMap = Object.assign(new THREE.DataTexture(new Uint8Array([128, 218, 218, 255]), 1, 1), {
+      needsUpdate: true,
+    });
+    const bumpy = [-2, 0].map(
+      (x) =>
+        new THREE.Mesh(square().scale(1, 0.5, 1).translate(x, -2.6, 0), new THREE.MeshStandardMaterial({ normalMap })),
+    );
+    bumpy[1].geometry.computeTangents();
+    bumpy[1].material.normalMap = Object.assign(normalMap.clone(), { flipY: true });
+
+    const object = new THREE.Group().add(mirror, instanced, batch, skinned, ...bumpy);
     object.position.set(50, 0, 0);
     object.scale.setScalar(0.9);
     const camera = new THREE.OrthographicCamera(46, 54, 3, -3, -5, 5);
     const draw = async (name, shown) => {
       await nextFrame();
-      renderer.render(new THREE.Scene().add(shown, new THREE.AmbientLight('white', 3)), camera);
+      renderer.render(new THREE.Scene().add(shown, new THREE.DirectionalLight('white', 3)), camera);
       return capture(renderer.domElement, `three-${name}`);
     };
     impostors.birnam.configure({ representation: 'mesh' });
@@ -171,17 +209,30 @@ test('a nested, instanced, batched, skinned and textured object bakes as three d
     const brown = { x: -0.35, y: 0.42 };
     map.image = null;
     const refusals = [new THREE.Group(), {}, textured].map((each) => refusal(impostors.bake(each)));
-    return { error: differing(own, baked), browns: [own.rgb(brown), baked.rgb(brown)], refusals: await Promise.all(refusals) };
+    return {
+      error: differing(own, baked),
+      browns: [own.rgb(brown), baked.rgb(brown)],
+      refusals: await Promise.all(refusals),
+    };
   });
   assert.ok(seen.error < 0.01, `${seen.error} of the picture differs`);
-  for (const rgb of seen.browns) assert.ok([192, 64, 0].every((value, i) => Math.abs(rgb[i] - value) < 8), String(rgb));
-  assert.match(seen.refusals.join('\n'), /^empty-model: .*\ninvalid-argument: .*Object3D.*\ninvalid-argument: .*has not loaded/);
+  for (const rgb of seen.browns)
+    assert.ok(
+      [192, 64, 0].every((value, i) => Math.abs(rgb[i] - value) < 8),
+      String(rgb),
+    );
+  assert.match(
+    seen.refusals.join('\n'),
+    /^empty-model: .*\ninvalid-argument: .*Object3D.*\ninvalid-argument: .*has not loaded/,
+  );
 });
 
 test('it refuses WebGL by name', async (t) => {
   const [classic, fallback] = await inBrowser(t, async ({ Impostors, newRenderer, refusal }) => {
     const { WebGLRenderer } = await import('three');
-    return Promise.all([new WebGLRenderer(), newRenderer({ forceWebGL: true })].map((each) => refusal(Impostors.create(each))));
+    return Promise.all(
+      [new WebGLRenderer(), newRenderer({ forceWebGL: true })].map((each) => refusal(Impostors.create(each))),
+    );
   });
   assert.match(classic, /^invalid-argument: `renderer` is a WebGLRenderer.*use WebGPURenderer/);
   assert.match(fallback, /^no-webgpu: .*WebGL fallback/);

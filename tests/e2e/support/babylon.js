@@ -16,20 +16,31 @@ export { Impostors, Scene, Vector3 };
 
 /** The gem's centre is right of and above the middle of the view, so that no flip leaves it in place. */
 export async function stage({ rightHanded = false, reversed = false, antialias = false } = {}) {
-  const canvas = document.body.appendChild(Object.assign(document.createElement('canvas'), { width: SIZE[0], height: SIZE[1] }));
+  const canvas = document.body.appendChild(
+    Object.assign(document.createElement('canvas'), { width: SIZE[0], height: SIZE[1] }),
+  );
   const engine = new WebGPUEngine(canvas, { antialias });
   await engine.initAsync();
   engine.useReverseDepthBuffer = reversed;
-  const scene = Object.assign(new Scene(engine), { useRightHandedSystem: rightHanded, clearColor: new Color4(0, 0, 0, 1) });
+  const scene = Object.assign(new Scene(engine), {
+    useRightHandedSystem: rightHanded,
+    clearColor: new Color4(0, 0, 0, 1),
+  });
   const camera = Object.assign(new FreeCamera('camera', new Vector3(0, 1, -8), scene), { minZ: 0.5, maxZ: 100 });
   camera.setTarget(new Vector3(0, 0, 0));
   const box = Object.assign(CreateBox('box', { size: 0.8 }, scene), { isVisible: false });
-  box.material = Object.assign(new StandardMaterial('blue', scene), { emissiveColor: Color3.Blue(), disableLighting: true });
+  box.material = Object.assign(new StandardMaterial('blue', scene), {
+    emissiveColor: Color3.Blue(),
+    disableLighting: true,
+  });
 
   const impostors = await Impostors.create(scene);
   impostors.birnam.configure({ representation: 'impostor' });
   const centre = new Vector3(2, 1.5, 1);
-  const gem = await impostors.birnam.bake(await impostors.birnam.createModel(globalThis.kit.gem()), { views: 7, tileSize: 16 });
+  const gem = await impostors.birnam.bake(await impostors.birnam.createModel(globalThis.kit.gem()), {
+    views: 7,
+    tileSize: 16,
+  });
   const [id] = impostors.birnam.add(gem, { positions: [2, 0.5, 1] });
 
   /** The hue at the gem's centre. */
@@ -39,7 +50,9 @@ export async function stage({ rightHanded = false, reversed = false, antialias =
     engine.beginFrame();
     scene.render();
     engine.endFrame();
-    return capture(canvas, name && `babylon-${name}`).hue(Vector3.TransformCoordinates(centre, scene.getTransformMatrix()));
+    return capture(canvas, name && `babylon-${name}`).hue(
+      Vector3.TransformCoordinates(centre, scene.getTransformMatrix()),
+    );
   };
   /** With the box before the gem, and then behind it. */
   const occlusion = async (name) => {

@@ -31,11 +31,15 @@ function hueOf(rgb) {
 /** The share of the pixels in which two pictures plainly differ. */
 export function differing(a, b) {
   let count = 0;
-  for (let i = 0; i < a.data.length; i += 4) count += [0, 1, 2].some((c) => Math.abs(a.data[i + c] - b.data[i + c]) > 40);
+  for (let i = 0; i < a.data.length; i += 4)
+    count += [0, 1, 2].some((c) => Math.abs(a.data[i + c] - b.data[i + c]) > 40);
   return (4 * count) / a.data.length;
 }
 
 /** How a call fails, as "code: message". */
 export function refusal(promise) {
-  return promise.then(() => 'accepted', (error) => `${error.code}: ${error.message}`);
+  return promise.then(
+    () => 'accepted',
+    (error) => `${error.code}: ${error.message}`,
+  );
 }

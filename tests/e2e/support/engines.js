@@ -1,10 +1,11 @@
 // Pages in which the real three.js and Babylon.js can be imported, and checks of the colours that they draw.
 
 import assert from 'node:assert/strict';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../../scripts/setup/shell.js';
-import { launch, open, serve } from './browser.js';
+import { launch, open, screenshot, serve } from './browser.js';
+import { emptyProject, npm } from './consumer.js';
 
 const imports = {
   birnam: '/birnam/index.js',
@@ -25,13 +26,39 @@ export async function engineRunner(module) {
   const context = await (await launch()).newContext();
   const folder = join(ROOT, 'out', 'e2e');
   mkdirSync(folder, { recursive: true });
-  await context.exposeFunction('keepPicture', (name, url) => writeFileSync(join(folder, `${name}.png`), url.split(',')[1], 'base64'));
+  await context.exposeFunction('keepPicture', (name, url) =>
+    writeFileSync(join(folder, `${name}.png`), url.split(',')[1], 'base64'),
+  );
   return async (t, body) => {
     const page = await open(t, context, `${origin}/blank.html`);
     const complaints = [];
-    page.on('console', (message) => /^(THREE|BJS)/.test(message.text()) && message.type() !== 'log' && complaints.push(message.text()));
+    page.on(
+      'console',
+      (message) => /^(THREE|BJS)/.test(message.text()) && message.type() !== 'log' && complaints.push(message.text()),
+    );
     const result = await page.evaluate(`import('/support/${module}').then((module) => (${body})(module))`);
     assert.deepEqual(complaints.filter((text) => !/context (lost|successfully)/.test(text)).slice(0, 3), []);
     return result;
   };
+}
+
+/** A project outside the checkout that has installed the packed package, and has the checkout's engines. */
+export function projectWithEngines() {
+  const project = emptyProject();
+  npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', project);
+  npm(project, 'install', '--offline', '--no-audit', `./${readdirSync(project).find((name) => name.endsWith('.tgz'))}`);
+  for (const name of ['three', '@babylonjs', '@types']) {
+    symlinkSync(join(ROOT, 'node_modules', name), join(project, 'node_modules', name), 'junction');
+  }
+  return project;
+}
+
+/** Waits for a page that draws in its own time to show a picture that passes a test. */
+export async function screenshotWhen(page, name, passes) {
+  for (let attempt = 0; attempt < 60; attempt++) {
+    const picture = await screenshot(page, name);
+    if (passes(picture)) return picture;
+    await page.waitForTimeout(500);
+  }
+  assert.fail(`the page never showed "${name}". Its last picture is in out/e2e/`);
 }

@@ -49,7 +49,11 @@ export async function stage(options) {
       draw();
       const picture = capture(parts.renderer.domElement, name && `three-${name}`);
       const project = (point) => new THREE.Vector3(...point).project(parts.camera);
-      return { ...picture, rgbAt: (...point) => picture.rgb(project(point)), hueAt: (...point) => picture.hue(project(point)) };
+      return {
+        ...picture,
+        rgbAt: (...point) => picture.rgb(project(point)),
+        hueAt: (...point) => picture.hue(project(point)),
+      };
     },
     /** Puts an object on the line from the camera through the ball's centre. Positive is in front. */
     inLine(object, metres) {

@@ -1,0 +1,123 @@
+// The three.js side: renderer, camera, light and sky. It draws only when something has changed.
+
+import { Impostors } from 'birnam/three';
+import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
+import { color, mix, normalWorldGeometry } from 'three/tsl';
+import * as THREE from 'three/webgpu';
+import { groundHit, heightAt, Land } from './land.js';
+import { DRAFT, QUALITY } from './quality.js';
+
+const HAZE = '#c9d6dc';
+const TO_SUN = new THREE.Vector3(-0.62, 0.6, 0.5).normalize();
+
+export class Stage {
+  scene = new THREE.Scene();
+  camera = new THREE.PerspectiveCamera(42, 1, 1, 8000);
+  land = new Land();
+  #sun = new THREE.DirectionalLight('#fff0d8', 4);
+  #pending = false;
+
+  /** @param {HTMLCanvasElement} canvas */
+  static async create(canvas) {
+    const renderer = new THREE.WebGPURenderer({ canvas, antialias: !DRAFT, reversedDepthBuffer: true });
+    return new Stage(renderer, await Impostors.create(renderer));
+  }
+
+  /**
+   * @param {THREE.WebGPURenderer} renderer
+   * @param {Impostors} impostors
+   */
+  constructor(renderer, impostors) {
+    const { scene, camera } = this;
+    this.renderer = renderer;
+    this.impostors = impostors;
+    if (DRAFT) impostors.birnam.configure({ representation: 'impostor' });
+    renderer.setPixelRatio(QUALITY.pixelRatio);
+    renderer.toneMapping = THREE.NeutralToneMapping;
+    renderer.shadowMap.enabled = true;
+
+    this.#sun.castShadow = true;
+    this.#sun.shadow.mapSize.setScalar(QUALITY.shadowTexels);
+    this.#sun.shadow.radius = 1.5;
+    scene.backgroundNode = mix(color(HAZE), color('#6f9fd4'), normalWorldGeometry.y.mul(3).saturate());
+    scene.fog = new THREE.FogExp2(HAZE, 0.00075);
+    scene.add(this.land, impostors, this.#sun, this.#sun.target, new THREE.HemisphereLight('#cfe2ff', '#7a8050', 1.9));
+
+    camera.position.set(20, 52, 135);
+    this.orbit = new OrbitControls(camera, renderer.domElement);
+    Object.assign(this.orbit, { minDistance: 4, maxDistance: 2500, screenSpacePanning: false });
+    this.orbit.target.set(0, 12, 0);
+    this.orbit.update();
+    this.orbit.addEventListener('change', () => this.redraw());
+    new ResizeObserver(() => this.redraw()).observe(renderer.domElement);
+  }
+
+  /**
+   * Gives the left button and one finger to the camera, or leaves them to a tool.
+   * @param {boolean} orbits
+   */
+  setLeftOrbits(orbits) {
+    this.orbit.mouseButtons = {
+      LEFT: orbits ? THREE.MOUSE.ROTATE : null,
+      MIDDLE: THREE.MOUSE.PAN,
+      RIGHT: THREE.MOUSE.ROTATE,
+    };
+    this.orbit.touches.ONE = orbits ? THREE.TOUCH.ROTATE : null;
+  }
+
+  /**
+   * From -1 to 1, with y up.
+   * @param {MouseEvent} event
+   */
+  pointerOf({ offsetX, offsetY }) {
+    const { clientWidth, clientHeight } = this.renderer.domElement;
+    return new THREE.Vector2((2 * offsetX) / clientWidth - 1, 1 - (2 * offsetY) / clientHeight);
+  }
+
+  /** @param {MouseEvent} event */
+  groundUnder(event) {
+    const raycaster = new THREE.Raycaster();
+    raycaster.setFromCamera(this.pointerOf(event), this.camera);
+    return groundHit(raycaster.ray);
+  }
+
+  /** Asks for a frame. It waits for the last to finish, so that a slow GPU does not fall behind the pointer. */
+  async redraw() {
+    if (this.#pending) return;
+    this.#pending = true;
+    await this.impostors.birnam.device.queue
+      .onSubmittedWorkDone()
+      .finally(() => requestAnimationFrame(() => this.#draw()));
+  }
+
+  #draw() {
+    this.#pending = false;
+    const { renderer, camera } = this;
+    const { clientWidth, clientHeight } = renderer.domElement;
+    if (!renderer.getSize(new THREE.Vector2()).equals(new THREE.Vector2(clientWidth, clientHeight))) {
+      renderer.setSize(clientWidth, clientHeight, false);
+    }
+    camera.aspect = clientWidth / clientHeight;
+    camera.updateProjectionMatrix();
+    camera.position.y = Math.max(camera.position.y, heightAt(camera.position.x, camera.position.z) + 2);
+    camera.lookAt(this.orbit.target);
+    this.#fitShadow();
+    renderer.render(this.scene, camera);
+  }
+
+  /** The shadow map covers what is being looked at. It moves and grows in steps, so that shadows do not crawl. */
+  #fitShadow() {
+    const { shadow, target, position, quaternion } = this.#sun;
+    const reach = 1.5 ** Math.ceil(Math.log(Math.max(2 * this.orbit.getDistance(), 80)) / Math.log(1.5));
+    const texel = (2 * reach) / QUALITY.shadowTexels;
+    quaternion.setFromRotationMatrix(new THREE.Matrix4().lookAt(TO_SUN, new THREE.Vector3(), this.#sun.up));
+    target.position.copy(this.orbit.target).applyQuaternion(quaternion.clone().invert());
+    target.position.divideScalar(texel).round().multiplyScalar(texel).applyQuaternion(quaternion);
+    position.copy(target.position).addScaledVector(TO_SUN, 2 * reach);
+    Object.assign(shadow.camera, { left: -reach, right: reach, top: reach, bottom: -reach, far: 4 * reach });
+    shadow.camera.updateProjectionMatrix();
+    // Leaves within a metre of the sunlit side of a crown count as lit.
+    shadow.bias = -(1 + texel) / shadow.camera.far;
+    for (const object of [this.#sun, target]) object.updateMatrixWorld();
+  }
+}
