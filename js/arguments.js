@@ -100,6 +100,15 @@ export function json(name, options) {
 }
 
 /**
+ * Like `json`, for options that change only the fields that they give.
+ * @param {string} current As JSON.
+ * @param {unknown} options
+ */
+export function merged(current, options) {
+  return JSON.stringify({ ...JSON.parse(current), ...JSON.parse(json('options', options)) });
+}
+
+/**
  * Refuses what is left of an object once its known fields are taken out: most often a misspelling.
  * @param {object} rest
  * @param {string} known

@@ -1,10 +1,10 @@
 // A model from typed arrays and images. They are copied and checked here, and the worker does the rest.
 
-import { json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
+import { finite, json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
 import { badArgument } from './error.js';
 import { runJob } from './workers.js';
 
-/** @import { ImageSource, MaterialData, ModelData, PartData, Pixels, Task, TextureData } from './types.js' */
+/** @import { ImageSource, MaterialData, ModelData, PartData, PictureData, Pixels, Task, TextureData } from './types.js' */
 
 /** As the glTF loader keeps its textures. */
 const MAX_DRAWN_SIDE = 2048;
@@ -15,13 +15,26 @@ const MAX_DRAWN_SIDE = 2048;
  * @returns {Promise<Uint8Array>}
  */
 export async function buildModel(data, task) {
-  const { parts } = object('data', data);
+  if ('image' in object('data', data)) return buildPicture(/** @type {PictureData} */ (data), task);
+  const { parts } = /** @type {{ parts: PartData[] }} */ (data);
   if (!Array.isArray(parts)) throw badArgument('parts', 'must be an array');
   /** @type {Map<ImageSource, number>} */
   const images = new Map();
   const copies = Array.from(parts, (part) => copyPart(part, images));
   const pixels = await Promise.all([...images.keys()].map(copyImage));
   return /** @type {Uint8Array} */ (await runJob('buildModel', [copies, pixels], task));
+}
+
+/**
+ * @param {PictureData} data
+ * @param {Task} task
+ */
+async function buildPicture({ image, height = 1, lit = false, standing = false, ...rest }, task) {
+  nothingElse(rest, 'image, height, lit and standing');
+  const look = [finite('height', height), Boolean(lit), Boolean(standing)];
+  return /** @type {Uint8Array} */ (
+    await runJob('buildPicture', [await copyImage(object('image', image)), ...look], task)
+  );
 }
 
 /**

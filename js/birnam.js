@@ -1,4 +1,4 @@
-import { finite, json, numbers, object, wholeNumbers } from './arguments.js';
+import { finite, json, merged, numbers, object, wholeNumbers } from './arguments.js';
 import { buildModel } from './arrays.js';
 import { Core, createCore } from './core.js';
 import { decodeModel, growModel } from './decode.js';
@@ -285,7 +285,8 @@ export class Birnam extends EventTarget {
    * @param {Partial<T.Settings>} options
    */
   configure(options) {
-    this.#core.engine.configure(json('options', options));
+    const { engine } = this.#core;
+    engine.configure(merged(engine.settings(), options));
   }
 
   /** @returns {T.Environment} */

@@ -6,7 +6,7 @@ import { Asset } from './asset.js';
 import { Canvas } from './canvas.js';
 import { checkDevice, DeviceLink, findAdapter, noWebgpu, requestDevice } from './device.js';
 import { badArgument, BirnamError } from './error.js';
-import { compiled } from './module.js';
+import { startRenderer } from './module.js';
 import { runTask } from './task.js';
 import { Engine } from './wasm/birnam.js';
 import { abortable } from './workers.js';
@@ -25,7 +25,7 @@ export async function createCore(options) {
   }
   /** @param {Running} task */
   const start = async (task) => {
-    const [adapter] = await abortable(Promise.all([given ? undefined : findAdapter(), compiled()]), task.signal);
+    const [adapter] = await abortable(Promise.all([given ? undefined : findAdapter(), startRenderer()]), task.signal);
     const device = given ?? (await requestDevice(adapter));
     try {
       const canvas = element === undefined ? undefined : new Canvas(element);

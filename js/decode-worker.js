@@ -1,8 +1,8 @@
 // Runs one wasm export at a time, away from the page. `workers.js` starts it and ends it.
 
 // Both are imported statically, since some bundlers cannot split a worker. They are small; the wasm comes with a job.
-import * as core from './wasm/birnam.js';
 import * as codecs from './wasm/birnam_codecs.js';
+import * as decoder from './wasm/birnam_decoder.js';
 
 /**
  * @typedef {{ name: string, args: unknown[], module: WebAssembly.Module, withCodecs: boolean }} Job
@@ -24,7 +24,7 @@ addEventListener('message', async (/** @type {MessageEvent<Job>} */ { data: { na
     reply({ progress });
   };
   try {
-    const glue = withCodecs ? codecs : core;
+    const glue = withCodecs ? codecs : decoder;
     const { memory } = await glue.default({ module_or_path: module });
     const result = Reflect.get(glue, name)(...args, report);
     reply({ result, memoryBytes: memory.buffer.byteLength }, result instanceof Uint8Array ? [result.buffer] : []);

@@ -1,6 +1,6 @@
 // The sky and the ground. Either may come slowly from a worker, and must not then replace one asked for after it.
 
-import { finite, json, nothingElse, numbers, object, whole } from './arguments.js';
+import { finite, merged, nothingElse, numbers, object, whole } from './arguments.js';
 import { readSource } from './sources.js';
 import { runJob } from './workers.js';
 
@@ -21,7 +21,8 @@ export class Surroundings {
 
   /** @param {Partial<Environment>} options */
   setEnvironment(options) {
-    this.#core.engine.setEnvironment(json('options', options));
+    const { engine } = this.#core;
+    engine.setEnvironment(merged(engine.environment(), options));
     if (options.sky) this.#skyCalls++;
   }
 

@@ -7,7 +7,8 @@
  * @typedef {Float32Array | Float64Array | readonly number[]} Numbers
  * @typedef {Uint32Array | readonly number[]} Ids
  * @typedef {{ min: Vec3, max: Vec3 }} Bounds
- * @typedef {'hemi-octahedral'} Technique
+ * @typedef {'hemi-octahedral' | 'octahedral' | 'azimuth-elevation' | 'ring' | 'six-view' | 'six-view-single'
+ *   | 'true-impostor' | 'billboard' | 'crossed-cards'} Technique
  * @typedef {'spruce' | 'pine' | 'fir' | 'larch' | 'oak' | 'beech' | 'birch' | 'maple' | 'aspen' | 'bush' | 'fern'
  *   | 'grass' | 'rock'} Species
  */
@@ -29,10 +30,19 @@
 /**
  * @typedef {object} BakeOptions
  * @property {Technique} [technique]
- * @property {number} [views] Tiles a side, for grid layouts.
+ * @property {number} [views] Tiles a side for grid layouts, or the level views of a ring.
  * @property {number} [tileSize] In texels, up to 512. It is rounded up to a size that packs well.
  * @property {boolean} [blend] Blends the nearest views, as by default. Otherwise the nearest is shown alone.
  * @property {boolean} [parallax] Corrects parallax with the captured depth. The default is on when blending.
+ * @property {number} [rows] Azimuth-elevation: an odd number of rows.
+ * @property {4 | 8} [layers] True impostor: its depth layers.
+ * @property {number} [marchSteps] True impostor: the even steps that a ray takes through the volume.
+ * @property {number} [refineSteps] True impostor: the halvings that narrow a crossing.
+ * @property {'tested' | 'blended'} [alpha] Billboard: the default follows the model's materials.
+ * @property {number} [fade] Blended billboard: how near to geometry it fades, as a share of the model's longest side.
+ * @property {number} [pixelSize] Billboard: its height on screen, whatever its distance and scale.
+ * @property {2 | 3} [cards] Crossed cards: how many stand upright.
+ * @property {boolean} [top] Crossed cards: whether there is also a level one.
  */
 
 /**
@@ -179,9 +189,18 @@
  */
 
 /**
- * @typedef {{ parts: PartData[] }} ModelData
+ * @typedef {{ parts: PartData[] } | PictureData} ModelData
  * @typedef {{ width: number, height: number, data: Uint8Array | Uint8ClampedArray }} Pixels RGBA, top row first.
  * @typedef {Pixels | ImageBitmapSource} ImageSource
+ */
+
+/**
+ * One quad that faces +Z and shows an image, for a billboard.
+ * @typedef {object} PictureData
+ * @property {ImageSource} image
+ * @property {number} [height] The width follows from the image's shape. The default is 1.
+ * @property {boolean} [lit] Lights it as a matt surface. By default it shows its own colours.
+ * @property {boolean} [standing] Puts the origin on its lower edge rather than at its centre.
  */
 
 /**

@@ -1,7 +1,7 @@
 // A few workers that run the wasm's slow CPU jobs. A crash, and the memory that a job grew, end with the worker.
 
 import { BirnamError } from './error.js';
-import { compiled } from './module.js';
+import { compileCodecs, compileDecoder } from './module.js';
 
 /** @typedef {{ signal?: AbortSignal, onProgress?: (fraction: number) => void }} Task */
 
@@ -17,8 +17,6 @@ const idle = new Map();
 /** @type {Set<() => void>} Starts the jobs that wait their turn, oldest first. */
 const waiting = new Set();
 let running = 0;
-/** @type {Promise<WebAssembly.Module> | undefined} */
-let codecs;
 
 /**
  * Calls the wasm export `name` in a worker, with `args` and then a progress callback. If the export answers that it
@@ -30,11 +28,10 @@ let codecs;
  */
 export async function runJob(name, args, task = {}) {
   try {
-    return await run({ name, args, module: await abortable(compiled(), task.signal), withCodecs: false }, task);
+    return await run({ name, args, module: await abortable(compileDecoder(), task.signal), withCodecs: false }, task);
   } catch (error) {
     if (!(error instanceof BirnamError) || String(error.code) !== 'needs-codecs') throw error;
-    codecs ??= compileCodecs();
-    return run({ name, args, module: await abortable(codecs, task.signal), withCodecs: true }, task);
+    return run({ name, args, module: await abortable(compileCodecs(), task.signal), withCodecs: true }, task);
   }
 }
 
@@ -54,19 +51,6 @@ export function abortable(promise, signal) {
       .then(resolve, reject)
       .finally(() => signal?.removeEventListener('abort', abort));
   });
-}
-
-async function compileCodecs() {
-  const url = new URL('./wasm/birnam_codecs_bg.wasm', import.meta.url);
-  try {
-    const response = await fetch(url);
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
-    return await WebAssembly.compile(await response.arrayBuffer());
-  } catch (cause) {
-    codecs = undefined;
-    const message = `The model needs decoders that did not load from ${url} (${cause}). Serve all of js/wasm.`;
-    throw new BirnamError('fetch-failed', message, { cause });
-  }
 }
 
 /**

@@ -1,35 +1,62 @@
-// Trunk's last step. Trunk has built the renderer's module; this adds the decoders' module, gathers both in
+// Trunk's last step. Trunk has built the renderer's module; this adds the worker's two, gathers all three in
 // js/wasm/, and puts the whole package into the site, where the pages' import maps find it.
 
-import { cpSync } from 'node:fs';
-import { join } from 'node:path';
+import { createHash } from 'node:crypto';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
-import { main, ROOT, run, SetupError } from './setup/shell.js';
+import { main, ROOT, run, SetupError, which } from './setup/shell.js';
 
-await main(() => {
-  const { TRUNK_STAGING_DIR: site, TRUNK_PROFILE, CARGO_TARGET_DIR = join(ROOT, 'target') } = process.env;
-  if (!site) throw new SetupError('Trunk runs this script. Use `npm run build`.');
+const WORKER_MODULES = { birnam_decoder: '', birnam_codecs: 'codecs' };
+const WASM_OPT = ['-Os', '--enable-bulk-memory', '--enable-nontrapping-float-to-int', '--strip-debug'];
+
+const { TRUNK_STAGING_DIR: site, TRUNK_PROFILE, CARGO_TARGET_DIR = 'target' } = process.env;
+const release = TRUNK_PROFILE === 'release';
+// Every build of the crate makes a file of one name, so in Trunk's folder these would undo its build.
+const target = resolve(ROOT, CARGO_TARGET_DIR, 'codecs');
+const built = join(target, WASM_TARGET, release ? 'web' : 'debug');
+
+/** The two modules undo each other too, so cargo cannot tell that they are fresh. This can. */
+function hashOfSources() {
+  const sources = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' }).filter((name) =>
+    name.endsWith('.rs'),
+  );
+  const files = ['Cargo.toml', 'Cargo.lock', 'scripts/assemble.js', ...sources.sort().map((name) => join('src', name))];
+  return files.reduce((hash, file) => hash.update(readFileSync(join(ROOT, file))), createHash('sha256')).digest('hex');
+}
+
+/** Returns the folder that holds them. */
+function buildWorkerModules() {
+  const [folder, stamp, hash] = [join(built, 'modules'), join(built, 'modules.sha256'), hashOfSources()];
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) return folder;
+  rmSync(stamp, { force: true });
   ensureRust();
   ensureWasmBindgen();
+  for (const [name, features] of Object.entries(WORKER_MODULES)) {
+    const flags = [`--profile=${release ? 'web' : 'dev'}`, '--no-default-features', `--features=${features}`];
+    run('cargo', ['build', '--lib', `--target=${WASM_TARGET}`, '--target-dir', target, ...flags]);
+    const strip = release ? ['--remove-name-section', '--remove-producers-section'] : [];
+    run('wasm-bindgen', [
+      '--target=web',
+      '--out-name',
+      name,
+      '--out-dir',
+      folder,
+      ...strip,
+      join(built, 'birnam.wasm'),
+    ]);
+  }
+  // Only this one is worth the time: most models need it, and few the other.
+  const decoder = join(folder, 'birnam_decoder_bg.wasm');
+  if (release && which('wasm-opt')) run('wasm-opt', [...WASM_OPT, decoder, '-o', decoder]);
+  writeFileSync(stamp, hash);
+  return folder;
+}
 
-  // Both builds make a file of one name, so in one folder each would undo the other.
-  const target = join(CARGO_TARGET_DIR, 'codecs');
-  const [profile, folder] = TRUNK_PROFILE === 'release' ? ['web', 'web'] : ['dev', 'debug'];
-  const features = ['--no-default-features', '--features=codecs'];
-  run('cargo', [
-    'build',
-    '--lib',
-    `--target=${WASM_TARGET}`,
-    `--profile=${profile}`,
-    '--target-dir',
-    target,
-    ...features,
-  ]);
-
-  const modules = join(ROOT, 'js', 'wasm');
-  const names = profile === 'web' ? ['--remove-name-section', '--remove-producers-section'] : [];
-  const built = join(target, WASM_TARGET, folder, 'birnam.wasm');
-  run('wasm-bindgen', ['--target=web', '--out-name=birnam_codecs', '--out-dir', modules, ...names, built]);
-  cpSync(join(site, 'birnam', 'wasm'), modules, { recursive: true });
+await main(() => {
+  if (!site) throw new SetupError('Trunk runs this script. Use `npm run build`.');
+  for (const folder of [buildWorkerModules(), join(site, 'birnam', 'wasm')]) {
+    cpSync(folder, join(ROOT, 'js', 'wasm'), { recursive: true });
+  }
   cpSync(join(ROOT, 'js'), join(site, 'birnam'), { recursive: true });
 });

@@ -40,6 +40,7 @@ const STAGES = {
       ['--all-targets', '--all-features'],
       [`--target=${WASM_TARGET}`, '--lib', '--test=web', ...WITHOUT_COMMAND],
       [`--target=${WASM_TARGET}`, '--no-default-features', '--features=render'],
+      [`--target=${WASM_TARGET}`, '--no-default-features'],
       [`--target=${WASM_TARGET}`, '--no-default-features', '--features=codecs'],
     ];
     for (const build of builds) run('cargo', ['clippy', '--locked', ...build, '--', '--deny=warnings']);

@@ -1,9 +1,9 @@
-//! The worker's job that makes a model from typed arrays. `js/arrays.js` has checked their lengths.
+//! The worker's jobs that make a model from typed arrays or an image. `js/arrays.js` has checked the lengths.
 
 use super::json;
 use crate::{
     Error, Result,
-    model::{AlphaMode, Image, Material, Model, Part, Texture, Vertex, Wrap, limits},
+    model::{AlphaMode, Image, ImageOptions, Material, Model, Part, Texture, Vertex, Wrap, limits},
 };
 use glam::{Affine2, Vec3, Vec4};
 use serde::Deserialize;
@@ -127,6 +127,12 @@ impl From<MaterialOptions> for Material {
     }
 }
 
+impl HostImage {
+    fn read(&self) -> Image {
+        Image { width: self.width(), height: self.height(), rgba: self.data() }
+    }
+}
+
 impl HostPart {
     fn vertices(&self) -> Result<Vec<Vertex>> {
         let (positions, normals, colors) = (self.positions(), self.normals(), self.colors());
@@ -175,8 +181,14 @@ fn faceted(part: Part) -> Result<Part> {
 pub fn build_model(parts: Vec<HostPart>, images: Vec<HostImage>) -> Result<Vec<u8>> {
     limits::MATERIALS.check(parts.len() as u64)?;
     let parts = parts.iter().map(HostPart::read).collect::<Result<_>>()?;
-    let images = images.iter().map(|image| Image { width: image.width(), height: image.height(), rgba: image.data() });
-    let model = Model::new(parts, images.collect())?;
+    let images = images.iter().map(HostImage::read).collect();
+    let model = Model::new(parts, images)?;
     limits::TRIANGLES.check(model.triangles() as u64)?;
     Ok(model.prepared().to_bytes())
+}
+
+/// Returns the bytes of a model of one quad.
+#[wasm_bindgen(js_name = buildPicture)]
+pub fn build_picture(image: &HostImage, height: f32, lit: bool, standing: bool) -> Result<Vec<u8>> {
+    Ok(Model::from_image(image.read(), &ImageOptions { height, lit, standing })?.to_bytes())
 }

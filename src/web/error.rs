@@ -18,7 +18,7 @@ pub fn set_error_class(class: Function) {
 
 impl From<Error> for JsValue {
     fn from(error: Error) -> Self {
-        let code = JsValue::from(serde_json::json!(error.code).as_str());
+        let code = JsValue::from(super::json::write(&error.code).trim_matches('"'));
         let made = match CLASS.with(|cell| cell.get().cloned()) {
             Some(class) => Reflect::construct(&class, &Array::of2(&code, &error.message.into())),
             None => {

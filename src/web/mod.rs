@@ -1,17 +1,21 @@
 //! What the JavaScript package in `js/` calls. It converts values and decides nothing.
+//!
+//! With the feature `render` it is the page's module. Without, it is the worker's, and holds the slow CPU jobs.
 
-#[cfg(feature = "render")]
+#[cfg(not(feature = "render"))]
 pub mod arrays;
+#[cfg(not(feature = "render"))]
 mod decode;
 #[cfg(feature = "render")]
 pub mod device;
 #[cfg(feature = "render")]
 pub mod engine;
 mod error;
-#[cfg(feature = "render")]
-mod json;
+pub mod json;
 #[cfg(feature = "render")]
 pub mod model;
+#[cfg(not(feature = "render"))]
+mod surroundings;
 #[cfg(feature = "render")]
 pub mod task;
 

@@ -129,7 +129,7 @@ test('bad arguments are refused by name, and change nothing', async (t) => {
       ['invalid-argument', 'count', () => scatter({ count: 1.5 })],
       ['invalid-argument', 'spacing', () => scatter({ spacing: NaN })],
       ['invalid-argument', 'scale', () => scatter({ scale: [1, Infinity] })],
-      ['invalid-argument', 'rules[0].weight', () => scatter({ rules: [{ weight: 'heavy' }] })],
+      ['invalid-argument', 'weight', () => scatter({ rules: [{ weight: 'heavy' }] })],
       ['invalid-argument', 'assets', () => scatter({ assets: [model] })],
       ['limit-exceeded', '', () => scatter({ count: 4e9 })],
       ['invalid-argument', 'technique', () => birnam.bake(model, { technique: 'cubist' })],
@@ -190,10 +190,14 @@ test('a model is made from typed arrays and any kind of image', async (t) => {
       birnam.add(await birnam.bake(model, TINY), { positions: [0, 0, 0] });
       seen.push([await middle(birnam), model.triangles, model.bounds.max]);
     }
-    return seen;
+    const picture = await birnam.createModel({ image: pixels, height: 2, standing: true });
+    birnam.clear();
+    birnam.add(await birnam.bake(picture, { technique: 'billboard', tileSize: 16 }), { positions: [0, 0, 0] });
+    return { parts: seen, picture: [await middle(birnam), picture.bounds.max] };
   });
+  assert.deepEqual(seen.picture, ['green', [0.5, 2, 0]]);
   assert.deepEqual(
-    seen,
+    seen.parts,
     ['green', 'blue', 'blue'].map((top) => [top, 2, [1, 2, 0]]),
   );
 });

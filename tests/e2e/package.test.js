@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { ROOT } from '../../scripts/setup/shell.js';
@@ -83,22 +83,23 @@ test('its types describe it, and catch mistakes', () => {
   assert.deepEqual({ stdout, status }, { stdout: '', status: 0 });
 });
 
-test(
-  'the first download is at most 600 KB gzipped',
-  { skip: process.env.BIRNAM_QUICK && 'the build is unoptimised' },
-  async (t) => {
-    writePage(project, examplesIn('docs/api.md')[0]);
+const optimised = { skip: process.env.BIRNAM_QUICK && 'the build is unoptimised' };
+
+test('starting downloads at most 600 KB gzipped, and a plain model adds only the decoder', optimised, async (t) => {
+  const download = async (code) => {
+    writePage(project, code);
     const fetched = new Set();
     const context = await browser.newContext();
     context.on('request', (request) => fetched.add(new URL(request.url()).pathname));
     await runPage(t, context, await serve({ '/': project, '/tree.glb': cone() }));
     const files = [...fetched].filter((path) => path.startsWith('/node_modules/'));
     const bytes = files.reduce((sum, path) => sum + gzipSync(readFileSync(join(project, path))).length, 0);
-    t.diagnostic(`${bytes} bytes in ${files.length} files`);
-    assert.deepEqual(
-      files.filter((path) => path.endsWith('.wasm')),
-      ['/node_modules/birnam/js/wasm/birnam_bg.wasm'],
-    );
-    assert.ok(bytes <= 600_000, `${bytes} bytes`);
-  },
-);
+    return { bytes, modules: files.filter((path) => path.endsWith('.wasm')).map((path) => basename(path)) };
+  };
+  const starting = `import { Birnam } from 'birnam';\nconst birnam = await Birnam.create({ canvas });`;
+  const [start, load] = [await download(starting), await download(`${starting}\nawait birnam.loadModel('tree.glb');`)];
+  t.diagnostic(`${start.bytes} bytes to start, and ${load.bytes} in all to load a model`);
+  assert.deepEqual(start.modules, ['birnam_bg.wasm']);
+  assert.deepEqual(load.modules, ['birnam_bg.wasm', 'birnam_decoder_bg.wasm']);
+  assert.ok(start.bytes <= 600_000, `${start.bytes} bytes`);
+});

@@ -47,8 +47,8 @@ impl Engine {
         Ok(json::write(&self.0.settings()?))
     }
 
-    pub fn configure(&self, changes: &str) -> Result<()> {
-        self.0.configure(json::merge(&self.0.settings()?, changes)?)
+    pub fn configure(&self, settings: &str) -> Result<()> {
+        self.0.configure(json::read(settings)?)
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<number>")]

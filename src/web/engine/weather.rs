@@ -7,18 +7,6 @@ use crate::{
 };
 use wasm_bindgen::prelude::*;
 
-/// A job for the worker: the heights of eroded hills.
-#[wasm_bindgen(js_name = growHills)]
-pub fn grow_hills(seed: u32, size_m: f32, height_m: f32) -> Result<Vec<f32>> {
-    Ok(Terrain::from_seed(seed, size_m, height_m)?.heights().to_vec())
-}
-
-/// A job for the worker: the bytes of the sky in a Radiance file.
-#[wasm_bindgen(js_name = decodeSky)]
-pub fn decode_sky(hdr: &[u8]) -> Result<Vec<u8>> {
-    Ok(Sky::from_hdr(hdr)?.to_bytes())
-}
-
 #[wasm_bindgen]
 impl Engine {
     pub fn environment(&self) -> Result<String> {
@@ -26,8 +14,8 @@ impl Engine {
     }
 
     #[wasm_bindgen(js_name = setEnvironment)]
-    pub fn set_environment(&self, changes: &str) -> Result<()> {
-        self.0.set_environment(json::merge(&self.0.environment()?, changes)?)
+    pub fn set_environment(&self, environment: &str) -> Result<()> {
+        self.0.set_environment(json::read(environment)?)
     }
 
     #[wasm_bindgen(js_name = setPanorama)]
