@@ -35,7 +35,9 @@ export class Canvas {
     if (Math.max(width, height) > most) throw badArgument('canvas', `must be at most ${most} pixels a side`);
     const claim = claims.get(this.#context);
     if (claim?.holder !== this || claim.device !== device) {
-      this.#context.configure({ device, format: navigator.gpu.getPreferredCanvasFormat(), alphaMode: 'premultiplied' });
+      const usage = GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.COPY_DST;
+      const format = navigator.gpu.getPreferredCanvasFormat();
+      this.#context.configure({ device, format, usage, alphaMode: 'premultiplied' });
       claims.set(this.#context, { holder: this, device });
     }
     return this.#context.getCurrentTexture();

@@ -161,6 +161,7 @@
  * @property {'tuned' | 'plain'} pipeline
  * @property {'lit' | 'albedo' | 'classes'} shading `classes` shows meshes orange, cards green and splats blue.
  * @property {boolean} antialias Four samples a pixel for meshes and the ground.
+ * @property {boolean} temporal Antialiases meshes over a run of frames instead, which is faster.
  * @property {number} meshSwitch Scales the size at which assets become meshes. Above 1 is faster and blurrier.
  * @property {number} splatPixels Instances narrower than this many pixels may become splats.
  */

@@ -22,7 +22,25 @@ import package::shared::surface::srgb_from_linear;
 @group(0) @binding(12) var<storage, read_write> anything_seen: atomic<u32>;
 
 // A texel is a matrix whose columns are the atlas's four planes, with coverage at [0].w. In a sum of
-// texels, the rest is multiplied by coverage.
+// texels, the rest is multiplied by coverage. The normal and the material are also multiplied by brightness,
+// since they scale the albedo: a bright metal beside a dark paint must not average to a bright paint.
+
+fn brightness(albedo: vec4f) -> f32 {
+    // The last term stands for what even black reflects.
+    return dot(albedo, vec4(0.2126, 0.7152, 0.0722, 0.04));
+}
+
+fn weighted(texel: mat4x4f) -> mat4x4f {
+    let albedo = vec4(texel[0].rgb, 1.0);
+    let bright = brightness(albedo);
+    return mat4x4(albedo, texel[1] * vec4(vec3(bright), 1.0), texel[2] * bright, texel[3]) * texel[0].w;
+}
+
+fn mean_of(sum: mat4x4f) -> mat4x4f {
+    let per_cover = 1.0 / max(sum[0].w, 1e-20);
+    let per_bright = 1.0 / max(brightness(sum[0]), 1e-20);
+    return mat4x4(sum[0] * per_cover, sum[1] * vec4(vec3(per_bright), per_cover), sum[2] * per_bright, sum[3] * per_cover);
+}
 
 fn pyramid_index(tile: u32, level: u32, texel: vec2u) -> u32 {
     return tile * batch.levels[batch.last_level + 1u].x + batch.levels[level].x + texel.y * (batch.tile_size >> level) + texel.x;
@@ -37,14 +55,15 @@ fn unpack_column(words: vec2u) -> vec4f {
 }
 
 fn store_mean(index: u32, sum: mat4x4f, count: f32) {
-    let mean = sum * (1.0 / max(sum[0].w, 1e-20));
+    let mean = mean_of(sum);
     pyramids[index] = array(pack_columns(vec4(mean[0].rgb, sum[0].w / count), mean[1]), pack_columns(mean[2], mean[3]));
 }
 
 fn load_weighted(index: u32) -> mat4x4f {
     let words = pyramids[index];
-    let albedo = unpack_column(words[0].xy);
-    return mat4x4(vec4(albedo.rgb, 1.0), unpack_column(words[0].zw), unpack_column(words[1].xy), unpack_column(words[1].zw)) * albedo.w;
+    return weighted(mat4x4(
+        unpack_column(words[0].xy), unpack_column(words[0].zw), unpack_column(words[1].xy), unpack_column(words[1].zw),
+    ));
 }
 
 @compute @workgroup_size(8, 8)
@@ -61,12 +80,12 @@ fn gather_samples(@builtin(global_invocation_id) id: vec3u) {
         let depth = textureLoad(captured_depth, pixel, index);
         if depth < 1.0 {
             let normal = textureLoad(captured_normal, pixel, index);
-            sum += mat4x4(
+            sum += weighted(mat4x4(
                 textureLoad(captured_albedo, pixel, index),
                 vec4(normal.xyz, depth),
                 textureLoad(captured_material, pixel, index),
                 vec4(textureLoad(captured_emission, pixel, index).rgb, normal.w),
-            );
+            ));
         }
     }
     store_mean(pyramid_index(id.z, 0u, id.xy), sum, f32(count));
@@ -137,7 +156,7 @@ fn encode_texels(@builtin(global_invocation_id) id: vec3u) {
             atomicStore(&anything_seen, 1u);
         }
     }
-    let mean = sum * (1.0 / max(sum[0].w, 1e-20));
+    let mean = mean_of(sum);
 
     let columns = PAGE_SIZE / batch.tile_size;
     let at = vec2(tile % columns, tile / columns) * side + texel;

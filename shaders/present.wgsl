@@ -8,6 +8,8 @@ import package::shared::surface::srgb_from_linear;
 @group(0) @binding(35) var resolved_depth: texture_2d_array<u32>;
 @group(0) @binding(36) var shown_color: texture_2d<f32>;
 @group(0) @binding(38) var resolved_material: texture_2d<u32>;
+// The frame's bytes, in rows of a multiple of 64 pixels.
+@group(0) @binding(43) var<storage, read_write> frame_bytes: array<u32>;
 
 // The target is for display: expose, tone map and draw the selection's outline.
 override DISPLAY: bool = true;
@@ -16,6 +18,7 @@ override ENCODE: bool = false;
 override PREMULTIPLY: bool = true;
 // `shown_color` is a sum of premultiplied frames.
 override SUMMED: bool = false;
+override BLUE_FIRST: bool = false;
 // Pixels fainter than this write no depth, so that a host's later draws show through them.
 override SOLID_PERCENT: f32 = 0.0;
 
@@ -85,6 +88,13 @@ fn host_depth(depth: f32) -> f32 {
 @fragment
 fn color_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
     return presented_color(frame_pixel(position));
+}
+
+// For a target that takes copies, which needs no rasteriser at all.
+@compute @workgroup_size(64)
+fn pack_pixels(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let color = presented_color(vec2i(min(id.xy, frame.size - 1u)));
+    frame_bytes[id.y * groups.x * 64u + id.x] = pack4x8unorm(select(color, color.bgra, BLUE_FIRST));
 }
 
 struct ColorDepth {

@@ -5,7 +5,7 @@
 // slope say that the lower parts are hidden.
 
 import package::shared::assets::{assets, tiles};
-import package::shared::atlas::{Hit, hit_depth, tile_albedo, tile_hit, tile_ray};
+import package::shared::atlas::{Hit, hit_depth, tile_albedo, tile_hit, tile_normal_depth, tile_ray};
 import package::shared::card::{Card, card_asset, card_level, card_surface, object_ray};
 import package::shared::card_setup::{PlacedCard, place_card};
 import package::shared::dither::{hash, unit_from_bits};
@@ -27,7 +27,7 @@ import package::shared::store::{CHUNK_SIZE, INSTANCE_DRAWN};
 // Under this width, in cells, an instance is one point shared among four cells.
 const POINT_CELLS: f32 = 1.6;
 // The share of its bounding circle that a typical tree covers.
-const TYPICAL_OPACITY: f32 = 0.2;
+const TYPICAL_OPACITY: f32 = 0.25;
 // In a shadow, the canopy stops light this many half heights above the mean depth of its splats.
 const SHADOW_LEAD: f32 = 0.5;
 
@@ -177,6 +177,7 @@ fn splat_point(splat: Splat, cell_pixels: f32) {
     var coverage = 0.0;
     var albedo = vec4(0.0);
     var mean_uv = vec2(0.0);
+    var normal = vec3(0.0);
     for (var i = 0u; i < 4u; i++) {
         let uv = 0.5 + tap * (vec2f(vec2(i & 1u, i >> 1u)) * 2.0 - 1.0);
         let texel = tile_albedo(asset, tile, uv, level);
@@ -184,6 +185,7 @@ fn splat_point(splat: Splat, cell_pixels: f32) {
         coverage += 0.25 * texel.a;
         albedo += vec4(texel.rgb, 1.0) * weight;
         mean_uv += uv * weight;
+        normal += tile_normal_depth(asset, tile, uv, level).xyz * weight;
     }
     if coverage == 0.0 {
         return;
@@ -192,7 +194,9 @@ fn splat_point(splat: Splat, cell_pixels: f32) {
     let on_plane = splat.center + sides * (mean_uv - center_uv);
     let direction = eye / dot(eye, frame.forward);
     let ray = Ray(on_plane - direction * dot(on_plane, frame.forward), direction);
-    let hit = tile_hit(asset, tile, tile_ray(tile, object_ray(splat.card, ray)), mean_uv, level, vec4(albedo.rgb / albedo.a, 1.0));
+    let on_tile = tile_ray(tile, object_ray(splat.card, ray));
+    var hit = tile_hit(asset, tile, on_tile, mean_uv, level, vec4(albedo.rgb / albedo.a, 1.0));
+    hit.normal = vec4((normal * (2.0 / albedo.a) - 1.0) * sign(on_tile.depth.y), hit.normal.w);
     let depth = hit_depth(hit);
     let paint = splat_paint(splat, hit, ray_point(ray, depth));
 

@@ -61,6 +61,11 @@ struct TileRecord {
 @group(0) @binding(1) var<storage> assets: array<AssetRecord>;
 @group(0) @binding(2) var<storage> tiles: array<TileRecord>;
 
+// Whether a level has so few texels that parallax would move a point by less than one.
+fn is_coarse(asset: u32, level: u32) -> bool {
+    return (assets[asset].tile_size >> level) <= 12u;
+}
+
 // How far the asset reaches along an object-space axis, times the axis's length.
 fn asset_reach(asset: u32, axis: vec3f) -> f32 {
     let half_size = assets[asset].half_size;

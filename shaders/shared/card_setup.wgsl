@@ -1,7 +1,7 @@
 // Turns an instance into a card: its views, its atlas level and its rectangle on the screen.
 
 import package::techniques::technique::{technique_pose, technique_views};
-import super::assets::{assets, tiles};
+import super::assets::{assets, is_coarse, tiles};
 import super::card::{Card, Views, inverse_rows};
 import super::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, toward_eye};
 import super::instance::{Instance, instance_reach};
@@ -62,6 +62,12 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
     // Past the last level, an instance is drawn larger and fainter, so it cannot slip between pixels.
     let growth = max(wanted_width / f32(1u << level), 1.0);
     let texel_width = f32(1u << level) * growth / texels_per_metre;
+
+    // At a few texels, views less than 14° apart differ by less than one, and the nearest will do.
+    let agreement = dot(normalize(tiles[views.tiles.x].depth_axis.xyz), normalize(tiles[views.tiles.y].depth_axis.xyz));
+    if !single && is_coarse(instance.asset, level) && agreement > 0.97 {
+        views = Views(views.tiles.xxx, vec3(1.0, 0.0, 0.0));
+    }
 
     let shrunk = rows * (1.0 / growth);
     let eye = -instance.center * shrunk;

@@ -63,7 +63,9 @@ fn light_surface(surface: Surface, position: vec3f) -> vec3f {
     let width = sqrt(width_squared);
     let unmasked = 0.5 / mix(2.0 * to_sun.x * to_eye + 1e-4, to_sun.x + to_eye, width);
     let kept = min(own_width / (GLINT_LIMIT * max(head_on.g, 0.04)), 1.0);
-    let highlight = mix(head_on, vec3(1.0), fresnel_weight(dot(eye, halfway)))
+    // A rough surface shades its own grazing reflection.
+    let grazing = max(head_on, vec3(1.0 - roughness));
+    let highlight = mix(head_on, grazing, fresnel_weight(dot(eye, halfway)))
         * (kept * surface.specular * unmasked * width_squared / (slope * slope));
     let sunlight = sunlight_at(position, surface.translucency < 0.05 && agreement > 0.92);
     let direct = ((diffuse + highlight) * to_sun.x + through * to_sun.y) * frame.sun_color * sunlight.x;
@@ -75,7 +77,7 @@ fn light_surface(surface: Surface, position: vec3f) -> vec3f {
     if blur < 0.6 {
         mirrored = mix(sky_radiance(reflect(-eye, normal), blur), irradiance, smoothstep(0.35, 0.6, blur));
     }
-    let reflectance = mix(head_on, max(head_on, vec3(1.0 - roughness)), fresnel_weight(to_eye)) * surface.specular;
+    let reflectance = mix(head_on, grazing, fresnel_weight(to_eye)) * surface.specular;
     let ambient = (diffuse + through * 0.5) * irradiance + reflectance * mirrored;
     return direct + ambient * surface.occlusion + surface.emission;
 }

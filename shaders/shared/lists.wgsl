@@ -59,7 +59,7 @@ fn one_workgroup_each(count: u32) -> vec4u {
 }
 
 // A card whose rectangle has at least this many pixels gets an outline, of so many cells a side.
-const LARGE_CARD: u32 = 600;
+const LARGE_CARD: u32 = 1500;
 const OUTLINE_CELLS: u32 = 16;
 
 struct Outline {

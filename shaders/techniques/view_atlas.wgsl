@@ -1,7 +1,7 @@
 // Ray to surface for every layout of views: each view is met on its own plane, corrected by its
 // stored depth, and the results are blended.
 
-import package::shared::assets::{assets, ASSET_PARALLAX};
+import package::shared::assets::{assets, is_coarse, ASSET_PARALLAX};
 import package::shared::atlas::{Hit, TileRay, add_hits, tile_albedo, tile_hit, tile_normal_depth, tile_ray};
 import package::shared::card::{Card, Views, card_asset, card_level};
 import package::shared::frame::Ray;
@@ -27,9 +27,27 @@ fn corrected_uv(asset: u32, tile: u32, ray: TileRay, level: u32) -> vec2f {
     return on_plane + ray.slope * (sign(ray.depth.y) * (z - 0.5));
 }
 
+fn trace_one_view(card: Card, ray: Ray) -> Hit {
+    let asset = card_asset(card);
+    let level = card_level(card);
+    let on_tile = tile_ray(card.tiles.x, ray);
+    var uv = on_tile.start + on_tile.slope * 0.5;
+    if !is_coarse(asset, level) {
+        uv = corrected_uv(asset, card.tiles.x, on_tile, level);
+    }
+    let albedo = tile_albedo(asset, card.tiles.x, uv, level) * vec4(1.0, 1.0, 1.0, card.weights.x);
+    if albedo.a == 0.0 {
+        return Hit();
+    }
+    return tile_hit(asset, card.tiles.x, on_tile, uv, level, albedo);
+}
+
 fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
     let level = card_level(card);
+    if card.weights.y == 0.0 && card.weights.z == 0.0 {
+        return trace_one_view(card, ray);
+    }
     let rays = array(tile_ray(card.tiles.x, ray), tile_ray(card.tiles.y, ray), tile_ray(card.tiles.z, ray));
     // Written out rather than looped, so that each round of three reads is in flight at once.
     let uvs = array(

@@ -4,7 +4,7 @@ use crate::{
     Result,
     gpu::{
         Bindings, Gpu, RenderSpec, Texture, TextureSpec, attachment, depth_attachment, depth_test,
-        shaders::{capture::PROGRAM, filter::SUPERSAMPLING},
+        shaders::capture::PROGRAM,
     },
     mesh::{MATERIAL_LAYOUT, Mesh, SURFACE_FORMATS, VERTEX_LAYOUT},
 };
@@ -20,17 +20,19 @@ pub struct Capture {
     depth: Texture,
     /// The depth of the layer before, when peeling.
     peeled: Option<Texture>,
+    /// Without emission, its target is left black, which saves a good part of the time.
+    glows: bool,
 }
 
 impl Capture {
     /// The tiles across and down a capture that holds up to `wanted`.
-    pub fn grid(tile_size: u32, wanted: u32) -> [u32; 2] {
-        let [columns, rows] = LARGEST.map(|pixels| (pixels / (tile_size * SUPERSAMPLING)).max(1));
+    pub fn grid(tile_pixels: u32, wanted: u32) -> [u32; 2] {
+        let [columns, rows] = LARGEST.map(|pixels| (pixels / tile_pixels).max(1));
         [columns.min(wanted), rows.min(wanted.div_ceil(columns))]
     }
 
-    pub fn new(gpu: &Gpu, grid: [u32; 2], tile_size: u32, peels: bool) -> Result<Self> {
-        let size = grid.map(|tiles| tiles * tile_size * SUPERSAMPLING);
+    pub fn new(gpu: &Gpu, grid: [u32; 2], tile_pixels: u32, peels: bool, glows: bool) -> Result<Self> {
+        let size = grid.map(|tiles| tiles * tile_pixels);
         let target = |format| {
             gpu.texture(TextureSpec {
                 samples: SAMPLES,
@@ -40,6 +42,7 @@ impl Capture {
         Ok(Self {
             surface: SURFACE_FORMATS.into_iter().map(target).collect::<Result<_>>()?,
             depth: target(DEPTH_FORMAT)?,
+            glows,
             peeled: peels.then(|| target(DEPTH_FORMAT)).transpose()?,
         })
     }
@@ -79,7 +82,7 @@ impl Capture {
         let fragment = if layer.is_some() { "peel_fragment" } else { "capture_fragment" };
         for part in &mesh.parts {
             let cull_mode = (!part.material.double_sided && layer.unwrap_or(0) == 0).then_some(wgpu::Face::Back);
-            let spec = RenderSpec {
+            let mut spec = RenderSpec {
                 buffers: &[Some(VERTEX_LAYOUT)],
                 second_group: &MATERIAL_LAYOUT,
                 depth: depth_test(DEPTH_FORMAT, wgpu::CompareFunction::Less, true),
@@ -87,6 +90,11 @@ impl Capture {
                 samples: SAMPLES,
                 ..RenderSpec::new(&PROGRAM, "capture_vertex", fragment, &SURFACE_FORMATS)
             };
+            if let [.., Some(emission)] = &mut spec.targets[..]
+                && !self.glows
+            {
+                emission.write_mask = wgpu::ColorWrites::empty();
+            }
             bindings.render(&mut pass, spec).set_bind_group(1, &part.material.group, &[]);
             for piece in &part.pieces {
                 pass.set_vertex_buffer(0, piece.vertices.slice(..));

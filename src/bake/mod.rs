@@ -14,7 +14,10 @@ pub use key::key;
 use crate::{
     Error, ErrorCode, Result, Task,
     atlas::{Impostor, Plane, Sheet, SheetLayout},
-    gpu::{Bindings, Gpu, shaders::Batch},
+    gpu::{
+        Bindings, Gpu,
+        shaders::{Batch, filter::SUPERSAMPLING},
+    },
     mesh::Mesh,
     model::{Material, Model},
     techniques::Recipe,
@@ -87,7 +90,9 @@ pub async fn bake(
     let layout = impostor.layout();
     let level = mesh.level_within(UNSEEN_ERROR * 2.0 * impostor.bounds.radius() / impostor.texel_true_pixels());
     let affordable = (TRIANGLES_A_BATCH / mesh.triangles(level).max(1)).clamp(1, layout.tile_count.into()) as u32;
-    let grid = Capture::grid(layout.tile_size, affordable);
+
+    let tile_pixels = layout.tile_size * SUPERSAMPLING;
+    let grid = Capture::grid(tile_pixels, affordable);
     let per_batch = affordable.min(grid[0] * grid[1]);
 
     let records: Vec<_> = impostor.tiles.iter().map(|tile| tile.record(layout.tile_size)).collect();
@@ -97,7 +102,7 @@ pub async fn bake(
         Ok((
             tiles,
             uniform,
-            Capture::new(gpu, grid, layout.tile_size, recipe.layers > 0)?,
+            Capture::new(gpu, grid, tile_pixels, recipe.layers > 0, impostor.uniform_specular.is_none())?,
             Filter::new(gpu, layout, per_batch)?,
             Sheet::new(gpu, layout)?,
         ))

@@ -136,7 +136,7 @@ pub async fn forest(gpu: &Gpu, model: &Model, options: ForestOptions) -> Result<
         ..Default::default()
     };
     Scatter::new(&stage.instances, &[Stage::ASSET], &grid, None)?.commit(&mut stage.instances)?;
-    let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+    let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC | wgpu::TextureUsages::COPY_DST;
     let target =
         gpu.texture(TextureSpec::new("benchmark's target", options.size, wgpu::TextureFormat::Rgba8Unorm, usage))?;
 

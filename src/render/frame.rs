@@ -11,8 +11,8 @@ use super::{
     shadows::Shadows,
     sort::sort,
     splat::{cell_words, splat},
-    targets::{Raster, RasterFormat, Resolved},
     temporal::Temporal,
+    textures::{Raster, RasterFormat, Resolved},
     uniform::{STRIDE, allow_meshes, frame_block},
 };
 use crate::{
@@ -56,6 +56,7 @@ pub struct Renderer {
     raster: Option<Raster>,
     pub(super) resolved: Vec<Resolved>,
     pub(super) layers: Vec<LayerTextures>,
+    pub(super) frame_bytes: Option<Buffer>,
     shadows: Option<Shadows>,
     temporal: Option<Temporal>,
     bundles: Option<MeshBundles>,
@@ -82,6 +83,7 @@ impl Renderer {
             raster: None,
             resolved: Vec::new(),
             layers: Vec::new(),
+            frame_bytes: None,
             shadows: None,
             temporal: None,
             bundles: None,

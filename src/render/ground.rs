@@ -1,6 +1,6 @@
 //! The terrain: its heights, the map that shading reads, and the grids that draw it.
 
-use super::targets::RasterFormat;
+use super::textures::RasterFormat;
 use crate::{
     Result,
     gpu::{

@@ -1,6 +1,6 @@
 //! Draws near instances as meshes: one indirect draw for each part and level, recorded once in a bundle.
 
-use super::{Representation, Scene, SceneAsset, targets::RasterFormat};
+use super::{Representation, Scene, SceneAsset, textures::RasterFormat};
 use crate::{
     Error, ErrorCode, Result,
     gpu::{

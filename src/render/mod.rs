@@ -19,12 +19,14 @@ mod sky;
 mod sort;
 mod splat;
 mod store;
-mod targets;
+mod target;
 mod temporal;
+mod textures;
 mod uniform;
 
 pub use frame::{Drawn, Renderer};
 pub use inspect::{ActiveTile, AtlasOptions, AtlasPicture, Channel};
-pub use present::{Layer, Target};
+pub use present::Layer;
 pub use scene::{Scene, SceneAsset, Shot};
 pub use settings::{Output, Pipeline, Representation, Settings, Shading};
+pub use target::Target;

@@ -1,6 +1,6 @@
 //! The plain pipeline's one draw. `shaders/plain.wgsl` has the rest.
 
-use super::targets::RasterFormat;
+use super::textures::RasterFormat;
 use crate::gpu::{Bindings, RenderSpec, depth_test, shaders::plain::PROGRAM};
 
 pub fn draw(pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat, slots: u32) {

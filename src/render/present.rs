@@ -1,66 +1,20 @@
 //! The ways a frame leaves a view: into a canvas or a host's target, as a layer of textures, or as a picture.
 
-use super::{Output, Pipeline, Renderer, Scene, Shot, frame::Prepared, targets::RasterFormat};
+use super::{Output, Pipeline, Renderer, Scene, Shot, Target, frame::Prepared, textures::RasterFormat};
 use crate::{
-    Error, Result,
+    Result,
     gpu::{
         Gpu, RenderSpec, Texture, TextureSpec, attachment, depth_attachment, depth_test,
         shaders::{plain::DITHER_PHASES, present::PROGRAM},
     },
     world::Camera,
 };
-use wgpu::{BlendState, CompareFunction, TextureFormat, TextureUsages};
+use wgpu::{BlendState, BufferUsages, CompareFunction, TextureFormat, TextureUsages};
 
 /// The values of `SOLID_PERCENT` in `shaders/present.wgsl`.
 const ANY_COVERAGE: i32 = 0;
 const HALF_COVERAGE: i32 = 50;
 const DITHERED: i32 = -1;
-
-/// Textures to draw into. Eight-bit colour is tone mapped sRGB; half-float colour is linear light.
-#[derive(Clone, Copy, Default)]
-pub struct Target<'a> {
-    pub color: Option<&'a wgpu::Texture>,
-    /// With one, the frame is depth-tested and blended over what is there. Without, it replaces it.
-    pub depth: Option<&'a wgpu::Texture>,
-    /// Left, top, width and height in pixels. The default is the whole target.
-    pub viewport: Option<[u32; 4]>,
-}
-
-impl Target<'_> {
-    /// Checks the textures, and returns the viewport and the number of samples.
-    pub fn check(&self) -> Result<([u32; 4], u32)> {
-        use TextureFormat::{Bgra8Unorm, Rgb10a2Unorm, Rgba8Unorm, Rgba16Float};
-        let rule = |holds: bool, name, rule| if holds { Ok(()) } else { Err(Error::argument(name, rule)) };
-        let first = self
-            .color
-            .or(self.depth)
-            .ok_or_else(|| Error::argument("target", "needs a `color` or a `depth` texture"))?;
-        for (name, texture) in [("color", self.color), ("depth", self.depth)] {
-            let Some(texture) = texture else { continue };
-            rule(
-                texture.usage().contains(TextureUsages::RENDER_ATTACHMENT),
-                name,
-                "needs the RENDER_ATTACHMENT usage",
-            )?;
-            let shape = |texture: &wgpu::Texture| (texture.size(), texture.sample_count());
-            rule(shape(texture) == shape(first), name, "must have the size and the sample count of `color`")?;
-            rule(texture.depth_or_array_layers() == 1, name, "must have one layer")?;
-        }
-        let writable = |format: TextureFormat| {
-            matches!(format.remove_srgb_suffix(), Rgba8Unorm | Bgra8Unorm | Rgb10a2Unorm | Rgba16Float)
-        };
-        rule(
-            self.color.is_none_or(|color| writable(color.format())),
-            "color",
-            "must be 8-bit RGBA or BGRA, rgb10a2unorm or rgba16float",
-        )?;
-        rule(self.depth.is_none_or(|depth| depth.format().has_depth_aspect()), "depth", "must have a depth format")?;
-        let [x, y, width, height] = self.viewport.unwrap_or([0, 0, first.width(), first.height()]);
-        let inside = x.saturating_add(width) <= first.width() && y.saturating_add(height) <= first.height();
-        rule(inside && width > 0 && height > 0, "viewport", "must lie inside the target and not be empty")?;
-        Ok(([x, y, width, height], first.sample_count()))
-    }
-}
 
 /// A frame for a host to composite or light. All are single-sampled and linear, with straight alpha that is coverage.
 #[derive(Clone, Debug)]
@@ -115,11 +69,48 @@ fn first_level(texture: &wgpu::Texture) -> wgpu::TextureView {
 }
 
 impl Renderer {
+    /// Packs the frame's bytes in a compute pass and copies them, which is quicker than drawing them.
+    fn render_by_copy(
+        &mut self,
+        scene: &Scene,
+        frame: &Prepared,
+        color: &wgpu::Texture,
+        [x, y]: [u32; 2],
+    ) -> Result<()> {
+        let [width, height] = frame.lens.size;
+        let row_bytes = 4 * width.next_multiple_of(64);
+        let bytes = u64::from(row_bytes * height);
+        let kept = self.frame_bytes.take().filter(|buffer| buffer.size() == bytes);
+        let buffer = kept.map_or_else(
+            || self.gpu.buffer("view's frame", bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC),
+            Ok,
+        )?;
+        let mut encoder = self.encode(scene, frame);
+
+        let blue_first = color.format().remove_srgb_suffix() == TextureFormat::Bgra8Unorm;
+        self.bindings.set("frame_bytes", &buffer).constants.extend([("ENCODE", 1), ("BLUE_FIRST", blue_first.into())]);
+        let mut pass = self.timer.compute_pass(&mut encoder, "present");
+        self.bindings.compute(&mut pass, &PROGRAM, "pack_pixels").dispatch_workgroups(width.div_ceil(64), height, 1);
+        drop(pass);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes), ..Default::default() };
+        encoder.copy_buffer_to_texture(
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z: 0 }, ..color.as_image_copy() },
+            wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        );
+        self.gpu.submit(encoder);
+        self.frame_bytes = Some(buffer);
+        Ok(())
+    }
+
     pub fn render(&mut self, scene: &Scene, shot: &Shot, camera: &Camera, target: Target) -> Result<()> {
         let ([x, y, width, height], samples) = target.check()?;
         let output = if target.color.is_some() { Output::Color } else { Output::Depth };
         let mut frame = self.prepare(scene, shot, camera, [width, height], output)?;
         frame.block.target_origin = [x as f32, y as f32];
+        if let Some(color) = target.copyable([width, height]) {
+            return self.render_by_copy(scene, &frame, color, [x, y]);
+        }
         let mut encoder = self.encode(scene, &frame);
 
         let formats: Vec<_> = target.color.iter().map(|color| color.format()).collect();

@@ -12,7 +12,7 @@ use super::{
     resolve::resolve,
     sort::sort,
     splat::{cell_words, splat},
-    targets::Raster,
+    textures::Raster,
     uniform::frame_block,
 };
 use crate::{

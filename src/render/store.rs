@@ -23,6 +23,8 @@ const _: () = assert!(
 const CHUNKS_A_ROW: u32 = upload::STORE_WIDTH / (2 * CHUNK_SIZE);
 /// The most that one write carries: 2 MB.
 const CHUNKS_A_WRITE: u32 = 1024;
+/// Patches only ever widen a chunk, so one that keeps changing is packed afresh once in this many frames.
+const REPACK_PERIOD: u32 = 32;
 
 /// `ChunkUpload` in `shaders/upload.wgsl`.
 #[repr(C)]
@@ -31,6 +33,15 @@ struct ChunkUpload {
     chunk: PackedChunk,
     index: [u32; 4],
     instances: [PackedInstance; CHUNK_SIZE as usize],
+}
+
+/// `SlotUpload` in `shaders/upload.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct SlotUpload {
+    chunk: PackedChunk,
+    slot: [u32; 4],
+    instance: PackedInstance,
 }
 
 struct Storage {
@@ -69,12 +80,20 @@ pub struct Store {
     storage: Storage,
     /// The last chunks, which a large scatter has yet to upload. Frames leave them out until it has.
     backlog: Range<u32>,
-    staged: Vec<ChunkUpload>,
+    /// Each chunk as the GPU has it.
+    uploaded: Vec<PackedChunk>,
+    syncs: u32,
 }
 
 impl Store {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        Ok(Self { bindings: Bindings::new(gpu), storage: Storage::new(gpu, 1)?, backlog: 0..0, staged: Vec::new() })
+        Ok(Self {
+            bindings: Bindings::new(gpu),
+            storage: Storage::new(gpu, 1)?,
+            backlog: 0..0,
+            uploaded: Vec::new(),
+            syncs: 0,
+        })
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
@@ -113,42 +132,75 @@ impl Store {
 
     /// Gives back the memory of a store that has been emptied.
     pub fn shrink(&mut self) {
-        self.backlog = 0..0;
+        (self.backlog, self.uploaded) = (0..0, Vec::new());
         if self.capacity() > CHUNKS_A_ROW {
             // Without room for the smaller one, the larger simply stays.
             self.resize(0).unwrap_or_default();
         }
     }
 
-    fn upload(&mut self, instances: &Instances, mut chunks: impl Iterator<Item = u32>) {
-        let gpu = self.bindings.gpu.clone();
-        loop {
-            self.staged.clear();
-            for index in chunks.by_ref().take(CHUNKS_A_WRITE as usize) {
-                let upload = self.staged.push_mut(ChunkUpload { index: [index; 4], ..Zeroable::zeroed() });
-                upload.chunk = instances.pack_chunk(index, &mut upload.instances);
-            }
-            if self.staged.is_empty() {
-                return;
-            }
-            gpu.queue.write_buffer(&self.storage.uploads, 0, bytemuck::cast_slice(&self.staged));
-            let Storage { slots, chunks, uploads } = &self.storage;
-            self.bindings.set("instance_store", slots).set("chunks", chunks).set("chunk_uploads", uploads);
+    /// Writes records to the upload buffer, and has an entry point spread them.
+    fn spread<T: Pod>(&mut self, entry: &'static str, records: &[T]) {
+        let (gpu, Storage { slots, chunks, uploads }) = (self.bindings.gpu.clone(), &self.storage);
+        self.bindings
+            .set("instance_store", slots)
+            .set("chunks", chunks)
+            .set("chunk_uploads", uploads)
+            .set("slot_uploads", uploads);
+        for run in records.chunks(uploads.size() as usize / size_of::<T>()) {
+            gpu.queue.write_buffer(uploads, 0, bytemuck::cast_slice(run));
             let mut encoder = gpu.encoder();
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            self.bindings.compute(&mut pass, &upload::PROGRAM, "spread_uploads").dispatch_workgroups(
-                self.staged.len() as u32,
-                1,
-                1,
-            );
+            self.bindings.compute(&mut pass, &upload::PROGRAM, entry).dispatch_workgroups(run.len() as u32, 1, 1);
             drop(pass);
             gpu.submit(encoder);
+        }
+    }
+
+    fn upload(&mut self, instances: &Instances, mut chunks: impl Iterator<Item = u32>) {
+        self.uploaded.resize(instances.chunk_count() as usize, PackedChunk::zeroed());
+        let mut staged = Vec::new();
+        loop {
+            staged.clear();
+            for index in chunks.by_ref().take(CHUNKS_A_WRITE as usize) {
+                let upload = staged.push_mut(ChunkUpload { index: [index; 4], ..Zeroable::zeroed() });
+                upload.chunk = instances.pack_chunk(index, &mut upload.instances);
+                self.uploaded[index as usize] = upload.chunk;
+            }
+            if staged.is_empty() {
+                return;
+            }
+            self.spread("spread_uploads", &staged);
+        }
+    }
+
+    /// Uploads the slots that changed in place, which is far less than their chunks.
+    fn patch(&mut self, instances: &mut Instances) {
+        self.syncs = self.syncs.wrapping_add(1);
+        let mut patches = Vec::new();
+        for slots in instances.take_touched().chunk_by(|a, b| a / CHUNK_SIZE == b / CHUNK_SIZE) {
+            let index = slots[0] / CHUNK_SIZE;
+            let due = self.syncs.wrapping_add(index).is_multiple_of(REPACK_PERIOD) || self.backlog.contains(&index);
+            let Some(chunk) = self.uploaded.get_mut(index as usize).filter(|_| !due) else {
+                instances.mark_dirty(index);
+                continue;
+            };
+            let packed: Vec<_> = slots.iter().map(|&slot| (slot, instances.patch_slot(slot, chunk))).collect();
+            patches.extend(packed.into_iter().map(|(slot, instance)| SlotUpload {
+                chunk: *chunk,
+                slot: [slot; 4],
+                instance,
+            }));
+        }
+        if !patches.is_empty() {
+            self.spread("patch_slots", &patches);
         }
     }
 
     /// Uploads what has changed, apart from the backlog.
     pub fn sync(&mut self, instances: &mut Instances) -> Result<()> {
         self.reserve(instances.chunk_count())?;
+        self.patch(instances);
         let waiting = self.backlog.clone();
         let dirty = instances.take_dirty();
         self.upload(instances, dirty.into_iter().flatten().filter(|chunk| !waiting.contains(chunk)));

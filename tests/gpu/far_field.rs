@@ -2,13 +2,14 @@
 
 use crate::{
     models::tree,
-    support::{assert_within, picture, reconfigure, scene_with, small, with_gpu},
+    support::{assert_within, picture, scene_with, small, with_gpu},
 };
 use birnam::{
-    measure::{Comparison, Stage},
-    world::{Camera, ScatterOptions},
+    measure::{Comparison, Picture, Probe, Stage},
+    render::Representation,
+ world::{Camera, Environment, Scatter, ScatterOptions},
 };
-use glam::dvec3;
+use glam::{DVec2, Vec3, dvec3, vec3};
 
 #[test]
 fn a_sparse_bright_crown_keeps_its_coverage_and_colour_down_to_two_pixels() {
@@ -30,7 +31,6 @@ fn a_forest_seen_from_above_is_even_at_every_size_of_tree() {
             .scatter(&[asset], &ScatterOptions { count: 40_000, spacing: 6.0, ..Default::default() }, &())
             .await
             .unwrap();
-        reconfigure(&birnam, |settings| settings.splat_pixels = 8.0);
         let mut covers = Vec::new();
         // The same 600 m of forest, with trees from 16 pixels wide down to less than one.
         for side in [768, 256, 96, 32] {
@@ -43,5 +43,42 @@ fn a_forest_seen_from_above_is_even_at_every_size_of_tree() {
         }
         assert!(covers[0] > 0.2, "the forest covers only {}", covers[0]);
         covers.iter().for_each(|cover| assert_within("the cover of smaller trees", cover / covers[0], 0.05));
+    });
+}
+
+/// The mean change from each frame to the next.
+fn flicker(frames: &[Picture]) -> f64 {
+    frames.windows(2).map(|pair| pair[0].color_error(&pair[1])).sum::<f64>() / (frames.len() - 1) as f64
+}
+
+#[test]
+fn ten_thousand_far_trees_match_their_meshes_and_are_as_steady() {
+    with_gpu(async |gpu| {
+        let mut stage = Stage::baked(&gpu, &tree(), &small(8, 32), &()).await.unwrap();
+        let patch = ScatterOptions { count: 10_000, scale: [0.8, 1.2], ..Default::default() };
+        Scatter::new(&stage.instances, &[Stage::ASSET], &patch, None).unwrap().commit(&mut stage.instances).unwrap();
+        stage.set_environment(Environment { sun_direction: Some(vec3(0.8, 0.45, 0.6)), ..Default::default() }).unwrap();
+        for (name, toward_eye) in [("front-lit", vec3(0.8, 0.3, 0.6)), ("back-lit", vec3(-0.8, 0.3, -0.6)), ("from above", Vec3::Y)] {
+            // From 3 km, where a tree is four pixels tall.
+            let probe = Probe { center: dvec3(0.0, 5.0, 0.0), radius: 430.0, toward_eye: toward_eye.normalize(), pixels: 266 };
+            let (camera, side, zoom) = (probe.camera(), probe.side(), 6);
+            stage.settings.representation = Representation::Mesh;
+            let large = stage.picture(&camera, [side * zoom; 2]).unwrap().await.unwrap();
+            stage.settings.representation = Representation::Auto;
+
+            // A pan of one zoomed pixel a frame.
+            let (mut meshes, mut impostors) = (Vec::new(), Vec::new());
+            for step in 0..4 {
+                let mut shifted = large.clone();
+                shifted.pixels.rotate_left(step as usize);
+                meshes.push(shifted.reduced([side; 2]));
+                let panned = camera.cropped([side; 2], DVec2::X * f64::from(step) / f64::from(zoom), [side; 2]);
+                impostors.push(stage.picture(&panned, [side; 2]).unwrap().await.unwrap());
+            }
+            assert_within(&format!("coverage {name}"), impostors[0].coverage() / meshes[0].coverage(), 0.05);
+            assert_within(&format!("brightness {name}"), impostors[0].brightness() / meshes[0].brightness(), 0.05);
+            let ratio = flicker(&impostors) / flicker(&meshes);
+            assert!(ratio <= 2.0, "{name}, it flickers {ratio:.2} times as much as the meshes");
+        }
     });
 }

@@ -5,6 +5,11 @@
 mod models;
 mod support;
 
+mod detail;
+mod editing;
 mod far_field;
+mod pipelines;
+mod pitfalls;
+mod shadows;
 mod measuring;
 mod saved_compression;

@@ -2,12 +2,12 @@
 
 use birnam::{
     engine::{Asset, Birnam, View},
-    gpu::Gpu,
+    gpu::{Gpu, TextureSpec},
     measure::Picture,
     model::{Image, Model},
-    render::{Representation, Settings},
+    render::{Representation, Settings, Target},
     techniques::BakeOptions,
-    world::Camera,
+    world::{Camera, Environment},
 };
 use glam::Vec4;
 use std::{
@@ -15,6 +15,7 @@ use std::{
     rc::Rc,
     sync::{LazyLock, mpsc},
 };
+use wgpu::TextureUsages;
 
 type Job = Box<dyn FnOnce(&Gpu) + Send>;
 
@@ -64,14 +65,42 @@ pub async fn snapshot(birnam: &Birnam, camera: Camera, size: [u32; 2]) -> Image 
     birnam.snapshot(View::DEFAULT, size, None).unwrap().await.unwrap()
 }
 
+fn linear_picture(size: [u32; 2], texels: impl Iterator<Item = Vec4>) -> Picture {
+    let linear = |value: f32| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
+    Picture { size, pixels: texels.map(|texel| texel.map(linear).with_w(1.0) * texel.w).collect() }
+}
+
+fn unit_texel(bytes: &[u8; 4]) -> Vec4 {
+    Vec4::from(bytes.map(f32::from)) / 255.0
+}
+
 /// A snapshot, back in linear light.
 pub async fn picture(birnam: &Birnam, camera: Camera, size: [u32; 2]) -> Picture {
-    let linear = |byte: u8| match f32::from(byte) / 255.0 {
-        value if value <= 0.04045 => value / 12.92,
-        value => ((value + 0.055) / 1.055).powf(2.4),
-    };
-    let pixel = |&[r, g, b, a]: &[u8; 4]| Vec4::new(linear(r), linear(g), linear(b), 1.0) * (f32::from(a) / 255.0);
-    Picture { size, pixels: snapshot(birnam, camera, size).await.rgba.as_chunks().0.iter().map(pixel).collect() }
+    linear_picture(size, snapshot(birnam, camera, size).await.rgba.as_chunks().0.iter().map(unit_texel))
+}
+
+/// The default view's next frame, as a canvas gets it, back in linear light.
+pub async fn frame(birnam: &Birnam, camera: Camera, size: [u32; 2]) -> Picture {
+    let (gpu, usage) = (birnam.gpu().unwrap(), TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC | TextureUsages::COPY_DST);
+    let canvas = gpu.texture(TextureSpec::new("canvas", size, wgpu::TextureFormat::Rgba8Unorm, usage)).unwrap();
+    birnam.set_camera(View::DEFAULT, camera).unwrap();
+    birnam.render(View::DEFAULT, Target { color: Some(&canvas), ..Default::default() }).unwrap();
+    let straight = |texel: Vec4| (texel / texel.w.max(1e-6)).with_w(texel.w);
+    linear_picture(size, gpu.read_texture(&canvas).await.unwrap().iter().map(unit_texel).map(straight))
+}
+
+/// Leaves the scene drawing impostors.
+pub async fn as_mesh_and_impostor(birnam: &Birnam, camera: Camera, size: [u32; 2]) -> [Picture; 2] {
+    reconfigure(birnam, |settings| settings.representation = Representation::Mesh);
+    let mesh = picture(birnam, camera, size).await;
+    reconfigure(birnam, |settings| settings.representation = Representation::Impostor);
+    [mesh, picture(birnam, camera, size).await]
+}
+
+pub fn relight(birnam: &Birnam, change: impl FnOnce(&mut Environment)) {
+    let mut environment = birnam.environment().unwrap();
+    change(&mut environment);
+    birnam.set_environment(environment).unwrap();
 }
 
 #[track_caller]

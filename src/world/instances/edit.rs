@@ -159,7 +159,12 @@ impl Instances {
         self.count_out(&before);
         self.count_in(&after);
         self.chunks[slot as usize / SLOTS].set(slot as usize % SLOTS, after);
-        self.dirty.mark(slot as usize / SLOTS);
+        let class = |instance: &Instance| (instance.is_drawn(), instance.has(PINNED), instance.asset);
+        if class(&before) == class(&after) {
+            self.dirty.touch(slot);
+        } else {
+            self.dirty.mark(slot as usize / SLOTS);
+        }
         after
     }
 }

@@ -181,6 +181,16 @@ impl Instances {
         ranges
     }
 
+    /// Takes out of the next [`Self::take_dirty`] the slots, in order, that [`Self::patch_slot`] can bring up to date.
+    pub fn take_touched(&mut self) -> Vec<u32> {
+        self.dirty.take_touched(self.chunks.len())
+    }
+
+    /// Puts a chunk into the next [`Self::take_dirty`].
+    pub fn mark_dirty(&mut self, chunk: u32) {
+        self.dirty.mark(chunk as usize);
+    }
+
     pub fn mark_all_dirty(&mut self) {
         (0..self.chunks.len()).for_each(|chunk| self.dirty.mark(chunk));
     }

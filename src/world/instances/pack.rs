@@ -58,22 +58,9 @@ impl Instances {
         let (mut min, mut max) = (Vec3::MAX, Vec3::MIN);
         let (mut drawn, mut pinned, mut largest_radius, mut squared_radii) = (0, false, 0.0, 0.0);
         for (slot, instance) in slots.iter_mut().zip(chunk.without_ids()) {
-            let position = (instance.position - origin.as_dvec3()).as_vec3();
-            let rotation = instance.unit_rotation();
-            let is_drawn = instance.is_drawn();
-            *slot = PackedInstance {
-                position,
-                rotation: [snorm16(rotation.x), snorm16(rotation.y), snorm16(rotation.z), snorm16(rotation.w)],
-                scale: [half_bits(instance.scale.x), half_bits(instance.scale.y), half_bits(instance.scale.z)],
-                asset: instance.asset,
-                tint: instance.tint,
-                flags: instance.flags & !(HIDDEN as u8) | if is_drawn { DRAWN as u8 } else { 0 },
-            };
-            if is_drawn {
-                let (offset, radius) = self.sphere_of(instance, rotation);
-                let reach = radius + ROUNDING * (radius + offset.abs().element_sum());
-                min = min.min(position + offset - reach);
-                max = max.max(position + offset + reach);
+            *slot = instance.packed(origin);
+            if instance.is_drawn() {
+                let radius = self.enclose(instance, slot.position, &mut min, &mut max);
                 drawn += 1;
                 pinned |= instance.has(PINNED) | self.assets[usize::from(instance.asset)].marker;
                 largest_radius = if radius > largest_radius { radius } else { largest_radius };
@@ -89,6 +76,26 @@ impl Instances {
         PackedChunk { origin, drawn, min, largest_radius, max, crowding }
     }
 
+    /// Packs one slot for a chunk as it was last packed, and widens that to hold it.
+    pub fn patch_slot(&self, slot: u32, chunk: &mut PackedChunk) -> PackedInstance {
+        let instance = self.instance(slot);
+        let packed = instance.packed(chunk.origin);
+        if instance.is_drawn() {
+            let radius = self.enclose(&instance, packed.position, &mut chunk.min, &mut chunk.max);
+            chunk.largest_radius = radius.max(chunk.largest_radius.abs()).copysign(chunk.largest_radius);
+        }
+        packed
+    }
+
+    /// Widens a box to hold the bounding sphere of an instance at this place in it, and returns the radius.
+    #[inline(always)]
+    fn enclose(&self, instance: &Instance, position: Vec3, min: &mut Vec3, max: &mut Vec3) -> f32 {
+        let (offset, radius) = self.sphere_of(instance, instance.unit_rotation());
+        let reach = radius + ROUNDING * (radius + offset.abs().element_sum());
+        (*min, *max) = (min.min(position + offset - reach), max.max(position + offset + reach));
+        radius
+    }
+
     /// An instance's bounding sphere: the offset of its centre from the instance's position, and its radius.
     pub(super) fn sphere_of(&self, instance: &Instance, unit_rotation: Quat) -> (Vec3, f32) {
         let asset = &self.assets[usize::from(instance.asset)];
@@ -100,6 +107,19 @@ impl Instances {
 }
 
 impl Instance {
+    #[inline(always)]
+    fn packed(&self, origin: Vec3) -> PackedInstance {
+        let rotation = self.unit_rotation();
+        PackedInstance {
+            position: (self.position - origin.as_dvec3()).as_vec3(),
+            rotation: [snorm16(rotation.x), snorm16(rotation.y), snorm16(rotation.z), snorm16(rotation.w)],
+            scale: [half_bits(self.scale.x), half_bits(self.scale.y), half_bits(self.scale.z)],
+            asset: self.asset,
+            tint: self.tint,
+            flags: self.flags & !(HIDDEN as u8) | if self.is_drawn() { DRAWN as u8 } else { 0 },
+        }
+    }
+
     #[inline(always)]
     pub(super) fn is_drawn(&self) -> bool {
         !self.has(HIDDEN) && self.scale.element_product() != 0.0
