@@ -18,7 +18,9 @@ fn a_tree_matches_its_mesh_at_every_step_from_20_m_to_2_km() {
         let mut stage = Stage::baked(&gpu, &tree(), &small(8, 48), &()).await.unwrap();
         let first = stage.probe_one(vec3(0.6, 0.15, 0.8).normalize(), 1).unwrap();
         let mut classes = [false; 3];
-        for distance in std::iter::successors(Some(20.0), |metres| Some(metres * 1.05)).take_while(|&metres| metres < 2000.0) {
+        for distance in
+            std::iter::successors(Some(20.0), |metres| Some(metres * 1.05)).take_while(|&metres| metres < 2000.0)
+        {
             let side = Probe { pixels: (2.0 * first.radius * 935.0 / distance) as u32, ..first }.side();
             let fov = 2.0 * (0.5 * f64::from(side) / 935.0).atan().to_degrees();
             let camera = Camera::look(first.center + first.toward_eye.as_dvec3() * distance, first.center, fov);
@@ -28,12 +30,27 @@ fn a_tree_matches_its_mesh_at_every_step_from_20_m_to_2_km() {
 
             stage.settings.representation = Representation::Auto;
             let mut shifted = Vec::new();
-            for shift in [[0.0, 0.0], [0.5, 0.25], [0.25, 0.5], [0.75, 0.75]].iter().take(if side < 64 { 4 } else { 1 }) {
-                shifted.push(stage.picture(&camera.cropped([side; 2], DVec2::from(*shift), [side; 2]), [side; 2]).unwrap().await.unwrap());
+            for shift in [[0.0, 0.0], [0.5, 0.25], [0.25, 0.5], [0.75, 0.75]].iter().take(if side < 64 { 4 } else { 1 })
+            {
+                shifted.push(
+                    stage
+                        .picture(&camera.cropped([side; 2], DVec2::from(*shift), [side; 2]), [side; 2])
+                        .unwrap()
+                        .await
+                        .unwrap(),
+                );
             }
             let (seen, (drawn, _)) = (Picture::mean(&shifted), stage.renderer.statistics().await.unwrap());
-            classes = [classes[0] || drawn.cards + drawn.splats == 0, classes[1] || drawn.meshes + drawn.cards == 2, drawn.splats == 1];
-            assert_within(&format!("coverage at {distance:.0} m"), seen.coverage() * f64::from(zoom * zoom) / mesh.coverage(), 0.05);
+            classes = [
+                classes[0] || drawn.cards + drawn.splats == 0,
+                classes[1] || drawn.meshes + drawn.cards == 2,
+                drawn.splats == 1,
+            ];
+            assert_within(
+                &format!("coverage at {distance:.0} m"),
+                seen.coverage() * f64::from(zoom * zoom) / mesh.coverage(),
+                0.05,
+            );
             assert_within(&format!("brightness at {distance:.0} m"), seen.brightness() / mesh.brightness(), 0.05);
         }
         assert_eq!(classes, [true; 3], "it must be a mesh, then cross-fade, and end as a splat");
@@ -51,7 +68,9 @@ fn zoomed_and_orthographic_cameras_switch_by_size_on_screen() {
             view: rh::view::look_at_mat4(eye, middle, DVec3::Y),
             projection: rh::proj::directx::orthographic(-half, half, -half, half, 1.0, 5000.0),
         };
-        for (camera, meshes) in [(Camera::look(eye, middle, 0.25), 1), (Camera::look(eye, middle, 1.0), 0), (flat(6.0), 1), (flat(30.0), 0)] {
+        for (camera, meshes) in
+            [(Camera::look(eye, middle, 0.25), 1), (Camera::look(eye, middle, 1.0), 0), (flat(6.0), 1), (flat(30.0), 0)]
+        {
             assert!(frame(&birnam, camera, [64, 64]).await.coverage() > 5.0);
             let drawn = birnam.stats(View::DEFAULT).unwrap().await.unwrap().drawn;
             assert_eq!((drawn.meshes, drawn.cards), (meshes, 1 - meshes));
@@ -65,7 +84,10 @@ fn wind_bends_a_mesh_and_its_impostor_alike() {
         let (birnam, asset) = scene_with(&gpu, tree(), small(9, 64)).await;
         birnam.add(asset, Transforms::at(&[0.0; 3])).unwrap();
         let (camera, size) = (Camera::look(dvec3(0.0, 5.0, 60.0), dvec3(0.0, 5.0, 0.0), 11.0), [64, 64]);
-        let middle = |seen: Picture| (0..).zip(&seen.pixels).map(|(i, pixel)| f64::from(i % 64) * f64::from(pixel.w)).sum::<f64>() / seen.coverage();
+        let middle = |seen: Picture| {
+            (0..).zip(&seen.pixels).map(|(i, pixel)| f64::from(i % 64) * f64::from(pixel.w)).sum::<f64>()
+                / seen.coverage()
+        };
         let calm = as_mesh_and_impostor(&birnam, camera, size).await.map(middle);
         relight(&birnam, |environment| (environment.wind, environment.wind_direction) = (2.0, 0.0));
         birnam.set_time(6.7).unwrap();
@@ -83,7 +105,10 @@ fn a_scene_100_km_out_moves_exactly_as_at_the_origin() {
         let mut runs = Vec::new();
         for center in [DVec3::ZERO, dvec3(100_000.0, 300.0, -100_000.0)] {
             birnam.clear().unwrap();
-            birnam.scatter(&[asset], &ScatterOptions { count: 2500, center: center.into(), ..Default::default() }, &()).await.unwrap();
+            birnam
+                .scatter(&[asset], &ScatterOptions { count: 2500, center: center.into(), ..Default::default() }, &())
+                .await
+                .unwrap();
             let mut frames = Vec::new();
             // Steps of 3 mm, which is less than a 32-bit position can tell apart out there.
             for step in 0..3 {

@@ -14,7 +14,10 @@ use glam::{DVec2, DVec3, Quat, dvec3};
 
 async fn wood(gpu: &birnam::gpu::Gpu, count: u32, spacing: f64) -> Birnam {
     let (birnam, asset) = scene_with(gpu, tree(), small(6, 32)).await;
-    birnam.scatter(&[asset], &ScatterOptions { count, spacing, scale: [0.8, 1.2], ..Default::default() }, &()).await.unwrap();
+    birnam
+        .scatter(&[asset], &ScatterOptions { count, spacing, scale: [0.8, 1.2], ..Default::default() }, &())
+        .await
+        .unwrap();
     birnam
 }
 
@@ -47,7 +50,12 @@ fn tuned_and_plain_agree_on_tumbled_stretched_and_mirrored_instances() {
             let position = (random_direction(seed) * 25.0).as_dvec3().to_array();
             let rotation = Quat::from_axis_angle(random_direction(seed), 6.0 * random(seed)).to_array();
             let scale = [-1.0, 1.0, 1.0].map(|sign| sign * (0.6 + random(seed)));
-            birnam.add(asset, Transforms { rotations: Some(&rotation), scales: Some(&scale), ..Transforms::at(&position) }).unwrap();
+            birnam
+                .add(
+                    asset,
+                    Transforms { rotations: Some(&rotation), scales: Some(&scale), ..Transforms::at(&position) },
+                )
+                .unwrap();
         }
         assert_pipelines_agree(&birnam, Camera::look(dvec3(10.0, 20.0, 50.0), DVec3::ZERO, 60.0)).await;
     });
@@ -63,7 +71,8 @@ fn nothing_is_culled_at_the_edges_of_the_view() {
             let camera = Camera::look(eye, dvec3(20.0, 0.0, -20.0), fov);
             let wide = picture(&birnam, camera, whole).await;
             for [left, top] in [[96, 72], [16, 120], [180, 100]] {
-                let window = picture(&birnam, camera.cropped(whole, DVec2::new(left.into(), top.into()), part), part).await;
+                let window =
+                    picture(&birnam, camera.cropped(whole, DVec2::new(left.into(), top.into()), part), part).await;
                 let rim = (0..part[1]).flat_map(|y| (0..part[0]).map(move |x| (x, y)));
                 let rim = rim.filter(|&(x, y)| x.min(part[0] - 1 - x).min(y.min(part[1] - 1 - y)) < 2);
                 let (mut expected, mut missing) = (0.0, 0.0);
@@ -92,7 +101,11 @@ fn more_cards_than_the_list_holds_become_splats_and_none_is_lost() {
         let (all_splats, crowded) = (seen[0].1, seen[1].1);
         assert_eq!(all_splats.cards, 0);
         assert!(crowded.cards > 1000 && crowded.cards <= 16_384 && crowded.splats > 1000, "{crowded:?}");
-        assert_within("the number drawn", f64::from(crowded.cards + crowded.splats) / f64::from(all_splats.splats), 0.03);
+        assert_within(
+            "the number drawn",
+            f64::from(crowded.cards + crowded.splats) / f64::from(all_splats.splats),
+            0.03,
+        );
         assert_within("coverage", seen[1].0.coverage() / seen[0].0.coverage(), 0.05);
     });
 }

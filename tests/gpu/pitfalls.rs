@@ -33,8 +33,17 @@ fn scale_is_applied_once() {
             birnam.clear().unwrap();
             birnam.add(asset, Transforms { scales: Some(&scale), ..Transforms::at(&[0.0; 3]) }).unwrap();
             let middle = DVec3::Y * f64::from(scale[1]);
-            let [mesh, impostor] = as_mesh_and_impostor(&birnam, Camera::look(middle + dvec3(8.0, 3.0, 6.0) * middle.y, middle, 18.0), SIZE).await;
-            assert!(mesh.coverage() > 200.0 && mesh.overlap(&impostor) > 0.92, "{scale:?} overlaps by {}", mesh.overlap(&impostor));
+            let [mesh, impostor] = as_mesh_and_impostor(
+                &birnam,
+                Camera::look(middle + dvec3(8.0, 3.0, 6.0) * middle.y, middle, 18.0),
+                SIZE,
+            )
+            .await;
+            assert!(
+                mesh.coverage() > 200.0 && mesh.overlap(&impostor) > 0.92,
+                "{scale:?} overlaps by {}",
+                mesh.overlap(&impostor)
+            );
         }
     });
 }
@@ -59,9 +68,15 @@ fn twigs_thinner_than_a_texel_keep_their_coverage() {
     with_gpu(async |gpu| {
         let twig = |index: u8| {
             let (sine, cosine) = (2.4 * f32::from(index)).sin_cos();
-            let mut part = cuboid(vec3(sine, 0.0, cosine) * f32::from(index).sqrt() * 0.15, vec3(0.006, 1.0, 0.006), colored(0.4, 0.3, 0.2));
+            let mut part = cuboid(
+                vec3(sine, 0.0, cosine) * f32::from(index).sqrt() * 0.15,
+                vec3(0.006, 1.0, 0.006),
+                colored(0.4, 0.3, 0.2),
+            );
             let lean = glam::Quat::from_axis_angle(vec3(cosine, 0.0, sine), 0.4);
-            part.vertices.iter_mut().for_each(|vertex| (vertex.position, vertex.normal) = (lean * vertex.position, lean * vertex.normal));
+            part.vertices
+                .iter_mut()
+                .for_each(|vertex| (vertex.position, vertex.normal) = (lean * vertex.position, lean * vertex.normal));
             part
         };
         let mut stage = Stage::baked(&gpu, &model((0..30).map(twig).collect()), &small(8, 32), &()).await.unwrap();
@@ -72,7 +87,13 @@ fn twigs_thinner_than_a_texel_keep_their_coverage() {
 #[test]
 fn a_faint_blend_keeps_its_coverage_and_an_invisible_model_is_an_error() {
     with_gpu(async |gpu| {
-        let veil = |alpha| model(vec![sphere(Vec3::ZERO, 1.0, Material { alpha: AlphaMode::Blend, base_color: Vec4::new(0.5, 0.5, 0.5, alpha), ..Default::default() })]);
+        let veil = |alpha| {
+            model(vec![sphere(
+                Vec3::ZERO,
+                1.0,
+                Material { alpha: AlphaMode::Blend, base_color: Vec4::new(0.5, 0.5, 0.5, alpha), ..Default::default() },
+            )])
+        };
         let mut stage = Stage::baked(&gpu, &veil(0.3), &small(8, 32), &()).await.unwrap();
         let (_, impostor) = stage.pairs(1, 32).await.unwrap().remove(0);
         // The sphere is 1/√3 as wide as the sphere around its box.
@@ -86,10 +107,13 @@ fn a_faint_blend_keeps_its_coverage_and_an_invisible_model_is_an_error() {
 #[test]
 fn a_lamp_glows_the_same_at_night() {
     with_gpu(async |gpu| {
-        let lamp = cuboid(Vec3::Y, Vec3::splat(0.5), Material { emission: vec3(6.0, 3.0, 0.5), ..colored(0.1, 0.1, 0.1) });
+        let lamp =
+            cuboid(Vec3::Y, Vec3::splat(0.5), Material { emission: vec3(6.0, 3.0, 0.5), ..colored(0.1, 0.1, 0.1) });
         let post = cuboid(Vec3::ZERO, vec3(0.3, 0.5, 0.3), colored(0.5, 0.5, 0.5));
         let mut stage = Stage::baked(&gpu, &model(vec![lamp, post]), &small(10, 32), &()).await.unwrap();
-        stage.set_environment(Environment { ambient: Vec3::ZERO, sun_color: Some(Vec3::ZERO), ..Default::default() }).unwrap();
+        stage
+            .set_environment(Environment { ambient: Vec3::ZERO, sun_color: Some(Vec3::ZERO), ..Default::default() })
+            .unwrap();
         assert!(stage.pairs(1, 16).await.unwrap()[0].1.brightness() > 1.0);
         assert_true_at(&mut stage, &[32, 4]).await;
     });
@@ -100,7 +124,12 @@ fn a_far_tree_follows_a_low_red_sun() {
     with_gpu(async |gpu| {
         let mut stage = Stage::baked(&gpu, &tree(), &small(8, 32), &()).await.unwrap();
         let sun = vec3(1.0, 0.12, 0.0);
-        let dusk = Environment { sun_direction: Some(sun), sun_color: Some(vec3(2.0, 0.7, 0.2)), ambient: Vec3::splat(0.15), ..Default::default() };
+        let dusk = Environment {
+            sun_direction: Some(sun),
+            sun_color: Some(vec3(2.0, 0.7, 0.2)),
+            ambient: Vec3::splat(0.15),
+            ..Default::default()
+        };
         stage.set_environment(dusk).unwrap();
         let mut brightness = Vec::new();
         for (name, toward_eye) in [("front-lit", sun), ("back-lit", vec3(-1.0, 0.12, 0.1)), ("from above", Vec3::Y)] {
@@ -120,17 +149,29 @@ fn nothing_jumps_when_the_camera_rolls_through_a_pole() {
         let (birnam, asset) = scene_with(&gpu, tree(), small(6, 32)).await;
         birnam.add(asset, Transforms::at(&[0.0; 3])).unwrap();
         let middle = tree().bounds().center().as_dvec3();
-        let projections = [rh::proj::directx::perspective(0.2, 1.0, 0.1, 200.0), rh::proj::directx::orthographic(-5.0, 5.0, -5.0, 5.0, 0.1, 200.0)];
-        for (pole, projection) in [1.0, -1.0].into_iter().flat_map(|pole| projections.map(|projection| (pole, projection))) {
+        let projections = [
+            rh::proj::directx::perspective(0.2, 1.0, 0.1, 200.0),
+            rh::proj::directx::orthographic(-5.0, 5.0, -5.0, 5.0, 0.1, 200.0),
+        ];
+        for (pole, projection) in
+            [1.0, -1.0].into_iter().flat_map(|pole| projections.map(|projection| (pole, projection)))
+        {
             let mut frames = Vec::new();
             for step in -3..=3 {
                 let angle = f64::from(step) * 0.002;
-                let view = rh::view::look_at_mat4(middle + 50.0 * dvec3(angle, pole, 0.0), middle, dvec3(0.6 + angle, 0.0, 0.8));
+                let view = rh::view::look_at_mat4(
+                    middle + 50.0 * dvec3(angle, pole, 0.0),
+                    middle,
+                    dvec3(0.6 + angle, 0.0, 0.8),
+                );
                 frames.push(picture(&birnam, Camera::Matrices { view, projection }, SIZE).await);
             }
             for pair in frames.windows(2) {
                 assert!(pair[0].coverage() > 150.0, "it has vanished at the pole {pole}");
-                assert!(pair[0].overlap(&pair[1]) > 0.95 && pair[0].color_error(&pair[1]) < 0.01, "it jumps at the pole {pole}");
+                assert!(
+                    pair[0].overlap(&pair[1]) > 0.95 && pair[0].color_error(&pair[1]) < 0.01,
+                    "it jumps at the pole {pole}"
+                );
             }
         }
     });
@@ -139,7 +180,8 @@ fn nothing_jumps_when_the_camera_rolls_through_a_pole() {
 #[test]
 fn a_mirrored_instance_is_lit_like_the_original() {
     with_gpu(async |gpu| {
-        let mut sheet = Part { material: Material { double_sided: true, ..colored(0.6, 0.6, 0.6) }, ..Default::default() };
+        let mut sheet =
+            Part { material: Material { double_sided: true, ..colored(0.6, 0.6, 0.6) }, ..Default::default() };
         add_quad(&mut sheet, Vec3::Y * 1.5, Vec3::X, Vec3::Y * 0.5);
         let ball = sphere(Vec3::ZERO, 0.8, colored(0.6, 0.3, 0.3));
         let (birnam, asset) = scene_with(&gpu, model(vec![sheet, ball]), small(7, 32)).await;
@@ -148,10 +190,16 @@ fn a_mirrored_instance_is_lit_like_the_original() {
         for scale in [[1.0; 3], [-1.0, 1.0, 1.0]] {
             birnam.clear().unwrap();
             birnam.add(asset, Transforms { scales: Some(&scale), ..Transforms::at(&[0.0; 3]) }).unwrap();
-            seen.push(as_mesh_and_impostor(&birnam, Camera::look(dvec3(0.0, 2.0, 12.0), DVec3::Y * 0.6, 20.0), SIZE).await);
+            seen.push(
+                as_mesh_and_impostor(&birnam, Camera::look(dvec3(0.0, 2.0, 12.0), DVec3::Y * 0.6, 20.0), SIZE).await,
+            );
         }
         for (original, mirrored) in seen[0].iter().zip(&seen[1]) {
-            assert!(original.brightness() > 0.3 && original.color_error(mirrored) < 0.01, "{}", original.color_error(mirrored));
+            assert!(
+                original.brightness() > 0.3 && original.color_error(mirrored) < 0.01,
+                "{}",
+                original.color_error(mirrored)
+            );
         }
     });
 }

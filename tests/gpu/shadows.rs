@@ -30,7 +30,8 @@ async fn shade(birnam: &Birnam, camera: Camera) -> Vec<f32> {
 #[test]
 fn a_sphere_lit_from_the_side_has_a_smooth_terminator() {
     with_gpu(async |gpu| {
-        let (birnam, asset) = scene_with(&gpu, model(vec![sphere(Vec3::ZERO, 1.0, colored(0.3, 0.3, 0.3))]), small(9, 48)).await;
+        let (birnam, asset) =
+            scene_with(&gpu, model(vec![sphere(Vec3::ZERO, 1.0, colored(0.3, 0.3, 0.3))]), small(9, 48)).await;
         birnam.add(asset, Transforms::at(&[0.0; 3])).unwrap();
         let camera = Camera::look(dvec3(0.0, 0.0, 20.0), DVec3::ZERO, 6.0);
         relight(&birnam, |environment| environment.sun_direction = Some(Vec3::X));
@@ -50,20 +51,32 @@ fn a_sphere_lit_from_the_side_has_a_smooth_terminator() {
 fn a_shadow_stays_put_as_the_camera_orbits_with_its_caster_out_of_view() {
     with_gpu(async |gpu| {
         let grey = colored(0.3, 0.3, 0.3);
-        let ell = model(vec![cuboid(vec3(0.0, 20.0, 0.0), vec3(2.0, 0.3, 0.5), grey.clone()), cuboid(vec3(1.5, 20.0, 1.5), vec3(0.5, 0.3, 1.0), grey)]);
+        let ell = model(vec![
+            cuboid(vec3(0.0, 20.0, 0.0), vec3(2.0, 0.3, 0.5), grey.clone()),
+            cuboid(vec3(1.5, 20.0, 1.5), vec3(0.5, 0.3, 1.0), grey),
+        ]);
         let (birnam, asset) = scene_with(&gpu, ell, small(9, 48)).await;
         birnam.add(asset, Transforms::at(&[0.0; 3])).unwrap();
         birnam.set_terrain(Some(Terrain::flat(0.0).unwrap())).unwrap();
         light_with_shadows(&birnam, vec3(-1.0, 1.0, 0.0));
         // The shadow falls 20 m along x. These points are on its two arms, in its crook, and beside it.
-        let points = [(dvec3(19.0, 0.0, 0.0), true), (dvec3(21.5, 0.0, 1.8), true), (dvec3(19.5, 0.0, 1.8), false), (dvec3(20.0, 0.0, -1.5), false)];
+        let points = [
+            (dvec3(19.0, 0.0, 0.0), true),
+            (dvec3(21.5, 0.0, 1.8), true),
+            (dvec3(19.5, 0.0, 1.8), false),
+            (dvec3(20.0, 0.0, -1.5), false),
+        ];
         for angle in [0.3_f64, 2.2, 4.4] {
-            let camera = Camera::look(dvec3(20.0 + 9.0 * angle.cos(), 7.0, 9.0 * angle.sin()), dvec3(20.0, 0.0, 0.0), 35.0);
+            let camera =
+                Camera::look(dvec3(20.0 + 9.0 * angle.cos(), 7.0, 9.0 * angle.sin()), dvec3(20.0, 0.0, 0.0), 35.0);
             let (left, (view, projection)) = (shade(&birnam, camera).await, camera.matrices(SIZE));
             for (point, dark) in points {
                 let at = (projection * view).project_point3(point);
                 let share = left[((0.5 - 0.5 * at.y) * 48.0) as usize * 48 + ((0.5 + 0.5 * at.x) * 48.0) as usize];
-                assert!(if dark { share < 0.5 } else { share > 0.95 }, "{point} has {share} of its light from angle {angle}");
+                assert!(
+                    if dark { share < 0.5 } else { share > 0.95 },
+                    "{point} has {share} of its light from angle {angle}"
+                );
             }
         }
     });

@@ -81,7 +81,8 @@ pub async fn picture(birnam: &Birnam, camera: Camera, size: [u32; 2]) -> Picture
 
 /// The default view's next frame, as a canvas gets it, back in linear light.
 pub async fn frame(birnam: &Birnam, camera: Camera, size: [u32; 2]) -> Picture {
-    let (gpu, usage) = (birnam.gpu().unwrap(), TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC | TextureUsages::COPY_DST);
+    let (gpu, usage) =
+        (birnam.gpu().unwrap(), TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC | TextureUsages::COPY_DST);
     let canvas = gpu.texture(TextureSpec::new("canvas", size, wgpu::TextureFormat::Rgba8Unorm, usage)).unwrap();
     birnam.set_camera(View::DEFAULT, camera).unwrap();
     birnam.render(View::DEFAULT, Target { color: Some(&canvas), ..Default::default() }).unwrap();
