@@ -1,0 +1,35 @@
+// The benchmark's page, with a forest that a software adapter can draw. It checks what is measured, not how fast.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { launch, open, screenshot, serve } from './support/browser.js';
+
+const [origin, browser] = [await serve(), await launch()];
+const LIGHT = 'count=36&width=96&height=54&frames=1&bakes=1&views=3&tileSize=16';
+
+test('a visitor runs it, sees that every contender drew the forest, and copies the results', async (t) => {
+  const page = await open(t, browser, `${origin}/www/bench/?${LIGHT}`, {
+    viewport: { width: 960, height: 2300 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
+  await page.getByRole('button', { name: 'Run' }).click();
+  await page.getByRole('button', { name: 'Copy JSON' }).click();
+  await page.getByText('Copied.').waitFor();
+  await screenshot(page, 'bench');
+  const { errors, forest, scale, work } = JSON.parse(await page.evaluate(() => navigator.clipboard.readText()));
+  assert.deepEqual(errors, []);
+
+  const { tuned, three, tunedMeshes } = forest.timings;
+  assert.deepEqual(Object.keys(forest.timings), forest.pictureRows);
+  for (const [id, { overview }] of Object.entries(forest.timings)) {
+    const share = overview.coverage / tuned.overview.coverage;
+    assert.ok(share > 0.5 && share < 2, `${id} covers ${share} times what the tuned pipeline does`);
+  }
+  assert.ok(three.overview.info.impostors > 0 && three.overview.info.clusters === 0);
+  assert.ok(tuned.ground.drawn.meshes === 0 && tunedMeshes.ground.drawn.meshes > 0);
+  assert.ok(forest.speedUps.three.worstView > 0);
+  assert.ok(scale.count === 360 && scale.timings.overview.coverage > 0);
+  assert.ok(work.editSpread.bytes > 0 && work.bakesWhileDrawing.frames > 0 && work.scatter.medianMs > 0);
+  assert.ok(work.download.files['wasm/birnam_bg.wasm'] > 100_000);
+  assert.equal(await page.evaluate(() => [...document.images].filter((image) => image.naturalWidth > 0).length), 2);
+});

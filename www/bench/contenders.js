@@ -1,0 +1,33 @@
+// Who races whom, and how they are named and coloured in the results.
+
+/** @import { Settings } from 'birnam' */
+/** @typedef {{ id: string, label: string, color: string, settings?: Partial<Settings> }} Entry Without settings, three.js. */
+
+const [GREEN, GREY, ORANGE] = ['#2ea05a', '#8b949e', '#e0823d'];
+
+/** The first of a race is compared with each of the others. @type {{ title: string, meshesNear: boolean, entries: Entry[] }[]} */
+export const RACES = [
+  {
+    title: 'Impostors only',
+    meshesNear: false,
+    entries: [
+      { id: 'tuned', label: 'Birnam', color: GREEN, settings: {} },
+      { id: 'plain', label: 'Plain instanced draw', color: GREY, settings: { pipeline: 'plain', antialias: false } },
+      { id: 'three', label: 'three.js', color: ORANGE },
+    ],
+  },
+  {
+    title: 'Meshes near',
+    meshesNear: true,
+    entries: [
+      // three.js is timed without antialiasing too.
+      { id: 'tunedMeshes', label: 'Birnam', color: GREEN, settings: { representation: 'auto', antialias: false } },
+      { id: 'threeMeshes', label: 'three.js', color: ORANGE },
+    ],
+  },
+];
+
+/** In the order of the contact sheet's rows. */
+export const ENTRIES = RACES.flatMap(({ title, entries }) =>
+  entries.map((entry) => ({ ...entry, name: `${entry.label}, ${title.toLowerCase()}` })),
+);

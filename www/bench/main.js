@@ -1,0 +1,77 @@
+// The benchmark's page. A visitor presses Run. With `post=PREFIX` it starts by itself, and posts its results there.
+
+import { NUMBERS, readOptions } from './options.js';
+
+const address = new URLSearchParams(location.search);
+
+/**
+ * Files are posted after every section, so a run that is cut short still leaves some.
+ * @param {string} prefix
+ */
+async function runUnattended(prefix) {
+  if (new URL(prefix, location.href).origin !== location.origin) throw new Error('`post` must be on this site.');
+  let sending = Promise.resolve();
+  /** @type {(name: string, body: BodyInit) => Promise<void>} */
+  const post = (name, body) => {
+    const send = async () => void (await fetch(`${prefix.replace(/\/$/, '')}/${name}`, { method: 'POST', body }));
+    return (sending = sending.then(send).catch(console.error));
+  };
+  addEventListener('error', ({ message }) => post('log', `uncaught: ${message}`));
+  addEventListener('unhandledrejection', ({ reason }) => post('log', `uncaught: ${reason}`));
+  try {
+    // Imported here so that a file that is missing is reported too.
+    const [{ Run }, { chart }] = await Promise.all([import('./run.js'), import('./chart.js')]);
+    const run = new Run(readOptions(address), (line) => post('log', line));
+    const { results } = run;
+    await run.start(async () => {
+      await post('results.json', run.toJson());
+      if (run.pictures) await post('pictures.png', run.pictures);
+      if (results.forest) await post('chart.svg', chart(results, results.forest));
+    });
+    await post('done', results.errors.join('\n'));
+  } catch (error) {
+    await post('done', String(error));
+  }
+}
+
+function awaitVisitor() {
+  /** @param {string} id */
+  const find = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+  const form = /** @type {HTMLFormElement} */ (find('options'));
+  const inputs = [...form.querySelectorAll('input')];
+  for (const input of inputs) {
+    input.value = address.get(input.name) ?? String(NUMBERS[/** @type {keyof typeof NUMBERS} */ (input.name)]);
+  }
+  /** @type {(line: string, progress: number) => void} */
+  const show = (line, progress) => {
+    find('status').textContent = line;
+    find('progress').setAttribute('value', String(progress));
+  };
+
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    for (const { name, value } of inputs) address.set(name, value);
+    for (const id of ['run', 'copy']) find(id).toggleAttribute('disabled', true);
+    for (const id of ['errors', 'results']) find(id).replaceChildren();
+    try {
+      const [{ Run }, { element, report }] = await Promise.all([import('./run.js'), import('./report.js')]);
+      const run = new Run(readOptions(address), show);
+      await run.start(() => find('results').replaceChildren(...report(run)));
+      find('errors').append(...run.results.errors.map((error) => element('li', error)));
+      show(`Finished, on ${run.results.adapter?.name}.`, 1);
+      find('copy').toggleAttribute('disabled', false);
+      find('copy').onclick = () =>
+        navigator.clipboard.writeText(run.toJson()).then(
+          () => show('Copied.', 1),
+          (error) => show(`It could not be copied: ${error.message}`, 1),
+        );
+    } catch (error) {
+      show(error instanceof Error ? error.message : String(error), 0);
+    }
+    find('run').toggleAttribute('disabled', false);
+  };
+}
+
+const prefix = address.get('post');
+if (prefix === null) awaitVisitor();
+else await runUnattended(prefix);

@@ -1,0 +1,107 @@
+// three.js's own impostor pipeline, set up to be as fast as it can: a static bundle, the adapter's largest buffers,
+// no antialiasing, and an sRGB target that needs no output pass.
+
+import { MeshletDrawingPipeline } from 'three/addons/pipelines/MeshletDrawingPipeline.js';
+import { ImpostorAtlas } from 'three/addons/utils/ImpostorAtlas.js';
+import * as THREE from 'three/webgpu';
+import { peerModel } from './peer-model.js';
+import { readPicture } from './pictures.js';
+import { cameraAt, FOV_Y, halfWidth, SKY, TOWARDS_SUN } from './scene.js';
+
+/** @import { Group } from 'birnam' */
+/** @import { Contender } from './forest.js' */
+/** @import { Run } from './run.js' */
+
+/** A radius on screen that no tree reaches. */
+const ALWAYS_PIXELS = 1e6;
+
+async function largestDevice() {
+  const adapter = await navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
+  if (!adapter) throw new Error('There is no adapter.');
+  const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
+  return adapter.requestDevice({
+    requiredFeatures: /** @type {GPUFeatureName[]} */ ([...adapter.features]),
+    requiredLimits: { maxBufferSize, maxStorageBufferBindingSize },
+  });
+}
+
+/**
+ * @param {THREE.Mesh} tree
+ * @param {Group['transforms']} transforms
+ */
+function instancesOf(tree, { positions, rotations, scales }) {
+  const mesh = new THREE.InstancedMesh(tree.geometry, tree.material, positions.length / 3);
+  const { matrix, position, quaternion, scale } = new THREE.Object3D();
+  for (let index = 0; index < mesh.count; index++) {
+    position.fromArray(positions, 3 * index);
+    quaternion.fromArray(rotations, 4 * index);
+    mesh.setMatrixAt(index, matrix.compose(position, quaternion, scale.fromArray(scales, 3 * index)));
+  }
+  return mesh;
+}
+
+/**
+ * @param {Run} run
+ * @param {Group['transforms']} transforms
+ * @param {boolean} meshesNear
+ * @returns {Promise<Contender>}
+ */
+export async function createPeer(run, transforms, meshesNear) {
+  const { model, count, width, height, bake } = run.options;
+  const tree = await peerModel(model);
+  const device = await largestDevice();
+  run.watch('three.js', device);
+  const renderer = await new THREE.WebGPURenderer({ device, antialias: false }).init();
+  const dispose = () => Promise.resolve(renderer.dispose()).finally(() => device.destroy());
+  try {
+    const pipeline = (renderer.drawingPipeline = new MeshletDrawingPipeline());
+    const most = Math.floor(pipeline.maxInstances / tree.geometry.groups.length);
+    if (count > most) throw new Error(`Its pipeline holds at most ${most} of this model on this adapter.`);
+    // It would fall back to whole meshes without a word, and take minutes a frame.
+    if (!tree.material.every((material) => /** @type {any} */ (pipeline)._isSupportedMaterial(material))) {
+      throw new Error("Its pipeline does not support this model's materials.");
+    }
+    // Queued frames do not wait for the display's.
+    renderer.frameAutoUpdate = false;
+
+    const [forest, atlas] = [instancesOf(tree, transforms), new ImpostorAtlas(tree)];
+    if (!meshesNear) atlas.screenRadius = ALWAYS_PIXELS;
+    atlas.tileWidth = bake.tileSize ?? atlas.tileWidth;
+    pipeline.setImpostor(forest, atlas);
+
+    // These intensities look about like Birnam's.
+    const [sun, ambient] = [new THREE.DirectionalLight('white', 3), new THREE.AmbientLight('white', 1.4)];
+    sun.position.fromArray(TOWARDS_SUN);
+    const scene = new THREE.Scene().add(new THREE.BundleGroup().add(forest), sun, ambient);
+    scene.background = new THREE.Color(`rgb(${SKY})`);
+    // No view has a tree as far away as this far plane.
+    const camera = new THREE.PerspectiveCamera(FOV_Y, width / height, 0.5, 4 * halfWidth(count) + 100);
+    const target = new THREE.RenderTarget(width, height, { colorSpace: THREE.SRGBColorSpace });
+    renderer.setRenderTarget(target);
+    await renderer.compileAsync(scene, camera);
+
+    return {
+      device,
+      dispose,
+      draw(view, frame) {
+        const pose = cameraAt(view, frame);
+        camera.position.fromArray(pose.position);
+        camera.lookAt(...pose.target);
+        renderer.updateFrame();
+        renderer.render(scene, camera);
+      },
+      picture() {
+        const { texture } = /** @type {any} */ (renderer.backend).get(target.texture);
+        return readPicture(device, texture, { opaque: true });
+      },
+      info(covered) {
+        const drawn = pipeline.info.impostors + pipeline.info.clusters;
+        if (covered > 0 && drawn === 0) throw new Error('The trees were not drawn by its meshlet pipeline.');
+        return { revision: THREE.REVISION, ...pipeline.info };
+      },
+    };
+  } catch (error) {
+    await dispose();
+    throw error;
+  }
+}

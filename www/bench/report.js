@@ -1,0 +1,112 @@
+// The results, as elements of the page.
+
+import { chart } from './chart.js';
+import { ENTRIES } from './contenders.js';
+
+/** @import { Timings } from './forest.js' */
+/** @import { Run } from './run.js' */
+
+/**
+ * @param {string} tag
+ * @param {(Node | string)[]} children
+ */
+export function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+/** @param {string | number | undefined} value */
+function shown(value) {
+  if (typeof value === 'string') return value;
+  return Number.isFinite(value) ? Number(value).toLocaleString('en', { maximumSignificantDigits: 3 }) : '–';
+}
+
+/** @param {(string | number | undefined)[][]} rows The first is the heading. */
+function table(...rows) {
+  const cells = rows.map((row, index) => row.map((value) => element(index === 0 ? 'th' : 'td', shown(value))));
+  return element('table', ...cells.map((row) => element('tr', ...row)));
+}
+
+/**
+ * @param {Blob} blob
+ * @param {string} alt
+ */
+function image(blob, alt) {
+  const src = URL.createObjectURL(blob);
+  return Object.assign(new Image(), { src, alt });
+}
+
+/**
+ * @param {string} name
+ * @param {Timings} timings
+ */
+function timingRows(name, timings) {
+  const all = Object.values(timings);
+  const gpu = [
+    ['… GPU median', ...all.map((it) => it.gpuMedianMs)],
+    ['… GPU 95th percentile', ...all.map((it) => it.gpu95thMs)],
+  ];
+  return [
+    [name, ...all.map((it) => it.frameMs)],
+    ...(all[0].gpuMedianMs === undefined ? [] : gpu),
+    ['… CPU', ...all.map((it) => it.cpuMs)],
+    ['… trees cover, % of the frame', ...all.map((it) => 100 * it.coverage)],
+  ];
+}
+
+/** @param {Run} run */
+export function report({ results, pictures }) {
+  const { forest, scale, work } = results;
+  const parts = [];
+  if (forest) {
+    const { views, timings, speedUps } = forest;
+    const rivals = ENTRIES.filter(({ id }) => speedUps[id]);
+    parts.push(
+      element('h2', 'Forest'),
+      image(chart(results, forest), 'A chart of the table below'),
+      table(
+        ['Milliseconds a frame', ...views],
+        ...ENTRIES.flatMap(({ id, name }) => (timings[id] ? timingRows(name, timings[id]) : [])),
+      ),
+      element('h2', 'Speed-ups'),
+      table(
+        ['Times as fast as', ...views, 'worst against worst'],
+        ...rivals.map(({ id, name }) => [name, ...Object.values(speedUps[id].byView), speedUps[id].worstView]),
+      ),
+    );
+  }
+  if (pictures) {
+    const rows = `From the top: ${ENTRIES.map(({ name }) => name).join('; ')}.`;
+    parts.push(element('h2', 'Pictures'), element('p', rows), image(pictures, 'What each drew in each view'));
+  }
+  if (scale) {
+    parts.push(
+      element('h2', `${scale.count.toLocaleString('en')} trees`),
+      table(['Milliseconds a frame', ...Object.keys(scale.timings)], ...timingRows('Birnam', scale.timings)),
+      table(
+        ['Cost', ''],
+        ['GPU memory an instance, bytes', scale.gpuBytesPerInstance],
+        ['Scatter, ms', scale.scatterMs],
+        ['Longest task meanwhile, ms', scale.longestTaskMs],
+      ),
+    );
+  }
+  if (work) {
+    parts.push(
+      element('h2', 'Work'),
+      table(
+        ['Cost', ''],
+        ...Object.entries(work.bake ?? {}).map(([kind, bake]) => [`Bake, ${kind}, ms`, bake?.medianMs]),
+        ['Scatter and upload, ms', work.scatter?.medianMs],
+        [`Moving ${shown(work.editNeighbours?.instances)} neighbours, CPU ms`, work.editNeighbours?.cpuMs],
+        ['… bytes uploaded', work.editNeighbours?.bytes],
+        ['Moving as many all over the forest, CPU ms', work.editSpread?.cpuMs],
+        ['… bytes uploaded', work.editSpread?.bytes],
+        [`Longest task during ${results.options.bakes} bakes, ms`, work.bakesWhileDrawing?.longestTaskMs],
+        ['Download without the worker’s modules, gzipped bytes', work.download?.gzipBytes],
+      ),
+    );
+  }
+  return parts;
+}

@@ -1,0 +1,125 @@
+// One run of the benchmark. A part that fails is noted in `results.errors`, and the others still run.
+
+import { ENTRIES } from './contenders.js';
+import { forest } from './forest.js';
+import { SPECIES } from './scene.js';
+import { scale } from './scale.js';
+import { work } from './work.js';
+
+/** @import { Options } from './options.js' */
+
+/**
+ * @typedef {object} Results Times are in milliseconds.
+ * @property {string} date
+ * @property {string} browser
+ * @property {string} model
+ * @property {Options} options
+ * @property {string[]} errors
+ * @property {{ name: string, software: boolean }} [adapter]
+ * @property {Awaited<ReturnType<typeof forest>>} [forest]
+ * @property {Awaited<ReturnType<typeof scale>>} [scale]
+ * @property {Awaited<ReturnType<typeof work>>} [work]
+ */
+
+/** Each section, and how many times it calls `step`. */
+const SECTIONS = {
+  forest: { measure: forest, steps: 2 * 4 * ENTRIES.length },
+  scale: { measure: scale, steps: 5 },
+  work: { measure: work, steps: 6 },
+};
+/** A broken pipeline reports an error every frame. */
+const MOST_ERRORS = 20;
+
+export class Run {
+  /** The contact sheet. @type {Blob | undefined} */
+  pictures;
+  #log;
+  #sections;
+  #steps = 0;
+
+  /**
+   * @param {Options} options
+   * @param {(line: string, progress: number) => void} log
+   */
+  constructor(options, log) {
+    this.options = options;
+    this.#log = log;
+    this.#sections = Object.entries(SECTIONS).filter(([name]) => options.sections.includes(name));
+    /** @type {Results} */
+    this.results = {
+      date: new Date().toISOString(),
+      browser: navigator.userAgent,
+      model: options.model?.split('/').at(-1) ?? `grown ${SPECIES}`,
+      options,
+      errors: [],
+    };
+  }
+
+  /** @param {() => unknown} afterSection */
+  async start(afterSection) {
+    const adapter = await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' });
+    if (!adapter) throw new Error('This browser has no WebGPU, or no GPU for it.');
+    const { vendor, architecture, description, isFallbackAdapter } = adapter.info;
+    this.results.adapter = { name: description || `${vendor} ${architecture}`, software: isFallbackAdapter };
+    this.#say(`adapter: ${this.results.adapter.name}${isFallbackAdapter ? ', which is software and not a GPU' : ''}`);
+    for (const [name, { measure }] of this.#sections) {
+      this.#say(`section ${name}`);
+      Object.assign(this.results, { [name]: await this.attempt(name, async () => measure(this)) });
+      await this.attempt('reporting', async () => afterSection());
+    }
+  }
+
+  /** @param {string} line */
+  step(line) {
+    this.#steps++;
+    this.#say(line);
+  }
+
+  /**
+   * @template T
+   * @param {string} name
+   * @param {() => Promise<T>} part
+   */
+  async attempt(name, part) {
+    try {
+      return await part();
+    } catch (error) {
+      console.error(error);
+      this.#fail(`${name}: ${error instanceof Error ? error.message : error}`);
+      return undefined;
+    }
+  }
+
+  /**
+   * Notes a device's errors, since a frame that it rejects takes no time.
+   * @param {string} name
+   * @param {GPUDevice} device
+   */
+  watch(name, device) {
+    device.addEventListener('uncapturederror', ({ error }) => this.#fail(`${name}: ${error.message.slice(0, 500)}`));
+    device.lost.then(
+      ({ reason, message }) => reason !== 'destroyed' && this.#fail(`${name} lost its device: ${message}`),
+    );
+  }
+
+  toJson() {
+    return JSON.stringify(
+      this.results,
+      (_, value) => (typeof value === 'number' ? Number(value.toFixed(4)) : value),
+      2,
+    );
+  }
+
+  /** @param {string} message */
+  #fail(message) {
+    const { errors } = this.results;
+    if (errors.includes(message) || errors.length >= MOST_ERRORS) return;
+    errors.push(message);
+    this.#say(`ERROR ${message}`);
+  }
+
+  /** @param {string} line */
+  #say(line) {
+    this.#log(line, this.#steps / this.#sections.reduce((sum, [, { steps }]) => sum + steps, 0));
+  }
+}

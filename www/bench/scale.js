@@ -1,0 +1,60 @@
+// The tuned pipeline, with ten times the trees.
+
+import { viewpoints } from './scene.js';
+import { Stage, summarize } from './stage.js';
+import { longestTaskMs, timeQueued, untilDone } from './timing.js';
+
+/** @import { Timings } from './forest.js' */
+/** @import { Run } from './run.js' */
+
+const FACTOR = 10;
+
+/** @param {Timings | undefined} timings */
+const worstGpuMs = (timings) => timings && Math.max(...Object.values(timings).map((it) => it.gpuMedianMs ?? NaN));
+
+/** @param {Run} run */
+export function scale(run) {
+  return Stage.lend(run, async (stage) => {
+    const count = FACTOR * run.options.count;
+    const views = viewpoints(count);
+    const asset = await stage.bake();
+    // One tree's frame allocates all that does not depend on the count.
+    await stage.plant(asset, 1);
+    stage.draw(views[0], 0);
+    const fixedBytes = (await stage.birnam.stats()).gpuBytes;
+    stage.birnam.clear();
+
+    let longest = 0;
+    const scatterMs = await untilDone(stage.device, async () => {
+      longest = await longestTaskMs(async () => {
+        await stage.plant(asset, count);
+        stage.draw(views[0], 0);
+      });
+    });
+    run.step(`scattered ${count} in ${scatterMs.toFixed(0)} ms`);
+
+    /** @type {Timings} */
+    const timings = {};
+    for (const view of views) {
+      const queued = await timeQueued(stage, view, run.options.frames);
+      const sampled = summarize(await stage.sample(view));
+      timings[view.name] = {
+        ...queued,
+        runsMs: [queued.frameMs],
+        ...sampled,
+        coverage: (await stage.picture()).coverage,
+      };
+      run.step(`${view.name}, ${count} trees: ${queued.frameMs.toFixed(2)} ms a frame`);
+    }
+    const { gpuBytes } = await stage.birnam.stats();
+    return {
+      count,
+      scatterMs,
+      longestTaskMs: longest,
+      gpuBytes,
+      gpuBytesPerInstance: (gpuBytes - fixedBytes) / count,
+      worstGpuOverForest: Number(worstGpuMs(timings)) / Number(worstGpuMs(run.results.forest?.timings.tuned)),
+      timings,
+    };
+  });
+}

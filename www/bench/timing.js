@@ -1,0 +1,88 @@
+// Clocks. A browser rounds its own to 0.1 ms or more, so short times are means over many repeats.
+
+/** @import { Viewpoint } from './scene.js' */
+
+/**
+ * @typedef {object} Drawer
+ * @property {GPUDevice} device
+ * @property {(view: Viewpoint, frame: number) => void} draw Submits one frame.
+ */
+
+/** three.js sizes its buffers by counts that it reads back, which takes it several frames. */
+const WARM_UP_FRAMES = 10;
+
+/** @param {number[]} values */
+export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+/**
+ * @template T
+ * @param {T[]} sorted
+ * @param {number} percent
+ */
+export const percentile = (sorted, percent) => sorted[Math.floor((sorted.length * percent) / 100)];
+
+/** @param {number[]} values */
+export const median = (values) =>
+  percentile(
+    values.toSorted((a, b) => a - b),
+    50,
+  );
+
+/** @param {number} milliseconds */
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/**
+ * Milliseconds from the call until the GPU has finished too.
+ * @param {GPUDevice} device
+ * @param {() => unknown} work
+ */
+export async function untilDone(device, work) {
+  const start = performance.now();
+  await work();
+  await device.queue.onSubmittedWorkDone();
+  return performance.now() - start;
+}
+
+/**
+ * Warms up, then queues frames and waits once. The times are for one frame.
+ * @param {Drawer} drawer
+ * @param {Viewpoint} view
+ * @param {number} frames
+ */
+export async function timeQueued(drawer, view, frames) {
+  for (let frame = -Math.min(WARM_UP_FRAMES, 2 * frames); frame < 0; frame++) {
+    await untilDone(drawer.device, () => drawer.draw(view, frame));
+    await sleep(4);
+  }
+  let cpuMs = 0;
+  const totalMs = await untilDone(drawer.device, () => {
+    const start = performance.now();
+    for (let frame = 0; frame < frames; frame++) drawer.draw(view, frame);
+    cpuMs = performance.now() - start;
+  });
+  return { frameMs: totalMs / frames, cpuMs: cpuMs / frames };
+}
+
+/**
+ * The longest that a message waited for the main thread during some work: an upper bound on its longest task.
+ * The Long Tasks API would report nothing under 50 ms.
+ * @param {() => Promise<unknown>} work
+ */
+export async function longestTaskMs(work) {
+  const { port1, port2 } = new MessageChannel();
+  let [last, longest] = [performance.now(), 0];
+  const beat = () => {
+    const now = performance.now();
+    [last, longest] = [now, Math.max(longest, now - last)];
+    port2.postMessage(null);
+  };
+  port1.onmessage = beat;
+  beat();
+  try {
+    await work();
+    beat();
+  } finally {
+    port1.close();
+  }
+  return longest;
+}
