@@ -49,12 +49,11 @@ export class Asset {
   /**
    * The tiles that show it to an eye in this direction from it, in the model's own space. Heaviest first.
    * @param {Vec3} direction
-   * @returns {Promise<{ tile: number, weight: number }[]>}
+   * @returns {{ tile: number, weight: number }[]}
    */
-  async activeTiles(direction) {
+  activeTiles(direction) {
     const core = this.#core;
-    const choose = () => core.engine.activeTiles(core.numberOf('asset', this), numbers('direction', direction));
-    return JSON.parse(await core.run({}, choose));
+    return JSON.parse(core.engine.activeTiles(core.numberOf('asset', this), numbers('direction', direction)));
   }
 
   /** Frees it. While it has instances, this is an `in-use` error. */

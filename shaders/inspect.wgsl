@@ -1,12 +1,10 @@
-// Shows an asset's atlas, and its choice of tiles, through the very functions that draw it.
+// Shows an asset's atlas through the very functions that draw it, so however it is stored.
 
 import package::shared::assets::assets;
 import package::shared::atlas::{TileRay, hit_depth, hit_surface, tile_albedo, tile_hit};
 import package::shared::surface::srgb_from_linear;
-import package::techniques::technique::technique_views;
 
 struct Inspection {
-    toward_eye: vec3f,
     asset: u32,
     level: u32,
     // In the order of Rust's `Channel`.
@@ -45,14 +43,4 @@ fn copy_tiles(@builtin(global_invocation_id) id: vec3u) {
         srgb_from_linear(surface.emission / assets[asset].emission_scale),
     );
     inspected[id.y * inspection.columns * size + id.x] = pack4x8unorm(vec4(channels[inspection.channel], albedo.a));
-}
-
-// Writes each tile, and then the bits of its weight.
-@compute @workgroup_size(1)
-fn choose_tiles() {
-    let views = technique_views(inspection.asset, inspection.toward_eye, false);
-    for (var view = 0; view < 3; view++) {
-        inspected[2 * view] = views.tiles[view];
-        inspected[2 * view + 1] = bitcast<u32>(views.weights[view]);
-    }
 }

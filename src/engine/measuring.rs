@@ -5,12 +5,18 @@ use crate::{
     Error, Result, Task,
     measure::{Budget, MeasureOptions, Measurement, candidates},
     model::Model,
-    render::{ActiveTile, AtlasOptions, AtlasPicture, Scene},
+    render::{AtlasOptions, AtlasPicture},
     techniques::BakeOptions,
-    world::AssetIndex,
 };
 use glam::Vec3;
+use serde::Serialize;
 use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct ActiveTile {
+    pub tile: u32,
+    pub weight: f32,
+}
 
 /// An asset that no caller has seen yet, and that is freed however its task ends.
 struct Trial<'a> {
@@ -28,15 +34,6 @@ impl Drop for Trial<'_> {
     fn drop(&mut self) {
         // It has no instances, which is the only cause of failure.
         self.birnam.dispose_asset(self.asset).unwrap_or_default();
-    }
-}
-
-impl State {
-    fn synced(&mut self, asset: Asset) -> Result<(&Scene, AssetIndex)> {
-        let index = self.assets.index(asset)?;
-        let scene = self.scene.as_mut().ok_or_else(device_lost)?;
-        scene.sync(&mut self.world.instances, self.world.settings)?;
-        Ok((scene, index))
     }
 }
 
@@ -74,7 +71,7 @@ impl Birnam {
             }
         }
         let (winner, measurement) = best.expect("`within` fails rather than find none");
-        if measurement.pass_pixels > 0.0 {
+        if measurement.pass_pixels > 0.0 && !options.recipe()?.fitted(model)?.keeps_card {
             self.set_switch_pixels(winner.asset, measurement.pass_pixels as f32)?;
         }
         Ok((winner.keep(), measurement))
@@ -86,21 +83,27 @@ impl Birnam {
         asset: Asset,
         options: &AtlasOptions,
     ) -> Result<impl Future<Output = Result<AtlasPicture>> + use<>> {
-        let mut state = self.state()?;
-        let (scene, index) = state.synced(asset)?;
+        let State { assets, scene, world, .. } = &mut *self.state()?;
+        let (index, scene) = (assets.index(asset)?, scene.as_mut().ok_or_else(device_lost)?);
+        scene.sync(&mut world.instances, world.settings)?;
         scene.read_atlas(index, scene.asset(index).ok_or_else(device_lost)?.impostor.layout(), options)
     }
 
     /// The tiles that show an asset to an eye in this direction from it, in the model's own space. Heaviest first.
-    pub fn active_tiles(
-        &self,
-        asset: Asset,
-        direction: Vec3,
-    ) -> Result<impl Future<Output = Result<Vec<ActiveTile>>> + use<>> {
+    pub fn active_tiles(&self, asset: Asset, direction: Vec3) -> Result<Vec<ActiveTile>> {
         let unit =
             direction.try_normalize().ok_or_else(|| Error::argument("direction", "must be finite and not zero"))?;
         let mut state = self.state()?;
-        let (scene, index) = state.synced(asset)?;
-        scene.active_tiles(index, unit)
+        let index = state.assets.index(asset)?;
+        let views = state.scene()?.asset(index).ok_or_else(device_lost)?.impostor.reading.views(unit);
+        let mut active: Vec<ActiveTile> = Vec::new();
+        for (tile, weight) in views.tiles.into_iter().zip(views.weights).filter(|&(_, weight)| weight > 0.0) {
+            match active.iter_mut().find(|known| known.tile == tile) {
+                Some(known) => known.weight += weight,
+                None => active.push(ActiveTile { tile, weight }),
+            }
+        }
+        active.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight));
+        Ok(active)
     }
 }

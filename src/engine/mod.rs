@@ -12,6 +12,7 @@ mod views;
 mod weather;
 
 pub use assets::{Asset, AssetInfo, Origin};
+pub use measuring::ActiveTile;
 pub use views::{Pick, Stats, View};
 
 use crate::{

@@ -11,8 +11,6 @@ use crate::{
 };
 use serde::Deserialize;
 
-/// Each technique that is tried when none is given, with the fewest views of each of its candidates.
-const SHORTLIST: &[(Technique, &[u32])] = &[(Technique::HemiOctahedral, &[6, 11, 18])];
 /// Enough to rank them, at a quarter of the cost of a whole measurement.
 const TRIAL_DIRECTIONS: u32 = 8;
 /// Under this size, every atlas shows only its coarsest levels.
@@ -55,33 +53,41 @@ fn priced(options: BakeOptions, encoding: Encoding) -> Result<Candidate> {
     Ok(Candidate { options, layout, bytes: Placement::bytes_for(recipe.reading.technique, layout, encoding) })
 }
 
+/// The fewest views of each of a technique's candidates.
+fn spread(technique: Technique) -> Vec<Option<u32>> {
+    let views = match technique {
+        Technique::HemiOctahedral => [6, 11, 18],
+        Technique::Octahedral | Technique::AzimuthElevation => [8, 15, 24],
+        Technique::Ring => [12, 24, 48],
+        _ => return vec![None],
+    };
+    views.map(Some).into()
+}
+
 /// At least one, and none over the budget. Each has whatever `given` has.
 pub fn within(budget: &Budget, given: &BakeOptions, encoding: Encoding) -> Result<Vec<Candidate>> {
     let price = |options| priced(options, encoding);
-    let smallest = price(BakeOptions { tile_size: given.tile_size.or(Some(TILE_SIZES[0])), ..*given })?;
+    let views = given.views.or(spread(given.technique.unwrap_or_default())[0]);
+    let smallest = price(BakeOptions { views, tile_size: given.tile_size.or(Some(TILE_SIZES[0])), ..*given })?;
     let fitting = |options| price(options).ok().filter(|candidate| candidate.bytes <= budget.max_bytes);
     let fill = |technique, views: Option<u32>| {
         let sized = |size| BakeOptions { technique, views, tile_size: given.tile_size.or(Some(size)), ..*given };
         let largest = TILE_SIZES.into_iter().rev().find_map(|size| fitting(sized(size)))?;
         // Tile sizes go in large steps, so what is left over buys more views.
         let more = views.filter(|_| given.views.is_none()).into_iter().flat_map(|views| views + 1..2 * views);
-        let fuller = more.filter_map(|views| fitting(BakeOptions { views: Some(views), ..largest.options.clone() }));
-        Some(fuller.last().unwrap_or(largest))
+        let fuller = more.filter_map(|views| fitting(BakeOptions { views: Some(views), ..largest.options }));
+        Some({ fuller }.next_back().unwrap_or(largest))
     };
 
+    // The rest either lose to these on nearly any model, or like true impostors cost far more to draw.
+    let below = budget.trial.as_ref().is_some_and(|trial| trial.below);
+    let usual = vec![if below { Technique::Octahedral } else { Technique::HemiOctahedral }, Technique::SixView];
     let mut found: Vec<Candidate> = Vec::new();
-    let listed = SHORTLIST.iter().filter(|(technique, _)| given.technique.is_none_or(|given| given == *technique));
-    let tries = listed.flat_map(|&(technique, views)| views.iter().map(move |&views| (technique, views)));
-    for candidate in tries.filter_map(|(technique, views)| fill(Some(technique), given.views.or(Some(views)))) {
-        let same = |other: &Candidate| {
-            (other.layout, other.options.technique) == (candidate.layout, candidate.options.technique)
-        };
-        if !found.iter().any(same) {
-            found.push(candidate);
-        }
-    }
-    if found.is_empty() {
-        found.extend(fill(given.technique, given.views));
+    for technique in given.technique.map_or(usual, |technique| vec![technique]) {
+        let mut own: Vec<_> =
+            spread(technique).into_iter().filter_map(|views| fill(Some(technique), given.views.or(views))).collect();
+        own.dedup();
+        found.extend(own);
     }
     let rule =
         || Error::argument("maxBytes", format_args!("is too small for these options. {} would do", smallest.bytes));

@@ -9,7 +9,7 @@ use crate::{
         Bindings, Buffer, Gpu, Texture, TextureSpec,
         shaders::{Tally, gauge::PROGRAM},
     },
-    render::{Renderer, Representation, Target},
+    render::{Renderer, Representation, Settings, Target},
     world::Camera,
 };
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
@@ -26,9 +26,10 @@ pub(super) struct Gauge {
 }
 
 fn draw(stage: &mut Stage, representation: Representation, camera: &Camera, color: &Texture) -> Result<()> {
-    let chosen = std::mem::replace(&mut stage.settings.representation, representation);
+    let chosen = stage.settings;
+    stage.settings = Settings { representation, temporal: false, ..chosen };
     let drawn = stage.render(camera, Target { color: Some(color), ..Default::default() });
-    stage.settings.representation = chosen;
+    stage.settings = chosen;
     drawn
 }
 

@@ -1,4 +1,4 @@
-//! Reads an asset's atlas back as a contact sheet, and tells which of its tiles show it from a direction.
+//! Reads an asset's atlas back as a contact sheet.
 
 use super::Scene;
 use crate::{
@@ -11,14 +11,11 @@ use crate::{
     model::Image,
     world::AssetIndex,
 };
-use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use wgpu::BufferUsages;
 
 /// As many as a default storage binding holds.
 const MOST_TEXELS: u64 = 32 << 20;
-/// The most tiles that any technique blends.
-const MOST_ACTIVE: u32 = 4;
 
 /// What an [`AtlasPicture`] shows. Albedo and emission are sRGB, and the rest are stored as they are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,36 +57,7 @@ pub struct AtlasPicture {
     pub levels: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct ActiveTile {
-    pub tile: u32,
-    pub weight: f32,
-}
-
 impl Scene {
-    /// Runs an entry point now. The future only reads back the words that it wrote.
-    fn inspect(
-        &self,
-        entry: &'static str,
-        inspection: Inspection,
-        [across, down]: [u32; 2],
-        words: u32,
-    ) -> Result<impl Future<Output = Result<Vec<u8>>> + use<>> {
-        let gpu = &self.gpu;
-        let uniform = gpu.buffer_of("inspection", &[inspection], BufferUsages::UNIFORM)?;
-        let output = gpu.array::<u32>("atlas being read", words, BufferUsages::STORAGE | BufferUsages::COPY_SRC)?;
-        let mut bindings = Bindings::new(gpu);
-        self.bind(&mut bindings);
-        bindings.set("inspection", &uniform).set("inspected", &output);
-        let mut encoder = gpu.encoder();
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        bindings.compute(&mut pass, &PROGRAM, entry).dispatch_workgroups(across, down, 1);
-        drop(pass);
-        gpu.submit(encoder);
-        Ok(gpu
-            .read_with(output.size(), &|encoder, staging| encoder.copy_buffer_to_buffer(&output, 0, staging, 0, None)))
-    }
-
     /// The scene must be in sync, and `layout` the asset's own.
     pub fn read_atlas(
         &self,
@@ -111,27 +79,28 @@ impl Scene {
             let message = format!("A {width}×{height} picture is too large to read. Raise `level`.");
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }
-        let (asset, channel) = (asset.into(), options.channel as u32);
-        let inspection = Inspection { asset, level, channel, columns, tile_count, ..Default::default() };
-        let read = self.inspect("copy_tiles", inspection, [width.div_ceil(8), height.div_ceil(8)], width * height)?;
+        let (gpu, asset, channel) = (&self.gpu, asset.into(), options.channel as u32);
+        let inspection = Inspection { asset, level, channel, columns, tile_count };
+        let uniform = gpu.buffer_of("atlas being read", &[inspection], BufferUsages::UNIFORM)?;
+        let texels =
+            gpu.array::<u32>("atlas being read", width * height, BufferUsages::STORAGE | BufferUsages::COPY_SRC)?;
+        let mut bindings = Bindings::new(gpu);
+        self.bind(&mut bindings);
+        bindings.set("inspection", &uniform).set("inspected", &texels);
+        let mut encoder = gpu.encoder();
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        bindings.compute(&mut pass, &PROGRAM, "copy_tiles").dispatch_workgroups(
+            width.div_ceil(8),
+            height.div_ceil(8),
+            1,
+        );
+        drop(pass);
+        gpu.submit(encoder);
+        let read = gpu
+            .read_with(texels.size(), &|encoder, staging| encoder.copy_buffer_to_buffer(&texels, 0, staging, 0, None));
         let levels = layout.last_level() + 1;
         Ok(
             async move { Ok(AtlasPicture { image: Image { width, height, rgba: read.await? }, columns, level, levels }) },
         )
-    }
-
-    /// Heaviest first. The scene must be in sync, and the direction of unit length.
-    pub fn active_tiles(
-        &self,
-        asset: AssetIndex,
-        toward_eye: Vec3,
-    ) -> Result<impl Future<Output = Result<Vec<ActiveTile>>> + use<>> {
-        let inspection = Inspection { asset: asset.into(), toward_eye: toward_eye.into(), ..Default::default() };
-        let read = self.inspect("choose_tiles", inspection, [1, 1], 2 * MOST_ACTIVE)?;
-        Ok(async move {
-            let pairs: Vec<[u32; 2]> = bytemuck::pod_collect_to_vec(&read.await?);
-            let tiles = pairs.into_iter().map(|[tile, bits]| ActiveTile { tile, weight: f32::from_bits(bits) });
-            Ok(tiles.filter(|active| active.weight > 0.0).collect())
-        })
     }
 }

@@ -25,7 +25,7 @@ mod textures;
 mod uniform;
 
 pub use frame::{Drawn, Renderer};
-pub use inspect::{ActiveTile, AtlasOptions, AtlasPicture, Channel};
+pub use inspect::{AtlasOptions, AtlasPicture, Channel};
 pub use present::Layer;
 pub use scene::{Scene, SceneAsset, Shot};
 pub use settings::{Output, Pipeline, Representation, Settings, Shading};

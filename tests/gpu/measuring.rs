@@ -161,7 +161,7 @@ fn an_atlas_reads_back_by_channel_and_level_with_its_active_tiles() {
         assert_eq!((last.level, last.image.width), (2, 12));
 
         let direction = vec3(0.3, 0.8, -0.5);
-        let active = birnam.active_tiles(asset, direction).unwrap().await.unwrap();
+        let active = birnam.active_tiles(asset, direction).unwrap();
         let twin = HemiOctahedral { side: 3 }.views(direction.normalize());
         assert_eq!(active.len(), 3);
         for (tile, weight) in twin.tiles.into_iter().zip(twin.weights).filter(|(_, weight)| *weight > 0.0) {

@@ -33,11 +33,10 @@ impl Engine {
         }))
     }
 
-    #[wasm_bindgen(js_name = activeTiles, unchecked_return_type = "Promise<string>")]
-    pub fn active_tiles(&self, asset: u32, direction: &[f32]) -> Result<Promise> {
+    #[wasm_bindgen(js_name = activeTiles)]
+    pub fn active_tiles(&self, asset: u32, direction: &[f32]) -> Result<String> {
         let direction: [f32; 3] =
             direction.try_into().map_err(|_| Error::argument("direction", "must hold 3 numbers"))?;
-        let tiles = self.0.active_tiles(Asset(asset), direction.into())?;
-        Ok(promise(async { Ok(json::write(&tiles.await?)) }))
+        Ok(json::write(&self.0.active_tiles(Asset(asset), direction.into())?))
     }
 }

@@ -1,0 +1,156 @@
+// One model, and the impostors that are baked from it and measured. Work that is no longer wanted is cancelled.
+
+import { bakeOptions } from './recipe.js';
+import { SLOTS } from './state.js';
+
+/** @import { Asset, Birnam, MeasureOptions, Measurement, Model } from 'birnam' */
+/** @import { Slot, State } from './state.js' */
+
+/**
+ * @typedef {object} Entry
+ * @property {Asset} [asset] The latest that was baked. It stays until the next is ready.
+ * @property {Measurement} [measurement]
+ * @property {string} [fault]
+ * @property {{ verb: string, done: number }} [work]
+ * @property {string} baked The recipe of `asset`.
+ * @property {string} wanted The recipe and the way of measuring that the last job was for.
+ * @property {AbortController} abort
+ */
+
+/** The model is scaled to this radius in metres, so that no camera's near plane clips a tiny one. */
+export const RADIUS = 8;
+
+export class Study {
+  #birnam;
+  #onChange;
+  /** The asset that the scene's one instance now is. */
+  #shown;
+  #jobs = new Set();
+  /** @type {Record<Slot, Entry>} */
+  entries = { a: blank(), b: blank(), c: blank() };
+
+  /**
+   * Takes over the scene and the model.
+   * @param {Birnam} birnam
+   * @param {{ name: string, model: Model, carrier: Asset }} parts `carrier` is any bake of the model, for its mesh.
+   * @param {(what: 'progress' | 'result') => void} onChange
+   */
+  constructor(birnam, { name, model, carrier }, onChange) {
+    this.#birnam = birnam;
+    this.#onChange = onChange;
+    this.#shown = this.carrier = carrier;
+    this.name = name;
+    this.model = model;
+    const { min, max } = model.bounds;
+    const scale = (2 * RADIUS) / Math.hypot(...max.map((high, axis) => high - min[axis]));
+    const positions = max.map((high, axis) => (-scale * (high + min[axis])) / 2);
+    birnam.add(carrier, { positions, scales: [scale, scale, scale] });
+  }
+
+  get busy() {
+    return this.#jobs.size > 0;
+  }
+
+  /**
+   * Makes the scene show an impostor, or the mesh.
+   * @param {Asset} [asset]
+   */
+  show(asset) {
+    this.#birnam.configure({ representation: asset ? 'impostor' : 'mesh' });
+    this.#become(asset ?? this.carrier);
+  }
+
+  /** @param {Asset} asset */
+  #become(asset) {
+    if (asset !== this.#shown) this.#birnam.replaceAsset(this.#shown, asset);
+    this.#shown = asset;
+  }
+
+  /**
+   * Starts whatever the state asks for that is not yet done or under way.
+   * @param {State} state
+   */
+  update({ directions, below, sizes, ...state }) {
+    const method = { directions, below, sizes: sizes ? sizes.split(',').map(Number) : undefined };
+    for (const slot of SLOTS) {
+      const [entry, wanted] = [this.entries[slot], JSON.stringify([state[slot], method])];
+      if (entry.wanted === wanted) continue;
+      entry.abort.abort();
+      Object.assign(entry, { wanted, abort: new AbortController(), measurement: undefined, fault: undefined });
+      const job = this.#work(entry, state[slot], method).finally(() => {
+        this.#jobs.delete(job);
+        this.#onChange('result');
+      });
+      this.#jobs.add(job);
+    }
+  }
+
+  /** Has the next `update` try again whatever failed. */
+  forgive() {
+    for (const entry of Object.values(this.entries)) if (entry.fault) entry.wanted = '';
+  }
+
+  /**
+   * @param {Entry} entry
+   * @param {string} recipe
+   * @param {MeasureOptions} method
+   */
+  async #work(entry, recipe, method) {
+    const { signal } = entry.abort;
+    /** @param {string} verb */
+    const task = (verb) => {
+      /** @param {number} done */
+      const onProgress = (done) => {
+        entry.work = { verb, done };
+        this.#onChange('progress');
+      };
+      onProgress(0);
+      return { signal, onProgress };
+    };
+    try {
+      if (entry.baked !== recipe) {
+        const asset = recipe
+          ? await this.#birnam.bake(this.model, { ...bakeOptions(recipe), ...task('Baking') })
+          : undefined;
+        this.#replace(entry, asset, recipe);
+        this.#onChange('result');
+      }
+      if (entry.asset && method.directions) {
+        const measurement = await this.#birnam.measure(entry.asset, { ...method, ...task('Measuring') });
+        if (!signal.aborted) entry.measurement = measurement;
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      entry.fault = error instanceof Error ? error.message : String(error);
+      if (entry.baked !== recipe) this.#replace(entry, undefined, '');
+    }
+    if (!signal.aborted) entry.work = undefined;
+  }
+
+  /**
+   * @param {Entry} entry
+   * @param {Asset | undefined} asset
+   * @param {string} recipe
+   */
+  #replace(entry, asset, recipe) {
+    this.#become(this.carrier);
+    entry.asset?.dispose();
+    Object.assign(entry, { asset, baked: recipe });
+  }
+
+  dispose() {
+    this.#onChange = () => {};
+    this.#birnam.clear();
+    for (const { abort, asset } of Object.values(this.entries)) {
+      abort.abort();
+      asset?.dispose();
+    }
+    this.carrier.dispose();
+    this.model.dispose();
+  }
+}
+
+/** @returns {Entry} */
+function blank() {
+  return { baked: '', wanted: '', abort: new AbortController() };
+}
