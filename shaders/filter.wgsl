@@ -132,6 +132,24 @@ fn dilated(tile: u32, own_level: u32, texel: vec2u) -> mat4x4f {
     return sum;
 }
 
+// The atlas is filtered without regard to coverage, so a faint texel would tint its solid neighbours out of
+// all proportion. It takes on as much of theirs as they have more coverage, by the weights with which
+// two bilinear reads overlap. Every colour's total is then what it was, and even coverage stays sharp.
+fn balanced(tile: u32, level: u32, texel: vec2u, own: mat4x4f) -> mat4x4f {
+    let last = vec2(i32(batch.tile_size >> level) - 1);
+    var sum = mat4x4f();
+    for (var i = 0; i < 9; i++) {
+        let offset = vec2(i % 3, i / 3) - 1;
+        let other = load_weighted(pyramid_index(tile, level, vec2u(clamp(vec2i(texel) + offset, vec2(0), last))));
+        let overlap = select(vec2(1.0), vec2(4.0), offset == vec2(0));
+        let excess = max(other[0].w - own[0].w, 0.0) / max(other[0].w, 1e-20);
+        sum += (own * min(other[0].w / own[0].w, 1.0) + other * excess) * (overlap.x * overlap.y);
+    }
+    // Its depth stays its own.
+    sum[1].w = own[1].w * sum[0].w / own[0].w;
+    return sum;
+}
+
 // One thread for each texel of a tile's pyramid, and one row of workgroups a tile.
 @compute @workgroup_size(64)
 fn encode_texels(@builtin(global_invocation_id) id: vec3u) {
@@ -150,6 +168,7 @@ fn encode_texels(@builtin(global_invocation_id) id: vec3u) {
     if coverage == 0.0 {
         sum = dilated(id.y, level, texel);
     } else {
+        sum = balanced(id.y, level, texel, sum);
         // Dithered, so that coverage too faint for eight bits is still right on average.
         coverage += (unit_from_bits(hash(id.x + tile * 0x100000u)) - 0.5) * (0.99 / 255.0);
         if level == batch.last_level {

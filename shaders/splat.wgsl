@@ -5,7 +5,7 @@
 // slope say that the lower parts are hidden.
 
 import package::shared::assets::{assets, tiles};
-import package::shared::atlas::{Hit, hit_depth, tile_albedo, tile_hit, tile_normal_depth, tile_ray};
+import package::shared::atlas::{Hit, hit_depth, tile_albedo, tile_hit, tile_normal_depth, tile_ray, view_ray};
 import package::shared::card::{Card, card_asset, card_level, card_surface, object_ray};
 import package::shared::card_setup::{PlacedCard, place_card};
 import package::shared::dither::{hash, unit_from_bits};
@@ -141,7 +141,7 @@ fn splat_picture(splat: Splat, cells: vec4u, cell_pixels: f32) {
                 continue;
             }
             let ray = pixel_ray((vec2f(vec2(x, y)) + 0.5) * cell_pixels);
-            let on_tile = tile_ray(tile, object_ray(splat.card, ray));
+            let on_tile = view_ray(asset, tile, object_ray(splat.card, ray));
             let uv = on_tile.start + on_tile.slope * 0.5;
             let albedo = tile_albedo(asset, tile, uv, level);
             if albedo.a == 0.0 {
@@ -202,7 +202,7 @@ fn splat_point(splat: Splat, cell_pixels: f32) {
 
     // Away from the view's axis, the same solid angle covers more pixels.
     let cell_width = pixel_width_at(splat.card.depth) * cell_pixels;
-    let area = coverage * splat.card.weights.x * length(direction) / (abs(per_area) * cell_width * cell_width);
+    let area = coverage * splat.card.weights.x * length(direction) / (length(cross(u_axis, v_axis)) * cell_width * cell_width);
     let clip = frame.clip_from_world * vec4(on_plane, 1.0);
     let at = pixel_from_ndc(clip.xy / clip.w) / cell_pixels - 0.5;
     for (var i = 0u; i < 4u; i++) {

@@ -1,6 +1,6 @@
 // Reads one tile of an atlas at one level, as if it were alone in an empty plane.
 
-import super::assets::{assets, tiles, ASSET_EXTRAS};
+import super::assets::{assets, tiles, ASSET_BLENDS, ASSET_EXTRAS};
 import super::frame::Ray;
 import super::surface::Surface;
 
@@ -33,6 +33,19 @@ fn tile_ray(tile: u32, ray: Ray) -> TileRay {
     let per_z = 1.0 / select(direction.z, 1e-20, abs(direction.z) < 1e-20);
     let slope = direction.xy * per_z;
     return TileRay(origin.xy - slope * origin.z, slope, vec2(-origin.z, 1.0) * per_z);
+}
+
+// A flat picture seen at a slant is narrower than the solid that it shows, since the side that has come
+// into view is missing from it. Where views blend, rays are drawn in towards the middle to make up for that.
+fn view_ray(asset: u32, tile: u32, ray: Ray) -> TileRay {
+    if (assets[asset].flags & ASSET_BLENDS) == 0u {
+        return tile_ray(tile, ray);
+    }
+    let along = normalize(ray.direction);
+    let axis = normalize(tiles[tile].depth_axis.xyz);
+    let cosine = dot(axis, along);
+    let across = axis - along * cosine;
+    return tile_ray(tile, Ray(ray.origin - across * (dot(ray.origin, across) / (1.0 + abs(cosine))), ray.direction));
 }
 
 // Where to sample the page, kept half a texel inside the tile so that no neighbour bleeds in.

@@ -2,7 +2,7 @@
 // stored depth, and the results are blended.
 
 import package::shared::assets::{assets, is_coarse, ASSET_PARALLAX};
-import package::shared::atlas::{Hit, TileRay, add_hits, tile_albedo, tile_hit, tile_normal_depth, tile_ray};
+import package::shared::atlas::{Hit, TileRay, add_hits, tile_albedo, tile_hit, tile_normal_depth, view_ray};
 import package::shared::card::{Card, Views, card_asset, card_level};
 import package::shared::frame::Ray;
 
@@ -30,7 +30,7 @@ fn corrected_uv(asset: u32, tile: u32, ray: TileRay, level: u32) -> vec2f {
 fn trace_one_view(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
     let level = card_level(card);
-    let on_tile = tile_ray(card.tiles.x, ray);
+    let on_tile = view_ray(asset, card.tiles.x, ray);
     var uv = on_tile.start + on_tile.slope * 0.5;
     if !is_coarse(asset, level) {
         uv = corrected_uv(asset, card.tiles.x, on_tile, level);
@@ -48,7 +48,7 @@ fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
     if card.weights.y == 0.0 && card.weights.z == 0.0 {
         return trace_one_view(card, ray);
     }
-    let rays = array(tile_ray(card.tiles.x, ray), tile_ray(card.tiles.y, ray), tile_ray(card.tiles.z, ray));
+    let rays = array(view_ray(asset, card.tiles.x, ray), view_ray(asset, card.tiles.y, ray), view_ray(asset, card.tiles.z, ray));
     // Written out rather than looped, so that each round of three reads is in flight at once.
     let uvs = array(
         corrected_uv(asset, card.tiles.x, rays[0], level),
@@ -73,7 +73,7 @@ fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
 }
 
 fn view_may_cover(asset: u32, tile: u32, ray: Ray, level: u32) -> bool {
-    let on_tile = tile_ray(tile, ray);
+    let on_tile = view_ray(asset, tile, ray);
     // Parallax moves a point by a few hundredths of the tile, which 24 texels a side allow for.
     let coarse = clamp(level, max(assets[asset].last_level, 3u) - 3u, assets[asset].last_level);
     return tile_albedo(asset, tile, on_tile.start + on_tile.slope * 0.5, coarse).a > 0.0

@@ -135,12 +135,13 @@ fn frames_smoothed_over_time_settle_on_the_supersampled_mesh_and_leave_no_trail(
         let aliased = frame(&birnam, camera(0.0), size).await;
 
         reconfigure(&birnam, |settings| (settings.antialias, settings.temporal) = (true, true));
+        let multisampled = picture(&birnam, camera(0.0), size).await;
         let mut smoothed = aliased.clone();
         for step in (0..30).rev() {
             smoothed = frame(&birnam, camera(0.05 * f64::from(step)), size).await;
         }
-        let [before, after] = [&aliased, &smoothed].map(|seen| 1.0 - seen.overlap(&truth));
-        assert!(after < 0.65 * before, "its error went from {before} to {after}");
+        let [before, rival, after] = [&aliased, &multisampled, &smoothed].map(|seen| 1.0 - seen.overlap(&truth));
+        assert!(after < 0.65 * before, "its error went from {before} to {after}, and four samples give {rival}");
         assert_within("coverage", smoothed.coverage() / truth.coverage(), 0.05);
         birnam.clear().unwrap();
         birnam.add(asset, Transforms::at(&[500.0, 0.0, 0.0])).unwrap();

@@ -90,12 +90,12 @@ fn nothing_is_culled_at_the_edges_of_the_view() {
 #[test]
 fn more_cards_than_the_list_holds_become_splats_and_none_is_lost() {
     with_gpu(async |gpu| {
-        let birnam = wood(&gpu, 40_000, 6.0).await;
-        let camera = Camera::look(dvec3(0.0, 900.0, 900.0), DVec3::ZERO, 55.0);
+        let birnam = wood(&gpu, 19_600, 4.0).await;
+        let camera = Camera::look(dvec3(0.0, 500.0, 600.0), DVec3::ZERO, 36.0);
         let mut seen: Vec<(Picture, _)> = Vec::new();
-        for splat_pixels in [8.0, 0.01] {
+        for splat_pixels in [64.0, 4.0] {
             reconfigure(&birnam, |settings| settings.splat_pixels = splat_pixels);
-            let shown = frame(&birnam, camera, [400, 240]).await;
+            let shown = frame(&birnam, camera, [640, 360]).await;
             seen.push((shown, birnam.stats(View::DEFAULT).unwrap().await.unwrap().drawn));
         }
         let (all_splats, crowded) = (seen[0].1, seen[1].1);
