@@ -2,7 +2,7 @@
 // It is the oracle for the tuned pipeline's picture and the baseline for its speed.
 
 import package::shared::atlas::hit_depth;
-import package::shared::card::{Card, card_surface, object_ray};
+import package::shared::card::{Card, card_surface, lit_position, object_ray};
 import package::shared::card_setup::place_card;
 import package::shared::dither::{hash, mesh_samples, sample_bits, unit_from_bits};
 import package::shared::frame::{frame, buffer_depth, pixel_ray, ray_point};
@@ -22,6 +22,7 @@ struct PlainVaryings {
     @location(4) @interpolate(flat) weights_share: vec4f,
     @location(5) @interpolate(flat) style_slot: vec2u,
     @location(6) @interpolate(flat) texel_depth: vec2f,
+    @location(7) @interpolate(flat) error_radius: vec4f,
 }
 
 @vertex
@@ -39,7 +40,7 @@ fn plain_vertex(@builtin(vertex_index) corner: u32, @builtin(instance_index) slo
         vec4(ndc, saturate(buffer_depth(max(card.depth, frame.near))), 1.0),
         card.object_from_world[0], card.object_from_world[1], card.object_from_world[2],
         vec4(card.tiles, card.asset_level), vec4(card.weights, share), vec2(card.style, slot),
-        vec2(card.texel_width, card.depth),
+        vec2(card.texel_width, card.depth), vec4(card.view_error, card.radius),
     );
 }
 
@@ -53,6 +54,7 @@ fn trace_plain(in: PlainVaryings) -> PlainFragment {
     let card = Card(
         mat3x4(in.row_x, in.row_y, in.row_z), in.tiles_asset.xyz, in.tiles_asset.w, in.weights_share.xyz,
         in.style_slot.x, in.style_slot.y, in.weights_share.w, in.texel_depth.x, in.texel_depth.y,
+        in.error_radius.xyz, in.error_radius.w,
     );
     let pixel = vec2u(in.clip.xy);
     let ray = pixel_ray(in.clip.xy);
@@ -68,7 +70,7 @@ fn trace_plain(in: PlainVaryings) -> PlainFragment {
     if samples == 0u || hit_depth(hit) < frame.near || hit_depth(hit) > frame.far {
         return PlainFragment();
     }
-    let color = shade_surface(card_surface(card, hit), ray_point(ray, hit_depth(hit)), CARD_COLOR);
+    let color = shade_surface(card_surface(card, hit), lit_position(card, ray_point(ray, hit_depth(hit))), CARD_COLOR);
     return PlainFragment(vec4(color, raster_mark(card.style)), samples, buffer_depth(hit_depth(hit)));
 }
 

@@ -6,7 +6,7 @@
 // pixel turns off the early rejection that makes it fast.
 
 import package::shared::atlas::hit_depth;
-import package::shared::card::{Card, card_level, card_surface, object_ray};
+import package::shared::card::{Card, card_level, card_surface, lit_position, object_ray};
 import package::shared::card_batches::{
     batch_entries, cards, load_batch, next_in_batch, next_span, open_span, plan, sort_scale, span_cards,
     span_count, LANES,
@@ -78,7 +78,7 @@ fn gather_card(gathered: Gathered, card: Card, pixel: vec2u, ray: Ray, behind: v
     }
     let selected = style_has(card.style, INSTANCE_SELECTED);
     let blur = card.texel_width / f32(1u << card_level(card));
-    let paint = paint_of(card_surface(card, hit), ray_point(ray, depth), depth, blur, selected, CARD_COLOR);
+    let paint = paint_of(card_surface(card, hit), lit_position(card, ray_point(ray, depth)), depth, blur, selected, CARD_COLOR);
     let alpha = min(hit.albedo.a, 1.0) * technique_fade(card, ray, farthest_of(behind) - depth);
     return gather_layer(gathered, paint, alpha, depth, samples);
 }

@@ -6,7 +6,7 @@
 
 import package::shared::assets::{assets, tiles};
 import package::shared::atlas::{Hit, hit_depth, tile_albedo, tile_hit, tile_normal_depth, tile_ray, view_ray};
-import package::shared::card::{Card, card_asset, card_level, card_surface, object_ray};
+import package::shared::card::{Card, card_asset, card_level, card_surface, lit_position, object_ray};
 import package::shared::card_setup::{PlacedCard, place_card};
 import package::shared::dither::{hash, unit_from_bits};
 import package::shared::frame::{frame, Ray, pixel_from_ndc, pixel_ray, pixel_width_at, ray_point, toward_eye};
@@ -36,6 +36,8 @@ struct Splat {
     center: vec3f,
     // A point that is h metres above the centre has 2^(x h - y) times the weight of the very top.
     height_falloff: vec2f,
+    // The level that colour is read from. Where only treetops show, it is finer than that of coverage.
+    color_level: u32,
     nearest: f32,
     // Rounds the fixed point without bias, however faint the splat.
     rounding: f32,
@@ -44,7 +46,7 @@ struct Splat {
 }
 
 fn height_weight(splat: Splat, position: vec3f) -> f32 {
-    return exp2(clamp((position.y - splat.center.y) * splat.height_falloff.x - splat.height_falloff.y, -6.0, 0.0));
+    return exp2(clamp((position.y - splat.center.y) * splat.height_falloff.x - splat.height_falloff.y, -9.0, 0.0));
 }
 
 // The farther of two samples, so that a crest's own edge does not cut splats twice.
@@ -126,7 +128,7 @@ fn close_window(lane: u32) {
 }
 
 fn splat_paint(splat: Splat, hit: Hit, position: vec3f) -> Paint {
-    return paint_of(card_surface(splat.card, hit), position, hit_depth(hit), 0.0, false, SPLAT_COLOR);
+    return paint_of(card_surface(splat.card, hit), lit_position(splat.card, position), hit_depth(hit), 0.0, false, SPLAT_COLOR);
 }
 
 // Samples the nearest view once for each cell under the instance.
@@ -147,7 +149,11 @@ fn splat_picture(splat: Splat, cells: vec4u, cell_pixels: f32) {
             if albedo.a == 0.0 {
                 continue;
             }
-            let hit = tile_hit(asset, tile, on_tile, uv, level, albedo);
+            var color = albedo;
+            if splat.color_level != level {
+                color = vec4(tile_albedo(asset, tile, uv, splat.color_level).rgb, albedo.a);
+            }
+            let hit = tile_hit(asset, tile, on_tile, uv, splat.color_level, color);
             let depth = hit_depth(hit);
             if depth < min(behind, frame.far) && depth > frame.near {
                 let position = ray_point(ray, depth);
@@ -159,7 +165,7 @@ fn splat_picture(splat: Splat, cells: vec4u, cell_pixels: f32) {
 }
 
 // Lights the instance once, and shares its whole area among the four cells around it.
-fn splat_point(splat: Splat, cell_pixels: f32) {
+fn splat_point(splat: Splat, cell_pixels: f32, crowding: f32) {
     let asset = card_asset(splat.card);
     let level = assets[asset].last_level;
     let tile = splat.card.tiles.x;
@@ -195,14 +201,22 @@ fn splat_point(splat: Splat, cell_pixels: f32) {
     let direction = eye / dot(eye, frame.forward);
     let ray = Ray(on_plane - direction * dot(on_plane, frame.forward), direction);
     let on_tile = tile_ray(tile, object_ray(splat.card, ray));
-    var hit = tile_hit(asset, tile, on_tile, mean_uv, level, vec4(albedo.rgb / albedo.a, 1.0));
-    hit.normal = vec4((normal * (2.0 / albedo.a) - 1.0) * sign(on_tile.depth.y), hit.normal.w);
+    var hit: Hit;
+    if splat.color_level == level {
+        hit = tile_hit(asset, tile, on_tile, mean_uv, level, vec4(albedo.rgb / albedo.a, 1.0));
+        hit.normal = vec4((normal * (2.0 / albedo.a) - 1.0) * sign(on_tile.depth.y), hit.normal.w);
+    } else {
+        // The taps lie a quarter of the way out, so this carries their mean on towards the tip.
+        let tip = 0.5 + 1.8 * (mean_uv - 0.5);
+        hit = tile_hit(asset, tile, on_tile, tip, splat.color_level, vec4(tile_albedo(asset, tile, tip, splat.color_level).rgb, 1.0));
+    }
     let depth = hit_depth(hit);
     let paint = splat_paint(splat, hit, ray_point(ray, depth));
 
     // Away from the view's axis, the same solid angle covers more pixels.
     let cell_width = pixel_width_at(splat.card.depth) * cell_pixels;
-    let area = coverage * splat.card.weights.x * length(direction) / (length(cross(u_axis, v_axis)) * cell_width * cell_width);
+    // Neighbours overlap a little, which points are too coarse to show.
+    let area = coverage * (1.0 - 0.035 * clamp(crowding - 0.8, 0.0, 2.0)) * splat.card.weights.x * length(direction) / (length(cross(u_axis, v_axis)) * cell_width * cell_width);
     let clip = frame.clip_from_world * vec4(on_plane, 1.0);
     let at = pixel_from_ndc(clip.xy / clip.w) / cell_pixels - 0.5;
     for (var i = 0u; i < 4u; i++) {
@@ -234,19 +248,21 @@ fn splat_chunks(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
     // trees than stand in a row of it.
     let slope = abs(normalize(toward_eye(instance.center)).y);
     let rows = min(1.0 / max(slope, 1e-3), 2.0 * sqrt(f32(chunks[chunk].drawn - 1u)));
-    let falloff = clamp(TYPICAL_OPACITY * chunks[chunk].crowding * rows - 0.5, 0.0, 8.0) * 0.5;
+    let falloff = clamp(TYPICAL_OPACITY * chunks[chunk].crowding * rows - 0.5, 0.0, 14.0) * 0.5;
     let half_height = max(instance_reach(instance, vec3(0.0, 1.0, 0.0)), 1e-9);
+    let finer = min(u32(falloff / 1.5), 2u);
     let splat = Splat(
         placed.card,
         instance.center,
         vec2(falloff / half_height, falloff),
+        max(card_level(placed.card), finer) - finer,
         placed.card.depth - instance.radius,
         unit_from_bits(hash(bitcast<u32>(placed.card.depth))),
         select(0.0, SHADOW_LEAD * saturate(falloff) * half_height / max(slope, 0.1), PAINT_WORDS == 0u),
     );
     if all(cells.xy < cells.zw) {
         if 2.0 * instance.radius < POINT_CELLS * cell_pixels * pixel_width_at(placed.card.depth) {
-            splat_point(splat, cell_pixels);
+            splat_point(splat, cell_pixels, chunks[chunk].crowding);
         } else {
             splat_picture(splat, cells, cell_pixels);
         }

@@ -14,7 +14,7 @@ import package::shared::raster::raster_depth_of;
 @group(0) @binding(42) var settled: texture_storage_2d<rgba16float, write>;
 
 // The history's share of a pixel at rest, and of one that moves this many pixels a frame or more.
-const STILL_HISTORY: f32 = 0.92;
+const STILL_HISTORY: f32 = 0.9;
 const MOVING_HISTORY: f32 = 0.75;
 const FAST_PIXELS: f32 = 6.0;
 
@@ -33,10 +33,10 @@ fn history_at(pixel: vec2f) -> vec4f {
 }
 
 // A bilinear read blurs by f (1 - f) / 2 times the second derivative along each axis. Taking that off
-// again keeps the history sharp however often it is moved.
+// again, and a little more for the reads that measure it, keeps the history sharp however often it is moved.
 fn sharp_history(pixel: vec2f) -> vec4f {
     let f = fract(pixel - 0.5);
-    let blur = 0.6 * f * (1.0 - f);
+    let blur = 0.85 * f * (1.0 - f);
     let center = history_at(pixel);
     let across = history_at(pixel + vec2(1.0, 0.0)) + history_at(pixel - vec2(1.0, 0.0)) - 2.0 * center;
     let down = history_at(pixel + vec2(0.0, 1.0)) + history_at(pixel - vec2(0.0, 1.0)) - 2.0 * center;

@@ -27,6 +27,10 @@ struct Card {
     texel_width: f32,
     // The depth of its centre.
     depth: f32,
+    // In object space: the direction to the eye, less the mean direction from which its views were captured.
+    view_error: vec3f,
+    // The instance's radius.
+    radius: f32,
 }
 
 fn card_asset(card: Card) -> u32 {
@@ -50,9 +54,18 @@ fn object_ray(card: Card, ray: Ray) -> Ray {
 // In world space, and tinted. The normal keeps its length, which says how much the true normals disagree.
 fn card_surface(card: Card, hit: Hit) -> Surface {
     var surface = hit_surface(card_asset(card), hit);
+    // Many leaves under one texel face the viewer on average, wherever the viewer stands.
+    let scatter = saturate(1.8 * (1.0 - dot(surface.normal, surface.normal)));
+    surface.normal += card.view_error * (scatter * length(surface.normal));
     let normal = (card.object_from_world * surface.normal).xyz;
     surface.normal = normal * sqrt(dot(surface.normal, surface.normal) / max(dot(normal, normal), 1e-36));
     return tinted(surface, card.style);
+}
+
+// Where to light a hit. Its depth is a mean, inside the crown, where there is less sun than its leaves
+// get on average; so it is moved a little towards the sun.
+fn lit_position(card: Card, position: vec3f) -> vec3f {
+    return position + frame.sun_direction * (0.035 * card.radius);
 }
 
 fn tinted(surface: Surface, style: u32) -> Surface {

@@ -1,6 +1,6 @@
 // Turns an instance into a card: its views, its atlas level and its rectangle on the screen.
 
-import package::techniques::technique::{technique_pose, technique_views};
+import package::techniques::technique::{technique_pose, technique_view_error, technique_views};
 import super::assets::{assets, is_coarse, tiles};
 import super::card::{Card, Views, inverse_rows};
 import super::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, toward_eye};
@@ -75,6 +75,7 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
         mat3x4(vec4(shrunk[0], eye.x), vec4(shrunk[1], eye.y), vec4(shrunk[2], eye.z)),
         views.tiles, instance.asset | (level << 16u), views.weights / (growth * growth),
         instance.style, instance.slot, mesh_share, texel_width, depth,
+        technique_view_error(instance.asset, views, normalize(object_eye)), instance.radius,
     );
     let nearest = -dot(instance.center, world_eye) - instance_reach(instance, world_eye);
     return PlacedCard(card, screen_rect(instance, growth, 0.75 * cell * texel_width / pixel_width), nearest);

@@ -67,7 +67,12 @@ fn light_surface(surface: Surface, position: vec3f) -> vec3f {
     let grazing = max(head_on, vec3(1.0 - roughness));
     let highlight = mix(head_on, grazing, fresnel_weight(dot(eye, halfway)))
         * (kept * surface.specular * unmasked * width_squared / (slope * slope));
-    let sunlight = sunlight_at(position, surface.translucency < 0.05 && agreement > 0.92);
+    // Without shadows, the depths of a crown would be as bright as its top, and a forest would look like a lawn.
+    // What hides the sky from a leaf then hides the sun too.
+    var sunlight = vec2(mix(1.0, max(1.9 * surface.occlusion - 0.65, 0.0), saturate(surface.translucency * 5.0)), 0.0);
+    if frame.shadows != 0u {
+        sunlight = sunlight_at(position, surface.translucency < 0.05 && agreement > 0.92);
+    }
     let direct = ((diffuse + highlight) * to_sun.x + through * to_sun.y) * frame.sun_color * sunlight.x;
 
     let scattered = frame.sun_color * CANOPY_GLOW * (sunlight.y * (0.7 + 0.3 * surface.normal.y + 0.4 * (to_sun.x - to_sun.y)));

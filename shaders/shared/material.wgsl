@@ -65,7 +65,8 @@ fn material_coverage(uvs: vec4f, vertex_alpha: f32) -> f32 {
     var alpha = 1.0;
     if material_has(1u) {
         let uv = texture_uv(0u, uvs);
-        alpha = textureSample(base_color_texture, base_color_sampler, uv).a;
+        // A little sharper than usual, since blur past the edge of a leaf's card is coverage lost.
+        alpha = textureSampleBias(base_color_texture, base_color_sampler, uv, -0.5).a;
         if material_has(MATERIAL_MASK) {
             let texels = vec2f(textureDimensions(base_color_texture));
             let texels_per_pixel = max(length(dpdx(uv) * texels), length(dpdy(uv) * texels));

@@ -55,9 +55,6 @@ fn cascade_light(cascade: u32, in_light: vec3f, solid: bool) -> f32 {
 
 // The share of the sun that arrives directly, and the share that a canopy overhead has caught and scatters.
 fn sunlight_at(position: vec3f, solid: bool) -> vec2f {
-    if frame.shadows == 0u {
-        return vec2(1.0, 0.0);
-    }
     let in_light = vec3(dot(position, frame.sun_right), dot(position, frame.sun_up), -dot(position, frame.sun_direction));
     var light = 0.0;
     var left = 1.0;

@@ -15,7 +15,7 @@ import super::ring::ring_views;
 import super::six_view::trace_six_view;
 import super::six_view_single::{pose_six_view_single, trace_six_view_single};
 import super::true_impostor::trace_true_impostor;
-import super::view_atlas::{heaviest_first, trace_view_atlas, view_atlas_may_cover};
+import super::view_atlas::{captured_direction, heaviest_first, trace_view_atlas, view_atlas_may_cover};
 
 // One bit each. `AssetRecord::technique` is the bit's number.
 const HEMI_OCTAHEDRAL: u32 = 1;
@@ -83,6 +83,14 @@ fn technique_views(asset: u32, direction: vec3f, single: bool) -> Views {
         views = Views(views.tiles.xxx, vec3(1.0, 0.0, 0.0));
     }
     return views;
+}
+
+// How far a direction is from the one that these views stand for.
+fn technique_view_error(asset: u32, views: Views, direction: vec3f) -> vec3f {
+    if uses_technique(asset, VIEW_ATLASES) {
+        return direction - captured_direction(views, direction);
+    }
+    return vec3(0.0);
 }
 
 // False only if rays within a texel of this one, at the given coarse level, meet nothing. True is always safe.

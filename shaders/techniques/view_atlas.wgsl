@@ -1,7 +1,7 @@
 // Ray to surface for every layout of views: each view is met on its own plane, corrected by its
 // stored depth, and the results are blended.
 
-import package::shared::assets::{assets, is_coarse, ASSET_PARALLAX};
+import package::shared::assets::{assets, is_coarse, tiles, ASSET_PARALLAX};
 import package::shared::atlas::{Hit, TileRay, add_hits, tile_albedo, tile_hit, tile_normal_depth, view_ray};
 import package::shared::card::{Card, Views, card_asset, card_level};
 import package::shared::frame::Ray;
@@ -15,6 +15,16 @@ fn heaviest_first(views: Views) -> Views {
         return Views(views.tiles.zyx, w.zyx);
     }
     return views;
+}
+
+// The mean direction towards the views' cameras. One that is seen from behind counts as turned round.
+fn captured_direction(views: Views, toward_eye: vec3f) -> vec3f {
+    let axes = mat3x3(
+        normalize(tiles[views.tiles.x].depth_axis.xyz),
+        normalize(tiles[views.tiles.y].depth_axis.xyz),
+        normalize(tiles[views.tiles.z].depth_axis.xyz),
+    );
+    return axes * (views.weights * sign(toward_eye * axes));
 }
 
 // Where the ray meets the depth that the view stores near its crossing of the middle plane.
@@ -45,6 +55,11 @@ fn trace_one_view(card: Card, ray: Ray) -> Hit {
 fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
     let level = card_level(card);
+    // Parallax must not carry anything outside the sphere by which the instance is culled.
+    let miss = cross(ray.origin, ray.direction);
+    if level == 0u && dot(miss, miss) > 1.1 * assets[asset].radius * assets[asset].radius * dot(ray.direction, ray.direction) {
+        return Hit();
+    }
     if card.weights.y == 0.0 && card.weights.z == 0.0 {
         return trace_one_view(card, ray);
     }
@@ -74,8 +89,9 @@ fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
 
 fn view_may_cover(asset: u32, tile: u32, ray: Ray, level: u32) -> bool {
     let on_tile = view_ray(asset, tile, ray);
-    // Parallax moves a point by a few hundredths of the tile, which 24 texels a side allow for.
-    let coarse = clamp(level, max(assets[asset].last_level, 3u) - 3u, assets[asset].last_level);
+    // A finer level's depths differ from these, so a texel must also span what parallax makes of that.
+    let slack_texels = 0.25 * length(on_tile.slope) * f32(assets[asset].tile_size);
+    let coarse = min(max(level, u32(ceil(log2(clamp(slack_texels, 1.0, 1e4))))), assets[asset].last_level);
     return tile_albedo(asset, tile, on_tile.start + on_tile.slope * 0.5, coarse).a > 0.0
         || tile_albedo(asset, tile, corrected_uv(asset, tile, on_tile, coarse), coarse).a > 0.0;
 }

@@ -61,12 +61,12 @@ pub fn fit(lens: &Lens, scene: Aabb, toward_sun: Vec3) -> [Cascade; CASCADES as 
     let start = scene_distance(lens, scene);
     // From afar there is no use in texels much finer than pixels; a small scene needs finer ones than a forest.
     let pixel = lens.pixel_width().dot([1.0, start.max(0.0)].into());
-    let wanted = FIRST_RADIUS.min(scene.size().length()).max(pixel * f64::from(CASCADE_SIDE) / 4.0);
+    let wanted = FIRST_RADIUS.max(pixel * f64::from(CASCADE_SIDE) / 4.0).min(scene.size().length());
     let first = FIRST_RADIUS * (wanted / FIRST_RADIUS).log2().round().exp2();
     std::array::from_fn(|index| {
         let radius = first * GROWTH.powi(index as i32) * if index as u32 == CASCADES - 1 { LAST_GROWTH } else { 1.0 };
         let ahead = if lens.perspective { start + 0.45 * radius } else { start };
-        let center = basis.transpose() * (lens.eye + lens.forward * ahead);
+        let center = basis.transpose() * (lens.eye + lens.forward * ahead).clamp(scene.min, scene.max);
         Cascade { basis, center: (center / (STEP * radius)).round() * (STEP * radius), radius }
     })
 }

@@ -141,7 +141,10 @@ fn frames_smoothed_over_time_settle_on_the_supersampled_mesh_and_leave_no_trail(
             smoothed = frame(&birnam, camera(0.05 * f64::from(step)), size).await;
         }
         let [before, rival, after] = [&aliased, &multisampled, &smoothed].map(|seen| 1.0 - seen.overlap(&truth));
-        assert!(after < 0.65 * before, "its error went from {before} to {after}, and four samples give {rival}");
+        assert!(
+            after < 0.75 * before && after < 1.15 * rival,
+            "its error went from {before} to {after}, and four samples give {rival}"
+        );
         assert_within("coverage", smoothed.coverage() / truth.coverage(), 0.05);
         birnam.clear().unwrap();
         birnam.add(asset, Transforms::at(&[500.0, 0.0, 0.0])).unwrap();

@@ -18,7 +18,7 @@ const SIZE: [u32; 2] = [64, 64];
 
 async fn assert_true_at(stage: &mut Stage, sizes: &[u32]) {
     for &pixels in sizes {
-        let found = Comparison::of(&stage.pairs(2, pixels).await.unwrap());
+        let found = Comparison::of(&stage.pairs(if pixels < 8 { 8 } else { 2 }, pixels).await.unwrap());
         assert_within(&format!("coverage at {pixels} px"), found.coverage, 0.05);
         assert_within(&format!("brightness at {pixels} px"), found.brightness, 0.05);
     }
@@ -55,7 +55,7 @@ fn every_part_is_baked_with_its_own_material() {
             let [red, green, blue] = (Vec3::AXES[axis] * 0.6).to_array();
             cuboid(Vec3::X * (2.0 * axis as f32 - 2.0), Vec3::splat(0.8), colored(red, green, blue))
         };
-        let (birnam, asset) = scene_with(&gpu, model((0..3).map(part).collect()), small(7, 32)).await;
+        let (birnam, asset) = scene_with(&gpu, model((0..3).map(part).collect()), small(13, 32)).await;
         birnam.add(asset, Transforms::at(&[0.0; 3])).unwrap();
         let seen = as_mesh_and_impostor(&birnam, Camera::look(dvec3(0.0, 4.0, 20.0), DVec3::ZERO, 20.0), SIZE).await;
         let [mesh, impostor] = seen.map(|picture| picture.pixels.iter().sum::<Vec4>());
