@@ -19,11 +19,12 @@ npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', project);
 npm(project, 'install', '--offline', '--no-audit', `./${readdirSync(project).find((name) => name.endsWith('.tgz'))}`);
 
 test('five lines show a million distinct trees to the horizon', async (t) => {
+  // The default bake has ninety times the texels, which takes a software adapter many minutes.
   const code = `
     import { Birnam } from 'birnam';
 
     const birnam = await Birnam.create({ canvas });
-    const oak = await birnam.bake(await birnam.loadModel('ez_oak.glb'));
+    const oak = await birnam.bake(await birnam.loadModel('ez_oak.glb'), { views: 5, tileSize: 32 });
     await birnam.scatter({ assets: [oak], count: 1_000_000, spacing: 6, scale: [0.15, 0.22] });
     birnam.setCamera({ position: [0, 40, 0], target: [200, 10, 200], fovY: 60 });
     birnam.render();`;
