@@ -67,6 +67,8 @@ async fn a_scene_with_everything_on_passes_validation() {
     let weather = Environment { sky: SkyKind::Clear, shadows: true, haze: 0.3, wind: 1.0, ..Environment::default() };
     birnam.set_environment(weather).unwrap();
     birnam.set_terrain(Some(Terrain::flat(0.0).unwrap())).unwrap();
+    // The near cone is 47 pixels wide, and those behind it at most 20.
+    birnam.set_switch_pixels(asset, 30.0).unwrap();
     birnam.set_flags(&[id], SELECTED, true).unwrap();
     let behind = ScatterOptions { count: 2500, center: [0.0, 0.0, -170.0], ..ScatterOptions::default() };
     birnam.scatter(&[asset], &behind, &()).await.unwrap();
