@@ -9,10 +9,19 @@
 
 export const FOV_Y = 55;
 export const VARIANTS = { usual: 27, many: 200 };
-export const ENVIRONMENT = /** @type {const} */ ({ sky: 'clear', hour: 16.5, shadows: true, haze: 0.12, wind: 0.6 });
+export const ENVIRONMENT = /** @type {const} */ ({
+  sky: 'clear',
+  hour: 16.7,
+  shadows: true,
+  haze: 0.08,
+  wind: 0.6,
+  exposure: 1.25,
+});
+/** The page draws continuously, and in a dense wood an impostor's softness shows later than it does alone. */
+const SETTINGS = { temporal: true, meshSwitch: 1.6 };
 
 const TERRAIN = { size: 8000, height: 420 };
-const SPACING_M = 6.5;
+const SPACING_M = 7.4;
 /** Shared by every layer, so that their clearings line up. */
 const CLEARINGS = { clearings: 0.14, patchSize: 230 };
 /** A visitor's model is scaled to this along its longest side, and together they are this share of the forest. */
@@ -52,7 +61,7 @@ const UNDERGROWTH = [
   },
   {
     share: 0.16,
-    spacing: 2.1,
+    spacing: 2.4,
     plants: [
       { name: 'fern', seed: 0, weight: 3, scale: [0.6, 1.2], lean: 0.8, patchiness: 0.7 },
       { name: 'grass', seed: 0, weight: 3, scale: [0.8, 1.3], lean: 1, inClearings: 1 },
@@ -60,6 +69,8 @@ const UNDERGROWTH = [
     ],
   },
 ];
+/** Fewer, sharper views than the default, in the same memory, so that meshes take over later. */
+const TREE_BAKE = { views: 12, tileSize: 128 };
 const SMALL_BAKE = { views: 8, tileSize: 48 };
 /** Variants past the usual ones take these in turn, to keep two hundred within a laptop's memory. */
 const EXTRA_BAKES = [48, 64, 32].map((tileSize) => ({ views: 10, tileSize }));
@@ -112,6 +123,7 @@ export class Forest {
     this.#seed = seed;
     this.#bakeOptions = bake;
     birnam.setEnvironment(ENVIRONMENT);
+    birnam.configure(SETTINGS);
   }
 
   get hasGuests() {
@@ -285,7 +297,7 @@ function treeVariant(index, variants) {
   const { name, like, weight = 1, ...habits } = TREES[species];
   const siblings = Math.ceil((variants - species) / TREES.length);
   /** @type {ScatterRule & { weight: number }} */
-  const rule = { ...habits, weight: weight / siblings, stand: species, slope: [0, 42] };
-  const bake = index < VARIANTS.usual ? {} : EXTRA_BAKES[Math.floor(index / TREES.length) % EXTRA_BAKES.length];
+  const rule = { ...habits, weight: weight / siblings, stand: species, slope: [0, 48] };
+  const bake = index < VARIANTS.usual ? TREE_BAKE : EXTRA_BAKES[Math.floor(index / TREES.length) % EXTRA_BAKES.length];
   return { name, seed: Math.floor(index / TREES.length), like, rule, bake };
 }
