@@ -40,6 +40,8 @@ const MOST_STRETCH = 1.25;
 var<private> texels: array<vec4f, 16>;
 var<private> weights: array<f32, 16>;
 var<private> mean: vec4f;
+// From -0.5 to 0.5, and different in each block.
+var<private> noise: f32;
 var<private> block: vec4u;
 var<private> bits_written: u32;
 
@@ -121,13 +123,15 @@ fn fit_line(channels: vec4f, axis: vec4f, bits: u32, index_bits: u32) -> Fit {
 
     // Each channel tries its ends a step either way.
     let totals = products.xz + products.y;
+    // Five-bit ends reach only every third value or so. Dithering keeps one flat colour from always erring one way.
+    let aim = select(0.0, 2.7 * noise, bits == 5u);
     var least = vec4(1e30);
     for (var i = 4u; i < 13u; i++) {
         let low = clamp(ideal_low + f32(i % 3u) - 1.0, vec4(0.0), vec4(largest(bits)));
         let high = clamp(ideal_high + f32(i / 3u % 3u) - 1.0, vec4(0.0), vec4(largest(bits)));
         let a = widened(low, bits) - mean;
         let b = widened(high, bits) - mean;
-        let drift = a * totals.x + b * totals.y;
+        let drift = (a - aim) * totals.x + (b - aim) * totals.y;
         let error = variance + a * (a * products.x + 2.0 * (b * products.y - pull_low)) + b * (b * products.z - 2.0 * pull_high)
             + MEAN_WEIGHT * drift * drift / (totals.x + totals.y);
         let better = error < least;
@@ -139,8 +143,7 @@ fn fit_line(channels: vec4f, axis: vec4f, bits: u32, index_bits: u32) -> Fit {
     return fit;
 }
 
-// `noise`, from 0 to 1, is the error that is carried into the first texel.
-fn fit_coverage(bits: u32, index_bits: u32, noise: f32) -> Fit {
+fn fit_coverage(bits: u32, index_bits: u32) -> Fit {
     var span = texels[0].ww;
     for (var i = 1u; i < 16u; i++) {
         span = vec2(min(span.x, texels[i].w), max(span.y, texels[i].w));
@@ -150,7 +153,7 @@ fn fit_coverage(bits: u32, index_bits: u32, noise: f32) -> Fit {
     let reach = widened(ends, bits).xy;
     let stride = (reach.y - reach.x) / largest(index_bits);
     var fit = Fit(ends.xxxx, ends.yyyy, vec2(0u), 0.0);
-    var carried = (noise - 0.5) * stride;
+    var carried = noise * stride;
     for (var i = 0u; i < 16u; i++) {
         let wanted = texels[i].w;
         let nudge = select(carried, 0.0, wanted == reach.x || wanted == reach.y);
@@ -239,6 +242,7 @@ fn compress_blocks(@builtin(global_invocation_id) id: vec3u) {
     }
     let across = strip.pitch / 4u;
     let corner = 4u * (id.x / across * strip.pitch + id.x % across);
+    noise = unit_from_bits(hash(strip.start + corner)) - 0.5;
     var total = 0.0;
     for (var i = 0u; i < 16u; i++) {
         let at = corner + i / 4u * strip.pitch + i % 4u;
@@ -266,7 +270,7 @@ fn compress_blocks(@builtin(global_invocation_id) id: vec3u) {
         let line_fit = fit_line(1.0 - lone, axis, bits.x, bits.z);
         var lone_fit = Fit();
         if strip.holds_coverage != 0u {
-            lone_fit = fit_coverage(bits.y, bits.w, unit_from_bits(hash(strip.start + corner)));
+            lone_fit = fit_coverage(bits.y, bits.w);
         } else {
             lone_fit = fit_line(lone, lone, bits.y, bits.w);
         }

@@ -7,6 +7,12 @@ use super::{
 use crate::{Result, Task, model::Model, saved::SavedAsset, techniques::BakeOptions};
 use std::rc::Rc;
 
+/// By way of text, which keeps each number as short as its 32 bits allow.
+fn as_json(value: &impl serde::Serialize) -> serde_json::Value {
+    let json = serde_json::to_vec(value).and_then(|text| serde_json::from_slice(&text));
+    json.expect("an impostor has only structs, lists and numbers")
+}
+
 impl Birnam {
     /// An asset on the CPU, with its mesh if it has one. A loaded asset gives the very texels that it came with,
     /// so saving again loses nothing.
@@ -15,16 +21,13 @@ impl Birnam {
         match source {
             Source::Saved(saved) => {
                 let mut saved = SavedAsset::clone(&saved);
-                saved.impostor["switchPixels"] = self.asset_info(asset)?.switch_pixels.into();
+                saved.impostor["switchPixels"] = as_json(&self.asset_info(asset)?.switch_pixels);
                 Ok(saved)
             }
             Source::Model(model, _) => {
                 let (gpu, Made { impostor, sheet, .. }) = self.copy_out(asset)?;
                 let texels = Rc::new(sheet.read(&gpu, task).await?);
-                // By way of text, which keeps each number as short as its 32 bits allow.
-                let impostor = serde_json::to_vec(&impostor).and_then(|text| serde_json::from_slice(&text));
-                let impostor = impostor.expect("an impostor has only structs, lists and numbers");
-                Ok(SavedAsset { impostor, texels, model: Some(model), bake_key: None })
+                Ok(SavedAsset { impostor: as_json(&impostor), texels, model: Some(model), bake_key: None })
             }
         }
     }

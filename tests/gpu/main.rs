@@ -11,5 +11,9 @@ mod far_field;
 mod measuring;
 mod pipelines;
 mod pitfalls;
+#[cfg(feature = "codecs")]
+mod saved;
+#[cfg(feature = "cli")]
+mod saved_command;
 mod saved_compression;
 mod shadows;

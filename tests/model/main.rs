@@ -11,3 +11,5 @@ mod mutation;
 #[cfg(feature = "codecs")]
 mod real_models;
 mod refusals;
+#[cfg(all(feature = "codecs", feature = "render"))]
+mod saved_damage;

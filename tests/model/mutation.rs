@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 const ROUNDS: u64 = 1500;
 
 /// SplitMix64.
-struct Random(u64);
+pub struct Random(pub u64);
 
 impl Random {
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
@@ -50,7 +50,7 @@ fn samples() -> Vec<(&'static str, Gltf)> {
 }
 
 /// Replaces or removes one value somewhere below `value`.
-fn mutate_json(value: &mut Value, random: &mut Random) {
+pub fn mutate_json(value: &mut Value, random: &mut Random) {
     match value {
         Value::Object(object) if !object.is_empty() => {
             let key = random.pick(&object.keys().cloned().collect::<Vec<_>>());
@@ -86,7 +86,7 @@ fn mutate_json(value: &mut Value, random: &mut Random) {
     }
 }
 
-fn mutate_bytes(bytes: &mut Vec<u8>, random: &mut Random) {
+pub fn mutate_bytes(bytes: &mut Vec<u8>, random: &mut Random) {
     if bytes.len() < 4 {
         return;
     }

@@ -1,0 +1,202 @@
+//! Saved assets draw what they drew, on any device, for ever.
+
+use crate::{
+    models::tree,
+    saved_compression::baked,
+    support::{picture, reconfigure, small, with_gpu},
+};
+use birnam::{
+    ErrorCode,
+    engine::{Asset, Birnam, Origin},
+    gpu::Gpu,
+    measure::Picture,
+    model::{Model, grow, load_bytes},
+    render::Representation,
+    saved::{Encoding, SavedAsset},
+    techniques::{BakeOptions, Technique},
+    world::{Camera, Transforms},
+};
+use glam::{Vec4, dvec3};
+use serde_json::{Value, json};
+use std::{path::PathBuf, rc::Rc};
+
+/// The side of the square in which each technique shows.
+const CELL: u32 = 24;
+
+fn scene(gpu: &Gpu, compress: bool) -> Birnam {
+    let birnam = Birnam::new(gpu, None).unwrap();
+    birnam.set_compression(Some(compress)).unwrap();
+    reconfigure(&birnam, |settings| settings.representation = Representation::Impostor);
+    birnam
+}
+
+async fn bake_all(birnam: &Birnam) -> Vec<Asset> {
+    let (model, mut assets) = (Rc::new(tree()), Vec::new());
+    for technique in Technique::ALL {
+        let options = BakeOptions { technique: Some(technique), ..small(4, 24) };
+        assets.push(birnam.bake(&model, &options, &()).await.unwrap());
+    }
+    assets
+}
+
+async fn save_all(birnam: &Birnam, assets: &[Asset]) -> Vec<Vec<u8>> {
+    let mut files = Vec::new();
+    for &asset in assets {
+        files.push(birnam.save(asset, &()).await.unwrap().to_glb().unwrap());
+    }
+    files
+}
+
+async fn load_all(birnam: &Birnam, files: &[Vec<u8>]) -> Vec<Asset> {
+    let mut assets = Vec::new();
+    for file in files {
+        assets.push(birnam.load_asset(SavedAsset::from_glb(file).unwrap(), &()).await.unwrap());
+    }
+    assets
+}
+
+/// A picture of each. They stand in one column, since every set of techniques needs pipelines of its own.
+async fn pictures(birnam: &Birnam, assets: &[Asset]) -> Vec<Picture> {
+    birnam.clear().unwrap();
+    for (place, &asset) in (-4..).zip(assets) {
+        birnam.add(asset, Transforms::at(&[0.0, -12.0 * f64::from(place) - 5.0, 0.0])).unwrap();
+    }
+    let camera = Camera::look(dvec3(100.0, 0.0, 612.0), dvec3(0.0, 0.0, 0.0), 9.95);
+    let column = picture(birnam, camera, [CELL, 9 * CELL]).await;
+    let cell = |pixels: &[Vec4]| Picture { size: [CELL; 2], pixels: pixels.into() };
+    let cells: Vec<_> = column.pixels.chunks((CELL * CELL) as usize).map(cell).collect();
+    assert!(cells.iter().all(|cell| cell.coverage() > 20.0), "every technique must show");
+    cells
+}
+
+#[track_caller]
+fn assert_alike(ours: &[Picture], theirs: &[Picture], least_overlap: f64, most_color_error: f64) {
+    for ((one, other), technique) in ours.iter().zip(theirs).zip(Technique::ALL) {
+        let (overlap, error) = (one.overlap(other), one.color_error(other));
+        println!("{technique:?}: overlap {overlap:.4}, colour error {error:.4}");
+        assert!(overlap >= least_overlap && error <= most_color_error, "{technique:?}: {overlap}, {error}");
+    }
+}
+
+#[test]
+fn every_technique_comes_back_the_same_with_and_without_compression() {
+    with_gpu(async |gpu| {
+        let (mut originals, mut crossed) = (Vec::new(), Vec::new());
+        for compress in [false, true] {
+            let birnam = scene(&gpu, compress);
+            let assets = bake_all(&birnam).await;
+            let (original, files) = (pictures(&birnam, &assets).await, save_all(&birnam, &assets).await);
+            for same in [true, false] {
+                let other = scene(&gpu, compress == same);
+                let loaded = load_all(&other, &files).await;
+                assert!(save_all(&other, &loaded).await == files, "saving again must lose nothing");
+                let reloaded = pictures(&other, &loaded).await;
+                if same { assert!(reloaded == original) } else { crossed.push(reloaded) }
+            }
+            originals.push(original);
+        }
+        assert!(crossed[0] == originals[1], "compressing on load is compressing after a bake");
+        // Only the sampler's rounding differs when blocks are decoded beforehand.
+        assert_alike(&crossed[1], &originals[1], 0.99, 0.005);
+        assert_alike(&originals[1], &originals[0], 0.94, 0.04);
+    });
+}
+
+#[test]
+fn a_loaded_asset_keeps_its_mesh_and_switch_size_and_outlives_the_device() {
+    with_gpu(async |gpu| {
+        let mut model = grow("birch", 1).unwrap();
+        model.warnings.clear();
+        let (birnam, asset) = baked(&gpu, &Rc::new(model.clone()), small(2, 8), true).await;
+        birnam.set_switch_pixels(asset, 123.0).unwrap();
+        let file = birnam.save(asset, &()).await.unwrap().to_glb().unwrap();
+        let saved = SavedAsset::from_glb(&file).unwrap();
+        assert!(saved.model.as_deref() == Some(&model));
+        assert_eq!(load_bytes(file).unwrap().triangles(), model.triangles(), "other viewers show the mesh");
+
+        let loaded = birnam.load_asset(SavedAsset::from_bytes(&saved.to_bytes()).unwrap(), &()).await.unwrap();
+        let info = birnam.asset_info(loaded).unwrap();
+        assert_eq!((info.switch_pixels, info.origin, info.mesh_bytes > 0), (123.0, Origin::File, true));
+
+        birnam.dispose_asset(asset).unwrap();
+        let atlas = async || birnam.read_atlas(loaded, &Default::default()).unwrap().await.unwrap().image;
+        let before = atlas().await;
+        birnam.lose_device();
+        assert!(birnam.save(loaded, &()).await.unwrap().texels == saved.texels);
+        birnam.set_device(&gpu, &()).await.unwrap();
+        assert!(atlas().await == before && before.rgba.iter().any(|&byte| byte > 0));
+    });
+}
+
+#[test]
+fn without_its_mesh_a_file_shows_crossed_cards_and_exports_pictures() {
+    with_gpu(async |gpu| {
+        let model = Rc::new(tree());
+        let (birnam, asset) = baked(&gpu, &model, small(3, 12), true).await;
+        let saved = SavedAsset { model: None, ..birnam.save(asset, &()).await.unwrap() };
+        let cards: Model = load_bytes(saved.to_glb().unwrap()).unwrap();
+        assert_eq!(cards.triangles(), 4);
+        assert!(cards.bounds().min.abs_diff_eq(model.bounds().min, 0.05), "{:?}", cards.bounds());
+        assert!(cards.bounds().max.abs_diff_eq(model.bounds().max, 0.05), "{:?}", cards.bounds());
+
+        let files = saved.to_pngs("tree").unwrap();
+        let description: Value = serde_json::from_slice(&files[4].1).unwrap();
+        assert_eq!((&description["columns"], &description["images"]["normal"]), (&json!(9), &json!(files[1].0)));
+        let [albedo, material] = [0, 2].map(|plane| image::load_from_memory(&files[plane].1).unwrap().into_rgba8());
+        assert_eq!((albedo.dimensions(), material.dimensions()), ((108, 12), (54, 6)));
+        let drawn = birnam.read_atlas(asset, &Default::default()).unwrap().await.unwrap().image;
+        let coverage = |rgba: &[u8]| rgba.chunks(4).map(|texel| u32::from(texel[3])).sum::<u32>();
+        assert_eq!(coverage(&albedo), coverage(&drawn.rgba));
+
+        let bare = birnam.load_asset(saved, &()).await.unwrap();
+        assert_eq!(birnam.asset_info(bare).unwrap().mesh_bytes, 0);
+        assert_eq!(birnam.measure(bare, &Default::default(), &()).await.unwrap_err().code, ErrorCode::InvalidArgument);
+    });
+}
+
+#[test]
+fn a_load_that_passes_the_budget_leaves_nothing_behind() {
+    with_gpu(async |gpu| {
+        let birnam = Birnam::new(&gpu, Some(4_000_000)).unwrap();
+        let before = birnam.gpu().unwrap().bytes();
+        let saved = SavedAsset::from_glb(&std::fs::read(fixture(Technique::Ring)).unwrap()).unwrap();
+        assert_eq!(birnam.load_asset(saved, &()).await.unwrap_err().code, ErrorCode::OutOfMemory);
+        assert_eq!(birnam.gpu().unwrap().bytes(), before);
+    });
+}
+
+fn fixture(technique: Technique) -> PathBuf {
+    let name = format!("tests/fixtures/v1/{}.glb", json!(technique).as_str().unwrap());
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(name)
+}
+
+#[test]
+fn version_1_files_still_look_like_a_fresh_bake() {
+    with_gpu(async |gpu| {
+        let files = Technique::ALL.map(|technique| std::fs::read(fixture(technique)).unwrap());
+        let birnam = scene(&gpu, true);
+        let (old, fresh) = (load_all(&birnam, &files).await, bake_all(&birnam).await);
+        // The baker may improve, but a file that is misread looks nothing alike.
+        assert_alike(&pictures(&birnam, &old).await, &pictures(&birnam, &fresh).await, 0.85, 0.08);
+    });
+}
+
+#[test]
+#[ignore = "writes the fixtures that are missing; those that exist never change"]
+fn write_fixtures() {
+    with_gpu(async |gpu| {
+        for encoding in [Encoding::Rgba8, Encoding::Bc7] {
+            let birnam = scene(&gpu, encoding == Encoding::Bc7);
+            for (technique, asset) in Technique::ALL.into_iter().zip(bake_all(&birnam).await) {
+                // Between them, both encodings with and without a mesh.
+                let plain = matches!(technique, Technique::Billboard | Technique::SixView);
+                let with_mesh = matches!(technique, Technique::Billboard | Technique::HemiOctahedral);
+                if plain == (encoding == Encoding::Rgba8) && !fixture(technique).exists() {
+                    let mut saved = birnam.save(asset, &()).await.unwrap();
+                    saved.model.take_if(|_| !with_mesh);
+                    std::fs::write(fixture(technique), saved.to_glb().unwrap()).unwrap();
+                }
+            }
+        }
+    });
+}

@@ -1,0 +1,108 @@
+//! A saved asset that is cut short, corrupt or too new gets a clear error, under the same mutations as glTF.
+
+use crate::{
+    builder::Gltf,
+    mutation::{Random, mutate_bytes, mutate_json},
+};
+use birnam::{
+    ErrorCode, Result,
+    atlas::Impostor,
+    saved::{EXTENSION, SavedAsset},
+};
+use serde_json::json;
+
+/// For each fixture. `BIRNAM_MUTATIONS` asks for more.
+const ROUNDS: u64 = 300;
+
+fn fixtures() -> Vec<Vec<u8>> {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1");
+    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    assert_eq!(paths.len(), 9);
+    paths.into_iter().map(|path| std::fs::read(path).unwrap()).collect()
+}
+
+fn opened(file: &[u8]) -> Gltf {
+    let glb = gltf::Glb::from_slice(file).unwrap();
+    Gltf { json: serde_json::from_slice(&glb.json).unwrap(), bin: glb.bin.unwrap().into() }
+}
+
+/// All that loading does before it reaches the GPU.
+fn load(bytes: &[u8]) -> Result<SavedAsset> {
+    let saved = SavedAsset::from_glb(bytes)?;
+    Impostor::of(&saved)?;
+    saved.texels.check().map(|()| saved)
+}
+
+#[track_caller]
+fn assert_refused(bytes: &[u8], code: ErrorCode, naming: &str) {
+    let error = load(bytes).map(drop).unwrap_err();
+    assert!(error.code == code && error.message.contains(naming), "{error:?}");
+}
+
+#[test]
+fn the_cause_is_named() {
+    for file in fixtures() {
+        load(&file).unwrap();
+        for length in [3, 11, 19, 200, file.len() / 2, file.len() - 1] {
+            assert_refused(&file[..length], ErrorCode::InvalidFile, "cut short");
+        }
+        let mut flipped = file.clone();
+        flipped[file.len() - 40] ^= 1;
+        assert_refused(&flipped, ErrorCode::InvalidFile, "checksum");
+
+        let mut newer = opened(&file);
+        newer.json["extensions"][EXTENSION] = json!({ "version": 2, "somethingElse": true });
+        assert_refused(&newer.glb(), ErrorCode::UnsupportedFile, "version 2");
+        let mut fewer = opened(&file);
+        fewer.json["extensions"][EXTENSION]["impostor"]["tiles"].as_array_mut().unwrap().pop();
+        assert_refused(&fewer.glb(), ErrorCode::InvalidFile, "`tiles`");
+    }
+    assert_refused(b"", ErrorCode::InvalidFile, "empty");
+    assert_refused(b"<!doctype html>", ErrorCode::InvalidFile, "HTML");
+    assert_refused(&Gltf::square().glb(), ErrorCode::UnsupportedFile, "plain glTF model");
+}
+
+fn mutated(mut gltf: Gltf, random: &mut Random) -> Vec<u8> {
+    let kind = random.below(8);
+    for _ in 0..=random.below(3) {
+        match kind {
+            0..4 => mutate_json(&mut gltf.json["extensions"][EXTENSION], random),
+            4 => mutate_json(&mut gltf.json["bufferViews"], random),
+            5 | 6 => {
+                // With a checksum to match, so that the damage reaches the decoders.
+                mutate_bytes(&mut gltf.bin, random);
+                gltf.bin.resize(gltf.bin.len().next_multiple_of(4), 0);
+                gltf.json["extensions"][EXTENSION]["crc32"] = json!(crc32fast::hash(&gltf.bin));
+            }
+            _ => {}
+        }
+    }
+    let mut bytes = gltf.glb();
+    if kind == 7 {
+        mutate_bytes(&mut bytes, random);
+    }
+    bytes
+}
+
+#[test]
+fn mutated_files_give_an_asset_or_an_error() {
+    let rounds = std::env::var("BIRNAM_MUTATIONS").map_or(ROUNDS, |rounds| rounds.parse().unwrap());
+    let check = |bytes: Vec<u8>| match load(&bytes) {
+        Ok(saved) => saved.to_glb().is_ok_and(|again| load(&again).unwrap().texels == saved.texels),
+        Err(error) => {
+            let expected = [ErrorCode::InvalidFile, ErrorCode::UnsupportedFile, ErrorCode::LimitExceeded];
+            assert!(expected.contains(&error.code), "{error:?}");
+            false
+        }
+    };
+    for (index, file) in fixtures().iter().enumerate() {
+        let gltf = opened(file);
+        let loads = |&seed: &u64| {
+            let bytes = mutated(gltf.clone(), &mut Random(seed));
+            std::panic::catch_unwind(|| check(bytes)).unwrap_or_else(|_| panic!("fixture {index}, seed {seed}"))
+        };
+        let loaded = (0..rounds).filter(loads).count() as u64;
+        assert!((rounds / 50..rounds * 9 / 10).contains(&loaded), "{index}: {loaded} loaded, so little was tested");
+    }
+}
