@@ -1,8 +1,9 @@
 import { finite, json, numbers } from './arguments.js';
+import { exportAtlas, save } from './saving.js';
 
 /** @import { Core } from './core.js' */
 /** @import { AtlasOptions, AtlasPicture } from './measure-types.js' */
-/** @import { AssetInfo, Vec3 } from './types.js' */
+/** @import { AssetInfo, Task, Vec3 } from './types.js' */
 
 /** A baked impostor with its mesh, in one Birnam. */
 export class Asset {
@@ -54,6 +55,24 @@ export class Asset {
   activeTiles(direction) {
     const core = this.#core;
     return JSON.parse(core.engine.activeTiles(core.numberOf('asset', this), numbers('direction', direction)));
+  }
+
+  /**
+   * One .glb for `loadAsset`, which other viewers show too. With `mesh: false`, it is an impostor at every distance.
+   * @param {{ mesh?: boolean } & Task} [options]
+   * @returns {Promise<Uint8Array<ArrayBuffer>>}
+   */
+  async save(options = {}) {
+    return save(this.#core, this, options);
+  }
+
+  /**
+   * Its atlas as four PNG files and a JSON description, for other engines. Their names start with `name`.
+   * @param {{ name?: string } & Task} [options]
+   * @returns {Promise<File[]>}
+   */
+  async exportAtlas(options = {}) {
+    return exportAtlas(this.#core, this, options);
   }
 
   /** Frees it. While it has instances, this is an `in-use` error. */

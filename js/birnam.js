@@ -6,6 +6,7 @@ import { checkDevice, findAdapter } from './device.js';
 import { badArgument } from './error.js';
 import { flagMasks, groupHandles, idsBetween, takeGroup, transformArrays } from './instances.js';
 import { Model, modelHandle } from './model.js';
+import { bakeThroughCache, loadAsset } from './saving.js';
 import { Surroundings } from './surroundings.js';
 import { View } from './view.js';
 
@@ -127,7 +128,9 @@ export class Birnam extends EventTarget {
     /** @param {Running} task */
     const bake = async (task) => {
       const [handle, text] = [modelHandle(model), json('options', settings)];
-      if (maxBytes === undefined && trial === undefined) return core.asset(await core.engine.bake(handle, text, task));
+      if (maxBytes === undefined && trial === undefined) {
+        return core.asset(await bakeThroughCache(core, handle, text, task));
+      }
       if (finite('maxBytes', maxBytes) < 1) throw badArgument('maxBytes', 'must be at least 1');
       const budget = { maxBytes: Math.floor(Math.min(Number(maxBytes), Number.MAX_SAFE_INTEGER)), trial };
       return core.asset(await core.engine.bakeWithin(handle, json('options', budget), text, task));
@@ -147,6 +150,16 @@ export class Birnam extends EventTarget {
     /** @param {Running} task */
     const measure = (task) => core.engine.measure(core.numberOf('asset', asset), json('options', settings), task);
     return JSON.parse(await core.run({ signal, onProgress }, measure));
+  }
+
+  /**
+   * Loads what `asset.save()` or the `birnam` command wrote.
+   * @param {Source} source
+   * @param {T.Task} [options]
+   * @returns {Promise<Asset>}
+   */
+  async loadAsset(source, options = {}) {
+    return loadAsset(this.#core, source, options);
   }
 
   /**

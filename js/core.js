@@ -3,6 +3,7 @@
 import { adopt } from './adopt.js';
 import { nothingElse, object } from './arguments.js';
 import { Asset } from './asset.js';
+import { cacheFrom } from './cache.js';
 import { Canvas } from './canvas.js';
 import { checkDevice, DeviceLink, findAdapter, noWebgpu, requestDevice } from './device.js';
 import { badArgument, BirnamError } from './error.js';
@@ -11,18 +12,21 @@ import { runTask } from './task.js';
 import { Engine } from './wasm/birnam.js';
 import { abortable } from './workers.js';
 
+/** @import { BakeCache } from './cache.js' */
 /** @import { Running } from './task.js' */
 /** @import { CreateOptions, Task } from './types.js' */
 
 /** @param {CreateOptions} options */
 export async function createCore(options) {
-  const { canvas: element, device: given, maxGpuBytes, signal, ...rest } = object('options', options);
-  nothingElse(rest, 'canvas, device, maxGpuBytes and signal');
+  const { canvas: element, device: given, maxGpuBytes, compress, cache: caching, signal, ...rest } = object('options', options);
+  nothingElse(rest, 'canvas, device, maxGpuBytes, compress, cache and signal');
   if (!globalThis.navigator?.gpu) throw noWebgpu();
   if (given !== undefined) checkDevice(given);
   if (maxGpuBytes !== undefined && !(typeof maxGpuBytes === 'number' && maxGpuBytes > 0)) {
     throw badArgument('maxGpuBytes', 'must be a number above 0');
   }
+  if (compress !== undefined && typeof compress !== 'boolean') throw badArgument('compress', 'must be true or false');
+  const cache = cacheFrom(caching);
   /** @param {Running} task */
   const start = async (task) => {
     const [adapter] = await abortable(Promise.all([given ? undefined : findAdapter(), startRenderer()]), task.signal);
@@ -30,7 +34,8 @@ export async function createCore(options) {
     try {
       const canvas = element === undefined ? undefined : new Canvas(element);
       const engine = new Engine(await adopt(device), maxGpuBytes);
-      return new Core({ engine, device, owned: !given, canvas });
+      engine.setCompression(compress);
+      return new Core({ engine, device, owned: !given, canvas, cache });
     } catch (error) {
       if (!given) device.destroy();
       throw error;
@@ -49,10 +54,11 @@ export class Core {
   /** Called when `state` has changed. */
   onChange = () => {};
 
-  /** @param {{ engine: Engine, device: GPUDevice, owned: boolean, canvas: Canvas | undefined }} parts */
-  constructor({ engine, device, owned, canvas }) {
+  /** @param {{ engine: Engine, device: GPUDevice, owned: boolean, canvas?: Canvas, cache?: BakeCache }} parts */
+  constructor({ engine, device, owned, canvas, cache }) {
     this.#engine = engine;
     this.canvas = canvas;
+    this.cache = cache;
     const { signal: lifetime } = this.#lifetime;
     this.link = new DeviceLink({ engine, device, owned, lifetime, onChange: () => this.onChange() });
   }

@@ -25,6 +25,7 @@ addEventListener('message', async (/** @type {MessageEvent<Job>} */ { data: { na
   };
   try {
     const glue = withCodecs ? codecs : decoder;
+    if (!(name in glue)) return reply({ failure: `Only the codecs module has ${name}.`, code: 'needs-codecs' });
     const { memory } = await glue.default({ module_or_path: module });
     const result = Reflect.get(glue, name)(...args, report);
     reply({ result, memoryBytes: memory.buffer.byteLength }, result instanceof Uint8Array ? [result.buffer] : []);

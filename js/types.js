@@ -24,6 +24,8 @@
  * @property {HTMLCanvasElement | OffscreenCanvas} [canvas] Frames have its `width` and `height`.
  * @property {GPUDevice} [device] The host's own. By default Birnam makes one, and replaces it if it is lost.
  * @property {number} [maxGpuBytes] Past it, a call fails with `out-of-memory` rather than allocate.
+ * @property {boolean} [compress] Stores atlases as BC7 if the device has it. The default is on, except on software.
+ * @property {boolean | { name?: string, maxBytes?: number }} [cache] Keeps bakes in the browser for later visits.
  * @property {AbortSignal} [signal]
  */
 
@@ -51,6 +53,8 @@
  * @property {number} tiles
  * @property {number} tileSize
  * @property {number} gpuBytes The atlas alone.
+ * @property {boolean} compressed
+ * @property {'bake' | 'cache' | 'file'} origin Where its atlas came from.
  * @property {number} meshBytes The mesh and its textures, which assets of one model share.
  * @property {Bounds} bounds
  * @property {number} switchPixels The width of its bounding sphere on screen above which the mesh takes over.

@@ -20,6 +20,7 @@ pub fn write_asset(packed: &Blob) -> Result<Vec<u8>> {
 #[wasm_bindgen(js_name = exportAtlas)]
 pub fn export_atlas(packed: &Blob, name: &str) -> Result<js_sys::Array> {
     let files = SavedAsset::from_bytes(&read_blob(packed, "The asset")?)?.to_pngs(name)?;
-    let pair = |(name, bytes): &(String, Vec<u8>)| js_sys::Array::of2(&name.into(), &js_sys::Uint8Array::from(&bytes[..]));
+    let pair =
+        |(name, bytes): &(String, Vec<u8>)| js_sys::Array::of2(&name.into(), &js_sys::Uint8Array::from(&bytes[..]));
     Ok(files.iter().map(pair).collect())
 }

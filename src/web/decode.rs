@@ -14,7 +14,7 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn blob(this: &Named) -> Blob;
 
-    type Blob;
+    pub type Blob;
     #[wasm_bindgen(method, getter)]
     fn size(this: &Blob) -> f64;
 
@@ -25,15 +25,18 @@ extern "C" {
     fn read(this: &FileReaderSync, blob: &Blob) -> std::result::Result<ArrayBuffer, JsValue>;
 }
 
+pub fn read_blob(blob: &Blob, subject: &str) -> Result<Vec<u8>> {
+    limits::FILE_BYTES.check(blob.size() as u64)?;
+    let buffer = FileReaderSync::new().read(blob).map_err(|_| {
+        let message = format!("{subject} cannot be read. It may be a folder, or have moved. Choose it again.");
+        Error::new(ErrorCode::FetchFailed, message)
+    })?;
+    Ok(Uint8Array::new(&buffer).to_vec())
+}
+
 impl Named {
     fn read(&self) -> Result<Vec<u8>> {
-        limits::FILE_BYTES.check(self.blob().size() as u64)?;
-        let buffer = FileReaderSync::new().read(&self.blob()).map_err(|_| {
-            let message =
-                format!("\"{}\" cannot be read. It may be a folder, or have moved. Choose it again.", self.name());
-            Error::new(ErrorCode::FetchFailed, message)
-        })?;
-        Ok(Uint8Array::new(&buffer).to_vec())
+        read_blob(&self.blob(), &format!("\"{}\"", self.name()))
     }
 }
 

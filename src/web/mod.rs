@@ -5,6 +5,8 @@
 #[cfg(not(feature = "render"))]
 pub mod arrays;
 #[cfg(not(feature = "render"))]
+mod asset_files;
+#[cfg(not(feature = "render"))]
 mod decode;
 #[cfg(feature = "render")]
 pub mod device;

@@ -6,7 +6,7 @@ import { giveUp } from './status.js';
 
 try {
   const canvas = byId('forest', HTMLCanvasElement);
-  await new Page(await Birnam.create({ canvas }), canvas, readState(location.search)).start();
+  await new Page(await Birnam.create({ canvas, cache: true }), canvas, readState(location.search)).start();
 } catch (error) {
   giveUp(
     error instanceof Error ? error.message : String(error),

@@ -8,10 +8,11 @@ import { bindInputs, showInputs } from './panel.js';
 import { Pilot } from './pilot.js';
 import { grouped } from './readout.js';
 import { Resolution } from './resolution.js';
+import { bindSaving, isSavedAsset } from './saving.js';
 import { Forest, VARIANTS } from './scene.js';
 import { complain, tell, withProgress } from './status.js';
 
-/** @import { Birnam, Source } from 'birnam' */
+/** @import { Asset, Birnam, Source } from 'birnam' */
 /** @import { State } from './address.js' */
 
 /** Browsers refuse to rewrite the address as often as a slider moves. */
@@ -30,6 +31,8 @@ export class Page {
   /** Working out a sky takes a while, so it is done at most once a frame. */
   #weatherChanged = true;
   #seconds = 0;
+  /** @type {{ name: string, asset: Asset }[]} What the menu of assets lists. */
+  #listed = [];
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #addressTimer;
 
@@ -60,6 +63,7 @@ export class Page {
     this.#apply();
     bindInputs(state, change);
     listenForFiles((files) => this.#take(files));
+    bindSaving(() => this.#listed[byId('asset', HTMLSelectElement).selectedIndex] ?? { name: '', asset: undefined });
     byId('share', HTMLElement).onclick = () => this.#share();
     this.#birnam.addEventListener('statechange', () => this.#onDevice());
 
@@ -127,6 +131,8 @@ export class Page {
     const { signal } = abort;
     const onPlanted = () => {
       byId('census', HTMLElement).textContent = `${grouped(forest.count)} ${forest.count === 1 ? 'tree' : 'trees'}`;
+      this.#listed = forest.assets;
+      byId('asset', HTMLSelectElement).replaceChildren(...this.#listed.map(({ name }) => new Option(name)));
       this.#pilot?.refresh();
       this.#loop.shown().then(() => performance.mark('trees shown'));
     };
@@ -163,10 +169,13 @@ export class Page {
   async #invite(source, name) {
     try {
       await withProgress(`Loading ${name}`, async (report) => {
+        if (await isSavedAsset(source)) {
+          return this.#forest.welcome(await this.#birnam.loadAsset(source, { onProgress: report }), name);
+        }
         const model = await this.#birnam.loadModel(source, { onProgress: (done) => report(done / 2) });
         model.warnings.slice(0, 3).forEach(tell);
         await this.#forest
-          .invite(model, { onProgress: (done) => report((1 + done) / 2) })
+          .invite(model, { onProgress: (done) => report((1 + done) / 2) }, name)
           .finally(() => model.dispose());
       });
       return true;

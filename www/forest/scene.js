@@ -101,7 +101,7 @@ export class Forest {
   #bakeOptions;
   /** @type {Map<string, Asset>} Grown assets, by species and seed. */
   #grown = new Map();
-  /** @type {{ asset: Asset, rule: ScatterRule }[]} */
+  /** @type {{ name: string, asset: Asset, rule: ScatterRule }[]} */
   #guests = [];
   /** @type {Set<Asset>} */
   #trees = new Set();
@@ -130,6 +130,12 @@ export class Forest {
     return this.#guests.length > 0;
   }
 
+  /** The visitor's, newest first, and then the grown ones. */
+  get assets() {
+    const grown = [...this.#grown].map(([name, asset]) => ({ name, asset }));
+    return [...[...this.#guests].reverse(), ...grown];
+  }
+
   /** Resolves once the hills stand. */
   land() {
     this.#land ??= this.birnam.setTerrain({ seed: this.#seed, ...TERRAIN });
@@ -140,15 +146,23 @@ export class Forest {
    * Bakes a visitor's model, which joins the forest at the next planting.
    * @param {Model} model
    * @param {Task} [task]
+   * @param {string} [name]
    */
-  async invite(model, task) {
-    const asset = await this.birnam.bake(model, { ...this.#bakeOptions, ...task });
-    const { min, max } = model.bounds;
+  async invite(model, task, name) {
+    this.welcome(await this.birnam.bake(model, { ...this.#bakeOptions, ...task }), name);
+  }
+
+  /**
+   * Likewise, for one that is baked already.
+   * @param {Asset} asset
+   */
+  welcome(asset, name = 'model') {
+    const { min, max } = asset.info.bounds;
     const fit = GUEST.sizeM / Math.max(...max.map((high, axis) => high - min[axis]));
     const scale = Math.min(Math.max(fit, 1e-4), 5e4);
     // Its lowest point goes just under the ground, wherever its origin is.
     const sink = Math.min(Math.max(min[1] + 0.02 * (max[1] - min[1]), -1000), 1000);
-    this.#guests.push({ asset, rule: { scale: [0.75 * scale, 1.2 * scale], sink, altitude: [-100, 340] } });
+    this.#guests.push({ name, asset, rule: { scale: [0.75 * scale, 1.2 * scale], sink, altitude: [-100, 340] } });
   }
 
   /**

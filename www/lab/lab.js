@@ -2,6 +2,7 @@
 
 import { byId } from '../forest/dom.js';
 import { listenForFiles } from '../forest/files.js';
+import { bindSaving, isSavedAsset } from '../forest/saving.js';
 import { complain, tell, withProgress } from '../forest/status.js';
 import { bindInputs, bindOrbit, showInputs } from './inputs.js';
 import { drawMaps, markEye } from './maps.js';
@@ -54,6 +55,7 @@ export class Lab {
     listenForFiles((files) =>
       this.#load(files, (files.find(({ name }) => /\.gl(b|tf)$/i.test(name)) ?? files[0])?.name),
     );
+    bindSaving(() => ({ name: this.#study?.name ?? '', asset: this.#study?.entries[this.#state.inspect].asset }));
     byId('run', HTMLElement).onclick = () => (this.#racing ? this.#racing.abort() : this.#race());
     new ResizeObserver(() => this.#redraw()).observe(this.#panels.frames[0]);
     this.#birnam.addEventListener('statechange', () => this.#onDevice());
@@ -109,12 +111,14 @@ export class Lab {
       const parts = await withProgress(source ? `Loading ${name}` : 'Growing', async (onProgress) => {
         const task = { signal, onProgress };
         const model = await (source ? birnam.loadModel(source, task) : birnam.growTree(species, { seed, ...task }));
-        return { name, model, carrier: await birnam.bake(model, { ...CARRIER, signal }) };
+        const saved = source && (await isSavedAsset(source)) ? source : undefined;
+        return { name, model, saved, carrier: await birnam.bake(model, { ...CARRIER, signal }) };
       });
       parts.model.warnings.slice(0, 3).forEach(tell);
       this.#racing?.abort();
       this.#study?.dispose();
       this.#study = new Study(birnam, parts, (what) => (what === 'result' ? this.#refresh() : this.#describe()));
+      if (parts.saved) this.#panels.choose('a', 'saved');
       this.#study.update(this.#state);
       showInputs({ species: source ? '' : species });
     } catch (error) {

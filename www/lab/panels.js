@@ -83,6 +83,16 @@ export class Panels {
     byId('bench', HTMLElement).append(this.#mesh.root, ...this.#slots.map(({ root }) => root));
   }
 
+  /**
+   * Picks from a panel's menu, as a visitor would.
+   * @param {string} slot
+   * @param {string} technique
+   */
+  choose(slot, technique) {
+    const menu = this.#slots.find((panel) => panel.slot === slot)?.root.querySelector('select');
+    if (menu) Object.assign(menu, { value: technique }).dispatchEvent(new Event('change'));
+  }
+
   get frames() {
     return [this.#mesh, ...this.#slots].map(({ frame }) => frame);
   }

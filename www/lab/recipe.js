@@ -18,6 +18,7 @@ const TECHNIQUES = {
   billboard: { label: 'Billboard', fields: ['tileSize', 'alpha'] },
   'crossed-cards': { label: 'Crossed cards', fields: ['tileSize', 'cards', 'top'] },
   budget: { label: 'The best within a budget', fields: ['megabytes'] },
+  saved: { label: 'As it was saved', fields: [] },
   '': { label: 'Nothing', fields: [] },
 };
 

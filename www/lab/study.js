@@ -3,7 +3,7 @@
 import { bakeOptions } from './recipe.js';
 import { SLOTS } from './state.js';
 
-/** @import { Asset, Birnam, MeasureOptions, Measurement, Model } from 'birnam' */
+/** @import { Asset, Birnam, MeasureOptions, Measurement, Model, Source, Task } from 'birnam' */
 /** @import { Slot, State } from './state.js' */
 
 /**
@@ -25,6 +25,8 @@ export class Study {
   #onChange;
   /** The asset that the scene's one instance now is. */
   #shown;
+  /** The file that the model came from, if it is a saved asset. */
+  #saved;
   #jobs = new Set();
   /** @type {Record<Slot, Entry>} */
   entries = { a: blank(), b: blank(), c: blank() };
@@ -32,13 +34,15 @@ export class Study {
   /**
    * Takes over the scene and the model.
    * @param {Birnam} birnam
-   * @param {{ name: string, model: Model, carrier: Asset }} parts `carrier` is any bake of the model, for its mesh.
+   * @param {{ name: string, model: Model, carrier: Asset, saved?: Source }} parts `carrier` is any bake of the
+   *   model, for its mesh.
    * @param {(what: 'progress' | 'result') => void} onChange
    */
-  constructor(birnam, { name, model, carrier }, onChange) {
+  constructor(birnam, { name, model, carrier, saved }, onChange) {
     this.#birnam = birnam;
     this.#onChange = onChange;
     this.#shown = this.carrier = carrier;
+    this.#saved = saved;
     this.name = name;
     this.model = model;
     const { min, max } = model.bounds;
@@ -109,10 +113,7 @@ export class Study {
     };
     try {
       if (entry.baked !== recipe) {
-        const asset = recipe
-          ? await this.#birnam.bake(this.model, { ...bakeOptions(recipe), ...task('Baking') })
-          : undefined;
-        this.#replace(entry, asset, recipe);
+        this.#replace(entry, recipe ? await this.#make(recipe, task) : undefined, recipe);
         this.#onChange('result');
       }
       if (entry.asset && method.directions) {
@@ -125,6 +126,16 @@ export class Study {
       if (entry.baked !== recipe) this.#replace(entry, undefined, '');
     }
     if (!signal.aborted) entry.work = undefined;
+  }
+
+  /**
+   * @param {string} recipe
+   * @param {(verb: string) => Task} task
+   */
+  #make(recipe, task) {
+    if (recipe !== 'saved') return this.#birnam.bake(this.model, { ...bakeOptions(recipe), ...task('Baking') });
+    if (!this.#saved) throw new Error('Open or drop a saved asset to see it here.');
+    return this.#birnam.loadAsset(this.#saved, task('Loading'));
   }
 
   /**

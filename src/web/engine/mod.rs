@@ -2,6 +2,7 @@
 
 mod editing;
 mod measuring;
+mod saving;
 mod views;
 mod weather;
 

@@ -1,0 +1,153 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import validator from 'gltf-validator';
+import { PNG } from 'pngjs';
+import { ensureLavapipe } from '../../scripts/setup/graphics.js';
+import { ensureRust } from '../../scripts/setup/rust.js';
+import { ROOT } from '../../scripts/setup/shell.js';
+import { kitRunner } from './support/browser.js';
+
+const FIXTURES = join(ROOT, 'tests', 'fixtures', 'v1');
+const OUT = join(ROOT, 'out', 'saving');
+rmSync(OUT, { recursive: true, force: true });
+mkdirSync(OUT, { recursive: true });
+
+const page = `<!doctype html><script type="importmap">{"imports":{"birnam":"/birnam/index.js","three":"/three/build/three.module.js"}}</script>`;
+const inBrowser = await kitRunner({
+  '/blank.html': Buffer.from(page),
+  '/fixtures/': FIXTURES,
+  '/out/': OUT,
+  '/three/': join(ROOT, 'node_modules', 'three'),
+});
+
+function birnam(...args) {
+  ensureRust();
+  const options = { cwd: OUT, env: { ...process.env, ...ensureLavapipe() }, stdio: ['ignore', 'pipe', 'pipe'] };
+  return JSON.parse(execFileSync('cargo', ['run', '--quiet', '--all-features', '--', ...args, '--json'], options));
+}
+
+/** Validates every .glb in a folder, and opens it in three.js. Gives the triangles that each shows there. */
+async function checkAsGltf(t, folder, route) {
+  const names = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.glb'));
+  for (const name of names) {
+    const { issues } = await validator.validateBytes(new Uint8Array(readFileSync(join(folder, name))));
+    assert.deepEqual(issues.messages.filter(({ severity }) => severity === 0).slice(0, 3), [], name);
+  }
+  writeFileSync(join(OUT, 'list.json'), JSON.stringify(names.map((name) => route + name)));
+  return inBrowser(t, async () => {
+    const { GLTFLoader } = await import('/three/examples/jsm/loaders/GLTFLoader.js');
+    const triangles = {};
+    for (const url of await (await fetch('/out/list.json')).json()) {
+      triangles[url] = 0;
+      const { scene } = await new GLTFLoader().loadAsync(url);
+      scene.traverse(({ geometry }) => (triangles[url] += (geometry?.index.count ?? 0) / 3));
+    }
+    return triangles;
+  });
+}
+
+test('the version-1 files are valid glTF that shows the mesh or crossed cards', async (t) => {
+  const triangles = await checkAsGltf(t, FIXTURES, '/fixtures/');
+  assert.equal(Object.keys(triangles).length, 9);
+  assert.deepEqual([triangles['/fixtures/hemi-octahedral.glb'], triangles['/fixtures/ring.glb']], [252, 4]);
+});
+
+test('an asset comes back the same, compressed or not, and outlives its device', async (t) => {
+  const seen = await inBrowser(t, async ({ oneGem, picture, failure, newDevice, middle }) => {
+    const seen = { same: [], compressed: [] };
+    for (const compress of [false, true]) {
+      const { birnam, asset } = await oneGem({ compress });
+      const [before, bytes] = [await picture(birnam), await asset.save({ mesh: !compress })];
+      const loaded = await birnam.loadAsset(new Blob([bytes]));
+      birnam.replaceAsset(asset, loaded);
+      asset.dispose();
+      seen.same.push(String(await picture(birnam)) === String(before), String(await loaded.save()) === String(bytes));
+      seen.compressed.push(loaded.info.compressed);
+      if (compress) {
+        await birnam.setDevice(await newDevice());
+        seen.withoutBc = [await middle(birnam), loaded.info.compressed, loaded.info.meshBytes];
+        seen.cutShort = await failure(() => birnam.loadAsset(bytes.slice(0, -9)));
+        const files = await loaded.exportAtlas({ name: 'gem' });
+        seen.names = files.map(({ name }) => name).join(' ');
+        seen.albedo = [...new Uint8Array(await files[0].arrayBuffer())];
+      }
+      birnam.dispose();
+    }
+    return seen;
+  });
+  assert.deepEqual(seen.same, [true, true, true, true]);
+  assert.deepEqual([...seen.compressed, ...seen.withoutBc], [false, true, 'red', false, 0]);
+  assert.match(seen.cutShort, /^invalid-file: .*cut short/);
+  assert.equal(seen.names, 'gem.albedo.png gem.normal.png gem.material.png gem.emission.png gem.json');
+  const { width, height, data } = PNG.sync.read(Buffer.from(seen.albedo));
+  assert.deepEqual([width, height, data[4 * (8 * width + 8) + 3]], [9 * 16, 16, 255]);
+});
+
+test('files pass from the browser to the command line and back', async (t) => {
+  const saved = await inBrowser(t, async ({ oneGem }) => [...(await (await oneGem()).asset.save())]);
+  writeFileSync(join(OUT, 'gem.glb'), Buffer.from(saved));
+  const [{ coverage }] = birnam('measure', 'gem.glb', '--directions', '1', '--sizes', '8').sizes;
+  assert.ok(Math.abs(coverage - 1) < 0.3, `its coverage is ${coverage}`);
+
+  // A saved asset is a model too.
+  const models = process.env.BIRNAM_MODELS ? [process.env.BIRNAM_MODELS] : [];
+  assert.equal(birnam('bake', 'gem.glb', ...models, '--out', 'baked', '--views', '3', '--tile-size', '16').failed, 0);
+  const triangles = await checkAsGltf(t, join(OUT, 'baked'), '/out/baked/');
+  assert.equal(triangles['/out/baked/gem.impostor.glb'], 8);
+  assert.ok(Object.values(triangles).every((count) => count > 0));
+  const shown = await inBrowser(t, async ({ oneGem, middle }) => {
+    const { birnam, asset } = await oneGem();
+    birnam.replaceAsset(asset, await birnam.loadAsset('/out/baked/gem.impostor.glb'));
+    return middle(birnam);
+  });
+  assert.equal(shown, 'red');
+});
+
+test('the cache spares a second bake, keeps to its size, and fails only into baking', async (t) => {
+  const seen = await inBrowser(t, async ({ Birnam, gem, TINY, FRONT, middle }) => {
+    const birnam = await Birnam.create({ cache: { name: 'test', maxBytes: 1.4e6 } });
+    const store = await caches.open('test');
+    const bake = async (color, options = TINY) => {
+      const model = await birnam.createModel(gem(color));
+      const baking = birnam.bake(model, options);
+      model.dispose();
+      return baking;
+    };
+    const origins = async (...bakes) => {
+      const found = [];
+      for (const [color, options] of bakes) found.push((await bake(color, options)).info.origin);
+      return found.join(' ');
+    };
+    const [red, green, blue] = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
+    const seen = { keyed: await origins([red], [red], [green], [red, { ...TINY, views: 2 }], [red]) };
+    birnam.add(await bake(green), { positions: [0, 0, 0] });
+    birnam.configure({ representation: 'impostor' });
+    birnam.setCamera(FRONT);
+    seen.shown = await middle(birnam);
+    // Each takes a third of a megabyte, so a fifth pushes the first out.
+    seen.capped = [await origins([blue], [[1, 1, 0]], [green], [red]), (await store.keys()).length];
+
+    const request = (await store.keys()).at(-1);
+    const stored = await store.match(request);
+    const bytes = new Uint8Array(await stored.arrayBuffer());
+    bytes[bytes.length >> 1] ^= 1;
+    await store.put(request, new Response(bytes, { headers: stored.headers }));
+    seen.damaged = await origins([red], [red]);
+    Cache.prototype.put = () => Promise.reject(new DOMException('Full', 'QuotaExceededError'));
+    seen.full = await origins([[0, 1, 1]], [[0, 1, 1]]);
+    caches.open = () => Promise.reject(new DOMException('Denied', 'SecurityError'));
+    seen.denied = await origins([red]);
+    return seen;
+  });
+  assert.deepEqual(seen, {
+    keyed: 'bake cache bake bake cache',
+    shown: 'green',
+    capped: ['bake bake cache bake', 4],
+    damaged: 'bake cache',
+    full: 'bake bake',
+    denied: 'bake',
+  });
+});
