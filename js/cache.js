@@ -15,7 +15,11 @@ const DIGEST = 'x-birnam-sha256';
  */
 export function cacheFrom(options) {
   if (options === undefined || options === false) return undefined;
-  const { name = DEFAULTS.name, maxBytes = DEFAULTS.maxBytes, ...rest } = options === true ? {} : object('cache', options);
+  const {
+    name = DEFAULTS.name,
+    maxBytes = DEFAULTS.maxBytes,
+    ...rest
+  } = options === true ? {} : object('cache', options);
   nothingElse(rest, 'name and maxBytes');
   if (typeof name !== 'string') throw badArgument('cache.name', 'must be a string');
   if (typeof maxBytes !== 'number' || !(maxBytes > 0)) throw badArgument('cache.maxBytes', 'must be a number above 0');

@@ -18,7 +18,15 @@ import { abortable } from './workers.js';
 
 /** @param {CreateOptions} options */
 export async function createCore(options) {
-  const { canvas: element, device: given, maxGpuBytes, compress, cache: caching, signal, ...rest } = object('options', options);
+  const {
+    canvas: element,
+    device: given,
+    maxGpuBytes,
+    compress,
+    cache: caching,
+    signal,
+    ...rest
+  } = object('options', options);
   nothingElse(rest, 'canvas, device, maxGpuBytes, compress, cache and signal');
   if (!globalThis.navigator?.gpu) throw noWebgpu();
   if (given !== undefined) checkDevice(given);

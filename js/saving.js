@@ -54,7 +54,9 @@ export function exportAtlas(core, asset, options) {
     const packed = await core.engine.packAsset(core.numberOf('asset', asset), false, task);
     task.onProgress(0.2);
     const files = /** @type {[string, Bytes][]} */ (await runJob('exportAtlas', [new Blob([packed]), name], task));
-    return files.map(([name, bytes]) => new File([bytes], name, { type: name.endsWith('.png') ? 'image/png' : 'application/json' }));
+    return files.map(
+      ([name, bytes]) => new File([bytes], name, { type: name.endsWith('.png') ? 'image/png' : 'application/json' }),
+    );
   });
 }
 
@@ -99,7 +101,10 @@ export async function bakeThroughCache(core, given, options, task) {
     }
     const number = await engine.bake(model, options, stretch(task, 0, 0.95));
     // The asset exists now, so it is the caller's to undo if the task has been cancelled.
-    await abortable(cache.put(key, () => engine.packAsset(number, false, task)), task.signal).catch(() => {});
+    await abortable(
+      cache.put(key, () => engine.packAsset(number, false, task)),
+      task.signal,
+    ).catch(() => {});
     return number;
   } finally {
     model.free();

@@ -121,7 +121,11 @@ test('the cache spares a second bake, keeps to its size, and fails only into bak
       for (const [color, options] of bakes) found.push((await bake(color, options)).info.origin);
       return found.join(' ');
     };
-    const [red, green, blue] = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
+    const [red, green, blue] = [
+      [1, 0, 0],
+      [0, 1, 0],
+      [0, 0, 1],
+    ];
     const seen = { keyed: await origins([red], [red], [green], [red, { ...TINY, views: 2 }], [red]) };
     birnam.add(await bake(green), { positions: [0, 0, 0] });
     birnam.configure({ representation: 'impostor' });

@@ -173,10 +173,15 @@ export class Forest {
   async plant({ count, variants = VARIANTS.usual, undergrowth = true, onPlanted, signal, onProgress }) {
     const trees = Array.from({ length: variants }, (_, index) => treeVariant(index, variants));
     const layers = undergrowth ? UNDERGROWTH : [];
-    const plants = [...trees, ...layers.flatMap((layer) => layer.plants.map((plant) => ({ ...plant, bake: SMALL_BAKE })))];
+    const plants = [
+      ...trees,
+      ...layers.flatMap((layer) => layer.plants.map((plant) => ({ ...plant, bake: SMALL_BAKE }))),
+    ];
     /** @param {typeof plants} some */
     const grow = (some) =>
-      this.#grow(some, signal, () => onProgress?.(plants.filter((plant) => this.#assetOf(plant)).length / (plants.length + 1)));
+      this.#grow(some, signal, () =>
+        onProgress?.(plants.filter((plant) => this.#assetOf(plant)).length / (plants.length + 1)),
+      );
 
     await Promise.all([this.land(), grow(trees.slice(0, STAND_INS))]);
     if (this.count === 0 && plants.some((plant) => !this.#assetOf(plant))) {
@@ -253,7 +258,9 @@ export class Forest {
         onEach();
       }
     };
-    const failure = (await Promise.allSettled(Array.from({ length: LANES }, lane))).find((end) => end.status === 'rejected');
+    const failure = (await Promise.allSettled(Array.from({ length: LANES }, lane))).find(
+      (end) => end.status === 'rejected',
+    );
     if (failure) throw failure.reason;
   }
 

@@ -114,7 +114,7 @@ export class Lab {
         const saved = source && (await isSavedAsset(source)) ? source : undefined;
         return { name, model, saved, carrier: await birnam.bake(model, { ...CARRIER, signal }) };
       });
-      parts.model.warnings.slice(0, 3).forEach(tell);
+      if (!parts.saved) parts.model.warnings.slice(0, 3).forEach(tell);
       this.#racing?.abort();
       this.#study?.dispose();
       this.#study = new Study(birnam, parts, (what) => (what === 'result' ? this.#refresh() : this.#describe()));
