@@ -6,7 +6,7 @@ import { QUALITY } from './quality.js';
 
 /**
  * @typedef {{ species: string, seed: number } | { files: File[] }} Source
- * @typedef {{ name: string, source: Source, asset: Asset }} Entry
+ * @typedef {{ name: string, asset: Asset, saved?: Uint8Array }} Entry `saved` spares a second save the work.
  */
 
 const THUMBNAIL = 96;
@@ -50,7 +50,6 @@ export class Palette {
       : birnam.growTree(source.species, { seed: source.seed }));
     return {
       name,
-      source,
       asset: await birnam.bake(model, { ...QUALITY.bake, ...task }).finally(() => model.dispose()),
     };
   }

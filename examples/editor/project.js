@@ -1,12 +1,10 @@
-// A .landscape file: a zip of `landscape.json`, the files of imported models, and the raw arrays that `read` gives.
+// A .landscape file: a zip of `landscape.json`, each asset as `save` gives it, and the raw arrays that `read` gives.
 
 import { unzipSync, zipSync } from 'three/addons/libs/fflate.module.js';
 import { readUnselected } from './history.js';
 
 /** @import { Birnam, GroupInput } from 'birnam' */
 /** @import { Entry, Palette } from './palette.js' */
-
-/** @typedef {{ name: string, species?: string, seed?: number, files?: string[] }} Listed */
 
 const INDEX = 'landscape.json';
 const VERSION = 1;
@@ -25,14 +23,11 @@ export async function saveProject(birnam, palette) {
       contents[`${folder}/${name}`] = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
     }
   }
-  /** @type {Listed[]} */
-  const listed = [];
-  for (const [folder, { name, source }] of entries.entries()) {
-    const files = 'files' in source ? source.files : [];
-    for (const [i, file] of files.entries()) contents[`${folder}/file-${i}`] = new Uint8Array(await file.arrayBuffer());
-    listed.push('files' in source ? { name, files: files.map((file) => file.name) } : { name, ...source });
+  for (const [folder, entry] of entries.entries()) {
+    contents[`${folder}/asset.glb`] = entry.saved ??= await entry.asset.save();
   }
-  contents[INDEX] = new TextEncoder().encode(JSON.stringify({ version: VERSION, palette: listed }));
+  const names = entries.map(({ name }) => name);
+  contents[INDEX] = new TextEncoder().encode(JSON.stringify({ version: VERSION, palette: names }));
   return new Blob([/** @type {BlobPart} */ (zipSync(contents, { level: 0 }))]);
 }
 
@@ -41,28 +36,26 @@ export async function saveProject(birnam, palette) {
  * @param {Birnam} birnam
  * @param {Palette} palette
  * @param {File} file
- * @param {(name: string) => void} onBake
+ * @param {(name: string) => void} onLoad
  */
-export async function openProject(birnam, palette, file, onBake) {
-  const { contents, listed } = await unpack(file);
+export async function openProject(birnam, palette, file, onLoad) {
+  const { contents, names } = await unpack(file);
   const previous = birnam.read();
   /** @type {Entry[]} */
   const entries = [];
   /** @type {GroupInput[]} */
   const groups = [];
   try {
-    for (const [folder, { name, species = '', seed = 0, files }] of listed.entries()) {
+    for (const [folder, name] of names.entries()) {
       /** @param {string} part */
       const bytes = (part) => {
         if (!contents[`${folder}/${part}`])
           throw new Error(`${file.name} is damaged: it lacks the ${part} of ${name}.`);
         return contents[`${folder}/${part}`].slice().buffer;
       };
-      onBake(name);
-      const source = files
-        ? { files: files.map((path, i) => new File([bytes(`file-${i}`)], path)) }
-        : { species, seed };
-      const entry = await palette.bake(name, source);
+      onLoad(name);
+      const saved = new Uint8Array(bytes('asset.glb'));
+      const entry = { name, saved, asset: await birnam.loadAsset(saved) };
       entries.push(entry);
       if (!contents[`${folder}/ids`]) continue;
       const [rotations, scales, tints] = ['rotations', 'scales', 'tints'].map((part) => new Float32Array(bytes(part)));
@@ -92,7 +85,7 @@ async function unpack(file) {
     const contents = unzipSync(new Uint8Array(await file.arrayBuffer()));
     const { version, palette } = JSON.parse(new TextDecoder().decode(contents[INDEX]));
     if (version !== VERSION || !Array.isArray(palette)) throw new Error(`its version is ${version}`);
-    return { contents, listed: /** @type {Listed[]} */ (palette) };
+    return { contents, names: palette.map(String) };
   } catch (cause) {
     throw new Error(`${file.name} is not a landscape that this editor saved. To add a model, use Import.`, { cause });
   }
