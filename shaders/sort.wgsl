@@ -19,7 +19,7 @@ import package::shared::tile_marks::{card_masks, mark_tile};
 @group(0) @binding(26) var<storage, read_write> bucketed_entries: array<CardEntry>;
 @group(0) @binding(39) var<storage, read_write> outlines: array<Outline>;
 
-const SCAN_LANES: u32 = 128;
+const SCAN_LANES: u32 = 256;
 // Cards in a fuller bucket than this keep the order in which they arrived.
 const LARGEST_RANKED_BUCKET: u32 = 512;
 

@@ -6,7 +6,7 @@
 
 import package::shared::assets::{assets, tiles};
 import package::shared::atlas::{Hit, hit_depth, tile_albedo, tile_hit, tile_normal_depth, tile_ray, view_ray};
-import package::shared::card::{Card, card_asset, card_level, card_surface, lit_position, object_ray};
+import package::shared::card::{Card, card_asset, card_level, card_surface, is_slanted, lit_position, object_ray};
 import package::shared::card_setup::{PlacedCard, place_card};
 import package::shared::dither::{hash, unit_from_bits};
 import package::shared::frame::{frame, Ray, pixel_from_ndc, pixel_ray, pixel_width_at, ray_point, toward_eye};
@@ -143,7 +143,7 @@ fn splat_picture(splat: Splat, cells: vec4u, cell_pixels: f32) {
                 continue;
             }
             let ray = pixel_ray((vec2f(vec2(x, y)) + 0.5) * cell_pixels);
-            let on_tile = view_ray(asset, tile, object_ray(splat.card, ray));
+            let on_tile = view_ray(is_slanted(splat.card), tile, object_ray(splat.card, ray));
             let uv = on_tile.start + on_tile.slope * 0.5;
             let albedo = tile_albedo(asset, tile, uv, level);
             if albedo.a == 0.0 {

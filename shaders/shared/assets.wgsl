@@ -61,6 +61,13 @@ struct TileRecord {
 @group(0) @binding(1) var<storage> assets: array<AssetRecord>;
 @group(0) @binding(2) var<storage> tiles: array<TileRecord>;
 
+// The unit directions in which three tiles' cameras looked.
+fn capture_axes(three: vec3u) -> mat3x3f {
+    return mat3x3(
+        normalize(tiles[three.x].depth_axis.xyz), normalize(tiles[three.y].depth_axis.xyz), normalize(tiles[three.z].depth_axis.xyz),
+    );
+}
+
 // Whether a level has so few texels that parallax would move a point by less than one.
 fn is_coarse(asset: u32, level: u32) -> bool {
     return (assets[asset].tile_size >> level) <= 12u;

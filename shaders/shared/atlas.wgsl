@@ -1,6 +1,6 @@
 // Reads one tile of an atlas at one level, as if it were alone in an empty plane.
 
-import super::assets::{assets, tiles, ASSET_BLENDS, ASSET_EXTRAS};
+import super::assets::{assets, tiles, ASSET_EXTRAS};
 import super::frame::Ray;
 import super::surface::Surface;
 
@@ -37,8 +37,8 @@ fn tile_ray(tile: u32, ray: Ray) -> TileRay {
 
 // A flat picture seen at a slant is narrower than the solid that it shows, since the side that has come
 // into view is missing from it. Where views blend, rays are drawn in towards the middle to make up for that.
-fn view_ray(asset: u32, tile: u32, ray: Ray) -> TileRay {
-    if (assets[asset].flags & ASSET_BLENDS) == 0u {
+fn view_ray(slanted: bool, tile: u32, ray: Ray) -> TileRay {
+    if !slanted {
         return tile_ray(tile, ray);
     }
     let along = normalize(ray.direction);

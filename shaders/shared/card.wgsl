@@ -12,11 +12,14 @@ struct Views {
     weights: vec3f,
 }
 
+// Its views blend, and are seen at enough of a slant to need `view_ray`.
+const CARD_SLANTED: u32 = 0x1000000;
+
 struct Card {
     // The three rows of the map from world space to object space.
     object_from_world: mat3x4f,
     tiles: vec3u,
-    // The asset, with the atlas level in the high half.
+    // The asset, then the atlas level in the third byte, and CARD_SLANTED.
     asset_level: u32,
     // The views' weights. They add up to less than one where a tiny instance was enlarged.
     weights: vec3f,
@@ -38,7 +41,11 @@ fn card_asset(card: Card) -> u32 {
 }
 
 fn card_level(card: Card) -> u32 {
-    return card.asset_level >> 16u;
+    return (card.asset_level >> 16u) & 0xffu;
+}
+
+fn is_slanted(card: Card) -> bool {
+    return (card.asset_level & CARD_SLANTED) != 0u;
 }
 
 fn inverse_rows(m: mat3x3f) -> mat3x3f {

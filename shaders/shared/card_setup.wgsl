@@ -1,13 +1,15 @@
 // Turns an instance into a card: its views, its atlas level and its rectangle on the screen.
 
 import package::techniques::technique::{technique_pose, technique_view_error, technique_views};
-import super::assets::{assets, is_coarse, tiles};
-import super::card::{Card, Views, inverse_rows};
+import super::assets::{assets, capture_axes, is_coarse, tiles, ASSET_BLENDS};
+import super::card::{Card, Views, inverse_rows, CARD_SLANTED};
 import super::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, toward_eye};
 import super::instance::{Instance, instance_reach};
 
 // The level is the finest whose texels are at least this many pixels wide. Any finer would sparkle.
 const NARROWEST_TEXEL: f32 = 0.55;
+// The cosine of 10°. A picture seen at less of a slant than that is under 1.5% too narrow.
+const SLANT: f32 = 0.985;
 
 struct PlacedCard {
     card: Card,
@@ -63,9 +65,11 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
     let growth = max(wanted_width / f32(1u << level), 1.0);
     let texel_width = f32(1u << level) * growth / texels_per_metre;
 
-    // At a few texels, views less than 14° apart differ by less than one, and the nearest will do.
-    let agreement = dot(normalize(tiles[views.tiles.x].depth_axis.xyz), normalize(tiles[views.tiles.y].depth_axis.xyz));
-    if !single && is_coarse(instance.asset, level) && agreement > 0.97 {
+    let direction = normalize(object_eye);
+    let slant = dot(abs(direction * capture_axes(views.tiles)), views.weights);
+    let slanted = slant < SLANT && (assets[instance.asset].flags & ASSET_BLENDS) != 0u;
+    // At a few texels, views so close differ by less than one, and the nearest will do.
+    if !single && !slanted && is_coarse(instance.asset, level) {
         views = Views(views.tiles.xxx, vec3(1.0, 0.0, 0.0));
     }
 
@@ -73,9 +77,9 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
     let eye = -instance.center * shrunk;
     let card = Card(
         mat3x4(vec4(shrunk[0], eye.x), vec4(shrunk[1], eye.y), vec4(shrunk[2], eye.z)),
-        views.tiles, instance.asset | (level << 16u), views.weights / (growth * growth),
+        views.tiles, instance.asset | (level << 16u) | select(0u, CARD_SLANTED, slanted), views.weights / (growth * growth),
         instance.style, instance.slot, mesh_share, texel_width, depth,
-        technique_view_error(instance.asset, views, normalize(object_eye)), instance.radius,
+        technique_view_error(instance.asset, views, direction), instance.radius,
     );
     let nearest = -dot(instance.center, world_eye) - instance_reach(instance, world_eye);
     return PlacedCard(card, screen_rect(instance, growth, 0.75 * cell * texel_width / pixel_width), nearest);

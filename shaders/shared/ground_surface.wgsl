@@ -36,15 +36,15 @@ fn ground_surface(ray: Ray, depth: f32) -> Surface {
 
     let altitude = (position.y + frame.eye_high.y - frame.ground_range.x) / max(frame.ground_range.y - frame.ground_range.x, 100.0);
     let meadow = mix(vec3(0.05, 0.095, 0.02), vec3(0.12, 0.14, 0.035), smoothstep(0.35, 0.7, blotch));
-    let heath = mix(vec3(0.065, 0.085, 0.028), vec3(0.14, 0.115, 0.05), smoothstep(0.38, 0.62, blotch));
-    let litter = mix(vec3(0.1, 0.068, 0.034), vec3(0.06, 0.095, 0.024), smoothstep(0.4, 0.55, middle.r + 0.5 * (fine.r - 0.5)));
-    let rock = mix(vec3(0.075, 0.07, 0.062), vec3(0.25, 0.23, 0.195), smoothstep(0.3, 0.7, 0.6 * broad.g + 0.4 * middle.g));
+    let heath = mix(vec3(0.065, 0.085, 0.028), vec3(0.115, 0.11, 0.045), smoothstep(0.38, 0.62, blotch));
+    let litter = mix(vec3(0.085, 0.068, 0.034), vec3(0.06, 0.095, 0.024), smoothstep(0.4, 0.55, middle.r + 0.5 * (fine.r - 0.5)));
+    let rock = mix(vec3(0.075, 0.07, 0.062), vec3(0.19, 0.18, 0.16), smoothstep(0.3, 0.7, 0.6 * broad.g + 0.4 * middle.g));
 
     // Where no single plant can be made out, woodland is the colour of its undergrowth. That also carries
     // the forest on past its last tree, where the terrain is mirrored.
     let afar = smoothstep(0.1, 0.8, length(footprint[0]));
     let woodland = mix(litter, vec3(0.034, 0.062, 0.018) * (0.3 + 1.4 * broad.r), afar);
-    let wooded = smoothstep(0.15, 0.5, map.w + 0.4 * (middle.r - 0.5));
+    let wooded = smoothstep(0.25, 0.6, map.w + 0.4 * (middle.r - 0.5));
     // Rock breaks through in ragged crags, where the land is steep or high.
     let exposure = 1.0 - upright + 0.5 * (blotch - 0.5) + 0.45 * (broad.g - 0.5) + 0.2 * (middle.g - 0.5) + 0.4 * max(altitude - 0.7, 0.0);
     let bare = smoothstep(0.27, 0.31, exposure) * smoothstep(0.02, 0.1, 1.0 - upright) * (1.0 - wooded);

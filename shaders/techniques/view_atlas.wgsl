@@ -1,9 +1,9 @@
 // Ray to surface for every layout of views: each view is met on its own plane, corrected by its
 // stored depth, and the results are blended.
 
-import package::shared::assets::{assets, is_coarse, tiles, ASSET_PARALLAX};
+import package::shared::assets::{assets, capture_axes, is_coarse, ASSET_PARALLAX};
 import package::shared::atlas::{Hit, TileRay, add_hits, tile_albedo, tile_hit, tile_normal_depth, view_ray};
-import package::shared::card::{Card, Views, card_asset, card_level};
+import package::shared::card::{Card, Views, card_asset, card_level, is_slanted};
 import package::shared::frame::Ray;
 
 fn heaviest_first(views: Views) -> Views {
@@ -19,11 +19,7 @@ fn heaviest_first(views: Views) -> Views {
 
 // The mean direction towards the views' cameras. One that is seen from behind counts as turned round.
 fn captured_direction(views: Views, toward_eye: vec3f) -> vec3f {
-    let axes = mat3x3(
-        normalize(tiles[views.tiles.x].depth_axis.xyz),
-        normalize(tiles[views.tiles.y].depth_axis.xyz),
-        normalize(tiles[views.tiles.z].depth_axis.xyz),
-    );
+    let axes = capture_axes(views.tiles);
     return axes * (views.weights * sign(toward_eye * axes));
 }
 
@@ -40,7 +36,7 @@ fn corrected_uv(asset: u32, tile: u32, ray: TileRay, level: u32) -> vec2f {
 fn trace_one_view(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
     let level = card_level(card);
-    let on_tile = view_ray(asset, card.tiles.x, ray);
+    let on_tile = view_ray(is_slanted(card), card.tiles.x, ray);
     var uv = on_tile.start + on_tile.slope * 0.5;
     if !is_coarse(asset, level) {
         uv = corrected_uv(asset, card.tiles.x, on_tile, level);
@@ -57,13 +53,14 @@ fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
     let level = card_level(card);
     // Parallax must not carry anything outside the sphere by which the instance is culled.
     let miss = cross(ray.origin, ray.direction);
-    if level == 0u && dot(miss, miss) > 1.1 * assets[asset].radius * assets[asset].radius * dot(ray.direction, ray.direction) {
+    if level == 0u && is_slanted(card) && dot(miss, miss) > 1.1 * assets[asset].radius * assets[asset].radius * dot(ray.direction, ray.direction) {
         return Hit();
     }
     if card.weights.y == 0.0 && card.weights.z == 0.0 {
         return trace_one_view(card, ray);
     }
-    let rays = array(view_ray(asset, card.tiles.x, ray), view_ray(asset, card.tiles.y, ray), view_ray(asset, card.tiles.z, ray));
+    let slanted = is_slanted(card);
+    let rays = array(view_ray(slanted, card.tiles.x, ray), view_ray(slanted, card.tiles.y, ray), view_ray(slanted, card.tiles.z, ray));
     // Written out rather than looped, so that each round of three reads is in flight at once.
     let uvs = array(
         corrected_uv(asset, card.tiles.x, rays[0], level),
@@ -87,8 +84,9 @@ fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
     );
 }
 
-fn view_may_cover(asset: u32, tile: u32, ray: Ray, level: u32) -> bool {
-    let on_tile = view_ray(asset, tile, ray);
+fn view_may_cover(card: Card, tile: u32, ray: Ray, level: u32) -> bool {
+    let asset = card_asset(card);
+    let on_tile = view_ray(is_slanted(card), tile, ray);
     // A finer level's depths differ from these, so a texel must also span what parallax makes of that.
     let slack_texels = 0.25 * length(on_tile.slope) * f32(assets[asset].tile_size);
     let coarse = min(max(level, u32(ceil(log2(clamp(slack_texels, 1.0, 1e4))))), assets[asset].last_level);
@@ -97,7 +95,6 @@ fn view_may_cover(asset: u32, tile: u32, ray: Ray, level: u32) -> bool {
 }
 
 fn view_atlas_may_cover(card: Card, ray: Ray, level: u32) -> bool {
-    let asset = card_asset(card);
-    return view_may_cover(asset, card.tiles.x, ray, level) || view_may_cover(asset, card.tiles.y, ray, level)
-        || view_may_cover(asset, card.tiles.z, ray, level);
+    return view_may_cover(card, card.tiles.x, ray, level) || view_may_cover(card, card.tiles.y, ray, level)
+        || view_may_cover(card, card.tiles.z, ray, level);
 }

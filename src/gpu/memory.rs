@@ -4,18 +4,25 @@
 
 use super::Gpu;
 use crate::{Error, ErrorCode, Result};
-use std::{cell::Cell, ops::Deref, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    ops::Deref,
+    rc::{Rc, Weak},
+};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 #[derive(Default)]
 pub(super) struct Account {
     used: Cell<u64>,
     budget: Option<u64>,
+    /// By a hash of their contents.
+    shared: RefCell<HashMap<u64, Weak<Texture>>>,
 }
 
 impl Account {
     pub fn new(budget: Option<u64>) -> Self {
-        Self { used: Cell::new(0), budget }
+        Self { budget, ..Self::default() }
     }
 }
 
@@ -178,6 +185,15 @@ impl Gpu {
         let dimension = spec.layers.map(|_| wgpu::TextureViewDimension::D2Array);
         let view = raw.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() });
         Ok(Texture { raw, view, spec, _charge })
+    }
+
+    /// The live texture whose contents have this hash, or else a new one.
+    pub fn shared_texture(&self, hash: u64, make: impl FnOnce() -> Result<Texture>) -> Result<Rc<Texture>> {
+        let mut shared = self.memory.shared.borrow_mut();
+        shared.retain(|_, texture| texture.strong_count() > 0);
+        let texture = shared.get(&hash).and_then(Weak::upgrade).map_or_else(|| make().map(Rc::new), Ok)?;
+        shared.insert(hash, Rc::downgrade(&texture));
+        Ok(texture)
     }
 
     /// Fills one level of an uncompressed texture from tightly packed rows.

@@ -29,7 +29,7 @@ pub struct Mesh {
     pub parts: Vec<MeshPart>,
     /// How far each level strays from the model, in its units. The first is the model itself.
     pub level_errors: Vec<f32>,
-    textures: Vec<Texture>,
+    textures: Vec<std::rc::Rc<Texture>>,
 }
 
 impl Mesh {

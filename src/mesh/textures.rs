@@ -5,11 +5,17 @@ use crate::{
     gpu::{Bindings, Gpu, RenderSpec, Texture, TextureSpec, attachment, shaders::textures::PROGRAM},
     model::Image,
 };
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    rc::Rc,
+};
 use wgpu::{TextureFormat, TextureUsages};
 
 /// Texels to upload between pauses.
 const TEXELS_A_SLICE: u32 = 1 << 21;
+/// Models share equal images up to this many texels. Hashing a larger one would take longer than a bake.
+const LARGEST_SHARED: u32 = 1 << 18;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Usage {
@@ -75,7 +81,7 @@ fn prepare(gpu: &Gpu, image: &Image, usage: Usage) -> Result<Texture> {
 pub(super) struct Textures<'a> {
     gpu: &'a Gpu,
     images: &'a [Image],
-    made: Vec<((Option<usize>, Usage), Texture)>,
+    made: Vec<((Option<usize>, Usage), Rc<Texture>)>,
     texels_since_pause: u32,
 }
 
@@ -98,13 +104,19 @@ impl<'a> Textures<'a> {
         let image = image.map_or(&white, |index| &self.images[index]);
         // Even a small image costs a few passes.
         self.texels_since_pause += (image.width * image.height).max(TEXELS_A_SLICE / 16);
-        let texture = prepare(self.gpu, image, key.1)?;
+        let make = || prepare(self.gpu, image, key.1);
+        let texture = if image.width * image.height <= LARGEST_SHARED {
+            let contents = (image.width, &image.rgba, format!("{:?}", key.1));
+            self.gpu.shared_texture(BuildHasherDefault::<DefaultHasher>::new().hash_one(contents), make)?
+        } else {
+            Rc::new(make()?)
+        };
         let view = texture.view.clone();
         self.made.push((key, texture));
         Ok(view)
     }
 
-    pub fn finish(self) -> Vec<Texture> {
+    pub fn finish(self) -> Vec<Rc<Texture>> {
         self.made.into_iter().map(|(_, texture)| texture).collect()
     }
 }

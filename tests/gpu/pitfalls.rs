@@ -207,7 +207,7 @@ fn a_mirrored_instance_is_lit_like_the_original() {
 #[test]
 fn a_model_past_the_budget_is_refused_by_name_and_leaves_nothing() {
     with_gpu(async |gpu| {
-        let images = vec![Image { width: 256, height: 256, rgba: vec![200; 256 * 256 * 4] }; 200];
+        let images = (0..200).map(|grey| Image { width: 256, height: 256, rgba: vec![grey; 256 * 256 * 4] }).collect();
         let part = |index| {
             let material = Material { base_color_texture: Some(Texture::new(index)), ..Default::default() };
             cuboid(Vec3::X * index as f32, Vec3::splat(0.4), material)

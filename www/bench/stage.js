@@ -45,7 +45,8 @@ export class Stage {
     this.#color = this.device.createTexture({
       size: [options.width, options.height],
       format: 'rgba8unorm',
-      usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.COPY_SRC,
+      // As Birnam configures a canvas, and readable.
+      usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.COPY_DST | GPUTextureUsage.COPY_SRC,
     });
     birnam.configure({ representation: 'impostor' });
     birnam.setEnvironment({ sunDirection: TOWARDS_SUN });

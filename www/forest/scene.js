@@ -11,14 +11,14 @@ export const FOV_Y = 55;
 export const VARIANTS = { usual: 27, many: 200 };
 export const ENVIRONMENT = /** @type {const} */ ({
   sky: 'clear',
-  hour: 16.7,
+  hour: 17.1,
   shadows: true,
   haze: 0.08,
   wind: 0.6,
   exposure: 1.25,
 });
 /** The page draws continuously, and in a dense wood an impostor's softness shows later than it does alone. */
-const SETTINGS = { temporal: true, meshSwitch: 1.6 };
+const SETTINGS = { temporal: true, meshSwitch: 1.7 };
 
 const TERRAIN = { size: 8000, height: 420 };
 const SPACING_M = 7.4;
@@ -43,6 +43,8 @@ const TREES = [
   { name: 'aspen', like: 2, weight: 4, altitude: [-100, 220], patchiness: 0.85 },
 ];
 const STAND_INS = 3;
+/** How many stand-ins are planted, around the middle, to have something to show at once. */
+const FIRST_TREES = 150_000;
 
 /**
  * What lies under the trees. `share` is of the tree count, so a layer with a small spacing covers only the middle.
@@ -73,16 +75,16 @@ const UNDERGROWTH = [
 const TREE_BAKE = { views: 12, tileSize: 128 };
 const SMALL_BAKE = { views: 8, tileSize: 48 };
 /** Variants past the usual ones take these in turn, to keep two hundred within a laptop's memory. */
-const EXTRA_BAKES = [48, 64, 32].map((tileSize) => ({ views: 10, tileSize }));
+const EXTRA_BAKES = [48, 64, 96].map((tileSize) => ({ views: Math.round(480 / tileSize), tileSize }));
 /** Grown ahead of the bakes, so that the workers and the GPU are both kept busy. */
 const LANES = 4;
 
 /** @type {Record<string, { label: string, pose: (forest: Forest) => Pose }>} */
 export const VIEWPOINTS = {
-  valley: { label: 'Valley', pose: (forest) => look(forest.above(60, 120, 110), forest.above(-700, -300, 0)) },
+  valley: { label: 'Valley', pose: (forest) => look(forest.above(0, 40, 105), forest.above(-90, -520, 10)) },
   canopy: { label: 'Canopy', pose: (forest) => look(forest.above(-180, -60, 42), forest.above(-60, 90, 14)) },
-  glade: { label: 'Glade', pose: (forest) => stand(forest, forest.openSpot(24), [60, 9, -45]) },
-  trunks: { label: 'Trunks', pose: (forest) => stand(forest, forest.openSpot(4.5), [-30, 4, 14]) },
+  glade: { label: 'Glade', pose: (forest) => stand(forest, forest.openSpot(24), [60, 9, -12]) },
+  trunks: { label: 'Trunks', pose: (forest) => stand(forest, forest.openSpot(11), [0, 6, -40]) },
   summit: { label: 'Summit', pose: (forest) => look(forest.above(...forest.summit(), 60), forest.above(0, 0, 0)) },
   overview: { label: 'Overview', pose: (forest) => overview(forest) },
 };
@@ -185,7 +187,7 @@ export class Forest {
 
     await Promise.all([this.land(), grow(trees.slice(0, STAND_INS))]);
     if (this.count === 0 && plants.some((plant) => !this.#assetOf(plant))) {
-      await this.#scatter(count, trees, [], signal);
+      await this.#scatter(Math.min(count, FIRST_TREES), trees, [], signal);
       onPlanted?.();
     }
     await grow(plants);

@@ -35,7 +35,8 @@ pub fn oak(random: &mut Random) -> Vec<Piece> {
     let colors = [vec3(0.042, 0.088, 0.016), vec3(0.08, 0.135, 0.024)];
     let leaf = Leaf { shape: leaves::LOBED, length: 0.125, width: 0.62, lobes: Leaf::SIMPLE, spacing: 0.05, colors };
     let colors = [vec3(0.13, 0.1, 0.07), vec3(0.21, 0.175, 0.13)];
-    let bark = bark::cracked(random, Cracked { cells: [12, 4], crack: 0.55, depth: 6.0, colors, lichen: 0.45 });
+    let bark =
+        bark::cracked(&mut random.palette(), Cracked { cells: [12, 4], crack: 0.55, depth: 6.0, colors, lichen: 0.45 });
     let skeleton = trunk(random, crown.top * 0.7, 0.085);
     Broadleaf { skeleton, trunk_radius: crown.top * 0.026, crown, leaf, bark }.grow(random, darker_twigs)
 }
@@ -61,7 +62,7 @@ pub fn beech(random: &mut Random, autumn: bool) -> Vec<Piece> {
     let green = [vec3(0.055, 0.118, 0.016), vec3(0.1, 0.175, 0.026)];
     let colors = if autumn { [vec3(0.24, 0.085, 0.018), vec3(0.34, 0.2, 0.03)] } else { green };
     let leaf = Leaf { shape: leaves::OVAL, length: 0.092, width: 0.64, lobes: Leaf::SIMPLE, spacing: 0.033, colors };
-    let bark = bark::smooth(random, vec3(0.18, 0.172, 0.155));
+    let bark = bark::smooth(&mut random.palette(), vec3(0.18, 0.172, 0.155));
     let skeleton = trunk(random, crown.top * 0.75, 0.04);
     Broadleaf { skeleton, trunk_radius: crown.top * 0.016, crown, leaf, bark }.grow(random, darker_twigs)
 }
@@ -86,7 +87,7 @@ pub fn birch(random: &mut Random, autumn: bool) -> Vec<Piece> {
     };
     let colors = if autumn { GOLD } else { [vec3(0.075, 0.14, 0.022), vec3(0.13, 0.195, 0.035)] };
     let leaf = Leaf { shape: leaves::TOOTHED, length: 0.07, width: 0.78, lobes: Leaf::SIMPLE, spacing: 0.044, colors };
-    let bark = bark::papery(random, vec3(0.68, 0.66, 0.6), 0.8);
+    let bark = bark::papery(&mut random.palette(), vec3(0.68, 0.66, 0.6), 0.8);
     let skeleton = trunk(random, crown.top * 0.9, 0.06);
     Broadleaf { skeleton, trunk_radius: crown.top * 0.0095, crown, leaf, bark }.grow(random, pale_trunk)
 }
@@ -116,7 +117,8 @@ pub fn maple(random: &mut Random, autumn: bool, scarlet: bool) -> Vec<Piece> {
     };
     let leaf = Leaf { shape: leaves::POINTED, length: 0.095, width: 0.5, lobes: Leaf::PALMATE, spacing: 0.085, colors };
     let colors = [vec3(0.14, 0.115, 0.09), vec3(0.21, 0.185, 0.15)];
-    let bark = bark::cracked(random, Cracked { cells: [18, 5], crack: 0.4, depth: 3.0, colors, lichen: 0.5 });
+    let bark =
+        bark::cracked(&mut random.palette(), Cracked { cells: [18, 5], crack: 0.4, depth: 3.0, colors, lichen: 0.5 });
     let skeleton = trunk(random, crown.top * 0.68, 0.05);
     Broadleaf { skeleton, trunk_radius: crown.top * 0.018, crown, leaf, bark }.grow(random, darker_twigs)
 }
@@ -142,7 +144,7 @@ pub fn aspen(random: &mut Random, autumn: bool) -> Vec<Piece> {
     };
     let colors = if autumn { GOLD } else { [vec3(0.07, 0.13, 0.035), vec3(0.115, 0.18, 0.055)] };
     let leaf = Leaf { shape: leaves::ROUND, length: 0.075, width: 0.95, lobes: Leaf::SIMPLE, spacing: 0.045, colors };
-    let bark = bark::papery(random, vec3(0.44, 0.46, 0.36), 0.25);
+    let bark = bark::papery(&mut random.palette(), vec3(0.44, 0.46, 0.36), 0.25);
     let skeleton = trunk(random, top * 0.92, 0.025);
     Broadleaf { skeleton, trunk_radius: top * 0.0095, crown, leaf, bark }.grow(random, pale_trunk)
 }
@@ -173,7 +175,7 @@ pub fn bush(random: &mut Random) -> Vec<Piece> {
     }
     let colors = [vec3(0.045, 0.1, 0.02), vec3(0.095, 0.165, 0.03)];
     let leaf = Leaf { shape: leaves::OVAL, length: 0.115, width: 0.62, lobes: Leaf::SIMPLE, spacing: 0.065, colors };
-    let bark = bark::smooth(random, vec3(0.13, 0.1, 0.07));
+    let bark = bark::smooth(&mut random.palette(), vec3(0.13, 0.1, 0.07));
     Broadleaf { skeleton, trunk_radius: 0.028, crown, leaf, bark }.grow(random, darker_twigs)
 }
 
@@ -198,8 +200,12 @@ impl Broadleaf {
             }
         }
         self.skeleton.thicken(self.trunk_radius * random.range(0.88, 1.12), 0.52);
-        let tint = random.tint(0.08, 0.12);
-        let sprays = leaves::sprays(random, &Leaf { colors: self.leaf.colors.map(|color| color * tint), ..self.leaf });
+        let palette = &mut random.palette();
+        let tint = palette.tint(0.08, 0.12);
+        let sprays = leaves::sprays(
+            &mut random.palette(),
+            &Leaf { colors: self.leaf.colors.map(|color| color * tint), ..self.leaf },
+        );
         vec![wood(random, &self.skeleton, self.bark, bark_tint), foliage(random, &cards, Outline::SPRAY, sprays)]
     }
 }

@@ -127,7 +127,8 @@ pub fn pine(random: &mut Random) -> Vec<Piece> {
         colors: [vec3(0.04, 0.075, 0.032), vec3(0.072, 0.12, 0.044)],
     };
     let colors = [vec3(0.4, 0.24, 0.15), vec3(0.5, 0.37, 0.28)];
-    let bark = bark::cracked(random, Cracked { cells: [8, 6], crack: 0.3, depth: 4.5, colors, lichen: 0.0 });
+    let bark =
+        bark::cracked(&mut random.palette(), Cracked { cells: [8, 6], crack: 0.3, depth: 4.5, colors, lichen: 0.0 });
     let wood = wood(random, &skeleton, bark, |node| {
         let trunk = vec3(0.3, 0.35, 0.38).lerp(vec3(0.92, 0.62, 0.4), ramp(0.15, 0.5, node.position.y / top));
         trunk.lerp(Vec3::splat(0.3), ramp(0.045, 0.015, node.radius))
@@ -140,13 +141,17 @@ fn spire(random: &mut Random, form: Whorls, needles: Needles, bark: Cracked) -> 
     skeleton.add_trunk(random, form.top - 0.1, 0.012);
     let cards = form.grow(random, &mut skeleton);
     skeleton.thicken(form.top * random.range(0.0105, 0.013), 0.56);
-    let bark = bark::cracked(random, bark);
+    let bark = bark::cracked(&mut random.palette(), bark);
     let wood = wood(random, &skeleton, bark, |node| Vec3::splat(0.6 + 0.4 * ramp(0.02, 0.1, node.radius)));
     vec![wood, needled(random, &cards, needles)]
 }
 
 fn needled(random: &mut Random, cards: &[Card], needles: Needles) -> Piece {
-    let tint = random.tint(0.08, 0.12);
-    let maps = needles::sprays(random, &Needles { colors: needles.colors.map(|color| color * tint), ..needles });
+    let palette = &mut random.palette();
+    let tint = palette.tint(0.08, 0.12);
+    let maps = needles::sprays(
+        &mut random.palette(),
+        &Needles { colors: needles.colors.map(|color| color * tint), ..needles },
+    );
     foliage(random, cards, needles::OUTLINE, maps)
 }

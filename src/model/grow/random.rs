@@ -4,11 +4,21 @@ use super::math::heading;
 use glam::Vec3;
 use std::f32::consts::TAU;
 
-pub struct Random(u64);
+/// Seeds with the same remainder by this share their textures, which the GPU then holds once.
+const PALETTES: u32 = 4;
+
+/// The state, and the state from which textures are painted.
+pub struct Random(u64, u64);
 
 impl Random {
     pub fn new(name: &str, seed: u32) -> Self {
-        name.bytes().fold(Self(seed.into()), |mut random, byte| Self(random.bits() ^ u64::from(byte)))
+        let state = |seed: u32| name.bytes().fold(seed.into(), |state, byte| Self(state, 0).bits() ^ u64::from(byte));
+        Self(state(seed), !state(seed % PALETTES))
+    }
+
+    /// A sequence for painting a texture.
+    pub fn palette(&self) -> Self {
+        Self(self.1, self.1)
     }
 
     fn bits(&mut self) -> u64 {
