@@ -29,6 +29,8 @@ struct Strip {
 
 // An empty texel still shows through bilinear reads of its neighbours.
 const EMPTY_WEIGHT = 0.06;
+// Texels past the last tile are never read, so they take the mean rather than stretch the line to zero.
+const UNUSED_WEIGHT: f32 = 1e-6;
 // What an error in the outline costs beside the same error in one channel of colour.
 const COVERAGE_WEIGHT = 2.0;
 // What an error in a block's mean costs, on top of the errors of its texels.
@@ -247,13 +249,17 @@ fn compress_blocks(@builtin(global_invocation_id) id: vec3u) {
     for (var i = 0u; i < 16u; i++) {
         let at = corner + i / 4u * strip.pitch + i % 4u;
         texels[i] = round(unpack4x8unorm(source_sheet[strip.start + at]) * 255.0);
-        weights[i] = EMPTY_WEIGHT + f32(coverage_sheet[strip.coverage_start + at] >> 24u) / 255.0;
+        let coverage = f32(coverage_sheet[strip.coverage_start + at] >> 24u) / 255.0;
+        weights[i] = select(EMPTY_WEIGHT + coverage, UNUSED_WEIGHT, coverage == 0.0 && all(texels[i] == vec4(0.0)));
         mean += weights[i] * texels[i];
         total += weights[i];
     }
     mean /= total;
     var scatter = mat4x4f();
     for (var i = 0u; i < 16u; i++) {
+        if weights[i] == UNUSED_WEIGHT {
+            texels[i] = vec4(mean.xyz, select(mean.w, 0.0, strip.holds_coverage != 0u));
+        }
         let offset = texels[i] - mean;
         scatter += mat4x4(offset * offset.x, offset * offset.y, offset * offset.z, offset * offset.w) * weights[i];
     }

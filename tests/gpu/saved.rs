@@ -96,8 +96,8 @@ fn every_technique_comes_back_the_same_with_and_without_compression() {
             originals.push(original);
         }
         assert!(crossed[0] == originals[1], "compressing on load is compressing after a bake");
-        // Only the sampler's rounding differs when blocks are decoded beforehand.
-        assert_alike(&crossed[1], &originals[1], 0.99, 0.005);
+        // Decoding beforehand changes only the sampler's rounding, and gives a true impostor its exact normals.
+        assert_alike(&crossed[1], &originals[1], 0.999, 0.01);
         assert_alike(&originals[1], &originals[0], 0.94, 0.04);
     });
 }
