@@ -152,7 +152,7 @@ fn mutated_files_give_a_model_or_an_error() {
 #[test]
 #[ignore = "writes the fuzzer's first corpus"]
 fn write_fuzz_corpus() {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/corpus/load");
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(".fuzz/corpus/load");
     std::fs::create_dir_all(&folder).unwrap();
     for (name, gltf) in samples() {
         let zipped = zip(&[("a.gltf", &gltf.text("a.bin")), ("a.bin", &gltf.bin)]);
