@@ -1,16 +1,16 @@
 // Upright cards that cross at the model's axis, with a picture on each side of each, and a level one for the top.
 // As it shrinks, the card that faces the eye best turns to it and the others fade, which leaves one billboard.
 //
-// Its parameters are the number of upright cards, 1 if the top card shows up close, and that card's height.
+// Its tiles are those of a ring. Its parameters are the number of upright cards, 1 if the top card shows up close,
+// and that card's height.
 
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, add_hits, tile_albedo, tile_hit, tile_ray};
+import package::shared::atlas::{Hit, tile_albedo, tile_hit, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
 import package::shared::frame::{frame, Ray, pixel_width_at};
 import package::shared::instance::Instance;
-import package::shared::sky::PI;
-import super::few_views::{hit_at_depth, outline_area, scaled_hit, turned_to_eye};
-import super::ring::columns_around;
+import super::few_views::{hit_at_depth, scaled_hit, stack_hits};
+import super::ring::{level_normal, pose_ring};
 
 // It is all billboard under the first of these sizes in pixels, and all cards over the second.
 const BILLBOARD_PIXELS = vec2f(24.0, 48.0);
@@ -21,24 +21,9 @@ fn billboard_share(radius: f32, depth: f32) -> f32 {
     return 1.0 - smoothstep(BILLBOARD_PIXELS.x, BILLBOARD_PIXELS.y, 2.0 * radius / pixel_width_at(depth));
 }
 
-fn upright_normal(cards: f32, tile: f32) -> vec3f {
-    return vec3(sin(PI * tile / cards), 0.0, cos(PI * tile / cards));
-}
-
-// The tile that shows most of the model from a direction.
-fn fullest_card(asset: u32, toward_eye: vec3f) -> u32 {
-    let cards = assets[asset].parameters.x;
-    let side = columns_around(2.0 * cards, toward_eye, true).x;
-    let side_area = length(toward_eye.xz) * outline_area(asset, upright_normal(cards, side));
-    return u32(select(side, 2.0 * cards, abs(toward_eye.y) * assets[asset].outline.y > side_area));
-}
-
 fn pose_crossed_cards(instance: Instance, toward_eye: vec3f, single: bool) -> Instance {
-    let cards = assets[instance.asset].parameters.x;
-    let tile = f32(fullest_card(instance.asset, toward_eye));
-    let normal = select(upright_normal(cards, tile), vec3(0.0, sign(toward_eye.y), 0.0), tile == 2.0 * cards);
     let share = billboard_share(instance.radius, dot(instance.center, frame.forward));
-    return turned_to_eye(instance, normal, toward_eye, select(share, 1.0, single));
+    return pose_ring(instance, 2.0 * assets[instance.asset].parameters.x, toward_eye, select(share, 1.0, single));
 }
 
 fn trace_crossed_cards(card: Card, ray: Ray) -> Hit {
@@ -51,7 +36,7 @@ fn trace_crossed_cards(card: Card, ray: Ray) -> Hit {
     var seen = Hit();
     for (var i = 0u; i <= cards; i++) {
         let top = i == cards;
-        let facing = -dot(select(upright_normal(parameters.x, f32(i)), vec3(0.0, 1.0, 0.0), top), ray.direction) / speed;
+        let facing = -dot(select(level_normal(2.0 * parameters.x, f32(i)), vec3(0.0, 1.0, 0.0), top), ray.direction) / speed;
         let tile = assets[asset].first_tile + i + select(0u, cards, top || facing < 0.0);
         let near = select(1.0, parameters.y, top) * smoothstep(EDGE_ON.x, EDGE_ON.y, abs(facing));
         let weight = mix(near, f32(tile == card.tiles.x), share);
@@ -66,12 +51,7 @@ fn trace_crossed_cards(card: Card, ray: Ray) -> Hit {
         if albedo.a == 0.0 || depth < frame.near {
             continue;
         }
-        let hit = hit_at_depth(tile_hit(asset, tile, on_tile, uv, level, albedo), depth);
-        if depth * seen.albedo.a < seen.normal.w {
-            seen = add_hits(hit, scaled_hit(seen, 1.0 - albedo.a));
-        } else {
-            seen = add_hits(seen, scaled_hit(hit, 1.0 - seen.albedo.a));
-        }
+        seen = stack_hits(seen, hit_at_depth(tile_hit(asset, tile, on_tile, uv, level, albedo), depth));
     }
     return scaled_hit(seen, card.weights.x);
 }

@@ -4,9 +4,12 @@
 // So the instance is turned until that tile faces the eye, and scaled to the area that the model shows from there.
 
 import package::shared::assets::assets;
-import package::shared::atlas::Hit;
+import package::shared::atlas::{Hit, add_hits};
 import package::shared::frame::Ray;
 import package::shared::instance::{Instance, rotation_matrix};
+
+// A wall seen nearly edge-on has no area to enlarge. The fullest of six faces never needs more than this.
+const MOST_ENLARGED: f32 = 1.5;
 
 // Foliage, or anything else that is see-through in places.
 fn is_porous(asset: u32) -> bool {
@@ -42,12 +45,18 @@ fn face_against(axis: u32, direction: vec3f) -> u32 {
     return 2u * axis + u32(direction[axis] > 0.0);
 }
 
+fn shortest_turn(start: vec3f, end: vec3f) -> mat3x3f {
+    return rotation_matrix(vec4(cross(start, end), 1.0 + dot(start, end)));
+}
+
 // Turns and scales the instance so that the tile with this normal stands for it. An `amount` under 1 goes part way.
 fn turned_to_eye(instance: Instance, normal: vec3f, toward_eye: vec3f, amount: f32) -> Instance {
     let aim = normalize(mix(normal, toward_eye, amount));
+    // A side yaws and then pitches. The shortest turn would roll it, and a tree would lean.
+    let yawed = normalize(select(normal, aim * vec3(1.0, 0.0, 1.0), normal.y == 0.0) + 1e-6 * normal);
     let scale = sqrt(outline_area(instance.asset, aim) / outline_area(instance.asset, normal));
     var turned = instance;
-    turned.world_from_object *= rotation_matrix(vec4(cross(normal, aim), 1.0 + dot(normal, aim))) * scale;
+    turned.world_from_object *= shortest_turn(yawed, aim) * shortest_turn(normal, yawed) * min(scale, MOST_ENLARGED);
     return turned;
 }
 
@@ -65,4 +74,10 @@ fn scaled_hit(hit: Hit, scale: f32) -> Hit {
 
 fn hit_at_depth(hit: Hit, depth: f32) -> Hit {
     return Hit(hit.albedo, vec4(hit.normal.xyz, depth * hit.albedo.a), hit.material, hit.emission);
+}
+
+// The nearer of two hits over the other.
+fn stack_hits(a: Hit, b: Hit) -> Hit {
+    let a_first = a.normal.w * b.albedo.a < b.normal.w * a.albedo.a;
+    return add_hits(scaled_hit(a, select(1.0 - b.albedo.a, 1.0, a_first)), scaled_hit(b, select(1.0, 1.0 - a.albedo.a, a_first)));
 }

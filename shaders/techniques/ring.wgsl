@@ -1,11 +1,18 @@
 // Level views at even steps of azimuth, and then one from above. `layouts::Ring` is this file's twin on the CPU.
 
-import package::shared::card::Views;
+import package::shared::assets::assets;
+import package::shared::atlas::Hit;
+import package::shared::card::{Card, Views, card_asset};
+import package::shared::frame::Ray;
+import package::shared::instance::Instance;
 import package::shared::sky::PI;
+import super::few_views::{outline_area, scaled_hit, stack_hits, turned_to_eye};
+import super::height_field::meet_view;
+import super::view_atlas::trace_view_atlas;
 
-// The view from above takes over between these sines of the elevation (25° and 65°). Nearer to the horizon, its
-// plane is too oblique to add anything but streaks.
-const RING_TOP = vec2f(0.423, 0.906);
+// The level views and the top each fade in between these cosines with the direction. Half-way up, neither shows
+// the whole model, so both are drawn in full.
+const RING_FADE = vec2f(0.25, 0.65);
 
 // `atan2`, with a value at the origin.
 fn angle_of(y: f32, x: f32) -> f32 {
@@ -25,6 +32,45 @@ fn fan_views(row_start: f32, around: vec3f, pole: f32, pole_share: f32) -> Views
 }
 
 fn ring_views(count: f32, direction: vec3f, nearest: bool) -> Views {
-    let top = smoothstep(RING_TOP.x, RING_TOP.y, abs(direction.y));
-    return fan_views(0.0, columns_around(count, direction, nearest), count, select(top, f32(direction.y * direction.y > 0.5), nearest));
+    let facing = vec2(length(direction.xz), abs(direction.y));
+    let shown = smoothstep(RING_FADE.xx, RING_FADE.yy, facing);
+    let top = select(shown.y / (shown.x + shown.y), f32(facing.y > facing.x), nearest);
+    return fan_views(0.0, columns_around(count, direction, nearest), count, top);
+}
+
+fn level_normal(count: f32, tile: f32) -> vec3f {
+    return vec3(sin(2.0 * PI * tile / count), 0.0, cos(2.0 * PI * tile / count));
+}
+
+// The tile that shows most of the model from a direction.
+fn fullest_of_ring(asset: u32, count: f32, toward_eye: vec3f) -> f32 {
+    let side = columns_around(count, toward_eye, true).x;
+    let side_area = length(toward_eye.xz) * outline_area(asset, level_normal(count, side));
+    return select(side, count, abs(toward_eye.y) * assets[asset].outline.y > side_area);
+}
+
+// Turns that tile to the eye, wholly for an `amount` of 1.
+fn pose_ring(instance: Instance, count: f32, toward_eye: vec3f, amount: f32) -> Instance {
+    let tile = fullest_of_ring(instance.asset, count, toward_eye);
+    let normal = select(level_normal(count, tile), vec3(0.0, sign(toward_eye.y), 0.0), tile == count);
+    return turned_to_eye(instance, normal, toward_eye, amount);
+}
+
+fn trace_ring(card: Card, ray: Ray) -> Hit {
+    let top_tile = assets[card_asset(card)].first_tile + u32(assets[card_asset(card)].parameters.x);
+    let level_weights = select(card.weights, vec3(0.0), card.tiles == vec3(top_tile));
+    let level = dot(level_weights, vec3(1.0));
+    let top = dot(card.weights - level_weights, vec3(1.0));
+    var seen = Hit();
+    if level > 0.0 {
+        // The top's place goes to a level view, with no weight.
+        var sides = card;
+        sides.tiles = select(card.tiles, vec3(min(card.tiles.x, card.tiles.y)), card.tiles == vec3(top_tile));
+        sides.weights = level_weights / level;
+        seen = scaled_hit(trace_view_atlas(sides, ray), min(level / max(top, 1e-9), 1.0));
+    }
+    if top > 0.0 {
+        seen = stack_hits(seen, scaled_hit(meet_view(card, top_tile, ray), min(top / max(level, 1e-9), 1.0)));
+    }
+    return scaled_hit(seen, level + top);
 }

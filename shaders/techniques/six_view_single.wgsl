@@ -1,46 +1,80 @@
-// Six views with one read of each texture, after Thomas Murphy's impostor cards. Each view lies on a plane at the
-// mean depth of what it shows, and a ray takes the face by which it enters the three that face it.
+// Six views with one read of each texture, after Thomas Murphy's impostor cards. Arithmetic on a stand-in shape
+// decides the view and the place in it. The share of its rectangles that the model fills decides the shape.
+//
+// Its parameters are the mean distances from the centre of what the positive faces show, and its details the negative.
 
 import package::shared::assets::assets;
 import package::shared::atlas::{Hit, hit_depth, tile_albedo, tile_hit, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
 import package::shared::frame::Ray;
 import package::shared::instance::Instance;
-import super::few_views::{face_against, face_normal, fullest_face, hit_at_depth, turned_to_eye};
+import super::few_views::{face_against, face_normal, fullest_face, hit_at_depth, nearest_face, turned_to_eye};
 
-// A model that fills less of its rectangles than this is no box, and three faces would show it three times.
-// It is turned, as from afar, so that one face shows.
-const BOXY_FILL = vec2f(0.5, 0.65);
+// A model that fills less than this has no solid shape, and three views would show it three times. It is turned,
+// as from afar, so that one view shows.
+const SOLID_FILL = vec2f(0.45, 0.55);
+// Between an ellipsoid's π/4 and a box's 1.
+const BOX_FILL: f32 = 0.88;
+
+struct Entry {
+    depth: f32,
+    axis: u32,
+}
+
+// These two take a ray that is mirrored so that it comes from the positive side of every axis.
+
+// Each view lies on a plane at its baked offset, and the ray takes the face by which it enters.
+fn enter_box(ray: Ray, baked: vec3f, half_size: vec3f) -> Entry {
+    let heading = -ray.direction;
+    // A plane seen edge-on moves out to the bounds, or it would slice off what stands proud of it.
+    let offsets = mix(half_size, baked, heading / max(max(heading.x, heading.y), heading.z));
+    let crossings = (ray.origin - offsets) / max(heading, vec3(1e-20));
+    let depth = max(max(crossings.x, crossings.y), crossings.z);
+    return Entry(depth, select(select(2u, 1u, crossings.y == depth), 0u, crossings.x == depth));
+}
+
+// The ray takes the view that faces both it and the ellipsoid best. One that misses takes its nearest point.
+fn enter_ellipsoid(ray: Ray, baked: vec3f, half_size: vec3f) -> Entry {
+    // The mean height of a dome is two thirds of its radius.
+    let radii = clamp(1.5 * baked, 0.5 * half_size, half_size) + 1e-3 * length(half_size);
+    let speed = length(ray.direction / radii);
+    let heading = -ray.direction / (radii * speed);
+    let ahead = dot(ray.origin / radii, heading);
+    let nearest = ray.origin / radii - heading * ahead;
+    let short = sqrt(max(1.0 - dot(nearest, nearest), 0.0));
+    let scores = (nearest + heading * (short + 0.25)) * heading;
+    return Entry((ahead - short) / speed, nearest_face(max(scores, vec3(0.0))) / 2u);
+}
 
 fn pose_six_view_single(instance: Instance, toward_eye: vec3f, single: bool) -> Instance {
-    let boxy = smoothstep(BOXY_FILL.x, BOXY_FILL.y, assets[instance.asset].outline.w);
+    let solid = smoothstep(SOLID_FILL.x, SOLID_FILL.y, assets[instance.asset].outline.w);
     let normal = face_normal(fullest_face(instance.asset, toward_eye));
-    return turned_to_eye(instance, normal, toward_eye, select(1.0 - boxy, 1.0, single));
+    return turned_to_eye(instance, normal, toward_eye, select(1.0 - solid, 1.0, single));
 }
 
 fn trace_six_view_single(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
     let level = card_level(card);
-    let heading = abs(ray.direction);
     let from_negative = ray.direction > vec3(0.0);
-    // A plane seen edge-on moves out to the bounds, or it would slice off what stands proud of it.
+    let mirrored = Ray(select(ray.origin, -ray.origin, from_negative), -abs(ray.direction));
     let baked = select(assets[asset].parameters.xyz, assets[asset].details.xyz, from_negative);
-    let offsets = mix(assets[asset].half_size, baked, heading / max(max(heading.x, heading.y), heading.z));
-    let crossings = (select(ray.origin, -ray.origin, from_negative) - offsets) / max(heading, vec3(1e-20));
-    let entry = max(max(crossings.x, crossings.y), crossings.z);
-    let axis = select(select(2u, 1u, crossings.y == entry), 0u, crossings.x == entry);
+    var entry = enter_ellipsoid(mirrored, baked, assets[asset].half_size);
+    if assets[asset].outline.w > BOX_FILL {
+        entry = enter_box(mirrored, baked, assets[asset].half_size);
+    }
+    if assets[asset].outline.w <= SOLID_FILL.x {
+        entry.axis = nearest_face(ray.direction) / 2u;
+    }
 
-    let tile = assets[asset].first_tile + face_against(axis, ray.direction);
+    let tile = assets[asset].first_tile + face_against(entry.axis, ray.direction);
     let on_tile = tile_ray(tile, ray);
-    let uv = on_tile.start + on_tile.slope * ((entry - on_tile.depth.x) / on_tile.depth.y);
+    let uv = on_tile.start + on_tile.slope * ((entry.depth - on_tile.depth.x) / on_tile.depth.y);
     let albedo = tile_albedo(asset, tile, uv, level) * vec4(1.0, 1.0, 1.0, card.weights.x);
-    // The corners of the faces stand out past a rounded model.
-    let speed_squared = dot(heading, heading);
-    let passes_at = length(cross(ray.origin, ray.direction)) * inverseSqrt(speed_squared);
-    if albedo.a == 0.0 || passes_at > assets[asset].tight_radius * (1.0 + f32(2u << level) / f32(assets[asset].tile_size)) {
+    if albedo.a == 0.0 {
         return Hit();
     }
-    // The captured point lies off the plane along the view's axis. Its depth is that of the nearest point of the ray.
+    // The captured point lies off the ray along the view's axis. Its depth is that of the nearest point of the ray.
     let hit = tile_hit(asset, tile, on_tile, uv, level, albedo);
-    return hit_at_depth(hit, mix(entry, hit_depth(hit), heading[axis] * heading[axis] / speed_squared));
+    let cosine = normalize(ray.direction)[entry.axis];
+    return hit_at_depth(hit, mix(entry.depth, hit_depth(hit), cosine * cosine));
 }

@@ -7,11 +7,11 @@ import package::shared::frame::{Ray, toward_eye};
 import package::shared::instance::Instance;
 import super::azimuth_elevation::azimuth_elevation_views;
 import super::billboard::{billboard_fade, pose_billboard, trace_billboard};
-import super::crossed_cards::{fullest_card, pose_crossed_cards, trace_crossed_cards};
+import super::crossed_cards::{pose_crossed_cards, trace_crossed_cards};
 import super::few_views::{face_normal, fullest_face, nearest_face, turned_to_eye};
 import super::hemi_octahedral::hemi_octahedral_views;
 import super::octahedral::octahedral_views;
-import super::ring::ring_views;
+import super::ring::{fullest_of_ring, pose_ring, ring_views, trace_ring};
 import super::six_view::trace_six_view;
 import super::six_view_single::{pose_six_view_single, trace_six_view_single};
 import super::true_impostor::trace_true_impostor;
@@ -27,7 +27,8 @@ const SIX_VIEW_SINGLE: u32 = 32;
 const TRUE_IMPOSTOR: u32 = 64;
 const BILLBOARD: u32 = 128;
 const CROSSED_CARDS: u32 = 256;
-const VIEW_ATLASES: u32 = HEMI_OCTAHEDRAL | OCTAHEDRAL | AZIMUTH_ELEVATION | RING;
+// Those that `trace_view_atlas` reads alone.
+const VIEW_ATLASES: u32 = HEMI_OCTAHEDRAL | OCTAHEDRAL | AZIMUTH_ELEVATION;
 
 // The techniques in the scene. The others' code is compiled out.
 override TECHNIQUES: u32 = 0xffffu;
@@ -44,13 +45,16 @@ fn technique_pose(instance: Instance, single: bool) -> Instance {
     if uses_technique(asset, BILLBOARD) {
         return pose_billboard(instance);
     }
-    if uses_technique(asset, SIX_VIEW | SIX_VIEW_SINGLE | TRUE_IMPOSTOR | CROSSED_CARDS) {
+    if uses_technique(asset, RING | SIX_VIEW | SIX_VIEW_SINGLE | TRUE_IMPOSTOR | CROSSED_CARDS) {
         let eye = normalize(normalize(toward_eye(instance.center)) * inverse_rows(instance.world_from_object));
         if uses_technique(asset, CROSSED_CARDS) {
             return pose_crossed_cards(instance, eye, single);
         }
         if uses_technique(asset, SIX_VIEW_SINGLE) {
             return pose_six_view_single(instance, eye, single);
+        }
+        if single && uses_technique(asset, RING) {
+            return pose_ring(instance, assets[asset].parameters.x, eye, 1.0);
         }
         if single {
             return turned_to_eye(instance, face_normal(fullest_face(asset, eye)), eye, 1.0);
@@ -76,7 +80,7 @@ fn technique_views(asset: u32, direction: vec3f, single: bool) -> Views {
     } else if uses_technique(asset, SIX_VIEW | SIX_VIEW_SINGLE | TRUE_IMPOSTOR) {
         views.tiles.x = nearest_face(direction);
     } else if uses_technique(asset, CROSSED_CARDS) {
-        views.tiles.x = fullest_card(asset, direction);
+        views.tiles.x = u32(fullest_of_ring(asset, 2.0 * parameters.x, direction));
     }
     views = heaviest_first(views);
     if nearest {
@@ -101,6 +105,9 @@ fn technique_may_cover(card: Card, ray: Ray, level: u32) -> bool {
 // What an object-space ray meets.
 fn technique_trace(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
+    if uses_technique(asset, RING) {
+        return trace_ring(card, ray);
+    }
     if uses_technique(asset, SIX_VIEW) {
         return trace_six_view(card, ray);
     }

@@ -67,8 +67,10 @@ fn stored_surface(volume: Volume, point: vec3f, direction: vec3f, reach: f32) ->
     let porous = is_porous(volume.asset);
     let tile_reach = 0.5 * reach / assets[volume.asset].tight_radius;
     var sum = Hit();
+    var coverage = f32(!porous);
     for (var axis = 0u; axis < 3u; axis++) {
-        if porous && axis != volume.face / 2u {
+        // Foliage seen this nearly edge-on would match by chance.
+        if porous && abs(volume.view[axis]) < 0.2 {
             continue;
         }
         let face = select(face_against(axis, volume.view), volume.face, axis == volume.face / 2u);
@@ -95,9 +97,10 @@ fn stored_surface(volume: Volume, point: vec3f, direction: vec3f, reach: f32) ->
         // Every normal faces its own camera. Near the outline, a first layer is more likely seen from the front.
         hit.normal *= select(1.0, -1.0, dot(hit.normal.xyz, direction) > select(0.0, 0.3, layer == 0u));
         let facing = hit.normal[axis] * hit.normal[axis];
-        sum = add_hits(sum, scaled_hit(hit, select((facing * facing + 1e-3) * (1.01 - miss), albedo.a, porous)));
+        sum = add_hits(sum, scaled_hit(hit, (facing * facing + 1e-3) * (1.01 - miss)));
+        coverage = max(coverage, albedo.a);
     }
-    return scaled_hit(sum, select(1.0 / max(sum.albedo.a, 1e-20), 1.0, porous));
+    return scaled_hit(sum, coverage / max(sum.albedo.a, 1e-20));
 }
 
 // The first surface along a ray of unit speed, past `start`. Its depth is the distance.
@@ -113,25 +116,31 @@ fn march_volume(volume: Volume, ray: Ray, start: f32) -> Hit {
     let origin = face_point(volume, volume.face, ray_point(ray, entry));
     let whole = face_point(volume, volume.face, ray_point(ray, span.y)) - origin;
     var count = layers_before(volume, origin);
-    for (var i = 0u; i < steps; i++) {
-        var ends = vec2f(vec2(i, i + 1u)) / f32(steps);
-        let next_count = layers_before(volume, origin + whole * ends.y);
-        if next_count == count {
-            continue;
-        }
-        for (var halving = 0u; halving < halvings; halving++) {
-            let middle = 0.5 * (ends.x + ends.y);
-            ends = select(vec2(ends.x, middle), vec2(middle, ends.y), layers_before(volume, origin + whole * middle) == count);
-        }
-        let distance = entry + stretch * 0.5 * (ends.x + ends.y);
-        let reach = volume.tolerance + 0.5 * stretch * (ends.y - ends.x);
-        let hit = stored_surface(volume, ray_point(ray, distance), ray.direction, reach);
-        if hit.albedo.a > 0.0 {
-            return hit_at_depth(hit, distance);
+    var along = 0.0;
+    var seen = Hit();
+    // A crossing that is no surface leaves the rest of its step to do. Those may take as many steps again.
+    for (var i = 0u; i < 2u * steps && along < 1.0 && seen.albedo.a < 0.95; i++) {
+        var ends = vec2(along, min(along + 1.0 / f32(steps), 1.0));
+        var next_count = layers_before(volume, origin + whole * ends.y);
+        if next_count != count {
+            for (var halving = 0u; halving < halvings; halving++) {
+                let middle = 0.5 * (ends.x + ends.y);
+                let middle_count = layers_before(volume, origin + whole * middle);
+                ends = select(vec2(ends.x, middle), vec2(middle, ends.y), middle_count == count);
+                next_count = select(middle_count, next_count, middle_count == count);
+            }
+            let distance = entry + stretch * 0.5 * (ends.x + ends.y);
+            let reach = volume.tolerance + 0.5 * stretch * (ends.y - ends.x);
+            let hit = stored_surface(volume, ray_point(ray, distance), ray.direction, reach);
+            // A deeper layer covers only what the one before it does, so a hit adds just what it covers more.
+            if hit.albedo.a > seen.albedo.a {
+                seen = add_hits(seen, hit_at_depth(scaled_hit(hit, 1.0 - seen.albedo.a / hit.albedo.a), distance));
+            }
         }
         count = next_count;
+        along = ends.y;
     }
-    return Hit();
+    return seen;
 }
 
 // What leaves glass shows the sky. As far as it is not bent, it shows the scene instead, by covering less.

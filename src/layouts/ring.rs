@@ -1,11 +1,11 @@
 //! Level views at even steps of azimuth, and then one from above. `shaders/techniques/ring.wgsl` is this file's twin.
 
 use super::{Views, smoothstep};
-use glam::{Vec3, vec3};
+use glam::{Vec3, Vec3Swizzles, vec3};
 use std::f32::consts::TAU;
 
-/// Between these sines of the elevation, the view from above takes over.
-const TOP: [f32; 2] = [0.423, 0.906];
+/// The level views and the top each fade in between these cosines with the direction.
+const FADE: [f32; 2] = [0.25, 0.65];
 
 /// `atan2`, with one value at the origin whatever the signs of its zeros.
 pub(super) fn angle_of(y: f32, x: f32) -> f32 {
@@ -47,7 +47,9 @@ impl Ring {
 
     /// The views around a unit direction. With `nearest`, one of them has all the weight.
     pub fn views(&self, direction: Vec3, nearest: bool) -> Views {
-        let top = if nearest { f32::from(direction.y.powi(2) > 0.5) } else { smoothstep(TOP, direction.y.abs()) };
+        let facing = [direction.xz().length(), direction.y.abs()];
+        let [level, top] = facing.map(|cosine| smoothstep(FADE, cosine));
+        let top = if nearest { f32::from(facing[1] > facing[0]) } else { top / (level + top) };
         fan_views(0, columns_around(self.count, direction, nearest), self.count, top)
     }
 }

@@ -69,7 +69,7 @@ impl Technique {
 
     /// Whether it needs [`Recipe::calibrated`], since its views are too far apart to stand for the model from afar.
     pub fn has_few_views(self) -> bool {
-        matches!(self, Self::SixView | Self::SixViewSingle | Self::TrueImpostor | Self::CrossedCards)
+        matches!(self, Self::Ring | Self::SixView | Self::SixViewSingle | Self::TrueImpostor | Self::CrossedCards)
     }
 
     /// Whether some of its texels are data that block compression would ruin.

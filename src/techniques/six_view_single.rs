@@ -4,7 +4,7 @@ pub(super) use super::six_view::recipe;
 
 use super::{Reading, Seen};
 
-/// Puts each face's plane at the mean depth of what it shows: the positive faces, and then the negative ones.
+/// Notes the mean depth of what each face shows: the positive faces, and then the negative ones.
 pub(super) fn calibrate(reading: &mut Reading, seen: &[Seen]) {
     [reading.parameters, reading.details] =
         [0, 1].map(|side| [seen[side].offset, seen[2 + side].offset, seen[4 + side].offset, 0.0]);

@@ -4,6 +4,7 @@
 
 mod models;
 mod support;
+mod techniques_support;
 
 mod detail;
 mod editing;
@@ -17,3 +18,7 @@ mod saved;
 mod saved_command;
 mod saved_compression;
 mod shadows;
+mod techniques;
+mod techniques_billboards;
+mod techniques_layouts;
+mod techniques_true_impostor;

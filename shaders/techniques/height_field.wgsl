@@ -1,0 +1,79 @@
+// Meets one view from far off its axis, where the single correction of a view atlas is not enough.
+//
+// A view of a solid is a height field, which the ray marches. Foliage is too ragged for that, and is corrected once.
+
+import package::shared::assets::{assets, ASSET_PARALLAX};
+import package::shared::atlas::{Hit, TileRay, tile_albedo, tile_hit, tile_normal_depth, tile_ray};
+import package::shared::card::{Card, card_asset, card_level};
+import package::shared::frame::{frame, Ray};
+import super::few_views::{box_span, hit_at_depth, is_porous};
+
+const HEIGHT_STEPS: u32 = 8;
+const HEIGHT_HALVINGS: u32 = 4;
+// A crossing is a cliff if the stored depth jumps by more than this share of the model's width.
+const CLIFF: f32 = 0.035;
+
+// How far behind the stored depth the ray is when its tile depth is z.
+fn height_gap(asset: u32, tile: u32, ray: TileRay, z: f32, level: u32) -> f32 {
+    return z - tile_normal_depth(asset, tile, ray.start + ray.slope * z, level).w;
+}
+
+// The tile depth at which the ray hits, and that at which to read the surface. Both are negative for a miss.
+fn march_heights(asset: u32, tile: u32, ray: TileRay, span: vec2f, level: u32) -> vec2f {
+    let range = (span - ray.depth.x) / ray.depth.y;
+    // Each is a tile depth and the gap there.
+    var before = vec2(range.x, height_gap(asset, tile, ray, range.x, level));
+    var after = before;
+    for (var i = 1u; i <= HEIGHT_STEPS && (before.y >= 0.0 || after.y < 0.0); i++) {
+        let z = mix(range.x, range.y, f32(i) / f32(HEIGHT_STEPS));
+        before = after;
+        after = vec2(z, height_gap(asset, tile, ray, z, level));
+    }
+    if before.y >= 0.0 || after.y < 0.0 {
+        return vec2(-1.0);
+    }
+    let foot = before;
+    for (var i = 0u; i < HEIGHT_HALVINGS; i++) {
+        let z = 0.5 * (before.x + after.x);
+        let middle = vec2(z, height_gap(asset, tile, ray, z, level));
+        before = select(before, middle, middle.y < 0.0);
+        after = select(middle, after, middle.y < 0.0);
+    }
+    if after.y - before.y - (after.x - before.x) > CLIFF {
+        // This view never saw the cliff, which may be a wall or an overhang. The floor at its foot is taken to go
+        // on beneath it. If it is a wall, another view has a nearer hit.
+        return select(vec2(-1.0), vec2(foot.x - foot.y, foot.x), foot.x - foot.y < range.y);
+    }
+    return vec2(mix(before.x, after.x, before.y / (before.y - after.y)));
+}
+
+fn meet_view(card: Card, tile: u32, ray: Ray) -> Hit {
+    let asset = card_asset(card);
+    let level = card_level(card);
+    let on_tile = tile_ray(tile, ray);
+    var z = vec2(0.5);
+    if (assets[asset].flags & ASSET_PARALLAX) != 0u && on_tile.depth.y > 0.0 {
+        let span = box_span(ray, assets[asset].half_size + CLIFF * assets[asset].tight_radius);
+        if span.x >= span.y {
+            return Hit();
+        }
+        if is_porous(asset) {
+            z -= height_gap(asset, tile, on_tile, 0.5, level);
+        } else {
+            z = march_heights(asset, tile, on_tile, span, level);
+        }
+    }
+    let depth = on_tile.depth.x + on_tile.depth.y * z.x;
+    if z.x == -1.0 || depth < frame.near {
+        return Hit();
+    }
+    let uv = on_tile.start + on_tile.slope * z.y;
+    var albedo = tile_albedo(asset, tile, uv, level);
+    if z.x != z.y {
+        albedo.a = min(albedo.a, tile_albedo(asset, tile, on_tile.start + on_tile.slope * z.x, level).a);
+    }
+    if albedo.a == 0.0 {
+        return Hit();
+    }
+    return hit_at_depth(tile_hit(asset, tile, on_tile, uv, level, albedo), depth);
+}
