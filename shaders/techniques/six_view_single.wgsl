@@ -3,10 +3,10 @@
 //
 // Its parameters are the mean distances from the centre of what the positive faces show, and its details the negative.
 
-import package::shared::assets::assets;
+import package::shared::assets::{assets, tiles};
 import package::shared::atlas::{Hit, hit_depth, tile_albedo, tile_hit, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
-import package::shared::frame::Ray;
+import package::shared::frame::{Ray, ray_point};
 import package::shared::instance::Instance;
 import super::few_views::{face_against, face_normal, fullest_face, hit_at_depth, nearest_face, turned_to_eye};
 
@@ -19,6 +19,8 @@ const BOX_FILL: f32 = 0.88;
 struct Entry {
     depth: f32,
     axis: u32,
+    // Where to read the view.
+    point: vec3f,
 }
 
 // These two take a ray that is mirrored so that it comes from the positive side of every axis.
@@ -30,10 +32,10 @@ fn enter_box(ray: Ray, baked: vec3f, half_size: vec3f) -> Entry {
     let offsets = mix(half_size, baked, heading / max(max(heading.x, heading.y), heading.z));
     let crossings = (ray.origin - offsets) / max(heading, vec3(1e-20));
     let depth = max(max(crossings.x, crossings.y), crossings.z);
-    return Entry(depth, select(select(2u, 1u, crossings.y == depth), 0u, crossings.x == depth));
+    return Entry(depth, select(select(2u, 1u, crossings.y == depth), 0u, crossings.x == depth), ray_point(ray, depth));
 }
 
-// The ray takes the view that faces both it and the ellipsoid best. One that misses takes its nearest point.
+// The ray takes the view that faces both it and the ellipsoid best.
 fn enter_ellipsoid(ray: Ray, baked: vec3f, half_size: vec3f) -> Entry {
     // The mean height of a dome is two thirds of its radius.
     let radii = clamp(1.5 * baked, 0.5 * half_size, half_size) + 1e-3 * length(half_size);
@@ -41,9 +43,15 @@ fn enter_ellipsoid(ray: Ray, baked: vec3f, half_size: vec3f) -> Entry {
     let heading = -ray.direction / (radii * speed);
     let ahead = dot(ray.origin / radii, heading);
     let nearest = ray.origin / radii - heading * ahead;
-    let short = sqrt(max(1.0 - dot(nearest, nearest), 0.0));
+    let passes_at = length(nearest);
+    if passes_at > 1.0 {
+        // It shows what stands out as far past the ellipsoid in the view that faces the ray best.
+        let face = nearest_face(heading);
+        return Entry(ahead / speed, face / 2u, normalize(nearest * (1.0 - face_normal(face))) * radii * passes_at);
+    }
+    let short = sqrt(1.0 - passes_at * passes_at);
     let scores = (nearest + heading * (short + 0.25)) * heading;
-    return Entry((ahead - short) / speed, nearest_face(max(scores, vec3(0.0))) / 2u);
+    return Entry((ahead - short) / speed, nearest_face(max(scores, vec3(0.0))) / 2u, (nearest + heading * short) * radii);
 }
 
 fn pose_six_view_single(instance: Instance, toward_eye: vec3f, single: bool) -> Instance {
@@ -63,12 +71,14 @@ fn trace_six_view_single(card: Card, ray: Ray) -> Hit {
         entry = enter_box(mirrored, baked, assets[asset].half_size);
     }
     if assets[asset].outline.w <= SOLID_FILL.x {
-        entry.axis = nearest_face(ray.direction) / 2u;
+        let axis = nearest_face(ray.direction) / 2u;
+        let depth = -ray.origin[axis] / ray.direction[axis];
+        entry = Entry(depth, axis, ray_point(mirrored, depth));
     }
 
     let tile = assets[asset].first_tile + face_against(entry.axis, ray.direction);
     let on_tile = tile_ray(tile, ray);
-    let uv = on_tile.start + on_tile.slope * ((entry.depth - on_tile.depth.x) / on_tile.depth.y);
+    let uv = vec4(select(entry.point, -entry.point, from_negative), 1.0) * mat2x4(tiles[tile].u_axis, tiles[tile].v_axis);
     let albedo = tile_albedo(asset, tile, uv, level) * vec4(1.0, 1.0, 1.0, card.weights.x);
     if albedo.a == 0.0 {
         return Hit();

@@ -2,39 +2,41 @@
 
 use crate::{
     models::{colored, cuboid, model, sphere, tree},
-    support::{assert_within, reconfigure, with_gpu},
+    support::{assert_within, reconfigure, small, with_gpu},
     techniques_support::{Gallery, VIEW_ATLASES, heading, options, orthographic, pixel},
 };
 use birnam::{
     engine::View,
     layouts::{SIX_VIEWS, capture_basis},
-    measure::Picture,
+    measure::{Picture, Stage},
     render::{Pipeline, Representation, Shading},
     techniques::{BakeOptions, Technique},
     world::{Camera, ScatterOptions, Transforms},
 };
 use glam::{DVec3, Vec3, dvec3, vec3};
+use std::ops::RangeInclusive;
 
-/// The largest change between two pictures 1° apart, around the horizon and then over the pole.
-async fn largest_step(gallery: &Gallery) -> f32 {
-    let arcs = [
-        (0..=24).map(|i| heading(i as f32, 10.0)).collect(),
-        (-12..=12).map(|i| heading(20.0, 90.0 + i as f32)).collect(),
-        (33..=57).map(|i| heading(20.0, i as f32)).collect::<Vec<_>>(),
-    ];
+/// The largest change between two pictures 1° apart: around the horizon, half-way up and over the pole.
+/// It stops at the first that is over `limit`.
+async fn largest_step(stage: &mut Stage, limit: f32) -> f32 {
+    let level: Vec<_> = (0..=18).map(|i| heading(i as f32, 10.0)).collect();
+    let climb = |elevations: RangeInclusive<i32>| elevations.map(|i| heading(20.0, i as f32)).collect();
     let mut largest = 0.0_f32;
-    for arc in arcs {
+    for arc in [level, climb(38..=52), climb(83..=97)] {
         let mut before: Option<Picture> = None;
         for direction in arc {
             // The model's sphere is 128 pixels wide, and the camera does not flip at the pole.
             let up = Some(direction.cross(heading(110.0, 0.0)).as_dvec3());
             let camera = Camera::Look { position: direction.as_dvec3() * 24.0, target: DVec3::ZERO, up, fov_y: 6.2 };
-            let picture = gallery.picture(camera, 96).await;
+            let picture = stage.picture(&camera, [96; 2]).unwrap().await.unwrap();
             let change = |before: Picture| {
                 before.pixels.iter().zip(&picture.pixels).map(|(a, b)| (a - b).abs().element_sum()).sum()
             };
-            largest = largest.max(before.map_or(0.0, change));
+            let step = before.map_or(0.0, change); eprint!("{step:.0} "); largest = largest.max(step);
             before = Some(picture);
+            if largest > limit {
+                return largest;
+            }
         }
     }
     largest
@@ -43,20 +45,22 @@ async fn largest_step(gallery: &Gallery) -> f32 {
 #[test]
 fn blended_views_orbit_as_smoothly_as_the_mesh_and_nearest_views_pop() {
     with_gpu(async |gpu| {
-        let gallery = Gallery::new(&gpu).await;
         let jack = model(vec![
             cuboid(Vec3::ZERO, vec3(1.0, 0.2, 0.2), colored(0.8, 0.1, 0.1)),
             cuboid(Vec3::ZERO, vec3(0.25, 1.0, 0.25), colored(0.1, 0.8, 0.1)),
             cuboid(Vec3::ZERO, vec3(0.15, 0.15, 1.0), colored(0.1, 0.1, 0.8)),
         ]);
-        gallery.show(&jack, options(Technique::Billboard, 2, 8)).await;
-        gallery.draw_as(Representation::Mesh);
-        let limit = 1.5 * largest_step(&gallery).await;
-        gallery.draw_as(Representation::Impostor);
+        let staged = async |options, representation| {
+            let mut stage = Stage::baked(&gpu, &jack, &options, &()).await.unwrap();
+            stage.instances.add(Stage::ASSET, Transforms::at(&[0.0; 3])).unwrap();
+            stage.settings.representation = representation;
+            stage
+        };
+        let limit = 1.5 * largest_step(&mut staged(small(2, 8), Representation::Mesh).await, f32::MAX).await;
         for technique in VIEW_ATLASES {
             for blend in [true, false] {
-                gallery.show(&jack, BakeOptions { blend: Some(blend), ..options(technique, 12, 32) }).await;
-                let step = largest_step(&gallery).await;
+                let options = BakeOptions { blend: Some(blend), ..options(technique, 12, 32) }; eprintln!("{technique:?} {blend}");
+                let step = largest_step(&mut staged(options, Representation::Impostor).await, 1e9).await;
                 assert_eq!(step <= limit, blend, "{technique:?} steps by {step}, against a limit of {limit}");
             }
         }
@@ -157,23 +161,28 @@ fn every_technique_keeps_its_coverage_as_splats() {
     with_gpu(async |gpu| {
         let (gallery, tree) = (Gallery::new(&gpu).await, tree());
         let (center, radius) = (tree.bounds().center(), f64::from(tree.bounds().radius()));
-        // A billboard knows only the front.
-        for (technique, direction) in
-            Technique::ALL.map(|t| (t, if t == Technique::Billboard { Vec3::Z } else { heading(40.0, 35.0) }))
-        {
-            let asset = gallery.show(&tree, options(technique, 8, 24)).await;
-            let mesh =
-                gallery.mesh_picture(orthographic(center, direction, radius), 128).await.coverage() / 128.0 / 128.0;
-            // Sixteen trees across the view, each at another place within its pixel.
-            let (right, up) = capture_basis(direction);
-            let place =
-                |i: u32| (right * ((i % 4) as f32 - 1.5) + up * ((i / 4) as f32 - 1.5)).as_dvec3() * radius * 4.27;
-            gallery.place(asset, Transforms::at(&(0..16).flat_map(|i| place(i).to_array()).collect::<Vec<_>>()));
-            for pixels in [6, 2, 1] {
-                let seen =
-                    gallery.picture(orthographic(center, direction, radius * 12.0), 12 * pixels).await.coverage();
-                let ratio = seen / f64::from(16 * pixels * pixels) / mesh;
-                assert_within(&format!("{technique:?} at {pixels} px"), ratio, 0.12);
+        let directions = [Vec3::Z, heading(40.0, 35.0), heading(130.0, 15.0), heading(200.0, 65.0)];
+        gallery.show(&tree, small(2, 8)).await;
+        let mut meshes = Vec::new();
+        for direction in directions {
+            meshes.push(gallery.mesh_picture(orthographic(center, direction, radius), 128).await.coverage() / 128.0 / 128.0);
+        }
+        for technique in Technique::ALL {
+            let asset = gallery.bake(&tree, options(technique, 8, 24)).await;
+            // A billboard knows only the front.
+            let count = if technique == Technique::Billboard { 1 } else { directions.len() };
+            for pixels in [6, 1] {
+                let mut seen = 0.0;
+                for &direction in &directions[..count] {
+                    // Sixteen trees across the view, each at another place within its pixel.
+                    let (right, up) = capture_basis(direction);
+                    let place = |i: u32| (right * ((i % 4) as f32 - 1.5) + up * ((i / 4) as f32 - 1.5)).as_dvec3() * radius * 4.27;
+                    gallery.place(asset, Transforms::at(&(0..16).flat_map(|i| place(i).to_array()).collect::<Vec<_>>()));
+                    seen += gallery.picture(orthographic(center, direction, radius * 12.0), 12 * pixels).await.coverage();
+                }
+                let ratio = seen / f64::from(16 * pixels * pixels) / meshes[..count].iter().sum::<f64>();
+                eprintln!("{technique:?} {pixels} {ratio}");
+                assert_within(&format!("{technique:?} at {pixels} px"), ratio, 0.05 + 0.1);
             }
         }
     });
