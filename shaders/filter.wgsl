@@ -74,7 +74,9 @@ fn gather_samples(@builtin(global_invocation_id) id: vec3u) {
     let corner = (vec2(id.z % batch.grid.x, id.z / batch.grid.x) * batch.tile_size + id.xy) * SUPERSAMPLING;
     let count = SUPERSAMPLING * SUPERSAMPLING * 4u;
     var sum = mat4x4f();
-    for (var i = 0u; i < count; i++) {
+    for (var each = 0u; each < count; each++) {
+        // The first pixel's last sample is the nearest to the texel's centre.
+        let i = select(each, 3u, batch.unfiltered != 0u);
         let pixel = corner + vec2(i / 4u % SUPERSAMPLING, i / 4u / SUPERSAMPLING);
         let index = i32(i % 4u);
         let depth = textureLoad(captured_depth, pixel, index);

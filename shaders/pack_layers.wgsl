@@ -17,10 +17,13 @@ fn sheet_index(tile: u32, level: u32, texel: vec2u) -> u32 {
 @compute @workgroup_size(8, 8)
 fn pack_depths(@builtin(global_invocation_id) id: vec3u) {
     for (var level = 0u; level <= batch.last_level && all(id.xy < vec2(batch.tile_size >> level)); level++) {
+        // A solid's smaller levels pick from the first. Foliage keeps its faint texels, and is weighted by them.
+        let source_level = select(level, 0u, batch.unfiltered != 0u);
+        let source = ((2u * id.xy + 1u) << vec2(level - source_level)) / 2u;
         var depths = 0u;
         for (var i = 0u; i < 4u; i++) {
-            let index = sheet_index(6u * (1u + id.z / 6u * 4u + i) + id.z % 6u, level, id.xy);
-            let present = unpack4x8unorm(albedo_sheet[index]).a >= batch.cutoff;
+            let index = sheet_index(6u * (1u + id.z / 6u * 4u + i) + id.z % 6u, source_level, source);
+            let present = (albedo_sheet[index] >> 24u) > 2u;
             depths |= select(255u, min(normal_sheet[index] >> 24u, 254u), present) << (8u * i);
         }
         let index = sheet_index(batch.first_tile + id.z, level, id.xy);

@@ -13,10 +13,13 @@ struct Batch {
     tile_size: u32,
     last_level: u32,
     emission_scale: f32,
-    // Coverage under this counts as none: of a blended material when capturing, and of a layer when packing.
+    // Where it is not zero, blended materials are tested against it.
     cutoff: f32,
     // The depth layer being peeled.
     layer: u32,
+    // 1 takes each texel from one sample. The layers of a solid are numbered afresh at every outline, so a mean
+    // across one would be a depth at which there is no surface.
+    unfiltered: u32,
     // For each level: where it starts in a tile's pyramid, where it starts in a full-size plane of the
     // sheet and in a half-size one, and the sheet's row length, all in texels.
     levels: array<vec4u, 9>,

@@ -163,7 +163,9 @@ fn trace_true_impostor(card: Card, ray: Ray) -> Hit {
     let speed = length(ray.direction);
     // A solid's outline is all or nothing, so it reads a finer level, where half a texel more or less matters less.
     let level = max(card_level(card) + u32(is_porous(asset)), 1u) - 1u;
-    let tolerance = 1.5 * f32(1u << level) / tiles[card.tiles.x].texels_per_unit + assets[asset].tight_radius / 128.0;
+    // A solid must have no cracks, and leaves must not swell.
+    let texel = f32(1u << level) / tiles[card.tiles.x].texels_per_unit;
+    let tolerance = select(1.5, 0.8, is_porous(asset)) * texel + assets[asset].tight_radius / 128.0;
     let layers = min(u32(assets[asset].parameters.x), MOST_LAYERS);
     let volume = Volume(asset, card.tiles.x - assets[asset].first_tile, level, layers, tolerance, ray.direction / speed);
     let details = assets[asset].details;
@@ -182,8 +184,8 @@ fn trace_true_impostor(card: Card, ray: Ray) -> Hit {
         if bounce == 0u {
             front = hit_at_depth(scaled_hit(hit, card.weights.x), distance / speed);
         }
-        // Peeling marks glass with a translucency of 1.
-        if CASTING || details.w == 0.0 || hit.material.w < 0.85 * hit.albedo.a {
+        // Peeling marks glass with a translucency of 1, and keeps that of leaves under 0.7.
+        if CASTING || details.w == 0.0 || hit.material.w < select(0.5, 0.85, is_porous(asset)) * hit.albedo.a {
             let solid = scaled_hit(hit, front.albedo.a / hit.albedo.a);
             let tint = vec4(through, 1.0);
             return hit_at_depth(Hit(solid.albedo * tint, solid.normal, solid.material, solid.emission * tint), hit_depth(front));

@@ -118,7 +118,8 @@ pub async fn bake(
     let mut running = None;
     for (done, &peel::Step { first_tile, count, layer }) in steps.iter().enumerate() {
         task.check()?;
-        let batch = Batch { first_tile, layer: layer.unwrap_or(0), cutoff: recipe.alpha_cutoff, ..record };
+        let unfiltered = (layer.is_some() && !recipe.porous).into();
+        let batch = Batch { first_tile, layer: layer.unwrap_or(0), unfiltered, cutoff: recipe.alpha_cutoff, ..record };
         if layer.is_some() {
             capture.peel(&mut bindings);
         }

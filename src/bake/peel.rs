@@ -35,9 +35,7 @@ pub fn pack_depths(bindings: &mut Bindings, uniform: &Buffer, record: Batch, rec
     if recipe.layers == 0 {
         return;
     }
-    // A solid ends where half of a texel is covered. Foliage keeps its faint texels, and is weighted by them.
-    let cutoff = if recipe.porous { 0.01 } else { 0.5 };
-    let batch = Batch { first_tile: SIDES * (1 + recipe.layers), cutoff, ..record };
+    let batch = Batch { first_tile: SIDES * (1 + recipe.layers), unfiltered: (!recipe.porous).into(), ..record };
     let gpu = bindings.gpu.clone();
     gpu.queue.write_buffer(uniform, 0, bytemuck::bytes_of(&batch));
     let (mut encoder, across) = (gpu.encoder(), recipe.tile_size.div_ceil(8));

@@ -32,7 +32,9 @@ async fn largest_step(stage: &mut Stage, limit: f32) -> f32 {
             let change = |before: Picture| {
                 before.pixels.iter().zip(&picture.pixels).map(|(a, b)| (a - b).abs().element_sum()).sum()
             };
-            let step = before.map_or(0.0, change); eprint!("{step:.0} "); largest = largest.max(step);
+            let step = before.map_or(0.0, change);
+            eprint!("{step:.0} ");
+            largest = largest.max(step);
             before = Some(picture);
             if largest > limit {
                 return largest;
@@ -59,7 +61,8 @@ fn blended_views_orbit_as_smoothly_as_the_mesh_and_nearest_views_pop() {
         let limit = 1.5 * largest_step(&mut staged(small(2, 8), Representation::Mesh).await, f32::MAX).await;
         for technique in VIEW_ATLASES {
             for blend in [true, false] {
-                let options = BakeOptions { blend: Some(blend), ..options(technique, 12, 32) }; eprintln!("{technique:?} {blend}");
+                let options = BakeOptions { blend: Some(blend), ..options(technique, 12, 32) };
+                eprintln!("{technique:?} {blend}");
                 let step = largest_step(&mut staged(options, Representation::Impostor).await, 1e9).await;
                 assert_eq!(step <= limit, blend, "{technique:?} steps by {step}, against a limit of {limit}");
             }
@@ -165,7 +168,9 @@ fn every_technique_keeps_its_coverage_as_splats() {
         gallery.show(&tree, small(2, 8)).await;
         let mut meshes = Vec::new();
         for direction in directions {
-            meshes.push(gallery.mesh_picture(orthographic(center, direction, radius), 128).await.coverage() / 128.0 / 128.0);
+            meshes.push(
+                gallery.mesh_picture(orthographic(center, direction, radius), 128).await.coverage() / 128.0 / 128.0,
+            );
         }
         for technique in Technique::ALL {
             let asset = gallery.bake(&tree, options(technique, 8, 24)).await;
@@ -176,9 +181,13 @@ fn every_technique_keeps_its_coverage_as_splats() {
                 for &direction in &directions[..count] {
                     // Sixteen trees across the view, each at another place within its pixel.
                     let (right, up) = capture_basis(direction);
-                    let place = |i: u32| (right * ((i % 4) as f32 - 1.5) + up * ((i / 4) as f32 - 1.5)).as_dvec3() * radius * 4.27;
-                    gallery.place(asset, Transforms::at(&(0..16).flat_map(|i| place(i).to_array()).collect::<Vec<_>>()));
-                    seen += gallery.picture(orthographic(center, direction, radius * 12.0), 12 * pixels).await.coverage();
+                    let place = |i: u32| {
+                        (right * ((i % 4) as f32 - 1.5) + up * ((i / 4) as f32 - 1.5)).as_dvec3() * radius * 4.27
+                    };
+                    gallery
+                        .place(asset, Transforms::at(&(0..16).flat_map(|i| place(i).to_array()).collect::<Vec<_>>()));
+                    seen +=
+                        gallery.picture(orthographic(center, direction, radius * 12.0), 12 * pixels).await.coverage();
                 }
                 let ratio = seen / f64::from(16 * pixels * pixels) / meshes[..count].iter().sum::<f64>();
                 eprintln!("{technique:?} {pixels} {ratio}");
