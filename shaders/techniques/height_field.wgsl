@@ -3,7 +3,7 @@
 // A view of a solid is a height field, which the ray marches. Foliage is too ragged for that, and is corrected once.
 
 import package::shared::assets::{assets, ASSET_PARALLAX};
-import package::shared::atlas::{Hit, TileRay, tile_albedo, tile_hit, tile_normal_depth, tile_ray};
+import package::shared::atlas::{Hit, TileRay, hit_depth, tile_albedo, tile_hit, tile_normal_depth, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
 import package::shared::frame::{frame, Ray};
 import super::few_views::{box_span, hit_at_depth, is_porous};
@@ -47,12 +47,14 @@ fn march_heights(asset: u32, tile: u32, ray: TileRay, span: vec2f, level: u32) -
     return vec2(mix(before.x, after.x, before.y / (before.y - after.y)));
 }
 
-fn meet_view(card: Card, tile: u32, ray: Ray) -> Hit {
+// Without correction, `flat` puts the hit on the plane rather than at its stored depth.
+fn meet_view(card: Card, tile: u32, ray: Ray, flat: bool) -> Hit {
     let asset = card_asset(card);
     let level = card_level(card);
     let on_tile = tile_ray(tile, ray);
     var z = vec2(0.5);
-    if (assets[asset].flags & ASSET_PARALLAX) != 0u && on_tile.depth.y > 0.0 {
+    let corrected = (assets[asset].flags & ASSET_PARALLAX) != 0u && on_tile.depth.y > 0.0;
+    if corrected {
         let span = box_span(ray, assets[asset].half_size + CLIFF * assets[asset].tight_radius);
         if span.x >= span.y {
             return Hit();
@@ -75,5 +77,6 @@ fn meet_view(card: Card, tile: u32, ray: Ray) -> Hit {
     if albedo.a == 0.0 {
         return Hit();
     }
-    return hit_at_depth(tile_hit(asset, tile, on_tile, uv, level, albedo), depth);
+    let hit = tile_hit(asset, tile, on_tile, uv, level, albedo);
+    return hit_at_depth(hit, select(hit_depth(hit), depth, corrected || flat));
 }

@@ -1,14 +1,13 @@
 // Level views at even steps of azimuth, and then one from above. `layouts::Ring` is this file's twin on the CPU.
 
 import package::shared::assets::assets;
-import package::shared::atlas::Hit;
+import package::shared::atlas::{Hit, add_hits};
 import package::shared::card::{Card, Views, card_asset};
 import package::shared::frame::Ray;
 import package::shared::instance::Instance;
 import package::shared::sky::PI;
 import super::few_views::{outline_area, scaled_hit, stack_hits, turned_to_eye};
 import super::height_field::meet_view;
-import super::view_atlas::trace_view_atlas;
 
 // The level views and the top each fade in between these cosines with the direction. Half-way up, neither shows
 // the whole model, so both are drawn in full.
@@ -58,19 +57,21 @@ fn pose_ring(instance: Instance, count: f32, toward_eye: vec3f, amount: f32) -> 
 
 fn trace_ring(card: Card, ray: Ray) -> Hit {
     let top_tile = assets[card_asset(card)].first_tile + u32(assets[card_asset(card)].parameters.x);
-    let level_weights = select(card.weights, vec3(0.0), card.tiles == vec3(top_tile));
-    let level = dot(level_weights, vec3(1.0));
-    let top = dot(card.weights - level_weights, vec3(1.0));
-    var seen = Hit();
-    if level > 0.0 {
-        // The top's place goes to a level view, with no weight.
-        var sides = card;
-        sides.tiles = select(card.tiles, vec3(min(card.tiles.x, card.tiles.y)), card.tiles == vec3(top_tile));
-        sides.weights = level_weights / level;
-        seen = scaled_hit(trace_view_atlas(sides, ray), min(level / max(top, 1e-9), 1.0));
+    let total = dot(card.weights, vec3(1.0));
+    let top_weight = dot(card.weights, vec3f(card.tiles == vec3(top_tile)));
+    let full = max(top_weight, total - top_weight);
+    var sides = Hit();
+    var top = Hit();
+    for (var i = 0u; i < 3u; i++) {
+        if card.weights[i] == 0.0 {
+            continue;
+        }
+        let hit = scaled_hit(meet_view(card, card.tiles[i], ray, false), card.weights[i] / full);
+        if card.tiles[i] == top_tile {
+            top = hit;
+        } else {
+            sides = add_hits(sides, hit);
+        }
     }
-    if top > 0.0 {
-        seen = stack_hits(seen, scaled_hit(meet_view(card, top_tile, ray), min(top / max(level, 1e-9), 1.0)));
-    }
-    return scaled_hit(seen, level + top);
+    return scaled_hit(stack_hits(sides, top), total);
 }

@@ -26,7 +26,7 @@ fn trace_six_view(card: Card, ray: Ray) -> Hit {
         if weights[axis] == 0.0 {
             continue;
         }
-        let hit = scaled_hit(meet_view(card, assets[asset].first_tile + face_against(axis, ray.direction), ray), weights[axis]);
+        let hit = scaled_hit(meet_view(card, assets[asset].first_tile + face_against(axis, ray.direction), ray, true), weights[axis]);
         if hit.albedo.a == 0.0 {
             continue;
         }

@@ -8,7 +8,7 @@ use crate::{
 use birnam::{
     engine::View,
     layouts::{SIX_VIEWS, capture_basis},
-    measure::{Picture, Stage},
+    measure::Picture,
     render::{Pipeline, Representation, Shading},
     techniques::{BakeOptions, Technique},
     world::{Camera, ScatterOptions, Transforms},
@@ -18,7 +18,7 @@ use std::ops::RangeInclusive;
 
 /// The largest change between two pictures 1° apart: around the horizon, half-way up and over the pole.
 /// It stops at the first that is over `limit`.
-async fn largest_step(stage: &mut Stage, limit: f32) -> f32 {
+async fn largest_step(gallery: &Gallery, limit: f32) -> f32 {
     let level: Vec<_> = (0..=18).map(|i| heading(i as f32, 10.0)).collect();
     let climb = |elevations: RangeInclusive<i32>| elevations.map(|i| heading(20.0, i as f32)).collect();
     let mut largest = 0.0_f32;
@@ -28,13 +28,11 @@ async fn largest_step(stage: &mut Stage, limit: f32) -> f32 {
             // The model's sphere is 128 pixels wide, and the camera does not flip at the pole.
             let up = Some(direction.cross(heading(110.0, 0.0)).as_dvec3());
             let camera = Camera::Look { position: direction.as_dvec3() * 24.0, target: DVec3::ZERO, up, fov_y: 6.2 };
-            let picture = stage.picture(&camera, [96; 2]).unwrap().await.unwrap();
+            let picture = gallery.picture(camera, 96).await;
             let change = |before: Picture| {
                 before.pixels.iter().zip(&picture.pixels).map(|(a, b)| (a - b).abs().element_sum()).sum()
             };
-            let step = before.map_or(0.0, change);
-            eprint!("{step:.0} ");
-            largest = largest.max(step);
+            largest = largest.max(before.map_or(0.0, change));
             before = Some(picture);
             if largest > limit {
                 return largest;
@@ -52,18 +50,15 @@ fn blended_views_orbit_as_smoothly_as_the_mesh_and_nearest_views_pop() {
             cuboid(Vec3::ZERO, vec3(0.25, 1.0, 0.25), colored(0.1, 0.8, 0.1)),
             cuboid(Vec3::ZERO, vec3(0.15, 0.15, 1.0), colored(0.1, 0.1, 0.8)),
         ]);
-        let staged = async |options, representation| {
-            let mut stage = Stage::baked(&gpu, &jack, &options, &()).await.unwrap();
-            stage.instances.add(Stage::ASSET, Transforms::at(&[0.0; 3])).unwrap();
-            stage.settings.representation = representation;
-            stage
-        };
-        let limit = 1.5 * largest_step(&mut staged(small(2, 8), Representation::Mesh).await, f32::MAX).await;
+        let gallery = Gallery::new(&gpu).await;
+        gallery.show(&jack, small(2, 8)).await;
+        gallery.draw_as(Representation::Mesh);
+        let limit = 1.5 * largest_step(&gallery, f32::MAX).await;
+        gallery.draw_as(Representation::Impostor);
         for technique in VIEW_ATLASES {
             for blend in [true, false] {
-                let options = BakeOptions { blend: Some(blend), ..options(technique, 12, 32) };
-                eprintln!("{technique:?} {blend}");
-                let step = largest_step(&mut staged(options, Representation::Impostor).await, 1e9).await;
+                gallery.show(&jack, BakeOptions { blend: Some(blend), ..options(technique, 12, 32) }).await;
+                let step = largest_step(&gallery, limit).await;
                 assert_eq!(step <= limit, blend, "{technique:?} steps by {step}, against a limit of {limit}");
             }
         }
@@ -190,8 +185,7 @@ fn every_technique_keeps_its_coverage_as_splats() {
                         gallery.picture(orthographic(center, direction, radius * 12.0), 12 * pixels).await.coverage();
                 }
                 let ratio = seen / f64::from(16 * pixels * pixels) / meshes[..count].iter().sum::<f64>();
-                eprintln!("{technique:?} {pixels} {ratio}");
-                assert_within(&format!("{technique:?} at {pixels} px"), ratio, 0.05 + 0.1);
+                assert_within(&format!("{technique:?} at {pixels} px"), ratio, 0.05);
             }
         }
     });
