@@ -77,11 +77,14 @@ fn prepare(gpu: &Gpu, image: &Image, usage: Usage) -> Result<Texture> {
     Ok(texture)
 }
 
+/// An image, or none for white, and how it is used.
+type Key = (Option<usize>, Usage);
+
 /// Prepares each image once for each way that it is used.
 pub(super) struct Textures<'a> {
     gpu: &'a Gpu,
     images: &'a [Image],
-    made: Vec<((Option<usize>, Usage), Rc<Texture>)>,
+    made: Vec<(Key, Rc<Texture>)>,
     texels_since_pause: u32,
 }
 
