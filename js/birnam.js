@@ -192,11 +192,10 @@ export class Birnam extends EventTarget {
     };
     /** @param {Uint32Array} ids */
     const undo = (ids) => {
-      try {
-        this.remove(ids);
-      } catch {
-        // The scene was cleared as well.
-      }
+      if (ids.length === 0) return;
+      // Some may have been removed already.
+      const [first, last] = [ids[0], ids[ids.length - 1]];
+      for (const group of this.read()) this.remove(group.ids.filter((id) => id >= first && id <= last));
     };
     return core.run({ signal, onProgress }, scatter, undo);
   }

@@ -114,14 +114,28 @@ export class DeviceLink {
    */
   #use(device, owned) {
     [this.#device, this.#owned, this.#lost, this.#since] = [device, owned, false, performance.now()];
-    device.lost.then(() => {
-      if (device !== this.#device || this.#lost || this.#lifetime.aborted) return;
-      this.#lost = true;
-      this.#engine.loseDevice();
-      if (performance.now() - this.#since > STABLE_MS) this.#attempts = 0;
-      if (this.#owned) this.#recover();
-      this.#onChange();
-    });
+    // A host's device may outlive this link by far, and must not keep it alive.
+    DeviceLink.#watch(device, new WeakRef(this));
+  }
+
+  /**
+   * @param {GPUDevice} device
+   * @param {WeakRef<DeviceLink>} weak
+   */
+  static async #watch(device, weak) {
+    await device.lost;
+    const link = weak.deref();
+    if (link) link.#noteLoss(device);
+  }
+
+  /** @param {GPUDevice} device */
+  #noteLoss(device) {
+    if (device !== this.#device || this.#lost || this.#lifetime.aborted) return;
+    this.#lost = true;
+    this.#engine.loseDevice();
+    if (performance.now() - this.#since > STABLE_MS) this.#attempts = 0;
+    if (this.#owned) this.#recover();
+    this.#onChange();
   }
 
   async #recover() {

@@ -5,13 +5,15 @@ import { badArgument, BirnamError } from './error.js';
 /** @import { Camera, Layer, LayerOptions, Pick, SnapshotOptions, Stats, Target } from './types.js' */
 
 /** Without a canvas or a target, a frame has the size that a new canvas would. */
-const OFF_SCREEN = /** @type {const} */ ({ width: 300, height: 150, output: 'color' });
+const OFF_SCREEN = [300, 150];
 
 /** A camera with its own textures and history. */
 export class View {
   #core;
   /** @type {number | undefined} */
   #number;
+  /** @type {{ device: GPUDevice, color: GPUTexture } | undefined} */
+  #offScreen;
 
   /**
    * @internal
@@ -65,7 +67,12 @@ export class View {
       const color = canvas.texture(link.device);
       if (color) engine.render(view, color);
     } else {
-      this.renderLayer(OFF_SCREEN);
+      if (this.#offScreen?.device !== link.device) {
+        const usage = GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.COPY_DST;
+        const color = link.device.createTexture({ size: OFF_SCREEN, format: 'rgba8unorm', usage });
+        this.#offScreen = { device: link.device, color };
+      }
+      engine.render(view, this.#offScreen.color);
     }
   }
 
@@ -114,6 +121,7 @@ export class View {
 
   /** Frees its textures. */
   dispose() {
+    this.#offScreen?.color.destroy();
     if (this.#number !== undefined && this.#core.state !== 'disposed') this.#core.engine.disposeView(this.#number);
     this.#number = undefined;
   }

@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { apt, cachedConda, conda } from './packages.js';
+import { apt, conda } from './packages.js';
 import { CACHE, output, say, SetupError, which } from './shell.js';
 
 /** Sets CHROME and CHROMEDRIVER, unless the user has. */
@@ -49,10 +49,11 @@ async function chromeForTesting() {
  * @returns {NodeJS.ProcessEnv | undefined} The variables with which a program finds a driver in the cache.
  */
 export function ensureLavapipe() {
-  if (process.platform !== 'linux' || process.env.VK_ICD_FILENAMES || lavapipeIn('/usr')) return;
-  if (!cachedConda('lavapipe') && apt(['mesa-vulkan-drivers', 'libvulkan1'])) return;
+  if (process.platform !== 'linux' || process.env.VK_ICD_FILENAMES) return;
+  // conda-forge's comes first, since it runs these tests several times faster than Debian 12's.
   const prefix = conda('lavapipe', ['mesa-lavapipe', 'libvulkan-loader']);
   if (!prefix) {
+    if (lavapipeIn('/usr') || apt(['mesa-vulkan-drivers', 'libvulkan1'])) return;
     throw new SetupError(
       "cannot install lavapipe, the software Vulkan driver. Install your distribution's mesa-vulkan-drivers, " +
         "or name another driver's manifest in VK_ICD_FILENAMES.",

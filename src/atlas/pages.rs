@@ -86,6 +86,11 @@ impl Pages {
     }
 
     /// Copies a sheet into free rows. All the sheets that are in the pages together must have one encoding.
+    /// About how much more memory installing this sheet needs for a moment.
+    pub fn growth(&self, sheet: &Sheet) -> u64 {
+        self.main.growth(sheet)
+    }
+
     pub fn install(&mut self, sheet: &Sheet) -> Result<Placement> {
         let bands = self.main.install(sheet)?;
         let exact_bands = match sheet.has_exact_plane() {

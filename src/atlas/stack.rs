@@ -53,6 +53,13 @@ impl Stack {
         self.taken.last().map_or(0, |band| band.end.div_ceil(PAGE_SIZE))
     }
 
+    /// About how much a larger copy of the pages would take, if this sheet needs one.
+    pub fn growth(&self, sheet: &Sheet) -> u64 {
+        let needed = (self.taken.last().map_or(0, |band| band.end) + sheet.layout.rows()).div_ceil(PAGE_SIZE);
+        let bytes = |&plane| plane_spec(plane, sheet.encoding, needed + needed / 8).bytes();
+        if needed > self.count { self.kinds.iter().map(bytes).sum() } else { 0 }
+    }
+
     fn resize(&mut self, count: u32) -> Result<()> {
         let planes = (self.kinds.iter())
             .map(|&plane| self.gpu.texture(plane_spec(plane, self.encoding, count)))

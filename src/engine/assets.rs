@@ -217,11 +217,19 @@ impl Birnam {
         task: &dyn Task,
     ) -> Result<Asset> {
         task.check()?;
-        let gpu = self.gpu()?;
-        let made = self.make(&gpu, from, task).await?;
-        let asset = self.state()?.add_asset(&gpu, kept, made, origin)?;
-        task.progress(1.0);
-        Ok(asset)
+        // The scene may move to another device meanwhile, and the asset must then be made there.
+        loop {
+            let gpu = self.gpu()?;
+            let made = self.make(&gpu, from, task).await?;
+            let growth = self.state()?.scene()?.pages.growth(&made.sheet);
+            gpu.check_room(growth).await?;
+            task.check()?;
+            if self.gpu()?.is(&gpu) {
+                let asset = self.state()?.add_asset(&gpu, kept, made, origin)?;
+                task.progress(1.0);
+                return Ok(asset);
+            }
+        }
     }
 
     pub fn asset_info(&self, asset: Asset) -> Result<AssetInfo> {

@@ -72,9 +72,7 @@ impl Birnam {
             made.push((index, handle));
         }
         task.check()?;
-        self.state()?.adopt(scene)?;
-        task.progress(1.0);
-        Ok(())
+        self.state()?.adopt(scene)
     }
 }
 

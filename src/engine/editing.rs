@@ -3,7 +3,7 @@
 use super::{Asset, Birnam, State};
 use crate::{
     Result, Task,
-    world::{Group, Instances, Scatter, ScatterOptions, Transforms},
+    world::{CHUNK_SIZE, Group, Instances, PackedInstance, Scatter, ScatterOptions, Transforms},
 };
 use glam::DVec3;
 use std::ops::Range;
@@ -22,6 +22,7 @@ impl State {
     fn reserve_instances(&mut self, added: usize) -> Result<()> {
         let instances = &self.world.instances;
         instances.check_limit(added)?;
+        self.world.settings.check_count(instances.len() + added)?;
         // One more instance can split at most one chunk, which for a small edit is the closer bound.
         self.reserve(instances.chunk_bound(added).min(instances.chunk_count() + added as u32))
     }
@@ -47,7 +48,7 @@ impl State {
     }
 
     /// Uploads a slice of a scatter, and returns how many chunks are left.
-    fn upload_slice(&mut self) -> Result<u32> {
+    pub(super) fn upload_slice(&mut self) -> Result<u32> {
         let Some(scene) = &mut self.scene else { return Ok(0) };
         scene.store.sync(&mut self.world.instances)?;
         Ok(scene.store.catch_up(&self.world.instances))
@@ -61,6 +62,7 @@ impl Birnam {
         let mut job = {
             let State { assets: known, world, .. } = &mut *self.state()?;
             let indices = assets.iter().map(|&asset| known.index(asset)).collect::<Result<Vec<_>>>()?;
+            world.settings.check_count(world.instances.len() + options.count as usize)?;
             Scatter::new(&world.instances, &indices, options, world.terrain.as_ref())?
         };
         while !job.step(CELLS_A_SLICE[usize::from(!options.rules.is_empty())])? {
@@ -68,6 +70,15 @@ impl Birnam {
             task.breathe().await?;
         }
         let chunks = job.chunk_bound().max(1) as f32;
+        let growth = {
+            let State { scene, world, .. } = &*self.state()?;
+            let needed = world.instances.chunk_count() + job.chunk_bound();
+            scene.as_ref().filter(|scene| needed > scene.store.capacity()).map(|scene| (scene.gpu.clone(), needed))
+        };
+        if let Some((gpu, needed)) = growth {
+            gpu.check_room(u64::from(needed * CHUNK_SIZE) * size_of::<PackedInstance>() as u64).await?;
+            task.check()?;
+        }
         let ids = self.state()?.commit_scatter(job, assets)?;
         // The instances now exist, so it is too late to cancel.
         loop {
@@ -87,16 +98,27 @@ impl Birnam {
     pub fn add(&self, asset: Asset, transforms: Transforms) -> Result<Range<u32>> {
         let mut state = self.state()?;
         let index = state.assets.index(asset)?;
-        state.reserve_instances(transforms.positions.map_or(0, |positions| positions.len() / 3))?;
+        let count = transforms.positions.map_or(0, |positions| positions.len() / 3);
+        transforms.check(count)?;
+        state.reserve_instances(count)?;
+        let ids = state.world.instances.add(index, transforms)?;
         state.note_mirrors(transforms.scales);
-        state.world.instances.add(index, transforms)
+        Ok(ids)
     }
 
     /// Replaces the parts of their transforms that are given.
     pub fn update(&self, ids: &[u32], transforms: Transforms) -> Result<()> {
         let mut state = self.state()?;
+        transforms.check(ids.len())?;
+        // Moves can split chunks. Without a budget to pass, the next frame makes room if they do.
+        if transforms.positions.is_some() && state.budget.is_some() {
+            let instances = &state.world.instances;
+            let chunks = instances.chunk_bound(0).min(instances.chunk_count() + ids.len() as u32);
+            state.reserve(chunks)?;
+        }
+        state.world.instances.update(ids, transforms)?;
         state.note_mirrors(transforms.scales);
-        state.world.instances.update(ids, transforms)
+        Ok(())
     }
 
     pub fn remove(&self, ids: &[u32]) -> Result<()> {
@@ -143,8 +165,9 @@ impl Birnam {
         let groups = indexed.collect::<Result<Vec<_>>>()?;
         let added = state.world.instances.added_by(&groups);
         state.reserve_instances(added)?;
+        state.world.instances.restore(&groups)?;
         groups.iter().for_each(|group| state.note_mirrors(Some(&group.scales)));
-        state.world.instances.restore(&groups)
+        Ok(())
     }
 
     /// The ids of the instances whose positions lie in a sphere. It costs in proportion to the region.

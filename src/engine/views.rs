@@ -10,7 +10,7 @@ use crate::{
 };
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, hash_map};
 
 const PICK_ATTEMPTS: u32 = 8;
 
@@ -43,10 +43,26 @@ pub struct Stats {
 #[derive(Default)]
 struct Entry {
     camera: Camera,
-    /// The camera and the size of the last frame.
-    shown: Option<(Camera, [u32; 2])>,
-    renderer: Option<Renderer>,
-    picker: Option<Renderer>,
+    /// The camera, the size and the purpose of the last frame.
+    shown: Option<(Camera, [u32; 2], Purpose)>,
+    renderers: HashMap<Purpose, Renderer>,
+}
+
+/// Each has a renderer of its own, so that a host can alternate between them without anything being made again.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Purpose {
+    Target(Output),
+    Layer(Output),
+    Pick,
+}
+
+impl Entry {
+    fn renderer(&mut self, purpose: Purpose, scene: &Scene) -> Result<&mut Renderer> {
+        Ok(match self.renderers.entry(purpose) {
+            hash_map::Entry::Occupied(known) => known.into_mut(),
+            hash_map::Entry::Vacant(free) => free.insert(Renderer::new(&scene.gpu)?),
+        })
+    }
 }
 
 pub(super) struct Views {
@@ -68,16 +84,17 @@ impl Views {
     }
 
     pub fn forget_device(&mut self) {
-        self.entries.values_mut().for_each(|entry| (entry.renderer, entry.picker) = (None, None));
+        self.entries.values_mut().for_each(|entry| entry.renderers.clear());
     }
 }
 
-fn renderer<'a>(slot: &'a mut Option<Renderer>, scene: &Scene) -> Result<&'a mut Renderer> {
-    let renderer = slot.take().map_or_else(|| Renderer::new(&scene.gpu), Ok)?;
-    Ok(slot.insert(renderer))
-}
-
 impl State {
+    /// A frame may show a scatter arriving, but a snapshot or a pick must see all of it.
+    fn finish_uploads(&mut self) -> Result<()> {
+        while self.upload_slice()? > 0 {}
+        Ok(())
+    }
+
     /// Brings the GPU up to date, and gives what a frame of a view needs.
     fn stage(&mut self, view: View) -> Result<(&Scene, Shot<'_>, &mut Entry)> {
         let entry = self.views.get(view)?;
@@ -115,9 +132,10 @@ impl Birnam {
             return Ok(());
         }
         let (scene, shot, entry) = state.stage(view)?;
-        renderer(&mut entry.renderer, scene)?.render(scene, &shot, &entry.camera, target)?;
+        let (camera, purpose) = (entry.camera, Purpose::Target(target.output()));
+        entry.renderer(purpose, scene)?.render(scene, &shot, &camera, target)?;
         let ([.., width, height], _) = target.check()?;
-        entry.shown = Some((entry.camera, [width, height]));
+        entry.shown = Some((camera, [width, height], purpose));
         Ok(())
     }
 
@@ -125,8 +143,9 @@ impl Birnam {
     pub fn render_layer(&self, view: View, size: [u32; 2], output: Output) -> Result<Layer> {
         let mut state = self.state()?;
         let (scene, shot, entry) = state.stage(view)?;
-        let layer = renderer(&mut entry.renderer, scene)?.render_layer(scene, &shot, &entry.camera, size, output)?;
-        entry.shown = Some((entry.camera, size));
+        let (camera, purpose) = (entry.camera, Purpose::Layer(output));
+        let layer = entry.renderer(purpose, scene)?.render_layer(scene, &shot, &camera, size, output)?;
+        entry.shown = Some((camera, size, purpose));
         Ok(layer)
     }
 
@@ -139,6 +158,7 @@ impl Birnam {
         shading: Option<Shading>,
     ) -> Result<impl Future<Output = Result<Image>> + use<>> {
         let mut state = self.state()?;
+        state.finish_uploads()?;
         let (scene, shot, entry) = state.stage(view)?;
         let shot =
             Shot { settings: Settings { shading: shading.unwrap_or(shot.settings.shading), ..shot.settings }, ..shot };
@@ -153,7 +173,7 @@ impl Birnam {
         if let Some((name, _)) = [("x", x), ("y", y)].into_iter().find(|(_, value)| !value.is_finite()) {
             return Err(Error::argument(name, "must be a number from 0 to 1"));
         }
-        let Some((camera, size)) = self.state()?.views.get(view)?.shown else { return Ok(None) };
+        let Some((camera, size, _)) = self.state()?.views.get(view)?.shown else { return Ok(None) };
         if ![x, y].iter().all(|value| (0.0..=1.0).contains(value)) {
             return Ok(None);
         }
@@ -163,9 +183,10 @@ impl Birnam {
         for attempt in 0..PICK_ATTEMPTS {
             let (found, revision) = {
                 let mut state = self.state()?;
+                state.finish_uploads()?;
                 let (scene, shot, entry) = state.stage(view)?;
                 (
-                    renderer(&mut entry.picker, scene)?.pick(scene, &shot, &camera, size, point)?,
+                    entry.renderer(Purpose::Pick, scene)?.pick(scene, &shot, &camera, size, point)?,
                     shot.instances.revision(),
                 )
             };
@@ -182,7 +203,8 @@ impl Birnam {
     pub fn stats(&self, view: View) -> Result<impl Future<Output = Result<Stats>> + use<>> {
         let State { world, views, scene, .. } = &mut *self.state()?;
         let (instances, gpu_bytes) = (world.instances.len(), scene.as_ref().map_or(0, |scene| scene.gpu.bytes()));
-        let last_frame = views.get(view)?.renderer.as_ref().map(Renderer::statistics);
+        let entry = views.get(view)?;
+        let last_frame = entry.shown.and_then(|(.., purpose)| entry.renderers.get(&purpose)).map(Renderer::statistics);
         Ok(async move {
             let (drawn, passes) = match last_frame {
                 Some(read) => read.await?,

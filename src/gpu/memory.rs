@@ -167,6 +167,11 @@ impl Gpu {
 
     pub fn texture(&self, spec: TextureSpec) -> Result<Texture> {
         let _charge = self.charge(spec.label, spec.bytes())?;
+        // Chromium zeroes a texture that cannot be drawn to through a buffer, which fails past 256 MB.
+        let mut usage = spec.usage;
+        if usage.contains(TextureUsages::STORAGE_BINDING) && spec.bytes() > 200 << 20 {
+            usage |= TextureUsages::RENDER_ATTACHMENT;
+        }
         let raw = self.device.create_texture(&wgpu::TextureDescriptor {
             label: Some(spec.label),
             size: wgpu::Extent3d {
@@ -178,7 +183,7 @@ impl Gpu {
             sample_count: spec.samples,
             dimension: wgpu::TextureDimension::D2,
             format: spec.format,
-            usage: spec.usage,
+            usage,
             view_formats: &[],
             texture_binding_view_dimension: None,
         });

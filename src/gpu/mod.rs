@@ -113,6 +113,15 @@ impl Gpu {
         self.software
     }
 
+    /// Fails unless the device has room for this much more. A device reports that only later, by when a
+    /// store that grew into memory that was not there would have lost what it held.
+    pub async fn check_room(&self, bytes: u64) -> Result<()> {
+        const PIECE: u64 = 128 << 20;
+        let unbudgeted = self.with_budget(None);
+        let piece = |start: u64| unbudgeted.buffer("trial", PIECE.min(bytes - start), wgpu::BufferUsages::STORAGE);
+        self.allocating(|| (0..bytes).step_by(PIECE as usize).map(piece).collect::<Result<Vec<_>>>().map(drop)).await
+    }
+
     /// How many taps a slanting texture gets. A software adapter pays dearly for each.
     pub fn anisotropy(&self) -> u16 {
         if self.software { 1 } else { 4 }

@@ -20,6 +20,12 @@ pub struct Timer {
     names: Vec<&'static str>,
 }
 
+impl Drop for Timer {
+    fn drop(&mut self) {
+        self.queries.iter().for_each(wgpu::QuerySet::destroy);
+    }
+}
+
 impl Timer {
     pub fn new(gpu: &Gpu) -> Self {
         let descriptor =

@@ -15,7 +15,7 @@ use wgpu::{BufferUsages, CompareFunction, Face};
 /// What all assets share for each level when the GPU chooses. Past its share, an instance stays an impostor.
 const NEAR_MESHES: u32 = 32_768;
 /// As many entries as a default storage binding holds.
-const MOST_MESHES: u32 = (128 << 20) / size_of::<MeshEntry>() as u32;
+pub const MOST_MESHES: u32 = (128 << 20) / size_of::<MeshEntry>() as u32;
 
 const ENTRY_LAYOUT: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
     array_stride: size_of::<MeshEntry>() as u64,
@@ -60,6 +60,12 @@ fn draws<'a>(assets: &'a [Option<SceneAsset>], capacities: &[Capacity]) -> Vec<D
     draws
 }
 
+pub fn too_many_meshes() -> Error {
+    let message =
+        format!("At most {MOST_MESHES} instances can be meshes at once. Use the 'auto' representation, and pin fewer.");
+    Error::new(ErrorCode::LimitExceeded, message)
+}
+
 impl MeshLists {
     /// Lengths are powers of two, so that few edits change them.
     pub fn plan(
@@ -87,10 +93,7 @@ impl MeshLists {
         if capacities.iter().map(|capacity| u64::from(capacity.length * capacity.levels)).sum::<u64>()
             > u64::from(MOST_MESHES)
         {
-            let message = format!(
-                "At most {MOST_MESHES} instances can be meshes at once. Use the 'auto' representation, and pin fewer."
-            );
-            return Err(Error::new(ErrorCode::LimitExceeded, message));
+            return Err(too_many_meshes());
         }
         Ok(capacities)
     }

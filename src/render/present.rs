@@ -38,6 +38,14 @@ pub(super) struct LayerTextures {
     materials: Vec<Texture>,
 }
 
+impl LayerTextures {
+    fn new(gpu: &Gpu, size: [u32; 2], output: Output) -> Result<Self> {
+        let formats = MATERIAL_FORMATS.into_iter().filter(|_| output == Output::Surface);
+        let materials = formats.map(|format| drawable(gpu, size, format)).collect::<Result<_>>()?;
+        Ok(Self { output, materials, depth: drawable(gpu, size, RasterFormat::DEPTH)? })
+    }
+}
+
 const MATERIAL_FORMATS: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float];
 
 fn drawable(gpu: &Gpu, size: [u32; 2], format: TextureFormat) -> Result<Texture> {
@@ -105,8 +113,8 @@ impl Renderer {
 
     pub fn render(&mut self, scene: &Scene, shot: &Shot, camera: &Camera, target: Target) -> Result<()> {
         let ([x, y, width, height], samples) = target.check()?;
-        let output = if target.color.is_some() { Output::Color } else { Output::Depth };
-        let mut frame = self.prepare(scene, shot, camera, [width, height], output)?;
+
+        let mut frame = self.prepare(scene, shot, camera, [width, height], target.output())?;
         frame.block.target_origin = [x as f32, y as f32];
         if let Some(color) = target.copyable([width, height]) {
             return self.render_by_copy(scene, &frame, color, [x, y]);
@@ -168,20 +176,10 @@ impl Renderer {
     ) -> Result<Layer> {
         let mut frame = self.prepare(scene, &shot.alone(), camera, size, output)?;
         frame.block.show_sky = 0;
-        self.layers.retain(|layer| layer.output != output || layer.depth.spec.size == size);
-        let index = self.layers.iter().position(|layer| layer.output == output).unwrap_or(self.layers.len());
-        if index == self.layers.len() {
-            let formats = MATERIAL_FORMATS.into_iter().filter(|_| output == Output::Surface);
-            let materials = formats.map(|format| drawable(&self.gpu, size, format)).collect::<Result<_>>()?;
-            self.layers.push(LayerTextures {
-                output,
-                materials,
-                depth: drawable(&self.gpu, size, RasterFormat::DEPTH)?,
-            });
-        }
+        let kept = self.layer.take().filter(|layer| layer.output == output && layer.depth.spec.size == size);
+        let layer = kept.map_or_else(|| LayerTextures::new(&self.gpu, size, output), Ok)?;
         let mut encoder = self.encode(scene, &frame);
 
-        let layer = &self.layers[index];
         let far = if frame.lens.reversed_depth() { 0.0 } else { 1.0 };
         let solid = spec(
             "depth_fragment",
@@ -201,8 +199,9 @@ impl Renderer {
         self.gpu.submit(encoder);
 
         let raw = |texture: Option<&Texture>| texture.map(|texture| (**texture).clone());
-        let resolved = self.resolved.iter().find(|set| set.output == output);
+        let resolved = self.resolved.as_ref();
         let first = raw(resolved.and_then(|set| set.color.as_ref()));
+        let layer = self.layer.insert(layer);
         Ok(Layer {
             depth: (*layer.depth).clone(),
             color: first.clone().filter(|_| output == Output::Color),

@@ -1,5 +1,6 @@
 //! How a scene is drawn.
 
+use super::meshes::{MOST_MESHES, too_many_meshes};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +35,7 @@ pub enum Shading {
 }
 
 /// What a frame gives for each pixel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Output {
     Color,
@@ -77,6 +78,14 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Refuses more instances than these settings can draw.
+    pub fn check_count(&self, instances: usize) -> Result<()> {
+        if self.representation == Representation::Mesh && instances > MOST_MESHES as usize {
+            return Err(too_many_meshes());
+        }
+        Ok(())
+    }
+
     pub fn check(&self) -> Result<()> {
         if !(0.01..=100.0).contains(&self.mesh_switch) {
             return Err(Error::argument("meshSwitch", "must be from 0.01 to 100"));

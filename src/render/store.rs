@@ -52,11 +52,7 @@ struct Storage {
 
 impl Storage {
     fn new(gpu: &Gpu, rows: u32) -> Result<Self> {
-        // Chromium zeroes a texture that cannot be drawn to through a buffer, which fails past 256 MB.
-        let usage = TextureUsages::STORAGE_BINDING
-            | TextureUsages::COPY_SRC
-            | TextureUsages::COPY_DST
-            | TextureUsages::RENDER_ATTACHMENT;
+        let usage = TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
         let capacity = rows * CHUNKS_A_ROW;
         Ok(Self {
             slots: gpu.texture(TextureSpec::new(

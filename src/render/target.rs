@@ -14,6 +14,10 @@ pub struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
+    pub fn output(&self) -> super::Output {
+        if self.color.is_some() { super::Output::Color } else { super::Output::Depth }
+    }
+
     /// The colour texture, if a frame of this size can simply be copied into it.
     pub(super) fn copyable(&self, size: [u32; 2]) -> Option<&'a wgpu::Texture> {
         // The bytes of a larger frame would not fit a default storage binding.

@@ -118,13 +118,10 @@ impl Resolved {
         })
     }
 
-    /// Keeps one set for each output, so that a host's textures stay the same objects until it resizes.
-    pub fn fit<'a>(sets: &'a mut Vec<Self>, gpu: &Gpu, size: [u32; 2], output: Output) -> Result<&'a Self> {
-        sets.retain(|set| set.output != output || set.depth.spec.size == size);
-        match sets.iter().position(|set| set.output == output) {
-            Some(index) => Ok(&sets[index]),
-            None => Ok(sets.push_mut(Self::new(gpu, size, output)?)),
-        }
+    /// Keeps what is in `slot` if it suits, so that a host's textures stay the same objects until it resizes.
+    pub fn fit<'a>(slot: &'a mut Option<Self>, gpu: &Gpu, size: [u32; 2], output: Output) -> Result<&'a Self> {
+        let kept = slot.take().filter(|set| set.output == output && set.depth.spec.size == size);
+        Ok(slot.insert(kept.map_or_else(|| Self::new(gpu, size, output), Ok)?))
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {

@@ -2,7 +2,7 @@
 
 use crate::{
     models::tree,
-    support::{assert_within, picture, scene_with, small, with_gpu},
+    support::{assert_within, picture, reconfigure, scene_with, small, with_gpu},
 };
 use birnam::{
     measure::{Comparison, Picture, Probe, Stage},
@@ -31,18 +31,19 @@ fn a_forest_seen_from_above_is_even_at_every_size_of_tree() {
             .scatter(&[asset], &ScatterOptions { count: 40_000, spacing: 6.0, ..Default::default() }, &())
             .await
             .unwrap();
-        let mut covers = Vec::new();
+        let (camera, mut covers) = (Camera::look(dvec3(0.0, 3000.0, 0.0), dvec3(0.0, 0.0, 0.0), 11.4), Vec::new());
         // The same 600 m of forest, with trees from 16 pixels wide down to less than one.
         for side in [768, 256, 96, 32] {
-            let seen =
-                picture(&birnam, Camera::look(dvec3(0.0, 3000.0, 0.0), dvec3(0.0, 0.0, 0.0), 11.4), [side; 2]).await;
+            let seen = picture(&birnam, camera, [side; 2]).await;
             let blocks = seen.reduced([4, 4]);
             let mean = blocks.coverage() / 16.0;
             blocks.pixels.iter().for_each(|block| assert_within("a block's cover", f64::from(block.w) / mean, 0.05));
             covers.push(mean);
         }
-        assert!(covers[0] > 0.2, "the forest covers only {}", covers[0]);
-        covers.iter().for_each(|cover| assert_within("the cover of smaller trees", cover / covers[0], 0.05));
+        reconfigure(&birnam, |settings| settings.representation = Representation::Mesh);
+        let truth = picture(&birnam, camera, [1024; 2]).await.coverage() / f64::from(1 << 20);
+        assert!(truth > 0.2, "the forest covers only {truth}");
+        covers.iter().for_each(|cover| assert_within(&format!("one of the covers {covers:?}"), cover / truth, 0.05));
     });
 }
 

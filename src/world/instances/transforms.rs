@@ -29,7 +29,7 @@ impl<'a> Transforms<'a> {
         Self { positions: Some(positions), ..Self::default() }
     }
 
-    pub(super) fn check(&self, count: usize) -> Result<()> {
+    pub(crate) fn check(&self, count: usize) -> Result<()> {
         if let Some(positions) = self.positions {
             let rule = "finite and within 1,000,000 km of the origin";
             check_entries("positions", positions, count, rule, |p: &[f64; 3]| {
