@@ -10,6 +10,8 @@ const ASSET_BLENDS: u32 = 1;
 const ASSET_PARALLAX: u32 = 2;
 // The emission plane holds something that `specular` does not say.
 const ASSET_EXTRAS: u32 = 4;
+// Its views are far enough apart that some are always seen at a slant.
+const ASSET_SPARSE: u32 = 0x100;
 
 struct AssetRecord {
     // In model space.

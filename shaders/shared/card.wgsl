@@ -64,6 +64,8 @@ fn card_surface(card: Card, hit: Hit) -> Surface {
     // Many leaves under one texel face the viewer on average, wherever the viewer stands.
     let scatter = saturate(1.8 * (1.0 - dot(surface.normal, surface.normal)));
     surface.normal += card.view_error * (scatter * length(surface.normal));
+    // And the most open of them are those that face the light, which their mean openness leaves out.
+    surface.occlusion += 0.05 * scatter * surface.occlusion * (1.0 - surface.occlusion);
     let normal = (card.object_from_world * surface.normal).xyz;
     surface.normal = normal * sqrt(dot(surface.normal, surface.normal) / max(dot(normal, normal), 1e-36));
     return tinted(surface, card.style);

@@ -1,7 +1,7 @@
 // Turns an instance into a card: its views, its atlas level and its rectangle on the screen.
 
 import package::techniques::technique::{technique_pose, technique_view_error, technique_views};
-import super::assets::{assets, capture_axes, is_coarse, tiles, ASSET_BLENDS};
+import super::assets::{assets, capture_axes, is_coarse, tiles, ASSET_BLENDS, ASSET_SPARSE};
 import super::card::{Card, Views, inverse_rows, CARD_SLANTED};
 import super::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, toward_eye};
 import super::instance::{Instance, instance_reach};
@@ -9,6 +9,7 @@ import super::instance::{Instance, instance_reach};
 // The level is the finest whose texels are at least this many pixels wide. Any finer would sparkle.
 const NARROWEST_TEXEL: f32 = 0.55;
 // The cosine of 10°. A picture seen at less of a slant than that is under 1.5% too narrow.
+// Dense views reach it only from under the horizon.
 const SLANT: f32 = 0.985;
 
 struct PlacedCard {
@@ -67,7 +68,8 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
 
     let direction = normalize(object_eye);
     let slant = dot(abs(direction * capture_axes(views.tiles)), views.weights);
-    let slanted = slant < SLANT && (assets[instance.asset].flags & ASSET_BLENDS) != 0u;
+    let flags = assets[instance.asset].flags;
+    let slanted = (flags & ASSET_BLENDS) != 0u && ((flags & ASSET_SPARSE) != 0u || slant < SLANT);
     // At a few texels, views so close differ by less than one, and the nearest will do.
     if !single && !slanted && is_coarse(instance.asset, level) {
         views = Views(views.tiles.xxx, vec3(1.0, 0.0, 0.0));

@@ -68,8 +68,9 @@ fn light_surface(surface: Surface, position: vec3f) -> vec3f {
     let highlight = mix(head_on, grazing, fresnel_weight(dot(eye, halfway)))
         * (kept * surface.specular * unmasked * width_squared / (slope * slope));
     // Without shadows, the depths of a crown would be as bright as its top, and a forest would look like a lawn.
-    // What hides the sky from a leaf then hides the sun too.
-    var sunlight = vec2(mix(1.0, max(1.9 * surface.occlusion - 0.65, 0.0), saturate(surface.translucency * 5.0)), 0.0);
+    // What hides the sky then hides the sun too, and leaves pass some on to each other. It is linear, so that
+    // a texel's mean gets the mean light.
+    var sunlight = vec2(max(1.45 * surface.occlusion - 0.45, 0.0) * (1.0 + 0.8 * surface.translucency), 0.0);
     if frame.shadows != 0u {
         sunlight = sunlight_at(position, surface.translucency < 0.05 && agreement > 0.92);
     }

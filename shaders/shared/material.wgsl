@@ -10,6 +10,9 @@ const MATERIAL_DOUBLE_SIDED: u32 = 128;
 const MATERIAL_UNLIT: u32 = 256;
 // Blended only because it transmits light.
 const MATERIAL_GLASS: u32 = 512;
+// Alpha is read this many half levels sharper than usual, since blur past the edge of a leaf's card is
+// coverage lost. A bake, which averages its samples, can afford more.
+override ALPHA_SHARPNESS: f32 = 1.0;
 
 struct MaterialRecord {
     base_color: vec4f,
@@ -65,8 +68,7 @@ fn material_coverage(uvs: vec4f, vertex_alpha: f32) -> f32 {
     var alpha = 1.0;
     if material_has(1u) {
         let uv = texture_uv(0u, uvs);
-        // A little sharper than usual, since blur past the edge of a leaf's card is coverage lost.
-        alpha = textureSampleBias(base_color_texture, base_color_sampler, uv, -0.5).a;
+        alpha = textureSampleBias(base_color_texture, base_color_sampler, uv, -0.5 * ALPHA_SHARPNESS).a;
         if material_has(MATERIAL_MASK) {
             let texels = vec2f(textureDimensions(base_color_texture));
             let texels_per_pixel = max(length(dpdx(uv) * texels), length(dpdy(uv) * texels));

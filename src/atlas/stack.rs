@@ -20,13 +20,20 @@ pub type Transfer = fn(&mut wgpu::CommandEncoder, wgpu::TexelCopyBufferInfo, wgp
 
 /// With no pages, a placeholder to bind.
 pub fn plane_spec(plane: Plane, encoding: Encoding, pages: u32) -> TextureSpec {
-    let linear =
-        if encoding.of(plane) == Encoding::Bc7 { TextureFormat::Bc7RgbaUnorm } else { TextureFormat::Rgba8Unorm };
+    let linear = if encoding.of(plane) == Encoding::Bc7 && pages > 0 {
+        TextureFormat::Bc7RgbaUnorm
+    } else {
+        TextureFormat::Rgba8Unorm
+    };
     let format = if matches!(plane, Plane::Albedo | Plane::Emission) { linear.add_srgb_suffix() } else { linear };
     let (side, levels) =
         if pages == 0 { (4, 1) } else { (PAGE_SIZE >> plane.first_level(), LEVELS - plane.first_level()) };
     let spec = TextureSpec::new("atlas pages", [side; 2], format, TextureUsages::COPY_SRC | TextureUsages::COPY_DST);
     TextureSpec { layers: Some(pages.max(1)), levels, ..spec }
+}
+
+fn with_spares(pages: u32) -> u32 {
+    pages + (pages / 8).min(3)
 }
 
 pub struct Stack {
@@ -56,7 +63,7 @@ impl Stack {
     /// About how much a larger copy of the pages would take, if this sheet needs one.
     pub fn growth(&self, sheet: &Sheet) -> u64 {
         let needed = (self.taken.last().map_or(0, |band| band.end) + sheet.layout.rows()).div_ceil(PAGE_SIZE);
-        let bytes = |&plane| plane_spec(plane, sheet.encoding, needed + needed / 8).bytes();
+        let bytes = |&plane| plane_spec(plane, sheet.encoding, with_spares(needed)).bytes();
         if needed > self.count { self.kinds.iter().map(bytes).sum() } else { 0 }
     }
 
@@ -106,7 +113,7 @@ impl Stack {
             return Ok(());
         }
         // Growing copies every page, so it takes a few spare ones where the budget allows.
-        self.resize((needed + needed / 8).min(MOST_PAGES)).or_else(|_| self.resize(needed))
+        self.resize(with_spares(needed).min(MOST_PAGES)).or_else(|_| self.resize(needed))
     }
 
     /// Copies its planes of a sheet into free rows.

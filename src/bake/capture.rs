@@ -84,6 +84,7 @@ impl Capture {
             let cull_mode = (!part.material.double_sided && layer.unwrap_or(0) == 0).then_some(wgpu::Face::Back);
             let mut spec = RenderSpec {
                 buffers: &[Some(VERTEX_LAYOUT)],
+                constants: vec![("ALPHA_SHARPNESS", 3)],
                 second_group: &MATERIAL_LAYOUT,
                 depth: depth_test(DEPTH_FORMAT, wgpu::CompareFunction::Less, true),
                 primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },

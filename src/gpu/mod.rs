@@ -117,6 +117,10 @@ impl Gpu {
     /// store that grew into memory that was not there would have lost what it held.
     pub async fn check_room(&self, bytes: u64) -> Result<()> {
         const PIECE: u64 = 128 << 20;
+        // Asking costs a round trip, and a device too full for a small store would already have failed the bake.
+        if bytes < PIECE / 2 {
+            return Ok(());
+        }
         let unbudgeted = self.with_budget(None);
         let piece = |start: u64| unbudgeted.buffer("trial", PIECE.min(bytes - start), wgpu::BufferUsages::STORAGE);
         self.allocating(|| (0..bytes).step_by(PIECE as usize).map(piece).collect::<Result<Vec<_>>>().map(drop)).await

@@ -6,13 +6,16 @@ use crate::{
     atlas::Placement,
     gpu::{
         Bindings, Buffer, Gpu,
-        shaders::{AssetRecord, TileRecord, resolve_color},
+        shaders::{AssetRecord, TileRecord, cull, resolve_color},
     },
+    techniques::Technique,
 };
 use wgpu::BufferUsages;
 
 /// A simpler mesh level is drawn while it strays by less than this many pixels.
 const UNSEEN_ERROR_PIXELS: f32 = 0.5;
+/// Over the upper hemisphere, this many views are under 10° from any direction.
+const DENSE_VIEWS: usize = 14 * 14;
 
 pub struct AssetTables {
     assets: Buffer,
@@ -35,6 +38,7 @@ fn record(
     let errors = asset.mesh.as_ref().map_or(&[][..], |mesh| &mesh.level_errors);
     let needed_from =
         |level: usize| errors.get(level + 1).map_or(0.0, |error| 2.0 * radius * UNSEEN_ERROR_PIXELS / error.max(1e-30));
+    let dense = reading.technique == Technique::HemiOctahedral && impostor.tiles.len() >= DENSE_VIEWS;
     AssetRecord {
         center: impostor.bounds.center().into(),
         radius,
@@ -42,7 +46,8 @@ fn record(
         cylinder_radius: impostor.cylinder_radius,
         tight_radius: impostor.tight_radius,
         technique: reading.technique.id(),
-        flags: (u32::from(reading.blend) * crate::gpu::shaders::cull::ASSET_BLENDS)
+        flags: (u32::from(reading.blend) * cull::ASSET_BLENDS)
+            | (u32::from(!dense) * cull::ASSET_SPARSE)
             | (u32::from(reading.parallax) * resolve_color::ASSET_PARALLAX)
             | (u32::from(impostor.uniform_specular.is_none()) * resolve_color::ASSET_EXTRAS),
         first_tile,

@@ -26,7 +26,7 @@ fn a_sparse_bright_crown_keeps_its_coverage_and_colour_down_to_two_pixels() {
 #[test]
 fn a_forest_seen_from_above_is_even_at_every_size_of_tree() {
     with_gpu(async |gpu| {
-        let (birnam, asset) = scene_with(&gpu, tree(), small(6, 32)).await;
+        let (birnam, asset) = scene_with(&gpu, tree(), small(11, 48)).await;
         birnam
             .scatter(&[asset], &ScatterOptions { count: 40_000, spacing: 6.0, ..Default::default() }, &())
             .await

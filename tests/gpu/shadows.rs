@@ -85,7 +85,7 @@ fn a_shadow_stays_put_as_the_camera_orbits_with_its_caster_out_of_view() {
 #[test]
 fn a_tree_is_shaded_alike_as_a_mesh_and_as_an_impostor() {
     with_gpu(async |gpu| {
-        let (birnam, asset) = scene_with(&gpu, tree(), small(8, 48)).await;
+        let (birnam, asset) = scene_with(&gpu, tree(), small(14, 64)).await;
         birnam.add(asset, Transforms::at(&[0.0, 0.0, 0.0, 4.0, 0.0, 1.0, 7.0, 0.0, -1.0])).unwrap();
         let camera = Camera::look(dvec3(3.0, 30.0, 70.0), dvec3(3.0, 5.0, 0.0), 11.0);
         relight(&birnam, |environment| environment.sun_direction = Some(vec3(1.0, 0.5, 0.3)));

@@ -10,6 +10,7 @@
 
 /** three.js sizes its buffers by counts that it reads back, which takes it several frames. */
 const WARM_UP_FRAMES = 10;
+const FULL_CLOCK_MS = 300;
 
 /** @param {number[]} values */
 export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
@@ -53,6 +54,12 @@ export async function timeQueued(drawer, view, frames) {
   for (let frame = -Math.min(WARM_UP_FRAMES, 2 * frames); frame < 0; frame++) {
     await untilDone(drawer.device, () => drawer.draw(view, frame));
     await sleep(4);
+  }
+  // A GPU that has idled between those frames is still at a low clock.
+  for (const start = performance.now(); performance.now() - start < FULL_CLOCK_MS; ) {
+    await untilDone(drawer.device, () => {
+      for (let frame = 0; frame < Math.min(WARM_UP_FRAMES, frames); frame++) drawer.draw(view, frame);
+    });
   }
   let cpuMs = 0;
   const totalMs = await untilDone(drawer.device, () => {

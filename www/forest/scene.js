@@ -75,7 +75,7 @@ const UNDERGROWTH = [
 const TREE_BAKE = { views: 12, tileSize: 128 };
 const SMALL_BAKE = { views: 8, tileSize: 48 };
 /** Variants past the usual ones take these in turn, to keep two hundred within a laptop's memory. */
-const EXTRA_BAKES = [48, 64, 96].map((tileSize) => ({ views: Math.round(480 / tileSize), tileSize }));
+const EXTRA_BAKES = [32, 48, 64].map((tileSize) => ({ views: Math.min(384 / tileSize, 8), tileSize }));
 /** Grown ahead of the bakes, so that the workers and the GPU are both kept busy. */
 const LANES = 4;
 
