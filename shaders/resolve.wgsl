@@ -18,7 +18,7 @@ import package::shared::instance::style_has;
 import package::shared::layers::{Layer, Layers, flatten_layers, insert_layer, no_layers, opaque_depth};
 import package::shared::lighting::{CARD_COLOR, GROUND_COLOR};
 import package::shared::paint::{Paint, paint_of, PAINT_WORDS};
-import package::shared::raster::{raster_depths, LAST_SAMPLE, RASTER};
+import package::shared::raster::{raster_depths, LAST_SAMPLE};
 import package::shared::sky::backdrop;
 import package::shared::splat_cells::{cell_word, coverage_of, decode_splat_depth, SPLAT_ONE};
 import package::shared::store::INSTANCE_SELECTED;
@@ -71,15 +71,20 @@ fn gather_card(gathered: Gathered, card: Card, pixel: vec2u, ray: Ray, behind: v
         return gathered;
     }
     let depth = hit_depth(hit);
-    let faded = mesh_samples(pixel, card.mesh_share, frame.threshold_shift);
-    let samples = (vec4(depth) < behind) & !select(faded, faded.xxxx, RASTER && LAST_SAMPLE == 0u);
+    // With one sample, the complement of a fading mesh would be a dither that shows wherever the mesh has a gap.
+    // The card then fades smoothly instead, by just enough to fill what the mesh leaves.
+    let smooth_share = select(0.0, card.mesh_share, LAST_SAMPLE == 0u);
+    let samples = (vec4(depth) < behind) & !mesh_samples(pixel, card.mesh_share - smooth_share, 0.0);
     if depth >= limit || depth < frame.near || !any(samples) {
         return gathered;
     }
     let selected = style_has(card.style, INSTANCE_SELECTED);
     let blur = card.texel_width / f32(1u << card_level(card));
     let paint = paint_of(card_surface(card, hit), lit_position(card, ray_point(ray, depth)), depth, blur, selected, CARD_COLOR);
-    let alpha = min(hit.albedo.a, 1.0) * technique_fade(card, ray, farthest_of(behind) - depth);
+    var alpha = min(hit.albedo.a, 1.0) * technique_fade(card, ray, farthest_of(behind) - depth);
+    if smooth_share > 0.0 {
+        alpha *= (1.0 - smooth_share) / (1.0 - alpha * smooth_share);
+    }
     return gather_layer(gathered, paint, alpha, depth, samples);
 }
 

@@ -69,9 +69,11 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
     let direction = normalize(object_eye);
     let slant = dot(abs(direction * capture_axes(views.tiles)), views.weights);
     let flags = assets[instance.asset].flags;
-    let slanted = (flags & ASSET_BLENDS) != 0u && ((flags & ASSET_SPARSE) != 0u || slant < SLANT);
+    // From inside a tree rays run every way, and drawing them all in would smear it across the screen.
+    let inside = frame.perspective != 0u && length(instance.center) < 1.3 * instance.radius;
+    let slanted = !inside && (flags & ASSET_BLENDS) != 0u && ((flags & ASSET_SPARSE) != 0u || slant < SLANT);
     // At a few texels, views so close differ by less than one, and the nearest will do.
-    if !single && !slanted && is_coarse(instance.asset, level) {
+    if !single && !slanted && !inside && is_coarse(instance.asset, level) {
         views = Views(views.tiles.xxx, vec3(1.0, 0.0, 0.0));
     }
 

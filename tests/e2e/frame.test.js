@@ -59,7 +59,31 @@ test('a frame writes one buffer and creates nothing, and an edit uploads in prop
     );
     assert.equal(many.at(-1), 'GPUQueue.submit');
   }
-  // The store holds 32 MB. An edit may send the whole chunk that an instance is in: 64 slots of 32 bytes, and its bounds.
+  // The store holds 32 MB. An edit sends 96 bytes an instance, and now and then its whole chunk of 2 KB.
   assert.ok(edits[0] < 10 * 2200 + 16_384, `10 instances sent ${edits[0]} bytes`);
-  assert.ok(edits[1] < 1000 * 2200 + 16_384, `1000 instances sent ${edits[1]} bytes`);
+  assert.ok(edits[1] < 1000 * 300 + 16_384, `1000 instances sent ${edits[1]} bytes`);
+});
+
+test('a hundred assets of mixed tile sizes take the same calls as two', async (t) => {
+  const [few, many] = await inBrowser(t, async ({ Birnam, record }) => {
+    const birnam = await Birnam.create({ canvas: new OffscreenCanvas(48, 32) });
+    birnam.configure({ representation: 'impostor' });
+    birnam.setCamera({ position: [0, 30, 60], target: [0, 0, 0], fovY: 40 });
+    const positions = [-1, 0, 0, 1, 0, 0, 0, 3, 0];
+    const model = await birnam.createModel({ parts: [{ positions, material: { doubleSided: true } }] });
+    const [assets, frames] = [[], []];
+    for (const count of [2, 100]) {
+      while (assets.length < count) {
+        assets.push(await birnam.bake(model, { views: 2, tileSize: [8, 12, 16][assets.length % 3] }));
+      }
+      birnam.clear();
+      await birnam.scatter({ assets, count: 1000, spacing: 3 });
+      birnam.render();
+      const { drawn } = await birnam.stats();
+      frames.push({ drawn: drawn.cards + drawn.splats, calls: record(() => birnam.render()).calls });
+    }
+    return frames;
+  });
+  assert.ok(many.drawn > 100);
+  assert.deepEqual(many.calls, few.calls);
 });
