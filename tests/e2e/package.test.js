@@ -84,7 +84,7 @@ test('its types describe it, and catch mistakes', () => {
   assert.deepEqual({ stdout, status }, { stdout: '', status: 0 });
 });
 
-const optimised = { skip: process.env.BIRNAM_QUICK && 'the build is unoptimised' };
+const optimised = { skip: Boolean(process.env.BIRNAM_QUICK) && 'the build is unoptimised' };
 
 test('starting downloads at most 600 KB gzipped, and a plain model adds only the decoder', optimised, async (t) => {
   const download = async (code) => {
