@@ -16,7 +16,8 @@ const MAX_DRAWN_SIDE = 2048;
  */
 export async function buildModel(data, task) {
   if ('image' in object('data', data)) return buildPicture(/** @type {PictureData} */ (data), task);
-  const { parts } = /** @type {{ parts: PartData[] }} */ (data);
+  const { parts, ...rest } = /** @type {{ parts: PartData[] }} */ (data);
+  nothingElse(rest, 'parts, or else image');
   if (!Array.isArray(parts)) throw badArgument('parts', 'must be an array');
   /** @type {Map<ImageSource, number>} */
   const images = new Map();

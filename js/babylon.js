@@ -100,7 +100,7 @@ export class Impostors {
   /**
    * Starts a Birnam on the device of the scene's engine, and shows it in the scene.
    * @param {Scene} scene
-   * @param {{ maxGpuBytes?: number, signal?: AbortSignal }} [options]
+   * @param {Omit<import('./types.js').CreateOptions, 'canvas' | 'device'>} [options]
    */
   static async create(scene, options = {}) {
     if (typeof scene?.getEngine !== 'function') throw badArgument('scene', 'must be a Babylon.js Scene');

@@ -1,4 +1,4 @@
-import { finite, json, merged, numbers, object, wholeNumbers } from './arguments.js';
+import { finite, json, merged, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
 import { buildModel } from './arrays.js';
 import { Core, createCore } from './core.js';
 import { decodeModel, growModel } from './decode.js';
@@ -82,7 +82,8 @@ export class Birnam extends EventTarget {
    * @param {T.Task & { resolve?: Resolver }} [options]
    */
   async loadModel(source, options = {}) {
-    return this.#model(options, (task) => decodeModel(source, { ...task, resolve: options.resolve }));
+    const { resolve, ...rest } = object('options', options);
+    return this.#model(rest, (task) => decodeModel(source, { ...task, resolve }));
   }
 
   /**
@@ -91,7 +92,8 @@ export class Birnam extends EventTarget {
    * @param {T.Task & { seed?: number }} [options]
    */
   async growTree(species, options = {}) {
-    return this.#model(options, (task) => growModel(species, options.seed ?? 0, task));
+    const { seed, ...rest } = object('options', options);
+    return this.#model(rest, (task) => growModel(species, seed ?? 0, task));
   }
 
   /**
@@ -279,7 +281,8 @@ export class Birnam extends EventTarget {
    * @returns {Uint32Array}
    */
   query(region) {
-    const { center, radius } = object('region', region);
+    const { center, radius, ...rest } = object('region', region);
+    nothingElse(rest, 'center and radius');
     if (numbers('center', center).length !== 3) throw badArgument('center', 'must hold 3 numbers');
     if (typeof radius !== 'number') throw badArgument('radius', 'must be a number');
     return this.#core.engine.query(center[0], center[1], center[2], radius);

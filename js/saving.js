@@ -1,6 +1,6 @@
 // Assets to and from files and the cache. Files are packed and opened in a worker.
 
-import { nothingElse, object } from './arguments.js';
+import { object } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
 import { readSource } from './sources.js';
 import { abortable, runJob } from './workers.js';
@@ -31,10 +31,9 @@ function stretch(task, from, to) {
  * @param {{ mesh?: boolean } & Task} options
  */
 export function save(core, asset, options) {
-  const { mesh = true, signal, onProgress, ...rest } = object('options', options);
-  nothingElse(rest, 'mesh, signal and onProgress');
+  const { mesh = true, ...rest } = object('options', options);
   if (typeof mesh !== 'boolean') throw badArgument('mesh', 'must be true or false');
-  return core.run({ signal, onProgress }, async (task) => {
+  return core.run(rest, async (task) => {
     const packed = await core.engine.packAsset(core.numberOf('asset', asset), mesh, task);
     task.onProgress(0.2);
     return /** @type {Bytes} */ (await runJob('writeAsset', [new Blob([packed])], task));
@@ -47,10 +46,9 @@ export function save(core, asset, options) {
  * @param {{ name?: string } & Task} options
  */
 export function exportAtlas(core, asset, options) {
-  const { name = 'atlas', signal, onProgress, ...rest } = object('options', options);
-  nothingElse(rest, 'name, signal and onProgress');
+  const { name = 'atlas', ...rest } = object('options', options);
   if (typeof name !== 'string' || name === '') throw badArgument('name', 'must be a string that is not empty');
-  return core.run({ signal, onProgress }, async (task) => {
+  return core.run(rest, async (task) => {
     const packed = await core.engine.packAsset(core.numberOf('asset', asset), false, task);
     task.onProgress(0.2);
     const files = /** @type {[string, Bytes][]} */ (await runJob('exportAtlas', [new Blob([packed]), name], task));
@@ -66,8 +64,6 @@ export function exportAtlas(core, asset, options) {
  * @param {Task} options
  */
 export function loadAsset(core, source, options) {
-  const { signal, onProgress, ...rest } = object('options', options);
-  nothingElse(rest, 'signal and onProgress');
   /** @param {Running} task */
   const load = async (task) => {
     const { files } = await readSource(source, stretch(task, 0, 0.5));
@@ -75,7 +71,7 @@ export function loadAsset(core, source, options) {
     const packed = /** @type {Bytes} */ (await runJob('openAsset', [files[0].blob], stretch(task, 0.5, 0.6)));
     return core.asset(await core.engine.loadAsset(packed, stretch(task, 0.6, 1)));
   };
-  return core.run({ signal, onProgress }, load, (asset) => asset.dispose());
+  return core.run(object('options', options), load, (asset) => asset.dispose());
 }
 
 /**

@@ -1,5 +1,6 @@
 // Long work: its signal, its progress, and its pauses.
 
+import { nothingElse } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
 
 /** @import { Task } from './types.js' */
@@ -14,7 +15,8 @@ import { badArgument, BirnamError } from './error.js';
  * @param {(result: T) => void} [undo] Without it, work that has succeeded stands.
  * @returns {Promise<T>}
  */
-export async function runTask(lifetime, { signal: own, onProgress }, work, undo) {
+export async function runTask(lifetime, { signal: own, onProgress, ...rest }, work, undo) {
+  nothingElse(rest, 'signal, onProgress and those that the docs list for the call');
   if (own !== undefined && !(own instanceof AbortSignal)) throw badArgument('signal', 'must be an AbortSignal');
   if (onProgress !== undefined && typeof onProgress !== 'function')
     throw badArgument('onProgress', 'must be a function');

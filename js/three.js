@@ -66,7 +66,7 @@ export class Impostors extends Mesh {
   /**
    * Starts a Birnam on the renderer's device, initialising the renderer if need be. Add the result to a scene.
    * @param {WebGPURenderer} renderer
-   * @param {{ maxGpuBytes?: number, signal?: AbortSignal }} [options]
+   * @param {Omit<import('./types.js').CreateOptions, 'canvas' | 'device'>} [options]
    */
   static async create(renderer, options = {}) {
     return new Impostors(renderer, await Birnam.create({ ...options, device: await deviceOf(renderer) }));
@@ -97,7 +97,7 @@ export class Impostors extends Mesh {
   /**
    * Bakes what `createModel` would make.
    * @param {Object3D} object
-   * @param {BakeOptions & Task} [options]
+   * @param {BakeOptions & import('./measure-types.js').Budget & Task} [options]
    */
   async bake(object, options = {}) {
     const model = await this.createModel(object, { signal: options.signal });

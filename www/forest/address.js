@@ -30,7 +30,7 @@ export function readState(search) {
     undergrowth: flag('undergrowth', true),
     seed: whole('seed', 1, 0, 2 ** 32 - 1),
     // Zero leaves these three to the page.
-    views: whole('views', 0, 0, 64),
+    views: whole('views', 0, 0, 48) && whole('views', 0, 2, 48),
     tileSize: whole('tileSize', 0, 0, 512),
     scale: number('scale', 0, 0, 2),
     hour: number('hour', ENVIRONMENT.hour, 0, 24),
