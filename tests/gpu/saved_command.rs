@@ -116,6 +116,7 @@ fn measure_and_bench_report_figures() {
     assert_eq!(birnam(&folder, &format!("bake models -o a.glb {TINY} --measure {method}"), &[]).0, 0);
     let (code, measured) = birnam(&folder, &format!("measure a.glb {method}"), &[]);
     assert!(code == 0 && measured["sizes"][0]["coverage"].as_f64().unwrap() > 0.5, "{measured}");
+    assert_ne!(birnam(&folder, &format!("measure a.glb {TINY} {method}"), &[]).0, 0);
     let (code, report) = birnam(&folder, "bench models/a.gltf --count 50 --size 32x24 --frames 1 -o out", &[]);
     assert!(code == 0 && report["views"][3]["tuned"]["frame"].as_f64().unwrap() > 0.0, "{report}");
     assert_eq!(image::open(folder.join("out/overview-plain.png")).unwrap().width(), 32);

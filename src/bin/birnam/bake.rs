@@ -35,6 +35,10 @@ impl Settings {
         Ok(Self { options: arguments.bake_options()?, encoding })
     }
 
+    pub fn is_default(&self) -> bool {
+        self.options == BakeOptions::default() && self.encoding == Encoding::Bc7
+    }
+
     pub async fn bake(&self, gpu: &Gpu, model: &Rc<Model>, task: &dyn Task) -> Result<(Birnam, Asset)> {
         let birnam = Birnam::new(gpu, None)?;
         birnam.set_compression(Some(self.encoding == Encoding::Bc7))?;
@@ -128,7 +132,8 @@ impl Baker {
                     None => self.gpu.insert(Gpu::request().await?),
                 };
                 let (birnam, asset) = self.settings.bake(gpu, &model, task).await?;
-                if let Some(options) = &self.measuring {
+                let keeps_card = self.settings.options.recipe()?.fitted(&model)?.keeps_card;
+                if let Some(options) = self.measuring.as_ref().filter(|_| !keeps_card) {
                     match birnam.measure(asset, options, task).await?.pass_pixels {
                         0.0 => outcome
                             .warnings

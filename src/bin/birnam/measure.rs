@@ -43,6 +43,9 @@ fn table(measurement: &Measurement) -> String {
 pub async fn run(mut arguments: Arguments, output: Output) -> Result<()> {
     let (options, settings) = (options(&mut arguments)?, Settings::take(&mut arguments)?);
     let contents = files::open(&arguments.finish(1..=1, "one model or saved asset")?[0])?;
+    if matches!(contents, Contents::Asset(_)) && !settings.is_default() {
+        return Err(misuse("A saved asset is measured as it is, so it takes no bake options"));
+    }
     let gpu = Gpu::request().await?;
     let (birnam, asset) = match contents {
         Contents::Model(model) => settings.bake(&gpu, &model.into(), &output.progress("Baking".into())).await?,
