@@ -24,10 +24,13 @@ use crate::{
 };
 use capture::Capture;
 use filter::Filter;
+use std::collections::VecDeque;
 use wgpu::BufferUsages;
 
 /// Triangles that one submission may draw, so that no GPU watchdog fires.
 const TRIANGLES_A_BATCH: u64 = 4_000_000;
+/// A browser takes longer to report a light batch done than the GPU takes to run it, so this many may be under way.
+const LIGHT_BATCHES_AHEAD: usize = 4;
 /// A simpler level is captured instead of the model where it strays by less than this many texels.
 const UNSEEN_ERROR: f32 = 0.1;
 /// A switch size that no instance reaches.
@@ -76,7 +79,7 @@ fn batch_record(impostor: &Impostor, grid: [u32; 2]) -> Batch {
     batch
 }
 
-/// Bakes in batches, each submitted while the one before it runs. It advances as the GPU finishes them.
+/// Bakes in batches, each submitted while earlier ones run. It advances as the GPU finishes them.
 pub async fn bake(
     gpu: &Gpu,
     model: &Model,
@@ -115,7 +118,8 @@ pub async fn bake(
 
     let record = batch_record(&impostor, grid);
     let steps = peel::steps(recipe, per_batch);
-    let mut running = None;
+    let light = !gpu.is_software() && mesh.triangles(level) * u64::from(per_batch) < TRIANGLES_A_BATCH / 4;
+    let mut running = VecDeque::new();
     for (done, &peel::Step { first_tile, count, layer }) in steps.iter().enumerate() {
         task.check()?;
         let unfiltered = (layer.is_some() && !recipe.porous).into();
@@ -128,8 +132,11 @@ pub async fn bake(
         capture.encode(&mut encoder, &mut bindings, mesh, level, count, layer);
         filter.encode(&mut encoder, &mut bindings, count);
         gpu.submit(encoder);
-        if let Some(earlier) = running.replace(gpu.finished()) {
-            earlier.await;
+        running.push_back(gpu.finished());
+        if running.len() > if light { LIGHT_BATCHES_AHEAD } else { 1 }
+            && let Some(earliest) = running.pop_front()
+        {
+            earliest.await;
         }
         task.progress(done as f32 / steps.len() as f32);
     }

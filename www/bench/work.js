@@ -1,6 +1,5 @@
 // What Birnam costs apart from its frames: bakes, a scatter, edits and the download.
 
-import { BirnamError } from 'birnam';
 import { SPACING_M, viewpoints } from './scene.js';
 import { Stage } from './stage.js';
 import { longestTaskMs, mean, median, sleep, untilDone } from './timing.js';
@@ -50,33 +49,34 @@ export async function work(run) {
 }
 
 /**
- * No other asset shares the mesh, so each bake uploads it too. The first compiles the pipelines.
+ * A model's first asset also uploads its mesh and textures, and later ones share them. The very first compiles the
+ * pipelines, and is left out.
  * @param {Run} run
  * @param {number} repeats
  */
 async function timeBakes(run, repeats) {
   /** @param {Stage} stage */
-  const measure = async (stage) => {
+  const bakeOften = async (stage) => {
     const times = [];
-    let gpuBytes = 0;
     for (let repeat = 0; repeat <= repeats; repeat++) {
       const baking = /** @type {Asset[]} */ ([]);
       times.push(await untilDone(stage.device, async () => baking.push(await stage.bake())));
-      ({ gpuBytes } = baking[0]);
       baking[0].dispose();
     }
     const [firstMs, ...runsMs] = times;
-    return { medianMs: median(runsMs), firstMs, gpuBytes, runsMs };
+    return { medianMs: median(runsMs), firstMs, runsMs };
   };
-  try {
-    const uncompressed = await Stage.lend(run, measure, { compress: false });
-    const compressed = await run.attempt('work: compressed bake', () => Stage.lend(run, measure, { compress: true }));
-    return { uncompressed, compressed };
-  } catch (error) {
-    if (!(error instanceof BirnamError && error.code === 'invalid-argument' && /compress/.test(error.message)))
-      throw error;
-    return { default: await Stage.lend(run, measure) };
-  }
+  const uncompressed = await Stage.lend(
+    run,
+    async (stage) => {
+      const first = await bakeOften(stage);
+      await stage.bake();
+      return { uncompressed: first, 'uncompressed, mesh already uploaded': await bakeOften(stage) };
+    },
+    { compress: false },
+  );
+  const compressed = await run.attempt('work: compressed bake', () => Stage.lend(run, bakeOften, { compress: true }));
+  return { ...uncompressed, compressed };
 }
 
 /**
