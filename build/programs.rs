@@ -20,6 +20,8 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("meshes", "meshes", &[]),
     ("ground", "ground", &[]),
     ("plain", "plain", &[]),
+    ("merge", "merge", &[]),
+    ("merge_multisampled", "merge", &["MULTISAMPLED"]),
     ("splat_color", "splat", &["COLOR"]),
     ("splat_multisampled", "splat", &["COLOR", "MULTISAMPLED"]),
     ("splat_surface", "splat", &["SURFACE"]),

@@ -14,6 +14,7 @@ const SHARED: &[&str] = &[
     "MeshDraw",
     "MeshEntry",
     "Outline",
+    "SplatJob",
     "Picked",
     "Plan",
     "Tally",

@@ -11,7 +11,7 @@ import package::shared::instance::{
     Instance, chunks, instance_in_view, instance_pixels, load_instance, mesh_share, LARGEST_LEAN,
 };
 import package::shared::lists::{
-    CardEntry, Counters, MeshEntry, Plan, one_workgroup_each, workgroup_item, SIZE_CLASSES,
+    CardEntry, Counters, MeshEntry, Plan, one_workgroup_each, shared_workgroups, workgroup_item, MERGE_LANES, SIZE_CLASSES,
 };
 import package::shared::store::CHUNK_SIZE;
 
@@ -105,7 +105,7 @@ fn list_chunks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocati
 @compute @workgroup_size(1)
 fn plan_chunks() {
     plan.near_chunks = one_workgroup_each(atomicLoad(&counters.near_chunks));
-    plan.far_chunks = one_workgroup_each(atomicLoad(&counters.far_chunks));
+    plan.far_chunks = shared_workgroups(atomicLoad(&counters.far_chunks), MERGE_LANES);
 }
 
 // False when its list is full.

@@ -6,7 +6,7 @@
 import package::shared::card::{Card, card_level, object_ray};
 import package::shared::frame::{frame, pixel_ray, pixel_width_at};
 import package::shared::lists::{
-    CardEntry, Outline, Plan, mask_layout, outline_cell, unpack_pixel, workgroup_item, OUTLINE_CELLS, TILE_PIXELS,
+    CardEntry, Outline, Plan, mask_layout, outline_cells, outline_scale, unpack_pixel, workgroup_item, OUTLINE_CELLS, TILE_PIXELS,
 };
 import package::shared::tile_marks::mark_tile;
 import package::techniques::technique::technique_may_cover;
@@ -48,13 +48,15 @@ fn outline_cards(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
     let span = (end - 1u) / TILE_PIXELS - first / TILE_PIXELS + 1u;
     for (var i = lane; i < span.x * span.y; i += 64u) {
         let tile = first / TILE_PIXELS + vec2(i % span.x, i / span.x);
-        let low = outline_cell(entry, max(tile * TILE_PIXELS, first));
-        let high = outline_cell(entry, min((tile + 1u) * TILE_PIXELS, end) - 1u);
+        let corner = vec2f(tile * TILE_PIXELS) - vec2f(first);
+        let ends = vec2(0.5, f32(TILE_PIXELS) - 0.5).xyxy;
+        let across = outline_cells(corner.x + ends, outline_scale(entry).x);
+        let down = outline_cells(corner.y + ends, outline_scale(entry).y);
         var columns = 0u;
-        for (var row = low.y; row <= high.y; row++) {
+        for (var row = down.x; row <= down.y; row++) {
             columns |= atomicLoad(&outline_rows[row]);
         }
-        if extractBits(columns, low.x, high.x - low.x + 1u) != 0u {
+        if extractBits(columns, across.x, across.y - across.x + 1u) != 0u {
             mark_tile(masks, tile, rank);
         }
     }

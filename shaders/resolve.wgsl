@@ -5,11 +5,10 @@
 // samples, rounds thin foliage to noise that only a temporal filter can calm, and a depth for each
 // pixel turns off the early rejection that makes it fast.
 
-import package::shared::atlas::hit_depth;
 import package::shared::card::{Card, card_level, card_surface, lit_position, object_ray};
 import package::shared::card_batches::{
-    batch_entries, cards, load_batch, next_in_batch, next_span, open_span, plan, sort_scale, span_cards,
-    span_count, LANES,
+    batch_cards, cards, load_batch, lowest_bit, next_span, open_span, plan, sort_scale, span_cards, span_count,
+    without_lowest_bit, LANES,
 };
 import package::shared::dither::mesh_samples;
 import package::shared::frame::{frame, Ray, pixel_ray, pixel_width_at, ray_point, FARTHEST};
@@ -67,15 +66,12 @@ fn farthest_of(depths: vec4f) -> f32 {
 
 fn gather_card(gathered: Gathered, card: Card, pixel: vec2u, ray: Ray, behind: vec4f, limit: f32) -> Gathered {
     let hit = technique_trace(card, object_ray(card, ray));
-    if hit.albedo.a == 0.0 {
-        return gathered;
-    }
-    let depth = hit_depth(hit);
+    let depth = hit.normal.w / max(hit.albedo.a, 1e-20);
     // With one sample, the complement of a fading mesh would be a dither that shows wherever the mesh has a gap.
     // The card then fades smoothly instead, by just enough to fill what the mesh leaves.
     let smooth_share = select(0.0, card.mesh_share, LAST_SAMPLE == 0u);
     let samples = (vec4(depth) < behind) & !mesh_samples(pixel, card.mesh_share - smooth_share, 0.0);
-    if depth >= limit || depth < frame.near || !any(samples) {
+    if (hit.albedo.a == 0.0) | (depth >= limit) | (depth < frame.near) | !any(samples) {
         return gathered;
     }
     let selected = style_has(card.style, INSTANCE_SELECTED);
@@ -92,29 +88,33 @@ fn gather_card(gathered: Gathered, card: Card, pixel: vec2u, ray: Ray, behind: v
 var<workgroup> wants_more: u32;
 
 // Every thread of the square must call it.
-fn gather_cards(square: vec2u, lane: u32, pixel: vec2u, ray: Ray, behind: vec4f) -> Gathered {
+fn gather_cards(square: vec2u, first_span: u32, lane: u32, pixel: vec2u, ray: Ray, behind: vec4f) -> Gathered {
     var gathered = Gathered(no_layers(), vec4(1.0));
     // Nothing shows beyond this depth.
     var limit = min(farthest_of(behind), frame.far);
     let scale = sort_scale(ray);
+    let place = pixel - square * 8u;
+    let own_bit = vec2u(vec2(place.y / 4u) == vec2(0u, 1u)) << vec2(place.y % 4u * 8u + place.x);
     var batches = 0u;
-    for (var span = next_span(square, 0u); span < span_count(); span = next_span(square, span + 1u)) {
+    for (var span = first_span; span < span_count(); span = next_span(square, span + 1u)) {
         let word = open_span(square, span, lane);
         let total = span_cards(lane);
         for (var first = 0u; first < total; first += LANES) {
             let count = min(total - first, LANES);
-            var left = load_batch(square, word, first, count, lane, pixel);
-            // Each pixel skips ahead to its own next card, so that all trace at once.
-            loop {
-                let i = next_in_batch(&left, pixel, limit * scale);
-                if i == LANES {
+            let present = load_batch(square, word, first, count, lane);
+            // All pixels take the same card at once, so its records are read once for them all.
+            for (var left = present; any(left != vec2(0u)); left = without_lowest_bit(left)) {
+                let next = batch_cards[lowest_bit(left)];
+                if next.nearest > limit * scale {
                     break;
                 }
-                gathered = gather_card(gathered, cards[batch_entries[i].card], pixel, ray, behind, limit);
-                limit = min(limit, opaque_depth(gathered.layers, OPAQUE));
+                if any((next.pixels & own_bit) != vec2(0u)) {
+                    gathered = gather_card(gathered, cards[next.card], pixel, ray, behind, limit);
+                    limit = min(limit, opaque_depth(gathered.layers, OPAQUE));
+                }
             }
             batches++;
-            if batch_entries[count - 1u].nearest <= limit * scale {
+            if batch_cards[count - 1u].nearest <= limit * scale {
                 wants_more = batches;
             }
             if workgroupUniformLoad(&wants_more) != batches {
@@ -233,21 +233,33 @@ fn raster_paint(pixel: vec2u, ray: Ray, depths: vec4f, shares: vec4f) -> Paint {
     textureStore(resolved_depth, pixel, frame.cascade, pack_shadow(seen.alpha, moments.x + 1.5 * moments.z, spread));
 }
 
+// The same number. Without the rounding, lavapipe works a thread's index out again, by division, at every use.
+fn kept_across_barriers(index: u32) -> u32 {
+    return u32(floor(f32(index) + 0.5));
+}
+
 @compute @workgroup_size(LANES)
-fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
     if frame.fresh == 0u {
         return;
     }
+    let lane = kept_across_barriers(index);
     // Rows are taken from the middle outwards. The horizon is the slowest, and usually near there.
     let middle = (frame.size.y + 7u) / 16u;
     let square = vec2(group.x, select(middle + group.y / 2u, middle - (group.y + 1u) / 2u, group.y % 2u == 1u));
+    // Any run of threads is a compact block, so that however many run in step, they meet few cards.
+    let place = vec2((lane & 3u) | ((lane >> 2u) & 4u), ((lane >> 2u) & 3u) | ((lane >> 3u) & 4u));
     // Threads past the frame's edge repeat its last pixel, since they still help to fetch.
-    let pixel = min(square * 8u + vec2(lane % 8u, lane / 8u), frame.size - 1u);
+    let pixel = min(square * 8u + place, frame.size - 1u);
     let ray = pixel_ray(vec2f(pixel) + 0.5);
     let behind = raster_depths(pixel);
     var gathered = Gathered(no_layers(), vec4(1.0));
     if frame.impostors != 0u {
-        gathered = gather_splats(gather_cards(square, lane, pixel, ray, behind), pixel, behind);
+        let first_span = next_span(square, 0u);
+        if first_span < span_count() {
+            gathered = gather_cards(square, first_span, lane, pixel, ray, behind);
+        }
+        gathered = gather_splats(gathered, pixel, behind);
     }
     let open = select(gathered.open, vec4(0.0), gathered.open < vec4(OPAQUE));
 

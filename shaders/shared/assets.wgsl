@@ -8,8 +8,6 @@ const MESH_LEVELS: u32 = 3;
 const ASSET_BLENDS: u32 = 1;
 // Corrects parallax with the stored depth.
 const ASSET_PARALLAX: u32 = 2;
-// The emission plane holds something that `specular` does not say.
-const ASSET_EXTRAS: u32 = 4;
 // Its views are far enough apart that some are always seen at a slant.
 const ASSET_SPARSE: u32 = 0x100;
 
@@ -34,6 +32,7 @@ struct AssetRecord {
     tile_size: u32,
     last_level: u32,
     emission_scale: f32,
+    // Negative when the emission plane holds something that one number cannot say.
     specular: f32,
     // The size in pixels from which each level of the mesh is drawn, finest first.
     level_pixels: vec3f,

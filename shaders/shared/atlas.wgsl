@@ -1,6 +1,6 @@
 // Reads one tile of an atlas at one level, as if it were alone in an empty plane.
 
-import super::assets::{assets, tiles, ASSET_EXTRAS};
+import super::assets::{assets, tiles};
 import super::frame::Ray;
 import super::surface::Surface;
 
@@ -26,8 +26,11 @@ struct TileRay {
     depth: vec2f,
 }
 
-fn tile_ray(tile: u32, ray: Ray) -> TileRay {
-    let to_tile = mat3x4(tiles[tile].u_axis, tiles[tile].v_axis, tiles[tile].depth_axis);
+fn tile_axes(tile: u32) -> mat3x4f {
+    return mat3x4(tiles[tile].u_axis, tiles[tile].v_axis, tiles[tile].depth_axis);
+}
+
+fn tile_ray(to_tile: mat3x4f, ray: Ray) -> TileRay {
     let origin = vec4(ray.origin, 1.0) * to_tile;
     let direction = vec4(ray.direction, 0.0) * to_tile;
     let per_z = 1.0 / select(direction.z, 1e-20, abs(direction.z) < 1e-20);
@@ -37,41 +40,54 @@ fn tile_ray(tile: u32, ray: Ray) -> TileRay {
 
 // A flat picture seen at a slant is narrower than the solid that it shows, since the side that has come
 // into view is missing from it. Where views blend, rays are drawn in towards the middle to make up for that.
-fn view_ray(slanted: bool, tile: u32, ray: Ray) -> TileRay {
-    if !slanted {
-        return tile_ray(tile, ray);
+fn view_ray(slanted: bool, to_tile: mat3x4f, ray: Ray) -> TileRay {
+    var origin = ray.origin;
+    if slanted {
+        let along = normalize(ray.direction);
+        let axis = normalize(to_tile[2].xyz);
+        let cosine = dot(axis, along);
+        let across = axis - along * cosine;
+        origin -= across * (dot(origin, across) / (1.0 + abs(cosine)));
     }
-    let along = normalize(ray.direction);
-    let axis = normalize(tiles[tile].depth_axis.xyz);
-    let cosine = dot(axis, along);
-    let across = axis - along * cosine;
-    return tile_ray(tile, Ray(ray.origin - across * (dot(ray.origin, across) / (1.0 + abs(cosine))), ray.direction));
+    return tile_ray(to_tile, Ray(origin, ray.direction));
+}
+
+// Where a tile's texels are, read once for all the samples that need it.
+struct TilePlace {
+    corner: vec2f,
+    page: u32,
+    size: u32,
+    // Negative when the emission plane has it.
+    specular: f32,
+}
+
+fn tile_place(asset: u32, tile: u32) -> TilePlace {
+    return TilePlace(tiles[tile].corner, tiles[tile].page, assets[asset].tile_size, assets[asset].specular);
 }
 
 // Where to sample the page, kept half a texel inside the tile so that no neighbour bleeds in.
-fn page_uv(asset: u32, tile: u32, uv: vec2f, level: u32) -> vec2f {
-    let size = assets[asset].tile_size;
-    let inset = 0.5 / f32(size >> level);
-    return tiles[tile].corner + clamp(uv, vec2(inset), vec2(1.0 - inset)) * (f32(size) / f32(PAGE_SIZE));
+fn page_uv(place: TilePlace, uv: vec2f, level: u32) -> vec2f {
+    let inset = 0.5 / f32(place.size >> level);
+    return place.corner + clamp(uv, vec2(inset), vec2(1.0 - inset)) * (f32(place.size) * (1.0 / f32(PAGE_SIZE)));
 }
 
 // The share of a bilinear sample that falls on the tile. Fading by it keeps total coverage true at every level.
-fn on_tile(asset: u32, uv: vec2f, level: u32) -> f32 {
-    let share = saturate(min(uv, 1.0 - uv) * f32(assets[asset].tile_size >> level) + 0.5);
+fn on_tile(place: TilePlace, uv: vec2f, level: u32) -> f32 {
+    let share = saturate(min(uv, 1.0 - uv) * f32(place.size >> level) + 0.5);
     return share.x * share.y;
 }
 
-fn tile_albedo(asset: u32, tile: u32, uv: vec2f, level: u32) -> vec4f {
-    let texel = textureSampleLevel(albedo_pages, page_sampler, page_uv(asset, tile, uv, level), tiles[tile].page, f32(level));
-    return vec4(texel.rgb, texel.a * on_tile(asset, uv, level));
+fn tile_albedo(place: TilePlace, uv: vec2f, level: u32) -> vec4f {
+    let texel = textureSampleLevel(albedo_pages, page_sampler, page_uv(place, uv, level), place.page, f32(level));
+    return vec4(texel.rgb, texel.a * on_tile(place, uv, level));
 }
 
-fn tile_normal_depth(asset: u32, tile: u32, uv: vec2f, level: u32) -> vec4f {
-    return textureSampleLevel(normal_pages, page_sampler, page_uv(asset, tile, uv, level), tiles[tile].page, f32(level));
+fn tile_normal_depth(place: TilePlace, uv: vec2f, level: u32) -> vec4f {
+    return textureSampleLevel(normal_pages, page_sampler, page_uv(place, uv, level), place.page, f32(level));
 }
 
-fn tile_exact(asset: u32, tile: u32, uv: vec2f, level: u32) -> vec4f {
-    return textureSampleLevel(exact_pages, page_sampler, page_uv(asset, tile, uv, level), tiles[tile].page, f32(level));
+fn tile_exact(place: TilePlace, uv: vec2f, level: u32) -> vec4f {
+    return textureSampleLevel(exact_pages, page_sampler, page_uv(place, uv, level), place.page, f32(level));
 }
 
 // What a ray found. Every field but coverage is multiplied by coverage, so hits can simply be added.
@@ -89,14 +105,17 @@ fn add_hits(a: Hit, b: Hit) -> Hit {
 }
 
 // Completes a sample of `tile_albedo`, whose coverage may have been weighted since.
-fn tile_hit(asset: u32, tile: u32, ray: TileRay, uv: vec2f, level: u32, albedo: vec4f) -> Hit {
-    let shape = tile_normal_depth(asset, tile, uv, level);
+fn tile_hit(place: TilePlace, ray: TileRay, uv: vec2f, level: u32, albedo: vec4f) -> Hit {
+    return shaped_hit(place, ray, uv, level, albedo, tile_normal_depth(place, uv, level));
+}
+
+// Likewise, with the normal and the depth already known.
+fn shaped_hit(place: TilePlace, ray: TileRay, uv: vec2f, level: u32, albedo: vec4f, shape: vec4f) -> Hit {
     let coarse = max(level, 1u);
-    let at = page_uv(asset, tile, uv, coarse);
-    let page = tiles[tile].page;
-    var emission = vec4(0.0, 0.0, 0.0, assets[asset].specular);
-    if (assets[asset].flags & ASSET_EXTRAS) != 0u {
-        emission = textureSampleLevel(emission_pages, page_sampler, at, page, f32(coarse - 1u));
+    let at = page_uv(place, uv, coarse);
+    var emission = vec4(0.0, 0.0, 0.0, place.specular);
+    if place.specular < 0.0 {
+        emission = textureSampleLevel(emission_pages, page_sampler, at, place.page, f32(coarse - 1u));
     }
     // A picture seen from behind stands for the side that was not captured.
     let side = sign(ray.depth.y);
@@ -104,7 +123,7 @@ fn tile_hit(asset: u32, tile: u32, ray: TileRay, uv: vec2f, level: u32, albedo: 
     return Hit(
         vec4(albedo.rgb, 1.0) * albedo.a,
         vec4((shape.xyz * 2.0 - 1.0) * side, ray.depth.x + ray.depth.y * z) * albedo.a,
-        textureSampleLevel(material_pages, page_sampler, at, page, f32(coarse - 1u)) * albedo.a,
+        textureSampleLevel(material_pages, page_sampler, at, place.page, f32(coarse - 1u)) * albedo.a,
         emission * albedo.a,
     );
 }

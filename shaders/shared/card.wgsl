@@ -14,12 +14,16 @@ struct Views {
 
 // Its views blend, and are seen at enough of a slant to need `view_ray`.
 const CARD_SLANTED: u32 = 0x1000000;
+// Its views are corrected by their stored depth.
+const CARD_CORRECTED: u32 = 0x2000000;
+// It is so close or so slanted that its views could show something outside the asset's bounds.
+const CARD_BOUNDED: u32 = 0x4000000;
 
 struct Card {
     // The three rows of the map from world space to object space.
     object_from_world: mat3x4f,
     tiles: vec3u,
-    // The asset, then the atlas level in the third byte, and CARD_SLANTED.
+    // The asset, then the atlas level in the third byte, and its flags.
     asset_level: u32,
     // The views' weights. They add up to less than one where a tiny instance was enlarged.
     weights: vec3f,

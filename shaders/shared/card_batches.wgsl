@@ -7,7 +7,7 @@
 import super::card::Card;
 import super::frame::{frame, Ray};
 import super::lists::{
-    CardEntry, Outline, Plan, is_large, mask_layout, outline_cell, unpack_pixel, words_for, LINE_PIXELS, TILE_PIXELS,
+    CardEntry, Outline, Plan, is_large, mask_layout, outline_cells, outline_scale, unpack_pixel, words_for, LINE_PIXELS, TILE_PIXELS,
 };
 
 @group(0) @binding(21) var<storage> plan: Plan;
@@ -22,15 +22,6 @@ const LANES: u32 = 64;
 // Converts a depth along this ray to the measure of `CardEntry::nearest`.
 fn sort_scale(ray: Ray) -> f32 {
     return select(1.0, length(ray.direction), frame.perspective != 0u);
-}
-
-// The pixel must be in the card's rectangle.
-fn in_outline(entry: CardEntry, rank: u32, pixel: vec2u) -> bool {
-    if !is_large(entry) {
-        return true;
-    }
-    let cell = outline_cell(entry, pixel);
-    return (outlines[rank].rows[cell.y / 2u] & (1u << (cell.x + 16u * (cell.y & 1u)))) != 0u;
 }
 
 fn span_count() -> u32 {
@@ -64,13 +55,20 @@ struct SpanWord {
     start: u32,
 }
 
+struct BatchCard {
+    // A bit for each of the square's pixels that it may cover, a byte a row.
+    pixels: vec2u,
+    nearest: f32,
+    card: u32,
+}
+
 // Each thread's number of cards, a byte each, and their sum.
 var<workgroup> word_counts: array<atomic<u32>, LANES / 4>;
 var<workgroup> span_total: u32;
 var<workgroup> batch_ranks: array<u32, LANES>;
-var<workgroup> batch_entries: array<CardEntry, LANES>;
-// For each of the square's columns and then each of its rows, two words: the batch's cards that cross it.
-var<workgroup> batch_lines: array<atomic<u32>, 4 * LINE_PIXELS>;
+var<workgroup> batch_cards: array<BatchCard, LANES>;
+// A bit for each of them that has any pixels.
+var<workgroup> batch_present: array<atomic<u32>, 2>;
 
 // Four counts of at most 32 each cannot carry out of the top byte.
 fn sum_of_bytes(word: u32) -> u32 {
@@ -113,9 +111,42 @@ fn span_cards(lane: u32) -> u32 {
     return total;
 }
 
+fn pixels_in_square(entry: CardEntry, rank: u32, corner: vec2u) -> vec2u {
+    let first = unpack_pixel(entry.pixels.x);
+    let low = max(first, corner) - corner;
+    let high = min(unpack_pixel(entry.pixels.y) - corner, vec2(LINE_PIXELS));
+    let rows = (1u << high.y) - (1u << low.y);
+    // The product carries each of four bits to the bottom of its own byte.
+    let row_starts = (vec2(rows & 15u, rows >> 4u) * 0x204081u) & vec2(0x01010101u);
+    let in_rectangle = row_starts * ((1u << high.x) - (1u << low.x));
+    if !is_large(entry) {
+        return in_rectangle;
+    }
+    let scale = outline_scale(entry);
+    let offset = vec2f(corner) - vec2f(first) + 0.5;
+    let left = outline_cells(offset.x + vec4(0.0, 1.0, 2.0, 3.0), scale.x);
+    let right = outline_cells(offset.x + vec4(4.0, 5.0, 6.0, 7.0), scale.x);
+    return in_rectangle & vec2(
+        outline_pixels(rank, outline_cells(offset.y + vec4(0.0, 1.0, 2.0, 3.0), scale.y), left, right),
+        outline_pixels(rank, outline_cells(offset.y + vec4(4.0, 5.0, 6.0, 7.0), scale.y), left, right),
+    );
+}
+
+// A byte for each of four rows of an outline, with a bit for each of eight of its columns.
+fn outline_pixels(rank: u32, rows: vec4u, left: vec4u, right: vec4u) -> u32 {
+    let pair = rows / 2u;
+    let words = vec4(outlines[rank].rows[pair.x], outlines[rank].rows[pair.y], outlines[rank].rows[pair.z], outlines[rank].rows[pair.w])
+        >> (rows % 2u * 16u);
+    var bytes = vec4(0u);
+    for (var i = 0u; i < 4u; i++) {
+        bytes |= (((words >> vec4(left[i])) & vec4(1u)) | (((words >> vec4(right[i])) & vec4(1u)) << vec4(4u))) << vec4(i);
+    }
+    return dot(bytes, vec4(1u, 0x100u, 0x10000u, 0x1000000u));
+}
+
 // Every thread must call it. Fills the batch with `count` of the span's cards, from its `first` on, and
-// returns a bit for each whose rectangle holds this thread's pixel.
-fn load_batch(square: vec2u, word: SpanWord, first: u32, count: u32, lane: u32, pixel: vec2u) -> vec2u {
+// returns `batch_present`.
+fn load_batch(square: vec2u, word: SpanWord, first: u32, count: u32, lane: u32) -> vec2u {
     var place = word.start - first;
     for (var bits = word.bits; bits != 0u; bits &= bits - 1u) {
         if place < LANES {
@@ -123,41 +154,25 @@ fn load_batch(square: vec2u, word: SpanWord, first: u32, count: u32, lane: u32, 
         }
         place++;
     }
-    if lane < 4u * LINE_PIXELS {
-        atomicStore(&batch_lines[lane], 0u);
+    if lane < 2u {
+        atomicStore(&batch_present[lane], 0u);
     }
     workgroupBarrier();
-    let corner = square * LINE_PIXELS;
     if lane < count {
-        let entry = card_entries[batch_ranks[lane]];
-        batch_entries[lane] = entry;
-        let low = max(unpack_pixel(entry.pixels.x), corner) - corner;
-        let high = min(unpack_pixel(entry.pixels.y) - corner, vec2(LINE_PIXELS));
-        for (var x = low.x; x < high.x; x++) {
-            atomicOr(&batch_lines[2u * x + lane / 32u], 1u << (lane % 32u));
-        }
-        for (var y = low.y; y < high.y; y++) {
-            atomicOr(&batch_lines[2u * (LINE_PIXELS + y) + lane / 32u], 1u << (lane % 32u));
-        }
+        let rank = batch_ranks[lane];
+        let entry = card_entries[rank];
+        let pixels = pixels_in_square(entry, rank, square * LINE_PIXELS);
+        batch_cards[lane] = BatchCard(pixels, entry.nearest, entry.card);
+        atomicOr(&batch_present[lane / 32u], u32(any(pixels != vec2(0u))) << (lane % 32u));
     }
     workgroupBarrier();
-    let at = 2u * (pixel - corner + vec2(0u, LINE_PIXELS));
-    return vec2(atomicLoad(&batch_lines[at.x]), atomicLoad(&batch_lines[at.x + 1u]))
-        & vec2(atomicLoad(&batch_lines[at.y]), atomicLoad(&batch_lines[at.y + 1u]));
+    return vec2(atomicLoad(&batch_present[0]), atomicLoad(&batch_present[1]));
 }
 
-// Takes from a pixel's bits the next card whose outline holds it and that starts before `limit`. LANES if there is none.
-fn next_in_batch(left: ptr<function, vec2u>, pixel: vec2u, limit: f32) -> u32 {
-    while any(*left != vec2(0u)) {
-        let bits = *left;
-        let index = select(32u + firstTrailingBit(bits.y), firstTrailingBit(bits.x), bits.x != 0u);
-        *left = bits & (bits - select(vec2(0u, 1u), vec2(1u, 0u), bits.x != 0u));
-        if batch_entries[index].nearest > limit {
-            break;
-        }
-        if in_outline(batch_entries[index], batch_ranks[index], pixel) {
-            return index;
-        }
-    }
-    return LANES;
+fn lowest_bit(bits: vec2u) -> u32 {
+    return select(32u + firstTrailingBit(bits.y), firstTrailingBit(bits.x), bits.x != 0u);
+}
+
+fn without_lowest_bit(bits: vec2u) -> vec2u {
+    return bits & (bits - vec2(1u, u32(bits.x == 0u)));
 }

@@ -1,8 +1,8 @@
 // Turns an instance into a card: its views, its atlas level and its rectangle on the screen.
 
 import package::techniques::technique::{technique_pose, technique_view_error, technique_views};
-import super::assets::{assets, capture_axes, is_coarse, tiles, ASSET_BLENDS, ASSET_SPARSE};
-import super::card::{Card, Views, inverse_rows, CARD_SLANTED};
+import super::assets::{assets, capture_axes, is_coarse, tiles, ASSET_BLENDS, ASSET_PARALLAX, ASSET_SPARSE};
+import super::card::{Card, inverse_rows, CARD_BOUNDED, CARD_CORRECTED, CARD_SLANTED};
 import super::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, toward_eye};
 import super::instance::{Instance, instance_reach};
 
@@ -11,6 +11,9 @@ const NARROWEST_TEXEL: f32 = 0.55;
 // The cosine of 10°. A picture seen at less of a slant than that is under 1.5% too narrow.
 // Dense views reach it only from under the horizon.
 const SLANT: f32 = 0.985;
+// Where views are dense, this much is taken off each one's weight: at the finest level, and at the others. The blend
+// is then sharper and still continuous, and reads about half as many views. At a third, all three could vanish.
+const LIGHTEST_VIEW = vec2f(0.25, 0.3);
 
 struct PlacedCard {
     card: Card,
@@ -72,16 +75,21 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
     // From inside a tree rays run every way, and drawing them all in would smear it across the screen.
     let inside = frame.perspective != 0u && length(instance.center) < 1.3 * instance.radius;
     let slanted = !inside && (flags & ASSET_BLENDS) != 0u && ((flags & ASSET_SPARSE) != 0u || slant < SLANT);
-    // At a few texels, views so close differ by less than one, and the nearest will do.
-    if !single && !slanted && !inside && is_coarse(instance.asset, level) {
-        views = Views(views.tiles.xxx, vec3(1.0, 0.0, 0.0));
+    let coarse = is_coarse(instance.asset, level);
+    if !single && !slanted && !inside {
+        let kept = max(views.weights - select(LIGHTEST_VIEW.y, LIGHTEST_VIEW.x, level == 0u), vec3(0.0));
+        // At a few texels, views so close differ by less than one, and the nearest will do.
+        views.weights = select(kept / dot(kept, vec3(1.0)), vec3(1.0, 0.0, 0.0), coarse);
     }
+    let corrected = (flags & ASSET_PARALLAX) != 0u && (!coarse || views.weights.x < 1.0);
+    let bounded = level == 0u && (slanted || inside);
+    let reading = dot(vec3u(vec3(slanted, corrected, bounded)), vec3(CARD_SLANTED, CARD_CORRECTED, CARD_BOUNDED));
 
     let shrunk = rows * (1.0 / growth);
     let eye = -instance.center * shrunk;
     let card = Card(
         mat3x4(vec4(shrunk[0], eye.x), vec4(shrunk[1], eye.y), vec4(shrunk[2], eye.z)),
-        views.tiles, instance.asset | (level << 16u) | select(0u, CARD_SLANTED, slanted), views.weights / (growth * growth),
+        views.tiles, instance.asset | (level << 16u) | reading, views.weights / (growth * growth),
         instance.style, instance.slot, mesh_share, texel_width, depth,
         technique_view_error(instance.asset, views, direction), instance.radius,
     );

@@ -7,6 +7,9 @@ const DEPTH_BUCKETS: u32 = 16384;
 // An indirect dispatch is at most this many workgroups wide; the rest go in further rows.
 const DISPATCH_WIDTH: u32 = 32768;
 
+// So many threads share a far chunk in `merge.wgsl`.
+const MERGE_LANES: u32 = 8;
+
 // Cleared before each cull. The first three are the statistics.
 struct Counters {
     meshes: atomic<u32>,
@@ -15,6 +18,7 @@ struct Counters {
     near_chunks: atomic<u32>,
     far_chunks: atomic<u32>,
     large_cards: atomic<u32>,
+    splat_jobs: atomic<u32>,
     // How many instances are in chunks of each size on screen.
     size_classes: array<atomic<u32>, SIZE_CLASSES>,
     buckets: array<atomic<u32>, DEPTH_BUCKETS>,
@@ -28,6 +32,17 @@ struct Plan {
     far_chunks: vec4u,
     cards: vec4u,
     large_cards: vec4u,
+    splat_jobs: vec4u,
+}
+
+// A far chunk's slots are drawn in jobs of this many, so one that keeps few takes few threads.
+const JOB_SLOTS: u32 = 8;
+
+struct SplatJob {
+    // The chunk's first slot, plus the number of slots that earlier jobs draw.
+    first: u32,
+    // How many slots the chunk keeps. The last one fades in.
+    kept: f32,
 }
 
 // A card's place in the front-to-back order.
@@ -58,6 +73,15 @@ fn one_workgroup_each(count: u32) -> vec4u {
     return vec4(min(count, DISPATCH_WIDTH), (count + DISPATCH_WIDTH - 1u) / DISPATCH_WIDTH, 1u, count);
 }
 
+// For items of `lanes` threads each, in workgroups of 64.
+fn shared_workgroups(count: u32, lanes: u32) -> vec4u {
+    return vec4(one_workgroup_each((count * lanes + 63u) / 64u).xyz, count);
+}
+
+fn shared_item(group: vec3u, lane: u32, lanes: u32) -> u32 {
+    return (workgroup_item(group) * 64u + lane) / lanes;
+}
+
 // A card whose rectangle has at least this many pixels gets an outline, of so many cells a side.
 const LARGE_CARD: u32 = 1500;
 const OUTLINE_CELLS: u32 = 16;
@@ -74,9 +98,14 @@ fn is_large(entry: CardEntry) -> bool {
     return size.x * size.y >= LARGE_CARD;
 }
 
-fn outline_cell(entry: CardEntry, pixel: vec2u) -> vec2u {
-    let within = vec2f(pixel - unpack_pixel(entry.pixels.x)) + 0.5;
-    return vec2u(within * f32(OUTLINE_CELLS) / vec2f(unpack_pixel(entry.pixels.y - entry.pixels.x)));
+// Cells to a pixel.
+fn outline_scale(entry: CardEntry) -> vec2f {
+    return f32(OUTLINE_CELLS) / vec2f(unpack_pixel(entry.pixels.y - entry.pixels.x));
+}
+
+// The cells along one axis at four distances, in pixels, from the rectangle's edge.
+fn outline_cells(within: vec4f, scale: f32) -> vec4u {
+    return vec4u(clamp(within * scale, vec4(0.0), vec4(f32(OUTLINE_CELLS - 1u))));
 }
 
 fn workgroup_item(group: vec3u) -> u32 {

@@ -4,7 +4,7 @@
 // and 1 if its alpha is tested.
 
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, tile_albedo, tile_hit, tile_ray};
+import package::shared::atlas::{Hit, tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
 import package::shared::frame::{frame, Ray, pixel_width_at, toward_eye};
 import package::shared::instance::{Instance, style_has};
@@ -53,9 +53,10 @@ fn trace_billboard(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
     let level = card_level(card);
     let parameters = assets[asset].parameters;
-    let on_tile = tile_ray(card.tiles.x, ray);
+    let on_tile = tile_ray(tile_axes(card.tiles.x), ray);
     let uv = on_tile.start + on_tile.slope * 0.5;
-    var albedo = tile_albedo(asset, card.tiles.x, uv, level);
+    let place = tile_place(asset, card.tiles.x);
+    var albedo = tile_albedo(place, uv, level);
     if parameters.z != 0.0 && level == 0u {
         // Magnified, the edge is kept one pixel wide. Smaller levels hold the share that passed the test.
         albedo.a = saturate((albedo.a - 0.5) * max(card.texel_width / pixel_width_at(card.depth), 1.0) + 0.5);
@@ -67,7 +68,7 @@ fn trace_billboard(card: Card, ray: Ray) -> Hit {
     }
     // The card that faces the sun crosses the one that faces the eye. It is set back, or it would shade half of it.
     let set_back = select(0.0, assets[asset].cylinder_radius / length(ray.direction), CASTING);
-    return hit_at_depth(tile_hit(asset, card.tiles.x, on_tile, uv, level, albedo), on_tile.depth.x + 0.5 * on_tile.depth.y + set_back);
+    return hit_at_depth(tile_hit(place, on_tile, uv, level, albedo), on_tile.depth.x + 0.5 * on_tile.depth.y + set_back);
 }
 
 // `gap` is the distance from the card to the geometry behind it, in object space.

@@ -5,7 +5,7 @@
 // and that card's height.
 
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, tile_albedo, tile_hit, tile_ray};
+import package::shared::atlas::{Hit, tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
 import package::shared::frame::{frame, Ray, pixel_width_at};
 import package::shared::instance::Instance;
@@ -43,15 +43,15 @@ fn trace_crossed_cards(card: Card, ray: Ray) -> Hit {
         if weight == 0.0 {
             continue;
         }
-        let on_tile = tile_ray(tile, ray);
+        let on_tile = tile_ray(tile_axes(tile), ray);
         let z = 0.5 - select(0.0, 0.5 * parameters.z / assets[asset].tight_radius, top) * (1.0 - share);
         let uv = on_tile.start + on_tile.slope * z;
         let depth = on_tile.depth.x + on_tile.depth.y * z;
-        let albedo = tile_albedo(asset, tile, uv, level) * vec4(1.0, 1.0, 1.0, weight);
+        let albedo = tile_albedo(tile_place(asset, tile), uv, level) * vec4(1.0, 1.0, 1.0, weight);
         if albedo.a == 0.0 || depth < frame.near {
             continue;
         }
-        seen = stack_hits(seen, hit_at_depth(tile_hit(asset, tile, on_tile, uv, level, albedo), depth));
+        seen = stack_hits(seen, hit_at_depth(tile_hit(tile_place(asset, tile), on_tile, uv, level, albedo), depth));
     }
     return scaled_hit(seen, card.weights.x);
 }

@@ -3,7 +3,7 @@
 // A view of a solid is a height field, which the ray marches. Foliage is too ragged for that, and is corrected once.
 
 import package::shared::assets::{assets, ASSET_PARALLAX};
-import package::shared::atlas::{Hit, TileRay, hit_depth, tile_albedo, tile_hit, tile_normal_depth, tile_ray};
+import package::shared::atlas::{Hit, TileRay, hit_depth, tile_albedo, tile_axes, tile_hit, tile_normal_depth, tile_place, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
 import package::shared::frame::{frame, Ray};
 import super::few_views::{box_span, hit_at_depth, is_porous};
@@ -15,7 +15,7 @@ const CLIFF: f32 = 0.035;
 
 // How far behind the stored depth the ray is when its tile depth is z.
 fn height_gap(asset: u32, tile: u32, ray: TileRay, z: f32, level: u32) -> f32 {
-    return z - tile_normal_depth(asset, tile, ray.start + ray.slope * z, level).w;
+    return z - tile_normal_depth(tile_place(asset, tile), ray.start + ray.slope * z, level).w;
 }
 
 // The tile depth at which the ray hits, and that at which to read the surface. Both are negative for a miss.
@@ -51,7 +51,7 @@ fn march_heights(asset: u32, tile: u32, ray: TileRay, span: vec2f, level: u32) -
 fn meet_view(card: Card, tile: u32, ray: Ray, flat: bool) -> Hit {
     let asset = card_asset(card);
     let level = card_level(card);
-    let on_tile = tile_ray(tile, ray);
+    let on_tile = tile_ray(tile_axes(tile), ray);
     var z = vec2(0.5);
     let corrected = (assets[asset].flags & ASSET_PARALLAX) != 0u && on_tile.depth.y > 0.0;
     if corrected {
@@ -70,13 +70,13 @@ fn meet_view(card: Card, tile: u32, ray: Ray, flat: bool) -> Hit {
         return Hit();
     }
     let uv = on_tile.start + on_tile.slope * z.y;
-    var albedo = tile_albedo(asset, tile, uv, level);
+    var albedo = tile_albedo(tile_place(asset, tile), uv, level);
     if z.x != z.y {
-        albedo.a = min(albedo.a, tile_albedo(asset, tile, on_tile.start + on_tile.slope * z.x, level).a);
+        albedo.a = min(albedo.a, tile_albedo(tile_place(asset, tile), on_tile.start + on_tile.slope * z.x, level).a);
     }
     if albedo.a == 0.0 {
         return Hit();
     }
-    let hit = tile_hit(asset, tile, on_tile, uv, level, albedo);
+    let hit = tile_hit(tile_place(asset, tile), on_tile, uv, level, albedo);
     return hit_at_depth(hit, select(hit_depth(hit), depth, corrected || flat));
 }

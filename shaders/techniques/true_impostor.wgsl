@@ -11,7 +11,7 @@
 // the absorption and the transmission.
 
 import package::shared::assets::{assets, tiles};
-import package::shared::atlas::{Hit, TileRay, add_hits, hit_depth, tile_albedo, tile_exact, tile_hit};
+import package::shared::atlas::{Hit, TileRay, add_hits, hit_depth, tile_albedo, tile_exact, tile_hit, tile_place};
 import package::shared::card::{Card, card_asset, card_level, inverse_rows};
 import package::shared::frame::{frame, Ray, ray_point};
 import package::shared::sky::sky_radiance;
@@ -48,7 +48,7 @@ fn four_depths(volume: Volume, face: u32, first_layer: u32, uv: vec2f) -> vec4f 
     let side = f32(assets[volume.asset].tile_size >> volume.level);
     let tile = assets[volume.asset].first_tile + 6u * (1u + volume.layers + first_layer / 4u) + face;
     let tile_count = 6u * (1u + volume.layers + volume.layers / 4u);
-    return tile_exact(volume.asset, tile_count + tile, (floor(uv * side) + 0.5) / side, volume.level);
+    return tile_exact(tile_place(volume.asset, tile_count + tile), (floor(uv * side) + 0.5) / side, volume.level);
 }
 
 // The number of layers in front of a point of the marched side's tile space.
@@ -92,8 +92,9 @@ fn stored_surface(volume: Volume, point: vec3f, direction: vec3f, reach: f32) ->
             continue;
         }
         let tile = assets[volume.asset].first_tile + 6u * (1u + layer) + face;
-        let albedo = tile_albedo(volume.asset, tile, at.xy, volume.level);
-        var hit = tile_hit(volume.asset, tile, TileRay(at.xy, vec2(0.0), vec2(0.0, 1.0)), at.xy, volume.level, vec4(albedo.rgb, 1.0));
+        let place = tile_place(volume.asset, tile);
+        let albedo = tile_albedo(place, at.xy, volume.level);
+        var hit = tile_hit(place, TileRay(at.xy, vec2(0.0), vec2(0.0, 1.0)), at.xy, volume.level, vec4(albedo.rgb, 1.0));
         // Every normal faces its own camera. Near the outline, a first layer is more likely seen from the front.
         hit.normal *= select(1.0, -1.0, dot(hit.normal.xyz, direction) > select(0.0, 0.3, layer == 0u));
         let facing = hit.normal[axis] * hit.normal[axis];

@@ -6,7 +6,7 @@ use crate::{
     atlas::Placement,
     gpu::{
         Bindings, Buffer, Gpu,
-        shaders::{AssetRecord, TileRecord, cull, resolve_color},
+        shaders::{AssetRecord, TileRecord, cull},
     },
     techniques::Technique,
 };
@@ -48,8 +48,7 @@ fn record(
         technique: reading.technique.id(),
         flags: (u32::from(reading.blend) * cull::ASSET_BLENDS)
             | (u32::from(!dense) * cull::ASSET_SPARSE)
-            | (u32::from(reading.parallax) * resolve_color::ASSET_PARALLAX)
-            | (u32::from(impostor.uniform_specular.is_none()) * resolve_color::ASSET_EXTRAS),
+            | (u32::from(reading.parallax) * cull::ASSET_PARALLAX),
         first_tile,
         parameters: reading.parameters,
         details: reading.details,
@@ -57,7 +56,7 @@ fn record(
         tile_size: impostor.tile_size,
         last_level: impostor.layout().last_level(),
         emission_scale: impostor.emission_scale,
-        specular: impostor.uniform_specular.unwrap_or(1.0),
+        specular: impostor.uniform_specular.unwrap_or(-1.0),
         level_pixels: std::array::from_fn(needed_from),
         switch_pixels: impostor.switch_pixels,
         list_start,

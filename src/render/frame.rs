@@ -4,10 +4,12 @@ use super::{
     Output, Pipeline, Scene, Shot,
     cull::cull,
     lists::{ListSpec, Lists},
+    merge::merge,
     meshes::{MeshBundles, MeshStyle},
     plain,
     present::LayerTextures,
     resolve::resolve,
+    reuse::reuse_if_wanted,
     shadows::Shadows,
     sort::sort,
     splat::{cell_words, splat},
@@ -144,7 +146,7 @@ impl Renderer {
         bindings.set("frame", block_resource(&self.uniform, 0));
 
         let shadowed = shot.environment.shadows && output == Output::Color;
-        self.shadows = shadowed.then(|| self.shadows.take().map_or_else(|| Shadows::new(gpu), Ok)).transpose()?;
+        reuse_if_wanted(&mut self.shadows, shadowed.then_some(()), |_, ()| true, |()| Shadows::new(gpu))?;
         let cascade_blocks = match &mut self.shadows {
             Some(shadows) => shadows.prepare(scene, &shot, &lens, &self.uniform, &mut block)?,
             None => Vec::new(),
@@ -190,7 +192,7 @@ impl Renderer {
         }
         if let Some(raster) = &self.raster {
             let mut pass =
-                raster.pass(&mut encoder, timer, if self.plain_cards.is_some() { "plain" } else { "raster" }, true);
+                raster.pass(&mut encoder, timer, if self.plain_cards.is_some() { "plain" } else { "raster" });
             if let Some(ground) = &scene.ground {
                 ground.draw(&mut pass, bindings, raster.format);
             }
@@ -207,6 +209,7 @@ impl Renderer {
         let mut encoder = self.encode_visibility(scene, frame);
         let multisampled = self.raster.as_ref().is_some_and(|raster| raster.format == RasterFormat::Multisampled);
         if let Some(lists) = self.lists.as_ref().filter(|_| frame.block.impostors != 0) {
+            merge(&mut self.timer.compute_pass(&mut encoder, "merge"), &mut self.bindings, lists, multisampled);
             splat(
                 &mut self.timer.compute_pass(&mut encoder, "splat"),
                 &mut self.bindings,

@@ -1,12 +1,14 @@
 //! The buffers that culling fills for one frame size. `shaders/shared/lists.wgsl` describes them.
 
+use super::reuse::reuse;
 use crate::{
     Result,
     gpu::{
         Bindings, Buffer, Gpu,
         shaders::{
-            Card, CardEntry, Outline, Plan,
+            Card, CardEntry, Outline, Plan, SplatJob,
             cull::{MESH_LEVELS, SIZE_CLASSES},
+            merge::JOB_SLOTS,
             sort::{DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS},
         },
     },
@@ -17,7 +19,7 @@ use wgpu::BufferUsages;
 /// WebGPU's default limit on a storage binding, in words.
 const LARGEST_BINDING: u64 = 32 << 20;
 /// The counters before the size classes.
-const TOTALS: u32 = 6;
+const TOTALS: u32 = 7;
 
 /// Everything that decides the buffers' sizes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,14 +53,19 @@ impl ListSpec {
     pub fn splat_shift(&self) -> u32 {
         (0..).find(|&shift| self.splat_words(shift) <= LARGEST_BINDING).unwrap_or(0)
     }
+
+    fn merge_blocks(&self) -> u32 {
+        self.size.iter().map(|side| side.div_ceil(2 << self.splat_shift())).product()
+    }
 }
 
 pub struct Lists {
     pub spec: ListSpec,
     pub counters: Buffer,
     pub plan: Buffer,
-    pub splat_sums: Buffer,
-    rest: [(&'static str, Buffer); 6],
+    splat_sums: Buffer,
+    block_layers: Buffer,
+    rest: [(&'static str, Buffer); 7],
 }
 
 impl Lists {
@@ -70,8 +77,10 @@ impl Lists {
             counters: gpu.array::<u32>(label, counters, storage | BufferUsages::COPY_SRC)?,
             plan: gpu.array::<Plan>(label, 1, storage | BufferUsages::INDIRECT)?,
             splat_sums: gpu.buffer("view's splats", 4 * spec.splat_words(spec.splat_shift()), storage)?,
+            block_layers: gpu.array::<u32>("view's splats", spec.merge_blocks(), storage)?,
             rest: [
                 ("chunk_lists", gpu.array::<u32>(label, spec.chunks, storage)?),
+                ("splat_jobs", gpu.array::<SplatJob>(label, spec.chunks * (CHUNK_SIZE / JOB_SLOTS), storage)?),
                 ("cards", gpu.array::<Card>(label, cards, storage)?),
                 ("card_entries", gpu.array::<CardEntry>(label, cards, storage)?),
                 ("bucketed_entries", gpu.array::<CardEntry>(label, cards, storage)?),
@@ -81,21 +90,21 @@ impl Lists {
         })
     }
 
-    /// Keeps the lists in `slot` if they suit, and otherwise frees them and makes new ones.
-    pub fn fit<'a>(slot: &'a mut Option<Self>, gpu: &Gpu, spec: ListSpec) -> Result<&'a Self> {
-        let kept = slot.take().filter(|lists| lists.spec == spec);
-        Ok(slot.insert(kept.map_or_else(|| Self::new(gpu, spec), Ok)?))
+    pub fn fit<'a>(slot: &'a mut Option<Self>, gpu: &Gpu, spec: ListSpec) -> Result<&'a mut Self> {
+        reuse(slot, |lists| lists.spec == spec, || Self::new(gpu, spec))
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
         bindings.set("counters", &self.counters).set("plan", &self.plan).set("splat_sums", &self.splat_sums);
+        bindings.set("block_layers", &self.block_layers);
         for (name, buffer) in &self.rest {
             bindings.set(name, buffer);
         }
     }
 
     pub fn clear(&self, encoder: &mut wgpu::CommandEncoder) {
-        encoder.clear_buffer(&self.counters, 0, None);
-        encoder.clear_buffer(&self.splat_sums, 0, None);
+        for buffer in [&self.counters, &self.splat_sums, &self.block_layers] {
+            encoder.clear_buffer(buffer, 0, None);
+        }
     }
 }

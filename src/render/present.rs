@@ -1,6 +1,6 @@
 //! The ways a frame leaves a view: into a canvas or a host's target, as a layer of textures, or as a picture.
 
-use super::{Output, Pipeline, Renderer, Scene, Shot, Target, frame::Prepared, textures::RasterFormat};
+use super::{Output, Pipeline, Renderer, Scene, Shot, Target, frame::Prepared, reuse::reuse, textures::RasterFormat};
 use crate::{
     Result,
     gpu::{
@@ -88,15 +88,14 @@ impl Renderer {
         let [width, height] = frame.lens.size;
         let row_bytes = 4 * width.next_multiple_of(64);
         let bytes = u64::from(row_bytes * height);
-        let kept = self.frame_bytes.take().filter(|buffer| buffer.size() == bytes);
-        let buffer = kept.map_or_else(
-            || self.gpu.buffer("view's frame", bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC),
-            Ok,
-        )?;
+        let make = || self.gpu.buffer("view's frame", bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        let buffer = reuse(&mut self.frame_bytes, |buffer| buffer.size() == bytes, make)?;
+        self.bindings.set("frame_bytes", &*buffer);
+        let buffer = wgpu::Buffer::clone(buffer);
         let mut encoder = self.encode(scene, frame);
 
         let blue_first = color.format().remove_srgb_suffix() == TextureFormat::Bgra8Unorm;
-        self.bindings.set("frame_bytes", &buffer).constants.extend([("ENCODE", 1), ("BLUE_FIRST", blue_first.into())]);
+        self.bindings.constants.extend([("ENCODE", 1), ("BLUE_FIRST", blue_first.into())]);
         let mut pass = self.timer.compute_pass(&mut encoder, "present");
         self.bindings.compute(&mut pass, &PROGRAM, "pack_pixels").dispatch_workgroups(width.div_ceil(64), height, 1);
         drop(pass);
@@ -107,7 +106,6 @@ impl Renderer {
             wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );
         self.gpu.submit(encoder);
-        self.frame_bytes = Some(buffer);
         Ok(())
     }
 

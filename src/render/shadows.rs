@@ -9,6 +9,7 @@ use super::{
     cull::cull,
     frame::block_resource,
     lists::{ListSpec, Lists},
+    merge::merge,
     resolve::resolve,
     sort::sort,
     splat::{cell_words, splat},
@@ -110,6 +111,7 @@ impl Shadows {
             let pass = &mut timer.compute_pass(encoder, "shadows");
             cull(pass, bindings, lists);
             sort(pass, bindings, lists);
+            merge(pass, bindings, lists, false);
             splat(pass, bindings, lists, Output::Depth, false);
             resolve(pass, bindings, lists.spec.size, Output::Depth, false);
         }

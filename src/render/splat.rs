@@ -24,6 +24,6 @@ pub fn splat(pass: &mut wgpu::ComputePass, bindings: &mut Bindings, lists: &List
         Output::Depth => &splat_shadow::PROGRAM,
     };
     bindings
-        .compute(pass, program, "splat_chunks")
-        .dispatch_workgroups_indirect(&lists.plan, offset_of!(Plan, far_chunks) as u64);
+        .compute(pass, program, "draw_splats")
+        .dispatch_workgroups_indirect(&lists.plan, offset_of!(Plan, splat_jobs) as u64);
 }

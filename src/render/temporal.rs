@@ -1,5 +1,6 @@
 //! The history with which a view smooths its meshes over time. `shaders/temporal.wgsl` has the method.
 
+use super::reuse::reuse_if_wanted;
 use crate::{
     Result,
     gpu::{
@@ -37,11 +38,7 @@ impl Temporal {
 
     /// Keeps what is in `slot` if it has the wanted size, and otherwise starts afresh.
     pub fn fit(slot: &mut Option<Self>, gpu: &Gpu, size: Option<[u32; 2]>) -> Result<()> {
-        slot.take_if(|temporal| Some(temporal.history.spec.size) != size);
-        if let Some(size) = size.filter(|_| slot.is_none()) {
-            *slot = Some(Self::new(gpu, size)?);
-        }
-        Ok(())
+        reuse_if_wanted(slot, size, |temporal, size| temporal.history.spec.size == size, |size| Self::new(gpu, size))
     }
 
     /// Moves on a frame. In the first, the block's matrix stays zero, which the shader reads as no history.

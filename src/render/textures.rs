@@ -1,6 +1,9 @@
 //! A view's own textures.
 
-use super::{Output, Scene};
+use super::{
+    Output, Scene,
+    reuse::{reuse, reuse_if_wanted},
+};
 use crate::{
     Result,
     gpu::{Bindings, Gpu, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_attachment, shaders::Program},
@@ -53,13 +56,9 @@ impl Raster {
         })
     }
 
-    /// Keeps what is in `slot` if it suits, and otherwise frees it and makes what is wanted.
     pub fn fit(slot: &mut Option<Self>, gpu: &Gpu, size: [u32; 2], format: Option<RasterFormat>) -> Result<()> {
-        slot.take_if(|raster| Some(raster.format) != format || raster.depth.spec.size != size);
-        if let Some(format) = format.filter(|_| slot.is_none()) {
-            *slot = Some(Self::new(gpu, size, format)?);
-        }
-        Ok(())
+        let suits = |raster: &Self, format| raster.format == format && raster.depth.spec.size == size;
+        reuse_if_wanted(slot, format, suits, |format| Self::new(gpu, size, format))
     }
 
     /// Binds a frame's raster targets, or placeholders if it has none.
@@ -80,16 +79,14 @@ impl Raster {
         }
     }
 
-    /// The first pass of a frame clears.
     pub fn pass<'e>(
         &self,
         encoder: &'e mut wgpu::CommandEncoder,
         timer: &mut Timer,
         name: &'static str,
-        first: bool,
     ) -> wgpu::RenderPass<'e> {
-        let colors: Vec<_> = self.colors.iter().map(|texture| attachment(&texture.view, first)).collect();
-        timer.render_pass(encoder, name, &colors, Some(depth_attachment(&self.depth.view, first.then_some(0.0))))
+        let colors: Vec<_> = self.colors.iter().map(|texture| attachment(&texture.view, true)).collect();
+        timer.render_pass(encoder, name, &colors, Some(depth_attachment(&self.depth.view, Some(0.0))))
     }
 }
 
@@ -119,9 +116,8 @@ impl Resolved {
     }
 
     /// Keeps what is in `slot` if it suits, so that a host's textures stay the same objects until it resizes.
-    pub fn fit<'a>(slot: &'a mut Option<Self>, gpu: &Gpu, size: [u32; 2], output: Output) -> Result<&'a Self> {
-        let kept = slot.take().filter(|set| set.output == output && set.depth.spec.size == size);
-        Ok(slot.insert(kept.map_or_else(|| Self::new(gpu, size, output), Ok)?))
+    pub fn fit<'a>(slot: &'a mut Option<Self>, gpu: &Gpu, size: [u32; 2], output: Output) -> Result<&'a mut Self> {
+        reuse(slot, |set| set.output == output && set.depth.spec.size == size, || Self::new(gpu, size, output))
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {

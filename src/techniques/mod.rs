@@ -116,7 +116,7 @@ impl Reading {
         (self.technique == Technique::Billboard && self.parameters[0] > 0.0).then_some(self.parameters[0])
     }
 
-    /// The tiles that count most from a unit direction. For a view atlas, exactly those that are read.
+    /// The tiles that count most from a unit direction. A view atlas reads no others.
     pub fn views(&self, toward_eye: Vec3) -> Views {
         let ([first, second, ..], nearest) = (self.parameters.map(|value| (value as u32).min(1024)), !self.blend);
         let faces = |first_tile: u32| Views {

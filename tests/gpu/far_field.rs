@@ -2,10 +2,10 @@
 
 use crate::{
     models::tree,
-    support::{assert_within, picture, reconfigure, scene_with, small, with_gpu},
+    support::{assert_within, flicker, picture, reconfigure, scene_with, small, with_gpu},
 };
 use birnam::{
-    measure::{Comparison, Picture, Probe, Stage},
+    measure::{Comparison, Probe, Stage},
     render::Representation,
     world::{Camera, Environment, Scatter, ScatterOptions},
 };
@@ -45,11 +45,6 @@ fn a_forest_seen_from_above_is_even_at_every_size_of_tree() {
         assert!(truth > 0.2, "the forest covers only {truth}");
         covers.iter().for_each(|cover| assert_within(&format!("one of the covers {covers:?}"), cover / truth, 0.05));
     });
-}
-
-/// The mean change from each frame to the next.
-fn flicker(frames: &[Picture]) -> f64 {
-    frames.windows(2).map(|pair| pair[0].color_error(&pair[1])).sum::<f64>() / (frames.len() - 1) as f64
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 #![cfg(all(feature = "render", not(target_arch = "wasm32")))]
 
+mod merging;
 mod models;
 mod support;
 mod techniques_support;

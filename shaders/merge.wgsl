@@ -1,0 +1,161 @@
+// Decides how many of a far chunk's instances must be drawn, so that the horizon costs by its pixels.
+//
+// Seen edge-on, a forest piles hundreds of trees on each pixel, and the pixel shows their mean. A fair sample of
+// them, each standing for its neighbours, has the same mean. So every chunk first adds its opacity to a coarse
+// map of the screen. It then keeps enough instances for the thinnest place that it reaches, which is all of them
+// wherever a single tree could be told from the rest.
+
+import package::shared::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, world_from_true};
+import package::shared::instance::chunks;
+import package::shared::lists::{Counters, Plan, SplatJob, shared_item, shared_workgroups, JOB_SLOTS, MERGE_LANES};
+import package::shared::splat_cells::{cell_pixels, depth_behind_cell, splat_cells, TYPICAL_OPACITY};
+import package::shared::store::CHUNK_SIZE;
+
+@group(0) @binding(20) var<storage, read_write> counters: Counters;
+@group(0) @binding(21) var<storage, read_write> plan: Plan;
+@group(0) @binding(22) var<storage> chunk_lists: array<u32>;
+// The opaque layers over each block of 2 x 2 cells, in fixed point.
+@group(0) @binding(29) var<storage, read_write> block_layers: array<atomic<u32>>;
+@group(0) @binding(40) var<storage, read_write> splat_jobs: array<SplatJob>;
+
+// Merging leaves at least this many opaque layers over a pixel.
+const LEAST_LAYERS: f32 = 8.0;
+// How far inside its box a chunk adds its layers, in cells.
+const INSET: f32 = 0.5;
+const LAYER_ONE: f32 = 256.0;
+// A chunk over more blocks than this is too spread out to matter.
+const MOST_BLOCKS: u32 = 256;
+
+struct ChunkOnScreen {
+    // Left, top, right and bottom, in cells. It may leave the screen.
+    rect: vec4f,
+    nearest: f32,
+    farthest: f32,
+}
+
+fn chunk_on_screen(chunk: u32) -> ChunkOnScreen {
+    let center = world_from_true(chunks[chunk].origin) + 0.5 * (chunks[chunk].low + chunks[chunk].high);
+    let half_size = 0.5 * (chunks[chunk].high - chunks[chunk].low);
+    let depths = dot(center, frame.forward) + vec2(-1.0, 1.0) * dot(half_size, abs(frame.forward));
+    let clip = frame.clip_from_world * vec4(center, 1.0);
+    let along_w = clip_row(3u).xyz;
+    let nearest_w = clip.w - dot(half_size, abs(along_w));
+    let ndc = clip.xy / max(clip.w, 1e-20);
+    let reach = vec2(dot(half_size, abs(clip_row(0u).xyz - along_w * ndc.x)), dot(half_size, abs(clip_row(1u).xyz - along_w * ndc.y)));
+    let pixels = pixel_from_ndc(ndc).xyxy + vec4(-reach, reach) * vec2f(frame.size).xyxy * (0.5 / nearest_w);
+    return ChunkOnScreen(select(vec4(-1e6, -1e6, 1e6, 1e6), pixels / cell_pixels(), nearest_w > 0.0), depths.x, depths.y);
+}
+
+struct Blocks {
+    rect: vec4f,
+    first: vec2u,
+    columns: u32,
+    count: u32,
+}
+
+fn block_counts() -> vec2u {
+    return (splat_cells() + 1u) / 2u;
+}
+
+fn blocks_under(cells: vec4f) -> Blocks {
+    let rect = 0.5 * cells;
+    let ends = vec4u(clamp(vec4(floor(rect.xy), ceil(rect.zw)), vec4(0.0), vec4f(block_counts().xyxy)));
+    return Blocks(rect, ends.xy, ends.z - ends.x, (ends.z - ends.x) * (ends.w - ends.y));
+}
+
+fn nth_block(blocks: Blocks, index: u32) -> vec2u {
+    let row = u32((f32(index) + 0.5) / f32(blocks.columns));
+    return blocks.first + vec2(index - row * blocks.columns, row);
+}
+
+fn block_word(block: vec2u) -> u32 {
+    return block.y * block_counts().x + block.x;
+}
+
+// The rectangle's width and height within the block.
+fn block_overlap(blocks: Blocks, block: vec2u) -> vec2f {
+    return max(min(blocks.rect.zw, vec2f(block) + 1.0) - max(blocks.rect.xy, vec2f(block)), vec2(0.0));
+}
+
+fn far_chunk(item: u32) -> u32 {
+    return chunk_lists[arrayLength(&chunk_lists) - 1u - item];
+}
+
+@compute @workgroup_size(64)
+fn add_layers(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let item = shared_item(group, lane, MERGE_LANES);
+    if item >= atomicLoad(&counters.far_chunks) {
+        return;
+    }
+    let chunk = far_chunk(item);
+    let seen = chunk_on_screen(chunk);
+    // The box is looser than the trees, and a skyline's faint top row must not pass for thick.
+    let inset = clamp(0.5 * (seen.rect.zw - seen.rect.xy) - 0.25, vec2(0.0), vec2(INSET));
+    let blocks = blocks_under(seen.rect + vec4(inset, -inset));
+    let size = chunks[chunk].high - chunks[chunk].low;
+    let cell_width = pixel_width_at(seen.farthest) * cell_pixels();
+    let across = max(seen.rect.zw - seen.rect.xy - 2.0 * inset, vec2(1e-3)) * cell_width;
+    let layers = TYPICAL_OPACITY * chunks[chunk].crowding * size.x * size.z / (across.x * across.y);
+    for (var i = lane % MERGE_LANES; i < select(blocks.count, 0u, blocks.count > MOST_BLOCKS); i += MERGE_LANES) {
+        let block = nth_block(blocks, i);
+        // What a hill hides must not count, or the trees on the hill would be merged for it.
+        if seen.farthest < depth_behind_cell(2u * block) {
+            let overlap = block_overlap(blocks, block);
+            atomicAdd(&block_layers[block_word(block)], u32(min(layers, f32(CHUNK_SIZE)) * overlap.x * overlap.y * LAYER_ONE));
+        }
+    }
+}
+
+fn is_block_hidden(block: vec2u, depth: f32) -> bool {
+    let corners = min(2u * block.xyxy + vec4(0u, 0u, 1u, 1u), splat_cells().xyxy - 1u);
+    return depth > max(
+        max(depth_behind_cell(corners.xy), depth_behind_cell(corners.zy)), max(depth_behind_cell(corners.xw), depth_behind_cell(corners.zw)),
+    );
+}
+
+// The share of a chunk's instances that this thread's blocks need.
+fn needed_share(chunk: u32, lane: u32) -> f32 {
+    let seen = chunk_on_screen(chunk);
+    let blocks = blocks_under(seen.rect);
+    let widest = clamp(blocks.rect.zw - blocks.rect.xy, vec2(1e-6), vec2(1.0));
+    var share = f32(blocks.count > MOST_BLOCKS || blocks.count == 0u);
+    for (var i = lane % MERGE_LANES; i < blocks.count && share < 1.0; i += MERGE_LANES) {
+        let block = nth_block(blocks, i);
+        // A block's claim grows as the chunk enters it, so the share never jumps.
+        let entered = saturate(2.0 * block_overlap(blocks, block) / widest);
+        let layers = f32(max(atomicLoad(&block_layers[block_word(block)]), 1u)) / LAYER_ONE;
+        let needed = min(LEAST_LAYERS / layers, entered.x * entered.y);
+        if needed > share && !is_block_hidden(block, seen.nearest) {
+            share = needed;
+        }
+    }
+    return share;
+}
+
+// Positive floats are in the order of their bits.
+var<workgroup> chunk_shares: array<atomic<u32>, 64 / MERGE_LANES>;
+
+@compute @workgroup_size(64)
+fn list_jobs(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let item = shared_item(group, lane, MERGE_LANES);
+    let listed = item < atomicLoad(&counters.far_chunks);
+    if listed {
+        atomicMax(&chunk_shares[lane / MERGE_LANES], bitcast<u32>(needed_share(far_chunk(item), lane)));
+    }
+    workgroupBarrier();
+    if !listed || lane % MERGE_LANES != 0u {
+        return;
+    }
+    let kept = max(bitcast<f32>(atomicLoad(&chunk_shares[lane / MERGE_LANES])) * f32(CHUNK_SIZE), f32(JOB_SLOTS));
+    let first = far_chunk(item) * CHUNK_SIZE;
+    let count = u32(ceil(kept / f32(JOB_SLOTS)));
+    let start = atomicAdd(&counters.splat_jobs, count);
+    for (var i = 0u; i < count; i++) {
+        splat_jobs[start + i] = SplatJob(first + i * JOB_SLOTS, kept);
+    }
+}
+
+@compute @workgroup_size(1)
+fn plan_splats() {
+    plan.splat_jobs = shared_workgroups(atomicLoad(&counters.splat_jobs), JOB_SLOTS);
+}
