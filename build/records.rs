@@ -14,12 +14,12 @@ const SHARED: &[&str] = &[
     "MeshDraw",
     "MeshEntry",
     "Outline",
-    "SplatJob",
     "Picked",
-    "Plan",
-    "Tally",
+    "SplatJob",
     "Strip",
+    "Tally",
     "TileRecord",
+    "Totals",
 ];
 
 fn rust_type(module: &Module, inner: &TypeInner) -> String {

@@ -10,13 +10,10 @@ import package::shared::frame::{frame, clip_row, pixel_width_at, world_from_true
 import package::shared::instance::{
     Instance, chunks, instance_in_view, instance_pixels, load_instance, mesh_share, LARGEST_LEAN,
 };
-import package::shared::lists::{
-    CardEntry, Counters, MeshEntry, Plan, one_workgroup_each, shared_workgroups, workgroup_item, MERGE_LANES, SIZE_CLASSES,
-};
+import package::shared::lists::{CardEntry, Counters, MeshEntry, SIZE_CLASSES};
 import package::shared::store::CHUNK_SIZE;
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
-@group(0) @binding(21) var<storage, read_write> plan: Plan;
 // Near chunks from the front and far chunks from the back.
 @group(0) @binding(22) var<storage, read_write> chunk_lists: array<u32>;
 @group(0) @binding(23) var<storage, read_write> cards: array<Card>;
@@ -102,12 +99,6 @@ fn list_chunks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocati
     }
 }
 
-@compute @workgroup_size(1)
-fn plan_chunks() {
-    plan.near_chunks = one_workgroup_each(atomicLoad(&counters.near_chunks));
-    plan.far_chunks = shared_workgroups(atomicLoad(&counters.far_chunks), MERGE_LANES);
-}
-
 // False when its list is full.
 fn list_mesh(instance: Instance, share: f32) -> bool {
     let asset = assets[instance.asset];
@@ -128,12 +119,7 @@ fn list_mesh(instance: Instance, share: f32) -> bool {
     return true;
 }
 
-@compute @workgroup_size(CHUNK_SIZE)
-fn classify_instances(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    if workgroup_item(group) >= atomicLoad(&counters.near_chunks) {
-        return;
-    }
-    let instance = load_instance(chunk_lists[workgroup_item(group)] * CHUNK_SIZE + lane);
+fn classify(instance: Instance) {
     if !instance_in_view(instance) {
         return;
     }
@@ -153,5 +139,13 @@ fn classify_instances(@builtin(workgroup_id) group: vec3u, @builtin(local_invoca
     if index < frame.card_capacity {
         cards[index] = placed.card;
         card_entries[index] = CardEntry(pixels.xz | (pixels.yw << vec2(16u)), placed.nearest, index);
+    }
+}
+
+@compute @workgroup_size(CHUNK_SIZE)
+fn classify_instances(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let count = atomicLoad(&counters.near_chunks);
+    for (var item = id.x / CHUNK_SIZE; item < count; item += groups.x) {
+        classify(load_instance(chunk_lists[item] * CHUNK_SIZE + id.x % CHUNK_SIZE));
     }
 }

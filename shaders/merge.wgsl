@@ -7,17 +7,18 @@
 
 import package::shared::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, world_from_true};
 import package::shared::instance::chunks;
-import package::shared::lists::{Counters, Plan, SplatJob, shared_item, shared_workgroups, JOB_SLOTS, MERGE_LANES};
+import package::shared::lists::{Counters, SplatJob, JOB_SLOTS};
 import package::shared::splat_cells::{cell_pixels, depth_behind_cell, splat_cells, TYPICAL_OPACITY};
 import package::shared::store::CHUNK_SIZE;
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
-@group(0) @binding(21) var<storage, read_write> plan: Plan;
 @group(0) @binding(22) var<storage> chunk_lists: array<u32>;
 // The opaque layers over each block of 2 x 2 cells, in fixed point.
 @group(0) @binding(29) var<storage, read_write> block_layers: array<atomic<u32>>;
 @group(0) @binding(40) var<storage, read_write> splat_jobs: array<SplatJob>;
 
+// So many threads share a chunk.
+const MERGE_LANES: u32 = 8;
 // Merging leaves at least this many opaque layers over a pixel.
 const LEAST_LAYERS: f32 = 8.0;
 // How far inside its box a chunk adds its layers, in cells.
@@ -82,8 +83,8 @@ fn far_chunk(item: u32) -> u32 {
 }
 
 @compute @workgroup_size(64)
-fn add_layers(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let item = shared_item(group, lane, MERGE_LANES);
+fn add_layers(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let item = id.x / MERGE_LANES;
     if item >= atomicLoad(&counters.far_chunks) {
         return;
     }
@@ -136,8 +137,8 @@ fn needed_share(chunk: u32, lane: u32) -> f32 {
 var<workgroup> chunk_shares: array<atomic<u32>, 64 / MERGE_LANES>;
 
 @compute @workgroup_size(64)
-fn list_jobs(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let item = shared_item(group, lane, MERGE_LANES);
+fn list_jobs(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let item = id.x / MERGE_LANES;
     let listed = item < atomicLoad(&counters.far_chunks);
     if listed {
         atomicMax(&chunk_shares[lane / MERGE_LANES], bitcast<u32>(needed_share(far_chunk(item), lane)));
@@ -153,9 +154,4 @@ fn list_jobs(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_inde
     for (var i = 0u; i < count; i++) {
         splat_jobs[start + i] = SplatJob(first + i * JOB_SLOTS, kept);
     }
-}
-
-@compute @workgroup_size(1)
-fn plan_splats() {
-    plan.splat_jobs = shared_workgroups(atomicLoad(&counters.splat_jobs), JOB_SLOTS);
 }

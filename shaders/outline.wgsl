@@ -6,24 +6,19 @@
 import package::shared::card::{Card, card_level, object_ray};
 import package::shared::frame::{frame, pixel_ray, pixel_width_at};
 import package::shared::lists::{
-    CardEntry, Outline, Plan, mask_layout, outline_cells, outline_scale, unpack_pixel, workgroup_item, OUTLINE_CELLS, TILE_PIXELS,
+    CardEntry, Outline, mask_layout, outline_cells, outline_scale, totals, unpack_pixel, OUTLINE_CELLS, TILE_PIXELS,
 };
 import package::shared::tile_marks::mark_tile;
 import package::techniques::technique::technique_may_cover;
 
-@group(0) @binding(21) var<storage> plan: Plan;
 @group(0) @binding(23) var<storage> cards: array<Card>;
 @group(0) @binding(24) var<storage> card_entries: array<CardEntry>;
 @group(0) @binding(39) var<storage, read_write> outlines: array<Outline>;
 
 var<workgroup> outline_rows: array<atomic<u32>, OUTLINE_CELLS>;
 
-@compute @workgroup_size(64)
-fn outline_cards(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    if workgroup_item(group) >= plan.large_cards.w {
-        return;
-    }
-    let rank = outlines[workgroup_item(group)].large_card;
+// Every thread must call it, with `outline_rows` empty.
+fn outline_card(rank: u32, lane: u32) {
     let entry = card_entries[rank];
     let card = cards[entry.card];
     let first = unpack_pixel(entry.pixels.x);
@@ -59,5 +54,22 @@ fn outline_cards(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
         if extractBits(columns, across.x, across.y - across.x + 1u) != 0u {
             mark_tile(masks, tile, rank);
         }
+    }
+}
+
+@compute @workgroup_size(64)
+fn outline_cards(
+    @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,
+) {
+    if group.x >= totals.large_cards {
+        return;
+    }
+    for (var item = group.x; item < totals.large_cards; item += groups.x) {
+        outline_card(outlines[item].large_card, lane);
+        workgroupBarrier();
+        if lane < OUTLINE_CELLS {
+            atomicStore(&outline_rows[lane], 0u);
+        }
+        workgroupBarrier();
     }
 }

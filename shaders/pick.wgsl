@@ -2,9 +2,9 @@
 
 import package::shared::atlas::hit_depth;
 import package::shared::card::object_ray;
-import package::shared::card_batches::{card_entries, cards, plan, sort_scale};
+import package::shared::card_batches::{card_entries, cards, sort_scale};
 import package::shared::frame::{frame, pixel_ray, ray_point, FARTHEST};
-import package::shared::lists::unpack_pixel;
+import package::shared::lists::{listed_cards, unpack_pixel};
 import package::shared::raster::raster_depth_of;
 import package::techniques::technique::technique_trace;
 
@@ -38,7 +38,7 @@ fn pick_center() {
             best_alpha = SOLID;
         }
     }
-    for (var rank = 0u; rank < plan.cards.w && card_entries[rank].nearest <= limit * sort_scale(ray); rank++) {
+    for (var rank = 0u; rank < listed_cards() && card_entries[rank].nearest <= limit * sort_scale(ray); rank++) {
         let rect = card_entries[rank].pixels;
         if any(pixel < unpack_pixel(rect.x)) || any(pixel >= unpack_pixel(rect.y)) {
             continue;

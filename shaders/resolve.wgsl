@@ -7,7 +7,7 @@
 
 import package::shared::card::{Card, card_level, card_surface, lit_position, object_ray};
 import package::shared::card_batches::{
-    batch_cards, cards, load_batch, lowest_bit, next_span, open_span, plan, sort_scale, span_cards, span_count,
+    batch_cards, cards, load_batch, lowest_bit, next_span, open_span, sort_scale, span_cards, span_count,
     without_lowest_bit, LANES,
 };
 import package::shared::dither::mesh_samples;
@@ -16,6 +16,7 @@ import package::shared::ground_surface::ground_surface;
 import package::shared::instance::style_has;
 import package::shared::layers::{Layer, Layers, flatten_layers, insert_layer, no_layers, opaque_depth};
 import package::shared::lighting::{CARD_COLOR, GROUND_COLOR};
+import package::shared::lists::totals;
 import package::shared::paint::{Paint, paint_of, PAINT_WORDS};
 import package::shared::raster::{raster_depths, LAST_SAMPLE};
 import package::shared::sky::backdrop;
@@ -148,7 +149,7 @@ fn splat_row(cell: vec2u, row: u32) -> vec4f {
 }
 
 fn gather_splats(gathered: Gathered, pixel: vec2u, behind: vec4f) -> Gathered {
-    if plan.far_chunks.w == 0u {
+    if totals.far_chunks == 0u {
         return gathered;
     }
     let cell = pixel >> vec2(frame.splat_shift);

@@ -6,13 +6,11 @@
 import package::shared::card::Card;
 import package::shared::frame::frame;
 import package::shared::lists::{
-    CardEntry, Counters, Outline, Plan, is_large, mask_layout, one_workgroup_each, unpack_pixel, words_for,
-    DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS,
+    CardEntry, Counters, Outline, is_large, mask_layout, unpack_pixel, words_for, DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS,
 };
 import package::shared::tile_marks::{card_masks, mark_tile};
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
-@group(0) @binding(21) var<storage, read_write> plan: Plan;
 @group(0) @binding(23) var<storage> cards: array<Card>;
 @group(0) @binding(24) var<storage, read_write> card_entries: array<CardEntry>;
 // As `card_entries`, grouped by bucket.
@@ -34,12 +32,6 @@ fn bucket_of(nearest: f32) -> u32 {
     return u32(along * f32(DEPTH_BUCKETS - 1u));
 }
 
-@compute @workgroup_size(1)
-fn plan_cards() {
-    // At least enough threads to clear the masks quickly.
-    plan.cards = vec4(select(max((card_count() + 63u) / 64u, 32u), 0u, card_count() == 0u), 1u, 1u, card_count());
-}
-
 @compute @workgroup_size(64)
 fn count_cards(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
     if id.x < card_count() {
@@ -48,7 +40,7 @@ fn count_cards(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups
     let masks = mask_layout();
     let words = words_for(card_count());
     let summaries = masks.middle_start + words_for(words) * masks.tile_count;
-    let total = summaries + words * masks.line_count;
+    let total = select(summaries + words * masks.line_count, 0u, words == 0u);
     for (var i = id.x; i < total; i += groups.x * 64u) {
         atomicStore(&card_masks[select(i, i - summaries + masks.lines_start, i >= summaries)], 0u);
     }
@@ -137,9 +129,4 @@ fn mark_cards(@builtin(global_invocation_id) id: vec3u) {
             mark_tile(masks, vec2(x, y), rank);
         }
     }
-}
-
-@compute @workgroup_size(1)
-fn plan_outlines() {
-    plan.large_cards = one_workgroup_each(atomicLoad(&counters.large_cards));
 }

@@ -15,7 +15,7 @@ import package::shared::dither::{hash, unit_from_bits};
 import package::shared::frame::{frame, Ray, pixel_from_ndc, pixel_ray, pixel_width_at, ray_point, toward_eye};
 import package::shared::instance::{Instance, chunks, instance_reach, load_instance, style_has};
 import package::shared::lighting::SPLAT_COLOR;
-import package::shared::lists::{Plan, SplatJob, shared_item, JOB_SLOTS};
+import package::shared::lists::{SplatJob, totals, JOB_SLOTS};
 import package::shared::paint::{Paint, paint_of, paint_row, PAINT_WORDS};
 import package::shared::splat_cells::{
     cell_pixels, cell_word, depth_behind_cell, encode_splat_depth, splat_cells, thickness_of, BRIGHTEST_SPLAT, SPLAT_ONE,
@@ -23,7 +23,6 @@ import package::shared::splat_cells::{
 };
 import package::shared::store::{CHUNK_SIZE, INSTANCE_DRAWN};
 
-@group(0) @binding(21) var<storage> plan: Plan;
 @group(0) @binding(28) var<storage, read_write> splat_sums: array<atomic<u32>>;
 @group(0) @binding(40) var<storage> splat_jobs: array<SplatJob>;
 
@@ -209,19 +208,20 @@ fn splat_instance(chunk: u32, instance: Instance, count: f32) {
     }
 }
 
-@compute @workgroup_size(64)
-fn draw_splats(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let item = shared_item(group, lane, JOB_SLOTS);
-    if item >= plan.splat_jobs.w {
-        return;
-    }
-    let job = splat_jobs[item];
+fn splat_slot(job: SplatJob, lane: u32) {
     let chunk = job.first / CHUNK_SIZE;
-    let turn = job.first % CHUNK_SIZE + lane % JOB_SLOTS;
+    let turn = job.first % CHUNK_SIZE + lane;
     // In this order, any first few slots are spread evenly through the chunk.
     let spread = (reverseBits(turn) ^ hash(chunk)) >> countLeadingZeros(CHUNK_SIZE - 1u);
     let place = select(spread, turn, job.kept == f32(CHUNK_SIZE));
     if f32(turn) < job.kept {
         splat_instance(chunk, load_instance(chunk * CHUNK_SIZE + place), min(job.kept - f32(turn), 1.0) * f32(CHUNK_SIZE) / job.kept);
+    }
+}
+
+@compute @workgroup_size(64)
+fn draw_splats(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    for (var thread = id.x; thread < totals.splat_jobs * JOB_SLOTS; thread += 64u * groups.x) {
+        splat_slot(splat_jobs[thread / JOB_SLOTS], thread % JOB_SLOTS);
     }
 }

@@ -7,10 +7,10 @@
 import super::card::Card;
 import super::frame::{frame, Ray};
 import super::lists::{
-    CardEntry, Outline, Plan, is_large, mask_layout, outline_cells, outline_scale, unpack_pixel, words_for, LINE_PIXELS, TILE_PIXELS,
+    CardEntry, Outline, is_large, listed_cards, mask_layout, outline_cells, outline_scale, unpack_pixel, words_for,
+    LINE_PIXELS, TILE_PIXELS,
 };
 
-@group(0) @binding(21) var<storage> plan: Plan;
 @group(0) @binding(23) var<storage> cards: array<Card>;
 @group(0) @binding(24) var<storage> card_entries: array<CardEntry>;
 @group(0) @binding(27) var<storage> card_masks: array<u32>;
@@ -25,7 +25,7 @@ fn sort_scale(ray: Ray) -> f32 {
 }
 
 fn span_count() -> u32 {
-    return (words_for(plan.cards.w) + LANES - 1u) / LANES;
+    return (words_for(listed_cards()) + LANES - 1u) / LANES;
 }
 
 fn square_tile(square: vec2u) -> u32 {
@@ -80,7 +80,7 @@ fn open_span(square: vec2u, span: u32, lane: u32) -> SpanWord {
     let masks = mask_layout();
     let word = span * LANES + lane;
     var bits = 0u;
-    if word < words_for(plan.cards.w)
+    if word < words_for(listed_cards())
         && ((card_masks[masks.middle_start + word / 32u * masks.tile_count + square_tile(square)] >> (word % 32u)) & 1u) != 0u {
         let lines = masks.lines_start + word * masks.line_count;
         bits = card_masks[lines + square.x] & card_masks[lines + masks.line_columns + square.y];

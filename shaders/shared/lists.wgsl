@@ -4,11 +4,6 @@ import super::frame::frame;
 
 const SIZE_CLASSES: u32 = 64;
 const DEPTH_BUCKETS: u32 = 16384;
-// An indirect dispatch is at most this many workgroups wide; the rest go in further rows.
-const DISPATCH_WIDTH: u32 = 32768;
-
-// So many threads share a far chunk in `merge.wgsl`.
-const MERGE_LANES: u32 = 8;
 
 // Cleared before each cull. The first three are the statistics.
 struct Counters {
@@ -26,13 +21,21 @@ struct Counters {
     mesh_lists: array<atomic<u32>>,
 }
 
-// The arguments of the indirect dispatches, each followed by its number of items.
-struct Plan {
-    near_chunks: vec4u,
-    far_chunks: vec4u,
-    cards: vec4u,
-    large_cards: vec4u,
-    splat_jobs: vec4u,
+// The start of `Counters`, for passes that only read it.
+struct Totals {
+    meshes: u32,
+    cards: u32,
+    splats: u32,
+    near_chunks: u32,
+    far_chunks: u32,
+    large_cards: u32,
+    splat_jobs: u32,
+}
+
+@group(0) @binding(21) var<storage> totals: Totals;
+
+fn listed_cards() -> u32 {
+    return min(totals.cards, frame.card_capacity);
 }
 
 // A far chunk's slots are drawn in jobs of this many, so one that keeps few takes few threads.
@@ -69,19 +72,6 @@ fn unpack_pixel(word: u32) -> vec2u {
     return vec2(word & 0xffffu, word >> 16u);
 }
 
-fn one_workgroup_each(count: u32) -> vec4u {
-    return vec4(min(count, DISPATCH_WIDTH), (count + DISPATCH_WIDTH - 1u) / DISPATCH_WIDTH, 1u, count);
-}
-
-// For items of `lanes` threads each, in workgroups of 64.
-fn shared_workgroups(count: u32, lanes: u32) -> vec4u {
-    return vec4(one_workgroup_each((count * lanes + 63u) / 64u).xyz, count);
-}
-
-fn shared_item(group: vec3u, lane: u32, lanes: u32) -> u32 {
-    return (workgroup_item(group) * 64u + lane) / lanes;
-}
-
 // A card whose rectangle has at least this many pixels gets an outline, of so many cells a side.
 const LARGE_CARD: u32 = 1500;
 const OUTLINE_CELLS: u32 = 16;
@@ -106,10 +96,6 @@ fn outline_scale(entry: CardEntry) -> vec2f {
 // The cells along one axis at four distances, in pixels, from the rectangle's edge.
 fn outline_cells(within: vec4f, scale: f32) -> vec4u {
     return vec4u(clamp(within * scale, vec4(0.0), vec4(f32(OUTLINE_CELLS - 1u))));
-}
-
-fn workgroup_item(group: vec3u) -> u32 {
-    return group.y * DISPATCH_WIDTH + group.x;
 }
 
 // Which cards touch which pixels is kept as bits, one for each card in front-to-back order. Every

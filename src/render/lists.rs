@@ -6,7 +6,7 @@ use crate::{
     gpu::{
         Bindings, Buffer, Gpu,
         shaders::{
-            Card, CardEntry, Outline, Plan, SplatJob,
+            Card, CardEntry, Outline, SplatJob, Totals,
             cull::{MESH_LEVELS, SIZE_CLASSES},
             merge::JOB_SLOTS,
             sort::{DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS},
@@ -19,7 +19,10 @@ use wgpu::BufferUsages;
 /// WebGPU's default limit on a storage binding, in words.
 const LARGEST_BINDING: u64 = 32 << 20;
 /// The counters before the size classes.
-const TOTALS: u32 = 7;
+const TOTALS: u32 = size_of::<Totals>() as u32 / 4;
+/// A pass over a list has at most this many workgroups, which stride through it. Indirect dispatches would leave none
+/// idle, but a browser checks each of those with a dispatch of its own, which takes the CPU longer than the pass.
+const MOST_GROUPS: u32 = 4096;
 
 /// Everything that decides the buffers' sizes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,6 +57,14 @@ impl ListSpec {
         (0..).find(|&shift| self.splat_words(shift) <= LARGEST_BINDING).unwrap_or(0)
     }
 
+    pub fn chunk_groups(&self) -> u32 {
+        self.chunks.min(MOST_GROUPS)
+    }
+
+    pub fn large_card_groups(&self) -> u32 {
+        self.card_capacity().div_ceil(32).min(MOST_GROUPS)
+    }
+
     fn merge_blocks(&self) -> u32 {
         self.size.iter().map(|side| side.div_ceil(2 << self.splat_shift())).product()
     }
@@ -62,7 +73,6 @@ impl ListSpec {
 pub struct Lists {
     pub spec: ListSpec,
     pub counters: Buffer,
-    pub plan: Buffer,
     splat_sums: Buffer,
     block_layers: Buffer,
     rest: [(&'static str, Buffer); 7],
@@ -75,7 +85,6 @@ impl Lists {
         Ok(Self {
             spec,
             counters: gpu.array::<u32>(label, counters, storage | BufferUsages::COPY_SRC)?,
-            plan: gpu.array::<Plan>(label, 1, storage | BufferUsages::INDIRECT)?,
             splat_sums: gpu.buffer("view's splats", 4 * spec.splat_words(spec.splat_shift()), storage)?,
             block_layers: gpu.array::<u32>("view's splats", spec.merge_blocks(), storage)?,
             rest: [
@@ -95,7 +104,7 @@ impl Lists {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("counters", &self.counters).set("plan", &self.plan).set("splat_sums", &self.splat_sums);
+        bindings.set("counters", &self.counters).set("totals", &self.counters).set("splat_sums", &self.splat_sums);
         bindings.set("block_layers", &self.block_layers);
         for (name, buffer) in &self.rest {
             bindings.set(name, buffer);

@@ -3,20 +3,20 @@
 use super::lists::Lists;
 use crate::gpu::{
     Bindings,
-    shaders::{Plan, outline, sort::PROGRAM},
+    shaders::{outline, sort::PROGRAM},
 };
-use std::mem::offset_of;
 
 pub fn sort(pass: &mut wgpu::ComputePass, bindings: &mut Bindings, lists: &Lists) {
-    let each_card = offset_of!(Plan, cards) as u64;
-    bindings.compute(pass, &PROGRAM, "plan_cards").dispatch_workgroups(1, 1, 1);
-    bindings.compute(pass, &PROGRAM, "count_cards").dispatch_workgroups_indirect(&lists.plan, each_card);
-    bindings.compute(pass, &PROGRAM, "scan_buckets").dispatch_workgroups(1, 1, 1);
-    bindings.compute(pass, &PROGRAM, "bucket_cards").dispatch_workgroups_indirect(&lists.plan, each_card);
-    bindings.compute(pass, &PROGRAM, "mark_cards").dispatch_workgroups_indirect(&lists.plan, each_card);
-    bindings.compute(pass, &PROGRAM, "plan_outlines").dispatch_workgroups(1, 1, 1);
-    let each_large_card = offset_of!(Plan, large_cards) as u64;
-    bindings
-        .compute(pass, &outline::PROGRAM, "outline_cards")
-        .dispatch_workgroups_indirect(&lists.plan, each_large_card);
+    // At least enough threads to clear the masks quickly.
+    let groups = lists.spec.card_capacity().div_ceil(64).max(32);
+    for (entry, groups) in
+        [("count_cards", groups), ("scan_buckets", 1), ("bucket_cards", groups), ("mark_cards", groups)]
+    {
+        bindings.compute(pass, &PROGRAM, entry).dispatch_workgroups(groups, 1, 1);
+    }
+    bindings.compute(pass, &outline::PROGRAM, "outline_cards").dispatch_workgroups(
+        lists.spec.large_card_groups(),
+        1,
+        1,
+    );
 }

@@ -3,9 +3,8 @@
 use super::{Output, lists::Lists};
 use crate::gpu::{
     Bindings,
-    shaders::{Plan, splat_color, splat_multisampled, splat_shadow, splat_surface},
+    shaders::{splat_color, splat_multisampled, splat_shadow, splat_surface},
 };
-use std::mem::offset_of;
 
 /// Thickness, weight and depth, and then the paint.
 pub fn cell_words(output: Output) -> u32 {
@@ -23,7 +22,5 @@ pub fn splat(pass: &mut wgpu::ComputePass, bindings: &mut Bindings, lists: &List
         Output::Surface => &splat_surface::PROGRAM,
         Output::Depth => &splat_shadow::PROGRAM,
     };
-    bindings
-        .compute(pass, program, "draw_splats")
-        .dispatch_workgroups_indirect(&lists.plan, offset_of!(Plan, splat_jobs) as u64);
+    bindings.compute(pass, program, "draw_splats").dispatch_workgroups(lists.spec.chunk_groups(), 1, 1);
 }
