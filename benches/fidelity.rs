@@ -16,7 +16,6 @@ use glam::{DVec2, DVec3, UVec2, Vec3, Vec4, dvec3, vec3};
 use half::f16;
 use wgpu::{TextureFormat, TextureUsages};
 
-const FOCAL_PIXELS: f64 = 935.0;
 const TREE_HEIGHT: f32 = 12.0;
 /// Each picture but a reference is the last of a pan that moves this far, in pixels, in each of three frames.
 const PAN: DVec2 = DVec2::new(0.37, 0.21);
@@ -47,18 +46,12 @@ impl Subject {
     }
 
     /// The supersampled meshes, and the scene at its true size averaged over a grid of shifts within a pixel.
-    async fn pair(
-        &self,
-        representation: Representation,
-        camera: &Camera,
-        side: u32,
-        zoom: u32,
-    ) -> Result<(Picture, Picture)> {
-        let reference = self.frame(Representation::Mesh, camera, side * zoom).await?.reduced([side; 2]);
+    async fn pair(&self, representation: Representation, probe: &Probe, camera: Camera) -> Result<(Picture, Picture)> {
+        let side = probe.side();
+        let reference = self.frame(Representation::Mesh, &camera, side * probe.zoom()).await?.reduced([side; 2]);
         let mut shifted = Vec::new();
-        for step in 0..16 {
-            let shift = (DVec2::new(f64::from(step % 4), f64::from(step / 4)) + 0.5) / 4.0 - 0.5;
-            shifted.push(self.frame(representation, &camera.cropped([side; 2], shift, [side; 2]), side).await?);
+        for camera in probe.shifted(camera) {
+            shifted.push(self.frame(representation, &camera, side).await?);
         }
         Ok((reference, Picture::mean(&shifted)))
     }
@@ -76,8 +69,7 @@ impl Subject {
         for pixels in [128, 16, 4, 2] {
             let mut pairs = Vec::new();
             for probe in (0..32).map(|index| self.probe(direction(index, 32), pixels)) {
-                let zoom = 512_u32.div_ceil(pixels);
-                pairs.push(self.pair(Representation::Impostor, &probe.camera(), probe.side(), zoom).await?);
+                pairs.push(self.pair(Representation::Impostor, &probe, probe.camera()).await?);
             }
             let Comparison { overlap, coverage, brightness, .. } = Comparison::of(&pairs);
             println!("  {pixels} px: overlap {overlap:.3}, coverage {coverage:.3}, brightness {brightness:.3}");
@@ -117,13 +109,9 @@ impl Subject {
     async fn distances(&self) -> Result<()> {
         let mut ratios = Vec::new();
         for metres in (0..).map(|step| 20.0 * 1.05_f64.powi(step)).take_while(|&metres| metres < 2000.0) {
-            let distance = metres / f64::from(self.scale());
-            let pixels = 2.0 * f64::from(self.bounds.radius()) * FOCAL_PIXELS / distance;
-            let probe = self.probe(vec3(0.6, 0.15, 0.8).normalize(), pixels as u32);
-            let fov = 2.0 * (0.5 * f64::from(probe.side()) / FOCAL_PIXELS).atan().to_degrees();
-            let camera = Camera::look(probe.center + probe.toward_eye.as_dvec3() * distance, probe.center, fov);
-            let zoom = 512_u32.div_ceil(probe.pixels);
-            ratios.push(Comparison::of(&[self.pair(Representation::Auto, &camera, probe.side(), zoom).await?]));
+            let (probe, camera) =
+                self.probe(vec3(0.6, 0.15, 0.8).normalize(), 1).moved_to(metres / f64::from(self.scale()));
+            ratios.push(Comparison::of(&[self.pair(Representation::Auto, &probe, camera).await?]));
         }
         let range = |of: fn(&Comparison) -> f64| {
             let [least, most] = [f64::min, f64::max].map(|pick| ratios.iter().map(of).reduce(pick).unwrap_or_default());
@@ -168,14 +156,10 @@ impl Subject {
                 pairs.push((meshes.reduced([side; 2]), self.frame(Representation::Impostor, &camera, side).await?));
                 meshes.pixels.rotate_left(1);
             }
-            let changes = pairs
-                .windows(2)
-                .map(|two| DVec2::new(two[0].0.color_error(&two[1].0), two[0].1.color_error(&two[1].1)));
-            let (flicker, Comparison { coverage, brightness, .. }) = (changes.sum::<DVec2>(), Comparison::of(&pairs));
-            println!(
-                "  patch {name}: coverage {coverage:.3}, brightness {brightness:.3}, flicker {:.2}",
-                flicker.y / flicker.x
-            );
+            let Comparison { coverage, brightness, .. } = Comparison::of(&pairs);
+            let (references, candidates): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+            let flicker = Picture::flicker(&candidates) / Picture::flicker(&references);
+            println!("  patch {name}: coverage {coverage:.3}, brightness {brightness:.3}, flicker {flicker:.2}");
         }
         Ok(())
     }

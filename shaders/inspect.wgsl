@@ -28,8 +28,9 @@ fn copy_tiles(@builtin(global_invocation_id) id: vec3u) {
     }
     let tile = assets[asset].first_tile + index;
     let uv = (vec2f(id.xy % size) + 0.5) / f32(size);
-    let albedo = tile_albedo(tile_place(asset, tile), uv, level);
-    let hit = tile_hit(tile_place(asset, tile), TileRay(uv, vec2(0.0), vec2(0.0, 1.0)), uv, level, vec4(albedo.rgb, 1.0));
+    let place = tile_place(asset, tile);
+    let albedo = tile_albedo(place, uv, level);
+    let hit = tile_hit(place, TileRay(uv, vec2(0.0), vec2(0.0, 1.0)), uv, level, vec4(albedo.rgb, 1.0));
     let surface = hit_surface(asset, hit);
     var channels = array(
         srgb_from_linear(surface.albedo),

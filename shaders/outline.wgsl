@@ -61,6 +61,7 @@ fn outline_card(rank: u32, lane: u32) {
 fn outline_cards(
     @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,
 ) {
+    // Lavapipe would run the loop's barriers once for an idle workgroup.
     if group.x >= totals.large_cards {
         return;
     }

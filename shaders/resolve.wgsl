@@ -5,6 +5,7 @@
 // samples, rounds thin foliage to noise that only a temporal filter can calm, and a depth for each
 // pixel turns off the early rejection that makes it fast.
 
+import package::shared::atlas::hit_depth;
 import package::shared::card::{Card, card_level, card_surface, lit_position, object_ray};
 import package::shared::card_batches::{
     batch_cards, cards, load_batch, lowest_bit, next_span, open_span, sort_scale, span_cards, span_count,
@@ -67,7 +68,7 @@ fn farthest_of(depths: vec4f) -> f32 {
 
 fn gather_card(gathered: Gathered, card: Card, pixel: vec2u, ray: Ray, behind: vec4f, limit: f32) -> Gathered {
     let hit = technique_trace(card, object_ray(card, ray));
-    let depth = hit.normal.w / max(hit.albedo.a, 1e-20);
+    let depth = hit_depth(hit);
     // With one sample, the complement of a fading mesh would be a dither that shows wherever the mesh has a gap.
     // The card then fades smoothly instead, by just enough to fill what the mesh leaves.
     let smooth_share = select(0.0, card.mesh_share, LAST_SAMPLE == 0u);
@@ -256,6 +257,7 @@ fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     let behind = raster_depths(pixel);
     var gathered = Gathered(no_layers(), vec4(1.0));
     if frame.impostors != 0u {
+        // Tested here as well, since lavapipe runs a loop's barriers once even when it has nothing to do.
         let first_span = next_span(square, 0u);
         if first_span < span_count() {
             gathered = gather_cards(square, first_span, lane, pixel, ray, behind);

@@ -128,8 +128,9 @@ fn shaped_hit(place: TilePlace, ray: TileRay, uv: vec2f, level: u32, albedo: vec
     );
 }
 
+// 0 for a miss.
 fn hit_depth(hit: Hit) -> f32 {
-    return hit.normal.w / hit.albedo.w;
+    return hit.normal.w / max(hit.albedo.w, 1e-20);
 }
 
 // The normal is still in object space.

@@ -47,11 +47,12 @@ fn trace_crossed_cards(card: Card, ray: Ray) -> Hit {
         let z = 0.5 - select(0.0, 0.5 * parameters.z / assets[asset].tight_radius, top) * (1.0 - share);
         let uv = on_tile.start + on_tile.slope * z;
         let depth = on_tile.depth.x + on_tile.depth.y * z;
-        let albedo = tile_albedo(tile_place(asset, tile), uv, level) * vec4(1.0, 1.0, 1.0, weight);
+        let place = tile_place(asset, tile);
+        let albedo = tile_albedo(place, uv, level) * vec4(1.0, 1.0, 1.0, weight);
         if albedo.a == 0.0 || depth < frame.near {
             continue;
         }
-        seen = stack_hits(seen, hit_at_depth(tile_hit(tile_place(asset, tile), on_tile, uv, level, albedo), depth));
+        seen = stack_hits(seen, hit_at_depth(tile_hit(place, on_tile, uv, level, albedo), depth));
     }
     return scaled_hit(seen, card.weights.x);
 }

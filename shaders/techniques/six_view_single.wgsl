@@ -79,12 +79,13 @@ fn trace_six_view_single(card: Card, ray: Ray) -> Hit {
     let tile = assets[asset].first_tile + face_against(entry.axis, ray.direction);
     let on_tile = tile_ray(tile_axes(tile), ray);
     let uv = vec4(select(entry.point, -entry.point, from_negative), 1.0) * mat2x4(tiles[tile].u_axis, tiles[tile].v_axis);
-    let albedo = tile_albedo(tile_place(asset, tile), uv, level) * vec4(1.0, 1.0, 1.0, card.weights.x);
+    let place = tile_place(asset, tile);
+    let albedo = tile_albedo(place, uv, level) * vec4(1.0, 1.0, 1.0, card.weights.x);
     if albedo.a == 0.0 {
         return Hit();
     }
     // The captured point lies off the ray along the view's axis. Its depth is that of the nearest point of the ray.
-    let hit = tile_hit(tile_place(asset, tile), on_tile, uv, level, albedo);
+    let hit = tile_hit(place, on_tile, uv, level, albedo);
     let cosine = normalize(ray.direction)[entry.axis];
     return hit_at_depth(hit, mix(entry.depth, hit_depth(hit), cosine * cosine));
 }

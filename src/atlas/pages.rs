@@ -85,12 +85,12 @@ impl Pages {
         bindings.set("exact_pages", exact).set("page_sampler", &self.sampler);
     }
 
-    /// Copies a sheet into free rows. All the sheets that are in the pages together must have one encoding.
     /// About how much more memory installing this sheet needs for a moment.
     pub fn growth(&self, sheet: &Sheet) -> u64 {
         self.main.growth(sheet)
     }
 
+    /// Copies a sheet into free rows. All the sheets that are in the pages together must have one encoding.
     pub fn install(&mut self, sheet: &Sheet) -> Result<Placement> {
         let bands = self.main.install(sheet)?;
         let exact_bands = match sheet.has_exact_plane() {

@@ -71,7 +71,7 @@ impl Birnam {
             }
         }
         let (winner, measurement) = best.expect("`within` fails rather than find none");
-        if measurement.pass_pixels > 0.0 && !options.recipe()?.fitted(model)?.keeps_card {
+        if measurement.pass_pixels > 0.0 && !options.keeps_card(model)? {
             self.set_switch_pixels(winner.asset, measurement.pass_pixels as f32)?;
         }
         Ok((winner.keep(), measurement))

@@ -76,9 +76,18 @@ impl Probe {
     }
 
     pub fn camera(&self) -> Camera {
-        let distance = 2.0 * self.radius * FOCAL_PIXELS / f64::from(self.pixels);
+        self.camera_at(2.0 * self.radius * FOCAL_PIXELS / f64::from(self.pixels))
+    }
+
+    fn camera_at(&self, distance: f64) -> Camera {
         let fov = 2.0 * (0.5 * f64::from(self.side()) / FOCAL_PIXELS).atan().to_degrees();
         Camera::look(self.center + self.toward_eye.as_dvec3() * distance, self.center, fov)
+    }
+
+    /// The probe of the size that the sphere has from a distance, and the camera that stands exactly there.
+    pub fn moved_to(self, distance: f64) -> (Self, Camera) {
+        let moved = Self { pixels: (2.0 * self.radius * FOCAL_PIXELS / distance) as u32, ..self };
+        (moved, moved.camera_at(distance))
     }
 
     /// Only the pixels around the sphere's own are worth drawing large, for the reference.
@@ -91,13 +100,13 @@ impl Probe {
     }
 
     /// How many times larger the reference is drawn.
-    pub(super) fn zoom(&self) -> u32 {
+    pub fn zoom(&self) -> u32 {
         REFERENCE_PIXELS.div_ceil(self.pixels).max(2)
     }
 
-    /// The camera, moved over a grid of steps within a pixel.
-    pub(super) fn shifted_cameras(&self) -> impl Iterator<Item = Camera> + use<> {
-        let (camera, size) = (self.camera(), [self.side(); 2]);
+    /// A camera of its frame, moved over a grid of steps within a pixel.
+    pub fn shifted(&self, camera: Camera) -> impl Iterator<Item = Camera> + use<> {
+        let size = [self.side(); 2];
         (0..SHIFTS * SHIFTS).map(move |index| {
             let step = DVec2::new((index % SHIFTS).into(), (index / SHIFTS).into());
             camera.cropped(size, (step + 0.5) / f64::from(SHIFTS) - 0.5, size)
@@ -146,7 +155,7 @@ impl Stage {
     pub async fn candidate(&mut self, probe: &Probe, representation: Representation) -> Result<Picture> {
         let shifted = |camera| self.picture_as(representation, &camera, probe.side());
         let mut pictures = Vec::new();
-        for pending in probe.shifted_cameras().map(shifted).collect::<Result<Vec<_>>>()? {
+        for pending in probe.shifted(probe.camera()).map(shifted).collect::<Result<Vec<_>>>()? {
             pictures.push(pending.await?);
         }
         Ok(Picture::mean(&pictures))

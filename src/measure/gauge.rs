@@ -85,7 +85,7 @@ impl Gauge {
         encoder.clear_buffer(&self.candidates, 0, None);
         self.run(encoder, &[("filter_across", [inner, tall]), ("filter_down", [inner; 2])]);
 
-        for camera in probe.shifted_cameras() {
+        for camera in probe.shifted(probe.camera()) {
             task.breathe().await?;
             draw(stage, Representation::Impostor, &camera, &self.shifted)?;
             self.run(gpu.encoder(), &[("add_shift", [side; 2])]);

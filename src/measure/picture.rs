@@ -86,6 +86,11 @@ impl Picture {
         total / self.sum_with(other, |a, b| a.w.max(b.w)).max(1e-30)
     }
 
+    /// The mean [`Self::color_error`] from each of two or more frames to the next.
+    pub fn flicker(frames: &[Self]) -> f64 {
+        frames.windows(2).map(|pair| pair[0].color_error(&pair[1])).sum::<f64>() / (frames.len() - 1) as f64
+    }
+
     /// As sRGB with straight alpha, clipped rather than tone mapped.
     pub fn image(&self) -> Image {
         let texel = |pixel: &Vec4| {

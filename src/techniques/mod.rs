@@ -93,6 +93,11 @@ impl BakeOptions {
             Technique::CrossedCards => crossed_cards::recipe(self),
         }
     }
+
+    /// Whether this bake of a model must never switch to its mesh, whatever a measurement says.
+    pub fn keeps_card(&self, model: &Model) -> Result<bool> {
+        Ok(self.recipe()?.fitted(model)?.keeps_card)
+    }
 }
 
 /// How the shaders read an atlas.

@@ -6,7 +6,7 @@ use crate::{
 };
 use birnam::{
     engine::View,
-    measure::{Picture, Probe, Stage},
+    measure::{Picture, Stage},
     render::Representation,
     world::{Camera, ScatterOptions, Transforms},
 };
@@ -21,9 +21,8 @@ fn a_tree_matches_its_mesh_at_every_step_from_20_m_to_2_km() {
         for distance in
             std::iter::successors(Some(20.0), |metres| Some(metres * 1.05)).take_while(|&metres| metres < 2000.0)
         {
-            let side = Probe { pixels: (2.0 * first.radius * 935.0 / distance) as u32, ..first }.side();
-            let fov = 2.0 * (0.5 * f64::from(side) / 935.0).atan().to_degrees();
-            let camera = Camera::look(first.center + first.toward_eye.as_dvec3() * distance, first.center, fov);
+            let (probe, camera) = first.moved_to(distance);
+            let side = probe.side();
             let zoom = 256_u32.div_ceil(side);
             stage.settings.representation = Representation::Mesh;
             let mesh = stage.picture(&camera, [side * zoom; 2]).unwrap().await.unwrap();

@@ -2,10 +2,10 @@
 
 use crate::{
     models::tree,
-    support::{assert_within, flicker, picture, reconfigure, scene_with, small, with_gpu},
+    support::{assert_within, picture, reconfigure, scene_with, small, with_gpu},
 };
 use birnam::{
-    measure::{Comparison, Probe, Stage},
+    measure::{Comparison, Picture, Probe, Stage},
     render::Representation,
     world::{Camera, Environment, Scatter, ScatterOptions},
 };
@@ -76,7 +76,7 @@ fn ten_thousand_far_trees_match_their_meshes_and_are_as_steady() {
             }
             assert_within(&format!("coverage {name}"), impostors[0].coverage() / meshes[0].coverage(), 0.05);
             assert_within(&format!("brightness {name}"), impostors[0].brightness() / meshes[0].brightness(), 0.05);
-            let ratio = flicker(&impostors) / flicker(&meshes);
+            let ratio = Picture::flicker(&impostors) / Picture::flicker(&meshes);
             assert!(ratio <= 2.0, "{name}, it flickers {ratio:.2} times as much as the meshes");
         }
     });

@@ -2,7 +2,7 @@
 
 use crate::{
     models::{colored, cuboid, model, tree},
-    support::{assert_within, flicker, picture, reconfigure, scene_with, small, with_gpu},
+    support::{assert_within, picture, reconfigure, scene_with, small, with_gpu},
 };
 use birnam::{
     engine::Birnam,
@@ -110,7 +110,7 @@ fn a_merged_horizon_is_as_steady_as_its_meshes() {
             meshes.push(large.reduced(SIZE));
             large.pixels.rotate_left(1);
         }
-        let ratio = flicker(&merged) / flicker(&meshes);
+        let ratio = Picture::flicker(&merged) / Picture::flicker(&meshes);
         assert!(ratio <= 2.0, "it flickers {ratio:.2} times as much as the meshes");
     });
 }

@@ -104,11 +104,6 @@ pub fn relight(birnam: &Birnam, change: impl FnOnce(&mut Environment)) {
     birnam.set_environment(environment).unwrap();
 }
 
-/// The mean change from each frame to the next.
-pub fn flicker(frames: &[Picture]) -> f64 {
-    frames.windows(2).map(|pair| pair[0].color_error(&pair[1])).sum::<f64>() / (frames.len() - 1) as f64
-}
-
 #[track_caller]
 pub fn assert_within(what: &str, ratio: f64, tolerance: f64) {
     assert!((ratio - 1.0).abs() <= tolerance, "{what} is {ratio:.3} times the reference's, past {tolerance}");

@@ -132,8 +132,9 @@ impl Baker {
                     None => self.gpu.insert(Gpu::request().await?),
                 };
                 let (birnam, asset) = self.settings.bake(gpu, &model, task).await?;
-                let keeps_card = self.settings.options.recipe()?.fitted(&model)?.keeps_card;
-                if let Some(options) = self.measuring.as_ref().filter(|_| !keeps_card) {
+                if let Some(options) = &self.measuring
+                    && !self.settings.options.keeps_card(&model)?
+                {
                     match birnam.measure(asset, options, task).await?.pass_pixels {
                         0.0 => outcome
                             .warnings
