@@ -1,6 +1,7 @@
 //! The fidelity targets, on live frames from a moving camera: `cargo bench --bench fidelity -- [--trees] MODEL...`.
 //!
-//! A model is a file, or a species to grow. `--trees` adds the walk away from one and the patch of many.
+//! A model is a file, or a species to grow. It measures sizes and an orbit. `--trees` adds the other
+//! sections, and a flag such as `--walk` measures only that one.
 //! It uses the default bake and the forest benchmark's settings. `docs/fidelity.md` has the method and the figures.
 
 use birnam::{
@@ -16,6 +17,7 @@ use glam::{DVec2, DVec3, UVec2, Vec3, Vec4, dvec3, vec3};
 use half::f16;
 use wgpu::{TextureFormat, TextureUsages};
 
+const SECTIONS: [&str; 5] = ["sizes", "orbit", "shadowed", "walk", "patch"];
 const TREE_HEIGHT: f32 = 12.0;
 /// Each picture but a reference is the last of a pan that moves this far, in pixels, in each of three frames.
 const PAN: DVec2 = DVec2::new(0.37, 0.21);
@@ -36,7 +38,12 @@ impl Subject {
         let (gpu, size) = (self.birnam.gpu()?, [side; 2]);
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
         let target = gpu.texture(TextureSpec::new("frame", size, TextureFormat::Rgba16Float, usage))?;
-        self.birnam.configure(Settings { representation, ..Default::default() })?;
+        // A reference owes nothing to the frame before it.
+        self.birnam.configure(Settings {
+            representation,
+            temporal: representation != Representation::Mesh,
+            ..Default::default()
+        })?;
         for before in (0..if representation == Representation::Mesh { 1 } else { 3 }).rev() {
             self.birnam.set_camera(View::DEFAULT, camera.cropped(size, PAN * f64::from(before), size))?;
             self.birnam.render(View::DEFAULT, Target { color: Some(&target), ..Default::default() })?;
@@ -77,6 +84,19 @@ impl Subject {
         Ok(())
     }
 
+    /// Alone, in its own shadow.
+    async fn shadowed(&self) -> Result<()> {
+        self.birnam.set_environment(Environment { shadows: true, ..Default::default() })?;
+        for pixels in [64, 16, 4, 2] {
+            let mut pairs = Vec::new();
+            for probe in (0..8).map(|index| self.probe(direction(index, 8), pixels)) {
+                pairs.push(self.pair(Representation::Impostor, &probe, probe.camera()).await?);
+            }
+            println!("  {pixels} px with shadows: brightness {:.3}", Comparison::of(&pairs).brightness);
+        }
+        self.birnam.set_environment(Environment::default())
+    }
+
     /// The largest change in one degree, round the model at three heights and over its pole.
     async fn largest_step(&self, representation: Representation) -> Result<f32> {
         let mut largest = 0.0_f32;
@@ -111,13 +131,15 @@ impl Subject {
         for metres in (0..).map(|step| 20.0 * 1.05_f64.powi(step)).take_while(|&metres| metres < 2000.0) {
             let (probe, camera) =
                 self.probe(vec3(0.6, 0.15, 0.8).normalize(), 1).moved_to(metres / f64::from(self.scale()));
-            ratios.push(Comparison::of(&[self.pair(Representation::Auto, &probe, camera).await?]));
+            ratios.push((probe.pixels, Comparison::of(&[self.pair(Representation::Auto, &probe, camera).await?])));
         }
-        let range = |of: fn(&Comparison) -> f64| {
-            let [least, most] = [f64::min, f64::max].map(|pick| ratios.iter().map(of).reduce(pick).unwrap_or_default());
-            format!("{least:.3} to {most:.3}")
+        let mut range = |of: fn(&Comparison) -> f64| {
+            ratios.sort_by(|a, b| of(&a.1).total_cmp(&of(&b.1)));
+            let ends = [ratios.first(), ratios.last()].into_iter().flatten();
+            ends.map(|(pixels, found)| format!("{:.3} at {pixels} px", of(found))).collect::<Vec<_>>().join(" to ")
         };
-        println!("  20 m to 2 km: coverage {}, brightness {}", range(|it| it.coverage), range(|it| it.brightness));
+        let (coverage, brightness) = (range(|it| it.coverage), range(|it| it.brightness));
+        println!("  20 m to 2 km: coverage {coverage}, brightness {brightness}");
         Ok(())
     }
 
@@ -168,6 +190,9 @@ impl Subject {
 async fn run() -> Result<()> {
     let gpu = Gpu::request().await?;
     let (flags, names): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with("--"));
+    let has = |section: &str| flags.iter().any(|flag| flag[2..] == *section);
+    let usual = !SECTIONS.into_iter().any(has);
+    let wanted = |section| has(section) || (usual && (has("trees") || SECTIONS[..2].contains(&section)));
     for name in names {
         let model = if name.contains('.') { load_path(&name)? } else { grow(&name, 0)? };
         let (birnam, bounds) = (Birnam::new(&gpu, None)?, model.bounds());
@@ -175,11 +200,14 @@ async fn run() -> Result<()> {
         birnam.add(asset, Transforms::at(&DVec3::ZERO.to_array()))?;
         println!("{name} on {}, {:?}", gpu.device.adapter_info().name, birnam.encoding()?);
         let subject = Subject { birnam, asset, bounds };
-        subject.sizes().await?;
-        subject.orbit().await?;
-        if flags.iter().any(|flag| flag == "--trees") {
-            subject.distances().await?;
-            subject.patch().await?;
+        for section in SECTIONS.into_iter().filter(|&section| wanted(section)) {
+            match section {
+                "sizes" => subject.sizes().await?,
+                "orbit" => subject.orbit().await?,
+                "shadowed" => subject.shadowed().await?,
+                "walk" => subject.distances().await?,
+                _ => subject.patch().await?,
+            }
         }
     }
     Ok(())

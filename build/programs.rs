@@ -13,17 +13,22 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("compress", "compress", &[]),
     ("upload", "upload", &[]),
     ("ground_map", "ground_map", &[]),
+    ("ground_cover", "ground_cover", &[]),
     ("cull", "cull", &[]),
     ("sort", "sort", &[]),
+    ("bin", "bin", &[]),
     ("outline", "outline", &[]),
     ("mesh_draws", "mesh_draws", &[]),
     ("meshes", "meshes", &[]),
     ("ground", "ground", &[]),
     ("plain", "plain", &[]),
+    ("trace", "trace", &[]),
+    ("trace_multisampled", "trace", &["MULTISAMPLED"]),
+    ("trace_shadow", "trace", &["SHADOW"]),
     ("merge", "merge", &[]),
-    ("merge_multisampled", "merge", &["MULTISAMPLED"]),
+    ("tile_looks", "tile_looks", &[]),
+    ("summarise", "summarise", &[]),
     ("splat_color", "splat", &["COLOR"]),
-    ("splat_multisampled", "splat", &["COLOR", "MULTISAMPLED"]),
     ("splat_surface", "splat", &["SURFACE"]),
     ("splat_shadow", "splat", &["SHADOW"]),
     ("resolve_color", "resolve", &["COLOR"]),
@@ -81,6 +86,8 @@ pub fn write_all(out: &Path) {
         .expect("writing to a string");
         shared.extend(records::structs(&module));
     }
+    let all: String = PROGRAMS.iter().map(|(name, ..)| format!("&{name}::PROGRAM,")).collect();
+    programs += &format!("#[cfg(test)] static PROGRAMS: &[&Program] = &[{all}];");
     programs += &format!("const DECLARATIONS: &str = {:?};", declarations.join("\0"));
     std::fs::write(out.join("programs.rs"), programs).expect("OUT_DIR is writable");
     std::fs::write(out.join("records.rs"), shared.into_values().collect::<String>()).expect("OUT_DIR is writable");

@@ -8,18 +8,26 @@ const SHARED: &[&str] = &[
     "Batch",
     "Card",
     "CardEntry",
+    "ChunkSummaries",
     "Frame",
     "Inspection",
+    "ListedCard",
     "MaterialRecord",
     "MeshDraw",
     "MeshEntry",
     "Outline",
     "Picked",
+    "ScreenView",
     "SplatJob",
+    "Square",
+    "SquareCard",
     "Strip",
+    "Summary",
     "Tally",
+    "TileLook",
     "TileRecord",
     "Totals",
+    "Walk",
 ];
 
 fn rust_type(module: &Module, inner: &TypeInner) -> String {
@@ -34,7 +42,8 @@ fn rust_type(module: &Module, inner: &TypeInner) -> String {
         TypeInner::Array { base, size: ArraySize::Constant(count), .. } => {
             format!("[{}; {count}]", rust_type(module, &module.types[base].inner))
         }
-        _ => panic!("a shared struct holds a {inner:?}"),
+        _ => (module.types.iter().find(|(_, ty)| ty.inner == *inner).and_then(|(_, ty)| ty.name.clone()))
+            .unwrap_or_else(|| panic!("a shared struct holds a {inner:?}")),
     }
 }
 

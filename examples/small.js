@@ -1,11 +1,19 @@
 // What the two small examples share.
 
+import { byId } from '../www/shared/dom.js';
+import { giveUp, lacksWebgpu } from '../www/shared/failure.js';
+import { withProgress } from '../www/shared/messages.js';
+
+export { requireWebgpu } from '../www/shared/failure.js';
+
 /** @import { Birnam } from 'birnam' */
 
-export const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector('canvas'));
-const status = /** @type {HTMLElement} */ (document.querySelector('[role=status]'));
+export const canvas = byId('forest', HTMLCanvasElement);
 
-addEventListener('error', ({ message }) => (status.textContent = message));
+addEventListener('error', (event) => {
+  giveUp(event.error ?? event.message);
+  if (lacksWebgpu(event.error)) event.preventDefault();
+});
 
 /**
  * Plants spruces on flat ground, and leaves a glade at the origin. With `?draft`, they are few and coarse.
@@ -14,8 +22,10 @@ addEventListener('error', ({ message }) => (status.textContent = message));
 export async function plantForest(birnam) {
   const draft = new URLSearchParams(location.search).has('draft');
   if (draft) birnam.configure({ representation: 'impostor' });
-  const spruce = await birnam.bake(await birnam.growTree('spruce'), draft ? { views: 3, tileSize: 32 } : {});
+  const spruce = await withProgress('Growing a forest', async (task) =>
+    birnam.bake(await birnam.growTree('spruce'), { ...task, ...(draft && { views: 3, tileSize: 32 }) }),
+  );
   await birnam.scatter({ assets: [spruce], count: draft ? 400 : 1_000_000, spacing: 9, scale: [0.6, 1.1], tint: 0.4 });
   birnam.remove(birnam.query({ center: [0, 0, 0], radius: 20 }));
-  status.textContent = '';
+  document.body.dataset.state = 'ready';
 }

@@ -4,6 +4,8 @@ import { badArgument, BirnamError } from './error.js';
 
 /** The most instances of a scene, times the four numbers of a rotation. Longer arrays could exhaust wasm's memory. */
 const MAX_LENGTH = 4 << 24;
+/** Far deeper than any options go. */
+const MAX_DEPTH = 16;
 
 /**
  * @template T
@@ -13,6 +15,28 @@ const MAX_LENGTH = 4 << 24;
 export function object(name, value) {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) throw badArgument(name, 'must be an object');
   return value;
+}
+
+/**
+ * An object that is nothing but its fields. A map, a promise, a signal or a canvas in its place would read as empty.
+ * @template T
+ * @param {string} name
+ * @param {T} value
+ */
+export function fields(name, value) {
+  const kind = kindOf(value);
+  if (kind !== 'Object') throw badArgument(name, `must be an object of named fields, and is ${describe(kind)}`);
+  return /** @type {T & object} */ (value);
+}
+
+/** @param {unknown} value */
+function kindOf(value) {
+  return Object.prototype.toString.call(value).slice('[object '.length, -1);
+}
+
+/** @param {string} kind */
+function describe(kind) {
+  return kind === 'Null' || kind === 'Undefined' ? kind.toLowerCase() : `${/^[AEIO]/.test(kind) ? 'an' : 'a'} ${kind}`;
 }
 
 /**
@@ -79,24 +103,35 @@ export function wholeNumbers(name, values) {
 }
 
 /**
- * Options for the engine. JSON would turn a NaN into a null, which reads as "use the default".
+ * Options for the engine. Only what JSON carries faithfully may cross: it would drop a function, empty a map, and turn
+ * a NaN into a null, and each of those reads as "use the default".
  * @param {string} name
  * @param {unknown} options
  */
 export function json(name, options) {
-  try {
-    return JSON.stringify(object(name, options), function (key, value) {
-      if (ArrayBuffer.isView(value)) return [...numbers(key, value)];
-      if (Array.isArray(this)) return value;
-      // An array is checked as a whole, while its name is known.
-      const parts = Array.isArray(value) ? value : [value];
-      const isBad = (/** @type {unknown} */ part) => typeof part === 'number' && !Number.isFinite(part);
-      if (parts.some(isBad)) throw badArgument(key, 'must be finite');
-      return value;
-    });
-  } catch (error) {
-    throw error instanceof TypeError ? badArgument(name, `must hold plain values (${error.message})`) : error;
+  return JSON.stringify(plain(name, fields(name, options), 0));
+}
+
+/**
+ * @param {string} name Of the field that holds the value.
+ * @param {unknown} value
+ * @param {number} depth
+ * @returns {unknown}
+ */
+function plain(name, value, depth) {
+  if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+  if (typeof value === 'number') {
+    if (!Number.isFinite(value)) throw badArgument(name, 'must be finite');
+    return value;
   }
+  if (depth > MAX_DEPTH) throw badArgument(name, 'must not hold itself');
+  if (Array.isArray(value) || ArrayBuffer.isView(value)) {
+    return Array.from(Array.isArray(value) ? value : numbers(name, value), (item) => plain(name, item, depth + 1));
+  }
+  const kind = kindOf(value);
+  if (kind !== 'Object') throw badArgument(name, `must hold plain values, and holds ${describe(kind)}`);
+  const given = Object.entries(/** @type {object} */ (value)).filter(([, field]) => field !== undefined);
+  return Object.fromEntries(given.map(([key, field]) => [key, plain(key, field, depth + 1)]));
 }
 
 /**

@@ -1,6 +1,6 @@
 // A model from typed arrays and images. They are copied and checked here, and the worker does the rest.
 
-import { finite, json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
+import { fields, finite, json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
 import { badArgument } from './error.js';
 import { runJob } from './workers.js';
 
@@ -9,21 +9,29 @@ import { runJob } from './workers.js';
 /** As the glTF loader keeps its textures. */
 const MAX_DRAWN_SIDE = 2048;
 
+/** Under this key, a host's adapter adds the nodes that the parts came from. They are then imported as a file's are. */
+export const SCENE = Symbol('scene');
+
+/** @typedef {{ json: string, options: import('./import-options.js').PackedOptions }} HostScene */
+
 /**
  * @param {ModelData} data
  * @param {Task} task
  * @returns {Promise<Uint8Array>}
  */
 export async function buildModel(data, task) {
-  if ('image' in object('data', data)) return buildPicture(/** @type {PictureData} */ (data), task);
-  const { parts, ...rest } = /** @type {{ parts: PartData[] }} */ (data);
+  if ('image' in fields('data', data)) return buildPicture(/** @type {PictureData} */ (data), task);
+  const { parts, [SCENE]: scene, ...rest } = /** @type {{ parts: PartData[], [SCENE]?: HostScene }} */ (data);
   nothingElse(rest, 'parts, or else image');
   if (!Array.isArray(parts)) throw badArgument('parts', 'must be an array');
   /** @type {Map<ImageSource, number>} */
   const images = new Map();
   const copies = Array.from(parts, (part) => copyPart(part, images));
   const pixels = await Promise.all([...images.keys()].map(copyImage));
-  return /** @type {Uint8Array} */ (await runJob('buildModel', [copies, pixels], task));
+  const job = scene
+    ? runJob('importModel', [copies, pixels, scene.json, scene.options], task)
+    : runJob('buildModel', [copies, pixels], task);
+  return /** @type {Uint8Array} */ (await job);
 }
 
 /**
@@ -32,7 +40,10 @@ export async function buildModel(data, task) {
  */
 async function buildPicture({ image, height = 1, lit = false, standing = false, ...rest }, task) {
   nothingElse(rest, 'image, height, lit and standing');
-  const look = [finite('height', height), Boolean(lit), Boolean(standing)];
+  for (const [name, value] of Object.entries({ lit, standing })) {
+    if (typeof value !== 'boolean') throw badArgument(name, 'must be true or false');
+  }
+  const look = [finite('height', height), lit, standing];
   return /** @type {Uint8Array} */ (
     await runJob('buildPicture', [await copyImage(object('image', image)), ...look], task)
   );
@@ -43,7 +54,7 @@ async function buildPicture({ image, height = 1, lit = false, standing = false, 
  * @param {Map<ImageSource, number>} images
  */
 function copyPart(part, images) {
-  const { positions, normals, uvs, secondUvs, colors, indices, material = {}, ...rest } = object('parts', part);
+  const { positions, normals, uvs, secondUvs, colors, indices, material = {}, ...rest } = fields('parts', part);
   nothingElse(rest, 'positions, normals, uvs, secondUvs, colors, indices and material');
   const count = Math.floor(numbers('positions', positions).length / 3);
   /**
@@ -72,7 +83,7 @@ function copyPart(part, images) {
     secondUvs: attribute('secondUvs', secondUvs, 2),
     colors: attribute('colors', colors, 3, 4),
     indices: corners,
-    material: materialJson(material, images),
+    material: json('material', materialFields(material, images)),
   };
 }
 
@@ -81,22 +92,22 @@ function copyPart(part, images) {
  * @param {MaterialData} material
  * @param {Map<ImageSource, number>} images
  */
-function materialJson(material, images) {
-  const fields = Object.entries(object('material', material)).map(([name, value]) => {
+export function materialFields(material, images) {
+  const entries = Object.entries(fields('material', material)).map(([name, value]) => {
     if (!name.endsWith('Texture') || !value) return [name, value];
     const given = /** @type {ImageSource | TextureData} */ (object(name, value));
     const { image, ...reading } = 'image' in given ? given : { image: given };
     if (!images.has(object(name, image))) images.set(image, images.size);
     return [name, { ...reading, image: images.get(image) }];
   });
-  return json('material', Object.fromEntries(fields));
+  return Object.fromEntries(entries);
 }
 
 /**
  * @param {ImageSource} image
  * @returns {Promise<Pixels>}
  */
-async function copyImage(image) {
+export async function copyImage(image) {
   if ('data' in image) {
     const { width, height, data } = image;
     if (!(data instanceof Uint8Array || data instanceof Uint8ClampedArray))

@@ -10,6 +10,7 @@ import { ShaderMaterial } from '@babylonjs/core/Materials/shaderMaterial.js';
 import { Matrix, Vector3, Vector4 } from '@babylonjs/core/Maths/math.vector.js';
 import { Mesh } from '@babylonjs/core/Meshes/mesh.js';
 import { Birnam } from './birnam.js';
+import { reportFailedRecovery } from './device.js';
 import { badArgument } from './error.js';
 import { ViewPool } from './view-pool.js';
 
@@ -91,7 +92,7 @@ export class Impostors {
       scene.onDisposeObservable.add(() => this.dispose()),
       engine.onContextRestoredObservable.add(() => {
         birnam.setDevice(engine._device).catch((error) => {
-          if (birnam.state !== 'disposed') console.error("Birnam: it cannot move to the engine's new device.", error);
+          if (birnam.state !== 'disposed') reportFailedRecovery(birnam, error);
         });
       }),
     ];

@@ -1,9 +1,10 @@
-import { finite, json, merged, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
+import { fields, finite, json, merged, nothingElse, numbers, wholeNumbers } from './arguments.js';
 import { buildModel } from './arrays.js';
 import { Core, createCore } from './core.js';
-import { decodeModel, growModel } from './decode.js';
-import { checkDevice, findAdapter } from './device.js';
+import { growModel } from './decode.js';
+import { checkDevice, findAdapter, reportFailedRecovery } from './device.js';
 import { badArgument } from './error.js';
+import { loadModel, loadModels } from './importing.js';
 import { flagMasks, groupHandles, idsBetween, takeGroup, transformArrays } from './instances.js';
 import { Model, modelHandle } from './model.js';
 import { bakeThroughCache, loadAsset } from './saving.js';
@@ -11,12 +12,16 @@ import { Surroundings } from './surroundings.js';
 import { View } from './view.js';
 
 /** @import { Asset } from './asset.js' */
-/** @import { Resolver, Source } from './sources.js' */
+/** @import { Source } from './sources.js' */
 /** @import { Running } from './task.js' */
+/** @import * as I from './import-types.js' */
 /** @import * as M from './measure-types.js' */
 /** @import * as T from './types.js' */
 
-/** A scene of impostors and the means to draw it. It sends a `statechange` event when `state` changes. */
+/**
+ * A scene of impostors and the means to draw it. It sends a `statechange` event when `state` changes, and a
+ * `recoveryfailed` `ErrorEvent` when it gives up replacing a lost device.
+ */
 export class Birnam extends EventTarget {
   #core;
   #view;
@@ -33,6 +38,7 @@ export class Birnam extends EventTarget {
     this.#view = new View(core, 0);
     this.#surroundings = new Surroundings(core);
     core.onChange = () => this.dispatchEvent(new Event('statechange'));
+    core.onFailure = (error) => reportFailedRecovery(this, error);
   }
 
   /** Whether this browser has WebGPU and a GPU for it. */
@@ -66,7 +72,15 @@ export class Birnam extends EventTarget {
    */
   async setDevice(device, options = {}) {
     checkDevice(device);
-    await this.#core.run(object('options', options), (task) => this.#core.link.move(device, task));
+    await this.#core.run(fields('options', options), (task) => this.#core.link.move(device, task));
+  }
+
+  /**
+   * Tries a failed recovery again. While the device is not lost, it does nothing.
+   * @param {T.Task} [options]
+   */
+  async recover(options = {}) {
+    await this.#core.run(fields('options', options), (task) => this.#core.link.recover(task));
   }
 
   /** Frees everything and rejects pending tasks. It never destroys a device that was supplied. */
@@ -79,11 +93,19 @@ export class Birnam extends EventTarget {
   /**
    * Loads glTF in a worker: a .glb, a .gltf with its files, or a .zip.
    * @param {Source} source
-   * @param {T.Task & { resolve?: Resolver }} [options]
+   * @param {I.LoadOptions & T.Task} [options]
    */
   async loadModel(source, options = {}) {
-    const { resolve, ...rest } = object('options', options);
-    return this.#model(rest, (task) => decodeModel(source, { ...task, resolve }));
+    return loadModel(this.#core, source, options);
+  }
+
+  /**
+   * Loads a pack: a model for each separate thing in it, each on its own foot.
+   * @param {Source} source
+   * @param {I.LoadOptions & I.SplitOptions & T.Task} [options]
+   */
+  async loadModels(source, options = {}) {
+    return loadModels(this.#core, source, options);
   }
 
   /**
@@ -92,7 +114,7 @@ export class Birnam extends EventTarget {
    * @param {T.Task & { seed?: number }} [options]
    */
   async growTree(species, options = {}) {
-    const { seed, ...rest } = object('options', options);
+    const { seed, ...rest } = fields('options', options);
     return this.#model(rest, (task) => growModel(species, seed ?? 0, task));
   }
 
@@ -111,7 +133,7 @@ export class Birnam extends EventTarget {
    */
   #model(options, make) {
     return this.#core.run(
-      object('options', options),
+      fields('options', options),
       async (task) => new Model(await make(task)),
       (model) => model.dispose(),
     );
@@ -126,7 +148,7 @@ export class Birnam extends EventTarget {
    */
   async bake(model, options = {}) {
     const core = this.#core;
-    const { signal, onProgress, maxBytes, trial, ...settings } = object('options', options);
+    const { signal, onProgress, maxBytes, trial, ...settings } = fields('options', options);
     /** @param {Running} task */
     const bake = async (task) => {
       const [handle, text] = [modelHandle(model), json('options', settings)];
@@ -148,7 +170,7 @@ export class Birnam extends EventTarget {
    */
   async measure(asset, options = {}) {
     const core = this.#core;
-    const { signal, onProgress, ...settings } = object('options', options);
+    const { signal, onProgress, ...settings } = fields('options', options);
     /** @param {Running} task */
     const measure = (task) => core.engine.measure(core.numberOf('asset', asset), json('options', settings), task);
     return JSON.parse(await core.run({ signal, onProgress }, measure));
@@ -183,7 +205,7 @@ export class Birnam extends EventTarget {
    */
   async scatter(options) {
     const core = this.#core;
-    const { assets, signal, onProgress, ...settings } = object('options', options);
+    const { assets, signal, onProgress, ...settings } = fields('options', options);
     /** @param {Running} task */
     const scatter = async (task) => {
       if (!Array.isArray(assets)) throw badArgument('assets', 'must be an array of assets');
@@ -192,14 +214,7 @@ export class Birnam extends EventTarget {
       const chosen = Uint32Array.from(assets, (asset) => core.numberOf('assets', asset));
       return idsBetween(await core.engine.scatter(chosen, json('options', settings), task));
     };
-    /** @param {Uint32Array} ids */
-    const undo = (ids) => {
-      if (ids.length === 0) return;
-      // Some may have been removed already.
-      const [first, last] = [ids[0], ids[ids.length - 1]];
-      for (const group of this.read()) this.remove(group.ids.filter((id) => id >= first && id <= last));
-    };
-    return core.run({ signal, onProgress }, scatter, undo);
+    return core.run({ signal, onProgress }, scatter);
   }
 
   /**
@@ -251,7 +266,7 @@ export class Birnam extends EventTarget {
   setFlags(ids, flags) {
     const { engine } = this.#core;
     const [list, { on, off }] = [wholeNumbers('ids', ids), flagMasks(flags)];
-    if (on) engine.setFlags(list, on, true);
+    if (on || !off) engine.setFlags(list, on, true);
     if (off) engine.setFlags(list, off, false);
   }
 
@@ -267,12 +282,13 @@ export class Birnam extends EventTarget {
 
   /**
    * Puts instances back exactly, with their ids, in place of any that have them now: all or nothing.
+   * Many are prepared in slices, and then come at once.
    * @param {T.GroupInput[]} groups
    * @param {T.Task} [options]
    */
   async restore(groups, options = {}) {
     const core = this.#core;
-    await core.run(object('options', options), async () => core.engine.restore(groupHandles(core, groups)));
+    await core.run(fields('options', options), (task) => core.engine.restore(groupHandles(core, groups), task));
   }
 
   /**
@@ -281,7 +297,7 @@ export class Birnam extends EventTarget {
    * @returns {Uint32Array}
    */
   query(region) {
-    const { center, radius, ...rest } = object('region', region);
+    const { center, radius, ...rest } = fields('region', region);
     nothingElse(rest, 'center and radius');
     if (numbers('center', center).length !== 3) throw badArgument('center', 'must hold 3 numbers');
     if (typeof radius !== 'number') throw badArgument('radius', 'must be a number');
@@ -323,7 +339,7 @@ export class Birnam extends EventTarget {
    * @param {T.Task} [options]
    */
   async loadSky(source, options = {}) {
-    await this.#core.run(object('options', options), (task) => this.#surroundings.loadSky(source, task));
+    await this.#core.run(fields('options', options), (task) => this.#surroundings.loadSky(source, task));
   }
 
   /**
@@ -332,7 +348,7 @@ export class Birnam extends EventTarget {
    * @param {T.Task} [options]
    */
   async setTerrain(terrain, options = {}) {
-    await this.#core.run(object('options', options), (task) => this.#surroundings.setTerrain(terrain, task));
+    await this.#core.run(fields('options', options), (task) => this.#surroundings.setTerrain(terrain, task));
   }
 
   /**

@@ -1,6 +1,6 @@
 // Keeps bakes in the browser's Cache Storage. Whatever goes wrong here only means baking again, so nothing throws.
 
-import { nothingElse, object } from './arguments.js';
+import { fields, nothingElse } from './arguments.js';
 import { badArgument } from './error.js';
 
 const DEFAULTS = { name: 'birnam', maxBytes: 512e6 };
@@ -19,7 +19,7 @@ export function cacheFrom(options) {
     name = DEFAULTS.name,
     maxBytes = DEFAULTS.maxBytes,
     ...rest
-  } = options === true ? {} : object('cache', options);
+  } = options === true ? {} : fields('cache', options);
   nothingElse(rest, 'name and maxBytes');
   if (typeof name !== 'string') throw badArgument('cache.name', 'must be a string');
   if (typeof maxBytes !== 'number' || !(maxBytes > 0)) throw badArgument('cache.maxBytes', 'must be a number above 0');

@@ -1,7 +1,7 @@
 // What a Birnam, its views and its assets share, and users do not see.
 
 import { adopt } from './adopt.js';
-import { nothingElse, object } from './arguments.js';
+import { fields, nothingElse } from './arguments.js';
 import { Asset } from './asset.js';
 import { cacheFrom } from './cache.js';
 import { Canvas } from './canvas.js';
@@ -16,6 +16,9 @@ import { abortable } from './workers.js';
 /** @import { Running } from './task.js' */
 /** @import { CreateOptions, Task } from './types.js' */
 
+/** The share of the start's progress that goes to the download. */
+const DOWNLOADING = 0.95;
+
 /** @param {CreateOptions} options */
 export async function createCore(options) {
   const {
@@ -25,9 +28,10 @@ export async function createCore(options) {
     compress,
     cache: caching,
     signal,
+    onProgress,
     ...rest
-  } = object('options', options);
-  nothingElse(rest, 'canvas, device, maxGpuBytes, compress, cache and signal');
+  } = fields('options', options);
+  nothingElse(rest, 'canvas, device, maxGpuBytes, compress, cache, signal and onProgress');
   if (!globalThis.navigator?.gpu) throw noWebgpu();
   if (given !== undefined) checkDevice(given);
   if (maxGpuBytes !== undefined && !(typeof maxGpuBytes === 'number' && maxGpuBytes > 0)) {
@@ -37,7 +41,8 @@ export async function createCore(options) {
   const cache = cacheFrom(caching);
   /** @param {Running} task */
   const start = async (task) => {
-    const [adapter] = await abortable(Promise.all([given ? undefined : findAdapter(), startRenderer()]), task.signal);
+    const renderer = startRenderer((done) => task.onProgress(DOWNLOADING * done));
+    const [adapter] = await abortable(Promise.all([given ? undefined : findAdapter(), renderer]), task.signal);
     const device = given ?? (await requestDevice(adapter));
     try {
       const canvas = element === undefined ? undefined : new Canvas(element);
@@ -49,7 +54,7 @@ export async function createCore(options) {
       throw error;
     }
   };
-  return runTask(new AbortController().signal, { signal }, start, (core) => core.dispose());
+  return runTask(new AbortController().signal, { signal, onProgress }, start, (core) => core.dispose());
 }
 
 export class Core {
@@ -61,6 +66,8 @@ export class Core {
   #numbers = new Map();
   /** Called when `state` has changed. */
   onChange = () => {};
+  /** @type {(error: unknown) => void} Called when a lost device of its own cannot be replaced. */
+  onFailure = () => {};
 
   /** @param {{ engine: Engine, device: GPUDevice, owned: boolean, canvas?: Canvas, cache?: BakeCache }} parts */
   constructor({ engine, device, owned, canvas, cache }) {
@@ -68,7 +75,14 @@ export class Core {
     this.canvas = canvas;
     this.cache = cache;
     const { signal: lifetime } = this.#lifetime;
-    this.link = new DeviceLink({ engine, device, owned, lifetime, onChange: () => this.onChange() });
+    this.link = new DeviceLink({
+      engine,
+      device,
+      owned,
+      lifetime,
+      onChange: () => this.onChange(),
+      onFailure: (error) => this.onFailure(error),
+    });
   }
 
   /** Throws once disposed. */

@@ -1,4 +1,4 @@
-// Loads and grows models in a worker. The result is the bytes that the renderer's `Model::from_bytes` reads.
+// Loads and grows models in a worker. The result is the bytes that the renderer's `Model::list_from_bytes` reads.
 
 import { badArgument } from './error.js';
 import { fetchReferenced, readSource } from './sources.js';
@@ -7,14 +7,18 @@ import { runJob } from './workers.js';
 /** @typedef {import('./workers.js').Task} Task */
 
 /**
+ * @typedef {object} Decoding
+ * @property {import('./sources.js').Resolver} [resolve]
+ * @property {Promise<import('./import-options.js').PackedOptions>} [options]
+ * @property {string} [by] How to split it. Without, it is one model.
+ */
+
+/**
  * @param {import('./sources.js').Source} source
- * @param {Task & { resolve?: import('./sources.js').Resolver }} [options]
+ * @param {Task & Decoding} [task]
  * @returns {Promise<Uint8Array>}
  */
-export async function decodeModel(source, { signal, onProgress, resolve } = {}) {
-  if (resolve !== undefined && typeof resolve !== 'function') throw badArgument('resolve', 'must be a function');
-  signal?.throwIfAborted();
-
+export async function decodeModel(source, { signal, onProgress, resolve, options, by } = {}) {
   let reported = 0;
   /** Maps a step's progress to its share of the whole, which never goes back, even when a job starts again. */
   const step = (/** @type {number} */ from, /** @type {number} */ to) => ({
@@ -31,12 +35,18 @@ export async function decodeModel(source, { signal, onProgress, resolve } = {}) 
     },
   });
 
-  const model = await readSource(source, step(0, 0.3));
-  let result = await runJob('decodeModel', [model.files, undefined], step(reported, 1));
+  const read = async () => {
+    if (resolve !== undefined && typeof resolve !== 'function') throw badArgument('resolve', 'must be a function');
+    signal?.throwIfAborted();
+    return readSource(source, step(0, 0.3));
+  };
+  // Both start before the first wait, so that what the caller changes afterwards has been copied.
+  const [model, packed] = await Promise.all([read(), options]);
+  let result = await runJob('decodeModel', [model.files, undefined, packed, by], step(reported, 1));
   if (Array.isArray(result)) {
     // No worker is held meanwhile, so a slow server or resolver delays no other load.
     const fetched = await fetchReferenced(result, model, { ...step(reported, 0.6), resolve });
-    result = await runJob('decodeModel', [model.files, fetched], step(reported, 1));
+    result = await runJob('decodeModel', [model.files, fetched, packed, by], step(reported, 1));
   }
   step(0, 1).onProgress(1);
   signal?.throwIfAborted();

@@ -4,6 +4,7 @@ import { adopt } from './adopt.js';
 import { badArgument, BirnamError } from './error.js';
 import { runTask } from './task.js';
 import { Device } from './wasm/birnam.js';
+import { abortable } from './workers.js';
 
 /** @import { Running } from './task.js' */
 /** @import { Engine } from './wasm/birnam.js' */
@@ -44,28 +45,40 @@ export async function requestDevice(adapter) {
 export function checkDevice(device) {
   if (typeof GPUDevice === 'undefined' || !(device instanceof GPUDevice))
     throw badArgument('device', 'must be a GPUDevice');
+  // A core device never has less than WebGPU's default limits. Not every browser lists the feature that says so.
+  const { maxTextureDimension2D, maxComputeInvocationsPerWorkgroup, maxColorAttachments } = device.limits;
+  if (maxTextureDimension2D < 8192 || maxComputeInvocationsPerWorkgroup < 256 || maxColorAttachments < 8) {
+    const message =
+      "The device is in WebGPU's compatibility mode, as on older phones, and Birnam needs core WebGPU. " +
+      "Ask for 'core-features-and-limits' where the adapter has it, and draw with WebGL elsewhere.";
+    throw new BirnamError('no-webgpu', message);
+  }
 }
 
 export class DeviceLink {
   #engine;
   #lifetime;
   #onChange;
+  #onFailure;
   #device;
+  /** @type {GPUDevice | undefined} The host's, which a move failed to reach while the device was lost. */
+  #offered;
   #owned = false;
   #lost = false;
   #since = 0;
   #attempts = 0;
-  /** Counts moves, so that one can tell that a later one has replaced it. */
-  #moves = 0;
-  #movesUnderWay = 0;
+  /** @type {Set<Promise<void>>} Those under way. */
+  #moves = new Set();
 
   /**
-   * @param {{ engine: Engine, device: GPUDevice, owned: boolean, lifetime: AbortSignal, onChange: () => void }} parts
+   * @param {{ engine: Engine, device: GPUDevice, owned: boolean, lifetime: AbortSignal, onChange: () => void,
+   *   onFailure: (error: unknown) => void }} parts
    */
-  constructor({ engine, device, owned, lifetime, onChange }) {
+  constructor({ engine, device, owned, lifetime, onChange, onFailure }) {
     this.#engine = engine;
     this.#lifetime = lifetime;
     this.#onChange = onChange;
+    this.#onFailure = onFailure;
     this.#device = device;
     this.#use(device, owned);
   }
@@ -84,18 +97,23 @@ export class DeviceLink {
    * @param {boolean} [owned]
    */
   async move(device, task, owned = false) {
-    const move = ++this.#moves;
-    if (device === this.#device && !this.#lost && this.#movesUnderWay === 0) return;
-    this.#movesUnderWay++;
+    if (device === this.#device && !this.#lost && this.#moves.size === 0) return;
+    const move = this.#move(device, task, owned).finally(() => this.#moves.delete(move));
+    this.#moves.add(move);
+    await move;
+  }
+
+  /**
+   * @param {GPUDevice} device
+   * @param {Running} task
+   * @param {boolean} owned
+   */
+  async #move(device, task, owned) {
     try {
-      const wasLost = this.#lost;
-      const attempt = async () => this.#engine.setDevice(await adopt(device), task);
-      // A host that destroys its old device and calls at once gets here before the news of that loss, which ends the move.
-      await attempt().catch((error) =>
-        !wasLost && this.#lost && move === this.#moves ? attempt() : Promise.reject(error),
-      );
-    } finally {
-      this.#movesUnderWay--;
+      await this.#engine.setDevice(await adopt(device), task);
+    } catch (error) {
+      if (this.#lost && !owned) this.#offered = device;
+      throw error;
     }
     const [wasLost, ours] = [this.#lost, owned || (this.#owned && device === this.#device)];
     if (device !== this.#device) this.release();
@@ -114,6 +132,7 @@ export class DeviceLink {
    */
   #use(device, owned) {
     [this.#device, this.#owned, this.#lost, this.#since] = [device, owned, false, performance.now()];
+    this.#offered = undefined;
     // A host's device may outlive this link by far, and must not keep it alive.
     DeviceLink.#watch(device, new WeakRef(this));
   }
@@ -134,28 +153,67 @@ export class DeviceLink {
     this.#lost = true;
     this.#engine.loseDevice();
     if (performance.now() - this.#since > STABLE_MS) this.#attempts = 0;
-    if (this.#owned) this.#recover();
+    if (this.#owned) this.#recoverUnasked();
     this.#onChange();
   }
 
-  async #recover() {
-    let failure;
+  /**
+   * Tries again to leave a lost device: for a new one of its own, or else for the one that the host last gave.
+   * @param {Running} task
+   */
+  async recover(task) {
+    await this.#movesEnded(task);
+    if (!this.#lost) return;
+    if (this.#offered) return this.move(this.#offered, task);
+    if (!this.#owned)
+      throw new BirnamError('device-lost', "The lost device was the host's. Give another to setDevice.");
+    const device = await requestDevice(await findAdapter());
+    try {
+      await this.#movesEnded(task);
+      if (this.#lost) await this.move(device, task, true);
+    } catch (error) {
+      // Another call may have got there first.
+      if (this.#lost) throw error;
+    } finally {
+      if (device !== this.#device) device.destroy();
+    }
+  }
+
+  /**
+   * A device that the host is handing over goes first.
+   * @param {Running} task
+   */
+  async #movesEnded({ signal }) {
+    while (this.#moves.size > 0) await abortable(Promise.allSettled(this.#moves), signal);
+  }
+
+  async #recoverUnasked() {
+    /** @type {unknown} */
+    let failure = new BirnamError('device-lost', 'The GPU device keeps being lost. Call recover, or reload the page.');
     const wanted = () => this.#lost && this.#owned && !this.#lifetime.aborted;
     while (this.#attempts < RETRY_MS.length) {
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS[this.#attempts++]));
       if (!wanted()) return;
-      /** @type {GPUDevice | undefined} */
-      let device;
+      this.#offered = undefined;
       try {
-        const fresh = (device = await requestDevice(await findAdapter()));
-        // A device that the host is handing over goes first.
-        if (!wanted() || this.#movesUnderWay > 0) device.destroy();
-        else return await runTask(this.#lifetime, {}, (task) => this.move(fresh, task, true));
+        return await runTask(this.#lifetime, {}, (task) => this.recover(task));
       } catch (error) {
-        device?.destroy();
         failure = error;
       }
     }
-    if (wanted()) console.error('Birnam: the GPU device cannot be replaced. Reload, or call setDevice.', failure ?? '');
+    if (wanted()) this.#onFailure(failure);
+  }
+}
+
+/**
+ * Tells of a failed recovery that no caller is waiting for. As with a page's own errors, the console hears of it
+ * unless a listener prevents that.
+ * @param {EventTarget} birnam
+ * @param {unknown} error
+ */
+export function reportFailedRecovery(birnam, error) {
+  const message = error instanceof Error ? error.message : String(error);
+  if (birnam.dispatchEvent(new ErrorEvent('recoveryfailed', { error, message, cancelable: true }))) {
+    console.error('Birnam: the GPU device cannot be replaced. Call recover or setDevice, or reload.', error);
   }
 }

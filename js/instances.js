@@ -1,14 +1,23 @@
 // Instances as users give and get them, and as the engine does.
 
-import { nothingElse, numbers, object, optionalNumbers, wholeNumbers } from './arguments.js';
+import { fields, nothingElse, numbers, optionalNumbers, wholeNumbers } from './arguments.js';
 import { badArgument } from './error.js';
-import { GroupHandle } from './wasm/birnam.js';
+import { Flag, GroupHandle } from './wasm/birnam.js';
 
 /** @import { Core } from './core.js' */
 /** @import { Flags, Group, GroupInput, Transforms } from './types.js' */
 
-/** The bits of a group's `flags`. */
-export const FLAGS = Object.freeze({ selected: 2, pinned: 4, pointing: 8, cylindrical: 16, hidden: 32 });
+/**
+ * The bits of a group's `flags`.
+ * @type {Readonly<Record<keyof Flags, number>>}
+ */
+export const FLAGS = Object.freeze({
+  selected: Flag.Selected,
+  pinned: Flag.Pinned,
+  pointing: Flag.Pointing,
+  cylindrical: Flag.Cylindrical,
+  hidden: Flag.Hidden,
+});
 
 /**
  * @internal
@@ -26,7 +35,7 @@ export function idsBetween([start, end]) {
  * @returns {[Float64Array | undefined, Float32Array | undefined, Float32Array | undefined]}
  */
 export function transformArrays(transforms) {
-  const { positions, rotations, scales, ...rest } = object('transforms', transforms);
+  const { positions, rotations, scales, ...rest } = fields('transforms', transforms);
   nothingElse(rest, 'positions, rotations and scales');
   return [
     optionalNumbers('positions', positions),
@@ -41,7 +50,7 @@ export function transformArrays(transforms) {
  */
 export function flagMasks(flags) {
   const masks = { on: 0, off: 0 };
-  for (const [name, value] of Object.entries(object('flags', flags))) {
+  for (const [name, value] of Object.entries(fields('flags', flags))) {
     if (value === undefined) continue;
     if (!Object.hasOwn(FLAGS, name)) nothingElse({ [name]: value }, Object.keys(FLAGS).join(', '));
     if (typeof value !== 'boolean') throw badArgument(name, 'must be true or false');
@@ -71,7 +80,8 @@ export function takeGroup(core, handle) {
 export function groupHandles(core, groups) {
   if (!Array.isArray(groups)) throw badArgument('groups', 'must be an array, as `read` returns');
   const checked = Array.from(groups, (group) => {
-    const { asset, ids, transforms, tints, flags } = object('groups', group);
+    const { asset, ids, transforms, tints, flags, ...rest } = fields('groups', group);
+    nothingElse(rest, 'asset, ids, transforms, tints and flags');
     const [positions, rotations, scales] = transformArrays(transforms);
     const extras = /** @type {const} */ ([rotations, scales, optionalNumbers('tints', tints), flagBytes(flags)]);
     return /** @type {const} */ ([
@@ -81,7 +91,7 @@ export function groupHandles(core, groups) {
       ...extras,
     ]);
   });
-  return checked.map((fields) => new GroupHandle(...fields));
+  return checked.map((parts) => new GroupHandle(...parts));
 }
 
 /** @param {GroupInput['flags']} flags */

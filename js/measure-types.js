@@ -15,6 +15,7 @@
  * @property {number} overlap Σ min / Σ max of the two coverages.
  * @property {number} coverage The impostor's over the mesh's. 1 is right, and 0 means that it has vanished.
  * @property {number} brightness Likewise, of mean lit luminance.
+ * @property {number} detail Likewise, of fine detail. Under 1 is blurred.
  * @property {number} perceptualError The mean Oklab distance where either shows. About 0.02 can just be seen.
  * @property {number} outlineError How far the outline lies from the mesh's on average, in pixels.
  * @property {number} visibility The largest error, each over its limit. Up to 1, the impostor passes for the mesh.
@@ -25,6 +26,7 @@
  * @property {number} gpuBytes The atlas alone.
  * @property {number} meshBytes
  * @property {number} passPixels The largest width at which the impostor passes for the mesh, or 0 if there is none.
+ * @property {number} passFromPixels The smallest size measured from which all pass, up to that one, or 0.
  * @property {Vec3[]} directions Unit vectors from the model to the eye.
  * @property {(Score & { pixels: number, byDirection: Score[] })[]} sizes From the smallest up.
  */

@@ -8,6 +8,10 @@ const handles = new WeakMap();
 
 /** Triangles, materials and images on the CPU, ready to bake. Any Birnam on the page can bake it. */
 export class Model {
+  /** That of its node, or else of its file. It is empty for a model that was not imported. @readonly @type {string} */
+  name;
+  /** The names of the nodes that it was made from. @readonly @type {string[]} */
+  nodes;
   /** @readonly @type {number} */
   triangles;
   /** @readonly @type {Bounds} */
@@ -17,11 +21,11 @@ export class Model {
 
   /**
    * @internal
-   * @param {Uint8Array} bytes
+   * @param {Uint8Array | ModelHandle} source
    */
-  constructor(bytes) {
-    const handle = new ModelHandle(bytes);
-    [this.triangles, this.bounds, this.warnings] = JSON.parse(handle.info());
+  constructor(source) {
+    const handle = source instanceof ModelHandle ? source : new ModelHandle(source);
+    [this.name, this.nodes, this.triangles, this.bounds, this.warnings] = JSON.parse(handle.info());
     handles.set(this, handle);
   }
 
@@ -30,6 +34,15 @@ export class Model {
     handles.get(this)?.free();
     handles.delete(this);
   }
+}
+
+/**
+ * @internal
+ * @param {Uint8Array} bytes
+ * @returns {Model[]}
+ */
+export function modelsOf(bytes) {
+  return ModelHandle.list(bytes).map((/** @type {ModelHandle} */ handle) => new Model(handle));
 }
 
 /**

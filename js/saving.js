@@ -1,6 +1,6 @@
 // Assets to and from files and the cache. Files are packed and opened in a worker.
 
-import { object } from './arguments.js';
+import { fields } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
 import { readSource } from './sources.js';
 import { abortable, runJob } from './workers.js';
@@ -31,7 +31,7 @@ function stretch(task, from, to) {
  * @param {{ mesh?: boolean } & Task} options
  */
 export function save(core, asset, options) {
-  const { mesh = true, ...rest } = object('options', options);
+  const { mesh = true, ...rest } = fields('options', options);
   if (typeof mesh !== 'boolean') throw badArgument('mesh', 'must be true or false');
   return core.run(rest, async (task) => {
     const packed = await core.engine.packAsset(core.numberOf('asset', asset), mesh, task);
@@ -46,7 +46,7 @@ export function save(core, asset, options) {
  * @param {{ name?: string } & Task} options
  */
 export function exportAtlas(core, asset, options) {
-  const { name = 'atlas', ...rest } = object('options', options);
+  const { name = 'atlas', ...rest } = fields('options', options);
   if (typeof name !== 'string' || name === '') throw badArgument('name', 'must be a string that is not empty');
   return core.run(rest, async (task) => {
     const packed = await core.engine.packAsset(core.numberOf('asset', asset), false, task);
@@ -71,7 +71,7 @@ export function loadAsset(core, source, options) {
     const packed = /** @type {Bytes} */ (await runJob('openAsset', [files[0].blob], stretch(task, 0.5, 0.6)));
     return core.asset(await core.engine.loadAsset(packed, stretch(task, 0.6, 1)));
   };
-  return core.run(object('options', options), load, (asset) => asset.dispose());
+  return core.run(fields('options', options), load, (asset) => asset.dispose());
 }
 
 /**

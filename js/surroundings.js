@@ -1,6 +1,8 @@
-// The sky and the ground. Either may come slowly from a worker, and must not then replace one asked for after it.
+// The sky and the ground. Either may come slowly from a worker, and must not then replace one that was asked for
+// after it and has come. One that fails replaces nothing.
 
-import { finite, merged, nothingElse, numbers, object, whole } from './arguments.js';
+import { fields, finite, merged, nothingElse, numbers, whole } from './arguments.js';
+import { badArgument } from './error.js';
 import { readSource } from './sources.js';
 import { runJob } from './workers.js';
 
@@ -9,10 +11,26 @@ import { runJob } from './workers.js';
 /** @import { Running } from './task.js' */
 /** @import { Environment, Numbers, Terrain } from './types.js' */
 
+/** Calls that set one thing. Of those that succeed, the one that was made last stands. */
+class Turns {
+  #taken = 0;
+  #standing = 0;
+
+  /** Gives a function that makes this call's change, unless a later call has made its own. */
+  take() {
+    const turn = ++this.#taken;
+    return (/** @type {() => void} */ change) => {
+      if (turn < this.#standing) return;
+      change();
+      this.#standing = turn;
+    };
+  }
+}
+
 export class Surroundings {
   #core;
-  #skyCalls = 0;
-  #terrainCalls = 0;
+  #sky = new Turns();
+  #terrain = new Turns();
 
   /** @param {Core} core */
   constructor(core) {
@@ -22,8 +40,9 @@ export class Surroundings {
   /** @param {Partial<Environment>} options */
   setEnvironment(options) {
     const { engine } = this.#core;
-    engine.setEnvironment(merged(engine.environment(), options));
-    if (options.sky) this.#skyCalls++;
+    const change = () => engine.setEnvironment(merged(engine.environment(), options));
+    if (options?.sky) this.#sky.take()(change);
+    else change();
   }
 
   /**
@@ -31,11 +50,12 @@ export class Surroundings {
    * @param {Running} task
    */
   async loadSky(source, { signal, onProgress }) {
-    const call = ++this.#skyCalls;
+    const inTurn = this.#sky.take();
     const { files } = await readSource(source, { signal, onProgress: (done) => onProgress(done / 2) });
+    if (files.length > 1) throw badArgument('source', 'must be one file');
     const hdr = new Uint8Array(await files[0].blob.arrayBuffer());
     const sky = /** @type {Uint8Array} */ (await runJob('decodeSky', [hdr], { signal }));
-    if (call === this.#skyCalls) this.#core.engine.setPanorama(sky);
+    inTurn(() => this.#core.engine.setPanorama(sky));
   }
 
   /**
@@ -43,19 +63,25 @@ export class Surroundings {
    * @param {Running} task
    */
   async setTerrain(terrain, task) {
-    const call = ++this.#terrainCalls;
+    const inTurn = this.#terrain.take();
     const { engine } = this.#core;
-    if (terrain === null) return engine.setPlane();
+    if (terrain === null) return inTurn(() => engine.setPlane());
     /** @type {{ seed?: number, size?: number, height?: number, heights?: Numbers }} */
-    const { seed, size, height, heights, ...rest } = object('terrain', terrain);
+    const { seed, size, height, heights, ...rest } = fields('terrain', terrain);
     nothingElse(rest, 'seed, size, height and heights');
-    if (heights !== undefined) return engine.setHeights(numbers('heights', heights), finite('size', size));
-    if (seed === undefined) return engine.setPlane(finite('height', height));
+    if (heights !== undefined) {
+      nothingElse({ seed, height }, 'heights and size, for a grid');
+      return inTurn(() => engine.setHeights(numbers('heights', heights), finite('size', size)));
+    }
+    if (seed === undefined) {
+      nothingElse({ size }, 'height for a plane, or seed, size and height for hills');
+      return inTurn(() => engine.setPlane(finite('height', height)));
+    }
     const hills = await runJob(
       'growHills',
       [whole('seed', seed), finite('size', size), finite('height', height)],
       task,
     );
-    if (call === this.#terrainCalls) engine.setHeights(numbers('heights', hills), finite('size', size));
+    inTurn(() => engine.setHeights(numbers('heights', hills), finite('size', size)));
   }
 }

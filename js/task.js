@@ -23,7 +23,8 @@ export async function runTask(lifetime, { signal: own, onProgress, ...rest }, wo
   const signal = own ? AbortSignal.any([own, lifetime]) : lifetime;
   signal.throwIfAborted();
 
-  let reported = -1;
+  // Work starts within the caller's own call, which is too soon for a callback.
+  let reported = Infinity;
   /** @param {number} fraction */
   const report = (fraction) => {
     if (fraction <= reported || signal.aborted) return;
@@ -38,7 +39,9 @@ export async function runTask(lifetime, { signal: own, onProgress, ...rest }, wo
 
   let result;
   try {
-    result = await work({ signal, onProgress: report, pause });
+    const running = work({ signal, onProgress: report, pause });
+    reported = -1;
+    result = await running;
   } catch (error) {
     throw signal.aborted && error instanceof BirnamError ? signal.reason : error;
   }

@@ -10,12 +10,13 @@ import { badArgument, BirnamError } from './error.js';
 import { FLAGS } from './instances.js';
 import { LayerNodes, reversedProjection } from './three/layer.js';
 import { DepthMaterial, SurfaceMaterial } from './three/materials.js';
-import { modelData } from './three/model.js';
+import { bakeObject, modelOf } from './three/model.js';
 import { LayerTextures } from './three/textures.js';
 import { ViewPool } from './view-pool.js';
 
 /** @import { Camera, Material, Object3D, Scene, Vector2Like, Vector3Like, WebGPURenderer } from 'three/webgpu' */
 /** @import { Asset } from './asset.js' */
+/** @import { ImportOptions } from './import-types.js' */
 /** @import { BakeOptions, Layer, LayerOptions, Task, Vec3 } from './types.js' */
 
 /** Its edges blend, so it follows the other opaque objects, but not those that a host has put last on purpose. */
@@ -86,22 +87,21 @@ export class Impostors extends Mesh {
 
   /**
    * A model of an object and its visible descendants, posed, turned and scaled as they stand in the world.
-   * The object's position becomes the model's origin.
+   * It is imported as a file is, with the object's position for the file's origin.
    * @param {Object3D} object
-   * @param {Task} [options]
+   * @param {ImportOptions & Task} [options]
    */
-  async createModel(object, options) {
-    return this.birnam.createModel(await modelData(this.#renderer, object), options);
+  async createModel(object, options = {}) {
+    return modelOf(this.birnam, this.#renderer, object, options);
   }
 
   /**
-   * Bakes what `createModel` would make.
+   * Bakes what `createModel` would make, and logs its warnings.
    * @param {Object3D} object
-   * @param {BakeOptions & import('./measure-types.js').Budget & Task} [options]
+   * @param {ImportOptions & BakeOptions & import('./measure-types.js').Budget & Task} [options]
    */
   async bake(object, options = {}) {
-    const model = await this.createModel(object, { signal: options.signal });
-    return this.birnam.bake(model, options).finally(() => model.dispose());
+    return bakeObject(this.birnam, this.#renderer, object, options);
   }
 
   /**

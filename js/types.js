@@ -27,6 +27,7 @@
  * @property {boolean} [compress] Stores atlases as BC7 if the device has it. The default is on, except on software.
  * @property {boolean | { name?: string, maxBytes?: number }} [cache] Keeps bakes in the browser for later visits.
  * @property {AbortSignal} [signal]
+ * @property {(fraction: number) => void} [onProgress] Rises to 1, mostly as the wasm downloads.
  */
 
 /**

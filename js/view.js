@@ -1,4 +1,4 @@
-import { finite, json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
+import { fields, finite, json, nothingElse, numbers, wholeNumbers } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
 
 /** @import { Core } from './core.js' */
@@ -34,11 +34,14 @@ export class View {
   /** @param {Camera} camera */
   setCamera(camera) {
     const { engine, view } = this.#live;
-    const given = object('camera', camera);
+    const given = fields('camera', camera);
     if ('view' in given) {
-      engine.setMatrices(view, numbers('view', given.view), numbers('projection', given.projection));
+      const { view: matrix, projection, ...rest } = given;
+      nothingElse(rest, 'view and projection');
+      engine.setMatrices(view, numbers('view', matrix), numbers('projection', projection));
     } else {
-      const { position, target, up = [0, 1, 0], fovY } = given;
+      const { position, target, up = [0, 1, 0], fovY, ...rest } = given;
+      nothingElse(rest, 'position, target, up and fovY, or else view and projection');
       engine.setLook(
         view,
         numbers('position', position),
@@ -59,7 +62,7 @@ export class View {
     const { canvas, link } = this.#core;
     if (link.lost) return;
     if (target !== undefined) {
-      const { color, depth, viewport, ...rest } = object('target', target);
+      const { color, depth, viewport, ...rest } = fields('target', target);
       nothingElse(rest, 'color, depth and viewport');
       const box = viewport === undefined ? undefined : wholeNumbers('viewport', viewport);
       engine.render(view, texture('color', color), texture('depth', depth), box);
@@ -139,6 +142,6 @@ function texture(name, value) {
 
 /** @param {LayerOptions | SnapshotOptions} options */
 function picture(options) {
-  const { width, height, output = 'color', ...rest } = object('options', options);
+  const { width, height, output = 'color', ...rest } = fields('options', options);
   return json('options', { width: finite('width', width), height: finite('height', height), output, ...rest });
 }

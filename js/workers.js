@@ -149,23 +149,26 @@ function release(worker, isReusable) {
   else end();
 }
 
-/** Bundlers find the worker by the exact form of these two `new Worker` expressions. */
+/** Bundlers find the worker by the exact form of the `new Worker` expressions here and below. */
 function createWorker() {
-  if (new URL(import.meta.url).origin === location.origin) {
-    return new Worker(new URL('./decode-worker.js', import.meta.url), { type: 'module' });
-  } else {
-    // A worker's script must be of the page's origin, but it may import one that is not.
-    class Worker extends globalThis.Worker {
-      /**
-       * @param {URL} url
-       * @param {WorkerOptions} options
-       */
-      constructor(url, options) {
-        const script = URL.createObjectURL(new Blob([`import ${JSON.stringify(url)};`], { type: 'text/javascript' }));
-        super(script, options);
-        URL.revokeObjectURL(script);
-      }
+  // This says where the package is served from. A bare `import.meta.url` would not: webpack makes it the source's path.
+  const { protocol, origin } = new URL('./wasm/birnam_decoder_bg.wasm', import.meta.url);
+  if (protocol.startsWith('http') && origin !== location.origin) return createForeignWorker();
+  return new Worker(new URL('./decode-worker.js', import.meta.url), { type: 'module' });
+}
+
+/** A worker's script must be of the page's origin, but it may import one that is not. */
+function createForeignWorker() {
+  class Worker extends globalThis.Worker {
+    /**
+     * @param {URL} url
+     * @param {WorkerOptions} options
+     */
+    constructor(url, options) {
+      const script = URL.createObjectURL(new Blob([`import ${JSON.stringify(url)};`], { type: 'text/javascript' }));
+      super(script, options);
+      URL.revokeObjectURL(script);
     }
-    return new Worker(new URL('./decode-worker.js', import.meta.url), { type: 'module' });
   }
+  return new Worker(new URL('./decode-worker.js', import.meta.url), { type: 'module' });
 }

@@ -1,13 +1,14 @@
 // Trunk's last step. Trunk has built the renderer's module; this adds the worker's two, gathers all three in
-// js/wasm/, and puts the whole package into the site, where the pages' import maps find it.
+// js/wasm/, and puts the whole package and zip.js into the site, where the pages' import maps find them.
 
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
-import { main, ROOT, run, SetupError, which } from './setup/shell.js';
+import { main, ROOT, run, say, SetupError, which } from './setup/shell.js';
 
 const WORKER_MODULES = { birnam_decoder: '', birnam_codecs: 'codecs' };
+const ZIP = join(ROOT, 'node_modules', '@zip.js', 'zip.js');
 const WASM_OPT = ['-Os', '--enable-bulk-memory', '--enable-nontrapping-float-to-int', '--strip-debug'];
 
 const { TRUNK_STAGING_DIR: site, TRUNK_PROFILE, CARGO_TARGET_DIR = 'target' } = process.env;
@@ -59,4 +60,8 @@ await main(() => {
     cpSync(folder, join(ROOT, 'js', 'wasm'), { recursive: true });
   }
   cpSync(join(ROOT, 'js'), join(site, 'birnam'), { recursive: true });
+  if (!existsSync(ZIP))
+    return say('the pages will take a zip for one model. To mend that, run `npm ci` and build again.');
+  cpSync(join(ZIP, 'index.min.js'), join(site, 'zip', 'zip.js'));
+  cpSync(join(ZIP, 'LICENSE'), join(site, 'zip', 'LICENSE'));
 });

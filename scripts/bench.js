@@ -1,6 +1,6 @@
 // `npm run bench` builds the site, runs www/bench/ in Chrome on the machine's GPU, and saves what the page posts.
 
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { basename, dirname, extname, join, posix, resolve } from 'node:path';
@@ -12,7 +12,7 @@ import { ensureNodeModules } from './setup/packages.js';
 import { main, ROOT, say, SetupError, which } from './setup/shell.js';
 
 const OUT = join(ROOT, 'out', 'bench');
-const FILES = ['results.json', 'chart.svg', 'pictures.png'];
+const FILES = /^(results\.json|chart\.svg|pictures\.png|page-[a-z]+\.png)$/;
 const SWITCHES = ['no-build', 'software'];
 /** @type {Record<string, string>} */
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css' };
@@ -49,7 +49,7 @@ function createCollector(model, onDone) {
       if (request.method === 'POST') {
         const [name, body] = [basename(path), await buffer(request)];
         if (name === 'log') say(String(body));
-        if (FILES.includes(name)) writeFileSync(join(OUT, name), body);
+        if (FILES.test(name)) writeFileSync(join(OUT, name), body);
         if (name === 'done') onDone(String(body));
         response.writeHead(204).end();
       } else {
@@ -91,7 +91,8 @@ await main(async () => {
   if (!existsSync(join(ROOT, 'dist', 'www', 'bench')))
     throw new SetupError('dist/ has no benchmark. Run `npm run build`.');
   mkdirSync(OUT, { recursive: true });
-  for (const name of FILES) rmSync(join(OUT, name), { force: true });
+  const written = () => readdirSync(OUT).flatMap((name) => (FILES.test(name) ? join(OUT, name) : []));
+  for (const file of written()) rmSync(file);
 
   const browser = await launchChrome(Boolean(flags.software));
   const server = createCollector(model, (failure) => server.emit('done', failure));
@@ -105,7 +106,7 @@ await main(async () => {
     });
     await page.goto(`http://127.0.0.1:${port}/www/bench/index.html?${query}`);
     const failure = await ending;
-    for (const file of FILES.map((name) => join(OUT, name)).filter(existsSync)) say(`wrote ${file}`);
+    for (const file of written()) say(`wrote ${file}`);
     if (failure) throw new SetupError(failure);
   } finally {
     await browser.close();

@@ -50,7 +50,10 @@ const STAGES = {
     runPackage('typescript/bin/tsc', []);
   },
   native() {
-    run('cargo', ['test', '--locked', '--all-features'], ensureLavapipe());
+    const [test, driver] = [['test', '--locked', '--all-features'], ensureLavapipe()];
+    run('cargo', test, driver);
+    if (process.env.BIRNAM_MODELS)
+      run('cargo', [...test, '--test=model', '--test=gpu', '--', '--ignored', 'real_model'], driver);
   },
   async wasm() {
     ensureWasmBindgen();

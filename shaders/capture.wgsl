@@ -3,10 +3,11 @@
 import package::shared::batch::{batch, captured_tiles};
 import package::shared::dither::sample_bits;
 import package::shared::material::{
-    MeshVertex, material_coverage, material_has, material_samples, material_surface,
+    material_coverage, material_has, material_samples, material_surface,
     MATERIAL_BLEND, MATERIAL_GLASS, MATERIAL_MASK,
 };
 import package::shared::surface::{SurfaceTargets, surface_targets};
+import package::shared::vertex::{PackedVertex, unpack_vertex};
 
 // The depth of the layer before the one being peeled.
 @group(0) @binding(2) var peeled_depth: texture_depth_multisampled_2d;
@@ -27,7 +28,8 @@ struct CaptureVaryings {
 }
 
 @vertex
-fn capture_vertex(vertex: MeshVertex, @builtin(instance_index) view: u32) -> CaptureVaryings {
+fn capture_vertex(packed: PackedVertex, @builtin(instance_index) view: u32) -> CaptureVaryings {
+    let vertex = unpack_vertex(packed);
     let tile = captured_tiles[batch.first_tile + view];
     let position = vertex.position - batch.center;
     let in_tile = vec4(position, 1.0) * mat3x4(tile.u_axis, tile.v_axis, tile.depth_axis);
@@ -37,8 +39,8 @@ fn capture_vertex(vertex: MeshVertex, @builtin(instance_index) view: u32) -> Cap
         vertex.uvs,
         position,
         vec4(vertex.normal, vertex.color.a),
-        vec4(vertex.color.rgb, vertex.openness_flutter.x),
-        vertex.index + (batch.first_tile + view) * 0x10001u,
+        vec4(vertex.color.rgb, vertex.openness),
+        packed.index + (batch.first_tile + view) * 0x10001u,
     );
 }
 

@@ -3,24 +3,27 @@
 // A whole chunk becomes splats when its largest instance is small on screen. If the rest would
 // overflow the card list, the threshold rises until they fit, so the smallest give way and none is lost.
 
-import package::shared::assets::{assets, MESH_LEVELS};
-import package::shared::card::Card;
-import package::shared::card_setup::{covered_pixels, place_card};
-import package::shared::frame::{frame, clip_row, pixel_width_at, world_from_true, MESHES_ALWAYS};
+import package::shared::assets::assets;
+import package::shared::card_setup::{covered_pixels, place_card, place_view};
+import package::shared::frame::{frame, clip_row, pixel_width_at, world_from_true, MESHES_ALWAYS, MESHES_NEVER};
 import package::shared::instance::{
-    Instance, chunks, instance_in_view, instance_pixels, load_instance, mesh_share, LARGEST_LEAN,
+    Instance, chunks, instance_in_view, instance_pixels, is_sure_mesh, load_instance, mesh_share, LARGEST_LEAN,
 };
 import package::shared::lists::{CardEntry, Counters, MeshEntry, SIZE_CLASSES};
+import package::shared::mesh_order::mesh_place;
+import package::shared::screen_view::{ListedCard, view_has, VIEW_FOLLOWED};
 import package::shared::store::CHUNK_SIZE;
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
 // Near chunks from the front and far chunks from the back.
 @group(0) @binding(22) var<storage, read_write> chunk_lists: array<u32>;
-@group(0) @binding(23) var<storage, read_write> cards: array<Card>;
+@group(0) @binding(23) var<storage, read_write> cards: array<ListedCard>;
 @group(0) @binding(24) var<storage, read_write> card_entries: array<CardEntry>;
 @group(0) @binding(25) var<storage, read_write> mesh_entries: array<MeshEntry>;
 
 const UNSEEN: u32 = 0xffffffffu;
+// Marks a near chunk that is far too: only the instances that are meshes at any size are taken from it.
+const ONLY_MESHES: u32 = 0x80000000u;
 
 // 0 for a chunk of splats, then one class for each fifth of an octave of size.
 fn size_class(index: u32) -> u32 {
@@ -43,7 +46,7 @@ fn size_class(index: u32) -> u32 {
         return UNSEEN;
     }
     let pixels = 2.0 * radius / pixel_width_at(depth - reach + radius);
-    let least = select(0.0, 1.0, frame.meshes == MESHES_ALWAYS || chunk.largest_radius < 0.0);
+    let least = select(0.0, 1.0, chunk.largest_radius < 0.0 || (frame.meshes == MESHES_ALWAYS && frame.impostors == 0u));
     return u32(clamp(1.0 + 5.0 * log2(pixels / frame.splat_pixels), least, f32(SIZE_CLASSES - 1u)));
 }
 
@@ -83,6 +86,9 @@ fn list_chunks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocati
         if size > 0u && size >= smallest_near_class() {
             chunk_lists[atomicAdd(&counters.near_chunks, 1u)] = id.x;
         } else if frame.impostors != 0u {
+            if frame.meshes == MESHES_ALWAYS || (frame.meshes != MESHES_NEVER && chunks[id.x].largest_radius < 0.0) {
+                chunk_lists[atomicAdd(&counters.near_chunks, 1u)] = id.x | ONLY_MESHES;
+            }
             far_index = atomicAdd(&far_in_group, 1u);
             atomicAdd(&splats_in_group, chunks[id.x].drawn);
         }
@@ -99,12 +105,37 @@ fn list_chunks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocati
     }
 }
 
-// False when its list is full.
+// One of a near chunk's instances. Its radius is negative if it is not to be classified.
+fn near_instance(item: u32, lane: u32) -> Instance {
+    let listed = chunk_lists[item];
+    var instance = load_instance((listed & ~ONLY_MESHES) * CHUNK_SIZE + lane);
+    if !instance_in_view(instance) || ((listed & ONLY_MESHES) != 0u && !is_sure_mesh(instance)) {
+        instance.radius = -1.0;
+    }
+    return instance;
+}
+
+@compute @workgroup_size(CHUNK_SIZE)
+fn weigh_meshes(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let count = atomicLoad(&counters.near_chunks);
+    for (var item = id.x / CHUNK_SIZE; item < count; item += groups.x) {
+        let instance = near_instance(item, id.x % CHUNK_SIZE);
+        if instance.radius >= 0.0 && mesh_share(instance) > 0.0 {
+            let place = mesh_place(instance);
+            atomicAdd(&counters.mesh_lists[place.list].wanted[place.size], 1u);
+        }
+    }
+}
+
+// False when its list is full of larger ones.
 fn list_mesh(instance: Instance, share: f32) -> bool {
     let asset = assets[instance.asset];
     let pixels = instance_pixels(instance);
-    let level = min(u32(pixels < asset.level_pixels.x) + u32(pixels < asset.level_pixels.y), asset.list_count - 1u);
-    let index = atomicAdd(&counters.mesh_lists[instance.asset * MESH_LEVELS + level], 1u);
+    let place = mesh_place(instance);
+    var index = atomicAdd(&counters.mesh_lists[place.list].listed[place.size], 1u);
+    for (var larger = 0u; larger < place.size; larger++) {
+        index += atomicLoad(&counters.mesh_lists[place.list].wanted[larger]);
+    }
     if index >= asset.list_capacity {
         return false;
     }
@@ -113,16 +144,13 @@ fn list_mesh(instance: Instance, share: f32) -> bool {
     // An impostor's leaves cannot flutter, so a mesh's come to rest before it hands over.
     let flutter = saturate(pixels / (asset.switch_pixels * frame.mesh_switch) - 1.2)
         * length(frame.wind) * asset.sway * min(0.05 * instance.radius, 0.07);
-    mesh_entries[asset.list_start + level * asset.list_capacity + index] =
+    mesh_entries[asset.list_start + place.level * asset.list_capacity + index] =
         MeshEntry(rows, instance.style, instance.slot, share, flutter);
     atomicAdd(&counters.meshes, 1u);
     return true;
 }
 
 fn classify(instance: Instance) {
-    if !instance_in_view(instance) {
-        return;
-    }
     var share = mesh_share(instance);
     if share > 0.0 && !list_mesh(instance, share) {
         share = 0.0;
@@ -137,7 +165,13 @@ fn classify(instance: Instance) {
     }
     let index = atomicAdd(&counters.cards, 1u);
     if index < frame.card_capacity {
-        cards[index] = placed.card;
+        cards[index].card = placed.card;
+        var followed = true;
+        for (var i = 0u; followed; i++) {
+            let view = place_view(placed.card, i);
+            cards[index].views[i] = view;
+            followed = view_has(view, VIEW_FOLLOWED);
+        }
         card_entries[index] = CardEntry(pixels.xz | (pixels.yw << vec2(16u)), placed.nearest, index);
     }
 }
@@ -146,6 +180,9 @@ fn classify(instance: Instance) {
 fn classify_instances(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
     let count = atomicLoad(&counters.near_chunks);
     for (var item = id.x / CHUNK_SIZE; item < count; item += groups.x) {
-        classify(load_instance(chunk_lists[item] * CHUNK_SIZE + id.x % CHUNK_SIZE));
+        let instance = near_instance(item, id.x % CHUNK_SIZE);
+        if instance.radius >= 0.0 {
+            classify(instance);
+        }
     }
 }

@@ -152,6 +152,42 @@ fn balanced(tile: u32, level: u32, texel: vec2u, own: mat4x4f) -> mat4x4f {
     return sum;
 }
 
+// A bilinear read blurs a texel's worth more than the pixel's own box does, and blending views blurs again. So this
+// share of the difference from each of four neighbours is added beforehand. `measure`'s detail set its values: for the
+// finest level, which is magnified and has its materials at half size, and for the others.
+const SHARPENING = vec2f(0.5, 0.14);
+// Levels with no more texels a side than this are sharp enough, and compress worse if sharpened.
+const LARGEST_UNSHARPENED: u32 = 12;
+
+// What sharpening adds to a texel's mean, with the change of coverage at [0].w. What one texel gains its neighbour
+// loses, and by no more than either can bear, so every total is kept.
+fn sharpening(tile: u32, level: u32, texel: vec2u, own: mat4x4f) -> mat4x4f {
+    let side = batch.tile_size >> level;
+    var change = mat4x4f();
+    let mean = mean_of(own);
+    let amount = select(SHARPENING.y, SHARPENING.x, level == 0u) * batch.sharpness;
+    // The finest level is drawn with the next one's occlusion.
+    let occlusion_amount = select(amount, 0.5 * SHARPENING.x * batch.sharpness, level == 1u);
+    for (var i = 0; i < 4 && side > LARGEST_UNSHARPENED && batch.sharpness > 0.0; i++) {
+        let at = vec2i(texel) + select(vec2(i * 2 - 1, 0), vec2(0, i * 2 - 5), i > 1);
+        let other = load_weighted(pyramid_index(tile, level, vec2u(clamp(at, vec2(0), vec2(i32(side) - 1)))));
+        let theirs = mean_of(other);
+        let least = min(own[0].w, other[0].w);
+        let room = 0.25 * min(least, 1.0 - max(own[0].w, other[0].w));
+        let color_room = 0.25 * min(mean[0].rgb, theirs[0].rgb);
+        let color = clamp(amount * (mean[0].rgb - theirs[0].rgb), -color_room, color_room);
+        let overlap = least / own[0].w;
+        change[0] += vec4(color * overlap, clamp(amount * (own[0].w - other[0].w), -room, room));
+        // Normals are kept from 0 to 1, so a whole one is a half long.
+        let turn = amount * (mean[1].xyz - theirs[1].xyz);
+        let turn_room = 0.4 * max(0.5 - max(length(mean[1].xyz - 0.5), length(theirs[1].xyz - 0.5)), 0.0);
+        change[1] += vec4(turn * (min(turn_room / max(length(turn), 1e-9), 1.0) * overlap), 0.0);
+        let open_room = 0.3 * min(min(mean[2].z, theirs[2].z), 1.0 - max(mean[2].z, theirs[2].z));
+        change[2].z += clamp(occlusion_amount * (mean[2].z - theirs[2].z), -open_room, open_room) * overlap;
+    }
+    return change;
+}
+
 // One thread for each texel of a tile's pyramid, and one row of workgroups a tile.
 @compute @workgroup_size(64)
 fn encode_texels(@builtin(global_invocation_id) id: vec3u) {
@@ -167,9 +203,12 @@ fn encode_texels(@builtin(global_invocation_id) id: vec3u) {
     var sum = load_weighted(pyramid_index(id.y, level, texel));
     var coverage = sum[0].w;
     let tile = batch.first_tile + id.y;
+    var change = mat4x4f();
     if coverage == 0.0 {
         sum = dilated(id.y, level, texel);
     } else {
+        change = sharpening(id.y, level, texel, sum);
+        coverage += change[0].w;
         sum = balanced(id.y, level, texel, sum);
         // Dithered, so that coverage too faint for eight bits is still right on average.
         coverage += (unit_from_bits(hash(id.x + tile * 0x100000u)) - 0.5) * (0.99 / 255.0);
@@ -177,7 +216,9 @@ fn encode_texels(@builtin(global_invocation_id) id: vec3u) {
             atomicStore(&anything_seen, 1u);
         }
     }
-    let mean = mean_of(sum);
+    var mean = mean_of(sum) + change;
+    // No mean of normals is longer than 1.
+    mean[1] = vec4(0.5 + (mean[1].xyz - 0.5) / max(2.0 * length(mean[1].xyz - 0.5), 1.0), mean[1].w);
 
     let columns = PAGE_SIZE / batch.tile_size;
     let at = vec2(tile % columns, tile / columns) * side + texel;

@@ -11,9 +11,15 @@
 @group(0) @binding(4) var<storage, read_write> candidates: array<vec4f>;
 // One for each row. `add_rows` leaves the whole picture's in the first.
 @group(0) @binding(5) var<storage, read_write> tallies: array<Tally>;
+// The square of each one's fine detail, as a mean over its shifts. Averaging the pictures would blur it away.
+@group(0) @binding(6) var<storage, read_write> details: array<vec2f>;
+// Which of the reference's shifts is being filtered. With 0 there is none.
+@group(0) @binding(7) var<uniform> shift: u32;
 
 // The impostor is shifted on a grid of this many steps a pixel.
 const SHIFTS: u32 = 4;
+// A tiny reference has much more detail on a pixel's centre than on its corner, so it is filtered at so many shifts too.
+const REFERENCE_SHIFTS: u32 = 4;
 // The pixels on each side of the frame that `zoomed` leaves out.
 const BORDER: u32 = 2;
 
@@ -30,6 +36,8 @@ struct Tally {
     bounds: vec2f,
     // The Oklab distance, then the pixels that it is summed over.
     difference: vec2f,
+    // The square of the fine detail: the reference's, then the candidate's.
+    detail: vec2f,
     // The slope of the reference's coverage, which adds up to the length of its outline.
     outline: f32,
 }
@@ -46,6 +54,12 @@ fn zoom() -> u32 {
     return textureDimensions(zoomed).x / inner_side();
 }
 
+// In texels of `zoomed`: a rotated grid.
+fn reference_shift() -> vec2i {
+    let quarters = (vec2(shift, shift * 2u + shift / 2u) + 2u) % 4u;
+    return (vec2i(quarters) - 2) * i32(zoom()) / 4;
+}
+
 // The box filter takes two passes, since at the smallest sizes one pixel spans a quarter of a million texels.
 @compute @workgroup_size(8, 8)
 fn filter_across(@builtin(global_invocation_id) id: vec3u) {
@@ -54,7 +68,10 @@ fn filter_across(@builtin(global_invocation_id) id: vec3u) {
     }
     var sum = vec4(0.0);
     for (var x = id.x * zoom(); x < (id.x + 1u) * zoom(); x++) {
-        sum += textureLoad(zoomed, vec2(x, id.y), 0);
+        let texel = vec2u(vec2i(vec2(x, id.y)) + reference_shift());
+        if all(texel < textureDimensions(zoomed)) {
+            sum += textureLoad(zoomed, texel, 0);
+        }
     }
     strips[id.y * inner_side() + id.x] = sum;
 }
@@ -71,10 +88,29 @@ fn filter_down(@builtin(global_invocation_id) id: vec3u) {
     references[(id.y + BORDER) * side() + id.x + BORDER] = sum / f32(zoom() * zoom());
 }
 
+// A pixel's lightness less the mean of its 3 × 3, squared: of the reference, or of the impostor at this shift.
+fn detail_at(pixel: vec2i, of_reference: bool) -> f32 {
+    var detail = 0.0;
+    for (var tap = 0; tap < 9; tap++) {
+        let index = index_of(pixel + vec2(tap % 3, tap / 3) - 1);
+        let color = select(textureLoad(shifted, vec2(index % side(), index / side()), 0), references[index], of_reference);
+        detail += oklab_over_grey(color).x * (f32(tap == 4) - 1.0 / 9.0);
+    }
+    return detail * detail;
+}
+
+@compute @workgroup_size(8, 8)
+fn add_reference_detail(@builtin(global_invocation_id) id: vec3u) {
+    if all(id.xy < vec2(side())) {
+        details[id.y * side() + id.x].x += detail_at(vec2i(id.xy), true) / f32(REFERENCE_SHIFTS);
+    }
+}
+
 @compute @workgroup_size(8, 8)
 fn add_shift(@builtin(global_invocation_id) id: vec3u) {
     if all(id.xy < vec2(side())) {
         candidates[id.y * side() + id.x] += textureLoad(shifted, id.xy, 0) / f32(SHIFTS * SHIFTS);
+        details[id.y * side() + id.x].y += detail_at(vec2i(id.xy), false) / f32(SHIFTS * SHIFTS);
     }
 }
 
@@ -112,7 +148,10 @@ fn perceived_difference(pixel: vec2i) -> vec2f {
 }
 
 fn add_tallies(a: Tally, b: Tally) -> Tally {
-    return Tally(a.coverage + b.coverage, a.light + b.light, a.bounds + b.bounds, a.difference + b.difference, a.outline + b.outline);
+    return Tally(
+        a.coverage + b.coverage, a.light + b.light, a.bounds + b.bounds, a.difference + b.difference, a.detail + b.detail,
+        a.outline + b.outline,
+    );
 }
 
 @compute @workgroup_size(16)
@@ -131,6 +170,7 @@ fn tally_rows(@builtin(global_invocation_id) id: vec3u) {
             vec2(dot(reference.rgb, LUMINANCE), dot(candidate.rgb, LUMINANCE)),
             vec2(min(reference.a, candidate.a), max(reference.a, candidate.a)),
             perceived_difference(pixel),
+            details[index_of(pixel)],
             length(beside - reference.a),
         ));
     }

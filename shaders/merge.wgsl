@@ -1,26 +1,33 @@
-// Decides how many of a far chunk's instances must be drawn, so that the horizon costs by its pixels.
+// Decides how few splats each far chunk can be drawn with, so that the far field costs by its pixels.
+//
+// A chunk that is hidden takes none, and one that is a few pixels wide takes its summaries.
 //
 // Seen edge-on, a forest piles hundreds of trees on each pixel, and the pixel shows their mean. A fair sample of
 // them, each standing for its neighbours, has the same mean. So every chunk first adds its opacity to a coarse
 // map of the screen. It then keeps enough instances for the thinnest place that it reaches, which is all of them
 // wherever a single tree could be told from the rest.
 
-import package::shared::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, world_from_true};
+import package::shared::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, world_from_true, MESHES_ALWAYS};
 import package::shared::instance::chunks;
-import package::shared::lists::{Counters, SplatJob, JOB_SLOTS};
-import package::shared::splat_cells::{cell_pixels, depth_behind_cell, splat_cells, TYPICAL_OPACITY};
+import package::shared::lists::{Counters, SplatJob, sampling_offset, JOB_PILED, JOB_SLOTS};
+import package::shared::splat_cells::{cell_pixels, depth_behind_cell, splat_cells, THICKEST_CELL, TYPICAL_OPACITY};
 import package::shared::store::CHUNK_SIZE;
+import package::shared::summaries::{ChunkSummaries, COARSE_TILES, FINE_TILES};
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
 @group(0) @binding(22) var<storage> chunk_lists: array<u32>;
 // The opaque layers over each block of 2 x 2 cells, in fixed point.
 @group(0) @binding(29) var<storage, read_write> block_layers: array<atomic<u32>>;
 @group(0) @binding(40) var<storage, read_write> splat_jobs: array<SplatJob>;
+@group(0) @binding(44) var<storage> summaries: array<ChunkSummaries>;
+@group(0) @binding(45) var<storage, read_write> stale_chunks: array<u32>;
 
-// So many threads share a chunk.
-const MERGE_LANES: u32 = 8;
 // Merging leaves at least this many opaque layers over a pixel.
 const LEAST_LAYERS: f32 = 8.0;
+// An instance then stands for at most four chunks, which keeps its sums within their words.
+const LEAST_KEPT: f32 = 0.25;
+// A summary may stand for a tile this many cells wide. The box is wider than the centres, so those lie a cell apart.
+const WIDEST_TILE: f32 = 1.3;
 // How far inside its box a chunk adds its layers, in cells.
 const INSET: f32 = 0.5;
 const LAYER_ONE: f32 = 256.0;
@@ -83,12 +90,16 @@ fn far_chunk(item: u32) -> u32 {
 }
 
 @compute @workgroup_size(64)
-fn add_layers(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let item = id.x / MERGE_LANES;
-    if item >= atomicLoad(&counters.far_chunks) {
+fn add_layers(@builtin(global_invocation_id) id: vec3u) {
+    // Each of a frame's samples lists its own.
+    if id.x == 0u {
+        atomicStore(&counters.splat_jobs, 0u);
+        atomicStore(&counters.stale_chunks, 0u);
+    }
+    if id.x >= atomicLoad(&counters.far_chunks) {
         return;
     }
-    let chunk = far_chunk(item);
+    let chunk = far_chunk(id.x);
     let seen = chunk_on_screen(chunk);
     // The box is looser than the trees, and a skyline's faint top row must not pass for thick.
     let inset = clamp(0.5 * (seen.rect.zw - seen.rect.xy) - 0.25, vec2(0.0), vec2(INSET));
@@ -97,7 +108,7 @@ fn add_layers(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocatio
     let cell_width = pixel_width_at(seen.farthest) * cell_pixels();
     let across = max(seen.rect.zw - seen.rect.xy - 2.0 * inset, vec2(1e-3)) * cell_width;
     let layers = TYPICAL_OPACITY * chunks[chunk].crowding * size.x * size.z / (across.x * across.y);
-    for (var i = lane % MERGE_LANES; i < select(blocks.count, 0u, blocks.count > MOST_BLOCKS); i += MERGE_LANES) {
+    for (var i = 0u; i < select(blocks.count, 0u, blocks.count > MOST_BLOCKS); i++) {
         let block = nth_block(blocks, i);
         // What a hill hides must not count, or the trees on the hill would be merged for it.
         if seen.farthest < depth_behind_cell(2u * block) {
@@ -114,44 +125,78 @@ fn is_block_hidden(block: vec2u, depth: f32) -> bool {
     );
 }
 
-// The share of a chunk's instances that this thread's blocks need.
-fn needed_share(chunk: u32, lane: u32) -> f32 {
+struct Need {
+    // Of the chunk's instances.
+    share: f32,
+    piled: bool,
+}
+
+fn need_of(chunk: u32) -> Need {
     let seen = chunk_on_screen(chunk);
     let blocks = blocks_under(seen.rect);
     let widest = clamp(blocks.rect.zw - blocks.rect.xy, vec2(1e-6), vec2(1.0));
     var share = f32(blocks.count > MOST_BLOCKS || blocks.count == 0u);
-    for (var i = lane % MERGE_LANES; i < blocks.count && share < 1.0; i += MERGE_LANES) {
+    var thickest = 0.0;
+    for (var i = 0u; i < select(blocks.count, 0u, blocks.count > MOST_BLOCKS); i++) {
         let block = nth_block(blocks, i);
         // A block's claim grows as the chunk enters it, so the share never jumps.
         let entered = saturate(2.0 * block_overlap(blocks, block) / widest);
         let layers = f32(max(atomicLoad(&block_layers[block_word(block)]), 1u)) / LAYER_ONE;
+        thickest = max(thickest, layers);
         let needed = min(LEAST_LAYERS / layers, entered.x * entered.y);
         if needed > share && !is_block_hidden(block, seen.nearest) {
             share = needed;
         }
     }
-    return share;
+    return Need(share, thickest > 0.5 * THICKEST_CELL || blocks.count > MOST_BLOCKS);
 }
 
-// Positive floats are in the order of their bits.
-var<workgroup> chunk_shares: array<atomic<u32>, 64 / MERGE_LANES>;
+// How many summaries could stand for the chunk, or CHUNK_SIZE.
+fn summary_count(chunk: u32) -> u32 {
+    let size = chunks[chunk].high - chunks[chunk].low;
+    let widest = WIDEST_TILE * cell_pixels() * pixel_width_at(chunk_on_screen(chunk).nearest);
+    let across = max(size.x, size.z);
+    // Tiles are columns, which suit instances that stand side by side and not above each other.
+    let level = size.y - 2.0 * chunks[chunk].largest_radius < max(widest, 0.5 * across);
+    if frame.meshes == MESHES_ALWAYS || chunks[chunk].largest_radius < 0.0 || !level || across > 4.0 * widest {
+        return CHUNK_SIZE;
+    }
+    return select(FINE_TILES, COARSE_TILES, across <= 2.0 * widest);
+}
+
+// As `SplatJob::kept`.
+fn kept_of(chunk: u32, share: f32) -> f32 {
+    let kept = select(0.0, max(share * f32(CHUNK_SIZE), LEAST_KEPT), share > 0.0);
+    let tiles = f32(summary_count(chunk));
+    return select(kept, -tiles, tiles < min(kept, f32(chunks[chunk].drawn)));
+}
+
+var<workgroup> jobs_in_group: atomic<u32>;
+var<workgroup> jobs_start: u32;
 
 @compute @workgroup_size(64)
 fn list_jobs(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let item = id.x / MERGE_LANES;
-    let listed = item < atomicLoad(&counters.far_chunks);
-    if listed {
-        atomicMax(&chunk_shares[lane / MERGE_LANES], bitcast<u32>(needed_share(far_chunk(item), lane)));
+    var chunk = 0u;
+    var kept = 0.0;
+    var need = Need();
+    if id.x < atomicLoad(&counters.far_chunks) {
+        chunk = far_chunk(id.x);
+        need = need_of(chunk);
+        kept = kept_of(chunk, need.share);
+    }
+    if kept < 0.0 && summaries[chunk].stamp != frame.summary_stamp {
+        stale_chunks[atomicAdd(&counters.stale_chunks, 1u)] = chunk;
+    }
+    // The last to fade in starts this far on. See `sampled_count`.
+    let turns = select(min(kept + min(0.25 * kept, 0.5) - sampling_offset(chunk), f32(CHUNK_SIZE)), -kept, kept < 0.0);
+    let count = u32(ceil(max(turns, 0.0) / f32(JOB_SLOTS)));
+    let within = atomicAdd(&jobs_in_group, count);
+    workgroupBarrier();
+    if lane == 0u && atomicLoad(&jobs_in_group) > 0u {
+        jobs_start = atomicAdd(&counters.splat_jobs, atomicLoad(&jobs_in_group));
     }
     workgroupBarrier();
-    if !listed || lane % MERGE_LANES != 0u {
-        return;
-    }
-    let kept = max(bitcast<f32>(atomicLoad(&chunk_shares[lane / MERGE_LANES])) * f32(CHUNK_SIZE), f32(JOB_SLOTS));
-    let first = far_chunk(item) * CHUNK_SIZE;
-    let count = u32(ceil(kept / f32(JOB_SLOTS)));
-    let start = atomicAdd(&counters.splat_jobs, count);
     for (var i = 0u; i < count; i++) {
-        splat_jobs[start + i] = SplatJob(first + i * JOB_SLOTS, kept);
+        splat_jobs[jobs_start + within + i] = SplatJob((chunk * CHUNK_SIZE + i * JOB_SLOTS) | select(0u, JOB_PILED, need.piled), kept);
     }
 }

@@ -1,6 +1,6 @@
 // Copies the length of each mesh list into the indirect draws that read it.
 
-import package::shared::lists::Counters;
+import package::shared::lists::{Counters, MESH_CLASSES};
 
 // WebGPU's arguments of an indexed indirect draw, and then which list feeds it.
 struct MeshDraw {
@@ -19,6 +19,10 @@ struct MeshDraw {
 @compute @workgroup_size(64)
 fn count_draws(@builtin(global_invocation_id) id: vec3u) {
     if id.x < arrayLength(&mesh_draws) {
-        mesh_draws[id.x].instance_count = min(atomicLoad(&counters.mesh_lists[mesh_draws[id.x].list]), mesh_draws[id.x].capacity);
+        var wanted = 0u;
+        for (var size = 0u; size < MESH_CLASSES; size++) {
+            wanted += atomicLoad(&counters.mesh_lists[mesh_draws[id.x].list].wanted[size]);
+        }
+        mesh_draws[id.x].instance_count = min(wanted, mesh_draws[id.x].capacity);
     }
 }

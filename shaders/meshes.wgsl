@@ -1,13 +1,21 @@
-// Draws the instances that are near enough to be meshes. Cut-out parts write depth first, so that their
-// many layers are shaded once; solid parts need only one pass.
+// Draws the instances that are near enough to be meshes, largest first and in one pass.
+//
+// With one sample a pixel it leaves their surfaces unlit, so that leaves which are then covered cost little.
+// A depth prepass would do the same, but foliage is bound by its triangles and that draws them twice.
 
 import package::shared::card::tinted;
 import package::shared::dither::{mesh_samples, sample_bits};
-import package::shared::frame::{frame, raster_position, SHADE_SLOTS};
-import package::shared::instance::raster_mark;
+import package::shared::frame::{frame, depth_from_buffer, pixel_ray, raster_position, ray_point, SHADE_SLOTS};
+import package::shared::instance::{raster_mark, style_has};
 import package::shared::lighting::{shade_surface, MESH_COLOR};
-import package::shared::material::{MeshVertex, material_has, material_samples, material_surface, MATERIAL_DOUBLE_SIDED};
-import package::shared::surface::{Surface, SurfaceTargets, surface_targets};
+import package::shared::material::{material_has, material_samples, material_surface, MATERIAL_DOUBLE_SIDED};
+import package::shared::raster_texel::{surface_texel, TEXEL_SELECTED, TEXEL_SURFACE};
+import package::shared::store::INSTANCE_SELECTED;
+import package::shared::surface::Surface;
+import package::shared::vertex::{PackedVertex, Vertex, unpack_vertex};
+
+// False for parts whose material covers every pixel.
+override CUTOUT: bool = true;
 
 // `lists::MeshEntry`.
 struct MeshInstance {
@@ -18,9 +26,9 @@ struct MeshInstance {
     @location(9) share_flutter: vec2f,
 }
 
-fn mesh_position(vertex: MeshVertex, instance: MeshInstance) -> vec3f {
+fn mesh_position(vertex: Vertex, instance: MeshInstance) -> vec3f {
     let position = vec4(vertex.position, 1.0) * mat3x4(instance.row_x, instance.row_y, instance.row_z);
-    let flutter = instance.share_flutter.y * vertex.openness_flutter.y;
+    let flutter = instance.share_flutter.y * vertex.flutter;
     let phase = dot(vertex.position, vec3(1.9, 2.3, 1.7)) + f32(instance.style_slot.y & 63u);
     return position + vec3(0.5, 0.8, 0.4) * (flutter * sin(frame.seconds * 3.7 + phase));
 }
@@ -35,96 +43,63 @@ fn signed_share(instance: MeshInstance) -> f32 {
     return instance.share_flutter.x * sign(mesh_winding(instance));
 }
 
-// The samples that a fragment keeps through the cross-fade and back-face culling.
-fn kept_samples(clip: vec4f, share: f32, anticlockwise: bool) -> vec4<bool> {
-    let shows = material_has(MATERIAL_DOUBLE_SIDED) || anticlockwise == (share > 0.0);
-    return mesh_samples(vec2u(clip.xy), select(0.0, abs(share), shows), frame.threshold_shift);
-}
-
-struct DepthVaryings {
-    @builtin(position) @invariant clip: vec4f,
+struct MeshVaryings {
+    @builtin(position) clip: vec4f,
     @location(0) uvs: vec4f,
-    @location(1) alpha: f32,
-    @location(2) @interpolate(flat) share: f32,
-    @location(3) @interpolate(flat) triangle: u32,
+    // With the vertex's alpha.
+    @location(1) @interpolate(perspective, centroid) normal: vec4f,
+    @location(2) @interpolate(perspective, centroid) shade: vec4f,
+    // The style, the slot, the vertex, and the bits of `signed_share`.
+    @location(3) @interpolate(flat) instance: vec4u,
 }
 
 @vertex
-fn depth_vertex(vertex: MeshVertex, instance: MeshInstance) -> DepthVaryings {
-    let triangle = vertex.index + instance.style_slot.y * 0x10001u;
-    return DepthVaryings(raster_position(mesh_position(vertex, instance)), vertex.uvs, vertex.color.a, signed_share(instance), triangle);
-}
-
-fn cutout_samples(in: DepthVaryings, anticlockwise: bool) -> vec4<bool> {
-    return material_samples(in.uvs, in.alpha, in.triangle, vec2u(in.clip.xy), frame.threshold_shift)
-        & kept_samples(in.clip, in.share, anticlockwise);
-}
-
-@fragment
-fn depth_multisampled(in: DepthVaryings, @builtin(front_facing) anticlockwise: bool) -> @builtin(sample_mask) u32 {
-    return sample_bits(cutout_samples(in, anticlockwise));
-}
-
-@fragment
-fn depth_fragment(in: DepthVaryings, @builtin(front_facing) anticlockwise: bool) {
-    if !cutout_samples(in, anticlockwise).x {
-        discard;
-    }
-}
-
-struct ShadeVaryings {
-    @builtin(position) @invariant clip: vec4f,
-    @location(0) uvs: vec4f,
-    @location(1) position: vec3f,
-    @location(2) @interpolate(perspective, centroid) normal: vec3f,
-    @location(3) @interpolate(perspective, centroid) shade: vec4f,
-    @location(4) @interpolate(flat) style_slot: vec2u,
-    @location(5) @interpolate(flat) share: f32,
-}
-
-@vertex
-fn shade_vertex(vertex: MeshVertex, instance: MeshInstance) -> ShadeVaryings {
-    let position = mesh_position(vertex, instance);
+fn mesh_vertex(packed: PackedVertex, instance: MeshInstance) -> MeshVaryings {
+    let vertex = unpack_vertex(packed);
     let x = instance.row_x.xyz;
     let y = instance.row_y.xyz;
     let z = instance.row_z.xyz;
     let share = signed_share(instance);
-    return ShadeVaryings(
-        raster_position(position),
+    let normal = normalize(vertex.normal * mat3x3(cross(y, z), cross(z, x), cross(x, y))) * sign(share * frame.handedness);
+    return MeshVaryings(
+        raster_position(mesh_position(vertex, instance)),
         vertex.uvs,
-        position,
-        normalize(vertex.normal * mat3x3(cross(y, z), cross(z, x), cross(x, y))) * sign(share * frame.handedness),
-        vec4(vertex.color.rgb, vertex.openness_flutter.x),
-        instance.style_slot,
-        share,
+        vec4(normal, vertex.color.a),
+        vec4(vertex.color.rgb, vertex.openness),
+        vec4(instance.style_slot, packed.index, bitcast<u32>(share)),
     );
 }
 
-fn mesh_surface(in: ShadeVaryings, anticlockwise: bool) -> Surface {
-    return tinted(material_surface(in.position, in.normal, in.uvs, in.shade, anticlockwise == (in.share > 0.0)), in.style_slot.x);
+fn is_front(in: MeshVaryings, anticlockwise: bool) -> bool {
+    return anticlockwise == (bitcast<f32>(in.instance.w) > 0.0);
 }
 
-fn mesh_color(in: ShadeVaryings, anticlockwise: bool) -> vec4f {
-    if frame.shading == SHADE_SLOTS {
-        return vec4(vec3f((vec3(in.style_slot.y) >> vec3(0u, 8u, 16u)) & vec3(0xffu)), 1.0);
+// The samples that a fragment keeps through its material, the cross-fade and back-face culling.
+fn kept_samples(in: MeshVaryings, anticlockwise: bool) -> vec4<bool> {
+    let shows = material_has(MATERIAL_DOUBLE_SIDED) || is_front(in, anticlockwise);
+    var kept = mesh_samples(vec2u(in.clip.xy), select(0.0, abs(bitcast<f32>(in.instance.w)), shows), frame.threshold_shift);
+    if CUTOUT {
+        let triangle = in.instance.z + in.instance.y * 0x10001u;
+        kept &= material_samples(in.uvs, in.normal.w, triangle, vec2u(in.clip.xy), frame.threshold_shift);
     }
-    let color = shade_surface(mesh_surface(in, anticlockwise), in.position, MESH_COLOR);
-    return vec4(min(color, vec3(60000.0)), raster_mark(in.style_slot.x));
+    return kept;
 }
 
-// For a cut-out, whose depth has already chosen the samples.
-@fragment
-fn color_fragment(in: ShadeVaryings, @builtin(front_facing) anticlockwise: bool) -> @location(0) vec4f {
-    return mesh_color(in, anticlockwise);
+fn fragment_position(in: MeshVaryings) -> vec3f {
+    return ray_point(pixel_ray(in.clip.xy), depth_from_buffer(max(in.clip.z, 1e-20)));
+}
+
+fn mesh_surface(in: MeshVaryings, anticlockwise: bool) -> Surface {
+    return tinted(material_surface(fragment_position(in), in.normal.xyz, in.uvs, in.shade, is_front(in, anticlockwise)), in.instance.x);
 }
 
 @fragment
-fn solid_fragment(in: ShadeVaryings, @builtin(front_facing) anticlockwise: bool) -> @location(0) vec4f {
-    let color = mesh_color(in, anticlockwise);
-    if !kept_samples(in.clip, in.share, anticlockwise).x {
+fn surface_fragment(in: MeshVaryings, @builtin(front_facing) anticlockwise: bool) -> @location(0) vec4u {
+    if !kept_samples(in, anticlockwise).x {
         discard;
     }
-    return color;
+    let texel = surface_texel(mesh_surface(in, anticlockwise), select(TEXEL_SURFACE, TEXEL_SELECTED, style_has(in.instance.x, INSTANCE_SELECTED)));
+    return vec4(texel.xyz, select(texel.w, in.instance.y, frame.shading == SHADE_SLOTS));
 }
 
 struct SampledColor {
@@ -133,13 +108,12 @@ struct SampledColor {
 }
 
 @fragment
-fn solid_multisampled(in: ShadeVaryings, @builtin(front_facing) anticlockwise: bool) -> SampledColor {
-    return SampledColor(mesh_color(in, anticlockwise), sample_bits(kept_samples(in.clip, in.share, anticlockwise)));
-}
-
-@fragment
-fn surface_fragment(in: ShadeVaryings, @builtin(front_facing) anticlockwise: bool) -> SurfaceTargets {
-    var targets = surface_targets(mesh_surface(in, anticlockwise), sample_bits(kept_samples(in.clip, in.share, anticlockwise)));
-    targets.emission.a = raster_mark(in.style_slot.x);
-    return targets;
+fn multisampled_fragment(in: MeshVaryings, @builtin(front_facing) anticlockwise: bool) -> SampledColor {
+    let samples = sample_bits(kept_samples(in, anticlockwise));
+    let surface = mesh_surface(in, anticlockwise);
+    var color = vec3(0.0);
+    if samples != 0u {
+        color = min(shade_surface(surface, fragment_position(in), MESH_COLOR), vec3(60000.0));
+    }
+    return SampledColor(vec4(color, raster_mark(in.instance.x)), samples);
 }

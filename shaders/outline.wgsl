@@ -3,15 +3,16 @@
 //
 // One workgroup a card. It also marks the card's tiles, which one thread alone would be slow to do.
 
-import package::shared::card::{Card, card_level, object_ray};
-import package::shared::frame::{frame, pixel_ray, pixel_width_at};
+import package::shared::card::{card_level, object_ray};
+import package::shared::frame::{pixel_ray, pixel_width_at};
 import package::shared::lists::{
     CardEntry, Outline, mask_layout, outline_cells, outline_scale, totals, unpack_pixel, OUTLINE_CELLS, TILE_PIXELS,
 };
+import package::shared::screen_view::ListedCard;
 import package::shared::tile_marks::mark_tile;
 import package::techniques::technique::technique_may_cover;
 
-@group(0) @binding(23) var<storage> cards: array<Card>;
+@group(0) @binding(23) var<storage> cards: array<ListedCard>;
 @group(0) @binding(24) var<storage> card_entries: array<CardEntry>;
 @group(0) @binding(39) var<storage, read_write> outlines: array<Outline>;
 
@@ -20,7 +21,7 @@ var<workgroup> outline_rows: array<atomic<u32>, OUTLINE_CELLS>;
 // Every thread must call it, with `outline_rows` empty.
 fn outline_card(rank: u32, lane: u32) {
     let entry = card_entries[rank];
-    let card = cards[entry.card];
+    let card = cards[entry.card].card;
     let first = unpack_pixel(entry.pixels.x);
     let end = unpack_pixel(entry.pixels.y);
 

@@ -2,10 +2,10 @@
 
 import package::shared::atlas::hit_depth;
 import package::shared::card::object_ray;
-import package::shared::card_batches::{card_entries, cards, sort_scale};
-import package::shared::frame::{frame, pixel_ray, ray_point, FARTHEST};
+import package::shared::card_walk::{card_entries, cards, sort_scale};
+import package::shared::frame::{frame, pixel_ray, ray_point};
 import package::shared::lists::{listed_cards, unpack_pixel};
-import package::shared::raster::raster_depth_of;
+import package::shared::raster::{raster_color, raster_depth_of};
 import package::techniques::technique::technique_trace;
 
 const NO_SLOT: u32 = 0xffffffffu;
@@ -16,7 +16,6 @@ struct Picked {
     slot: u32,
 }
 
-@group(0) @binding(31) var raster_color: texture_2d<f32>;
 @group(0) @binding(35) var<storage, read_write> picked: Picked;
 
 // A card fainter than this can be clicked through, and one more solid than SOLID cannot.
@@ -31,10 +30,10 @@ fn pick_center() {
     var best = Picked(ray_point(ray, limit), NO_SLOT);
     var best_alpha = FAINT;
     if limit < frame.far {
-        // Meshes wrote their slot a byte to a channel; the ground wrote no alpha.
-        let bytes = vec4u(textureLoad(raster_color, pixel, 0));
-        if bytes.a != 0u {
-            best.slot = bytes.r | (bytes.g << 8u) | (bytes.b << 16u);
+        // A mesh wrote its slot in place of its emission, and the ground wrote nothing.
+        let texel = textureLoad(raster_color, pixel, 0);
+        if texel.x != 0u {
+            best.slot = texel.w;
             best_alpha = SOLID;
         }
     }
@@ -43,12 +42,12 @@ fn pick_center() {
         if any(pixel < unpack_pixel(rect.x)) || any(pixel >= unpack_pixel(rect.y)) {
             continue;
         }
-        let index = card_entries[rank].card;
-        let hit = technique_trace(cards[index], object_ray(cards[index], ray));
+        let card = cards[card_entries[rank].card].card;
+        let hit = technique_trace(card, object_ray(card, ray));
         if hit.albedo.a < best_alpha || hit_depth(hit) >= limit || hit_depth(hit) < frame.near {
             continue;
         }
-        best = Picked(ray_point(ray, hit_depth(hit)), cards[index].slot);
+        best = Picked(ray_point(ray, hit_depth(hit)), card.slot);
         best_alpha = min(hit.albedo.a, SOLID);
         if best_alpha == SOLID {
             limit = hit_depth(hit);

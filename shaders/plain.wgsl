@@ -1,17 +1,44 @@
 // The plain pipeline: one instanced draw of every instance, with no culling, sorting or splats.
 // It is the oracle for the tuned pipeline's picture and the baseline for its speed.
 
+import package::shared::assets::assets;
 import package::shared::atlas::hit_depth;
 import package::shared::card::{Card, card_surface, lit_position, object_ray};
 import package::shared::card_setup::place_card;
 import package::shared::dither::{hash, mesh_samples, sample_bits, unit_from_bits};
 import package::shared::frame::{frame, buffer_depth, pixel_ray, ray_point};
-import package::shared::instance::{instance_in_view, load_instance, mesh_share, raster_mark};
+import package::shared::instance::{Instance, instance_in_view, load_instance, mesh_share, raster_mark};
 import package::shared::lighting::{shade_surface, CARD_COLOR};
+import package::shared::lists::{Totals, DEPTH_BUCKETS, MESH_CLASSES, SIZE_CLASSES};
+import package::shared::mesh_order::mesh_place;
+import package::shared::raster_texel::lit_texel;
 import package::techniques::technique::technique_trace;
 
 // Frames with this many different `dither_phase`s average to the true blend of all layers.
 const DITHER_PHASES: u32 = 16;
+
+// `lists::Counters`, which a vertex shader may read only without its atomics.
+struct FinalCounts {
+    totals: Totals,
+    sorting: array<u32, SIZE_CLASSES + DEPTH_BUCKETS>,
+    mesh_lists: array<array<u32, 2u * MESH_CLASSES>>,
+}
+
+@group(0) @binding(20) var<storage> counters: FinalCounts;
+
+// Its mesh's share, or 0 unless its whole class has found room in the list.
+fn listed_share(instance: Instance) -> f32 {
+    let share = mesh_share(instance);
+    if share == 0.0 {
+        return 0.0;
+    }
+    let place = mesh_place(instance);
+    var wanted = 0u;
+    for (var size = 0u; size <= place.size; size++) {
+        wanted += counters.mesh_lists[place.list][size];
+    }
+    return select(0.0, share, wanted <= assets[instance.asset].list_capacity);
+}
 
 struct PlainVaryings {
     @builtin(position) clip: vec4f,
@@ -28,7 +55,7 @@ struct PlainVaryings {
 @vertex
 fn plain_vertex(@builtin(vertex_index) corner: u32, @builtin(instance_index) slot: u32) -> PlainVaryings {
     let instance = load_instance(slot);
-    let share = mesh_share(instance);
+    let share = listed_share(instance);
     if !instance_in_view(instance) || share == 1.0 {
         return PlainVaryings();
     }
@@ -82,10 +109,10 @@ fn exact_fragment(in: PlainVaryings) -> PlainFragment {
 
 // One sample and the card's flat depth, which leaves early depth rejection on: plain at its fastest.
 @fragment
-fn flat_fragment(in: PlainVaryings) -> @location(0) vec4f {
+fn flat_fragment(in: PlainVaryings) -> @location(0) vec4u {
     let fragment = trace_plain(in);
     if (fragment.samples & 1u) == 0u {
         discard;
     }
-    return fragment.color;
+    return lit_texel(fragment.color.rgb, fragment.color.a > 1.5);
 }

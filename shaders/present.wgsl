@@ -16,7 +16,7 @@ override DISPLAY: bool = true;
 // The target holds sRGB values but does not encode them itself.
 override ENCODE: bool = false;
 override PREMULTIPLY: bool = true;
-// `shown_color` is a sum of premultiplied frames.
+// `shown_color` is a mean of frames, and premultiplied.
 override SUMMED: bool = false;
 override BLUE_FIRST: bool = false;
 // Pixels fainter than this write no depth, so that a host's later draws show through them.
@@ -91,8 +91,11 @@ fn color_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
 }
 
 // For a target that takes copies, which needs no rasteriser at all.
-@compute @workgroup_size(64)
+@compute @workgroup_size(64, 4)
 fn pack_pixels(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    if id.y >= frame.size.y {
+        return;
+    }
     let color = presented_color(vec2i(min(id.xy, frame.size - 1u)));
     frame_bytes[id.y * groups.x * 64u + id.x] = pack4x8unorm(select(color, color.bgra, BLUE_FIRST));
 }

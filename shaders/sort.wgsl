@@ -3,15 +3,15 @@
 // It is a counting sort into fine buckets of distance. Each card then ranks itself within its bucket,
 // so the order does not depend on which thread ran first and a still frame is the same every time.
 
-import package::shared::card::Card;
 import package::shared::frame::frame;
 import package::shared::lists::{
     CardEntry, Counters, Outline, is_large, mask_layout, unpack_pixel, words_for, DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS,
 };
+import package::shared::screen_view::ListedCard;
 import package::shared::tile_marks::{card_masks, mark_tile};
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
-@group(0) @binding(23) var<storage> cards: array<Card>;
+@group(0) @binding(23) var<storage> cards: array<ListedCard>;
 @group(0) @binding(24) var<storage, read_write> card_entries: array<CardEntry>;
 // As `card_entries`, grouped by bucket.
 @group(0) @binding(26) var<storage, read_write> bucketed_entries: array<CardEntry>;
@@ -94,7 +94,7 @@ fn rank_of(index: u32) -> u32 {
     }
     for (var i = rank; i < end; i++) {
         let other = bucketed_entries[i].nearest;
-        if other < entry.nearest || (other == entry.nearest && cards[bucketed_entries[i].card].slot < cards[entry.card].slot) {
+        if other < entry.nearest || (other == entry.nearest && cards[bucketed_entries[i].card].card.slot < cards[entry.card].card.slot) {
             rank++;
         }
     }

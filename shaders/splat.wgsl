@@ -1,58 +1,76 @@
-// Draws the instances that `merge.wgsl` keeps of far chunks, one thread each, by adding them into the cells
-// that they touch.
+// Draws the instances and the summaries that `merge.wgsl` chooses for far chunks, one thread each, by adding them into
+// the cells that they touch.
 //
 // Sums have no order, but a forest seen at a low angle shows only its treetops. So a splat's colour
 // counts for more the higher up its tree it lies, by as much as its chunk's crowding and the view's
 // slope say that the lower parts are hidden.
 
 import package::shared::assets::assets;
-import package::shared::atlas::{
-    Hit, TilePlace, hit_depth, shaped_hit, tile_albedo, tile_axes, tile_hit, tile_normal_depth, tile_place, tile_ray, view_ray,
-};
-import package::shared::card::{Card, card_asset, card_level, card_surface, is_slanted, lit_position, object_ray};
+import package::shared::atlas::{Hit, tile_place};
+import package::shared::card::{Card, card_surface, inverse_rows, lit_position, view_axes};
 import package::shared::card_setup::place_card;
 import package::shared::dither::{hash, unit_from_bits};
-import package::shared::frame::{frame, Ray, pixel_from_ndc, pixel_ray, pixel_width_at, ray_point, toward_eye};
-import package::shared::instance::{Instance, chunks, instance_reach, load_instance, style_has};
-import package::shared::lighting::SPLAT_COLOR;
-import package::shared::lists::{SplatJob, totals, JOB_SLOTS};
-import package::shared::paint::{Paint, paint_of, paint_row, PAINT_WORDS};
+import package::shared::frame::{frame, pixel_from_ndc, pixel_ray, pixel_step, pixel_width_at, ray_point, toward_eye, world_from_true};
+import package::shared::instance::{Instance, chunks, instance_reach, is_sure_mesh, load_instance, style_has, NO_TINT};
+import package::shared::lists::{SplatJob, sampling_offset, totals, JOB_PILED, JOB_SLOTS};
+import package::shared::looks::{Band, TileLook, band_shares, unpack_band};
+import package::shared::paint::{Paint, paint_row, PAINT_WORDS};
+import package::shared::screen_view::{cross_view, point_at, screen_view, view_albedo, view_shape};
+import package::shared::sky::PI;
 import package::shared::splat_cells::{
     cell_pixels, cell_word, depth_behind_cell, encode_splat_depth, splat_cells, thickness_of, BRIGHTEST_SPLAT, SPLAT_ONE,
-    THICKEST_CELL, TYPICAL_OPACITY,
+    THICKEST_CELL,
 };
+import package::shared::splat_paint::{SplatPaint, Variation, cell_paint, no_variation, splat_paint};
 import package::shared::store::{CHUNK_SIZE, INSTANCE_DRAWN};
+import package::shared::summaries::{ChunkSummaries, FINE_TILES};
+import package::techniques::technique::{technique_pose, technique_views, uses_technique, VIEW_ATLASES};
 
 @group(0) @binding(28) var<storage, read_write> splat_sums: array<atomic<u32>>;
 @group(0) @binding(40) var<storage> splat_jobs: array<SplatJob>;
+@group(0) @binding(44) var<storage> summaries: array<ChunkSummaries>;
+@group(0) @binding(47) var<storage> tile_looks: array<TileLook>;
 
-// Under this width, in cells, an instance is one point shared among four cells.
-const POINT_CELLS: f32 = 1.6;
+// An instance under this many cells wide has no shape worth reading, and is drawn as an even box.
+const BOX_CELLS: f32 = 4.3;
+// An even box with this share of a crown's width spreads its area about as far as the crown does.
+const BOX_SHARE: f32 = 0.6;
+// Each opaque layer past the first half of one halves the weight of a tree's middle so many times, up to a limit.
+// These were fitted to the patches of `benches/fidelity.rs`.
+const OPEN_LAYERS: f32 = 0.5;
+const MOST_LAYERS: f32 = 4.0;
+const HIDING_A_LAYER: f32 = 1.3;
+// From the reciprocal of this crowding on, a tree is shaded by its neighbours rather than by itself.
+const CROWDED: f32 = 1.0;
 // In a shadow, the canopy stops light this many half heights above the mean depth of its splats.
 const SHADOW_LEAD: f32 = 0.5;
+// Added to both sides of a ratio of albedos, since even black reflects.
+const DARKEST: f32 = 0.02;
 
 struct Splat {
-    card: Card,
+    paint: SplatPaint,
     center: vec3f,
     // A point that is h metres above the centre has 2^(x h - y) times the weight of the very top.
     height_falloff: vec2f,
-    // The level that colour is read from. Where only treetops show, it is finer than that of coverage.
-    color_level: u32,
-    nearest: f32,
     // Rounds the fixed point without bias, however faint the splat.
     rounding: f32,
     // How far before the mean of the splats in a cell the first of them lies.
     lead: f32,
     // How many instances it stands for.
     count: f32,
+    piled: bool,
 }
 
-fn height_weight(splat: Splat, position: vec3f) -> f32 {
-    return exp2(clamp((position.y - splat.center.y) * splat.height_falloff.x - splat.height_falloff.y, -9.0, 0.0));
+fn height_weight(falloff: vec2f, height: f32) -> f32 {
+    return exp2(clamp(height * falloff.x - falloff.y, -9.0, 0.0));
 }
 
-// False if the cell is too thick to take any more.
-fn thicken_cell(cell: vec2u, thickness: u32) -> bool {
+// False if the cell is too thick to take any more. Waiting for that answer doubles a cell's cost, so only a pile asks.
+fn thicken_cell(cell: vec2u, thickness: u32, piled: bool) -> bool {
+    if !piled {
+        atomicAdd(&splat_sums[cell_word(cell, 0u)], thickness);
+        return true;
+    }
     let has_room = atomicAdd(&splat_sums[cell_word(cell, 0u)], thickness) <= u32(THICKEST_CELL * SPLAT_ONE);
     if !has_room {
         atomicSub(&splat_sums[cell_word(cell, 0u)], thickness);
@@ -63,159 +81,186 @@ fn thicken_cell(cell: vec2u, thickness: u32) -> bool {
 fn add_to_cell(splat: Splat, cell: vec2u, coverage: f32, priority: f32, depth: f32, paint: Paint) {
     let weight = ceil(coverage * priority * splat.count * SPLAT_ONE);
     let thickness = u32(thickness_of(coverage) * splat.count * SPLAT_ONE + splat.rounding);
-    if thickness > 0u && thicken_cell(cell, thickness) {
+    if thickness > 0u && thicken_cell(cell, thickness, splat.piled) {
         atomicAdd(&splat_sums[cell_word(cell, 1u)], u32(weight));
         atomicAdd(&splat_sums[cell_word(cell, 2u)], u32(encode_splat_depth(depth - splat.lead) * weight + splat.rounding));
         for (var word = 0u; word < PAINT_WORDS; word++) {
             let value = clamp(paint_row(paint, word / 4u)[word % 4u], 0.0, BRIGHTEST_SPLAT);
-            atomicAdd(&splat_sums[cell_word(cell, 3u + word)], u32(value * weight + splat.rounding));
-        }
-    }
-}
-
-fn splat_paint(splat: Splat, hit: Hit, position: vec3f) -> Paint {
-    return paint_of(card_surface(splat.card, hit), lit_position(splat.card, position), hit_depth(hit), 0.0, false, SPLAT_COLOR);
-}
-
-fn splat_cell(splat: Splat, place: TilePlace, to_tile: mat3x4f, cell: vec2u, behind: f32) {
-    let level = card_level(splat.card);
-    let ray = pixel_ray((vec2f(cell) + 0.5) * cell_pixels());
-    let on_tile = view_ray(is_slanted(splat.card), to_tile, object_ray(splat.card, ray));
-    let uv = on_tile.start + on_tile.slope * 0.5;
-    let albedo = tile_albedo(place, uv, level);
-    if albedo.a > 0.0 {
-        var color = albedo;
-        if splat.color_level != level {
-            color = vec4(tile_albedo(place, uv, splat.color_level).rgb, albedo.a);
-        }
-        let hit = tile_hit(place, on_tile, uv, splat.color_level, color);
-        let depth = hit_depth(hit);
-        if depth < min(behind, frame.far) && depth > frame.near {
-            let position = ray_point(ray, depth);
-            let coverage = albedo.a * splat.card.weights.x;
-            add_to_cell(splat, cell, coverage, height_weight(splat, position), depth, splat_paint(splat, hit, position));
-        }
-    }
-}
-
-// Samples the nearest view once for each cell under the instance.
-fn splat_picture(splat: Splat, cells: vec4u) {
-    let place = tile_place(card_asset(splat.card), splat.card.tiles.x);
-    let to_tile = tile_axes(splat.card.tiles.x);
-    for (var y = cells.y; y < cells.w; y++) {
-        for (var x = cells.x; x < cells.z; x++) {
-            let behind = depth_behind_cell(vec2(x, y));
-            if behind >= splat.nearest {
-                splat_cell(splat, place, to_tile, vec2(x, y), behind);
+            // Most surfaces have no metal and no emission.
+            if PAINT_WORDS <= 3u || value > 0.0 {
+                atomicAdd(&splat_sums[cell_word(cell, 3u + word)], u32(value * weight + splat.rounding));
             }
         }
     }
 }
 
-// Lights the instance once, and shares its whole area among the four cells around it.
-fn splat_point(splat: Splat, crowding: f32) {
-    let asset = card_asset(splat.card);
-    let level = assets[asset].last_level;
-    let place = tile_place(asset, splat.card.tiles.x);
-    let to_tile = tile_axes(splat.card.tiles.x);
-    let rows = splat.card.object_from_world;
-    let u_axis = (rows * to_tile[0].xyz).xyz;
-    let v_axis = (rows * to_tile[1].xyz).xyz;
-    let eye = normalize(toward_eye(splat.center));
-    // The tile's two sides in world space, across the view.
-    let per_area = dot(cross(u_axis, v_axis), eye);
-    let sides = mat2x3(cross(v_axis, eye), cross(eye, u_axis)) * (1.0 / per_area);
-    let center_uv = vec2(to_tile[0].w, to_tile[1].w);
+// Cells are taken in one loop, so that threads whose rectangles differ in shape stay in step.
+fn next_cell(cell: vec2u, cells: vec4u) -> vec2u {
+    return select(vec2(cell.x + 1u, cell.y), vec2(cells.x, cell.y + 1u), cell.x + 1u == cells.z);
+}
 
-    // The last level is 3 or 4 texels a side, and these four bilinear taps weigh them all alike.
-    let tap = select(0.25, 2.0 / 9.0, (place.size >> level) == 3u);
-    var coverage = 0.0;
-    var albedo = vec4(0.0);
-    var mean_uv = vec2(0.0);
-    var shape = vec4(0.0);
-    for (var i = 0u; i < 4u; i++) {
-        let uv = 0.5 + tap * (vec2f(vec2(i & 1u, i >> 1u)) * 2.0 - 1.0);
-        let texel = tile_albedo(place, uv, level);
-        let weight = texel.a * height_weight(splat, splat.center + sides * (uv - center_uv));
-        coverage += 0.25 * texel.a;
-        albedo += vec4(texel.rgb, 1.0) * weight;
-        mean_uv += uv * weight;
-        shape += tile_normal_depth(place, uv, level) * weight;
-    }
-    if coverage == 0.0 {
-        return;
-    }
-    mean_uv /= albedo.a;
-    let on_plane = splat.center + sides * (mean_uv - center_uv);
-    let direction = eye / dot(eye, frame.forward);
-    let ray = Ray(on_plane - direction * dot(on_plane, frame.forward), direction);
-    let on_tile = tile_ray(to_tile, object_ray(splat.card, ray));
-    var hit: Hit;
-    if splat.color_level == level {
-        hit = shaped_hit(place, on_tile, mean_uv, level, vec4(albedo.rgb / albedo.a, 1.0), shape / albedo.a);
-    } else {
-        // The taps lie a quarter of the way out, so this carries their mean on towards the tip.
-        let tip = 0.5 + 1.8 * (mean_uv - 0.5);
-        hit = tile_hit(place, on_tile, tip, splat.color_level, vec4(tile_albedo(place, tip, splat.color_level).rgb, 1.0));
-    }
-    let depth = hit_depth(hit);
-    let paint = splat_paint(splat, hit, ray_point(ray, depth));
+// What a picture's cells are compared with, in object space.
+struct SplatMean {
+    albedo: vec3f,
+    normal: vec3f,
+    // In the world, above the centre.
+    height: f32,
+    // How much more open it is for each metre up.
+    occlusion_slope: f32,
+}
 
-    // Away from the view's axis, the same solid angle covers more pixels.
-    let cell_width = pixel_width_at(splat.card.depth) * cell_pixels();
-    // Neighbours overlap a little, which points are too coarse to show.
-    let area = coverage * (1.0 - 0.035 * clamp(crowding - 0.8, 0.0, 2.0)) * splat.card.weights.x
-        * length(direction) / (length(cross(u_axis, v_axis)) * cell_width * cell_width);
-    let clip = frame.clip_from_world * vec4(on_plane, 1.0);
-    let at = pixel_from_ndc(clip.xy / clip.w) / cell_pixels() - 0.5;
-    for (var i = 0u; i < 4u; i++) {
-        let cell = floor(at) + vec2f(vec2(i & 1u, i >> 1u));
-        let share = 1.0 - abs(at - cell);
-        if all(cell >= vec2(0.0)) && all(cell < vec2f(splat_cells())) && depth > frame.near
-            && depth < min(depth_behind_cell(vec2u(cell)), frame.far) {
-            add_to_cell(splat, vec2u(cell), area * share.x * share.y, 0.25 * albedo.a / coverage, depth, paint);
+// Reads the nearest view once for each cell under the instance.
+fn splat_picture(splat: Splat, instance: Instance, mean: SplatMean) {
+    let placed = place_card(instance, 0.0, true, cell_pixels());
+    let card = placed.card;
+    let cells = vec4u(clamp(round(placed.rect / cell_pixels()), vec4(0.0), vec4f(splat_cells().xyxy)));
+    let view = screen_view(card, view_axes(card, card.tiles.x), tile_place(instance.asset, card.tiles.x), 1.0, false);
+    let rows = mat3x3(card.object_from_world[0].xyz, card.object_from_world[1].xyz, card.object_from_world[2].xyz);
+    let turn = rows * inverseSqrt(dot(rows[1], rows[1]));
+    let per_albedo = 1.0 / (mean.albedo + DARKEST);
+
+    for (var cell = cells.xy; cell.y < cells.w && cells.x < cells.z; cell = next_cell(cell, cells)) {
+        let pixel = (vec2f(cell) + 0.5) * cell_pixels();
+        let crossing = cross_view(view, pixel);
+        let albedo = view_albedo(view, crossing.middle.xy);
+        if albedo.a > 0.0 {
+            let shape = view_shape(view, crossing.middle.xy);
+            let depth = point_at(crossing, shape.w).z;
+            if depth < depth_behind_cell(cell) && depth > frame.near {
+                let height = ray_point(pixel_ray(pixel), depth).y - splat.center.y;
+                let variation = Variation(
+                    (albedo.rgb + DARKEST) * per_albedo,
+                    turn * ((shape.xyz * 2.0 - 1.0) * sign(crossing.slope.z) - mean.normal),
+                    (height - mean.height) * mean.occlusion_slope,
+                );
+                let priority = height_weight(splat.height_falloff, height);
+                add_to_cell(splat, cell, albedo.a * card.weights.x, priority, depth, cell_paint(splat.paint, variation));
+            }
         }
     }
 }
 
-fn splat_instance(chunk: u32, instance: Instance, count: f32) {
-    let placed = place_card(instance, 0.0, true, cell_pixels());
-    let cells = vec4u(clamp(round(placed.rect / cell_pixels()), vec4(0.0), vec4f(splat_cells().xyxy)));
-    if !style_has(instance.style, INSTANCE_DRAWN) || placed.card.depth + instance.radius <= frame.near || any(cells.xy >= cells.zw) {
-        return;
-    }
-    // How many opaque layers a ray crosses on its way down through the chunk. It cannot cross more
-    // trees than stand in a row of it.
-    let slope = abs(normalize(toward_eye(instance.center)).y);
-    let rows = min(1.0 / max(slope, 1e-3), 2.0 * sqrt(f32(chunks[chunk].drawn - 1u)));
-    let falloff = clamp(TYPICAL_OPACITY * chunks[chunk].crowding * rows - 0.5, 0.0, 14.0) * 0.5;
-    let half_height = max(instance_reach(instance, vec3(0.0, 1.0, 0.0)), 1e-9);
-    let finer = u32(falloff >= 1.0);
-    let splat = Splat(
-        placed.card,
-        instance.center,
-        vec2(falloff / half_height, falloff),
-        max(card_level(placed.card), finer) - finer,
-        placed.card.depth - instance.radius,
-        unit_from_bits(hash(bitcast<u32>(placed.card.depth))),
-        select(0.0, SHADOW_LEAD * saturate(falloff) * half_height / max(slope, 0.1), PAINT_WORDS == 0u),
-        count,
-    );
-    if 2.0 * instance.radius < POINT_CELLS * cell_pixels() * pixel_width_at(placed.card.depth) {
-        splat_point(splat, chunks[chunk].crowding);
-    } else {
-        splat_picture(splat, cells);
+// Spreads an area evenly over a box about a position. Both are in cells. A box of one cell is a bilinear point.
+fn splat_box(splat: Splat, position: vec3f, least_size: vec2f, area: f32, priority: f32) {
+    let depth = dot(position, frame.forward);
+    let clip = frame.clip_from_world * vec4(position, 1.0);
+    let size = least_size * sqrt(max(area / (least_size.x * least_size.y), 1.0));
+    let rect = (pixel_from_ndc(clip.xy / clip.w) / cell_pixels()).xyxy + 0.5 * vec4(-size, size);
+    let cells = vec4u(clamp(vec4(floor(rect.xy), ceil(rect.zw)), vec4(0.0), vec4f(splat_cells().xyxy)));
+    let paint = cell_paint(splat.paint, no_variation());
+    let cover = area / (size.x * size.y);
+    for (var cell = cells.xy; cell.y < cells.w && cells.x < cells.z && depth > frame.near; cell = next_cell(cell, cells)) {
+        let overlap = min(rect.zw, vec2f(cell) + 1.0) - max(rect.xy, vec2f(cell));
+        if depth < depth_behind_cell(cell) {
+            add_to_cell(splat, cell, cover * overlap.x * overlap.y, priority, depth, paint);
+        }
     }
 }
 
+// The bands' mean, with these weights.
+fn mean_band(bands: array<Band, 3>, weights: vec3f) -> Band {
+    let shares = weights / dot(weights, vec3(1.0));
+    return bands[0] * shares.x + bands[1] * shares.y + bands[2] * shares.z;
+}
+
+// `color` multiplies its albedo and its emission.
+fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled: bool) {
+    let instance = technique_pose(stored, true);
+    let depth = dot(instance.center, frame.forward);
+    if depth + instance.radius <= frame.near {
+        return;
+    }
+    let asset = instance.asset;
+    let rows = inverse_rows(instance.world_from_object);
+    let eye = normalize(toward_eye(instance.center));
+    let object_eye = eye * rows;
+    let direction = normalize(object_eye);
+    let look = tile_looks[assets[asset].first_tile + technique_views(asset, direction, true).tiles.x];
+    let axis = unpack4x8snorm(look.axis_specular);
+    // A picture seen from behind stands for the side that was not captured.
+    let side = select(1.0, -1.0, dot(axis.xyz, direction) > 0.0);
+
+    // How many opaque layers a ray crosses on its way down through the chunk. It cannot cross more
+    // trees than stand in a row of it.
+    let slope = abs(eye.y);
+    let crowding = chunks[chunk].crowding;
+    let in_row = min(1.0 / max(slope, 1e-3), 2.0 * sqrt(f32(chunks[chunk].drawn - 1u)));
+    let opacity = look.area / (PI * assets[asset].radius * assets[asset].radius);
+    let hiding = clamp(opacity * crowding * in_row - OPEN_LAYERS, 0.0, MOST_LAYERS) * HIDING_A_LAYER;
+    let half_height = max(instance_reach(instance, vec3(0.0, 1.0, 0.0)), 1e-9);
+    let falloff = vec2(hiding / half_height, hiding);
+
+    let bands = array(unpack_band(look.bands[0]), unpack_band(look.bands[1]), unpack_band(look.bands[2]));
+    let to_world = instance.world_from_object * assets[asset].radius;
+    let heights = vec3(to_world[0].y, to_world[1].y, to_world[2].y) * mat3x3(bands[0][2].xyz, bands[1][2].xyz, bands[2][2].xyz);
+    let shares = band_shares(look);
+    let weights = shares * vec3(height_weight(falloff, heights.x), height_weight(falloff, heights.y), height_weight(falloff, heights.z));
+    let mean = mean_band(bands, weights);
+    let position = instance.center + to_world * mean[2].xyz;
+
+    var card = Card();
+    card.object_from_world = mat3x4(vec4(rows[0], 0.0), vec4(rows[1], 0.0), vec4(rows[2], 0.0));
+    card.asset_level = asset;
+    card.style = instance.style;
+    card.radius = instance.radius;
+    card.view_error = select(vec3(0.0), direction + axis.xyz * side, uses_technique(asset, VIEW_ATLASES));
+    let material = vec4(mean[0].a, mean[3].a, mean[1].a, mean[2].a);
+    var surface = card_surface(card, Hit(vec4(mean[0].rgb, 1.0), vec4(mean[1].xyz * side, 0.0), material, vec4(mean[3].rgb, axis.a)));
+    surface.albedo = min(surface.albedo * color, vec3(1.0));
+    surface.emission *= color;
+
+    let alone = saturate(1.0 - CROWDED * crowding * f32(chunks[chunk].drawn - 1u) / f32(chunks[chunk].drawn));
+    let splat = Splat(
+        splat_paint(surface, lit_position(card, position), instance.radius, alone), instance.center, falloff, unit_from_bits(hash(bitcast<u32>(depth))),
+        select(0.0, SHADOW_LEAD * saturate(hiding) * half_height / max(slope, 0.1), PAINT_WORDS == 0u), count, piled,
+    );
+    // Away from the view's axis, the same solid angle covers more pixels.
+    let cell_width = pixel_width_at(depth) * cell_pixels();
+    let area = look.area * length(object_eye) / (abs(determinant(rows) * dot(eye, frame.forward)) * cell_width * cell_width);
+    if 2.0 * instance.radius < BOX_CELLS * cell_width {
+        let axes = mat2x3(normalize(pixel_step(vec2(1.0, 0.0), 1.0)), normalize(pixel_step(vec2(0.0, 1.0), 1.0)));
+        let reach = vec2(instance_reach(instance, axes[0]), instance_reach(instance, axes[1]));
+        // Neighbours overlap a little, which boxes are too coarse to show.
+        splat_box(splat, position, max(reach * (2.0 * BOX_SHARE / cell_width), vec2(1.0)), area * (1.0 - 0.035 * clamp(crowding - 0.8, 0.0, 2.0)), dot(weights, vec3(1.0)));
+    } else {
+        // Cells are coarser than bands, so they favour the top about half as much.
+        let seen = mean_band(bands, sqrt(shares * weights));
+        let occlusions = vec2(mix(bands[1][1].a, bands[0][1].a, shares.x / max(shares.x + shares.y, 1e-6)), bands[2][1].a);
+        let rise = dot(heights.xy, shares.xy) / max(shares.x + shares.y, 1e-6) - heights.z;
+        let occlusion_slope = (occlusions.x - occlusions.y) * rise / (rise * rise + 0.05 * half_height * half_height) * f32(shares.z > 0.01);
+        splat_picture(splat, stored, SplatMean(seen[0].rgb, seen[1].xyz * side, (to_world * seen[2].xyz).y, occlusion_slope));
+    }
+}
+
+// How many instances the one drawn at this turn stands for, when a chunk keeps only so many.
+fn sampled_count(chunk: u32, turn: u32, kept: f32) -> f32 {
+    // Each chunk's turns are offset by chance, so that of those which keep less than one, the right share show.
+    // An instance fades in as `kept` passes its turn.
+    let fade = max(min(min(0.5 * kept, 1.0), f32(CHUNK_SIZE) - kept), 1e-6);
+    return saturate((kept - f32(turn) - sampling_offset(chunk)) / fade + 0.5) * f32(CHUNK_SIZE) / kept;
+}
+
 fn splat_slot(job: SplatJob, lane: u32) {
-    let chunk = job.first / CHUNK_SIZE;
+    let chunk = (job.first & ~JOB_PILED) / CHUNK_SIZE;
     let turn = job.first % CHUNK_SIZE + lane;
     // In this order, any first few slots are spread evenly through the chunk.
     let spread = (reverseBits(turn) ^ hash(chunk)) >> countLeadingZeros(CHUNK_SIZE - 1u);
-    let place = select(spread, turn, job.kept == f32(CHUNK_SIZE));
-    if f32(turn) < job.kept {
-        splat_instance(chunk, load_instance(chunk * CHUNK_SIZE + place), min(job.kept - f32(turn), 1.0) * f32(CHUNK_SIZE) / job.kept);
+    var place = select(spread, turn, job.kept == f32(CHUNK_SIZE));
+    var color_count = vec4(vec3(1.0), sampled_count(chunk, turn, job.kept));
+    var center = vec3(0.0);
+    if job.kept < 0.0 {
+        let summary = summaries[chunk].tiles[select(FINE_TILES + turn, turn, job.kept == -f32(FINE_TILES))];
+        place = summary.center_place >> 24u;
+        color_count = vec4(unpack2x16float(summary.color_count[0]), unpack2x16float(summary.color_count[1]));
+        center = world_from_true(chunks[chunk].origin) + mix(chunks[chunk].low, chunks[chunk].high, unpack4x8unorm(summary.center_place).xyz);
+    }
+    var instance = load_instance(chunk * CHUNK_SIZE + place);
+    if job.kept < 0.0 {
+        instance.center = center;
+        instance.style = (instance.style & 0xff000000u) | NO_TINT;
+    }
+    if color_count.a > 0.0 && style_has(instance.style, INSTANCE_DRAWN) && !is_sure_mesh(instance) {
+        splat_instance(chunk, instance, color_count.a, color_count.rgb, (job.first & JOB_PILED) != 0u);
     }
 }
 

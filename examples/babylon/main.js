@@ -11,9 +11,14 @@ import { CreateBox } from '@babylonjs/core/Meshes/Builders/boxBuilder.js';
 import { CreateGround } from '@babylonjs/core/Meshes/Builders/groundBuilder.js';
 import { Scene } from '@babylonjs/core/scene.js';
 import { Impostors } from 'birnam/babylon';
-import { canvas, plantForest } from '../small.js';
+import { canvas, plantForest, requireWebgpu } from '../small.js';
 
-const engine = new WebGPUEngine(canvas, { antialias: true });
+await requireWebgpu();
+// With BC, atlases take a quarter of the memory. Babylon leaves out a feature that the GPU lacks.
+const engine = new WebGPUEngine(canvas, {
+  antialias: true,
+  deviceDescriptor: { requiredFeatures: ['texture-compression-bc'] },
+});
 await engine.initAsync();
 addEventListener('resize', () => engine.resize());
 
@@ -36,7 +41,8 @@ const impostors = await Impostors.create(scene);
 impostors.birnam.setEnvironment({ sunDirection: [0.5, 0.8, 0.2] });
 await plantForest(impostors.birnam);
 
-scene.onPointerObservable.add(async () => {
+scene.onPointerObservable.add(async ({ event }) => {
+  if (event.button !== 0) return;
   const hit = await impostors.pick(scene.pointerX, scene.pointerY);
   if (hit) impostors.birnam.setFlags([hit.id], { hidden: true });
 }, PointerEventTypes.POINTERTAP);

@@ -2,12 +2,13 @@
 // the same ground again fills its gaps and then adds nothing.
 
 import { readUnselected } from './history.js';
-import { heightAt, REACH } from './land.js';
+import { heightAt, REACH } from './hills.js';
 
 /** @import { Asset, Birnam, Group } from 'birnam' */
 /** @import { Vector3 } from 'three/webgpu' */
+/** @import { Entry } from './palette.js' */
 
-/** @typedef {{ assets: Asset[], radius: number, spacing: number, size: number }} Settings */
+/** @typedef {{ entries: Entry[], radius: number, spacing: number, size: number }} Settings */
 
 /** For each square of the spacing in the brush. One pass of the brush then comes near to filling the ground. */
 const DARTS = 1.5;
@@ -85,24 +86,24 @@ export class Stroke {
    * @param {number} z
    */
   #paint(x, z) {
-    const { assets, radius, spacing, size } = this.#settings;
+    const { entries, radius, spacing, size } = this.#settings;
     const taken = new Spacer(spacing);
     for (const other of this.#around(x, z, radius + spacing)) taken.add(other);
 
     /** @type {{ x: number, z: number }[][]} */
-    const spots = assets.map(() => []);
+    const spots = entries.map(() => []);
     const darts = Math.min(Math.ceil(DARTS * Math.PI * (radius / spacing) ** 2), MAX_DARTS);
     for (let dart = 0; dart < darts; dart++) {
       const [distance, angle] = [radius * Math.sqrt(Math.random()), 2 * Math.PI * Math.random()];
       const spot = { x: x + distance * Math.cos(angle), z: z + distance * Math.sin(angle) };
       if (Math.max(Math.abs(spot.x), Math.abs(spot.z)) > REACH || taken.crowds(spot)) continue;
       taken.add(spot);
-      spots[Math.floor(Math.random() * assets.length)].push(spot);
+      spots[Math.floor(Math.random() * entries.length)].push(spot);
     }
-    assets.forEach(
-      (asset, i) =>
-        spots[i].length > 0 && this.step.after.push(...this.#birnam.read(plant(this.#birnam, asset, spots[i], size))),
-    );
+    for (const [i, { asset, scale }] of entries.entries()) {
+      if (spots[i].length === 0) continue;
+      this.step.after.push(...this.#birnam.read(plant(this.#birnam, asset, spots[i], size * scale)));
+    }
   }
 }
 

@@ -1,241 +1,254 @@
-// What the controls and the pointer do.
+// The editor: its parts, the order in which edits happen, and what the controls do.
 
-import { filesFromDrop } from 'birnam';
-import { Stroke } from './brush.js';
+import { byId } from '../../www/shared/dom.js';
+import { download, listenForFiles } from '../../www/shared/files.js';
+import { eachItem, thingsIn } from '../../www/shared/importing.js';
+import { filesOf, itemsOf } from '../../www/shared/items.js';
+import { complain, messageOf, tell, withProgress } from '../../www/shared/messages.js';
+import { sizeOf, spacingFor } from '../../www/shared/sizes.js';
+import { inputs, showSliders } from './controls.js';
+import { chooseDraft } from './drafts.js';
 import { History } from './history.js';
-import { heightAt } from './land.js';
-import { download, element, elements, onFiles, say, sayFailure } from './page.js';
+import { Keeper, listDrafts } from './keeper.js';
+import { capture, replace } from './landscape.js';
 import { Palette } from './palette.js';
-import { openProject, saveProject } from './project.js';
+import { Pointer } from './pointer.js';
+import { packProject, unpackProject } from './project.js';
+import { DRAFT, QUALITY } from './quality.js';
+import { recoverFromLosses } from './recovery.js';
 import { Selection } from './selection.js';
+import { grow, plantWoods } from './woods.js';
 
-/** @import { Source } from './palette.js' */
+/** @import { Running } from '../../www/shared/messages.js' */
+/** @import { Entry } from './palette.js' */
+/** @import { Project } from './project.js' */
 /** @import { Stage } from './stage.js' */
 
-/** A press that travels farther than this many pixels is a drag, and selects nothing. */
-const CLICK_SLOP = 4;
+const KEEPING = { untouched: '', keeping: 'Keeping…', kept: 'Kept in this browser', failed: 'Not kept' };
 
 export class Editor {
-  #stage;
-  #birnam;
-  #history;
-  #selection;
-  #palette;
-  #tool = '';
-  /** @type {Stroke | undefined} */
-  #stroke;
-  /** @type {PointerEvent | undefined} The press that may turn out to be a click. */
-  #press;
+  #keeper;
   #queue = Promise.resolve();
+  /** Settles once the landscape that is being opened, if any, has been. */
+  #opening = Promise.resolve();
   #jobs = 0;
+  #imports = 0;
+  /** @type {HTMLElement | undefined} The message that the work is not being kept. */
+  #alarm;
+  /** Resolves once the imports under way have ended. */
+  imported = Promise.resolve();
 
   /** @param {Stage} stage */
   constructor(stage) {
-    this.#stage = stage;
-    this.#birnam = stage.impostors.birnam;
-    this.#history = new History(this.#birnam);
-    this.#selection = new Selection(stage, this.#history);
-    this.#palette = new Palette(this.#birnam, element('#palette'));
-    this.#history.onChange = this.#selection.onChange = () => this.#refresh();
-    this.#bindControls();
-    this.#bindPointer();
-    this.#setTool(element('[name=tool]:checked').value);
+    this.stage = stage;
+    this.birnam = stage.impostors.birnam;
+    this.palette = new Palette(byId('palette', HTMLElement));
+    this.history = new History(this.birnam, this.palette);
+    this.selection = new Selection(stage, this.history);
+    this.#keeper = new Keeper(
+      () => capture(this.birnam, this.palette),
+      () => this.#showKeeping(),
+    );
+    this.history.onChange = () => this.#keeper.touch();
+    // A tile may be edited while another landscape is being opened.
+    this.palette.onChange = () => this.run(() => this.#keeper.touch());
+    this.palette.onRemove = (entry) => this.run(() => this.#remove(entry));
+  }
+
+  start() {
+    this.#bindControls(new Pointer(this));
+    listenForFiles((files) => this.#take(files));
+    addEventListener('beforeunload', (event) => this.#keeper.behind && event.preventDefault());
+    recoverFromLosses(this.stage, () => this.run(() => this.#keeper.flush()));
+    this.run(async () => {
+      // A browser that keeps nothing is reported at the first change.
+      const drafts = await listDrafts().catch(() => []);
+      const id = drafts.length > 0 && (await chooseDraft(drafts));
+      if (id) return this.#restore(id);
+      if (DRAFT) return;
+      this.palette.add(await withProgress('Growing woods', ({ onProgress }) => plantWoods(this.birnam, onProgress)));
+    });
   }
 
   /**
-   * Runs jobs one after another, and keeps the pointer from editing meanwhile. A failure goes to the status line.
+   * Runs edits one after another.
    * @param {() => unknown} job
    */
   run(job) {
-    if (this.#stroke || this.#selection.gizmo.dragging) return;
-    this.#setJobs(this.#jobs + 1);
+    this.#jobs++;
+    this.#refresh();
     this.#queue = this.#queue
       .then(job)
-      .then(() => say(''), sayFailure)
-      .then(() => this.#refresh());
-    this.#queue = this.#queue.catch(sayFailure).then(() => this.#setJobs(this.#jobs - 1));
+      .catch(complain)
+      .then(() => {
+        this.#jobs--;
+        this.#refresh();
+      });
   }
 
-  /** Woods on the hills, around a meadow to paint on. */
-  async plantWoods() {
-    /** @type {[string, number][]} */
-    const specimens = [
-      ['spruce', 0],
-      ['oak', 0],
-      ['birch', 3],
-    ];
-    await this.#add(specimens.map(([species, seed]) => [species, { species, seed }]));
-    const birnam = this.#birnam;
-    const rules = [{ weight: 3, patchiness: 0.7 }, { weight: 2, patchiness: 0.6 }, { patchiness: 0.6 }];
-    await birnam.scatter({
-      assets: this.#palette.chosen,
-      rules,
-      count: 50_000,
-      spacing: 8,
-      scale: [0.6, 1.1],
-      clearings: 0.3,
-      tint: 0.3,
-    });
-    birnam.remove(birnam.query({ center: [15, 0, 55], radius: 62 }));
-    for (const {
-      ids,
-      transforms: { positions },
-    } of birnam.read()) {
-      ids.forEach((_, i) => (positions[3 * i + 1] = heightAt(positions[3 * i], positions[3 * i + 2])));
-      birnam.update(ids, { positions });
-    }
+  /**
+   * Bakes take long and touch no instance, so edits go on meanwhile.
+   * @param {() => Promise<unknown>} work
+   */
+  #import(work) {
+    this.#imports++;
+    this.#refresh();
+    const done = work()
+      .catch(complain)
+      .then(() => {
+        this.#imports--;
+        this.#refresh();
+      });
+    this.imported = this.imported.then(() => done);
+    return done;
   }
 
-  /** @param {number} jobs */
-  #setJobs(jobs) {
-    this.#jobs = jobs;
-    this.#selection.gizmo.enabled = jobs === 0;
-    document.body.ariaBusy = String(jobs > 0);
-  }
-
-  /** @param {[string, Source][]} sources */
-  async #add(sources) {
-    const entries = [];
-    for (const [name, source] of sources) {
-      say(`Baking ${name}…`);
-      entries.push(
-        await this.#palette.bake(name, source, {
-          onProgress: (done) => say(`Baking ${name}… ${Math.round(100 * done)}%`),
-        }),
-      );
-    }
-    await this.#palette.show(entries);
-  }
-
-  /** @param {File[]} files Several whole models, one with its parts, or a landscape. */
+  /** @param {File[]} files */
   #take(files) {
-    if (files.length === 1 && files[0].name.endsWith('.landscape')) return this.#open(files[0]);
-    const models = files.filter(({ name }) => /\.(glb|gltf|zip)$/i.test(name));
-    const parts = files.filter((file) => !models.includes(file));
-    for (const model of models.length > 0 ? models : parts.splice(0, 1)) {
-      this.run(() => this.#add([[model.name.replace(/^.*\/|\.\w+$/g, ''), { files: [model, ...parts] }]]));
+    return this.#import(async () => {
+      const items = await itemsOf(files);
+      const landscape = items.find(({ kind }) => kind === 'landscape');
+      if (landscape) {
+        if (items.length > 1) tell(`A landscape opens alone, so only ${landscape.file} is taken.`);
+        return this.run(() => this.#open(filesOf(landscape)[0]));
+      }
+      const things = await eachItem(items, (item, task) =>
+        thingsIn(this.birnam, item, { ...task, bake: QUALITY.bake }),
+      );
+      await this.#add(things.flat());
+    });
+  }
+
+  /**
+   * The brush takes a spacing that suits them.
+   * @param {Entry[]} entries
+   */
+  async #add(entries) {
+    if (entries.length === 0) return;
+    try {
+      // Nothing is painted with an asset until it is saved, so the work can be saved whatever becomes of the GPU.
+      await withProgress('Adding to the palette', () => Promise.all(entries.map((one) => this.palette.fileOf(one))));
+    } catch (cause) {
+      for (const { asset } of entries) asset.dispose();
+      throw new Error(`${entries.map(({ name }) => name).join(', ')} could not be added. ${messageOf(cause)}`, {
+        cause,
+      });
     }
+    await this.#opening.catch(() => {});
+    this.palette.add(entries);
+    const spacing = spacingFor(entries.map(({ asset, scale }) => sizeOf(asset.info.bounds, scale)));
+    byId('spacing', HTMLInputElement).valueAsNumber = spacing;
+    showSliders();
+    this.#keeper.touch();
+  }
+
+  /** @param {Entry} entry */
+  #remove(entry) {
+    if (!this.palette.entries.includes(entry)) return;
+    this.selection.set([]);
+    const before = this.birnam.read().filter(({ asset }) => asset === entry.asset);
+    for (const { ids } of before) this.birnam.remove(ids);
+    this.palette.setRemoved(entry, true);
+    this.history.record({ before, after: [], removed: entry });
+    tell(`Removed ${entry.name}, with all that was planted of it. Undo brings it back.`);
   }
 
   /** @param {File} file */
   #open(file) {
-    if (this.#history.unsaved && !confirm('Open it, and lose the changes that are not saved?')) return;
-    this.run(async () => {
-      this.#selection.set([]);
-      const entries = await openProject(this.#birnam, this.#palette, file, (name) => say(`Opening ${name}…`));
-      this.#history.clear();
-      await this.#palette.show(entries);
+    return this.#leaveFor(`Opening ${file.name}`, async (task) => {
+      const project = await unpackProject(file);
+      await this.#keeper.startDraft(() =>
+        this.#show(project, task).catch((cause) => {
+          task.signal.throwIfAborted();
+          throw new Error(`${file.name}: ${messageOf(cause)}`, { cause });
+        }),
+      );
     });
   }
 
-  #bindControls() {
-    const [history, selection] = [this.#history, this.#selection];
+  /** @param {string} id */
+  #restore(id) {
+    return this.#leaveFor('Restoring', (task) => this.#keeper.resumeDraft(id, (project) => this.#show(project, task)));
+  }
+
+  /**
+   * Goes on to another landscape, once this one is safe.
+   * @param {string} label
+   * @param {(task: Running) => Promise<void>} open
+   */
+  async #leaveFor(label, open) {
+    await this.#keeper.flush();
+    const { behind, state } = this.#keeper;
+    if (behind && !confirm('The browser could not keep this landscape. Unless you have saved it, it will be lost.'))
+      return;
+    await (this.#opening = withProgress(label, open, new AbortController()));
+    if (state === 'kept') tell('The landscape that was open is under Recent.');
+  }
+
+  /** @type {(project: Project, task: Running) => Promise<void>} */
+  async #show(project, task) {
+    this.selection.set([]);
+    await replace(this.birnam, this.palette, project, task);
+    this.history.clear();
+  }
+
+  /** @param {Pointer} pointer */
+  #bindControls(pointer) {
+    const { birnam, history, palette, selection } = this;
     const deselect = () => selection.set([]);
     const jobs = {
       undo: () => (deselect(), history.undo()),
       redo: () => (deselect(), history.redo()),
       deselect,
       delete: () => selection.remove(),
-      save: async () => {
-        download(await saveProject(this.#birnam, this.#palette), 'birnam.landscape');
-        history.markSaved();
-      },
+      save: () =>
+        withProgress('Saving', async () => {
+          download(new File([await packProject(await capture(birnam, palette))], 'birnam.landscape'));
+        }),
+      recent: () => chooseDraft().then((id) => (id ? this.#restore(id) : undefined)),
     };
-    for (const [id, job] of Object.entries(jobs)) element(`#${id}`).addEventListener('click', () => this.run(job));
-    element('#open').addEventListener('click', () => element('#project').click());
-    element('#import').addEventListener('click', () => element('#models').click());
-    onFiles('#project', ([file]) => this.#open(file));
-    onFiles('#models', (files) => this.#take(files));
-    addEventListener('dragover', (event) => event.preventDefault());
-    addEventListener('drop', (event) => {
-      event.preventDefault();
-      if (event.dataTransfer) filesFromDrop(event.dataTransfer).then((files) => this.#take(files), sayFailure);
-    });
-    addEventListener('beforeunload', (event) => history.unsaved && event.preventDefault());
+    for (const [id, job] of Object.entries(jobs)) byId(id, HTMLElement).onclick = () => this.run(job);
 
-    element('#species').addEventListener('change', () => {
-      const species = element('#species').value;
-      element('#species').value = '';
-      element('#species').blur();
-      this.run(() =>
-        this.#add([[species, { species, seed: this.#palette.entries.filter(({ name }) => name === species).length }]]),
-      );
-    });
-    for (const radio of elements('[name=tool]')) radio.addEventListener('change', () => this.#setTool(radio.value));
-    for (const radio of elements('[name=mode]')) {
-      radio.addEventListener('change', () =>
-        selection.gizmo.setMode(/** @type {'translate' | 'rotate' | 'scale'} */ (radio.value)),
-      );
+    const menu = byId('species', HTMLSelectElement);
+    byId('grow', HTMLElement).onclick = () => {
+      const species = menu.value;
+      const seed = palette.entries.filter(({ name }) => name === species).length + this.#imports;
+      const bake = async (/** @type {Running} */ task) => this.#add([await grow(birnam, species, seed, task)]);
+      this.#import(() => withProgress(`Growing ${species}`, bake, new AbortController()));
+    };
+    for (const radio of inputs('[name=tool]')) {
+      radio.onchange = () => pointer.setTool(radio.value);
+      if (radio.checked) pointer.setTool(radio.value);
+    }
+    for (const radio of inputs('[name=mode]')) {
+      radio.onchange = () => selection.gizmo.setMode(/** @type {'translate' | 'rotate' | 'scale'} */ (radio.value));
     }
   }
 
-  /** @param {string} tool */
-  #setTool(tool) {
-    this.#tool = document.body.dataset.tool = tool;
-    this.#stage.setLeftOrbits(tool === 'select');
-    this.#stage.land.showBrush(undefined);
-    this.run(() => this.#selection.set([]));
-  }
-
-  #bindPointer() {
-    const canvas = this.#stage.renderer.domElement;
-    canvas.addEventListener('pointerdown', (event) => {
-      // A second finger means the camera.
-      this.#endStroke();
-      this.#press = undefined;
-      if (event.button !== 0 || !event.isPrimary) return;
-      if (this.#tool !== 'select') this.#startStroke(event);
-      else if (!this.#selection.gizmo.dragging) this.#press = event;
-    });
-    canvas.addEventListener('pointermove', (event) => this.#brush(event));
-    canvas.addEventListener('pointercancel', () => this.#endStroke());
-    canvas.addEventListener('pointerleave', () => this.#brush());
-    canvas.addEventListener('pointerup', (event) => {
-      this.#endStroke();
-      const press = this.#press;
-      if (press && Math.hypot(event.x - press.x, event.y - press.y) <= CLICK_SLOP)
-        this.run(() => this.#selection.click(press));
-    });
-  }
-
-  /** @param {PointerEvent} event */
-  #startStroke(event) {
-    const [assets, erases] = [this.#palette.chosen, this.#tool === 'erase'];
-    if (this.#jobs > 0) return;
-    if (!erases && assets.length === 0) return say('Tick, grow or import something to paint with.', true);
-    say('');
-    const [radius, spacing, size] = ['#radius', '#spacing', '#size'].map((slider) => element(slider).valueAsNumber);
-    this.#stroke = new Stroke(this.#birnam, { assets, radius, spacing, size }, erases);
-    this.#brush(event);
-  }
-
-  /** @param {PointerEvent} [event] */
-  #brush(event) {
-    if (this.#tool === 'select') return;
-    const point = event && this.#stage.groundUnder(event);
-    this.#stage.land.showBrush(point, element('#radius').valueAsNumber);
-    this.#stage.redraw();
-    try {
-      if (point) this.#stroke?.moveTo(point);
-    } catch (error) {
-      sayFailure(error);
-      this.#endStroke();
+  #showKeeping() {
+    const { state, failure } = this.#keeper;
+    byId('kept', HTMLElement).textContent = KEEPING[state];
+    document.body.dataset.keeping = state;
+    if (state === 'failed') {
+      const text = `This browser cannot keep your work, so save it to a file before you leave. ${messageOf(failure)}`;
+      this.#alarm ??= complain(text, { label: 'Save', act: () => byId('save', HTMLElement).click() });
+    } else if (state === 'kept') {
+      this.#alarm?.remove();
+      this.#alarm = undefined;
     }
-  }
-
-  #endStroke() {
-    if (this.#stroke) this.#history.record(this.#stroke.step);
-    this.#stroke = undefined;
   }
 
   #refresh() {
-    const { size } = this.#selection;
-    element('#undo').disabled = !this.#history.canUndo;
-    element('#redo').disabled = !this.#history.canRedo;
-    element('#deselect').disabled = element('#delete').disabled = size === 0;
-    element('#selected').textContent = `${size || 'Nothing'} selected`;
-    const count = this.#palette.entries.reduce((sum, { asset }) => sum + asset.info.instances, 0);
-    element('#count').textContent = `${count.toLocaleString('en')} planted`;
-    this.#stage.redraw();
+    const { history, selection } = this;
+    const button = (/** @type {string} */ id) => byId(id, HTMLButtonElement);
+    document.body.ariaBusy = String(this.#jobs + this.#imports > 0);
+    selection.gizmo.enabled = this.#jobs === 0 || selection.gizmo.dragging;
+    button('undo').disabled = !history.canUndo;
+    button('redo').disabled = !history.canRedo;
+    button('deselect').disabled = button('delete').disabled = selection.size === 0;
+    byId('selected', HTMLElement).textContent = `${selection.size || 'Nothing'} selected`;
+    const count = this.palette.entries.reduce((sum, { asset }) => sum + asset.info.instances, 0);
+    byId('count', HTMLElement).textContent = `${count.toLocaleString('en')} planted`;
+    this.stage.redraw();
   }
 }

@@ -3,8 +3,9 @@
 import { FLAGS } from 'birnam';
 
 /** @import { Birnam, Group, Ids } from 'birnam' */
+/** @import { Entry, Palette } from './palette.js' */
 
-/** @typedef {{ before: Group[], after: Group[] }} Step */
+/** @typedef {{ before: Group[], after: Group[], removed?: Entry }} Step `removed` left the palette in it. */
 
 const MAX_STEPS = 200;
 
@@ -19,16 +20,19 @@ export function readUnselected(birnam, ids) {
 
 export class History {
   #birnam;
+  #palette;
   /** @type {Step[]} */
   #done = [];
   /** @type {Step[]} */
   #undone = [];
-  /** @type {Step | undefined} */
-  #lastSaved;
   onChange = () => {};
 
-  /** @param {Birnam} birnam */
-  constructor(birnam) {
+  /**
+   * @param {Birnam} birnam
+   * @param {Palette} palette
+   */
+  constructor(birnam, palette) {
+    this.#palette = palette;
     this.#birnam = birnam;
   }
 
@@ -40,14 +44,11 @@ export class History {
     return this.#undone.length > 0;
   }
 
-  get unsaved() {
-    return this.#done.at(-1) !== this.#lastSaved;
-  }
-
   /** @param {Step} step One that has already happened. */
   record(step) {
-    if (step.before.length + step.after.length === 0) return;
-    this.#done = [...this.#done, step].slice(-MAX_STEPS);
+    if (step.before.length + step.after.length === 0 && !step.removed) return;
+    const forgotten = this.#done.push(step) > MAX_STEPS ? this.#done.shift() : undefined;
+    if (forgotten?.removed) this.#palette.forget(forgotten.removed);
     this.#undone = [];
     this.onChange();
   }
@@ -62,13 +63,8 @@ export class History {
     if (step) await this.#replace(step.before, step.after, this.#undone, this.#done);
   }
 
-  markSaved() {
-    this.#lastSaved = this.#done.at(-1);
-  }
-
   clear() {
-    [this.#done, this.#undone, this.#lastSaved] = [[], [], undefined];
-    this.onChange();
+    [this.#done, this.#undone] = [[], []];
   }
 
   /**
@@ -82,7 +78,9 @@ export class History {
     await this.#birnam.restore(wanted);
     const kept = new Set(wanted.flatMap(({ ids }) => [...ids]));
     for (const { ids } of present) this.#birnam.remove(ids.filter((id) => !kept.has(id)));
-    to.push(...from.splice(-1));
+    const [step] = from.splice(-1);
+    to.push(step);
+    if (step.removed) this.#palette.setRemoved(step.removed, to === this.#done);
     this.onChange();
   }
 }

@@ -1,37 +1,20 @@
 // A landscape editor on three.js. Birnam holds, draws and picks the plants; all the rest is three's.
 
+import { byId } from '../../www/shared/dom.js';
+import { giveUp, requireWebgpu } from '../../www/shared/failure.js';
+import { withProgress } from '../../www/shared/messages.js';
+import { SPECIES } from '../../www/shared/species.js';
+import { inputs, startControls } from './controls.js';
 import { Editor } from './editor.js';
-import { element, elements, say, sayFailure, startControls } from './page.js';
-import { DRAFT } from './quality.js';
 import { Stage } from './stage.js';
 
-const SPECIES = [
-  'spruce',
-  'pine',
-  'fir',
-  'larch',
-  'oak',
-  'beech',
-  'birch',
-  'maple',
-  'aspen',
-  'bush',
-  'fern',
-  'grass',
-  'rock',
-];
-
 startControls();
-element('#species').append(...SPECIES.map((name) => new Option(name)));
+byId('species', HTMLElement).append(...SPECIES.map((name) => new Option(name)));
 
 try {
-  const stage = await Stage.create(/** @type {HTMLCanvasElement} */ (document.querySelector('canvas')));
-  const editor = new Editor(stage);
-  for (const panel of elements('[inert]')) panel.inert = false;
-  if (!DRAFT) editor.run(() => editor.plantWoods());
-  stage.impostors.birnam.addEventListener('statechange', () =>
-    say('The GPU has been lost. Save, reload the page, and open the file.', true),
-  );
+  await requireWebgpu();
+  new Editor(await withProgress('Starting', () => Stage.create(byId('landscape', HTMLCanvasElement)))).start();
+  for (const panel of inputs('[inert]')) panel.inert = false;
 } catch (error) {
-  sayFailure(error);
+  giveUp(error);
 }

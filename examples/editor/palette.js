@@ -1,97 +1,84 @@
 // The assets that the brush paints with, and their tiles on the page.
 
-import { QUALITY } from './quality.js';
+import { element } from '../../www/shared/dom.js';
+import { tileOf } from '../../www/shared/tile.js';
 
-/** @import { Asset, Birnam, Task } from 'birnam' */
-
-/**
- * @typedef {{ species: string, seed: number } | { files: File[] }} Source
- * @typedef {{ name: string, asset: Asset, saved?: Uint8Array }} Entry `saved` spares a second save the work.
- */
-
-const THUMBNAIL = 96;
-/** Where an asset poses for its thumbnail, out of everything's sight. */
-const STUDIO_Y = -20_000;
+/** @import { Thing } from '../../www/shared/importing.js' */
+/** @typedef {Thing & { file?: Promise<Blob> }} Entry */
 
 export class Palette {
-  #birnam;
-  #element;
-  /** @type {Map<Entry, HTMLInputElement>} */
-  #boxes = new Map();
+  #list;
+  /** @type {Map<Entry, { tile: HTMLElement, box: HTMLInputElement }>} A removed one stays, for undo, with no tile shown. */
+  #parts = new Map();
+  onChange = () => {};
+  /** @type {(entry: Entry) => void} */
+  onRemove = () => {};
 
-  /**
-   * @param {Birnam} birnam
-   * @param {HTMLElement} element
-   */
-  constructor(birnam, element) {
-    this.#birnam = birnam;
-    this.#element = element;
+  /** @param {HTMLElement} list */
+  constructor(list) {
+    this.#list = list;
   }
 
   get entries() {
-    return [...this.#boxes.keys()];
+    return [...this.#parts].flatMap(([entry, { tile }]) => (tile.hidden ? [] : [entry]));
   }
 
   /** Those that are ticked. */
   get chosen() {
-    return this.entries.filter((entry) => this.#boxes.get(entry)?.checked).map(({ asset }) => asset);
+    return this.entries.filter((entry) => this.#parts.get(entry)?.box.checked);
   }
 
   /**
-   * @param {string} name
-   * @param {Source} source
-   * @param {Task} [task]
-   * @returns {Promise<Entry>}
-   */
-  async bake(name, source, task) {
-    const birnam = this.#birnam;
-    const model = await ('files' in source
-      ? birnam.loadModel(source.files)
-      : birnam.growTree(source.species, { seed: source.seed }));
-    return {
-      name,
-      asset: await birnam.bake(model, { ...QUALITY.bake, ...task }).finally(() => model.dispose()),
-    };
-  }
-
-  /**
-   * Adds tiles, and makes them the only ones ticked.
+   * Makes them the only ones ticked.
    * @param {Entry[]} entries
    */
-  async show(entries) {
-    for (const box of this.#boxes.values()) box.checked = false;
-    const drawn = entries.map((entry) => {
-      const box = Object.assign(document.createElement('input'), { type: 'checkbox', checked: true });
-      const canvas = Object.assign(document.createElement('canvas'), { width: THUMBNAIL, height: THUMBNAIL });
-      this.#element
-        .appendChild(Object.assign(document.createElement('label'), { title: entry.name }))
-        .append(canvas, entry.name, box);
-      this.#boxes.set(entry, box);
-      return { canvas, asset: entry.asset };
-    });
-    for (const { canvas, asset } of drawn) canvas.getContext('2d')?.putImageData(await this.#portrait(asset), 0, 0);
-  }
-
-  /** Frees the assets too, which must have no instances. */
-  clear() {
-    for (const { asset } of this.entries) asset.dispose();
-    this.#boxes.clear();
-    this.#element.replaceChildren();
-  }
-
-  /** @param {Asset} asset */
-  async #portrait(asset) {
-    const { min, max } = asset.info.bounds;
-    const side = Math.max(...max.map((value, axis) => value - min[axis]));
-    const [x, y, z] = min.map((value, axis) => (value + max[axis]) / 2);
-    const view = this.#birnam.createView();
-    const ids = this.#birnam.add(asset, { positions: [-x, STUDIO_Y - y, -z] });
-    try {
-      view.setCamera({ position: [side, STUDIO_Y + 0.5 * side, 3 * side], target: [0, STUDIO_Y, 0], fovY: 21 });
-      return await view.snapshot({ width: THUMBNAIL, height: THUMBNAIL });
-    } finally {
-      this.#birnam.remove(ids);
-      view.dispose();
+  add(entries) {
+    for (const { box } of this.#parts.values()) box.checked = false;
+    for (const entry of entries) {
+      const box = element('input', { type: 'checkbox', checked: true });
+      const onChange = () => this.onChange();
+      const tile = tileOf(entry, { box, onRename: onChange, onResize: onChange, onRemove: () => this.onRemove(entry) });
+      this.#parts.set(entry, { tile: this.#list.appendChild(tile), box });
+      tile.scrollIntoView({ block: 'nearest' });
+      // Saving an asset takes the GPU, which may be gone by the time that it is wanted. A failure shows then.
+      this.fileOf(entry).catch(() => {});
     }
+  }
+
+  /**
+   * @param {Entry} entry
+   * @param {boolean} removed
+   */
+  setRemoved(entry, removed) {
+    const parts = this.#parts.get(entry);
+    if (parts) parts.tile.hidden = removed;
+  }
+
+  /**
+   * Its asset, saved. That is done once, unless it fails.
+   * @param {Entry} entry
+   */
+  fileOf(entry) {
+    return (entry.file ??= entry.asset.save().then(
+      (bytes) => new Blob([bytes]),
+      (error) => {
+        entry.file = undefined;
+        throw error;
+      },
+    ));
+  }
+
+  /**
+   * Frees its asset too, which must have no instances.
+   * @param {Entry} entry
+   */
+  forget(entry) {
+    entry.asset.dispose();
+    this.#parts.get(entry)?.tile.remove();
+    this.#parts.delete(entry);
+  }
+
+  clear() {
+    for (const entry of this.#parts.keys()) this.forget(entry);
   }
 }

@@ -1,92 +1,92 @@
 // A .landscape file: a zip of `landscape.json`, each asset as `save` gives it, and the raw arrays that `read` gives.
 
-import { unzipSync, zipSync } from 'three/addons/libs/fflate.module.js';
-import { readUnselected } from './history.js';
+import { listZip, makeZip } from '../../www/shared/zip.js';
 
-/** @import { Birnam, GroupInput } from 'birnam' */
-/** @import { Entry, Palette } from './palette.js' */
+/**
+ * A landscape as plain data, which is also how the browser keeps it.
+ * @typedef {Kind[]} Project
+ * @typedef {{ name: string, scale: number, warnings: string[], file: Blob, instances?: Instances }} Kind
+ * @typedef {{ [Name in keyof typeof ARRAYS]: InstanceType<(typeof ARRAYS)[Name][0]> }} Instances
+ */
 
 const INDEX = 'landscape.json';
 const VERSION = 1;
+/** Each array's type, and its numbers for each instance. */
+const ARRAYS = /** @type {const} */ ({
+  ids: [Uint32Array, 1],
+  positions: [Float64Array, 3],
+  rotations: [Float32Array, 4],
+  scales: [Float32Array, 3],
+  tints: [Float32Array, 3],
+  flags: [Uint8Array, 1],
+});
 
-/**
- * @param {Birnam} birnam
- * @param {Palette} palette
- */
-export async function saveProject(birnam, palette) {
-  const { entries } = palette;
-  /** @type {Record<string, Uint8Array>} */
-  const contents = {};
-  for (const { asset, ids, transforms, tints, flags } of readUnselected(birnam)) {
-    const folder = entries.findIndex((entry) => entry.asset === asset);
-    for (const [name, array] of Object.entries({ ids, ...transforms, tints, flags })) {
-      contents[`${folder}/${name}`] = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
-    }
-  }
-  for (const [folder, entry] of entries.entries()) {
-    contents[`${folder}/asset.glb`] = entry.saved ??= await entry.asset.save();
-  }
-  const names = entries.map(({ name }) => name);
-  contents[INDEX] = new TextEncoder().encode(JSON.stringify({ version: VERSION, palette: names }));
-  return new Blob([/** @type {BlobPart} */ (zipSync(contents, { level: 0 }))]);
+/** @param {Project} project */
+export function packProject(project) {
+  const index = {
+    version: VERSION,
+    palette: project.map(({ name }) => name),
+    details: project.map(({ scale, warnings }) => ({ scale, warnings })),
+  };
+  const files = project.flatMap(({ file, instances }, folder) =>
+    Object.entries({ ...instances, 'asset.glb': file }).map(
+      ([name, part]) => /** @type {[string, Blob]} */ ([`${folder}/${name}`, new Blob([/** @type {Blob} */ (part)])]),
+    ),
+  );
+  return makeZip([...files, [INDEX, new Blob([JSON.stringify(index)])]]);
 }
 
 /**
- * Replaces the landscape. If the file is bad, or anything else fails, the one that is open stays.
- * @param {Birnam} birnam
- * @param {Palette} palette
+ * Gives all that was saved, or says what is wrong.
  * @param {File} file
- * @param {(name: string) => void} onLoad
+ * @returns {Promise<Project>}
  */
-export async function openProject(birnam, palette, file, onLoad) {
-  const { contents, names } = await unpack(file);
-  const previous = birnam.read();
-  /** @type {Entry[]} */
-  const entries = [];
-  /** @type {GroupInput[]} */
-  const groups = [];
-  try {
-    for (const [folder, name] of names.entries()) {
-      /** @param {string} part */
-      const bytes = (part) => {
-        if (!contents[`${folder}/${part}`])
-          throw new Error(`${file.name} is damaged: it lacks the ${part} of ${name}.`);
-        return contents[`${folder}/${part}`].slice().buffer;
-      };
-      onLoad(name);
-      const saved = new Uint8Array(bytes('asset.glb'));
-      const entry = { name, saved, asset: await birnam.loadAsset(saved) };
-      entries.push(entry);
-      if (!contents[`${folder}/ids`]) continue;
-      const [rotations, scales, tints] = ['rotations', 'scales', 'tints'].map((part) => new Float32Array(bytes(part)));
-      const transforms = { positions: new Float64Array(bytes('positions')), rotations, scales };
-      groups.push({
-        asset: entry.asset,
-        ids: new Uint32Array(bytes('ids')),
-        transforms,
-        tints,
-        flags: new Uint8Array(bytes('flags')),
-      });
-    }
-    birnam.clear();
-    await birnam.restore(groups);
-  } catch (error) {
-    await birnam.restore(previous);
-    for (const { asset } of entries) asset.dispose();
-    throw error;
+export async function unpackProject(file) {
+  /** @type {(why: string, cause?: unknown) => Error} */
+  const damaged = (why, cause) => new Error(`${file.name} is damaged: ${why}. Open another copy of it.`, { cause });
+  const foreign = `${file.name} is not a landscape that this editor saved, or it is damaged or cut short.`;
+  const entries = await listZip(file, 'strict').catch((cause) => Promise.reject(new Error(foreign, { cause })));
+  /** @type {Map<string, Blob>} */
+  const contents = new Map();
+  for (const { name, read } of entries) {
+    contents.set(
+      name,
+      await read().catch((cause) => Promise.reject(damaged(`"${name}" has changed since it was saved`, cause))),
+    );
   }
-  palette.clear();
-  return entries;
-}
 
-/** @param {File} file */
-async function unpack(file) {
-  try {
-    const contents = unzipSync(new Uint8Array(await file.arrayBuffer()));
-    const { version, palette } = JSON.parse(new TextDecoder().decode(contents[INDEX]));
-    if (version !== VERSION || !Array.isArray(palette)) throw new Error(`its version is ${version}`);
-    return { contents, names: palette.map(String) };
-  } catch (cause) {
-    throw new Error(`${file.name} is not a landscape that this editor saved. To add a model, use Import.`, { cause });
+  const { version, palette, details } = (await new Response(contents.get(INDEX)).json().catch(() => null)) ?? {};
+  if (version > VERSION) throw new Error(`${file.name} was saved by a newer editor. Update this one.`);
+  if (version !== VERSION || !Array.isArray(palette)) throw new Error(foreign);
+
+  /** @type {Project} */
+  const project = [];
+  for (const [folder, name] of palette.map(String).entries()) {
+    /** @param {string} part */
+    const take = (part) => {
+      const blob = contents.get(`${folder}/${part}`);
+      if (!blob) throw damaged(`it lacks the ${part} of ${name}`);
+      contents.delete(`${folder}/${part}`);
+      return blob;
+    };
+    const { scale, warnings } = details?.[folder] ?? {};
+    /** @type {Kind} */
+    const kind = {
+      name,
+      scale: Number.isFinite(scale) && scale > 0 ? scale : 1,
+      warnings: Array.isArray(warnings) ? warnings.map(String) : [],
+      file: take('asset.glb'),
+    };
+    project.push(kind);
+    if (!Object.keys(ARRAYS).some((part) => contents.has(`${folder}/${part}`))) continue;
+    const count = Math.floor((contents.get(`${folder}/ids`)?.size ?? 0) / Uint32Array.BYTES_PER_ELEMENT);
+    const arrays = Object.entries(ARRAYS).map(async ([part, [Type, each]]) => {
+      const blob = take(part);
+      if (blob.size !== count * each * Type.BYTES_PER_ELEMENT) throw damaged(`the ${part} of ${name} are incomplete`);
+      return [part, new Type(await blob.arrayBuffer())];
+    });
+    kind.instances = Object.fromEntries(await Promise.all(arrays));
   }
+  if ([...contents.keys()].some((name) => /^\d+\/ids$/.test(name))) throw damaged('its palette lacks a model');
+  return project;
 }

@@ -3,7 +3,7 @@
 import { TransformControls } from 'three/addons/controls/TransformControls.js';
 import { Object3D, Quaternion, Vector3 } from 'three/webgpu';
 import { readUnselected } from './history.js';
-import { heightAt } from './land.js';
+import { heightAt } from './hills.js';
 
 /** @import { Group } from 'birnam' */
 /** @import { History } from './history.js' */
@@ -11,6 +11,8 @@ import { heightAt } from './land.js';
 
 /** A scale of zero is refused. */
 const LEAST_SCALE = 0.01;
+/** Dragging the gizmo's centre this far right or up doubles the size. */
+const DOUBLING_PIXELS = 120;
 
 export class Selection {
   #stage;
@@ -19,9 +21,13 @@ export class Selection {
   #pivot = new Object3D();
   /** @type {number[]} */
   #ids = [];
-  /** @type {{ groups: Group[], center: Vector3, changed: boolean } | undefined} */
+  /** @type {{ groups: Group[], center: Vector3, turn: Quaternion, press: PointerEvent, changed: boolean } | undefined} */
   #drag;
-  onChange = () => {};
+  /** @type {PointerEvent | undefined} The one that the gizmo is handling. */
+  #event;
+  #endWait = () => {};
+  /** Resolves when the drag under way has ended. */
+  dragEnded = Promise.resolve();
 
   /**
    * @param {Stage} stage
@@ -31,7 +37,12 @@ export class Selection {
     this.#stage = stage;
     this.#birnam = stage.impostors.birnam;
     this.#history = history;
-    this.gizmo = new TransformControls(stage.camera, stage.renderer.domElement);
+    for (const type of /** @type {const} */ (['pointerdown', 'pointermove'])) {
+      stage.canvas.addEventListener(type, (event) => (this.#event = event), { capture: true });
+    }
+    this.gizmo = new TransformControls(stage.camera, stage.canvas);
+    // The gizmo does not hear of a touch that the browser takes over.
+    stage.canvas.addEventListener('pointercancel', () => this.gizmo.pointerUp(null));
     stage.scene.add(this.#pivot, this.gizmo.getHelper());
     this.gizmo.addEventListener('change', () => stage.redraw());
     this.gizmo.addEventListener('mouseDown', () => this.#startDrag());
@@ -63,7 +74,6 @@ export class Selection {
     this.#birnam.setFlags(ids, { selected: true });
     this.#ids = ids;
     this.#placeGizmo();
-    this.onChange();
   }
 
   remove() {
@@ -83,43 +93,74 @@ export class Selection {
       ids.forEach((_, i) =>
         position.addScaledVector(new Vector3().fromArray(transforms.positions, 3 * i), 1 / this.size),
       );
+      // Scales are along an instance's own axes, so the handles lie along them too.
+      if (this.size === 1) quaternion.fromArray(transforms.rotations);
     }
     if (this.size > 0) this.gizmo.attach(this.#pivot);
     else this.gizmo.detach();
   }
 
   #startDrag() {
+    if (!this.#event) return;
     this.#stage.orbit.enabled = false;
+    this.dragEnded = new Promise((resolve) => (this.#endWait = resolve));
     this.#drag = {
       groups: readUnselected(this.#birnam, this.#ids),
       center: this.#pivot.position.clone(),
+      turn: this.#pivot.quaternion.clone(),
+      press: this.#event,
       changed: false,
     };
   }
 
-  /** Each instance keeps its height over the ground, unless the drag is upwards. */
+  /**
+   * Three moves the centre in the screen's plane, and scales it by the ratio of two distances that start near zero.
+   * Here the one slides over the ground, and the other grows evenly.
+   * @param {PointerEvent} press
+   * @param {PointerEvent} event
+   * @param {Vector3} center
+   */
+  #steerCentre(press, event, center) {
+    const [{ mode, axis }, { position, scale }] = [this.gizmo, this.#pivot];
+    if (mode === 'scale' && axis === 'XYZ') {
+      scale.setScalar(2 ** ((event.x - press.x + press.y - event.y) / DOUBLING_PIXELS));
+    } else if (mode === 'translate' && axis !== 'Y') {
+      const [from, to] = [press, event].map((each) => this.#stage.groundUnder(each));
+      if (from && to && axis && axis.length > 1) position.copy(center).add(to).sub(from);
+      position.y = center.y + heightAt(position.x, position.z) - heightAt(center.x, center.z);
+    }
+  }
+
+  /** Each instance keeps its height over the ground, unless the drag is by the upright arrow. */
   #follow() {
-    if (!this.#drag) return;
+    if (!this.#drag || !this.#event) return;
     this.#drag.changed = true;
-    const { groups, center } = this.#drag;
+    const { groups, center, turn: before, press } = this.#drag;
+    this.#steerCentre(press, this.#event, center);
     const pivot = this.#pivot;
+    const lift = this.gizmo.axis === 'Y' ? pivot.position.y - center.y : 0;
     const stretch = pivot.scale.clone().max(new Vector3().setScalar(LEAST_SCALE));
+    const toPivot = before.clone().invert();
     const [point, turn] = [new Vector3(), new Quaternion()];
     for (const { ids, transforms: start } of groups) {
       const { positions, rotations, scales } = structuredClone(start);
       ids.forEach((_, i) => {
         point.fromArray(positions, 3 * i);
-        const altitude = point.y - heightAt(point.x, point.z) + pivot.position.y - center.y;
-        point.sub(center).multiply(stretch).applyQuaternion(pivot.quaternion).add(pivot.position);
+        const altitude = point.y - heightAt(point.x, point.z) + lift;
+        point.sub(center).applyQuaternion(toPivot).multiply(stretch).applyQuaternion(pivot.quaternion);
+        point.add(pivot.position);
         point.setY(heightAt(point.x, point.z) + altitude).toArray(positions, 3 * i);
-        turn
-          .fromArray(rotations, 4 * i)
-          .premultiply(pivot.quaternion)
-          .toArray(rotations, 4 * i);
-        point
-          .fromArray(scales, 3 * i)
-          .multiply(stretch)
-          .toArray(scales, 3 * i);
+        turn.fromArray(rotations, 4 * i).premultiply(toPivot);
+        // Each of its own axes grows by as much as the stretch lengthens that direction.
+        for (let axis = 0; axis < 3; axis++) {
+          scales[3 * i + axis] *= point
+            .setScalar(0)
+            .setComponent(axis, 1)
+            .applyQuaternion(turn)
+            .multiply(stretch)
+            .length();
+        }
+        turn.premultiply(pivot.quaternion).toArray(rotations, 4 * i);
       });
       this.#birnam.update(ids, { positions, rotations, scales });
     }
@@ -131,5 +172,6 @@ export class Selection {
     this.#drag = undefined;
     this.#stage.orbit.enabled = true;
     this.#placeGizmo();
+    this.#endWait();
   }
 }

@@ -4,22 +4,37 @@ import { Impostors } from 'birnam/three';
 import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
 import { color, mix, normalWorldGeometry } from 'three/tsl';
 import * as THREE from 'three/webgpu';
-import { groundHit, heightAt, Land } from './land.js';
+import { requireWebgpu } from '../../www/shared/failure.js';
+import { Pacer } from '../../www/shared/pacer.js';
+import { groundHit, heightAt } from './hills.js';
+import { Land } from './land.js';
 import { DRAFT, QUALITY } from './quality.js';
+
+/** @import { Task } from 'birnam' */
 
 const HAZE = '#c9d6dc';
 const TO_SUN = new THREE.Vector3(-0.62, 0.6, 0.5).normalize();
+
+/** @param {HTMLCanvasElement} canvas */
+function rendererFor(canvas) {
+  const renderer = new THREE.WebGPURenderer({ canvas, antialias: !DRAFT, reversedDepthBuffer: true });
+  renderer.setPixelRatio(QUALITY.pixelRatio);
+  renderer.toneMapping = THREE.NeutralToneMapping;
+  renderer.shadowMap.enabled = true;
+  return renderer;
+}
 
 export class Stage {
   scene = new THREE.Scene();
   camera = new THREE.PerspectiveCamera(42, 1, 1, 8000);
   land = new Land();
   #sun = new THREE.DirectionalLight('#fff0d8', 4);
+  #pacer = new Pacer();
   #pending = false;
 
   /** @param {HTMLCanvasElement} canvas */
   static async create(canvas) {
-    const renderer = new THREE.WebGPURenderer({ canvas, antialias: !DRAFT, reversedDepthBuffer: true });
+    const renderer = rendererFor(canvas);
     return new Stage(renderer, await Impostors.create(renderer));
   }
 
@@ -30,11 +45,9 @@ export class Stage {
   constructor(renderer, impostors) {
     const { scene, camera } = this;
     this.renderer = renderer;
+    this.canvas = renderer.domElement;
     this.impostors = impostors;
     if (DRAFT) impostors.birnam.configure({ representation: 'impostor' });
-    renderer.setPixelRatio(QUALITY.pixelRatio);
-    renderer.toneMapping = THREE.NeutralToneMapping;
-    renderer.shadowMap.enabled = true;
 
     this.#sun.castShadow = true;
     this.#sun.shadow.mapSize.setScalar(QUALITY.shadowTexels);
@@ -44,12 +57,25 @@ export class Stage {
     scene.add(this.land, impostors, this.#sun, this.#sun.target, new THREE.HemisphereLight('#cfe2ff', '#7a8050', 1.9));
 
     camera.position.set(20, 52, 135);
-    this.orbit = new OrbitControls(camera, renderer.domElement);
+    this.orbit = new OrbitControls(camera, this.canvas);
     Object.assign(this.orbit, { minDistance: 4, maxDistance: 2500, screenSpacePanning: false });
     this.orbit.target.set(0, 12, 0);
     this.orbit.update();
     this.orbit.addEventListener('change', () => this.redraw());
-    new ResizeObserver(() => this.redraw()).observe(renderer.domElement);
+    new ResizeObserver(() => this.redraw()).observe(this.canvas);
+  }
+
+  /**
+   * After a lost device. The scene, the assets and the ids all stay.
+   * @param {Task} task
+   */
+  async replaceRenderer(task) {
+    // Without a GPU, three would turn to WebGL.
+    await requireWebgpu();
+    await this.renderer.dispose();
+    this.renderer = rendererFor(this.canvas);
+    await this.impostors.setRenderer(this.renderer, task);
+    this.redraw();
   }
 
   /**
@@ -70,39 +96,51 @@ export class Stage {
    * @param {MouseEvent} event
    */
   pointerOf({ offsetX, offsetY }) {
-    const { clientWidth, clientHeight } = this.renderer.domElement;
+    const { clientWidth, clientHeight } = this.canvas;
     return new THREE.Vector2((2 * offsetX) / clientWidth - 1, 1 - (2 * offsetY) / clientHeight);
   }
 
   /** @param {MouseEvent} event */
   groundUnder(event) {
     const raycaster = new THREE.Raycaster();
+    // There may have been no frame since the camera moved, as while the GPU is away.
+    this.#placeCamera();
     raycaster.setFromCamera(this.pointerOf(event), this.camera);
     return groundHit(raycaster.ray);
   }
 
-  /** Asks for a frame. It waits for the last to finish, so that a slow GPU does not fall behind the pointer. */
-  async redraw() {
+  /** Asks for a frame. A slow GPU skips some, so that it does not fall behind the pointer. */
+  redraw() {
     if (this.#pending) return;
     this.#pending = true;
-    await this.impostors.birnam.device.queue
-      .onSubmittedWorkDone()
-      .finally(() => requestAnimationFrame(() => this.#draw()));
+    requestAnimationFrame(() => {
+      const { birnam } = this.impostors;
+      this.#pending = false;
+      if (birnam.state !== 'ready') return;
+      if (!this.#pacer.open) return this.redraw();
+      this.#draw();
+      this.#pacer.track(birnam.device.queue.onSubmittedWorkDone());
+    });
   }
 
   #draw() {
-    this.#pending = false;
     const { renderer, camera } = this;
-    const { clientWidth, clientHeight } = renderer.domElement;
+    const { clientWidth, clientHeight } = this.canvas;
     if (!renderer.getSize(new THREE.Vector2()).equals(new THREE.Vector2(clientWidth, clientHeight))) {
       renderer.setSize(clientWidth, clientHeight, false);
     }
-    camera.aspect = clientWidth / clientHeight;
+    this.#placeCamera();
+    this.#fitShadow();
+    renderer.render(this.scene, camera);
+  }
+
+  #placeCamera() {
+    const { camera, canvas } = this;
+    camera.aspect = canvas.clientWidth / canvas.clientHeight;
     camera.updateProjectionMatrix();
     camera.position.y = Math.max(camera.position.y, heightAt(camera.position.x, camera.position.z) + 2);
     camera.lookAt(this.orbit.target);
-    this.#fitShadow();
-    renderer.render(this.scene, camera);
+    camera.updateMatrixWorld();
   }
 
   /** The shadow map covers what is being looked at. It moves and grows in steps, so that shadows do not crawl. */

@@ -2,15 +2,15 @@
 // draw over them, and resolves to the canvas.
 
 import { Birnam } from 'birnam';
-import { canvas, plantForest } from '../small.js';
+import { canvas, plantForest, requireWebgpu } from '../small.js';
 
 const EYE_HEIGHT = 30;
 const FOV_Y = 50;
 /** With a `position` camera, depth is this over the distance along the view. */
 const NEAR = 0.01;
 
-const adapter = await navigator.gpu?.requestAdapter();
-if (!adapter) throw new Error('This example needs a browser with WebGPU.');
+await requireWebgpu();
+const adapter = /** @type {GPUAdapter} */ (await navigator.gpu.requestAdapter());
 const device = await adapter.requestDevice();
 const context = /** @type {GPUCanvasContext} */ (canvas.getContext('webgpu'));
 const format = navigator.gpu.getPreferredCanvasFormat();

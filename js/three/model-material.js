@@ -10,8 +10,6 @@ import { badArgument } from '../error.js';
 
 /** As the glTF loader keeps its textures. */
 const MAX_SIDE = 2048;
-/** As the glTF loader gives to leaves. */
-const LEAF_TRANSLUCENCY = 0.35;
 /** @type {Record<number, 'repeat' | 'mirror'>} */
 const WRAPS = { [THREE.RepeatWrapping]: 'repeat', [THREE.MirroredRepeatWrapping]: 'mirror' };
 
@@ -60,11 +58,6 @@ export async function materialData(renderer, source, tangents, images) {
     read('emissive colour', [emissiveMap]),
   ]);
 
-  const cutOut = alphaTest > 0 || material.alphaToCoverage || material.alphaHash;
-  const doubleSided = side === THREE.DoubleSide;
-  const { data } = /** @type {Partial<Pixels>} */ (baseColorTexture?.image ?? {});
-  // Bark often shares its leaves' alpha test, but nothing is cut out of it.
-  const leaf = doubleSided && (cutOut || material.transparent) && data?.some((value, i) => i % 4 === 3 && value < 128);
   return {
     baseColor: [color?.r ?? 1, color?.g ?? 1, color?.b ?? 1, material.opacity],
     metallic: material.metalness ?? 0,
@@ -75,15 +68,31 @@ export async function materialData(renderer, source, tangents, images) {
       emissive.g * emissiveIntensity,
       emissive.b * emissiveIntensity,
     ],
-    translucency: material.userData.translucency ?? (leaf ? LEAF_TRANSLUCENCY : 0),
+    translucency: material.userData.translucency,
     normalScale: normalScale?.x,
     occlusionStrength: material.aoMapIntensity,
-    alphaMode: cutOut ? 'mask' : material.transparent ? 'blend' : 'opaque',
+    alphaMode: alphaMode(material),
     alphaCutoff: alphaTest || undefined,
-    doubleSided,
+    doubleSided: side === THREE.DoubleSide,
     unlit: 'isMeshBasicMaterial' in material || 'isMeshBasicNodeMaterial' in material,
     ...{ baseColorTexture, metalRoughTexture, normalTexture, occlusionTexture, emissionTexture },
   };
+}
+
+/** @param {Material} material */
+export function alphaMode({ alphaTest, alphaToCoverage, alphaHash, transparent }) {
+  return alphaTest > 0 || alphaToCoverage || alphaHash ? 'mask' : transparent ? 'blend' : 'opaque';
+}
+
+/**
+ * The properties that a material uses and `materialData` does not read.
+ * @param {Material} material
+ */
+export function ignoredProperties(material) {
+  const maps = ['bumpMap', 'displacementMap', 'lightMap', 'specularMap', 'matcap', 'gradientMap'];
+  const layers = ['transmission', 'clearcoat', 'sheen', 'iridescence', 'anisotropy'];
+  const programs = ['colorNode', 'opacityNode', 'normalNode', 'positionNode', 'fragmentNode', 'fragmentShader'];
+  return [...maps, ...layers, ...programs].filter((name) => Reflect.get(material, name));
 }
 
 /**

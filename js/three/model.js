@@ -1,11 +1,17 @@
 // An Object3D as the typed arrays of a model: posed, with its instances spelt out, and one part a material.
 
 import { BackSide, Color, Matrix3, Matrix4, Vector3 } from 'three/webgpu';
+import { SCENE } from '../arrays.js';
 import { badArgument, BirnamError } from '../error.js';
-import { materialData } from './model-material.js';
+import { nodeNames, packOptions, takeImportOptions } from '../import-options.js';
+import { alphaMode, ignoredProperties, materialData } from './model-material.js';
+import { nodesOf } from './nodes.js';
 
-/** @import { BatchedMesh, InstancedMesh, LOD, Material, Mesh, Object3D, WebGPURenderer } from 'three/webgpu' */
-/** @import { ModelData } from '../types.js' */
+/** @import { BatchedMesh, InstancedMesh, Material, Mesh, Object3D, WebGPURenderer } from 'three/webgpu' */
+/** @import { Birnam } from '../birnam.js' */
+/** @import { ImportOptions } from '../import-types.js' */
+/** @import { Budget } from '../measure-types.js' */
+/** @import { BakeOptions, Task } from '../types.js' */
 
 /**
  * A range of a mesh's triangles, and where it stands.
@@ -17,17 +23,46 @@ import { materialData } from './model-material.js';
 const MAX_TRIANGLES = 8_000_000;
 
 /**
+ * @param {Birnam} birnam
  * @param {WebGPURenderer} renderer
  * @param {Object3D} object
- * @returns {Promise<ModelData>}
+ * @param {ImportOptions & Task} options
  */
-export async function modelData(renderer, object) {
+export async function modelOf(birnam, renderer, object, options) {
+  const [importing, task] = takeImportOptions(options);
+  return birnam.createModel(await modelData(renderer, object, importing), task);
+}
+
+/**
+ * The caller never sees the model, so its warnings go to the console.
+ * @param {Birnam} birnam
+ * @param {WebGPURenderer} renderer
+ * @param {Object3D} object
+ * @param {ImportOptions & BakeOptions & Budget & Task} options
+ */
+export async function bakeObject(birnam, renderer, object, options) {
+  const [importing, baking] = takeImportOptions(options);
+  const model = await modelOf(birnam, renderer, object, { ...importing, signal: baking.signal });
+  for (const warning of model.warnings) console.warn('impostors.bake: %s', warning);
+  return birnam.bake(model, baking).finally(() => model.dispose());
+}
+
+/**
+ * @param {WebGPURenderer} renderer
+ * @param {Object3D} object
+ * @param {ImportOptions} options
+ */
+async function modelData(renderer, object, options) {
   if (!object?.isObject3D) throw badArgument('object', "must be an Object3D, such as a loaded glTF's `scene`");
   object.updateWorldMatrix(true, false);
   object.updateMatrixWorld(true);
   const toOrigin = new Matrix4().makeTranslation(new Vector3().setFromMatrixPosition(object.matrixWorld).negate());
-  const pieces = meshesOf(object).flatMap(piecesOf);
-  const triangles = pieces.reduce((sum, { count }) => sum + Math.floor(count / 3), 0);
+  const nodes = nodesOf(object, nodeNames(options.node)).map((node) => ({
+    ...node,
+    pieces: node.meshes.flatMap(piecesOf),
+  }));
+  const pieces = nodes.flatMap(({ pieces, isRead }, node) => (isRead ? pieces.map((it) => ({ ...it, node })) : []));
+  const triangles = trianglesOf(pieces);
   if (triangles === 0)
     throw new BirnamError('empty-model', '`object` has no visible meshes. Points, lines and sprites are not baked.');
   if (triangles > MAX_TRIANGLES) {
@@ -37,7 +72,7 @@ export async function modelData(renderer, object) {
     );
   }
 
-  /** @type {Map<string, { material: Material, tangents: boolean, arrays: Arrays }>} */
+  /** @type {Map<string, { material: Material, tangents: boolean, arrays: Arrays, runs: Map<number, number> }>} */
   const parts = new Map();
   for (const piece of pieces) {
     const { material, mesh } = piece;
@@ -52,8 +87,13 @@ export async function modelData(renderer, object) {
       colors: [],
       indices: [],
     };
-    parts.set(key, { material, tangents, arrays });
-    append(arrays, piece, toOrigin.clone().multiply(mesh.matrixWorld).multiply(piece.matrix), smooth);
+    const runs = parts.get(key)?.runs ?? new Map();
+    parts.set(key, { material, tangents, arrays, runs });
+    append(arrays, piece, toOrigin.clone().multiply(mesh.matrixWorld).multiply(piece.matrix), {
+      smooth,
+      colored: options.vertexColors !== false,
+    });
+    runs.set(piece.node, arrays.indices.length / 3);
   }
   const images = new Map();
   const finished = [...parts.values()].map(async ({ material, tangents, arrays }) => ({
@@ -61,17 +101,49 @@ export async function modelData(renderer, object) {
     normals: arrays.normals.length > 0 ? arrays.normals : undefined,
     material: await materialData(renderer, material, tangents, images),
   }));
-  return { parts: await Promise.all(finished) };
+  const scene = {
+    nodes: nodes.map(({ name, parent, object, pieces, hidden }) => [
+      name,
+      parent,
+      new Vector3()
+        .setFromMatrixPosition(object.matrixWorld)
+        .toArray()
+        .map(Math.fround)
+        .map((x) => (isFinite(x) ? x : 0)),
+      trianglesOf(pieces),
+      pieces.some(({ material }) => alphaMode(material) !== 'opaque' && hasAlphaTexture(material)),
+      hidden,
+    ]),
+    surfaces: [...parts.values()].map(({ material, runs }) => ({
+      name: material.name,
+      statesTranslucency: material.userData.translucency !== undefined,
+      runs: [...runs],
+    })),
+    warnings: [
+      ...[...parts.values()]
+        .flatMap(({ material }) => ignoredProperties(material))
+        .map((name) => `A material's \`${name}\` is ignored.`),
+      ...(nodes.some(
+        ({ object, isRead }) => isRead && ['isPoints', 'isLine', 'isSprite'].some((kind) => kind in object),
+      )
+        ? ['Points, lines and sprites are ignored. Only triangles are drawn.']
+        : []),
+    ],
+  };
+  // Vertex colours were left out above, so that the tints of instances stay.
+  const rest = options.vertexColors === false ? { ...options, vertexColors: true } : options;
+  const [data, packed] = await Promise.all([Promise.all(finished), packOptions(rest)]);
+  return { parts: data, [SCENE]: { json: JSON.stringify(scene), options: packed } };
 }
 
-/**
- * @param {Object3D} object
- * @returns {Mesh[]}
- */
-function meshesOf(object) {
-  const levels = 'isLOD' in object ? /** @type {LOD} */ (object).levels.map((level) => level.object) : [];
-  const shown = object.children.filter((child) => child === levels[0] || (child.visible && !levels.includes(child)));
-  return [...('isMesh' in object ? [/** @type {Mesh} */ (object)] : []), ...shown.flatMap(meshesOf)];
+/** @param {Piece[]} pieces */
+function trianglesOf(pieces) {
+  return pieces.reduce((sum, { count }) => sum + Math.floor(count / 3), 0);
+}
+
+/** @param {Material} material */
+function hasAlphaTexture(material) {
+  return ['map', 'alphaMap'].some((name) => Reflect.get(material, name));
 }
 
 /**
@@ -137,11 +209,11 @@ function batchedCopies(batch) {
  * @param {Arrays} arrays
  * @param {Piece} piece
  * @param {Matrix4} matrix
- * @param {boolean} smooth
+ * @param {{ smooth: boolean, colored: boolean }} kept Whether its normals and its vertex colours are.
  */
-function append(arrays, { mesh, material, start, count, tint }, matrix, smooth) {
+function append(arrays, { mesh, material, start, count, tint }, matrix, { smooth, colored }) {
   const { index, attributes } = mesh.geometry;
-  const color = material.vertexColors ? attributes.color : undefined;
+  const color = colored && material.vertexColors ? attributes.color : undefined;
   const inside = material.side === BackSide;
   const normalMatrix = new Matrix3().getNormalMatrix(matrix).multiplyScalar(inside ? -1 : 1);
   const vector = new Vector3();

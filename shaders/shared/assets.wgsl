@@ -23,6 +23,7 @@ struct AssetRecord {
     technique: u32,
     flags: u32,
     first_tile: u32,
+    tile_count: u32,
     // The technique's own.
     parameters: vec4f,
     details: vec4f,

@@ -38,20 +38,6 @@ fn tile_ray(to_tile: mat3x4f, ray: Ray) -> TileRay {
     return TileRay(origin.xy - slope * origin.z, slope, vec2(-origin.z, 1.0) * per_z);
 }
 
-// A flat picture seen at a slant is narrower than the solid that it shows, since the side that has come
-// into view is missing from it. Where views blend, rays are drawn in towards the middle to make up for that.
-fn view_ray(slanted: bool, to_tile: mat3x4f, ray: Ray) -> TileRay {
-    var origin = ray.origin;
-    if slanted {
-        let along = normalize(ray.direction);
-        let axis = normalize(to_tile[2].xyz);
-        let cosine = dot(axis, along);
-        let across = axis - along * cosine;
-        origin -= across * (dot(origin, across) / (1.0 + abs(cosine)));
-    }
-    return tile_ray(to_tile, Ray(origin, ray.direction));
-}
-
 // Where a tile's texels are, read once for all the samples that need it.
 struct TilePlace {
     corner: vec2f,
@@ -104,6 +90,10 @@ fn add_hits(a: Hit, b: Hit) -> Hit {
     return Hit(a.albedo + b.albedo, a.normal + b.normal, a.material + b.material, a.emission + b.emission);
 }
 
+fn scaled_hit(hit: Hit, scale: f32) -> Hit {
+    return Hit(hit.albedo * scale, hit.normal * scale, hit.material * scale, hit.emission * scale);
+}
+
 // Completes a sample of `tile_albedo`, whose coverage may have been weighted since.
 fn tile_hit(place: TilePlace, ray: TileRay, uv: vec2f, level: u32, albedo: vec4f) -> Hit {
     return shaped_hit(place, ray, uv, level, albedo, tile_normal_depth(place, uv, level));
@@ -135,7 +125,7 @@ fn hit_depth(hit: Hit) -> f32 {
 
 // The normal is still in object space.
 fn hit_surface(asset: u32, hit: Hit) -> Surface {
-    let scale = 1.0 / hit.albedo.w;
+    let scale = 1.0 / max(hit.albedo.w, 1e-20);
     let material = hit.material * scale;
     return Surface(
         hit.albedo.rgb * scale, hit.normal.xyz * scale, material.x, material.y, material.z, material.w,

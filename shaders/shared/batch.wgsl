@@ -20,6 +20,8 @@ struct Batch {
     // 1 takes each texel from one sample. The layers of a solid are numbered afresh at every outline, so a mean
     // across one would be a depth at which there is no surface.
     unfiltered: u32,
+    // Scales the sharpening.
+    sharpness: f32,
     // For each level: where it starts in a tile's pyramid, where it starts in a full-size plane of the
     // sheet and in a half-size one, and the sheet's row length, all in texels.
     levels: array<vec4u, 9>,

@@ -1,7 +1,6 @@
 // A card: one instance, made ready for pixels to trace. It is a window on the screen, not a quad in the world.
 
-import super::assets::assets;
-import super::atlas::{Hit, hit_surface};
+import super::atlas::{Hit, hit_surface, tile_axes};
 import super::frame::{frame, Ray};
 import super::instance::style_tint;
 import super::surface::Surface;
@@ -12,12 +11,14 @@ struct Views {
     weights: vec3f,
 }
 
-// Its views blend, and are seen at enough of a slant to need `view_ray`.
+// Its views blend, and are seen at enough of a slant to need drawing in. See `view_axes`.
 const CARD_SLANTED: u32 = 0x1000000;
 // Its views are corrected by their stored depth.
 const CARD_CORRECTED: u32 = 0x2000000;
 // It is so close or so slanted that its views could show something outside the asset's bounds.
 const CARD_BOUNDED: u32 = 0x4000000;
+// It shows no foliage, and blends views that are far enough apart to miss parts of it. See `hull_denial`.
+const CARD_SOLID: u32 = 0x8000000;
 
 struct Card {
     // The three rows of the map from world space to object space.
@@ -62,6 +63,24 @@ fn object_ray(card: Card, ray: Ray) -> Ray {
     return Ray(vec4(ray.origin, 1.0) * card.object_from_world, vec4(ray.direction, 0.0) * card.object_from_world);
 }
 
+// The map from object space to one of its tiles.
+//
+// A flat picture seen at a slant is narrower than the solid that it shows, since the side that has come into view is
+// missing from it. Where views blend, space is drawn in towards the middle, across the line of sight, to make up for that.
+fn view_axes(card: Card, tile: u32) -> mat3x4f {
+    var axes = tile_axes(tile);
+    if is_slanted(card) {
+        let sight = select(vec4(frame.forward, 0.0), vec4(0.0, 0.0, 0.0, 1.0), frame.perspective != 0u);
+        let along = normalize(sight * card.object_from_world);
+        let axis = normalize(axes[2].xyz);
+        let cosine = dot(axis, along);
+        let across = vec4(axis - along * cosine, 0.0);
+        let pull = across * axes * (1.0 / (1.0 + abs(cosine)));
+        axes -= mat3x4(across * pull.x, across * pull.y, across * pull.z);
+    }
+    return axes;
+}
+
 // In world space, and tinted. The normal keeps its length, which says how much the true normals disagree.
 fn card_surface(card: Card, hit: Hit) -> Surface {
     var surface = hit_surface(card_asset(card), hit);
@@ -84,6 +103,7 @@ fn lit_position(card: Card, position: vec3f) -> vec3f {
 fn tinted(surface: Surface, style: u32) -> Surface {
     var result = surface;
     result.albedo = min(surface.albedo * style_tint(style), vec3(1.0));
-    result.emission *= style_tint(style);
+    // What is unlit emits its albedo.
+    result.emission = select(surface.emission * style_tint(style), min(surface.emission * style_tint(style), vec3(1.0)), surface.specular == 0.0 && surface.metallic > 0.99);
     return result;
 }

@@ -1,17 +1,21 @@
 // Turns an instance into a card: its views, its atlas level and its rectangle on the screen.
 
-import package::techniques::technique::{technique_pose, technique_view_error, technique_views};
+import package::techniques::technique::{technique_pose, technique_view_error, technique_views, uses_technique, VIEW_ATLASES};
 import super::assets::{assets, capture_axes, is_coarse, tiles, ASSET_BLENDS, ASSET_PARALLAX, ASSET_SPARSE};
-import super::card::{Card, inverse_rows, CARD_BOUNDED, CARD_CORRECTED, CARD_SLANTED};
+import super::atlas::tile_place;
+import super::card::{Card, card_asset, inverse_rows, view_axes, CARD_BOUNDED, CARD_CORRECTED, CARD_SLANTED, CARD_SOLID};
 import super::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, toward_eye};
 import super::instance::{Instance, instance_reach};
+import super::screen_view::{ScreenView, screen_view, VIEW_ABSENT};
 
 // The level is the finest whose texels are at least this many pixels wide. Any finer would sparkle.
 const NARROWEST_TEXEL: f32 = 0.55;
 // The cosine of 10°. A picture seen at less of a slant than that is under 1.5% too narrow.
 // Dense views reach it only from under the horizon.
 const SLANT: f32 = 0.985;
-// Where views are dense, this much is taken off each one's weight: at the finest level, and at the others. The blend
+// The cosine of 14°. Views that are nearer than this differ by less than one of a few texels.
+const COARSE_SLANT: f32 = 0.97;
+// Of a view atlas, this much is taken off each view's weight: at the finest level, and at the others. The blend
 // is then sharper and still continuous, and reads about half as many views. At a third, all three could vanish.
 const LIGHTEST_VIEW = vec2f(0.25, 0.3);
 
@@ -76,14 +80,15 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
     let inside = frame.perspective != 0u && length(instance.center) < 1.3 * instance.radius;
     let slanted = !inside && (flags & ASSET_BLENDS) != 0u && ((flags & ASSET_SPARSE) != 0u || slant < SLANT);
     let coarse = is_coarse(instance.asset, level);
-    if !single && !slanted && !inside {
+    // A solid's edges would be seen to hurry from one view to the next.
+    let solid = slanted && assets[instance.asset].sway == 0.0;
+    if !single && !solid && uses_technique(instance.asset, VIEW_ATLASES) {
         let kept = max(views.weights - select(LIGHTEST_VIEW.y, LIGHTEST_VIEW.x, level == 0u), vec3(0.0));
-        // At a few texels, views so close differ by less than one, and the nearest will do.
-        views.weights = select(kept / dot(kept, vec3(1.0)), vec3(1.0, 0.0, 0.0), coarse);
+        views.weights = select(kept / dot(kept, vec3(1.0)), vec3(1.0, 0.0, 0.0), coarse && slant > COARSE_SLANT);
     }
     let corrected = (flags & ASSET_PARALLAX) != 0u && (!coarse || views.weights.x < 1.0);
-    let bounded = level == 0u && (slanted || inside);
-    let reading = dot(vec3u(vec3(slanted, corrected, bounded)), vec3(CARD_SLANTED, CARD_CORRECTED, CARD_BOUNDED));
+    let bounded = level == 0u && ((slanted && slant < SLANT) || inside);
+    let reading = dot(vec4u(vec4(slanted, corrected, bounded, solid && corrected && !coarse)), vec4(CARD_SLANTED, CARD_CORRECTED, CARD_BOUNDED, CARD_SOLID));
 
     let shrunk = rows * (1.0 / growth);
     let eye = -instance.center * shrunk;
@@ -95,4 +100,14 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
     );
     let nearest = -dot(instance.center, world_eye) - instance_reach(instance, world_eye);
     return PlacedCard(card, screen_rect(instance, growth, 0.75 * cell * texel_width / pixel_width), nearest);
+}
+
+// One of its views, heaviest first.
+fn place_view(card: Card, index: u32) -> ScreenView {
+    if !uses_technique(card_asset(card), VIEW_ATLASES) {
+        return ScreenView(mat3x4f(), 0u, 0u, VIEW_ABSENT, 0.0);
+    }
+    let tile = card.tiles[index];
+    let followed = vec3(card.weights.yz, 0.0)[index] > 0.0;
+    return screen_view(card, view_axes(card, tile), tile_place(card_asset(card), tile), card.weights[index], followed);
 }

@@ -51,8 +51,8 @@ struct Frame {
     mesh_switch: f32,
     // 0 when the plain pipeline draws the impostors.
     impostors: u32,
-    // 0 keeps a shadow cascade as it is.
-    fresh: u32,
+    // A frame without a history takes several samples, and this counts them from 1. It is 0 in a frame with one.
+    sample: u32,
     shading: u32,
     // -1 when the view is mirrored.
     handedness: f32,
@@ -90,6 +90,10 @@ struct Frame {
     // When frames are smoothed over time: how far the raster pass is shifted in clip space, and its thresholds.
     jitter: vec2f,
     threshold_shift: f32,
+    // A chunk's summaries are up to date if they carry this.
+    summary_stamp: u32,
+    // 1 if the mesh lists hold every instance that is a mesh at any size.
+    room_for_meshes: u32,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -104,6 +108,12 @@ struct Ray {
 
 fn pixel_ray(pixel: vec2f) -> Ray {
     return Ray(frame.ray_origin * vec3(pixel, 1.0), frame.ray_direction * vec3(pixel, 1.0));
+}
+
+// How far the point at a depth moves for a step on the screen, in pixels. Some builds of Safari misread a column of
+// a uniform 3 x 3 matrix that is taken by its index.
+fn pixel_step(step: vec2f, depth: f32) -> vec3f {
+    return frame.ray_origin * vec3(step, 0.0) + frame.ray_direction * vec3(step * depth, 0.0);
 }
 
 fn ray_point(ray: Ray, depth: f32) -> vec3f {

@@ -1,6 +1,6 @@
 // What the ground is made of. The raster pass draws only its depth; the resolve shades what no tree hides.
 
-import super::frame::{frame, Ray, ray_point};
+import super::frame::{frame, Ray, pixel_step, ray_point};
 import super::sunlight::ground_at;
 import super::surface::Surface;
 
@@ -16,18 +16,34 @@ fn detail_at(at: vec2f, footprint: mat2x2f, scale: mat2x2f) -> vec4f {
     return textureSampleGrad(ground_detail, detail_sampler, scale * at, scale * footprint[0], scale * footprint[1]);
 }
 
+// How much deeper a plane lies for a step across the ray.
+fn deeper_on_plane(ray: Ray, normal: vec3f, sideways: vec3f) -> f32 {
+    return dot(sideways, normal) / max(abs(dot(ray.direction, normal)), 0.02);
+}
+
 // How far the point on a plane moves, along x and z, from one pixel to the next along an axis of the screen.
-fn step_on_plane(ray: Ray, depth: f32, normal: vec3f, axis: u32) -> vec2f {
-    let sideways = frame.ray_origin[axis] + frame.ray_direction[axis] * depth;
-    return (sideways + ray.direction * (dot(sideways, normal) / max(abs(dot(ray.direction, normal)), 0.02))).xz;
+fn step_on_plane(ray: Ray, depth: f32, normal: vec3f, axis: vec2f) -> vec2f {
+    let sideways = pixel_step(axis, depth);
+    return (sideways + ray.direction * deeper_on_plane(ray, normal, sideways)).xz;
+}
+
+fn slope_of(map: vec4f) -> vec3f {
+    return vec3(map.x, sqrt(max(1.0 - dot(map.xy, map.xy), 0.0)), map.y);
+}
+
+// The ground's depth at the pixel's centre, from that of a jittered sample. Nothing smooths the ground over time, so
+// its texture and its shadows would otherwise tremble.
+fn steady_depth(ray: Ray, depth: f32) -> f32 {
+    let shift = frame.jitter * vec2f(frame.size) * vec2(0.5, -0.5);
+    return depth + deeper_on_plane(ray, slope_of(ground_at(ray_point(ray, depth))), pixel_step(shift, depth));
 }
 
 fn ground_surface(ray: Ray, depth: f32) -> Surface {
     let position = ray_point(ray, depth);
     let map = ground_at(position);
-    let upright = sqrt(max(1.0 - dot(map.xy, map.xy), 0.0));
-    let slope = vec3(map.x, upright, map.y);
-    let footprint = mat2x2(step_on_plane(ray, depth, slope, 0u), step_on_plane(ray, depth, slope, 1u));
+    let slope = slope_of(map);
+    let upright = slope.y;
+    let footprint = mat2x2(step_on_plane(ray, depth, slope, vec2(1.0, 0.0)), step_on_plane(ray, depth, slope, vec2(0.0, 1.0)));
     let at = position.xz + frame.eye_low.xz + (frame.eye_high.xz - floor(frame.eye_high.xz / DETAIL_PERIOD) * DETAIL_PERIOD);
     let broad = detail_at(at, footprint, mat2x2(1.0, 0.0, 0.0, 1.0) * (1.0 / 512.0));
     let middle = detail_at(at, footprint, mat2x2(1.0, -1.0, 1.0, 1.0) * (1.0 / 128.0));

@@ -1,7 +1,6 @@
 // Unpacks an instance, bends it in the wind, and says how much of it is mesh.
 
 import super::assets::{assets, asset_reach};
-import super::dither::{hash, unit_from_bits};
 import super::frame::{frame, clip_row, pixel_width_at, world_from_true, MESHES_NEAR, MESHES_NEVER};
 import super::store::{Chunk, store_texel, CHUNK_SIZE, INSTANCE_DRAWN, INSTANCE_PINNED, INSTANCE_SELECTED};
 
@@ -32,6 +31,8 @@ fn raster_mark(style: u32) -> f32 {
     return select(1.0, 2.0, style_has(style, INSTANCE_SELECTED));
 }
 
+const NO_TINT: u32 = 0x808080;
+
 fn style_tint(style: u32) -> vec3f {
     return unpack4x8unorm(style).rgb * (255.0 / 128.0);
 }
@@ -49,14 +50,15 @@ fn rotation_matrix(q: vec4f) -> mat3x3f {
 }
 
 // Wind is a shear about the instance's origin. It is affine, so a mesh and its impostor lean exactly alike.
-// Gusts roll downwind across the forest, and each plant nods at its own pace. Every frequency is a whole
-// number of tenths, so the clock can wrap.
+// Gusts roll downwind across the forest, and each plant nods at its own pace. That follows smoothly from where it stands,
+// so one that is dragged does not jump. Every frequency is a whole number of tenths, so the clock can wrap.
 fn wind_lean(ground: vec2f) -> vec3f {
-    let own = unit_from_bits(hash(bitcast<u32>(ground.x) ^ hash(bitcast<u32>(ground.y))));
-    let downwind = dot(ground, normalize(frame.wind));
-    let gust = 0.5 + 0.5 * sin(downwind * 0.045 - frame.seconds * 0.7);
-    let nod = frame.seconds * (1.3 + 0.1 * floor(own * 8.0)) + own * 400.0;
-    let lean = frame.wind * gust * (0.6 + 0.35 * sin(nod)) + vec2(-frame.wind.y, frame.wind.x) * 0.15 * cos(nod);
+    let gust = 0.5 + 0.5 * sin(dot(ground, normalize(frame.wind)) * 0.045 - frame.seconds * 0.7);
+    // Two waves a few metres long, in unrelated directions, so that neighbours are out of step.
+    let turns = fract(ground * mat2x2(0.131, 0.077, -0.059, 0.113));
+    let nod = frame.seconds * vec2(1.4, 1.9) + turns * 6.2831853;
+    let along = 0.6 + 0.25 * (sin(nod.x) + sin(nod.y));
+    let lean = frame.wind * gust * along + vec2(-frame.wind.y, frame.wind.x) * 0.1 * (cos(nod.x) - cos(nod.y));
     return vec3(lean.x, 0.0, lean.y) * LARGEST_LEAN;
 }
 
@@ -72,7 +74,7 @@ fn load_instance(slot: u32) -> Instance {
     let chunk_origin = chunks[slot / CHUNK_SIZE].origin;
     let offset = bitcast<vec3f>(first.xyz);
     if any(frame.wind != vec2(0.0)) {
-        let lean = wind_lean(round(chunk_origin.xz + offset.xz)) * assets[asset].sway;
+        let lean = wind_lean(chunk_origin.xz + offset.xz) * assets[asset].sway;
         basis += mat3x3(lean * basis[0].y, lean * basis[1].y, lean * basis[2].y);
     }
     let center = world_from_true(chunk_origin) + offset + basis * assets[asset].center;
@@ -107,12 +109,23 @@ fn instance_pixels(instance: Instance) -> f32 {
     return 2.0 * instance.radius / pixel_width_at(length(instance.center));
 }
 
+// Whether it is a mesh at any size.
+fn is_always_mesh(instance: Instance) -> bool {
+    return frame.meshes != MESHES_NEVER && assets[instance.asset].list_capacity > 0u
+        && (frame.meshes != MESHES_NEAR || style_has(instance.style, INSTANCE_PINNED));
+}
+
+// Whether it is also certain of a place in its list, so that no splat need stand in for it.
+fn is_sure_mesh(instance: Instance) -> bool {
+    return frame.room_for_meshes != 0u && is_always_mesh(instance);
+}
+
 // 0 is all impostor and 1 is all mesh.
 fn mesh_share(instance: Instance) -> f32 {
     if frame.meshes == MESHES_NEVER || assets[instance.asset].list_capacity == 0u {
         return 0.0;
     }
-    if frame.meshes != MESHES_NEAR || style_has(instance.style, INSTANCE_PINNED) {
+    if is_always_mesh(instance) {
         return 1.0;
     }
     let past_switch = instance_pixels(instance) / (assets[instance.asset].switch_pixels * frame.mesh_switch);

@@ -1,68 +1,71 @@
-// Blends what a pixel sees in depth order, although it arrives only roughly in order.
+// Weighs what a pixel sees in depth order, although it arrives only roughly in order.
 //
-// It keeps the nearest few layers sorted and merges the rest into the last, as in Salvi and Vaidyanathan's
-// multi-layer alpha blending. So crowns that grow into each other meet as their meshes do.
+// As in Salvi and Vaidyanathan's multi-layer alpha blending, a few layers keep their own depths, so crowns that grow
+// into each other meet as their meshes do. Here those are the two that show most, not the nearest, since they alone
+// are traced in full afterwards. All others are merged into a third.
 
 import super::frame::FARTHEST;
-import super::paint::Paint;
 
-struct Layer {
-    // Times alpha.
-    paint: Paint,
-    alpha: f32,
-    depth: f32,
-}
-
-// Named members, not an array: an array indexed in a loop leaves the registers on some GPUs.
+// Each vector has the heaviest layer, the next, and the rest.
 struct Layers {
-    front: Layer,
-    middle: Layer,
-    back: Layer,
+    // Their shares of the pixel, once each has hidden what it does of the others.
+    weights: vec3f,
+    depths: vec3f,
+    cards: vec2u,
+    // The heaviest layer in the rest.
+    third_weight: f32,
 }
 
-fn no_layers() -> Layers {
-    let empty = Layer(Paint(), 0.0, FARTHEST);
-    return Layers(empty, empty, empty);
+fn layers_alpha(layers: Layers) -> f32 {
+    return dot(layers.weights, vec3(1.0));
 }
 
-// The merged layer lies at the mean depth of what shows of the two.
-fn layer_over(front: Layer, back: Layer) -> Layer {
-    let through = 1.0 - front.alpha;
-    let alpha = front.alpha + through * back.alpha;
-    let depth = select(front.depth, mix(back.depth, front.depth, front.alpha / alpha), back.alpha > 0.0);
-    return Layer(front.paint + back.paint * through, alpha, depth);
+// 1 for each layer that lies behind a depth.
+fn layers_behind(layers: Layers, depth: f32) -> vec3f {
+    return vec3f(layers.depths > vec3(depth));
 }
 
-fn insert_layer(layers: Layers, layer: Layer) -> Layers {
-    if layer.depth < layers.front.depth {
-        return Layers(layer, layers.front, layer_over(layers.middle, layers.back));
-    }
-    if layer.depth < layers.middle.depth {
-        return Layers(layers.front, layer, layer_over(layers.middle, layers.back));
-    }
-    // Later cards lie further back, so the two front layers are the safest to merge.
-    if layers.back.alpha == 0.0 {
-        return Layers(layers.front, layers.middle, layer);
-    }
-    if layer.depth < layers.back.depth {
-        return Layers(layer_over(layers.front, layers.middle), layer, layers.back);
-    }
-    return Layers(layer_over(layers.front, layers.middle), layers.back, layer);
+// What gets through to a depth.
+fn layers_let_through(layers: Layers, depth: f32) -> f32 {
+    return saturate(1.0 - dot(layers.weights, 1.0 - layers_behind(layers, depth)));
 }
 
-// All the layers as one, at the depth where half of what they hide is hidden.
-fn flatten_layers(layers: Layers) -> Layer {
-    let two = layer_over(layers.front, layers.middle);
-    var all = layer_over(two, layers.back);
-    let further = select(layers.back.depth, layers.middle.depth, two.alpha >= 0.5 * all.alpha);
-    all.depth = select(further, layers.front.depth, layers.front.alpha >= 0.5 * all.alpha);
-    return all;
+// Dims the layers that lie behind something.
+fn hide_layers(layers: Layers, alpha: f32, depth: f32) -> Layers {
+    let left = 1.0 - alpha * layers_behind(layers, depth);
+    return Layers(layers.weights * left, layers.depths, layers.cards, layers.third_weight * left.z);
+}
+
+fn heaviest_layer_first(layers: Layers) -> Layers {
+    let swap = layers.weights.y > layers.weights.x;
+    return Layers(
+        select(layers.weights, layers.weights.yxz, swap), select(layers.depths, layers.depths.yxz, swap),
+        select(layers.cards, layers.cards.yx, swap), layers.third_weight,
+    );
+}
+
+// `weight` is `alpha` times what gets through to it. Afterwards the first two may be either way round.
+fn insert_layer(before: Layers, alpha: f32, weight: f32, depth: f32, card: u32) -> Layers {
+    var layers = heaviest_layer_first(hide_layers(before, alpha, depth));
+    let wins = weight > layers.weights.y;
+    let dropped = select(vec2(weight, depth), vec2(layers.weights.y, layers.depths.y), wins);
+    layers.weights = vec3(layers.weights.x, max(weight, layers.weights.y), layers.weights.z + dropped.x);
+    layers.depths.y = select(layers.depths.y, depth, wins);
+    layers.depths.z = mix(layers.depths.z, dropped.y, dropped.x / (layers.weights.z + 1e-20));
+    layers.cards.y = select(layers.cards.y, card, wins);
+    layers.third_weight = max(layers.third_weight, dropped.x);
+    return layers;
 }
 
 // The depth behind which the layers let less than `least` through.
 fn opaque_depth(layers: Layers, least: f32) -> f32 {
-    let first = 1.0 - layers.front.alpha;
-    let second = first * (1.0 - layers.middle.alpha);
-    let third = second * (1.0 - layers.back.alpha);
-    return select(select(select(FARTHEST, layers.back.depth, third < least), layers.middle.depth, second < least), layers.front.depth, first < least);
+    let depths = select(layers.depths.xxx, layers.depths, layers.weights > vec3(least));
+    return select(FARTHEST, max(max(depths.x, depths.y), depths.z), layers_alpha(layers) > 1.0 - least);
+}
+
+// How far the second speaks for all the layers, beside the first. Its say has run out by the time that another takes
+// its place, so nothing jumps.
+fn second_share(layers: Layers) -> f32 {
+    let leads = max(layers.weights.xy - layers.third_weight, 0.02 * layers.weights.xy);
+    return leads.y / max(leads.x + leads.y, 1e-20);
 }

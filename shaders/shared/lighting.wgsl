@@ -5,7 +5,7 @@
 // highlight widens, so a crown two pixels wide is as bright as its leaves are together.
 
 import super::frame::{frame, toward_eye, SHADE_ALBEDO, SHADE_CLASSES};
-import super::sky::{sky_irradiance, sky_radiance, through_haze};
+import super::sky::{clear_share, sky_irradiance, sky_radiance, through_haze};
 import super::sunlight::sunlight_at;
 import super::surface::Surface;
 
@@ -41,61 +41,106 @@ fn fresnel_weight(cosine: f32) -> f32 {
     return x * x * x * x * x;
 }
 
-fn light_surface(surface: Surface, position: vec3f) -> vec3f {
-    let eye = normalize(toward_eye(position));
+// What depends on where a surface stands.
+struct Light {
+    // The share of the sun that arrives directly, and the share that a canopy overhead has caught and scatters.
+    sunlight: vec2f,
+    // The share of its light that gets through the haze.
+    clear: vec3f,
+}
+
+fn sunlight_on(surface: Surface, position: vec3f) -> vec2f {
+    if frame.shadows != 0u {
+        return sunlight_at(position, surface.translucency < 0.05 && dot(surface.normal, surface.normal) > 0.85);
+    }
+    return unshadowed_sunlight(surface);
+}
+
+// Without shadows, the depths of a crown would be as bright as its top, and a forest would look like a lawn.
+// What hides the sky then hides the sun too, and leaves pass some on to each other. It is linear, so that
+// a texel's mean gets the mean light.
+fn unshadowed_sunlight(surface: Surface) -> vec2f {
+    return vec2(max(1.45 * surface.occlusion - 0.45, 0.0) * (1.0 + 0.8 * surface.translucency), 0.0);
+}
+
+fn light_at(surface: Surface, position: vec3f) -> Light {
+    return Light(sunlight_on(surface, position), clear_share(position));
+}
+
+// What arrives at a surface, whichever way it is seen from.
+struct Incoming {
+    // The mean cosines with the sun, of the front and of the back.
+    to_sun: vec2f,
+    sun: vec3f,
+    ambient: vec3f,
+}
+
+fn incoming_light(surface: Surface, sunlight: vec2f) -> Incoming {
+    let to_sun = mean_cosines(surface.normal, frame.sun_direction);
+    let scattered = frame.sun_color * CANOPY_GLOW * (sunlight.y * (0.7 + 0.3 * surface.normal.y + 0.4 * (to_sun.x - to_sun.y)));
+    return Incoming(to_sun, frame.sun_color * sunlight.x, sky_irradiance(surface.normal) + scattered);
+}
+
+// What a surface reflects of the sun, for each unit of sun and of cosine, and of the sky where none of that is hidden.
+struct Gloss {
+    sun: vec3f,
+    sky: vec3f,
+}
+
+fn gloss_of(surface: Surface, incoming: Incoming, eye: vec3f) -> Gloss {
     let agreement = max(length(surface.normal), 1e-3);
     let normal = surface.normal / agreement;
     let roughness = max(surface.roughness, 0.06);
     let own_width = roughness * roughness * roughness * roughness;
     let width_squared = min(own_width + 2.0 * max(0.99 - agreement, 0.0) / agreement, 1.0);
-
-    let diffuse = surface.albedo * (1.0 - surface.metallic);
-    // Light that has crossed a leaf is yellower and more saturated than light that it reflects.
-    let through = diffuse * surface.translucency * vec3(1.5, 1.5, 0.6);
     let head_on = mix(vec3(0.04), surface.albedo, surface.metallic);
     let to_eye = max(mean_cosines(surface.normal, eye).x, 1e-3);
-    let to_sun = mean_cosines(surface.normal, frame.sun_direction);
+    let to_sun = incoming.to_sun.x;
 
     let sum = eye + frame.sun_direction;
     let halfway = sum * inverseSqrt(max(dot(sum, sum), 1e-8));
     let facing = saturate(dot(normal, halfway));
     let slope = facing * facing * (width_squared - 1.0) + 1.0;
     let width = sqrt(width_squared);
-    let unmasked = 0.5 / mix(2.0 * to_sun.x * to_eye + 1e-4, to_sun.x + to_eye, width);
+    let unmasked = 0.5 / mix(2.0 * to_sun * to_eye + 1e-4, to_sun + to_eye, width);
     let kept = min(own_width / (GLINT_LIMIT * max(head_on.g, 0.04)), 1.0);
     // A rough surface shades its own grazing reflection.
     let grazing = max(head_on, vec3(1.0 - roughness));
-    let highlight = mix(head_on, grazing, fresnel_weight(dot(eye, halfway)))
-        * (kept * surface.specular * unmasked * width_squared / (slope * slope));
-    // Without shadows, the depths of a crown would be as bright as its top, and a forest would look like a lawn.
-    // What hides the sky then hides the sun too, and leaves pass some on to each other. It is linear, so that
-    // a texel's mean gets the mean light.
-    var sunlight = vec2(max(1.45 * surface.occlusion - 0.45, 0.0) * (1.0 + 0.8 * surface.translucency), 0.0);
-    if frame.shadows != 0u {
-        sunlight = sunlight_at(position, surface.translucency < 0.05 && agreement > 0.92);
-    }
-    let direct = ((diffuse + highlight) * to_sun.x + through * to_sun.y) * frame.sun_color * sunlight.x;
+    let highlight = mix(head_on, grazing, fresnel_weight(dot(eye, halfway))) * (kept * unmasked * width_squared / (slope * slope));
 
-    let scattered = frame.sun_color * CANOPY_GLOW * (sunlight.y * (0.7 + 0.3 * surface.normal.y + 0.4 * (to_sun.x - to_sun.y)));
-    let irradiance = sky_irradiance(surface.normal) + scattered;
     let blur = sqrt(width);
-    var mirrored = irradiance;
+    var mirrored = incoming.ambient;
     if blur < 0.6 {
-        mirrored = mix(sky_radiance(reflect(-eye, normal), blur), irradiance, smoothstep(0.35, 0.6, blur));
+        mirrored = mix(sky_radiance(reflect(-eye, normal), blur), mirrored, smoothstep(0.35, 0.6, blur));
     }
-    let reflectance = mix(head_on, grazing, fresnel_weight(to_eye)) * surface.specular;
-    let ambient = (diffuse + through * 0.5) * irradiance + reflectance * mirrored;
-    return direct + ambient * surface.occlusion + surface.emission;
+    return Gloss(highlight * surface.specular, mix(head_on, grazing, fresnel_weight(to_eye)) * surface.specular * mirrored);
 }
 
-// The colour that reaches the eye, in whichever way the frame is shaded.
-fn shade_surface(surface: Surface, position: vec3f, class_color: vec3f) -> vec3f {
+fn outgoing_light(surface: Surface, incoming: Incoming, gloss: Gloss) -> vec3f {
+    let diffuse = surface.albedo * (1.0 - surface.metallic);
+    // Light that has crossed a leaf is yellower and more saturated than light that it reflects.
+    let through = diffuse * surface.translucency * vec3(1.5, 1.5, 0.6);
+    let direct = ((diffuse + gloss.sun) * incoming.to_sun.x + through * incoming.to_sun.y) * incoming.sun;
+    return direct + ((diffuse + through * 0.5) * incoming.ambient + gloss.sky) * surface.occlusion + surface.emission;
+}
+
+// The albedo that the frame's shading shows for a class of surface.
+fn shown_albedo(albedo: vec3f, class_color: vec3f) -> vec3f {
+    return select(albedo, class_color * 0.4, frame.shading == SHADE_CLASSES);
+}
+
+// The colour that reaches the eye.
+fn shade_in(surface: Surface, position: vec3f, light: Light) -> vec3f {
     if frame.shading == SHADE_ALBEDO {
         return surface.albedo;
     }
+    let incoming = incoming_light(surface, light.sunlight);
+    let color = outgoing_light(surface, incoming, gloss_of(surface, incoming, normalize(toward_eye(position))));
+    return through_haze(color, position, light.clear);
+}
+
+fn shade_surface(surface: Surface, position: vec3f, class_color: vec3f) -> vec3f {
     var shown = surface;
-    if frame.shading == SHADE_CLASSES {
-        shown.albedo = class_color * 0.4;
-    }
-    return through_haze(light_surface(shown, position), position);
+    shown.albedo = shown_albedo(surface.albedo, class_color);
+    return shade_in(shown, position, light_at(surface, position));
 }

@@ -1,9 +1,18 @@
 // The lists that culling fills and the later passes read.
 
+import super::dither::unit_from_bits;
 import super::frame::frame;
 
 const SIZE_CLASSES: u32 = 64;
 const DEPTH_BUCKETS: u32 = 16384;
+
+// A mesh list is in order of size on screen, by so many classes. The first is for pinned instances.
+const MESH_CLASSES: u32 = 32;
+
+struct MeshCounts {
+    wanted: array<atomic<u32>, MESH_CLASSES>,
+    listed: array<atomic<u32>, MESH_CLASSES>,
+}
 
 // Cleared before each cull. The first three are the statistics.
 struct Counters {
@@ -14,11 +23,12 @@ struct Counters {
     far_chunks: atomic<u32>,
     large_cards: atomic<u32>,
     splat_jobs: atomic<u32>,
+    stale_chunks: atomic<u32>,
     // How many instances are in chunks of each size on screen.
     size_classes: array<atomic<u32>, SIZE_CLASSES>,
     buckets: array<atomic<u32>, DEPTH_BUCKETS>,
     // One for each level of each asset.
-    mesh_lists: array<atomic<u32>>,
+    mesh_lists: array<MeshCounts>,
 }
 
 // The start of `Counters`, for passes that only read it.
@@ -30,6 +40,7 @@ struct Totals {
     far_chunks: u32,
     large_cards: u32,
     splat_jobs: u32,
+    stale_chunks: u32,
 }
 
 @group(0) @binding(21) var<storage> totals: Totals;
@@ -38,14 +49,22 @@ fn listed_cards() -> u32 {
     return min(totals.cards, frame.card_capacity);
 }
 
-// A far chunk's slots are drawn in jobs of this many, so one that keeps few takes few threads.
-const JOB_SLOTS: u32 = 8;
+// A far chunk is drawn in jobs of this many splats, so one that needs few takes few threads.
+const JOB_SLOTS: u32 = 4;
+
+// Marks a job among so many layers that its sums could overflow.
+const JOB_PILED: u32 = 0x80000000u;
 
 struct SplatJob {
-    // The chunk's first slot, plus the number of slots that earlier jobs draw.
+    // The chunk's first slot, plus the number of splats that earlier jobs draw, and that flag.
     first: u32,
-    // How many slots the chunk keeps. The last one fades in.
+    // How many of its slots the chunk keeps. If negative, how many summaries it draws instead.
     kept: f32,
+}
+
+// From 0 to 1.
+fn sampling_offset(chunk: u32) -> f32 {
+    return unit_from_bits(chunk * 0x9e3779b9u);
 }
 
 // A card's place in the front-to-back order.
@@ -128,4 +147,39 @@ fn mask_layout() -> MaskLayout {
     let middle_words = words_for(words_for(frame.card_capacity));
     let middle_start = words_for(middle_words) * tile_count;
     return MaskLayout(tiles.x, tile_count, lines.x, lines.x + lines.y, middle_start, middle_start + middle_words * tile_count);
+}
+
+// A place in the masks: the bits that are left of the current word of each level, top first, and which words those are.
+struct Walk {
+    bits: vec3u,
+    words: vec3u,
+}
+
+struct SquareCard {
+    // A bit for each of the square's pixels that it may cover, a byte a row.
+    pixels: vec2u,
+    nearest: f32,
+    card: u32,
+}
+
+// With its header, a square's list is then 512 bytes.
+const SQUARE_CARDS: u32 = 29;
+
+struct Square {
+    count: u32,
+    // Where the cards that did not fit begin.
+    rest: Walk,
+    cards: array<SquareCard, SQUARE_CARDS>,
+}
+
+// Past this many squares, as in a frame of 16 million pixels, one binding is full. The rest have no list.
+const MOST_SQUARES: u32 = 262144;
+
+fn square_index(square: vec2u) -> u32 {
+    return square.y * mask_layout().line_columns + square.x;
+}
+
+// Any run of a square's 64 threads is a compact block, so that however many run in step, they meet few cards.
+fn square_pixel(square: vec2u, lane: u32) -> vec2u {
+    return square * LINE_PIXELS + vec2((lane & 3u) | ((lane >> 2u) & 4u), ((lane >> 2u) & 3u) | ((lane >> 3u) & 4u));
 }

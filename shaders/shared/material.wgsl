@@ -10,6 +10,10 @@ const MATERIAL_DOUBLE_SIDED: u32 = 128;
 const MATERIAL_UNLIT: u32 = 256;
 // Blended only because it transmits light.
 const MATERIAL_GLASS: u32 = 512;
+// A mask whose vertices have an alpha too, so that no one cutoff fits its texture. That keeps its plain alpha.
+const MATERIAL_VERTEX_MASK: u32 = 1024;
+// Back faces keep the vertices' normals.
+const MATERIAL_ROUNDED_NORMALS: u32 = 2048;
 // Alpha is read this many half levels sharper than usual, since blur past the edge of a leaf's card is
 // coverage lost. A bake, which averages its samples, can afford more.
 override ALPHA_SHARPNESS: f32 = 1.0;
@@ -43,16 +47,6 @@ struct MaterialRecord {
 @group(1) @binding(9) var emission_texture: texture_2d<f32>;
 @group(1) @binding(10) var emission_sampler: sampler;
 
-// `model::Vertex`.
-struct MeshVertex {
-    @builtin(vertex_index) index: u32,
-    @location(0) position: vec3f,
-    @location(1) normal: vec3f,
-    @location(2) uvs: vec4f,
-    @location(3) color: vec4f,
-    @location(4) openness_flutter: vec4f,
-}
-
 fn material_has(flag: u32) -> bool {
     return (material.flags & flag) != 0u;
 }
@@ -62,9 +56,27 @@ fn texture_uv(slot: u32, uvs: vec4f) -> vec2f {
         + material.uv_offsets[slot].xy;
 }
 
+// The share of four points in the pixel at which the product of the alphas passes the cutoff. They read the
+// largest level, since a smaller one's mean alpha would fail the test all over a distant leaf.
+fn vertex_mask_coverage(uv: vec2f, factor: f32) -> f32 {
+    let steps = mat2x2(dpdx(uv), dpdy(uv));
+    var offset = vec2(0.125, 0.375);
+    var passed = 0.0;
+    for (var i = 0u; i < 4u; i++) {
+        let alpha = textureSampleLevel(base_color_texture, base_color_sampler, uv + steps * offset, 0.0).a;
+        passed += f32(alpha * factor >= material.cutoff);
+        offset = vec2(-offset.y, offset.x);
+    }
+    return 0.25 * passed;
+}
+
 // The share of the pixel that the material covers. A mask's small levels hold the share of texels that
 // pass the cutoff, so they are read as they are; testing them again would make distant leaves vanish.
 fn material_coverage(uvs: vec4f, vertex_alpha: f32) -> f32 {
+    let factor = material.base_color.a * vertex_alpha;
+    if material_has(MATERIAL_VERTEX_MASK) {
+        return vertex_mask_coverage(texture_uv(0u, uvs), factor);
+    }
     var alpha = 1.0;
     if material_has(1u) {
         let uv = texture_uv(0u, uvs);
@@ -75,7 +87,6 @@ fn material_coverage(uvs: vec4f, vertex_alpha: f32) -> f32 {
             alpha = saturate((alpha - 0.5) / clamp(texels_per_pixel, 0.01, 1.0) + 0.5);
         }
     }
-    let factor = material.base_color.a * vertex_alpha;
     return alpha * select(factor, f32(factor >= material.cutoff), material_has(MATERIAL_MASK));
 }
 
@@ -133,7 +144,7 @@ fn material_surface(position: vec3f, vertex_normal: vec3f, uvs: vec4f, shade: ve
     if material_has(16u) {
         surface.emission *= textureSample(emission_texture, emission_sampler, texture_uv(4u, uvs)).rgb;
     }
-    surface.normal *= select(-1.0, 1.0, front);
+    surface.normal *= select(-1.0, 1.0, front || material_has(MATERIAL_ROUNDED_NORMALS));
     surface.specular = mix(material.specular, 1.0, surface.metallic);
     if material_has(MATERIAL_UNLIT) {
         surface.emission = surface.albedo;

@@ -1,32 +1,29 @@
 // What a pixel gathers from the surfaces that it sees, for each kind of output. Paint is linear:
 // the passes only scale it and add it up.
 
-import super::lighting::shade_surface;
+import super::lighting::{Light, shade_in};
 import super::surface::Surface;
 
 // Lit colour, and 1 for a selected instance. Splats keep the first PAINT_WORDS components.
 @if(COLOR) alias Paint = vec4f;
 @if(COLOR) const PAINT_WORDS: u32 = 3;
-@if(COLOR) fn paint_of(surface: Surface, position: vec3f, depth: f32, blur: f32, selected: bool, class_color: vec3f) -> Paint {
-    return vec4(shade_surface(surface, position, class_color), f32(selected));
+@if(COLOR) fn surface_paint(surface: Surface, position: vec3f, light: Light, selected: f32) -> Paint {
+    return vec4(shade_in(surface, position, light), selected);
 }
 
-// The depth, its square and the square of its uncertainty, from which a shadow's mean and spread follow.
+// The depth, its square and its uncertainty, from which a shadow's mean and spread follow. No surface is needed.
 @if(SHADOW) alias Paint = vec4f;
 @if(SHADOW) const PAINT_WORDS: u32 = 0;
-@if(SHADOW) fn paint_of(surface: Surface, position: vec3f, depth: f32, blur: f32, selected: bool, class_color: vec3f) -> Paint {
-    return vec4(depth, depth * depth, blur, 0.0);
-}
 
 // The unlit surface.
 @if(SURFACE) alias Paint = mat4x4f;
 @if(SURFACE) const PAINT_WORDS: u32 = 12;
-@if(SURFACE) fn paint_of(surface: Surface, position: vec3f, depth: f32, blur: f32, selected: bool, class_color: vec3f) -> Paint {
+@if(SURFACE) fn surface_paint(surface: Surface, position: vec3f, light: Light, selected: f32) -> Paint {
     return mat4x4(
         vec4(surface.albedo, surface.roughness),
         vec4(surface.normal * 0.5 + 0.5, surface.metallic),
         vec4(surface.emission, surface.occlusion),
-        vec4(f32(selected), 0.0, 0.0, 0.0),
+        vec4(selected, 0.0, 0.0, 0.0),
     );
 }
 

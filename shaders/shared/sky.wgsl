@@ -31,16 +31,22 @@ fn backdrop(direction: vec3f) -> vec3f {
     return sky_radiance(direction, 0.0) + frame.sun_color * (disc * 12.0 * step(0.0, direction.y));
 }
 
-// Fades a colour towards the sky behind it, through air that thins with height.
-fn through_haze(color: vec3f, position: vec3f) -> vec3f {
+// The share of a point's light that reaches the eye, through air that thins with height.
+fn clear_share(position: vec3f) -> vec3f {
     if frame.haze.x == 0.0 {
-        return color;
+        return vec3(1.0);
     }
-    let distance = length(position);
     let climb = max(position.y * frame.haze.y, -20.0);
     let mean_density = select((1.0 - exp(-climb)) / climb, 1.0, abs(climb) < 1e-3);
     // Air scatters blue first, so a little haze is bluer than the horizon that much of it becomes.
-    let clear = exp(-frame.haze.x * mean_density * distance * vec3(0.72, 0.95, 1.3));
-    let direction = position / max(distance, 1e-6);
+    return exp(-frame.haze.x * mean_density * length(position) * vec3(0.72, 0.95, 1.3));
+}
+
+// Fades a colour towards the sky behind it.
+fn through_haze(color: vec3f, position: vec3f, clear: vec3f) -> vec3f {
+    if frame.haze.x == 0.0 {
+        return color;
+    }
+    let direction = position / max(length(position), 1e-6);
     return mix(sky_radiance(vec3(direction.x, max(direction.y, 0.0), direction.z), 0.25), color, clear);
 }

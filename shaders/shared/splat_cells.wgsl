@@ -7,13 +7,15 @@
 // A lone splat comes back exactly.
 
 import super::frame::frame;
-import super::raster::raster_depth_of;
+
+// The depth beyond which cards, meshes and the ground let nothing show.
+@group(0) @binding(49) var limits: texture_2d<f32>;
 
 const KNEE: f32 = 0.4;
 // The share of its bounding circle that a typical tree covers.
 const TYPICAL_OPACITY: f32 = 0.25;
 const SPLAT_ONE: f32 = 65536.0;
-// The largest value of a summed quantity, and the thickness at which a cell takes no more. Their
+// The largest value of a summed quantity, and the thickness at which a piled cell takes no more. Their
 // product stays under 2^32 / SPLAT_ONE, with room for the threads that race past the check.
 const BRIGHTEST_SPLAT: f32 = 16.0;
 const THICKEST_CELL: f32 = 1024.0;
@@ -34,10 +36,15 @@ fn splat_cells() -> vec2u {
     return (frame.size + (1u << frame.splat_shift) - 1u) >> vec2(frame.splat_shift);
 }
 
-// The farther of two samples, so that a crest's own edge does not cut splats twice.
+// The farthest of its corners, so that an edge does not cut splats twice.
 fn depth_behind_cell(cell: vec2u) -> f32 {
-    let pixel = cell << vec2(frame.splat_shift);
-    return max(raster_depth_of(pixel, 0u), raster_depth_of(pixel, 3u));
+    let first = cell << vec2(frame.splat_shift);
+    var depth = textureLoad(limits, first, 0).r;
+    if frame.splat_shift > 0u {
+        let last = min(first + (1u << frame.splat_shift), frame.size) - 1u;
+        depth = max(max(depth, textureLoad(limits, last, 0).r), max(textureLoad(limits, vec2(first.x, last.y), 0).r, textureLoad(limits, vec2(last.x, first.y), 0).r));
+    }
+    return depth;
 }
 
 // The words are thickness, weight, depth times weight, and then the paint times weight.

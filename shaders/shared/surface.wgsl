@@ -14,7 +14,7 @@ struct Surface {
     emission: vec3f,
 }
 
-// A surface as four colour targets, for the bake and for hosts that do their own lighting.
+// A surface as four colour targets, for the bake.
 struct SurfaceTargets {
     @location(0) albedo: vec4f,
     @location(1) normal: vec4f,
@@ -30,12 +30,6 @@ fn surface_targets(surface: Surface, samples: u32) -> SurfaceTargets {
         vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency),
         vec4(surface.emission, 1.0),
         samples,
-    );
-}
-
-fn surface_from_targets(albedo: vec4f, normal: vec4f, material: vec4f, emission: vec4f) -> Surface {
-    return Surface(
-        albedo.rgb, normal.xyz * 2.0 - 1.0, material.x, material.y, material.z, material.w, normal.w, emission.rgb,
     );
 }
 

@@ -6,7 +6,7 @@
 import package::shared::assets::assets;
 import package::shared::atlas::{Hit, tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
-import package::shared::frame::{frame, Ray, pixel_width_at, toward_eye};
+import package::shared::frame::{frame, Ray, pixel_step, pixel_width_at, toward_eye};
 import package::shared::instance::{Instance, style_has};
 import package::shared::store::{INSTANCE_CYLINDRICAL, INSTANCE_POINTING};
 import super::few_views::hit_at_depth;
@@ -41,7 +41,7 @@ fn pose_billboard(instance: Instance) -> Instance {
         scale = vec3(0.5 * pixels * pixel_width_at(dot(instance.center, frame.forward)) / assets[instance.asset].half_size.y);
     }
     let basis = billboard_basis(
-        -normalize(frame.ray_origin[1] + frame.ray_direction[1]), -frame.forward, normalize(toward_eye(instance.center)),
+        -normalize(pixel_step(vec2(0.0, 1.0), 1.0)), -frame.forward, normalize(toward_eye(instance.center)),
         style_has(instance.style, INSTANCE_POINTING), style_has(instance.style, INSTANCE_CYLINDRICAL),
     );
     var posed = instance;

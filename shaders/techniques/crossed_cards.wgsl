@@ -5,11 +5,11 @@
 // and that card's height.
 
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
+import package::shared::atlas::{Hit, scaled_hit, tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
 import package::shared::frame::{frame, Ray, pixel_width_at};
 import package::shared::instance::Instance;
-import super::few_views::{hit_at_depth, scaled_hit, stack_hits};
+import super::few_views::{hit_at_depth, stack_hits};
 import super::ring::{level_normal, pose_ring};
 
 // It is all billboard under the first of these sizes in pixels, and all cards over the second.

@@ -4,7 +4,7 @@
 // So the instance is turned until that tile faces the eye, and scaled to the area that the model shows from there.
 
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, add_hits};
+import package::shared::atlas::{Hit, scaled_hit, add_hits};
 import package::shared::frame::Ray;
 import package::shared::instance::{Instance, rotation_matrix};
 
@@ -66,10 +66,6 @@ fn box_span(ray: Ray, half_size: vec3f) -> vec2f {
     let enter = -ray.origin * per_unit - half_size * abs(per_unit);
     let leave = -ray.origin * per_unit + half_size * abs(per_unit);
     return vec2(max(max(enter.x, enter.y), enter.z), min(min(leave.x, leave.y), leave.z));
-}
-
-fn scaled_hit(hit: Hit, scale: f32) -> Hit {
-    return Hit(hit.albedo * scale, hit.normal * scale, hit.material * scale, hit.emission * scale);
 }
 
 fn hit_at_depth(hit: Hit, depth: f32) -> Hit {

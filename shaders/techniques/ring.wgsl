@@ -1,12 +1,12 @@
 // Level views at even steps of azimuth, and then one from above. `layouts::Ring` is this file's twin on the CPU.
 
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, add_hits};
+import package::shared::atlas::{Hit, scaled_hit, add_hits};
 import package::shared::card::{Card, Views, card_asset};
 import package::shared::frame::Ray;
 import package::shared::instance::Instance;
 import package::shared::sky::PI;
-import super::few_views::{outline_area, scaled_hit, stack_hits, turned_to_eye};
+import super::few_views::{outline_area, stack_hits, turned_to_eye};
 import super::height_field::meet_view;
 
 // The level views and the top each fade in between these cosines with the direction. Half-way up, neither shows

@@ -1,10 +1,10 @@
 // Six views on three planes. A ray meets the three views that face it, and the nearest hit shows.
 
 import package::shared::assets::{assets, ASSET_PARALLAX};
-import package::shared::atlas::{Hit, add_hits};
+import package::shared::atlas::{Hit, scaled_hit, add_hits};
 import package::shared::card::{Card, card_asset};
 import package::shared::frame::{Ray, FARTHEST};
-import super::few_views::{face_against, is_porous, scaled_hit};
+import super::few_views::{face_against, is_porous};
 import super::height_field::meet_view;
 
 // Corrected foliage fades in between these cosines of the ray with a view's axis. At less, it would be streaks.

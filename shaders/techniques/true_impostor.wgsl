@@ -11,12 +11,12 @@
 // the absorption and the transmission.
 
 import package::shared::assets::{assets, tiles};
-import package::shared::atlas::{Hit, TileRay, add_hits, hit_depth, tile_albedo, tile_exact, tile_hit, tile_place};
+import package::shared::atlas::{Hit, scaled_hit, TileRay, add_hits, hit_depth, tile_albedo, tile_exact, tile_hit, tile_place};
 import package::shared::card::{Card, card_asset, card_level, inverse_rows};
 import package::shared::frame::{frame, Ray, ray_point};
 import package::shared::sky::sky_radiance;
 import super::billboard::CASTING;
-import super::few_views::{box_span, face_against, hit_at_depth, is_porous, scaled_hit};
+import super::few_views::{box_span, face_against, hit_at_depth, is_porous};
 
 const MOST_LAYERS: u32 = 8;
 const MOST_MARCH_STEPS: u32 = 256;

@@ -3,20 +3,28 @@
 
 import package::shared::assets::{assets, capture_axes};
 import package::shared::atlas::{
-    Hit, TilePlace, TileRay, add_hits, tile_albedo, tile_axes, tile_hit, tile_normal_depth, tile_place, view_ray,
+    Hit, TilePlace, TileRay, add_hits, scaled_hit, tile_albedo, tile_hit, tile_normal_depth, tile_place, tile_ray,
 };
-import package::shared::card::{Card, Views, card_asset, card_level, is_slanted, CARD_BOUNDED, CARD_CORRECTED};
+import package::shared::card::{Card, Views, card_asset, card_level, view_axes, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import package::shared::frame::{frame, Ray};
 
+// A view has its full say in a solid's hull from the reciprocal of this weight on.
+const HULL_WEIGHT: f32 = 10.0;
+// Added to a view's coverage, so that where none has any, the colour and the depth beyond their outlines are used.
+const TRACE: f32 = 1e-6;
+
 fn heaviest_first(views: Views) -> Views {
-    let w = views.weights;
-    if w.y > w.x && w.y >= w.z {
-        return Views(views.tiles.yxz, w.yxz);
+    var sorted = views;
+    if sorted.weights.y > sorted.weights.x {
+        sorted = Views(sorted.tiles.yxz, sorted.weights.yxz);
     }
-    if w.z > w.x {
-        return Views(views.tiles.zyx, w.zyx);
+    if sorted.weights.z > sorted.weights.y {
+        sorted = Views(sorted.tiles.xzy, sorted.weights.xzy);
     }
-    return views;
+    if sorted.weights.y > sorted.weights.x {
+        sorted = Views(sorted.tiles.yxz, sorted.weights.yxz);
+    }
+    return sorted;
 }
 
 // The mean direction towards the views' cameras. One that is seen from behind counts as turned round.
@@ -30,21 +38,15 @@ fn corrected_z(place: TilePlace, ray: TileRay, level: u32) -> f32 {
     return 0.5 + sign(ray.depth.y) * (tile_normal_depth(place, ray.start + ray.slope * 0.5, level).w - 0.5);
 }
 
-fn trace_view(card: Card, tile: u32, weight: f32, ray: Ray) -> Hit {
-    let level = card_level(card);
-    let place = tile_place(card_asset(card), tile);
-    let on_tile = view_ray(is_slanted(card), tile_axes(tile), ray);
-    var z = 0.5;
-    if (card.asset_level & CARD_CORRECTED) != 0u {
-        z = corrected_z(place, on_tile, level);
-    }
-    let uv = on_tile.start + on_tile.slope * z;
-    let albedo = tile_albedo(place, uv, level) * vec4(1.0, 1.0, 1.0, weight);
-    var hit = Hit();
-    if albedo.a > 0.0 {
-        hit = tile_hit(place, on_tile, uv, level, albedo);
-    }
-    return hit;
+// Parallax can carry a view off a solid near its outline, and the view's weight would then be see-through. But what
+// every view covers on its own plane, uncorrected, lies inside the solid. This is how far one view denies that.
+fn hull_denial(weight: f32, uncorrected_coverage: f32) -> f32 {
+    return min(HULL_WEIGHT * weight, 1.0) * (1.0 - uncorrected_coverage);
+}
+
+// One view alone says nothing of a hull.
+fn hull_coverage(heaviest: f32, denial: f32) -> f32 {
+    return saturate(1.0 - denial) * min(HULL_WEIGHT * (1.0 - heaviest), 1.0);
 }
 
 // Whether the ray, past the near plane, passes through the asset's upright cylinder, and through its sphere.
@@ -60,23 +62,39 @@ fn meets_bounds(asset: u32, ray: Ray) -> bool {
         && dot(miss, miss) < 1.1 * assets[asset].radius * assets[asset].radius * dot(ray.direction, ray.direction);
 }
 
+// `card_trace.wgsl` finds the same more quickly, for a card that has been listed.
 fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
+    if (card.asset_level & CARD_BOUNDED) != 0u && !meets_bounds(card_asset(card), ray) {
+        return Hit();
+    }
+    let level = card_level(card);
+    let solid = (card.asset_level & CARD_SOLID) != 0u;
     var hit = Hit();
-    if (card.asset_level & CARD_BOUNDED) == 0u || meets_bounds(card_asset(card), ray) {
-        hit = trace_view(card, card.tiles.x, card.weights.x, ray);
-        if card.weights.y > 0.0 {
-            hit = add_hits(hit, trace_view(card, card.tiles.y, card.weights.y, ray));
-        }
-        if card.weights.z > 0.0 {
-            hit = add_hits(hit, trace_view(card, card.tiles.z, card.weights.z, ray));
+    var denial = f32(!solid);
+    for (var i = 0u; i < 3u; i++) {
+        if card.weights[i] > 0.0 {
+            let place = tile_place(card_asset(card), card.tiles[i]);
+            let on_tile = tile_ray(view_axes(card, card.tiles[i]), ray);
+            var z = 0.5;
+            if (card.asset_level & CARD_CORRECTED) != 0u {
+                z = corrected_z(place, on_tile, level);
+            }
+            if solid {
+                denial += hull_denial(card.weights[i], tile_albedo(place, on_tile.start + on_tile.slope * 0.5, level).a);
+            }
+            let uv = on_tile.start + on_tile.slope * z;
+            let albedo = tile_albedo(place, uv, level);
+            if albedo.a > 0.0 || solid {
+                hit = add_hits(hit, tile_hit(place, on_tile, uv, level, vec4(albedo.rgb, (albedo.a + TRACE) * card.weights[i])));
+            }
         }
     }
-    return hit;
+    return scaled_hit(hit, max(hull_coverage(card.weights.x, denial) / max(hit.albedo.a, 1e-20), 1.0));
 }
 
 fn view_may_cover(card: Card, tile: u32, ray: Ray, level: u32) -> bool {
     let asset = card_asset(card);
-    let on_tile = view_ray(is_slanted(card), tile_axes(tile), ray);
+    let on_tile = tile_ray(view_axes(card, tile), ray);
     // A finer level's depths differ from these, so a texel must also span what parallax makes of that.
     let slack_texels = 0.25 * length(on_tile.slope) * f32(assets[asset].tile_size);
     let coarse = min(max(level, u32(ceil(log2(clamp(slack_texels, 1.0, 1e4))))), assets[asset].last_level);

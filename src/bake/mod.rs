@@ -123,7 +123,15 @@ pub async fn bake(
     for (done, &peel::Step { first_tile, count, layer }) in steps.iter().enumerate() {
         task.check()?;
         let unfiltered = (layer.is_some() && !recipe.porous).into();
-        let batch = Batch { first_tile, layer: layer.unwrap_or(0), unfiltered, cutoff: recipe.alpha_cutoff, ..record };
+        let sharpness = recipe.sharpness();
+        let batch = Batch {
+            first_tile,
+            layer: layer.unwrap_or(0),
+            unfiltered,
+            sharpness,
+            cutoff: recipe.alpha_cutoff,
+            ..record
+        };
         if layer.is_some() {
             capture.peel(&mut bindings);
         }

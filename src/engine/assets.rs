@@ -115,6 +115,7 @@ impl Assets {
 
 impl State {
     fn add_asset(&mut self, gpu: &Gpu, source: Source, made: Made, origin: Origin) -> Result<Asset> {
+        let _for_views = self.set_aside_for_views();
         let scene = self.scene.as_mut().filter(|scene| scene.gpu.is(gpu)).ok_or_else(device_lost)?;
         let index = self.assets.free_index()?;
         let Made { impostor, sheet, mesh } = made;
@@ -133,6 +134,11 @@ impl State {
         let marker = impostor.marker_pixels().is_some();
         scene.install(index, impostor, &sheet, mesh)?;
         scene.asset(index).inspect(|asset| info.placed(&asset.placement));
+        drop(sheet);
+        if self.budget.is_some() {
+            // Its tables must fit too, or every frame would fail.
+            scene.sync(&mut self.world.instances, self.world.settings).inspect_err(|_| scene.uninstall(index))?;
+        }
         self.world.instances.set_asset(index, info.bounds.center(), info.bounds.radius());
         self.world.instances.set_marker(index, marker);
         self.assets.handed_out += 1;

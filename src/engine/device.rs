@@ -1,7 +1,14 @@
 //! Losing a device, and coming back on another.
 
-use super::{Birnam, State, assets::Source, device_lost};
-use crate::{Result, Task, gpu::Gpu, render::Scene, world::AssetIndex};
+use super::{Birnam, State, assets::Source, room::Claim};
+use crate::{Error, ErrorCode, Result, Task, gpu::Gpu, render::Scene, world::AssetIndex};
+
+/// Numbers the moves to another device. Of those that succeed, the one that was asked for last stands.
+#[derive(Default)]
+pub(super) struct Moves {
+    begun: u32,
+    arrived: u32,
+}
 
 /// Reports one of several bakes as its share of them all.
 pub(super) struct Share<'a> {
@@ -32,28 +39,34 @@ impl Birnam {
 
     /// Lets go of a device that has been lost. Frames then do nothing, and edits still work.
     pub fn lose_device(&self) {
-        if let Ok(mut state) = self.state() {
-            (state.scene, state.recovering) = (None, None);
-            state.views.forget_device();
+        let Ok(mut state) = self.state() else { return };
+        let State { world, views, scene, claim, .. } = &mut *state;
+        if let Some(scene) = scene.take() {
+            *claim = Some(Claim::new(&scene, world.terrain.as_ref(), views));
         }
     }
 
     /// Moves to a device, making every asset again there. Assets, views and ids stay valid. Until it
     /// succeeds, any earlier device stays in use.
     pub async fn set_device(&self, gpu: &Gpu, task: &dyn Task) -> Result<()> {
-        let (gpu, mut scene) = {
+        let (gpu, mut scene, number) = {
             let mut state = self.state()?;
             let gpu = gpu.with_budget(state.budget);
-            state.recovering = Some(gpu.clone());
+            state.moves.begun += 1;
             let scene = Scene::new(&gpu, &state.world.lighting)?;
-            (gpu, scene)
+            (gpu, scene, state.moves.begun)
         };
         // Assets may come and go meanwhile, so it looks again after each.
         let mut made = Vec::new();
         loop {
             let (next, total) = {
                 let state = self.state()?;
-                state.recovering.as_ref().filter(|current| current.is(&gpu)).ok_or_else(device_lost)?;
+                if state.moves.arrived > number {
+                    return Err(Error::new(
+                        ErrorCode::Cancelled,
+                        "A later call has moved the scene to another device.",
+                    ));
+                }
                 let live =
                     || (0..).zip(&state.assets.entries).filter_map(|(index, entry)| Some((index, entry.as_ref()?)));
                 made.retain(|&(index, handle)| {
@@ -72,16 +85,16 @@ impl Birnam {
             made.push((index, handle));
         }
         task.check()?;
-        self.state()?.adopt(scene)
+        self.state()?.adopt(scene, number)
     }
 }
 
 impl State {
-    fn adopt(&mut self, mut scene: Scene) -> Result<()> {
-        let world = &mut self.world;
+    fn adopt(&mut self, mut scene: Scene, number: u32) -> Result<()> {
+        let (chunks, world) = (self.chunks_needed(), &mut self.world);
         scene.set_lighting(&world.lighting)?;
         scene.set_terrain(world.terrain.as_ref(), &world.instances)?;
-        scene.store.reserve(world.instances.chunk_count())?;
+        scene.store.resize(chunks)?;
         for (index, entry) in (0..).zip(&mut self.assets.entries) {
             let Some(entry) = entry else { continue };
             scene.set_switch_pixels(index, entry.info.switch_pixels);
@@ -89,7 +102,7 @@ impl State {
         }
         world.instances.mark_all_dirty();
         self.views.forget_device();
-        (self.scene, self.recovering) = (Some(scene), None);
+        (self.scene, self.claim, self.moves.arrived) = (Some(scene), None, number);
         Ok(())
     }
 }

@@ -3,51 +3,66 @@
 use super::{Asset, Birnam, State};
 use crate::{
     Result, Task,
-    world::{CHUNK_SIZE, Group, Instances, PackedInstance, Scatter, ScatterOptions, Transforms},
+    render::Scene,
+    world::{Group, Instances, Restoration, Scatter, ScatterOptions, Transforms},
 };
 use glam::DVec3;
 use std::ops::Range;
 
 /// About ten milliseconds' work, without rules and with them.
 const CELLS_A_SLICE: [usize; 2] = [1 << 18, 1 << 15];
-/// The share of a scatter's progress that goes to placing; the rest is the upload.
+/// The share of a scatter's or a restore's progress that goes to placing; the rest is the upload.
 const PLACING: f32 = 0.6;
 
+struct Restoring {
+    job: Restoration,
+    assets: Vec<Asset>,
+    mirrored: bool,
+}
+
+fn mirrors(scales: &[f32]) -> bool {
+    scales.iter().any(|&scale| scale < 0.0)
+}
+
 impl State {
-    /// Makes room on the GPU before an edit, so that the edit is refused rather than a later frame.
-    fn reserve(&mut self, chunks: u32) -> Result<()> {
-        self.scene.iter_mut().try_for_each(|scene| scene.store.reserve(chunks))
-    }
-
-    fn reserve_instances(&mut self, added: usize) -> Result<()> {
-        let instances = &self.world.instances;
-        instances.check_limit(added)?;
-        self.world.settings.check_count(instances.len() + added)?;
-        // One more instance can split at most one chunk, which for a small edit is the closer bound.
-        self.reserve(instances.chunk_bound(added).min(instances.chunk_count() + added as u32))
-    }
-
     fn note_mirrors(&mut self, scales: Option<&[f32]>) {
-        self.world.mirrored |= scales.is_some_and(|scales| scales.iter().any(|&scale| scale < 0.0));
+        self.world.mirrored |= scales.is_some_and(mirrors);
     }
 
-    fn refresh_canopy(&mut self) {
-        if let Some(scene) = &mut self.scene {
-            // Short of memory, the ground merely keeps its old colours.
-            scene.refresh_canopy(&self.world.instances).unwrap_or_default();
-        }
+    /// Fails if an asset has been disposed while work with its index was under way.
+    fn check_assets(&mut self, assets: &[Asset]) -> Result<()> {
+        assets.iter().try_for_each(|&asset| self.assets.index(asset).map(drop))
     }
 
-    fn commit_scatter(&mut self, job: Scatter, assets: &[Asset]) -> Result<Range<u32>> {
-        assets.iter().try_for_each(|&asset| self.assets.index(asset).map(drop))?;
+    /// Runs an edit, and leaves the chunks that it appends to [`Self::upload_slice`]. Returns how many they are.
+    fn deferring_uploads<T>(&mut self, edit: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, usize)> {
         let before = self.world.instances.chunk_count();
-        self.reserve(before + job.chunk_bound())?;
-        let ids = job.commit(&mut self.world.instances)?;
-        self.scene.iter_mut().for_each(|scene| scene.store.defer(before..self.world.instances.chunk_count()));
-        Ok(ids)
+        let result = edit(self)?;
+        let appended = before..self.world.instances.chunk_count();
+        self.scene.iter_mut().for_each(|scene| scene.store.defer(appended.clone()));
+        Ok((result, appended.len()))
     }
 
-    /// Uploads a slice of a scatter, and returns how many chunks are left.
+    fn start_restoring(&mut self, groups: Vec<(Asset, Group)>) -> Result<Restoring> {
+        let assets = groups.iter().map(|&(asset, _)| asset).collect();
+        let mirrored = groups.iter().any(|(_, group)| mirrors(&group.scales));
+        let indexed = groups.into_iter().map(|(asset, group)| Ok(Group { asset: self.assets.index(asset)?, ..group }));
+        Ok(Restoring { job: Restoration::new(indexed.collect::<Result<_>>()?)?, assets, mirrored })
+    }
+
+    fn commit_restoring(&mut self, Restoring { job, assets, mirrored }: Restoring) -> Result<()> {
+        self.check_assets(&assets)?;
+        self.edit(|instances, admit| job.commit(instances, admit))?;
+        self.world.mirrored |= mirrored;
+        Ok(())
+    }
+
+    /// Returns whether nothing is left to tidy.
+    fn tidy(&mut self) -> Result<bool> {
+        self.edit(|instances, _| Ok(instances.tidy()))
+    }
+
+    /// Uploads a slice of a scatter or a restore, and returns how many chunks are left.
     pub(super) fn upload_slice(&mut self) -> Result<u32> {
         let Some(scene) = &mut self.scene else { return Ok(0) };
         scene.store.sync(&mut self.world.instances)?;
@@ -65,43 +80,66 @@ impl Birnam {
             world.settings.check_count(world.instances.len() + options.count as usize)?;
             Scatter::new(&world.instances, &indices, options, world.terrain.as_ref())?
         };
-        while !job.step(CELLS_A_SLICE[usize::from(!options.rules.is_empty())])? {
-            task.progress(PLACING * job.progress());
-            task.breathe().await?;
-        }
-        let chunks = job.chunk_bound().max(1) as f32;
-        let growth = {
-            let State { scene, world, .. } = &*self.state()?;
-            let needed = world.instances.chunk_count() + job.chunk_bound();
-            scene.as_ref().filter(|scene| needed > scene.store.capacity()).map(|scene| (scene.gpu.clone(), needed))
-        };
-        if let Some((gpu, needed)) = growth {
-            gpu.check_room(u64::from(needed * CHUNK_SIZE) * size_of::<PackedInstance>() as u64).await?;
-            task.check()?;
-        }
-        let ids = self.state()?.commit_scatter(job, assets)?;
-        // The instances now exist, so it is too late to cancel.
         loop {
+            task.breathe().await?;
+            if job.step(CELLS_A_SLICE[usize::from(!options.rules.is_empty())])? {
+                break;
+            }
+            task.progress(PLACING * job.progress());
+        }
+        self.check_device_has_room(job.chunk_bound(), task).await?;
+        let (capacity, (ids, chunks)) = {
+            let mut state = self.state()?;
+            state.check_assets(assets)?;
+            let commit = |state: &mut State| state.edit(|instances, admit| job.commit_if(instances, admit));
+            (state.scene.as_ref().map_or(u32::MAX, |scene| scene.store.capacity()), state.deferring_uploads(commit)?)
+        };
+        self.upload(chunks, task, || task.is_cancelled()).await?;
+        task.progress(1.0);
+        if let Err(cancelled) = task.check() {
+            {
+                let mut state = self.state()?;
+                state.world.instances.remove_run(ids);
+                state.fit_store(|scene, chunks| scene.store.resize(chunks.max(capacity.min(scene.store.capacity()))));
+            }
+            // Removing may have moved other instances among the chunks that wait.
+            self.upload(chunks, task, || false).await?;
+            return Err(cancelled);
+        }
+        Ok(ids)
+    }
+
+    async fn check_device_has_room(&self, more_chunks: u32, task: &dyn Task) -> Result<()> {
+        let growth = {
+            let state = self.state()?;
+            let needed = state.chunks_needed() + more_chunks;
+            let outgrown = state.scene.as_ref().filter(|scene| needed > scene.store.capacity());
+            outgrown.map(|scene| (scene.gpu.clone(), Scene::store_bytes(needed)))
+        };
+        if let Some((gpu, bytes)) = growth {
+            gpu.check_room(bytes).await?;
+        }
+        task.check()
+    }
+
+    /// Uploads deferred chunks in slices, until none is left or it is told to stop.
+    async fn upload(&self, chunks: usize, task: &dyn Task, stop: impl Fn() -> bool) -> Result<()> {
+        while !stop() {
             let left = self.state()?.upload_slice()?;
             if left == 0 {
                 break;
             }
-            task.progress(1.0 - (1.0 - PLACING) * (left as f32 / chunks).min(1.0));
+            task.progress(1.0 - (1.0 - PLACING) * (left as f32 / chunks as f32).min(1.0));
             task.pause().await;
         }
-        self.state()?.refresh_canopy();
-        task.progress(1.0);
-        Ok(ids)
+        Ok(())
     }
 
     /// Adds an instance at each position, and returns their ids in the same order.
     pub fn add(&self, asset: Asset, transforms: Transforms) -> Result<Range<u32>> {
         let mut state = self.state()?;
         let index = state.assets.index(asset)?;
-        let count = transforms.positions.map_or(0, |positions| positions.len() / 3);
-        transforms.check(count)?;
-        state.reserve_instances(count)?;
-        let ids = state.world.instances.add(index, transforms)?;
+        let ids = state.edit(|instances, admit| instances.add_if(index, transforms, admit))?;
         state.note_mirrors(transforms.scales);
         Ok(ids)
     }
@@ -109,20 +147,14 @@ impl Birnam {
     /// Replaces the parts of their transforms that are given.
     pub fn update(&self, ids: &[u32], transforms: Transforms) -> Result<()> {
         let mut state = self.state()?;
-        transforms.check(ids.len())?;
-        // Moves can split chunks. Without a budget to pass, the next frame makes room if they do.
-        if transforms.positions.is_some() && state.budget.is_some() {
-            let instances = &state.world.instances;
-            let chunks = instances.chunk_bound(0).min(instances.chunk_count() + ids.len() as u32);
-            state.reserve(chunks)?;
-        }
-        state.world.instances.update(ids, transforms)?;
+        state.edit(|instances, admit| instances.update_if(ids, transforms, admit))?;
         state.note_mirrors(transforms.scales);
         Ok(())
     }
 
+    /// Gives memory back once a quarter of it is unused.
     pub fn remove(&self, ids: &[u32]) -> Result<()> {
-        self.state()?.world.instances.remove(ids)
+        self.state()?.edit(|instances, _| instances.remove(ids))
     }
 
     /// Removes every instance, and frees their memory.
@@ -130,8 +162,7 @@ impl Birnam {
         let mut state = self.state()?;
         state.world.instances.clear();
         state.world.mirrored = false;
-        state.scene.iter_mut().for_each(|scene| scene.store.shrink());
-        state.refresh_canopy();
+        state.fit_store(|scene, chunks| scene.store.resize(chunks));
         Ok(())
     }
 
@@ -161,12 +192,37 @@ impl Birnam {
     /// Puts instances back exactly, with their ids: all or nothing. Each group's own `asset` field is ignored.
     pub fn restore(&self, groups: Vec<(Asset, Group)>) -> Result<()> {
         let mut state = self.state()?;
-        let indexed = groups.into_iter().map(|(asset, group)| Ok(Group { asset: state.assets.index(asset)?, ..group }));
-        let groups = indexed.collect::<Result<Vec<_>>>()?;
-        let added = state.world.instances.added_by(&groups);
-        state.reserve_instances(added)?;
-        state.world.instances.restore(&groups)?;
-        groups.iter().for_each(|group| state.note_mirrors(Some(&group.scales)));
+        let restoring = state.start_restoring(groups)?;
+        state.commit_restoring(restoring)?;
+        while !state.tidy()? {}
+        Ok(())
+    }
+
+    /// Likewise, with pauses. The instances still come all at once, and from then on it is too late to cancel.
+    /// What fits one slice is done before the first pause.
+    pub async fn restore_in_slices(&self, groups: Vec<(Asset, Group)>, task: &dyn Task) -> Result<()> {
+        task.check()?;
+        let mut restoring = self.state()?.start_restoring(groups)?;
+        if restoring.job.step()? {
+            self.state()?.commit_restoring(restoring)?;
+        } else {
+            restoring.job.claim_ids(&mut self.state()?.world.instances);
+            loop {
+                task.progress(PLACING * restoring.job.progress());
+                task.breathe().await?;
+                if restoring.job.step()? {
+                    break;
+                }
+            }
+            task.breathe().await?;
+            let ((), chunks) = self.state()?.deferring_uploads(|state| state.commit_restoring(restoring))?;
+            task.pause().await;
+            self.upload(chunks, task, || false).await?;
+        }
+        while !self.state()?.tidy()? {
+            task.pause().await;
+        }
+        task.progress(1.0);
         Ok(())
     }
 

@@ -83,9 +83,12 @@ impl Birnam {
         asset: Asset,
         options: &AtlasOptions,
     ) -> Result<impl Future<Output = Result<AtlasPicture>> + use<>> {
-        let State { assets, scene, world, .. } = &mut *self.state()?;
+        let mut state = self.state()?;
+        let for_views = state.set_aside_for_views();
+        let State { assets, scene, world, .. } = &mut *state;
         let (index, scene) = (assets.index(asset)?, scene.as_mut().ok_or_else(device_lost)?);
         scene.sync(&mut world.instances, world.settings)?;
+        drop(for_views);
         scene.read_atlas(index, scene.asset(index).ok_or_else(device_lost)?.impostor.layout(), options)
     }
 

@@ -7,6 +7,7 @@ mod assets;
 mod device;
 mod editing;
 mod measuring;
+mod room;
 mod saving;
 mod views;
 mod weather;
@@ -62,8 +63,9 @@ struct State {
     views: views::Views,
     /// `None` while the device is lost.
     scene: Option<Scene>,
-    /// The device that a recovery is under way on.
-    recovering: Option<Gpu>,
+    /// Only while the device is lost.
+    claim: Option<room::Claim>,
+    moves: device::Moves,
     budget: Option<u64>,
 }
 
@@ -93,8 +95,8 @@ impl Birnam {
             seconds: 0.0,
             mirrored: false,
         };
-        let (assets, views) = Default::default();
-        let state = State { world, assets, views, scene: Some(scene), recovering: None, budget: max_gpu_bytes };
+        let (assets, views, moves) = Default::default();
+        let state = State { world, assets, views, scene: Some(scene), claim: None, moves, budget: max_gpu_bytes };
         Ok(Self(Rc::new(RefCell::new(Some(state)))))
     }
 
@@ -114,7 +116,10 @@ impl Birnam {
 
     pub fn configure(&self, settings: Settings) -> Result<()> {
         settings.check()?;
-        let State { world, scene, .. } = &mut *self.state()?;
+        let mut state = self.state()?;
+        settings.check_count(state.world.instances.len())?;
+        let _for_views = state.set_aside_for_views();
+        let State { world, scene, .. } = &mut *state;
         if let Some(scene) = scene {
             scene.sync(&mut world.instances, settings)?;
         }

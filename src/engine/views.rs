@@ -83,8 +83,13 @@ impl Views {
             .ok_or_else(|| Error::new(ErrorCode::Disposed, "The view has been disposed. Create another."))
     }
 
-    pub fn forget_device(&mut self) {
-        self.entries.values_mut().for_each(|entry| entry.renderers.clear());
+    pub fn renderers(&self) -> impl Iterator<Item = &Renderer> {
+        self.entries.values().flat_map(|entry| entry.renderers.values())
+    }
+
+    /// Gives up what the views hold on the device.
+    pub fn forget_device(&mut self) -> Vec<Renderer> {
+        self.entries.values_mut().flat_map(|entry| std::mem::take(&mut entry.renderers).into_values()).collect()
     }
 }
 
@@ -97,6 +102,7 @@ impl State {
 
     /// Brings the GPU up to date, and gives what a frame of a view needs.
     fn stage(&mut self, view: View) -> Result<(&Scene, Shot<'_>, &mut Entry)> {
+        let _for_views = self.set_aside_for_views();
         let entry = self.views.get(view)?;
         let scene = self.scene.as_mut().ok_or_else(device_lost)?;
         scene.sync(&mut self.world.instances, self.world.settings)?;

@@ -10,6 +10,7 @@ use std::rc::Rc;
 impl State {
     fn relight(&mut self, environment: Environment, panorama: Option<Rc<Sky>>) -> Result<()> {
         let lighting = environment.lighting(panorama.as_ref())?;
+        let _for_views = self.set_aside_for_views();
         self.scene.iter_mut().try_for_each(|scene| scene.set_lighting(&lighting))?;
         (self.world.environment, self.world.lighting, self.world.panorama) = (environment, lighting, panorama);
         Ok(())
@@ -40,7 +41,10 @@ impl Birnam {
 
     /// Sets the ground that is drawn and that later scatters follow. Instances stay where they are.
     pub fn set_terrain(&self, terrain: Option<Terrain>) -> Result<()> {
-        let State { world, scene, .. } = &mut *self.state()?;
+        let mut state = self.state()?;
+        state.check_terrain_fits(terrain.as_ref())?;
+        let _for_views = state.set_aside_for_views();
+        let State { world, scene, .. } = &mut *state;
         scene.iter_mut().try_for_each(|scene| scene.set_terrain(terrain.as_ref(), &world.instances))?;
         world.terrain = terrain;
         Ok(())

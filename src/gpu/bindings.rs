@@ -64,6 +64,15 @@ impl Bindings {
         self
     }
 
+    /// # Panics
+    /// If no buffer has that name, which no input can cause.
+    pub fn buffer(&self, name: &str) -> &wgpu::Buffer {
+        match self.resources.iter().find(|(known, _)| *known == name) {
+            Some((_, Resource::Buffer(buffer, ..))) => buffer,
+            _ => panic!("`{name}` is not a bound buffer"),
+        }
+    }
+
     /// Rises whenever the bind groups made so far go out of date.
     pub fn revision(&self) -> u64 {
         self.revision

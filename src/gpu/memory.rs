@@ -31,15 +31,29 @@ struct Charge {
     bytes: u64,
 }
 
+impl Charge {
+    fn refund(&mut self) {
+        self.account.used.set(self.account.used.get() - std::mem::take(&mut self.bytes));
+    }
+}
+
 impl Drop for Charge {
     fn drop(&mut self) {
-        self.account.used.set(self.account.used.get() - self.bytes);
+        self.refund();
     }
 }
 
 pub struct Buffer {
     raw: wgpu::Buffer,
-    _charge: Charge,
+    charge: Charge,
+}
+
+impl Buffer {
+    /// Frees it now, to make room for what is about to replace it.
+    pub fn free(&mut self) {
+        self.raw.destroy();
+        self.charge.refund();
+    }
 }
 
 impl Deref for Buffer {
@@ -89,10 +103,16 @@ pub struct Texture {
     /// Of all its levels and layers.
     pub view: wgpu::TextureView,
     pub spec: TextureSpec,
-    _charge: Charge,
+    charge: Charge,
 }
 
 impl Texture {
+    /// Frees it now, to make room for what is about to replace it.
+    pub fn free(&mut self) {
+        self.raw.destroy();
+        self.charge.refund();
+    }
+
     pub fn level_view(&self, level: u32) -> wgpu::TextureView {
         self.raw.create_view(&wgpu::TextureViewDescriptor {
             base_mip_level: level,
@@ -127,6 +147,16 @@ impl Gpu {
         self.memory.used.get()
     }
 
+    /// How much more the budget allows.
+    pub fn room(&self) -> u64 {
+        self.memory.budget.map_or(u64::MAX, |budget| budget - self.bytes())
+    }
+
+    /// Keeps up to so much of the budget from being used, until the result is dropped.
+    pub fn set_aside(&self, bytes: u64) -> impl Sized + use<> {
+        self.charge("reserve", bytes.min(self.room()))
+    }
+
     fn charge(&self, label: &str, bytes: u64) -> Result<Charge> {
         let used = self.bytes();
         if let Some(budget) = self.memory.budget.filter(|&budget| used + bytes > budget) {
@@ -143,7 +173,7 @@ impl Gpu {
     /// A zeroed buffer that can be written to, besides the given use.
     pub fn buffer(&self, label: &'static str, bytes: u64, usage: BufferUsages) -> Result<Buffer> {
         let size = bytes.next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT);
-        let _charge = self.charge(label, size)?;
+        let charge = self.charge(label, size)?;
         let usage = usage | BufferUsages::COPY_DST;
         let raw = self.device.create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),
@@ -151,7 +181,7 @@ impl Gpu {
             usage,
             mapped_at_creation: false,
         });
-        Ok(Buffer { raw, _charge })
+        Ok(Buffer { raw, charge })
     }
 
     /// Room for so many `T`, and at least one, since an empty buffer cannot be bound.
@@ -166,7 +196,7 @@ impl Gpu {
     }
 
     pub fn texture(&self, spec: TextureSpec) -> Result<Texture> {
-        let _charge = self.charge(spec.label, spec.bytes())?;
+        let charge = self.charge(spec.label, spec.bytes())?;
         // Chromium zeroes a texture that cannot be drawn to through a buffer, which fails past 256 MB.
         let mut usage = spec.usage;
         if usage.contains(TextureUsages::STORAGE_BINDING) && spec.bytes() > 200 << 20 {
@@ -189,7 +219,7 @@ impl Gpu {
         });
         let dimension = spec.layers.map(|_| wgpu::TextureViewDimension::D2Array);
         let view = raw.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() });
-        Ok(Texture { raw, view, spec, _charge })
+        Ok(Texture { raw, view, spec, charge })
     }
 
     /// The live texture whose contents have this hash, or else a new one.

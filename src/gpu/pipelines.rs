@@ -70,7 +70,7 @@ type ComputeSpec = (&'static Program, &'static str, Constants);
 
 #[derive(Default)]
 pub(super) struct Cache {
-    modules: RefCell<HashMap<&'static Program, wgpu::ShaderModule>>,
+    modules: RefCell<HashMap<(&'static Program, Constants), wgpu::ShaderModule>>,
     layouts: RefCell<HashMap<&'static [wgpu::BindGroupLayoutEntry], wgpu::BindGroupLayout>>,
     compute: RefCell<HashMap<ComputeSpec, Rc<Pipeline<wgpu::ComputePipeline>>>>,
     render: RefCell<HashMap<RenderSpec, Rc<Pipeline<wgpu::RenderPipeline>>>>,
@@ -86,9 +86,9 @@ fn known_constants(program: &Program, constants: &Constants) -> Constants {
 }
 
 impl Gpu {
-    fn module(&self, program: &'static Program) -> wgpu::ShaderModule {
-        cached(&self.pipelines.modules, program, |_| {
-            let source = wgpu::ShaderSource::Wgsl(program.source().into());
+    fn module(&self, program: &'static Program, constants: &Constants) -> wgpu::ShaderModule {
+        cached(&self.pipelines.modules, (program, constants.clone()), |_| {
+            let source = wgpu::ShaderSource::Wgsl(program.source_with(constants).into());
             self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(program.name), source })
         })
     }
@@ -106,7 +106,7 @@ impl Gpu {
         stages: &[(Option<&str>, ShaderStages)],
         second_group: &'static [wgpu::BindGroupLayoutEntry],
         constants: &Constants,
-        make: impl FnOnce(&wgpu::PipelineLayout, &wgpu::ShaderModule, wgpu::PipelineCompilationOptions) -> T,
+        make: impl FnOnce(&wgpu::PipelineLayout, &wgpu::ShaderModule) -> T,
     ) -> Rc<Pipeline<T>> {
         let mut used = BTreeMap::new();
         for &(name, stage) in stages {
@@ -129,9 +129,7 @@ impl Gpu {
         let groups: Vec<_> = [&layout].into_iter().chain(&second).map(Some).collect();
         let descriptor = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
 
-        let values: Vec<_> = constants.iter().map(|&(name, value)| (name, f64::from(value))).collect();
-        let options = wgpu::PipelineCompilationOptions { constants: &values, ..Default::default() };
-        let raw = make(&self.device.create_pipeline_layout(&descriptor), &self.module(program), options);
+        let raw = make(&self.device.create_pipeline_layout(&descriptor), &self.module(program, constants));
         let id = self.pipelines.made.replace(self.pipelines.made.get() + 1);
         Rc::new(Pipeline { raw, id, layout, bindings: used.into_values().map(|(binding, _)| binding).collect() })
     }
@@ -143,22 +141,16 @@ impl Gpu {
         constants: &Constants,
     ) -> Rc<Pipeline<wgpu::ComputePipeline>> {
         cached(&self.pipelines.compute, (program, entry, known_constants(program, constants)), |(.., constants)| {
-            self.pipeline(
-                program,
-                &[(Some(entry), ShaderStages::COMPUTE)],
-                &[],
-                constants,
-                |layout, module, compilation_options| {
-                    self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                        label: Some(entry),
-                        layout: Some(layout),
-                        module,
-                        entry_point: Some(entry),
-                        compilation_options,
-                        cache: None,
-                    })
-                },
-            )
+            self.pipeline(program, &[(Some(entry), ShaderStages::COMPUTE)], &[], constants, |layout, module| {
+                self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                    label: Some(entry),
+                    layout: Some(layout),
+                    module,
+                    entry_point: Some(entry),
+                    compilation_options: Default::default(),
+                    cache: None,
+                })
+            })
         })
     }
 
@@ -166,20 +158,20 @@ impl Gpu {
         spec.constants = known_constants(spec.program, &spec.constants);
         cached(&self.pipelines.render, spec, |spec| {
             let stages = [(Some(spec.vertex), ShaderStages::VERTEX), (spec.fragment, ShaderStages::FRAGMENT)];
-            self.pipeline(spec.program, &stages, spec.second_group, &spec.constants, |layout, module, options| {
+            self.pipeline(spec.program, &stages, spec.second_group, &spec.constants, |layout, module| {
                 self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                     label: Some(spec.fragment.unwrap_or(spec.vertex)),
                     layout: Some(layout),
                     vertex: wgpu::VertexState {
                         module,
                         entry_point: Some(spec.vertex),
-                        compilation_options: options.clone(),
+                        compilation_options: Default::default(),
                         buffers: spec.buffers,
                     },
                     fragment: spec.fragment.map(|entry| wgpu::FragmentState {
                         module,
                         entry_point: Some(entry),
-                        compilation_options: options,
+                        compilation_options: Default::default(),
                         targets: &spec.targets,
                     }),
                     primitive: spec.primitive,

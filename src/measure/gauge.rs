@@ -7,7 +7,10 @@ use crate::{
     Result, Task,
     gpu::{
         Bindings, Buffer, Gpu, Texture, TextureSpec,
-        shaders::{Tally, gauge::PROGRAM},
+        shaders::{
+            Tally,
+            gauge::{PROGRAM, REFERENCE_SHIFTS},
+        },
     },
     render::{Renderer, Representation, Settings, Target},
     world::Camera,
@@ -21,6 +24,8 @@ pub(super) struct Gauge {
     zoomed: Texture,
     shifted: Texture,
     candidates: Buffer,
+    details: Buffer,
+    shift: Buffer,
     tallies: Buffer,
     _scratch: [Buffer; 2],
 }
@@ -50,15 +55,33 @@ impl Gauge {
         let (strips, references, candidates) =
             (pixels(inner * zoomed.height())?, pixels(side * side)?, pixels(side * side)?);
         let tallies = gpu.array::<Tally>(label, side, BufferUsages::STORAGE | BufferUsages::COPY_SRC)?;
+        let details = gpu.array::<[f32; 2]>(label, side * side, BufferUsages::STORAGE)?;
+        let shift = gpu.array::<u32>(label, 1, BufferUsages::UNIFORM)?;
         let mut bindings = Bindings::new(gpu);
-        bindings.set("zoomed", &zoomed).set("shifted", &shifted).set("strips", &strips);
+        bindings
+            .set("zoomed", &zoomed)
+            .set("shifted", &shifted)
+            .set("strips", &strips)
+            .set("details", &details)
+            .set("shift", &shift);
         bindings.set("references", &references).set("candidates", &candidates).set("tallies", &tallies);
         let mesh_renderer = Renderer::new(gpu)?;
-        Ok(Self { bindings, mesh_renderer, zoomed, shifted, candidates, tallies, _scratch: [strips, references] })
+        Ok(Self {
+            bindings,
+            mesh_renderer,
+            zoomed,
+            shifted,
+            candidates,
+            details,
+            shift,
+            tallies,
+            _scratch: [strips, references],
+        })
     }
 
     /// Submits entry points in order, each with so many workgroups across and down.
-    fn run(&mut self, mut encoder: wgpu::CommandEncoder, steps: &[(&'static str, [u32; 2])]) {
+    fn run(&mut self, steps: &[(&'static str, [u32; 2])]) {
+        let mut encoder = self.bindings.gpu.encoder();
         let mut pass = encoder.begin_compute_pass(&Default::default());
         for &(entry, [across, down]) in steps {
             self.bindings.compute(&mut pass, &PROGRAM, entry).dispatch_workgroups(across, down, 1);
@@ -83,14 +106,24 @@ impl Gauge {
         drawn?;
         let mut encoder = gpu.encoder();
         encoder.clear_buffer(&self.candidates, 0, None);
-        self.run(encoder, &[("filter_across", [inner, tall]), ("filter_down", [inner; 2])]);
+        encoder.clear_buffer(&self.details, 0, None);
+        gpu.submit(encoder);
+        // The last leaves the reference unshifted.
+        for shift in (0..REFERENCE_SHIFTS).rev() {
+            gpu.queue.write_buffer(&self.shift, 0, bytemuck::bytes_of(&shift));
+            self.run(&[
+                ("filter_across", [inner, tall]),
+                ("filter_down", [inner; 2]),
+                ("add_reference_detail", [side; 2]),
+            ]);
+        }
 
         for camera in probe.shifted(probe.camera()) {
             task.breathe().await?;
             draw(stage, Representation::Impostor, &camera, &self.shifted)?;
-            self.run(gpu.encoder(), &[("add_shift", [side; 2])]);
+            self.run(&[("add_shift", [side; 2])]);
         }
-        self.run(gpu.encoder(), &[("tally_rows", [probe.side().div_ceil(16), 1]), ("add_rows", [1, 1])]);
+        self.run(&[("tally_rows", [probe.side().div_ceil(16), 1]), ("add_rows", [1, 1])]);
         Ok(gpu.read_buffer(&self.tallies, 0..size_of::<Tally>() as u64))
     }
 }

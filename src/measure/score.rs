@@ -22,6 +22,8 @@ pub struct Score {
     pub coverage: f64,
     /// Likewise, of mean lit luminance.
     pub brightness: f64,
+    /// Likewise, of fine detail: the RMS of each pixel's lightness less the mean of its 3 × 3. Under 1 is blurred.
+    pub detail: f64,
     /// The mean Oklab distance over the pixels where either shows. About 0.02 can just be seen.
     pub perceptual_error: f64,
     /// How far the outline lies from the mesh's on average, in pixels.
@@ -41,6 +43,7 @@ impl Score {
 
         let coverage = ratio(covered[1], covered[0]);
         let brightness = ratio(light[1] / covered[1].max(TRACE), light[0] / covered[0].max(TRACE));
+        let detail = ratio(total(|tally| tally.detail[1]).sqrt(), total(|tally| tally.detail[0]).sqrt());
         let perceptual_error = total(|tally| tally.difference[0]) / total(|tally| tally.difference[1]).max(1.0);
         let outline_error = total(|tally| tally.bounds[1] - tally.bounds[0]) / total(|tally| tally.outline).max(1.0);
         let errors = [
@@ -51,7 +54,7 @@ impl Score {
         ];
         let (overlap, visibility) =
             (overlaps.sum::<f64>() / tallies.len() as f64, errors.into_iter().fold(0.0, f64::max));
-        Self { overlap, coverage, brightness, perceptual_error, outline_error, visibility }
+        Self { overlap, coverage, brightness, detail, perceptual_error, outline_error, visibility }
     }
 }
 
@@ -64,6 +67,12 @@ pub(super) fn pass_pixels(sizes: &[(u32, f64)]) -> f64 {
     pixels * sizes.get(last + 1).map_or(1.0, toward)
 }
 
+/// The smallest size from which all pass, up to the largest that does. It is 0 if none passes.
+pub(super) fn pass_from_pixels(sizes: &[(u32, f64)]) -> u32 {
+    let passes = |&&(_, visibility): &&(u32, f64)| visibility <= 1.0;
+    sizes.iter().rev().skip_while(|size| !passes(size)).take_while(passes).last().map_or(0, |&(pixels, _)| pixels)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -73,6 +82,13 @@ mod tests {
         assert_eq!(pass_pixels(&[(2, 1.2), (16, 0.5), (64, 1.5), (128, 3.0)]), 32.0);
         assert_eq!(pass_pixels(&[(16, 0.5), (64, 0.9)]), 64.0);
         assert_eq!(pass_pixels(&[(16, 1.1), (64, 2.0)]), 0.0);
+    }
+
+    #[test]
+    fn the_passing_range_starts_above_the_sizes_that_fail() {
+        assert_eq!(pass_from_pixels(&[(2, 3.7), (4, 3.7), (8, 0.9), (16, 0.8), (32, 1.4)]), 8);
+        assert_eq!(pass_from_pixels(&[(2, 0.5), (4, 1.2), (8, 0.9)]), 8);
+        assert_eq!(pass_from_pixels(&[(16, 1.1), (64, 2.0)]), 0);
     }
 
     #[test]

@@ -1,6 +1,11 @@
 //! A whole measurement: every size from every direction.
 
-use super::{Probe, Score, Stage, direction, fidelity::spiral, gauge::Gauge, score::pass_pixels};
+use super::{
+    Probe, Score, Stage, direction,
+    fidelity::spiral,
+    gauge::Gauge,
+    score::{pass_from_pixels, pass_pixels},
+};
 use crate::{Error, Result, Task, world::Transforms};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -68,6 +73,8 @@ pub struct Measurement {
     pub mesh_bytes: u64,
     /// The largest width on screen at which the impostor passes for the mesh, or 0 if it passes at no size measured.
     pub pass_pixels: f64,
+    /// The smallest size measured from which all pass, up to that one. It is 0 if none passes.
+    pub pass_from_pixels: u32,
     /// Unit vectors from the model to the eye.
     pub directions: Vec<Vec3>,
     /// From the smallest up.
@@ -121,6 +128,13 @@ impl Stage {
         self.instances.clear();
         task.check()?;
         let curve: Vec<_> = sizes.iter().map(|size| (size.pixels, size.score.visibility)).collect();
-        Ok(Measurement { gpu_bytes, mesh_bytes, pass_pixels: pass_pixels(&curve), directions, sizes })
+        Ok(Measurement {
+            gpu_bytes,
+            mesh_bytes,
+            pass_pixels: pass_pixels(&curve),
+            pass_from_pixels: pass_from_pixels(&curve),
+            directions,
+            sizes,
+        })
     }
 }

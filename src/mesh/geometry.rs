@@ -1,5 +1,6 @@
 //! Vertex and index buffers.
 
+use super::vertex::{PackedVertex, pack};
 use crate::{
     Result, Task,
     gpu::{Buffer, Gpu},
@@ -10,14 +11,8 @@ use wgpu::BufferUsages;
 
 /// Well inside WebGPU's default limit of 256 MiB a buffer.
 const LARGEST_BUFFER: usize = 200 << 20;
-/// About a millisecond or two of copying.
-const BYTES_A_SLICE: usize = 4 << 20;
-
-pub const VERTEX_LAYOUT: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
-    array_stride: size_of::<Vertex>() as u64,
-    step_mode: wgpu::VertexStepMode::Vertex,
-    attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x4, 3 => Unorm16x4, 4 => Unorm8x4],
-};
+/// A few milliseconds of packing.
+const BYTES_A_SLICE: usize = 2 << 20;
 
 /// Triangles that one draw can reach.
 pub struct Piece {
@@ -27,13 +22,21 @@ pub struct Piece {
     pub levels: Vec<Range<u32>>,
 }
 
-async fn fill(gpu: &Gpu, label: &'static str, runs: &[&[u8]], usage: BufferUsages, task: &dyn Task) -> Result<Buffer> {
-    let buffer = gpu.buffer(label, runs.iter().map(|run| run.len() as u64).sum(), usage)?;
-    let mut offset = 0;
-    for slice in runs.iter().flat_map(|run| run.chunks(BYTES_A_SLICE)) {
-        gpu.queue.write_buffer(&buffer, offset, slice);
-        offset += slice.len() as u64;
-        if slice.len() == BYTES_A_SLICE {
+/// Converts and writes a slice at a time.
+async fn fill<T, Stored: bytemuck::Pod>(
+    gpu: &Gpu,
+    (label, usage): (&'static str, BufferUsages),
+    runs: &[&[T]],
+    convert: impl Fn(&T) -> Stored,
+    task: &dyn Task,
+) -> Result<Buffer> {
+    let buffer = gpu.buffer(label, runs.iter().map(|run| (run.len() * size_of::<Stored>()) as u64).sum(), usage)?;
+    let (mut offset, items) = (0, BYTES_A_SLICE / size_of::<Stored>());
+    for slice in runs.iter().flat_map(|run| run.chunks(items)) {
+        let stored: Vec<_> = slice.iter().map(&convert).collect();
+        gpu.queue.write_buffer(&buffer, offset, bytemuck::cast_slice(&stored));
+        offset += size_of_val(stored.as_slice()) as u64;
+        if slice.len() == items {
             task.breathe().await?;
         }
     }
@@ -43,10 +46,9 @@ async fn fill(gpu: &Gpu, label: &'static str, runs: &[&[u8]], usage: BufferUsage
 /// Levels past the last of `lists` repeat it.
 async fn piece(gpu: &Gpu, vertices: &[Vertex], lists: &[&[u32]], level_count: usize, task: &dyn Task) -> Result<Piece> {
     let start = |list: usize| lists[..list].iter().map(|indices| indices.len() as u32).sum::<u32>();
-    let runs: Vec<&[u8]> = lists.iter().map(|indices| bytemuck::cast_slice(indices)).collect();
     Ok(Piece {
-        vertices: fill(gpu, "mesh's vertices", &[bytemuck::cast_slice(vertices)], BufferUsages::VERTEX, task).await?,
-        indices: fill(gpu, "mesh's indices", &runs, BufferUsages::INDEX, task).await?,
+        vertices: fill(gpu, ("mesh's vertices", BufferUsages::VERTEX), &[vertices], pack, task).await?,
+        indices: fill(gpu, ("mesh's indices", BufferUsages::INDEX), lists, |&index| index, task).await?,
         levels: (0..level_count)
             .map(|level| level.min(lists.len() - 1))
             .map(|list| start(list)..start(list + 1))
@@ -58,7 +60,7 @@ pub(super) async fn upload(gpu: &Gpu, part: &Part, level_count: usize, task: &dy
     let simplified = part.simplified.iter().map(|level| level.indices.as_slice());
     let lists: Vec<_> = [part.indices.as_slice()].into_iter().chain(simplified).take(level_count).collect();
     let index_bytes: usize = lists.iter().map(|indices| size_of_val(*indices)).sum();
-    if size_of_val(part.vertices.as_slice()).max(index_bytes) <= LARGEST_BUFFER {
+    if (part.vertices.len() * size_of::<PackedVertex>()).max(index_bytes) <= LARGEST_BUFFER {
         return Ok(vec![piece(gpu, &part.vertices, &lists, level_count, task).await?]);
     }
 

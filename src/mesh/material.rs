@@ -7,7 +7,7 @@ use crate::{
         Buffer, Gpu,
         shaders::{MaterialRecord, capture, meshes},
     },
-    model::{AlphaMode, Material, Texture, Wrap},
+    model::{AlphaMode, Part, Texture, Wrap},
 };
 use wgpu::{BindGroupEntry, BindingResource, BindingType};
 
@@ -61,11 +61,21 @@ fn sampler(gpu: &Gpu, texture: &Texture) -> wgpu::Sampler {
     })
 }
 
+/// Whether its vertices' alpha is less than 1 anywhere, by more than eight bits show.
+fn has_vertex_alpha(part: &Part) -> bool {
+    part.vertices.iter().any(|vertex| vertex.color[3] < u16::MAX - 257)
+}
+
 /// The material's record, and how its base colour texture must be prepared.
-fn record(material: &Material) -> (MaterialRecord, Usage) {
+fn record(part: &Part) -> (MaterialRecord, Usage) {
+    let material = &part.material;
     let mut base_color = material.base_color;
     let glassy = material.volume.transmission > 0.0;
     let (alpha_flag, usage, cutoff) = match material.alpha {
+        // glTF tests the product of every alpha. The factor's goes into the texture's own cutoff; a vertex's cannot.
+        AlphaMode::Mask(cutoff) if cutoff > 0.0 && material.base_color_texture.is_some() && has_vertex_alpha(part) => {
+            (meshes::MATERIAL_MASK | meshes::MATERIAL_VERTEX_MASK, Usage::Blend, cutoff)
+        }
         AlphaMode::Mask(cutoff) if cutoff > 0.0 => {
             (meshes::MATERIAL_MASK, Usage::Mask((cutoff / base_color.w).clamp(0.002, 0.998)), cutoff)
         }
@@ -84,6 +94,7 @@ fn record(material: &Material) -> (MaterialRecord, Usage) {
         flags: alpha_flag
             | (u32::from(material.double_sided) * meshes::MATERIAL_DOUBLE_SIDED)
             | (u32::from(material.is_glass()) * capture::MATERIAL_GLASS)
+            | (u32::from(material.rounded_normals) * meshes::MATERIAL_ROUNDED_NORMALS)
             | (u32::from(material.unlit) * meshes::MATERIAL_UNLIT),
         metallic: material.metallic,
         roughness: material.roughness,
@@ -107,13 +118,8 @@ fn record(material: &Material) -> (MaterialRecord, Usage) {
 }
 
 impl MeshMaterial {
-    pub(super) async fn new(
-        gpu: &Gpu,
-        material: &Material,
-        textures: &mut Textures<'_>,
-        task: &dyn Task,
-    ) -> Result<Self> {
-        let (record, base_usage) = record(material);
+    pub(super) async fn new(gpu: &Gpu, part: &Part, textures: &mut Textures<'_>, task: &dyn Task) -> Result<Self> {
+        let (material, (record, base_usage)) = (&part.material, record(part));
         let mut slots = Vec::new();
         for (texture, usage) in
             material.textures().into_iter().zip([base_usage, Usage::Data, Usage::Data, Usage::Data, Usage::Color])

@@ -3,10 +3,12 @@
 mod geometry;
 mod material;
 mod textures;
+mod vertex;
 
-pub use geometry::{Piece, VERTEX_LAYOUT};
+pub use geometry::Piece;
 pub use material::{MATERIAL_LAYOUT, MeshMaterial};
 pub use textures::upload_image;
+pub use vertex::VERTEX_LAYOUT;
 
 use crate::{
     Result, Task,
@@ -44,7 +46,7 @@ impl Mesh {
         let mut textures = textures::Textures::new(gpu, model.images());
         let mut parts = Vec::new();
         for part in model.parts() {
-            let material = MeshMaterial::new(gpu, &part.material, &mut textures, task).await?;
+            let material = MeshMaterial::new(gpu, part, &mut textures, task).await?;
             parts.push(MeshPart { material, pieces: geometry::upload(gpu, part, level_count, task).await? });
         }
         Ok(Self { parts, level_errors: (0..level_count).map(error).collect(), textures: textures.finish() })

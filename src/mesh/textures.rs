@@ -5,16 +5,13 @@ use crate::{
     gpu::{Bindings, Gpu, RenderSpec, Texture, TextureSpec, attachment, shaders::textures::PROGRAM},
     model::Image,
 };
-use std::{
-    borrow::Cow,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-    rc::Rc,
-};
+use std::{borrow::Cow, rc::Rc, sync::Arc};
 use wgpu::{TextureFormat, TextureUsages};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Texels to upload between pauses.
 const TEXELS_A_SLICE: u32 = 1 << 21;
-/// Models share equal images up to this many texels. Hashing a larger one would take longer than a bake.
+/// Models share equal images up to this many texels. A larger one is hashed only if the things of a pack share it.
 const LARGEST_SHARED: u32 = 1 << 18;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,13 +80,13 @@ type Key = (Option<usize>, Usage);
 /// Prepares each image once for each way that it is used.
 pub(super) struct Textures<'a> {
     gpu: &'a Gpu,
-    images: &'a [Image],
+    images: &'a [Arc<Image>],
     made: Vec<(Key, Rc<Texture>)>,
     texels_since_pause: u32,
 }
 
 impl<'a> Textures<'a> {
-    pub fn new(gpu: &'a Gpu, images: &'a [Image]) -> Self {
+    pub fn new(gpu: &'a Gpu, images: &'a [Arc<Image>]) -> Self {
         Self { gpu, images, made: Vec::new(), texels_since_pause: 0 }
     }
 
@@ -104,13 +101,14 @@ impl<'a> Textures<'a> {
             task.breathe().await?;
         }
         let white = Image { width: 1, height: 1, rgba: vec![u8::MAX; 4] };
+        let is_of_a_pack = image.is_some_and(|index| Arc::strong_count(&self.images[index]) > 1);
         let image = image.map_or(&white, |index| &self.images[index]);
         // Even a small image costs a few passes.
         self.texels_since_pause += (image.width * image.height).max(TEXELS_A_SLICE / 16);
         let make = || prepare(self.gpu, image, key.1);
-        let texture = if image.width * image.height <= LARGEST_SHARED {
-            let contents = (image.width, &image.rgba, format!("{:?}", key.1));
-            self.gpu.shared_texture(BuildHasherDefault::<DefaultHasher>::new().hash_one(contents), make)?
+        let texture = if is_of_a_pack || image.width * image.height <= LARGEST_SHARED {
+            let seed = xxh3_64(format!("{} {:?}", image.width, key.1).as_bytes());
+            self.gpu.shared_texture(xxh3_64_with_seed(&image.rgba, seed), make)?
         } else {
             Rc::new(make()?)
         };

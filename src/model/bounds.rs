@@ -13,7 +13,22 @@ impl Bounds {
     /// The box around some points, or `None` if there are none.
     pub fn around(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
         let boxes = points.into_iter().map(|point| Self { min: point, max: point });
-        boxes.reduce(|a, b| Self { min: a.min.min(b.min), max: a.max.max(b.max) })
+        boxes.reduce(Self::union)
+    }
+
+    /// The box around both.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn size(&self) -> Vec3 {
+        self.max - self.min
+    }
+
+    /// The longer of its level sides.
+    pub fn width(&self) -> f32 {
+        self.size().x.max(self.size().z)
     }
 
     pub fn center(&self) -> Vec3 {

@@ -1,7 +1,7 @@
 //! Materials in glTF's metal/rough terms, and the images that they read.
 
 use crate::{Error, Result};
-use glam::{Affine2, Vec3, Vec4};
+use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 /// Eight-bit RGBA with straight alpha, top row first. Whether it is sRGB follows from its use.
@@ -51,6 +51,21 @@ impl Texture {
     pub fn new(image: usize) -> Self {
         Self { image, second_uv: false, transform: Affine2::IDENTITY, wrap: [Wrap::Repeat; 2], nearest: false }
     }
+
+    /// The nearest texel of its image to a vertex's UV.
+    pub(super) fn texel(&self, image: &Image, uv: Vec2) -> [u8; 4] {
+        let along = |coordinate: f32, wrap: Wrap, side: u32| {
+            let unit = match wrap {
+                Wrap::Repeat => coordinate - coordinate.floor(),
+                Wrap::Mirror => 1.0 - (coordinate.rem_euclid(2.0) - 1.0).abs(),
+                Wrap::Clamp => coordinate,
+            };
+            ((unit * side as f32) as usize).min(side as usize - 1)
+        };
+        let uv = self.transform.transform_point2(uv);
+        let (x, y) = (along(uv.x, self.wrap[0], image.width), along(uv.y, self.wrap[1], image.height));
+        image.rgba.as_chunks().0[y * image.width as usize + x]
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,6 +106,9 @@ pub struct Material {
     pub occlusion_strength: f32,
     pub alpha: AlphaMode,
     pub double_sided: bool,
+    /// Its normals describe the crown rather than the cards, so a back face does not turn them round.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rounded_normals: bool,
     pub unlit: bool,
     pub volume: Volume,
     pub base_color_texture: Option<Texture>,
@@ -119,6 +137,16 @@ impl Material {
             self.emission_texture,
         ]
     }
+
+    pub(super) fn textures_mut(&mut self) -> [&mut Option<Texture>; 5] {
+        [
+            &mut self.base_color_texture,
+            &mut self.metal_rough_texture,
+            &mut self.normal_texture,
+            &mut self.occlusion_texture,
+            &mut self.emission_texture,
+        ]
+    }
 }
 
 impl Default for Material {
@@ -135,6 +163,7 @@ impl Default for Material {
             occlusion_strength: 1.0,
             alpha: AlphaMode::Opaque,
             double_sided: false,
+            rounded_normals: false,
             unlit: false,
             volume: Volume { transmission: 0.0, ior: 1.5, thickness: 0.0, absorption: Vec3::ZERO },
             base_color_texture: None,

@@ -2,26 +2,35 @@
 
 mod bounds;
 mod grow;
+pub(crate) mod import;
+pub mod limits;
 mod load;
 mod material;
+mod material_options;
 mod picture;
 mod prepare;
+pub(crate) mod report;
+mod sets;
 mod wire;
 
 pub use bounds::Bounds;
 pub use grow::{SPECIES, grow};
+pub use import::{ImportOptions, Origin, SplitBy, Up};
 pub(crate) use load::check_not_placeholder;
 #[cfg(not(target_arch = "wasm32"))]
 pub use load::load_path;
-pub use load::{File, Loader, limits, load_bytes};
+pub use load::{File, Loader, load_bytes};
 pub use material::{AlphaMode, Image, Material, Texture, Volume, Wrap};
+pub use material_options::{Alpha, MaterialOptions};
 pub use picture::ImageOptions;
 
 use crate::{Error, ErrorCode, Result};
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use sets::Sets;
+use std::sync::Arc;
 
-/// One corner of a triangle, in model space. The GPU reads these bytes as they are.
+/// One corner of a triangle, in model space.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Vertex {
@@ -55,6 +64,25 @@ pub struct Part {
     pub simplified: Vec<Simplified>,
 }
 
+impl Part {
+    fn is_foliage(&self) -> bool {
+        self.material.translucency > 0.0
+    }
+
+    fn area(&self, indices: &[u32]) -> f64 {
+        self.corners(indices).map(|corners| f64::from(area(corners))).sum()
+    }
+
+    /// The corners of each triangle of an index list over this part's vertices.
+    fn corners<'a>(&'a self, indices: &'a [u32]) -> impl Iterator<Item = [&'a Vertex; 3]> {
+        indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|index| &self.vertices[index as usize]))
+    }
+}
+
+fn area([a, b, c]: [&Vertex; 3]) -> f32 {
+    (b.position - a.position).cross(c.position - a.position).length() * 0.5
+}
+
 /// A part's triangles at a lower level of detail.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Simplified {
@@ -67,17 +95,26 @@ pub struct Simplified {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     parts: Vec<Part>,
-    images: Vec<Image>,
+    /// The things of one pack share theirs.
+    images: Vec<Arc<Image>>,
     bounds: Bounds,
+    /// That of its node, or else of its file. It is empty for a model that was not imported.
+    pub name: String,
+    /// The names of the nodes that it was made from, in the file's order.
+    pub nodes: Vec<String>,
     /// What the source held that was ignored or changed.
     pub warnings: Vec<String>,
 }
 
 impl Model {
     /// Checks that every index and image reference holds, so that later layers need not.
-    pub fn new(mut parts: Vec<Part>, images: Vec<Image>) -> Result<Self> {
+    pub fn new(parts: Vec<Part>, images: Vec<Image>) -> Result<Self> {
+        Self::sharing(parts, images.into_iter().map(Arc::new).collect())
+    }
+
+    fn sharing(mut parts: Vec<Part>, images: Vec<Arc<Image>>) -> Result<Self> {
         parts.retain(|part| !part.indices.is_empty());
-        images.iter().try_for_each(Image::check)?;
+        images.iter().try_for_each(|image| image.check())?;
         for part in &parts {
             let lists = std::iter::once(&part.indices).chain(part.simplified.iter().map(|level| &level.indices));
             for indices in lists {
@@ -93,17 +130,19 @@ impl Model {
             }
         }
         let corners = parts.iter().flat_map(|part| part.indices.iter().map(|&i| part.vertices[i as usize].position));
-        let bounds = Bounds::around(corners).filter(|bounds| bounds.radius() > 0.0).ok_or_else(|| {
-            Error::new(ErrorCode::EmptyModel, "The model has no triangles to draw. Export it with its meshes.")
-        })?;
-        Ok(Self { parts, images, bounds, warnings: Vec::new() })
+        let bounds = Bounds::around(corners).filter(|bounds| bounds.radius() > 0.0).ok_or_else(Self::empty)?;
+        Ok(Self { parts, images, bounds, name: String::new(), nodes: Vec::new(), warnings: Vec::new() })
+    }
+
+    fn empty() -> Error {
+        Error::new(ErrorCode::EmptyModel, "The model has no triangles to draw. Export it with its meshes.")
     }
 
     pub fn parts(&self) -> &[Part] {
         &self.parts
     }
 
-    pub fn images(&self) -> &[Image] {
+    pub fn images(&self) -> &[Arc<Image>] {
         &self.images
     }
 

@@ -1,12 +1,14 @@
 //! A [`Model`] as bytes, to carry it from the decoding worker to the page.
 //!
 //! A JSON header lists the materials and the lengths of the arrays, which follow as they lie in memory. Both ends are
-//! the same release on the same machine, so this is no format for files.
+//! the same release on the same machine, so this is no format for files. The models of a pack follow one
+//! another, and an image that they share is sent once.
 
 use super::{Image, Material, Model, Part, Simplified};
 use crate::{Error, ErrorCode, Result};
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
+use std::{collections::HashMap, sync::Arc};
 
 const MAGIC: [u8; 4] = *b"BNM1";
 
@@ -15,6 +17,10 @@ struct Header {
     parts: Vec<PartHeader>,
     image_sizes: Vec<[u32; 2]>,
     warnings: Vec<String>,
+    /// For each image, its number among all those sent. One that was sent before has no bytes here.
+    image_numbers: Vec<usize>,
+    name: String,
+    nodes: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,32 +35,69 @@ struct PartHeader {
 impl Model {
     /// The bytes that [`from_bytes`](Self::from_bytes) reads.
     pub fn to_bytes(&self) -> Vec<u8> {
+        Self::list_to_bytes(std::slice::from_ref(self))
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote, with all the checks of [`Model::new`].
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let [model] = Self::list_from_bytes(bytes)?.try_into().map_err(|_| garbled())?;
+        Ok(model)
+    }
+
+    /// The bytes that [`list_from_bytes`](Self::list_from_bytes) reads.
+    pub fn list_to_bytes(models: &[Self]) -> Vec<u8> {
+        let mut numbers = HashMap::new();
+        let mut records = Vec::new();
+        for model in models {
+            let mut arrays: Vec<&[u8]> = Vec::new();
+            for part in &model.parts {
+                arrays.extend([bytemuck::cast_slice::<_, u8>(&part.vertices), bytemuck::cast_slice(&part.indices)]);
+                arrays.extend(part.simplified.iter().map(|level| bytemuck::cast_slice::<_, u8>(&level.indices)));
+            }
+            let mut image_numbers = Vec::new();
+            for image in &model.images {
+                let next = numbers.len();
+                image_numbers.push(*numbers.entry(Arc::as_ptr(image)).or_insert_with(|| {
+                    arrays.push(&image.rgba);
+                    next
+                }));
+            }
+            let header = serde_json::to_vec(&model.header(image_numbers));
+            let header = header.expect("the header has only structs, lists and numbers");
+            records.push(([&MAGIC, &(header.len() as u32).to_le_bytes(), &header[..]].concat(), arrays));
+        }
+        let pieces =
+            records.iter().flat_map(|(header, arrays)| [&header[..]].into_iter().chain(arrays.iter().copied()));
+        pieces.collect::<Vec<_>>().concat()
+    }
+
+    pub fn list_from_bytes(mut bytes: &[u8]) -> Result<Vec<Self>> {
+        let (mut models, mut sent) = (Vec::new(), Vec::new());
+        while !bytes.is_empty() {
+            models.push(Self::take(&mut bytes, &mut sent)?);
+        }
+        Ok(models)
+    }
+
+    fn header(&self, image_numbers: Vec<usize>) -> Header {
         let part_header = |part: &Part| PartHeader {
             material: part.material.clone(),
             vertices: part.vertices.len(),
             indices: part.indices.len(),
             simplified: part.simplified.iter().map(|level| (level.indices.len(), level.error)).collect(),
         };
-        let header = Header {
+        Header {
             parts: self.parts.iter().map(part_header).collect(),
             image_sizes: self.images.iter().map(|image| [image.width, image.height]).collect(),
             warnings: self.warnings.clone(),
-        };
-        let header = serde_json::to_vec(&header).expect("the header has only structs, lists and numbers");
-        let header_length = (header.len() as u32).to_le_bytes();
-
-        let mut pieces: Vec<&[u8]> = vec![&MAGIC, &header_length, &header];
-        for part in &self.parts {
-            pieces.extend([bytemuck::cast_slice::<_, u8>(&part.vertices), bytemuck::cast_slice(&part.indices)]);
-            pieces.extend(part.simplified.iter().map(|level| bytemuck::cast_slice::<_, u8>(&level.indices)));
+            image_numbers,
+            name: self.name.clone(),
+            nodes: self.nodes.clone(),
         }
-        pieces.extend(self.images.iter().map(|image| image.rgba.as_slice()));
-        pieces.concat()
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) wrote, with all the checks of [`Model::new`].
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let rest = &mut bytes.strip_prefix(&MAGIC).ok_or_else(garbled)?;
+    fn take(rest: &mut &[u8], sent: &mut Vec<Arc<Image>>) -> Result<Self> {
+        *rest = rest.strip_prefix(&MAGIC).ok_or_else(garbled)?;
         let header_length = u32::from_le(take::<u32>(rest, 1)?[0]) as usize;
         let header: Header = serde_json::from_slice(&take(rest, header_length)?).map_err(|_| garbled())?;
 
@@ -65,14 +108,15 @@ impl Model {
             parts.push(Part { material, vertices, indices, simplified: levels.collect::<Result<_>>()? });
         }
         let mut images = Vec::new();
-        for [width, height] in header.image_sizes {
-            let length = (width as usize).saturating_mul(height as usize).saturating_mul(4);
-            images.push(Image { width, height, rgba: take(rest, length)? });
+        for ([width, height], number) in header.image_sizes.into_iter().zip(header.image_numbers) {
+            if number == sent.len() {
+                let length = (width as usize).saturating_mul(height as usize).saturating_mul(4);
+                sent.push(Arc::new(Image { width, height, rgba: take(rest, length)? }));
+            }
+            images.push(sent.get(number).ok_or_else(garbled)?.clone());
         }
-        if !rest.is_empty() {
-            return Err(garbled());
-        }
-        Ok(Self { warnings: header.warnings, ..Self::new(parts, images).map_err(|_| garbled())? })
+        let model = Self::sharing(parts, images).map_err(|_| garbled())?;
+        Ok(Self { name: header.name, nodes: header.nodes, warnings: header.warnings, ..model })
     }
 }
 

@@ -3,10 +3,10 @@
 use super::{SceneAsset, meshes::MeshLists};
 use crate::{
     Result,
-    atlas::Placement,
+    atlas::{Pages, Placement},
     gpu::{
         Bindings, Buffer, Gpu,
-        shaders::{AssetRecord, TileRecord, cull},
+        shaders::{AssetRecord, TileLook, TileRecord, cull, tile_looks},
     },
     techniques::Technique,
 };
@@ -17,9 +17,10 @@ const UNSEEN_ERROR_PIXELS: f32 = 0.5;
 /// Over the upper hemisphere, this many views are under 10° from any direction.
 const DENSE_VIEWS: usize = 14 * 14;
 
+#[derive(Default)]
 pub struct AssetTables {
-    assets: Buffer,
-    tiles: Buffer,
+    /// The assets, the tiles and their looks. They are absent only while they are being made again.
+    buffers: Vec<Buffer>,
     /// One bit for each technique in use.
     pub techniques: u32,
     /// The smallest size at which any asset becomes its mesh.
@@ -50,6 +51,7 @@ fn record(
             | (u32::from(!dense) * cull::ASSET_SPARSE)
             | (u32::from(reading.parallax) * cull::ASSET_PARALLAX),
         first_tile,
+        tile_count: impostor.tiles.len() as u32,
         parameters: reading.parameters,
         details: reading.details,
         outline: reading.outline,
@@ -63,11 +65,12 @@ fn record(
         list_capacity,
         list_count,
         sway: impostor.sway,
+        ..Default::default()
     }
 }
 
 impl AssetTables {
-    pub fn new(gpu: &Gpu, assets: &[Option<SceneAsset>], mesh_lists: &MeshLists) -> Result<Self> {
+    pub fn new(gpu: &Gpu, assets: &[Option<SceneAsset>], mesh_lists: &MeshLists, pages: &Pages) -> Result<Self> {
         let mut records = vec![AssetRecord::default(); assets.len()];
         let mut tiles = Vec::new();
         for (index, asset) in assets.iter().enumerate() {
@@ -83,16 +86,30 @@ impl AssetTables {
             }
         }
         let impostors = || assets.iter().flatten().map(|asset| &asset.impostor);
-        Ok(Self {
-            assets: gpu.buffer_of("asset table", &records, BufferUsages::STORAGE)?,
-            tiles: gpu.buffer_of("tile table", &tiles, BufferUsages::STORAGE)?,
+        let tables = Self {
+            buffers: vec![
+                gpu.buffer_of("asset table", &records, BufferUsages::STORAGE)?,
+                gpu.buffer_of("tile table", &tiles, BufferUsages::STORAGE)?,
+                gpu.array::<TileLook>("tile table", tiles.len() as u32, BufferUsages::STORAGE)?,
+            ],
             techniques: impostors().fold(0, |bits, impostor| bits | 1 << impostor.reading.technique.id()).max(1),
             marker_pixels: impostors().filter_map(|impostor| impostor.marker_pixels()).fold(0.0, f32::max),
             smallest_switch: impostors().map(|impostor| impostor.switch_pixels).fold(f32::MAX, f32::min),
-        })
+        };
+        if let Some(most_tiles) = impostors().map(|impostor| impostor.tiles.len() as u32).max() {
+            let (mut bindings, mut encoder) = (Bindings::new(gpu), gpu.encoder());
+            tables.bind(&mut bindings);
+            pages.bind(&mut bindings);
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            let ready = bindings.compute(&mut pass, &tile_looks::PROGRAM, "look_at_tiles");
+            ready.dispatch_workgroups(most_tiles.div_ceil(64), assets.len() as u32, 1);
+            drop(pass);
+            gpu.submit(encoder);
+        }
+        Ok(tables)
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("assets", &self.assets).set("tiles", &self.tiles);
+        bindings.set("assets", &self.buffers[0]).set("tiles", &self.buffers[1]).set("tile_looks", &self.buffers[2]);
     }
 }

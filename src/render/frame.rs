@@ -1,26 +1,24 @@
-//! A view's frame, in order. With nothing edited or resized it costs one buffer write and a fixed list of commands.
+//! A view: what it holds between frames, and how it gets ready for the next. With nothing edited or resized,
+//! that allocates nothing.
 
 use super::{
-    Output, Pipeline, Scene, Shot,
-    cull::cull,
+    Output, Pipeline, Representation, Scene, Settings, Shot,
+    continuity::Moment,
     lists::{ListSpec, Lists},
-    merge::merge,
     meshes::{MeshBundles, MeshStyle},
-    plain,
+    plan::Shape,
     present::LayerTextures,
-    resolve::resolve,
     reuse::reuse_if_wanted,
     shadows::Shadows,
-    sort::sort,
-    splat::{cell_words, splat},
-    temporal::Temporal,
+    summaries::Summaries,
+    temporal::{SAMPLES, Temporal},
     textures::{Raster, RasterFormat, Resolved},
-    uniform::{STRIDE, allow_meshes, frame_block},
+    uniform::{allow_meshes, frame_block},
 };
 use crate::{
     Error, Result,
     gpu::{
-        Bindings, Buffer, Gpu, PassTime, Resource, Timer,
+        Bindings, Buffer, Gpu, PassTime, Timer,
         shaders::{Frame, meshes::CASCADES},
     },
     world::{CHUNK_SIZE, Camera, Lens, SkyKind},
@@ -40,48 +38,69 @@ pub struct Drawn {
     pub splats: u32,
 }
 
-pub(super) fn block_resource(uniform: &Buffer, index: u32) -> Resource {
-    Resource::Buffer(
-        (**uniform).clone(),
-        u64::from(index) * STRIDE as u64,
-        wgpu::BufferSize::new(size_of::<Frame>() as u64),
-    )
-}
-
 /// What one camera needs to draw a scene: its own textures, lists and shadows.
 pub struct Renderer {
     pub(super) gpu: Gpu,
     pub(super) bindings: Bindings,
+    pub(super) sun_bindings: Bindings,
     pub(super) timer: Timer,
-    uniform: Buffer,
-    pub(super) lists: Option<Lists>,
-    raster: Option<Raster>,
+    /// All the blocks of a frame, and the one that the view's shaders read.
+    pub(super) blocks: Buffer,
+    block: Buffer,
+    lists: Option<Lists>,
+    summaries: Option<Summaries>,
+    pub(super) raster: Option<Raster>,
     pub(super) resolved: Option<Resolved>,
     pub(super) layer: Option<LayerTextures>,
     pub(super) frame_bytes: Option<Buffer>,
-    shadows: Option<Shadows>,
-    temporal: Option<Temporal>,
-    bundles: Option<MeshBundles>,
+    pub(super) shadows: Option<Shadows>,
+    pub(super) temporal: Option<Temporal>,
+    pub(super) bundles: Option<MeshBundles>,
+    /// What meshes were last found not to fit with: the lists, the format, and the bytes that were left.
+    no_room: Option<(ListSpec, Option<RasterFormat>, u64)>,
+    /// The last frame that was encoded.
+    last: Option<Moment>,
     /// The cards of the last frame, if the plain pipeline drew it.
     plain_cards: Option<u32>,
 }
 
 /// A frame whose resources are ready.
 pub(super) struct Prepared {
-    pub lens: Lens,
-    pub block: Frame,
-    output: Output,
-    cascade_blocks: Vec<Frame>,
+    pub moment: Moment,
+    pub shape: Shape,
+    /// In the order that the shape gives.
+    pub blocks: Vec<Frame>,
+}
+
+impl Prepared {
+    /// Changes what every sample of the view is drawn with.
+    pub fn adjust(&mut self, change: impl FnMut(&mut Frame)) {
+        self.blocks.iter_mut().take(self.shape.samples.unwrap_or(1) as usize).for_each(change);
+    }
+}
+
+fn raster_format(scene: &Scene, shot: &Shot, output: Output) -> Option<RasterFormat> {
+    let (settings, plain) = (shot.settings, shot.settings.pipeline == Pipeline::Plain);
+    match output {
+        _ if !plain && scene.mesh_lists.draw_count == 0 && scene.ground.is_none() => None,
+        Output::Color if settings.antialias && (plain || !settings.temporal) => Some(RasterFormat::Multisampled),
+        Output::Color | Output::Surface => Some(RasterFormat::Surface),
+        Output::Depth => None,
+    }
 }
 
 impl Renderer {
     pub fn new(gpu: &Gpu) -> Result<Self> {
+        let blocks = |count, usage| gpu.array::<Frame>("view's uniform", count, usage);
         Ok(Self {
             gpu: gpu.clone(),
             bindings: Bindings::new(gpu),
+            sun_bindings: Bindings::new(gpu),
             timer: Timer::new(gpu),
-            uniform: gpu.array::<[u8; STRIDE]>("view's uniform", 1 + CASCADES, wgpu::BufferUsages::UNIFORM)?,
+            blocks: blocks(SAMPLES.len() as u32 + CASCADES, wgpu::BufferUsages::COPY_SRC)?,
+            block: blocks(1, wgpu::BufferUsages::UNIFORM)?,
             lists: None,
+            summaries: None,
             raster: None,
             resolved: None,
             layer: None,
@@ -89,8 +108,64 @@ impl Renderer {
             shadows: None,
             temporal: None,
             bundles: None,
+            no_room: None,
+            last: None,
             plain_cards: None,
         })
+    }
+
+    /// How many more bytes its last frame would take again, with room for so many chunks in the store.
+    pub fn growth(&self, chunks: u32) -> i64 {
+        let summaries =
+            self.summaries.iter().map(|it| Summaries::bytes(chunks) as i64 - Summaries::bytes(it.chunks) as i64);
+        self.lists.iter().map(|lists| lists.growth(chunks)).chain(summaries).sum()
+    }
+
+    /// Makes and binds the textures and lists that a frame needs.
+    fn fit(&mut self, scene: &Scene, shot: &Shot, spec: ListSpec, format: Option<RasterFormat>) -> Result<()> {
+        let (gpu, bindings, size) = (&self.gpu, &mut self.bindings, spec.size);
+        let shadowed = shot.environment.shadows && spec.output == Output::Color;
+        let lists = Lists::fit(&mut self.lists, gpu, (spec, shadowed.then(|| Shadows::lists(scene))))?;
+        lists.bind(bindings);
+        let summaries = &Summaries::fit(&mut self.summaries, scene)?.buffer;
+        Raster::fit(&mut self.raster, gpu, size, format)?;
+        Raster::bind(self.raster.as_ref(), scene, bindings);
+        let resolved = Resolved::fit(&mut self.resolved, gpu, size, spec.output)?;
+        resolved.bind(bindings);
+        let smoothed = shot.settings.antialias && spec.output == Output::Color && format == Some(RasterFormat::Surface);
+        Temporal::fit(&mut self.temporal, gpu, smoothed.then_some(size))?;
+        self.temporal.iter().for_each(|temporal| temporal.bind(bindings));
+        reuse_if_wanted(&mut self.shadows, shadowed.then_some(()), |_, ()| true, |()| Shadows::new(gpu))?;
+
+        scene.bind(bindings);
+        let shown = self.temporal.as_ref().map(|temporal| &temporal.settled).or(resolved.color.as_ref());
+        bindings.set("shown_color", shown.unwrap_or(&scene.blank_color));
+        bindings.set("shadow_cascades", self.shadows.as_ref().map_or(&scene.blank_cascades, |it| &it.texture));
+        bindings.set("frame", &self.block).set("summaries", summaries);
+        if let Some(shadows) = &self.shadows {
+            shadows.bind(scene, &mut self.sun_bindings);
+            lists.bind(self.sun_bindings.set("summaries", summaries));
+        }
+        Ok(())
+    }
+
+    /// The first instance that could be a mesh must not make frames fail. Without room to draw meshes, it is an impostor.
+    fn fit_within_budget(&mut self, scene: &Scene, shot: &mut Shot, lists: ListSpec) -> Result<Option<RasterFormat>> {
+        let (raster, Settings { pipeline, representation, .. }) =
+            (raster_format(scene, shot, lists.output), shot.settings);
+        let optional = raster.is_some()
+            && scene.ground.is_none()
+            && (pipeline, representation) == (Pipeline::Tuned, Representation::Auto);
+        if self.no_room.take() != Some((lists, raster, self.gpu.room())) || !optional {
+            match self.fit(scene, shot, lists, raster) {
+                Err(_) if optional => self.temporal = None,
+                result => return result.map(|()| raster),
+            }
+        }
+        shot.settings.representation = Representation::Impostor;
+        self.fit(scene, shot, lists, None)?;
+        self.no_room = Some((lists, raster, self.gpu.room()));
+        Ok(None)
     }
 
     /// Does all that can fail. It allocates only when the scene, the settings or the size have changed.
@@ -109,136 +184,61 @@ impl Renderer {
         if output != Output::Color {
             shot.settings.pipeline = Pipeline::Tuned;
         }
-        let (gpu, bindings, lens) = (&self.gpu, &mut self.bindings, Lens::new(camera, size));
+        // Unless this frame is encoded, the next has nothing to follow on from.
+        let (last, lens) = (self.last.take(), Lens::new(camera, size));
+        let moment = Moment::new(scene, &shot, lens, last.as_ref());
+        let followed = last.filter(|last| moment.follows(last)).map(|last| last.lens);
+
         let assets = (scene.assets().len() as u32).next_multiple_of(64);
-        let lists = Lists::fit(
-            &mut self.lists,
-            gpu,
-            ListSpec { size, chunks: scene.store.capacity(), assets, cell_words: cell_words(output) },
-        )?;
-        let mut block = frame_block(scene, &shot, &lens, &lists.spec);
+        let lists = ListSpec { size, chunks: scene.store.capacity(), assets, output };
+        let raster = self.fit_within_budget(scene, &mut shot, lists)?;
+
+        let cull = !shot.mirrored && !lens.mirrored;
+        let style = raster.filter(|_| scene.mesh_lists.draw_count > 0).map(|format| MeshStyle { format, cull });
+        let made_for = style.map(|style| (style, self.bindings.revision()));
+        let kept = self.bundles.take().filter(|bundles| Some(bundles.made_for) == made_for);
+        self.bundles = kept.or_else(|| style.map(|style| MeshBundles::new(scene, &mut self.bindings, style)));
+
+        let mut block = frame_block(scene, &shot, &lens, &lists);
+        block.summary_stamp = self.summaries.as_mut().map_or(0, |summaries| summaries.stamp(scene, &shot));
         if output != Output::Depth {
             allow_meshes(&mut block, scene, &shot);
             block.outline = (shot.instances.selected_count() > 0).into();
             block.show_sky = (shot.environment.show_sky && shot.environment.sky != SkyKind::None).into();
         }
+        let cascades = (self.shadows.as_mut())
+            .map(|shadows| shadows.prepare(scene, &shot, &lens, followed.is_some(), &mut block))
+            .unwrap_or_default();
+        let samples = self.temporal.as_mut().map(|temporal| temporal.advance(&block, &lens, followed.as_ref()));
 
         let plain = shot.settings.pipeline == Pipeline::Plain;
         self.plain_cards = plain.then_some(shot.instances.len() as u32);
-        let temporal = shot.settings.antialias && shot.settings.temporal && !plain;
-        let format = match output {
-            _ if !plain && scene.mesh_lists.draw_count == 0 && scene.ground.is_none() => None,
-            Output::Color if shot.settings.antialias && !temporal => Some(RasterFormat::Multisampled),
-            Output::Color => Some(RasterFormat::Color),
-            Output::Surface => Some(RasterFormat::Surface),
-            Output::Depth => None,
+        let shape = Shape {
+            lists,
+            raster,
+            impostors: block.impostors != 0,
+            plain_slots: if plain { block.chunk_count * CHUNK_SIZE } else { 0 },
+            mesh_draws: style.map_or(0, |_| scene.mesh_lists.draw_count),
+            samples: samples.as_ref().map(|samples| samples.len() as u32),
+            shadows: self.shadows.as_ref().map(|_| (Shadows::lists(scene), cascades.len() as u32)),
         };
-        Raster::fit(&mut self.raster, gpu, size, format)?;
-        Raster::bind(self.raster.as_ref(), scene, bindings);
-        let resolved = Resolved::fit(&mut self.resolved, gpu, size, output)?;
-        resolved.bind(bindings);
-        Temporal::fit(&mut self.temporal, gpu, (temporal && format == Some(RasterFormat::Color)).then_some(size))?;
-        self.temporal.iter_mut().for_each(|temporal| temporal.advance(&lens, &mut block, bindings));
-        let shown = self.temporal.as_ref().map(|temporal| &temporal.settled).or(resolved.color.as_ref());
-        bindings.set("shown_color", shown.unwrap_or(&scene.blank_color));
-        scene.bind(bindings);
-        lists.bind(bindings);
-        bindings.set("frame", block_resource(&self.uniform, 0));
-
-        let shadowed = shot.environment.shadows && output == Output::Color;
-        reuse_if_wanted(&mut self.shadows, shadowed.then_some(()), |_, ()| true, |()| Shadows::new(gpu))?;
-        let cascade_blocks = match &mut self.shadows {
-            Some(shadows) => shadows.prepare(scene, &shot, &lens, &self.uniform, &mut block)?,
-            None => Vec::new(),
-        };
-        bindings
-            .set("shadow_cascades", self.shadows.as_ref().map_or(&scene.blank_cascades, |shadows| &shadows.texture));
-
-        let cull = !shot.mirrored && !lens.mirrored;
-        let style = format.filter(|_| scene.mesh_lists.draw_count > 0).map(|format| MeshStyle { format, cull });
-        let kept = self
-            .bundles
-            .take()
-            .filter(|bundles| Some(bundles.made_for) == style.map(|style| (style, bindings.revision())));
-        self.bundles = kept.or_else(|| style.map(|style| MeshBundles::new(scene, bindings, style)));
-        Ok(Prepared { lens, block, output, cascade_blocks })
-    }
-
-    /// Everything before the pixels are finished: the uniform write, shadows, culling, and the raster passes.
-    pub(super) fn encode_visibility(&mut self, scene: &Scene, frame: &Prepared) -> wgpu::CommandEncoder {
-        let mut bytes = vec![0; STRIDE * (1 + frame.cascade_blocks.len())];
-        for (slot, block) in bytes.chunks_mut(STRIDE).zip([&frame.block].into_iter().chain(&frame.cascade_blocks)) {
-            slot[..size_of::<Frame>()].copy_from_slice(bytemuck::bytes_of(block));
-        }
-        self.gpu.queue.write_buffer(&self.uniform, 0, &bytes);
-
-        let (mut encoder, timer, bindings) = (self.gpu.encoder(), &mut self.timer, &mut self.bindings);
-        timer.start_frame();
-        if let Some(ground) = &scene.ground {
-            ground.update_map(&mut encoder, timer, bindings);
-        }
-        if let Some(shadows) = &mut self.shadows {
-            shadows.draw(&mut encoder, timer);
-        }
-        if let Some(lists) = self.lists.as_ref().filter(|_| frame.block.impostors != 0 || self.bundles.is_some()) {
-            lists.clear(&mut encoder);
-            let mut pass = timer.compute_pass(&mut encoder, "cull");
-            cull(&mut pass, bindings, lists);
-            if self.bundles.is_some() {
-                scene.mesh_lists.count_draws(&mut pass, bindings);
-            }
-            drop(pass);
-            sort(&mut timer.compute_pass(&mut encoder, "sort"), bindings, lists);
-        }
-        if let Some(raster) = &self.raster {
-            let mut pass =
-                raster.pass(&mut encoder, timer, if self.plain_cards.is_some() { "plain" } else { "raster" });
-            if let Some(ground) = &scene.ground {
-                ground.draw(&mut pass, bindings, raster.format);
-            }
-            if self.plain_cards.is_some() {
-                plain::draw(&mut pass, bindings, raster.format, frame.block.chunk_count * CHUNK_SIZE);
-            }
-            pass.execute_bundles(self.bundles.iter().flat_map(|bundles| &bundles.steps));
-        }
-        encoder
+        Ok(Prepared { moment, shape, blocks: [samples.unwrap_or_else(|| vec![block]), cascades].concat() })
     }
 
     /// The whole frame, as far as the view's own textures.
     pub(super) fn encode(&mut self, scene: &Scene, frame: &Prepared) -> wgpu::CommandEncoder {
-        let mut encoder = self.encode_visibility(scene, frame);
-        let multisampled = self.raster.as_ref().is_some_and(|raster| raster.format == RasterFormat::Multisampled);
-        if let Some(lists) = self.lists.as_ref().filter(|_| frame.block.impostors != 0) {
-            merge(&mut self.timer.compute_pass(&mut encoder, "merge"), &mut self.bindings, lists, multisampled);
-            splat(
-                &mut self.timer.compute_pass(&mut encoder, "splat"),
-                &mut self.bindings,
-                lists,
-                frame.output,
-                multisampled,
-            );
-        }
-        resolve(
-            &mut self.timer.compute_pass(&mut encoder, "resolve"),
-            &mut self.bindings,
-            frame.lens.size,
-            frame.output,
-            multisampled,
-        );
-        if let Some(temporal) = &self.temporal {
-            temporal.settle(&mut encoder, &mut self.timer, &mut self.bindings);
-        }
-        encoder
+        self.last = Some(frame.moment);
+        self.execute(scene, &frame.blocks, &frame.shape.frame())
     }
 
     /// What the last frame drew, and how long its passes took.
     pub fn statistics(&self) -> impl Future<Output = Result<(Drawn, Vec<PassTime>)>> + use<> {
-        let counters = self.lists.as_ref().map(|lists| self.gpu.read_buffer::<u32>(&lists.counters, 0..12));
-        let (times, plain_cards, any_meshes) = (self.timer.read(), self.plain_cards, self.bundles.is_some());
+        let counters = self.lists.as_ref().map(|lists| self.gpu.read_buffer::<u32>(lists.counters(), 0..12));
+        let (times, plain_cards) = (self.timer.read(), self.plain_cards);
         async move {
             let Some(counters) = counters else { return Ok(Default::default()) };
             let counts = counters.await?;
-            let meshes = if any_meshes { counts[0] } else { 0 };
+            let meshes = counts[0];
             let drawn = match plain_cards {
                 Some(instances) => Drawn { meshes, cards: instances.saturating_sub(meshes), splats: 0 },
                 None => Drawn { meshes, cards: counts[1], splats: counts[2] },

@@ -1,25 +1,30 @@
 //! The terrain: its heights, the map that shading reads, and the grids that draw it.
 
-use super::textures::RasterFormat;
+use super::{Scene, textures::RasterFormat};
 use crate::{
     Result,
     gpu::{
-        Bindings, Buffer, Gpu, RenderSpec, Texture, TextureSpec, Timer, depth_test,
+        Bindings, Buffer, Gpu, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_test,
         shaders::{
             ground::{GROUND_CELLS, PROGRAM},
-            ground_map,
+            ground_cover, ground_map,
         },
     },
     mesh::upload_image,
-    world::{Instances, Terrain, ground_detail},
+    world::{Canopy, CanopyPatch, Instances, Terrain, ground_detail},
 };
-use std::cell::Cell;
+use glam::UVec2;
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 use wgpu::{AddressMode, MipmapFilterMode, TextureFormat, TextureUsages};
 
 /// Enough for the last to reach some 50 km.
 const GROUND_GRIDS: u32 = 10;
 const MAP_SIDE: u32 = 1025;
-const CANOPY_SIDE: u32 = 513;
+/// `shaders/ground_cover.wgsl` relies on the map having a texel between each two of these.
+const CANOPY_SIDE: u32 = MAP_SIDE.div_ceil(2);
 /// How much of a level ground the map covers, in metres. It is mirrored beyond.
 const FLAT_SIZE: f32 = 8192.0;
 
@@ -29,7 +34,8 @@ pub struct Ground {
     pub cell: f32,
     pub range: [f32; 2],
     heights: Texture,
-    canopy: Texture,
+    canopy: Rc<RefCell<Canopy>>,
+    cover: Texture,
     map: Texture,
     mapped: Cell<bool>,
     detail: Texture,
@@ -44,19 +50,33 @@ fn grid_indices() -> Vec<u16> {
     (0..row - 1).flat_map(|z| (0..row - 1).flat_map(move |x| cell(z * row + x))).collect()
 }
 
+impl Scene {
+    /// A little more than the memory that a terrain takes.
+    pub fn ground_bytes(terrain: &Terrain) -> u64 {
+        // The detail, its levels and the indices.
+        const REST: u64 = 1 << 20;
+        u64::from(4 * terrain.side().pow(2) + CANOPY_SIDE.pow(2) + 8 * MAP_SIDE.pow(2)) + REST
+    }
+}
+
 impl Ground {
     pub fn new(gpu: &Gpu, terrain: &Terrain, instances: &Instances) -> Result<Self> {
         let range = terrain.range();
         let (size, side) = if range[0] == range[1] { (FLAT_SIZE, MAP_SIDE) } else { (terrain.size(), terrain.side()) };
         let square = |side, format, usage| gpu.texture(TextureSpec::new("ground", [side; 2], format, usage));
-        let mut ground = Self {
+        let ground = Self {
             size,
             // A quarter of a sample, so that flat triangles follow the bilinear surface that trees stand on.
             cell: (0.25 * size / (side - 1) as f32).min(4.0),
             range,
             heights: square(terrain.side(), TextureFormat::R32Float, TextureUsages::COPY_DST)?,
-            canopy: square(CANOPY_SIDE, TextureFormat::R8Unorm, TextureUsages::COPY_DST)?,
-            map: square(MAP_SIDE, TextureFormat::Rgba16Float, TextureUsages::STORAGE_BINDING)?,
+            canopy: instances.watch_canopy(CANOPY_SIDE, size)?,
+            cover: square(CANOPY_SIDE, TextureFormat::R8Unorm, TextureUsages::COPY_DST)?,
+            map: square(
+                MAP_SIDE,
+                TextureFormat::Rgba16Float,
+                TextureUsages::STORAGE_BINDING | TextureUsages::RENDER_ATTACHMENT,
+            )?,
             mapped: Cell::new(false),
             detail: upload_image(gpu, &ground_detail())?,
             indices: gpu.buffer_of("ground", &grid_indices(), wgpu::BufferUsages::INDEX)?,
@@ -72,14 +92,7 @@ impl Ground {
             }),
         };
         gpu.write_level(&ground.heights, 0, bytemuck::cast_slice(terrain.heights()));
-        ground.set_canopy(gpu, instances)?;
         Ok(ground)
-    }
-
-    pub fn set_canopy(&mut self, gpu: &Gpu, instances: &Instances) -> Result<()> {
-        gpu.write_level(&self.canopy, 0, &instances.canopy_cover(CANOPY_SIDE, self.size)?);
-        self.remap();
-        Ok(())
     }
 
     /// Has the next frame work the map out again.
@@ -88,17 +101,38 @@ impl Ground {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("ground_heights", &self.heights).set("canopy_cover", &self.canopy);
+        bindings.set("ground_heights", &self.heights).set("canopy_cover", &self.cover);
         bindings.set("ground_map", &self.map).set("ground_map_out", &self.map).set("ground_sampler", &self.map_sampler);
         bindings.set("ground_detail", &self.detail).set("detail_sampler", &self.detail_sampler);
     }
 
     /// Does nothing unless the terrain, the sun or the canopy has changed.
     pub fn update_map(&self, encoder: &mut wgpu::CommandEncoder, timer: &mut Timer, bindings: &mut Bindings) {
+        let patch = self.canopy.borrow_mut().take_changes();
+        if let Some(CanopyPatch { corner, size, cover }) = &patch {
+            let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(size.x), ..Default::default() };
+            let extent = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
+            bindings.gpu.queue.write_texture(self.cover.at(0, [corner.x, corner.y, 0]), cover, layout, extent);
+        }
         if !self.mapped.replace(true) {
             let (pass, groups) = (&mut timer.compute_pass(encoder, "ground map"), MAP_SIDE.div_ceil(8));
             bindings.compute(pass, &ground_map::PROGRAM, "map_ground").dispatch_workgroups(groups, groups, 1);
+        } else if let Some(patch) = patch {
+            self.draw_cover(encoder, bindings, &patch);
         }
+    }
+
+    /// Brings a patch of the cover into the map, and leaves the rest of the map as it is.
+    fn draw_cover(&self, encoder: &mut wgpu::CommandEncoder, bindings: &mut Bindings, patch: &CanopyPatch) {
+        let mut spec = RenderSpec::new(&ground_cover::PROGRAM, "cover_vertex", "cover_fragment", &[self.map.format()]);
+        spec.targets.iter_mut().flatten().for_each(|target| target.write_mask = wgpu::ColorWrites::ALPHA);
+        let color_attachments = &[attachment(&self.map.view, false)];
+        let pass =
+            &mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+        let corner = (2 * patch.corner).saturating_sub(UVec2::ONE);
+        let size = (2 * (patch.corner + patch.size)).min(UVec2::splat(MAP_SIDE)) - corner;
+        pass.set_scissor_rect(corner.x, corner.y, size.x, size.y);
+        bindings.render(pass, spec).draw(0..3, 0..1);
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat) {

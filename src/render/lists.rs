@@ -1,20 +1,23 @@
 //! The buffers that culling fills for one frame size. `shaders/shared/lists.wgsl` describes them.
 
-use super::reuse::reuse;
+use super::{Output, reuse::reuse};
 use crate::{
     Result,
     gpu::{
-        Bindings, Buffer, Gpu,
+        Bindings, Buffer, Gpu, Texture, TextureSpec,
         shaders::{
-            Card, CardEntry, Outline, SplatJob, Totals,
-            cull::{MESH_LEVELS, SIZE_CLASSES},
+            CardEntry, ListedCard, Outline, SplatJob, Square, Totals,
+            bin::MOST_SQUARES,
+            cull::{MESH_CLASSES, MESH_LEVELS, SIZE_CLASSES},
             merge::JOB_SLOTS,
             sort::{DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS},
+            splat_color, splat_shadow, splat_surface,
+            trace::CARD_BITS,
         },
     },
     world::CHUNK_SIZE,
 };
-use wgpu::BufferUsages;
+use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 /// WebGPU's default limit on a storage binding, in words.
 const LARGEST_BINDING: u64 = 32 << 20;
@@ -30,8 +33,7 @@ pub struct ListSpec {
     pub size: [u32; 2],
     pub chunks: u32,
     pub assets: u32,
-    /// What each splat cell holds.
-    pub cell_words: u32,
+    pub output: Output,
 }
 
 impl ListSpec {
@@ -44,12 +46,18 @@ impl ListSpec {
 
     /// One for every 16 pixels. Past that, cards are too small or too hidden to be worth more than splats.
     pub fn card_capacity(&self) -> u32 {
-        let wanted = (self.size[0] * self.size[1] / 16).clamp(1 << 14, 1 << 18).min(self.chunks * CHUNK_SIZE);
+        let wanted = (self.size[0] * self.size[1] / 16).clamp(1 << 14, 1 << CARD_BITS).min(self.chunks * CHUNK_SIZE);
         (0..).map(|halvings| wanted >> halvings).find(|&cards| self.mask_words(cards) <= LARGEST_BINDING).unwrap_or(0)
     }
 
+    /// Each cell holds its thickness, weight and depth, and then the paint.
     fn splat_words(&self, shift: u32) -> u64 {
-        self.size.iter().map(|side| u64::from(side.div_ceil(1 << shift))).product::<u64>() * u64::from(self.cell_words)
+        let paint = match self.output {
+            Output::Color => splat_color::PAINT_WORDS,
+            Output::Surface => splat_surface::PAINT_WORDS,
+            Output::Depth => splat_shadow::PAINT_WORDS,
+        };
+        self.size.iter().map(|side| u64::from(side.div_ceil(1 << shift))).product::<u64>() * u64::from(3 + paint)
     }
 
     /// A splat cell is one pixel, unless the frame is too large for that.
@@ -61,59 +69,92 @@ impl ListSpec {
         self.chunks.min(MOST_GROUPS)
     }
 
-    pub fn large_card_groups(&self) -> u32 {
-        self.card_capacity().div_ceil(32).min(MOST_GROUPS)
+    /// For a pass that gives a whole workgroup to each of the few in a list that need it.
+    pub fn workgroup_each(&self, capacity: u32) -> u32 {
+        capacity.div_ceil(32).min(MOST_GROUPS)
     }
 
-    fn merge_blocks(&self) -> u32 {
-        self.size.iter().map(|side| side.div_ceil(2 << self.splat_shift())).product()
+    /// Each buffer's name in the shaders, and its bytes.
+    pub fn buffers(&self) -> [(&'static str, u64); 12] {
+        fn array<T>(count: u32) -> u64 {
+            u64::from(count.max(1)) * size_of::<T>() as u64
+        }
+        let (cards, shift) = (self.card_capacity(), self.splat_shift());
+        let mesh_counts = self.assets.max(1) * MESH_LEVELS * 2 * MESH_CLASSES;
+        [
+            ("counters", array::<u32>(TOTALS + SIZE_CLASSES + DEPTH_BUCKETS + mesh_counts)),
+            ("splat_sums", 4 * self.splat_words(shift)),
+            ("block_layers", array::<u32>(self.size.iter().map(|side| side.div_ceil(2 << shift)).product())),
+            // A chunk with pinned instances can be both near and far.
+            ("chunk_lists", array::<u32>(2 * self.chunks)),
+            ("stale_chunks", array::<u32>(self.chunks)),
+            ("splat_jobs", array::<SplatJob>(self.chunks * (CHUNK_SIZE / JOB_SLOTS))),
+            ("cards", array::<ListedCard>(cards)),
+            ("card_entries", array::<CardEntry>(cards)),
+            ("bucketed_entries", array::<CardEntry>(cards)),
+            ("outlines", array::<Outline>(cards)),
+            (
+                "squares",
+                array::<Square>(
+                    self.size.iter().map(|side| side.div_ceil(LINE_PIXELS)).product::<u32>().min(MOST_SQUARES),
+                ),
+            ),
+            ("card_masks", 4 * self.mask_words(cards)),
+        ]
     }
+}
+
+/// The view's own, and the shadows' if it has any.
+type Users = (ListSpec, Option<ListSpec>);
+
+/// Each buffer is as large as either needs.
+fn shared_buffers((view, shadows): Users) -> impl Iterator<Item = (&'static str, u64)> {
+    let pairs = view.buffers().into_iter().zip(shadows.unwrap_or(view).buffers());
+    pairs.map(|((name, first), (_, second))| (name, first.max(second)))
 }
 
 pub struct Lists {
-    pub spec: ListSpec,
-    pub counters: Buffer,
-    splat_sums: Buffer,
-    block_layers: Buffer,
-    rest: [(&'static str, Buffer); 7],
+    users: Users,
+    /// The counters are the first.
+    buffers: Vec<(&'static str, Buffer)>,
+    /// What the trace leaves at each pixel.
+    traced: Texture,
+    limits: Texture,
 }
 
 impl Lists {
-    fn new(gpu: &Gpu, spec: ListSpec) -> Result<Self> {
-        let (label, storage, cards) = ("view's lists", BufferUsages::STORAGE, spec.card_capacity());
-        let counters = TOTALS + SIZE_CLASSES + DEPTH_BUCKETS + spec.assets.max(1) * MESH_LEVELS;
+    fn new(gpu: &Gpu, users: Users) -> Result<Self> {
+        let (label, usage) = ("view's lists", BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        let size = [0, 1].map(|axis| users.0.size[axis].max(users.1.map_or(0, |shadows| shadows.size[axis])));
+        let texture = |format| gpu.texture(TextureSpec::new(label, size, format, TextureUsages::STORAGE_BINDING));
+        let buffers = shared_buffers(users).map(|(name, bytes)| Ok((name, gpu.buffer(label, bytes, usage)?)));
         Ok(Self {
-            spec,
-            counters: gpu.array::<u32>(label, counters, storage | BufferUsages::COPY_SRC)?,
-            splat_sums: gpu.buffer("view's splats", 4 * spec.splat_words(spec.splat_shift()), storage)?,
-            block_layers: gpu.array::<u32>("view's splats", spec.merge_blocks(), storage)?,
-            rest: [
-                ("chunk_lists", gpu.array::<u32>(label, spec.chunks, storage)?),
-                ("splat_jobs", gpu.array::<SplatJob>(label, spec.chunks * (CHUNK_SIZE / JOB_SLOTS), storage)?),
-                ("cards", gpu.array::<Card>(label, cards, storage)?),
-                ("card_entries", gpu.array::<CardEntry>(label, cards, storage)?),
-                ("bucketed_entries", gpu.array::<CardEntry>(label, cards, storage)?),
-                ("outlines", gpu.array::<Outline>(label, cards, storage)?),
-                ("card_masks", gpu.buffer(label, 4 * spec.mask_words(cards), storage)?),
-            ],
+            users,
+            buffers: buffers.collect::<Result<_>>()?,
+            traced: texture(TextureFormat::Rgba32Uint)?,
+            limits: texture(TextureFormat::R32Float)?,
         })
     }
 
-    pub fn fit<'a>(slot: &'a mut Option<Self>, gpu: &Gpu, spec: ListSpec) -> Result<&'a mut Self> {
-        reuse(slot, |lists| lists.spec == spec, || Self::new(gpu, spec))
+    pub fn fit<'a>(slot: &'a mut Option<Self>, gpu: &Gpu, users: Users) -> Result<&'a mut Self> {
+        reuse(slot, |lists| lists.users == users, || Self::new(gpu, users))
+    }
+
+    /// How many more bytes they take for a store with room for so many chunks.
+    pub fn growth(&self, chunks: u32) -> i64 {
+        let bytes = |users| shared_buffers(users).map(|(_, bytes)| bytes as i64).sum::<i64>();
+        let grown = |spec| ListSpec { chunks, ..spec };
+        bytes((grown(self.users.0), self.users.1.map(grown))) - bytes(self.users)
+    }
+
+    pub fn counters(&self) -> &Buffer {
+        &self.buffers[0].1
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("counters", &self.counters).set("totals", &self.counters).set("splat_sums", &self.splat_sums);
-        bindings.set("block_layers", &self.block_layers);
-        for (name, buffer) in &self.rest {
+        bindings.set("totals", self.counters()).set("traced", &self.traced).set("limits", &self.limits);
+        for (name, buffer) in &self.buffers {
             bindings.set(name, buffer);
-        }
-    }
-
-    pub fn clear(&self, encoder: &mut wgpu::CommandEncoder) {
-        for buffer in [&self.counters, &self.splat_sums, &self.block_layers] {
-            encoder.clear_buffer(buffer, 0, None);
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     Error, ErrorCode, Result,
     gpu::{
         Bindings, Buffer, Gpu, RenderSpec, depth_test,
-        shaders::{MeshDraw, MeshEntry, cull::MESH_LEVELS, mesh_draws, meshes::PROGRAM},
+        shaders::{MeshDraw, MeshEntry, cull::MESH_LEVELS, meshes::PROGRAM},
     },
     mesh::{MATERIAL_LAYOUT, MeshPart, Piece, VERTEX_LAYOUT},
     world::{AssetIndex, Instances},
@@ -30,12 +30,17 @@ pub struct Capacity {
     levels: u32,
 }
 
+#[derive(Default)]
 pub struct MeshLists {
     pub capacities: Vec<Capacity>,
     starts: Vec<u32>,
-    entries: Buffer,
-    draws: Buffer,
+    /// The entries and the draws. They are absent only while they are being made again.
+    buffers: Vec<Buffer>,
     pub draw_count: u32,
+    /// Whether every instance has room to be a mesh.
+    pub holds_all: bool,
+    /// Whether those have that are meshes at any size.
+    pub holds_wanted: bool,
 }
 
 struct Draw<'a> {
@@ -67,15 +72,17 @@ pub fn too_many_meshes() -> Error {
 }
 
 impl MeshLists {
-    /// Lengths are powers of two, so that few edits change them.
+    /// Lengths are rounded up, so that few edits change them. Where they would take more than `room` bytes, or more
+    /// than one buffer holds, the longest are shortened: the smallest instances then stay impostors, and no frame fails.
     pub fn plan(
         assets: &[Option<SceneAsset>],
         instances: &Instances,
         representation: Representation,
-    ) -> Result<Vec<Capacity>> {
+        room: u64,
+    ) -> Vec<Capacity> {
         let count = |index: usize| instances.count_of(index as AssetIndex) as u32;
         let in_use = (0..assets.len()).filter(|&index| count(index) > 0).count().max(1) as u32;
-        let near = (NEAR_MESHES / in_use).max(256) + (instances.pinned_count() as u32).min(NEAR_MESHES);
+        let near = (NEAR_MESHES / in_use).max(256) + instances.pinned_count() as u32;
         let capacity = |(index, asset): (usize, &Option<SceneAsset>)| {
             let Some(mesh) = asset.as_ref().and_then(|asset| asset.mesh.as_ref()).filter(|_| count(index) > 0) else {
                 return Capacity::default();
@@ -89,13 +96,36 @@ impl MeshLists {
                 },
             }
         };
-        let capacities: Vec<_> = assets.iter().enumerate().map(capacity).collect();
-        if capacities.iter().map(|capacity| u64::from(capacity.length * capacity.levels)).sum::<u64>()
-            > u64::from(MOST_MESHES)
-        {
-            return Err(too_many_meshes());
+        let mut capacities: Vec<_> = assets.iter().enumerate().map(capacity).collect();
+        loop {
+            let entries: u64 = capacities.iter().map(|it| u64::from(it.length) * u64::from(it.levels)).sum();
+            let bytes = entries.max(1) * ENTRY_LAYOUT.array_stride
+                + (draws(assets, &capacities).len().max(1) * size_of::<MeshDraw>()) as u64;
+            if entries == 0 || (entries <= u64::from(MOST_MESHES) && bytes <= room) {
+                return capacities;
+            }
+            let longest = capacities.iter().map(|it| it.length).max().unwrap_or_default();
+            for capacity in &mut capacities {
+                capacity.length = capacity.length.min(longest - longest.div_ceil(4));
+                capacity.levels *= capacity.length.min(1);
+            }
         }
-        Ok(capacities)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.buffers.iter().map(|buffer| buffer.size()).sum()
+    }
+
+    /// Notes which of the instances, as they now are, could all be meshes.
+    pub fn count(&mut self, assets: &[Option<SceneAsset>], instances: &Instances, representation: Representation) {
+        let wanted = if representation == Representation::Mesh { usize::MAX } else { instances.pinned_count() };
+        let holds = |index: usize, most: usize| {
+            instances.count_of(index as AssetIndex).min(most) <= self.capacities[index].length as usize
+        };
+        let has_mesh = |index: &usize| assets[*index].as_ref().is_some_and(|asset| asset.mesh.is_some());
+        let all = (0..assets.len()).all(|index| holds(index, usize::MAX));
+        (self.holds_all, self.holds_wanted) =
+            (all, (0..assets.len()).filter(has_mesh).all(|index| holds(index, wanted)));
     }
 
     pub fn new(gpu: &Gpu, assets: &[Option<SceneAsset>], capacities: Vec<Capacity>) -> Result<Self> {
@@ -117,8 +147,12 @@ impl MeshLists {
         };
         let records: Vec<_> = draws(assets, &capacities).iter().map(record).collect();
         Ok(Self {
-            entries: gpu.array::<MeshEntry>("mesh lists", total, BufferUsages::STORAGE | BufferUsages::VERTEX)?,
-            draws: gpu.buffer_of("mesh draws", &records, BufferUsages::STORAGE | BufferUsages::INDIRECT)?,
+            buffers: vec![
+                gpu.array::<MeshEntry>("mesh lists", total, BufferUsages::STORAGE | BufferUsages::VERTEX)?,
+                gpu.buffer_of("mesh draws", &records, BufferUsages::STORAGE | BufferUsages::INDIRECT)?,
+            ],
+            holds_all: false,
+            holds_wanted: false,
             draw_count: records.len() as u32,
             capacities,
             starts,
@@ -131,16 +165,7 @@ impl MeshLists {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("mesh_entries", &self.entries).set("mesh_draws", &self.draws);
-    }
-
-    /// Gives each draw its instance count, once culling has filled the lists.
-    pub fn count_draws(&self, pass: &mut wgpu::ComputePass, bindings: &mut Bindings) {
-        bindings.compute(pass, &mesh_draws::PROGRAM, "count_draws").dispatch_workgroups(
-            self.draw_count.div_ceil(64),
-            1,
-            1,
-        );
+        bindings.set("mesh_entries", &self.buffers[0]).set("mesh_draws", &self.buffers[1]);
     }
 }
 
@@ -154,31 +179,23 @@ pub struct MeshStyle {
 
 pub struct MeshBundles {
     pub made_for: (MeshStyle, u64),
-    /// The cut-outs' depth, the solid parts, and the cut-outs' shading.
-    pub steps: [wgpu::RenderBundle; 3],
+    /// The solid parts, which are cheap and hide much, and then the cut-outs.
+    pub steps: [wgpu::RenderBundle; 2],
 }
 
 impl MeshBundles {
     pub fn new(scene: &Scene, bindings: &mut Bindings, style: MeshStyle) -> Self {
-        let [depth, solid, shade] = match style.format {
-            RasterFormat::Color => ["depth_fragment", "solid_fragment", "color_fragment"],
-            RasterFormat::Multisampled => ["depth_multisampled", "solid_multisampled", "color_fragment"],
-            RasterFormat::Surface => ["depth_fragment", "surface_fragment", "surface_fragment"],
-        };
-        let spec = |vertex, fragment, compare| RenderSpec {
+        let fragment = if style.format == RasterFormat::Surface { "surface_fragment" } else { "multisampled_fragment" };
+        let spec = |cutouts: bool| RenderSpec {
+            constants: vec![("CUTOUT", cutouts.into())],
             buffers: &[Some(VERTEX_LAYOUT), Some(ENTRY_LAYOUT)],
             second_group: &MATERIAL_LAYOUT,
-            depth: depth_test(RasterFormat::DEPTH, compare, compare == CompareFunction::Greater),
-            ..style.format.spec(&PROGRAM, vertex, fragment)
+            depth: depth_test(RasterFormat::DEPTH, CompareFunction::Greater, true),
+            ..style.format.spec(&PROGRAM, "mesh_vertex", fragment)
         };
-        let steps = [
-            (true, spec("depth_vertex", depth, CompareFunction::Greater).depth_only()),
-            (false, spec("shade_vertex", solid, CompareFunction::Greater)),
-            (true, spec("shade_vertex", shade, CompareFunction::Equal)),
-        ];
         Self {
             made_for: (style, bindings.revision()),
-            steps: steps.map(|(cutouts, spec)| record(scene, bindings, style, &spec, cutouts)),
+            steps: [false, true].map(|cutouts| record(scene, bindings, style, &spec(cutouts), cutouts)),
         }
     }
 }
@@ -191,10 +208,9 @@ fn record(
     cutouts: bool,
 ) -> wgpu::RenderBundle {
     let lists = &scene.mesh_lists;
-    let color_formats: Vec<_> = style.format.colors().iter().copied().map(Some).collect();
     let mut bundle = scene.gpu.device.create_render_bundle_encoder(&wgpu::RenderBundleEncoderDescriptor {
         label: Some(spec.vertex),
-        color_formats: &color_formats,
+        color_formats: &[Some(style.format.color())],
         depth_stencil: Some(wgpu::RenderBundleDepthStencil {
             format: RasterFormat::DEPTH,
             depth_read_only: false,
@@ -220,10 +236,10 @@ fn record(
         bundle.set_vertex_buffer(0, draw.piece.vertices.slice(..));
         bundle.set_vertex_buffer(
             1,
-            lists.entries.slice(u64::from(start + draw.level * length) * ENTRY_LAYOUT.array_stride..),
+            lists.buffers[0].slice(u64::from(start + draw.level * length) * ENTRY_LAYOUT.array_stride..),
         );
         bundle.set_index_buffer(draw.piece.indices.slice(..), wgpu::IndexFormat::Uint32);
-        bundle.draw_indexed_indirect(&lists.draws, index * size_of::<MeshDraw>() as u64);
+        bundle.draw_indexed_indirect(&lists.buffers[1], index * size_of::<MeshDraw>() as u64);
     }
     bundle.finish(&Default::default())
 }

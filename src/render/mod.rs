@@ -1,26 +1,25 @@
-//! The passes of a frame. `frame.rs` shows their order.
+//! The passes of a frame. `plan.rs` shows their order.
 
 mod asset_tables;
 mod cascades;
-mod cull;
+mod continuity;
+mod execute;
 mod frame;
 mod ground;
 mod inspect;
 mod lists;
-mod merge;
 mod meshes;
 mod pick;
 mod plain;
+mod plan;
 mod present;
-mod resolve;
 mod reuse;
 mod scene;
 mod settings;
 mod shadows;
 mod sky;
-mod sort;
-mod splat;
 mod store;
+mod summaries;
 mod target;
 mod temporal;
 mod textures;

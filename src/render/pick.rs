@@ -25,10 +25,10 @@ impl Renderer {
         let shot = Shot { settings, environment: &Environment { shadows: false, ..*shot.environment }, ..*shot };
         let window = camera.cropped(size, point - 0.5 * f64::from(WINDOW), [WINDOW; 2]);
         let mut frame = self.prepare(scene, &shot, &window, [WINDOW; 2], Output::Color)?;
-        frame.block.shading = SHADE_SLOTS;
+        frame.adjust(|block| block.shading = SHADE_SLOTS);
         let picked = self.gpu.array::<Picked>("pick", 1, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC)?;
 
-        let mut encoder = self.encode_visibility(scene, &frame);
+        let mut encoder = self.execute(scene, &frame.blocks, &frame.shape.visibility());
         let mut pass = encoder.begin_compute_pass(&Default::default());
         self.bindings
             .set("picked", &picked)
@@ -39,7 +39,7 @@ impl Renderer {
         let read = self.gpu.read_buffer::<Picked>(&picked, 0..picked.size());
         Ok(async move {
             let Picked { slot, position } = read.await?[0];
-            Ok((slot != pick::NO_SLOT).then(|| (slot, frame.lens.eye + Vec3::from(position).as_dvec3())))
+            Ok((slot != pick::NO_SLOT).then(|| (slot, frame.moment.lens.eye + Vec3::from(position).as_dvec3())))
         })
     }
 }

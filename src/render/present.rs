@@ -85,7 +85,7 @@ impl Renderer {
         color: &wgpu::Texture,
         [x, y]: [u32; 2],
     ) -> Result<()> {
-        let [width, height] = frame.lens.size;
+        let [width, height] = frame.moment.lens.size;
         let row_bytes = 4 * width.next_multiple_of(64);
         let bytes = u64::from(row_bytes * height);
         let make = || self.gpu.buffer("view's frame", bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
@@ -97,7 +97,11 @@ impl Renderer {
         let blue_first = color.format().remove_srgb_suffix() == TextureFormat::Bgra8Unorm;
         self.bindings.constants.extend([("ENCODE", 1), ("BLUE_FIRST", blue_first.into())]);
         let mut pass = self.timer.compute_pass(&mut encoder, "present");
-        self.bindings.compute(&mut pass, &PROGRAM, "pack_pixels").dispatch_workgroups(width.div_ceil(64), height, 1);
+        self.bindings.compute(&mut pass, &PROGRAM, "pack_pixels").dispatch_workgroups(
+            width.div_ceil(64),
+            height.div_ceil(4),
+            1,
+        );
         drop(pass);
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes), ..Default::default() };
         encoder.copy_buffer_to_texture(
@@ -113,7 +117,7 @@ impl Renderer {
         let ([x, y, width, height], samples) = target.check()?;
 
         let mut frame = self.prepare(scene, shot, camera, [width, height], target.output())?;
-        frame.block.target_origin = [x as f32, y as f32];
+        frame.adjust(|block| block.target_origin = [x as f32, y as f32]);
         if let Some(color) = target.copyable([width, height]) {
             return self.render_by_copy(scene, &frame, color, [x, y]);
         }
@@ -137,7 +141,7 @@ impl Renderer {
         match target.depth.map(wgpu::Texture::format) {
             None => draw(spec("color_fragment", &formats, &constants), None),
             Some(format) => {
-                let nearer = if frame.lens.reversed_depth() {
+                let nearer = if frame.moment.lens.reversed_depth() {
                     CompareFunction::GreaterEqual
                 } else {
                     CompareFunction::LessEqual
@@ -172,13 +176,19 @@ impl Renderer {
         size: [u32; 2],
         output: Output,
     ) -> Result<Layer> {
-        let mut frame = self.prepare(scene, &shot.alone(), camera, size, output)?;
-        frame.block.show_sky = 0;
+        let mut frame = self.prepare(scene, shot, camera, size, output)?;
+        frame.adjust(|block| block.show_sky = 0);
         let kept = self.layer.take().filter(|layer| layer.output == output && layer.depth.spec.size == size);
         let layer = kept.map_or_else(|| LayerTextures::new(&self.gpu, size, output), Ok)?;
         let mut encoder = self.encode(scene, &frame);
+        // The host's texture is the same one whether or not there are meshes to smooth.
+        if let Some(color) = self.temporal.as_ref().and(self.resolved.as_ref()).and_then(|set| set.color.as_ref()) {
+            let straight = spec("color_fragment", &[color.format()], &[("DISPLAY", 0), ("PREMULTIPLY", 0)]);
+            let pass = &mut self.timer.render_pass(&mut encoder, "present", &[attachment(&color.view, true)], None);
+            self.bindings.render(pass, straight).draw(0..3, 0..1);
+        }
 
-        let far = if frame.lens.reversed_depth() { 0.0 } else { 1.0 };
+        let far = if frame.moment.lens.reversed_depth() { 0.0 } else { 1.0 };
         let solid = spec(
             "depth_fragment",
             &[],
@@ -227,7 +237,7 @@ impl Renderer {
 
     /// The mean of the plain pipeline's dithered frames, premultiplied and linear.
     fn settle_plain(&mut self, scene: &Scene, frame: &mut Prepared) -> Result<Texture> {
-        let sum = drawable(&self.gpu, frame.lens.size, TextureFormat::Rgba16Float)?;
+        let sum = drawable(&self.gpu, frame.moment.lens.size, TextureFormat::Rgba16Float)?;
         let share = wgpu::BlendComponent {
             src_factor: wgpu::BlendFactor::Constant,
             dst_factor: wgpu::BlendFactor::One,
@@ -238,7 +248,7 @@ impl Renderer {
             BlendState { color: share, alpha: share },
         );
         for phase in 0..DITHER_PHASES {
-            frame.block.dither_phase = phase;
+            frame.adjust(|block| block.dither_phase = phase);
             let encoder = self.encode(scene, frame);
             self.draw_to(encoder, &sum, add.clone(), phase == 0, 1.0 / f64::from(DITHER_PHASES));
         }

@@ -52,6 +52,7 @@ pub struct Scene {
     pub(super) ground: Option<Ground>,
     /// Bound where a frame has no shadows, ground or raster pass.
     pub(super) blank_color: Texture,
+    pub(super) blank_raster: Texture,
     pub(super) blank_depth: Texture,
     pub(super) blank_cascades: Texture,
 }
@@ -59,19 +60,19 @@ pub struct Scene {
 impl Scene {
     pub fn new(gpu: &Gpu, lighting: &Lighting) -> Result<Self> {
         let blank = |format| TextureSpec::new("placeholder", [1, 1], format, TextureUsages::empty());
-        let mesh_lists = MeshLists::new(gpu, &[], Vec::new())?;
         Ok(Self {
             gpu: gpu.clone(),
             store: Store::new(gpu)?,
             pages: Pages::new(gpu)?,
             assets: Vec::new(),
             revision: 0,
-            tables: AssetTables::new(gpu, &[], &mesh_lists)?,
-            mesh_lists,
+            tables: AssetTables::default(),
+            mesh_lists: MeshLists::default(),
             synced: None,
             sky: SkyLight::new(gpu, &lighting.sky)?,
             ground: None,
             blank_color: gpu.texture(blank(TextureFormat::Rgba8Unorm))?,
+            blank_raster: gpu.texture(blank(TextureFormat::Rgba32Uint))?,
             blank_depth: gpu.texture(blank(TextureFormat::Depth32Float))?,
             blank_cascades: gpu.texture(TextureSpec { layers: Some(1), ..blank(TextureFormat::Rg32Uint) })?,
         })
@@ -125,11 +126,6 @@ impl Scene {
         Ok(())
     }
 
-    /// Turns the ground to forest floor under the instances as they now stand.
-    pub fn refresh_canopy(&mut self, instances: &Instances) -> Result<()> {
-        self.ground.iter_mut().try_for_each(|ground| ground.set_canopy(&self.gpu, instances))
-    }
-
     /// Brings the GPU up to date with any edits. With none, it does nothing.
     pub fn sync(&mut self, instances: &mut Instances, settings: Settings) -> Result<()> {
         self.store.sync(instances)?;
@@ -137,14 +133,16 @@ impl Scene {
         if self.synced == Some(now) {
             return Ok(());
         }
-        let capacities = MeshLists::plan(&self.assets, instances, settings.representation)?;
-        if self.synced.is_none_or(|(revision, ..)| revision != self.revision)
-            || capacities != self.mesh_lists.capacities
-        {
-            let mesh_lists = MeshLists::new(&self.gpu, &self.assets, capacities)?;
-            self.tables = AssetTables::new(&self.gpu, &self.assets, &mesh_lists)?;
-            self.mesh_lists = mesh_lists;
+        let room = self.gpu.room().saturating_add(self.mesh_lists.bytes());
+        let capacities = MeshLists::plan(&self.assets, instances, settings.representation, room);
+        let synced = self.synced.take();
+        if synced.is_none_or(|(revision, ..)| revision != self.revision) || capacities != self.mesh_lists.capacities {
+            // The old ones are freed first, so that the two never share a budget.
+            (self.mesh_lists, self.tables) = Default::default();
+            self.mesh_lists = MeshLists::new(&self.gpu, &self.assets, capacities)?;
+            self.tables = AssetTables::new(&self.gpu, &self.assets, &self.mesh_lists, &self.pages)?;
         }
+        self.mesh_lists.count(&self.assets, instances, settings.representation);
         self.synced = Some(now);
         Ok(())
     }

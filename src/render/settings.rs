@@ -54,8 +54,8 @@ pub struct Settings {
     /// Four samples a pixel for meshes and the ground. Without it, plain cards also lose their depth
     /// for each pixel. Tuned impostors are always smooth.
     pub antialias: bool,
-    /// Antialiases by blending each frame's meshes with the last's, instead of with four samples. It is faster, and
-    /// needs a steady run of frames. Snapshots and layers still take four samples.
+    /// Antialiases by blending each frame's meshes with the last's, instead of with four samples. It is faster.
+    /// A frame that does not follow on from the last one, and a snapshot, still take four samples.
     pub temporal: bool,
     /// Scales the size at which every asset becomes its mesh. Above 1 is faster and blurrier.
     pub mesh_switch: f32,
@@ -70,7 +70,7 @@ impl Default for Settings {
             pipeline: Pipeline::Tuned,
             shading: Shading::Lit,
             antialias: true,
-            temporal: false,
+            temporal: true,
             mesh_switch: 1.0,
             splat_pixels: 8.0,
         }

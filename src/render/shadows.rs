@@ -1,119 +1,129 @@
-//! Sun shadows: the same cull, sort, splat and resolve, from the sun. `shaders/shared/sunlight.wgsl` reads them.
+//! Sun shadows: the view's own passes, from the sun. `shaders/shared/sunlight.wgsl` reads them.
 //!
 //! Impostors cast for meshes too. Their texels are about as wide as the sun's own penumbra under a tree,
 //! and a shadow then cannot change when its caster changes class.
+//!
+//! A cascade is kept until it is wrong. One that is merely stale, since the eye has moved on a little or the wind has
+//! blown, waits its turn: a frame draws only one of those.
 
 use super::{
     Output, Scene, Shot,
     cascades::{self, CASCADE_SIDE, Cascade},
-    cull::cull,
-    frame::block_resource,
-    lists::{ListSpec, Lists},
-    merge::merge,
-    resolve::resolve,
-    sort::sort,
-    splat::{cell_words, splat},
+    lists::ListSpec,
     textures::Raster,
     uniform::frame_block,
 };
 use crate::{
     Result,
     gpu::{
-        Bindings, Buffer, Gpu, Texture, TextureSpec, Timer,
+        Bindings, Buffer, Gpu, Texture, TextureSpec,
         shaders::{Frame, meshes::CASCADES},
     },
     world::{Aabb, Lens},
 };
-use wgpu::{TextureFormat, TextureUsages};
+use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 /// Wind moves nothing by as much as a texel of a cascade wider than this, in metres.
 const STILL_RADIUS: f64 = 120.0;
+/// A cascade still serves while its centre is within this share of its radius from where it should be.
+const FARTHEST_ADRIFT: f64 = 0.3;
 
 /// Everything that a cascade's texels depend on.
-type Contents = (Cascade, [u64; 2], u32, Option<[f32; 3]>);
-
-struct Slot {
-    bindings: Bindings,
-    prepared: Option<Contents>,
-    drawn: Option<Contents>,
+#[derive(Clone, Copy, PartialEq)]
+struct Contents {
+    cascade: Cascade,
+    /// The revisions of the assets and the instances, and how many chunks have been uploaded.
+    casters: ([u64; 2], u32),
+    wind: Option<[f32; 3]>,
 }
+
+impl Contents {
+    fn can_stand_for(&self, wanted: &Self) -> bool {
+        let (own, other) = (self.cascade, wanted.cascade);
+        (own.basis, own.radius, self.casters) == (other.basis, other.radius, wanted.casters)
+            && own.center.distance(other.center) < FARTHEST_ADRIFT * own.radius
+    }
+}
+
+type Drawn = [Option<Contents>; CASCADES as usize];
 
 pub struct Shadows {
     pub texture: Texture,
-    lists: Option<Lists>,
-    cascades: Vec<Slot>,
+    block: Buffer,
+    drawn: Drawn,
+    /// What `drawn` will be once the prepared frame has been encoded.
+    prepared: Drawn,
+    /// The stale cascade that was last drawn.
+    turn: usize,
 }
 
 impl Shadows {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let spec = TextureSpec::new(
-            "view's shadows",
-            [CASCADE_SIDE; 2],
-            TextureFormat::Rg32Uint,
-            TextureUsages::STORAGE_BINDING,
-        );
+        let label = "view's shadows";
+        let spec = TextureSpec::new(label, [CASCADE_SIDE; 2], TextureFormat::Rg32Uint, TextureUsages::STORAGE_BINDING);
         Ok(Self {
             texture: gpu.texture(TextureSpec { layers: Some(CASCADES), ..spec })?,
-            lists: None,
-            cascades: (0..CASCADES)
-                .map(|_| Slot { bindings: Bindings::new(gpu), prepared: None, drawn: None })
-                .collect(),
+            block: gpu.array::<Frame>(label, 1, BufferUsages::UNIFORM)?,
+            drawn: Drawn::default(),
+            prepared: Drawn::default(),
+            turn: 0,
         })
     }
 
-    /// Tells the view's block where the cascades lie, and returns their own blocks, which follow it in `uniform`.
+    pub fn lists(scene: &Scene) -> ListSpec {
+        ListSpec { size: [CASCADE_SIDE; 2], chunks: scene.store.capacity(), assets: 0, output: Output::Depth }
+    }
+
+    /// Binds what the sun's passes use, but for what they share with the view's.
+    pub fn bind(&self, scene: &Scene, bindings: &mut Bindings) {
+        scene.bind(bindings);
+        Raster::bind(None, scene, bindings);
+        bindings.set("frame", &self.block).set("resolved_depth", &self.texture);
+    }
+
+    /// Tells the view's block where the cascades lie, and returns the blocks of those that must be drawn.
     pub fn prepare(
         &mut self,
         scene: &Scene,
         shot: &Shot,
         lens: &Lens,
-        uniform: &Buffer,
+        follows_on: bool,
         view_block: &mut Frame,
-    ) -> Result<Vec<Frame>> {
-        let (size, chunks) = ([CASCADE_SIDE; 2], scene.store.capacity());
-        let lists = Lists::fit(
-            &mut self.lists,
-            &scene.gpu,
-            ListSpec { size, chunks, assets: 0, cell_words: cell_words(Output::Depth) },
-        )?;
+    ) -> Vec<Frame> {
         let bounds = shot.instances.bounds().unwrap_or(Aabb { min: lens.eye - 1.0, max: lens.eye + 1.0 });
-        let fitted = cascades::fit(lens, bounds, shot.lighting.sun_direction);
-        view_block.shadows = 1;
-        view_block.sun_right = fitted[0].basis.x_axis.as_vec3().into();
-        view_block.sun_up = fitted[0].basis.y_axis.as_vec3().into();
-        view_block.cascades = fitted.map(|cascade| cascade.bounds_from(lens.eye));
+        let casters = ([scene.revision, shot.instances.revision()], view_block.chunk_count);
+        let [wind_x, wind_z] = view_block.wind;
+        let wanted = cascades::fit(lens, bounds, shot.lighting.sun_direction).map(|cascade| {
+            let windy = view_block.wind != [0.0; 2] && cascade.radius < STILL_RADIUS;
+            Contents { cascade, casters, wind: windy.then_some([wind_x, wind_z, view_block.seconds]) }
+        });
 
-        let mut blocks = Vec::new();
-        for (index, (cascade, Slot { bindings, prepared, drawn })) in
-            (0..).zip(fitted.into_iter().zip(&mut self.cascades))
-        {
-            scene.bind(bindings);
-            lists.bind(bindings);
-            Raster::bind(None, scene, bindings);
-            bindings.set("frame", block_resource(uniform, 1 + index)).set("resolved_depth", &self.texture);
-
-            let block = frame_block(scene, shot, &cascade.lens(), &lists.spec);
-            let windy = block.wind != [0.0; 2] && cascade.radius < STILL_RADIUS;
-            let wind = windy.then_some([block.wind[0], block.wind[1], block.seconds]);
-            *prepared = Some((cascade, [scene.revision, shot.instances.revision()], block.chunk_count, wind));
-            // The commands are the same every frame; a cascade that is up to date is given no chunks and writes nothing.
-            let fresh = u32::from(drawn != prepared);
-            blocks.push(Frame { cascade: index, fresh, chunk_count: block.chunk_count * fresh, ..block });
+        let changed = |index: &usize| self.drawn[*index] != Some(wanted[*index]);
+        let can_wait =
+            |index: &usize| follows_on && self.drawn[*index].is_some_and(|it| it.can_stand_for(&wanted[*index]));
+        let in_turn = (1..=wanted.len()).map(|step| (self.turn + step) % wanted.len()).filter(changed);
+        let (stale, mut redrawn): (Vec<_>, Vec<_>) = in_turn.partition(can_wait);
+        if let Some(&next) = stale.first() {
+            self.turn = next;
+            redrawn.push(next);
         }
-        Ok(blocks)
+        self.prepared = self.drawn;
+        redrawn.iter().for_each(|&index| self.prepared[index] = Some(wanted[index]));
+
+        let basis = wanted[0].cascade.basis;
+        view_block.shadows = 1;
+        (view_block.sun_right, view_block.sun_up) = (basis.x_axis.as_vec3().into(), basis.y_axis.as_vec3().into());
+        view_block.cascades =
+            std::array::from_fn(|index| self.prepared[index].unwrap_or(wanted[index]).cascade.bounds_from(lens.eye));
+        let block = |index: usize| Frame {
+            cascade: index as u32,
+            summary_stamp: view_block.summary_stamp,
+            ..frame_block(scene, shot, &wanted[index].cascade.lens(), &Self::lists(scene))
+        };
+        redrawn.into_iter().map(block).collect()
     }
 
-    pub fn draw(&mut self, encoder: &mut wgpu::CommandEncoder, timer: &mut Timer) {
-        let Some(lists) = &self.lists else { return };
-        for Slot { bindings, prepared, drawn } in &mut self.cascades {
-            *drawn = *prepared;
-            lists.clear(encoder);
-            let pass = &mut timer.compute_pass(encoder, "shadows");
-            cull(pass, bindings, lists);
-            sort(pass, bindings, lists);
-            merge(pass, bindings, lists, false);
-            splat(pass, bindings, lists, Output::Depth, false);
-            resolve(pass, bindings, lists.spec.size, Output::Depth, false);
-        }
+    pub fn mark_drawn(&mut self) {
+        self.drawn = self.prepared;
     }
 }

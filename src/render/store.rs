@@ -1,6 +1,7 @@
 //! The instances on the GPU: a texture of slots, since a default storage binding holds only four million,
 //! and a buffer of chunks.
 
+use super::Scene;
 use crate::{
     Result,
     gpu::{
@@ -75,6 +76,21 @@ impl Storage {
     }
 }
 
+/// Sizes that the engine needs also while it has no device.
+impl Scene {
+    /// The capacity of a store with room for so many chunks.
+    pub fn store_capacity(chunks: u32) -> u32 {
+        chunks.max(1).next_multiple_of(CHUNKS_A_ROW)
+    }
+
+    /// The memory of a store with room for so many chunks.
+    pub fn store_bytes(chunks: u32) -> u64 {
+        let capacity = Self::store_capacity(chunks);
+        u64::from(capacity) * (size_of::<PackedChunk>() + CHUNK_SIZE as usize * size_of::<PackedInstance>()) as u64
+            + u64::from(capacity.min(CHUNKS_A_WRITE)) * size_of::<ChunkUpload>() as u64
+    }
+}
+
 pub struct Store {
     bindings: Bindings,
     storage: Storage,
@@ -82,6 +98,8 @@ pub struct Store {
     backlog: Range<u32>,
     /// Each chunk as the GPU has it.
     uploaded: Vec<PackedChunk>,
+    /// The storage was replaced without a copy, so every chunk must be uploaded again.
+    blank: bool,
     syncs: u32,
 }
 
@@ -92,6 +110,7 @@ impl Store {
             storage: Storage::new(gpu, 1)?,
             backlog: 0..0,
             uploaded: Vec::new(),
+            blank: false,
             syncs: 0,
         })
     }
@@ -110,32 +129,50 @@ impl Store {
         instances.chunk_count().min(if self.backlog.is_empty() { u32::MAX } else { self.backlog.start })
     }
 
-    fn resize(&mut self, chunks: u32) -> Result<()> {
-        let gpu = &self.bindings.gpu;
-        let (old, new) = (&self.storage, Storage::new(gpu, chunks.div_ceil(CHUNKS_A_ROW).max(1))?);
-        let kept = wgpu::Extent3d { height: old.slots.height().min(new.slots.height()), ..old.slots.size() };
-        let mut encoder = gpu.encoder();
-        encoder.copy_texture_to_texture(old.slots.as_image_copy(), new.slots.as_image_copy(), kept);
-        encoder.copy_buffer_to_buffer(&old.chunks, 0, &new.chunks, 0, old.chunks.size().min(new.chunks.size()));
-        gpu.submit(encoder);
+    /// Gives it room for so many chunks and no more. It needs only the difference from the budget: where there is no
+    /// room to copy from the old storage, that goes first, and the next `sync` fills the new one.
+    pub fn resize(&mut self, chunks: u32) -> Result<()> {
+        let (gpu, bytes, capacity) = (&self.bindings.gpu, Scene::store_bytes(chunks), self.capacity());
+        if Scene::store_capacity(chunks) == capacity {
+            return Ok(());
+        }
+        let old = &mut self.storage;
+        if bytes > gpu.room() && bytes - gpu.room() <= Scene::store_bytes(capacity) {
+            old.slots.free();
+            old.chunks.free();
+            old.uploads.free();
+            (self.blank, self.uploaded) = (true, Vec::new());
+        }
+        let new = Storage::new(gpu, Scene::store_capacity(chunks) / CHUNKS_A_ROW)?;
+        if !self.blank {
+            let kept = wgpu::Extent3d { height: old.slots.height().min(new.slots.height()), ..old.slots.size() };
+            let mut encoder = gpu.encoder();
+            encoder.copy_texture_to_texture(old.slots.as_image_copy(), new.slots.as_image_copy(), kept);
+            encoder.copy_buffer_to_buffer(&old.chunks, 0, &new.chunks, 0, old.chunks.size().min(new.chunks.size()));
+            gpu.submit(encoder);
+        }
         self.storage = new;
         Ok(())
     }
 
-    /// Makes room for so many chunks. Small additions get an eighth to spare, where the budget allows.
+    /// What to grow to for so many chunks: by at least an eighth, so that many small additions copy little in all.
+    pub fn with_spare(&self, chunks: u32) -> u32 {
+        chunks.max(self.capacity() + self.capacity() / 8)
+    }
+
+    /// Makes room for so many chunks, with some to spare where the budget allows.
     pub fn reserve(&mut self, chunks: u32) -> Result<()> {
         match chunks > self.capacity() {
-            true => self.resize(chunks.max(self.capacity() + self.capacity() / 8)).or_else(|_| self.resize(chunks)),
+            true => self.resize(self.with_spare(chunks)).or_else(|_| self.resize(chunks)),
             false => Ok(()),
         }
     }
 
-    /// Gives back the memory of a store that has been emptied.
-    pub fn shrink(&mut self) {
-        (self.backlog, self.uploaded) = (0..0, Vec::new());
-        if self.capacity() > CHUNKS_A_ROW {
-            // Without room for the smaller one, the larger simply stays.
-            self.resize(0).unwrap_or_default();
+    /// Likewise, and gives memory back if that frees a quarter even after growing again.
+    pub fn fit(&mut self, chunks: u32) -> Result<()> {
+        match 4 * Scene::store_capacity(chunks + chunks / 8) <= 3 * self.capacity() {
+            true => self.resize(chunks),
+            false => self.reserve(chunks),
         }
     }
 
@@ -200,6 +237,9 @@ impl Store {
     /// Uploads what has changed, apart from the backlog.
     pub fn sync(&mut self, instances: &mut Instances) -> Result<()> {
         self.reserve(instances.chunk_count())?;
+        if std::mem::take(&mut self.blank) {
+            instances.mark_all_dirty();
+        }
         self.patch(instances);
         let waiting = self.backlog.clone();
         let dirty = instances.take_dirty();
@@ -209,6 +249,9 @@ impl Store {
 
     /// Leaves these chunks, the last in the store, for `catch_up`.
     pub fn defer(&mut self, chunks: Range<u32>) {
+        if chunks.is_empty() {
+            return;
+        }
         self.backlog = if self.backlog.is_empty() { chunks } else { self.backlog.start.min(chunks.start)..chunks.end };
     }
 

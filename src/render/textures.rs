@@ -7,24 +7,23 @@ use super::{
 use crate::{
     Result,
     gpu::{Bindings, Gpu, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_attachment, shaders::Program},
-    mesh::SURFACE_FORMATS,
 };
 use wgpu::{TextureFormat, TextureUsages};
 
 /// What the raster pass writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RasterFormat {
-    Color,
-    /// Colour with four samples.
-    Multisampled,
+    /// One unlit sample a pixel. `shaders/shared/raster_texel.wgsl` has its layout.
     Surface,
+    /// Lit colour, with four samples.
+    Multisampled,
 }
 
 impl RasterFormat {
     pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 
-    pub fn colors(self) -> &'static [TextureFormat] {
-        if self == Self::Surface { &SURFACE_FORMATS } else { &[TextureFormat::Rgba16Float] }
+    pub fn color(self) -> TextureFormat {
+        if self == Self::Surface { TextureFormat::Rgba32Uint } else { TextureFormat::Rgba16Float }
     }
 
     fn samples(self) -> u32 {
@@ -32,28 +31,24 @@ impl RasterFormat {
     }
 
     pub fn spec(self, program: &'static Program, vertex: &'static str, fragment: &'static str) -> RenderSpec {
-        RenderSpec { samples: self.samples(), ..RenderSpec::new(program, vertex, fragment, self.colors()) }
+        RenderSpec { samples: self.samples(), ..RenderSpec::new(program, vertex, fragment, &[self.color()]) }
     }
 }
 
 /// Where meshes, plain cards and the ground's depth are drawn.
 pub struct Raster {
     pub format: RasterFormat,
-    colors: Vec<Texture>,
+    color: Texture,
     depth: Texture,
 }
 
 impl Raster {
     fn new(gpu: &Gpu, size: [u32; 2], format: RasterFormat) -> Result<Self> {
-        let target = |&texels| {
+        let target = |texels| {
             let spec = TextureSpec::new("view's meshes", size, texels, TextureUsages::RENDER_ATTACHMENT);
             gpu.texture(TextureSpec { samples: format.samples(), ..spec })
         };
-        Ok(Self {
-            format,
-            colors: format.colors().iter().map(target).collect::<Result<_>>()?,
-            depth: target(&RasterFormat::DEPTH)?,
-        })
+        Ok(Self { format, color: target(format.color())?, depth: target(RasterFormat::DEPTH)? })
     }
 
     pub fn fit(slot: &mut Option<Self>, gpu: &Gpu, size: [u32; 2], format: Option<RasterFormat>) -> Result<()> {
@@ -68,15 +63,8 @@ impl Raster {
             ("RASTER", raster.is_some().into()),
             ("GROUND", (raster.is_some() && scene.ground.is_some()).into()),
         ];
-        let color = |index| raster.and_then(|raster| raster.colors.get(index)).unwrap_or(&scene.blank_color);
-        bindings
-            .set("raster_depth", raster.map_or(&scene.blank_depth, |raster| &raster.depth))
-            .set("raster_color", color(0));
-        for (index, name) in
-            ["raster_albedo", "raster_normal", "raster_material", "raster_emission"].into_iter().enumerate()
-        {
-            bindings.set(name, color(index));
-        }
+        bindings.set("raster_depth", raster.map_or(&scene.blank_depth, |raster| &raster.depth));
+        bindings.set("raster_color", raster.map_or(&scene.blank_raster, |raster| &raster.color));
     }
 
     pub fn pass<'e>(
@@ -85,7 +73,7 @@ impl Raster {
         timer: &mut Timer,
         name: &'static str,
     ) -> wgpu::RenderPass<'e> {
-        let colors: Vec<_> = self.colors.iter().map(|texture| attachment(&texture.view, true)).collect();
+        let colors = [attachment(&self.color.view, true)];
         timer.render_pass(encoder, name, &colors, Some(depth_attachment(&self.depth.view, Some(0.0))))
     }
 }
@@ -103,7 +91,8 @@ pub struct Resolved {
 impl Resolved {
     fn new(gpu: &Gpu, size: [u32; 2], output: Output) -> Result<Self> {
         let spec = |format| {
-            TextureSpec::new("view's frame", size, format, TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC)
+            let besides = TextureUsages::COPY_SRC | TextureUsages::RENDER_ATTACHMENT;
+            TextureSpec::new("view's frame", size, format, TextureUsages::STORAGE_BINDING | besides)
         };
         let when = |wanted: bool, format| wanted.then(|| gpu.texture(spec(format))).transpose();
         Ok(Self {

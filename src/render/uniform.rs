@@ -7,8 +7,8 @@ use crate::{
 };
 use glam::{DMat3, Vec2};
 
-/// Blocks lie this far apart in their buffer, which suits any device's alignment.
-pub const STRIDE: usize = size_of::<Frame>().next_multiple_of(256);
+/// How far apart a frame's blocks lie in their buffer.
+pub const STRIDE: u64 = size_of::<Frame>() as u64;
 /// Every wave of the wind comes round in this many seconds, so the clock keeps its precision.
 const WIND_PERIOD: f64 = 20.0 * std::f64::consts::PI;
 
@@ -53,7 +53,6 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, lists: &ListSpec) ->
         meshes: cull::MESHES_NEVER,
         mesh_switch: settings.mesh_switch,
         impostors: 1,
-        fresh: 1,
         shading: match settings.shading {
             Shading::Lit => 0,
             Shading::Albedo => meshes::SHADE_ALBEDO,
@@ -78,6 +77,7 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, lists: &ListSpec) ->
 
 /// Lets near instances be meshes, as the settings say.
 pub fn allow_meshes(block: &mut Frame, scene: &Scene, shot: &Shot) {
+    block.room_for_meshes = scene.mesh_lists.holds_wanted.into();
     match shot.settings.representation {
         Representation::Impostor => {}
         Representation::Auto => {
@@ -86,7 +86,7 @@ pub fn allow_meshes(block: &mut Frame, scene: &Scene, shot: &Shot) {
         }
         Representation::Mesh => {
             block.meshes = cull::MESHES_ALWAYS;
-            block.impostors = scene.assets().iter().flatten().any(|asset| asset.mesh.is_none()).into();
+            block.impostors = (!scene.mesh_lists.holds_all).into();
         }
     }
     if shot.settings.pipeline == Pipeline::Plain {

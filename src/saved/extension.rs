@@ -15,6 +15,8 @@ pub type View = usize;
 #[serde(rename_all = "camelCase")]
 pub struct Extension {
     pub version: u64,
+    /// Of the JSON chunk. The earliest files have none.
+    pub checksum: Option<String>,
     /// Of the whole binary chunk.
     pub crc32: u32,
     pub impostor: serde_json::Value,

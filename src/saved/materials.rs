@@ -1,6 +1,6 @@
 //! A [`Material`] in standard glTF, for viewers. Birnam reads its own copy in the extension.
 
-use super::write::push;
+use super::push;
 use crate::model::{AlphaMode, Material, Texture, Wrap};
 use glam::{Affine2, Vec3, Vec4};
 use gltf::json::texture::{CLAMP_TO_EDGE, LINEAR, LINEAR_MIPMAP_LINEAR, MIRRORED_REPEAT, NEAREST, REPEAT};

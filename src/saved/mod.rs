@@ -4,6 +4,7 @@
 
 #[cfg(feature = "codecs")]
 mod cards;
+mod checksum;
 #[cfg(feature = "codecs")]
 mod export;
 mod extension;
@@ -40,4 +41,11 @@ pub(crate) fn damaged(cause: impl Display) -> Error {
     // The cause may quote the file.
     let cause: String = cause.to_string().chars().filter(|it| !it.is_control()).take(300).collect();
     Error::new(ErrorCode::InvalidFile, format!("The saved asset is damaged: {cause}. Download or bake it again."))
+}
+
+/// Appends to one of a file's lists, and returns the index by which the file refers to the item.
+#[cfg(feature = "codecs")]
+fn push(list: &mut Vec<serde_json::Value>, item: serde_json::Value) -> usize {
+    list.push(item);
+    list.len() - 1
 }

@@ -1,7 +1,7 @@
 //! Opens a saved `.glb`. Only the extension and the buffer views are read; the standard scene is for other viewers.
 
 use super::{
-    EXTENSION, SavedAsset, Texels, VERSION, damaged,
+    EXTENSION, SavedAsset, Texels, VERSION, checksum, damaged,
     extension::{self, Extension, View},
 };
 use crate::{
@@ -129,6 +129,9 @@ impl SavedAsset {
         limits::JSON_OBJECTS.check(glb.json.iter().filter(|&&byte| byte == b'{' || byte == b'[').count() as u64)?;
         let root: Value = serde_json::from_slice(&glb.json)
             .map_err(|error| damaged(format_args!("its JSON cannot be read ({error})")))?;
+        if root["extensions"][EXTENSION].get("checksum").is_some() && !checksum::holds(&glb.json) {
+            return Err(damaged("its JSON does not match its checksum"));
+        }
         let Extension { crc32, impostor, atlas, mesh, bake_key, .. } = extension_of(&root)?;
         let binary = glb.bin.as_deref().unwrap_or_default();
         if crc32fast::hash(binary) != crc32 {

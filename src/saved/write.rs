@@ -1,9 +1,10 @@
 //! Writes a saved `.glb`: a standard scene that any viewer shows, and the extension that Birnam reads.
 
 use super::{
-    EXTENSION, SavedAsset, VERSION, cards, encode_png,
+    EXTENSION, SavedAsset, VERSION, cards, checksum, encode_png,
     extension::{self, Atlas, Extension, View},
     materials::Materials,
+    push,
 };
 use crate::{
     Result,
@@ -27,11 +28,6 @@ struct Writer {
     binary: Vec<u8>,
     views: Vec<Value>,
     accessors: Vec<Value>,
-}
-
-pub(super) fn push(list: &mut Vec<Value>, item: Value) -> usize {
-    list.push(item);
-    list.len() - 1
 }
 
 impl Writer {
@@ -132,6 +128,7 @@ impl SavedAsset {
         let Writer { binary, views, accessors } = writer;
         let extension = Extension {
             version: VERSION,
+            checksum: Some(checksum::BLANK.into()),
             crc32: crc32fast::hash(&binary),
             impostor: self.impostor.clone(),
             atlas: Atlas { encoding: texels.encoding, layout: texels.layout, planes },
@@ -142,7 +139,7 @@ impl SavedAsset {
         root["buffers"] = json!([{ "byteLength": binary.len() }]);
         (root["bufferViews"], root["accessors"]) = (views.into(), accessors.into());
 
-        let json = root.to_string().into_bytes();
+        let json = checksum::seal(root.to_string()).into_bytes();
         limits::FILE_BYTES.check(json.len() as u64 + binary.len() as u64)?;
         let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
         let glb = gltf::Glb { header, json: json.into(), bin: Some(binary.into()) };

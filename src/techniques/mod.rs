@@ -184,6 +184,13 @@ impl Recipe {
         Ok(recipe)
     }
 
+    /// How much its tiles are sharpened. Only a view atlas's are read as plain pictures. A solid's views agree better than
+    /// foliage's, so blending blurs them less.
+    pub fn sharpness(&self) -> f32 {
+        let view_atlas = cull::VIEW_ATLASES >> self.reading.technique.id() & 1 != 0;
+        f32::from(view_atlas) * if self.porous { 1.0 } else { 0.25 }
+    }
+
     /// Its reading, completed with what each tile turned out to show.
     pub fn calibrated(&self, half_size: Vec3, seen: &[Seen]) -> Reading {
         // The first of the views nearest to an axis.

@@ -3,9 +3,11 @@
 use super::json;
 use crate::{
     Error, Result,
-    model::{AlphaMode, Image, ImageOptions, Material, Model, Part, Texture, Vertex, Wrap, limits},
+    model::import::{Node, Source, Surface},
+    model::report::Warnings,
+    model::{Image, ImageOptions, ImportOptions, Material, MaterialOptions, Model, Part, Vertex, limits},
 };
-use glam::{Affine2, Vec3, Vec4};
+use glam::Vec3;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
@@ -36,94 +38,17 @@ extern "C" {
     fn height(this: &HostImage) -> u32;
     #[wasm_bindgen(method, getter)]
     fn data(this: &HostImage) -> Vec<u8>;
+
+    pub type PackedOptions;
+    #[wasm_bindgen(method, getter)]
+    fn json(this: &PackedOptions) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn images(this: &PackedOptions) -> Vec<HostImage>;
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Alpha {
-    #[default]
-    Opaque,
-    Mask,
-    Blend,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Edge {
-    #[default]
-    Repeat,
-    Mirror,
-    Clamp,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
-struct TextureOptions {
-    image: usize,
-    second_uv: bool,
-    transform: Option<[f32; 6]>,
-    wrap: [Edge; 2],
-    nearest: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
-struct MaterialOptions {
-    base_color: Option<[f32; 4]>,
-    metallic: f32,
-    roughness: Option<f32>,
-    emission: [f32; 3],
-    translucency: f32,
-    normal_scale: Option<f32>,
-    occlusion_strength: Option<f32>,
-    alpha_mode: Alpha,
-    alpha_cutoff: Option<f32>,
-    double_sided: bool,
-    unlit: bool,
-    base_color_texture: Option<TextureOptions>,
-    metal_rough_texture: Option<TextureOptions>,
-    normal_texture: Option<TextureOptions>,
-    occlusion_texture: Option<TextureOptions>,
-    emission_texture: Option<TextureOptions>,
-}
-
-impl From<TextureOptions> for Texture {
-    fn from(TextureOptions { image, second_uv, transform, wrap, nearest }: TextureOptions) -> Self {
-        let wrap = wrap.map(|edge| match edge {
-            Edge::Repeat => Wrap::Repeat,
-            Edge::Mirror => Wrap::Mirror,
-            Edge::Clamp => Wrap::Clamp,
-        });
-        let transform = transform.as_ref().map_or(Affine2::IDENTITY, Affine2::from_cols_array);
-        Self { image, second_uv, transform, wrap, nearest }
-    }
-}
-
-impl From<MaterialOptions> for Material {
-    fn from(options: MaterialOptions) -> Self {
-        let share = |value: Option<f32>| value.unwrap_or(1.0).clamp(0.0, 1.0);
-        Self {
-            base_color: options.base_color.map_or(Vec4::ONE, Vec4::from).saturate(),
-            metallic: share(Some(options.metallic)),
-            roughness: share(options.roughness),
-            emission: Vec3::from(options.emission).clamp(Vec3::ZERO, Vec3::splat(half::f16::MAX.to_f32())),
-            translucency: share(Some(options.translucency)),
-            normal_scale: options.normal_scale.unwrap_or(1.0),
-            occlusion_strength: share(options.occlusion_strength),
-            alpha: match options.alpha_mode {
-                Alpha::Opaque => AlphaMode::Opaque,
-                Alpha::Mask => AlphaMode::Mask(options.alpha_cutoff.unwrap_or(0.5)),
-                Alpha::Blend => AlphaMode::Blend,
-            },
-            double_sided: options.double_sided,
-            unlit: options.unlit,
-            base_color_texture: options.base_color_texture.map(Texture::from),
-            metal_rough_texture: options.metal_rough_texture.map(Texture::from),
-            normal_texture: options.normal_texture.map(Texture::from),
-            occlusion_texture: options.occlusion_texture.map(Texture::from),
-            emission_texture: options.emission_texture.map(Texture::from),
-            ..Self::default()
-        }
+impl PackedOptions {
+    pub fn read(&self) -> Result<ImportOptions> {
+        Ok(ImportOptions { images: self.images().iter().map(HostImage::read).collect(), ..json::read(&self.json())? })
     }
 }
 
@@ -153,7 +78,8 @@ impl HostPart {
     }
 
     fn read(&self) -> Result<Part> {
-        let material = json::read::<MaterialOptions>(&self.material())?.into();
+        let mut material = Material::default();
+        json::read::<MaterialOptions>(&self.material())?.apply(&mut material, 0);
         let (vertices, indices) = (self.vertices()?, self.indices());
         if indices.iter().any(|&index| index as usize >= vertices.len()) {
             return Err(Error::argument("indices", format_args!("must be below {}, the vertex count", vertices.len())));
@@ -185,6 +111,62 @@ pub fn build_model(parts: Vec<HostPart>, images: Vec<HostImage>) -> Result<Vec<u
     let model = Model::new(parts, images)?;
     limits::TRIANGLES.check(model.triangles() as u64)?;
     Ok(model.prepared().to_bytes())
+}
+
+/// What a host's scene graph says of its parts.
+#[derive(Deserialize)]
+struct HostScene {
+    /// Each one's name, parent, position, triangles, whether it has cut-outs, and whether it is hidden.
+    nodes: Vec<(String, Option<usize>, Vec3, usize, bool, bool)>,
+    surfaces: Vec<HostSurface>,
+    warnings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct HostSurface {
+    name: String,
+    states_translucency: bool,
+    /// A node, and the number of the triangle after its last.
+    runs: Vec<(usize, usize)>,
+}
+
+/// Returns the bytes of the model that importing makes of a host's object. `js/three/model.js` describes it.
+#[wasm_bindgen(js_name = importModel)]
+pub fn import_model(
+    parts: Vec<HostPart>,
+    images: Vec<HostImage>,
+    scene: &str,
+    options: &PackedOptions,
+) -> Result<Vec<u8>> {
+    limits::MATERIALS.check(parts.len() as u64)?;
+    let (scene, options): (HostScene, _) = (json::read(scene)?, options.read()?);
+    options.check()?;
+    options.check_material_names(&scene.surfaces.iter().map(|it| it.name.as_str()).collect::<Vec<_>>())?;
+    let node = |(name, parent, position, triangles, has_cut_outs, hidden): (String, _, _, _, _, _)| Node {
+        name: Node::name_from(&name),
+        mesh_name: Default::default(),
+        parent,
+        position,
+        triangles,
+        has_cut_outs,
+        hidden,
+    };
+    let surface = |(part, HostSurface { name, states_translucency, runs }): (&HostPart, _)| {
+        let mut surface = Surface { name, part: part.read()?, runs: Vec::new(), states_translucency };
+        runs.into_iter().for_each(|(node, end)| surface.end_run_at(node, end));
+        Ok(surface)
+    };
+    let mut warnings = Warnings::default();
+    scene.warnings.into_iter().for_each(|warning| warnings.add(warning));
+    let source = Source {
+        name: String::new(),
+        nodes: scene.nodes.into_iter().map(node).collect(),
+        surfaces: parts.iter().zip(scene.surfaces).map(surface).collect::<Result<_>>()?,
+        images: images.iter().map(HostImage::read).collect(),
+        warnings,
+    };
+    Ok(Model::list_to_bytes(&source.selected(&options)?.import(options, None, &mut |_| ())?))
 }
 
 /// Returns the bytes of a model of one quad.

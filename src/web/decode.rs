@@ -1,6 +1,7 @@
 //! The jobs that the decoding worker runs. Each takes a progress callback last, and keeps nothing between calls.
 
-use crate::model::{self, File, Loader, limits};
+use super::arrays::PackedOptions;
+use crate::model::{self, File, Loader, Model, SplitBy, limits};
 use crate::{Error, ErrorCode, Result};
 use js_sys::{ArrayBuffer, Function, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -40,20 +41,33 @@ impl Named {
     }
 }
 
-/// Returns the bytes of the model among `files`.
+/// Returns the bytes of the model among `files`, or with `by` those of its things.
 ///
 /// If `fetched` is absent and the model needs other files, returns their URIs instead. Call again with those.
 #[wasm_bindgen(js_name = decodeModel)]
-pub fn decode_model(files: Vec<Named>, fetched: Option<Vec<Named>>, progress: &Function) -> Result<JsValue> {
+pub fn decode_model(
+    files: Vec<Named>,
+    fetched: Option<Vec<Named>>,
+    options: Option<PackedOptions>,
+    by: Option<String>,
+    progress: &Function,
+) -> Result<JsValue> {
     let lazy = |file: Named| File::lazy(&file.name(), file.blob().size() as u64, move || file.read());
-    let mut loader = Loader::open(files.into_iter().map(lazy).collect())?;
+    let options = options.as_ref().map(PackedOptions::read).transpose()?.unwrap_or_default();
+    let mut loader = Loader::open_with(files.into_iter().map(lazy).collect(), options)?;
     if fetched.is_none() && !loader.missing().is_empty() {
         return Ok(loader.missing().to_vec().into());
     }
     for file in fetched.unwrap_or_default() {
         loader.supply(&file.name(), file.read()?)?;
     }
-    let bytes = loader.finish(&mut |done| drop(progress.call1(&JsValue::NULL, &done.into())))?.to_bytes();
+    let progress = &mut |done: f32| drop(progress.call1(&JsValue::NULL, &done.into()));
+    let bytes = match by.as_deref() {
+        None => loader.finish(progress)?.to_bytes(),
+        Some(by) => {
+            Model::list_to_bytes(&loader.split(if by == "node" { SplitBy::Node } else { SplitBy::Position }, progress)?)
+        }
+    };
     Ok(Uint8Array::from(bytes.as_slice()).into())
 }
 

@@ -16,8 +16,13 @@ impl ModelHandle {
         Ok(Self(Rc::new(Model::from_bytes(bytes)?)))
     }
 
+    /// From a job that returned the things of a pack.
+    pub fn list(bytes: &[u8]) -> Result<Vec<ModelHandle>> {
+        Ok(Model::list_from_bytes(bytes)?.into_iter().map(|model| Self(Rc::new(model))).collect())
+    }
+
     pub fn info(&self) -> String {
         let model = &self.0;
-        json::write(&(model.triangles(), model.bounds(), &model.warnings))
+        json::write(&(&model.name, &model.nodes, model.triangles(), model.bounds(), &model.warnings))
     }
 }

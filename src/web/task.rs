@@ -2,7 +2,10 @@
 
 use crate::Task;
 use js_sys::Promise;
-use std::pin::Pin;
+use std::{
+    pin::Pin,
+    task::{Context, Poll, Waker},
+};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -13,15 +16,11 @@ extern "C" {
     )]
     pub type HostTask;
     #[wasm_bindgen(method, getter)]
-    fn signal(this: &HostTask) -> Signal;
+    fn signal(this: &HostTask) -> web_sys::AbortSignal;
     #[wasm_bindgen(method, js_name = onProgress)]
     fn on_progress(this: &HostTask, fraction: f32);
     #[wasm_bindgen(method, js_name = pause)]
     fn next_turn(this: &HostTask) -> Promise;
-
-    type Signal;
-    #[wasm_bindgen(method, getter)]
-    fn aborted(this: &Signal) -> bool;
 }
 
 impl Task for HostTask {
@@ -38,7 +37,17 @@ impl Task for HostTask {
     }
 }
 
-/// Arguments are read before this is called, so the caller may change or dispose of them at once.
+/// The work runs up to its first wait before this returns, as a JavaScript `async` function's does. It takes what it
+/// needs of its arguments in that time, so the caller may change or dispose of them at once.
 pub fn promise<T: Into<JsValue>>(work: impl Future<Output = crate::Result<T>> + 'static) -> Promise {
-    wasm_bindgen_futures::future_to_promise(async { Ok(work.await?.into()) })
+    start(Box::pin(async { Ok(work.await?.into()) }))
+}
+
+fn start(mut work: Pin<Box<dyn Future<Output = Result<JsValue, JsValue>>>>) -> Promise {
+    match work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(Ok(value)) => Promise::resolve(&value),
+        Poll::Ready(Err(error)) => Promise::reject(&error),
+        // It is polled again in a microtask, with a waker that works.
+        Poll::Pending => wasm_bindgen_futures::future_to_promise(work),
+    }
 }

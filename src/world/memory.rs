@@ -11,8 +11,12 @@ pub(super) fn reserved<T>(count: usize) -> Result<Vec<T>> {
 
 /// Makes room for `count` more items.
 pub(super) fn reserve<T>(items: &mut Vec<T>, count: usize) -> Result<()> {
+    items.try_reserve(count).map_err(|_| out_of_memory())
+}
+
+pub(super) fn out_of_memory() -> Error {
     let message = "There is not enough memory left. Remove some instances, or ask for fewer at a time.";
-    items.try_reserve(count).map_err(|_| Error::new(ErrorCode::OutOfMemory, message))
+    Error::new(ErrorCode::OutOfMemory, message)
 }
 
 /// Claims `bytes` and frees them again. A wasm heap never shrinks, so the many small allocations of an edit that

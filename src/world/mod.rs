@@ -18,7 +18,10 @@ pub use camera::{Camera, Lens};
 pub use constants::{CHUNK_SIZE, CYLINDRICAL, DRAWN, HIDDEN, PINNED, POINTING, SELECTED};
 pub use environment::{Environment, Lighting, SkyKind};
 pub use ground_detail::ground_detail;
-pub use instances::{AssetIndex, Group, Instances, MAX_INSTANCES, PackedChunk, PackedInstance, Transforms};
+pub use instances::{
+    Admit, AssetIndex, Canopy, CanopyPatch, Demand, Group, Instances, MAX_INSTANCES, PackedChunk, PackedInstance,
+    Restoration, Transforms,
+};
 pub use scatter::{Scatter, ScatterOptions, ScatterRule};
 pub use sky::{Sky, SkyLevel, sun_direction};
 pub use terrain::{MAX_TERRAIN_SIDE, Terrain};

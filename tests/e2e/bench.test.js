@@ -4,8 +4,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { launch, open, screenshot, serve } from './support/browser.js';
 
-const [origin, browser] = [await serve(), await launch()];
-const LIGHT = 'count=36&width=96&height=54&frames=1&bakes=1&views=3&tileSize=16';
+const [origin, browser] = [await serve(), await launch({ pictures: false })];
+const LIGHT = 'count=36&width=96&height=54&frames=1&bakes=1&views=3&tileSize=16&sections=forest,scale,work';
 
 test('a visitor runs it, sees that every contender drew the forest, and copies the results', async (t) => {
   const page = await open(t, browser, `${origin}/www/bench/?${LIGHT}`, {
@@ -16,7 +16,7 @@ test('a visitor runs it, sees that every contender drew the forest, and copies t
   await page.getByRole('button', { name: 'Copy JSON' }).click();
   await page.getByText('Copied.').waitFor();
   await screenshot(page, 'bench');
-  const { errors, forest, scale, work } = JSON.parse(await page.evaluate(() => navigator.clipboard.readText()));
+  const { errors, k, forest, scale, work } = JSON.parse(await page.evaluate(() => navigator.clipboard.readText()));
   assert.deepEqual(errors, []);
 
   const { tuned, three, tunedMeshes } = forest.timings;
@@ -27,7 +27,7 @@ test('a visitor runs it, sees that every contender drew the forest, and copies t
   }
   assert.ok(three.overview.info.impostors > 0 && three.overview.info.clusters === 0);
   assert.ok(tuned.ground.drawn.meshes === 0 && tunedMeshes.ground.drawn.meshes > 0);
-  assert.ok(forest.speedUps.three.worstView > 0);
+  assert.ok(forest.speedUps.three.worstView > 0 && k === 1 && tuned.ground.passes.trace > 0 && tuned.ground.cutMs > 0);
   assert.ok(scale.count === 360 && scale.timings.overview.coverage > 0);
   assert.ok(work.editSpread.bytes > 0 && work.bakesWhileDrawing.frames > 0 && work.scatter.medianMs > 0);
   assert.ok(work.download.files['wasm/birnam_bg.wasm'] > 100_000);

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { kitRunner } from './support/browser.js';
 
-const inBrowser = await kitRunner();
+const SKY = Buffer.concat([Buffer.from('#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 4\n'), Buffer.alloc(4 * 8, 128)]);
+const inBrowser = await kitRunner({ '/sky.hdr': SKY });
 
 test('it replaces a lost device of its own, and keeps edits made meanwhile', async (t) => {
   const seen = await inBrowser(t, async ({ oneGem, middle, until, failure }) => {
@@ -27,6 +28,65 @@ test('it replaces a lost device of its own, and keeps edits made meanwhile', asy
     whileLost: [true, 'device-lost'],
     after: [true, 'red', true],
     end: 'destroyed',
+  });
+});
+
+test('a failed recovery is an event, and can be tried again', async (t) => {
+  const seen = await inBrowser(t, async ({ oneGem, middle, until, failure }) => {
+    const { birnam, asset } = await oneGem({ maxGpuBytes: 50e6 });
+    const [{ requestAdapter }, wait] = [GPU.prototype, setTimeout];
+    GPU.prototype.requestAdapter = async () => null;
+    globalThis.setTimeout = (then) => wait(then);
+    const failed = new Promise((resolve) =>
+      birnam.addEventListener('recoveryfailed', (event) => resolve(event.error.code, event.preventDefault())),
+    );
+    birnam.device.destroy();
+    await until(birnam, 'lost');
+    const tooMany = await failure(() => birnam.add(asset, { positions: new Float32Array(3e6) }));
+    const seen = [tooMany.split(':')[0], await failed, (await failure(() => birnam.recover())).split(':')[0]];
+    GPU.prototype.requestAdapter = requestAdapter;
+    await Promise.all([birnam.recover(), birnam.recover()]);
+    return [...seen, birnam.state, await middle(birnam)];
+  });
+  assert.deepEqual(seen, ['out-of-memory', 'no-webgpu', 'no-webgpu', 'ready', 'red']);
+});
+
+test('a call that fails leaves an earlier one to take effect, and one that succeeds replaces it', async (t) => {
+  const seen = await inBrowser(t, async ({ Birnam, bakeGem, newDevice }) => {
+    const birnam = await Birnam.create();
+    const outcomes = async (...calls) => (await Promise.allSettled(calls)).map(({ status }) => status).join(' ');
+    const aborted = (start) => {
+      const controller = new AbortController();
+      const call = start({ signal: controller.signal });
+      controller.abort();
+      return call;
+    };
+    const seen = {};
+    seen.sky = [await outcomes(birnam.loadSky('/sky.hdr'), birnam.loadSky('/missing.hdr')), birnam.environment.sky];
+    const late = birnam.loadSky('/sky.hdr');
+    birnam.setEnvironment({ sky: 'none' });
+    seen.replaced = [await outcomes(late), birnam.environment.sky];
+
+    const hills = (task) => birnam.setTerrain({ seed: 1, size: 1000, height: 100 }, task);
+    seen.terrain = [
+      await outcomes(hills(), birnam.setTerrain({ height: NaN }), aborted(hills)),
+      birnam.heightAt(0, 0) > 0,
+    ];
+
+    await bakeGem(birnam);
+    const devices = [await newDevice(), await newDevice()];
+    const moves = outcomes(
+      birnam.setDevice(devices[0]),
+      aborted((task) => birnam.setDevice(devices[1], task)),
+    );
+    seen.device = [await moves, birnam.device === devices[0]];
+    return seen;
+  });
+  assert.deepEqual(seen, {
+    sky: ['fulfilled rejected', 'panorama'],
+    replaced: ['fulfilled', 'none'],
+    terrain: ['fulfilled rejected rejected', true],
+    device: ['fulfilled rejected', true],
   });
 });
 
@@ -60,12 +120,12 @@ test("a cancelled task rejects with the signal's reason and leaves nothing behin
     const scatter = (task) => birnam.scatter({ assets: [asset], count: 300_000, spacing: 3, ...task });
     const { instances, gpuBytes } = await birnam.stats();
     const reasons = [await cancelAt(0, bake), await cancelAt(1, bake), await cancelAt(0, scatter)];
-    const after = [(await birnam.stats()).gpuBytes];
-    reasons.push(await cancelAt(1, scatter));
+    reasons.push(await cancelAt(0.7, scatter), await cancelAt(1, scatter));
     reasons.push(await birnam.growTree('oak', { signal: AbortSignal.abort('enough') }).catch((reason) => reason));
-    return { reasons, before: [gpuBytes, instances], after: [...after, (await birnam.stats()).instances] };
+    const after = await birnam.stats();
+    return { reasons, before: [gpuBytes, instances], after: [after.gpuBytes, after.instances] };
   });
-  assert.deepEqual(reasons, Array(5).fill('enough'));
+  assert.deepEqual(reasons, Array(6).fill('enough'));
   assert.deepEqual(after, before);
 });
 

@@ -14,7 +14,8 @@ test('a frame writes one buffer and creates nothing, and an edit uploads in prop
     const frame = () => {
       step++;
       birnam.setTime(step / 60);
-      birnam.setCamera({ position: [step, 20, 0], target: [40, 0, 40], fovY: 40 });
+      // The calls are the same wherever it looks, and the sky costs a software adapter least.
+      birnam.setCamera({ position: [step, 20, 0], target: [40, 400, 40], fovY: 40 });
       birnam.render();
     };
     const steadyFrame = async () => {

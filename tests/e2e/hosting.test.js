@@ -123,3 +123,22 @@ test('it runs in a worker, on an OffscreenCanvas', async (t) => {
   });
   assert.ok(r > 200 && g < 90 && a === 255);
 });
+
+test('a start that cannot work names its cause, and one that can reports its progress', async (t) => {
+  const seen = await inBrowser.fresh(t, async ({ Birnam, failure }) => {
+    const adapter = await navigator.gpu.requestAdapter({ featureLevel: 'compatibility' });
+    const compatibility = await failure(async () => Birnam.create({ device: await adapter.requestDevice() }));
+    const progress = [];
+    await Birnam.create({ onProgress: (fraction) => progress.push(fraction) });
+
+    const content = "script-src 'self'";
+    document.head.append(
+      Object.assign(document.createElement('meta'), { httpEquiv: 'Content-Security-Policy', content }),
+    );
+    const { startRenderer } = await import('/birnam/module.js?afresh');
+    return { compatibility, progress, policy: await failure(() => startRenderer(() => {})) };
+  });
+  assert.match(seen.compatibility, /^no-webgpu: .*compatibility mode/);
+  assert.match(seen.policy, /^fetch-failed: .*Add 'wasm-unsafe-eval'/);
+  assert.ok(seen.progress.length > 1 && seen.progress.at(-1) === 1);
+});

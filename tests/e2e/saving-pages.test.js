@@ -1,25 +1,16 @@
-// Saving and loading on the forest page and in the lab.
+// Saving, loading and caching on the forest page.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { launch, open, screenshot, serve } from './support/browser.js';
-import { cone } from './support/models.js';
+import { choose, downloaded, holdForestFrames, tiles } from './support/pages.js';
 
-const [origin, browser] = [await serve({ '/cone.gltf': cone() }), await launch()];
+const [origin, browser] = [await serve(), await launch({ pictures: false })];
 const DESKTOP = { viewport: { width: 900, height: 700 }, reducedMotion: 'reduce' };
 const ready = (page) => page.waitForSelector('body[data-state=ready]');
 
-/** Presses a button, and gives the download whose name matches as a file to choose. */
-async function downloaded(page, button, pattern) {
-  const coming = page.waitForEvent('download', (download) => pattern.test(download.suggestedFilename()));
-  await page.getByRole('button', { name: button }).click();
-  const download = await coming;
-  return { name: download.suggestedFilename(), mimeType: '', buffer: readFileSync(await download.path()) };
-}
-
 test("the forest's second visit bakes nothing, and it saves and loads assets", async (t) => {
-  const prepare = () => {
+  const countCaptures = () => {
     const begin = GPUCommandEncoder.prototype.beginRenderPass;
     globalThis.captures = 0;
     GPUCommandEncoder.prototype.beginRenderPass = function (descriptor) {
@@ -28,30 +19,31 @@ test("the forest's second visit bakes nothing, and it saves and loads assets", a
     };
   };
   const light = 'variants=1&count=100&scale=0.05&views=2&tileSize=8&undergrowth=0&shadows=0&representation=impostor';
-  const page = await open(t, browser, `${origin}/?${light}`, { ...DESKTOP, prepare });
+  const page = await open(t, browser, `${origin}/?${light}`, {
+    ...DESKTOP,
+    prepare: [countCaptures, holdForestFrames],
+  });
   await ready(page);
   assert.ok(await page.evaluate(() => globalThis.captures > 0));
   await page.reload();
   await ready(page);
 
   await page.getByText('Settings').click();
-  const file = await downloaded(page, 'Save as .glb', /^spruce-0\.impostor\.glb$/);
-  await page.setInputFiles('#files', { ...file, name: 'mine.glb' });
-  await page.locator('#asset option', { hasText: 'mine.glb' }).waitFor({ state: 'attached' });
-  const { buffer } = await downloaded(page, 'Export PNG', /^mine\.impostor\.json$/);
+  const pressed = (name, pattern) => downloaded(page, () => page.getByRole('button', { name }).click(), pattern);
+  const file = await pressed('Save as .glb', /^spruce-0\.impostor\.glb$/);
+  await choose(page, { 'mine.glb': file.buffer });
+  await tiles(page, 1);
+  await ready(page);
+  await page.getByText('Settings').click();
+  await page.getByLabel('Asset').selectOption('mine');
+  const { buffer } = await pressed('Export PNG', /^mine\.impostor\.json$/);
   assert.equal(JSON.parse(buffer).impostor.tiles.length, 4);
   await screenshot(page, 'forest-saving');
-  assert.deepEqual([await page.evaluate(() => globalThis.captures), await page.locator('.error').count()], [0, 0]);
-});
+  const counts = async () => [await page.evaluate(() => globalThis.captures), await page.locator('.error').count()];
+  assert.deepEqual(await counts(), [0, 0]);
 
-test('the lab saves an impostor, and shows it as it was saved', async (t) => {
-  const light = 'a=ring,views:5,tileSize:16&b=&c=&directions=0&size=24';
-  const page = await open(t, browser, `${origin}/www/lab/?model=/cone.gltf&${light}`, DESKTOP);
-  await page.getByText('6 × 16²').waitFor();
-  await page.setInputFiles('#files', await downloaded(page, 'Save as .glb', /^cone\.impostor\.glb$/));
-  await page.waitForURL(/a=saved/);
-  await page.getByText('6 × 16²').waitFor();
-  await ready(page);
-  await screenshot(page, 'lab-saving');
-  assert.equal(await page.locator('.error, .fault').count(), 0);
+  await page.route('**/download?id=7', (route) => route.fulfill({ body: file.buffer }));
+  await page.goto(`${origin}/?${light}&model=download%3Fid%3D7`);
+  await tiles(page, 1);
+  assert.deepEqual(await counts(), [0, 0], 'an address is told by its content too');
 });

@@ -86,6 +86,18 @@ test('an asset comes back the same, compressed or not, and outlives its device',
   assert.deepEqual([width, height, data[4 * (8 * width + 8) + 3]], [9 * 16, 16, 255]);
 });
 
+test('a save and an export finish though the asset is disposed at once', async (t) => {
+  const seen = await inBrowser(t, async ({ Birnam, bakeGem }) => {
+    const birnam = await Birnam.create();
+    const asset = await bakeGem(birnam);
+    const work = [asset.save(), asset.exportAtlas()];
+    asset.dispose();
+    const [bytes, files] = await Promise.all(work);
+    return [(await birnam.loadAsset(bytes)).info.tiles, files.length];
+  });
+  assert.deepEqual(seen, [9, 5]);
+});
+
 test('files pass from the browser to the command line and back', async (t) => {
   const saved = await inBrowser(t, async ({ oneGem }) => [...(await (await oneGem()).asset.save())]);
   writeFileSync(join(OUT, 'gem.glb'), Buffer.from(saved));

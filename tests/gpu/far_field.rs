@@ -2,14 +2,14 @@
 
 use crate::{
     models::tree,
-    support::{assert_within, picture, reconfigure, scene_with, small, with_gpu},
+    support::{assert_within, frame, picture, reconfigure, scene_with, small, with_gpu},
 };
 use birnam::{
     measure::{Comparison, Picture, Probe, Stage},
-    render::Representation,
+    render::{Representation, Shading},
     world::{Camera, Environment, Scatter, ScatterOptions},
 };
-use glam::{DVec2, Vec3, dvec3, vec3};
+use glam::{DVec2, DVec3, Vec3, dvec3, vec3};
 
 #[test]
 fn a_sparse_bright_crown_keeps_its_coverage_and_colour_down_to_two_pixels() {
@@ -78,6 +78,31 @@ fn ten_thousand_far_trees_match_their_meshes_and_are_as_steady() {
             assert_within(&format!("brightness {name}"), impostors[0].brightness() / meshes[0].brightness(), 0.05);
             let ratio = Picture::flicker(&impostors) / Picture::flicker(&meshes);
             assert!(ratio <= 2.0, "{name}, it flickers {ratio:.2} times as much as the meshes");
+        }
+    });
+}
+
+#[test]
+fn summaries_keep_the_cover_and_the_colours_of_a_mixed_wood_and_follow_edits() {
+    with_gpu(async |gpu| {
+        let (birnam, asset) = scene_with(&gpu, tree(), small(6, 32)).await;
+        let grid = ScatterOptions { count: 40_000, spacing: 6.0, scale: [0.5, 1.2], ..Default::default() };
+        let ids: Vec<u32> = birnam.scatter(&[asset], &grid, &()).await.unwrap().collect();
+        reconfigure(&birnam, |settings| settings.shading = Shading::Albedo);
+        let camera = Camera::look(dvec3(0.0, 9000.0, 5000.0), DVec3::ZERO, 8.0);
+        for tinted in [0, 5] {
+            let some: Vec<u32> = ids.iter().copied().filter(|id| id % 25 < tinted).collect();
+            birnam.set_tint(&some, &[1.9, 0.0, 1.0]).unwrap();
+            let mean = |picture: Picture| picture.reduced([1, 1]).pixels[0];
+            let by_tree = mean(picture(&birnam, camera, [256; 2]).await);
+            // A chunk is under five pixels wide, and then under two and a half.
+            for side in [96, 48] {
+                let ratios = mean(frame(&birnam, camera, [side; 2]).await) / by_tree;
+                ratios
+                    .to_array()
+                    .iter()
+                    .for_each(|&ratio| assert_within(&format!("one of {ratios}"), ratio.into(), 0.04));
+            }
         }
     });
 }

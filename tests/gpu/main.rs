@@ -5,20 +5,27 @@
 mod merging;
 mod models;
 mod support;
+mod tasks;
 mod techniques_support;
 
+mod budget;
+mod continuity;
+mod cut_outs;
 mod detail;
 mod editing;
 mod far_field;
+mod full_lists;
 mod measuring;
 mod pipelines;
 mod pitfalls;
+mod random_edits;
 #[cfg(feature = "codecs")]
 mod saved;
 #[cfg(feature = "cli")]
 mod saved_command;
 mod saved_compression;
 mod shadows;
+mod sharpness;
 mod techniques;
 mod techniques_billboards;
 mod techniques_layouts;

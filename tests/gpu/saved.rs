@@ -31,10 +31,13 @@ fn scene(gpu: &Gpu, compress: bool) -> Birnam {
 }
 
 async fn bake_all(birnam: &Birnam) -> Vec<Asset> {
+    bake_all_with(birnam, small(4, 24)).await
+}
+
+async fn bake_all_with(birnam: &Birnam, options: BakeOptions) -> Vec<Asset> {
     let (model, mut assets) = (Rc::new(tree()), Vec::new());
     for technique in Technique::ALL {
-        let options = BakeOptions { technique: Some(technique), ..small(4, 24) };
-        assets.push(birnam.bake(&model, &options, &()).await.unwrap());
+        assets.push(birnam.bake(&model, &BakeOptions { technique: Some(technique), ..options }, &()).await.unwrap());
     }
     assets
 }
@@ -81,7 +84,7 @@ fn assert_alike(ours: &[Picture], theirs: &[Picture], least_overlap: f64, most_c
 #[test]
 fn every_technique_comes_back_the_same_with_and_without_compression() {
     with_gpu(async |gpu| {
-        let (mut originals, mut crossed) = (Vec::new(), Vec::new());
+        let (mut originals, mut crossed, mut flat) = (Vec::new(), Vec::new(), Vec::new());
         for compress in [false, true] {
             let birnam = scene(&gpu, compress);
             let assets = bake_all(&birnam).await;
@@ -94,13 +97,16 @@ fn every_technique_comes_back_the_same_with_and_without_compression() {
                 if same { assert!(reloaded == original) } else { crossed.push(reloaded) }
             }
             originals.push(original);
+            let assets = bake_all_with(&birnam, BakeOptions { parallax: Some(false), ..small(4, 24) }).await;
+            flat.push(pictures(&birnam, &assets).await);
         }
         assert!(crossed[0] == originals[1], "compressing on load is compressing after a bake");
         // Decoding beforehand changes only the sampler's rounding, and gives a true impostor its exact normals.
         assert_alike(&crossed[1], &originals[1], 0.999, 0.01);
-        // With views this far apart, a rounded depth moves texels by whole pixels, so only means are compared.
+        assert_alike(&flat[1], &flat[0], 0.94, 0.04);
+        // With parallax and views this far apart, a rounded depth moves texels by whole pixels, so means are compared.
         let means = |pictures: &[Picture]| pictures.iter().map(|it| it.reduced([CELL / 4; 2])).collect::<Vec<_>>();
-        assert_alike(&means(&originals[1]), &means(&originals[0]), 0.9, 0.04);
+        assert_alike(&means(&originals[1]), &means(&originals[0]), 0.92, 0.02);
     });
 }
 
@@ -154,6 +160,21 @@ fn without_its_mesh_a_file_shows_crossed_cards_and_exports_pictures() {
         assert_eq!(birnam.asset_info(bare).unwrap().mesh_bytes, 0);
         assert_eq!(birnam.measure(bare, &Default::default(), &()).await.unwrap_err().code, ErrorCode::InvalidArgument);
     });
+}
+
+#[test]
+fn a_changed_digit_in_the_json_is_noticed() {
+    let old = SavedAsset::from_glb(&std::fs::read(fixture(Technique::Billboard)).unwrap()).unwrap();
+    let kept = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1-checksum/billboard.glb");
+    for file in [old.to_glb().unwrap(), std::fs::read(kept).unwrap()] {
+        assert!(SavedAsset::from_glb(&file).unwrap() == old);
+        let json = 20..20 + gltf::Glb::from_slice(&file).unwrap().json.len();
+        for place in json.filter(|&place| file[place].is_ascii_digit()) {
+            let mut changed = file.clone();
+            changed[place] ^= 1;
+            assert_eq!(SavedAsset::from_glb(&changed).map(drop).unwrap_err().code, ErrorCode::InvalidFile);
+        }
+    }
 }
 
 #[test]

@@ -90,6 +90,31 @@ fn bake_overwrites_neither_an_input_nor_another_output() {
 }
 
 #[test]
+fn a_pack_is_listed_and_baked_thing_by_thing() {
+    let folder = folder_with("pack", &[]);
+    let mut pack: Value = serde_json::from_str(&triangle(2.0)).unwrap();
+    let names = ["Oak", "../Ash", "oak", "UCX_Oak"];
+    pack["nodes"] = (0..4).map(|i| json!({ "name": names[i], "mesh": 0, "translation": [9 * i, 0, 0] })).collect();
+    pack["scenes"][0]["nodes"] = json!([0, 1, 2, 3]);
+    fs::write(folder.join("pack.gltf"), pack.to_string()).unwrap();
+
+    let model = &birnam(&folder, "inspect pack.gltf", &[]).1["files"][0]["model"];
+    assert_eq!((&model["nodes"], &model["things"][1]["name"]), (&json!(names[..3]), &json!("../Ash")));
+    assert!(model["warnings"].to_string().contains("--split") && model["warnings"].to_string().contains("UCX_Oak"));
+    let chosen = birnam(&folder, "inspect pack.gltf --node Oak --node UCX_Oak", &[]).1;
+    assert_eq!(chosen["files"][0]["model"]["triangles"], 2);
+
+    let bake = || birnam(&folder, &format!("bake pack.gltf --split --height 14 -o out {TINY}"), &[]);
+    assert_eq!(statuses(&bake()), (0, "baked baked baked".into()));
+    assert_eq!(statuses(&bake()), (0, "up-to-date up-to-date up-to-date".into()));
+    for tag in ["Oak", "___Ash", "oak_2"] {
+        let saved = SavedAsset::from_glb(&fs::read(folder.join(format!("out/pack.{tag}.impostor.glb"))).unwrap());
+        let bounds = saved.unwrap().model.unwrap().bounds();
+        assert_eq!((bounds.min.x, bounds.max.y), (-3.5, 14.0));
+    }
+}
+
+#[test]
 fn wrong_usage_is_named() {
     let folder = folder_with("usage", &["a.gltf"]);
     let cases = [
@@ -99,6 +124,10 @@ fn wrong_usage_is_named() {
         ("bake models --views many", "--views"),
         ("bake models --views 1000", "views"),
         ("bake models --technique origami", "crossed-cards"),
+        ("bake models --origin feet", "base, center"),
+        ("bake models --height -3", "height"),
+        ("bake models --materials leaves", "--materials"),
+        ("bake models --split -o a.glb", "folder"),
         ("inspect models --force", "--force"),
         ("bench --size big", "--size"),
     ];
@@ -123,8 +152,9 @@ fn measure_and_bench_report_figures() {
 }
 
 #[test]
+#[ignore = "needs BIRNAM_MODELS"]
 fn every_real_model_bakes() {
-    let Some(models) = std::env::var_os("BIRNAM_MODELS") else { return };
+    let models = std::env::var_os("BIRNAM_MODELS").expect("BIRNAM_MODELS names a folder of models");
     let folder = folder_with("real", &[]);
     let (code, report) = birnam(&folder, &format!("bake -o out {TINY}"), &[&std::path::absolute(models).unwrap()]);
     assert!(code == 0 && report["baked"].as_u64().unwrap() > 0, "{report:#}");

@@ -6,8 +6,9 @@ use crate::{
 };
 use birnam::{
     engine::Birnam,
-    measure::Picture,
-    world::{Camera, Terrain, Transforms},
+    measure::{Comparison, Picture, Stage},
+    model::grow,
+    world::{Camera, Environment, Terrain, Transforms},
 };
 use glam::{DVec3, Vec3, dvec3, vec3};
 
@@ -94,5 +95,15 @@ fn a_tree_is_shaded_alike_as_a_mesh_and_as_an_impostor() {
         let [mesh, impostor] = as_mesh_and_impostor(&birnam, camera, SIZE).await;
         assert!(impostor.brightness() < 0.9 * unshadowed.brightness(), "the trees do not shade each other");
         assert_within("the impostors' brightness", impostor.brightness() / mesh.brightness(), 0.05);
+    });
+}
+
+#[test]
+fn a_lone_tree_a_few_pixels_wide_is_shaded_as_its_mesh_is() {
+    with_gpu(async |gpu| {
+        // It shades itself by its baked occlusion, which `tree()` lacks. A small tile would thin the mesh's shadow.
+        let mut stage = Stage::baked(&gpu, &grow("spruce", 0).unwrap(), &small(8, 128), &()).await.unwrap();
+        stage.set_environment(Environment { shadows: true, ..Default::default() }).unwrap();
+        assert_within("brightness", Comparison::of(&stage.pairs(8, 4).await.unwrap()).brightness, 0.1);
     });
 }

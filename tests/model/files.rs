@@ -11,6 +11,13 @@ fn load(files: &[(&str, &[u8])]) -> Result<Model> {
     Loader::open(files.iter().map(|(path, bytes)| File::new(path, bytes.to_vec())).collect())?.finish(&mut |_| ())
 }
 
+/// The model that a file of this name gives.
+fn named(gltf: &Gltf, name: &str) -> Result<Model> {
+    let mut model = gltf.load();
+    model.name = name.into();
+    Ok(model)
+}
+
 fn scratch_folder(name: &str) -> PathBuf {
     let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::remove_dir_all(&folder).ok();
@@ -33,7 +40,7 @@ fn names_match_as_exporters_and_file_systems_spell_them() {
         ("C:\\Users\\Ann\\mesh.bin", "tree/mesh.bin"),
     ] {
         let model = load(&[("readme.txt", b"hello"), (path, &gltf.bin), ("tree/Tree.GLTF", &gltf.text(uri))]);
-        assert_eq!(model, Ok(gltf.load()), "{uri}");
+        assert_eq!(model, named(&gltf, "Tree"), "{uri}");
     }
 }
 
@@ -41,7 +48,7 @@ fn names_match_as_exporters_and_file_systems_spell_them() {
 fn files_of_one_name_are_told_apart_by_folder_or_not_at_all() {
     let gltf = Gltf::square();
     let with = |uri| load(&[("a/mesh.bin", b"wrong"), ("b/mesh.bin", &gltf.bin), ("tree.gltf", &gltf.text(uri))]);
-    assert_eq!(with("old/B/mesh.bin"), Ok(gltf.load()));
+    assert_eq!(with("old/B/mesh.bin"), named(&gltf, "tree"));
     assert_refused(with("mesh.bin"), ErrorCode::MissingFile, "mesh.bin");
 }
 
@@ -63,8 +70,8 @@ fn zips_load_as_model_sites_deliver_them() {
         ("chêne/données.bin", &gltf.bin),
     ]);
     let outer = zip(&[("source/tree.zip", &inner), ("textures/bark.png", b"")]);
-    assert_eq!(load_bytes(inner), Ok(gltf.load()));
-    assert_eq!(load_bytes(&outer[..]), Ok(gltf.load()));
+    assert_eq!(load_bytes(inner), named(&gltf, "scene"));
+    assert_eq!(load_bytes(&outer[..]), named(&gltf, "scene"));
     assert_refused(load_bytes(&outer[..outer.len() / 2]), ErrorCode::InvalidFile, "zip");
     assert_refused(load_bytes(zip(&[("tree.fbx", b""), ("bark.png", b"")])), ErrorCode::UnsupportedFile, "tree.fbx");
     assert_warns(&load_bytes(zip(&[("b.glb", b""), ("a.glb", &gltf.glb())])).unwrap(), "a.glb");
@@ -94,7 +101,7 @@ fn a_model_on_disk_reaches_only_its_own_folder() {
         fs::write(folder.join("model/tree.gltf"), gltf.text(uri)).unwrap();
         load_path(folder.join("model/tree.gltf"))
     };
-    assert_eq!(with("data\\A%20b.bin"), Ok(gltf.load()));
+    assert_eq!(with("data\\A%20b.bin"), named(&gltf, "tree"));
     assert_refused(with("gone.bin"), ErrorCode::MissingFile, "gone.bin");
     assert_refused(load_path(folder.join("gone.glb")), ErrorCode::MissingFile, "gone.glb");
     let (absolute, as_url) = (outside.display().to_string(), format!("file://{}", outside.display()));

@@ -1,6 +1,7 @@
 //! Accessors, topologies, nodes and poses.
 
 use crate::builder::*;
+use birnam::model::{File, ImportOptions, Loader, Origin};
 use birnam::model::{Model, load_bytes};
 use glam::{Mat4, Vec3};
 use serde_json::json;
@@ -125,9 +126,10 @@ fn only_the_default_scenes_visible_nodes_are_drawn() {
     ]);
     gltf.json["scenes"] = json!([{ "nodes": [0] }, { "nodes": [1, 2, 3] }]);
     gltf.json["scene"] = json!(1.0);
-    let model = gltf.load();
+    let options = ImportOptions { origin: Origin::File, ..Default::default() };
+    let model = Loader::open_with(vec![File::new("", gltf.glb())], options).unwrap().finish(&mut |_| ()).unwrap();
     assert_bounds(&model, [0., 0., 7.], [1., 1., 7.]);
-    assert_warns(&model, "2 scenes");
+    ["2 scenes", "Hidden nodes", "scaled to nothing"].iter().for_each(|naming| assert_warns(&model, naming));
 }
 
 #[test]

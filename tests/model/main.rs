@@ -8,6 +8,9 @@ mod geometry;
 mod materials;
 #[cfg(feature = "codecs")]
 mod mutation;
+mod nursery;
+mod packs;
+mod plants;
 #[cfg(feature = "codecs")]
 mod real_models;
 mod refusals;

@@ -86,7 +86,7 @@ fn specular_glossiness_becomes_metal_rough() {
 #[test]
 fn only_double_sided_cut_outs_are_leaves() {
     for (hole_alpha, double_sided, metallic, is_leaf) in
-        [(0, true, 0, true), (255, true, 0, false), (0, false, 0, false), (0, true, 1, false)]
+        [(0, true, 0, true), (255, true, 0, false), (0, false, 0, false), (0, true, 1, true)]
     {
         let mut gltf = Gltf::textured(&png(2, 1, |x, _| [0, 200, 0, [255, hole_alpha][x as usize]]));
         gltf.material()["alphaMode"] = json!("MASK");

@@ -1,11 +1,13 @@
-//! Files from real exporters, in the folder that `BIRNAM_MODELS` names. Without it, there is nothing to check.
+//! Files from real exporters, in the folder that `BIRNAM_MODELS` names.
+//!
+//! `cargo test -- --ignored real_model` runs them.
 
-use birnam::model::{Model, load_path};
+use birnam::model::{Loader, Model, SplitBy, load_path};
 use glam::{Vec2, Vec3, Vec4};
 use std::path::{Path, PathBuf};
 
-fn folder() -> Option<PathBuf> {
-    std::env::var_os("BIRNAM_MODELS").map(PathBuf::from)
+fn folder() -> PathBuf {
+    std::env::var_os("BIRNAM_MODELS").expect("BIRNAM_MODELS names a folder of models").into()
 }
 
 fn models_in(path: &Path) -> Vec<PathBuf> {
@@ -17,13 +19,37 @@ fn models_in(path: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
+#[ignore = "needs BIRNAM_MODELS"]
 fn every_model_loads() {
-    let Some(folder) = folder() else { return };
+    let folder = folder();
     let paths = models_in(&folder);
     assert!(!paths.is_empty(), "there are no models in {}", folder.display());
     for path in paths {
         let model = load_path(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         assert!(Model::from_bytes(&model.to_bytes()).unwrap() == model, "{}", path.display());
+    }
+}
+
+#[test]
+#[ignore = "needs BIRNAM_MODELS"]
+fn a_single_plant_is_one_whole_thing() {
+    let expected: [(&str, &[usize]); 11] = [
+        ("vegetation/palm/scene.gltf", &[47_376]),
+        ("vegetation/beech/scene.gltf", &[21_048]),
+        ("vegetation/blended_tree.glb", &[5354]),
+        ("vegetation/ez_oak.glb", &[13_806]),
+        ("vegetation/ez_pine.glb", &[19_872]),
+        ("vegetation/shapespark_tree.glb", &[646]),
+        ("vegetation/psx_birch/scene.gltf", &[54]),
+        ("vegetation/kaykit_trees/trees_A_large.gltf", &[864]),
+        ("vegetation/christmas_tree.glb", &[3970]),
+        ("vegetation/fern.glb", &[2384, 2248, 784, 816]),
+        ("formats/pine/pine_plain.glb", &[1646]),
+    ];
+    for (name, triangles) in expected {
+        let loader = Loader::open_path(folder().join(name), Default::default()).unwrap();
+        let things = loader.split(SplitBy::Position, &mut |_| ()).unwrap();
+        assert_eq!(things.iter().map(Model::triangles).collect::<Vec<_>>(), triangles, "{name}");
     }
 }
 
@@ -58,8 +84,9 @@ fn faces(model: &Model) -> Vec<Face> {
 }
 
 #[test]
+#[ignore = "needs BIRNAM_MODELS"]
 fn the_pines_match_the_plain_one() {
-    let Some(folder) = folder() else { return };
+    let folder = folder();
     let load = |name: &str| load_path(folder.join(format!("formats/pine/pine_{name}.glb"))).unwrap();
     let plain = load("plain");
     let expected = faces(&plain);

@@ -1,6 +1,6 @@
 //! Chunks stay compact and well filled, and an edit touches few of them.
 
-use birnam::world::{HIDDEN, Instances, PINNED, Transforms};
+use birnam::world::{HIDDEN, Instances, PINNED, Scatter, ScatterOptions, Transforms};
 use glam::{DVec3, Vec3};
 
 use crate::support::*;
@@ -72,6 +72,43 @@ fn distant_groups_keep_their_precision() {
             assert!((chunk.max - chunk.min).max_element() < 200.0, "{chunk:?}");
         }
     }
+}
+
+/// How far any instance is from where the GPU has it.
+fn largest_error(store: &Instances) -> f64 {
+    let packed = pack_all(store);
+    let error = |(slot, position): (u32, DVec3)| {
+        Some(position.distance(DVec3::from_slice(&store.read(Some(&[store.id_at(slot)?])).unwrap()[0].positions)))
+    };
+    let positions = packed.iter().flat_map(|(chunk, slots)| slots.iter().map(|&slot| unpack(chunk, slot).position));
+    (0..).zip(positions).filter_map(error).fold(0.0, f64::max)
+}
+
+#[test]
+fn instances_keep_their_precision_however_sparse() {
+    for (count, half_width) in [(200, 5e6), (3000, 5e6), (3000, 1e9)] {
+        let (mut store, mut random) = (store(), Random(7));
+        let ids = add(&mut store, &random.positions(count, half_width));
+        let added = largest_error(&store);
+        store.update(&ids, Transforms::at(&random.positions(count, 10.0))).unwrap();
+        assert!(store.chunk_count() < 80, "chunks must merge again");
+        store.update(&ids, Transforms::at(&random.positions(count, half_width))).unwrap();
+        let (moved, saved) = (largest_error(&store), store.read(None).unwrap());
+        store.clear();
+        store.restore(&saved).unwrap();
+        let options = ScatterOptions { count: 5000, spacing: 1e4, ..Default::default() };
+        Scatter::new(&store, &[0], &options, None).unwrap().commit(&mut store).unwrap();
+        let errors = [added, moved, largest_error(&store)];
+        assert!(errors.iter().all(|&metres| metres < 0.004), "{errors:?}");
+    }
+}
+
+#[test]
+fn instances_too_sparse_to_hold_are_refused() {
+    let mut store = forest(10);
+    let positions = Random(8).positions(270_000, 1e9);
+    assert_fails(store.add(0, Transforms::at(&positions)), birnam::ErrorCode::LimitExceeded, "131 km");
+    assert_eq!((store.len(), store.chunk_count()), (10, 1));
 }
 
 #[test]

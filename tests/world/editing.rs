@@ -93,3 +93,17 @@ fn extreme_transforms_pack_faithfully() {
         assert_eq!(instance.scale, Vec3::new(-65504.0, 1.0 / 16384.0, 1.0));
     }
 }
+
+#[test]
+fn a_tint_reads_back_as_it_was_set() {
+    let mut store = forest(2);
+    let tints = [2.0, 0.3, 0.0, 1.0, 0.5, 1.25];
+    let read = |store: &Instances, id| store.read(Some(&[id])).unwrap().remove(0).tints;
+    store.set_tint(&[1, 2], &tints).unwrap();
+    let saved = store.read(None).unwrap();
+    store.remove(&[1]).unwrap();
+    store.restore(&[group(&[1])]).unwrap();
+    assert_eq!(read(&store, 1), [1.0; 3]);
+    store.restore(&saved).unwrap();
+    assert_eq!([read(&store, 1), read(&store, 2)].concat(), tints);
+}

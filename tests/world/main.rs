@@ -2,6 +2,7 @@
 
 mod chunks;
 mod editing;
+mod growth;
 mod random_edits;
 mod scatter;
 mod sky;

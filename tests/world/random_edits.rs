@@ -1,6 +1,6 @@
 //! A seeded sequence of edits, against a plain map and against a copy that gets only the dirty chunks.
 
-use std::collections::BTreeMap;
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use birnam::world::*;
 use glam::{DVec3, Quat, Vec3};
@@ -16,6 +16,9 @@ struct Entry {
     tint: [f32; 3],
     flags: u32,
 }
+
+const CANOPY_SIDE: u32 = 33;
+const CANOPY_M: f32 = 700.0;
 
 type Entries = BTreeMap<u32, Entry>;
 
@@ -35,6 +38,9 @@ struct Session {
     store: Instances,
     expected: Entries,
     uploaded: Vec<Packed>,
+    /// The canopy, and a copy that gets only its changes.
+    canopy: Rc<RefCell<Canopy>>,
+    cover: Vec<u8>,
     saved: Vec<Group>,
     random: Random,
 }
@@ -44,7 +50,7 @@ impl Session {
         let Self { store, expected, random, .. } = self;
         let count = [0, 1, 1, 7, 70, 300, 1500][random.below(7)];
         let ids = random.sample(expected.keys().copied().collect(), count);
-        let half_width = [3.0, 300.0, 300.0, 30_000.0][random.below(4)];
+        let half_width = [3.0, 300.0, 300.0, 30_000.0, 3e6][random.below(5)];
         let mut positions = random.positions(count, half_width);
         let rotations: Vec<f32> = (0..4 * count).map(|_| random.signed(3.0) as f32).collect();
         let scales: Vec<f32> = (0..3 * count).map(|_| (random.signed(20.0).round() * 0.1) as f32).collect();
@@ -105,12 +111,13 @@ impl Session {
                 store.set_flags(&ids, flag, on).unwrap();
             }
             10 => {
-                let tints: Vec<f32> = (0..3 * ids.len()).map(|_| random.below(256) as f32 / 128.0).collect();
+                let tints: Vec<f32> = (0..3 * ids.len()).map(|_| random.below(513) as f32 / 256.0).collect();
                 change(&mut |index, entry| entry.tint = tints.as_chunks().0[index]);
                 store.set_tint(&ids, &tints).unwrap();
             }
             11 => {
-                let options = ScatterOptions { count: count as u32, seed: expected.len() as u32, ..Default::default() };
+                let (count, seed, spacing) = (count as u32, expected.len() as u32, f64::min(half_width / 50.0, 1e4));
+                let options = ScatterOptions { count, seed, spacing, ..Default::default() };
                 let job = Scatter::new(store, &[asset], &options, None).unwrap();
                 let added: Vec<u32> = job.commit(store).unwrap().collect();
                 expected.extend(entries(&store.read(Some(&added)).unwrap()));
@@ -139,6 +146,16 @@ impl Session {
         assert_eq!(store.query(center, radius).unwrap(), inside.map(|(&id, _)| id).collect::<Vec<_>>());
     }
 
+    fn check_canopy(&mut self) {
+        if let Some(CanopyPatch { corner, size, cover }) = self.canopy.borrow_mut().take_changes() {
+            for (z, row) in (corner.y..).zip(cover.chunks(size.x as usize)) {
+                self.cover[(z * CANOPY_SIDE + corner.x) as usize..][..row.len()].copy_from_slice(row);
+            }
+        }
+        let afresh = self.store.watch_canopy(CANOPY_SIDE, CANOPY_M).unwrap();
+        assert!(self.cover == afresh.borrow_mut().take_changes().unwrap().cover);
+    }
+
     fn check_uploads(&mut self) {
         let store = &mut self.store;
         self.uploaded.resize(store.chunk_count() as usize, pack(store, u32::MAX));
@@ -157,7 +174,7 @@ impl Session {
             filled += 1;
             let drawn = if entry.flags & HIDDEN == 0 && !entry.scale.contains(&0.0) { DRAWN } else { 0 };
             assert_eq!((packed.flags, packed.asset), (entry.flags & !HIDDEN | drawn, entry.asset.into()));
-            assert_eq!(packed.tint.map(|byte| f32::from(byte) / 128.0), entry.tint);
+            assert_eq!(packed.tint, entry.tint.map(|tint| (tint * 128.0).round().min(255.0) as u8));
             assert!(packed.position.abs_diff_eq(entry.position.into(), 0.01));
             assert!(packed.rotation.abs_diff_eq(Quat::from_array(entry.rotation).normalize(), 3e-5));
             assert!(packed.scale.abs_diff_eq(Vec3::from(entry.scale), 5e-4));
@@ -170,11 +187,15 @@ impl Session {
 fn random_edits_match_a_plain_map() {
     for seed in 0..4 {
         let (expected, random) = (Entries::new(), Random(seed));
-        let mut session = Session { store: store(), expected, uploaded: Vec::new(), saved: Vec::new(), random };
+        let (empty, cover) = (store(), vec![0; CANOPY_SIDE.pow(2) as usize]);
+        let canopy = empty.watch_canopy(CANOPY_SIDE, CANOPY_M).unwrap();
+        let mut session =
+            Session { store: empty, canopy, cover, expected, uploaded: Vec::new(), saved: Vec::new(), random };
         for _ in 0..300 {
             session.edit();
             assert!(session.store.chunk_count() <= session.store.chunk_bound(0));
             session.check_reads();
+            session.check_canopy();
             if session.random.below(3) == 0 {
                 session.check_uploads();
             }

@@ -36,7 +36,7 @@ function bar(color, [x, y, width, height]) {
  */
 export function chart({ options, adapter, model }, { views, timings, speedUps }) {
   const slowest = Math.max(...Object.values(timings).flatMap((byView) => views.map((view) => byView[view].frameMs)));
-  const title = `${options.count.toLocaleString('en')} trees: milliseconds a frame`;
+  const title = `${options.count.toLocaleString('en')} trees: milliseconds a frame, in even time`;
   const marks = [
     text(title, 0, 20, 'font-size="20" font-weight="600"'),
     text(`Shorter is faster. ${options.width} × ${options.height}, ${model}, ${adapter?.name}`, 0, 42),
@@ -45,7 +45,7 @@ export function chart({ options, adapter, model }, { views, timings, speedUps })
   for (const [column, race] of RACES.entries()) {
     const left = LABELS + column * PANEL;
     const entries = race.entries.filter(({ id }) => timings[id]);
-    const lead = speedUps[race.entries.find(({ settings }) => !settings)?.id ?? ''];
+    const lead = speedUps[race.entries.find(({ settings, hosted }) => !settings && !hosted)?.id ?? ''];
     const claim = lead ? `: ${lead.worstView.toFixed(1)}× three.js, worst views` : '';
     marks.push(text(race.title + claim, left, 78, 'font-size="13" font-weight="600"'));
 

@@ -1,9 +1,9 @@
 // Who races whom, and how they are named and coloured in the results.
 
 /** @import { Settings } from 'birnam' */
-/** @typedef {{ id: string, label: string, color: string, settings?: Partial<Settings> }} Entry Without settings, three.js. */
+/** @typedef {{ id: string, label: string, color: string, settings?: Partial<Settings>, hosted?: true }} Entry With neither, three.js. */
 
-const [GREEN, GREY, ORANGE] = ['#2ea05a', '#8b949e', '#e0823d'];
+const [GREEN, TEAL, GREY, ORANGE] = ['#2ea05a', '#2b9aa8', '#8b949e', '#e0823d'];
 
 /** The first of a race is compared with each of the others. @type {{ title: string, meshesNear: boolean, entries: Entry[] }[]} */
 export const RACES = [
@@ -20,8 +20,9 @@ export const RACES = [
     title: 'Meshes near',
     meshesNear: true,
     entries: [
-      // three.js is timed without antialiasing too.
-      { id: 'tunedMeshes', label: 'Birnam', color: GREEN, settings: { representation: 'auto', antialias: false } },
+      // Every setting is at its default, so Birnam antialiases its meshes and three.js does not.
+      { id: 'tunedMeshes', label: 'Birnam', color: GREEN, settings: { representation: 'auto' } },
+      { id: 'hosted', label: 'Birnam in three.js', color: TEAL, hosted: true },
       { id: 'threeMeshes', label: 'three.js', color: ORANGE },
     ],
   },

@@ -4,19 +4,19 @@
 import { ENTRIES, RACES } from './contenders.js';
 import { ContactSheet } from './pictures.js';
 import { viewpoints } from './scene.js';
-import { Stage, summarize } from './stage.js';
+import { Stage } from './stage.js';
 import { mean, timeQueued } from './timing.js';
 
 /** @import { Settings } from 'birnam' */
 /** @import { Run } from './run.js' */
+/** @import { StageTiming } from './stage.js' */
 /** @import { Viewpoint } from './scene.js' */
 /** @import { Drawer } from './timing.js' */
 
 /**
- * @typedef {Drawer & { picture(): ReturnType<Stage['picture']>, enter?(): void, sample?: Stage['sample'],
+ * @typedef {Drawer & { picture(): ReturnType<Stage['picture']>, enter?(): void, time?: Stage['time'],
  *   info?(coverage: number): object, dispose?(): Promise<unknown> }} Contender
- * @typedef {{ frameMs: number, runsMs: number[], cpuMs: number, coverage: number, info?: object }
- *   & Partial<ReturnType<typeof summarize>>} Timing
+ * @typedef {{ frameMs: number, cpuMs: number, coverage: number, info?: object } & Partial<StageTiming>} Timing
  * @typedef {Record<string, Timing>} Timings By view.
  */
 
@@ -36,10 +36,11 @@ export function forest(run) {
     for (const { entries, meshesNear } of RACES) {
       /** @type {Map<string, Contender>} */
       const field = new Map();
-      for (const { id, settings } of entries) {
+      for (const { id, settings, hosted } of entries) {
         await run.attempt(`forest: ${id}`, async () => {
           if (settings) field.set(id, onStage(stage, { ...defaults, ...settings }));
-          else field.set(id, await (await importPeer()).createPeer(run, transforms, meshesNear));
+          else if (hosted) field.set(id, await (await import('./hosted.js').catch(noThree)).createHosted(run));
+          else field.set(id, await (await import('./peer.js').catch(noThree)).createPeer(run, transforms, meshesNear));
         });
       }
       Object.assign(timings, await race(run, field, views, sheet));
@@ -58,10 +59,12 @@ export function forest(run) {
   });
 }
 
-function importPeer() {
-  return import('./peer.js').catch((error) => {
-    throw new Error(`three.js did not load. Run \`npm ci\`, and build the site again. (${error})`);
-  });
+/**
+ * @param {unknown} error
+ * @returns {never}
+ */
+function noThree(error) {
+  throw new Error(`three.js did not load. Run \`npm ci\`, and build the site again. (${error})`);
 }
 
 /**
@@ -75,7 +78,7 @@ function onStage(stage, settings) {
     enter: () => stage.birnam.configure(settings),
     draw: (view, frame) => stage.draw(view, frame),
     picture: () => stage.picture(),
-    sample: (view) => stage.sample(view),
+    time: (view) => stage.time(view),
   };
 }
 
@@ -90,11 +93,12 @@ async function race(run, field, views, sheet) {
   /** @type {Record<string, Timings>} */
   const timings = Object.fromEntries([...field.keys()].map((id) => [id, {}]));
   for (const [column, view] of views.entries()) {
-    /** @type {Record<string, Awaited<ReturnType<typeof lap>>>} */
+    /** @type {Record<string, { frameMs: number, cpuMs: number }>} */
     const firstLaps = {};
     for (const [id, contender] of [...field, ...[...field].reverse()]) {
       if (!timings[id]) continue;
       const finished = await run.attempt(`forest: ${id}`, async () => {
+        /** @type {{ frameMs: number, cpuMs: number }} */
         const latest = await lap(contender, view, run.options.frames);
         run.step(`${view.name}, ${id}: ${latest.frameMs.toFixed(2)} ms a frame`);
         const first = firstLaps[id];
@@ -106,13 +110,11 @@ async function race(run, field, views, sheet) {
           column,
           ENTRIES.findIndex((entry) => entry.id === id),
         );
-        const runsMs = [first.frameMs, latest.frameMs];
         return (timings[id][view.name] = {
-          frameMs: mean(runsMs),
-          runsMs,
+          ...latest,
+          frameMs: mean([first.frameMs, latest.frameMs]),
           cpuMs: mean([first.cpuMs, latest.cpuMs]),
           coverage,
-          ...(contender.sample && summarize([...first.samples, ...latest.samples])),
           info: contender.info?.(coverage),
         });
       });
@@ -129,11 +131,15 @@ async function race(run, field, views, sheet) {
  */
 async function lap(contender, view, frames) {
   contender.enter?.();
-  return { ...(await timeQueued(contender, view, frames)), samples: (await contender.sample?.(view)) ?? [] };
+  if (contender.time) return contender.time(view);
+  // three.js rasterises, so its plain time stands for its even time. That leaves out its compute, in its favour.
+  const timing = await timeQueued(contender, view, frames);
+  contender.draw(view, 0);
+  return timing;
 }
 
 /**
- * How many times faster Birnam is than each rival over queued frames: by view, and its worst against theirs.
+ * How many times faster Birnam is than each rival: by view, and its worst against theirs.
  * @param {Record<string, Timings>} timings
  */
 function speedUps(timings) {
@@ -143,9 +149,10 @@ function speedUps(timings) {
   const ratios = {};
   for (const [ours, ...rivals] of RACES.map(({ entries }) => entries.map(({ id }) => id))) {
     for (const rival of rivals.filter((id) => timings[id] && timings[ours])) {
-      const byView = Object.entries(timings[ours]).map(([view, { frameMs }]) => [
+      // A view that shows no trees says nothing of speed.
+      const byView = Object.entries(timings[ours]).map(([view, { frameMs, coverage }]) => [
         view,
-        timings[rival][view].frameMs / frameMs,
+        coverage > 0 ? timings[rival][view].frameMs / frameMs : NaN,
       ]);
       ratios[rival] = { worstView: worst(rival) / worst(ours), byView: Object.fromEntries(byView) };
     }

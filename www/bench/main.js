@@ -26,6 +26,8 @@ async function runUnattended(prefix) {
     await run.start(async () => {
       await post('results.json', run.toJson());
       if (run.pictures) await post('pictures.png', run.pictures);
+      for (const [name, png] of run.pagePictures) await post(`page-${name}.png`, png);
+      run.pagePictures.clear();
       if (results.forest) await post('chart.svg', chart(results, results.forest));
     });
     await post('done', results.errors.join('\n'));
@@ -56,6 +58,8 @@ function awaitVisitor() {
     try {
       const [{ Run }, { element, report }] = await Promise.all([import('./run.js'), import('./report.js')]);
       const run = new Run(readOptions(address), show);
+      find('stop').onclick = () => run.stop();
+      find('stop').toggleAttribute('disabled', false);
       await run.start(() => find('results').replaceChildren(...report(run)));
       find('errors').append(...run.results.errors.map((error) => element('li', error)));
       show(`Finished, on ${run.results.adapter?.name}.`, 1);
@@ -68,6 +72,7 @@ function awaitVisitor() {
     } catch (error) {
       show(error instanceof Error ? error.message : String(error), 0);
     }
+    find('stop').toggleAttribute('disabled', true);
     find('run').toggleAttribute('disabled', false);
   };
 }

@@ -41,13 +41,50 @@ function instancesOf(tree, { positions, rotations, scales }) {
 }
 
 /**
+ * A lit scene around a forest, drawn off screen.
+ * @param {Run} run
+ * @param {THREE.WebGPURenderer} renderer
+ * @param {GPUDevice} device
+ * @param {THREE.Object3D} forest
+ */
+export function hostScene({ options: { count, width, height } }, renderer, device, forest) {
+  // Queued frames do not wait for the display's.
+  renderer.frameAutoUpdate = false;
+  // These intensities look about like Birnam's.
+  const [sun, ambient] = [new THREE.DirectionalLight('white', 3), new THREE.AmbientLight('white', 1.4)];
+  sun.position.fromArray(TOWARDS_SUN);
+  const scene = new THREE.Scene().add(forest, sun, ambient);
+  scene.background = new THREE.Color(`rgb(${SKY})`);
+  // No view has a tree as far away as this far plane.
+  const camera = new THREE.PerspectiveCamera(FOV_Y, width / height, 0.5, 4 * halfWidth(count) + 100);
+  const target = new THREE.RenderTarget(width, height, { colorSpace: THREE.SRGBColorSpace });
+  renderer.setRenderTarget(target);
+  return {
+    scene,
+    camera,
+    /** @type {Contender['draw']} */
+    draw(view, frame) {
+      const pose = cameraAt(view, frame);
+      camera.position.fromArray(pose.position);
+      camera.lookAt(...pose.target);
+      renderer.updateFrame();
+      renderer.render(scene, camera);
+    },
+    picture() {
+      const { texture } = /** @type {any} */ (renderer.backend).get(target.texture);
+      return readPicture(device, texture, { opaque: true });
+    },
+  };
+}
+
+/**
  * @param {Run} run
  * @param {Group['transforms']} transforms
  * @param {boolean} meshesNear
  * @returns {Promise<Contender>}
  */
 export async function createPeer(run, transforms, meshesNear) {
-  const { model, count, width, height, bake } = run.options;
+  const { model, count, bake } = run.options;
   const tree = await peerModel(model);
   const device = await largestDevice();
   run.watch('three.js', device);
@@ -61,39 +98,20 @@ export async function createPeer(run, transforms, meshesNear) {
     if (!tree.material.every((material) => /** @type {any} */ (pipeline)._isSupportedMaterial(material))) {
       throw new Error("Its pipeline does not support this model's materials.");
     }
-    // Queued frames do not wait for the display's.
-    renderer.frameAutoUpdate = false;
 
     const [forest, atlas] = [instancesOf(tree, transforms), new ImpostorAtlas(tree)];
     if (!meshesNear) atlas.screenRadius = ALWAYS_PIXELS;
     atlas.tileWidth = bake.tileSize ?? atlas.tileWidth;
     pipeline.setImpostor(forest, atlas);
 
-    // These intensities look about like Birnam's.
-    const [sun, ambient] = [new THREE.DirectionalLight('white', 3), new THREE.AmbientLight('white', 1.4)];
-    sun.position.fromArray(TOWARDS_SUN);
-    const scene = new THREE.Scene().add(new THREE.BundleGroup().add(forest), sun, ambient);
-    scene.background = new THREE.Color(`rgb(${SKY})`);
-    // No view has a tree as far away as this far plane.
-    const camera = new THREE.PerspectiveCamera(FOV_Y, width / height, 0.5, 4 * halfWidth(count) + 100);
-    const target = new THREE.RenderTarget(width, height, { colorSpace: THREE.SRGBColorSpace });
-    renderer.setRenderTarget(target);
+    const { scene, camera, draw, picture } = hostScene(run, renderer, device, new THREE.BundleGroup().add(forest));
     await renderer.compileAsync(scene, camera);
 
     return {
       device,
       dispose,
-      draw(view, frame) {
-        const pose = cameraAt(view, frame);
-        camera.position.fromArray(pose.position);
-        camera.lookAt(...pose.target);
-        renderer.updateFrame();
-        renderer.render(scene, camera);
-      },
-      picture() {
-        const { texture } = /** @type {any} */ (renderer.backend).get(target.texture);
-        return readPicture(device, texture, { opaque: true });
-      },
+      draw,
+      picture,
       info(covered) {
         const drawn = pipeline.info.impostors + pipeline.info.clusters;
         if (covered > 0 && drawn === 0) throw new Error('The trees were not drawn by its meshlet pipeline.');

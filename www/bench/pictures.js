@@ -51,6 +51,13 @@ function paper(width, height) {
   return /** @type {OffscreenCanvasRenderingContext2D} */ (context);
 }
 
+/** @param {ImageData} picture */
+export function toPng(picture) {
+  const full = paper(picture.width, picture.height);
+  full.putImageData(picture, 0, 0);
+  return full.canvas.convertToBlob();
+}
+
 export class ContactSheet {
   #cell;
   #sheet;

@@ -44,12 +44,12 @@ function image(blob, alt) {
 function timingRows(name, timings) {
   const all = Object.values(timings);
   const gpu = [
-    ['… GPU median', ...all.map((it) => it.gpuMedianMs)],
-    ['… GPU 95th percentile', ...all.map((it) => it.gpu95thMs)],
+    ['… 95th percentile', ...all.map((it) => it.slowMs)],
+    ['… after a cut', ...all.map((it) => it.cutMs)],
   ];
   return [
     [name, ...all.map((it) => it.frameMs)],
-    ...(all[0].gpuMedianMs === undefined ? [] : gpu),
+    ...(all[0].slowMs === undefined ? [] : gpu),
     ['… CPU', ...all.map((it) => it.cpuMs)],
     ['… trees cover, % of the frame', ...all.map((it) => 100 * it.coverage)],
   ];
@@ -57,8 +57,10 @@ function timingRows(name, timings) {
 
 /** @param {Run} run */
 export function report({ results, pictures }) {
-  const { forest, scale, work } = results;
-  const parts = [];
+  const { k, forest, scale, page, work } = results;
+  const parts = [
+    element('p', `Frames are in even time. Here compute shaders run ${shown(k)} times as fast as fragment shaders.`),
+  ];
   if (forest) {
     const { views, timings, speedUps } = forest;
     const rivals = ENTRIES.filter(({ id }) => speedUps[id]);
@@ -90,6 +92,12 @@ export function report({ results, pictures }) {
         ['Scatter, ms', scale.scatterMs],
         ['Longest task meanwhile, ms', scale.longestTaskMs],
       ),
+    );
+  }
+  if (page) {
+    parts.push(
+      element('h2', `The forest page, in ${shown(page.gpuBytes / 1e6)} MB`),
+      table(['Milliseconds a frame', ...Object.keys(page.timings)], ...timingRows('Birnam', page.timings)),
     );
   }
   if (work) {

@@ -2,6 +2,7 @@
 
 import { ENTRIES } from './contenders.js';
 import { forest } from './forest.js';
+import { page } from './page.js';
 import { SPECIES } from './scene.js';
 import { scale } from './scale.js';
 import { work } from './work.js';
@@ -9,13 +10,15 @@ import { work } from './work.js';
 /** @import { Options } from './options.js' */
 
 /**
- * @typedef {object} Results Times are in milliseconds.
+ * @typedef {object} Results Times are in milliseconds, and a frame's are in even time.
  * @property {string} date
  * @property {string} browser
  * @property {string} model
  * @property {Options} options
  * @property {string[]} errors
  * @property {{ name: string, software: boolean }} [adapter]
+ * @property {number} [k] How many times as fast compute shaders run as fragment shaders.
+ * @property {Awaited<ReturnType<typeof page>>} [page]
  * @property {Awaited<ReturnType<typeof forest>>} [forest]
  * @property {Awaited<ReturnType<typeof scale>>} [scale]
  * @property {Awaited<ReturnType<typeof work>>} [work]
@@ -25,6 +28,7 @@ import { work } from './work.js';
 const SECTIONS = {
   forest: { measure: forest, steps: 2 * 4 * ENTRIES.length },
   scale: { measure: scale, steps: 5 },
+  page: { measure: page, steps: 7 },
   work: { measure: work, steps: 6 },
 };
 /** A broken pipeline reports an error every frame. */
@@ -33,6 +37,9 @@ const MOST_ERRORS = 20;
 export class Run {
   /** The contact sheet. @type {Blob | undefined} */
   pictures;
+  /** The forest page, by viewpoint. @type {Map<string, Blob>} */
+  pagePictures = new Map();
+  #stopped = new AbortController();
   #log;
   #sections;
   #steps = 0;
@@ -71,8 +78,14 @@ export class Run {
 
   /** @param {string} line */
   step(line) {
+    this.#stopped.signal.throwIfAborted();
     this.#steps++;
     this.#say(line);
+  }
+
+  /** Ends the run at its next step. `start` then rejects. */
+  stop() {
+    this.#stopped.abort(new Error('Stopped.'));
   }
 
   /**
@@ -84,6 +97,7 @@ export class Run {
     try {
       return await part();
     } catch (error) {
+      this.#stopped.signal.throwIfAborted();
       console.error(error);
       this.#fail(`${name}: ${error instanceof Error ? error.message : error}`);
       return undefined;

@@ -1,8 +1,8 @@
 // The tuned pipeline, with ten times the trees.
 
 import { viewpoints } from './scene.js';
-import { Stage, summarize } from './stage.js';
-import { longestTaskMs, timeQueued, untilDone } from './timing.js';
+import { Stage } from './stage.js';
+import { longestTaskMs, untilDone } from './timing.js';
 
 /** @import { Timings } from './forest.js' */
 /** @import { Run } from './run.js' */
@@ -10,7 +10,7 @@ import { longestTaskMs, timeQueued, untilDone } from './timing.js';
 const FACTOR = 10;
 
 /** @param {Timings | undefined} timings */
-const worstGpuMs = (timings) => timings && Math.max(...Object.values(timings).map((it) => it.gpuMedianMs ?? NaN));
+const worstMs = (timings) => timings && Math.max(...Object.values(timings).map((it) => it.frameMs));
 
 /** @param {Run} run */
 export function scale(run) {
@@ -36,15 +36,8 @@ export function scale(run) {
     /** @type {Timings} */
     const timings = {};
     for (const view of views) {
-      const queued = await timeQueued(stage, view, run.options.frames);
-      const sampled = summarize(await stage.sample(view));
-      timings[view.name] = {
-        ...queued,
-        runsMs: [queued.frameMs],
-        ...sampled,
-        coverage: (await stage.picture()).coverage,
-      };
-      run.step(`${view.name}, ${count} trees: ${queued.frameMs.toFixed(2)} ms a frame`);
+      timings[view.name] = { ...(await stage.time(view)), coverage: (await stage.picture()).coverage };
+      run.step(`${view.name}, ${count} trees: ${timings[view.name].frameMs.toFixed(2)} ms a frame`);
     }
     const { gpuBytes } = await stage.birnam.stats();
     return {
@@ -53,7 +46,7 @@ export function scale(run) {
       longestTaskMs: longest,
       gpuBytes,
       gpuBytesPerInstance: (gpuBytes - fixedBytes) / count,
-      worstGpuOverForest: Number(worstGpuMs(timings)) / Number(worstGpuMs(run.results.forest?.timings.tuned)),
+      worstOverForest: Number(worstMs(timings)) / Number(worstMs(run.results.forest?.timings.tuned)),
       timings,
     };
   });

@@ -1,17 +1,29 @@
 // A Birnam that draws the benchmark's forest into an off-screen texture.
 
 import { Birnam } from 'birnam';
+import { copiesFor, EvenClock, measureK } from './even.js';
 import { readPicture } from './pictures.js';
 import { cameraAt, SPACING_M, SPECIES, TOWARDS_SUN, treeScales } from './scene.js';
-import { mean, percentile } from './timing.js';
+import { mean, pathOf, percentile, timeQueued } from './timing.js';
 
-/** @import { Asset, Model, Stats } from 'birnam' */
+/** @import { Asset, Model } from 'birnam' */
 /** @import { Run } from './run.js' */
 /** @import { Viewpoint } from './scene.js' */
+
+/** Its wind runs as on a display of 60 frames a second. */
+const FRAME_SECONDS = 1 / 60;
+/** So many frames along its path, a camera has turned right round. */
+const ABOUT_TURN = 720;
+/** Half of so many frames lead up to a picture, so that its meshes have a history. */
+const SETTLING_FRAMES = 24;
+
+/** @typedef {Awaited<ReturnType<Stage['time']>>} StageTiming */
 
 export class Stage {
   #options;
   #color;
+  #copies;
+  #clock;
 
   /**
    * Lends a new stage to some work, and frees it afterwards.
@@ -23,21 +35,37 @@ export class Stage {
   static async lend(run, work, creation) {
     const birnam = await Birnam.create(creation);
     try {
-      run.watch('Birnam', birnam.device);
-      const source = run.options.model;
-      const model = await (source ? birnam.loadModel(source) : birnam.growTree(SPECIES));
-      return await work(new Stage(birnam, model, run.options));
+      return await work(await Stage.on(run, birnam));
     } finally {
       birnam.dispose();
     }
   }
 
   /**
+   * @param {Run} run
+   * @param {Birnam} birnam
+   */
+  static async on(run, birnam) {
+    run.watch('Birnam', birnam.device);
+    const { device } = birnam;
+    // A software adapter has one set of cores, and would take minutes to say so.
+    run.results.k ??= run.results.adapter?.software ? 1 : await measureK(device);
+    const clock = device.features.has('timestamp-query') ? new EvenClock(device) : undefined;
+    const source = run.options.model;
+    const model = await (source ? birnam.loadModel(source) : birnam.growTree(SPECIES));
+    return new Stage(birnam, model, run.options, copiesFor(run.results.k), clock);
+  }
+
+  /**
    * @param {Birnam} birnam
    * @param {Model} model
    * @param {Run['options']} options
+   * @param {number} copies
+   * @param {EvenClock} [clock]
    */
-  constructor(birnam, model, options) {
+  constructor(birnam, model, options, copies, clock) {
+    this.#copies = copies;
+    this.#clock = clock;
     this.birnam = birnam;
     this.model = model;
     this.device = birnam.device;
@@ -71,6 +99,7 @@ export class Stage {
   draw(view, frame) {
     // Frames that are skipped would look fast.
     if (this.birnam.state !== 'ready' || this.birnam.device !== this.device) throw new Error('The device was lost.');
+    this.birnam.setTime(frame * FRAME_SECONDS);
     this.birnam.setCamera(cameraAt(view, frame));
     this.birnam.render({ color: this.#color });
   }
@@ -80,34 +109,46 @@ export class Stage {
   }
 
   /**
-   * Draws frames one at a time, and reads each one's timestamps and counts.
+   * Times a run along a view's path, and leaves the last frame at the viewpoint itself.
+   * `frameMs` is in even time. Without timestamp queries it is plain time, and no frame is timed by itself.
    * @param {Viewpoint} view
    */
-  async sample(view) {
-    const samples = [];
-    for (let frame = 0; frame < this.#options.frames; frame++) {
-      const start = performance.now();
+  async time(view) {
+    const { frameMs: plainMs, cpuMs } = await timeQueued(this, view, this.#options.frames);
+    const even = this.#clock && (await this.#timeEach(this.#clock, view, plainMs));
+    for (const frame of pathOf(Math.min(this.#options.frames, SETTLING_FRAMES)).filter((frame) => frame <= 0))
       this.draw(view, frame);
-      samples.push({ cpuMs: performance.now() - start, ...(await this.birnam.stats()) });
-    }
-    return samples;
+    return { frameMs: plainMs, plainMs, cpuMs, ...even, drawn: (await this.birnam.stats()).drawn };
   }
-}
 
-/**
- * The passes and the counts are the median frame's. Without timestamp queries there are no GPU times.
- * @param {(Stats & { cpuMs: number })[]} samples
- */
-export function summarize(samples) {
-  /** @param {Stats} stats */
-  const total = (stats) => stats.passes.at(-1)?.milliseconds;
-  const sorted = samples.toSorted((a, b) => (total(a) ?? 0) - (total(b) ?? 0));
-  const middle = percentile(sorted, 50);
-  return {
-    gpuMedianMs: total(middle),
-    gpu95thMs: total(percentile(sorted, 95)),
-    cpuUnqueuedMs: mean(samples.map(({ cpuMs }) => cpuMs)),
-    passes: middle.passes,
-    drawn: middle.drawn,
-  };
+  /**
+   * @param {EvenClock} clock
+   * @param {Viewpoint} view
+   * @param {number} plainMs
+   */
+  async #timeEach(clock, view, plainMs) {
+    const path = pathOf(this.#options.frames);
+    /** @param {number} copies */
+    const walk = async (copies) => {
+      this.draw(view, path[0] + ABOUT_TURN);
+      const frames = [];
+      for (const frame of [path[0] - 1, ...path]) frames.push(await clock.time(copies, () => this.draw(view, frame)));
+      return frames;
+    };
+    /** @param {Record<string, number>} passes */
+    const total = (passes) => Object.values(passes).reduce((sum, milliseconds) => sum + milliseconds, 0);
+    const once = await walk(1);
+    const [cut, ...frames] = this.#copies > 1 ? await walk(this.#copies) : once;
+    // Clears, copies and the gaps between passes, which no timestamp sees.
+    const betweenMs = Math.max(plainMs - mean(once.slice(1).map(total)), 0);
+    const totals = frames.map((passes) => total(passes) + betweenMs).sort((a, b) => a - b);
+    const names = [...new Set(frames.flatMap(Object.keys))];
+    const passes = Object.fromEntries(names.map((name) => [name, mean(frames.map((frame) => frame[name] ?? 0))]));
+    return {
+      frameMs: this.#copies > 1 ? mean(totals) : plainMs,
+      slowMs: percentile(totals, 95),
+      cutMs: total(cut) + betweenMs,
+      passes: { ...passes, between: betweenMs },
+    };
+  }
 }

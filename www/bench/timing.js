@@ -45,26 +45,34 @@ export async function untilDone(device, work) {
 }
 
 /**
+ * The frames of a run, which passes through its viewpoint half-way.
+ * @param {number} frames
+ */
+export const pathOf = (frames) => Array.from({ length: frames }, (_, frame) => frame - Math.floor(frames / 2));
+
+/**
  * Warms up, then queues frames and waits once. The times are for one frame.
  * @param {Drawer} drawer
  * @param {Viewpoint} view
  * @param {number} frames
  */
 export async function timeQueued(drawer, view, frames) {
+  const path = pathOf(frames);
   for (let frame = -Math.min(WARM_UP_FRAMES, 2 * frames); frame < 0; frame++) {
-    await untilDone(drawer.device, () => drawer.draw(view, frame));
+    await untilDone(drawer.device, () => drawer.draw(view, path[0] + frame));
     await sleep(4);
   }
   // A GPU that has idled between those frames is still at a low clock.
-  for (const start = performance.now(); performance.now() - start < FULL_CLOCK_MS; ) {
+  for (const start = performance.now(); frames > 1 && performance.now() - start < FULL_CLOCK_MS;) {
     await untilDone(drawer.device, () => {
-      for (let frame = 0; frame < Math.min(WARM_UP_FRAMES, frames); frame++) drawer.draw(view, frame);
+      for (let frame = 0; frame < Math.min(WARM_UP_FRAMES, frames); frame++) drawer.draw(view, path[0] - (frame % 2));
     });
   }
+  await untilDone(drawer.device, () => drawer.draw(view, path[0] - 1));
   let cpuMs = 0;
   const totalMs = await untilDone(drawer.device, () => {
     const start = performance.now();
-    for (let frame = 0; frame < frames; frame++) drawer.draw(view, frame);
+    for (const frame of path) drawer.draw(view, frame);
     cpuMs = performance.now() - start;
   });
   return { frameMs: totalMs / frames, cpuMs: cpuMs / frames };

@@ -157,13 +157,15 @@ async function bakeWhileDrawing(stage, view, bakes) {
   return { bakes, frames, totalMs: performance.now() - start, longestTaskMs: longest };
 }
 
-/** Gzips each file of the package that the page has fetched. What a worker fetches for itself is not listed here. */
+const WORKERS_OWN = /birnam_(decoder|codecs)/;
+
+/** Gzips each file of the package that the page has fetched, but for the modules that it fetches for its workers. */
 async function weighDownload() {
   const folder = new URL('.', import.meta.resolve('birnam')).href;
   const urls = new Set(performance.getEntriesByType('resource').map(({ name }) => name));
   /** @type {Record<string, number>} */
   const files = {};
-  for (const url of [...urls].filter((name) => name.startsWith(folder))) {
+  for (const url of [...urls].filter((name) => name.startsWith(folder) && !WORKERS_OWN.test(name))) {
     const gzipped = (await fetch(url)).body?.pipeThrough(new CompressionStream('gzip'));
     files[url.slice(folder.length)] = (await new Response(gzipped).arrayBuffer()).byteLength;
   }

@@ -157,6 +157,6 @@ export class Controls {
  */
 export function isForPage(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return false;
-  if (event.target instanceof HTMLSelectElement) return false;
+  if (event.target instanceof Element && event.target.closest('select, [type=number]')) return false;
   return !(event.target instanceof HTMLInputElement && event.code.startsWith('Arrow'));
 }

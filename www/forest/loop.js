@@ -1,19 +1,20 @@
-// Draws frames no faster than the GPU finishes them, and measures them.
+// Draws frames at a pace that the GPU can keep, and measures them.
 
+import { complain } from '../shared/messages.js';
+import { Pacer } from '../shared/pacer.js';
 import { showReadout } from './readout.js';
-import { complain } from './status.js';
 
 /** @import { Birnam } from 'birnam' */
 /** @import { Resolution } from './resolution.js' */
 
 const SAMPLE_MS = 250;
-/** A frame that takes longer than this is not queued behind another, and gives way to bakes. */
-const SLOW_MS = 100;
+/** Frames this close together are keeping up with the screen. */
+const SMOOTH_MS = 20;
 
 export class Loop {
   #parts;
-  #inFlight = 0;
-  #last = { at: 0, doneAt: 0, costMs: 0 };
+  #pacer = new Pacer();
+  #lastAt = 0;
   #sample = { since: 0, frames: 0, cpuMs: 0, pending: false };
   #fault = '';
   /** @type {(() => void)[]} */
@@ -30,7 +31,7 @@ export class Loop {
   }
 
   start() {
-    this.#last.at = this.#sample.since = performance.now();
+    this.#lastAt = this.#sample.since = performance.now();
     const tick = () => {
       requestAnimationFrame(tick);
       try {
@@ -52,25 +53,18 @@ export class Loop {
   /** @param {number} now */
   #frame(now) {
     const { birnam, resolution, advance } = this.#parts;
-    const last = this.#last;
-    const slow = last.costMs > SLOW_MS;
-    if (birnam.state !== 'ready' || this.#inFlight >= (slow || last.doneAt === 0 ? 1 : 3)) return;
-    if (slow && this.busy && now < last.doneAt + 2 * last.costMs) return;
-    const seconds = Math.min(now - last.at, 250) / 1000;
-    last.at = now;
+    const pacer = this.#pacer;
+    if (birnam.state !== 'ready' || !pacer.open) return;
+    // Slow frames give way to bakes.
+    if (pacer.slow && this.busy && now < pacer.doneAt + 2 * pacer.costMs) return;
+    const seconds = Math.min(now - this.#lastAt, 250) / 1000;
+    this.#lastAt = now;
     if (!advance(seconds)) return;
     resolution.apply();
     birnam.render();
 
     const waiting = this.#waiting.splice(0);
-    const finish = () => {
-      const doneAt = performance.now();
-      Object.assign(last, { costMs: doneAt - Math.max(now, last.doneAt), doneAt });
-      this.#inFlight--;
-      waiting.forEach((resolve) => resolve());
-    };
-    this.#inFlight++;
-    birnam.device.queue.onSubmittedWorkDone().then(finish, finish);
+    pacer.track(birnam.device.queue.onSubmittedWorkDone()).then(() => waiting.forEach((resolve) => resolve()));
     this.#sample.frames++;
     this.#sample.cpuMs += performance.now() - now;
     if (now - this.#sample.since > SAMPLE_MS && !this.#sample.pending) this.#measure(now);
@@ -93,6 +87,9 @@ export class Loop {
       height,
       scale: resolution.scale,
     });
-    if (!this.busy) resolution.observe(stats.passes.at(-1)?.milliseconds || this.#last.costMs, now);
+    // Without a timer, frames that are reported in batches tell their cost only by falling behind the screen.
+    const { batched, costMs } = this.#pacer;
+    const gpuMs = stats.passes.at(-1)?.milliseconds || (batched && costMs < SMOOTH_MS ? undefined : costMs);
+    if (!this.busy && gpuMs !== undefined) resolution.observe(gpuMs, now);
   }
 }

@@ -1,15 +1,14 @@
-import { Birnam, BirnamError } from 'birnam';
+import { Birnam } from 'birnam';
+import { byId } from '../shared/dom.js';
+import { giveUp } from '../shared/failure.js';
+import { withProgress } from '../shared/messages.js';
 import { readState } from './address.js';
-import { byId } from './dom.js';
 import { Page } from './page.js';
-import { giveUp } from './status.js';
 
 try {
   const canvas = byId('forest', HTMLCanvasElement);
-  await new Page(await Birnam.create({ canvas, cache: true }), canvas, readState(location.search)).start();
+  const birnam = await withProgress('Downloading Birnam', (task) => Birnam.create({ canvas, cache: true, ...task }));
+  await new Page(birnam, canvas, readState(location.search)).start();
 } catch (error) {
-  giveUp(
-    error instanceof Error ? error.message : String(error),
-    error instanceof BirnamError && error.code === 'no-webgpu',
-  );
+  giveUp(error);
 }

@@ -1,28 +1,31 @@
 // The forest page: its state, and what each change of it sets going.
 
+import { watchDevice } from '../shared/device.js';
+import { byId } from '../shared/dom.js';
+import { complain, tell, withProgress } from '../shared/messages.js';
 import { addressOf } from './address.js';
-import { byId } from './dom.js';
-import { listenForFiles, sortFiles } from './files.js';
 import { Loop } from './loop.js';
+import { Models } from './models.js';
 import { bindInputs, showInputs } from './panel.js';
 import { Pilot } from './pilot.js';
 import { grouped } from './readout.js';
 import { Resolution } from './resolution.js';
-import { bindSaving, isSavedAsset } from './saving.js';
 import { Forest, VARIANTS } from './scene.js';
-import { complain, tell, withProgress } from './status.js';
 
-/** @import { Asset, Birnam, Source } from 'birnam' */
+/** @import { Birnam } from 'birnam' */
 /** @import { State } from './address.js' */
 
 /** Browsers refuse to rewrite the address as often as a slider moves. */
 const ADDRESS_MS = 300;
+/** So many kinds of tree stand in for a model whose download has stalled. */
+const WAITING_VARIANTS = 3;
 
 export class Page {
   #birnam;
   #canvas;
   #state;
   #forest;
+  #models;
   #resolution;
   #loop;
   /** @type {Pilot | undefined} There is none until there is ground to stay above. */
@@ -31,8 +34,8 @@ export class Page {
   /** Working out a sky takes a while, so it is done at most once a frame. */
   #weatherChanged = true;
   #seconds = 0;
-  /** @type {{ name: string, asset: Asset }[]} What the menu of assets lists. */
-  #listed = [];
+  /** Whether the address's model is on its way. */
+  #expecting = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #addressTimer;
 
@@ -47,6 +50,12 @@ export class Page {
     this.#state = state;
     const { seed, views, tileSize } = state;
     this.#forest = new Forest(birnam, { seed, bake: { ...(views && { views }), ...(tileSize && { tileSize }) } });
+    this.#models = new Models(this.#forest, {
+      onChange: () => this.#plant(),
+      onUnlinked: () => this.#change({ model: '' }),
+      onLowOnes: () => this.#planting.done.then(() => this.#pilot?.visit('glade')),
+      onOwnSky: () => this.#change({ sky: '' }),
+    });
     this.#resolution = new Resolution(canvas);
     this.#loop = new Loop({
       birnam,
@@ -62,18 +71,26 @@ export class Page {
     const change = (changes) => this.#change(changes);
     this.#apply();
     bindInputs(state, change);
-    listenForFiles((files) => this.#take(files));
-    bindSaving(() => this.#listed[byId('asset', HTMLSelectElement).selectedIndex] ?? { name: '', asset: undefined });
     byId('share', HTMLElement).onclick = () => this.#share();
-    this.#birnam.addEventListener('statechange', () => this.#onDevice());
+    // The loss may have cut a planting short.
+    watchDevice(this.#birnam, () => this.#plant());
 
     const landed = forest.land();
-    if (state.sky) this.#loadSky(state.sky);
-    const invited = state.model ? this.#invite(state.model, 'the model') : Promise.resolve();
-    invited.then(() => this.#plant());
+    if (state.sky) this.#models.loadSky(state.sky);
+    if (state.model) this.#expect(state.model);
+    if (!state.model || state.variants > 0) this.#plant();
     await landed;
     this.#pilot = new Pilot({ forest, canvas: this.#canvas, state, change });
     this.#loop.start();
+  }
+
+  /** @param {string} address */
+  async #expect(address) {
+    this.#expecting = true;
+    document.body.dataset.state = 'planting';
+    await this.#models.link(address, () => this.#state.variants === 0 && this.#plant());
+    this.#expecting = false;
+    this.#plant();
   }
 
   /** @param {number} seconds */
@@ -125,69 +142,33 @@ export class Page {
   /** Cancels the planting under way, and starts one from the state as it is now. */
   #plant() {
     const [state, forest, before] = [this.#state, this.#forest, this.#planting];
-    if (state.variants === 0 && !forest.hasGuests) return this.#change({ variants: VARIANTS.usual });
+    const isBare = state.variants === 0 && !forest.hasGuests;
+    if (isBare && !this.#expecting) return this.#change({ variants: VARIANTS.usual });
     before.abort.abort();
     const abort = new AbortController();
     const { signal } = abort;
     const onPlanted = () => {
       byId('census', HTMLElement).textContent = `${grouped(forest.count)} ${forest.count === 1 ? 'tree' : 'trees'}`;
-      this.#listed = forest.assets;
-      byId('asset', HTMLSelectElement).replaceChildren(...this.#listed.map(({ name }) => new Option(name)));
+      this.#models.list();
       this.#pilot?.refresh();
       this.#loop.shown().then(() => performance.mark('trees shown'));
     };
     const plant = async () => {
-      const { count, variants, undergrowth } = state;
+      signal.throwIfAborted();
+      const { count, undergrowth } = state;
+      const variants = isBare ? WAITING_VARIANTS : state.variants;
       this.#loop.busy = true;
       const label = variants > 0 ? 'Growing and baking trees' : 'Planting';
-      await withProgress(label, (onProgress) =>
+      await withProgress(label, ({ onProgress }) =>
         forest.plant({ count, variants, undergrowth, onPlanted, signal, onProgress }),
       );
     };
     const settle = () => {
       this.#loop.busy = false;
-      this.#loop.shown().then(() => signal.aborted || (document.body.dataset.state = 'ready'));
+      this.#loop.shown().then(() => signal.aborted || this.#expecting || (document.body.dataset.state = 'ready'));
     };
     document.body.dataset.state = 'planting';
     this.#planting = { abort, done: before.done.then(plant).catch(complain).then(settle) };
-  }
-
-  /** @param {File[]} files */
-  async #take(files) {
-    const { sky, models } = sortFiles(files);
-    if (sky) this.#loadSky(sky);
-    const nameOf = (/** @type {File[]} */ own) => (own.find((file) => /\.gl(b|tf)$/i.test(file.name)) ?? own[0]).name;
-    const joined = await Promise.all(models.map((own) => this.#invite(own, nameOf(own))));
-    if (joined.includes(true)) this.#plant();
-  }
-
-  /**
-   * Tells whether the model is ready to join the forest.
-   * @param {Source} source
-   * @param {string} name
-   */
-  async #invite(source, name) {
-    try {
-      await withProgress(`Loading ${name}`, async (report) => {
-        if (await isSavedAsset(source)) {
-          return this.#forest.welcome(await this.#birnam.loadAsset(source, { onProgress: report }), name);
-        }
-        const model = await this.#birnam.loadModel(source, { onProgress: (done) => report(done / 2) });
-        model.warnings.slice(0, 3).forEach(tell);
-        await this.#forest
-          .invite(model, { onProgress: (done) => report((1 + done) / 2) }, name)
-          .finally(() => model.dispose());
-      });
-      return true;
-    } catch (error) {
-      complain(error);
-      return false;
-    }
-  }
-
-  /** @param {Source} source */
-  #loadSky(source) {
-    withProgress('Loading the sky', (onProgress) => this.#birnam.loadSky(source, { onProgress })).catch(complain);
   }
 
   async #share() {
@@ -198,11 +179,5 @@ export class Page {
     } catch {
       tell('The address bar holds a link to this view.');
     }
-  }
-
-  #onDevice() {
-    if (this.#birnam.state === 'lost') return tell('The graphics device was reset. Restoring the forest…');
-    // The loss may have cut a planting short.
-    this.#plant();
   }
 }

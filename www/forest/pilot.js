@@ -1,8 +1,8 @@
 // Where the camera is: at a viewpoint, on its way to one, on the tour, or in the visitor's hands.
 
+import { byId, element } from '../shared/dom.js';
 import { readPose, writePose } from './address.js';
 import { Controls, isForPage } from './controls.js';
-import { byId, element } from './dom.js';
 import { Flight } from './flight.js';
 import { Rig } from './rig.js';
 import { FOV_Y, VIEWPOINTS } from './scene.js';
@@ -13,6 +13,8 @@ import { FOV_Y, VIEWPOINTS } from './scene.js';
 const NAMES = Object.keys(VIEWPOINTS);
 /** The address follows the camera once it has rested this long. */
 const REST_MS = 400;
+/** It follows the tour this often. */
+const TOUR_RECORD_MS = 700;
 /** A viewpoint lower than this is one to walk from. */
 const ON_FOOT_M = 3;
 
@@ -29,6 +31,7 @@ export class Pilot {
   #steered;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #resting;
+  #recordedAt = -Infinity;
 
   /** @param {{ forest: Forest, canvas: HTMLCanvasElement, state: State, change: (changes: Partial<State>) => void }} parts */
   constructor({ forest, canvas, state, change }) {
@@ -41,7 +44,7 @@ export class Pilot {
     this.#buttons = NAMES.map((name, index) =>
       element(
         'button',
-        { onclick: () => this.#visit(name), ariaKeyShortcuts: String(index + 1) },
+        { onclick: () => this.visit(name), ariaKeyShortcuts: String(index + 1) },
         VIEWPOINTS[name].label,
       ),
     );
@@ -52,7 +55,7 @@ export class Pilot {
     addEventListener('keydown', (event) => {
       const name = NAMES[Number(/^Digit(\d)$/.exec(event.code)?.[1]) - 1];
       if (!isForPage(event) || event.repeat) return;
-      if (name) this.#visit(name);
+      if (name) this.visit(name);
       else if (event.key.toLowerCase() === 't') this.#toggleTour();
     });
 
@@ -63,9 +66,11 @@ export class Pilot {
     this.#showButtons();
   }
 
-  /** Viewpoints depend on where trees stand, so a camera that is at one follows it after a planting. */
+  /** Viewpoints depend on where trees stand, so a camera at one, or bound for one, follows it after a planting. */
   refresh() {
-    if (!this.#steered && !this.#flight.moving) this.#rig.pose = this.#forest.viewpoint(this.#state.view);
+    if (this.#steered) return;
+    if (this.#flight.moving) this.visit(this.#state.view);
+    else this.#rig.pose = this.#forest.viewpoint(this.#state.view);
   }
 
   /** Takes up `state.mode`. */
@@ -80,6 +85,7 @@ export class Pilot {
   update(seconds) {
     this.#controls.update(seconds);
     this.#flight.update(seconds);
+    if (this.#flight.touring && performance.now() > this.#recordedAt + TOUR_RECORD_MS) this.record();
     // On an upright phone the usual angle would leave a slit of a view.
     const fovY = FOV_Y * Math.min(Math.sqrt(Math.max(innerHeight / innerWidth, 1)), 1.4);
     this.#forest.birnam.setCamera({ ...this.#rig.pose, fovY });
@@ -87,10 +93,13 @@ export class Pilot {
 
   /** Puts the camera as it is now into the state, unless a viewpoint's name says it. */
   record() {
+    this.#recordedAt = performance.now();
     this.#change({ camera: this.#steered ? writePose(this.#rig.pose) : '' });
   }
 
   #steer() {
+    // The introduction has done its work, and leaves the view clear.
+    document.body.classList.add('exploring');
     this.#flight.stop();
     this.#steered = true;
     this.#rig.mode = this.#state.mode;
@@ -101,7 +110,7 @@ export class Pilot {
   }
 
   /** @param {string} view */
-  #visit(view) {
+  visit(view) {
     const pose = this.#forest.viewpoint(view);
     const [x, y, z] = pose.position;
     const aloft = this.#state.mode === 'walk' ? 'orbit' : this.#state.mode;

@@ -1,6 +1,6 @@
 // Frame time, GPU time by pass, instances drawn and memory.
 
-import { byId, element } from './dom.js';
+import { byId, element } from '../shared/dom.js';
 
 /** @import { Stats } from 'birnam' */
 

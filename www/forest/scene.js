@@ -4,7 +4,11 @@
 //   await forest.plant({ count: 1_000_000 });
 //   forest.birnam.setCamera({ ...forest.viewpoint('valley'), fovY: FOV_Y });
 
+import { believableScale, sizeOf } from '../shared/sizes.js';
+import { placeGuests } from './guests.js';
+
 /** @import { Asset, BakeOptions, Birnam, Model, ScatterRule, Task, Vec3 } from 'birnam' */
+/** @import { Guest } from './guests.js' */
 /** @import { Pose } from './rig.js' */
 
 export const FOV_Y = 55;
@@ -17,15 +21,15 @@ export const ENVIRONMENT = /** @type {const} */ ({
   wind: 0.6,
   exposure: 1.25,
 });
-/** The page draws continuously, and in a dense wood an impostor's softness shows later than it does alone. */
-const SETTINGS = { temporal: true, meshSwitch: 1.7 };
+/** In a dense wood an impostor's softness shows later than it does alone. */
+const SETTINGS = { meshSwitch: 1.3 };
 
 const TERRAIN = { size: 8000, height: 420 };
 const SPACING_M = 7.4;
 /** Shared by every layer, so that their clearings line up. */
 const CLEARINGS = { clearings: 0.14, patchSize: 230 };
-/** A visitor's model is scaled to this along its longest side, and together they are this share of the forest. */
-const GUEST = { sizeM: 20, share: 0.3 };
+/** How many of a visitor's low plants there are, as a share of the tree count. */
+const LOW_GUESTS = 0.16;
 
 /**
  * Variants are dealt to these in turn. The first few stand in for the rest, by `like`, while those are grown.
@@ -100,11 +104,13 @@ const overview = ({ reachM, above }) => look(above(0.5 * reachM, 0.9 * reachM, 6
 
 export class Forest {
   #seed;
-  #bakeOptions;
   /** @type {Map<string, Asset>} Grown assets, by species and seed. */
   #grown = new Map();
-  /** @type {{ name: string, asset: Asset, rule: ScatterRule }[]} */
+  /** @type {Guest[]} */
   #guests = [];
+  /** @type {Guest[]} Their assets are freed once they no longer stand. */
+  #dismissed = [];
+  #spacingM = SPACING_M;
   /** @type {Set<Asset>} */
   #trees = new Set();
   /** @type {Promise<void> | undefined} */
@@ -123,7 +129,7 @@ export class Forest {
   constructor(birnam, { seed = 1, bake = {} } = {}) {
     this.birnam = birnam;
     this.#seed = seed;
-    this.#bakeOptions = bake;
+    this.bakeOptions = bake;
     birnam.setEnvironment(ENVIRONMENT);
     birnam.configure(SETTINGS);
   }
@@ -145,26 +151,30 @@ export class Forest {
   }
 
   /**
-   * Bakes a visitor's model, which joins the forest at the next planting.
+   * Bakes a visitor's model, and welcomes it at a believable size.
    * @param {Model} model
    * @param {Task} [task]
-   * @param {string} [name]
    */
-  async invite(model, task, name) {
-    this.welcome(await this.birnam.bake(model, { ...this.#bakeOptions, ...task }), name);
+  async invite(model, task, name = 'model') {
+    const asset = await this.birnam.bake(model, { ...this.bakeOptions, ...task });
+    this.welcome({ name, asset, scale: believableScale([sizeOf(model.bounds)]) });
   }
 
   /**
-   * Likewise, for one that is baked already.
-   * @param {Asset} asset
+   * It joins the forest at the next planting. Each planting reads its `scale` afresh.
+   * @param {Guest} guest
    */
-  welcome(asset, name = 'model') {
-    const { min, max } = asset.info.bounds;
-    const fit = GUEST.sizeM / Math.max(...max.map((high, axis) => high - min[axis]));
-    const scale = Math.min(Math.max(fit, 1e-4), 5e4);
-    // Its lowest point goes just under the ground, wherever its origin is.
-    const sink = Math.min(Math.max(min[1] + 0.02 * (max[1] - min[1]), -1000), 1000);
-    this.#guests.push({ name, asset, rule: { scale: [0.75 * scale, 1.2 * scale], sink, altitude: [-100, 340] } });
+  welcome(guest) {
+    this.#guests.push(guest);
+  }
+
+  /**
+   * It leaves at the next planting.
+   * @param {Guest} guest
+   */
+  dismiss(guest) {
+    this.#guests = this.#guests.filter((other) => other !== guest);
+    this.#dismissed.push(guest);
   }
 
   /**
@@ -214,14 +224,16 @@ export class Forest {
    * @returns {[number, number]}
    */
   openSpot(radiusM) {
+    // A forest of small things has small gaps.
+    const unit = Math.min(this.#spacingM / SPACING_M, 1);
     /** @type {(center: Vec3, radius: number) => number} */
     const treesWithin = (center, radius) =>
       this.birnam
-        .read(this.birnam.query({ center, radius }))
+        .read(this.birnam.query({ center, radius: unit * radius }))
         .reduce((sum, { asset, ids }) => sum + (this.#trees.has(asset) ? ids.length : 0), 0);
     for (let step = 0; step < 1200; step++) {
       // A sunflower's spiral, by the golden angle, which samples a disc evenly.
-      const [distance, angle] = [11 * Math.sqrt(step), 2.39996 * step];
+      const [distance, angle] = [11 * unit * Math.sqrt(step), 2.39996 * step];
       const center = this.above(distance * Math.cos(angle), distance * Math.sin(angle), 0);
       if (treesWithin(center, radiusM) === 0 && treesWithin(center, radiusM + 14) >= 16) return [center[0], center[2]];
     }
@@ -254,7 +266,7 @@ export class Forest {
     const lane = async () => {
       for (const plant of queue) {
         const model = await this.birnam.growTree(plant.name, { seed: plant.seed, signal });
-        const baking = this.birnam.bake(model, { ...plant.bake, ...this.#bakeOptions, signal });
+        const baking = this.birnam.bake(model, { ...plant.bake, ...this.bakeOptions, signal });
         model.dispose();
         this.#grown.set(keyOf(plant), await baking);
         onEach();
@@ -274,11 +286,11 @@ export class Forest {
    * @param {AbortSignal | undefined} signal
    */
   async #scatter(count, trees, layers, signal) {
-    const grownWeight = trees.reduce((sum, { rule }) => sum + rule.weight, 0) || 1;
-    const guestWeight = (grownWeight * GUEST.share) / (1 - GUEST.share) / this.#guests.length;
+    const weight = trees.reduce((sum, { rule }) => sum + rule.weight, 0);
+    const { canopy, spacing, floor } = placeGuests(this.#guests, { weight, spacing: SPACING_M });
     const choices = [
       ...trees.map((tree) => ({ asset: this.#assetOf(tree) ?? this.#assetOf(trees[tree.like]), rule: tree.rule })),
-      ...this.#guests.map(({ asset, rule }) => ({ asset, rule: { ...rule, weight: guestWeight } })),
+      ...canopy,
     ];
     /** @type {(some: { asset?: Asset, rule: ScatterRule }[], count: number, spacing: number) => Promise<unknown>} */
     const scatter = (some, count, spacing) => {
@@ -291,11 +303,14 @@ export class Forest {
     this.replanting = true;
     try {
       this.birnam.clear();
+      for (const { asset } of this.#dismissed.splice(0)) asset.dispose();
       this.count = 0;
-      await scatter(choices, count, SPACING_M);
+      await scatter(choices, count, spacing);
       this.count = count;
-      this.reachM = 0.55 * SPACING_M * Math.sqrt(count);
+      this.#spacingM = spacing;
+      this.reachM = 0.55 * spacing * Math.sqrt(count);
       this.#trees = new Set(choices.flatMap(({ asset }) => asset ?? []));
+      if (floor) await scatter(floor.choices, Math.ceil(LOW_GUESTS * Math.min(count, 1e6)), floor.spacing);
       for (const { share, spacing, plants } of layers) {
         const some = plants.map(({ name, seed, ...rule }) => ({ asset: this.#assetOf({ name, seed }), rule }));
         await scatter(some, Math.ceil(share * Math.min(count, 1e6)), spacing);

@@ -9,6 +9,7 @@ import { Birnam, Model } from 'birnam';
  * @typedef {object} BenchmarkOptions
  * @property {Model | Source} model
  * @property {BakeOptions & Budget} [bake]
+ * @property {Source} [saved] A saved asset, to time in place of a bake.
  * @property {number} [count] On a grid twice as wide as it is high. The default is 5,000, which is 100×50.
  * @property {number} [width]
  * @property {number} [height]
@@ -37,6 +38,7 @@ import { Birnam, Model } from 'birnam';
 /**
  * @typedef {object} BenchmarkReport
  * @property {string} adapter
+ * @property {string} technique
  * @property {[number, number]} grid
  * @property {number} pixelsWide The width on screen of an instance's box.
  * @property {number} gpuBytes The atlas.
@@ -159,7 +161,7 @@ async function time(birnam, { color, camera, frames, warmUp, signal }) {
  */
 export async function runBenchmark(options) {
   const { count = 5000, width = 1920, height = 1080, frames = 30, warmUp = 5, directions = 32 } = options;
-  const { model: given, bake, pipeline = 'tuned', pictures = false, device, signal, onProgress } = options;
+  const { model: given, bake, saved, pipeline = 'tuned', pictures = false, device, signal, onProgress } = options;
   for (const [name, value] of Object.entries({ count, width, height, frames })) {
     const most = name === 'count' ? MOST_INSTANCES : 8192;
     if (!Number.isInteger(value) || value < 1 || value > most) {
@@ -174,7 +176,10 @@ export async function runBenchmark(options) {
   const color = birnam.device.createTexture({ size: [width, height], format: 'rgba8unorm', usage });
   try {
     const model = given instanceof Model ? given : await birnam.loadModel(given, { signal });
-    const asset = await birnam.bake(model, { ...bake, signal, onProgress: during(0) });
+    const task = { signal, onProgress: during(0) };
+    const asset = await (saved ? birnam.loadAsset(saved, task) : birnam.bake(model, { ...bake, ...task }));
+    if (asset.info.meshBytes === 0)
+      throw new Error('It was saved without its mesh, so there is nothing to time it against.');
     const { columns, rows, transforms, camera, pixelsWide, sphere } = wall(model.bounds, { count, width, height });
     birnam.add(asset, transforms);
     birnam.setCamera(camera(0));
@@ -212,6 +217,7 @@ export async function runBenchmark(options) {
     const { vendor, architecture, description } = birnam.device.adapterInfo;
     return {
       adapter: description || `${vendor} ${architecture}`,
+      technique: asset.info.technique,
       grid: [columns, rows],
       pixelsWide,
       gpuBytes: measured.gpuBytes,

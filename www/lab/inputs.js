@@ -1,7 +1,8 @@
 // Ties the page's inputs, and gestures on its pictures, to its state.
 
+import { SPECIES } from '../shared/species.js';
 import { METRICS } from './metrics.js';
-import { CHANNELS, SLOTS, SPECIES } from './state.js';
+import { CHANNELS, SLOTS } from './state.js';
 
 /** @import { Change, State } from './state.js' */
 
@@ -16,7 +17,7 @@ const UNITS = { size: ' px', sunAzimuth: '°', sunElevation: '°', level: '' };
 
 /** An input's `name` is the field that it shows and sets. The techniques' own forms are recipe.js's. */
 function inputs() {
-  const found = document.querySelectorAll(':is(input, select)[name]:not(.options *)');
+  const found = document.querySelectorAll(':is(input, select)[name]:not(.options *, .tile *)');
   return /** @type {(HTMLInputElement | HTMLSelectElement)[]} */ ([...found]);
 }
 
@@ -43,7 +44,6 @@ export function bindInputs(state, change) {
       return typeof state[name] === 'number' ? Number(input.value) : input.value.trim();
     };
     input.addEventListener(input.type === 'range' ? 'input' : 'change', () => change({ [name]: read() }));
-    if (input.form) input.form.onsubmit = (event) => event.preventDefault();
   }
   showInputs(state);
 }

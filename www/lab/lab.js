@@ -1,40 +1,50 @@
 // The lab: its state, and what each change of it sets going. Nothing is drawn unless something has changed.
 
-import { byId } from '../forest/dom.js';
-import { listenForFiles } from '../forest/files.js';
-import { bindSaving, isSavedAsset } from '../forest/saving.js';
-import { complain, tell, withProgress } from '../forest/status.js';
+import { watchDevice } from '../shared/device.js';
+import { byId } from '../shared/dom.js';
+import { listenForFiles } from '../shared/files.js';
+import { fileNameOf, itemsAt, itemsOf } from '../shared/items.js';
+import { complain, messageOf, tell, wasCancelled, withProgress } from '../shared/messages.js';
+import { Pacer } from '../shared/pacer.js';
+import { bindSaving } from '../shared/saving.js';
 import { bindInputs, bindOrbit, showInputs } from './inputs.js';
 import { drawMaps, markEye } from './maps.js';
 import { METRICS } from './metrics.js';
 import { Panels } from './panels.js';
 import { drawPlot } from './plot.js';
-import { race } from './race.js';
+import { clearResults, race } from './race.js';
+import { inFormUnits } from './recipe.js';
 import { Sheet } from './sheet.js';
-import { addressOf, SLOTS, within } from './state.js';
+import { disposeSpecimens, growSpecimen, loadSpecimens, showSpecimens } from './specimens.js';
+import { addressOf, readState, SLOTS, within } from './state.js';
 import { Study } from './study.js';
 
-/** @import { Birnam, Measurement, Source } from 'birnam' */
+/** @import { Birnam, Measurement } from 'birnam' */
+/** @import { Specimen } from './specimens.js' */
 /** @import { Change, Slot, State } from './state.js' */
 
 /** Browsers refuse to rewrite the address as often as a slider moves. */
 const ADDRESS_MS = 300;
 const SPIN_DEGREES_A_MS = 0.015;
-/** The cheapest bake there is. It is only wanted for its mesh. */
-const CARRIER = { views: 2, tileSize: 8 };
 
 export class Lab {
   #birnam;
   #state;
   #panels;
   #sheet = new Sheet();
+  #pacer = new Pacer();
+  /** @type {Specimen[]} */
+  #specimens = [];
+  /** What A held before a saved asset took its place. */
+  #displaced = readState('').a;
   /** @type {Study | undefined} */
   #study;
   /** @type {AbortController | undefined} */
   #loading;
   /** @type {AbortController | undefined} */
   #racing;
-  #drawing = false;
+  /** Those asked for and those under way. */
+  #drawings = 0;
   #stale = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #addressTimer;
@@ -53,14 +63,18 @@ export class Lab {
     bindInputs(this.#state, this.#change);
     for (const frame of this.#panels.frames) bindOrbit(frame, this.#state, this.#change);
     listenForFiles((files) =>
-      this.#load(files, (files.find(({ name }) => /\.gl(b|tf)$/i.test(name)) ?? files[0])?.name),
+      this.#load({ model: '' }, async (abort) => loadSpecimens(this.#birnam, await itemsOf(files), abort)),
     );
-    bindSaving(() => ({ name: this.#study?.name ?? '', asset: this.#study?.entries[this.#state.inspect].asset }));
+    const address = byId('address', HTMLInputElement);
+    address.value = this.#state.model;
+    byId('source', HTMLFormElement).onsubmit = (event) => event.preventDefault();
+    address.onkeydown = ({ key }) => void (key === 'Enter' && this.#loadFrom(address.value.trim()));
+    bindSaving(() => this.#toSave());
     byId('run', HTMLElement).onclick = () => (this.#racing ? this.#racing.abort() : this.#race());
     new ResizeObserver(() => this.#redraw()).observe(this.#panels.frames[0]);
-    this.#birnam.addEventListener('statechange', () => this.#onDevice());
+    watchDevice(this.#birnam, () => this.#onRecovered());
     this.#chart();
-    this.#loadChosen();
+    this.#loadFrom(this.#state.model);
   }
 
   /** @type {Change} */
@@ -73,10 +87,9 @@ export class Lab {
     const changes = Object.fromEntries(fitted);
     /** @param {(keyof State)[]} names */
     const touches = (...names) => names.some((name) => name in changes);
-    if (touches('species', 'seed')) changes.model = '';
     Object.assign(this.#state, changes);
     showInputs(changes);
-    if (touches('model')) this.#loadChosen();
+    if (touches('species', 'seed')) this.#loadFrom('');
     if (touches(...SLOTS, 'directions', 'below')) this.#study?.update(this.#state);
     if (touches(...SLOTS, 'directions', 'below', 'size', 'metric')) this.#chart();
     this.#redraw();
@@ -84,48 +97,65 @@ export class Lab {
     this.#addressTimer = setTimeout(() => history.replaceState(null, '', addressOf(this.#state)), ADDRESS_MS);
   };
 
-  #loadChosen() {
-    const { model, species } = this.#state;
-    this.#load(
-      model || undefined,
-      model
-        ? model
-            .replace(/[?#].*/, '')
-            .replace(/.*\//, '')
-            .slice(0, 60)
-        : `A grown ${species}`,
-    );
+  /** @param {string} model An address. Without one, it grows the state's species. */
+  #loadFrom(model) {
+    const birnam = this.#birnam;
+    if (!model) return this.#load({ model, grown: true }, (abort) => growSpecimen(birnam, this.#state, abort));
+    return this.#load({ model }, async (abort) => {
+      const items = await withProgress(`Loading ${fileNameOf(model)}`, ({ signal }) => itemsAt(model, signal), abort);
+      return loadSpecimens(birnam, items, abort);
+    });
   }
 
   /**
-   * The model on show stays until the next is ready, and for good if that fails.
-   * @param {Source | undefined} source Without one, it grows the state's species.
-   * @param {string} name
+   * The models on show, and the address, stay until the next are ready, and for good if that fails.
+   * @param {{ model: string, grown?: boolean }} origin
+   * @param {(abort: AbortController) => Promise<Specimen[]>} load
    */
-  async #load(source, name) {
+  async #load({ model, grown }, load) {
     this.#loading?.abort();
-    const [birnam, { species, seed }] = [this.#birnam, this.#state];
-    const { signal } = (this.#loading = new AbortController());
+    const abort = (this.#loading = new AbortController());
     this.#report();
-    try {
-      const parts = await withProgress(source ? `Loading ${name}` : 'Growing', async (onProgress) => {
-        const task = { signal, onProgress };
-        const model = await (source ? birnam.loadModel(source, task) : birnam.growTree(species, { seed, ...task }));
-        const saved = source && (await isSavedAsset(source)) ? source : undefined;
-        return { name, model, saved, carrier: await birnam.bake(model, { ...CARRIER, signal }) };
-      });
-      if (!parts.saved) parts.model.warnings.slice(0, 3).forEach(tell);
-      this.#racing?.abort();
-      this.#study?.dispose();
-      this.#study = new Study(birnam, parts, (what) => (what === 'result' ? this.#refresh() : this.#describe()));
-      if (parts.saved) this.#panels.choose('a', 'saved');
-      this.#study.update(this.#state);
-      showInputs({ species: source ? '' : species });
-    } catch (error) {
-      complain(error);
+    const specimens = await load(abort).catch((error) => (complain(error), []));
+    if (this.#loading !== abort) return disposeSpecimens(specimens);
+    this.#loading = undefined;
+    if (specimens.length > 0) {
+      this.#examine(specimens[0]);
+      disposeSpecimens(this.#specimens);
+      this.#specimens = specimens;
+      showSpecimens(specimens, (specimen) => this.#examine(specimen));
+      this.#change({ model });
+      byId('address', HTMLInputElement).value = model;
+      showInputs({ species: grown ? this.#state.species : '' });
     }
-    if (!signal.aborted) this.#loading = undefined;
     this.#refresh();
+  }
+
+  /** @param {Specimen} specimen */
+  #examine(specimen) {
+    this.#racing?.abort();
+    clearResults();
+    this.#study?.dispose();
+    this.#study = new Study(this.#birnam, specimen, (what) => (what === 'result' ? this.#refresh() : this.#describe()));
+    const state = this.#state;
+    /** @type {Partial<State>} */
+    const recipes = {};
+    if (!specimen.saved) {
+      for (const slot of SLOTS) if (state[slot] === 'saved') recipes[slot] = slot === 'a' ? this.#displaced : '';
+    } else if (!SLOTS.some((slot) => state[slot] === 'saved')) {
+      [this.#displaced, recipes.a] = [state.a, 'saved'];
+    }
+    for (const slot of SLOTS) if (recipes[slot] !== undefined) this.#panels.showRecipe(slot, recipes[slot]);
+    this.#change(recipes);
+    this.#study.update(state);
+    this.#refresh();
+  }
+
+  /** The impostor whose atlas is shown, as its form describes it. */
+  async #toSave() {
+    const [study, slot] = [this.#study, this.#state.inspect];
+    const { asset } = (await study?.settled(slot)) ?? {};
+    return study && asset && { name: `${study.specimen.name}-${slot}-${asset.info.technique}`, asset };
   }
 
   #refresh() {
@@ -150,38 +180,47 @@ export class Lab {
     byId('metric-note', HTMLElement).textContent = `${METRICS[metric].note} ${discs}`;
   }
 
-  /** One drawing is under way at a time, so a slow GPU skips states rather than fall behind. */
+  /** A slow GPU skips states rather than fall behind. */
   async #redraw() {
+    if (this.#stale) return;
     this.#stale = true;
-    if (this.#drawing) return;
-    this.#drawing = true;
+    this.#drawings++;
     this.#report();
-    const state = this.#state;
-    for (let last; this.#stale && !this.#racing;) {
-      const now = await new Promise(requestAnimationFrame);
-      if (state.spin)
-        state.azimuth = within('azimuth', state.azimuth + SPIN_DEGREES_A_MS * Math.min(now - (last ?? now), 200));
-      [last, this.#stale] = [now, state.spin];
-      const study = this.#study;
-      if (!study || this.#birnam.state !== 'ready') continue;
-      this.#describe();
-      markEye(state);
-      try {
-        await Promise.all([
-          this.#panels.draw(this.#birnam, study, state),
-          this.#sheet.draw(study.entries[state.inspect].asset, state),
-        ]);
-      } catch (error) {
-        this.#stale = false;
-        complain(error);
+    const askedAt = performance.now();
+    do await new Promise(requestAnimationFrame);
+    while (!this.#pacer.open);
+    this.#stale = false;
+    const [state, study] = [this.#state, this.#study];
+    if (study && !this.#racing && this.#birnam.state === 'ready') {
+      if (state.spin) {
+        state.azimuth = within(
+          'azimuth',
+          state.azimuth + SPIN_DEGREES_A_MS * Math.min(performance.now() - askedAt, 200),
+        );
+        this.#redraw();
       }
+      await this.#pacer.track(this.#draw(study).catch((error) => study === this.#study && complain(error)));
     }
-    this.#drawing = false;
+    this.#drawings--;
     this.#report();
   }
 
+  /** @param {Study} study */
+  async #draw(study) {
+    const state = this.#state;
+    this.#describe();
+    markEye(state);
+    const [levels] = await Promise.all([
+      this.#sheet.draw(study.entries[state.inspect].asset, state),
+      this.#panels.draw(this.#birnam, study, state),
+    ]);
+    if (!levels) return;
+    byId('level', HTMLInputElement).max = `${levels - 1}`;
+    if (state.level >= levels) this.#change({ level: levels - 1 });
+  }
+
   #report() {
-    const busy = this.#loading || this.#racing || this.#drawing || this.#study?.busy;
+    const busy = this.#loading || this.#racing || this.#drawings > 0 || this.#study?.busy;
     document.body.dataset.state = busy ? 'busy' : 'ready';
   }
 
@@ -193,15 +232,16 @@ export class Lab {
     const { signal } = (this.#racing = new AbortController());
     button.textContent = 'Stop';
     this.#report();
-    await race({ model: study.model, device: this.#birnam.device, signal }, this.#state).catch(complain);
+    await race({ specimen: study.specimen, device: this.#birnam.device, signal }, this.#state).catch(
+      (error) => wasCancelled(error) || complain(inFormUnits(messageOf(error))),
+    );
     button.textContent = 'Run';
     this.#racing = undefined;
     this.#redraw();
   }
 
-  #onDevice() {
-    if (this.#birnam.state === 'lost') return tell('The graphics device was reset. Restoring the lab…');
-    if (!this.#study) return this.#loadChosen();
+  #onRecovered() {
+    if (!this.#study) return void this.#loadFrom(this.#state.model);
     this.#study.forgive();
     this.#study.update(this.#state);
     this.#refresh();

@@ -1,11 +1,11 @@
-import { Birnam, BirnamError } from 'birnam';
-import { giveUp } from '../forest/status.js';
+import { Birnam } from 'birnam';
+import { giveUp } from '../shared/failure.js';
+import { withProgress } from '../shared/messages.js';
 import { Lab } from './lab.js';
 import { readState } from './state.js';
 
 try {
-  new Lab(await Birnam.create(), readState(location.search)).start();
+  new Lab(await withProgress('Downloading Birnam', (task) => Birnam.create(task)), readState(location.search)).start();
 } catch (error) {
-  const unsupported = error instanceof BirnamError && error.code === 'no-webgpu';
-  giveUp(error instanceof Error ? error.message : String(error), unsupported);
+  giveUp(error);
 }

@@ -1,6 +1,6 @@
 // Error over directions, as a disc for each impostor. Its middle is straight above, and +z is at its foot.
 
-import { byId, element } from '../forest/dom.js';
+import { byId, element } from '../shared/dom.js';
 import { heat, nearestSize } from './metrics.js';
 import { anglesOf, toward } from './state.js';
 

@@ -26,6 +26,12 @@ export const METRICS = {
     limit: 0.02,
     digits: 3,
   },
+  detail: {
+    label: 'Detail',
+    note: "How far its fine detail is from the mesh's, as a share of it. Up to 0.2 less, or 0.1 more, is good.",
+    of: (score) => Math.abs(score.detail - 1),
+    digits: 2,
+  },
   overlap: {
     label: '1 − overlap',
     note: 'The share of the two silhouettes that they do not have in common.',

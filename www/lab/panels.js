@@ -1,13 +1,14 @@
 // The mesh and its impostors side by side: their pictures, and what is known of each.
 
-import { byId, element } from '../forest/dom.js';
-import { heat, megabytes, nearestSize } from './metrics.js';
-import { labelOf, recipeForm } from './recipe.js';
+import { byId, element } from '../shared/dom.js';
+import { heat, megabytes } from './metrics.js';
+import { recipeForm } from './recipe.js';
 import { SLOTS, toward } from './state.js';
 import { RADIUS } from './study.js';
+import { bestOf, verdictOn } from './verdict.js';
 
 /** @import { Birnam } from 'birnam' */
-/** @import { Change, State } from './state.js' */
+/** @import { Change, Slot, State } from './state.js' */
 /** @import { Entry, Study } from './study.js' */
 
 /** That of a 1080-pixel frame with a 60° field of view, as `measure` uses. */
@@ -26,7 +27,7 @@ function panel(name) {
   const badge = element('span', { className: 'badge' }, name);
   const frame = element('div', { className: 'frame', tabIndex: 0, role: 'application', ariaLabel }, canvas, badge, bar);
   const verdict = element('p', { className: 'verdict' });
-  return { root: element('div', { className: 'panel' }, frame, verdict), frame, canvas, bar, verdict };
+  return { root: element('div', { className: 'panel' }, frame, verdict), frame, canvas, badge, bar, verdict };
 }
 
 /**
@@ -47,28 +48,11 @@ function difference({ data: one, width }, { data: other }) {
   return picture;
 }
 
-/**
- * A headline and a line of figures.
- * @param {Entry} entry
- * @param {number} pixels
- */
-function verdictOn({ asset, measurement, work, baked }, pixels) {
-  if (!asset) return [work ? `${work.verb}…` : '', ''];
-  const { technique, tiles, tileSize, gpuBytes } = asset.info;
-  const atlas = `${megabytes(gpuBytes)}, ${tiles} × ${tileSize}²${baked.startsWith('budget') ? `, ${labelOf(technique)}` : ''}`;
-  if (!measurement) return [work ? `${work.verb}…` : 'Not measured', atlas];
-  const { passPixels, sizes } = measurement;
-  const reach = passPixels === sizes[sizes.length - 1].pixels ? 'up to at least' : 'up to';
-  const near = nearestSize(measurement, pixels);
-  return [
-    passPixels > 0 ? `Passes for the mesh ${reach} ${Math.round(passPixels)} px` : 'Passes at no size measured',
-    `${atlas}. Overlap ${near.overlap.toFixed(2)} at ${near.pixels} px`,
-  ];
-}
-
 export class Panels {
   #mesh = panel('Mesh');
   #slots = SLOTS.map((slot) => ({ slot, ...panel(slot.toUpperCase()) }));
+  /** @type {Map<Slot, (recipe: string) => void>} */
+  #forms = new Map();
 
   /**
    * @param {State} state
@@ -76,21 +60,25 @@ export class Panels {
    */
   constructor(state, change) {
     for (const { slot, root } of this.#slots) {
-      const { menu, form } = recipeForm(slot.toUpperCase(), state[slot], (recipe) => change({ [slot]: recipe }));
+      const { menu, form, show } = recipeForm(slot.toUpperCase(), state[slot], (recipe) => change({ [slot]: recipe }));
       root.dataset.slot = slot;
       root.append(menu, form);
+      this.#forms.set(slot, show);
     }
     byId('bench', HTMLElement).append(this.#mesh.root, ...this.#slots.map(({ root }) => root));
+    const [, bar, , most] = /** @type {HTMLElement[]} */ ([...byId('key', HTMLElement).childNodes]);
+    const stops = [0, 0.25, 0.5, 0.75, 1].map((share) => `rgb(${heat(share).join(' ')})`);
+    bar.style.background = `linear-gradient(to right, ${stops.join(', ')})`;
+    most.textContent = `${HOTTEST} of 255 apart, or more`;
   }
 
   /**
-   * Picks from a panel's menu, as a visitor would.
-   * @param {string} slot
-   * @param {string} technique
+   * Puts a recipe that the visitor did not type into a panel's form.
+   * @param {Slot} slot
+   * @param {string} recipe
    */
-  choose(slot, technique) {
-    const menu = this.#slots.find((panel) => panel.slot === slot)?.root.querySelector('select');
-    if (menu) Object.assign(menu, { value: technique }).dispatchEvent(new Event('change'));
+  showRecipe(slot, recipe) {
+    this.#forms.get(slot)?.(recipe);
   }
 
   get frames() {
@@ -108,18 +96,21 @@ export class Panels {
    * @param {Study} study
    * @param {State} state
    */
-  describe({ name, model, carrier, entries }, state) {
+  describe({ specimen: { name, model, asset }, entries }, state) {
+    byId('key', HTMLElement).hidden = state.show !== 'difference';
+    const best = bestOf(Object.values(entries));
     const { zoom } = this.#fit(state.size);
-    const figures = `${model.triangles.toLocaleString('en')} triangles, ${megabytes(carrier.info.meshBytes)}`;
+    const figures = `${model.triangles.toLocaleString('en')} triangles, ${megabytes(asset.info.meshBytes)}`;
     this.#mesh.verdict.replaceChildren(
       element('strong', {}, name),
       figures,
       zoom > 1 ? `. Magnified ${zoom} times` : '',
     );
-    for (const { slot, root, bar, verdict } of this.#slots) {
+    for (const { slot, root, badge, bar, verdict } of this.#slots) {
       const entry = entries[slot];
       const [headline, rest] = entry.fault ? ['', entry.fault] : verdictOn(entry, state.size);
       verdict.replaceChildren(element('strong', {}, headline), rest);
+      badge.textContent = `${slot.toUpperCase()}${entry === best ? ' ★ best' : ''}`;
       verdict.classList.toggle('fault', Boolean(entry.fault));
       root.classList.toggle('empty', !entry.asset);
       Object.assign(bar, { hidden: !entry.work, value: entry.work?.done ?? 0 });

@@ -1,6 +1,6 @@
 // Error against size on screen, with one line for each impostor.
 
-import { byId } from '../forest/dom.js';
+import { byId } from '../shared/dom.js';
 
 /** @import { Measurement } from 'birnam' */
 /** @import { Metric } from './metrics.js' */

@@ -1,12 +1,12 @@
 // The benchmark's button and its table.
 
-import { byId, element } from '../forest/dom.js';
-import { withProgress } from '../forest/status.js';
+import { byId, element } from '../shared/dom.js';
+import { complain, tell, withProgress } from '../shared/messages.js';
 import { runBenchmark } from './benchmark.js';
 import { megabytes } from './metrics.js';
 import { bakeOptions, labelOf } from './recipe.js';
 
-/** @import { Model } from 'birnam' */
+/** @import { Specimen } from './specimens.js' */
 /** @import { BenchmarkReport, Side } from './benchmark.js' */
 /** @import { State } from './state.js' */
 
@@ -27,45 +27,72 @@ const COLUMNS = {
 };
 
 /**
+ * The table's text, with its heads first.
  * @param {BenchmarkReport} report
- * @param {string} label
  */
-function table({ mesh, impostor, error }, label) {
+function rowsOf({ mesh, impostor, error, technique }) {
   const errors = {
     Overlap: error.overlap.toFixed(3),
     Coverage: error.coverage.toFixed(3),
     Brightness: error.brightness.toFixed(3),
+    Detail: error.detail.toFixed(2),
     Colour: error.perceptualError.toFixed(3),
   };
-  /** @type {(name: string, side: Side, extra: string[]) => HTMLElement} */
-  const row = (name, side, extra) => {
-    const cells = [...Object.values(COLUMNS).map((text) => text(side)), ...extra].map((text) =>
-      element('td', {}, text),
-    );
-    return element('tr', {}, element('th', { scope: 'row' }, name), ...cells);
-  };
-  const heads = ['', ...Object.keys({ ...COLUMNS, ...errors })].map((name) => element('th', { scope: 'col' }, name));
-  const rows = [row('Meshes', mesh, Object.keys(errors).fill('')), row(label, impostor, Object.values(errors))];
-  return element('table', {}, element('thead', {}, element('tr', {}, ...heads)), element('tbody', {}, ...rows));
+  const figures = (/** @type {Side} */ side) => Object.values(COLUMNS).map((text) => text(side));
+  return [
+    ['', ...Object.keys({ ...COLUMNS, ...errors })],
+    ['Meshes', ...figures(mesh), ...Object.keys(errors).fill('')],
+    [labelOf(technique), ...figures(impostor), ...Object.values(errors)],
+  ];
+}
+
+/** @param {string[][]} rows */
+function table([heads, ...rows]) {
+  const head = element('tr', {}, ...heads.map((name) => element('th', { scope: 'col' }, name)));
+  const body = rows.map(([name, ...cells]) =>
+    element('tr', {}, element('th', { scope: 'row' }, name), ...cells.map((text) => element('td', {}, text))),
+  );
+  return element('table', {}, element('thead', {}, head), element('tbody', {}, ...body));
+}
+
+/** @param {string[][]} rows */
+function markdown([heads, ...rows]) {
+  return [heads, heads.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+export function clearResults() {
+  byId('results', HTMLElement).replaceChildren();
+  byId('copy', HTMLElement).hidden = true;
 }
 
 /**
- * @param {{ model: Model, device: GPUDevice, signal: AbortSignal }} context
+ * @param {{ specimen: Specimen, device: GPUDevice, signal: AbortSignal }} context
  * @param {State} state
  */
-export async function race(context, { contender, count, frames, height, directions, ...state }) {
+export async function race({ specimen: { name, model, saved }, ...context }, state) {
+  const { contender, count, frames, height, directions } = state;
   const recipe = state[contender];
-  if (!recipe) throw new Error(`Choose a technique for ${contender.toUpperCase()} first.`);
+  if (!recipe || (recipe === 'saved' && !saved))
+    throw new Error(`Choose a technique for ${contender.toUpperCase()} first.`);
   const width = Math.round((height * 16) / 9);
-  const options = { ...context, bake: bakeOptions(recipe), count, frames, width, height, directions: directions || 8 };
-  const report = await withProgress('Benchmarking', (onProgress) => runBenchmark({ ...options, onProgress }));
+  const warmUp = Math.min(frames, 5);
+  const impostor = recipe === 'saved' ? { saved } : { bake: bakeOptions(recipe) };
+  const options = { ...context, model, ...impostor, count, frames, warmUp, width, height, directions: directions || 8 };
+  const report = await withProgress('Benchmarking', ({ onProgress }) => runBenchmark({ ...options, onProgress }));
+  context.signal.throwIfAborted();
   const { ratio, grid, pixelsWide, gpuBytes, adapter, error } = report;
   const headline = `The meshes take ${ratio.toFixed(1)} times as long as the impostors.`;
   const method =
-    `${grid.join(' × ')} instances at ${width} × ${height}, each ${pixelsWide.toFixed(1)} px wide, with an atlas of ` +
+    `${grid.join(' × ')} instances of ${name} at ${width} × ${height}, each ${pixelsWide.toFixed(1)} px wide, with an atlas of ` +
     `${megabytes(gpuBytes)}, on ${adapter}. The error is measured at ${error.pixels} px, their bounding spheres' width.`;
+  const rows = rowsOf(report);
+  const copy = async () => {
+    await navigator.clipboard.writeText(`${markdown(rows)}\n\n${headline} ${method}\n`);
+    tell('Copied the table, as Markdown.');
+  };
+  Object.assign(byId('copy', HTMLElement), { hidden: false, onclick: () => copy().catch(complain) });
   byId('results', HTMLElement).replaceChildren(
-    table(report, labelOf(recipe)),
+    table(rows),
     element('p', { className: 'verdict' }, element('strong', {}, headline), method),
   );
 }

@@ -1,6 +1,6 @@
 // A technique with its options, as text such as `ring,views:16,blend:0`, and the form that edits it.
 
-import { element } from '../forest/dom.js';
+import { element } from '../shared/dom.js';
 
 /** @import { BakeOptions, Budget } from 'birnam' */
 
@@ -24,6 +24,8 @@ const TECHNIQUES = {
 
 const SWITCH = { on: '1', off: '0' };
 const DEFAULT_MEGABYTES = 8;
+/** Past every field's own range, but still a number that `bake` can read. */
+const FAR_TOO_MANY = 1e6;
 
 /** @type {Record<string, { label: string, choices?: (string | number)[] | typeof SWITCH }>} Without choices, a number. */
 const FIELDS = {
@@ -63,12 +65,31 @@ export function labelOf(recipe) {
  */
 export function bakeOptions(recipe) {
   const { technique, values } = parse(recipe);
-  if (technique === 'budget') return { maxBytes: 1e6 * Number(values.megabytes ?? DEFAULT_MEGABYTES) };
+  if (technique === 'budget') {
+    const maxBytes = 1e6 * Number(values.megabytes ?? DEFAULT_MEGABYTES);
+    if (!(maxBytes > 0 && maxBytes < Infinity)) throw new RangeError('Megabytes must be a number above 0.');
+    return { maxBytes: Math.ceil(maxBytes) };
+  }
   const typed = Object.entries(values).map(([name, text]) => {
     if (FIELDS[name].choices === SWITCH) return [name, text === SWITCH.on];
-    return [name, Number.isFinite(Number(text)) ? Number(text) : text];
+    if (name === 'alpha') return [name, text];
+    if (!Number.isInteger(Number(text)) || Number(text) < 0) {
+      throw new RangeError(`${FIELDS[name].label} must be a whole number, and not negative.`);
+    }
+    return [name, Math.min(Number(text), FAR_TOO_MANY)];
   });
   return { technique, ...Object.fromEntries(typed) };
+}
+
+/**
+ * A refusal of `bake`'s, in the form's units.
+ * @param {string} message
+ */
+export function inFormUnits(message) {
+  return message.replace(
+    /`maxBytes`(.*?)(\d+) would do/,
+    (_, middle, bytes) => `The budget${middle}${Math.ceil(Number(bytes) / 1e4) / 100} MB would do`,
+  );
 }
 
 /**
@@ -113,5 +134,5 @@ export function recipeForm(name, recipe, onChange) {
   form.onchange = report;
   form.onsubmit = (event) => event.preventDefault();
   show(parse(recipe));
-  return { menu, form };
+  return { menu, form, show: (/** @type {string} */ other) => show(parse(other)) };
 }

@@ -1,6 +1,6 @@
-// An impostor's atlas, with the tiles lit that the eye's direction reads.
+// An impostor's atlas, with the tiles outlined that the eye's direction reads.
 
-import { byId, element } from '../forest/dom.js';
+import { byId, element } from '../shared/dom.js';
 import { toward } from './state.js';
 
 /** @import { Asset, AtlasPicture } from 'birnam' */
@@ -8,11 +8,11 @@ import { toward } from './state.js';
 
 export class Sheet {
   #root = byId('sheet', HTMLElement);
-  /** @type {{ asset: Asset, key: string, picture: AtlasPicture } | undefined} */
+  /** @type {{ asset: Asset, key: string, picture: Promise<AtlasPicture> } | undefined} */
   #shown;
 
   /**
-   * Reads the atlas back only when another is to be shown.
+   * Reads the atlas back only when another is to be shown. Gives how many levels it has.
    * @param {Asset | undefined} asset
    * @param {State} state
    */
@@ -23,17 +23,26 @@ export class Sheet {
     if (!asset) {
       this.#shown = undefined;
       note.textContent = 'Nothing is baked there yet.';
-      return;
+      return undefined;
     }
     const [{ tiles }, active] = [asset.info, asset.activeTiles(toward(azimuth, elevation))];
-    if (this.#shown?.asset !== asset || this.#shown.key !== key) {
-      const picture = await asset.readAtlas({ channel, level });
-      const { width, height } = picture.image;
-      Object.assign(canvas, { width, height }).getContext('2d')?.putImageData(picture.image, 0, 0);
-      this.#root.classList.toggle('coarse', width < canvas.clientWidth);
-      this.#shown = { asset, key, picture };
+    const isNew = this.#shown?.asset !== asset || this.#shown.key !== key;
+    const reading = isNew || !this.#shown ? { asset, key, picture: asset.readAtlas({ channel, level }) } : this.#shown;
+    this.#shown = reading;
+    const {
+      image,
+      columns,
+      level: shown,
+      levels,
+    } = await reading.picture.catch((error) => {
+      this.#shown = undefined;
+      throw error;
+    });
+    if (this.#shown !== reading) return undefined;
+    if (isNew) {
+      Object.assign(canvas, { width: image.width, height: image.height }).getContext('2d')?.putImageData(image, 0, 0);
+      this.#root.classList.toggle('coarse', image.width < canvas.clientWidth);
     }
-    const { image, columns, level: shown, levels } = this.#shown.picture;
     const [width, height] = [100 / columns, 100 / Math.ceil(tiles / columns)];
     const light = (/** @type {(typeof active)[number]} */ { tile, weight }) => {
       const made = element('i', {});
@@ -44,5 +53,6 @@ export class Sheet {
     lights.replaceChildren(...active.map(light));
     const shares = active.map(({ tile, weight }) => `${tile} (${Math.round(100 * weight)}%)`).join(', ');
     note.textContent = `Level ${shown} of 0 to ${levels - 1}, ${image.width / columns} texels a tile. In use: ${shares}.`;
+    return levels;
   }
 }

@@ -1,5 +1,6 @@
 // The lab's state, as its address holds it. A value that is missing or makes no sense takes its default.
 
+import { SPECIES } from '../shared/species.js';
 import { METRICS } from './metrics.js';
 
 /** @import { Vec3 } from 'birnam' */
@@ -8,7 +9,6 @@ import { METRICS } from './metrics.js';
 /** @typedef {(typeof SLOTS)[number]} Slot */
 
 export const SLOTS = /** @type {const} */ (['a', 'b', 'c']);
-export const SPECIES = 'pine spruce fir larch oak beech birch maple aspen bush fern grass rock'.split(' ');
 // prettier-ignore
 export const CHANNELS = /** @type {const} */ ([
   'albedo', 'coverage', 'normal', 'depth', 'roughness', 'metalness', 'occlusion', 'translucency', 'emission',

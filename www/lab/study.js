@@ -1,9 +1,11 @@
 // One model, and the impostors that are baked from it and measured. Work that is no longer wanted is cancelled.
 
-import { bakeOptions } from './recipe.js';
+import { messageOf } from '../shared/messages.js';
+import { bakeOptions, inFormUnits } from './recipe.js';
 import { SLOTS } from './state.js';
 
-/** @import { Asset, Birnam, MeasureOptions, Measurement, Model, Source, Task } from 'birnam' */
+/** @import { Asset, Birnam, MeasureOptions, Measurement, Task } from 'birnam' */
+/** @import { Specimen } from './specimens.js' */
 /** @import { Slot, State } from './state.js' */
 
 /**
@@ -15,6 +17,8 @@ import { SLOTS } from './state.js';
  * @property {string} baked The recipe of `asset`.
  * @property {string} wanted The recipe and the way of measuring that the last job was for.
  * @property {AbortController} abort
+ * @property {Promise<void>} [job] The last one.
+ * @property {number} [usualSwitch] The size at which the mesh took over from `asset` before it was measured.
  */
 
 /** The model is scaled to this radius in metres, so that no camera's near plane clips a tiny one. */
@@ -25,30 +29,25 @@ export class Study {
   #onChange;
   /** The asset that the scene's one instance now is. */
   #shown;
-  /** The file that the model came from, if it is a saved asset. */
-  #saved;
   #jobs = new Set();
   /** @type {Record<Slot, Entry>} */
   entries = { a: blank(), b: blank(), c: blank() };
 
   /**
-   * Takes over the scene and the model.
+   * Takes over the scene.
    * @param {Birnam} birnam
-   * @param {{ name: string, model: Model, carrier: Asset, saved?: Source }} parts `carrier` is any bake of the
-   *   model, for its mesh.
+   * @param {Specimen} specimen
    * @param {(what: 'progress' | 'result') => void} onChange
    */
-  constructor(birnam, { name, model, carrier, saved }, onChange) {
+  constructor(birnam, specimen, onChange) {
     this.#birnam = birnam;
     this.#onChange = onChange;
-    this.#shown = this.carrier = carrier;
-    this.#saved = saved;
-    this.name = name;
-    this.model = model;
-    const { min, max } = model.bounds;
+    this.specimen = specimen;
+    this.#shown = specimen.asset;
+    const { min, max } = specimen.model.bounds;
     const scale = (2 * RADIUS) / Math.hypot(...max.map((high, axis) => high - min[axis]));
     const positions = max.map((high, axis) => (-scale * (high + min[axis])) / 2);
-    birnam.add(carrier, { positions, scales: [scale, scale, scale] });
+    birnam.add(specimen.asset, { positions, scales: [scale, scale, scale] });
   }
 
   get busy() {
@@ -61,7 +60,7 @@ export class Study {
    */
   show(asset) {
     this.#birnam.configure({ representation: asset ? 'impostor' : 'mesh' });
-    this.#become(asset ?? this.carrier);
+    this.#become(asset ?? this.specimen.asset);
   }
 
   /** @param {Asset} asset */
@@ -85,8 +84,18 @@ export class Study {
         this.#jobs.delete(job);
         this.#onChange('result');
       });
-      this.#jobs.add(job);
+      this.#jobs.add((entry.job = job));
     }
+  }
+
+  /**
+   * A slot, once what its form says has been baked and measured.
+   * @param {Slot} slot
+   */
+  async settled(slot) {
+    const entry = this.entries[slot];
+    for (let job; job !== entry.job;) await (job = entry.job);
+    return entry;
   }
 
   /** Has the next `update` try again whatever failed. */
@@ -112,17 +121,21 @@ export class Study {
       return { signal, onProgress };
     };
     try {
+      if (entry.usualSwitch) entry.asset?.setSwitchPixels(entry.usualSwitch);
       if (entry.baked !== recipe) {
         this.#replace(entry, recipe ? await this.#make(recipe, task) : undefined, recipe);
         this.#onChange('result');
       }
       if (entry.asset && method.directions) {
         const measurement = await this.#birnam.measure(entry.asset, { ...method, ...task('Measuring') });
-        if (!signal.aborted) entry.measurement = measurement;
+        signal.throwIfAborted();
+        entry.measurement = measurement;
+        // So that a saved file turns to its mesh where the impostor stops passing for it.
+        if (recipe !== 'saved' && measurement.passPixels > 0) entry.asset.setSwitchPixels(measurement.passPixels);
       }
     } catch (error) {
       if (signal.aborted) return;
-      entry.fault = error instanceof Error ? error.message : String(error);
+      entry.fault = inFormUnits(messageOf(error));
       if (entry.baked !== recipe) this.#replace(entry, undefined, '');
     }
     if (!signal.aborted) entry.work = undefined;
@@ -133,9 +146,10 @@ export class Study {
    * @param {(verb: string) => Task} task
    */
   #make(recipe, task) {
-    if (recipe !== 'saved') return this.#birnam.bake(this.model, { ...bakeOptions(recipe), ...task('Baking') });
-    if (!this.#saved) throw new Error('Open or drop a saved asset to see it here.');
-    return this.#birnam.loadAsset(this.#saved, task('Loading'));
+    const { model, saved } = this.specimen;
+    if (recipe !== 'saved') return this.#birnam.bake(model, { ...bakeOptions(recipe), ...task('Baking') });
+    if (!saved) throw new Error('Open or drop a saved asset to see it here.');
+    return this.#birnam.loadAsset(saved, task('Loading'));
   }
 
   /**
@@ -144,20 +158,19 @@ export class Study {
    * @param {string} recipe
    */
   #replace(entry, asset, recipe) {
-    this.#become(this.carrier);
+    this.#become(this.specimen.asset);
     entry.asset?.dispose();
-    Object.assign(entry, { asset, baked: recipe });
+    Object.assign(entry, { asset, baked: recipe, usualSwitch: asset?.info.switchPixels });
   }
 
   dispose() {
     this.#onChange = () => {};
     this.#birnam.clear();
-    for (const { abort, asset } of Object.values(this.entries)) {
-      abort.abort();
-      asset?.dispose();
+    for (const entry of Object.values(this.entries)) {
+      entry.abort.abort();
+      entry.asset?.dispose();
+      entry.asset = undefined;
     }
-    this.carrier.dispose();
-    this.model.dispose();
   }
 }
 

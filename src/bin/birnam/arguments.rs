@@ -7,14 +7,27 @@ use serde_json::{Value, json};
 use std::{collections::BTreeMap, ffi::OsString, fmt::Display, path::PathBuf, str::FromStr};
 
 /// The options that take no value.
-const SWITCHES: [&str; 10] =
-    ["below", "force", "help", "json", "measure", "no-mesh", "png", "quiet", "uncompressed", "version"];
+const SWITCHES: [&str; 12] = [
+    "below",
+    "everything",
+    "force",
+    "help",
+    "json",
+    "measure",
+    "no-mesh",
+    "png",
+    "quiet",
+    "split",
+    "uncompressed",
+    "version",
+];
 
 #[derive(Default)]
 pub struct Arguments {
     pub command: String,
     pub paths: Vec<PathBuf>,
-    options: BTreeMap<String, OsString>,
+    /// Where one value is wanted, the last counts.
+    options: BTreeMap<String, Vec<OsString>>,
 }
 
 pub fn misuse(cause: impl Display) -> Error {
@@ -49,7 +62,7 @@ impl Arguments {
                 true => OsString::new(),
                 false => parser.value().map_err(|_| misuse(format_args!("--{name} is unknown, or needs a value")))?,
             };
-            it.options.insert(name, value);
+            it.options.entry(name).or_default().push(value);
         }
         // `Output` has read these.
         it.options.retain(|name, _| name != "json" && name != "quiet");
@@ -61,14 +74,31 @@ impl Arguments {
     }
 
     pub fn path(&mut self, name: &str) -> Option<PathBuf> {
-        self.options.remove(name).map(Into::into)
+        self.last(name).map(Into::into)
+    }
+
+    fn last(&mut self, name: &str) -> Option<OsString> {
+        self.options.remove(name)?.pop()
+    }
+
+    /// The values of an option that may be repeated.
+    pub fn each(&mut self, name: &str) -> Vec<String> {
+        self.options.remove(name).into_iter().flatten().map(|value| value.to_string_lossy().into()).collect()
+    }
+
+    /// The meaning of an option's value, which must be one of some words.
+    pub fn choice<T: Copy>(&mut self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        let Some(given) = self.last(name) else { return Ok(None) };
+        let words: Vec<_> = choices.iter().map(|&(word, _)| word).collect();
+        let chosen = choices.iter().find(|&&(word, _)| given == word).map(|&(_, meaning)| Some(meaning));
+        chosen.ok_or_else(|| misuse(format_args!("--{name} must be one of {}", words.join(", "))))
     }
 
     /// An option's value, where `rule` says what it must be.
     pub fn parsed<T: FromStr>(&mut self, name: &str, rule: &str) -> Result<Option<T>> {
         let parse = |text: OsString| text.to_str().and_then(|text| text.parse().ok());
         let wrong = || misuse(format_args!("--{name} must be {rule}"));
-        self.options.remove(name).map(|text| parse(text).ok_or_else(wrong)).transpose()
+        self.last(name).map(|text| parse(text).ok_or_else(wrong)).transpose()
     }
 
     /// Takes every field of [`BakeOptions`], spelt in kebab case.

@@ -4,15 +4,14 @@ use crate::{
     arguments::{Arguments, misuse},
     files::{self, Found, SUFFIX},
     output::{Output, complain, megabytes},
+    settings::{self, Baking},
 };
 use birnam::{
     Error, ErrorCode, Result, Task,
-    engine::{Asset, Birnam},
     gpu::Gpu,
     measure::MeasureOptions,
-    model::{Model, load_path},
-    saved::{Encoding, SavedAsset},
-    techniques::BakeOptions,
+    model::{ImportOptions, Loader, Model, SplitBy},
+    saved::SavedAsset,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -22,30 +21,6 @@ use std::{
     rc::Rc,
     time::Instant,
 };
-
-/// The options that `bake` and `measure` share.
-pub struct Settings {
-    options: BakeOptions,
-    encoding: Encoding,
-}
-
-impl Settings {
-    pub fn take(arguments: &mut Arguments) -> Result<Self> {
-        let encoding = if arguments.switch("uncompressed") { Encoding::Rgba8 } else { Encoding::Bc7 };
-        Ok(Self { options: arguments.bake_options()?, encoding })
-    }
-
-    pub fn is_default(&self) -> bool {
-        self.options == BakeOptions::default() && self.encoding == Encoding::Bc7
-    }
-
-    pub async fn bake(&self, gpu: &Gpu, model: &Rc<Model>, task: &dyn Task) -> Result<(Birnam, Asset)> {
-        let birnam = Birnam::new(gpu, None)?;
-        birnam.set_compression(Some(self.encoding == Encoding::Bc7))?;
-        let asset = birnam.bake(model, &self.options, task).await?;
-        Ok((birnam, asset))
-    }
-}
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -59,6 +34,9 @@ enum Status {
 #[derive(Default, Serialize)]
 struct Outcome {
     input: String,
+    /// With `--split`, the name of the thing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thing: Option<String>,
     status: Status,
     output: Option<String>,
     bytes: Option<u64>,
@@ -68,7 +46,9 @@ struct Outcome {
 }
 
 struct Baker {
-    settings: Settings,
+    settings: Baking,
+    importing: ImportOptions,
+    split: Option<SplitBy>,
     measuring: Option<MeasureOptions>,
     out: Option<PathBuf>,
     with_mesh: bool,
@@ -95,11 +75,27 @@ fn resolved(path: &Path) -> PathBuf {
 }
 
 impl Baker {
-    fn destination(&mut self, found: &Found) -> Result<PathBuf> {
+    /// The file's model, or its things, each with what sets its output's name apart.
+    fn load(&self, found: &Found) -> Result<Vec<(Option<String>, Model)>> {
+        found.problem.clone().map_or(Ok(()), Err)?;
+        let loader = Loader::open_path(&found.path, self.importing.clone())?;
+        let Some(by) = self.split else { return Ok(vec![(None, loader.finish(&mut |_| ())?)]) };
+        let things = loader.split(by, &mut |_| ())?;
+        // Names that differ only in case or punctuation would be one file.
+        let (mut taken, is_pack) = (HashSet::new(), things.len() > 1);
+        let mut tag = |name: String| {
+            let numbered = (2..).map(|number| format!("{name}_{number}"));
+            [name.clone()].into_iter().chain(numbered).find(|tag| taken.insert(tag.to_lowercase()))
+        };
+        Ok(things.into_iter().map(|thing| (tag(files::safe_name(&thing.name)).filter(|_| is_pack), thing)).collect())
+    }
+
+    fn destination(&mut self, found: &Found, tag: Option<String>) -> Result<PathBuf> {
+        let ending = tag.map_or(SUFFIX[1..].to_owned(), |tag| format!("{tag}{SUFFIX}"));
         let path = match &self.out {
             Some(file) if files::has_extension(file, "glb") => file.clone(),
-            Some(folder) => folder.join(&found.relative).with_extension(&SUFFIX[1..]),
-            None => found.path.with_extension(&SUFFIX[1..]),
+            Some(folder) => folder.join(&found.relative).with_extension(ending),
+            None => found.path.with_extension(ending),
         };
         let first = self.outputs.entry(resolved(&path)).or_insert_with(|| found.path.clone());
         let clash = match () {
@@ -117,11 +113,9 @@ impl Baker {
         (saved.bake_key == *key && saved.model.is_some() == self.with_mesh && !self.force).then_some(saved)
     }
 
-    async fn bake(&mut self, found: &Found, outcome: &mut Outcome, task: &dyn Task) -> Result<Status> {
-        found.problem.clone().map_or(Ok(()), Err)?;
-        let path = self.destination(found)?;
-        let model = Rc::new(load_path(&found.path)?);
-        outcome.warnings.clone_from(&model.warnings);
+    async fn bake(&mut self, model: Model, path: PathBuf, outcome: &mut Outcome, task: &dyn Task) -> Result<Status> {
+        let model = Rc::new(model);
+        outcome.warnings = model.warnings.iter().map(|warning| settings::respelt(warning)).collect();
         let key = birnam::bake::key(&model, &self.settings.options, self.settings.encoding);
         let bake_key = Some(self.measuring.iter().fold(key, |key, options| format!("{key} {}", json!(options))));
         let (status, saved) = match self.current(&path, &bake_key) {
@@ -174,9 +168,12 @@ fn report(outcome: &Outcome, label: &str, output: Output) {
 }
 
 pub async fn run(mut arguments: Arguments, output: Output) -> Result<bool> {
+    let by = settings::split_by(&mut arguments)?;
     let mut baker = Baker {
-        settings: Settings::take(&mut arguments)?,
-        measuring: arguments.switch("measure").then(|| crate::measure::options(&mut arguments)).transpose()?,
+        settings: Baking::take(&mut arguments)?,
+        importing: settings::importing(&mut arguments)?,
+        split: by.or(arguments.switch("split").then_some(SplitBy::Position)),
+        measuring: arguments.switch("measure").then(|| settings::measuring(&mut arguments)).transpose()?,
         out: arguments.path("out"),
         with_mesh: !arguments.switch("no-mesh"),
         with_pngs: arguments.switch("png"),
@@ -187,26 +184,39 @@ pub async fn run(mut arguments: Arguments, output: Output) -> Result<bool> {
     };
     let paths = arguments.finish(1..=usize::MAX, "the models or folders to bake")?;
     let found = files::find(&paths, &|path| !files::is_named_as_asset(path));
-    if found.len() > 1 && baker.out.as_ref().is_some_and(|out| files::has_extension(out, "glb")) {
-        return Err(misuse("For several models, --out must be a folder"));
+    if (found.len() > 1 || baker.split.is_some())
+        && baker.out.as_ref().is_some_and(|out| files::has_extension(out, "glb"))
+    {
+        return Err(misuse("For several models, and with --split, --out must be a folder"));
     }
     baker.inputs = found.iter().map(|found| resolved(&found.path)).collect();
 
     let mut outcomes = Vec::new();
     for (number, file) in (1..).zip(&found) {
-        let mut outcome = Outcome { input: file.path.display().to_string(), ..Default::default() };
-        let (label, start) = (format!("[{number}/{}] {}", found.len(), outcome.input), Instant::now());
-        match baker.bake(file, &mut outcome, &output.progress(label.clone())).await {
-            Ok(status) => outcome.status = status,
-            Err(error) if error.code == ErrorCode::NoWebgpu => return Err(error),
-            Err(error) => {
-                baker.gpu.take_if(|_| error.code == ErrorCode::DeviceLost);
-                outcome.error = Some(error);
+        let (input, mut start) = (file.path.display().to_string(), Instant::now());
+        let jobs =
+            baker.load(file).map_or_else(|error| vec![Err(error)], |things| things.into_iter().map(Ok).collect());
+        for job in jobs {
+            let thing = job.as_ref().ok().filter(|_| baker.split.is_some()).map(|(_, model)| model.name.clone());
+            let named = thing.as_ref().map_or(String::new(), |name| format!(" {name:?}"));
+            let label = format!("[{number}/{}] {input}{named}", found.len());
+            let mut outcome = Outcome { input: input.clone(), thing, ..Default::default() };
+            let result = match job.and_then(|(tag, model)| Ok((model, baker.destination(file, tag)?))) {
+                Ok((model, path)) => baker.bake(model, path, &mut outcome, &output.progress(label.clone())).await,
+                Err(error) => Err(error),
+            };
+            match result {
+                Ok(status) => outcome.status = status,
+                Err(error) if error.code == ErrorCode::NoWebgpu => return Err(error),
+                Err(error) => {
+                    baker.gpu.take_if(|_| error.code == ErrorCode::DeviceLost);
+                    outcome.error = Some(error);
+                }
             }
+            outcome.seconds = std::mem::replace(&mut start, Instant::now()).elapsed().as_secs_f64();
+            report(&outcome, &label, output);
+            outcomes.push(outcome);
         }
-        outcome.seconds = start.elapsed().as_secs_f64();
-        report(&outcome, &label, output);
-        outcomes.push(outcome);
     }
     let [baked, current, failed] = [Status::Baked, Status::UpToDate, Status::Failed]
         .map(|status| outcomes.iter().filter(|outcome| outcome.status == status).count());

@@ -2,7 +2,7 @@
 
 use birnam::{
     Error, ErrorCode, Result,
-    model::{Model, limits, load_path},
+    model::limits,
     saved::{EXTENSION, SavedAsset},
 };
 use std::{
@@ -83,23 +83,22 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     bytes.map_err(|cause| failed("read", path, cause))
 }
 
-pub enum Contents {
-    Model(Model),
-    Asset(SavedAsset),
-}
-
 pub fn is_named_as_asset(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().ends_with(SUFFIX.as_bytes())
 }
 
-/// A file that claims to be a saved asset is held to that, so that a damaged one does not pass as a model.
-pub fn open(path: &Path) -> Result<Contents> {
+/// `None` for a model. A file that claims to be a saved asset is held to that, so that a damaged one does not pass as a model.
+pub fn open_asset(path: &Path) -> Result<Option<SavedAsset>> {
     let bytes = read(path)?;
     let mentions_extension = || bytes.windows(EXTENSION.len()).any(|window| window == EXTENSION.as_bytes());
-    match is_named_as_asset(path) || mentions_extension() {
-        true => SavedAsset::from_glb(&bytes).map(Contents::Asset),
-        false => load_path(path).map(Contents::Model),
-    }
+    (is_named_as_asset(path) || mentions_extension()).then(|| SavedAsset::from_glb(&bytes)).transpose()
+}
+
+/// Text from a model as part of a file's name, on any system. It never leads to another folder.
+pub fn safe_name(text: &str) -> String {
+    let kept = |letter: char| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' };
+    let name: String = text.chars().map(kept).collect();
+    name[..name.floor_char_boundary(100)].to_owned()
 }
 
 /// Writes beside the file and then renames, so that it is at every moment either the old or the new, whole.

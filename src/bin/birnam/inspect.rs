@@ -2,25 +2,37 @@
 
 use crate::{
     arguments::Arguments,
-    files::{self, Contents, Found},
-    output::Output,
+    files::{self, Found},
+    output::{Output, printable},
+    settings,
 };
 use birnam::{
     Result,
     atlas::{Encoding, Impostor, Placement},
-    model::Model,
+    model::{ImportOptions, Loader, Model, SplitBy},
     saved::{SavedAsset, VERSION},
 };
 use serde_json::{Value, json};
+use std::path::Path;
 
-fn describe_model(model: &Model) -> Value {
-    json!({
+/// The file as `bake` loads it, and the things that `bake --split` makes of it.
+fn describe_model(path: &Path, options: &ImportOptions, by: SplitBy) -> Result<Value> {
+    let model = Loader::open_path(path, options.clone())?.finish(&mut |_| ())?;
+    let thing = |thing: &Model| json!({ "name": thing.name, "triangles": thing.triangles(), "size": thing.bounds().size(), "nodes": thing.nodes });
+    let mut warnings: Vec<_> = model.warnings.iter().map(|warning| settings::respelt(warning)).collect();
+    // A model may be too scattered to split, and still load.
+    let things = Loader::open_path(path, options.clone())?.split(by, &mut |_| ());
+    let things = things.inspect_err(|error| warnings.push(error.to_string())).unwrap_or_default();
+    Ok(json!({
+        "name": model.name,
         "triangles": model.triangles(),
         "materials": model.parts().len(),
         "images": model.images().len(),
         "bounds": model.bounds(),
-        "warnings": model.warnings,
-    })
+        "nodes": model.nodes,
+        "things": things.iter().map(thing).collect::<Vec<_>>(),
+        "warnings": warnings,
+    }))
 }
 
 fn describe_asset(saved: &SavedAsset) -> Result<Value> {
@@ -40,11 +52,11 @@ fn describe_asset(saved: &SavedAsset) -> Result<Value> {
     }))
 }
 
-fn describe(found: Found) -> Value {
-    let contents = found.problem.map_or_else(|| files::open(&found.path), Err);
-    let described = contents.and_then(|contents| match contents {
-        Contents::Model(model) => Ok(("model", describe_model(&model))),
-        Contents::Asset(saved) => Ok(("asset", describe_asset(&saved)?)),
+fn describe(found: Found, options: &ImportOptions, by: SplitBy) -> Value {
+    let asset = found.problem.map_or_else(|| files::open_asset(&found.path), Err);
+    let described = asset.and_then(|asset| match asset {
+        None => Ok(("model", describe_model(&found.path, options, by)?)),
+        Some(saved) => Ok(("asset", describe_asset(&saved)?)),
     });
     let (kind, details) = described.unwrap_or_else(|error| ("error", json!(error)));
     json!({ "file": found.path.display().to_string(), kind: details })
@@ -55,7 +67,11 @@ fn outline(json: &Value, depth: usize) -> String {
     let line = |(name, value): (&String, &Value)| {
         let shown = match value {
             Value::Object(_) => format!("\n{}", outline(value, depth + 1)),
-            Value::String(text) => format!(" {text}\n"),
+            Value::Array(items) if ["things", "warnings"].contains(&name.as_str()) && !items.is_empty() => {
+                let indent = "  ".repeat(depth + 1);
+                format!("\n{}", items.iter().map(|item| format!("{indent}- {}\n", entry(item))).collect::<String>())
+            }
+            Value::String(text) => format!(" {}\n", printable(text)),
             Value::Null => " none\n".to_owned(),
             // These began as 32 bits, and further digits are noise.
             _ => format!(" {}\n", plain(value)),
@@ -63,6 +79,16 @@ fn outline(json: &Value, depth: usize) -> String {
         format!("{}{name}:{shown}", "  ".repeat(depth))
     };
     json.as_object().into_iter().flatten().filter(|(name, _)| *name != "file").map(line).collect()
+}
+
+/// A thing or a warning, on one line.
+fn entry(item: &Value) -> String {
+    if let Some(text) = item.as_str() {
+        return printable(text);
+    }
+    let [x, y, z] = [0, 1, 2].map(|axis| item["size"][axis].as_f64().unwrap_or_default());
+    let (name, triangles, nodes) = (&item["name"], &item["triangles"], plain(&item["nodes"]));
+    format!("{name}: {triangles} triangles, {y:.2} m tall, {x:.2} by {z:.2} m, nodes {nodes}")
 }
 
 fn plain(value: &Value) -> String {
@@ -73,9 +99,11 @@ fn plain(value: &Value) -> String {
     }
 }
 
-pub fn run(arguments: Arguments, output: Output) -> Result<bool> {
+pub fn run(mut arguments: Arguments, output: Output) -> Result<bool> {
+    let (options, by) = (settings::importing(&mut arguments)?, settings::split_by(&mut arguments)?.unwrap_or_default());
     let paths = arguments.finish(1..=usize::MAX, "the files or folders to inspect")?;
-    let reports: Vec<_> = files::find(&paths, &|_| true).into_iter().map(describe).collect();
+    let reports: Vec<_> =
+        files::find(&paths, &|_| true).into_iter().map(|found| describe(found, &options, by)).collect();
     let text = |report: &Value| format!("{}\n{}", report["file"].as_str().unwrap_or_default(), outline(report, 1));
     output.result(&json!({ "files": reports }), || reports.iter().map(text).collect());
     Ok(reports.iter().all(|report| report.get("error").is_none()))

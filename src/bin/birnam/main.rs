@@ -7,6 +7,7 @@ mod files;
 mod inspect;
 mod measure;
 mod output;
+mod settings;
 
 use arguments::Arguments;
 use birnam::{ErrorCode, Result};

@@ -2,55 +2,52 @@
 
 use crate::{
     arguments::{Arguments, misuse},
-    bake::Settings,
-    files::{self, Contents},
+    files,
     output::{Output, megabytes},
+    settings::{self, Baking},
 };
 use birnam::{
     Result,
     engine::Birnam,
     gpu::Gpu,
-    measure::{MeasureOptions, Measurement, SizeScore},
+    measure::{Measurement, SizeScore},
+    model::{ImportOptions, Loader},
     saved::Encoding,
 };
 
-pub fn options(arguments: &mut Arguments) -> Result<MeasureOptions> {
-    let mut options = MeasureOptions { below: arguments.switch("below"), ..Default::default() };
-    options.directions = arguments.parsed("directions", "a whole number")?.unwrap_or(options.directions);
-    if let Some(list) = arguments.parsed::<String>("sizes", "text")? {
-        let sizes =
-            list.split(',').map(|size| size.trim().parse().map_err(|_| misuse("--sizes must be like 8,32,128")));
-        options.sizes = Some(sizes.collect::<Result<_>>()?);
-    }
-    options.check().map(|()| options)
-}
-
 fn table(measurement: &Measurement) -> String {
     let row = |SizeScore { pixels, score, .. }: &SizeScore| {
-        let figures = [score.overlap, score.coverage, score.brightness, score.perceptual_error, score.visibility];
+        let figures =
+            [score.overlap, score.coverage, score.brightness, score.detail, score.perceptual_error, score.visibility];
         format!("{pixels:>6}{}\n", figures.map(|figure| format!("{figure:>12.3}")).concat())
     };
     let rows: String = measurement.sizes.iter().map(row).collect();
     let (atlas, mesh) = (megabytes(measurement.gpu_bytes), megabytes(measurement.mesh_bytes));
     let verdict = match measurement.pass_pixels {
         0.0 => "It passes for the mesh at none of these sizes.".to_owned(),
-        pixels => format!("It passes for the mesh up to {pixels:.0} pixels wide."),
+        pixels => {
+            format!("It passes for the mesh from {} up to {pixels:.0} pixels wide.", measurement.pass_from_pixels)
+        }
     };
-    let heads = "pixels     overlap    coverage  brightness  perceptual  visibility";
+    let heads = "pixels     overlap    coverage  brightness      detail  perceptual  visibility";
     format!("{heads}\n{rows}{verdict} The atlas takes {atlas}, and the mesh {mesh}.")
 }
 
 pub async fn run(mut arguments: Arguments, output: Output) -> Result<()> {
-    let (options, settings) = (options(&mut arguments)?, Settings::take(&mut arguments)?);
-    let contents = files::open(&arguments.finish(1..=1, "one model or saved asset")?[0])?;
-    if matches!(contents, Contents::Asset(_)) && !settings.is_default() {
-        return Err(misuse("A saved asset is measured as it is, so it takes no bake options"));
-    }
-    let gpu = Gpu::request().await?;
-    let (birnam, asset) = match contents {
-        Contents::Model(model) => settings.bake(&gpu, &model.into(), &output.progress("Baking".into())).await?,
-        Contents::Asset(saved) => {
-            let birnam = Birnam::new(&gpu, None)?;
+    let (options, baking) = (settings::measuring(&mut arguments)?, Baking::take(&mut arguments)?);
+    let importing = settings::importing(&mut arguments)?;
+    let path = arguments.finish(1..=1, "one model or saved asset")?.remove(0);
+    let (birnam, asset) = match files::open_asset(&path)? {
+        None => {
+            let model = Loader::open_path(path, importing)?.finish(&mut |_| ())?;
+            model.warnings.iter().for_each(|it| output.note(format_args!("warning: {}", settings::respelt(it))));
+            baking.bake(&Gpu::request().await?, &model.into(), &output.progress("Baking".into())).await?
+        }
+        Some(_) if !baking.is_default() || importing != ImportOptions::default() => {
+            return Err(misuse("A saved asset is measured as it is, so it takes no bake options or import options"));
+        }
+        Some(saved) => {
+            let birnam = Birnam::new(&Gpu::request().await?, None)?;
             birnam.set_compression(Some(saved.texels.encoding == Encoding::Bc7))?;
             let asset = birnam.load_asset(saved, &()).await?;
             (birnam, asset)

@@ -10,7 +10,12 @@ pub fn print(text: impl std::fmt::Display) {
 }
 
 pub fn complain(text: impl std::fmt::Display) {
-    writeln!(stderr(), "{text}").unwrap_or_default();
+    writeln!(stderr(), "{}", printable(&text.to_string())).unwrap_or_default();
+}
+
+/// Text from a file, without the control characters that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }
 
 pub fn megabytes(bytes: u64) -> String {

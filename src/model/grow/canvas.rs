@@ -3,13 +3,14 @@
 //! Points are in a spray's own space: its stem starts at the origin and its tip is at (0, 1).
 
 use super::Maps;
-use super::cards::TINT_SCALE;
 use super::field::Field;
 use super::math::{mix, normal_texel, profile, srgb, texel};
 use glam::{Vec2, Vec3};
 
 const SIDE: usize = 512;
 pub const SPRAYS: usize = 4;
+/// Vertex colours cannot pass 1, so tints are stored at this scale and images are painted brighter to match.
+pub const TINT_SCALE: f32 = 0.72;
 
 /// The shape of a card. Painters fill it and stay inside it, so a card has little empty area to draw.
 #[derive(Clone, Copy)]

@@ -1,14 +1,11 @@
 //! Foliage geometry: bent cards, each showing one painted spray.
 
-use super::canvas::{Outline, SPRAYS};
+use super::canvas::{Outline, SPRAYS, TINT_SCALE};
 use super::math::tinted;
 use super::random::Random;
 use super::{Maps, Piece};
 use crate::model::{AlphaMode, Material, Part, Vertex};
 use glam::{Vec2, Vec3};
-
-/// Vertex colours cannot pass 1, so tints are stored at this scale and images are painted brighter to match.
-pub const TINT_SCALE: f32 = 0.72;
 
 #[derive(Clone, Copy)]
 pub struct Card {

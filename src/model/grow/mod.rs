@@ -67,7 +67,8 @@ pub fn grow(species: &str, seed: u32) -> Result<Model> {
         parts.push(Part { material, ..part });
         images.extend([maps.color, maps.normal]);
     }
-    Ok(Model::new(parts, images)?.prepared())
+    // Its sprays are so large that a thinner crown would show at any size at which the mesh is drawn.
+    Ok(Model::new(parts, images)?.prepared_with_whole_leaves())
 }
 
 /// A part, and the images that its material is yet to be pointed at.

@@ -3,9 +3,10 @@
 //! Bounds are checked once, on opening. Elements are then read in place and in any order, so a primitive costs only
 //! the vertices that it uses, and a huge count with no data behind it allocates nothing.
 
-use super::buffers::{Buffers, Slice};
+use super::buffers::Buffers;
 use super::report::damaged;
 use super::schema::Int;
+use super::slice::Slice;
 use crate::Result;
 use glam::{Vec3, Vec4};
 use gltf::json::accessor::{self as json, ComponentType};

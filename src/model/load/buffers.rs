@@ -3,39 +3,11 @@
 use super::report::damaged;
 use super::scene::Scene;
 use super::schema::{Int, Root};
-use super::{codecs, container, limits, materials, uri};
+use super::slice::Slice;
+use super::{codecs, container, limits, slots, uri};
 use crate::Result;
 use std::cell::{Cell, OnceCell};
-use std::ops::{Deref, Range};
 use std::rc::Rc;
-
-/// A range of shared bytes.
-#[derive(Clone)]
-pub struct Slice {
-    bytes: Rc<Vec<u8>>,
-    range: Range<usize>,
-}
-
-impl Slice {
-    pub fn part(&self, offset: usize, length: usize) -> Option<Self> {
-        let end = offset.checked_add(length).filter(|&end| end <= self.len())?;
-        Some(Self { bytes: self.bytes.clone(), range: self.range.start + offset..self.range.start + end })
-    }
-}
-
-impl From<Rc<Vec<u8>>> for Slice {
-    fn from(bytes: Rc<Vec<u8>>) -> Self {
-        Self { range: 0..bytes.len(), bytes }
-    }
-}
-
-impl Deref for Slice {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.bytes[self.range.clone()]
-    }
-}
 
 /// The binary chunk and the external files.
 pub struct Resources {
@@ -63,7 +35,7 @@ pub fn external_uris<'a>(root: &'a Root, scene: &Scene) -> Result<Vec<&'a str>> 
     let mut uris = Vec::new();
     let mut views = scene.draco_views.clone();
     for &material in &scene.materials {
-        for (info, _) in materials::textures(root.material(material)?) {
+        for (info, _) in slots::textures(root.material(material)?) {
             let Some(image) = info.image(root)? else { continue };
             let image = image.of(&root.images, "image")?;
             match image.buffer_view {

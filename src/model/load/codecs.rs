@@ -1,18 +1,14 @@
-//! The decoders that most files do not need: meshopt, Draco, WebP, KTX2 and zip.
+//! The decoders that most files do not need: meshopt, WebP, KTX2 and zip. Draco has a file of its own.
 
 pub use super::unzip::unzip;
 
-use super::accessor::{Accessor, Format};
-use super::buffers::Buffers;
-use super::images::{self, Encoded, Opened, cause};
+use super::encoded::{Encoded, Opened, cause, check_size};
 use super::limits;
-use super::primitive::Decompressed;
-use super::report::{contained, damaged};
-use super::schema::{Draco, Meshopt, Primitive};
+use super::report::damaged;
+use super::schema::Meshopt;
 use crate::Result;
 use crate::model::Image;
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
-use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, MeshDecoder};
 use image::{DynamicImage, ImageDecoder};
 use meshoptimizer_rs::{Workspace, codec};
 use std::io::Cursor;
@@ -40,36 +36,6 @@ pub fn meshopt(compressed: &[u8], json: &Meshopt) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn draco(buffers: &Buffers, primitive: &Primitive, json: &Draco) -> Result<Decompressed> {
-    let limits = DecodeLimits::default()
-        .with_max_faces(limits::TRIANGLES.max)
-        .with_max_points(limits::VERTICES.max)
-        .with_max_decoded_bytes(limits::DECOMPRESSED_BYTES.max);
-    let compressed = buffers.view(json.buffer_view)?;
-    buffers.spend_values(compressed.len())?;
-    let mut mesh = draco_core::Mesh::new();
-    let mut stream = DecoderBuffer::new(compressed).with_limits(limits);
-    match contained("its Draco data", || MeshDecoder::new().decode(&mut stream, &mut mesh))? {
-        Err(error) if error.kind() == ErrorKind::LimitExceeded => return Err(limits::TRIANGLES.exceeded()),
-        result => result.map_err(|error| damaged(format_args!("its Draco data cannot be decoded ({error})")))?,
-    }
-
-    let mut attributes = std::collections::BTreeMap::new();
-    for (name, id) in &json.attributes {
-        let Some(accessor) = primitive.attributes.get(name) else { continue };
-        let format = Format::of(accessor.of(&buffers.root.accessors, "accessor")?)?;
-        let attribute =
-            mesh.attribute_by_unique_id(id.0).ok_or_else(|| damaged("its Draco data lacks an attribute"))?;
-        buffers.spend_decompressed(mesh.num_points() as u64 * format.width as u64 * 4)?;
-        let mut values = attribute.read_f32s(mesh.num_points(), format.width);
-        if attribute.data_type() != draco_core::DataType::Float32 {
-            values.iter_mut().for_each(|value| *value = format.normalize(*value));
-        }
-        attributes.insert(name.clone(), Accessor::from_floats(&values, format.width));
-    }
-    Ok((mesh.faces().iter().flatten().map(|corner| corner.0).collect(), attributes))
-}
-
 pub fn webp(bytes: &[u8]) -> Result<Opened<'_>> {
     let decoder = image::codecs::webp::WebPDecoder::new(Cursor::new(bytes));
     Ok(decoder.map_err(cause).map(|decoder| {
@@ -88,7 +54,7 @@ pub fn ktx2(bytes: &[u8]) -> Result<Opened<'_>> {
     const FIRST_LEVEL_INFLATED_BYTES_AT: usize = 96;
     let word = |at: usize| bytes.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&word| u32::from_le_bytes(word));
     let [width, height] = [word(WIDTH_AT), word(WIDTH_AT + 4)];
-    images::check_size([width, height])?;
+    check_size([width, height])?;
     let inflated =
         u64::from(word(FIRST_LEVEL_INFLATED_BYTES_AT + 4)) << 32 | u64::from(word(FIRST_LEVEL_INFLATED_BYTES_AT));
     limits::FILE_BYTES.check(inflated)?;

@@ -1,9 +1,9 @@
 //! Tells by content what a file is, and reads a glTF file's JSON.
 
-use super::buffers::Slice;
 use super::limits;
 use super::report::{damaged, quoted};
 use super::schema::{Header, Root};
+use super::slice::Slice;
 use crate::{Error, ErrorCode, Result};
 use std::rc::Rc;
 

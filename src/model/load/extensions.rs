@@ -22,6 +22,7 @@ const READ: &[&str] = &[
     "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
+    "MSFT_lod",
 ];
 
 /// Known to leave shape and base colour as they are, so a file loads even if it requires them.

@@ -6,23 +6,25 @@ use super::primitive::{Mesh, Reader};
 use super::report::Warnings;
 use super::scene::{self, Placement, Scene};
 use super::schema::{Int, Node, Primitive};
-use super::{limits, materials, pose};
+use super::{limits, pose, slots};
 use crate::Result;
+use crate::model::import::Surface;
 use crate::model::{Part, Vertex};
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 
 /// Squared distances and areas must still fit in an `f32`, so a coordinate beyond this counts as not finite.
 const MAX_COORDINATE: f32 = 1e9;
 
-/// Returns a part for each of the scene's materials, in their order, with the material still to be filled in.
+/// Returns a surface for each of the scene's materials, in their order, with the material still to be filled in.
 pub fn flatten(
     buffers: &Buffers,
     scene: &Scene,
     warnings: &mut Warnings,
     progress: &mut dyn FnMut(f32),
-) -> Result<Vec<Part>> {
-    let parts = vec![Part::default(); scene.materials.len()];
-    let mut flattener = Flattener { buffers, scene, warnings, parts, scratch: Vec::new(), triangles: 0, vertices: 0 };
+) -> Result<Vec<Surface>> {
+    let surfaces = vec![Surface::default(); scene.materials.len()];
+    let mut flattener =
+        Flattener { buffers, scene, warnings, surfaces, scratch: Vec::new(), triangles: 0, vertices: 0 };
     let stated_triangles = scene.triangles.iter().sum::<usize>() as f32;
     for (mesh, placements) in &scene.placements {
         let mesh = &buffers.root.meshes[mesh.get()];
@@ -33,14 +35,14 @@ pub fn flatten(
             }
         }
     }
-    Ok(flattener.parts)
+    Ok(flattener.surfaces)
 }
 
 struct Flattener<'a> {
     buffers: &'a Buffers<'a>,
     scene: &'a Scene,
     warnings: &'a mut Warnings,
-    parts: Vec<Part>,
+    surfaces: Vec<Surface>,
     scratch: Vec<u32>,
     triangles: u64,
     vertices: u64,
@@ -50,7 +52,11 @@ impl<'a> Flattener<'a> {
     fn add(&mut self, primitive: &'a Primitive, mesh_weights: &[f64], placements: &[Placement]) -> Result<()> {
         let root = self.buffers.root;
         let part = self.scene.materials.partition_point(|&material| material < primitive.material);
-        let uv_sets = materials::uv_sets(root.material(primitive.material)?);
+        let material = root.material(primitive.material)?;
+        let mut uv_sets = slots::uv_sets(material);
+        for (set, slot) in (0..).zip(&mut uv_sets).filter(|_| material.gains_textures) {
+            *slot = slot.or(primitive.attributes.contains_key(&format!("TEXCOORD_{set}")).then_some(set));
+        }
         let unposed = Node::default();
         let node_of = |placement: &Placement| placement.node.map_or(&unposed, |node| &root.nodes[node.get()]);
         let pose_of = |placement: &Placement| (node_of(placement).skin, &node_of(placement).weights);
@@ -75,6 +81,7 @@ impl<'a> Flattener<'a> {
                 // Joints place a skinned mesh, and its own node does not.
                 let model_from_node = if is_skinned { DAffine3::IDENTITY } else { placement.model_from_node };
                 self.add_instances(part, &mesh, node_of(placement), model_from_node)?;
+                self.surfaces[part].end_run(placement.visit);
             }
         }
         Ok(())
@@ -84,7 +91,7 @@ impl<'a> Flattener<'a> {
     fn reserve(&mut self, part: usize, mesh: &Mesh, copies: usize) -> Result<()> {
         limits::TRIANGLES.spend(&mut self.triangles, (mesh.indices.len() / 3) as u64 * copies as u64)?;
         limits::VERTICES.spend(&mut self.vertices, mesh.vertices.len() as u64 * copies as u64)?;
-        let Part { vertices, indices, .. } = &mut self.parts[part];
+        let Part { vertices, indices, .. } = &mut self.surfaces[part].part;
         vertices.reserve(mesh.vertices.len() * copies);
         indices.reserve((3 * self.scene.triangles[part]).saturating_sub(indices.len()));
         Ok(())
@@ -105,7 +112,11 @@ impl<'a> Flattener<'a> {
                 rotations.as_ref().map(|it| it.vec4(instance).as_dvec4()),
                 scales.as_ref().map(|it| it.vec3(instance).as_dvec3()),
             );
-            if !append(&mut self.parts[part], mesh, model_from_node * node_from_mesh) {
+            let model_from_mesh = model_from_node * node_from_mesh;
+            if pose::normal_matrix(model_from_mesh.matrix3) == DMat3::ZERO {
+                // That is how animated files hide an object.
+                self.warnings.add("Meshes that are scaled to nothing were left out.");
+            } else if !append(&mut self.surfaces[part].part, mesh, model_from_mesh) {
                 self.warnings.add("Triangles whose positions are NaN, infinite or beyond a billion units are ignored.");
             }
         }
@@ -116,10 +127,6 @@ impl<'a> Flattener<'a> {
 /// Returns false if triangles had to be left out.
 fn append(part: &mut Part, mesh: &Mesh, model_from_mesh: DAffine3) -> bool {
     let normal_matrix = pose::normal_matrix(model_from_mesh.matrix3);
-    if normal_matrix == DMat3::ZERO {
-        // Scaling an object to nothing is how animated files hide it.
-        return true;
-    }
     let first = part.vertices.len();
     part.vertices.extend(mesh.vertices.iter().map(|vertex| Vertex {
         position: model_from_mesh.transform_point3(vertex.position.as_dvec3()).as_vec3(),
@@ -141,21 +148,4 @@ fn append(part: &mut Part, mesh: &Mesh, model_from_mesh: DAffine3) -> bool {
         placed.iter_mut().filter(|vertex| !is_usable(vertex)).for_each(|vertex| vertex.position = stand_in);
     }
     all_usable
-}
-
-/// Exporters often repeat one material for every object, and each part costs a draw.
-pub fn merge_equal_materials(parts: Vec<Part>) -> Vec<Part> {
-    let mut merged: Vec<Part> = Vec::new();
-    for part in parts.into_iter().filter(|part| !part.indices.is_empty()) {
-        match merged.iter_mut().find(|other| other.material == part.material) {
-            Some(other) => {
-                let first = other.vertices.len() as u32;
-                other.indices.extend(part.indices.iter().map(|index| first + index));
-                other.vertices.extend(part.vertices);
-            }
-            None => merged.push(part),
-        }
-    }
-    merged.iter_mut().for_each(|part| part.vertices.shrink_to_fit());
-    merged
 }

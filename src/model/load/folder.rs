@@ -2,28 +2,35 @@
 
 use super::report::quoted;
 use super::{File, Loader, limits, uri};
-use crate::model::Model;
+use crate::model::{ImportOptions, Model};
 use crate::{Error, ErrorCode, Result};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// Loads a `.glb`, `.gltf` or `.zip` file.
-///
-/// The model may refer to files in its own folder and below. Neither a path nor a symbolic link leads out of it.
+/// Loads a `.glb`, `.gltf` or `.zip` file, with the default options.
 pub fn load_path(path: impl AsRef<Path>) -> Result<Model> {
-    let path = path.as_ref();
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let mut bytes_read = 0;
-    let mut loader = Loader::open(vec![File::new(&name, read(path, &mut bytes_read)?)])?;
+    Loader::open_path(path, ImportOptions::default())?.finish(&mut |_| ())
+}
 
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let folder = folder.canonicalize().map_err(|error| unreadable(folder, error))?;
-    for uri in loader.missing().to_vec() {
-        if let Some(file) = locate(&folder, &uri)? {
-            loader.supply(&uri, read(&file, &mut bytes_read)?)?;
+impl Loader {
+    /// Opens a `.glb`, `.gltf` or `.zip` file, and reads the files that it refers to.
+    ///
+    /// Those may be in its own folder and below. Neither a path nor a symbolic link leads out of it.
+    pub fn open_path(path: impl AsRef<Path>, options: ImportOptions) -> Result<Self> {
+        let path = path.as_ref();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let mut bytes_read = 0;
+        let mut loader = Self::open_with(vec![File::new(&name, read(path, &mut bytes_read)?)], options)?;
+
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = folder.canonicalize().map_err(|error| unreadable(folder, error))?;
+        for uri in loader.missing().to_vec() {
+            if let Some(file) = locate(&folder, &uri)? {
+                loader.supply(&uri, read(&file, &mut bytes_read)?)?;
+            }
         }
+        Ok(loader)
     }
-    loader.finish(&mut |_| ())
 }
 
 fn locate(folder: &Path, uri: &str) -> Result<Option<PathBuf>> {

@@ -1,37 +1,16 @@
 //! Decodes the images that materials read, one at a time, to sizes chosen beforehand from their headers.
 
-use super::buffers::{Buffers, Slice};
+use super::buffers::Buffers;
+use super::encoded::{Encoded, check_size, texels};
 use super::report::{Warnings, contained, damaged};
 use super::resample::{self, Srgb};
 use super::schema::{Int, Root};
-use super::{codecs, limits, materials, png_jpeg, uri};
-use crate::model::{Image, Part};
+use super::slice::Slice;
+use super::slots::{self, Role};
+use super::{codecs, limits, png_jpeg, uri};
+use crate::model::Image;
 use crate::{Error, ErrorCode, Result};
 use glam::{U64Vec4, Vec4};
-
-/// What an image's texels mean, which decides how they are averaged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// sRGB, with an alpha that is unused or unrelated.
-    Color,
-    /// sRGB, with an alpha that says what is visible.
-    Cutout,
-    /// Linear channels.
-    Data,
-}
-
-/// An image's header, or the cause for which it cannot be read.
-pub type Opened<'a> = std::result::Result<Encoded<'a>, String>;
-
-/// An image whose header has been read. Errors give the cause alone.
-pub struct Encoded<'a> {
-    pub size: [u32; 2],
-    pub decode: Box<dyn FnOnce() -> std::result::Result<Image, String> + 'a>,
-}
-
-pub fn cause(error: impl ToString) -> String {
-    error.to_string()
-}
 
 /// An image of the file that some material reads.
 #[derive(Clone)]
@@ -61,7 +40,7 @@ impl<'a> Images<'a> {
         for &material in materials {
             let material = root.material(material)?;
             let mut baked_size = [0; 2];
-            for (slot, (info, role)) in materials::textures(material).enumerate() {
+            for (slot, (info, role)) in slots::textures(material).enumerate() {
                 let Some(index) = info.image(root)? else { continue };
                 if index.of(&sources, "image")?.is_none() {
                     let bytes = buffers.image(index)?;
@@ -138,33 +117,9 @@ impl<'a> Images<'a> {
         })
     }
 
-    /// Keeps the images that `parts` read, and renumbers their references.
-    pub fn into_used(self, parts: &mut [Part]) -> Vec<Image> {
-        let mut all: Vec<_> = self.images.into_iter().map(|image| (Some(image), 0)).collect();
-        let mut used = Vec::new();
-        for Part { material, .. } in parts {
-            let textures = [
-                &mut material.base_color_texture,
-                &mut material.metal_rough_texture,
-                &mut material.normal_texture,
-                &mut material.occlusion_texture,
-                &mut material.emission_texture,
-            ];
-            for texture in textures.into_iter().flatten() {
-                let (image, new_index) = &mut all[texture.image];
-                if let Some(image) = image.take() {
-                    *new_index = used.len();
-                    used.push(image);
-                }
-                texture.image = *new_index;
-            }
-        }
-        used
+    pub fn into_list(self) -> Vec<Image> {
+        self.images
     }
-}
-
-fn texels([width, height]: [u32; 2]) -> u64 {
-    u64::from(width) * u64::from(height)
 }
 
 fn fitted(mut size: [u32; 2], max_side: u32) -> [u32; 2] {
@@ -193,11 +148,6 @@ fn open<'a>(root: &Root, source: Int, bytes: &'a [u8]) -> Result<Encoded<'a>> {
     }
     check_size(encoded.size)?;
     Ok(encoded)
-}
-
-pub fn check_size(size: [u32; 2]) -> Result<()> {
-    limits::TEXTURE_SIDE.check(size[0].max(size[1]).into())?;
-    limits::TEXTURE_TEXELS.check(texels(size))
 }
 
 fn name(root: &Root, source: Int) -> String {

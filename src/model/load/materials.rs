@@ -1,60 +1,30 @@
 //! A glTF material and its extensions, as a [`Material`].
 
-use super::images::{Images, Role};
+use super::images::Images;
 use super::report::Warnings;
-use super::schema::{self, Layer, TextureInfo};
+use super::schema::{self, Layer, TextureInfo, unit};
+use super::slots::{Role, base_role, uv_sets};
 use super::spec_gloss;
 use crate::Result;
-use crate::model::{AlphaMode, Material, Texture, Volume, Wrap};
+use crate::model::{self, AlphaMode, ImportOptions, Material, Texture, Volume, Wrap};
 use glam::{Affine2, Vec3, Vec4};
 use gltf::json::texture::{CLAMP_TO_EDGE, MIRRORED_REPEAT, NEAREST};
 use gltf::json::{material::AlphaMode as Alpha, validation::Checked};
 
-/// Few files say how much light their leaves pass. A green leaf passes about half as much as it reflects.
-const LEAF_TRANSLUCENCY: f32 = 0.35;
 /// The largest half float, which is what emission is rendered to.
 const MAX_EMISSION: f32 = 65504.0;
 
-/// Every texture that [`convert`] reads, base colour first.
-pub fn textures(json: &schema::Material) -> impl Iterator<Item = (&TextureInfo, Role)> {
-    let extensions = &json.extensions;
-    let pbr = &json.pbr_metallic_roughness;
-    let (base, surface) = match &extensions.specular_glossiness {
-        Some(it) => (&it.diffuse_texture, (&it.specular_glossiness_texture, Role::Color)),
-        None => (&pbr.base_color_texture, (&pbr.metallic_roughness_texture, Role::Data)),
-    };
-    let mapped = [
-        (base, base_role(json)),
-        surface,
-        (&json.normal_texture, Role::Data),
-        (&json.emissive_texture, Role::Color),
-        (&json.occlusion_texture, Role::Data),
-    ];
-    let layers = [&extensions.specular, &extensions.transmission, &extensions.diffuse_transmission, &extensions.volume];
-    let averaged = layers.into_iter().flatten().map(|layer| (&layer.amount_texture, Role::Data));
-    mapped.into_iter().chain(averaged).filter_map(|(info, role)| Some((info.as_deref()?, role)))
-}
-
-/// The UV sets that fill a vertex's two slots. Sets 0 and 1 keep their places.
-pub fn uv_sets(json: &schema::Material) -> [Option<u32>; 2] {
-    let mut slots = [0, 1].map(|set| textures(json).any(|(info, _)| info.uv_set() == set).then_some(set));
-    for set in textures(json).map(|(info, _)| Some(info.uv_set())) {
-        if !slots.contains(&set)
-            && let Some(free) = slots.iter_mut().find(|slot| slot.is_none())
-        {
-            *free = set;
-        }
+/// Notes those of the caller's changes that decide how the file is read. All are applied later.
+pub fn foresee(json: &mut schema::Material, options: &ImportOptions) {
+    for changes in options.changes_to(json.name()).collect::<Vec<_>>() {
+        json.gains_textures |= changes.textures().iter().flatten().any(Option::is_some);
+        json.alpha_mode = match changes.alpha_mode {
+            Some(model::Alpha::Opaque) => Checked::Valid(Alpha::Opaque),
+            Some(model::Alpha::Mask) => Checked::Valid(Alpha::Mask),
+            Some(model::Alpha::Blend) => Checked::Valid(Alpha::Blend),
+            None => json.alpha_mode,
+        };
     }
-    slots
-}
-
-fn base_role(json: &schema::Material) -> Role {
-    if matches!(json.alpha_mode, Checked::Valid(Alpha::Mask | Alpha::Blend)) { Role::Cutout } else { Role::Color }
-}
-
-/// A factor from 0 to 1.
-pub fn unit(factor: Option<f32>, default: f32) -> f32 {
-    factor.unwrap_or(default).clamp(0.0, 1.0)
 }
 
 pub fn convert(json: &schema::Material, images: &mut Images, warnings: &mut Warnings) -> Result<Material> {
@@ -93,14 +63,20 @@ pub fn convert(json: &schema::Material, images: &mut Images, warnings: &mut Warn
         material.metal_rough_texture = reader.texture(&pbr.metallic_roughness_texture, Role::Data)?;
     }
     if let Some(layer) = &extensions.specular {
-        let tint = Vec3::from(layer.color.or(1.0)).max_element();
+        let color = Vec3::from(layer.color.or(1.0));
+        let tint = color.max_element();
+        if color.min_element() < 0.98 * tint {
+            reader.warnings.add("The hue of `specularColorFactor` is ignored. Only its strength counts.");
+        }
         material.specular = (unit(layer.amount, 1.0) * tint * reader.mean(layer, "specular")?.w).clamp(0.0, 1.0);
     }
-    material.translucency = match &extensions.diffuse_transmission {
-        Some(layer) => unit(layer.amount, 0.0) * reader.mean(layer, "diffuse transmission")?.w,
-        None if is_leaf(&material, reader.images) => LEAF_TRANSLUCENCY,
-        None => 0.0,
-    };
+    if let Some(layer) = &extensions.diffuse_transmission {
+        material.translucency = unit(layer.amount, 0.0) * reader.mean(layer, "diffuse transmission")?.w;
+        if layer.color.or(1.0) != [1.0; 3] {
+            let warning = "`diffuseTransmissionColorFactor` is ignored. Light through a leaf takes the leaf's colour.";
+            reader.warnings.add(warning);
+        }
+    }
     Ok(material)
 }
 
@@ -124,18 +100,6 @@ fn volume(json: &schema::Material, reader: &mut TextureReader) -> Result<Volume>
     Ok(volume)
 }
 
-fn is_leaf(material: &Material, images: &mut Images) -> bool {
-    if !material.double_sided || material.alpha == AlphaMode::Opaque || material.unlit {
-        return false;
-    }
-    let mut mean = |texture: Option<Texture>| texture.map_or(Vec4::ONE, |texture| images.mean(texture.image));
-    // Bark often shares its leaves' alpha mode, but nothing is cut out of it.
-    let is_cut_out = mean(material.base_color_texture).w < 0.99;
-    // Textured materials usually leave the factor at 1, and say in the texture that they are not metal.
-    let is_metal = material.metallic * mean(material.metal_rough_texture).z >= 0.5;
-    is_cut_out && !is_metal && material.volume.transmission == 0.0
-}
-
 struct TextureReader<'a, 'b> {
     images: &'a mut Images<'b>,
     warnings: &'a mut Warnings,
@@ -143,13 +107,18 @@ struct TextureReader<'a, 'b> {
 }
 
 impl TextureReader<'_, '_> {
+    fn source(&mut self, info: &TextureInfo) -> Result<Option<schema::Int>> {
+        let source = info.image(self.images.root())?;
+        if source.is_none() {
+            self.warnings.add(format!("Texture {} has no image that Birnam reads, and is ignored.", info.index.0));
+        }
+        Ok(source)
+    }
+
     fn texture(&mut self, info: &Option<Box<TextureInfo>>, role: Role) -> Result<Option<Texture>> {
         let Some(info) = info else { return Ok(None) };
         let root = self.images.root();
-        let Some(source) = info.image(root)? else {
-            self.warnings.add(format!("Texture {} has no image that Birnam reads, and is ignored.", info.index.0));
-            return Ok(None);
-        };
+        let Some(source) = self.source(info)? else { return Ok(None) };
         let Some(slot) = self.uv_sets.iter().position(|&set| set == Some(info.uv_set())) else {
             self.warnings.add("A texture on a material's third UV set is ignored.");
             return Ok(None);
@@ -179,7 +148,7 @@ impl TextureReader<'_, '_> {
             self.warnings.add(format!("The {name} colour texture is ignored."));
         }
         let Some(info) = &layer.amount_texture else { return Ok(Vec4::ONE) };
-        let Some(source) = info.image(self.images.root())? else { return Ok(Vec4::ONE) };
+        let Some(source) = self.source(info)? else { return Ok(Vec4::ONE) };
         self.warnings.add(format!("The {name} texture is replaced by its average."));
         let image = self.images.load(source, Role::Data)?;
         Ok(self.images.mean(image))

@@ -2,7 +2,7 @@
 //!
 //! [`Loader::open`] finds the model among the supplied files and lists what its scene draws, which is where the
 //! limits on counts are checked. The caller then fetches whatever [`Loader::missing`] names, by its own rules on
-//! where a model may reach, and [`Loader::finish`] decodes.
+//! where a model may reach, and [`Loader::finish`] or [`Loader::split`] decodes.
 
 mod accessor;
 mod buffers;
@@ -12,32 +12,36 @@ mod codecs;
 #[path = "no_codecs.rs"]
 mod codecs;
 mod container;
+mod draco;
+mod encoded;
 mod extensions;
+mod file;
 mod files;
 mod flatten;
 #[cfg(not(target_arch = "wasm32"))]
 mod folder;
 mod images;
-pub mod limits;
 mod materials;
 mod png_jpeg;
 mod pose;
 mod primitive;
-mod report;
 mod resample;
 mod scene;
 mod schema;
+mod slice;
+mod slots;
 mod spec_gloss;
 #[cfg(feature = "codecs")]
 mod unzip;
 mod uri;
 
 pub(crate) use container::check_not_placeholder;
-pub use files::File;
+pub use file::File;
 #[cfg(not(target_arch = "wasm32"))]
 pub use folder::load_path;
 
-use super::Model;
+use super::import::{ImportOptions, Source, SplitBy};
+use super::{Model, limits, report};
 use crate::Result;
 use buffers::{Buffers, Resources};
 use files::Files;
@@ -52,6 +56,8 @@ pub fn load_bytes(bytes: impl Into<Vec<u8>>) -> Result<Model> {
 
 /// A model whose description has been read, and whose geometry and images have not.
 pub struct Loader {
+    name: String,
+    options: ImportOptions,
     root: Root,
     scene: Scene,
     resources: Resources,
@@ -62,11 +68,19 @@ pub struct Loader {
 impl Loader {
     /// Finds the model among `files`, looking inside zips, and reads those of the others that it needs.
     pub fn open(files: Vec<File>) -> Result<Self> {
+        Self::open_with(files, ImportOptions::default())
+    }
+
+    /// As [`open`](Self::open). The files of nodes that the options leave out are not needed.
+    pub fn open_with(files: Vec<File>, options: ImportOptions) -> Result<Self> {
+        options.check()?;
         let mut warnings = Warnings::default();
         let (mut files, name, bytes) = Files::find_model(files, &mut warnings)?;
-        let (root, binary_chunk) = container::parse(&name, bytes)?;
+        let (mut root, binary_chunk) = container::parse(&name, bytes)?;
         extensions::check(&root, &mut warnings)?;
-        let scene = Scene::list(&root, &mut warnings)?;
+        options.check_material_names(&root.materials.iter().map(|it| it.name()).collect::<Vec<_>>())?;
+        root.materials.iter_mut().for_each(|material| materials::foresee(material, &options));
+        let scene = Scene::list(&root, &options, &mut warnings)?;
 
         let mut resources = Resources::new(binary_chunk);
         let mut missing = Vec::new();
@@ -76,7 +90,9 @@ impl Loader {
                 None => missing.push(uri.to_owned()),
             }
         }
-        Ok(Self { root, scene, resources, missing, warnings })
+        let name = name.rsplit('/').next().unwrap_or_default();
+        let name = name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+        Ok(Self { name, options, root, scene, resources, missing, warnings })
     }
 
     /// The URIs that the model needs and no supplied file answers, as it spells them. They are untrusted.
@@ -95,23 +111,31 @@ impl Loader {
     ///
     /// Without the `codecs` feature, a file that needs it fails with [`NeedsCodecs`](crate::ErrorCode::NeedsCodecs).
     pub fn finish(self, progress: &mut dyn FnMut(f32)) -> Result<Model> {
-        let Self { root, scene, resources, missing, mut warnings } = self;
+        Ok(self.import(None, progress)?.remove(0))
+    }
+
+    /// As [`finish`](Self::finish), but gives a model for each separate thing, standing on its own base.
+    pub fn split(self, by: SplitBy, progress: &mut dyn FnMut(f32)) -> Result<Vec<Model>> {
+        self.import(Some(by), progress)
+    }
+
+    fn import(self, by: Option<SplitBy>, progress: &mut dyn FnMut(f32)) -> Result<Vec<Model>> {
+        let Self { name, options, root, scene, resources, missing, mut warnings } = self;
         if !missing.is_empty() {
             return Err(uri::not_supplied(&missing));
         }
         let buffers = Buffers::new(&root, resources);
         let mut images = images::Images::plan(&buffers, &scene.materials, &mut warnings)?;
-        let mut parts = flatten::flatten(&buffers, &scene, &mut warnings, &mut |done| progress(0.3 * done))?;
-        for (done, (part, &material)) in parts.iter_mut().zip(&scene.materials).enumerate() {
-            part.material = materials::convert(root.material(material)?, &mut images, &mut warnings)?;
+        let mut surfaces = flatten::flatten(&buffers, &scene, &mut warnings, &mut |done| progress(0.3 * done))?;
+        for (done, (surface, &material)) in surfaces.iter_mut().zip(&scene.materials).enumerate() {
+            let material = root.material(material)?;
+            surface.name = material.name().to_owned();
+            surface.states_translucency = material.extensions.diffuse_transmission.is_some();
+            surface.part.material = materials::convert(material, &mut images, &mut warnings)?;
             progress(0.3 + 0.5 * (done + 1) as f32 / scene.materials.len() as f32);
         }
-        let mut parts = flatten::merge_equal_materials(parts);
-        let images = images.into_used(&mut parts);
+        let source = Source { name, nodes: scene.nodes, surfaces, images: images.into_list(), warnings };
         drop(buffers);
-
-        let mut model = Model::new(parts, images)?.prepared();
-        model.warnings = warnings.into_list();
-        Ok(model)
+        source.import(options, by, &mut |done| progress(0.8 + 0.19 * done))
     }
 }

@@ -1,23 +1,17 @@
 //! Stands in for `codecs.rs` in a build without the `codecs` feature.
 
-use super::File;
-use super::buffers::Buffers;
-use super::images::Opened;
-use super::primitive::Decompressed;
-use super::schema::{Draco, Meshopt, Primitive};
+use super::encoded::Opened;
+use super::file::File;
+use super::schema::Meshopt;
 use crate::{Error, ErrorCode, Result};
 use std::rc::Rc;
 
-fn needs_codecs<T>(format: &str) -> Result<T> {
+pub fn needs_codecs<T>(format: &str) -> Result<T> {
     Err(Error::new(ErrorCode::NeedsCodecs, format!("The model uses {format}. Build with the `codecs` feature.")))
 }
 
 pub fn meshopt(_: &[u8], _: &Meshopt) -> Result<Vec<u8>> {
     needs_codecs("meshopt compression")
-}
-
-pub fn draco(_: &Buffers, _: &Primitive, _: &Draco) -> Result<Decompressed> {
-    needs_codecs("Draco compression")
 }
 
 pub fn unzip(_: &str, _: Rc<Vec<u8>>) -> Result<Vec<File>> {

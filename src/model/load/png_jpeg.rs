@@ -1,6 +1,6 @@
 //! The two image formats that every glTF reader has.
 
-use super::images::{Encoded, Opened, cause};
+use super::encoded::{Encoded, Opened, cause};
 use crate::model::Image;
 use jpeg_decoder::PixelFormat;
 use png::Transformations;

@@ -4,15 +4,12 @@ use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::report::{Warnings, damaged};
 use super::schema::Primitive;
-use super::{codecs, limits};
+use super::{draco, limits};
 use crate::Result;
 use crate::model::Vertex;
 use glam::{Vec3, Vec4};
 use gltf::json::mesh::{TRIANGLE_FAN, TRIANGLE_STRIP};
 use std::collections::BTreeMap;
-
-/// What a Draco stream holds: corners, three to a triangle, and attributes by name.
-pub type Decompressed = (Vec<u32>, BTreeMap<String, Accessor>);
 
 /// Triangles over vertices. A normal of zero stands for one that is not known yet.
 #[derive(Clone, Default)]
@@ -36,8 +33,8 @@ impl<'a> Reader<'a> {
     /// `scratch` is kept between calls, so that many primitives over one large vertex list stay cheap.
     pub fn open(buffers: &'a Buffers<'a>, primitive: &'a Primitive, scratch: &mut Vec<u32>) -> Result<Self> {
         let (mut indices, decompressed, count);
-        if let Some(draco) = &primitive.extensions.draco {
-            (indices, decompressed) = codecs::draco(buffers, primitive, draco)?;
+        if let Some(json) = &primitive.extensions.draco {
+            (indices, decompressed) = draco::decode(buffers, primitive, json)?;
             let positions = decompressed.get("POSITION").ok_or_else(|| damaged("a Draco mesh has no positions"))?;
             count = positions.count;
         } else {

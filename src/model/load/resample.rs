@@ -1,6 +1,6 @@
 //! Makes images smaller without darkening them: colours are averaged as light, and weighted by alpha where it cuts.
 
-use super::images::Role;
+use super::slots::Role;
 use crate::model::Image;
 use glam::Vec4;
 

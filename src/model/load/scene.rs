@@ -1,9 +1,10 @@
 //! Walks the node tree and lists what is drawn where, from the JSON alone.
 
-use super::limits;
 use super::report::{Warnings, damaged};
-use super::schema::{Int, Node, Primitive, Root};
+use super::schema::{Int, Mesh, Node, Primitive, Root};
+use super::{limits, slots};
 use crate::Result;
+use crate::model::import::{self, ImportOptions};
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 use gltf::json::mesh::{LINE_STRIP, LINES, POINTS, TRIANGLE_FAN, TRIANGLES};
 
@@ -12,11 +13,15 @@ use gltf::json::mesh::{LINE_STRIP, LINES, POINTS, TRIANGLE_FAN, TRIANGLES};
 pub struct Placement {
     /// Absent for a mesh in a file that has no nodes.
     pub node: Option<Int>,
+    /// Its place in [`Scene::nodes`].
+    pub visit: usize,
     pub model_from_node: DAffine3,
 }
 
 #[derive(Default)]
 pub struct Scene {
+    /// One for each visit to a node, whether or not it is drawn.
+    pub nodes: Vec<import::Node>,
     /// By mesh, for the meshes that have triangles.
     pub placements: Vec<(Int, Vec<Placement>)>,
     /// The materials in use, ascending.
@@ -30,7 +35,7 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub fn list(root: &Root, warnings: &mut Warnings) -> Result<Self> {
+    pub fn list(root: &Root, options: &ImportOptions, warnings: &mut Warnings) -> Result<Self> {
         limits::NODES.check(root.nodes.len() as u64)?;
         let mut scene = Self::default();
         let parentless = parentless(root);
@@ -42,27 +47,59 @@ impl Scene {
             warnings.add(format!("The file has {} scenes. Only the default one was loaded.", root.scenes.len()));
         }
 
-        let mut placements = vec![Vec::new(); root.meshes.len()];
-        walk(root, tops, &mut |index, node, model_from_node| {
-            let visible = node.extensions.visibility.as_ref().and_then(|it| it.visible).unwrap_or(true);
-            if let Some(mesh) = node.mesh.filter(|_| visible) {
-                mesh.of(&root.meshes, "mesh")?;
-                placements[mesh.get()].push(Placement { node: Some(index), model_from_node });
-            }
-            Ok(visible)
-        })?;
-        if root.nodes.is_empty() {
-            placements.fill(vec![Placement { node: None, model_from_node: DAffine3::IDENTITY }]);
-        }
+        let placements = scene.select(root, tops, options, warnings)?;
         if !root.skins.is_empty() {
             scene.model_from_joint = vec![DAffine3::IDENTITY; root.nodes.len()];
             walk(root, &parentless, &mut |index, _, model_from_node| {
                 scene.model_from_joint[index.get()] = model_from_node;
-                Ok(true)
+                Ok(())
             })?;
         }
         scene.count(root, placements, warnings)?;
         Ok(scene)
+    }
+
+    /// Lists the nodes, and returns for each mesh the placements that are to be drawn.
+    fn select(
+        &mut self,
+        root: &Root,
+        tops: &[Int],
+        options: &ImportOptions,
+        warnings: &mut Warnings,
+    ) -> Result<Vec<Vec<Placement>>> {
+        let mut is_alternate = vec![false; root.nodes.len()];
+        for level in root.nodes.iter().flat_map(|node| &node.extensions.levels).flat_map(|levels| &levels.ids) {
+            is_alternate.get_mut(level.get()).into_iter().for_each(|is_alternate| *is_alternate = true);
+        }
+        let meshes: Vec<_> = root.meshes.iter().map(|mesh| describe(root, mesh)).collect();
+        let mut placements = vec![Vec::new(); meshes.len()];
+        let (mut alternates, mut ancestors) = (Vec::new(), Vec::new());
+        walk(root, tops, &mut |index, depth, model_from_node| {
+            let (node, visit) = (&root.nodes[index.get()], self.nodes.len());
+            let mut described = import::Node::default();
+            if let Some(mesh) = node.mesh {
+                described = mesh.of(&meshes, "mesh")?.clone();
+                placements[mesh.get()].push(Placement { node: Some(index), visit, model_from_node });
+            }
+            ancestors.truncate(depth);
+            self.nodes.push(import::Node {
+                name: if node.name.0.is_empty() { described.name.clone() } else { node.name.0.clone() },
+                parent: ancestors.last().copied(),
+                position: model_from_node.translation.as_vec3(),
+                hidden: node.extensions.visibility.as_ref().is_some_and(|it| it.visible == Some(false)),
+                ..described
+            });
+            ancestors.push(visit);
+            alternates.extend(is_alternate[index.get()].then_some(visit));
+            Ok(())
+        })?;
+        if root.nodes.is_empty() {
+            let alone = |visit| vec![Placement { node: None, visit, model_from_node: DAffine3::IDENTITY }];
+            (placements, self.nodes) = ((0..meshes.len()).map(alone).collect(), meshes);
+        }
+        let is_drawn = import::select(&self.nodes, &alternates, options, warnings)?;
+        placements.iter_mut().for_each(|placements| placements.retain(|placement| is_drawn[placement.visit]));
+        Ok(placements)
     }
 
     /// Keeps the placements that draw something, notes the data that they read, and checks their size.
@@ -122,6 +159,19 @@ impl Scene {
     }
 }
 
+/// A node that draws just this mesh. Damage is reported later, if the mesh is drawn.
+fn describe(root: &Root, mesh: &Mesh) -> import::Node {
+    let counts = mesh.primitives.iter().map(|primitive| triangle_count(root, primitive).unwrap_or(1));
+    let mut materials = mesh.primitives.iter().flat_map(|primitive| root.material(primitive.material));
+    import::Node {
+        name: mesh.name.0.clone(),
+        mesh_name: mesh.name.0.clone(),
+        triangles: counts.fold(0, usize::saturating_add),
+        has_cut_outs: materials.any(|it| it.is_cut_out() && slots::textures(it).next().is_some()),
+        ..Default::default()
+    }
+}
+
 /// The translations, rotations and scales of a node's instances.
 pub fn instance_accessors(node: &Node) -> [Option<Int>; 3] {
     let instancing = node.extensions.instancing.as_ref();
@@ -157,9 +207,9 @@ fn parentless(root: &Root) -> Vec<Int> {
     (0..root.nodes.len() as u32).map(Int).filter(|node| !has_parent[node.get()]).collect()
 }
 
-/// Visits nodes from the top down, and a node's children if `visit` returns true. It keeps its own stack, since
+/// Visits nodes from the top down, each with the number of its ancestors. It keeps its own stack, since
 /// WebAssembly's is small. A node with two parents is visited under each, as viewers do.
-fn walk(root: &Root, tops: &[Int], visit: &mut dyn FnMut(Int, &Node, DAffine3) -> Result<bool>) -> Result<()> {
+fn walk(root: &Root, tops: &[Int], visit: &mut dyn FnMut(Int, usize, DAffine3) -> Result<()>) -> Result<()> {
     let mut is_ancestor = vec![false; root.nodes.len()];
     let mut stack = vec![(None::<Int>, DAffine3::IDENTITY, tops.iter())];
     let mut visits = 0;
@@ -178,10 +228,9 @@ fn walk(root: &Root, tops: &[Int], visit: &mut dyn FnMut(Int, &Node, DAffine3) -
         let model_from_node = *model_from_parent * parent_from_node(node)?;
         limits::NODES.spend(&mut visits, 1)?;
         limits::NODE_DEPTH.check(stack.len() as u64)?;
-        if visit(index, node, model_from_node)? {
-            is_ancestor[index.get()] = true;
-            stack.push((Some(index), model_from_node, node.children.iter()));
-        }
+        visit(index, stack.len() - 1, model_from_node)?;
+        is_ancestor[index.get()] = true;
+        stack.push((Some(index), model_from_node, node.children.iter()));
     }
     Ok(())
 }

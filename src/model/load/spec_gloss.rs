@@ -5,10 +5,9 @@
 //! brightness, leaves a quadratic in `m`. It is solved for each texel, unless the factors rule metal out.
 
 use super::images::Images;
-use super::materials::unit;
 use super::report::Warnings;
 use super::resample::Srgb;
-use super::schema::SpecularGlossiness;
+use super::schema::{SpecularGlossiness, unit};
 use crate::model::{Image, Material, Texture};
 use glam::{Vec3, Vec4};
 

@@ -1,6 +1,6 @@
 //! A zip's entries as files that are inflated only when read.
 
-use super::{File, limits};
+use super::{file::File, limits};
 use crate::{Error, ErrorCode, Result};
 use std::cell::RefCell;
 use std::io::{Cursor, Read};

@@ -1,17 +1,16 @@
 //! Simpler index lists for opaque parts, by edge collapse.
 
-use super::area;
-use crate::model::{AlphaMode, Bounds, Part, Simplified};
+use crate::model::{Bounds, Part, Simplified};
 use meshoptimizer_rs::{Attributes, Positions, SimplifyOptions, SimplifySettings, Workspace, simplify_with_attributes};
 
 /// Below this, a further draw costs more than the triangles that it saves.
-const FEWEST_TRIANGLES: usize = 256;
+pub(super) const FEWEST_TRIANGLES: usize = 256;
 /// Each level aims at a quarter of the one before, within these errors, as shares of the model's radius.
 const ERROR_LIMITS: [f32; 2] = [0.01, 0.04];
 /// A very dense part aims lower still, at these numbers of triangles, or even its last level could not fill a forest.
 const TRIANGLE_GOALS: [usize; 2] = [80_000, 8_000];
 /// A level is kept if it has at most this share of the triangles of the one before.
-const MOST_TRIANGLES: f32 = 0.6;
+pub(super) const MOST_TRIANGLES: f32 = 0.6;
 /// A level with less of the area has lost thin things, such as modelled needles, and would look bare.
 const LEAST_AREA: f64 = 0.85;
 /// How much a change of normal, then of colour, counts against a change of position.
@@ -19,7 +18,7 @@ const ATTRIBUTE_WEIGHTS: [f32; 6] = [0.25, 0.25, 0.25, 1.0, 1.0, 1.0];
 
 pub(super) fn simplify(part: &Part, bounds: Bounds) -> Vec<Simplified> {
     let mut levels: Vec<Simplified> = Vec::new();
-    if part.material.alpha != AlphaMode::Opaque || part.indices.len() < FEWEST_TRIANGLES * 3 {
+    if part.indices.len() < FEWEST_TRIANGLES * 3 {
         return levels;
     }
     let rows: Vec<[f32; 9]> = (part.vertices.iter())
@@ -29,13 +28,16 @@ pub(super) fn simplify(part: &Part, bounds: Bounds) -> Vec<Simplified> {
             [position.x, position.y, position.z, normal.x, normal.y, normal.z, red, green, blue]
         })
         .collect();
-    let surface = |indices: &[u32]| part.corners(indices).map(|corners| f64::from(area(corners))).sum::<f64>();
-    let least_area = surface(&part.indices) * LEAST_AREA;
+    let least_area = part.area(&part.indices) * LEAST_AREA;
+    // Open borders are where parts meet, and moving them would open cracks.
+    let options = SimplifyOptions::ERROR_ABSOLUTE | SimplifyOptions::LOCK_BORDER;
     for (limit, goal) in ERROR_LIMITS.into_iter().zip(TRIANGLE_GOALS) {
         let (source, source_error) = levels.last().map_or((&part.indices, 0.0), |last| (&last.indices, last.error));
         // What the simplifier refuses is drawn in full.
-        let Ok(level) = collapse(&rows, source, goal, limit * bounds.radius()) else { break };
-        if level.indices.is_empty() || surface(&level.indices) < least_area {
+        let Ok(level) = collapse(&rows, &ATTRIBUTE_WEIGHTS, source, goal, limit * bounds.radius(), options) else {
+            break;
+        };
+        if level.indices.is_empty() || part.area(&level.indices) < least_area {
             break;
         }
         if level.indices.len() as f32 <= source.len() as f32 * MOST_TRIANGLES {
@@ -46,21 +48,22 @@ pub(super) fn simplify(part: &Part, bounds: Bounds) -> Vec<Simplified> {
 }
 
 /// Each row is a vertex's position, then its attributes.
-fn collapse(
+pub(super) fn collapse(
     rows: &[[f32; 9]],
+    weights: &[f32; 6],
     indices: &[u32],
     goal: usize,
     error_limit: f32,
+    options: SimplifyOptions,
 ) -> Result<Simplified, meshoptimizer_rs::Error> {
     let positions = Positions::from_interleaved(rows.as_flattened(), rows.len(), 9, 0)?;
     let attributes = Attributes::from_interleaved(rows.as_flattened(), rows.len(), 6, 9, 3)?;
     let settings = SimplifySettings {
-        target_index_count: (indices.len() / 4).min(goal * 3),
+        target_index_count: (indices.len() / 4).min(goal.saturating_mul(3)),
         target_error: error_limit,
-        // Open borders are where parts meet, and moving them would open cracks.
-        options: SimplifyOptions::ERROR_ABSOLUTE | SimplifyOptions::LOCK_BORDER,
+        options,
     };
     let workspace = &mut Workspace::default();
-    let mesh = simplify_with_attributes(indices, positions, attributes, &ATTRIBUTE_WEIGHTS, None, settings, workspace)?;
+    let mesh = simplify_with_attributes(indices, positions, attributes, weights, None, settings, workspace)?;
     Ok(Simplified { indices: mesh.indices, error: mesh.error })
 }

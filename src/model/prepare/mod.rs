@@ -1,30 +1,41 @@
 //! What every model gets before it is drawn: ambient occlusion, wind weights and simpler levels.
 
 mod flutter;
+mod leaf_levels;
 mod levels;
 mod openness;
+mod pieces;
 #[cfg(test)]
 mod tests;
 
-use super::{Model, Part, Vertex};
+use super::{AlphaMode, Model, Part};
 
 impl Model {
     /// Adds what the renderer wants and files do not hold, in time proportional to the triangles.
     ///
-    /// A model with foliage (any translucent material) gets [`Vertex::openness`], except on parts that bring an
-    /// occlusion texture. Foliage gets [`Vertex::flutter`] and opaque parts get [`Part::simplified`], unless they
-    /// have them already. Positions and the full index lists never change.
+    /// A model with foliage (any translucent material) gets [`openness`](super::Vertex::openness), except on parts that
+    /// bring an occlusion texture. Foliage gets [`flutter`](super::Vertex::flutter) and parts get [`Part::simplified`],
+    /// unless they have them already. Positions and the full index lists never change, but a level may add vertices.
     #[must_use]
-    pub fn prepared(mut self) -> Self {
+    pub fn prepared(self) -> Self {
+        let mut model = self.prepared_with_whole_leaves();
+        let wood_errors = leaf_levels::wood_errors(&model.parts);
+        for part in model.parts.iter_mut().filter(|part| !is_solid(part) && part.simplified.is_empty()) {
+            leaf_levels::simplify(part, model.bounds, wood_errors);
+        }
+        model
+    }
+
+    /// Without levels for foliage and cut-outs.
+    pub(super) fn prepared_with_whole_leaves(mut self) -> Self {
         if self.parts.iter().any(Part::is_foliage) {
             openness::bake(&mut self.parts, &self.images, self.bounds);
         }
         for part in &mut self.parts {
-            if part.is_foliage() {
-                if part.vertices.iter().all(|vertex| vertex.flutter == 0) {
-                    flutter::weigh(part, self.bounds);
-                }
-            } else if part.simplified.is_empty() {
+            if part.is_foliage() && part.vertices.iter().all(|vertex| vertex.flutter == 0) {
+                flutter::weigh(part, self.bounds);
+            }
+            if is_solid(part) && part.simplified.is_empty() {
                 part.simplified = levels::simplify(part, self.bounds);
             }
         }
@@ -32,17 +43,6 @@ impl Model {
     }
 }
 
-impl Part {
-    fn is_foliage(&self) -> bool {
-        self.material.translucency > 0.0
-    }
-
-    /// The corners of each triangle of an index list over this part's vertices.
-    fn corners<'a>(&'a self, indices: &'a [u32]) -> impl Iterator<Item = [&'a Vertex; 3]> {
-        indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|index| &self.vertices[index as usize]))
-    }
-}
-
-fn area([a, b, c]: [&Vertex; 3]) -> f32 {
-    (b.position - a.position).cross(c.position - a.position).length() * 0.5
+fn is_solid(part: &Part) -> bool {
+    part.material.alpha == AlphaMode::Opaque && !part.is_foliage()
 }

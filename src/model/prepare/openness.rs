@@ -4,16 +4,16 @@
 //! along the 17 lattice directions at or above the horizon, dimming by Beer's law, and each vertex reads the mean.
 //! Tracing rays from the vertices would be sharper, but costs rays times vertices where this costs a fixed grid.
 
-use super::area;
-use crate::model::{AlphaMode, Bounds, Image, Material, Part, Vertex, Wrap};
+use crate::model::{AlphaMode, Bounds, Image, Material, Part, Vertex, area};
 use glam::{IVec3, Vec2, Vec3};
+use std::sync::Arc;
 
 /// Cells along the model's longest side.
 const RESOLUTION: f32 = 28.0;
 /// Points to spread over the surface by area, beyond the one that every triangle gets.
 const SAMPLES: f32 = 16_000.0;
 
-pub(super) fn bake(parts: &mut [Part], images: &[Image], bounds: Bounds) {
+pub(super) fn bake(parts: &mut [Part], images: &[Arc<Image>], bounds: Bounds) {
     let Some(grid) = Grid::around(bounds) else { return };
     let sky = grid.sky(&grid.optical_depths(parts, images));
     for part in parts.iter_mut().filter(|part| part.material.occlusion_texture.is_none()) {
@@ -52,7 +52,7 @@ impl Grid {
     }
 
     /// For each cell, the optical depth across one side.
-    fn optical_depths(&self, parts: &[Part], images: &[Image]) -> Vec<f32> {
+    fn optical_depths(&self, parts: &[Part], images: &[Arc<Image>]) -> Vec<f32> {
         let mut depths = vec![0.0; self.size.element_product() as usize];
         let total: f64 = parts.iter().flat_map(|part| part.corners(&part.indices)).map(|t| f64::from(area(t))).sum();
         let mut sequence = Vec2::ZERO;
@@ -60,6 +60,8 @@ impl Grid {
             // Averaged over directions, a sheet shades half its area and a closed surface a quarter. About half
             // of the light that glows through a leaf carries on.
             let shading = if part.is_foliage() { 0.5 - 0.25 * part.material.translucency.min(1.0) } else { 0.25 };
+            // A card that is built twice has twice the area, and shades no more.
+            let shading = if part.is_foliage() && !part.material.double_sided { shading / 2.0 } else { shading };
             let shading = shading / (self.cell_side * self.cell_side);
             for corners in part.corners(&part.indices) {
                 let area = area(corners);
@@ -122,14 +124,11 @@ impl Grid {
 }
 
 /// How much of the light a triangle stops at a barycentric point.
-fn coverage(material: &Material, images: &[Image], corners: [&Vertex; 3], weights: [f32; 3]) -> f32 {
+fn coverage(material: &Material, images: &[Arc<Image>], corners: [&Vertex; 3], weights: [f32; 3]) -> f32 {
     let alpha = || {
         let texel = material.base_color_texture.map_or(u8::MAX, |texture| {
             let uv = (0..3).map(|i| Vec2::from(corners[i].uv[usize::from(texture.second_uv)]) * weights[i]).sum();
-            let uv = texture.transform.transform_point2(uv);
-            let image = &images[texture.image];
-            let (x, y) = (texel(uv.x, texture.wrap[0], image.width), texel(uv.y, texture.wrap[1], image.height));
-            image.rgba[(y * image.width as usize + x) * 4 + 3]
+            texture.texel(&images[texture.image], uv)[3]
         });
         let vertex: f32 = (0..3).map(|i| f32::from(corners[i].color[3]) * weights[i]).sum();
         material.base_color.w * f32::from(texel) / 255.0 * vertex / 65535.0
@@ -139,13 +138,4 @@ fn coverage(material: &Material, images: &[Image], corners: [&Vertex; 3], weight
         AlphaMode::Mask(cutoff) => f32::from(alpha() >= cutoff),
         AlphaMode::Blend => alpha().clamp(0.0, 1.0),
     }
-}
-
-fn texel(coordinate: f32, wrap: Wrap, side: u32) -> usize {
-    let unit = match wrap {
-        Wrap::Repeat => coordinate - coordinate.floor(),
-        Wrap::Mirror => 1.0 - (coordinate.rem_euclid(2.0) - 1.0).abs(),
-        Wrap::Clamp => coordinate,
-    };
-    ((unit * side as f32) as usize).min(side as usize - 1)
 }

@@ -2,7 +2,7 @@ use crate::model::{AlphaMode, Image, Material, Model, Part, Texture, Vertex};
 use glam::{Vec3, vec3};
 
 fn leafy() -> Material {
-    Material { translucency: 0.4, alpha: AlphaMode::Mask(0.5), ..Material::default() }
+    Material { translucency: 0.4, alpha: AlphaMode::Mask(0.5), double_sided: true, ..Material::default() }
 }
 
 /// A square grid of `cells` a side, with `place` mapping the unit square to space.
@@ -83,11 +83,15 @@ fn a_dense_surface_gets_two_levels_with_errors_in_model_units() {
 }
 
 #[test]
-fn cut_out_and_small_parts_get_no_levels() {
-    let masked = Material { alpha: AlphaMode::Mask(0.5), ..Material::default() };
-    let modelled_leaves = Material { alpha: AlphaMode::Opaque, ..leafy() };
-    let parts = vec![sheet(masked, 32, hill), sheet(modelled_leaves, 32, hill), sheet(Material::default(), 4, hill)];
-    assert!(prepared(parts, 255).iter().all(|part| part.simplified.is_empty()));
+fn a_finely_cut_frond_gets_levels_and_a_small_part_none() {
+    let frond = |alpha| Material { alpha, base_color_texture: Some(Texture::new(0)), ..leafy() };
+    let fronds = [AlphaMode::Mask(0.5), AlphaMode::Blend].map(|alpha| sheet(frond(alpha), 32, hill));
+    for part in prepared(fronds.into(), 255) {
+        let near = &part.simplified[0];
+        assert!(near.indices.len() <= part.indices.len() / 2 && near.error < 0.008, "{}", near.error);
+        assert!(part.area(&near.indices) > 0.95 * part.area(&part.indices));
+    }
+    assert!(prepared(vec![sheet(Material::default(), 4, hill)], 255)[0].simplified.is_empty());
 }
 
 #[test]

@@ -4,11 +4,29 @@ use super::{Engine, HostTask, json, promise};
 use crate::{
     Result,
     engine::Asset,
-    world::{Group, Transforms},
+    world::{CYLINDRICAL, Group, HIDDEN, PINNED, POINTING, SELECTED, Transforms},
 };
 use glam::DVec3;
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
+
+/// The bits of a group's flags. JavaScript can read these before the wasm has loaded, but only as literals.
+#[wasm_bindgen]
+pub enum Flag {
+    Selected = 2,
+    Pinned = 4,
+    Pointing = 8,
+    Cylindrical = 16,
+    Hidden = 32,
+}
+
+const _: () = assert!(
+    Flag::Selected as u32 == SELECTED
+        && Flag::Pinned as u32 == PINNED
+        && Flag::Pointing as u32 == POINTING
+        && Flag::Cylindrical as u32 == CYLINDRICAL
+        && Flag::Hidden as u32 == HIDDEN
+);
 
 /// One asset's instances, on their way out of `read` or into `restore`.
 #[wasm_bindgen]
@@ -103,8 +121,11 @@ impl Engine {
         Ok(groups.into_iter().map(|(Asset(asset), group)| GroupHandle { asset, group }).collect())
     }
 
-    pub fn restore(&self, groups: Vec<GroupHandle>) -> Result<()> {
-        self.0.restore(groups.into_iter().map(|GroupHandle { asset, group }| (Asset(asset), group)).collect())
+    #[wasm_bindgen(unchecked_return_type = "Promise<void>")]
+    pub fn restore(&self, groups: Vec<GroupHandle>, task: HostTask) -> Promise {
+        let birnam = self.0.clone();
+        let groups = groups.into_iter().map(|GroupHandle { asset, group }| (Asset(asset), group)).collect();
+        promise(async move { birnam.restore_in_slices(groups, &task).await.map(|()| JsValue::UNDEFINED) })
     }
 
     pub fn query(&self, x: f64, y: f64, z: f64, radius: f64) -> Result<Vec<u32>> {

@@ -2,23 +2,11 @@
 
 use glam::{DVec3, Vec3};
 
-use super::AssetIndex;
+use super::{AssetIndex, NO_TINT};
 use crate::world::Aabb;
 use crate::world::constants::CHUNK_SIZE;
 
 pub const SLOTS: usize = CHUNK_SIZE as usize;
-
-/// The byte that stands for a tint of 1.
-const TINT_ONE: u8 = 128;
-pub const NO_TINT: [u8; 3] = [TINT_ONE; 3];
-
-pub fn tint_byte(multiplier: f32) -> u8 {
-    (multiplier * f32::from(TINT_ONE) + 0.5) as u8
-}
-
-pub fn tint_multiplier(byte: u8) -> f32 {
-    f32::from(byte) / f32::from(TINT_ONE)
-}
 
 #[derive(Clone, Copy)]
 pub struct Instance {

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::region::{Census, Region};
 use super::transforms::check_tints;
-use super::{AssetIndex, Instance, Instances, SLOTS, Transforms, Usage, tint_byte};
+use super::{Admit, AssetIndex, Chunk, Instance, Instances, SLOTS, Transforms, Usage, slot_of, tint_byte};
 use crate::world::constants::{CYLINDRICAL, HIDDEN, PINNED, POINTING, SELECTED};
-use crate::world::memory::{ensure_room, reserve, reserved};
+use crate::world::memory::{ensure_room, reserved};
 use crate::{Error, ErrorCode, Result};
 
 /// The flags that a caller may set.
@@ -14,29 +15,95 @@ pub(super) const EDITABLE_FLAGS: u32 = HIDDEN | SELECTED | PINNED | POINTING | C
 impl Instances {
     /// Adds an instance at each position, and returns their ids in the same order.
     pub fn add(&mut self, asset: AssetIndex, transforms: Transforms) -> Result<Range<u32>> {
+        self.add_if(asset, transforms, &mut |_| Ok(()))
+    }
+
+    pub fn add_if(&mut self, asset: AssetIndex, transforms: Transforms, admit: Admit) -> Result<Range<u32>> {
         self.check_asset("asset", asset)?;
         let positions = transforms.positions.ok_or_else(|| Error::argument("positions", "must be given"))?;
         let count = positions.len().div_ceil(3);
         self.check_limit(count)?;
         transforms.check(count)?;
-        self.ensure_room_to_place(count)?;
-        let ids = self.ids.hand_out(count)?;
+        let mut changes = Census::default();
+        positions.as_chunks().0.iter().for_each(|&position| changes.count(position.into(), 1));
+        let (demand, ids) = (self.demand(count, &changes)?, self.ids.unused(count)?);
+        self.ensure_room_to_place(count, demand)?;
+        admit(demand)?;
+
         let instance = |index: usize| transforms.apply(index, Instance::at_origin(ids.start + index as u32, asset));
-        self.ids.enter(&mut ids.clone());
         (0..count).for_each(|index| self.count_in(&instance(index)));
         self.place(count, &instance);
         self.finish_edit();
         Ok(ids)
     }
 
+    /// Takes over chunks that were built elsewhere, whose instances are numbered in order from 0. Returns their ids.
+    pub(in crate::world) fn adopt(
+        &mut self,
+        chunks: Vec<Chunk>,
+        usage: &[(AssetIndex, Usage)],
+        admit: Admit,
+    ) -> Result<Range<u32>> {
+        usage.iter().try_for_each(|&(asset, _)| self.check_asset("assets", asset))?;
+        let count = usage.iter().map(|(_, usage)| usage.count).sum();
+        let straddles = |chunk: &Chunk| Region::of(chunk.home.min) != Region::of(chunk.home.max);
+        let count_into = |census: &mut Census, chunk: &Chunk| match straddles(chunk) {
+            true => chunk.without_ids().iter().for_each(|instance| census.count(instance.position, 1)),
+            false => census.count(chunk.home.min, chunk.len() as isize),
+        };
+        let mut changes = Census::default();
+        chunks.iter().for_each(|chunk| count_into(&mut changes, chunk));
+        let (demand, ids) = (self.demand(count, &changes)?, self.ids.unused(count)?);
+        let mut strays = reserved(chunks.iter().filter(|chunk| straddles(chunk)).count() * SLOTS)?;
+        self.ensure_room_to_place(strays.capacity(), demand)?;
+        self.ensure_room_for_chunks(chunks.len())?;
+        ensure_room(count as u64 * 8)?;
+        admit(demand)?;
+
+        let (first_chunk, mut next_id) = (self.chunks.len(), ids.start);
+        for mut chunk in chunks {
+            chunk.id_offset = ids.start;
+            let own_ids = next_id..next_id + chunk.len() as u32;
+            next_id = own_ids.end;
+            count_into(&mut self.census, &chunk);
+            chunk.without_ids().iter().for_each(|instance| self.count_crown(instance, 1));
+            if straddles(&chunk) {
+                strays.extend(chunk.iter());
+            } else {
+                self.ids.set_run(own_ids, slot_of(self.chunks.len(), 0));
+                self.push_chunk(chunk);
+            }
+        }
+        self.graft_chunks_from(first_chunk);
+        for &(asset, usage) in usage {
+            self.assets[usize::from(asset)].usage.include(usage.count, usage.largest_scale);
+        }
+        self.len += count;
+        self.place(strays.len(), &|index| strays[index]);
+        self.finish_edit();
+        Ok(ids)
+    }
+
     /// Replaces the parts of their transforms that are given.
     pub fn update(&mut self, ids: &[u32], transforms: Transforms) -> Result<()> {
+        self.update_if(ids, transforms, &mut |_| Ok(()))
+    }
+
+    pub fn update_if(&mut self, ids: &[u32], transforms: Transforms, admit: Admit) -> Result<()> {
         transforms.check(ids.len())?;
         let slots = self.slots_of(ids)?;
         let positions = transforms.positions.unwrap_or_default().as_chunks::<3>().0;
-        let leaving = slots.iter().zip(positions).filter(|&(&slot, &to)| !self.may_stay(slot, to.into())).count();
+        let (mut leaving, mut changes) = (0, Census::default());
+        for (&slot, &to) in slots.iter().zip(positions).filter(|&(&slot, &to)| !self.may_stay(slot, to.into())) {
+            leaving += 1;
+            changes.count(self.instance(slot).position, -1);
+            changes.count(to.into(), 1);
+        }
+        let demand = self.demand(0, &changes)?;
         let (mut movers, mut vacated) = (reserved(leaving)?, reserved(leaving)?);
-        self.ensure_room_to_place(leaving)?;
+        self.ensure_room_to_place(leaving, demand)?;
+        admit(demand)?;
+
         for (index, &slot) in slots.iter().enumerate() {
             let instance = self.modify(slot, |instance| transforms.apply(index, instance));
             if positions.is_empty() {
@@ -65,19 +132,29 @@ impl Instances {
         Ok(())
     }
 
-    /// Removes every instance. Assets stay declared, and no id is used again.
-    pub fn clear(&mut self) {
-        let Self { mut ids, mut assets, revision, .. } = std::mem::take(self);
-        ids.clear();
-        assets.iter_mut().for_each(|asset| asset.usage = Usage::default());
-        *self = Self { ids, assets, revision: revision + 1, ..Self::default() };
+    /// Removes those of a run of ids that are live.
+    pub fn remove_run(&mut self, ids: Range<u32>) {
+        self.remove_slots(ids.filter_map(|id| self.ids.slot(id)).collect());
+        self.finish_edit();
     }
 
-    /// Sets linear RGB multipliers from 0 to 2, kept in steps of 1/128: one for all the instances, or one for each.
+    /// Removes every instance. Assets stay declared, and no id is used again.
+    pub fn clear(&mut self) {
+        let Self { mut ids, mut assets, canopies, revision, .. } = std::mem::take(self);
+        ids.clear();
+        assets.iter_mut().for_each(|asset| asset.usage = Usage::default());
+        *self = Self { ids, assets, canopies, revision: revision + 1, ..Self::default() };
+        self.recount_canopies();
+    }
+
+    /// Sets linear RGB multipliers from 0 to 2: one for all the instances, or one for each.
     pub fn set_tint(&mut self, ids: &[u32], tints: &[f32]) -> Result<()> {
         check_tints(tints, if tints.len() == 3 { 1 } else { ids.len() })?;
-        for (slot, rgb) in self.slots_of(ids)?.into_iter().zip(tints.as_chunks::<3>().0.iter().cycle()) {
-            self.modify(slot, |instance| Instance { tint: rgb.map(tint_byte), ..instance });
+        let (slots, tints) = (self.slots_of(ids)?, tints.as_chunks::<3>().0.iter().cycle().take(ids.len()));
+        self.tints.reserve(tints.clone())?;
+        for (slot, &rgb) in slots.into_iter().zip(tints) {
+            let id = self.modify(slot, |instance| Instance { tint: rgb.map(tint_byte), ..instance }).id;
+            self.tints.set(id, rgb);
         }
         self.finish_edit();
         Ok(())
@@ -118,6 +195,7 @@ impl Instances {
                 }
             }
         }
+        self.recount_canopies();
         self.revision += 1;
     }
 
@@ -126,6 +204,7 @@ impl Instances {
             let instance = self.instance(slot);
             self.count_out(&instance);
             self.ids.remove(instance.id);
+            self.tints.remove(instance.id);
         }
         slots.sort_unstable();
         self.vacate(&slots);
@@ -133,8 +212,13 @@ impl Instances {
 
     /// The slot of each id, if all are live and none is repeated.
     pub(super) fn slots_of(&self, ids: &[u32]) -> Result<Vec<u32>> {
-        sorted_without_repeats(ids.len(), &mut ids.iter().copied())?;
         let mut slots = reserved(ids.len())?;
+        slots.extend(ids);
+        slots.sort_unstable();
+        if let Some(pair) = slots.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(repeated(pair[0]));
+        }
+        slots.clear();
         for &id in ids {
             slots.push(self.ids.slot(id).ok_or_else(|| {
                 Error::new(ErrorCode::UnknownId, format!("`ids` holds {id}, which was removed or never handed out."))
@@ -143,21 +227,15 @@ impl Instances {
         Ok(slots)
     }
 
-    pub(super) fn ensure_room_to_place(&mut self, count: usize) -> Result<()> {
-        let new_chunks = (self.chunk_bound(count) as usize).saturating_sub(self.chunks.len()).min(count);
-        // A lone instance can split a chunk, and a batch fills its chunks at least half.
-        let new_chunks = new_chunks.min(count / 32 + 1024);
-        reserve(&mut self.chunks, new_chunks)?;
-        self.tree.reserve(new_chunks)?;
-        // For each instance, a point to sort and an id; and a pool for chunks that share theirs.
-        ensure_room(count as u64 * 24 + (new_chunks as u64 + 32) * (SLOTS * size_of::<Instance>() + 128) as u64)
-    }
-
     fn modify(&mut self, slot: u32, change: impl FnOnce(Instance) -> Instance) -> Instance {
         let before = self.instance(slot);
         let after = change(before);
-        self.count_out(&before);
-        self.count_in(&after);
+        self.count_kind_out(&before);
+        self.count_kind_in(&after);
+        if (before.position, before.scale, before.is_drawn()) != (after.position, after.scale, after.is_drawn()) {
+            self.count_place(&after, 1);
+            self.count_place(&before, -1);
+        }
         self.chunks[slot as usize / SLOTS].set(slot as usize % SLOTS, after);
         let class = |instance: &Instance| (instance.is_drawn(), instance.has(PINNED), instance.asset);
         if class(&before) == class(&after) {
@@ -169,12 +247,6 @@ impl Instances {
     }
 }
 
-pub(super) fn sorted_without_repeats(count: usize, ids: &mut dyn Iterator<Item = u32>) -> Result<Vec<u32>> {
-    let mut sorted = reserved(count)?;
-    sorted.extend(ids);
-    sorted.sort_unstable();
-    match sorted.windows(2).find(|pair| pair[0] == pair[1]) {
-        Some(pair) => Err(Error::argument("ids", format!("must not repeat an id, and holds {} twice", pair[0]))),
-        None => Ok(sorted),
-    }
+pub(super) fn repeated(id: u32) -> Error {
+    Error::argument("ids", format!("must not repeat an id, and holds {id} twice"))
 }

@@ -1,11 +1,10 @@
-//! Reading instances out and putting them back, for saving and undo.
+//! Reading instances out, for saving and undo.
 
-use super::chunk::tint_multiplier;
-use super::edit::{EDITABLE_FLAGS, sorted_without_repeats};
+use super::edit::EDITABLE_FLAGS;
 use super::transforms::{check_entries, check_tints};
 use super::{AssetIndex, Instance, Instances, Transforms, tint_byte};
 use crate::Result;
-use crate::world::memory::{ensure_room, reserved};
+use crate::world::memory::reserved;
 
 /// Everything about some instances of one asset, as flat arrays in the order of `ids`.
 ///
@@ -36,12 +35,12 @@ impl Group {
         })
     }
 
-    fn push(&mut self, instance: Instance) {
+    fn push(&mut self, instance: Instance, tint: [f32; 3]) {
         self.ids.push(instance.id);
         self.positions.extend(instance.position.to_array());
         self.rotations.extend(instance.rotation);
         self.scales.extend(instance.scale.to_array());
-        self.tints.extend(instance.tint.map(tint_multiplier));
+        self.tints.extend(tint);
         self.flags.push(instance.flags);
     }
 
@@ -49,7 +48,7 @@ impl Group {
         Transforms { positions: Some(&self.positions), rotations: given(&self.rotations), scales: given(&self.scales) }
     }
 
-    fn check(&self) -> Result<()> {
+    pub(super) fn check(&self) -> Result<()> {
         let count = self.ids.len();
         self.transforms().check(count)?;
         given(&self.tints).map_or(Ok(()), |tints| check_tints(tints, count))?;
@@ -57,7 +56,7 @@ impl Group {
         given(&self.flags).map_or(Ok(()), |flags| check_entries("flags", flags, count, "known flags", is_valid))
     }
 
-    fn instance(&self, index: usize) -> Instance {
+    pub(super) fn instance(&self, index: usize) -> Instance {
         let plain = self.transforms().apply(index, Instance::at_origin(self.ids[index], self.asset));
         let tint = self.tints.as_chunks::<3>().0.get(index).map_or(plain.tint, |rgb| rgb.map(tint_byte));
         Instance { tint, flags: self.flags.get(index).copied().unwrap_or(0), ..plain }
@@ -88,43 +87,9 @@ impl Instances {
         let empty_groups = counts.iter().enumerate().map(|(asset, &n)| Group::with_capacity(asset as AssetIndex, n));
         let mut groups = empty_groups.collect::<Result<Vec<_>>>()?;
         for instance in slots.into_iter().map(|slot| self.instance(slot)) {
-            groups[usize::from(instance.asset)].push(instance);
+            groups[usize::from(instance.asset)].push(instance, self.tints.get(instance.id, instance.tint));
         }
         groups.retain(|group| !group.ids.is_empty());
         Ok(groups)
-    }
-
-    /// How many instances restoring these groups would add: those whose ids are not live.
-    pub fn added_by(&self, groups: &[Group]) -> usize {
-        groups.iter().flat_map(|group| &group.ids).filter(|&&id| self.ids.slot(id).is_none()).count()
-    }
-
-    /// Puts instances back with their ids, in place of any live ones that have them. Later ids come after them all.
-    pub fn restore(&mut self, groups: &[Group]) -> Result<()> {
-        self.check_limit(self.added_by(groups))?;
-        let (mut count, mut starts) = (0, Vec::new());
-        for group in groups {
-            self.check_asset("asset", group.asset)?;
-            group.check()?;
-            starts.push(count);
-            count += group.ids.len();
-        }
-        let ids = sorted_without_repeats(count, &mut groups.iter().flat_map(|group| group.ids.iter().copied()))?;
-        let mut replaced = reserved(count)?;
-        replaced.extend(ids.iter().filter_map(|&id| self.ids.slot(id)));
-        // An id that stands alone takes a run of the id table to itself.
-        ensure_room(ids.windows(2).filter(|pair| pair[1] - pair[0] > 1).count() as u64 * 96)?;
-        self.ensure_room_to_place(count)?;
-
-        let instance = |index: usize| {
-            let group = starts.partition_point(|&start| start <= index) - 1;
-            groups[group].instance(index - starts[group])
-        };
-        self.remove_slots(replaced);
-        self.ids.enter(&mut ids.into_iter());
-        (0..count).for_each(|index| self.count_in(&instance(index)));
-        self.place(count, &instance);
-        self.finish_edit();
-        Ok(())
     }
 }

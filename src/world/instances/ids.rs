@@ -1,122 +1,108 @@
 //! Hands out ids and finds their slots.
 //!
-//! Ids mostly come in long consecutive runs, so each run is an array, found by binary search. One array would grow with
-//! the largest id, which a restored file chooses, and a hash map would cost several times the memory.
+//! Ids mostly come in long consecutive runs, so they lie in pages, found by a hash of the page's number. One array would
+//! grow with the largest id, which a restored file chooses, and hashing each id would cost several times the memory.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use super::SLOTS;
+use super::Map;
 use crate::{Error, ErrorCode, Result};
 
 const VACANT: u32 = u32::MAX;
-/// A run is freed only when all its instances are gone, so runs are kept short.
-const RUN_LENGTH: usize = 4096;
-/// Vacant entries cost less than a run of its own up to about this many.
-const BRIDGED_GAP: usize = 16;
+/// A page is freed only when all its instances are gone, and a lone id takes a whole one, so pages are short.
+const PAGE_IDS: u32 = 64;
+/// What an id costs when it has a page to itself.
+pub const MOST_BYTES_AN_ID: u64 = size_of::<Page>() as u64 + 64;
 
-struct Run {
-    first_id: u32,
-    slots: Vec<u32>,
-    live: usize,
+struct Page {
+    slots: [u32; PAGE_IDS as usize],
+    live: u32,
 }
 
-impl Run {
-    fn new(first_id: u32) -> Self {
-        Self { first_id, slots: Vec::new(), live: 0 }
-    }
-
-    /// Whether an id from its first upwards is in the run, or may join it.
-    fn reaches(&self, id: u32) -> bool {
-        let index = (id - self.first_id) as usize;
-        index < self.slots.len() || index < RUN_LENGTH.min(self.slots.len() + BRIDGED_GAP)
-    }
-
-    fn enter(&mut self, id: u32) {
-        let index = (id - self.first_id) as usize;
-        self.slots.resize(self.slots.len().max(index + 1), VACANT);
-        self.live += usize::from(std::mem::replace(&mut self.slots[index], 0) == VACANT);
+impl Page {
+    /// Returns whether the id is new.
+    fn set(&mut self, id: u32, slot: u32) -> bool {
+        let is_new = std::mem::replace(&mut self.slots[(id % PAGE_IDS) as usize], slot) == VACANT;
+        self.live += u32::from(is_new);
+        is_new
     }
 }
 
 #[derive(Default)]
 pub struct IdTable {
-    /// In the order of their ids.
-    runs: Vec<Run>,
-    /// How many runs have emptied since they were last swept out.
-    emptied: usize,
+    pages: Map<u32, Box<Page>>,
     /// The highest id that was handed out or restored. The first is 1.
     highest: u32,
 }
 
 impl IdTable {
-    pub fn hand_out(&mut self, count: usize) -> Result<Range<u32>> {
+    /// The next ids. They are taken once they have slots.
+    pub fn unused(&self, count: usize) -> Result<Range<u32>> {
         let end = u32::try_from(u64::from(self.highest) + 1 + count as u64).map_err(|_| {
             Error::new(
                 ErrorCode::LimitExceeded,
                 "This scene has used up its 32-bit ids. Add its instances to a new one.",
             )
         })?;
-        let first = self.highest + 1;
-        self.highest = end - 1;
-        Ok(first..end)
+        Ok(self.highest + 1..end)
+    }
+
+    /// Keeps this id and all below it from being handed out.
+    pub fn skip_to(&mut self, id: u32) {
+        self.highest = self.highest.max(id);
     }
 
     pub fn slot(&self, id: u32) -> Option<u32> {
-        let run = &self.runs[self.run_before(id)?];
-        run.slots.get((id - run.first_id) as usize).copied().filter(|&slot| slot != VACANT)
+        Some(self.pages.get(&(id / PAGE_IDS))?.slots[(id % PAGE_IDS) as usize]).filter(|&slot| slot != VACANT)
     }
 
-    /// Enters the consecutive ids of one chunk, above all in the table.
-    pub fn append(&mut self, first_id: u32, first_slot: u32, count: usize) {
-        let run = last_reaching(&mut self.runs, first_id);
-        run.slots.resize((first_id - run.first_id) as usize, VACANT);
-        // Doubling would leave some runs nearly half empty.
-        if run.slots.len() + count > RUN_LENGTH / 2 {
-            run.slots.reserve_exact(RUN_LENGTH + SLOTS - run.slots.len());
+    /// Enters an id or changes its slot, and returns whether it is new.
+    pub fn set(&mut self, id: u32, slot: u32) -> bool {
+        self.skip_to(id);
+        self.page(id).set(id, slot)
+    }
+
+    /// Enters consecutive ids in consecutive slots.
+    pub fn set_run(&mut self, ids: Range<u32>, first_slot: u32) {
+        let mut start = ids.start;
+        while start < ids.end {
+            let end = start + (PAGE_IDS - start % PAGE_IDS).min(ids.end - start);
+            let page = self.page(start);
+            (start..end).for_each(|id| _ = page.set(id, first_slot + (id - ids.start)));
+            self.skip_to(end - 1);
+            start = end;
         }
-        run.slots.extend(first_slot..first_slot + count as u32);
-        run.live += count;
     }
 
-    /// Enters ids, which must be sorted, ahead of their slots.
-    pub fn enter(&mut self, sorted_ids: &mut dyn Iterator<Item = u32>) {
-        let mut added: Vec<Run> = Vec::new();
-        for id in sorted_ids {
-            self.highest = self.highest.max(id);
-            let before = self.run_before(id).map(|run| &mut self.runs[run]);
-            match before.filter(|run| added.last().is_none_or(|last| last.first_id < run.first_id)) {
-                Some(run) if run.reaches(id) => run.enter(id),
-                Some(_) => added.push_mut(Run::new(id)).enter(id),
-                None => last_reaching(&mut added, id).enter(id),
+    /// Takes over all the ids of another table, with new numbers for their slots.
+    pub fn absorb(&mut self, other: Self, renumber: impl Fn(u32) -> u32) {
+        self.skip_to(other.highest);
+        for (number, mut page) in other.pages {
+            page.slots.iter_mut().filter(|slot| **slot != VACANT).for_each(|slot| *slot = renumber(*slot));
+            match self.pages.entry(number) {
+                Entry::Vacant(free) => _ = free.insert(page),
+                Entry::Occupied(mut known) => {
+                    let filled = (0..).zip(page.slots).filter(|&(_, slot)| slot != VACANT);
+                    filled.for_each(|(id, slot)| _ = known.get_mut().set(id, slot));
+                }
             }
         }
-        let Some(first) = added.first() else { return };
-        let mut later =
-            self.runs.split_off(self.run_before(first.first_id).map_or(0, |run| run + 1)).into_iter().peekable();
-        for run in added {
-            self.runs.extend(std::iter::from_fn(|| later.next_if(|other| other.first_id < run.first_id)));
-            self.runs.push(run);
-        }
-        self.runs.extend(later);
     }
 
-    /// Changes the slot of an id that is in the table.
-    pub fn relocate(&mut self, id: u32, slot: u32) {
-        let run = self.run_holding(id);
-        run.slots[(id - run.first_id) as usize] = slot;
+    /// The slots here of the ids that another table has too.
+    pub fn slots_shared_with(&self, other: &Self) -> impl Iterator<Item = u32> {
+        let pages = other.pages.iter().filter_map(|(number, theirs)| Some((self.pages.get(number)?, theirs)));
+        let pairs = pages.flat_map(|(ours, theirs)| ours.slots.iter().zip(&theirs.slots));
+        pairs.filter(|&(&ours, &theirs)| ours != VACANT && theirs != VACANT).map(|(&ours, _)| ours)
     }
 
     pub fn remove(&mut self, id: u32) {
-        let run = self.run_holding(id);
-        run.slots[(id - run.first_id) as usize] = VACANT;
-        run.live -= 1;
-        if run.live == 0 {
-            run.slots = Vec::new();
-            self.emptied += 1;
-        }
-        if self.emptied > self.runs.len() / 2 {
-            self.runs.retain(|run| run.live > 0);
-            self.emptied = 0;
+        let page = self.pages.get_mut(&(id / PAGE_IDS)).expect("every live id is in the table");
+        page.slots[(id % PAGE_IDS) as usize] = VACANT;
+        page.live -= 1;
+        if page.live == 0 {
+            self.pages.remove(&(id / PAGE_IDS));
         }
     }
 
@@ -126,25 +112,12 @@ impl IdTable {
 
     /// Every slot in use, in the order of the ids.
     pub fn slots(&self) -> impl Iterator<Item = u32> {
-        self.runs.iter().flat_map(|run| &run.slots).copied().filter(|&slot| slot != VACANT)
+        let mut numbers: Vec<u32> = self.pages.keys().copied().collect();
+        numbers.sort_unstable();
+        numbers.into_iter().flat_map(|number| &self.pages[&number].slots).copied().filter(|&slot| slot != VACANT)
     }
 
-    /// The last run that starts at or before an id.
-    fn run_before(&self, id: u32) -> Option<usize> {
-        self.runs.partition_point(|run| run.first_id <= id).checked_sub(1)
+    fn page(&mut self, id: u32) -> &mut Page {
+        self.pages.entry(id / PAGE_IDS).or_insert_with(|| Box::new(Page { slots: [VACANT; _], live: 0 }))
     }
-
-    fn run_holding(&mut self, id: u32) -> &mut Run {
-        let run = self.run_before(id).expect("every live id is in the table");
-        &mut self.runs[run]
-    }
-}
-
-/// The last of some runs, after starting a new one if `id` lies beyond its reach.
-fn last_reaching(runs: &mut Vec<Run>, id: u32) -> &mut Run {
-    if !runs.last().is_some_and(|run| run.reaches(id)) {
-        runs.push(Run::new(id));
-    }
-    let last = runs.len() - 1;
-    &mut runs[last]
 }

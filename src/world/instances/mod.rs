@@ -5,8 +5,10 @@
 //! leads from ids to slots, and a tree of boxes from places to chunks. Any edit may move instances between slots and
 //! change the number of chunks in either direction.
 
+mod batch;
 mod canopy;
 mod chunk;
+mod demand;
 mod dirty;
 mod edit;
 mod groups;
@@ -15,26 +17,36 @@ mod pack;
 mod partition;
 mod placement;
 mod reach;
+mod region;
+mod restoration;
+mod tints;
 mod transforms;
 mod tree;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::hash::BuildHasherDefault;
 use std::ops::Range;
+use std::rc::Weak;
 
 use glam::{DVec3, Vec3};
 
-pub(super) use chunk::{Chunk, Instance, NO_TINT, SLOTS, tint_byte};
+pub use canopy::{Canopy, CanopyPatch};
+pub(super) use chunk::{Chunk, Instance, SLOTS};
+pub use demand::{Admit, Demand, MAX_INSTANCES};
 pub use groups::Group;
 pub use pack::{PackedChunk, PackedInstance};
+pub use restoration::Restoration;
+pub(super) use tints::{NO_TINT, tint_byte};
 pub use transforms::Transforms;
 pub(super) use transforms::{MAX_COORDINATE_M, SCALE_RANGE};
 
 use super::Aabb;
 use super::constants::{CHUNK_SIZE, PINNED, SELECTED};
-use super::memory::ensure_room;
-use crate::{Error, ErrorCode, Result};
+use crate::{Error, Result};
 
-/// The most instances that a store holds. Their slots always number less than 2²⁴.
-pub const MAX_INSTANCES: usize = 12_000_000;
+/// Quick for small keys, and in the same order on every run.
+type Map<K, V> = HashMap<K, V, BuildHasherDefault<rustc_hash::FxHasher>>;
 
 /// An asset's place in the engine's table.
 pub type AssetIndex = u16;
@@ -69,7 +81,10 @@ pub struct Instances {
     chunks: Vec<Chunk>,
     tree: tree::Tree,
     ids: ids::IdTable,
+    census: region::Census,
+    tints: tints::ExactTints,
     dirty: dirty::DirtySet,
+    canopies: RefCell<Vec<Weak<RefCell<Canopy>>>>,
     assets: Vec<AssetEntry>,
     len: usize,
     selected: usize,
@@ -109,12 +124,6 @@ impl Instances {
 
     pub fn chunk_count(&self) -> u32 {
         self.chunks.len() as u32
-    }
-
-    /// The most chunks there can be after an edit that brings `added` instances and moves any number: at most 1.22
-    /// slots an instance, and a few chunks more.
-    pub fn chunk_bound(&self, added: usize) -> u32 {
-        placement::chunk_limit(self.len.saturating_add(added).min(MAX_INSTANCES)) as u32
     }
 
     /// Declares an asset, or changes its bounding sphere in model space.
@@ -195,47 +204,9 @@ impl Instances {
         (0..self.chunks.len()).for_each(|chunk| self.dirty.mark(chunk));
     }
 
-    /// Fails if `added` more instances would pass [`MAX_INSTANCES`].
-    pub fn check_limit(&self, added: usize) -> Result<()> {
-        if added <= MAX_INSTANCES - self.len {
-            return Ok(());
-        }
-        let message = format!(
-            "A scene holds at most {MAX_INSTANCES} instances, and this one has {}: there is no room for {added} more.",
-            self.len
-        );
-        Err(Error::new(ErrorCode::LimitExceeded, message))
-    }
-
     pub(super) fn check_asset(&self, name: &str, index: AssetIndex) -> Result<()> {
         let known = self.assets.get(usize::from(index)).is_some_and(|entry| entry.known);
         if known { Ok(()) } else { Err(Error::argument(name, "must name an asset of this scene")) }
-    }
-
-    /// Takes over chunks that were built elsewhere, whose instances are numbered in order from 0. Returns their ids.
-    pub(super) fn adopt(&mut self, chunks: Vec<Chunk>, usage: &[(AssetIndex, Usage)]) -> Result<Range<u32>> {
-        let count = usage.iter().map(|(_, usage)| usage.count).sum();
-        self.check_limit(count)?;
-        usage.iter().try_for_each(|&(asset, _)| self.check_asset("assets", asset))?;
-        // The id table, and this store's lists of chunks and tree nodes as they double.
-        ensure_room(count as u64 * 8 + (self.chunks.len() + chunks.len()) as u64 * 256)?;
-        let ids = self.ids.hand_out(count)?;
-        let first_chunk = self.chunks.len();
-        let mut next_id = ids.start;
-        self.chunks.reserve(chunks.len());
-        for mut chunk in chunks {
-            chunk.id_offset = ids.start;
-            self.ids.append(next_id, slot_of(self.chunks.len(), 0), chunk.len());
-            next_id += chunk.len() as u32;
-            self.push_chunk(chunk);
-        }
-        self.graft_chunks_from(first_chunk);
-        for &(asset, usage) in usage {
-            self.assets[usize::from(asset)].usage.include(usage.count, usage.largest_scale);
-        }
-        self.len += count;
-        self.finish_edit();
-        Ok(ids)
     }
 
     fn instance(&self, slot: u32) -> Instance {
@@ -243,18 +214,33 @@ impl Instances {
     }
 
     fn count_in(&mut self, instance: &Instance) {
+        self.count_kind_in(instance);
+        self.count_place(instance, 1);
+    }
+
+    fn count_out(&mut self, instance: &Instance) {
+        self.count_kind_out(instance);
+        self.count_place(instance, -1);
+    }
+
+    fn count_kind_in(&mut self, instance: &Instance) {
         self.assets[usize::from(instance.asset)].usage.include(1, instance.largest_scale());
         self.len += 1;
         self.selected += usize::from(instance.has(SELECTED));
         self.pinned += usize::from(instance.has(PINNED));
     }
 
-    fn count_out(&mut self, instance: &Instance) {
+    fn count_kind_out(&mut self, instance: &Instance) {
         let usage = &mut self.assets[usize::from(instance.asset)].usage;
         *usage = if usage.count == 1 { Usage::default() } else { Usage { count: usage.count - 1, ..*usage } };
         self.len -= 1;
         self.selected -= usize::from(instance.has(SELECTED));
         self.pinned -= usize::from(instance.has(PINNED));
+    }
+
+    fn count_place(&mut self, instance: &Instance, sign: i8) {
+        self.census.count(instance.position, sign.into());
+        self.count_crown(instance, sign.into());
     }
 }
 

@@ -9,7 +9,7 @@ use super::{Instance, Instances, SLOTS};
 use crate::world::constants::{DRAWN, HIDDEN, PINNED};
 
 /// Rounding a scale to a half float moves a point by up to 2⁻¹¹ of its distance from the model's origin, and rounding
-/// the rotation by far less. Boxes allow for both.
+/// the rotation by far less. Boxes allow for both, and for rounding their own corners.
 const ROUNDING: f32 = 1.0 / 1024.0;
 
 /// One slot, as eight words. A hole is all zeros.
@@ -91,7 +91,7 @@ impl Instances {
     #[inline(always)]
     fn enclose(&self, instance: &Instance, position: Vec3, min: &mut Vec3, max: &mut Vec3) -> f32 {
         let (offset, radius) = self.sphere_of(instance, instance.unit_rotation());
-        let reach = radius + ROUNDING * (radius + offset.abs().element_sum());
+        let reach = radius + ROUNDING * (radius + offset.abs().element_sum()) + f32::EPSILON * position.abs();
         (*min, *max) = (min.min(position + offset - reach), max.max(position + offset + reach));
         radius
     }

@@ -25,6 +25,11 @@ pub fn cut(points: &mut [Point], left: usize) -> (&mut [Point], &mut [Point]) {
     points.split_at_mut(left)
 }
 
+/// How many of the points that make so many groups go to the first half of those.
+pub fn share(points: usize, groups: usize) -> usize {
+    (points as u64 * (groups / 2) as u64 / groups as u64) as usize
+}
+
 /// Divides the points into `count` groups whose sizes differ by at most one. `count` must be from 1 to their number.
 pub fn partition(points: &mut [Point], count: usize) -> Vec<&[Point]> {
     let mut groups = Vec::with_capacity(count);
@@ -35,7 +40,7 @@ pub fn partition(points: &mut [Point], count: usize) -> Vec<&[Point]> {
             continue;
         }
         let left_count = count / 2;
-        let (left, right) = cut(points, (points.len() as u64 * left_count as u64 / count as u64) as usize);
+        let (left, right) = cut(points, share(points.len(), count));
         pending.extend([(right, count - left_count), (left, left_count)]);
     }
     groups

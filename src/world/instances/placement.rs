@@ -3,10 +3,14 @@
 //! A large batch is cut into full chunks of its own. A lone instance joins the nearest chunk. If that is full it splits
 //! in two while slots are plentiful; otherwise it shares with its neighbours, as in a B*-tree, since halving alone
 //! would settle at 69% full. After every edit, thin chunks merge with their neighbours until the limit on slots holds.
+//! All this happens within one [`Region`] at a time.
 
 use glam::DVec3;
 
+use super::batch::Batch;
+use super::demand::chunks_for;
 use super::partition::{Point, partition};
+use super::region::Region;
 use super::{Chunk, Instance, Instances, SLOTS, slot_of};
 use crate::world::Aabb;
 
@@ -16,6 +20,8 @@ const BATCH: usize = 4 * SLOTS;
 const LOOSE_OVERLAPS: usize = 16;
 /// One chunk in this many may be loose. That spares a thin batch from splitting a chunk for each of its instances.
 const LOOSE_SHARE: usize = 32;
+/// Placing the instances of this many chunks one by one takes about ten milliseconds.
+const LOOSE_A_SLICE: usize = 64;
 /// Within a chunk this wide, an `f32` offset is exact to a quarter of a millimetre.
 const PRECISE_EXTENT_M: f64 = 8192.0;
 /// An instance this near to a chunk never gets one to itself, however small that chunk is.
@@ -26,49 +32,67 @@ const SHARED_FILL: usize = 61;
 /// How many chunks try to make do with one fewer, which they can up to 7/8 full.
 const MERGING: usize = 8;
 
-fn chunks_for(instances: usize, slots_per_hundred: u64) -> usize {
-    (instances as u64 * slots_per_hundred).div_ceil(100 * SLOTS as u64) as usize
-}
-
-/// The most chunks that so many instances take: 39 bytes an instance on the GPU, and spares for the outliers of a small
-/// scene.
-pub fn chunk_limit(instances: usize) -> usize {
-    instances.min(chunks_for(instances, 122) + 16)
-}
-
 impl Instances {
-    /// Gives slots to `count` instances that are counted and in the id table.
+    /// Gives slots to `count` instances that are already counted.
     pub(super) fn place(&mut self, count: usize, instance: &dyn Fn(usize) -> Instance) {
         if count < BATCH {
             return (0..count).for_each(|index| self.place_one(instance(index)));
         }
-        let origin = instance(0).position;
-        let mut points: Vec<_> = (0..count).map(|index| Point::new(instance(index).position - origin, index)).collect();
-        let groups = partition(&mut points, count.div_ceil(SLOTS));
-        let chunks: Vec<_> =
-            groups.iter().map(|group| Chunk::new(group.iter().map(|p| instance(p.index as usize)).collect())).collect();
+        let mut batch = Batch::new(count);
+        while !batch.step(instance) {}
+        self.settle(batch);
+        self.dissolve_loose(usize::MAX);
+    }
 
+    /// Takes in a finished batch whose instances are already counted. Too many of its chunks may be loose.
+    pub(super) fn settle(&mut self, batch: Batch) {
         // The bits of positive floats sort as the floats do.
-        let mut extents: Vec<u32> = chunks.iter().map(|chunk| (chunk.home.extent() as f32).to_bits()).collect();
+        let mut extents: Vec<u32> = batch.chunks.iter().map(|chunk| (chunk.home.extent() as f32).to_bits()).collect();
         extents.sort_unstable();
-        let widest_m = PRECISE_EXTENT_M.max(8.0 * f64::from(f32::from_bits(extents[(extents.len() - 1) / 2])));
+        let Some(&median) = extents.get(extents.len().saturating_sub(1) / 2) else { return };
+        let widest_m = PRECISE_EXTENT_M.max(8.0 * f64::from(f32::from_bits(median)));
 
-        let first_chunk = self.chunks.len();
-        let mut rejected = Vec::new();
-        for mut chunk in chunks {
+        let (first_chunk, is_small) = (self.chunks.len(), batch.len() < BATCH);
+        let (mut indices, mut rejected) = (Vec::with_capacity(extents.len()), Vec::new());
+        for mut chunk in batch.chunks {
             let home = chunk.home;
-            chunk.loose = self.tree.search(|bounds| bounds.overlaps(home)).nth(LOOSE_OVERLAPS).is_some();
-            if home.extent() > widest_m || chunk.loose && self.loose_chunks >= first_chunk / LOOSE_SHARE {
+            indices.push(self.chunks.len());
+            if is_small || chunk.len() < SLOTS / 2 || home.extent() > widest_m {
                 rejected.push(chunk);
             } else {
+                chunk.loose = self.tree.search(|bounds| bounds.overlaps(home)).nth(LOOSE_OVERLAPS).is_some();
                 self.push_chunk(chunk);
-                self.relocate_ids(self.chunks.len() - 1);
             }
         }
+        self.ids.absorb(batch.ids, |slot| slot_of(indices[slot as usize / SLOTS], slot as usize % SLOTS));
         self.graft_chunks_from(first_chunk);
         for chunk in rejected {
             chunk.iter().for_each(|instance| self.place_one(instance));
         }
+    }
+
+    /// Spends about ten milliseconds on making chunks compact, and returns whether they all are.
+    pub fn tidy(&mut self) -> bool {
+        if self.has_too_many_loose() {
+            self.dissolve_loose(LOOSE_A_SLICE);
+            self.finish_edit();
+        }
+        !self.has_too_many_loose()
+    }
+
+    fn has_too_many_loose(&self) -> bool {
+        self.loose_chunks * LOOSE_SHARE > self.chunks.len()
+    }
+
+    /// Hands the instances of the latest loose chunks to their neighbours, while there are too many.
+    fn dissolve_loose(&mut self, most: usize) {
+        let (mut end, mut dissolved) = (self.chunks.len(), Vec::new());
+        while dissolved.len() < most && self.has_too_many_loose() {
+            let Some(index) = self.chunks[..end].iter().rposition(|chunk| chunk.loose) else { break };
+            dissolved.push(self.drop_chunk(index));
+            end = index;
+        }
+        dissolved.into_iter().for_each(|chunk| chunk.iter().for_each(|instance| self.place_one(instance)));
     }
 
     fn place_one(&mut self, instance: Instance) {
@@ -88,7 +112,7 @@ impl Instances {
         if let Some(index) = nearest.iter().copied().find(fits) {
             let home = bounds(index).with(position);
             let chunk = &mut self.chunks[index];
-            self.ids.relocate(instance.id, slot_of(index, chunk.len()));
+            self.ids.set(instance.id, slot_of(index, chunk.len()));
             chunk.set(chunk.len(), instance);
             chunk.home = home;
             self.tree.grow(chunk.leaf, position);
@@ -96,7 +120,7 @@ impl Instances {
         } else if plentiful {
             self.regroup(&nearest[..1], Some(instance), 2);
         } else {
-            let sharing = self.neighbourhood(bounds(nearest[0]).center(), SHARING);
+            let sharing = self.neighbourhood(nearest[0], SHARING);
             let crowded = self.population(&sharing) >= sharing.len() * SHARED_FILL;
             self.regroup(&sharing, Some(instance), sharing.len() + usize::from(crowded));
         }
@@ -105,7 +129,7 @@ impl Instances {
     /// Whether an instance that moves to `position` may keep its slot.
     pub(super) fn may_stay(&self, slot: u32, position: DVec3) -> bool {
         let home = self.chunks[slot as usize / SLOTS].home;
-        home.is_within(0.25 * home.extent(), position)
+        home.is_within(0.25 * home.extent(), position) && Region::of(position) == Region::of(home.min)
     }
 
     /// Empties slots, which must be sorted, and drops the chunks that this empties.
@@ -116,7 +140,7 @@ impl Instances {
             let chunk = &mut self.chunks[index];
             chunk.swap_remove(place);
             if let Some(moved) = chunk.get(place) {
-                self.ids.relocate(moved.id, slot);
+                self.ids.set(moved.id, slot);
             }
             self.dirty.mark(index);
             if chunk.len() == 0 {
@@ -125,21 +149,20 @@ impl Instances {
         }
     }
 
-    /// Ends an edit: merges chunks until there are no more than [`chunk_limit`].
+    /// Ends an edit: merges chunks until there are no more than [`Self::chunk_bound`].
     pub(super) fn finish_edit(&mut self) {
         self.revision += 1;
         let (mut merging, mut misses) = (MERGING, 0);
-        while self.chunks.len() > chunk_limit(self.len) {
+        while self.chunk_count() > self.chunk_bound(0) {
             self.merge_cursor = (self.merge_cursor + 1) % self.chunks.len();
             misses += 1;
             let chunk = &self.chunks[self.merge_cursor];
             if chunk.len() * MERGING <= SLOTS * (MERGING - 1) {
-                let center = self.tree.bounds_of(chunk.leaf).center();
-                // Only when a whole lap finds nothing nearby do chunks merge over any distance.
+                // Only when a whole lap finds nothing nearby do chunks merge across their whole region.
                 let group = if merging == MERGING {
-                    self.neighbourhood(center, merging)
+                    self.neighbourhood(self.merge_cursor, merging)
                 } else {
-                    self.tree.nearest(center, merging)
+                    self.tree.around(chunk.leaf, merging)
                 };
                 let needed = self.population(&group).div_ceil(SLOTS);
                 if needed < group.len() {
@@ -165,9 +188,10 @@ impl Instances {
         self.tree.graft(&self.chunks[first..].iter().map(|chunk| chunk.leaf).collect::<Vec<_>>());
     }
 
-    /// Up to `count` chunks near a point, without those that lie across a wide gap.
-    fn neighbourhood(&self, point: DVec3, count: usize) -> Vec<usize> {
-        let mut chunks = self.tree.nearest(point, count);
+    /// Up to `count` chunks around one, without those that lie across a wide gap.
+    fn neighbourhood(&self, chunk: usize, count: usize) -> Vec<usize> {
+        let leaf = self.chunks[chunk].leaf;
+        let (point, mut chunks) = (self.tree.bounds_of(leaf).center(), self.tree.around(leaf, count));
         let reach = |chunk: usize| self.tree.bounds_of(self.chunks[chunk].leaf).farthest_squared(point).sqrt();
         let limit_m = 8.0 * reach(chunks[0]).max(NEAR_M);
         chunks.retain(|&chunk| reach(chunk) <= limit_m);
@@ -219,7 +243,7 @@ impl Instances {
     }
 
     /// Drops a chunk and moves the last one to its index, so that the GPU's copy has no gaps.
-    fn drop_chunk(&mut self, index: usize) {
+    fn drop_chunk(&mut self, index: usize) -> Chunk {
         let dropped = self.chunks.swap_remove(index);
         self.tree.remove(dropped.leaf);
         self.loose_chunks -= usize::from(dropped.loose);
@@ -228,11 +252,12 @@ impl Instances {
             self.dirty.mark(index);
             self.relocate_ids(index);
         }
+        dropped
     }
 
     fn relocate_ids(&mut self, chunk: usize) {
         for (place, instance) in self.chunks[chunk].iter().enumerate() {
-            self.ids.relocate(instance.id, slot_of(chunk, place));
+            self.ids.set(instance.id, slot_of(chunk, place));
         }
     }
 }

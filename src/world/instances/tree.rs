@@ -1,12 +1,13 @@
 //! A binary tree of boxes with a chunk at each leaf.
 //!
 //! Batches of leaves are built into a subtree by median cuts and grafted on whole. A graft that leaves a branch too
-//! deep rebuilds that branch, as in a scapegoat tree. A grid would need a cell size, and scenes mix pebbles with
-//! mountains.
+//! deep rebuilds that branch, as in a scapegoat tree. So does one whose leaves mostly came one by one, since their
+//! boxes then overlap. A grid would need a cell size, and scenes mix pebbles with mountains.
 
 use glam::DVec3;
 
 use super::partition::{Point, cut};
+use super::region::Region;
 use crate::Result;
 use crate::world::Aabb;
 use crate::world::memory::reserve;
@@ -14,8 +15,12 @@ use crate::world::memory::reserve;
 const NONE: u32 = u32::MAX;
 /// Median cuts through this many leaves take under a millisecond.
 const SORTED_LEAVES: usize = 2048;
+/// A branch with no more latecomers than this is too small to be worth rebuilding for them.
+const FEW_LATECOMERS: u32 = 32;
 /// Makes a chunk many times wider than those around it seem far away. Sharing instances with it would widen them too.
 const WIDTH_PENALTY: f64 = 0.04;
+/// Where very many boxes overlap, a search makes do with what it has after this many nodes for each chunk it wants.
+const PATIENCE: usize = 128;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -24,6 +29,8 @@ struct Node {
     /// A leaf holds its chunk in the first.
     children: [u32; 2],
     leaves: u32,
+    /// How many leaves have been attached below it one by one.
+    latecomers: u32,
 }
 
 #[derive(Default)]
@@ -49,7 +56,7 @@ impl Tree {
 
     /// A leaf that is not in the tree until it is grafted or attached.
     pub fn new_leaf(&mut self, chunk: usize, bounds: Aabb) -> u32 {
-        self.allocate(Node { bounds, parent: NONE, children: [chunk as u32, NONE], leaves: 1 })
+        self.allocate(Node { bounds, parent: NONE, children: [chunk as u32, NONE], leaves: 1, latecomers: 0 })
     }
 
     pub fn set_chunk(&mut self, leaf: u32, chunk: usize) {
@@ -81,11 +88,11 @@ impl Tree {
             return;
         };
         let bounds = self.bounds_of(branch);
-        while self.node(sibling).leaves > leaves.len() as u32 && self.bounds_of(sibling).extent() > bounds.extent() {
+        while self.node(sibling).leaves > leaves.len() as u32 && self.bounds_of(sibling).extent() >= bounds.extent() {
             let [left, right] = self.node(sibling).children;
             let cost = |child| {
                 let before = self.bounds_of(child);
-                ((before.union(bounds).size() - before.size()).element_sum(), before.extent())
+                ((before.union(bounds).size() - before.size()).element_sum(), before.extent(), self.node(child).leaves)
             };
             sibling = if cost(left) <= cost(right) { left } else { right };
         }
@@ -97,14 +104,17 @@ impl Tree {
         let parent = self.node(sibling).parent;
         let mut ancestor = self.join(sibling, branch);
         self.replace_child(parent, sibling, ancestor);
-        let mut height = 1;
-        while ancestor != NONE {
+        let (mut height, mut worn, is_leaf) = (1, None, self.node(branch).leaves == 1);
+        while let Some(node) = self.nodes.get_mut(ancestor as usize) {
+            node.latecomers += u32::from(is_leaf);
             // Twice the height of a balanced branch.
-            if height > 2 * self.node(ancestor).leaves.ilog2() + 1 {
-                return self.rebuild(ancestor);
+            let is_deep = worn.is_none() && height > 2 * node.leaves.ilog2() + 1;
+            if is_deep || node.latecomers > FEW_LATECOMERS.max(node.leaves / 2) {
+                worn = Some(ancestor);
             }
-            (ancestor, height) = (self.node(ancestor).parent, height + 1);
+            (ancestor, height) = (node.parent, height + 1);
         }
+        worn.into_iter().for_each(|branch| self.rebuild(branch));
     }
 
     pub fn remove(&mut self, leaf: u32) {
@@ -135,15 +145,36 @@ impl Tree {
         })
     }
 
-    /// Up to `count` chunks, with the nearest centre first.
+    /// Up to `count` chunks of a point's region, with the nearest centre first.
     pub fn nearest(&self, point: DVec3, count: usize) -> Vec<usize> {
-        let mut best: Vec<(f64, usize)> = Vec::with_capacity(count + 1);
         let mut pending = Vec::with_capacity(32);
         pending.extend(self.root.map(|root| (0.0, root)));
+        self.nearest_among(pending, point, count)
+    }
+
+    /// Likewise for the centre of a leaf. Of chunks that are equally near it gives those beside the leaf, so that
+    /// searches in a pile at one point do not all find the same few.
+    pub fn around(&self, leaf: u32, count: usize) -> Vec<usize> {
+        let (point, mut pending, mut node) = (self.bounds_of(leaf).center(), vec![(0.0, leaf)], leaf);
+        while let Some(parent) = self.nodes.get(self.node(node).parent as usize) {
+            let sibling = parent.children[usize::from(parent.children[0] == node)];
+            pending.push((self.bounds_of(sibling).nearest_squared(point), sibling));
+            node = self.node(node).parent;
+        }
+        pending.reverse();
+        self.nearest_among(pending, point, count)
+    }
+
+    /// Searches some branches, the last first. Each comes with the square of its least distance.
+    fn nearest_among(&self, mut pending: Vec<(f64, u32)>, point: DVec3, count: usize) -> Vec<usize> {
+        let mut best: Vec<(f64, usize)> = Vec::with_capacity(count + 1);
+        let (region, mut visits) = (Region::of(point).bounds(), 0);
         while let Some((least, node)) = pending.pop() {
-            if best.len() == count && least >= best[count - 1].0 {
+            let is_settled = best.len() == count && (least >= best[count - 1].0 || visits > PATIENCE * count);
+            if is_settled || !self.bounds_of(node).overlaps(region) {
                 continue;
             }
+            visits += 1;
             let node = self.node(node);
             if node.leaves == 1 {
                 let distance =
@@ -178,7 +209,7 @@ impl Tree {
 
     fn join(&mut self, left: u32, right: u32) -> u32 {
         let (bounds, leaves) = self.summary([left, right]);
-        let parent = self.allocate(Node { bounds, parent: NONE, children: [left, right], leaves });
+        let parent = self.allocate(Node { bounds, parent: NONE, children: [left, right], leaves, latecomers: 0 });
         self.nodes[left as usize].parent = parent;
         self.nodes[right as usize].parent = parent;
         parent

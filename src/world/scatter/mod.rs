@@ -20,7 +20,7 @@ use planter::Planter;
 
 use super::instances::{Chunk, Instance, SLOTS, Usage};
 use super::memory::{ensure_room, reserved};
-use super::{AssetIndex, Instances, Terrain};
+use super::{Admit, AssetIndex, Instances, Terrain};
 use crate::{Error, ErrorCode, Result};
 
 /// The side of a block, in cells.
@@ -111,7 +111,7 @@ impl Scatter {
         })
     }
 
-    /// The most chunks that committing adds to a store. It is exact once the scatter is done.
+    /// The most chunks that it builds. It is exact once the scatter is done.
     pub fn chunk_bound(&self) -> u32 {
         (if self.is_done() { self.chunks.len() } else { most_chunks(self.count) }) as u32
     }
@@ -152,9 +152,13 @@ impl Scatter {
     }
 
     /// Finishes any steps that remain, adds all the instances to the store at once, and returns their ids.
-    pub fn commit(mut self, store: &mut Instances) -> Result<Range<u32>> {
+    pub fn commit(self, store: &mut Instances) -> Result<Range<u32>> {
+        self.commit_if(store, &mut |_| Ok(()))
+    }
+
+    pub fn commit_if(mut self, store: &mut Instances, admit: Admit) -> Result<Range<u32>> {
         self.step(usize::MAX)?;
-        store.adopt(self.chunks, &self.assets.into_iter().zip(self.tally.usage).collect::<Vec<_>>())
+        store.adopt(self.chunks, &self.assets.into_iter().zip(self.tally.usage).collect::<Vec<_>>(), admit)
     }
 
     fn plant_block(&mut self, first_cell: IVec2) {

@@ -43,17 +43,18 @@ export async function serve(extra = {}) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-export async function launch() {
+/** Without `pictures`, pages are composited on the CPU, which is far quicker but leaves WebGPU canvases blank. */
+export async function launch({ pictures = true } = {}) {
   await ensureBrowser();
   const { args } = JSON.parse(readFileSync(join(ROOT, 'webdriver.json'), 'utf8'))['goog:chromeOptions'];
+  if (!pictures) args.push('--disable-gpu-compositing');
   const browser = await chromium.launch({ executablePath: process.env.CHROME, args });
   after(() => browser.close());
   return browser;
 }
 
-/** Opens a page for one test, which fails if the page throws or WebGPU reports an error. */
-export async function open(t, browser, url, { prepare, ...options } = {}) {
-  const page = await browser.newPage({ viewport: { width: 320, height: 200 }, ...options });
+/** Gives a list that fills with what a page throws, and with the errors that WebGPU reports. */
+function watch(page) {
   const faults = [];
   page.setDefaultTimeout(300_000);
   page.on('pageerror', (error) => faults.push(String(error)));
@@ -62,11 +63,21 @@ export async function open(t, browser, url, { prepare, ...options } = {}) {
       faults.push(message.text());
     }
   });
+  return faults;
+}
+
+/**
+ * Opens a page for one test, which fails if the page throws or WebGPU reports an error. `prepare` is a function to
+ * run in it before its scripts, or several.
+ */
+export async function open(t, browser, url, { prepare = [], ...options } = {}) {
+  const page = await browser.newPage({ viewport: { width: 320, height: 200 }, ...options });
+  const faults = watch(page);
   t.after(async () => {
     await page.close();
     assert.deepEqual(faults.slice(0, 3), []);
   });
-  if (prepare) await page.addInitScript(prepare);
+  for (const script of [prepare].flat()) await page.addInitScript(script);
   await page.goto(url);
   return page;
 }
@@ -79,13 +90,45 @@ export async function screenshot(page, name) {
   return PNG.sync.read(png);
 }
 
-/** Returns a function that runs a test's body in a fresh empty page, passing it what kit.js offers. */
-export async function kitRunner(routes) {
-  const [origin, browser] = [await serve(routes), await launch()];
-  // Pages of one context share compiled shaders, which on a software adapter are most of a test's time.
-  const context = await browser.newContext();
-  return async (t, body) => {
-    const page = await open(t, context, `${origin}/blank.html`);
-    return page.evaluate(`import('/support/kit.js').then(() => (${body})(globalThis.kit))`);
+/**
+ * Returns a function that runs a test's body in an empty page, passing it what one of this folder's modules exports.
+ * Bodies share the page, as reuse.js tells, until one throws. Its `fresh` gives one a page that nothing has run in.
+ * `isFault` names more console messages that fail a test.
+ */
+export function runner(context, origin, module, isFault = () => false) {
+  let shared;
+  const start = async () => {
+    const page = await context.newPage();
+    const faults = watch(page);
+    page.on('console', (message) => isFault(message) && faults.push(message.text()));
+    await page.goto(`${origin}/blank.html`);
+    return { page, faults };
   };
+  const runIn = async ({ page, faults }, t, body) => {
+    const imports = `Promise.all([import('/support/reuse.js'), import('/support/${module}')])`;
+    const found = [];
+    t.after(() => assert.deepEqual(found.slice(0, 3), []));
+    return page
+      .evaluate(`${imports}.then(([{ isolated }, module]) => isolated(() => (${body})(module)))`)
+      .finally(() => found.push(...faults.splice(0)));
+  };
+  const run = async (t, body) => {
+    const session = shared ?? (await start());
+    shared = undefined;
+    const result = await runIn(session, t, body).catch((error) =>
+      session.page.close().then(() => Promise.reject(error)),
+    );
+    shared = session;
+    return result;
+  };
+  const fresh = async (t, body) => {
+    const session = await start();
+    return runIn(session, t, body).finally(() => session.page.close());
+  };
+  return Object.assign(run, { fresh });
+}
+
+/** A `runner` that passes what kit.js offers. */
+export async function kitRunner(routes) {
+  return runner(await (await launch()).newContext(), await serve(routes), 'kit.js');
 }

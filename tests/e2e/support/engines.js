@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../../scripts/setup/shell.js';
-import { launch, open, screenshot, serve } from './browser.js';
+import { launch, runner, screenshot, serve } from './browser.js';
 import { emptyProject, npm } from './consumer.js';
 
 const imports = {
@@ -20,7 +20,7 @@ const imports = {
 export const IMPORT_MAP = `<script type="importmap">${JSON.stringify({ imports })}</script>`;
 export const ROUTES = { '/birnam/': join(ROOT, 'js'), '/node_modules/': join(ROOT, 'node_modules') };
 
-/** Returns a function that runs a test's body in a fresh page, passing it what one of this folder's modules exports. */
+/** A `runner` whose pages can import the engines. Those keep state in their modules, so each body has a fresh one. */
 export async function engineRunner(module) {
   const origin = await serve({ ...ROUTES, '/blank.html': Buffer.from(`<!doctype html>${IMPORT_MAP}<body>`) });
   const context = await (await launch()).newContext();
@@ -29,17 +29,11 @@ export async function engineRunner(module) {
   await context.exposeFunction('keepPicture', (name, url) =>
     writeFileSync(join(folder, `${name}.png`), url.split(',')[1], 'base64'),
   );
-  return async (t, body) => {
-    const page = await open(t, context, `${origin}/blank.html`);
-    const complaints = [];
-    page.on(
-      'console',
-      (message) => /^(THREE|BJS)/.test(message.text()) && message.type() !== 'log' && complaints.push(message.text()),
-    );
-    const result = await page.evaluate(`import('/support/${module}').then((module) => (${body})(module))`);
-    assert.deepEqual(complaints.filter((text) => !/context (lost|successfully)/.test(text)).slice(0, 3), []);
-    return result;
-  };
+  const isComplaint = (message) =>
+    /^(THREE|BJS)/.test(message.text()) &&
+    message.type() !== 'log' &&
+    !/context (lost|successfully)/.test(message.text());
+  return runner(context, origin, module, isComplaint).fresh;
 }
 
 /** A project outside the checkout that has installed the packed package, and has the checkout's engines. */
@@ -47,7 +41,7 @@ export function projectWithEngines() {
   const project = emptyProject();
   npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', project);
   npm(project, 'install', '--offline', '--no-audit', `./${readdirSync(project).find((name) => name.endsWith('.tgz'))}`);
-  for (const name of ['three', '@babylonjs', '@types']) {
+  for (const name of ['three', '@babylonjs', '@types', '@zip.js', 'idb-keyval']) {
     symlinkSync(join(ROOT, 'node_modules', name), join(project, 'node_modules', name), 'junction');
   }
   return project;

@@ -1,6 +1,9 @@
-// Runs in the browser. Importing it puts the package and some small scenes on `globalThis.kit`.
+// Runs in the browser. It exports the package and some small scenes, which are also on `globalThis.kit`.
 
 import * as birnamPackage from 'birnam';
+import * as kit from './kit.js';
+
+globalThis.kit = kit;
 
 /** Small enough to bake in a moment on a software adapter. */
 const TINY = { views: 3, tileSize: 16 };
@@ -101,5 +104,5 @@ function record(work) {
   return { calls, written };
 }
 
-const helpers = { TINY, FRONT, gem, bakeGem, oneGem, picture, middle, failure, until, newDevice, texel, record };
-globalThis.kit = { ...birnamPackage, ...helpers };
+export * from 'birnam';
+export { TINY, FRONT, gem, bakeGem, oneGem, picture, middle, failure, until, newDevice, texel, record };

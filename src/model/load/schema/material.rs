@@ -1,10 +1,15 @@
 //! Materials and textures in glTF's JSON.
 
-use super::{Int, Root};
+use super::{Int, Name, Root};
 use crate::Result;
 use gltf::json::{material::AlphaMode, validation::Checked};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+/// A factor from 0 to 1.
+pub fn unit(factor: Option<f32>, default: f32) -> f32 {
+    factor.unwrap_or(default).clamp(0.0, 1.0)
+}
 
 /// A list of numbers whose length is not enforced, since exporters add and drop alpha components.
 #[derive(Default, Deserialize)]
@@ -19,6 +24,7 @@ impl Numbers {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Material {
+    name: Name,
     pub pbr_metallic_roughness: MetallicRoughness,
     pub normal_texture: Option<Box<TextureInfo>>,
     pub occlusion_texture: Option<Box<TextureInfo>>,
@@ -28,6 +34,20 @@ pub struct Material {
     pub alpha_cutoff: Option<f32>,
     pub double_sided: bool,
     pub extensions: Extensions,
+    /// The caller gives it a texture, so its UVs are needed even if it has none of its own.
+    #[serde(skip)]
+    pub gains_textures: bool,
+}
+
+impl Material {
+    pub fn name(&self) -> &str {
+        &self.name.0
+    }
+
+    /// Whether its alpha counts.
+    pub fn is_cut_out(&self) -> bool {
+        matches!(self.alpha_mode, Checked::Valid(AlphaMode::Mask | AlphaMode::Blend))
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -71,7 +91,7 @@ pub struct Layer {
     #[serde(rename = "specularTexture", alias = "transmissionTexture", alias = "diffuseTransmissionTexture")]
     #[serde(alias = "thicknessTexture")]
     pub amount_texture: Option<Box<TextureInfo>>,
-    #[serde(rename = "specularColorFactor", alias = "attenuationColor")]
+    #[serde(rename = "specularColorFactor", alias = "attenuationColor", alias = "diffuseTransmissionColorFactor")]
     pub color: Numbers,
     #[serde(rename = "specularColorTexture", alias = "diffuseTransmissionColorTexture")]
     pub color_texture: Option<IgnoredAny>,

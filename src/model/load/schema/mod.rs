@@ -5,14 +5,14 @@
 
 mod material;
 
-pub use material::{Layer, Material, SpecularGlossiness, TextureInfo};
+pub use material::{Layer, Material, SpecularGlossiness, TextureInfo, unit};
 
 use super::report::damaged;
-use crate::Result;
+use crate::{Result, model::import};
 use gltf::json::{accessor::Type, validation::Checked};
 use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 /// An index, count or offset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +37,17 @@ impl<'de> Deserialize<'de> for Int {
         }
         // Larger numbers saturate, and so still exceed every limit and list.
         Ok(Self(number as u32))
+    }
+}
+
+/// Empty where the file gives none, or something other than text.
+#[derive(Default)]
+pub struct Name(pub Rc<str>);
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        let value = serde_json::Value::deserialize(deserializer)?;
+        Ok(Self(import::Node::name_from(value.as_str().unwrap_or_default())))
     }
 }
 
@@ -162,6 +173,7 @@ pub struct Scene {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Node {
+    pub name: Name,
     pub children: Vec<Int>,
     pub matrix: Option<Vec<f64>>,
     pub translation: Option<Vec<f64>>,
@@ -179,6 +191,15 @@ pub struct NodeExtensions {
     pub instancing: Option<Instancing>,
     #[serde(rename = "KHR_node_visibility")]
     pub visibility: Option<Visibility>,
+    #[serde(rename = "MSFT_lod")]
+    pub levels: Option<Levels>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Levels {
+    /// The nodes that are ever coarser levels of this one.
+    pub ids: Vec<Int>,
 }
 
 #[derive(Deserialize)]
@@ -201,6 +222,7 @@ pub struct Skin {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Mesh {
+    pub name: Name,
     pub primitives: Vec<Primitive>,
     pub weights: Vec<f64>,
 }

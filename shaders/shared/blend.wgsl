@@ -1,0 +1,58 @@
+// The few surfaces that a pixel shows, averaged into one so that it is lit once.
+//
+// Lighting already copes with a spread of normals. What it cannot average is place, so shadow and haze are looked up
+// at each surface's own depth, and their means light the mean surface.
+
+import super::lighting::{Light, light_at};
+import super::paint::{Paint, surface_paint};
+import super::surface::Surface;
+
+struct Blend {
+    // Each times its weight.
+    position: vec3f,
+    weight: f32,
+    emission: vec3f,
+    clear: vec3f,
+    // These scale the albedo, so like an atlas's texels they are weighted by brightness too.
+    normal: vec3f,
+    brightness: f32,
+    material: vec4f,
+    specular: f32,
+    sunlight: vec2f,
+}
+
+// Only lit colour needs to know the light.
+@if(COLOR) const LIT = true;
+@if(!COLOR) const LIT = false;
+
+// `lit_at` is where its light is looked up.
+fn blend_surface(blend: Blend, surface: Surface, lit_at: vec3f, weight: f32) -> Blend {
+    var light = Light();
+    if LIT {
+        light = light_at(surface, lit_at);
+    }
+    // The last term stands for what even black reflects.
+    let bright = weight * dot(vec4(surface.albedo, 1.0), vec4(0.2126, 0.7152, 0.0722, 0.04));
+    return Blend(
+        blend.position + lit_at * weight, blend.weight + weight,
+        blend.emission + surface.emission * weight, blend.clear + light.clear * weight,
+        blend.normal + surface.normal * bright, blend.brightness + bright,
+        blend.material + vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency) * bright,
+        blend.specular + surface.specular * bright, blend.sunlight + light.sunlight * bright,
+    );
+}
+
+// `color` is the albedo and the selected share, times their weights. The result is times the blend's weight.
+fn blend_paint(blend: Blend, color: vec4f) -> Paint {
+    let per_weight = 1.0 / blend.weight;
+    let per_bright = 1.0 / blend.brightness;
+    let material = blend.material * per_bright;
+    // What is unlit emits its own colour, and that is known for every layer.
+    let unlit = blend.specular == 0.0 && material.y > 0.99;
+    let surface = Surface(
+        color.rgb * per_weight, blend.normal * per_bright, material.x, material.y, material.z, material.w,
+        blend.specular * per_bright, select(blend.emission, color.rgb, unlit) * per_weight,
+    );
+    let light = Light(blend.sunlight * per_bright, blend.clear * per_weight);
+    return surface_paint(surface, blend.position * per_weight, light, color.a * per_weight) * blend.weight;
+}

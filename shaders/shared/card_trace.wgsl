@@ -1,0 +1,89 @@
+// What a pixel finds of one listed card: cheaply while it is not known what will show, and in full afterwards.
+
+import package::techniques::technique::{technique_fade, technique_trace, TECHNIQUES, VIEW_ATLASES};
+import package::techniques::view_atlas::{hull_coverage, hull_denial, meets_bounds, TRACE};
+import super::assets::assets;
+import super::atlas::{Hit, add_hits, hit_depth};
+import super::card::{card_asset, object_ray, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
+import super::card_walk::cards;
+import super::frame::pixel_ray;
+import super::screen_view::{
+    cross_view, meet_screen_view, point_at, view_albedo, view_has, view_hit, view_shape, view_weight, VIEW_ABSENT, VIEW_FOLLOWED,
+};
+
+struct Glimpse {
+    albedo: vec3f,
+    alpha: f32,
+    depth: f32,
+}
+
+fn has_screen_views(card: u32) -> bool {
+    return (TECHNIQUES & VIEW_ATLASES) != 0u && ((TECHNIQUES & ~VIEW_ATLASES) == 0u || !view_has(cards[card].views[0], VIEW_ABSENT));
+}
+
+// A shadow keeps the depth of every layer, so it needs each exactly.
+@if(SHADOW) const EXACT_DEPTH = true;
+@if(!SHADOW) const EXACT_DEPTH = false;
+
+fn glimpse_views(card: u32, pixel: vec2f) -> Glimpse {
+    var color = vec4(0.0);
+    var alpha = 0.0;
+    var total = 0.0;
+    var denial = 0.0;
+    var flags = VIEW_FOLLOWED;
+    for (var i = 0u; (flags & VIEW_FOLLOWED) != 0u; i++) {
+        let view = cards[card].views[i];
+        let crossing = cross_view(view, pixel);
+        var point = meet_screen_view(view, crossing);
+        let albedo = view_albedo(view, point.xy);
+        if EXACT_DEPTH && view_has(view, CARD_CORRECTED) {
+            point.z = point_at(crossing, view_shape(view, point.xy).w).z;
+        }
+        if view_has(view, CARD_SOLID) {
+            denial += hull_denial(view_weight(view), view_albedo(view, crossing.middle.xy).a);
+        }
+        let weight = (albedo.a + TRACE) * view_weight(view);
+        color += vec4(albedo.rgb, point.z) * weight;
+        total += weight;
+        alpha += albedo.a * view_weight(view);
+        flags = view.page_level;
+    }
+    if (flags & CARD_SOLID) != 0u {
+        alpha = max(alpha, hull_coverage(view_weight(cards[card].views[0]), denial));
+    }
+    if (flags & CARD_BOUNDED) != 0u && alpha > 0.0 {
+        alpha *= f32(meets_bounds(card_asset(cards[card].card), object_ray(cards[card].card, pixel_ray(pixel))));
+    }
+    color /= max(total, 1e-20);
+    return Glimpse(color.rgb, alpha, color.w);
+}
+
+// `behind` is the depth of the mesh or the ground there.
+fn glimpse_card(card: u32, pixel: vec2f, behind: f32) -> Glimpse {
+    if has_screen_views(card) {
+        return glimpse_views(card, pixel);
+    }
+    let ray = pixel_ray(pixel);
+    let hit = technique_trace(cards[card].card, object_ray(cards[card].card, ray));
+    let alpha = min(hit.albedo.a, 1.0) * technique_fade(cards[card].card, ray, behind - hit_depth(hit));
+    return Glimpse(hit.albedo.rgb / max(hit.albedo.a, 1e-20), alpha, hit_depth(hit));
+}
+
+// Its coverage is only the weight of its other fields.
+fn trace_card(card: u32, pixel: vec2f) -> Hit {
+    if !has_screen_views(card) {
+        return technique_trace(cards[card].card, object_ray(cards[card].card, pixel_ray(pixel)));
+    }
+    let specular = assets[card_asset(cards[card].card)].specular;
+    var hit = Hit();
+    var flags = VIEW_FOLLOWED;
+    for (var i = 0u; (flags & VIEW_FOLLOWED) != 0u; i++) {
+        let view = cards[card].views[i];
+        let crossing = cross_view(view, pixel);
+        let texel = meet_screen_view(view, crossing).xy;
+        let albedo = view_albedo(view, texel);
+        hit = add_hits(hit, view_hit(view, crossing, texel, vec4(albedo.rgb, (albedo.a + TRACE) * view_weight(view)), specular));
+        flags = view.page_level;
+    }
+    return hit;
+}

@@ -1,0 +1,82 @@
+// Sums each tile up for the far field, whenever the assets change. `shared/looks.wgsl` describes the result.
+// One thread a tile, and one row of workgroups an asset.
+
+import package::shared::assets::{assets, tiles};
+import package::shared::atlas::{TileRay, tile_albedo, tile_hit, tile_place};
+import package::shared::looks::{Band, TileLook, pack_band};
+
+@group(0) @binding(47) var<storage, read_write> tile_looks: array<TileLook>;
+
+// A tile is read at its first level with no more texels a side than this.
+const LOOK_SIDE: u32 = 16;
+// The tip is what lies this many standard deviations above the mean height: about an eighth of a crown.
+const TIP: f32 = 1.2;
+
+struct Texel {
+    band: Band,
+    coverage: f32,
+    specular: f32,
+}
+
+fn look_texel(asset: u32, tile: u32, level: u32, index: u32) -> Texel {
+    let place = tile_place(asset, tile);
+    let side = place.size >> level;
+    let uv = (vec2f(vec2(index % side, index / side)) + 0.5) / f32(side);
+    let albedo = tile_albedo(place, uv, level);
+    // This ray's depth is the tile's own.
+    let hit = tile_hit(place, TileRay(uv, vec2(0.0), vec2(0.0, 1.0)), uv, level, vec4(albedo.rgb, 1.0));
+    let axes = mat3x3(tiles[tile].u_axis.xyz, tiles[tile].v_axis.xyz, tiles[tile].depth_axis.xyz);
+    let offsets = vec3(uv, hit.normal.w) - vec3(tiles[tile].u_axis.w, tiles[tile].v_axis.w, tiles[tile].depth_axis.w);
+    let center = axes * (offsets / vec3(dot(axes[0], axes[0]), dot(axes[1], axes[1]), dot(axes[2], axes[2]))) / assets[asset].radius;
+    let band = Band(
+        vec4(albedo.rgb, hit.material.x), vec4(hit.normal.xyz, hit.material.z), vec4(center, hit.material.w), vec4(hit.emission.rgb, hit.material.y),
+    );
+    return Texel(band, albedo.a, hit.emission.a);
+}
+
+// As in the atlas's own levels, what scales the albedo is weighted by brightness as well as by coverage.
+fn band_weights(coverage: f32, bright: f32) -> Band {
+    let mixed = vec4(vec3(coverage), bright);
+    return Band(mixed, vec4(bright), mixed, mixed);
+}
+
+fn scaled_band(band: Band, by: Band) -> Band {
+    return Band(band[0] * by[0], band[1] * by[1], band[2] * by[2], band[3] * by[3]);
+}
+
+@compute @workgroup_size(64)
+fn look_at_tiles(@builtin(global_invocation_id) id: vec3u) {
+    let asset = id.y;
+    if id.x >= assets[asset].tile_count {
+        return;
+    }
+    let tile = assets[asset].first_tile + id.x;
+    let level = u32(max(ceil(log2(f32(assets[asset].tile_size) / f32(LOOK_SIDE)) - 0.01), 0.0));
+    let side = assets[asset].tile_size >> level;
+
+    // Times coverage: 1, the height, its square, and the specular scale.
+    var moments = vec4(1e-12, 0.0, 0.0, 0.0);
+    for (var index = 0u; index < side * side; index++) {
+        let texel = look_texel(asset, tile, level, index);
+        moments += vec4(1.0, texel.band[2].y, texel.band[2].y * texel.band[2].y, texel.specular) * texel.coverage;
+    }
+    let mean = moments / moments.x;
+    let floors = mean.y + vec2(TIP * sqrt(max(mean.z - mean.y * mean.y, 0.0)), 0.0);
+
+    var sums = array<Band, 3>();
+    var totals = array<vec2f, 3>();
+    for (var index = 0u; index < side * side; index++) {
+        let texel = look_texel(asset, tile, level, index);
+        let band = u32(texel.band[2].y < floors.x) + u32(texel.band[2].y < floors.y);
+        let weights = texel.coverage * vec2(1.0, dot(vec4(texel.band[0].rgb, 1.0), vec4(0.2126, 0.7152, 0.0722, 0.04)));
+        sums[band] += scaled_band(texel.band, band_weights(weights.x, weights.y));
+        totals[band] += weights;
+    }
+    for (var band = 0u; band < 3u; band++) {
+        let per = 1.0 / max(totals[band], vec2(1e-20));
+        tile_looks[tile].bands[band] = pack_band(scaled_band(sums[band], band_weights(per.x, per.y)));
+    }
+    tile_looks[tile].area = moments.x / (f32(side * side) * length(cross(tiles[tile].u_axis.xyz, tiles[tile].v_axis.xyz)));
+    tile_looks[tile].shares = pack2x16unorm(vec2(totals[0].x, totals[1].x) / moments.x);
+    tile_looks[tile].axis_specular = pack4x8snorm(vec4(normalize(tiles[tile].depth_axis.xyz), mean.w));
+}

@@ -1,0 +1,127 @@
+// Finds which cards show at each pixel. It glimpses them from front to back, reading only coverage, colour and depth,
+// until the pixel is opaque. `resolve.wgsl` then shades the two that show most.
+//
+// Coverage stays a fraction throughout, so one frame is exact and needs no history. The usual alternative, rasterising
+// an id with a few alpha samples, rounds thin foliage to noise that only a temporal filter can calm.
+//
+// It is a pass of its own for two reasons. Lighting's registers would halve the threads that hide its long waits,
+// and the far field can then skip what it has hidden.
+
+import package::shared::card::card_level;
+import package::shared::card_trace::{Glimpse, glimpse_card};
+import package::shared::card_walk::{card_entries, cards, entry_holds, next_rank, sort_scale, NO_RANK};
+import package::shared::frame::{frame, pixel_ray, FARTHEST};
+import package::shared::instance::style_tint;
+import package::shared::jittered::is_settled;
+import package::shared::layers::{
+    Layers, heaviest_layer_first, insert_layer, layers_alpha, layers_let_through, opaque_depth, second_share,
+};
+import package::shared::lists::{Square, SquareCard, Walk, square_index, square_pixel, MOST_SQUARES, SQUARE_CARDS};
+import package::shared::raster::farthest_raster_depth;
+import package::shared::traced::{Traced, pack_caster, pack_traced};
+
+@group(0) @binding(46) var<storage> squares: array<Square>;
+@group(0) @binding(48) var traced: texture_storage_2d<rgba32uint, write>;
+// The depth beyond which nothing shows.
+@group(0) @binding(49) var limits: texture_storage_2d<r32float, write>;
+
+// A pixel that lets less than this through is finished.
+const OPAQUE: f32 = 0.02;
+
+struct Gathered {
+    layers: Layers,
+    // The sum of every glimpse's value, times its weight as it arrived, and of those weights in w.
+    values: vec4f,
+    limit: f32,
+}
+
+@if(!SHADOW) fn glimpse_value(card: u32, glimpse: Glimpse) -> vec3f {
+    return min(glimpse.albedo * style_tint(cards[card].card.style), vec3(1.0));
+}
+// The width of the caster's texels, at the finest level.
+@if(SHADOW) fn glimpse_value(card: u32, glimpse: Glimpse) -> vec3f {
+    return vec3(cards[card].card.texel_width / f32(1u << card_level(cards[card].card)));
+}
+
+fn gather_card(gathered: Gathered, card: u32, center: vec2f, behind: f32) -> Gathered {
+    let glimpse = glimpse_card(card, center, behind);
+    if (glimpse.alpha == 0.0) | (glimpse.depth >= gathered.limit) | (glimpse.depth < frame.near) {
+        return gathered;
+    }
+    // In a cross-fade the card fades by just enough to fill what its dithered mesh leaves.
+    let mesh_share = cards[card].card.mesh_share;
+    let alpha = saturate(glimpse.alpha * (1.0 - mesh_share) / (1.0 - glimpse.alpha * mesh_share));
+    let weight = alpha * layers_let_through(gathered.layers, glimpse.depth);
+    let layers = insert_layer(gathered.layers, alpha, weight, glimpse.depth, card);
+    return Gathered(layers, gathered.values + vec4(glimpse_value(card, glimpse), 1.0) * weight, min(gathered.limit, opaque_depth(layers, OPAQUE)));
+}
+
+fn gather_cards(square: vec2u, pixel: vec2u, behind: f32) -> Gathered {
+    var gathered = Gathered(Layers(), vec4(0.0), min(behind, frame.far));
+    let center = vec2f(pixel) + 0.5;
+    let scale = sort_scale(pixel_ray(center));
+    let place = pixel - square * 8u;
+    let own_bit = vec2u(vec2(place.y / 4u) == vec2(0u, 1u)) << vec2(place.y % 4u * 8u + place.x);
+    let index = square_index(square);
+    let listed = index < MOST_SQUARES;
+    let count = select(0u, squares[index].count, listed);
+    var walk = Walk();
+    for (var turn = 0u; ; turn++) {
+        var next: SquareCard;
+        if turn < count {
+            next = squares[index].cards[turn];
+        } else {
+            if listed && turn == count {
+                if count < SQUARE_CARDS {
+                    break;
+                }
+                walk = squares[index].rest;
+            }
+            let rank = next_rank(&walk, square);
+            if rank == NO_RANK {
+                break;
+            }
+            let entry = card_entries[rank];
+            next = SquareCard(select(vec2(0u), own_bit, entry_holds(entry, pixel)), entry.nearest, entry.card);
+        }
+        if next.nearest > gathered.limit * scale {
+            break;
+        }
+        if any((next.pixels & own_bit) != vec2(0u)) {
+            gathered = gather_card(gathered, next.card, center, behind);
+        }
+    }
+    return gathered;
+}
+
+@if(SHADOW) const CASTS = true;
+@if(!SHADOW) const CASTS = false;
+
+@compute @workgroup_size(64)
+fn trace_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let pixel = square_pixel(group.xy, lane);
+    if any(pixel >= frame.size) {
+        return;
+    }
+    if is_settled(pixel) {
+        textureStore(limits, pixel, vec4(-FARTHEST));
+        return;
+    }
+    let gathered = gather_cards(group.xy, pixel, farthest_raster_depth(pixel));
+    textureStore(limits, pixel, vec4(gathered.limit));
+    var words = vec4(0u);
+    let total = layers_alpha(gathered.layers);
+    if total > 0.0 {
+        let layers = heaviest_layer_first(gathered.layers);
+        let shares = layers.weights / total;
+        let depth = dot(shares, layers.depths);
+        let alpha = select(total, 1.0, total > 1.0 - OPAQUE);
+        let value = gathered.values.rgb / gathered.values.a;
+        if CASTS {
+            words = pack_caster(alpha, depth, dot(shares, (layers.depths - depth) * (layers.depths - depth)), value.x);
+        } else {
+            words = pack_traced(Traced(alpha, depth, layers.cards, shares.xy, second_share(layers), value));
+        }
+    }
+    textureStore(traced, pixel, words);
+}

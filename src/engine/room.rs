@@ -1,0 +1,112 @@
+//! Keeps edits within the memory budget, so that an edit is refused rather than a later frame or a recovery.
+//!
+//! Under a budget the store always has room for the most chunks that its instances could take, however they are
+//! shuffled. So moves need no more, and an undo needs only what the scene had before.
+
+use super::{State, views::Views};
+use crate::{
+    Error, ErrorCode, Result,
+    render::{Renderer, Scene},
+    world::{Admit, Demand, Instances, Terrain},
+};
+
+/// What a scene held when its device was lost, and will need again.
+pub(super) struct Claim {
+    /// All but the store and the ground.
+    other_bytes: i64,
+    renderers: Vec<Renderer>,
+}
+
+impl Claim {
+    pub fn new(scene: &Scene, terrain: Option<&Terrain>, views: &mut Views) -> Self {
+        let held = Scene::store_bytes(scene.store.capacity()) + ground_bytes(terrain);
+        Self { other_bytes: scene.gpu.bytes() as i64 - held as i64, renderers: views.forget_device() }
+    }
+
+    fn bytes(&self, chunks: u32, terrain: Option<&Terrain>) -> u64 {
+        let growth: i64 = self.renderers.iter().map(|renderer| renderer.growth(Scene::store_capacity(chunks))).sum();
+        (Scene::store_bytes(chunks) + ground_bytes(terrain)).saturating_add_signed(self.other_bytes + growth)
+    }
+}
+
+fn ground_bytes(terrain: Option<&Terrain>) -> u64 {
+    terrain.map_or(0, Scene::ground_bytes)
+}
+
+/// What the views' next frames take besides what they hold, once the store has room for so many chunks.
+fn owed(views: &Views, chunks: u32) -> u64 {
+    views.renderers().map(|renderer| renderer.growth(Scene::store_capacity(chunks)).max(0) as u64).sum()
+}
+
+fn check(what: &str, bytes: u64, budget: u64) -> Result<()> {
+    if bytes <= budget {
+        return Ok(());
+    }
+    let message = format!(
+        "With {what}, the scene would take {bytes} bytes of GPU memory, and {budget} are allowed. \
+         Raise `maxGpuBytes`, remove instances, or dispose of assets or views."
+    );
+    Err(Error::new(ErrorCode::OutOfMemory, message))
+}
+
+impl State {
+    /// Runs an edit that asks first for the room that it needs.
+    pub(super) fn edit<T>(&mut self, edit: impl FnOnce(&mut Instances, Admit) -> Result<T>) -> Result<T> {
+        let Self { world, views, scene, claim, budget, .. } = self;
+        let (present, chunks_now) = (world.instances.len(), world.instances.chunk_bound(0));
+        let result = edit(&mut world.instances, &mut |Demand { instances, chunks }| {
+            if instances > present {
+                world.settings.check_count(instances)?;
+            }
+            match (*budget, &mut *scene, &*claim) {
+                (Some(budget), Some(scene), _) if chunks > scene.store.capacity() => {
+                    let others = scene.gpu.bytes() - Scene::store_bytes(scene.store.capacity());
+                    let bytes = |chunks| others + Scene::store_bytes(chunks) + owed(views, chunks);
+                    check("these instances", bytes(chunks), budget)?;
+                    let roomy = scene.store.with_spare(chunks);
+                    scene.store.resize(if bytes(roomy) <= budget { roomy } else { chunks })
+                }
+                (Some(budget), None, Some(claim)) if chunks > chunks_now => {
+                    check("these instances", claim.bytes(chunks, world.terrain.as_ref()), budget)
+                }
+                _ => Ok(()),
+            }
+        })?;
+        self.fit_store(|scene, chunks| scene.store.fit(chunks));
+        Ok(result)
+    }
+
+    /// The chunks that the store keeps room for.
+    pub(super) fn chunks_needed(&self) -> u32 {
+        let instances = &self.world.instances;
+        if self.budget.is_some() { instances.chunk_bound(0) } else { instances.chunk_count() }
+    }
+
+    /// Resizes the store for the instances as they now are, after an edit that was admitted.
+    pub(super) fn fit_store(&mut self, resize: impl FnOnce(&mut Scene, u32) -> Result<()>) {
+        let chunks = self.chunks_needed();
+        if let Some(scene) = &mut self.scene {
+            resize(scene, chunks).expect("under a budget, the store has already grown");
+        }
+    }
+
+    /// The part of the budget that the views' next frames will take.
+    pub(super) fn owed(&self) -> u64 {
+        self.scene.as_ref().map_or(0, |scene| owed(&self.views, scene.store.capacity()))
+    }
+
+    /// Keeps that from other uses, until the result is dropped.
+    pub(super) fn set_aside_for_views(&self) -> impl Sized + use<> {
+        self.scene.as_ref().map(|scene| scene.gpu.set_aside(self.owed()))
+    }
+
+    /// While the device is lost, fails if the scene could not come back with this terrain.
+    pub(super) fn check_terrain_fits(&self, terrain: Option<&Terrain>) -> Result<()> {
+        match (self.budget, &self.claim) {
+            (Some(budget), Some(claim)) if ground_bytes(terrain) > ground_bytes(self.world.terrain.as_ref()) => {
+                check("this terrain", claim.bytes(self.chunks_needed(), terrain), budget)
+            }
+            _ => Ok(()),
+        }
+    }
+}
