@@ -1,6 +1,6 @@
 // The benchmark's model for three.js: one geometry, with a group for each material.
 
-import { growModel } from 'birnam/decode';
+import { Birnam } from 'birnam';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { mergeGeometries } from 'three/addons/utils/BufferGeometryUtils.js';
 import * as THREE from 'three/webgpu';
@@ -9,16 +9,12 @@ import { SPECIES } from './scene.js';
 /** @typedef {THREE.Mesh<THREE.BufferGeometry, THREE.MeshStandardMaterial>} Part */
 
 const MERGED_SIZES = { position: 3, normal: 3, uv: 2 };
-const ATTRIBUTE_SIZES = { ...MERGED_SIZES, color: 4 };
-/** The size of `Vertex` in src/model/, and where it keeps each attribute. Colours are 16-bit, and the rest floats. */
-const VERTEX_BYTES = 52;
-const BYTE_OFFSETS = { position: 0, normal: 12, uv: 24, color: 40 };
 /** three.js's mipmaps do not keep coverage, so at the tree's own cutoff its needles would vanish. */
 const FOLIAGE_CUTOFF = 0.15;
 
 /** @param {string | null} url Without one, the tree that Birnam grows. */
 export async function peerModel(url) {
-  const parts = await (url ? loadedParts(url) : grownParts());
+  const parts = url ? partsOf(await new GLTFLoader().loadAsync(url)) : await grownParts();
   return new THREE.Mesh(mergeGeometries(parts.map(mergeable), true), parts.map(meshletMaterial));
 }
 
@@ -56,61 +52,24 @@ function mergeable({ geometry, matrixWorld }) {
   return result.setIndex(geometry.index ?? [...Array(count).keys()]).applyMatrix4(matrixWorld);
 }
 
-/** @param {string} url */
-async function loadedParts(url) {
-  const { scene } = await new GLTFLoader().loadAsync(url);
+/** @param {{ scene: THREE.Object3D }} gltf */
+function partsOf({ scene }) {
   if (scene.getObjectByProperty('isInstancedMesh', true)) throw new Error('It needs a model without instancing.');
   scene.updateMatrixWorld(true);
   return /** @type {Part[]} */ (scene.getObjectsByProperty('isMesh', true));
 }
 
 /**
- * The public API does not give out a model's geometry, so this reads the bytes that the worker sends to the page.
- * src/model/wire.rs has their layout. Normal maps are left out, which spares three.js some work.
+ * A saved asset's scene is its mesh. Normal maps are left out, which spares three.js some work.
  * @returns {Promise<Part[]>}
  */
 async function grownParts() {
-  const bytes = await growModel(SPECIES, 0);
-  let taken = 0;
-  /** @param {number} length */
-  const take = (length) => bytes.slice(taken, (taken += length)).buffer;
-  const [, headerLength] = new Uint32Array(take(8));
-  /** @type {{ parts: { material: any, vertices: number, indices: number, simplified: number[][] }[], image_sizes: number[][] }} */
-  const header = JSON.parse(new TextDecoder().decode(take(headerLength)));
-
-  const geometries = header.parts.map(({ vertices, indices, simplified }) => {
-    const [geometry, packed] = [new THREE.BufferGeometry(), take(vertices * VERTEX_BYTES)];
-    for (const [name, offset] of Object.entries(BYTE_OFFSETS)) {
-      const array = name === 'color' ? new Uint16Array(packed) : new Float32Array(packed);
-      const [unit, size] = [array.BYTES_PER_ELEMENT, ATTRIBUTE_SIZES[/** @type {keyof typeof BYTE_OFFSETS} */ (name)]];
-      const buffer = new THREE.InterleavedBuffer(array, VERTEX_BYTES / unit);
-      geometry.setAttribute(name, new THREE.InterleavedBufferAttribute(buffer, size, offset / unit, name === 'color'));
-    }
-    geometry.setIndex(new THREE.BufferAttribute(new Uint32Array(take(4 * indices)), 1));
-    for (const [count] of simplified) take(4 * count);
-    return geometry;
-  });
-  const maps = header.image_sizes.map(([width, height]) =>
-    Object.assign(new THREE.DataTexture(new Uint8Array(take(4 * width * height)), width, height), {
-      colorSpace: THREE.SRGBColorSpace,
-      wrapS: THREE.RepeatWrapping,
-      wrapT: THREE.RepeatWrapping,
-      magFilter: THREE.LinearFilter,
-      minFilter: THREE.LinearMipmapLinearFilter,
-      generateMipmaps: true,
-      needsUpdate: true,
-    }),
-  );
-  if (taken !== bytes.length) throw new Error('The layout of a grown model has changed.');
-
-  return header.parts.map(({ material }, index) => {
-    const standard = new THREE.MeshStandardMaterial({
-      color: new THREE.Color().fromArray(material.base_color),
-      map: maps[material.base_color_texture?.image] ?? null,
-      roughness: material.roughness,
-      alphaTest: material.alpha.Mask ? FOLIAGE_CUTOFF : 0,
-      side: material.double_sided ? THREE.DoubleSide : THREE.FrontSide,
-    });
-    return new THREE.Mesh(geometries[index], standard);
+  const birnam = await Birnam.create();
+  const asset = await birnam.bake(await birnam.growTree(SPECIES), { views: 2, tileSize: 8 });
+  const file = await asset.save().finally(() => birnam.dispose());
+  return partsOf(await new GLTFLoader().parseAsync(file.buffer, '')).map(({ geometry, material }) => {
+    const { color, map, roughness, side } = material;
+    const alphaTest = material.alphaTest && FOLIAGE_CUTOFF;
+    return new THREE.Mesh(geometry, new THREE.MeshStandardMaterial({ color, map, roughness, side, alphaTest }));
   });
 }
