@@ -1,4 +1,5 @@
-// wgpu cannot be given a GPUDevice. So for exactly one synchronous call, in which it asks for an adapter,
+// wgpu 31 wraps a foreign GPUTexture, but has no such call for a GPUDevice: its only way to one is to ask
+// `navigator.gpu` itself, and a custom back end would repeat all of its browser code. So for exactly one synchronous call, in which it asks for an adapter,
 // `navigator.gpu.requestAdapter` is shadowed by a function whose adapter hands out that device.
 
 import { Device } from './wasm/birnam.js';

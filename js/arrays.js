@@ -1,6 +1,6 @@
-// A model from typed arrays and images. They are copied and checked here, and the worker does the rest.
+// A model from typed arrays and images. They are copied here, and the worker does the rest.
 
-import { fields, finite, json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
+import { fields, json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
 import { badArgument } from './error.js';
 import { runJob } from './workers.js';
 
@@ -38,14 +38,10 @@ export async function buildModel(data, task) {
  * @param {PictureData} data
  * @param {Task} task
  */
-async function buildPicture({ image, height = 1, lit = false, standing = false, ...rest }, task) {
-  nothingElse(rest, 'image, height, lit and standing');
-  for (const [name, value] of Object.entries({ lit, standing })) {
-    if (typeof value !== 'boolean') throw badArgument(name, 'must be true or false');
-  }
-  const look = [finite('height', height), lit, standing];
+async function buildPicture({ image, ...options }, task) {
+  const look = json('data', options);
   return /** @type {Uint8Array} */ (
-    await runJob('buildPicture', [await copyImage(object('image', image)), ...look], task)
+    await runJob('buildPicture', [await copyImage(object('image', image)), look], task)
   );
 }
 
@@ -56,33 +52,11 @@ async function buildPicture({ image, height = 1, lit = false, standing = false, 
 function copyPart(part, images) {
   const { positions, normals, uvs, secondUvs, colors, indices, material = {}, ...rest } = fields('parts', part);
   nothingElse(rest, 'positions, normals, uvs, secondUvs, colors, indices and material');
-  const count = Math.floor(numbers('positions', positions).length / 3);
-  /**
-   * @param {string} name
-   * @param {unknown} values
-   * @param {number[]} sizes
-   */
-  const attribute = (name, values, ...sizes) => {
-    const copy = new Float32Array(values === undefined ? [] : numbers(name, values));
-    if (values !== undefined && !sizes.some((size) => size * count === copy.length)) {
-      throw badArgument(
-        name,
-        `must hold ${sizes.join(' or ')} numbers for each vertex, not ${copy.length} for ${count}`,
-      );
-    }
-    if (!copy.every(Number.isFinite)) throw badArgument(name, 'must be finite');
-    return copy;
-  };
-  const corners =
-    indices === undefined ? new Uint32Array(count).map((_, i) => i) : wholeNumbers('indices', indices).slice();
-  if (corners.length % 3 !== 0) throw badArgument(indices ? 'indices' : 'positions', 'must hold whole triangles');
+  const arrays = Object.entries({ normals, uvs, secondUvs, colors }).filter(([, values]) => values !== undefined);
   return {
-    positions: attribute('positions', positions, 3),
-    normals: attribute('normals', normals, 3),
-    uvs: attribute('uvs', uvs, 2),
-    secondUvs: attribute('secondUvs', secondUvs, 2),
-    colors: attribute('colors', colors, 3, 4),
-    indices: corners,
+    ...Object.fromEntries(arrays.map(([name, values]) => [name, new Float32Array(numbers(name, values))])),
+    positions: new Float32Array(numbers('positions', positions)),
+    indices: indices === undefined ? undefined : wholeNumbers('indices', indices).slice(),
     material: json('material', materialFields(material, images)),
   };
 }

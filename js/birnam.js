@@ -1,14 +1,13 @@
-import { fields, finite, json, merged, nothingElse, numbers, wholeNumbers } from './arguments.js';
+import { fields, finite, json } from './arguments.js';
 import { buildModel } from './arrays.js';
-import { Core, createCore } from './core.js';
 import { growModel } from './decode.js';
 import { checkDevice, findAdapter, reportFailedRecovery } from './device.js';
 import { badArgument } from './error.js';
+import { Forest } from './forest.js';
+import { createCore, GpuCore } from './gpu-core.js';
 import { loadModel, loadModels } from './importing.js';
-import { flagMasks, groupHandles, idsBetween, takeGroup, transformArrays } from './instances.js';
 import { Model, modelHandle } from './model.js';
 import { bakeThroughCache, loadAsset } from './saving.js';
-import { Surroundings } from './surroundings.js';
 import { View } from './view.js';
 
 /** @import { Asset } from './asset.js' */
@@ -19,25 +18,22 @@ import { View } from './view.js';
 /** @import * as T from './types.js' */
 
 /**
- * A scene of impostors and the means to draw it. It sends a `statechange` event when `state` changes, and a
- * `recoveryfailed` `ErrorEvent` when it gives up replacing a lost device.
+ * A scene of impostors and the means to draw it. It sends a `recoveryfailed`
+ * `ErrorEvent` when it gives up replacing a lost device.
  */
-export class Birnam extends EventTarget {
+export class Birnam extends Forest {
   #core;
   #view;
-  #surroundings;
 
   /**
    * @internal
-   * @param {Core} core
+   * @param {GpuCore} core
    */
   constructor(core) {
-    super();
-    if (!(core instanceof Core)) throw badArgument('new Birnam', 'cannot be called. Await Birnam.create');
+    if (!(core instanceof GpuCore)) throw badArgument('new Birnam', 'cannot be called. Await Birnam.create');
+    super(core);
     this.#core = core;
     this.#view = new View(core, 0);
-    this.#surroundings = new Surroundings(core);
-    core.onChange = () => this.dispatchEvent(new Event('statechange'));
     core.onFailure = (error) => reportFailedRecovery(this, error);
   }
 
@@ -53,11 +49,6 @@ export class Birnam extends EventTarget {
    */
   static async create(options = {}) {
     return new Birnam(await createCore(options));
-  }
-
-  /** While `'lost'`, `render` does nothing, and edits and `read` work. */
-  get state() {
-    return this.#core.state;
   }
 
   /** The device that it draws on. It changes after a loss. */
@@ -81,11 +72,6 @@ export class Birnam extends EventTarget {
    */
   async recover(options = {}) {
     await this.#core.run(fields('options', options), (task) => this.#core.link.recover(task));
-  }
-
-  /** Frees everything and rejects pending tasks. It never destroys a device that was supplied. */
-  dispose() {
-    this.#core.dispose();
   }
 
   // Models and assets
@@ -187,186 +173,12 @@ export class Birnam extends EventTarget {
   }
 
   /**
-   * Makes every instance of one asset an instance of another, such as a fresh bake.
-   * @param {Asset} from
-   * @param {Asset} to
-   */
-  replaceAsset(from, to) {
-    const core = this.#core;
-    core.engine.replaceAsset(core.numberOf('from', from), core.numberOf('to', to));
-  }
-
-  // Instances
-
-  /**
-   * Fills a jittered grid, on the terrain if there is one. No two are nearer than 0.3 × spacing. Returns the ids.
-   * @param {T.ScatterOptions & T.Task} options
-   * @returns {Promise<Uint32Array>}
-   */
-  async scatter(options) {
-    const core = this.#core;
-    const { assets, signal, onProgress, ...settings } = fields('options', options);
-    /** @param {Running} task */
-    const scatter = async (task) => {
-      if (!Array.isArray(assets)) throw badArgument('assets', 'must be an array of assets');
-      finite('count', settings.count);
-      finite('spacing', settings.spacing);
-      const chosen = Uint32Array.from(assets, (asset) => core.numberOf('assets', asset));
-      return idsBetween(await core.engine.scatter(chosen, json('options', settings), task));
-    };
-    return core.run({ signal, onProgress }, scatter);
-  }
-
-  /**
-   * Adds an instance at each position, and returns their ids in the same order.
-   * @param {Asset} asset
-   * @param {T.Transforms} transforms
-   * @returns {Uint32Array}
-   */
-  add(asset, transforms) {
-    const { engine } = this.#core;
-    const [positions, rotations, scales] = transformArrays(transforms);
-    return idsBetween(
-      engine.add(this.#core.numberOf('asset', asset), numbers('positions', positions), rotations, scales),
-    );
-  }
-
-  /**
-   * Replaces the parts of their transforms that are given.
-   * @param {T.Ids} ids
-   * @param {Partial<T.Transforms>} transforms
-   */
-  update(ids, transforms) {
-    this.#core.engine.update(wholeNumbers('ids', ids), ...transformArrays(transforms));
-  }
-
-  /** @param {T.Ids} ids */
-  remove(ids) {
-    this.#core.engine.remove(wholeNumbers('ids', ids));
-  }
-
-  /** Removes every instance. Assets stay. */
-  clear() {
-    this.#core.engine.clear();
-  }
-
-  /**
-   * @param {T.Ids} ids
-   * @param {T.Numbers} tints Linear RGB multipliers from 0 to 2: three for them all, or three for each.
-   */
-  setTint(ids, tints) {
-    this.#core.engine.setTint(wholeNumbers('ids', ids), numbers('tints', tints));
-  }
-
-  /**
-   * Changes the flags that are given: `setFlags(ids, { hidden: true })`.
-   * @param {T.Ids} ids
-   * @param {T.Flags} flags
-   */
-  setFlags(ids, flags) {
-    const { engine } = this.#core;
-    const [list, { on, off }] = [wholeNumbers('ids', ids), flagMasks(flags)];
-    if (on || !off) engine.setFlags(list, on, true);
-    if (off) engine.setFlags(list, off, false);
-  }
-
-  /**
-   * Everything about these instances, or all, grouped by asset.
-   * @param {T.Ids} [ids]
-   * @returns {T.Group[]}
-   */
-  read(ids) {
-    const handles = this.#core.engine.read(ids === undefined ? undefined : wholeNumbers('ids', ids));
-    return handles.map((handle) => takeGroup(this.#core, handle));
-  }
-
-  /**
-   * Puts instances back exactly, with their ids, in place of any that have them now: all or nothing.
-   * Many are prepared in slices, and then come at once.
-   * @param {T.GroupInput[]} groups
-   * @param {T.Task} [options]
-   */
-  async restore(groups, options = {}) {
-    const core = this.#core;
-    await core.run(fields('options', options), (task) => core.engine.restore(groupHandles(core, groups), task));
-  }
-
-  /**
-   * The ids of the instances whose positions lie in a sphere. It costs in proportion to the region.
-   * @param {{ center: T.Vec3, radius: number }} region
-   * @returns {Uint32Array}
-   */
-  query(region) {
-    const { center, radius, ...rest } = fields('region', region);
-    nothingElse(rest, 'center and radius');
-    if (numbers('center', center).length !== 3) throw badArgument('center', 'must hold 3 numbers');
-    if (typeof radius !== 'number') throw badArgument('radius', 'must be a number');
-    return this.#core.engine.query(center[0], center[1], center[2], radius);
-  }
-
-  // Settings and surroundings
-
-  /** @returns {T.Settings} */
-  get settings() {
-    return JSON.parse(this.#core.engine.settings());
-  }
-
-  /**
-   * Changes the settings that are given.
-   * @param {Partial<T.Settings>} options
-   */
-  configure(options) {
-    const { engine } = this.#core;
-    engine.configure(merged(engine.settings(), options));
-  }
-
-  /** @returns {T.Environment} */
-  get environment() {
-    return JSON.parse(this.#core.engine.environment());
-  }
-
-  /**
-   * Changes the parts of the light and the weather that are given.
-   * @param {Partial<T.Environment>} options
-   */
-  setEnvironment(options) {
-    this.#surroundings.setEnvironment(options);
-  }
-
-  /**
    * Lights the scene by a Radiance .hdr panorama, and sets the environment's `sky` to `'panorama'`.
    * @param {Source} source
    * @param {T.Task} [options]
    */
   async loadSky(source, options = {}) {
-    await this.#core.run(fields('options', options), (task) => this.#surroundings.loadSky(source, task));
-  }
-
-  /**
-   * Sets the ground that is drawn and that later scatters follow, or with `null` removes it.
-   * @param {T.Terrain | null} terrain
-   * @param {T.Task} [options]
-   */
-  async setTerrain(terrain, options = {}) {
-    await this.#core.run(fields('options', options), (task) => this.#surroundings.setTerrain(terrain, task));
-  }
-
-  /**
-   * The height of the terrain, or 0 without one.
-   * @param {number} x
-   * @param {number} z
-   * @returns {number}
-   */
-  heightAt(x, z) {
-    return this.#core.engine.heightAt(finite('x', x), finite('z', z));
-  }
-
-  /**
-   * Sets the clock that the wind runs on. It stands still between calls.
-   * @param {number} seconds
-   */
-  setTime(seconds) {
-    this.#core.engine.setTime(finite('seconds', seconds));
+    await this.#core.run(fields('options', options), (task) => this.#core.surroundings.loadSky(source, task));
   }
 
   // Views

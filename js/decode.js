@@ -1,5 +1,6 @@
 // Loads and grows models in a worker. The result is the bytes that the renderer's `Model::list_from_bytes` reads.
 
+import { whole } from './arguments.js';
 import { badArgument } from './error.js';
 import { fetchReferenced, readSource } from './sources.js';
 import { runJob } from './workers.js';
@@ -10,7 +11,7 @@ import { runJob } from './workers.js';
  * @typedef {object} Decoding
  * @property {import('./sources.js').Resolver} [resolve]
  * @property {Promise<import('./import-options.js').PackedOptions>} [options]
- * @property {string} [by] How to split it. Without, it is one model.
+ * @property {string} [split] How to split it, as JSON. Without, it is one model.
  */
 
 /**
@@ -18,7 +19,7 @@ import { runJob } from './workers.js';
  * @param {Task & Decoding} [task]
  * @returns {Promise<Uint8Array>}
  */
-export async function decodeModel(source, { signal, onProgress, resolve, options, by } = {}) {
+export async function decodeModel(source, { signal, onProgress, resolve, options, split } = {}) {
   let reported = 0;
   /** Maps a step's progress to its share of the whole, which never goes back, even when a job starts again. */
   const step = (/** @type {number} */ from, /** @type {number} */ to) => ({
@@ -42,11 +43,11 @@ export async function decodeModel(source, { signal, onProgress, resolve, options
   };
   // Both start before the first wait, so that what the caller changes afterwards has been copied.
   const [model, packed] = await Promise.all([read(), options]);
-  let result = await runJob('decodeModel', [model.files, undefined, packed, by], step(reported, 1));
+  let result = await runJob('decodeModel', [model.files, undefined, packed, split], step(reported, 1));
   if (Array.isArray(result)) {
     // No worker is held meanwhile, so a slow server or resolver delays no other load.
     const fetched = await fetchReferenced(result, model, { ...step(reported, 0.6), resolve });
-    result = await runJob('decodeModel', [model.files, fetched, packed, by], step(reported, 1));
+    result = await runJob('decodeModel', [model.files, fetched, packed, split], step(reported, 1));
   }
   step(0, 1).onProgress(1);
   signal?.throwIfAborted();
@@ -61,8 +62,5 @@ export async function decodeModel(source, { signal, onProgress, resolve, options
  */
 export async function growModel(species, seed, { signal } = {}) {
   if (typeof species !== 'string') throw badArgument('species', 'must be a string');
-  if (typeof seed !== 'number' || seed >>> 0 !== seed) {
-    throw badArgument('seed', 'must be a whole number from 0 to 4294967295');
-  }
-  return /** @type {Uint8Array} */ (await runJob('growModel', [species, seed], { signal }));
+  return /** @type {Uint8Array} */ (await runJob('growModel', [species, whole('seed', seed)], { signal }));
 }

@@ -1,7 +1,7 @@
 // `loadModel` and `loadModels`.
 
+import { json } from './arguments.js';
 import { decodeModel } from './decode.js';
-import { badArgument } from './error.js';
 import { packOptions, takeImportOptions } from './import-options.js';
 import { modelsOf } from './model.js';
 
@@ -26,21 +26,20 @@ export async function loadModel(core, source, options) {
  * @param {LoadOptions & SplitOptions & Task} options
  */
 export async function loadModels(core, source, options) {
-  const [importing, { by = 'position', ...rest }] = takeImportOptions(options);
-  if (by !== 'position' && by !== 'node') throw badArgument('by', "must be 'position' or 'node'");
-  return load(core, source, [importing, rest], by);
+  const [importing, { by, ...rest }] = takeImportOptions(options);
+  return load(core, source, [importing, rest], json('options', { by }));
 }
 
 /**
  * @param {Core} core
  * @param {Source} source
  * @param {[LoadOptions, Pick<LoadOptions, 'resolve'> & Task]} options
- * @param {SplitOptions['by']} [by]
+ * @param {string} [split] As JSON.
  */
-function load(core, source, [importing, { resolve, ...rest }], by) {
+function load(core, source, [importing, { resolve, ...rest }], split) {
   return core.run(
     rest,
-    async (task) => modelsOf(await decodeModel(source, { ...task, resolve, options: packOptions(importing), by })),
+    async (task) => modelsOf(await decodeModel(source, { ...task, resolve, options: packOptions(importing), split })),
     (models) => models.forEach((model) => model.dispose()),
   );
 }

@@ -1,8 +1,8 @@
 export { Asset } from './asset.js';
 export { Birnam } from './birnam.js';
 export { BirnamError } from './error.js';
+export { FLAGS } from './flags.js';
 export * from './import-types.js';
-export { FLAGS } from './instances.js';
 export * from './measure-types.js';
 export { Model } from './model.js';
 export { filesFromDrop } from './sources.js';

@@ -1,7 +1,6 @@
 // The package's three wasm modules. Each is fetched when first needed, once for the whole page.
 
 import { BirnamError } from './error.js';
-import init, { setErrorClass } from './wasm/birnam.js';
 
 /** @typedef {(fraction: number) => void} Listener */
 
@@ -12,15 +11,21 @@ const WASM_COMPRESSION = 2.4;
 // Bundlers find the files by the exact form of these `new URL` expressions.
 export const compileDecoder = compiler(new URL('./wasm/birnam_decoder_bg.wasm', import.meta.url));
 export const compileCodecs = compiler(new URL('./wasm/birnam_codecs_bg.wasm', import.meta.url));
-const compileRenderer = compiler(new URL('./wasm/birnam_bg.wasm', import.meta.url));
+export const compileRenderer = compiler(new URL('./wasm/birnam_bg.wasm', import.meta.url));
 
-/** @type {Promise<unknown> | undefined} */
-let started;
-
-/** @param {Listener} onProgress */
-export async function startRenderer(onProgress) {
-  const module = await compileRenderer(onProgress);
-  await (started ??= init({ module_or_path: module }).then(() => setErrorClass(BirnamError)));
+/**
+ * Gives a function that starts a module on the page's own thread, once.
+ * @param {ReturnType<typeof compiler>} compile
+ * @param {(options: { module_or_path: WebAssembly.Module }) => Promise<unknown>} init
+ * @param {(errors: Function) => void} setErrorClass
+ */
+export function starter(compile, init, setErrorClass) {
+  /** @type {Promise<void> | undefined} */
+  let started;
+  return async (/** @type {Listener} */ onProgress) => {
+    const module = await compile(onProgress);
+    await (started ??= init({ module_or_path: module }).then(() => setErrorClass(BirnamError)));
+  };
 }
 
 /**

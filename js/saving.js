@@ -76,7 +76,7 @@ export function loadAsset(core, source, options) {
 
 /**
  * Bakes, unless the cache has the result. Gives the asset's number.
- * @param {Core} core
+ * @param {import('./gpu-core.js').GpuCore} core
  * @param {ModelHandle} given
  * @param {string} options As JSON.
  * @param {Running} task

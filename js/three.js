@@ -7,7 +7,7 @@
 import { Box3, BufferAttribute, BufferGeometry, Matrix4, Mesh, Quaternion, Vector3, Vector4 } from 'three/webgpu';
 import { Birnam } from './birnam.js';
 import { badArgument, BirnamError } from './error.js';
-import { FLAGS } from './instances.js';
+import { FLAGS } from './flags.js';
 import { LayerNodes, reversedProjection } from './three/layer.js';
 import { DepthMaterial, SurfaceMaterial } from './three/materials.js';
 import { bakeObject, modelOf } from './three/model.js';

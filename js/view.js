@@ -1,7 +1,7 @@
 import { fields, finite, json, nothingElse, numbers, wholeNumbers } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
 
-/** @import { Core } from './core.js' */
+/** @import { GpuCore } from './gpu-core.js' */
 /** @import { Camera, Layer, LayerOptions, Pick, SnapshotOptions, Stats, Target } from './types.js' */
 
 /** Without a canvas or a target, a frame has the size that a new canvas would. */
@@ -17,7 +17,7 @@ export class View {
 
   /**
    * @internal
-   * @param {Core} core
+   * @param {GpuCore} core
    * @param {number} number
    */
   constructor(core, number) {

@@ -1,6 +1,7 @@
 //! The one error type. Its code is stable; its message names the cause and the remedy.
 
 use serde::{Deserialize, Serialize};
+use std::{fmt, ops::RangeInclusive};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -59,15 +60,21 @@ impl Error {
     }
 
     /// An [`ErrorCode::InvalidArgument`] that names the argument: "`count` must be ...".
-    pub fn argument(name: &str, rule: impl std::fmt::Display) -> Self {
+    pub fn argument(name: &str, rule: impl fmt::Display) -> Self {
         Self::new(ErrorCode::InvalidArgument, format!("`{name}` {rule}."))
     }
 }
 
-impl std::fmt::Display for Error {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
 }
 
 impl std::error::Error for Error {}
+
+/// The value of an argument, if it lies in its range.
+pub(crate) fn within<T: PartialOrd + fmt::Display>(name: &str, value: T, range: RangeInclusive<T>) -> Result<T> {
+    let rule = || Error::argument(name, format_args!("must be from {} to {}", range.start(), range.end()));
+    range.contains(&value).then_some(value).ok_or_else(rule)
+}

@@ -6,6 +6,8 @@
 mod error;
 mod task;
 
+pub mod asset;
+pub mod engine;
 pub mod layouts;
 pub mod model;
 pub mod saved;
@@ -15,8 +17,6 @@ pub mod world;
 pub mod atlas;
 #[cfg(feature = "render")]
 pub mod bake;
-#[cfg(feature = "render")]
-pub mod engine;
 #[cfg(feature = "render")]
 pub mod gpu;
 #[cfg(feature = "render")]

@@ -29,7 +29,7 @@ struct AssetRecord {
     details: vec4f,
     // For techniques with few views: the model's relative area along each axis, and the share of its rectangles
     // that it fills, or 0 if it is porous.
-    outline: vec4f,
+    silhouette: vec4f,
     tile_size: u32,
     last_level: u32,
     emission_scale: f32,

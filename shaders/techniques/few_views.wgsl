@@ -13,15 +13,15 @@ const MOST_ENLARGED: f32 = 1.5;
 
 // Foliage, or anything else that is see-through in places.
 fn is_porous(asset: u32) -> bool {
-    return assets[asset].outline.w == 0.0;
+    return assets[asset].silhouette.w == 0.0;
 }
 
 // The model's area from a unit direction: the p-norm of its areas along the axes, each foreshortened.
 // That is exact for an ellipsoid, which fills π/4 of its rectangle, at p = 2 and for a box at p = 1.
-fn outline_area(asset: u32, direction: vec3f) -> f32 {
-    let outline = assets[asset].outline;
-    let areas = abs(direction) * outline.xyz;
-    return mix(length(areas), areas.x + areas.y + areas.z, saturate((outline.w - 0.785) / 0.215));
+fn silhouette_area(asset: u32, direction: vec3f) -> f32 {
+    let silhouette = assets[asset].silhouette;
+    let areas = abs(direction) * silhouette.xyz;
+    return mix(length(areas), areas.x + areas.y + areas.z, saturate((silhouette.w - 0.785) / 0.215));
 }
 
 // Which of +X, -X, +Y, -Y, +Z and -Z a vector is nearest to.
@@ -33,7 +33,7 @@ fn nearest_face(vector: vec3f) -> u32 {
 
 // The face that shows most of the model from a direction.
 fn fullest_face(asset: u32, toward_eye: vec3f) -> u32 {
-    return nearest_face(toward_eye * assets[asset].outline.xyz);
+    return nearest_face(toward_eye * assets[asset].silhouette.xyz);
 }
 
 fn face_normal(face: u32) -> vec3f {
@@ -54,7 +54,7 @@ fn turned_to_eye(instance: Instance, normal: vec3f, toward_eye: vec3f, amount: f
     let aim = normalize(mix(normal, toward_eye, amount));
     // A side yaws and then pitches. The shortest turn would roll it, and a tree would lean.
     let yawed = normalize(select(normal, aim * vec3(1.0, 0.0, 1.0), normal.y == 0.0) + 1e-6 * normal);
-    let scale = sqrt(outline_area(instance.asset, aim) / outline_area(instance.asset, normal));
+    let scale = sqrt(silhouette_area(instance.asset, aim) / silhouette_area(instance.asset, normal));
     var turned = instance;
     turned.world_from_object *= shortest_turn(yawed, aim) * shortest_turn(normal, yawed) * min(scale, MOST_ENLARGED);
     return turned;

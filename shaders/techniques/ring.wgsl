@@ -6,7 +6,7 @@ import package::shared::card::{Card, Views, card_asset};
 import package::shared::frame::Ray;
 import package::shared::instance::Instance;
 import package::shared::sky::PI;
-import super::few_views::{outline_area, stack_hits, turned_to_eye};
+import super::few_views::{silhouette_area, stack_hits, turned_to_eye};
 import super::height_field::meet_view;
 
 // The level views and the top each fade in between these cosines with the direction. Half-way up, neither shows
@@ -44,8 +44,8 @@ fn level_normal(count: f32, tile: f32) -> vec3f {
 // The tile that shows most of the model from a direction.
 fn fullest_of_ring(asset: u32, count: f32, toward_eye: vec3f) -> f32 {
     let side = columns_around(count, toward_eye, true).x;
-    let side_area = length(toward_eye.xz) * outline_area(asset, level_normal(count, side));
-    return select(side, count, abs(toward_eye.y) * assets[asset].outline.y > side_area);
+    let side_area = length(toward_eye.xz) * silhouette_area(asset, level_normal(count, side));
+    return select(side, count, abs(toward_eye.y) * assets[asset].silhouette.y > side_area);
 }
 
 // Turns that tile to the eye, wholly for an `amount` of 1.

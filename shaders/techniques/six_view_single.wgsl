@@ -55,7 +55,7 @@ fn enter_ellipsoid(ray: Ray, baked: vec3f, half_size: vec3f) -> Entry {
 }
 
 fn pose_six_view_single(instance: Instance, toward_eye: vec3f, single: bool) -> Instance {
-    let solid = smoothstep(SOLID_FILL.x, SOLID_FILL.y, assets[instance.asset].outline.w);
+    let solid = smoothstep(SOLID_FILL.x, SOLID_FILL.y, assets[instance.asset].silhouette.w);
     let normal = face_normal(fullest_face(instance.asset, toward_eye));
     return turned_to_eye(instance, normal, toward_eye, select(1.0 - solid, 1.0, single));
 }
@@ -67,10 +67,10 @@ fn trace_six_view_single(card: Card, ray: Ray) -> Hit {
     let mirrored = Ray(select(ray.origin, -ray.origin, from_negative), -abs(ray.direction));
     let baked = select(assets[asset].parameters.xyz, assets[asset].details.xyz, from_negative);
     var entry = enter_ellipsoid(mirrored, baked, assets[asset].half_size);
-    if assets[asset].outline.w > BOX_FILL {
+    if assets[asset].silhouette.w > BOX_FILL {
         entry = enter_box(mirrored, baked, assets[asset].half_size);
     }
-    if assets[asset].outline.w <= SOLID_FILL.x {
+    if assets[asset].silhouette.w <= SOLID_FILL.x {
         let axis = nearest_face(ray.direction) / 2u;
         let depth = -ray.origin[axis] / ray.direction[axis];
         entry = Entry(depth, axis, ray_point(mirrored, depth));

@@ -2,13 +2,13 @@
 //! and any number of assets need one set of bindings.
 
 use super::{
-    Encoding, PAGE_SIZE, Plane, Sheet, SheetLayout,
-    stack::{Bands, Stack, Transfer, plane_spec},
+    Sheet,
+    stack::{Stack, Transfer, plane_spec},
 };
 use crate::{
     Result,
+    asset::{Bands, Encoding, PAGE_SIZE, Plane, SheetLayout, Technique},
     gpu::{Bindings, Gpu},
-    techniques::Technique,
 };
 
 /// Where an asset's sheet lies.
@@ -28,10 +28,8 @@ fn bytes(layout: SheetLayout, encoding: Encoding, exact: bool) -> u64 {
 
 impl Placement {
     fn locate_in(&self, bands: &Bands, tile: u32) -> (u32, [f32; 2]) {
-        let (columns, size) = (self.layout.columns(), self.layout.tile_size);
-        let sheet_row = tile / columns * size;
-        let row = bands[(sheet_row / PAGE_SIZE) as usize].start + sheet_row % PAGE_SIZE;
-        (row / PAGE_SIZE, [tile % columns * size, row % PAGE_SIZE].map(|texels| texels as f32 / PAGE_SIZE as f32))
+        let (page, corner) = self.layout.locate(bands, tile);
+        (page, corner.map(|texels| texels as f32 / PAGE_SIZE as f32))
     }
 
     /// A tile's page, and its corner there from 0 to 1.

@@ -1,14 +1,11 @@
 //! An impostor's texels on their way between a bake, the pages and a file.
 
-use super::{Encoding, PAGE_SIZE, Plane, SheetLayout};
 use crate::{
     Result, Task,
-    gpu::{Buffer, Gpu, shaders},
-    saved::Texels,
+    asset::{Encoding, PAGE_SIZE, Plane, SheetLayout, Texels},
+    gpu::{Buffer, Gpu},
 };
 use wgpu::BufferUsages;
-
-const _: () = assert!(PAGE_SIZE == shaders::filter::PAGE_SIZE);
 
 /// Rows that are inflated, decoded and uploaded between two pauses: about ten milliseconds' work.
 const ROWS_A_SLICE: u32 = 192;

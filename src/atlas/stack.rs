@@ -1,20 +1,13 @@
 //! Texture arrays that grow and shrink together, and whose rows are handed out in bands.
 
-use super::{Encoding, PAGE_SIZE, Plane, Sheet, SheetLayout};
+use super::Sheet;
 use crate::{
-    Error, ErrorCode, Result,
+    Error, Result,
+    asset::{Bands, Encoding, MOST_PAGES, PAGE_LEVELS, PAGE_SIZE, PageRows, Plane, SheetLayout},
     gpu::{Gpu, Texture, TextureSpec},
 };
-use std::ops::Range;
 use wgpu::{Extent3d, TextureFormat, TextureUsages};
 
-/// WebGPU's default limit on an array's layers.
-const MOST_PAGES: u32 = 256;
-/// Enough for the largest tile to come down to 4 texels.
-const LEVELS: u32 = 8;
-
-/// For each page's worth of a sheet, a range of rows counted through all the pages.
-pub type Bands = Vec<Range<u32>>;
 /// A copy in either direction.
 pub type Transfer = fn(&mut wgpu::CommandEncoder, wgpu::TexelCopyBufferInfo, wgpu::TexelCopyTextureInfo, Extent3d);
 
@@ -27,7 +20,7 @@ pub fn plane_spec(plane: Plane, encoding: Encoding, pages: u32) -> TextureSpec {
     };
     let format = if matches!(plane, Plane::Albedo | Plane::Emission) { linear.add_srgb_suffix() } else { linear };
     let (side, levels) =
-        if pages == 0 { (4, 1) } else { (PAGE_SIZE >> plane.first_level(), LEVELS - plane.first_level()) };
+        if pages == 0 { (4, 1) } else { (PAGE_SIZE >> plane.first_level(), PAGE_LEVELS - plane.first_level()) };
     let spec = TextureSpec::new("atlas pages", [side; 2], format, TextureUsages::COPY_SRC | TextureUsages::COPY_DST);
     TextureSpec { layers: Some(pages.max(1)), levels, ..spec }
 }
@@ -44,25 +37,20 @@ pub struct Stack {
     /// That of the first sheet to arrive.
     pub encoding: Encoding,
     count: u32,
-    /// Sorted.
-    taken: Bands,
+    rows: PageRows,
 }
 
 impl Stack {
     pub fn new(gpu: &Gpu, kinds: &'static [Plane]) -> Result<Self> {
-        let (planes, taken) = Default::default();
-        let mut stack = Self { gpu: gpu.clone(), kinds, planes, encoding: Encoding::Rgba8, count: 0, taken };
+        let (planes, rows) = Default::default();
+        let mut stack = Self { gpu: gpu.clone(), kinds, planes, encoding: Encoding::Rgba8, count: 0, rows };
         stack.resize(0)?;
         Ok(stack)
     }
 
-    fn pages_in_use(&self) -> u32 {
-        self.taken.last().map_or(0, |band| band.end.div_ceil(PAGE_SIZE))
-    }
-
     /// About how much a larger copy of the pages would take, if this sheet needs one.
     pub fn growth(&self, sheet: &Sheet) -> u64 {
-        let needed = (self.taken.last().map_or(0, |band| band.end) + sheet.layout.rows()).div_ceil(PAGE_SIZE);
+        let needed = (self.rows.end() + sheet.layout.rows()).div_ceil(PAGE_SIZE);
         let bytes = |&plane| plane_spec(plane, sheet.encoding, with_spares(needed)).bytes();
         if needed > self.count { self.kinds.iter().map(bytes).sum() } else { 0 }
     }
@@ -87,28 +75,8 @@ impl Stack {
         Ok(())
     }
 
-    /// Takes the first free run of rows that is aligned and lies within one page.
-    fn take(&mut self, rows: u32, alignment: u32) -> Range<u32> {
-        let fit = |from: u32| {
-            let start = from.next_multiple_of(alignment);
-            if start % PAGE_SIZE + rows > PAGE_SIZE { start.next_multiple_of(PAGE_SIZE) } else { start }
-        };
-        let (mut index, mut start) = (0, 0);
-        while let Some(next) = self.taken.get(index).filter(|next| start + rows > next.start) {
-            (index, start) = (index + 1, fit(next.end));
-        }
-        self.taken.insert(index, start..start + rows);
-        start..start + rows
-    }
-
     fn grow_to_fit(&mut self) -> Result<()> {
-        let needed = self.pages_in_use();
-        if needed > MOST_PAGES {
-            let message = format!(
-                "All {MOST_PAGES} atlas pages are full. Dispose of assets, or bake with fewer `views` or a smaller `tileSize`."
-            );
-            return Err(Error::new(ErrorCode::LimitExceeded, message));
-        }
+        let needed = self.rows.pages();
         if needed <= self.count {
             return Ok(());
         }
@@ -124,8 +92,7 @@ impl Stack {
         } else if self.encoding != encoding {
             return Err(Error::argument("compress", "must be the same for all the assets of a scene"));
         }
-        let starts = (0..layout.rows()).step_by(PAGE_SIZE as usize);
-        let bands = starts.map(|start| self.take((layout.rows() - start).min(PAGE_SIZE), layout.alignment())).collect();
+        let bands = self.rows.take(layout)?;
         self.grow_to_fit().inspect_err(|_| self.release(&bands))?;
         self.copy(sheet, &bands, wgpu::CommandEncoder::copy_buffer_to_texture);
         Ok(bands)
@@ -157,10 +124,10 @@ impl Stack {
     }
 
     pub fn release(&mut self, bands: &Bands) {
-        self.taken.retain(|band| !bands.contains(band));
-        if 2 * self.pages_in_use() <= self.count && self.count > 0 {
+        self.rows.release(bands);
+        if 2 * self.rows.pages() <= self.count && self.count > 0 {
             // Without room for the smaller copy, the larger one simply stays.
-            self.resize(self.pages_in_use()).unwrap_or_default();
+            self.resize(self.rows.pages()).unwrap_or_default();
         }
     }
 }

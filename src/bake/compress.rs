@@ -2,12 +2,12 @@
 
 use crate::{
     Result, Task,
-    atlas::{Encoding, Plane, Sheet, SheetLayout},
+    asset::{Encoding, Plane, SheetLayout, Technique},
+    atlas::Sheet,
     gpu::{
         Bindings, Gpu,
         shaders::{Strip, compress::PROGRAM},
     },
-    techniques::Technique,
 };
 use wgpu::BufferUsages;
 

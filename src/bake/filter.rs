@@ -2,7 +2,8 @@
 
 use crate::{
     Result,
-    atlas::{Sheet, SheetLayout},
+    asset::SheetLayout,
+    atlas::Sheet,
     gpu::{Bindings, Buffer, Gpu, shaders::filter::PROGRAM},
 };
 use wgpu::BufferUsages;

@@ -5,7 +5,7 @@
 
 use crate::{
     Result, Task,
-    atlas::TileFrame,
+    asset::TileFrame,
     layouts::capture_basis,
     model::{Bounds, Model},
 };

@@ -1,7 +1,7 @@
 //! Names the result of a bake, so that it need not be done twice.
 
 use crate::{
-    atlas::Encoding,
+    asset::Encoding,
     gpu::shaders::{capture, compress, filter, pack_layers, textures},
     model::Model,
     techniques::BakeOptions,

@@ -13,7 +13,8 @@ pub use key::key;
 
 use crate::{
     Error, ErrorCode, Result, Task,
-    atlas::{Impostor, Plane, Sheet, SheetLayout},
+    asset::{Impostor, Plane, SheetLayout},
+    atlas::Sheet,
     gpu::{
         Bindings, Gpu,
         shaders::{Batch, filter::SUPERSAMPLING},
@@ -47,7 +48,7 @@ async fn describe(model: &Model, recipe: &Recipe, task: &dyn Task) -> Result<Imp
     let uniform =
         brightest == 0.0 && materials().all(|m| m.specular == specular && (specular == 1.0 || m.metallic == 0.0));
     let mut impostor = Impostor {
-        reading: recipe.reading,
+        method: recipe.method,
         tile_size: recipe.tile_size,
         tiles: outline.frames(&recipe.directions, task).await?,
         bounds: model.bounds(),
@@ -154,9 +155,9 @@ pub async fn bake(
             "The model is invisible from every view. Check its alpha, its alpha cutoff and which way its faces point.";
         return Err(Error::new(ErrorCode::EmptyModel, message));
     }
-    if recipe.reading.technique.has_few_views() {
+    if recipe.method.parameters.technique().has_few_views() {
         let seen = summary::summarise(gpu, &impostor, &sheet).await?;
-        impostor.reading = recipe.calibrated(impostor.bounds.half_size(), &seen);
+        impostor.method = recipe.calibrated(impostor.bounds.half_size(), &seen);
     }
     task.check()?;
     Ok((impostor, sheet))

@@ -2,13 +2,14 @@
 
 use crate::{
     Result,
-    atlas::{Impostor, Plane, Sheet, SheetLayout},
+    asset::{Impostor, Plane, SheetLayout},
+    atlas::Sheet,
     gpu::Gpu,
-    techniques::Seen,
+    techniques::TileContent,
 };
 use glam::Vec4Swizzles;
 
-pub async fn summarise(gpu: &Gpu, impostor: &Impostor, sheet: &Sheet) -> Result<Vec<Seen>> {
+pub async fn summarise(gpu: &Gpu, impostor: &Impostor, sheet: &Sheet) -> Result<Vec<TileContent>> {
     let (layout, level) = (sheet.layout, sheet.layout.last_level());
     let read = |plane: Plane| {
         let [start, end] = [level, level + 1].map(|level| 4 * u64::from(layout.offset(plane, level)));
@@ -26,7 +27,7 @@ pub async fn summarise(gpu: &Gpu, impostor: &Impostor, sheet: &Sheet) -> Result<
             let [coverage, depth] = [albedo[index][3], normal[index][3]].map(|byte| f32::from(byte) / 255.0);
             (covered, depths) = (covered + coverage, depths + coverage * (0.5 - depth));
         }
-        Seen {
+        TileContent {
             area: covered / (side * side) as f32 / frame.u.xyz().length() / frame.v.xyz().length(),
             offset: depths / covered.max(1e-6) / frame.depth.xyz().length(),
         }

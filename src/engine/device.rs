@@ -1,6 +1,6 @@
-//! Losing a device, and coming back on another.
+//! Starting on a device, losing it, and coming back on another.
 
-use super::{Birnam, State, assets::Source, room::Claim};
+use super::{Birnam, State, World, assets::Source, room::Claim};
 use crate::{Error, ErrorCode, Result, Task, gpu::Gpu, render::Scene, world::AssetIndex};
 
 /// Numbers the moves to another device. Of those that succeed, the one that was asked for last stands.
@@ -31,7 +31,25 @@ impl Task for Share<'_> {
     }
 }
 
+pub(super) fn device_lost() -> Error {
+    Error::new(ErrorCode::DeviceLost, "The GPU device was lost. Wait until the state is 'ready', and try again.")
+}
+
 impl Birnam {
+    /// An empty scene: no ground, sky, haze or wind. Past `max_gpu_bytes`, calls fail rather than allocate.
+    pub fn new(gpu: &Gpu, max_gpu_bytes: Option<u64>) -> Result<Self> {
+        let (world, assets, panorama, baker, views, claim, moves): (World, _, _, _, _, _, _) = Default::default();
+        let lighting = world.environment.lighting(None)?;
+        let scene = Some(Scene::new(&gpu.with_budget(max_gpu_bytes), &lighting)?);
+        let budget = max_gpu_bytes;
+        Ok(Self::holding(State { world, assets, lighting, panorama, baker, views, scene, claim, moves, budget }))
+    }
+
+    /// The device that it draws on.
+    pub fn gpu(&self) -> Result<Gpu> {
+        Ok(self.state()?.scene()?.gpu.clone())
+    }
+
     /// Whether it has a device to draw on.
     pub fn is_ready(&self) -> bool {
         self.state().is_ok_and(|state| state.scene.is_some())
@@ -53,7 +71,7 @@ impl Birnam {
             let mut state = self.state()?;
             let gpu = gpu.with_budget(state.budget);
             state.moves.begun += 1;
-            let scene = Scene::new(&gpu, &state.world.lighting)?;
+            let scene = Scene::new(&gpu, &state.lighting)?;
             (gpu, scene, state.moves.begun)
         };
         // Assets may come and go meanwhile, so it looks again after each.
@@ -90,9 +108,13 @@ impl Birnam {
 }
 
 impl State {
+    pub(super) fn scene(&mut self) -> Result<&mut Scene> {
+        self.scene.as_mut().ok_or_else(device_lost)
+    }
+
     fn adopt(&mut self, mut scene: Scene, number: u32) -> Result<()> {
         let (chunks, world) = (self.chunks_needed(), &mut self.world);
-        scene.set_lighting(&world.lighting)?;
+        scene.set_lighting(&self.lighting)?;
         scene.set_terrain(world.terrain.as_ref(), &world.instances)?;
         scene.store.resize(chunks)?;
         for (index, entry) in (0..).zip(&mut self.assets.entries) {

@@ -3,7 +3,6 @@
 use super::{Asset, Birnam, State};
 use crate::{
     Result, Task,
-    render::Scene,
     world::{Group, Instances, Restoration, Scatter, ScatterOptions, Transforms},
 };
 use glam::DVec3;
@@ -39,7 +38,7 @@ impl State {
         let before = self.world.instances.chunk_count();
         let result = edit(self)?;
         let appended = before..self.world.instances.chunk_count();
-        self.scene.iter_mut().for_each(|scene| scene.store.defer(appended.clone()));
+        self.defer_upload(appended.clone());
         Ok((result, appended.len()))
     }
 
@@ -60,13 +59,6 @@ impl State {
     /// Returns whether nothing is left to tidy.
     fn tidy(&mut self) -> Result<bool> {
         self.edit(|instances, _| Ok(instances.tidy()))
-    }
-
-    /// Uploads a slice of a scatter or a restore, and returns how many chunks are left.
-    pub(super) fn upload_slice(&mut self) -> Result<u32> {
-        let Some(scene) = &mut self.scene else { return Ok(0) };
-        scene.store.sync(&mut self.world.instances)?;
-        Ok(scene.store.catch_up(&self.world.instances))
     }
 }
 
@@ -92,7 +84,7 @@ impl Birnam {
             let mut state = self.state()?;
             state.check_assets(assets)?;
             let commit = |state: &mut State| state.edit(|instances, admit| job.commit_if(instances, admit));
-            (state.scene.as_ref().map_or(u32::MAX, |scene| scene.store.capacity()), state.deferring_uploads(commit)?)
+            (state.store_capacity(), state.deferring_uploads(commit)?)
         };
         self.upload(chunks, task, || task.is_cancelled()).await?;
         task.progress(1.0);
@@ -100,26 +92,13 @@ impl Birnam {
             {
                 let mut state = self.state()?;
                 state.world.instances.remove_run(ids);
-                state.fit_store(|scene, chunks| scene.store.resize(chunks.max(capacity.min(scene.store.capacity()))));
+                state.shrink_store(capacity);
             }
             // Removing may have moved other instances among the chunks that wait.
             self.upload(chunks, task, || false).await?;
             return Err(cancelled);
         }
         Ok(ids)
-    }
-
-    async fn check_device_has_room(&self, more_chunks: u32, task: &dyn Task) -> Result<()> {
-        let growth = {
-            let state = self.state()?;
-            let needed = state.chunks_needed() + more_chunks;
-            let outgrown = state.scene.as_ref().filter(|scene| needed > scene.store.capacity());
-            outgrown.map(|scene| (scene.gpu.clone(), Scene::store_bytes(needed)))
-        };
-        if let Some((gpu, bytes)) = growth {
-            gpu.check_room(bytes).await?;
-        }
-        task.check()
     }
 
     /// Uploads deferred chunks in slices, until none is left or it is told to stop.
@@ -162,7 +141,7 @@ impl Birnam {
         let mut state = self.state()?;
         state.world.instances.clear();
         state.world.mirrored = false;
-        state.fit_store(|scene, chunks| scene.store.resize(chunks));
+        state.shrink_store(0);
         Ok(())
     }
 

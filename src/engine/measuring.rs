@@ -1,6 +1,6 @@
 //! Measuring assets, looking into their atlases, and baking the best that a budget allows.
 
-use super::{Asset, Birnam, State, device::Share, device_lost};
+use super::{Asset, Birnam, State, device::Share, device::device_lost};
 use crate::{
     Error, Result, Task,
     measure::{Budget, MeasureOptions, Measurement, candidates},
@@ -98,7 +98,7 @@ impl Birnam {
             direction.try_normalize().ok_or_else(|| Error::argument("direction", "must be finite and not zero"))?;
         let mut state = self.state()?;
         let index = state.assets.index(asset)?;
-        let views = state.scene()?.asset(index).ok_or_else(device_lost)?.impostor.reading.views(unit);
+        let views = state.scene()?.asset(index).ok_or_else(device_lost)?.impostor.method.views(unit);
         let mut active: Vec<ActiveTile> = Vec::new();
         for (tile, weight) in views.tiles.into_iter().zip(views.weights).filter(|&(_, weight)| weight > 0.0) {
             match active.iter_mut().find(|known| known.tile == tile) {

@@ -2,25 +2,39 @@
 //!
 //! Everything that a user made lives on the CPU, and the GPU holds only what can be made again from it.
 //! So edits work while the device is lost, and a new device brings the scene back.
+//! Without the `render` feature there is no device at all, and assets, ids, scatter, edits and queries are the same.
 
 mod assets;
-mod device;
 mod editing;
-mod measuring;
-mod room;
-mod saving;
-mod views;
+#[cfg(not(feature = "render"))]
+mod no_device;
 mod weather;
 
+#[cfg(feature = "render")]
+mod baking;
+#[cfg(feature = "render")]
+mod device;
+#[cfg(feature = "render")]
+mod measuring;
+#[cfg(feature = "render")]
+mod on_device;
+#[cfg(feature = "render")]
+mod room;
+#[cfg(feature = "render")]
+mod saving;
+#[cfg(feature = "render")]
+mod views;
+
 pub use assets::{Asset, AssetInfo, Origin};
-pub use measuring::ActiveTile;
-pub use views::{Pick, Stats, View};
+#[cfg(feature = "render")]
+pub use {
+    measuring::ActiveTile,
+    views::{Pick, Stats, View},
+};
 
 use crate::{
     Error, ErrorCode, Result,
-    gpu::Gpu,
-    render::{Scene, Settings, Shot},
-    world::{Environment, Instances, Lighting, Sky, Terrain},
+    world::{Environment, Instances, Settings, Terrain},
 };
 use std::{
     cell::{RefCell, RefMut},
@@ -32,82 +46,47 @@ use std::{
 pub struct Birnam(Rc<RefCell<Option<State>>>);
 
 /// What a frame shows.
+#[derive(Default)]
 struct World {
     instances: Instances,
     environment: Environment,
-    lighting: Lighting,
-    panorama: Option<Rc<Sky>>,
     terrain: Option<Terrain>,
     settings: Settings,
     seconds: f64,
     mirrored: bool,
 }
 
-impl World {
-    fn shot(&self) -> Shot<'_> {
-        let Self { instances, environment, lighting, .. } = self;
-        Shot {
-            instances,
-            environment,
-            lighting,
-            settings: self.settings,
-            seconds: self.seconds,
-            mirrored: self.mirrored,
-        }
-    }
-}
-
 struct State {
     world: World,
     assets: assets::Assets,
+    #[cfg(feature = "render")]
+    lighting: crate::world::Lighting,
+    #[cfg(feature = "render")]
+    panorama: Option<Rc<crate::world::Sky>>,
+    #[cfg(feature = "render")]
+    baker: baking::Baker,
+    #[cfg(feature = "render")]
     views: views::Views,
     /// `None` while the device is lost.
-    scene: Option<Scene>,
+    #[cfg(feature = "render")]
+    scene: Option<crate::render::Scene>,
     /// Only while the device is lost.
+    #[cfg(feature = "render")]
     claim: Option<room::Claim>,
+    #[cfg(feature = "render")]
     moves: device::Moves,
+    #[cfg(feature = "render")]
     budget: Option<u64>,
 }
 
-fn device_lost() -> Error {
-    Error::new(ErrorCode::DeviceLost, "The GPU device was lost. Wait until the state is 'ready', and try again.")
-}
-
-impl State {
-    fn scene(&mut self) -> Result<&mut Scene> {
-        self.scene.as_mut().ok_or_else(device_lost)
-    }
-}
-
 impl Birnam {
-    /// An empty scene: no ground, sky, haze or wind. Past `max_gpu_bytes`, calls fail rather than allocate.
-    pub fn new(gpu: &Gpu, max_gpu_bytes: Option<u64>) -> Result<Self> {
-        let environment = Environment::default();
-        let lighting = environment.lighting(None)?;
-        let scene = Scene::new(&gpu.with_budget(max_gpu_bytes), &lighting)?;
-        let world = World {
-            instances: Instances::new(),
-            environment,
-            lighting,
-            panorama: None,
-            terrain: None,
-            settings: Settings::default(),
-            seconds: 0.0,
-            mirrored: false,
-        };
-        let (assets, views, moves) = Default::default();
-        let state = State { world, assets, views, scene: Some(scene), claim: None, moves, budget: max_gpu_bytes };
-        Ok(Self(Rc::new(RefCell::new(Some(state)))))
+    fn holding(state: State) -> Self {
+        Self(Rc::new(RefCell::new(Some(state))))
     }
 
     fn state(&self) -> Result<RefMut<'_, State>> {
         RefMut::filter_map(self.0.borrow_mut(), Option::as_mut)
             .map_err(|_| Error::new(ErrorCode::Disposed, "This Birnam has been disposed. Create another."))
-    }
-
-    /// The device that it draws on.
-    pub fn gpu(&self) -> Result<Gpu> {
-        Ok(self.state()?.scene()?.gpu.clone())
     }
 
     pub fn settings(&self) -> Result<Settings> {
@@ -118,12 +97,8 @@ impl Birnam {
         settings.check()?;
         let mut state = self.state()?;
         settings.check_count(state.world.instances.len())?;
-        let _for_views = state.set_aside_for_views();
-        let State { world, scene, .. } = &mut *state;
-        if let Some(scene) = scene {
-            scene.sync(&mut world.instances, settings)?;
-        }
-        world.settings = settings;
+        state.show_settings(settings)?;
+        state.world.settings = settings;
         Ok(())
     }
 

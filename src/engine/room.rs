@@ -3,9 +3,9 @@
 //! Under a budget the store always has room for the most chunks that its instances could take, however they are
 //! shuffled. So moves need no more, and an undo needs only what the scene had before.
 
-use super::{State, views::Views};
+use super::{Birnam, State, views::Views};
 use crate::{
-    Error, ErrorCode, Result,
+    Error, ErrorCode, Result, Task,
     render::{Renderer, Scene},
     world::{Admit, Demand, Instances, Terrain},
 };
@@ -83,11 +83,20 @@ impl State {
     }
 
     /// Resizes the store for the instances as they now are, after an edit that was admitted.
-    pub(super) fn fit_store(&mut self, resize: impl FnOnce(&mut Scene, u32) -> Result<()>) {
+    fn fit_store(&mut self, resize: impl FnOnce(&mut Scene, u32) -> Result<()>) {
         let chunks = self.chunks_needed();
         if let Some(scene) = &mut self.scene {
             resize(scene, chunks).expect("under a budget, the store has already grown");
         }
+    }
+
+    pub(super) fn store_capacity(&self) -> u32 {
+        self.scene.as_ref().map_or(u32::MAX, |scene| scene.store.capacity())
+    }
+
+    /// Gives back the room past so many chunks that the instances do not need.
+    pub(super) fn shrink_store(&mut self, kept: u32) {
+        self.fit_store(|scene, chunks| scene.store.resize(chunks.max(kept.min(scene.store.capacity()))));
     }
 
     /// The part of the budget that the views' next frames will take.
@@ -108,5 +117,20 @@ impl State {
             }
             _ => Ok(()),
         }
+    }
+}
+
+impl Birnam {
+    pub(super) async fn check_device_has_room(&self, more_chunks: u32, task: &dyn Task) -> Result<()> {
+        let growth = {
+            let state = self.state()?;
+            let needed = state.chunks_needed() + more_chunks;
+            let outgrown = state.scene.as_ref().filter(|scene| needed > scene.store.capacity());
+            outgrown.map(|scene| (scene.gpu.clone(), Scene::store_bytes(needed)))
+        };
+        if let Some((gpu, bytes)) = growth {
+            gpu.check_room(bytes).await?;
+        }
+        task.check()
     }
 }

@@ -1,40 +1,31 @@
 //! Assets to and from their saved form.
 
-use super::{
-    Asset, Birnam, Origin,
-    assets::{Made, Source},
-};
-use crate::{Result, Task, model::Model, saved::SavedAsset, techniques::BakeOptions};
+use super::{Asset, Birnam, Origin, assets::Source, baking::Uploaded};
+use crate::{Result, Task, asset::AssetData, model::Model, techniques::BakeOptions};
 use std::rc::Rc;
-
-/// By way of text, which keeps each number as short as its 32 bits allow.
-fn as_json(value: &impl serde::Serialize) -> serde_json::Value {
-    let json = serde_json::to_vec(value).and_then(|text| serde_json::from_slice(&text));
-    json.expect("an impostor has only structs, lists and numbers")
-}
 
 impl Birnam {
     /// An asset on the CPU, with its mesh if it has one. A loaded asset gives the very texels that it came with,
     /// so saving again loses nothing.
-    pub async fn save(&self, asset: Asset, task: &dyn Task) -> Result<SavedAsset> {
+    pub async fn save(&self, asset: Asset, task: &dyn Task) -> Result<AssetData> {
         let source = self.state()?.assets.find(asset)?.1.source.clone();
         match source {
             Source::Saved(saved) => {
-                let mut saved = SavedAsset::clone(&saved);
-                saved.impostor["switchPixels"] = as_json(&self.asset_info(asset)?.switch_pixels);
+                let mut saved = AssetData::clone(&saved);
+                saved.impostor.switch_pixels = self.asset_info(asset)?.switch_pixels;
                 Ok(saved)
             }
             Source::Model(model, _) => {
-                let (gpu, Made { impostor, sheet, .. }) = self.copy_out(asset)?;
+                let (gpu, Uploaded { impostor, sheet, .. }) = self.copy_out(asset)?;
                 let texels = Rc::new(sheet.read(&gpu, task).await?);
-                Ok(SavedAsset { impostor: as_json(&impostor), texels, model: Some(model), bake_key: None })
+                Ok(AssetData { impostor, texels, model: Some(model), bake_key: None })
             }
         }
     }
 
     /// Makes an asset of a saved one, whichever way that was encoded. The asset keeps it, to recover from a lost
     /// device.
-    pub async fn load_asset(&self, saved: SavedAsset, task: &dyn Task) -> Result<Asset> {
+    pub async fn load_asset(&self, saved: AssetData, task: &dyn Task) -> Result<Asset> {
         let source = Source::Saved(Rc::new(saved));
         self.make_asset(&source.clone(), source, Origin::File, task).await
     }
@@ -44,10 +35,10 @@ impl Birnam {
         &self,
         model: &Rc<Model>,
         options: &BakeOptions,
-        earlier: SavedAsset,
+        earlier: AssetData,
         task: &dyn Task,
     ) -> Result<Asset> {
-        let earlier = Source::Saved(Rc::new(SavedAsset { model: Some(model.clone()), ..earlier }));
+        let earlier = Source::Saved(Rc::new(AssetData { model: Some(model.clone()), ..earlier }));
         self.make_asset(&earlier, Source::Model(model.clone(), options.recipe()?), Origin::Cache, task).await
     }
 }

@@ -1,6 +1,6 @@
 //! Views: cameras with textures of their own, so that viewports, shadow maps and snapshots never disturb each other.
 
-use super::{Birnam, State, device_lost};
+use super::{Birnam, State, World, device::device_lost};
 use crate::{
     Error, ErrorCode, Result,
     gpu::PassTime,
@@ -106,7 +106,8 @@ impl State {
         let entry = self.views.get(view)?;
         let scene = self.scene.as_mut().ok_or_else(device_lost)?;
         scene.sync(&mut self.world.instances, self.world.settings)?;
-        Ok((scene, self.world.shot(), entry))
+        let World { ref instances, ref environment, settings, seconds, mirrored, .. } = self.world;
+        Ok((scene, Shot { instances, environment, lighting: &self.lighting, settings, seconds, mirrored }, entry))
     }
 }
 

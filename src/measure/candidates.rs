@@ -6,8 +6,9 @@
 use super::{MeasureOptions, Measurement, survey::doubling_sizes};
 use crate::{
     Error, Result,
-    atlas::{Encoding, Placement, SheetLayout},
-    techniques::{BakeOptions, TILE_SIZES, Technique},
+    asset::{Encoding, SheetLayout, TILE_SIZES, Technique},
+    atlas::Placement,
+    techniques::BakeOptions,
 };
 use serde::Deserialize;
 
@@ -50,7 +51,11 @@ fn priced(options: BakeOptions, encoding: Encoding) -> Result<Candidate> {
     let recipe = options.recipe()?;
     let layout = SheetLayout { tile_size: recipe.tile_size, tile_count: recipe.directions.len() as u32 };
     layout.check()?;
-    Ok(Candidate { options, layout, bytes: Placement::bytes_for(recipe.reading.technique, layout, encoding) })
+    Ok(Candidate {
+        options,
+        layout,
+        bytes: Placement::bytes_for(recipe.method.parameters.technique(), layout, encoding),
+    })
 }
 
 /// The fewest views of each of a technique's candidates.

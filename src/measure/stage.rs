@@ -3,7 +3,8 @@
 use super::Picture;
 use crate::{
     Result, Task,
-    atlas::{Impostor, Sheet},
+    asset::Impostor,
+    atlas::Sheet,
     bake::bake,
     gpu::Gpu,
     mesh::Mesh,

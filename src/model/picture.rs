@@ -4,7 +4,8 @@ use super::{AlphaMode, Image, Material, Model, Part, Texture, Vertex, Wrap};
 use crate::{Error, Result};
 use glam::{Vec3, vec3};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ImageOptions {
     /// In model units. The width follows from the image's shape.
     pub height: f32,

@@ -3,12 +3,12 @@
 use super::{SceneAsset, meshes::MeshLists};
 use crate::{
     Result,
+    asset::Technique,
     atlas::{Pages, Placement},
     gpu::{
         Bindings, Buffer, Gpu,
         shaders::{AssetRecord, TileLook, TileRecord, cull, tile_looks},
     },
-    techniques::Technique,
 };
 use wgpu::BufferUsages;
 
@@ -35,26 +35,27 @@ fn record(
     (list_start, list_capacity, list_count): (u32, u32, u32),
 ) -> AssetRecord {
     let impostor = &asset.impostor;
-    let (reading, radius) = (impostor.reading, impostor.bounds.radius());
+    let (method, radius) = (impostor.method, impostor.bounds.radius());
     let errors = asset.mesh.as_ref().map_or(&[][..], |mesh| &mesh.level_errors);
     let needed_from =
         |level: usize| errors.get(level + 1).map_or(0.0, |error| 2.0 * radius * UNSEEN_ERROR_PIXELS / error.max(1e-30));
-    let dense = reading.technique == Technique::HemiOctahedral && impostor.tiles.len() >= DENSE_VIEWS;
+    let [parameters, details] = method.parameters.packed();
+    let dense = impostor.technique() == Technique::HemiOctahedral && impostor.tiles.len() >= DENSE_VIEWS;
     AssetRecord {
         center: impostor.bounds.center().into(),
         radius,
         half_size: impostor.bounds.half_size().into(),
         cylinder_radius: impostor.cylinder_radius,
         tight_radius: impostor.tight_radius,
-        technique: reading.technique.id(),
-        flags: (u32::from(reading.blend) * cull::ASSET_BLENDS)
+        technique: impostor.technique() as u32,
+        flags: (u32::from(method.blend) * cull::ASSET_BLENDS)
             | (u32::from(!dense) * cull::ASSET_SPARSE)
-            | (u32::from(reading.parallax) * cull::ASSET_PARALLAX),
+            | (u32::from(method.parallax) * cull::ASSET_PARALLAX),
         first_tile,
         tile_count: impostor.tiles.len() as u32,
-        parameters: reading.parameters,
-        details: reading.details,
-        outline: reading.outline,
+        parameters,
+        details,
+        silhouette: method.silhouette.areas.extend(method.silhouette.fill).into(),
         tile_size: impostor.tile_size,
         last_level: impostor.layout().last_level(),
         emission_scale: impostor.emission_scale,
@@ -77,7 +78,7 @@ impl AssetTables {
             let Some(asset) = asset else { continue };
             records[index] = record(asset, tiles.len() as u32, mesh_lists.place(index));
             // A technique with exact texels has its tiles twice: the second time, where `exact_pages` has them.
-            let copies = 1 + usize::from(asset.impostor.reading.technique.has_exact_texels());
+            let copies = 1 + usize::from(asset.impostor.technique().has_exact_texels());
             for locate in &[Placement::locate, Placement::locate_exact][..copies] {
                 tiles.extend((0..).zip(&asset.impostor.tiles).map(|(tile, frame)| {
                     let (page, corner) = locate(&asset.placement, tile);
@@ -92,7 +93,7 @@ impl AssetTables {
                 gpu.buffer_of("tile table", &tiles, BufferUsages::STORAGE)?,
                 gpu.array::<TileLook>("tile table", tiles.len() as u32, BufferUsages::STORAGE)?,
             ],
-            techniques: impostors().fold(0, |bits, impostor| bits | 1 << impostor.reading.technique.id()).max(1),
+            techniques: impostors().fold(0, |bits, impostor| bits | 1 << impostor.technique() as u32).max(1),
             marker_pixels: impostors().filter_map(|impostor| impostor.marker_pixels()).fold(0.0, f32::max),
             smallest_switch: impostors().map(|impostor| impostor.switch_pixels).fold(f32::MAX, f32::min),
         };

@@ -3,7 +3,7 @@
 use super::Scene;
 use crate::{
     Error, ErrorCode, Result,
-    atlas::SheetLayout,
+    asset::SheetLayout,
     gpu::{
         Bindings,
         shaders::{Inspection, inspect::PROGRAM},

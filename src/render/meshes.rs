@@ -2,20 +2,19 @@
 
 use super::{Representation, Scene, SceneAsset, textures::RasterFormat};
 use crate::{
-    Error, ErrorCode, Result,
+    Result,
     gpu::{
         Bindings, Buffer, Gpu, RenderSpec, depth_test,
         shaders::{MeshDraw, MeshEntry, cull::MESH_LEVELS, meshes::PROGRAM},
     },
     mesh::{MATERIAL_LAYOUT, MeshPart, Piece, VERTEX_LAYOUT},
-    world::{AssetIndex, Instances},
+    world::{AssetIndex, Instances, MOST_MESHES},
 };
 use wgpu::{BufferUsages, CompareFunction, Face};
 
 /// What all assets share for each level when the GPU chooses. Past its share, an instance stays an impostor.
 const NEAR_MESHES: u32 = 32_768;
-/// As many entries as a default storage binding holds.
-pub const MOST_MESHES: u32 = (128 << 20) / size_of::<MeshEntry>() as u32;
+const _: () = assert!(MOST_MESHES as usize * size_of::<MeshEntry>() <= 128 << 20);
 
 const ENTRY_LAYOUT: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
     array_stride: size_of::<MeshEntry>() as u64,
@@ -63,12 +62,6 @@ fn draws<'a>(assets: &'a [Option<SceneAsset>], capacities: &[Capacity]) -> Vec<D
         }
     }
     draws
-}
-
-pub fn too_many_meshes() -> Error {
-    let message =
-        format!("At most {MOST_MESHES} instances can be meshes at once. Use the 'auto' representation, and pin fewer.");
-    Error::new(ErrorCode::LimitExceeded, message)
 }
 
 impl MeshLists {

@@ -3,7 +3,8 @@
 use super::{Settings, asset_tables::AssetTables, ground::Ground, meshes::MeshLists, sky::SkyLight, store::Store};
 use crate::{
     Result,
-    atlas::{Impostor, Pages, Placement, Sheet},
+    asset::Impostor,
+    atlas::{Pages, Placement, Sheet},
     gpu::{Bindings, Gpu, Texture, TextureSpec},
     mesh::Mesh,
     world::{AssetIndex, Environment, Instances, Lighting, Terrain},
@@ -93,12 +94,12 @@ impl Scene {
         impostor: Impostor,
         sheet: &Sheet,
         mesh: Option<Rc<Mesh>>,
-    ) -> Result<()> {
+    ) -> Result<Placement> {
         let placement = self.pages.install(sheet)?;
         self.assets.resize_with(self.assets.len().max(usize::from(index) + 1), || None);
-        self.assets[usize::from(index)] = Some(SceneAsset { impostor, placement, mesh });
+        self.assets[usize::from(index)] = Some(SceneAsset { impostor, placement: placement.clone(), mesh });
         self.revision += 1;
-        Ok(())
+        Ok(placement)
     }
 
     pub fn uninstall(&mut self, index: AssetIndex) {

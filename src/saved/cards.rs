@@ -1,29 +1,17 @@
 //! What a viewer shows of an asset that was saved without its mesh: two of its tiles, crossed.
 
-use super::{Plane, SavedAsset, damaged};
 use crate::{
     Result,
-    model::{AlphaMode, Bounds, Material, Model, Part, Texture, Vertex, Wrap},
+    asset::damaged,
+    asset::{AssetData, Impostor, Plane, TileFrame},
+    model::{AlphaMode, Material, Model, Part, Texture, Vertex, Wrap},
 };
 use glam::{Quat, Vec3, Vec4, Vec4Swizzles};
-use serde::Deserialize;
 
 /// Under a half, since a viewer's own mipmaps thin out foliage.
 const CUTOFF: f32 = 0.35;
 
-#[derive(Deserialize)]
-struct Framing {
-    tiles: Vec<Frame>,
-    bounds: Bounds,
-}
-
-#[derive(Deserialize)]
-struct Frame {
-    u: Vec4,
-    v: Vec4,
-}
-
-impl Frame {
+impl TileFrame {
     fn toward_camera(&self) -> Vec3 {
         self.v.xyz().normalize_or_zero().cross(self.u.xyz().normalize_or_zero())
     }
@@ -35,13 +23,13 @@ impl Frame {
     }
 }
 
-pub fn crossed(saved: &SavedAsset) -> Result<Model> {
-    let Framing { tiles, bounds } = Framing::deserialize(&saved.impostor).map_err(damaged)?;
+pub fn crossed(saved: &AssetData) -> Result<Model> {
+    let Impostor { tiles, bounds, .. } = &saved.impostor;
     let layout = saved.texels.layout;
     let (mut parts, mut images) = (Vec::new(), Vec::new());
     for facing in [Vec3::Z, Vec3::X] {
-        let likeness = |frame: &Frame| frame.toward_camera().dot(facing);
-        let nearest = (0..layout.tile_count).zip(&tiles).min_by(|a, b| likeness(b.1).total_cmp(&likeness(a.1)));
+        let likeness = |frame: &TileFrame| frame.toward_camera().dot(facing);
+        let nearest = (0..layout.tile_count).zip(tiles).min_by(|a, b| likeness(b.1).total_cmp(&likeness(a.1)));
         let (tile, frame) = nearest.ok_or_else(|| damaged("it has no tiles"))?;
         // A layout may have no view from this side, so the nearest is turned to face it.
         let heading = |direction: Vec3| direction.x.atan2(direction.z);

@@ -1,7 +1,11 @@
 //! An atlas as PNG files with a JSON description, for other engines.
 
-use super::{Encoding, PAGE_SIZE, Plane, SavedAsset, Texels, VERSION};
-use crate::{Result, model::Image};
+use super::{VERSION, as_json};
+use crate::{
+    Result,
+    asset::{AssetData, Encoding, PAGE_SIZE, Plane, Texels},
+    model::Image,
+};
 use serde_json::json;
 
 /// # Panics
@@ -29,13 +33,13 @@ impl Texels {
     }
 }
 
-impl SavedAsset {
+impl AssetData {
     /// The names and contents of `NAME.albedo.png`, three more such planes, and `NAME.json`.
     pub fn to_pngs(&self, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
         let layout = self.texels.layout;
         let [columns, rows] = [layout.columns().min(layout.tile_count), layout.tile_count.div_ceil(layout.columns())];
         let mut description =
-            json!({ "version": VERSION, "columns": columns, "rows": rows, "impostor": self.impostor });
+            json!({ "version": VERSION, "columns": columns, "rows": rows, "impostor": as_json(&self.impostor) });
         let mut files = Vec::new();
         for plane in Plane::ALL {
             let file = format!("{name}.{}.png", plane.name());

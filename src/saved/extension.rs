@@ -1,8 +1,10 @@
 //! The JSON of the glTF extension. Files keep it for ever: a change that older readers would misread raises
 //! [`VERSION`], and every earlier version must still open.
 
-use super::{Encoding, SheetLayout};
-use crate::model::Material;
+use crate::{
+    asset::{Encoding, Impostor, SheetLayout},
+    model::Material,
+};
 use serde::{Deserialize, Serialize};
 
 pub const EXTENSION: &str = "BIRNAM_impostor";
@@ -19,7 +21,7 @@ pub struct Extension {
     pub checksum: Option<String>,
     /// Of the whole binary chunk.
     pub crc32: u32,
-    pub impostor: serde_json::Value,
+    pub impostor: Impostor,
     pub atlas: Atlas,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mesh: Option<Mesh>,
@@ -31,7 +33,7 @@ pub struct Extension {
 pub struct Atlas {
     pub encoding: Encoding,
     pub layout: SheetLayout,
-    /// In the order of [`Plane::listed`](super::Plane::listed).
+    /// In the order of [`Plane::listed`](crate::asset::Plane::listed).
     pub planes: Vec<View>,
 }
 

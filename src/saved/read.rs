@@ -1,11 +1,13 @@
 //! Opens a saved `.glb`. Only the extension and the buffer views are read; the standard scene is for other viewers.
 
 use super::{
-    EXTENSION, SavedAsset, Texels, VERSION, checksum, damaged,
+    EXTENSION, VERSION, checksum,
     extension::{self, Extension, View},
 };
 use crate::{
     Error, ErrorCode, Result,
+    asset::damaged,
+    asset::{AssetData, Texels},
     model::{Image, Model, Part, Simplified, check_not_placeholder, limits},
 };
 use bytemuck::Pod;
@@ -122,7 +124,7 @@ impl<'a> Views<'a> {
     }
 }
 
-impl SavedAsset {
+impl AssetData {
     /// Reads a file of this release or any earlier one.
     pub fn from_glb(bytes: &[u8]) -> Result<Self> {
         let glb = open(bytes)?;
@@ -137,13 +139,11 @@ impl SavedAsset {
         if crc32fast::hash(binary) != crc32 {
             return Err(damaged("its data does not match its checksum"));
         }
-        if !impostor.is_object() {
-            return Err(damaged("`impostor` is not an object"));
-        }
         let mut views = Views { list: &root["bufferViews"], binary, bytes_left: binary.len(), image_bytes: 0 };
         let planes = atlas.planes.into_iter().map(|view| views.array(view)).collect::<Result<_>>()?;
         let texels = Rc::new(Texels::new(atlas.layout, atlas.encoding, true, planes)?);
         let model = mesh.map(|mesh| views.model(mesh)).transpose()?.map(Rc::new);
-        Ok(Self { impostor, texels, model, bake_key })
+        let asset = Self { impostor, texels, model, bake_key };
+        asset.check().map(|()| asset)
     }
 }

@@ -1,13 +1,14 @@
 //! Writes a saved `.glb`: a standard scene that any viewer shows, and the extension that Birnam reads.
 
 use super::{
-    EXTENSION, SavedAsset, VERSION, cards, checksum, encode_png,
+    EXTENSION, VERSION, as_json, cards, checksum, encode_png,
     extension::{self, Atlas, Extension, View},
     materials::Materials,
     push,
 };
 use crate::{
     Result,
+    asset::AssetData,
     model::{Bounds, Model, Part, Vertex, limits},
 };
 use gltf::json::{
@@ -114,7 +115,7 @@ fn deflate(bytes: &[u8]) -> Vec<u8> {
     packed
 }
 
-impl SavedAsset {
+impl AssetData {
     /// A valid glTF file. A viewer shows the mesh, or crossed cards if the asset has none.
     pub fn to_glb(&self) -> Result<Vec<u8>> {
         let mut writer = Writer::default();
@@ -135,7 +136,7 @@ impl SavedAsset {
             mesh: self.model.is_some().then_some(mesh),
             bake_key: self.bake_key.clone(),
         };
-        root["extensions"] = json!({ EXTENSION: extension });
+        root["extensions"] = json!({ EXTENSION: as_json(&extension) });
         root["buffers"] = json!([{ "byteLength": binary.len() }]);
         (root["bufferViews"], root["accessors"]) = (views.into(), accessors.into());
 

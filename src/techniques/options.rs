@@ -1,13 +1,16 @@
 //! What a caller asks of a bake.
 
-use super::{Reading, Recipe, Technique};
-use crate::{Error, Result};
+use super::Recipe;
+use crate::{
+    Result,
+    asset::{Glass, Method, Parameters, Silhouette},
+    asset::{TILE_SIZES, Technique},
+    error::within,
+    layouts::{AzimuthElevation, HemiOctahedral, Octahedral, Ring},
+    model::Model,
+};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use std::{fmt::Display, ops::RangeInclusive};
-
-/// Every side that a tile can have. Each divides a page, and halves down to 3 or 4.
-pub const TILE_SIZES: [u32; 13] = [8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512];
 
 /// How a billboard treats alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,36 +55,75 @@ pub struct BakeOptions {
     pub top: Option<bool>,
 }
 
-pub(super) fn within<T: PartialOrd + Display>(name: &str, value: T, range: RangeInclusive<T>) -> Result<T> {
-    let rule = || Error::argument(name, format_args!("must be from {} to {}", range.start(), range.end()));
-    range.contains(&value).then_some(value).ok_or_else(rule)
-}
-
 impl BakeOptions {
-    pub(super) fn views_within(&self, default: u32, range: RangeInclusive<u32>) -> Result<u32> {
-        within("views", self.views.unwrap_or(default), range)
+    /// The technique's numbers, before any are measured from the model, and its usual tile size.
+    fn chosen(&self) -> (Parameters, u32) {
+        // Two views around a model would be opposites, and two a side of the whole sphere would all be from below.
+        let views = |usual| self.views.map_or(usual, |views| if views == 2 { 3 } else { views });
+        // Where a default has many tiles, they are the most that fit one page.
+        match self.technique.unwrap_or_default() {
+            Technique::HemiOctahedral => {
+                (Parameters::HemiOctahedral(HemiOctahedral { side: self.views.unwrap_or(16) }), 96)
+            }
+            Technique::Octahedral => (Parameters::Octahedral(Octahedral { side: views(15) }), 96),
+            Technique::AzimuthElevation => {
+                // 22 by 11 steps 16° both ways.
+                let rows = self.rows.unwrap_or(self.views.map_or(11, |views| views | 1));
+                (Parameters::AzimuthElevation(AzimuthElevation { columns: views(22), rows }), 96)
+            }
+            Technique::Ring => (Parameters::Ring(Ring { count: views(24) }), 256),
+            Technique::SixView => (Parameters::SixView, 512),
+            Technique::SixViewSingle => {
+                (Parameters::SixViewSingle { positive_planes: Vec3::ZERO, negative_planes: Vec3::ZERO }, 512)
+            }
+            Technique::TrueImpostor => {
+                let layers = self.layers.unwrap_or(4);
+                let (march_steps, refine_steps) = (self.march_steps.unwrap_or(48), self.refine_steps.unwrap_or(5));
+                let glass = Glass { ior: 1.0, absorption: Vec3::ZERO, transmission: 0.0 };
+                (
+                    Parameters::TrueImpostor { layers, march_steps, refine_steps, glass },
+                    if layers == 4 { 256 } else { 128 },
+                )
+            }
+            Technique::Billboard => (
+                Parameters::Billboard { pixel_height: self.pixel_size, fade_distance: 0.0, alpha_tested: false },
+                // Two texels a pixel keep a marker sharp wherever it falls between pixels.
+                self.pixel_size.map_or(512, |pixels| (2.0 * pixels).min(512.0) as u32),
+            ),
+            Technique::CrossedCards => {
+                let (cards, top) = (self.cards.unwrap_or(3), self.top.unwrap_or(true));
+                (Parameters::CrossedCards { cards, top, top_height: 0.0 }, 256)
+            }
+        }
     }
 
-    /// The recipe for one plain view from each direction.
-    pub(super) fn capture(&self, directions: Vec<Vec3>, default_size: u32, parameters: [f32; 4]) -> Result<Recipe> {
-        let wanted = within("tileSize", self.tile_size.unwrap_or(default_size), 1..=512)?;
+    /// Checks the options, and says what to capture.
+    pub fn recipe(&self) -> Result<Recipe> {
+        let (parameters, usual_size) = self.chosen();
+        let directions = parameters.directions()?;
+        let fade = self.fade.filter(|_| parameters.technique() == Technique::Billboard);
+        let wanted = within("tileSize", self.tile_size.unwrap_or(usual_size), 1..=512)?;
         let blend = self.blend.unwrap_or(true);
         Ok(Recipe {
-            reading: Reading {
-                technique: self.technique.unwrap_or_default(),
+            method: Method {
                 parameters,
-                details: [0.0; 4],
-                outline: [0.0; 4],
+                silhouette: Silhouette::default(),
                 blend,
                 parallax: self.parallax.unwrap_or(blend),
             },
             directions,
             tile_size: TILE_SIZES[TILE_SIZES.partition_point(|&size| size < wanted)],
-            layers: 0,
-            alpha: None,
+            layers: if let Parameters::TrueImpostor { layers, .. } = parameters { layers } else { 0 },
+            alpha: self.alpha,
+            fade: within("fade", fade.unwrap_or(0.1), 0.0..=10.0)?,
             alpha_cutoff: 0.0,
             porous: false,
             keeps_card: false,
         })
+    }
+
+    /// Whether this bake of a model must never switch to its mesh, whatever a measurement says.
+    pub fn keeps_card(&self, model: &Model) -> Result<bool> {
+        Ok(self.recipe()?.fitted(model)?.keeps_card)
     }
 }

@@ -1,11 +1,11 @@
-//! The worker's jobs that make a model from typed arrays or an image. `js/arrays.js` has checked the lengths.
+//! The worker's jobs that make a model from typed arrays or an image.
 
 use super::json;
 use crate::{
     Error, Result,
     model::import::{Node, Source, Surface},
     model::report::Warnings,
-    model::{Image, ImageOptions, ImportOptions, Material, MaterialOptions, Model, Part, Vertex, limits},
+    model::{Image, ImportOptions, Material, MaterialOptions, Model, Part, Vertex, limits},
 };
 use glam::Vec3;
 use serde::Deserialize;
@@ -13,20 +13,19 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 extern "C" {
-    /// An array that was left out is empty.
     pub type HostPart;
     #[wasm_bindgen(method, getter)]
     fn positions(this: &HostPart) -> Vec<f32>;
     #[wasm_bindgen(method, getter)]
-    fn normals(this: &HostPart) -> Vec<f32>;
+    fn normals(this: &HostPart) -> Option<Vec<f32>>;
     #[wasm_bindgen(method, getter)]
-    fn uvs(this: &HostPart) -> Vec<f32>;
+    fn uvs(this: &HostPart) -> Option<Vec<f32>>;
     #[wasm_bindgen(method, getter, js_name = secondUvs)]
-    fn second_uvs(this: &HostPart) -> Vec<f32>;
+    fn second_uvs(this: &HostPart) -> Option<Vec<f32>>;
     #[wasm_bindgen(method, getter)]
-    fn colors(this: &HostPart) -> Vec<f32>;
+    fn colors(this: &HostPart) -> Option<Vec<f32>>;
     #[wasm_bindgen(method, getter)]
-    fn indices(this: &HostPart) -> Vec<u32>;
+    fn indices(this: &HostPart) -> Option<Vec<u32>>;
     /// As JSON.
     #[wasm_bindgen(method, getter)]
     fn material(this: &HostPart) -> String;
@@ -60,10 +59,23 @@ impl HostImage {
 
 impl HostPart {
     fn vertices(&self) -> Result<Vec<Vertex>> {
-        let (positions, normals, colors) = (self.positions(), self.normals(), self.colors());
-        let uv_sets = [self.uvs(), self.second_uvs()];
+        let positions = self.positions();
         let count = positions.len() / 3;
         limits::VERTICES.check(count as u64)?;
+        let attribute = |name, given: Option<Vec<f32>>, sizes: &[usize], rule| match given {
+            Some(values) if sizes.iter().all(|size| size * count != values.len()) => Err(Error::argument(
+                name,
+                format_args!("must hold {rule} numbers for each vertex, not {} for {count}", values.len()),
+            )),
+            Some(values) if !values.iter().all(|value| value.is_finite()) => {
+                Err(Error::argument(name, "must be finite"))
+            }
+            given => Ok(given.unwrap_or_default()),
+        };
+        let positions = attribute("positions", Some(positions), &[3], "3")?;
+        let normals = attribute("normals", self.normals(), &[3], "3")?;
+        let uv_sets = [attribute("uvs", self.uvs(), &[2], "2")?, attribute("secondUvs", self.second_uvs(), &[2], "2")?];
+        let colors = attribute("colors", self.colors(), &[3, 4], "3 or 4")?;
         let channels = colors.len() / count.max(1);
         let vertex = |(index, &position): (usize, &[f32; 3])| {
             let normal = normals.as_chunks().0.get(index).map_or(Vec3::Y, |&normal| Vec3::from(normal));
@@ -80,12 +92,17 @@ impl HostPart {
     fn read(&self) -> Result<Part> {
         let mut material = Material::default();
         json::read::<MaterialOptions>(&self.material())?.apply(&mut material, 0);
-        let (vertices, indices) = (self.vertices()?, self.indices());
+        let (vertices, given) = (self.vertices()?, self.indices());
+        let name = if given.is_some() { "indices" } else { "positions" };
+        let indices = given.unwrap_or_else(|| (0..vertices.len() as u32).collect());
+        if !indices.len().is_multiple_of(3) {
+            return Err(Error::argument(name, "must hold whole triangles"));
+        }
         if indices.iter().any(|&index| index as usize >= vertices.len()) {
             return Err(Error::argument("indices", format_args!("must be below {}, the vertex count", vertices.len())));
         }
         let part = Part { material, vertices, indices, simplified: Vec::new() };
-        if self.normals().is_empty() { faceted(part) } else { Ok(part) }
+        if self.normals().is_none() { faceted(part) } else { Ok(part) }
     }
 }
 
@@ -171,6 +188,6 @@ pub fn import_model(
 
 /// Returns the bytes of a model of one quad.
 #[wasm_bindgen(js_name = buildPicture)]
-pub fn build_picture(image: &HostImage, height: f32, lit: bool, standing: bool) -> Result<Vec<u8>> {
-    Ok(Model::from_image(image.read(), &ImageOptions { height, lit, standing })?.to_bytes())
+pub fn build_picture(image: &HostImage, options: &str) -> Result<Vec<u8>> {
+    Ok(Model::from_image(image.read(), &json::read(options)?)?.to_bytes())
 }

@@ -1,25 +1,26 @@
-//! The worker's jobs on saved assets. The page's side of each is [`SavedAsset::to_bytes`].
+//! The worker's jobs on saved assets. The page's side of each is [`AssetData::to_bytes`].
 
-use super::decode::{Blob, read_blob};
-use crate::{Result, saved::SavedAsset};
+use super::decode::read_blob;
+use crate::{Result, asset::AssetData};
 use wasm_bindgen::prelude::*;
+use web_sys::Blob;
 
 #[wasm_bindgen(js_name = openAsset)]
 pub fn open_asset(file: &Blob) -> Result<Vec<u8>> {
-    Ok(SavedAsset::from_glb(&read_blob(file, "The asset")?)?.to_bytes())
+    Ok(AssetData::from_glb(&read_blob(file, "The asset")?)?.to_bytes())
 }
 
 #[cfg(feature = "codecs")]
 #[wasm_bindgen(js_name = writeAsset)]
 pub fn write_asset(packed: &Blob) -> Result<Vec<u8>> {
-    SavedAsset::from_bytes(&read_blob(packed, "The asset")?)?.to_glb()
+    AssetData::from_bytes(&read_blob(packed, "The asset")?)?.to_glb()
 }
 
 /// Returns each file's name and bytes.
 #[cfg(feature = "codecs")]
 #[wasm_bindgen(js_name = exportAtlas)]
 pub fn export_atlas(packed: &Blob, name: &str) -> Result<js_sys::Array> {
-    let files = SavedAsset::from_bytes(&read_blob(packed, "The asset")?)?.to_pngs(name)?;
+    let files = AssetData::from_bytes(&read_blob(packed, "The asset")?)?.to_pngs(name)?;
     let pair =
         |(name, bytes): &(String, Vec<u8>)| js_sys::Array::of2(&name.into(), &js_sys::Uint8Array::from(&bytes[..]));
     Ok(files.iter().map(pair).collect())

@@ -1,10 +1,11 @@
 //! The jobs that the decoding worker runs. Each takes a progress callback last, and keeps nothing between calls.
 
-use super::arrays::PackedOptions;
+use super::{arrays::PackedOptions, json};
 use crate::model::{self, File, Loader, Model, SplitBy, limits};
 use crate::{Error, ErrorCode, Result};
-use js_sys::{ArrayBuffer, Function, Uint8Array};
+use js_sys::{Function, Uint8Array};
 use wasm_bindgen::prelude::*;
+use web_sys::{Blob, FileReaderSync};
 
 #[wasm_bindgen]
 extern "C" {
@@ -14,21 +15,11 @@ extern "C" {
     fn name(this: &Named) -> String;
     #[wasm_bindgen(method, getter)]
     fn blob(this: &Named) -> Blob;
-
-    pub type Blob;
-    #[wasm_bindgen(method, getter)]
-    fn size(this: &Blob) -> f64;
-
-    type FileReaderSync;
-    #[wasm_bindgen(constructor)]
-    fn new() -> FileReaderSync;
-    #[wasm_bindgen(method, catch, js_name = readAsArrayBuffer)]
-    fn read(this: &FileReaderSync, blob: &Blob) -> std::result::Result<ArrayBuffer, JsValue>;
 }
 
 pub fn read_blob(blob: &Blob, subject: &str) -> Result<Vec<u8>> {
     limits::FILE_BYTES.check(blob.size() as u64)?;
-    let buffer = FileReaderSync::new().read(blob).map_err(|_| {
+    let buffer = FileReaderSync::new().and_then(|reader| reader.read_as_array_buffer(blob)).map_err(|_| {
         let message = format!("{subject} cannot be read. It may be a folder, or have moved. Choose it again.");
         Error::new(ErrorCode::FetchFailed, message)
     })?;
@@ -41,7 +32,13 @@ impl Named {
     }
 }
 
-/// Returns the bytes of the model among `files`, or with `by` those of its things.
+#[derive(serde::Deserialize)]
+struct Split {
+    #[serde(default)]
+    by: SplitBy,
+}
+
+/// Returns the bytes of the model among `files`, or with the JSON options `split` those of its things.
 ///
 /// If `fetched` is absent and the model needs other files, returns their URIs instead. Call again with those.
 #[wasm_bindgen(js_name = decodeModel)]
@@ -49,9 +46,10 @@ pub fn decode_model(
     files: Vec<Named>,
     fetched: Option<Vec<Named>>,
     options: Option<PackedOptions>,
-    by: Option<String>,
+    split: Option<String>,
     progress: &Function,
 ) -> Result<JsValue> {
+    let split = split.as_deref().map(json::read::<Split>).transpose()?;
     let lazy = |file: Named| File::lazy(&file.name(), file.blob().size() as u64, move || file.read());
     let options = options.as_ref().map(PackedOptions::read).transpose()?.unwrap_or_default();
     let mut loader = Loader::open_with(files.into_iter().map(lazy).collect(), options)?;
@@ -62,11 +60,9 @@ pub fn decode_model(
         loader.supply(&file.name(), file.read()?)?;
     }
     let progress = &mut |done: f32| drop(progress.call1(&JsValue::NULL, &done.into()));
-    let bytes = match by.as_deref() {
+    let bytes = match split {
         None => loader.finish(progress)?.to_bytes(),
-        Some(by) => {
-            Model::list_to_bytes(&loader.split(if by == "node" { SplitBy::Node } else { SplitBy::Position }, progress)?)
-        }
+        Some(Split { by }) => Model::list_to_bytes(&loader.split(by, progress)?),
     };
     Ok(Uint8Array::from(bytes.as_slice()).into())
 }

@@ -2,7 +2,7 @@
 
 use super::task::promise;
 use crate::{Error, ErrorCode, Result, gpu::Gpu};
-use js_sys::Promise;
+use js_sys::{Promise, Reflect};
 use wasm_bindgen::prelude::*;
 use wgpu::TextureFormat;
 
@@ -31,28 +31,6 @@ impl Device {
     }
 }
 
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(typescript_type = "GPUTexture")]
-    pub type HostTexture;
-    #[wasm_bindgen(method, getter)]
-    fn width(this: &HostTexture) -> u32;
-    #[wasm_bindgen(method, getter)]
-    fn height(this: &HostTexture) -> u32;
-    #[wasm_bindgen(method, getter, js_name = depthOrArrayLayers)]
-    fn layers(this: &HostTexture) -> u32;
-    #[wasm_bindgen(method, getter, js_name = mipLevelCount)]
-    fn levels(this: &HostTexture) -> u32;
-    #[wasm_bindgen(method, getter, js_name = sampleCount)]
-    fn samples(this: &HostTexture) -> u32;
-    #[wasm_bindgen(method, getter)]
-    fn dimension(this: &HostTexture) -> String;
-    #[wasm_bindgen(method, getter)]
-    fn format(this: &HostTexture) -> String;
-    #[wasm_bindgen(method, getter)]
-    fn usage(this: &HostTexture) -> u32;
-}
-
 /// Those that a frame can be drawn into.
 const FORMATS: [(&str, TextureFormat); 11] = [
     ("rgba8unorm", TextureFormat::Rgba8Unorm),
@@ -68,28 +46,30 @@ const FORMATS: [(&str, TextureFormat); 11] = [
     ("depth32float-stencil8", TextureFormat::Depth32FloatStencil8),
 ];
 
-impl HostTexture {
-    /// `name` is the argument that it came as.
-    pub(super) fn wrap(self, gpu: &Gpu, name: &str) -> Result<wgpu::Texture> {
-        let given = self.format();
-        let Some(&(_, format)) = FORMATS.iter().find(|(known, _)| *known == given) else {
-            let rule = "must be 8-bit RGBA or BGRA, rgb10a2unorm or rgba16float for colour, or else a depth format";
-            return Err(Error::argument(name, format_args!("is {given}, and {rule}")));
-        };
-        if self.dimension() != "2d" {
-            return Err(Error::argument(name, "must be a 2d texture"));
-        }
-        let descriptor = wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: self.width(), height: self.height(), depth_or_array_layers: self.layers() },
-            mip_level_count: self.levels(),
-            sample_count: self.samples(),
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: wgpu::TextureUsages::from_bits_truncate(self.usage()),
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        };
-        Ok(gpu.device.create_texture_from_webgpu_handle(self.unchecked_into(), &descriptor, None))
+/// A host's `GPUTexture`. `name` is the argument that it came as.
+pub(super) fn wrap(texture: js_sys::Object, gpu: &Gpu, name: &str) -> Result<wgpu::Texture> {
+    let texture: wgpu::webgpu::GpuTexture = texture.unchecked_into();
+    let text =
+        |field: &str| Reflect::get(&texture, &field.into()).ok().and_then(|it| it.as_string()).unwrap_or_default();
+    let given = text("format");
+    let Some(&(_, format)) = FORMATS.iter().find(|(known, _)| *known == given) else {
+        let rule = "must be 8-bit RGBA or BGRA, rgb10a2unorm or rgba16float for colour, or else a depth format";
+        return Err(Error::argument(name, format_args!("is {given}, and {rule}")));
+    };
+    if text("dimension") != "2d" {
+        return Err(Error::argument(name, "must be a 2d texture"));
     }
+    let (width, height, depth_or_array_layers) = (texture.width(), texture.height(), texture.depth_or_array_layers());
+    let descriptor = wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers },
+        mip_level_count: texture.mip_level_count(),
+        sample_count: texture.sample_count(),
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: wgpu::TextureUsages::from_bits_truncate(texture.usage()),
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    };
+    Ok(gpu.device.create_texture_from_webgpu_handle(texture, &descriptor, None))
 }

@@ -1,10 +1,10 @@
 //! Light and weather.
 
 use super::{Sky, sun_direction};
-use crate::{Error, Result};
+use crate::{Error, Result, error::within};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use std::{ops::RangeInclusive, rc::Rc};
+use std::rc::Rc;
 
 /// Where the light comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,20 +76,17 @@ pub struct Lighting {
 }
 
 impl Environment {
-    fn check(&self) -> Result<()> {
-        let within =
-            |name, values: &[f32], range: RangeInclusive<f32>| match values.iter().all(|value| range.contains(value)) {
-                true => Ok(()),
-                false => Err(Error::argument(name, format_args!("must be from {} to {}", range.start(), range.end()))),
-            };
-        within("hour", &[self.hour], 0.0..=24.0)?;
-        within("sunColor", &self.sun_color.unwrap_or_default().to_array(), 0.0..=1000.0)?;
-        within("ambient", &self.ambient.to_array(), 0.0..=1000.0)?;
-        within("haze", &[self.haze], 0.0..=1000.0)?;
-        within("hazeHeight", &[self.haze_height], 1.0..=1e6)?;
-        within("wind", &[self.wind], 0.0..=2.0)?;
-        within("windDirection", &[self.wind_direction], -360.0..=360.0)?;
-        within("exposure", &[self.exposure], 0.0..=1000.0)?;
+    pub fn check(&self) -> Result<()> {
+        let color =
+            |name, rgb: Vec3| rgb.to_array().iter().try_for_each(|&it| within(name, it, 0.0..=1000.0).map(drop));
+        within("hour", self.hour, 0.0..=24.0)?;
+        color("sunColor", self.sun_color.unwrap_or_default())?;
+        color("ambient", self.ambient)?;
+        within("haze", self.haze, 0.0..=1000.0)?;
+        within("hazeHeight", self.haze_height, 1.0..=1e6)?;
+        within("wind", self.wind, 0.0..=2.0)?;
+        within("windDirection", self.wind_direction, -360.0..=360.0)?;
+        within("exposure", self.exposure, 0.0..=1000.0)?;
         match self.sun_direction.map(Vec3::try_normalize) {
             Some(None) => Err(Error::argument("sunDirection", "must be finite and not zero")),
             _ => Ok(()),

@@ -10,6 +10,7 @@ mod instances;
 mod memory;
 mod noise;
 mod scatter;
+mod settings;
 mod sky;
 mod terrain;
 
@@ -23,5 +24,6 @@ pub use instances::{
     Restoration, Transforms,
 };
 pub use scatter::{Scatter, ScatterOptions, ScatterRule};
+pub use settings::{MOST_MESHES, Pipeline, Representation, Settings, Shading};
 pub use sky::{Sky, SkyLevel, sun_direction};
 pub use terrain::{MAX_TERRAIN_SIDE, Terrain};

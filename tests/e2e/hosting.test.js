@@ -135,8 +135,8 @@ test('a start that cannot work names its cause, and one that can reports its pro
     document.head.append(
       Object.assign(document.createElement('meta'), { httpEquiv: 'Content-Security-Policy', content }),
     );
-    const { startRenderer } = await import('/birnam/module.js?afresh');
-    return { compatibility, progress, policy: await failure(() => startRenderer(() => {})) };
+    const { compileRenderer } = await import('/birnam/module.js?afresh');
+    return { compatibility, progress, policy: await failure(() => compileRenderer()) };
   });
   assert.match(seen.compatibility, /^no-webgpu: .*compatibility mode/);
   assert.match(seen.policy, /^fetch-failed: .*Add 'wasm-unsafe-eval'/);

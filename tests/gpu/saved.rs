@@ -7,13 +7,13 @@ use crate::{
 };
 use birnam::{
     ErrorCode,
+    asset::{AssetData, Encoding, Technique},
     engine::{Asset, Birnam, Origin},
     gpu::Gpu,
     measure::Picture,
     model::{Model, grow, load_bytes},
     render::Representation,
-    saved::{Encoding, SavedAsset},
-    techniques::{BakeOptions, Technique},
+    techniques::BakeOptions,
     world::{Camera, Transforms},
 };
 use glam::{Vec4, dvec3};
@@ -53,7 +53,7 @@ async fn save_all(birnam: &Birnam, assets: &[Asset]) -> Vec<Vec<u8>> {
 async fn load_all(birnam: &Birnam, files: &[Vec<u8>]) -> Vec<Asset> {
     let mut assets = Vec::new();
     for file in files {
-        assets.push(birnam.load_asset(SavedAsset::from_glb(file).unwrap(), &()).await.unwrap());
+        assets.push(birnam.load_asset(AssetData::from_glb(file).unwrap(), &()).await.unwrap());
     }
     assets
 }
@@ -118,11 +118,11 @@ fn a_loaded_asset_keeps_its_mesh_and_switch_size_and_outlives_the_device() {
         let (birnam, asset) = baked(&gpu, &Rc::new(model.clone()), small(2, 8), true).await;
         birnam.set_switch_pixels(asset, 123.0).unwrap();
         let file = birnam.save(asset, &()).await.unwrap().to_glb().unwrap();
-        let saved = SavedAsset::from_glb(&file).unwrap();
+        let saved = AssetData::from_glb(&file).unwrap();
         assert!(saved.model.as_deref() == Some(&model));
         assert_eq!(load_bytes(file).unwrap().triangles(), model.triangles(), "other viewers show the mesh");
 
-        let loaded = birnam.load_asset(SavedAsset::from_bytes(&saved.to_bytes()).unwrap(), &()).await.unwrap();
+        let loaded = birnam.load_asset(AssetData::from_bytes(&saved.to_bytes()).unwrap(), &()).await.unwrap();
         let info = birnam.asset_info(loaded).unwrap();
         assert_eq!((info.switch_pixels, info.origin, info.mesh_bytes > 0), (123.0, Origin::File, true));
 
@@ -141,7 +141,7 @@ fn without_its_mesh_a_file_shows_crossed_cards_and_exports_pictures() {
     with_gpu(async |gpu| {
         let model = Rc::new(tree());
         let (birnam, asset) = baked(&gpu, &model, small(3, 12), true).await;
-        let saved = SavedAsset { model: None, ..birnam.save(asset, &()).await.unwrap() };
+        let saved = AssetData { model: None, ..birnam.save(asset, &()).await.unwrap() };
         let cards: Model = load_bytes(saved.to_glb().unwrap()).unwrap();
         assert_eq!(cards.triangles(), 4);
         assert!(cards.bounds().min.abs_diff_eq(model.bounds().min, 0.05), "{:?}", cards.bounds());
@@ -164,15 +164,15 @@ fn without_its_mesh_a_file_shows_crossed_cards_and_exports_pictures() {
 
 #[test]
 fn a_changed_digit_in_the_json_is_noticed() {
-    let old = SavedAsset::from_glb(&std::fs::read(fixture(Technique::Billboard)).unwrap()).unwrap();
+    let old = AssetData::from_glb(&std::fs::read(fixture(Technique::Billboard)).unwrap()).unwrap();
     let kept = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1-checksum/billboard.glb");
     for file in [old.to_glb().unwrap(), std::fs::read(kept).unwrap()] {
-        assert!(SavedAsset::from_glb(&file).unwrap() == old);
+        assert!(AssetData::from_glb(&file).unwrap() == old);
         let json = 20..20 + gltf::Glb::from_slice(&file).unwrap().json.len();
         for place in json.filter(|&place| file[place].is_ascii_digit()) {
             let mut changed = file.clone();
             changed[place] ^= 1;
-            assert_eq!(SavedAsset::from_glb(&changed).map(drop).unwrap_err().code, ErrorCode::InvalidFile);
+            assert_eq!(AssetData::from_glb(&changed).map(drop).unwrap_err().code, ErrorCode::InvalidFile);
         }
     }
 }
@@ -182,7 +182,7 @@ fn a_load_that_passes_the_budget_leaves_nothing_behind() {
     with_gpu(async |gpu| {
         let birnam = Birnam::new(&gpu, Some(4_000_000)).unwrap();
         let before = birnam.gpu().unwrap().bytes();
-        let saved = SavedAsset::from_glb(&std::fs::read(fixture(Technique::Ring)).unwrap()).unwrap();
+        let saved = AssetData::from_glb(&std::fs::read(fixture(Technique::Ring)).unwrap()).unwrap();
         assert_eq!(birnam.load_asset(saved, &()).await.unwrap_err().code, ErrorCode::OutOfMemory);
         assert_eq!(birnam.gpu().unwrap().bytes(), before);
     });

@@ -1,6 +1,6 @@
 //! The `birnam` command, run as a user would.
 
-use birnam::saved::{Encoding, SavedAsset};
+use birnam::asset::{AssetData, Encoding};
 use serde_json::{Value, json};
 use std::{
     fs,
@@ -70,7 +70,7 @@ fn bake_carries_on_past_a_bad_file_and_redoes_only_what_changed() {
     assert_eq!(statuses(&bake("")), (0, "up-to-date baked".into()));
     assert_eq!(statuses(&bake(" --uncompressed --no-mesh")), (0, "baked baked".into()));
 
-    let saved = SavedAsset::from_glb(&fs::read(damaged).unwrap()).unwrap();
+    let saved = AssetData::from_glb(&fs::read(damaged).unwrap()).unwrap();
     assert_eq!((saved.texels.encoding, saved.model.is_none()), (Encoding::Rgba8, true));
     let (code, report) = birnam(&folder, "inspect models/a.gltf models/a.impostor.glb", &[]);
     let [model, asset] = [&report["files"][0]["model"], &report["files"][1]["asset"]];
@@ -108,7 +108,7 @@ fn a_pack_is_listed_and_baked_thing_by_thing() {
     assert_eq!(statuses(&bake()), (0, "baked baked baked".into()));
     assert_eq!(statuses(&bake()), (0, "up-to-date up-to-date up-to-date".into()));
     for tag in ["Oak", "___Ash", "oak_2"] {
-        let saved = SavedAsset::from_glb(&fs::read(folder.join(format!("out/pack.{tag}.impostor.glb"))).unwrap());
+        let saved = AssetData::from_glb(&fs::read(folder.join(format!("out/pack.{tag}.impostor.glb"))).unwrap());
         let bounds = saved.unwrap().model.unwrap().bounds();
         assert_eq!((bounds.min.x, bounds.max.y), (-3.5, 14.0));
     }

@@ -5,14 +5,14 @@ use crate::{
     support::{assert_within, small, with_gpu},
 };
 use birnam::{
-    atlas::{Encoding, Placement, Plane, SheetLayout},
+    asset::{Encoding, Plane, SheetLayout, Technique, Texels},
+    atlas::Placement,
     engine::{Asset, Birnam},
     gpu::Gpu,
     measure::{Comparison, direction},
     model::{Material, Model},
     render::Representation,
-    saved::Texels,
-    techniques::{BakeOptions, Technique},
+    techniques::BakeOptions,
 };
 use glam::{DVec3, DVec4, Vec3};
 use std::rc::Rc;

@@ -6,11 +6,12 @@ use crate::{
     techniques_support::{Gallery, VIEW_ATLASES, heading, options, orthographic, pixel},
 };
 use birnam::{
+    asset::Technique,
     engine::View,
     layouts::{SIX_VIEWS, capture_basis},
     measure::Picture,
     render::{Pipeline, Representation, Shading},
-    techniques::{BakeOptions, Technique},
+    techniques::BakeOptions,
     world::{Camera, ScatterOptions, Transforms},
 };
 use glam::{DVec3, Vec3, dvec3, vec3};
@@ -76,7 +77,7 @@ fn a_nearest_view_keeps_the_plane_of_its_camera() {
             gallery.show(&ball, options).await;
             for direction in [heading(0.0, 0.0), heading(20.0, 15.0), heading(150.0, 25.0), heading(70.0, 65.0)] {
                 // A disc that stands still is foreshortened. One that turned to the viewer would not be.
-                let cosine = recipe.directions[recipe.reading.views(direction).tiles[0] as usize].dot(direction);
+                let cosine = recipe.directions[recipe.method.views(direction).tiles[0] as usize].dot(direction);
                 let area = gallery.picture(orthographic(Vec3::ZERO, direction, 1.2), 48).await.coverage();
                 let expected = f64::from(std::f32::consts::PI * 20.0 * 20.0 * cosine);
                 assert_within(&format!("{technique:?} from {direction}"), area / expected, 0.02);

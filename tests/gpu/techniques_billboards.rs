@@ -6,9 +6,10 @@ use crate::{
     techniques_support::{Gallery, heading, options, orthographic, pixel},
 };
 use birnam::{
+    asset::Technique,
     model::{Image, ImageOptions, Model},
     render::{Representation, Shading},
-    techniques::{Alpha, BakeOptions, Technique},
+    techniques::{Alpha, BakeOptions},
     world::{
         Camera, Transforms,
         constants::{CYLINDRICAL, PINNED, POINTING},

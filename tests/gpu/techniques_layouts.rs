@@ -7,12 +7,13 @@ use crate::{
 };
 use birnam::{
     ErrorCode,
+    asset::Technique,
     gpu::{
         Gpu,
         shaders::{cull, resolve_color},
     },
     layouts::{AzimuthElevation, Facing, HemiOctahedral, Octahedral, Ring, Views},
-    techniques::{BakeOptions, Technique},
+    techniques::BakeOptions,
 };
 use glam::{Quat, Vec3, Vec4, vec3};
 use std::collections::BTreeMap;
@@ -104,7 +105,7 @@ fn each_view_shows_alone_from_its_own_direction_and_none_jumps_at_a_fold() {
     for (technique, views) in VIEW_ATLASES.into_iter().flat_map(|technique| [(technique, 8), (technique, 9)]) {
         let recipe = options(technique, views, 8).recipe().unwrap();
         let mean = |direction: Vec3| {
-            let Views { tiles, weights } = recipe.reading.views(direction.normalize());
+            let Views { tiles, weights } = recipe.method.views(direction.normalize());
             (0..3).map(|i| recipe.directions[tiles[i] as usize] * weights[i]).sum::<Vec3>()
         };
         for &direction in &recipe.directions {
@@ -128,7 +129,7 @@ fn azimuth_elevation_always_has_a_level_row() {
     assert_eq!(elevations(4), [67.5, 22.5, -22.5, -67.5]);
     for views in 2..12 {
         let recipe = options(Technique::AzimuthElevation, views, 8).recipe().unwrap();
-        let Views { tiles, weights } = recipe.reading.views(heading(17.0, 0.0));
+        let Views { tiles, weights } = recipe.method.views(heading(17.0, 0.0));
         assert!((0..3).all(|i| weights[i] == 0.0 || recipe.directions[tiles[i] as usize].y == 0.0), "{views} views");
     }
 }
@@ -137,7 +138,7 @@ fn azimuth_elevation_always_has_a_level_row() {
 fn defaults_are_as_documented_and_fit_one_page() {
     let default = |technique| BakeOptions { technique: Some(technique), ..Default::default() }.recipe().unwrap();
     for recipe in Technique::ALL.map(default) {
-        assert!(recipe.directions.len() as u32 <= (1536 / recipe.tile_size).pow(2), "{:?}", recipe.reading);
+        assert!(recipe.directions.len() as u32 <= (1536 / recipe.tile_size).pow(2), "{:?}", recipe.method);
     }
     let six = default(Technique::SixView);
     assert_eq!((six.directions, six.tile_size), (vec![Vec3::X, -Vec3::X, Vec3::Y, -Vec3::Y, Vec3::Z, -Vec3::Z], 512));

@@ -5,13 +5,14 @@ use crate::{
     support::{picture, reconfigure, scene_with, small},
 };
 use birnam::{
+    asset::Technique,
     engine::{Asset, Birnam},
     gpu::Gpu,
     layouts::capture_basis,
     measure::Picture,
     model::Model,
     render::Representation,
-    techniques::{BakeOptions, Technique},
+    techniques::BakeOptions,
     world::{Camera, Environment, Transforms},
 };
 use glam::{DMat3, DMat4, DVec3, Vec3, Vec4, dvec3, vec3};

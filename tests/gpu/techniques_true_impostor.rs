@@ -6,12 +6,13 @@ use crate::{
     techniques_support::{Gallery, heading, options, orthographic, pixel},
 };
 use birnam::{
+    asset::Technique,
     engine::View,
     gpu::TextureSpec,
     layouts::capture_basis,
     model::{Material, Volume},
     render::{Shading, Target},
-    techniques::{BakeOptions, Technique},
+    techniques::BakeOptions,
     world::{Environment, Sky, Transforms},
 };
 use glam::{Vec3, vec2, vec3};

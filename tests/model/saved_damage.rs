@@ -4,11 +4,7 @@ use crate::{
     builder::Gltf,
     mutation::{Random, mutate_bytes, mutate_json},
 };
-use birnam::{
-    ErrorCode, Result,
-    atlas::Impostor,
-    saved::{EXTENSION, SavedAsset},
-};
+use birnam::{ErrorCode, Result, asset::AssetData, saved::EXTENSION};
 use serde_json::json;
 
 /// For each fixture. `BIRNAM_MUTATIONS` asks for more.
@@ -28,9 +24,8 @@ fn opened(file: &[u8]) -> Gltf {
 }
 
 /// All that loading does before it reaches the GPU.
-fn load(bytes: &[u8]) -> Result<SavedAsset> {
-    let saved = SavedAsset::from_glb(bytes)?;
-    Impostor::of(&saved)?;
+fn load(bytes: &[u8]) -> Result<AssetData> {
+    let saved = AssetData::from_glb(bytes)?;
     saved.texels.check().map(|()| saved)
 }
 

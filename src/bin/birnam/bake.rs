@@ -8,10 +8,10 @@ use crate::{
 };
 use birnam::{
     Error, ErrorCode, Result, Task,
+    asset::AssetData,
     gpu::Gpu,
     measure::MeasureOptions,
     model::{ImportOptions, Loader, Model, SplitBy},
-    saved::SavedAsset,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -108,8 +108,8 @@ impl Baker {
     }
 
     /// The asset at `path`, if it is whole and this bake would make it again.
-    fn current(&self, path: &Path, key: &Option<String>) -> Option<SavedAsset> {
-        let saved = SavedAsset::from_glb(&files::read(path).ok()?).ok()?;
+    fn current(&self, path: &Path, key: &Option<String>) -> Option<AssetData> {
+        let saved = AssetData::from_glb(&files::read(path).ok()?).ok()?;
         (saved.bake_key == *key && saved.model.is_some() == self.with_mesh && !self.force).then_some(saved)
     }
 
@@ -137,7 +137,7 @@ impl Baker {
                     }
                 }
                 let model = self.with_mesh.then_some(model);
-                let saved = SavedAsset { model, bake_key, ..birnam.save(asset, &()).await? };
+                let saved = AssetData { model, bake_key, ..birnam.save(asset, &()).await? };
                 files::write(&path, &saved.to_glb()?)?;
                 (Status::Baked, saved)
             }

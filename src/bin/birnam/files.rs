@@ -1,10 +1,6 @@
 //! Finding, reading and writing files.
 
-use birnam::{
-    Error, ErrorCode, Result,
-    model::limits,
-    saved::{EXTENSION, SavedAsset},
-};
+use birnam::{Error, ErrorCode, Result, asset::AssetData, model::limits, saved::EXTENSION};
 use std::{
     fs,
     io::{self, Write},
@@ -88,10 +84,10 @@ pub fn is_named_as_asset(path: &Path) -> bool {
 }
 
 /// `None` for a model. A file that claims to be a saved asset is held to that, so that a damaged one does not pass as a model.
-pub fn open_asset(path: &Path) -> Result<Option<SavedAsset>> {
+pub fn open_asset(path: &Path) -> Result<Option<AssetData>> {
     let bytes = read(path)?;
     let mentions_extension = || bytes.windows(EXTENSION.len()).any(|window| window == EXTENSION.as_bytes());
-    (is_named_as_asset(path) || mentions_extension()).then(|| SavedAsset::from_glb(&bytes)).transpose()
+    (is_named_as_asset(path) || mentions_extension()).then(|| AssetData::from_glb(&bytes)).transpose()
 }
 
 /// Text from a model as part of a file's name, on any system. It never leads to another folder.

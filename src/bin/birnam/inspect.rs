@@ -8,9 +8,10 @@ use crate::{
 };
 use birnam::{
     Result,
-    atlas::{Encoding, Impostor, Placement},
+    asset::{AssetData, Encoding},
+    atlas::Placement,
     model::{ImportOptions, Loader, Model, SplitBy},
-    saved::{SavedAsset, VERSION},
+    saved::VERSION,
 };
 use serde_json::{Value, json};
 use std::path::Path;
@@ -35,13 +36,13 @@ fn describe_model(path: &Path, options: &ImportOptions, by: SplitBy) -> Result<V
     }))
 }
 
-fn describe_asset(saved: &SavedAsset) -> Result<Value> {
-    let impostor = Impostor::of(saved)?;
+fn describe_asset(saved: &AssetData) -> Result<Value> {
+    let impostor = &saved.impostor;
     saved.texels.check()?;
-    let bytes = |encoding| Placement::bytes_for(impostor.reading.technique, impostor.layout(), encoding);
+    let bytes = |encoding| Placement::bytes_for(impostor.technique(), impostor.layout(), encoding);
     Ok(json!({
         "version": VERSION,
-        "technique": impostor.reading.technique,
+        "technique": impostor.technique(),
         "tiles": impostor.tiles.len(),
         "tileSize": impostor.tile_size,
         "encoding": saved.texels.encoding,

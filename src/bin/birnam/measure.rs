@@ -8,11 +8,11 @@ use crate::{
 };
 use birnam::{
     Result,
+    asset::Encoding,
     engine::Birnam,
     gpu::Gpu,
     measure::{Measurement, SizeScore},
     model::{ImportOptions, Loader},
-    saved::Encoding,
 };
 
 fn table(measurement: &Measurement) -> String {

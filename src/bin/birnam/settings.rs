@@ -3,11 +3,11 @@
 use crate::arguments::{Arguments, misuse};
 use birnam::{
     Result, Task,
+    asset::Encoding,
     engine::{Asset, Birnam},
     gpu::Gpu,
     measure::MeasureOptions,
     model::{ImportOptions, Model, Origin, SplitBy, Up},
-    saved::Encoding,
     techniques::BakeOptions,
 };
 use std::rc::Rc;

@@ -1,6 +1,6 @@
 //! Placing and editing instances. A run of new ids crosses as its two ends.
 
-use super::{Engine, HostTask, json, promise};
+use super::{Engine, HostTask, array, json, promise};
 use crate::{
     Result,
     engine::Asset,
@@ -28,38 +28,41 @@ const _: () = assert!(
         && Flag::Hidden as u32 == HIDDEN
 );
 
-/// One asset's instances, on their way out of `read` or into `restore`.
-#[wasm_bindgen]
-pub struct GroupHandle {
-    #[wasm_bindgen(readonly)]
-    pub asset: u32,
-    group: Group,
+/// Those that are left out stay as they are.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Flags {
+    selected: Option<bool>,
+    pinned: Option<bool>,
+    pointing: Option<bool>,
+    cylindrical: Option<bool>,
+    hidden: Option<bool>,
 }
 
 #[wasm_bindgen]
-impl GroupHandle {
-    #[wasm_bindgen(constructor)]
-    pub fn new(
-        asset: u32,
-        ids: Vec<u32>,
-        positions: Vec<f64>,
-        rotations: Option<Vec<f32>>,
-        scales: Option<Vec<f32>>,
-        tints: Option<Vec<f32>>,
-        flags: Option<Vec<u8>>,
-    ) -> Self {
-        let [rotations, scales, tints] = [rotations, scales, tints].map(Option::unwrap_or_default);
-        let flags = flags.unwrap_or_default();
-        Self { asset, group: Group { asset: 0, ids, positions, rotations, scales, tints, flags } }
-    }
+extern "C" {
+    /// One asset's instances, on their way into `restore`.
+    pub type HostGroup;
+    #[wasm_bindgen(method, getter)]
+    fn asset(this: &HostGroup) -> u32;
+    #[wasm_bindgen(method, getter)]
+    fn ids(this: &HostGroup) -> Vec<u32>;
+    #[wasm_bindgen(method, getter)]
+    fn positions(this: &HostGroup) -> Vec<f64>;
+    #[wasm_bindgen(method, indexing_getter)]
+    fn numbers(this: &HostGroup, name: &str) -> Option<Vec<f32>>;
+    #[wasm_bindgen(method, getter)]
+    fn flags(this: &HostGroup) -> Option<Vec<u32>>;
+}
 
-    /// Copies the arrays out, and frees this.
-    #[wasm_bindgen(
-        unchecked_return_type = "[Uint32Array, Float64Array, Float32Array, Float32Array, Float32Array, Uint8Array]"
-    )]
-    pub fn take(self) -> Vec<JsValue> {
-        let Group { ids, positions, rotations, scales, tints, flags, .. } = self.group;
-        vec![ids.into(), positions.into(), rotations.into(), scales.into(), tints.into(), flags.into()]
+impl HostGroup {
+    fn read(&self) -> (Asset, Group) {
+        let [rotations, scales, tints] =
+            ["rotations", "scales", "tints"].map(|it| self.numbers(it).unwrap_or_default());
+        // Past a byte, all its bits are set, which the engine refuses.
+        let flags = self.flags().unwrap_or_default().into_iter().map(|bits| bits.min(255) as u8).collect();
+        let (ids, positions) = (self.ids(), self.positions());
+        (Asset(self.asset()), Group { asset: 0, ids, positions, rotations, scales, tints, flags })
     }
 }
 
@@ -107,8 +110,20 @@ impl Engine {
     }
 
     #[wasm_bindgen(js_name = setFlags)]
-    pub fn set_flags(&self, ids: &[u32], flags: u32, on: bool) -> Result<()> {
-        self.0.set_flags(ids, flags, on)
+    pub fn set_flags(&self, ids: &[u32], flags: &str) -> Result<()> {
+        let Flags { selected, pinned, pointing, cylindrical, hidden } = json::read(flags)?;
+        let given = [
+            (selected, SELECTED),
+            (pinned, PINNED),
+            (pointing, POINTING),
+            (cylindrical, CYLINDRICAL),
+            (hidden, HIDDEN),
+        ];
+        let [on, off] = [true, false].map(|on| given.iter().filter(|it| it.0 == Some(on)).map(|it| it.1).sum());
+        if on != 0 || off == 0 {
+            self.0.set_flags(ids, on, true)?;
+        }
+        if off == 0 { Ok(()) } else { self.0.set_flags(ids, off, false) }
     }
 
     #[wasm_bindgen(js_name = replaceAsset)]
@@ -116,20 +131,33 @@ impl Engine {
         self.0.replace_asset(Asset(from), Asset(to))
     }
 
-    pub fn read(&self, ids: Option<Vec<u32>>) -> Result<Vec<GroupHandle>> {
-        let groups = self.0.read(ids.as_deref())?;
-        Ok(groups.into_iter().map(|(Asset(asset), group)| GroupHandle { asset, group }).collect())
+    #[wasm_bindgen(
+        unchecked_return_type = "[number, Uint32Array, Float64Array, Float32Array, Float32Array, Float32Array, Uint8Array][]"
+    )]
+    pub fn read(&self, ids: Option<Vec<u32>>) -> Result<Vec<JsValue>> {
+        let arrays = |(Asset(asset), Group { ids, positions, rotations, scales, tints, flags, .. })| -> JsValue {
+            vec![
+                JsValue::from(asset),
+                ids.into(),
+                positions.into(),
+                rotations.into(),
+                scales.into(),
+                tints.into(),
+                flags.into(),
+            ]
+            .into()
+        };
+        Ok(self.0.read(ids.as_deref())?.into_iter().map(arrays).collect())
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<void>")]
-    pub fn restore(&self, groups: Vec<GroupHandle>, task: HostTask) -> Promise {
-        let birnam = self.0.clone();
-        let groups = groups.into_iter().map(|GroupHandle { asset, group }| (Asset(asset), group)).collect();
+    pub fn restore(&self, groups: Vec<HostGroup>, task: HostTask) -> Promise {
+        let (birnam, groups) = (self.0.clone(), groups.iter().map(HostGroup::read).collect());
         promise(async move { birnam.restore_in_slices(groups, &task).await.map(|()| JsValue::UNDEFINED) })
     }
 
-    pub fn query(&self, x: f64, y: f64, z: f64, radius: f64) -> Result<Vec<u32>> {
-        self.0.query(DVec3::new(x, y, z), radius)
+    pub fn query(&self, center: &[f64], radius: f64) -> Result<Vec<u32>> {
+        self.0.query(DVec3::from_array(array("center", center)?), radius)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Measurements, budgeted bakes, and looking into an atlas.
 
-use super::{Engine, HostTask, ModelHandle, json, promise};
-use crate::{Error, Result, engine::Asset, render::AtlasPicture};
+use super::{Engine, HostTask, ModelHandle, array, json, promise};
+use crate::{Result, engine::Asset, render::AtlasPicture};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
@@ -35,8 +35,6 @@ impl Engine {
 
     #[wasm_bindgen(js_name = activeTiles)]
     pub fn active_tiles(&self, asset: u32, direction: &[f32]) -> Result<String> {
-        let direction: [f32; 3] =
-            direction.try_into().map_err(|_| Error::argument("direction", "must hold 3 numbers"))?;
-        Ok(json::write(&self.0.active_tiles(Asset(asset), direction.into())?))
+        Ok(json::write(&self.0.active_tiles(Asset(asset), array::<_, 3>("direction", direction)?.into())?))
     }
 }

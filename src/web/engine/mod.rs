@@ -13,11 +13,15 @@ use super::{
     task::{HostTask, promise},
 };
 use crate::{
-    Result,
+    Error, Result,
     engine::{Asset, Birnam},
 };
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
+
+fn array<T: Copy, const N: usize>(name: &str, values: &[T]) -> Result<[T; N]> {
+    values.try_into().map_err(|_| Error::argument(name, format_args!("must hold {N} numbers")))
+}
 
 #[wasm_bindgen]
 pub struct Engine(Birnam);

@@ -1,10 +1,11 @@
-//! Assets cross to and from the worker and the cache as [`SavedAsset::to_bytes`].
+//! Assets cross to and from the worker and the cache as [`AssetData::to_bytes`].
 
 use super::Engine;
 use crate::{
-    Result, bake,
+    Result,
+    asset::AssetData,
+    bake,
     engine::Asset,
-    saved::SavedAsset,
     web::{
         json,
         model::ModelHandle,
@@ -41,7 +42,7 @@ impl Engine {
 
     #[wasm_bindgen(js_name = loadAsset, unchecked_return_type = "Promise<number>")]
     pub fn load_asset(&self, packed: &[u8], task: HostTask) -> Result<Promise> {
-        let (birnam, saved) = (self.0.clone(), SavedAsset::from_bytes(packed)?);
+        let (birnam, saved) = (self.0.clone(), AssetData::from_bytes(packed)?);
         Ok(promise(async move { Ok(birnam.load_asset(saved, &task).await?.0) }))
     }
 
@@ -53,7 +54,7 @@ impl Engine {
     #[wasm_bindgen(js_name = reuseBake, unchecked_return_type = "Promise<number>")]
     pub fn reuse_bake(&self, model: &ModelHandle, options: &str, packed: &[u8], task: HostTask) -> Result<Promise> {
         let (birnam, model) = (self.0.clone(), model.0.clone());
-        let (options, earlier) = (json::read(options)?, SavedAsset::from_bytes(packed)?);
+        let (options, earlier) = (json::read(options)?, AssetData::from_bytes(packed)?);
         Ok(promise(async move { Ok(birnam.reuse_bake(&model, &options, earlier, &task).await?.0) }))
     }
 }

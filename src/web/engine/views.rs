@@ -1,15 +1,15 @@
 //! Cameras, frames and what is read back from them.
 
-use super::{Engine, json, promise};
+use super::{Engine, array, json, promise};
 use crate::{
-    Error, Result,
+    Result,
     engine::View,
     render::{Output, Shading, Target},
-    web::device::HostTexture,
+    web::device::wrap,
     world::Camera,
 };
 use glam::{DMat4, DVec3};
-use js_sys::Promise;
+use js_sys::{Object, Promise};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
@@ -26,10 +26,6 @@ struct Picture<T> {
 enum SnapshotOutput {
     Color,
     Albedo,
-}
-
-fn array<T: Copy, const N: usize>(name: &str, values: &[T]) -> Result<[T; N]> {
-    values.try_into().map_err(|_| Error::argument(name, format_args!("must hold {N} numbers")))
 }
 
 #[wasm_bindgen]
@@ -61,13 +57,13 @@ impl Engine {
     pub fn render(
         &self,
         view: u32,
-        color: Option<HostTexture>,
-        depth: Option<HostTexture>,
+        color: Option<Object>,
+        depth: Option<Object>,
         viewport: Option<Vec<u32>>,
     ) -> Result<()> {
         let gpu = self.0.gpu()?;
-        let color = color.map(|texture| texture.wrap(&gpu, "color")).transpose()?;
-        let depth = depth.map(|texture| texture.wrap(&gpu, "depth")).transpose()?;
+        let color = color.map(|texture| wrap(texture, &gpu, "color")).transpose()?;
+        let depth = depth.map(|texture| wrap(texture, &gpu, "depth")).transpose()?;
         let viewport = viewport.map(|values| array("viewport", &values)).transpose()?;
         self.0.render(View(view), Target { color: color.as_ref(), depth: depth.as_ref(), viewport })
     }

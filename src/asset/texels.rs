@@ -1,6 +1,6 @@
 //! A sheet's texels on the CPU. Those of a file stay deflated, since an asset keeps them all its life.
 
-use super::{Encoding, PAGE_SIZE, Plane, SheetLayout, damaged};
+use super::{Encoding, PAGE_SIZE, Plane, SheetLayout, TILE_SIZES, damaged};
 use crate::Result;
 use std::{borrow::Cow, ops::Range};
 
@@ -17,8 +17,7 @@ pub struct Texels {
 
 impl Texels {
     pub fn new(layout: SheetLayout, encoding: Encoding, deflated: bool, planes: Vec<Vec<u8>>) -> Result<Self> {
-        let tiles_fit = (8..=512).contains(&layout.tile_size) && PAGE_SIZE.is_multiple_of(layout.tile_size);
-        if !tiles_fit || layout.tile_count == 0 || layout.check().is_err() {
+        if !TILE_SIZES.contains(&layout.tile_size) || layout.tile_count == 0 || layout.check().is_err() {
             return Err(damaged("its tiles are of an impossible size or number"));
         }
         let it = Self { layout, encoding, deflated, planes };

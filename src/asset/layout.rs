@@ -6,6 +6,8 @@ use std::ops::RangeInclusive;
 
 /// The side of an atlas page, in texels. Saved files depend on it.
 pub const PAGE_SIZE: u32 = 1536;
+/// Every side that a tile can have. Each divides a page, and halves down to 3 or 4.
+pub const TILE_SIZES: [u32; 13] = [8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512];
 /// The tallest sheet whose first plane fits a default storage binding.
 const MOST_PAGES: u32 = 10;
 

@@ -1,15 +1,15 @@
-//! A [`SavedAsset`] as bytes, to carry it to and from a worker and to keep it in the browser's cache.
+//! An [`AssetData`] as bytes, to carry it to and from a worker and to keep it in the browser's cache.
 //!
 //! Nothing is encoded, so it costs a copy. Both ends are the same release, so this is no format for files.
 
-use super::{Encoding, SavedAsset, SheetLayout, Texels, damaged};
+use super::{AssetData, Encoding, Impostor, SheetLayout, Texels, damaged};
 use crate::{Result, model::Model};
 use std::rc::Rc;
 
 /// It ends with the length of each plane, and the model takes whatever follows those.
-type Header = (serde_json::Value, SheetLayout, Encoding, bool, Vec<usize>);
+type Header = (Impostor, SheetLayout, Encoding, bool, Vec<usize>);
 
-impl SavedAsset {
+impl AssetData {
     /// The bytes that [`from_bytes`](Self::from_bytes) reads.
     pub fn to_bytes(&self) -> Vec<u8> {
         let Texels { layout, encoding, deflated, planes } = &*self.texels;

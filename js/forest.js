@@ -1,0 +1,202 @@
+import { fields, finite, json, merged, nothingElse, numbers, wholeNumbers } from './arguments.js';
+import { badArgument } from './error.js';
+import { hostGroups, idsBetween, readGroups, transformArrays } from './instances.js';
+
+/** @import { Asset } from './asset.js' */
+/** @import { Core } from './core.js' */
+/** @import { Running } from './task.js' */
+/** @import * as T from './types.js' */
+
+/** Instances and their surroundings, whatever draws them. It sends a `statechange` event when `state` changes. */
+export class Forest extends EventTarget {
+  #core;
+
+  /**
+   * @internal
+   * @param {Core} core
+   */
+  constructor(core) {
+    super();
+    this.#core = core;
+    core.onChange = () => this.dispatchEvent(new Event('statechange'));
+  }
+
+  /** While `'lost'`, `render` does nothing, and edits and `read` work. */
+  get state() {
+    return this.#core.state;
+  }
+
+  /** Frees everything and rejects pending tasks. It never destroys a device that was supplied. */
+  dispose() {
+    this.#core.dispose();
+  }
+
+  /**
+   * Makes every instance of one asset an instance of another, such as a fresh bake.
+   * @param {Asset} from
+   * @param {Asset} to
+   */
+  replaceAsset(from, to) {
+    const core = this.#core;
+    core.engine.replaceAsset(core.numberOf('from', from), core.numberOf('to', to));
+  }
+
+  // Instances
+
+  /**
+   * Fills a jittered grid, on the terrain if there is one. No two are nearer than 0.3 × spacing. Returns the ids.
+   * @param {T.ScatterOptions & T.Task} options
+   * @returns {Promise<Uint32Array>}
+   */
+  async scatter(options) {
+    const core = this.#core;
+    const { assets, signal, onProgress, ...settings } = fields('options', options);
+    /** @param {Running} task */
+    const scatter = async (task) => {
+      if (!Array.isArray(assets)) throw badArgument('assets', 'must be an array of assets');
+      finite('count', settings.count);
+      finite('spacing', settings.spacing);
+      const chosen = Uint32Array.from(assets, (asset) => core.numberOf('assets', asset));
+      return idsBetween(await core.engine.scatter(chosen, json('options', settings), task));
+    };
+    return core.run({ signal, onProgress }, scatter);
+  }
+
+  /**
+   * Adds an instance at each position, and returns their ids in the same order.
+   * @param {Asset} asset
+   * @param {T.Transforms} transforms
+   * @returns {Uint32Array}
+   */
+  add(asset, transforms) {
+    const { engine } = this.#core;
+    const [positions, rotations, scales] = transformArrays(transforms);
+    return idsBetween(
+      engine.add(this.#core.numberOf('asset', asset), numbers('positions', positions), rotations, scales),
+    );
+  }
+
+  /**
+   * Replaces the parts of their transforms that are given.
+   * @param {T.Ids} ids
+   * @param {Partial<T.Transforms>} transforms
+   */
+  update(ids, transforms) {
+    this.#core.engine.update(wholeNumbers('ids', ids), ...transformArrays(transforms));
+  }
+
+  /** @param {T.Ids} ids */
+  remove(ids) {
+    this.#core.engine.remove(wholeNumbers('ids', ids));
+  }
+
+  /** Removes every instance. Assets stay. */
+  clear() {
+    this.#core.engine.clear();
+  }
+
+  /**
+   * @param {T.Ids} ids
+   * @param {T.Numbers} tints Linear RGB multipliers from 0 to 2: three for them all, or three for each.
+   */
+  setTint(ids, tints) {
+    this.#core.engine.setTint(wholeNumbers('ids', ids), numbers('tints', tints));
+  }
+
+  /**
+   * Changes the flags that are given: `setFlags(ids, { hidden: true })`.
+   * @param {T.Ids} ids
+   * @param {T.Flags} flags
+   */
+  setFlags(ids, flags) {
+    this.#core.engine.setFlags(wholeNumbers('ids', ids), json('flags', flags));
+  }
+
+  /**
+   * Everything about these instances, or all, grouped by asset.
+   * @param {T.Ids} [ids]
+   * @returns {T.Group[]}
+   */
+  read(ids) {
+    return readGroups(this.#core, ids === undefined ? undefined : wholeNumbers('ids', ids));
+  }
+
+  /**
+   * Puts instances back exactly, with their ids, in place of any that have them now: all or nothing.
+   * Many are prepared in slices, and then come at once.
+   * @param {T.GroupInput[]} groups
+   * @param {T.Task} [options]
+   */
+  async restore(groups, options = {}) {
+    const core = this.#core;
+    await core.run(fields('options', options), (task) => core.engine.restore(hostGroups(core, groups), task));
+  }
+
+  /**
+   * The ids of the instances whose positions lie in a sphere. It costs in proportion to the region.
+   * @param {{ center: T.Vec3, radius: number }} region
+   * @returns {Uint32Array}
+   */
+  query(region) {
+    const { center, radius, ...rest } = fields('region', region);
+    nothingElse(rest, 'center and radius');
+    if (typeof radius !== 'number') throw badArgument('radius', 'must be a number');
+    return this.#core.engine.query(numbers('center', center), radius);
+  }
+
+  // Settings and surroundings
+
+  /** @returns {T.Settings} */
+  get settings() {
+    return JSON.parse(this.#core.engine.settings());
+  }
+
+  /**
+   * Changes the settings that are given.
+   * @param {Partial<T.Settings>} options
+   */
+  configure(options) {
+    const { engine } = this.#core;
+    engine.configure(merged(engine.settings(), options));
+  }
+
+  /** @returns {T.Environment} */
+  get environment() {
+    return JSON.parse(this.#core.engine.environment());
+  }
+
+  /**
+   * Changes the parts of the light and the weather that are given.
+   * @param {Partial<T.Environment>} options
+   */
+  setEnvironment(options) {
+    this.#core.surroundings.setEnvironment(options);
+  }
+
+  /**
+   * Sets the ground that is drawn and that later scatters follow, or with `null` removes it.
+   * @param {T.Terrain | null} terrain
+   * @param {T.Task} [options]
+   */
+  async setTerrain(terrain, options = {}) {
+    await this.#core.run(fields('options', options), (task) => this.#core.surroundings.setTerrain(terrain, task));
+  }
+
+  /**
+   * The height of the terrain, or 0 without one.
+   * @param {number} x
+   * @param {number} z
+   * @returns {number}
+   */
+  heightAt(x, z) {
+    return this.#core.engine.heightAt(finite('x', x), finite('z', z));
+  }
+
+  /**
+   * Sets the clock that the wind runs on. It stands still between calls.
+   * @param {number} seconds
+   */
+  setTime(seconds) {
+    this.#core.engine.setTime(finite('seconds', seconds));
+  }
+}

@@ -1,0 +1,79 @@
+// The core of a Birnam that draws with WebGPU.
+
+import { adopt } from './adopt.js';
+import { fields, nothingElse } from './arguments.js';
+import { cacheFrom } from './cache.js';
+import { Canvas } from './canvas.js';
+import { Core } from './core.js';
+import { checkDevice, DeviceLink, findAdapter, noWebgpu, requestDevice } from './device.js';
+import { badArgument } from './error.js';
+import { compileRenderer, starter } from './module.js';
+import { runTask } from './task.js';
+import init, { Engine, setErrorClass } from './wasm/birnam.js';
+import { abortable } from './workers.js';
+
+/** @import { BakeCache } from './cache.js' */
+/** @import { Running } from './task.js' */
+/** @import { CreateOptions } from './types.js' */
+
+const startRenderer = starter(compileRenderer, init, setErrorClass);
+
+/** The share of the start's progress that goes to the download. */
+const DOWNLOADING = 0.95;
+
+/** @param {CreateOptions} options */
+export async function createCore(options) {
+  const {
+    canvas: element,
+    device: given,
+    maxGpuBytes,
+    compress,
+    cache: caching,
+    signal,
+    onProgress,
+    ...rest
+  } = fields('options', options);
+  nothingElse(rest, 'canvas, device, maxGpuBytes, compress, cache, signal and onProgress');
+  if (!globalThis.navigator?.gpu) throw noWebgpu();
+  if (given !== undefined) checkDevice(given);
+  if (maxGpuBytes !== undefined && !(typeof maxGpuBytes === 'number' && maxGpuBytes > 0)) {
+    throw badArgument('maxGpuBytes', 'must be a number above 0');
+  }
+  if (compress !== undefined && typeof compress !== 'boolean') throw badArgument('compress', 'must be true or false');
+  const cache = cacheFrom(caching);
+  /** @param {Running} task */
+  const start = async (task) => {
+    const renderer = startRenderer((done) => task.onProgress(DOWNLOADING * done));
+    const [adapter] = await abortable(Promise.all([given ? undefined : findAdapter(), renderer]), task.signal);
+    const device = given ?? (await requestDevice(adapter));
+    try {
+      const canvas = element === undefined ? undefined : new Canvas(element);
+      const engine = new Engine(await adopt(device), maxGpuBytes);
+      engine.setCompression(compress);
+      return new GpuCore({ engine, device, owned: !given, canvas, cache });
+    } catch (error) {
+      if (!given) device.destroy();
+      throw error;
+    }
+  };
+  return runTask(new AbortController().signal, { signal, onProgress }, start, (core) => core.dispose());
+}
+
+export class GpuCore extends Core {
+  /** @type {(error: unknown) => void} Called when a lost device of its own cannot be replaced. */
+  onFailure = () => {};
+
+  /** @param {{ engine: Engine, device: GPUDevice, owned: boolean, canvas?: Canvas, cache?: BakeCache }} parts */
+  constructor({ engine, device, owned, canvas, cache }) {
+    super(engine);
+    this.canvas = canvas;
+    this.cache = cache;
+    const [onChange, onFailure] = [() => this.onChange(), (/** @type {unknown} */ error) => this.onFailure(error)];
+    this.link = new DeviceLink({ engine, device, owned, lifetime: this.lifetime, onChange, onFailure });
+    this.lifetime.addEventListener('abort', () => [canvas, this.link].forEach((held) => held?.release()));
+  }
+
+  get lost() {
+    return this.link.lost;
+  }
+}

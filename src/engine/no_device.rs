@@ -1,0 +1,64 @@
+//! The engine without WebGPU. Nothing is told of a change: a back end reads what it needs before each frame.
+
+use super::{Asset, Birnam, Origin, State, World, assets::Source};
+use crate::{
+    Result, Task,
+    asset::AssetData,
+    world::{Admit, AssetIndex, Environment, Instances, Settings, Sky, Terrain},
+};
+use std::{ops::Range, rc::Rc};
+
+impl Default for Birnam {
+    fn default() -> Self {
+        Self::holding(State { world: World::default(), assets: Default::default() })
+    }
+}
+
+impl Birnam {
+    pub fn load_asset(&self, data: AssetData) -> Result<Asset> {
+        data.check()?;
+        let (mut state, data) = (self.state()?, Rc::new(data));
+        let index = state.assets.free_index()?;
+        Ok(state.register(index, &data.impostor, Source::Saved(data.clone()), Origin::File).handle)
+    }
+
+    pub fn asset_data(&self, asset: Asset) -> Result<Rc<AssetData>> {
+        let mut state = self.state()?;
+        let Source::Saved(data) = &state.assets.find(asset)?.1.source;
+        Ok(data.clone())
+    }
+
+    pub(super) async fn check_device_has_room(&self, _more_chunks: u32, task: &dyn Task) -> Result<()> {
+        task.check()
+    }
+}
+
+impl State {
+    pub(super) fn edit<T>(&mut self, edit: impl FnOnce(&mut Instances, Admit) -> Result<T>) -> Result<T> {
+        edit(&mut self.world.instances, &mut |demand| self.world.settings.check_count(demand.instances))
+    }
+
+    pub(super) fn show_settings(&mut self, _: Settings) -> Result<()> {
+        Ok(())
+    }
+
+    pub(super) fn relight(&mut self, environment: &Environment, _: Option<Rc<Sky>>) -> Result<()> {
+        environment.check()
+    }
+
+    pub(super) fn show_terrain(&mut self, _: Option<&Terrain>) -> Result<()> {
+        Ok(())
+    }
+
+    pub(super) fn upload_slice(&mut self) -> Result<u32> {
+        Ok(0)
+    }
+
+    pub(super) fn store_capacity(&self) -> u32 {
+        u32::MAX
+    }
+
+    pub(super) fn shrink_store(&mut self, _: u32) {}
+    pub(super) fn defer_upload(&mut self, _: Range<u32>) {}
+    pub(super) fn asset_changed(&mut self, _: AssetIndex) {}
+}

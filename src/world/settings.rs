@@ -1,0 +1,86 @@
+//! How a scene is drawn.
+
+use crate::{Error, ErrorCode, Result, error::within};
+use serde::{Deserialize, Serialize};
+
+/// As many entries as fit WebGPU's default limit on a storage binding.
+pub const MOST_MESHES: u32 = 1 << 21;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Representation {
+    /// Meshes near and impostors far.
+    #[default]
+    Auto,
+    Mesh,
+    Impostor,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pipeline {
+    #[default]
+    Tuned,
+    /// One instanced draw of everything: the oracle for tests and the baseline for benchmarks.
+    Plain,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shading {
+    #[default]
+    Lit,
+    /// Base colour, without light or tone mapping.
+    Albedo,
+    /// Meshes orange, cards green and splats blue.
+    Classes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub struct Settings {
+    pub representation: Representation,
+    pub pipeline: Pipeline,
+    pub shading: Shading,
+    /// Four samples a pixel for meshes and the ground. Without it, plain cards also lose their depth
+    /// for each pixel. Tuned impostors are always smooth.
+    pub antialias: bool,
+    /// Antialiases by blending each frame's meshes with the last's, instead of with four samples. It is faster.
+    /// A frame that does not follow on from the last one, and a snapshot, still take four samples.
+    pub temporal: bool,
+    /// Scales the size at which every asset becomes its mesh. Above 1 is faster and blurrier.
+    pub mesh_switch: f32,
+    /// Instances narrower than this many pixels may become splats.
+    pub splat_pixels: f32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            representation: Representation::Auto,
+            pipeline: Pipeline::Tuned,
+            shading: Shading::Lit,
+            antialias: true,
+            temporal: true,
+            mesh_switch: 1.0,
+            splat_pixels: 8.0,
+        }
+    }
+}
+
+impl Settings {
+    /// Refuses more instances than these settings can draw.
+    pub fn check_count(&self, instances: usize) -> Result<()> {
+        if self.representation == Representation::Mesh && instances > MOST_MESHES as usize {
+            let remedy = "Use the 'auto' representation, and pin fewer";
+            let message = format!("At most {MOST_MESHES} instances can be meshes at once. {remedy}.");
+            return Err(Error::new(ErrorCode::LimitExceeded, message));
+        }
+        Ok(())
+    }
+
+    pub fn check(&self) -> Result<()> {
+        within("meshSwitch", self.mesh_switch, 0.01..=100.0)?;
+        within("splatPixels", self.splat_pixels, 0.01..=64.0).map(drop)
+    }
+}
