@@ -14,6 +14,8 @@ mod cut_outs;
 mod detail;
 mod editing;
 mod far_field;
+#[cfg(feature = "codecs")]
+mod file_format;
 mod full_lists;
 mod measuring;
 mod pipelines;
