@@ -10,6 +10,7 @@ import { chromium } from 'playwright-core';
 import { PNG } from 'pngjs';
 import { ensureBrowser } from '../../../scripts/setup/graphics.js';
 import { ROOT } from '../../../scripts/setup/shell.js';
+import { onLavapipe } from './lavapipe.js';
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' };
 const BLANK = '<!doctype html><script type="importmap">{"imports":{"birnam":"/birnam/index.js"}}</script><body>';
@@ -43,12 +44,16 @@ export async function serve(extra = {}) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-/** Without `pictures`, pages are composited on the CPU, which is far quicker but leaves WebGPU canvases blank. */
-export async function launch({ pictures = true } = {}) {
+/**
+ * Without `pictures`, pages are composited on the CPU, which is far quicker but leaves WebGPU canvases blank.
+ * `swiftshader` is several times slower than lavapipe, but has ASTC and ETC2.
+ */
+export async function launch({ pictures = true, swiftshader = false } = {}) {
   await ensureBrowser();
   const { args } = JSON.parse(readFileSync(join(ROOT, 'webdriver.json'), 'utf8'))['goog:chromeOptions'];
   if (!pictures) args.push('--disable-gpu-compositing');
-  const browser = await chromium.launch({ executablePath: process.env.CHROME, args });
+  const env = swiftshader ? process.env : onLavapipe();
+  const browser = await chromium.launch({ executablePath: process.env.CHROME, args, env });
   after(() => browser.close());
   return browser;
 }
@@ -128,7 +133,7 @@ export function runner(context, origin, module, isFault = () => false) {
   return Object.assign(run, { fresh });
 }
 
-/** A `runner` that passes what kit.js offers. */
-export async function kitRunner(routes) {
-  return runner(await (await launch()).newContext(), await serve(routes), 'kit.js');
+/** A `runner` that passes what kit.js offers. The options are those of `launch`. */
+export async function kitRunner(routes, options) {
+  return runner(await (await launch(options)).newContext(), await serve(routes), 'kit.js');
 }
