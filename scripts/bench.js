@@ -8,7 +8,6 @@ import { buffer } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 import { OPTION_NAMES, readOptions } from '../www/bench/options.js';
 import { trunk } from './build.js';
-import { ensureNodeModules } from './setup/packages.js';
 import { main, ROOT, say, SetupError, which } from './setup/shell.js';
 
 const OUT = join(ROOT, 'out', 'bench');
@@ -84,10 +83,7 @@ await main(async () => {
   if (model) query.set('model', `/model/${encodeURIComponent(basename(model))}`);
   query.set('post', '/post');
 
-  if (!flags['no-build']) {
-    ensureNodeModules();
-    trunk('build', []);
-  }
+  if (!flags['no-build']) trunk('build', []);
   if (!existsSync(join(ROOT, 'dist', 'www', 'bench')))
     throw new SetupError('dist/ has no benchmark. Run `npm run build`.');
   mkdirSync(OUT, { recursive: true });

@@ -1,7 +1,7 @@
 // Trunk's build is the only build: it makes the site in dist/, and leaves the package's modules in js/wasm/.
 
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { ensureNodeModules } from './setup/packages.js';
 import { ensureRust, ensureTrunk, ensureWasmBindgen } from './setup/rust.js';
 import { ROOT, run, runPackage } from './setup/shell.js';
@@ -14,6 +14,7 @@ const QUICK = ['--release=false', '--cargo-profile=dev'];
  * @param {string[]} args For Trunk, but for `--quick`.
  */
 export function trunk(verb, args) {
+  ensureNodeModules();
   ensureRust();
   ensureTrunk();
   ensureWasmBindgen();
@@ -22,7 +23,23 @@ export function trunk(verb, args) {
 
 /** Checks the JavaScript and writes the package's declarations into types/. It reads those in js/wasm/. */
 export function buildTypes() {
-  ensureNodeModules();
   rmSync(join(ROOT, 'types'), { recursive: true, force: true });
   runPackage('typescript/bin/tsc', ['--project', 'tsconfig.package.json']);
 }
+
+/** @type {Record<string, (args: string[]) => void>} What npm's scripts of these names do. */
+export const TASKS = {
+  start: (args) => trunk('serve', args),
+  build: (args) => trunk('build', args),
+  examples(args) {
+    trunk('build', args);
+    runPackage('vite/bin/vite.js', ['examples']);
+  },
+  prepare() {
+    // npm also runs this when it installs the checkout's own dependencies, which should not cost a build.
+    const { npm_command: command = '', npm_config_local_prefix: project = '' } = process.env;
+    if (['install', 'ci'].includes(command) && resolve(project) === resolve(ROOT)) return;
+    trunk('build', []);
+    buildTypes();
+  },
+};

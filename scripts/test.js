@@ -1,6 +1,7 @@
 // `npm test` runs the stages below; `npm test -- native e2e` runs some. With `--quick`, the browser's build is unoptimised.
 
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { buildTypes, trunk } from './build.js';
 import { ensureBrowser, ensureLavapipe } from './setup/graphics.js';
@@ -9,8 +10,9 @@ import { ensureLinters, ensureRust, ensureWasmBindgen, WASM_TARGET } from './set
 import { main, ROOT, run, runPackage, say, SetupError } from './setup/shell.js';
 
 const E2E = join('tests', 'e2e');
-/** It repeats the whole release build in a fresh clone, so it runs only when named. */
-const ON_REQUEST = 'git';
+const TEST = ['test', '--locked', '--all-features'];
+/** These run only when named: `native` includes the first, and the rest are slow. */
+const ON_REQUEST = ['cpu', 'git'];
 
 const args = process.argv.slice(2);
 const buildFlags = args.filter((arg) => arg === '--quick');
@@ -49,11 +51,14 @@ const STAGES = {
     buildOnce();
     runPackage('typescript/bin/tsc', []);
   },
+  cpu() {
+    run('cargo', [...TEST, '--lib', '--test=model']);
+    run('cargo', ['test', '--locked', '--no-default-features', '--test=no_device', '--test=world']);
+  },
   native() {
-    const [test, driver] = [['test', '--locked', '--all-features'], ensureLavapipe()];
-    run('cargo', test, driver);
-    if (process.env.BIRNAM_MODELS)
-      run('cargo', [...test, '--test=model', '--test=gpu', '--', '--ignored', 'real_model'], driver);
+    STAGES.cpu();
+    for (const tests of ['--test=gpu', '--doc']) run('cargo', [...TEST, tests], ensureLavapipe());
+    if (process.env.BIRNAM_MODELS) run('cargo', [...TEST, '--test=model', '--', '--ignored', 'real_model']);
   },
   async wasm() {
     ensureWasmBindgen();
@@ -76,8 +81,7 @@ const STAGES = {
 /** @param {string[]} files */
 async function browserTests(files) {
   await ensureBrowser();
-  // One at a time, since a software adapter already takes every core.
-  const flags = ['--test', '--test-concurrency=1', '--test-reporter=spec'];
+  const flags = ['--test', `--test-concurrency=${availableParallelism()}`, '--test-reporter=spec'];
   run(process.execPath, [...flags, ...files.map((name) => join(E2E, name))], { BIRNAM_QUICK: buildFlags.join('') });
 }
 
@@ -98,7 +102,7 @@ await main(async () => {
   if (unknown) throw new SetupError(`there is no stage "${unknown}". The stages are ${names.join(', ')}.`);
   ensureNodeModules();
   ensureRust();
-  for (const name of chosen.length > 0 ? chosen : names.filter((name) => name !== ON_REQUEST)) {
+  for (const name of chosen.length > 0 ? chosen : names.filter((name) => !ON_REQUEST.includes(name))) {
     const start = performance.now();
     say(`stage ${name}`);
     await STAGES[name]();

@@ -1,15 +1,16 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { test } from 'node:test';
 import validator from 'gltf-validator';
 import { PNG } from 'pngjs';
 import { ensureLavapipe } from '../../scripts/setup/graphics.js';
 import { ensureRust } from '../../scripts/setup/rust.js';
-import { ROOT } from '../../scripts/setup/shell.js';
+import { output, ROOT } from '../../scripts/setup/shell.js';
 import { kitRunner } from './support/browser.js';
 
+const MODELS = process.env.BIRNAM_MODELS;
 const FIXTURES = join(ROOT, 'tests', 'fixtures', 'v1');
 const OUT = join(ROOT, 'out', 'saving');
 rmSync(OUT, { recursive: true, force: true });
@@ -23,10 +24,13 @@ const inBrowser = await kitRunner({
   '/three/': join(ROOT, 'node_modules', 'three'),
 });
 
+/** Runs the command that the native tests build. `cargo run` would build another, without their features. */
 function birnam(...args) {
   ensureRust();
+  const built = output('cargo', ['test', '--all-features', '--test=gpu', '--no-run', '--message-format=json']);
+  const [, command] = /"kind":\["bin"\].*"executable":(".*?")/.exec(built);
   const options = { cwd: OUT, env: { ...process.env, ...ensureLavapipe() }, stdio: ['ignore', 'pipe', 'pipe'] };
-  return JSON.parse(execFileSync('cargo', ['run', '--quiet', '--all-features', '--', ...args, '--json'], options));
+  return JSON.parse(execFileSync(JSON.parse(command), [...args, '--json'], options));
 }
 
 /** Validates every .glb in a folder, and opens it in three.js. Gives the triangles that each shows there. */
@@ -105,17 +109,23 @@ test('files pass from the browser to the command line and back', async (t) => {
   assert.ok(Math.abs(coverage - 1) < 0.3, `its coverage is ${coverage}`);
 
   // A saved asset is a model too.
-  const models = process.env.BIRNAM_MODELS ? [process.env.BIRNAM_MODELS] : [];
-  assert.equal(birnam('bake', 'gem.glb', ...models, '--out', 'baked', '--views', '3', '--tile-size', '16').failed, 0);
+  assert.equal(birnam('bake', 'gem.glb', '--out', 'baked', '--views', '3', '--tile-size', '16').failed, 0);
   const triangles = await checkAsGltf(t, join(OUT, 'baked'), '/out/baked/');
   assert.equal(triangles['/out/baked/gem.impostor.glb'], 8);
-  assert.ok(Object.values(triangles).every((count) => count > 0));
   const shown = await inBrowser(t, async ({ oneGem, middle }) => {
     const { birnam, asset } = await oneGem();
     birnam.replaceAsset(asset, await birnam.loadAsset('/out/baked/gem.impostor.glb'));
     return middle(birnam);
   });
   assert.equal(shown, 'red');
+});
+
+test('every real model bakes, to valid glTF', { skip: !MODELS && 'BIRNAM_MODELS is not set' }, async (t) => {
+  const { baked, failed } = birnam('bake', resolve(MODELS), '--out', 'real', '--views', '3', '--tile-size', '16');
+  assert.ok(baked > 0 && failed === 0);
+  birnam('inspect', 'real');
+  const triangles = Object.values(await checkAsGltf(t, join(OUT, 'real'), '/out/real/'));
+  assert.ok(triangles.length === baked && triangles.every((count) => count > 0));
 });
 
 test('the cache spares a second bake, keeps to its size, and fails only into baking', async (t) => {

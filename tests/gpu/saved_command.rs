@@ -150,13 +150,3 @@ fn measure_and_bench_report_figures() {
     assert!(code == 0 && report["views"][3]["tuned"]["frame"].as_f64().unwrap() > 0.0, "{report}");
     assert_eq!(image::open(folder.join("out/overview-plain.png")).unwrap().width(), 32);
 }
-
-#[test]
-#[ignore = "needs BIRNAM_MODELS"]
-fn every_real_model_bakes() {
-    let models = std::env::var_os("BIRNAM_MODELS").expect("BIRNAM_MODELS names a folder of models");
-    let folder = folder_with("real", &[]);
-    let (code, report) = birnam(&folder, &format!("bake -o out {TINY}"), &[&std::path::absolute(models).unwrap()]);
-    assert!(code == 0 && report["baked"].as_u64().unwrap() > 0, "{report:#}");
-    assert_eq!(birnam(&folder, "inspect out", &[]).0, 0);
-}
