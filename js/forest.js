@@ -1,6 +1,7 @@
-import { fields, finite, json, merged, nothingElse, numbers, wholeNumbers } from './arguments.js';
+import { fields, finite, json, merged, nothingElse, numbers, optionalNumbers } from './arguments.js';
 import { badArgument } from './error.js';
-import { hostGroups, idsBetween, readGroups, transformArrays } from './instances.js';
+import { hostPlanting, whenAll } from './fields.js';
+import { hostGroups, idList, idsBetween, readGroups, transformArrays } from './instances.js';
 
 /** @import { Asset } from './asset.js' */
 /** @import { Core } from './core.js' */
@@ -44,20 +45,19 @@ export class Forest extends EventTarget {
   // Instances
 
   /**
-   * Fills a jittered grid, on the terrain if there is one. No two are nearer than 0.3 × spacing. Returns the ids.
-   * @param {T.ScatterOptions & T.Task} options
+   * Fills a jittered grid, on its own ground or else the terrain. No two are nearer than 0.3 × spacing. Returns the ids.
+   * @param {import('./placing-types.js').ScatterOptions & T.Task} options
    * @returns {Promise<Uint32Array>}
    */
   async scatter(options) {
     const core = this.#core;
-    const { assets, signal, onProgress, ...settings } = fields('options', options);
+    const { signal, onProgress, ...settings } = fields('options', options);
     /** @param {Running} task */
     const scatter = async (task) => {
-      if (!Array.isArray(assets)) throw badArgument('assets', 'must be an array of assets');
-      finite('count', settings.count);
-      finite('spacing', settings.spacing);
-      const chosen = Uint32Array.from(assets, (asset) => core.numberOf('assets', asset));
-      return idsBetween(await core.engine.scatter(chosen, json('options', settings), task));
+      if (settings.area === undefined) finite('count', settings.count);
+      // To the engine, an area with a count of 0 is one without a count.
+      const planting = hostPlanting(core, settings.count === 0 ? { ...settings, area: undefined } : settings);
+      return idsBetween(await whenAll([planting], ([ready]) => core.engine.scatter(ready, task)));
     };
     return core.run({ signal, onProgress }, scatter);
   }
@@ -65,15 +65,16 @@ export class Forest extends EventTarget {
   /**
    * Adds an instance at each position, and returns their ids in the same order.
    * @param {Asset} asset
-   * @param {T.Transforms} transforms
+   * @param {T.Placements} placements
    * @returns {Uint32Array}
    */
-  add(asset, transforms) {
+  add(asset, placements) {
     const { engine } = this.#core;
-    const [positions, rotations, scales] = transformArrays(transforms);
-    return idsBetween(
-      engine.add(this.#core.numberOf('asset', asset), numbers('positions', positions), rotations, scales),
-    );
+    const { yaws, tints, ...transforms } = fields('placements', placements);
+    const [positions, rotations, scales] = transformArrays(transforms, 'positions, rotations, yaws, scales and tints');
+    const extras = [optionalNumbers('yaws', yaws), optionalNumbers('tints', tints)];
+    const number = this.#core.numberOf('asset', asset);
+    return idsBetween(engine.add(number, numbers('positions', positions), rotations, scales, ...extras));
   }
 
   /**
@@ -82,12 +83,12 @@ export class Forest extends EventTarget {
    * @param {Partial<T.Transforms>} transforms
    */
   update(ids, transforms) {
-    this.#core.engine.update(wholeNumbers('ids', ids), ...transformArrays(transforms));
+    this.#core.engine.update(idList(ids), ...transformArrays(transforms));
   }
 
   /** @param {T.Ids} ids */
   remove(ids) {
-    this.#core.engine.remove(wholeNumbers('ids', ids));
+    this.#core.engine.remove(idList(ids));
   }
 
   /** Removes every instance. Assets stay. */
@@ -100,7 +101,19 @@ export class Forest extends EventTarget {
    * @param {T.Numbers} tints Linear RGB multipliers from 0 to 2: three for them all, or three for each.
    */
   setTint(ids, tints) {
-    this.#core.engine.setTint(wholeNumbers('ids', ids), numbers('tints', tints));
+    this.#core.engine.setTint(idList(ids), numbers('tints', tints));
+  }
+
+  /**
+   * Replaces the hue and keeps the light and dark, so that a legend can match it.
+   * @param {T.Ids} ids
+   * @param {T.Numbers} colors Linear RGB from 0 to 1: three for them all, or three for each.
+   * @param {{ mix?: number }} [options] From 0, which takes the colour away, to the default of 1.
+   */
+  setColor(ids, colors, options = {}) {
+    const { mix = 1, ...rest } = fields('options', options);
+    nothingElse(rest, 'mix');
+    this.#core.engine.setColor(idList(ids), numbers('colors', colors), finite('mix', mix));
   }
 
   /**
@@ -109,7 +122,7 @@ export class Forest extends EventTarget {
    * @param {T.Flags} flags
    */
   setFlags(ids, flags) {
-    this.#core.engine.setFlags(wholeNumbers('ids', ids), json('flags', flags));
+    this.#core.engine.setFlags(idList(ids), json('flags', flags));
   }
 
   /**
@@ -118,7 +131,7 @@ export class Forest extends EventTarget {
    * @returns {T.Group[]}
    */
   read(ids) {
-    return readGroups(this.#core, ids === undefined ? undefined : wholeNumbers('ids', ids));
+    return readGroups(this.#core, ids === undefined ? undefined : idList(ids));
   }
 
   /**

@@ -5,6 +5,7 @@ export { FLAGS } from './flags.js';
 export * from './import-types.js';
 export * from './measure-types.js';
 export { Model } from './model.js';
+export * from './placing-types.js';
 export { filesFromDrop } from './sources.js';
 export * from './types.js';
 export { View } from './view.js';

@@ -4,7 +4,7 @@ import { fields, nothingElse, numbers, optionalNumbers, wholeNumbers } from './a
 import { badArgument } from './error.js';
 
 /** @import { Core } from './core.js' */
-/** @import { Group, GroupInput, Transforms } from './types.js' */
+/** @import { Group, GroupInput, Ids, Transforms } from './types.js' */
 
 /**
  * @internal
@@ -18,12 +18,22 @@ export function idsBetween([start, end]) {
 
 /**
  * @internal
+ * @param {Ids} ids
+ */
+export function idList(ids) {
+  if (typeof ids === 'number') return wholeNumbers('ids', [ids]);
+  const isList = Array.isArray(ids) || ArrayBuffer.isView(ids) || typeof ids !== 'object' || !ids?.[Symbol.iterator];
+  return wholeNumbers('ids', isList ? ids : Array.from(ids));
+}
+
+/**
+ * @internal
  * @param {Partial<Transforms>} transforms
  * @returns {[Float64Array | undefined, Float32Array | undefined, Float32Array | undefined]}
  */
-export function transformArrays(transforms) {
+export function transformArrays(transforms, known = 'positions, rotations and scales') {
   const { positions, rotations, scales, ...rest } = fields('transforms', transforms);
-  nothingElse(rest, 'positions, rotations and scales');
+  nothingElse(rest, known);
   return [
     optionalNumbers('positions', positions),
     optionalNumbers('rotations', rotations),
@@ -38,8 +48,9 @@ export function transformArrays(transforms) {
  * @returns {Group[]}
  */
 export function readGroups(core, chosen) {
-  return core.engine.read(chosen).map(([asset, ids, positions, rotations, scales, tints, flags]) => {
-    return { asset: core.asset(asset), ids, transforms: { positions, rotations, scales }, tints, flags };
+  return core.engine.read(chosen).map(([asset, ids, positions, rotations, scales, tints, flags, colors]) => {
+    const transforms = { positions, rotations, scales };
+    return { asset: core.asset(asset), ids, transforms, tints, flags, ...(colors.length > 0 && { colors }) };
   });
 }
 
@@ -51,16 +62,17 @@ export function readGroups(core, chosen) {
 export function hostGroups(core, groups) {
   if (!Array.isArray(groups)) throw badArgument('groups', 'must be an array, as `read` returns');
   return Array.from(groups, (group) => {
-    const { asset, ids, transforms, tints, flags, ...rest } = fields('groups', group);
-    nothingElse(rest, 'asset, ids, transforms, tints and flags');
+    const { asset, ids, transforms, tints, colors, flags, ...rest } = fields('groups', group);
+    nothingElse(rest, 'asset, ids, transforms, tints, colors and flags');
     const [positions, rotations, scales] = transformArrays(transforms);
     return {
       asset: core.numberOf('asset', asset),
-      ids: wholeNumbers('ids', ids),
+      ids: idList(ids),
       positions: numbers('positions', positions),
       rotations,
       scales,
       tints: optionalNumbers('tints', tints),
+      colors: optionalNumbers('colors', colors),
       flags: flags === undefined || flags instanceof Uint8Array ? flags : wholeNumbers('flags', flags),
     };
   });

@@ -8,6 +8,7 @@ import { Box3, BufferAttribute, BufferGeometry, Matrix4, Mesh, Quaternion, Vecto
 import { Birnam } from './birnam.js';
 import { badArgument, BirnamError } from './error.js';
 import { FLAGS } from './flags.js';
+import { groundOf } from './three/ground.js';
 import { LayerNodes, reversedProjection } from './three/layer.js';
 import { DepthMaterial, SurfaceMaterial } from './three/materials.js';
 import { bakeObject, modelOf } from './three/model.js';
@@ -102,6 +103,15 @@ export class Impostors extends Mesh {
    */
   async bake(object, options = {}) {
     return bakeObject(this.birnam, this.#renderer, object, options);
+  }
+
+  /**
+   * The top of an object's meshes as a raster, in this object's coordinates, for a scatter's `ground`.
+   * @param {Object3D} object
+   * @param {{ spacing?: number }} [options] Between samples. By default there are 1025 along the longer side.
+   */
+  groundOf(object, options = {}) {
+    return groundOf(object, this, options);
   }
 
   /**

@@ -5,7 +5,7 @@
 /**
  * @typedef {[number, number, number]} Vec3
  * @typedef {Float32Array | Float64Array | readonly number[]} Numbers
- * @typedef {Uint32Array | readonly number[]} Ids
+ * @typedef {number | Iterable<number>} Ids
  * @typedef {{ min: Vec3, max: Vec3 }} Bounds
  * @typedef {'hemi-octahedral' | 'octahedral' | 'azimuth-elevation' | 'ring' | 'six-view' | 'six-view-single'
  *   | 'true-impostor' | 'billboard' | 'crossed-cards'} Technique
@@ -70,6 +70,11 @@
  */
 
 /**
+ * New instances. `scales` may also be one number for each. `yaws` are turns about +Y in degrees, in place of `rotations`.
+ * @typedef {Transforms & { yaws?: Numbers, tints?: Numbers }} Placements
+ */
+
+/**
  * @typedef {object} Flags
  * @property {boolean} [hidden]
  * @property {boolean} [selected] Outlined.
@@ -84,41 +89,14 @@
  * @property {Uint32Array} ids
  * @property {{ positions: Float64Array, rotations: Float32Array, scales: Float32Array }} transforms
  * @property {Float32Array} tints RGB multipliers.
+ * @property {Float32Array} [colors] RGB and mix, if any of them has a colour.
  * @property {Uint8Array} flags The bits of `FLAGS`.
  */
 
 /**
  * A `Group`, in which what is left out takes its default.
- * @typedef {{ asset: Asset, ids: Ids, transforms: Transforms, tints?: Numbers, flags?: Uint8Array | readonly number[] }} GroupInput
- */
-
-/**
- * @typedef {object} ScatterOptions
- * @property {Asset[]} assets
- * @property {number} count
- * @property {number} spacing The side of a cell.
- * @property {number} [seed]
- * @property {[number, number]} [scale] The least and the greatest.
- * @property {Vec3} [center] The middle of the grid. Its y is added to every height.
- * @property {number} [density] The share of suitable cells that are filled.
- * @property {number} [clearings] About what share of the land is open.
- * @property {number} [patchSize] How far across a typical clearing or stand is. The default is 40 cells.
- * @property {number} [tint] How much colours vary, from 0 to 1.
- * @property {ScatterRule[]} [rules] One for each asset.
- */
-
-/**
- * @typedef {object} ScatterRule
- * @property {number} [weight] How common the asset is beside the others.
- * @property {[number, number]} [scale] In place of the scatter's own range.
- * @property {[number, number]} [altitude] The heights that it stands between.
- * @property {[number, number]} [slope] The slopes that it stands between.
- * @property {number} [patchiness] From 0, evenly mixed, to 1, almost only in stands of its own.
- * @property {number} [stand] Assets with the same number share their stands.
- * @property {number} [lean] From 0, upright, to 1, square to the ground.
- * @property {number} [sink] How deep its origin is buried, in the model's units.
- * @property {number} [shrink] The share of its size that it has lost at the top of its altitude range.
- * @property {number} [inClearings] From 0, kept out of clearings, to 1, as common there as elsewhere.
+ * @typedef {{ asset: Asset, ids: Ids, transforms: Transforms, tints?: Numbers, colors?: Numbers,
+ *   flags?: Uint8Array | readonly number[] }} GroupInput
  */
 
 /**
@@ -217,7 +195,7 @@
  * @property {Numbers} [uvs] (0, 0) is an image's top left.
  * @property {Numbers} [secondUvs]
  * @property {Numbers} [colors] RGB or RGBA.
- * @property {Ids | Uint16Array | Uint8Array} [indices]
+ * @property {Uint32Array | Uint16Array | Uint8Array | readonly number[]} [indices]
  * @property {MaterialData} [material]
  */
 

@@ -5,14 +5,14 @@
 
 import package::shared::assets::assets;
 import package::shared::card_setup::{covered_pixels, place_card, place_view};
-import package::shared::frame::{frame, clip_row, pixel_width_at, world_from_true, MESHES_ALWAYS, MESHES_NEVER};
+import package::shared::frame::{frame, box_in_view, pixel_width_at, world_from_true, MESHES_ALWAYS, MESHES_NEVER};
 import package::shared::instance::{
     Instance, chunks, instance_in_view, instance_pixels, is_sure_mesh, load_instance, mesh_share, LARGEST_LEAN,
 };
 import package::shared::lists::{CardEntry, Counters, MeshEntry, SIZE_CLASSES};
 import package::shared::mesh_order::mesh_place;
 import package::shared::screen_view::{ListedCard, view_has, VIEW_FOLLOWED};
-import package::shared::store::CHUNK_SIZE;
+import package::shared::store::{drawn_count, is_whole, CHUNK_SIZE};
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
 // Near chunks from the front and far chunks from the back.
@@ -27,25 +27,20 @@ const ONLY_MESHES: u32 = 0x80000000u;
 
 // 0 for a chunk of splats, then one class for each fifth of an octave of size.
 fn size_class(index: u32) -> u32 {
-    if index >= frame.chunk_count || chunks[index].drawn == 0u {
+    if (index >= frame.chunk_count && index < frame.first_derived) || index >= arrayLength(&chunks) || chunks[index].drawn == 0u {
         return UNSEEN;
     }
     let chunk = chunks[index];
     let radius = abs(chunk.largest_radius);
     let center = world_from_true(chunk.origin) + 0.5 * (chunk.low + chunk.high);
     let half_size = 0.5 * (chunk.high - chunk.low) + 2.0 * radius * LARGEST_LEAN * length(frame.wind);
-    let depth = dot(center, frame.forward);
-    let reach = dot(half_size, abs(frame.forward));
-    var seen = depth + reach > frame.near && depth - reach < frame.far;
-    let widened = clip_row(3u) * (1.0 + (8.0 + frame.marker_pixels) / f32(min(frame.size.x, frame.size.y)));
-    for (var side = 0u; side < 4u; side++) {
-        let plane = widened + clip_row(side / 2u) * select(1.0, -1.0, side % 2u == 0u);
-        seen = seen && dot(plane, vec4(center, 1.0)) > -dot(half_size, abs(plane.xyz));
-    }
-    if !seen {
+    if !box_in_view(center, half_size) {
         return UNSEEN;
     }
-    let pixels = 2.0 * radius / pixel_width_at(depth - reach + radius);
+    if !is_whole(chunk.drawn) {
+        return 0u;
+    }
+    let pixels = 2.0 * radius / pixel_width_at(dot(center, frame.forward) - dot(half_size, abs(frame.forward)) + radius);
     let least = select(0.0, 1.0, chunk.largest_radius < 0.0 || (frame.meshes == MESHES_ALWAYS && frame.impostors == 0u));
     return u32(clamp(1.0 + 5.0 * log2(pixels / frame.splat_pixels), least, f32(SIZE_CLASSES - 1u)));
 }
@@ -54,7 +49,7 @@ fn size_class(index: u32) -> u32 {
 fn weigh_chunks(@builtin(global_invocation_id) id: vec3u) {
     let size = size_class(id.x);
     if size != UNSEEN && size > 0u {
-        atomicAdd(&counters.size_classes[size], chunks[id.x].drawn);
+        atomicAdd(&counters.size_classes[size], drawn_count(chunks[id.x].drawn));
     }
 }
 
@@ -86,11 +81,12 @@ fn list_chunks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocati
         if size > 0u && size >= smallest_near_class() {
             chunk_lists[atomicAdd(&counters.near_chunks, 1u)] = id.x;
         } else if frame.impostors != 0u {
-            if frame.meshes == MESHES_ALWAYS || (frame.meshes != MESHES_NEVER && chunks[id.x].largest_radius < 0.0) {
+            let has_meshes = frame.meshes == MESHES_ALWAYS || (frame.meshes != MESHES_NEVER && chunks[id.x].largest_radius < 0.0);
+            if has_meshes && id.x < frame.first_derived {
                 chunk_lists[atomicAdd(&counters.near_chunks, 1u)] = id.x | ONLY_MESHES;
             }
             far_index = atomicAdd(&far_in_group, 1u);
-            atomicAdd(&splats_in_group, chunks[id.x].drawn);
+            atomicAdd(&splats_in_group, drawn_count(chunks[id.x].drawn));
         }
     }
     // Far chunks are many, so a workgroup claims room for all of its own at once.

@@ -11,8 +11,14 @@ fn grid_center(cell: f32) -> vec2f {
     return round(frame.eye_high.xz / (2.0 * cell)) * 2.0;
 }
 
+struct GroundVaryings {
+    @builtin(position) clip: vec4f,
+    // Where it is on the raster, from -1 to 1, and 1 where it is sunk.
+    @location(0) place: vec3f,
+}
+
 @vertex
-fn ground_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) grid: u32) -> @builtin(position) vec4f {
+fn ground_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) grid: u32) -> GroundVaryings {
     let reach = f32(GROUND_CELLS / 2u);
     let cell = frame.ground_cell * f32(1u << grid);
     let own = grid_center(cell) + vec2f(vec2(index % (GROUND_CELLS + 1u), index / (GROUND_CELLS + 1u))) - reach;
@@ -21,16 +27,23 @@ fn ground_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) gri
     let from_eye = abs(own - frame.eye_high.xz / cell);
     let slide = saturate((max(from_eye.x, from_eye.y) - 0.7 * reach) / (0.3 * reach - 2.0));
     let at = (own - fract(own * 0.5) * 2.0 * slide) * cell;
-    var height = ground_height(at);
+    let height = ground_height(at);
 
     // What a finer grid covers is sunk out of sight, which also seals the seam.
     let from_finer = abs(own - 0.5 * grid_center(0.5 * cell));
-    if grid > 0u && max(from_finer.x, from_finer.y) < 0.5 * reach {
-        height -= 4.0 * cell;
-    }
-    return raster_position(world_from_true(vec3(at.x, height, at.y)));
+    let sunk = f32(grid > 0u && max(from_finer.x, from_finer.y) < 0.5 * reach);
+    let clip = raster_position(world_from_true(vec3(at.x, height - 4.0 * cell * sunk, at.y)));
+    return GroundVaryings(clip, vec3(2.0 * (at - frame.ground_center) / frame.ground_size, sunk));
 }
 
 // A pass with colour targets needs a fragment stage, even one that writes nothing.
 @fragment
 fn ground_fragment() {}
+
+// For a ground that ends at its edges. From beyond them, all but the brink of what is sunk would show too.
+@fragment
+fn bounded_fragment(in: GroundVaryings) {
+    if any(abs(in.place) > vec3(1.0, 1.0, 0.02)) {
+        discard;
+    }
+}

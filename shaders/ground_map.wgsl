@@ -1,10 +1,9 @@
 // Works out, when the terrain, the sun or the forest changes, what shading needs to know of the ground.
 
+import package::shared::canopy::canopy_at;
 import package::shared::frame::frame;
 import package::shared::heights::ground_height;
 
-@group(0) @binding(16) var canopy_cover: texture_2d<f32>;
-@group(0) @binding(14) var ground_sampler: sampler;
 @group(0) @binding(17) var ground_map_out: texture_storage_2d<rgba16float, write>;
 
 const SHADOW_STEPS: u32 = 48;
@@ -15,13 +14,14 @@ fn map_ground(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy >= vec2(side)) {
         return;
     }
-    let spacing = frame.ground_size / f32(side - 1u);
+    let steps = frame.ground_size / f32(side - 1u);
+    let spacing = max(steps.x, steps.y);
     let along = vec2f(id.xy) / f32(side - 1u);
-    let at = (along - 0.5) * frame.ground_size;
+    let at = frame.ground_center + (along - 0.5) * frame.ground_size;
     let normal = normalize(vec3(
-        ground_height(at - vec2(spacing, 0.0)) - ground_height(at + vec2(spacing, 0.0)),
-        2.0 * spacing,
-        ground_height(at - vec2(0.0, spacing)) - ground_height(at + vec2(0.0, spacing)),
+        (ground_height(at - vec2(steps.x, 0.0)) - ground_height(at + vec2(steps.x, 0.0))) / steps.x,
+        2.0,
+        (ground_height(at - vec2(0.0, steps.y)) - ground_height(at + vec2(0.0, steps.y))) / steps.y,
     ));
 
     // Looks towards the sun in growing steps for the hill whose shadow reaches highest here.
@@ -34,7 +34,5 @@ fn map_ground(@builtin(global_invocation_id) id: vec3u) {
         distance += max(spacing, 0.12 * distance);
     }
 
-    let cover_side = f32(textureDimensions(canopy_cover).x);
-    let cover = textureSampleLevel(canopy_cover, ground_sampler, (along * (cover_side - 1.0) + 0.5) / cover_side, 0.0).r;
-    textureStore(ground_map_out, id.xy, vec4(normal.xz, shadow_height, cover));
+    textureStore(ground_map_out, id.xy, vec4(normal.xz, shadow_height, canopy_at(id.xy)));
 }

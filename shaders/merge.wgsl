@@ -11,7 +11,7 @@ import package::shared::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at,
 import package::shared::instance::chunks;
 import package::shared::lists::{Counters, SplatJob, sampling_offset, JOB_PILED, JOB_SLOTS};
 import package::shared::splat_cells::{cell_pixels, depth_behind_cell, splat_cells, THICKEST_CELL, TYPICAL_OPACITY};
-import package::shared::store::CHUNK_SIZE;
+import package::shared::store::{chunk_seed, is_derived, slot_weight, derived_level, CHUNK_SIZE};
 import package::shared::summaries::{ChunkSummaries, COARSE_TILES, FINE_TILES};
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
@@ -107,7 +107,9 @@ fn add_layers(@builtin(global_invocation_id) id: vec3u) {
     let size = chunks[chunk].high - chunks[chunk].low;
     let cell_width = pixel_width_at(seen.farthest) * cell_pixels();
     let across = max(seen.rect.zw - seen.rect.xy - 2.0 * inset, vec2(1e-3)) * cell_width;
-    let layers = TYPICAL_OPACITY * chunks[chunk].crowding * size.x * size.z / (across.x * across.y);
+    let word = chunks[chunk].drawn;
+    let crowding = chunks[chunk].crowding * ldexp(slot_weight(word), -2 * i32(derived_level(word)));
+    let layers = TYPICAL_OPACITY * crowding * size.x * size.z / (across.x * across.y);
     for (var i = 0u; i < select(blocks.count, 0u, blocks.count > MOST_BLOCKS); i++) {
         let block = nth_block(blocks, i);
         // What a hill hides must not count, or the trees on the hill would be merged for it.
@@ -158,7 +160,9 @@ fn summary_count(chunk: u32) -> u32 {
     let across = max(size.x, size.z);
     // Tiles are columns, which suit instances that stand side by side and not above each other.
     let level = size.y - 2.0 * chunks[chunk].largest_radius < max(widest, 0.5 * across);
-    if frame.meshes == MESHES_ALWAYS || chunks[chunk].largest_radius < 0.0 || !level || across > 4.0 * widest {
+    // A cover has coarser levels of its own.
+    let has_none = frame.meshes == MESHES_ALWAYS || chunks[chunk].largest_radius < 0.0 || is_derived(chunks[chunk].drawn);
+    if has_none || !level || across > 4.0 * widest {
         return CHUNK_SIZE;
     }
     return select(FINE_TILES, COARSE_TILES, across <= 2.0 * widest);
@@ -188,7 +192,7 @@ fn list_jobs(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation
         stale_chunks[atomicAdd(&counters.stale_chunks, 1u)] = chunk;
     }
     // The last to fade in starts this far on. See `sampled_count`.
-    let turns = select(min(kept + min(0.25 * kept, 0.5) - sampling_offset(chunk), f32(CHUNK_SIZE)), -kept, kept < 0.0);
+    let turns = select(min(kept + min(0.25 * kept, 0.5) - sampling_offset(chunk_seed(chunk, chunks[chunk].drawn)), f32(CHUNK_SIZE)), -kept, kept < 0.0);
     let count = u32(ceil(max(turns, 0.0) / f32(JOB_SLOTS)));
     let within = atomicAdd(&jobs_in_group, count);
     workgroupBarrier();

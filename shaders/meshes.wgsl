@@ -90,7 +90,7 @@ fn fragment_position(in: MeshVaryings) -> vec3f {
 }
 
 fn mesh_surface(in: MeshVaryings, anticlockwise: bool) -> Surface {
-    return tinted(material_surface(fragment_position(in), in.normal.xyz, in.uvs, in.shade, is_front(in, anticlockwise)), in.instance.x);
+    return tinted(material_surface(fragment_position(in), in.normal.xyz, in.uvs, in.shade, is_front(in, anticlockwise)), in.instance.x, in.instance.y);
 }
 
 @fragment

@@ -4,6 +4,7 @@ import package::shared::atlas::hit_depth;
 import package::shared::card::object_ray;
 import package::shared::card_walk::{card_entries, cards, sort_scale};
 import package::shared::frame::{frame, pixel_ray, ray_point};
+import package::shared::instance::SLOT_BITS;
 import package::shared::lists::{listed_cards, unpack_pixel};
 import package::shared::raster::{raster_color, raster_depth_of};
 import package::techniques::technique::technique_trace;
@@ -33,7 +34,7 @@ fn pick_center() {
         // A mesh wrote its slot in place of its emission, and the ground wrote nothing.
         let texel = textureLoad(raster_color, pixel, 0);
         if texel.x != 0u {
-            best.slot = texel.w;
+            best.slot = texel.w & SLOT_BITS;
             best_alpha = SOLID;
         }
     }
@@ -47,7 +48,7 @@ fn pick_center() {
         if hit.albedo.a < best_alpha || hit_depth(hit) >= limit || hit_depth(hit) < frame.near {
             continue;
         }
-        best = Picked(ray_point(ray, hit_depth(hit)), card.slot);
+        best = Picked(ray_point(ray, hit_depth(hit)), card.slot & SLOT_BITS);
         best_alpha = min(hit.albedo.a, SOLID);
         if best_alpha == SOLID {
             limit = hit_depth(hit);

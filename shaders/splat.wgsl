@@ -22,7 +22,7 @@ import package::shared::splat_cells::{
     THICKEST_CELL,
 };
 import package::shared::splat_paint::{SplatPaint, Variation, cell_paint, no_variation, splat_paint};
-import package::shared::store::{CHUNK_SIZE, INSTANCE_DRAWN};
+import package::shared::store::{chunk_seed, derived_level, is_derived, slot_weight, CHUNK_SIZE, INSTANCE_COLORED, INSTANCE_DRAWN};
 import package::shared::summaries::{ChunkSummaries, FINE_TILES};
 import package::techniques::technique::{technique_pose, technique_views, uses_technique, VIEW_ATLASES};
 
@@ -46,6 +46,10 @@ const CROWDED: f32 = 1.0;
 const SHADOW_LEAD: f32 = 0.5;
 // Added to both sides of a ratio of albedos, since even black reflects.
 const DARKEST: f32 = 0.02;
+// How much nearer than its middle the ground under a tent may be: so many times its width at a low angle, and this
+// share of its depth for the terrain's grids, whose cells are up to a twenty-fourth of their distance.
+const MOST_SLANT: f32 = 8.0;
+const GROUND_ERROR: f32 = 0.02;
 
 struct Splat {
     paint: SplatPaint,
@@ -157,6 +161,39 @@ fn splat_box(splat: Splat, position: vec3f, least_size: vec2f, area: f32, priori
     }
 }
 
+// The share of a tent from -1 to 1 that lies below each value.
+fn tent_below(along: vec4f) -> vec4f {
+    let within = clamp(along, vec4(-1.0), vec4(1.0));
+    return 0.5 + within * (1.0 - 0.5 * abs(within));
+}
+
+// Spreads a slot of a cover's coarser levels over the ground that it stands for. Boxes in a lattice would leave a moiré,
+// and tents that reach their neighbours add up to an even sheet. `extent` is that ground's width and its rise.
+fn splat_tent(splat: Splat, position: vec3f, own_size: vec2f, extent: vec2f, area: f32, priority: f32) {
+    let depth = dot(position, frame.forward);
+    let sight = normalize(toward_eye(position));
+    var spread = vec2(0.0);
+    for (var axis = 0; axis < 2; axis++) {
+        let along = normalize(pixel_step(vec2(f32(1 - axis), f32(axis)), 1.0));
+        let moved = along - frame.forward * (dot(sight, along) / dot(sight, frame.forward));
+        spread[axis] = length(moved * extent.xyx) / (pixel_width_at(depth) * cell_pixels());
+    }
+    let reach = sqrt(spread * spread + 0.5 * own_size * own_size);
+    let clip = frame.clip_from_world * vec4(position, 1.0);
+    let middle = pixel_from_ndc(clip.xy / clip.w) / cell_pixels();
+    let cells = vec4u(clamp(vec4(floor(middle - reach), ceil(middle + reach)), vec4(0.0), vec4f(splat_cells().xyxy)));
+    let paint = cell_paint(splat.paint, no_variation());
+    // It has one depth, and the ground under it has many.
+    let slack = length(extent) * min(1.0 / max(abs(sight.y), 1e-3), MOST_SLANT) + GROUND_ERROR * depth * f32(frame.perspective);
+    for (var cell = cells.xy; cell.y < cells.w && cells.x < cells.z && depth > frame.near; cell = next_cell(cell, cells)) {
+        let below = tent_below((vec4f(cell.xyxy + vec4(0u, 0u, 1u, 1u)) - middle.xyxy) / reach.xyxy);
+        let behind = depth_behind_cell(cell);
+        if depth - slack < behind {
+            add_to_cell(splat, cell, area * (below.z - below.x) * (below.w - below.y), priority, min(depth, 0.998 * behind), paint);
+        }
+    }
+}
+
 // The bands' mean, with these weights.
 fn mean_band(bands: array<Band, 3>, weights: vec3f) -> Band {
     let shares = weights / dot(weights, vec3(1.0));
@@ -184,7 +221,9 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     // trees than stand in a row of it.
     let slope = abs(eye.y);
     let crowding = chunks[chunk].crowding;
-    let in_row = min(1.0 / max(slope, 1e-3), 2.0 * sqrt(f32(chunks[chunk].drawn - 1u)));
+    // Stored chunks are full, however sparse their instances.
+    let members = select(chunks[chunk].drawn, CHUNK_SIZE, is_derived(chunks[chunk].drawn));
+    let in_row = min(1.0 / max(slope, 1e-3), 2.0 * sqrt(f32(members - 1u)));
     let opacity = look.area / (PI * assets[asset].radius * assets[asset].radius);
     let hiding = clamp(opacity * crowding * in_row - OPEN_LAYERS, 0.0, MOST_LAYERS) * HIDING_A_LAYER;
     let half_height = max(instance_reach(instance, vec3(0.0, 1.0, 0.0)), 1e-9);
@@ -202,6 +241,7 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     card.object_from_world = mat3x4(vec4(rows[0], 0.0), vec4(rows[1], 0.0), vec4(rows[2], 0.0));
     card.asset_level = asset;
     card.style = instance.style;
+    card.slot = instance.slot;
     card.radius = instance.radius;
     card.view_error = select(vec3(0.0), direction + axis.xyz * side, uses_technique(asset, VIEW_ATLASES));
     let material = vec4(mean[0].a, mean[3].a, mean[1].a, mean[2].a);
@@ -209,7 +249,7 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     surface.albedo = min(surface.albedo * color, vec3(1.0));
     surface.emission *= color;
 
-    let alone = saturate(1.0 - CROWDED * crowding * f32(chunks[chunk].drawn - 1u) / f32(chunks[chunk].drawn));
+    let alone = saturate(1.0 - CROWDED * crowding * f32(members - 1u) / f32(members));
     let splat = Splat(
         splat_paint(surface, lit_position(card, position), instance.radius, alone), instance.center, falloff, unit_from_bits(hash(bitcast<u32>(depth))),
         select(0.0, SHADOW_LEAD * saturate(hiding) * half_height / max(slope, 0.1), PAINT_WORDS == 0u), count, piled,
@@ -217,11 +257,20 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     // Away from the view's axis, the same solid angle covers more pixels.
     let cell_width = pixel_width_at(depth) * cell_pixels();
     let area = look.area * length(object_eye) / (abs(determinant(rows) * dot(eye, frame.forward)) * cell_width * cell_width);
-    if 2.0 * instance.radius < BOX_CELLS * cell_width {
+    let level = derived_level(chunks[chunk].drawn);
+    if 2.0 * instance.radius < BOX_CELLS * cell_width || level > 0u {
         let axes = mat2x3(normalize(pixel_step(vec2(1.0, 0.0), 1.0)), normalize(pixel_step(vec2(0.0, 1.0), 1.0)));
         let reach = vec2(instance_reach(instance, axes[0]), instance_reach(instance, axes[1]));
         // Neighbours overlap a little, which boxes are too coarse to show.
-        splat_box(splat, position, max(reach * (2.0 * BOX_SHARE / cell_width), vec2(1.0)), area * (1.0 - 0.035 * clamp(crowding - 0.8, 0.0, 2.0)), dot(weights, vec3(1.0)));
+        let apart = area * (1.0 - 0.035 * clamp(crowding - 0.8, 0.0, 2.0));
+        let size = max(reach * (2.0 * BOX_SHARE / cell_width), vec2(1.0));
+        if level == 0u {
+            splat_box(splat, position, size, apart, dot(weights, vec3(1.0)));
+        } else {
+            // The centres of eight slots span seven of their squares.
+            let spans = max(chunks[chunk].high - chunks[chunk].low - 2.0 * instance.radius, vec3(0.0)) / 7.0;
+            splat_tent(splat, position, size, vec2(max(spans.x, spans.z), spans.y), apart, dot(weights, vec3(1.0)));
+        }
     } else {
         // Cells are coarser than bands, so they favour the top about half as much.
         let seen = mean_band(bands, sqrt(shares * weights));
@@ -233,20 +282,21 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
 }
 
 // How many instances the one drawn at this turn stands for, when a chunk keeps only so many.
-fn sampled_count(chunk: u32, turn: u32, kept: f32) -> f32 {
+fn sampled_count(seed: u32, turn: u32, kept: f32) -> f32 {
     // Each chunk's turns are offset by chance, so that of those which keep less than one, the right share show.
     // An instance fades in as `kept` passes its turn.
     let fade = max(min(min(0.5 * kept, 1.0), f32(CHUNK_SIZE) - kept), 1e-6);
-    return saturate((kept - f32(turn) - sampling_offset(chunk)) / fade + 0.5) * f32(CHUNK_SIZE) / kept;
+    return saturate((kept - f32(turn) - sampling_offset(seed)) / fade + 0.5) * f32(CHUNK_SIZE) / kept;
 }
 
 fn splat_slot(job: SplatJob, lane: u32) {
     let chunk = (job.first & ~JOB_PILED) / CHUNK_SIZE;
     let turn = job.first % CHUNK_SIZE + lane;
+    let seed = chunk_seed(chunk, chunks[chunk].drawn);
     // In this order, any first few slots are spread evenly through the chunk.
-    let spread = (reverseBits(turn) ^ hash(chunk)) >> countLeadingZeros(CHUNK_SIZE - 1u);
+    let spread = (reverseBits(turn) ^ hash(seed)) >> countLeadingZeros(CHUNK_SIZE - 1u);
     var place = select(spread, turn, job.kept == f32(CHUNK_SIZE));
-    var color_count = vec4(vec3(1.0), sampled_count(chunk, turn, job.kept));
+    var color_count = vec4(vec3(1.0), sampled_count(seed, turn, job.kept) * slot_weight(chunks[chunk].drawn));
     var center = vec3(0.0);
     if job.kept < 0.0 {
         let summary = summaries[chunk].tiles[select(FINE_TILES + turn, turn, job.kept == -f32(FINE_TILES))];
@@ -257,7 +307,7 @@ fn splat_slot(job: SplatJob, lane: u32) {
     var instance = load_instance(chunk * CHUNK_SIZE + place);
     if job.kept < 0.0 {
         instance.center = center;
-        instance.style = (instance.style & 0xff000000u) | NO_TINT;
+        instance.style = (instance.style & (0xff000000u ^ (INSTANCE_COLORED << 24u))) | NO_TINT;
     }
     if color_count.a > 0.0 && style_has(instance.style, INSTANCE_DRAWN) && !is_sure_mesh(instance) {
         splat_instance(chunk, instance, color_count.a, color_count.rgb, (job.first & JOB_PILED) != 0u);

@@ -3,7 +3,7 @@
 
 import package::shared::assets::assets;
 import package::shared::frame::{frame, world_from_true};
-import package::shared::instance::{Instance, chunks, load_instance, style_has, style_tint};
+import package::shared::instance::{Instance, chunks, load_instance, style_has, styled};
 import package::shared::lists::totals;
 import package::shared::looks::{TileLook, band_shares, unpack_band};
 import package::shared::store::{CHUNK_SIZE, INSTANCE_DRAWN};
@@ -21,9 +21,9 @@ struct Member {
     // In the chunk's box, from 0 to 1.
     center: vec3f,
     area: f32,
-    // Without its tint.
+    // Without its tint, and with it.
     albedo: vec3f,
-    style: u32,
+    shown: vec3f,
     // Its fine tile, and above that its coarse one.
     tiles: u32,
 }
@@ -45,7 +45,7 @@ fn member_of(chunk: u32, instance: Instance) -> Member {
     let margin = min(vec2(0.6 * chunks[chunk].largest_radius), 0.4 * size.xz);
     let cell = vec2u(clamp((within.xz - margin) / (size.xz - 2.0 * margin) * 4.0, vec2(0.0), vec2(3.0)));
     let coarse = FINE_TILES + cell.y / 2u * 2u + cell.x / 2u;
-    return Member(within / size, area, albedo.rgb, instance.style, (1u << (cell.y * 4u + cell.x)) | (1u << coarse));
+    return Member(within / size, area, albedo.rgb, styled(albedo.rgb, instance.style, instance.slot), (1u << (cell.y * 4u + cell.x)) | (1u << coarse));
 }
 
 fn summary_of(tile: u32) -> Summary {
@@ -57,7 +57,7 @@ fn summary_of(tile: u32) -> Summary {
         let member = members[place];
         let area = select(0.0, member.area, ((member.tiles >> tile) & 1u) != 0u);
         center += vec4(member.center, 1.0) * area;
-        albedo += member.albedo * style_tint(member.style) * area;
+        albedo += member.shown * area;
         largest = select(largest, place, area > largest_area);
         largest_area = max(area, largest_area);
     }

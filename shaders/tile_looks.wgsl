@@ -1,11 +1,12 @@
 // Sums each tile up for the far field, whenever the assets change. `shared/looks.wgsl` describes the result.
 // One thread a tile, and one row of workgroups an asset.
 
-import package::shared::assets::{assets, tiles};
+import package::shared::assets::{AssetRecord, assets, tiles};
 import package::shared::atlas::{TileRay, tile_albedo, tile_hit, tile_place};
-import package::shared::looks::{Band, TileLook, pack_band};
+import package::shared::looks::{Band, TileLook, band_shares, pack_band, unpack_band};
 
 @group(0) @binding(47) var<storage, read_write> tile_looks: array<TileLook>;
+@group(0) @binding(58) var<storage, read_write> asset_records: array<AssetRecord>;
 
 // A tile is read at its first level with no more texels a side than this.
 const LOOK_SIDE: u32 = 16;
@@ -79,4 +80,18 @@ fn look_at_tiles(@builtin(global_invocation_id) id: vec3u) {
     tile_looks[tile].area = moments.x / (f32(side * side) * length(cross(tiles[tile].u_axis.xyz, tiles[tile].v_axis.xyz)));
     tile_looks[tile].shares = pack2x16unorm(vec2(totals[0].x, totals[1].x) / moments.x);
     tile_looks[tile].axis_specular = pack4x8snorm(vec4(normalize(tiles[tile].depth_axis.xyz), mean.w));
+}
+
+// Then the mean of each asset's looks goes into its record. One thread an asset.
+@compute @workgroup_size(1)
+fn average_looks(@builtin(global_invocation_id) id: vec3u) {
+    let record = &asset_records[id.x];
+    var sum = vec4(0.0, 0.0, 0.0, 1e-20);
+    for (var tile = 0u; tile < (*record).tile_count; tile++) {
+        let look = tile_looks[(*record).first_tile + tile];
+        let albedo = mat3x4(unpack_band(look.bands[0])[0], unpack_band(look.bands[1])[0], unpack_band(look.bands[2])[0]) * band_shares(look);
+        sum += vec4(albedo.rgb, 1.0) * look.area;
+    }
+    (*record).mean_albedo = sum.rgb / sum.a;
+    (*record).mean_area = sum.a / f32(max((*record).tile_count, 1u));
 }

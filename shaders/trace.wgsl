@@ -11,7 +11,7 @@ import package::shared::card::card_level;
 import package::shared::card_trace::{Glimpse, glimpse_card};
 import package::shared::card_walk::{card_entries, cards, entry_holds, next_rank, sort_scale, NO_RANK};
 import package::shared::frame::{frame, pixel_ray, FARTHEST};
-import package::shared::instance::style_tint;
+import package::shared::instance::styled;
 import package::shared::jittered::is_settled;
 import package::shared::layers::{
     Layers, heaviest_layer_first, insert_layer, layers_alpha, layers_let_through, opaque_depth, second_share,
@@ -36,7 +36,7 @@ struct Gathered {
 }
 
 @if(!SHADOW) fn glimpse_value(card: u32, glimpse: Glimpse) -> vec3f {
-    return min(glimpse.albedo * style_tint(cards[card].card.style), vec3(1.0));
+    return min(styled(glimpse.albedo, cards[card].card.style, cards[card].card.slot), vec3(1.0));
 }
 // The width of the caster's texels, at the finest level.
 @if(SHADOW) fn glimpse_value(card: u32, glimpse: Glimpse) -> vec3f {

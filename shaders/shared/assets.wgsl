@@ -45,6 +45,9 @@ struct AssetRecord {
     list_count: u32,
     // How far wind bends it: 0 for a rock, 1 for a tree.
     sway: f32,
+    // Over all its tiles. `tile_looks.wgsl` fills these in.
+    mean_albedo: vec3f,
+    mean_area: f32,
 }
 
 // One orthographic picture. Each axis maps an object-space point to 0..1.

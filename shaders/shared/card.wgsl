@@ -2,7 +2,7 @@
 
 import super::atlas::{Hit, hit_surface, tile_axes};
 import super::frame::{frame, Ray};
-import super::instance::style_tint;
+import super::instance::styled;
 import super::surface::Surface;
 
 // The tiles that show an asset from one direction, heaviest first. The weights add up to one.
@@ -91,7 +91,7 @@ fn card_surface(card: Card, hit: Hit) -> Surface {
     surface.occlusion += 0.05 * scatter * surface.occlusion * (1.0 - surface.occlusion);
     let normal = (card.object_from_world * surface.normal).xyz;
     surface.normal = normal * sqrt(dot(surface.normal, surface.normal) / max(dot(normal, normal), 1e-36));
-    return tinted(surface, card.style);
+    return tinted(surface, card.style, card.slot);
 }
 
 // Where to light a hit. Its depth is a mean, inside the crown, where there is less sun than its leaves
@@ -100,10 +100,11 @@ fn lit_position(card: Card, position: vec3f) -> vec3f {
     return position + frame.sun_direction * (0.035 * card.radius);
 }
 
-fn tinted(surface: Surface, style: u32) -> Surface {
+fn tinted(surface: Surface, style: u32, slot: u32) -> Surface {
     var result = surface;
-    result.albedo = min(surface.albedo * style_tint(style), vec3(1.0));
+    result.albedo = min(styled(surface.albedo, style, slot), vec3(1.0));
     // What is unlit emits its albedo.
-    result.emission = select(surface.emission * style_tint(style), min(surface.emission * style_tint(style), vec3(1.0)), surface.specular == 0.0 && surface.metallic > 0.99);
+    let emission = styled(surface.emission, style, slot);
+    result.emission = select(emission, min(emission, vec3(1.0)), surface.specular == 0.0 && surface.metallic > 0.99);
     return result;
 }

@@ -79,8 +79,12 @@ struct Frame {
     // Direction times strength, along x and z.
     wind: vec2f,
     seconds: f32,
-    // 0 without a ground.
-    ground_size: f32,
+    // Along x and z. It is 0 without a ground.
+    ground_size: vec2f,
+    ground_center: vec2f,
+    ground_mirrored: u32,
+    // 1 if it has a picture of its own.
+    ground_colored: u32,
     ground_cell: f32,
     outline: u32,
     // The ground's lowest and highest point.
@@ -94,6 +98,10 @@ struct Frame {
     summary_stamp: u32,
     // 1 if the mesh lists hold every instance that is a mesh at any size.
     room_for_meshes: u32,
+    // The chunks from this one on are derived from covers.
+    first_derived: u32,
+    // Where a cover's reach is measured from.
+    focus: vec3f,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -133,9 +141,32 @@ fn world_from_true(position: vec3f) -> vec3f {
     return (position - frame.eye_high) - frame.eye_low;
 }
 
+// Where a true x and z lie on the ground's raster, from 0 to 1, and then -1 along an axis on which it is mirrored there.
+fn on_ground(at: vec2f) -> vec4f {
+    let along = (at - frame.ground_center) / frame.ground_size + 0.5;
+    if frame.ground_mirrored == 0u {
+        return vec4(saturate(along), 1.0, 1.0);
+    }
+    let phase = fract(along * 0.5) * 2.0 - 1.0;
+    return vec4(1.0 - abs(phase), select(vec2(-1.0), vec2(1.0), phase < vec2(0.0)));
+}
+
 fn clip_row(index: u32) -> vec4f {
     let m = frame.clip_from_world;
     return vec4(m[0][index], m[1][index], m[2][index], m[3][index]);
+}
+
+// With a margin that leaves room for filtering.
+fn box_in_view(center: vec3f, half_size: vec3f) -> bool {
+    let depth = dot(center, frame.forward);
+    let reach = dot(half_size, abs(frame.forward));
+    var seen = depth + reach > frame.near && depth - reach < frame.far;
+    let widened = clip_row(3u) * (1.0 + (8.0 + frame.marker_pixels) / f32(min(frame.size.x, frame.size.y)));
+    for (var side = 0u; side < 4u; side++) {
+        let plane = widened + clip_row(side / 2u) * select(1.0, -1.0, side % 2u == 0u);
+        seen = seen && dot(plane, vec4(center, 1.0)) > -dot(half_size, abs(plane.xyz));
+    }
+    return seen;
 }
 
 fn raster_position(position: vec3f) -> vec4f {

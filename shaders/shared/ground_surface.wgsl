@@ -1,6 +1,6 @@
 // What the ground is made of. The raster pass draws only its depth; the resolve shades what no tree hides.
 
-import super::frame::{frame, Ray, pixel_step, ray_point};
+import super::frame::{frame, Ray, on_ground, pixel_step, ray_point};
 import super::sunlight::ground_at;
 import super::surface::Surface;
 
@@ -10,6 +10,7 @@ const DETAIL_PERIOD: f32 = 4096.0;
 // Tiling noise: broad blotches in red, grain in green, and the grain's slopes in blue and alpha.
 @group(0) @binding(18) var ground_detail: texture_2d<f32>;
 @group(0) @binding(19) var detail_sampler: sampler;
+@group(0) @binding(57) var ground_color: texture_2d<f32>;
 
 // The columns of `footprint` are a pixel's two sides on the ground.
 fn detail_at(at: vec2f, footprint: mat2x2f, scale: mat2x2f) -> vec4f {
@@ -36,6 +37,14 @@ fn slope_of(map: vec4f) -> vec3f {
 fn steady_depth(ray: Ray, depth: f32) -> f32 {
     let shift = frame.jitter * vec2f(frame.size) * vec2(0.5, -0.5);
     return depth + deeper_on_plane(ray, slope_of(ground_at(ray_point(ray, depth))), pixel_step(shift, depth));
+}
+
+// The sampler repeats, so the rim is kept half a footprint away.
+fn own_color(position: vec3f, footprint: mat2x2f) -> vec3f {
+    let steps = mat2x2(footprint[0] / frame.ground_size, footprint[1] / frame.ground_size);
+    let rim = min(0.5 * max(1.0 / vec2f(textureDimensions(ground_color)), abs(steps[0]) + abs(steps[1])), vec2(0.5));
+    let uv = clamp(on_ground(position.xz + frame.eye_high.xz).xy, rim, 1.0 - rim);
+    return textureSampleGrad(ground_color, detail_sampler, uv, steps[0], steps[1]).rgb;
 }
 
 fn ground_surface(ray: Ray, depth: f32) -> Surface {
@@ -65,7 +74,11 @@ fn ground_surface(ray: Ray, depth: f32) -> Surface {
     let exposure = 1.0 - upright + 0.5 * (blotch - 0.5) + 0.45 * (broad.g - 0.5) + 0.2 * (middle.g - 0.5) + 0.4 * max(altitude - 0.7, 0.0);
     let bare = smoothstep(0.27, 0.31, exposure) * smoothstep(0.02, 0.1, 1.0 - upright) * (1.0 - wooded);
     let plants = mix(mix(meadow, heath, smoothstep(0.35, 0.7, altitude + 0.3 * (blotch - 0.5))), woodland, wooded);
-    let albedo = mix(plants, rock, bare) * (0.35 + 1.3 * fine.g) * (0.6 + 0.8 * middle.g);
+    var albedo = mix(plants, rock, bare) * (0.35 + 1.3 * fine.g) * (0.6 + 0.8 * middle.g);
+
+    if frame.ground_colored != 0u {
+        albedo = min(own_color(position, footprint) * (0.7 + 0.6 * fine.g), vec3(1.0));
+    }
 
     let bumps = (fine.ba - 0.5) * 1.2 + (middle.ba - 0.5) * (0.25 + bare) + (broad.ba - 0.5) * (0.1 + 1.5 * bare);
     let normal = normalize(slope + vec3(bumps.x, 0.0, bumps.y));

@@ -1,14 +1,14 @@
 // The terrain's height, exactly as `world::Terrain::height` gives it.
 
-import super::frame::frame;
+import super::frame::on_ground;
 
 @group(0) @binding(15) var ground_heights: texture_2d<f32>;
 
 // `at` is a true position, not one from the eye.
 fn ground_height(at: vec2f) -> f32 {
-    let last = f32(textureDimensions(ground_heights).x - 1u);
-    let grid = (1.0 - abs(fract((at / frame.ground_size + 0.5) * 0.5) * 2.0 - 1.0)) * last;
-    let corner = min(floor(grid), vec2(last - 1.0));
+    let last = vec2f(textureDimensions(ground_heights) - 1u);
+    let grid = on_ground(at).xy * last;
+    let corner = min(floor(grid), last - 1.0);
     let texel = vec2i(corner);
     let north = vec2(textureLoad(ground_heights, texel, 0).r, textureLoad(ground_heights, texel + vec2(1, 0), 0).r);
     let south = vec2(textureLoad(ground_heights, texel + vec2(0, 1), 0).r, textureLoad(ground_heights, texel + 1, 0).r);

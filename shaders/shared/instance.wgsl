@@ -2,7 +2,8 @@
 
 import super::assets::{assets, asset_reach};
 import super::frame::{frame, clip_row, pixel_width_at, world_from_true, MESHES_NEAR, MESHES_NEVER};
-import super::store::{Chunk, store_texel, CHUNK_SIZE, INSTANCE_DRAWN, INSTANCE_PINNED, INSTANCE_SELECTED};
+import super::store::{Chunk, store_texel, CHUNK_SIZE, INSTANCE_COLORED, INSTANCE_DRAWN, INSTANCE_PINNED, INSTANCE_SELECTED};
+import super::surface::LUMINANCE;
 
 @group(0) @binding(3) var<storage> chunks: array<Chunk>;
 @group(0) @binding(4) var instance_store: texture_2d<u32>;
@@ -17,10 +18,13 @@ struct Instance {
     center: vec3f,
     radius: f32,
     asset: u32,
-    // Tint in the low three bytes, flags in the top one.
+    // Tint or colour in the low three bytes, flags in the top one.
     style: u32,
+    // If it has a colour, the top byte is the square root of its asset's mean brightness.
     slot: u32,
 }
+
+const SLOT_BITS: u32 = 0xffffff;
 
 fn style_has(style: u32, flag: u32) -> bool {
     return ((style >> 24u) & flag) != 0u;
@@ -33,8 +37,14 @@ fn raster_mark(style: u32) -> f32 {
 
 const NO_TINT: u32 = 0x808080;
 
-fn style_tint(style: u32) -> vec3f {
-    return unpack4x8unorm(style).rgb * (255.0 / 128.0);
+// A colour keeps the light and dark, and becomes the asset's mean. Like a tint it is linear, so all classes agree.
+fn styled(albedo: vec3f, style: u32, slot: u32) -> vec3f {
+    if style_has(style, INSTANCE_COLORED) {
+        let color = vec4f((vec4(style) >> vec4(0u, 6u, 12u, 18u)) & vec4(63u)) / 63.0;
+        let gain = color.rgb * (255.0 / f32(max(slot >> 24u, 1u)));
+        return mix(albedo, gain * gain * dot(albedo, LUMINANCE), color.a);
+    }
+    return albedo * (unpack4x8unorm(style).rgb * (255.0 / 128.0));
 }
 
 fn rotation_matrix(q: vec4f) -> mat3x3f {
@@ -52,13 +62,13 @@ fn rotation_matrix(q: vec4f) -> mat3x3f {
 // Wind is a shear about the instance's origin. It is affine, so a mesh and its impostor lean exactly alike.
 // Gusts roll downwind across the forest, and each plant nods at its own pace. That follows smoothly from where it stands,
 // so one that is dragged does not jump. Every frequency is a whole number of tenths, so the clock can wrap.
-fn wind_lean(ground: vec2f) -> vec3f {
-    let gust = 0.5 + 0.5 * sin(dot(ground, normalize(frame.wind)) * 0.045 - frame.seconds * 0.7);
+fn wind_lean(ground: vec2f, wind: vec2f, seconds: f32) -> vec3f {
+    let gust = 0.5 + 0.5 * sin(dot(ground, normalize(wind)) * 0.045 - seconds * 0.7);
     // Two waves a few metres long, in unrelated directions, so that neighbours are out of step.
     let turns = fract(ground * mat2x2(0.131, 0.077, -0.059, 0.113));
-    let nod = frame.seconds * vec2(1.4, 1.9) + turns * 6.2831853;
+    let nod = seconds * vec2(1.4, 1.9) + turns * 6.2831853;
     let along = 0.6 + 0.25 * (sin(nod.x) + sin(nod.y));
-    let lean = frame.wind * gust * along + vec2(-frame.wind.y, frame.wind.x) * 0.1 * (cos(nod.x) - cos(nod.y));
+    let lean = wind * gust * along + vec2(-wind.y, wind.x) * 0.1 * (cos(nod.x) - cos(nod.y));
     return vec3(lean.x, 0.0, lean.y) * LARGEST_LEAN;
 }
 
@@ -74,12 +84,16 @@ fn load_instance(slot: u32) -> Instance {
     let chunk_origin = chunks[slot / CHUNK_SIZE].origin;
     let offset = bitcast<vec3f>(first.xyz);
     if any(frame.wind != vec2(0.0)) {
-        let lean = wind_lean(chunk_origin.xz + offset.xz) * assets[asset].sway;
+        let lean = wind_lean(chunk_origin.xz + offset.xz, frame.wind, frame.seconds) * assets[asset].sway;
         basis += mat3x3(lean * basis[0].y, lean * basis[1].y, lean * basis[2].y);
     }
     let center = world_from_true(chunk_origin) + offset + basis * assets[asset].center;
     let radius = assets[asset].radius * max(max(abs(scale.x), abs(scale.y)), abs(scale.z));
-    return Instance(basis, center, radius, asset, second.w, slot);
+    var marked = slot;
+    if style_has(second.w, INSTANCE_COLORED) {
+        marked |= u32(round(255.0 * sqrt(saturate(dot(assets[asset].mean_albedo, LUMINANCE))))) << 24u;
+    }
+    return Instance(basis, center, radius, asset, second.w, marked);
 }
 
 // How far the instance reaches from its centre along a world axis, times the axis's length.

@@ -16,7 +16,7 @@ struct Surroundings {
 
 // From the pixel and its four diagonal neighbours.
 @if(!MULTISAMPLED) fn surroundings_of(pixel: vec2u) -> Surroundings {
-    if totals.meshes == 0u && frame.ground_size == 0.0 {
+    if totals.meshes == 0u && frame.ground_size.x == 0.0 {
         return Surroundings();
     }
     var mark = textureLoad(raster_color, pixel, 0).x;

@@ -4,7 +4,7 @@
 // and spread of the depths at which that happens. Leaves then shade softly, and a texel that spans many
 // trees acts as a canopy that darkens downwards, which carries the forest's shading to the horizon.
 
-import super::frame::{frame, CASCADES};
+import super::frame::{frame, on_ground, CASCADES};
 
 @group(0) @binding(12) var shadow_cascades: texture_2d_array<u32>;
 // The normal's x and z, the height below which hills hide the sun, and the canopy's cover.
@@ -16,11 +16,9 @@ const LEAF_CLEARANCE: f32 = 0.2;
 
 fn ground_at(position: vec3f) -> vec4f {
     let side = f32(textureDimensions(ground_map).x);
-    let along = (position.xz + frame.eye_high.xz) / frame.ground_size + 0.5;
-    // The terrain mirrors about its outer samples, which turns its slopes round.
-    let phase = fract(along * 0.5) * 2.0 - 1.0;
-    let texel = textureSampleLevel(ground_map, ground_sampler, ((1.0 - abs(phase)) * (side - 1.0) + 0.5) / side, 0.0);
-    return vec4(texel.xy * select(vec2(-1.0), vec2(1.0), phase < vec2(0.0)), texel.zw);
+    let along = on_ground(position.xz + frame.eye_high.xz);
+    let texel = textureSampleLevel(ground_map, ground_sampler, (along.xy * (side - 1.0) + 0.5) / side, 0.0);
+    return vec4(texel.xy * along.zw, texel.zw);
 }
 
 fn pack_shadow(coverage: f32, mean_depth: f32, spread: f32) -> vec4u {
@@ -69,7 +67,7 @@ fn sunlight_at(position: vec3f, solid: bool) -> vec2f {
         }
     }
     light += left;
-    if frame.ground_size == 0.0 {
+    if frame.ground_size.x == 0.0 {
         return vec2(light, 0.0);
     }
     let ground = ground_at(position);

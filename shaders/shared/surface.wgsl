@@ -1,5 +1,7 @@
 // What a mesh, an atlas and the ground all hand to the lighting. It holds no light but its own.
 
+const LUMINANCE = vec3f(0.2126, 0.7152, 0.0722);
+
 struct Surface {
     albedo: vec3f,
     // The mean of the normals under a pixel. It is shorter where they disagree.

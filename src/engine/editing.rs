@@ -3,12 +3,12 @@
 use super::{Asset, Birnam, State};
 use crate::{
     Result, Task,
-    world::{Group, Instances, Restoration, Scatter, ScatterOptions, Transforms},
+    world::{Group, Instances, Placements, Restoration, Scatter, ScatterOptions, Transforms},
 };
 use glam::DVec3;
 use std::ops::Range;
 
-/// About ten milliseconds' work, without rules and with them.
+/// About ten milliseconds' work, without rules or fields and with them.
 const CELLS_A_SLICE: [usize; 2] = [1 << 18, 1 << 15];
 /// The share of a scatter's or a restore's progress that goes to placing; the rest is the upload.
 const PLACING: f32 = 0.6;
@@ -63,7 +63,7 @@ impl State {
 }
 
 impl Birnam {
-    /// Fills a jittered grid, on the terrain if there is one, and returns the ids.
+    /// Fills a jittered grid, on its own ground or else the terrain, and returns the ids.
     pub async fn scatter(&self, assets: &[Asset], options: &ScatterOptions, task: &dyn Task) -> Result<Range<u32>> {
         task.check()?;
         let mut job = {
@@ -74,7 +74,9 @@ impl Birnam {
         };
         loop {
             task.breathe().await?;
-            if job.step(CELLS_A_SLICE[usize::from(!options.rules.is_empty())])? {
+            if job
+                .step(CELLS_A_SLICE[usize::from(!options.rules.is_empty() || options.fields != Default::default())])?
+            {
                 break;
             }
             task.progress(PLACING * job.progress());
@@ -115,11 +117,11 @@ impl Birnam {
     }
 
     /// Adds an instance at each position, and returns their ids in the same order.
-    pub fn add(&self, asset: Asset, transforms: Transforms) -> Result<Range<u32>> {
-        let mut state = self.state()?;
+    pub fn add<'a>(&self, asset: Asset, placements: impl Into<Placements<'a>>) -> Result<Range<u32>> {
+        let (mut state, placements) = (self.state()?, placements.into());
         let index = state.assets.index(asset)?;
-        let ids = state.edit(|instances, admit| instances.add_if(index, transforms, admit))?;
-        state.note_mirrors(transforms.scales);
+        let ids = state.edit(|instances, admit| instances.add_if(index, placements, admit))?;
+        state.note_mirrors(placements.transforms.scales);
         Ok(ids)
     }
 
@@ -148,6 +150,11 @@ impl Birnam {
     /// Linear RGB multipliers from 0 to 2: one for all the instances, or one for each.
     pub fn set_tint(&self, ids: &[u32], tints: &[f32]) -> Result<()> {
         self.state()?.world.instances.set_tint(ids, tints)
+    }
+
+    /// Replaces the hue, and keeps the light and dark. See [`Instances::set_color`].
+    pub fn set_color(&self, ids: &[u32], colors: &[f32], mix: f32) -> Result<()> {
+        self.state()?.world.instances.set_color(ids, colors, mix)
     }
 
     /// Turns flags such as [`crate::world::HIDDEN`] on or off.

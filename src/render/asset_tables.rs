@@ -104,6 +104,12 @@ impl AssetTables {
             let mut pass = encoder.begin_compute_pass(&Default::default());
             let ready = bindings.compute(&mut pass, &tile_looks::PROGRAM, "look_at_tiles");
             ready.dispatch_workgroups(most_tiles.div_ceil(64), assets.len() as u32, 1);
+            bindings.set("asset_records", &tables.buffers[0]);
+            bindings.compute(&mut pass, &tile_looks::PROGRAM, "average_looks").dispatch_workgroups(
+                assets.len() as u32,
+                1,
+                1,
+            );
             drop(pass);
             gpu.submit(encoder);
         }

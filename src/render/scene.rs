@@ -154,6 +154,7 @@ impl Scene {
         self.tables.bind(bindings);
         self.mesh_lists.bind(bindings);
         self.sky.bind(bindings);
+        bindings.set("derived_canopy", &self.blank_color).set("ground_color", &self.blank_color);
         match &self.ground {
             Some(ground) => ground.bind(bindings),
             None => {

@@ -47,6 +47,7 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, lists: &ListSpec) ->
         pixel_width: lens.pixel_width().as_vec2().into(),
         sort_range: sort_range(lens, shot.instances.bounds()),
         chunk_count: scene.store.ready_chunks(shot.instances),
+        first_derived: u32::MAX,
         card_capacity: lists.card_capacity(),
         splat_pixels: settings.splat_pixels,
         splat_shift: lists.splat_shift(),
@@ -68,7 +69,8 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, lists: &ListSpec) ->
         wind: (Vec2::from_angle(environment.wind_direction.to_radians()) * environment.wind).into(),
         seconds: shot.seconds.rem_euclid(WIND_PERIOD) as f32,
         marker_pixels: scene.tables.marker_pixels,
-        ground_size: ground.map_or(0.0, |ground| ground.size),
+        ground_size: ground.map_or([0.0; 2], |ground| [ground.size; 2]),
+        ground_mirrored: 1,
         ground_cell: ground.map_or(0.0, |ground| ground.cell),
         ground_range: ground.map_or([0.0; 2], |ground| ground.range),
         ..Default::default()

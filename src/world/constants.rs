@@ -14,3 +14,5 @@ pub const POINTING: u32 = 8;
 pub const CYLINDRICAL: u32 = 16;
 /// The instance is not drawn. The GPU sees only that `DRAWN` is clear.
 pub const HIDDEN: u32 = 32;
+/// The tint's bytes hold a colour instead: six bits each for the square roots of red, green and blue, and for the mix.
+pub const COLORED: u32 = 64;

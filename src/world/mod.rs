@@ -1,28 +1,36 @@
 //! What stands where: instances, their chunks, scatter, terrain, the camera and the environment.
 
 mod aabb;
+mod area;
 mod camera;
 pub mod constants;
+mod cover;
 mod environment;
+mod field;
 mod grid;
 mod ground_detail;
 mod instances;
 mod memory;
 mod noise;
+mod raster;
 mod scatter;
 mod settings;
 mod sky;
 mod terrain;
 
 pub use aabb::Aabb;
+pub use area::Area;
 pub use camera::{Camera, Lens};
-pub use constants::{CHUNK_SIZE, CYLINDRICAL, DRAWN, HIDDEN, PINNED, POINTING, SELECTED};
+pub use constants::{CHUNK_SIZE, COLORED, CYLINDRICAL, DRAWN, HIDDEN, PINNED, POINTING, SELECTED};
+pub use cover::{Cover, Erasure, Found, MAX_COVER_KINDS, Spot};
 pub use environment::{Environment, Lighting, SkyKind};
+pub use field::{Field, Fields, RuleFields};
 pub use ground_detail::ground_detail;
 pub use instances::{
-    Admit, AssetIndex, Canopy, CanopyPatch, Demand, Group, Instances, MAX_INSTANCES, PackedChunk, PackedInstance,
-    Restoration, Transforms,
+    Admit, AssetIndex, Canopy, CanopyPatch, CoverId, Demand, Group, Instances, MAX_COVERS, MAX_INSTANCES, PackedChunk,
+    PackedInstance, Placements, Restoration, Transforms,
 };
+pub use raster::{MAX_RASTER_SAMPLES, MAX_RASTER_SIDE, Raster};
 pub use scatter::{Scatter, ScatterOptions, ScatterRule};
 pub use settings::{MOST_MESHES, Pipeline, Representation, Settings, Shading};
 pub use sky::{Sky, SkyLevel, sun_direction};

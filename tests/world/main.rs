@@ -3,6 +3,7 @@
 mod chunks;
 mod editing;
 mod growth;
+mod placing;
 mod random_edits;
 mod scatter;
 mod sky;

@@ -1,10 +1,10 @@
 //! Placing and editing instances. A run of new ids crosses as its two ends.
 
-use super::{Engine, HostTask, array, json, promise};
+use super::{Engine, HostTask, array, fields::HostPlanting, json, promise};
 use crate::{
     Result,
     engine::Asset,
-    world::{CYLINDRICAL, Group, HIDDEN, PINNED, POINTING, SELECTED, Transforms},
+    world::{CYLINDRICAL, Group, HIDDEN, PINNED, POINTING, Placements, SELECTED, Transforms},
 };
 use glam::DVec3;
 use js_sys::Promise;
@@ -57,21 +57,21 @@ extern "C" {
 
 impl HostGroup {
     fn read(&self) -> (Asset, Group) {
-        let [rotations, scales, tints] =
-            ["rotations", "scales", "tints"].map(|it| self.numbers(it).unwrap_or_default());
+        let [rotations, scales, tints, colors] =
+            ["rotations", "scales", "tints", "colors"].map(|it| self.numbers(it).unwrap_or_default());
         // Past a byte, all its bits are set, which the engine refuses.
         let flags = self.flags().unwrap_or_default().into_iter().map(|bits| bits.min(255) as u8).collect();
         let (ids, positions) = (self.ids(), self.positions());
-        (Asset(self.asset()), Group { asset: 0, ids, positions, rotations, scales, tints, flags })
+        (Asset(self.asset()), Group { asset: 0, ids, positions, rotations, scales, tints, colors, flags })
     }
 }
 
 #[wasm_bindgen]
 impl Engine {
     #[wasm_bindgen(unchecked_return_type = "Promise<Uint32Array>")]
-    pub fn scatter(&self, assets: &[u32], options: &str, task: HostTask) -> Result<Promise> {
-        let (birnam, options) = (self.0.clone(), json::read(options)?);
-        let assets: Vec<_> = assets.iter().copied().map(Asset).collect();
+    pub fn scatter(&self, planting: &HostPlanting, task: HostTask) -> Result<Promise> {
+        let (birnam, options) = (self.0.clone(), planting.options()?);
+        let assets: Vec<_> = planting.assets().into_iter().map(Asset).collect();
         Ok(promise(async move { birnam.scatter(&assets, &options, &task).await.map(|ids| vec![ids.start, ids.end]) }))
     }
 
@@ -81,8 +81,12 @@ impl Engine {
         positions: Option<Vec<f64>>,
         rotations: Option<Vec<f32>>,
         scales: Option<Vec<f32>>,
+        yaws: Option<Vec<f32>>,
+        tints: Option<Vec<f32>>,
     ) -> Result<Vec<u32>> {
-        let ids = self.0.add(Asset(asset), transforms(&positions, &rotations, &scales))?;
+        let transforms = transforms(&positions, &rotations, &scales);
+        let ids =
+            self.0.add(Asset(asset), Placements { transforms, yaws: yaws.as_deref(), tints: tints.as_deref() })?;
         Ok(vec![ids.start, ids.end])
     }
 
@@ -109,6 +113,11 @@ impl Engine {
         self.0.set_tint(ids, tints)
     }
 
+    #[wasm_bindgen(js_name = setColor)]
+    pub fn set_color(&self, ids: &[u32], colors: &[f32], mix: f32) -> Result<()> {
+        self.0.set_color(ids, colors, mix)
+    }
+
     #[wasm_bindgen(js_name = setFlags)]
     pub fn set_flags(&self, ids: &[u32], flags: &str) -> Result<()> {
         let Flags { selected, pinned, pointing, cylindrical, hidden } = json::read(flags)?;
@@ -132,21 +141,23 @@ impl Engine {
     }
 
     #[wasm_bindgen(
-        unchecked_return_type = "[number, Uint32Array, Float64Array, Float32Array, Float32Array, Float32Array, Uint8Array][]"
+        unchecked_return_type = "[number, Uint32Array, Float64Array, Float32Array, Float32Array, Float32Array, Uint8Array, Float32Array][]"
     )]
     pub fn read(&self, ids: Option<Vec<u32>>) -> Result<Vec<JsValue>> {
-        let arrays = |(Asset(asset), Group { ids, positions, rotations, scales, tints, flags, .. })| -> JsValue {
-            vec![
-                JsValue::from(asset),
-                ids.into(),
-                positions.into(),
-                rotations.into(),
-                scales.into(),
-                tints.into(),
-                flags.into(),
-            ]
-            .into()
-        };
+        let arrays =
+            |(Asset(asset), Group { ids, positions, rotations, scales, tints, colors, flags, .. })| -> JsValue {
+                vec![
+                    JsValue::from(asset),
+                    ids.into(),
+                    positions.into(),
+                    rotations.into(),
+                    scales.into(),
+                    tints.into(),
+                    flags.into(),
+                    colors.into(),
+                ]
+                .into()
+            };
         Ok(self.0.read(ids.as_deref())?.into_iter().map(arrays).collect())
     }
 

@@ -1,6 +1,7 @@
 //! [`Birnam`] for JavaScript. Assets and views cross as their numbers.
 
 mod editing;
+mod fields;
 mod measuring;
 mod saving;
 mod views;

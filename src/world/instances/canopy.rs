@@ -26,8 +26,9 @@ const TABLE_BITS: u32 = 9;
 /// Cover at `side`² points, laid out like the samples of a terrain. It follows the store's edits while it lives.
 pub struct Canopy {
     side: u32,
-    half_m: f64,
-    samples_per_m: f64,
+    /// The least and the greatest x and z.
+    corners: [DVec2; 2],
+    samples_per_m: DVec2,
     /// Crown area over ground area, shared between the four samples around each instance.
     layers: Vec<u64>,
     cover_by_layers: Vec<u8>,
@@ -64,12 +65,12 @@ impl Canopy {
 
     /// Adds an instance's crown, or with a `sign` of -1 takes it away.
     fn count(&mut self, instance: &Instance, asset_radius: f32, sign: i64) {
-        let point = (instance.position.xz() + self.half_m) * self.samples_per_m;
+        let point = (instance.position.xz() - self.corners[0]) * self.samples_per_m;
         if !instance.is_drawn() || point.cmplt(DVec2::ZERO).any() || point.max_element() >= f64::from(self.side - 1) {
             return;
         }
-        let radius = asset_radius * instance.largest_scale() * self.samples_per_m as f32;
-        let crown = (CROWN_SHARE * PI * radius * radius).min(MOST_LAYERS) * (1 << LAYER_BITS) as f32;
+        let radii = asset_radius * instance.largest_scale() * self.samples_per_m.as_vec2();
+        let crown = (CROWN_SHARE * PI * radii.x * radii.y).min(MOST_LAYERS) * (1 << LAYER_BITS) as f32;
         let sample = point.as_uvec2();
         let past = (point - sample.as_dvec2()).as_vec2();
         for (z, share) in [(sample.y, crown * (1.0 - past.y)), (sample.y + 1, crown * past.y)] {
@@ -86,18 +87,23 @@ impl Canopy {
 impl Instances {
     /// The canopy over a square `size_m` across. Making it visits every instance there.
     pub fn watch_canopy(&self, side: u32, size_m: f32) -> Result<Rc<RefCell<Canopy>>> {
+        self.watch_canopy_over(side, DVec2::ZERO, DVec2::splat(size_m.into()))
+    }
+
+    /// Likewise over a rectangle anywhere.
+    pub fn watch_canopy_over(&self, side: u32, center: DVec2, size_m: DVec2) -> Result<Rc<RefCell<Canopy>>> {
         if !(2..=MAX_SIDE).contains(&side) {
             return Err(Error::argument("side", format!("must be from 2 to {MAX_SIDE}")));
         }
-        if !(size_m.is_finite() && size_m > 0.0) {
+        if !(size_m.is_finite() && size_m.min_element() > 0.0) {
             return Err(Error::argument("size", "must be a positive number of metres"));
         }
         // Crowns that fall at random leave a share of exp(-layers) open.
         let cover = |step: u32| (255.5 * (1.0 - (-(step as f32) / (1 << TABLE_BITS) as f32).exp())) as u8;
         let mut canopy = Canopy {
             side,
-            half_m: f64::from(size_m) / 2.0,
-            samples_per_m: f64::from(side - 1) / f64::from(size_m),
+            corners: [center - size_m / 2.0, center + size_m / 2.0],
+            samples_per_m: f64::from(side - 1) / size_m,
             layers: vec![0; (side * side) as usize],
             cover_by_layers: (0..7 << TABLE_BITS).map(cover).collect(),
             changed: None,
@@ -126,8 +132,8 @@ impl Instances {
     fn recount(&self, canopy: &mut Canopy) {
         canopy.layers.fill(0);
         canopy.changed = Some([UVec2::ZERO, UVec2::splat(canopy.side - 1)]);
-        let half_m = canopy.half_m;
-        let is_inside = |b: Aabb| b.min.xz().max_element() <= half_m && b.max.xz().min_element() >= -half_m;
+        let [low, high] = canopy.corners;
+        let is_inside = |b: Aabb| b.min.xz().cmple(high).all() && b.max.xz().cmpge(low).all();
         for instance in self.tree.search(is_inside).flat_map(|chunk| self.chunks[chunk].without_ids()) {
             canopy.count(instance, self.assets[usize::from(instance.asset)].radius, 1);
         }

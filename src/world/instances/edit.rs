@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::region::{Census, Region};
-use super::transforms::check_tints;
-use super::{Admit, AssetIndex, Chunk, Instance, Instances, SLOTS, Transforms, Usage, slot_of, tint_byte};
+use super::tints::Color;
+use super::transforms::{check_entries, check_tints, is_share};
+use super::{Admit, AssetIndex, Chunk, Instance, Instances, Placements, SLOTS, Transforms, Usage, slot_of};
 use crate::world::constants::{CYLINDRICAL, HIDDEN, PINNED, POINTING, SELECTED};
 use crate::world::memory::{ensure_room, reserved};
 use crate::{Error, ErrorCode, Result};
@@ -14,23 +15,41 @@ pub(super) const EDITABLE_FLAGS: u32 = HIDDEN | SELECTED | PINNED | POINTING | C
 
 impl Instances {
     /// Adds an instance at each position, and returns their ids in the same order.
-    pub fn add(&mut self, asset: AssetIndex, transforms: Transforms) -> Result<Range<u32>> {
-        self.add_if(asset, transforms, &mut |_| Ok(()))
+    pub fn add<'a>(&mut self, asset: AssetIndex, placements: impl Into<Placements<'a>>) -> Result<Range<u32>> {
+        self.add_if(asset, placements, &mut |_| Ok(()))
     }
 
-    pub fn add_if(&mut self, asset: AssetIndex, transforms: Transforms, admit: Admit) -> Result<Range<u32>> {
+    pub fn add_if<'a>(
+        &mut self,
+        asset: AssetIndex,
+        placements: impl Into<Placements<'a>>,
+        admit: Admit,
+    ) -> Result<Range<u32>> {
+        let placements @ Placements { transforms, tints, .. } = placements.into();
         self.check_asset("asset", asset)?;
         let positions = transforms.positions.ok_or_else(|| Error::argument("positions", "must be given"))?;
         let count = positions.len().div_ceil(3);
         self.check_limit(count)?;
+        let [rotations, scales] = placements.spelt_out(count)?;
+        let (rotations, scales) =
+            (rotations.as_deref().or(transforms.rotations), scales.as_deref().or(transforms.scales));
+        let transforms = Transforms { rotations, scales, ..transforms };
         transforms.check(count)?;
+        let tints = tints.unwrap_or(&[1.0; 3]);
+        check_tints(tints, if tints.len() == 3 { 1 } else { count })?;
+        let tints = tints.as_chunks::<3>().0;
+        self.tints.reserve(tints.iter().cycle().take(count), 0)?;
         let mut changes = Census::default();
         positions.as_chunks().0.iter().for_each(|&position| changes.count(position.into(), 1));
         let (demand, ids) = (self.demand(count, &changes)?, self.ids.unused(count)?);
         self.ensure_room_to_place(count, demand)?;
         admit(demand)?;
 
-        let instance = |index: usize| transforms.apply(index, Instance::at_origin(ids.start + index as u32, asset));
+        let instance = |index: usize| {
+            let plain = transforms.apply(index, Instance::at_origin(ids.start + index as u32, asset));
+            plain.painted(tints[index.min(tints.len() - 1)], Color::default())
+        };
+        ids.clone().zip(tints.iter().cycle()).for_each(|(id, &tint)| self.tints.set(id, tint, Color::default()));
         (0..count).for_each(|index| self.count_in(&instance(index)));
         self.place(count, &instance);
         self.finish_edit();
@@ -138,12 +157,12 @@ impl Instances {
         self.finish_edit();
     }
 
-    /// Removes every instance. Assets stay declared, and no id is used again.
+    /// Removes every instance. Assets and covers stay, and no id is used again.
     pub fn clear(&mut self) {
-        let Self { mut ids, mut assets, canopies, revision, .. } = std::mem::take(self);
+        let Self { mut ids, mut assets, covers, canopies, revision, .. } = std::mem::take(self);
         ids.clear();
         assets.iter_mut().for_each(|asset| asset.usage = Usage::default());
-        *self = Self { ids, assets, canopies, revision: revision + 1, ..Self::default() };
+        *self = Self { ids, assets, covers, canopies, revision: revision + 1, ..Self::default() };
         self.recount_canopies();
     }
 
@@ -151,13 +170,35 @@ impl Instances {
     pub fn set_tint(&mut self, ids: &[u32], tints: &[f32]) -> Result<()> {
         check_tints(tints, if tints.len() == 3 { 1 } else { ids.len() })?;
         let (slots, tints) = (self.slots_of(ids)?, tints.as_chunks::<3>().0.iter().cycle().take(ids.len()));
-        self.tints.reserve(tints.clone())?;
-        for (slot, &rgb) in slots.into_iter().zip(tints) {
-            let id = self.modify(slot, |instance| Instance { tint: rgb.map(tint_byte), ..instance }).id;
-            self.tints.set(id, rgb);
+        self.tints.reserve(tints.clone(), 0)?;
+        for (slot, &tint) in slots.into_iter().zip(tints) {
+            self.paint(slot, tint, self.tints.get(&self.instance(slot)).1);
         }
         self.finish_edit();
         Ok(())
+    }
+
+    /// Replaces the hue and keeps the texture's light and dark. Colours are linear RGB from 0 to 1: one for all the
+    /// instances, or one for each. `mix` runs from 0, which takes the colour away, to 1. A colour hides a tint.
+    pub fn set_color(&mut self, ids: &[u32], colors: &[f32], mix: f32) -> Result<()> {
+        let count = if colors.len() == 3 { 1 } else { ids.len() };
+        check_entries("colors", colors, count, "from 0 to 1", |rgb: &[f32; 3]| rgb.iter().all(is_share))?;
+        if !is_share(&mix) {
+            return Err(Error::argument("mix", "must be from 0 to 1"));
+        }
+        let slots = self.slots_of(ids)?;
+        self.tints.reserve([].iter(), if mix > 0.0 { ids.len() } else { 0 })?;
+        for (slot, &[red, green, blue]) in slots.into_iter().zip(colors.as_chunks().0.iter().cycle()) {
+            let color = if mix > 0.0 { [red, green, blue, mix] } else { Color::default() };
+            self.paint(slot, self.tints.get(&self.instance(slot)).0, color);
+        }
+        self.finish_edit();
+        Ok(())
+    }
+
+    fn paint(&mut self, slot: u32, tint: [f32; 3], color: Color) {
+        let id = self.modify(slot, |instance| instance.painted(tint, color)).id;
+        self.tints.set(id, tint, color);
     }
 
     /// Turns flags on or off: any of `HIDDEN`, `SELECTED`, `PINNED`, `POINTING` and `CYLINDRICAL`.
@@ -177,6 +218,7 @@ impl Instances {
     pub fn replace_asset(&mut self, from: AssetIndex, to: AssetIndex) -> Result<()> {
         self.check_asset("from", from)?;
         self.check_asset("to", to)?;
+        self.replace_in_covers(from, to)?;
         if from != to && self.count_of(from) > 0 {
             self.edit_instances_of(from, |instance| instance.asset = to);
             let moved = std::mem::take(&mut self.assets[usize::from(from)].usage);

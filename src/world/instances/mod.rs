@@ -8,6 +8,7 @@
 mod batch;
 mod canopy;
 mod chunk;
+mod covers;
 mod demand;
 mod dirty;
 mod edit;
@@ -33,20 +34,21 @@ use glam::{DVec3, Vec3};
 
 pub use canopy::{Canopy, CanopyPatch};
 pub(super) use chunk::{Chunk, Instance, SLOTS};
+pub use covers::{CoverId, MAX_COVERS};
 pub use demand::{Admit, Demand, MAX_INSTANCES};
 pub use groups::Group;
 pub use pack::{PackedChunk, PackedInstance};
 pub use restoration::Restoration;
 pub(super) use tints::{NO_TINT, tint_byte};
-pub use transforms::Transforms;
 pub(super) use transforms::{MAX_COORDINATE_M, SCALE_RANGE};
+pub use transforms::{Placements, Transforms};
 
 use super::Aabb;
 use super::constants::{CHUNK_SIZE, PINNED, SELECTED};
 use crate::{Error, Result};
 
 /// Quick for small keys, and in the same order on every run.
-type Map<K, V> = HashMap<K, V, BuildHasherDefault<rustc_hash::FxHasher>>;
+pub(super) type Map<K, V> = HashMap<K, V, BuildHasherDefault<rustc_hash::FxHasher>>;
 
 /// An asset's place in the engine's table.
 pub type AssetIndex = u16;
@@ -75,7 +77,7 @@ impl Usage {
     }
 }
 
-/// Every instance of a scene. A call that fails changes nothing.
+/// Every instance of a scene, and its covers. A call that fails changes nothing.
 #[derive(Default)]
 pub struct Instances {
     chunks: Vec<Chunk>,
@@ -83,6 +85,7 @@ pub struct Instances {
     ids: ids::IdTable,
     census: region::Census,
     tints: tints::ExactTints,
+    covers: covers::Covers,
     dirty: dirty::DirtySet,
     canopies: RefCell<Vec<Weak<RefCell<Canopy>>>>,
     assets: Vec<AssetEntry>,

@@ -64,12 +64,16 @@ impl Restoration {
         batch.chunks.iter().for_each(|chunk| changes.count(chunk.home.min, chunk.len() as isize));
         let demand = store.demand(batch.len() - replaced.len(), &changes)?;
         store.ensure_room_for_chunks(batch.chunks.len())?;
-        store.tints.reserve(groups.iter().flat_map(|group| group.tints.as_chunks().0))?;
+        let colors = groups.iter().map(|group| group.colors.len() / 4).sum();
+        store.tints.reserve(groups.iter().flat_map(|group| group.tints.as_chunks().0), colors)?;
         admit(demand)?;
 
         store.remove_slots(replaced);
         for group in &groups {
-            group.ids.iter().zip(group.tints.as_chunks().0).for_each(|(&id, &tint)| store.tints.set(id, tint));
+            for (index, &id) in group.ids.iter().enumerate() {
+                let (tint, color) = group.paint(index);
+                store.tints.set(id, tint, color);
+            }
         }
         batch.chunks.iter().flat_map(|chunk| chunk.without_ids()).for_each(|instance| store.count_in(instance));
         store.settle(batch);

@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Quat, Vec3};
 
 use super::Instance;
+use crate::world::memory::reserved;
 use crate::{Error, Result};
 
 /// How far from the origin an instance may be along each axis.
@@ -56,6 +57,50 @@ impl<'a> Transforms<'a> {
             ..instance
         }
     }
+}
+
+/// New instances, in whichever form is at hand. Only the positions must be given.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Placements<'a> {
+    /// Its scales may also be one number for each instance.
+    pub transforms: Transforms<'a>,
+    /// Turns about +Y in degrees, in place of the rotations.
+    pub yaws: Option<&'a [f32]>,
+    /// Linear RGB multipliers from 0 to 2: one for all the instances, or one for each.
+    pub tints: Option<&'a [f32]>,
+}
+
+impl<'a> From<Transforms<'a>> for Placements<'a> {
+    fn from(transforms: Transforms<'a>) -> Self {
+        Self { transforms, ..Self::default() }
+    }
+}
+
+impl Placements<'_> {
+    /// The rotations and the scales of so many instances, where they were given in their short forms.
+    pub(super) fn spelt_out(&self, count: usize) -> Result<[Option<Vec<f32>>; 2]> {
+        let [mut rotations, mut scales] = [None, None];
+        if let Some(yaws) = self.yaws {
+            if self.transforms.rotations.is_some() {
+                return Err(Error::argument("yaws", "cannot be given with `rotations`"));
+            }
+            check_entries("yaws", yaws, count, "finite", |[yaw]: &[f32; 1]| yaw.is_finite())?;
+            let turns = yaws.iter().flat_map(|yaw| Quat::from_rotation_y(yaw.to_radians()).to_array());
+            rotations.insert(reserved(4 * count)?).extend(turns);
+        }
+        if let Some(uniform) = self.transforms.scales.filter(|scales| scales.len() == count) {
+            scales.insert(reserved(3 * count)?).extend(uniform.iter().flat_map(|&scale| [scale; 3]));
+        }
+        Ok([rotations, scales])
+    }
+}
+
+pub(super) fn check_colors(colors: &[f32], count: usize) -> Result<()> {
+    check_entries("colors", colors, count, "from 0 to 1", |color: &[f32; 4]| color.iter().all(is_share))
+}
+
+pub(super) fn is_share(value: &f32) -> bool {
+    (0.0..=1.0).contains(value)
 }
 
 pub(super) fn check_tints(tints: &[f32], count: usize) -> Result<()> {

@@ -6,25 +6,30 @@
 //!
 //! When cells may stay empty, blocks are added in rings around the centre. The ring that passes the count is walked
 //! again, out to the exact ring of cells that reaches it, so the forest is square and centred.
+//!
+//! An area is walked row by row. To thin it to a count, a first walk finds the rank below which that many cells stand.
 
 mod habitat;
+pub(super) mod kinds;
 mod options;
 mod planter;
 
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use glam::IVec2;
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 
 pub use options::{ScatterOptions, ScatterRule};
-use planter::Planter;
+pub(super) use planter::{Planter, STRAY_CELLS};
 
+use super::area::Fence;
 use super::instances::{Chunk, Instance, SLOTS, Usage};
-use super::memory::{ensure_room, reserved};
-use super::{Admit, AssetIndex, Instances, Terrain};
+use super::memory::{ensure_room, reserve, reserved};
+use super::{Admit, AssetIndex, Instances, MAX_INSTANCES, Terrain};
 use crate::{Error, ErrorCode, Result};
 
 /// The side of a block, in cells.
-const BLOCK: i32 = 64;
+pub(super) const BLOCK: i32 = 64;
 const BLOCK_CELLS: usize = (BLOCK * BLOCK) as usize;
 /// A block ends its last chunk early, rather than share it with the next, while at most one slot in this many is a
 /// hole.
@@ -32,6 +37,9 @@ const HOLE_SHARE: usize = 16;
 /// A scatter gives up when it has tried this many cells and fewer than one in [`SPARSEST`] took an instance.
 const PATIENCE_CELLS: usize = 1 << 22;
 const SPARSEST: usize = 100;
+/// The most cells in the box around an area, which take some seconds to try, and the most points in its rings.
+const MOST_CELLS: f64 = (1 << 27) as f64;
+const MOST_POINTS: usize = 1 << 16;
 
 /// Which cells of the blocks in hand are used.
 enum Region {
@@ -41,6 +49,10 @@ enum Region {
     Ring { standing: Vec<usize> },
     /// The rings of cells below `edge`, and that one until `quota` instances stand in it.
     LastRing { edge: usize, quota: usize },
+    /// None, while keeping the `count` lowest ranks of the cells that would be.
+    Ranking { lowest: BinaryHeap<u64> },
+    /// Those in the area, up to this rank.
+    Area { last_rank: u64 },
 }
 
 /// How much was built at some moment.
@@ -58,7 +70,10 @@ struct Tally {
 pub struct Scatter {
     planter: Planter,
     assets: Vec<AssetIndex>,
+    /// The most instances, if an area is to be filled.
     count: usize,
+    /// How many more the store could take at the start.
+    room: usize,
     curve: Vec<IVec2>,
     region: Region,
     /// The ring of blocks in hand, from 0 at the centre.
@@ -85,7 +100,14 @@ impl Scatter {
         options.check(assets.len())?;
         assets.iter().try_for_each(|&asset| store.check_asset("assets", asset))?;
 
-        let (region, blocks, middle) = if options.is_selective() {
+        let fence = options.area.as_ref().map(|area| Fence::new(area, MOST_POINTS)).transpose()?;
+        let (region, blocks, middle) = if let Some(fence) = &fence {
+            let region = match count {
+                0 => Region::Area { last_rank: u64::MAX },
+                _ => Region::Ranking { lowest: reserved(count + 1)?.into() },
+            };
+            (region, blocks_over(fence.bounds, options)?, IVec2::ZERO)
+        } else if options.is_selective() {
             (Region::Ring { standing: vec![0; BLOCK as usize] }, ring_of_blocks(0), IVec2::ZERO)
         } else {
             let width = (count as f64).sqrt().ceil().max(1.0) as i32;
@@ -95,8 +117,12 @@ impl Scatter {
             (Region::Rows { width }, blocks, IVec2::new(width, rows))
         };
         let tally = Tally { usage: vec![Usage::default(); assets.len()], ..Tally::default() };
+        let chunks = reserved(most_chunks(count))?;
+        let count =
+            if fence.is_some() && count == 0 { (blocks.len() * BLOCK_CELLS).min(MAX_INSTANCES + 1) } else { count };
         Ok(Self {
-            planter: Planter::new(assets, options, terrain, middle.as_dvec2() / 2.0),
+            room: MAX_INSTANCES - store.len(),
+            planter: Planter::new(assets, options, terrain, fence, middle.as_dvec2() / 2.0),
             assets: assets.to_vec(),
             count,
             curve: (0..BLOCK_CELLS as i32).map(hilbert_cell).collect(),
@@ -105,7 +131,7 @@ impl Scatter {
             blocks,
             blocks_done: 0,
             cells_tried: 0,
-            chunks: reserved(most_chunks(count))?,
+            chunks,
             before_ring: tally.clone(),
             tally,
         })
@@ -118,8 +144,15 @@ impl Scatter {
 
     /// From 0 to 1, never falling.
     pub fn progress(&self) -> f32 {
-        let settled = if let Region::Rows { .. } = self.region { &self.tally } else { &self.before_ring };
-        if self.is_done() { 1.0 } else { settled.instances as f32 / self.count.max(1) as f32 }
+        let share = |tally: &Tally| tally.instances as f32 / self.count.max(1) as f32;
+        let walks = self.cells_tried as f32 / (self.blocks.len() * BLOCK_CELLS) as f32;
+        match self.region {
+            _ if self.is_done() => 1.0,
+            Region::Rows { .. } => share(&self.tally),
+            Region::Ring { .. } | Region::LastRing { .. } => share(&self.before_ring),
+            Region::Area { last_rank: u64::MAX } => walks,
+            Region::Ranking { .. } | Region::Area { .. } => 0.5 * walks,
+        }
     }
 
     pub fn is_done(&self) -> bool {
@@ -133,16 +166,26 @@ impl Scatter {
             if self.is_done() {
                 break;
             }
-            if self.cells_tried > PATIENCE_CELLS && self.tally.instances * SPARSEST < self.cells_tried {
+            let is_bounded = matches!(self.region, Region::Ranking { .. } | Region::Area { .. });
+            if !is_bounded && self.cells_tried > PATIENCE_CELLS && self.tally.instances * SPARSEST < self.cells_tried {
                 let message = format!(
-                    "`rules`, `density` and `clearings` let only {} instances stand in {} cells, fewer than 1 in \
-                     {SPARSEST}. Widen the altitude and slope ranges, or raise the density.",
+                    "`rules`, `mask`, `density` and `clearings` let only {} instances stand in {} cells, fewer than 1 \
+                     in {SPARSEST}. Widen the altitude and slope ranges, raise the density, or give an `area`.",
                     self.tally.instances, self.cells_tried
                 );
                 return Err(Error::new(ErrorCode::InvalidArgument, message));
             }
             ensure_room(2 * (BLOCK_CELLS * size_of::<Instance>()) as u64)?;
-            self.plant_block(self.blocks[self.blocks_done]);
+            reserve(&mut self.chunks, 2 * BLOCK_CELLS / SLOTS)?;
+            self.plant_block(self.blocks[self.blocks_done])?;
+            if is_bounded && self.tally.instances > self.room {
+                let message = format!(
+                    "`area` holds more than the {} instances that the scene has room for. Raise `spacing`, give a \
+                     `count`, or use a cover.",
+                    self.room
+                );
+                return Err(Error::new(ErrorCode::LimitExceeded, message));
+            }
             self.blocks_done += 1;
             if self.blocks_done == self.blocks.len() {
                 self.choose_next_blocks();
@@ -161,7 +204,7 @@ impl Scatter {
         store.adopt(self.chunks, &self.assets.into_iter().zip(self.tally.usage).collect::<Vec<_>>(), admit)
     }
 
-    fn plant_block(&mut self, first_cell: IVec2) {
+    fn plant_block(&mut self, first_cell: IVec2) -> Result<()> {
         self.planter.survey(first_cell);
         self.cells_tried += BLOCK_CELLS;
         for step in 0..BLOCK_CELLS {
@@ -172,9 +215,21 @@ impl Scatter {
                 Region::Rows { width } => cell.x < width && ((cell.y * width + cell.x) as usize) < self.count,
                 Region::Ring { .. } => true,
                 Region::LastRing { edge, quota } => cell_ring < edge || cell_ring == edge && quota > 0,
+                Region::Ranking { ref lowest } => {
+                    lowest.len() < self.count || lowest.peek() > Some(&self.planter.rank(cell))
+                }
+                Region::Area { last_rank } => self.planter.rank(cell) <= last_rank && self.tally.instances < self.count,
             };
-            let Some((choice, instance)) = is_used.then(|| self.planter.plant(cell)).flatten() else { continue };
+            let planted = if is_used { self.planter.plant(cell)? } else { None };
+            let Some((choice, instance)) = planted else { continue };
             match &mut self.region {
+                Region::Ranking { lowest } => {
+                    lowest.push(self.planter.rank(cell));
+                    if lowest.len() > self.count {
+                        lowest.pop();
+                    }
+                    continue;
+                }
                 Region::Ring { standing } => standing[cell_ring] += 1,
                 Region::LastRing { edge, quota } if cell_ring == *edge => *quota -= 1,
                 _ => {}
@@ -189,6 +244,7 @@ impl Scatter {
         if ((self.chunks.len() + 1) * SLOTS - self.tally.instances) * HOLE_SHARE <= self.tally.instances {
             self.close_chunk();
         }
+        Ok(())
     }
 
     fn close_chunk(&mut self) {
@@ -201,6 +257,7 @@ impl Scatter {
     fn choose_next_blocks(&mut self) {
         self.blocks_done = 0;
         match self.region {
+            Region::Ranking { ref lowest } => self.region = Region::Area { last_rank: *lowest.peek().unwrap_or(&0) },
             Region::Ring { ref standing } if self.tally.instances > self.count => {
                 self.tally = self.before_ring.clone();
                 self.chunks.truncate(self.tally.chunks);
@@ -227,6 +284,24 @@ impl Scatter {
 
 fn most_chunks(count: usize) -> usize {
     (count + count / HOLE_SHARE).div_ceil(SLOTS) + 1
+}
+
+/// The first cells of the blocks whose instances can lie in a box, each next to the last.
+fn blocks_over([low, high]: [DVec2; 2], options: &ScatterOptions) -> Result<Vec<IVec2>> {
+    let cells = |corner: DVec2| (corner - DVec3::from(options.center).xz()) / options.spacing;
+    let [first, last] = [cells(low) - STRAY_CELLS, cells(high) + STRAY_CELLS].map(|at| (at / f64::from(BLOCK)).floor());
+    let count = (last - first + 1.0).element_product() * BLOCK_CELLS as f64;
+    if count > MOST_CELLS || first.abs().max(last.abs()).max_element() > f64::from(i32::MAX / BLOCK - 1) {
+        let message = format!(
+            "`area` spans {count} cells, and the limit is {MOST_CELLS}, within 2 billion cells of `center`. Raise \
+             `spacing`, or use a cover."
+        );
+        return Err(Error::new(ErrorCode::LimitExceeded, message));
+    }
+    let (first, last) = (first.as_ivec2(), last.as_ivec2());
+    let row =
+        |z| (first.x..=last.x).map(move |x| IVec2::new(if z % 2 == 0 { x } else { first.x + last.x - x }, z) * BLOCK);
+    Ok((first.y..=last.y).flat_map(row).collect())
 }
 
 /// The first cells of the blocks in a square ring around cell zero, each next to the last.

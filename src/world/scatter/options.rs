@@ -3,14 +3,19 @@
 use serde::{Deserialize, Serialize};
 
 use crate::world::instances::{MAX_COORDINATE_M, SCALE_RANGE};
+use crate::world::{Area, Fields};
 use crate::{Error, Result};
 
-/// Without `rules`, `density` and `clearings`, every cell of a square grid is filled. With any of them, the grid is
-/// bent to hide its rows, and grows outwards until `count` instances stand.
+/// Without `rules`, `density`, `clearings`, an area or a mask, every cell of a square grid is filled. With any of them,
+/// the grid is bent to hide its rows. It then fills the area, or grows outwards until `count` instances stand.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ScatterOptions {
+    /// With an area, it thins the instances evenly to at most so many, unless it is 0.
     pub count: u32,
+    pub area: Option<Area>,
+    #[serde(skip)]
+    pub fields: Fields,
     /// The side of a cell, in metres. No two instances are nearer than 0.3 times this.
     pub spacing: f64,
     pub seed: u32,
@@ -34,6 +39,8 @@ impl Default for ScatterOptions {
     fn default() -> Self {
         Self {
             count: 0,
+            area: None,
+            fields: Fields::default(),
             spacing: 6.0,
             seed: 0,
             scale: [1.0, 1.0],
@@ -92,7 +99,7 @@ impl Default for ScatterRule {
 }
 
 impl ScatterOptions {
-    pub(super) fn check(&self, asset_count: usize) -> Result<()> {
+    pub(in crate::world) fn check(&self, asset_count: usize) -> Result<()> {
         require(asset_count > 0, "assets", "must hold at least one asset")?;
         require((1e-4..=1e4).contains(&self.spacing), "spacing", "must be from 0.1 mm to 10 km")?;
         check_scale("scale", self.scale)?;
@@ -103,6 +110,7 @@ impl ScatterOptions {
         let is_sized = self.patch_size.is_none_or(|size| (1e-3..=1e7).contains(&size));
         require(is_sized, "patchSize", "must be from 1 mm to 10,000 km")?;
         check_share("tint", self.tint)?;
+        self.fields.check(self.rules.len())?;
         if self.rules.is_empty() {
             return Ok(());
         }
@@ -113,7 +121,8 @@ impl ScatterOptions {
 
     /// Whether some cells may stay empty.
     pub(super) fn is_selective(&self) -> bool {
-        !self.rules.is_empty() || self.density < 1.0 || self.clearings > 0.0
+        let is_thinned = !self.rules.is_empty() || self.density < 1.0 || self.clearings > 0.0;
+        is_thinned || self.area.is_some() || self.fields.mask.is_some()
     }
 }
 

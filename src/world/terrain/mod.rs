@@ -1,27 +1,24 @@
-//! The ground: a square height field centred on the origin, mirrored beyond its edges.
+//! The ground: a raster of heights, perhaps with a picture laid over it.
 
 mod erosion;
 mod hills;
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::{DVec2, Vec3};
 
+use super::raster::{MAX_LENGTH_M, MAX_RASTER_SIDE, Raster, range_of};
+use crate::model::Image;
 use crate::{Error, ErrorCode, Result};
 
 /// The most samples along one side.
 pub const MAX_TERRAIN_SIDE: u32 = 4097;
-/// The largest size, and the largest height either way.
-const MAX_LENGTH_M: f32 = 1e7;
 
-/// Sample `i` of a row lies at `-size / 2 + i * size / (side - 1)`. Rows run along x and follow each other along z.
 /// Clones share their samples.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Terrain {
-    side: u32,
-    size_m: f32,
-    heights: Arc<Vec<f32>>,
-    range: [f32; 2],
+    raster: Raster,
+    color: Option<Arc<Image>>,
 }
 
 impl Terrain {
@@ -43,7 +40,7 @@ impl Terrain {
         Self::from_heights(hills::SIDE as u32, heights, size_m)
     }
 
-    /// Takes `side`² heights in metres.
+    /// Takes `side`² heights in metres, for a square that is centred on the origin and mirrored beyond its edges.
     pub fn from_heights(side: u32, heights: Vec<f32>, size_m: f32) -> Result<Self> {
         if side > MAX_TERRAIN_SIDE {
             let message = format!("`side` is {side}, and a terrain has at most {MAX_TERRAIN_SIDE} samples a side.");
@@ -58,63 +55,65 @@ impl Terrain {
         }
         check_size(size_m)?;
         heights.iter().try_for_each(|&height| check_height("heights", height))?;
-        Ok(Self { side, size_m, range: range_of(&heights), heights: Arc::new(heights) })
+        let half = f64::from(size_m) / 2.0;
+        Ok(Self::from_raster(Raster::new(heights, side, [-half, -half, half, half])?.mirrored()))
     }
 
+    /// Heights in metres. Unless the raster is mirrored, nothing is drawn beyond its edges.
+    pub fn from_raster(raster: Raster) -> Self {
+        Self { raster, color: None }
+    }
+
+    /// With an sRGB picture that covers the raster, its top row at the least z, in place of meadow, litter and rock.
+    pub fn with_color(self, image: Image) -> Result<Self> {
+        let (width, height) = (image.width as usize, image.height as usize);
+        let is_sized = [image.width, image.height].iter().all(|side| (1..=MAX_RASTER_SIDE).contains(side));
+        if !is_sized || image.rgba.len() != 4 * width * height {
+            return Err(Error::argument(
+                "color",
+                format!("must hold whole RGBA pixels, 1 to {MAX_RASTER_SIDE} a side"),
+            ));
+        }
+        Ok(Self { color: Some(Arc::new(image)), ..self })
+    }
+
+    pub fn color(&self) -> Option<&Image> {
+        self.color.as_deref()
+    }
+
+    pub fn raster(&self) -> &Raster {
+        &self.raster
+    }
+
+    /// How many samples lie along x.
     pub fn side(&self) -> u32 {
-        self.side
+        self.raster.samples().x
     }
 
-    /// The length of a side, in metres.
+    /// The length along x, in metres.
     pub fn size(&self) -> f32 {
-        self.size_m
+        self.raster.size().x as f32
     }
 
     pub fn heights(&self) -> &[f32] {
-        &self.heights
+        self.raster.values()
     }
 
     /// The lowest and the highest sample.
     pub fn range(&self) -> [f32; 2] {
-        self.range
+        self.raster.range()
     }
 
     /// Bilinear between the samples.
     pub fn height(&self, x: f64, z: f64) -> f32 {
-        self.surface(x, z).0
+        self.raster.surface(DVec2::new(x, z)).0
     }
 
     /// The unit normal of the bilinear surface.
     pub fn normal(&self, x: f64, z: f64) -> Vec3 {
-        let gradient = self.surface(x, z).1;
+        let gradient = self.raster.surface(DVec2::new(x, z)).1;
         Vec3::new(-gradient.x, 1.0, -gradient.y).normalize()
     }
-
-    /// The height, and its rise per metre along x and z.
-    pub(super) fn surface(&self, x: f64, z: f64) -> (f32, Vec2) {
-        let ((column, right, x_sign), (row, down, z_sign)) = (self.locate(x), self.locate(z));
-        let side = self.side as usize;
-        let corners = &self.heights[row * side + column..][..side + 2];
-        let (near_rise, far_rise) = (corners[1] - corners[0], corners[side + 1] - corners[side]);
-        let (near, far) = (corners[0] + near_rise * right, corners[side] + far_rise * right);
-        let rise = Vec2::new((near_rise + (far_rise - near_rise) * down) * x_sign, (far - near) * z_sign);
-        (near + (far - near) * down, rise * ((self.side - 1) as f32 / self.size_m))
-    }
-
-    /// The cell that a coordinate falls in, how far across it, and -1 where the field is mirrored.
-    fn locate(&self, coordinate_m: f64) -> (usize, f32, f32) {
-        // The field and its mirror image repeat together. `folded` runs from -0.5 to 0.5 over the pair.
-        let periods = coordinate_m / f64::from(self.size_m) * 0.5 + 0.25;
-        let folded = periods - (periods + 0.5).floor();
-        let samples = folded.abs() * f64::from(2 * (self.side - 1));
-        let cell = (samples as u32).min(self.side - 2);
-        (cell as usize, (samples - f64::from(cell)) as f32, 1.0_f32.copysign(folded as f32))
-    }
-}
-
-fn range_of(heights: &[f32]) -> [f32; 2] {
-    let widen = |[low, high]: [f32; 2], &h: &f32| [if h < low { h } else { low }, if h > high { h } else { high }];
-    heights.iter().fold([f32::MAX, f32::MIN], widen)
 }
 
 fn check_size(size_m: f32) -> Result<()> {
