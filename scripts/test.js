@@ -12,7 +12,7 @@ import { main, ROOT, run, runPackage, say, SetupError } from './setup/shell.js';
 const E2E = join('tests', 'e2e');
 const TEST = ['test', '--locked', '--all-features'];
 /** These run only when named: `native` includes the first, and the rest are slow. */
-const ON_REQUEST = ['cpu', 'git'];
+const ON_REQUEST = ['cpu', 'git', 'next'];
 
 const args = process.argv.slice(2);
 const buildFlags = args.filter((arg) => arg === '--quick');
@@ -75,6 +75,10 @@ const STAGES = {
   },
   git() {
     return browserTests(['git-install.js']);
+  },
+  next() {
+    buildOnce();
+    return browserTests(['next-app.js']);
   },
 };
 

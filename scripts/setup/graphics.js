@@ -1,4 +1,4 @@
-// What the tests draw with: Chrome and its driver, and on Linux the software Vulkan driver, lavapipe.
+// What the tests draw with: Chrome and its driver, Firefox, and on Linux the software Vulkan driver, lavapipe.
 
 import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -42,6 +42,15 @@ async function chromeForTesting() {
         'chromium-driver), and put them on PATH or name them in CHROME and CHROMEDRIVER.',
     );
   }
+}
+
+/** Returns the program. conda-forge's comes first, since a distribution's is often an older, long-term release. */
+export function ensureFirefox() {
+  if (process.env.FIREFOX) return process.env.FIREFOX;
+  const prefix = conda('firefox', ['firefox']);
+  const program = [prefix && join(prefix, 'bin', 'firefox'), which('firefox')].find((it) => it && existsSync(it));
+  if (program) return program;
+  throw new SetupError('cannot install Firefox. Install a current one, and put it on PATH or name it in FIREFOX.');
 }
 
 /**

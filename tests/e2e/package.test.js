@@ -2,21 +2,18 @@
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { ROOT } from '../../scripts/setup/shell.js';
 import { launch, screenshot, serve } from './support/browser.js';
-import { checkFirstExample, emptyProject, examplesIn, npm, runPage, SERVERS, writePage } from './support/consumer.js';
+import { examplesIn, packedProject, runPage, writePage } from './support/consumer.js';
 import { cone } from './support/models.js';
 import { detail, isGreen, share } from './support/pixels.js';
 
 const browser = await launch();
-const project = emptyProject();
-// The test runner has just built it.
-npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', project);
-npm(project, 'install', '--offline', '--no-audit', `./${readdirSync(project).find((name) => name.endsWith('.tgz'))}`);
+const project = packedProject();
 
 test('five lines show a million distinct trees to the horizon', async (t) => {
   // The default bake has ninety times the texels, which takes a software adapter many minutes.
@@ -41,10 +38,6 @@ test('five lines show a million distinct trees to the horizon', async (t) => {
   assert.ok(share(picture, [0.43, 0.5], isGreen) > 0.95);
   assert.ok(detail(picture, [0.6, 1]) > 4);
 });
-
-for (const way of Object.keys(SERVERS)) {
-  test(`it runs ${way}`, (t) => checkFirstExample(t, browser, project, way));
-}
 
 test("the reference's examples run", async (t) => {
   const examples = examplesIn('docs/api.md');

@@ -8,7 +8,7 @@ import { extname, join, posix } from 'node:path';
 import { after } from 'node:test';
 import { chromium } from 'playwright-core';
 import { PNG } from 'pngjs';
-import { ensureBrowser } from '../../../scripts/setup/graphics.js';
+import { ensureBrowser, ensureFirefox, ensureLavapipe } from '../../../scripts/setup/graphics.js';
 import { ROOT } from '../../../scripts/setup/shell.js';
 import { onLavapipe } from './lavapipe.js';
 
@@ -19,7 +19,7 @@ const BLANK = '<!doctype html><script type="importmap">{"imports":{"birnam":"/bi
  * Serves folders and single files by URL path, and returns the origin. A string is a folder; a Buffer is a file.
  * By default: the built site, this folder under /support/, and an empty page with the import map at /blank.html.
  */
-export async function serve(extra = {}) {
+export async function serve(extra = {}, headers = {}) {
   const routes = {
     '/': join(ROOT, 'dist'),
     '/support/': join(ROOT, 'tests', 'e2e', 'support'),
@@ -34,7 +34,9 @@ export async function serve(extra = {}) {
     try {
       const source = routes[prefix];
       const body = typeof source === 'string' ? await readFile(join(source, path.slice(prefix.length))) : source;
-      response.writeHead(200, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' }).end(body);
+      response
+        .writeHead(200, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream', ...headers })
+        .end(body);
     } catch {
       response.writeHead(404).end();
     }
@@ -54,6 +56,28 @@ export async function launch({ pictures = true, swiftshader = false } = {}) {
   if (!pictures) args.push('--disable-gpu-compositing');
   const env = swiftshader ? process.env : onLavapipe();
   const browser = await chromium.launch({ executablePath: process.env.CHROME, args, env });
+  after(() => browser.close());
+  return browser;
+}
+
+/**
+ * Firefox on the native tests' adapter, for `runner`. Puppeteer drives it, since Playwright needs a build of its own
+ * or a nightly one.
+ */
+export async function launchFirefox() {
+  const { launch } = await import('puppeteer-core');
+  const browser = await launch({
+    browser: 'firefox',
+    executablePath: ensureFirefox(),
+    env: { ...process.env, ...ensureLavapipe() },
+    extraPrefsFirefox: {
+      'dom.webgpu.enabled': true,
+      'dom.webgpu.allow-software-adapter': true,
+      'gfx.webgpu.ignore-blocklist': true,
+      // Every page is at 127.0.0.1.
+      'network.dns.disabled': true,
+    },
+  });
   after(() => browser.close());
   return browser;
 }

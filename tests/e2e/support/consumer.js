@@ -2,15 +2,14 @@
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after } from 'node:test';
 import { build, createServer } from 'vite';
 import { ROOT } from '../../../scripts/setup/shell.js';
-import { open, screenshot, serve } from './browser.js';
-import { cone } from './models.js';
-import { isGreen, share } from './pixels.js';
+import { open, serve } from './browser.js';
+import { cone, dracoCone } from './models.js';
 
 const IMPORT_MAP = '<script type="importmap">{ "imports": { "birnam": "./node_modules/birnam/js/index.js" } }</script>';
 
@@ -36,33 +35,40 @@ export function emptyProject() {
   return folder;
 }
 
+/** Such a project, with the package as the test runner has just built it. */
+export function packedProject() {
+  const project = emptyProject();
+  npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', project);
+  npm(project, 'install', '--offline', '--no-audit', `./${readdirSync(project).find((name) => name.endsWith('.tgz'))}`);
+  return project;
+}
+
 /** The JavaScript blocks of one of the checkout's Markdown files. */
 export function examplesIn(file) {
   return [...readFileSync(join(ROOT, file), 'utf8').matchAll(/^```js\r?\n(.*?)^```/gms)].map(([, code]) => code);
 }
 
-/** Writes a page that runs `code` with a `canvas`, and sets its title to "done" once the frame is on screen. */
+/** Writes a page that runs `code` with a `canvas`, and marks its body as done once the frame is on screen. */
 export function writePage(folder, code, { importMap = true, size = [160, 90] } = {}) {
-  const ending = `await birnam.device.queue.onSubmittedWorkDone();\ndocument.title = 'done';`;
+  const ending = `await birnam.device.queue.onSubmittedWorkDone();\ndocument.body.dataset.done = '';`;
   writeFileSync(join(folder, 'main.js'), `const canvas = document.querySelector('canvas');\n${code}\n${ending}`);
   const canvas = `<canvas width="${size[0]}" height="${size[1]}" style="display: block"></canvas>`;
   const html = `<!doctype html>${importMap ? IMPORT_MAP : ''}<body style="margin: 0">${canvas}<script type="module" src="./main.js"></script>`;
   writeFileSync(join(folder, 'index.html'), html);
 }
 
-/** Opens that page, and returns it once it is done. A failed `console.assert` fails the test. */
+/** Opens that page, and returns it once it is done. A failed `console.assert`, or a breach of its policy, fails the test. */
 export async function runPage(t, browser, origin, size = [160, 90]) {
   const page = await open(t, browser, 'about:blank', { viewport: { width: size[0], height: size[1] } });
   const failed = new Promise((_, reject) => {
     page.on('pageerror', reject);
-    page.on(
-      'console',
-      (message) =>
-        message.type() === 'assert' && reject(new Error(`Assertion at ${JSON.stringify(message.location())}`)),
-    );
+    page.on('console', (message) => {
+      if (message.type() === 'assert') reject(new Error(`Assertion at ${JSON.stringify(message.location())}`));
+      if (/Content.Security.Policy/.test(message.text())) reject(new Error(message.text()));
+    });
   });
   await page.goto(origin);
-  await Promise.race([failed, page.waitForFunction(() => document.title === 'done', null, { polling: 200 })]);
+  await Promise.race([failed, page.waitForSelector('body[data-done]')]);
   return page;
 }
 
@@ -76,15 +82,11 @@ export const SERVERS = {
   },
   async 'built by Vite'(t, root) {
     await build({ root, logLevel: 'error' });
-    return serve({ '/': join(root, 'dist'), '/tree.glb': cone() });
+    return serveBuilt(join(root, 'dist'));
   },
 };
 
-/** Runs the reference's first example in an installed project, and checks that it draws a forest. */
-export async function checkFirstExample(t, browser, project, way) {
-  writeFileSync(join(project, 'tree.glb'), cone());
-  writePage(project, examplesIn('docs/api.md')[0], { importMap: way === 'without a bundler' });
-  const picture = await screenshot(await runPage(t, browser, await SERVERS[way](t, project)), 'installed');
-  assert.ok(share(picture, [0.6, 0.8], isGreen) > 0.5);
-  assert.equal(share(picture, [0, 0.3], isGreen), 0);
+/** Serves what a bundler wrote, and nothing else of the project but the models that the docs name. */
+export function serveBuilt(folder, routes, headers) {
+  return serve({ '/': folder, '/tree.glb': cone(), '/oak.glb': dracoCone(), ...routes }, headers);
 }

@@ -1,11 +1,11 @@
 // Pages in which the real three.js and Babylon.js can be imported, and checks of the colours that they draw.
 
 import assert from 'node:assert/strict';
-import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../../scripts/setup/shell.js';
 import { launch, runner, screenshot, serve } from './browser.js';
-import { emptyProject, npm } from './consumer.js';
+import { packedProject } from './consumer.js';
 
 const imports = {
   birnam: '/birnam/index.js',
@@ -38,9 +38,7 @@ export async function engineRunner(module) {
 
 /** A project outside the checkout that has installed the packed package, and has the checkout's engines. */
 export function projectWithEngines() {
-  const project = emptyProject();
-  npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', project);
-  npm(project, 'install', '--offline', '--no-audit', `./${readdirSync(project).find((name) => name.endsWith('.tgz'))}`);
+  const project = packedProject();
   for (const name of ['three', '@babylonjs', '@types', '@zip.js', 'idb-keyval']) {
     symlinkSync(join(ROOT, 'node_modules', name), join(project, 'node_modules', name), 'junction');
   }

@@ -27,6 +27,23 @@ export function cone(options = {}) {
   return cones([options]);
 }
 
+/** The green cone, as the draco3d package compresses it with 11 bits a coordinate. */
+export function dracoCone() {
+  const data =
+    'RFJBQ08CAgEBAAAABwYABgAAAm9b/wERAf8AAAEACQMAAAIBAQEACweVJBttGwMwmprGBiBzsQJoZiwAmiUokgIAAAAA/wcAAIEFBcAAAAAAmpkZwAAAQEEL';
+  const [gltf, byteLength] = [JSON.parse(cone()), atob(data).length];
+  const extensions = { KHR_draco_mesh_compression: { bufferView: 0, attributes: { POSITION: 0 } } };
+  Object.assign(gltf.meshes[0].primitives[0], { indices: 1, extensions });
+  gltf.extensionsUsed = gltf.extensionsRequired = Object.keys(extensions);
+  gltf.accessors = [
+    { ...gltf.accessors[0], bufferView: undefined, count: 7 },
+    { componentType: 5123, count: 18, type: 'SCALAR' },
+  ];
+  gltf.bufferViews = [{ buffer: 0, byteLength }];
+  gltf.buffers = [{ byteLength, uri: `data:application/octet-stream;base64,${data}` }];
+  return Buffer.from(JSON.stringify(gltf));
+}
+
 /** A red, a green and a blue cone in a row, 12, 8 and 4 m tall, with `unit` to a metre. */
 export function pack(unit = 1) {
   const list = ['Tall', 'Middling', 'Short'].map((name, index) => ({
