@@ -2,20 +2,22 @@
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { ROOT } from '../../scripts/setup/shell.js';
 import { launch, screenshot, serve } from './support/browser.js';
+import { checkForest } from './support/bundlers.js';
 import { examplesIn, packedProject, runPage, writePage } from './support/consumer.js';
 import { cone } from './support/models.js';
 import { detail, isGreen, share } from './support/pixels.js';
 
+const MODELS = process.env.BIRNAM_MODELS;
 const browser = await launch();
 const project = packedProject();
 
-test('five lines show a million distinct trees to the horizon', async (t) => {
+async function checkHorizon(t, oak, name) {
   // The default bake has ninety times the texels, which takes a software adapter many minutes.
   const code = `
     import { Birnam } from 'birnam';
@@ -25,18 +27,28 @@ test('five lines show a million distinct trees to the horizon', async (t) => {
     await birnam.scatter({ assets: [oak], count: 1_000_000, spacing: 6, scale: [0.15, 0.22] });
     birnam.setCamera({ position: [0, 40, 0], target: [200, 10, 200], fovY: 60 });
     birnam.render();`;
-  const { BIRNAM_MODELS: models } = process.env;
-  const oak = models ? readFileSync(join(models, 'vegetation', 'ez_oak.glb')) : cone({ height: 65 });
   const size = [240, 136];
   writePage(project, code, { size });
   const picture = await screenshot(
     await runPage(t, browser, await serve({ '/': project, '/ez_oak.glb': oak }), size),
-    'example',
+    name,
   );
   // The horizon is 41% of the way down.
   assert.equal(share(picture, [0, 0.39], isGreen), 0);
   assert.ok(share(picture, [0.43, 0.5], isGreen) > 0.95);
   assert.ok(detail(picture, [0.6, 1]) > 4);
+}
+
+test('five lines show a million distinct trees to the horizon', (t) =>
+  checkHorizon(t, cone({ height: 65 }), 'example'));
+
+test('they do so with a real oak', { skip: !MODELS && 'BIRNAM_MODELS is not set' }, (t) =>
+  checkHorizon(t, readFileSync(join(MODELS, 'vegetation', 'ez_oak.glb')), 'example-oak'),
+);
+
+test("the reference's first example draws a forest", async (t) => {
+  writePage(project, examplesIn('docs/api.md')[0]);
+  await checkForest(t, browser, await serve({ '/': project, '/tree.glb': cone() }), 'reference');
 });
 
 test("the reference's examples run", async (t) => {
@@ -44,6 +56,39 @@ test("the reference's examples run", async (t) => {
   assert.ok(examples.length > 5);
   writePage(project, examples.join('\n'));
   await runPage(t, browser, await serve({ '/': project, '/tree.glb': cone() }));
+});
+
+test('it holds what its pages link to, and the scripts that it names', () => {
+  const root = join(project, 'node_modules', 'birnam');
+  const read = (file) => readFileSync(join(root, file), 'utf8');
+  const anchorsOf = (page) =>
+    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const pages = readdirSync(root, { recursive: true }).filter((file) => file.endsWith('.md'));
+  const links = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)/g)].map(([, file, anchor]) => ({
+      page,
+      file: file ? join(dirname(page), file) : page,
+      anchor,
+    })),
+  );
+  assert.ok(links.some(({ page, file }) => page === 'README.md' && file.endsWith('.jpg')));
+  const works = ({ file, anchor }) => existsSync(join(root, file)) && (!anchor || anchorsOf(file).includes(anchor));
+  assert.deepEqual(
+    links.filter((link) => !works(link)),
+    [],
+  );
+
+  const commands = Object.values(JSON.parse(read('package.json')).scripts);
+  for (const script of commands.join(' ').match(/scripts\/\S+/g)) assert.ok(existsSync(join(root, script)), script);
+  // npm runs `prepare` when it links an unpacked package.
+  const run = (task) => spawnSync(process.execPath, ['scripts/run.js', task], { cwd: root, encoding: 'utf8' });
+  assert.equal(run('prepare').status, 0);
+  assert.match(run('test').stderr, /needs a checkout/);
 });
 
 test('its types describe it, and catch mistakes', () => {
