@@ -42,6 +42,24 @@ async fn add_posts(birnam: &Birnam, foot: DVec3, half_size: Vec3) {
     birnam.add(asset, Transforms::at(&places)).unwrap();
 }
 
+/// With half the trees black at random, a pixel that is the mean of `n` keeps half its light, with a variance of `1 / 4n`.
+#[test]
+fn a_pixel_of_the_horizon_is_drawn_from_a_sample_of_its_trees() {
+    with_gpu(async |gpu| {
+        let birnam = wood(&gpu).await;
+        let all = picture(&birnam, from_afar(), SIZE).await;
+        let mut half = birnam.read(None).unwrap().remove(0).1.ids;
+        half.retain(|&id| xxhash_rust::xxh3::xxh3_64(&id.to_le_bytes()) % 2 == 0);
+        birnam.set_tint(&half, &[0.0; 3]).unwrap();
+        let halved = picture(&birnam, from_afar(), SIZE).await;
+        let solid = all.pixels.iter().zip(&halved.pixels).filter(|(all, _)| all.w > 0.99);
+        let squares: Vec<f32> = solid.map(|(all, halved)| (halved.y / all.y - 0.5).powi(2)).collect();
+        let trees = squares.len() as f32 / (4.0 * squares.iter().sum::<f32>());
+        // On lavapipe it is 80, and 130 with sampling turned off.
+        assert!(squares.len() > 256 && (8.0..100.0).contains(&trees), "a solid pixel is the mean of {trees} trees");
+    });
+}
+
 #[test]
 fn a_merged_horizon_has_no_holes_and_keeps_its_mix_of_colours() {
     with_gpu(async |gpu| {
