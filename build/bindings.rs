@@ -1,6 +1,8 @@
 //! Lists the resources in group 0 that each entry point uses, so that no layout is written by hand.
 
-use naga::{AddressSpace, GlobalVariable, ImageClass, Module, ScalarKind, StorageAccess, TypeInner, valid::ModuleInfo};
+use naga::{
+    AddressSpace, GlobalVariable, ImageClass, Module, ScalarKind, StorageAccess, TypeInner, valid::FunctionInfo,
+};
 
 fn binding_type(module: &Module, variable: &GlobalVariable, filtered: bool) -> String {
     let buffer = |ty: &str| {
@@ -32,22 +34,17 @@ fn binding_type(module: &Module, variable: &GlobalVariable, filtered: bool) -> S
     }
 }
 
-/// The `Entry` of each entry point, as Rust.
-pub fn entries(module: &Module, info: &ModuleInfo) -> String {
-    let entry = |(index, point): (usize, &naga::EntryPoint)| {
-        let uses = info.get_entry_point(index);
-        let bindings: String = module
-            .global_variables
-            .iter()
-            .filter(|(handle, _)| !uses[*handle].is_empty())
-            .filter_map(|(handle, variable)| {
-                let slot = variable.binding.as_ref().filter(|binding| binding.group == 0)?.binding;
-                let filtered = uses.sampling_set.iter().any(|pair| pair.image == handle);
-                let ty = binding_type(module, variable, filtered);
-                Some(format!("Binding {{ name: {:?}, slot: {slot}, ty: BindingType::{ty} }},", variable.name.as_ref()?))
-            })
-            .collect();
-        format!("Entry {{ name: {:?}, bindings: &[{bindings}] }},", point.name)
-    };
-    module.entry_points.iter().enumerate().map(entry).collect()
+/// The `Binding`s of an entry point, as Rust.
+pub fn of_entry(module: &Module, uses: &FunctionInfo) -> String {
+    module
+        .global_variables
+        .iter()
+        .filter(|(handle, _)| !uses[*handle].is_empty())
+        .filter_map(|(handle, variable)| {
+            let slot = variable.binding.as_ref().filter(|binding| binding.group == 0)?.binding;
+            let filtered = uses.sampling_set.iter().any(|pair| pair.image == handle);
+            let ty = binding_type(module, variable, filtered);
+            Some(format!("Binding {{ name: {:?}, slot: {slot}, ty: BindingType::{ty} }},", variable.name.as_ref()?))
+        })
+        .collect()
 }

@@ -5,6 +5,8 @@ mod bindings;
 #[cfg(feature = "render")]
 mod programs;
 #[cfg(feature = "render")]
+mod reach;
+#[cfg(feature = "render")]
 mod records;
 
 fn main() {

@@ -1,6 +1,6 @@
 //! The list of shader variants, and the Rust module that each becomes.
 
-use crate::{bindings, records};
+use crate::{bindings, reach::reached, records};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use std::{collections::BTreeMap, fmt::Write, path::Path};
 
@@ -61,33 +61,47 @@ pub fn write_all(out: &Path) {
     for (name, file, features) in PROGRAMS {
         let own = link(file, features);
         let source = own.concat();
-        // Programs share most of their declarations, so each is stored once.
-        let place = |text| {
-            declarations.iter().position(|known| *known == text).unwrap_or_else(|| {
-                declarations.push(text);
-                declarations.len() - 1
-            })
-        };
-        let places: Vec<_> = own.into_iter().map(place).collect();
         let module = naga::front::wgsl::parse_str(&source)
             .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&source)));
         let info = Validator::new(ValidationFlags::all(), Capabilities::default())
             .validate(&module)
             .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&source)));
+        let lean = (source.contains("override TECHNIQUES"))
+            .then(|| link(file, &[features, &["VIEW_ATLASES_ONLY"][..]].concat()));
 
-        let overrides: Vec<_> = module.overrides.iter().filter_map(|(_, value)| value.name.as_deref()).collect();
+        // Programs share most of their declarations, so each is stored once.
+        let mut places = |texts: Vec<&String>| -> Vec<usize> {
+            let place = |text: &String| {
+                declarations.iter().position(|known| known == text).unwrap_or_else(|| {
+                    declarations.push(text.clone());
+                    declarations.len() - 1
+                })
+            };
+            texts.into_iter().map(place).collect()
+        };
+        let mut entries = String::new();
+        for (index, naga::EntryPoint { name, .. }) in module.entry_points.iter().enumerate() {
+            let [all, few] = [&own, lean.as_ref().unwrap_or(&own)].map(|texts| reached(texts, name));
+            let overrides: Vec<_> =
+                all.iter().filter_map(|text| text.strip_prefix("override ")?.split(':').next()).collect();
+            let (all, few) = (places(all), places(few));
+            entries += &format!(
+                "Entry {{ name: {name:?}, bindings: &[{}], overrides: &{overrides:?}, declarations: [&{all:?}, &{few:?}] }},",
+                bindings::of_entry(&module, info.get_entry_point(index)),
+            );
+        }
         writeln!(
             programs,
             "pub mod {name} {{ use super::*; {constants} pub static PROGRAM: Program = Program {{ \
-             name: {name:?}, declarations: &{places:?}, overrides: &{overrides:?}, entries: &[{entries}] }}; }}",
+             name: {name:?}, declarations: &{places:?}, entries: &[{entries}] }}; }}",
             constants = records::constants(&module),
-            entries = bindings::entries(&module, &info),
+            places = places(own.iter().collect()),
         )
         .expect("writing to a string");
         shared.extend(records::structs(&module));
     }
     let all: String = PROGRAMS.iter().map(|(name, ..)| format!("&{name}::PROGRAM,")).collect();
-    programs += &format!("#[cfg(test)] static PROGRAMS: &[&Program] = &[{all}];");
+    programs += &format!("pub static PROGRAMS: &[&Program] = &[{all}];");
     programs += &format!("const DECLARATIONS: &str = {:?};", declarations.join("\0"));
     std::fs::write(out.join("programs.rs"), programs).expect("OUT_DIR is writable");
     std::fs::write(out.join("records.rs"), shared.into_values().collect::<String>()).expect("OUT_DIR is writable");

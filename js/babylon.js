@@ -109,7 +109,7 @@ export class Impostors {
     if (!engine.isWebGPU) throw badArgument('scene', 'is on a WebGL Engine. Birnam needs WebGPU: use WebGPUEngine');
     if (!engine._device)
       throw badArgument('scene', "is on an engine that has not started. Await the engine's initAsync");
-    return new Impostors(scene, await Birnam.create({ ...options, device: engine._device }));
+    return new Impostors(scene, await Birnam.create({ layers: ['color'], ...options, device: engine._device }));
   }
 
   /**

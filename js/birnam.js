@@ -1,4 +1,4 @@
-import { fields, finite, json } from './arguments.js';
+import { fields, finite, json, merged, nothingElse } from './arguments.js';
 import { buildModel } from './arrays.js';
 import { growModel } from './decode.js';
 import { checkDevice, findAdapter, reportFailedRecovery } from './device.js';
@@ -8,7 +8,7 @@ import { createCore, GpuCore } from './gpu-core.js';
 import { loadModel, loadModels } from './importing.js';
 import { Model, modelHandle } from './model.js';
 import { bakeThroughCache, loadAsset } from './saving.js';
-import { View } from './view.js';
+import { texture, View } from './view.js';
 
 /** @import { Asset } from './asset.js' */
 /** @import { Source } from './sources.js' */
@@ -74,6 +74,28 @@ export class Birnam extends Forest {
     await this.#core.run(fields('options', options), (task) => this.#core.link.recover(task));
   }
 
+  /**
+   * Compiles, off the frame, what drawing with these settings needs. It changes none of them.
+   * @param {T.PrepareOptions & T.Task} [options]
+   */
+  async prepare(options = {}) {
+    const core = this.#core;
+    const { signal, onProgress, shadows, terrain, layers, target, ...changes } = fields('options', options);
+    /** @param {Running} task */
+    const prepare = (task) => {
+      const { engine } = core;
+      const settings = JSON.parse(merged(engine.settings(), changes));
+      engine.expectLayers(json('options', { layers }));
+      if (target !== undefined) {
+        const { color, depth, ...rest } = fields('target', target);
+        nothingElse({ ...rest, viewport: undefined }, 'color, depth and viewport');
+        engine.expectTarget(texture('color', color), texture('depth', depth));
+      }
+      return engine.prepare(json('options', { settings, shadows, terrain }), task);
+    };
+    await core.run({ signal, onProgress }, prepare);
+  }
+
   // Models and assets
 
   /**
@@ -82,6 +104,7 @@ export class Birnam extends Forest {
    * @param {I.LoadOptions & T.Task} [options]
    */
   async loadModel(source, options = {}) {
+    this.#core.anticipate({ bake: true });
     return loadModel(this.#core, source, options);
   }
 
@@ -91,6 +114,7 @@ export class Birnam extends Forest {
    * @param {I.LoadOptions & I.SplitOptions & T.Task} [options]
    */
   async loadModels(source, options = {}) {
+    this.#core.anticipate({ bake: true });
     return loadModels(this.#core, source, options);
   }
 
@@ -118,6 +142,7 @@ export class Birnam extends Forest {
    * @param {(task: Running) => Promise<Uint8Array>} make
    */
   #model(options, make) {
+    this.#core.anticipate({ bake: true });
     return this.#core.run(
       fields('options', options),
       async (task) => new Model(await make(task)),
@@ -169,6 +194,7 @@ export class Birnam extends Forest {
    * @returns {Promise<Asset>}
    */
   async loadAsset(source, options = {}) {
+    this.#core.anticipate({ bake: false });
     return loadAsset(this.#core, source, options);
   }
 

@@ -4,6 +4,7 @@ import { Asset } from './asset.js';
 import { badArgument, BirnamError } from './error.js';
 import { Surroundings } from './surroundings.js';
 import { runTask } from './task.js';
+import { abortable } from './workers.js';
 
 /** @import { Running } from './task.js' */
 /** @import { Task } from './types.js' */
@@ -56,6 +57,16 @@ export class Core {
    */
   run(task, work, undo) {
     return runTask(this.#lifetime.signal, task, work, undo);
+  }
+
+  /**
+   * Waits for hills that are being made, and for whatever drawing a ground needs.
+   * @template T
+   * @param {Promise<T>} hills
+   * @param {Running} task
+   */
+  withGround(hills, task) {
+    return abortable(hills, task.signal);
   }
 
   /**

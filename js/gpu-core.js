@@ -1,7 +1,7 @@
 // The core of a Birnam that draws with WebGPU.
 
 import { adopt } from './adopt.js';
-import { fields, nothingElse } from './arguments.js';
+import { fields, json, nothingElse } from './arguments.js';
 import { cacheFrom } from './cache.js';
 import { Canvas } from './canvas.js';
 import { Core } from './core.js';
@@ -29,11 +29,12 @@ export async function createCore(options) {
     maxGpuBytes,
     compress,
     cache: caching,
+    layers,
     signal,
     onProgress,
     ...rest
   } = fields('options', options);
-  nothingElse(rest, 'canvas, device, maxGpuBytes, compress, cache, signal and onProgress');
+  nothingElse(rest, 'canvas, device, maxGpuBytes, compress, cache, layers, signal and onProgress');
   if (!globalThis.navigator?.gpu) throw noWebgpu();
   if (given !== undefined) checkDevice(given);
   if (maxGpuBytes !== undefined && !(typeof maxGpuBytes === 'number' && maxGpuBytes > 0)) {
@@ -50,6 +51,8 @@ export async function createCore(options) {
       const canvas = element === undefined ? undefined : new Canvas(element);
       const engine = new Engine(await adopt(device), maxGpuBytes);
       engine.setCompression(compress);
+      engine.expectLayers(json('options', { layers }));
+      if (canvas) engine.expectCanvas(navigator.gpu.getPreferredCanvasFormat() === 'bgra8unorm');
       return new GpuCore({ engine, device, owned: !given, canvas, cache });
     } catch (error) {
       if (!given) device.destroy();
@@ -75,5 +78,28 @@ export class GpuCore extends Core {
 
   get lost() {
     return this.link.lost;
+  }
+
+  /**
+   * Starts compiling while a model or a saved asset is on its way, once the caller's other calls have been made.
+   * @param {{ bake: boolean }} coming
+   */
+  anticipate({ bake }) {
+    queueMicrotask(() => this.state === 'ready' && this.engine.anticipate(bake));
+  }
+
+  /**
+   * @template T
+   * @param {Promise<T>} hills
+   * @param {Running} task
+   */
+  async withGround(hills, task) {
+    const { engine } = this;
+    engine.expectTerrain(true);
+    // A ground can be set without a device, and a frame reports any other failure.
+    const compiled = engine.prepare('{}', { ...task, onProgress() {} }).catch(() => {});
+    const [heights] = await Promise.all([hills, compiled]).finally(() => engine.expectTerrain(false));
+    task.signal.throwIfAborted();
+    return heights;
   }
 }

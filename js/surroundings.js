@@ -77,11 +77,8 @@ export class Surroundings {
       nothingElse({ size }, 'height for a plane, or seed, size and height for hills');
       return inTurn(() => engine.setPlane(finite('height', height)));
     }
-    const hills = await runJob(
-      'growHills',
-      [whole('seed', seed), finite('size', size), finite('height', height)],
-      task,
-    );
+    const growing = runJob('growHills', [whole('seed', seed), finite('size', size), finite('height', height)], task);
+    const hills = await this.#core.withGround(growing, task);
     inTurn(() => engine.setHeights(numbers('heights', hills), finite('size', size)));
   }
 }

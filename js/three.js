@@ -71,7 +71,10 @@ export class Impostors extends Mesh {
    * @param {Omit<import('./types.js').CreateOptions, 'canvas' | 'device'>} [options]
    */
   static async create(renderer, options = {}) {
-    return new Impostors(renderer, await Birnam.create({ ...options, device: await deviceOf(renderer) }));
+    const device = await deviceOf(renderer);
+    /** @type {import('./types.js').LayerOutput[]} */
+    const layers = renderer.shadowMap.enabled ? ['surface', 'depth'] : ['surface'];
+    return new Impostors(renderer, await Birnam.create({ layers, ...options, device }));
   }
 
   /**

@@ -26,8 +26,19 @@
  * @property {number} [maxGpuBytes] Past it, a call fails with `out-of-memory` rather than allocate.
  * @property {boolean} [compress] Stores atlases as BC7 if the device has it. The default is on, except on software.
  * @property {boolean | { name?: string, maxBytes?: number }} [cache] Keeps bakes in the browser for later visits.
+ * @property {LayerOutput[]} [layers] What `renderLayer` will be asked for, so that it is compiled ahead.
  * @property {AbortSignal} [signal]
  * @property {(fraction: number) => void} [onProgress] Rises to 1, mostly as the wasm downloads.
+ */
+
+/**
+ * @typedef {NonNullable<LayerOptions['output']>} LayerOutput
+ * @typedef {object} Prospect How frames to come will differ from the present ones, besides their settings.
+ * @property {boolean} [shadows] As in the environment.
+ * @property {boolean} [terrain] Whether there will be a ground.
+ * @property {LayerOutput[]} [layers] What `renderLayer` will be asked for, from now on.
+ * @property {Target} [target] Textures like those that `render` will be given, from now on.
+ * @typedef {Partial<Settings> & Prospect} PrepareOptions
  */
 
 /**

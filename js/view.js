@@ -134,7 +134,7 @@ export class View {
  * @param {string} name
  * @param {GPUTexture | undefined} value
  */
-function texture(name, value) {
+export function texture(name, value) {
   if (value !== undefined && !(value instanceof GPUTexture))
     throw badArgument(name, 'must be a GPUTexture, not a view of one');
   return value;

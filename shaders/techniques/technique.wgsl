@@ -30,7 +30,8 @@ const CROSSED_CARDS: u32 = 256;
 // Those that `trace_view_atlas` reads alone.
 const VIEW_ATLASES: u32 = HEMI_OCTAHEDRAL | OCTAHEDRAL | AZIMUTH_ELEVATION;
 
-// The techniques in the scene. The others' code is compiled out.
+// The techniques in the scene. The others' code is compiled out. Where all are view atlases, as by default, the device is
+// given the text that VIEW_ATLASES_ONLY leaves, which is far shorter.
 override TECHNIQUES: u32 = 0xffffu;
 
 // Whether the asset's technique is one of these.
@@ -42,10 +43,10 @@ fn uses_technique(asset: u32, bits: u32) -> bool {
 // With `single`, it is about to be drawn as one flat tile.
 fn technique_pose(instance: Instance, single: bool) -> Instance {
     let asset = instance.asset;
-    if uses_technique(asset, BILLBOARD) {
+    @if(!VIEW_ATLASES_ONLY) if uses_technique(asset, BILLBOARD) {
         return pose_billboard(instance);
     }
-    if uses_technique(asset, RING | SIX_VIEW | SIX_VIEW_SINGLE | TRUE_IMPOSTOR | CROSSED_CARDS) {
+    @if(!VIEW_ATLASES_ONLY) if uses_technique(asset, RING | SIX_VIEW | SIX_VIEW_SINGLE | TRUE_IMPOSTOR | CROSSED_CARDS) {
         let eye = normalize(normalize(toward_eye(instance.center)) * inverse_rows(instance.world_from_object));
         if uses_technique(asset, CROSSED_CARDS) {
             return pose_crossed_cards(instance, eye, single);
@@ -75,7 +76,8 @@ fn technique_views(asset: u32, direction: vec3f, single: bool) -> Views {
         views = octahedral_views(parameters.x, direction);
     } else if uses_technique(asset, AZIMUTH_ELEVATION) {
         views = azimuth_elevation_views(parameters.x, parameters.y, direction, nearest);
-    } else if uses_technique(asset, RING) {
+    }
+    @if(!VIEW_ATLASES_ONLY) if uses_technique(asset, RING) {
         views = ring_views(parameters.x, direction, nearest);
     } else if uses_technique(asset, SIX_VIEW | SIX_VIEW_SINGLE | TRUE_IMPOSTOR) {
         views.tiles.x = nearest_face(direction);
@@ -105,22 +107,22 @@ fn technique_may_cover(card: Card, ray: Ray, level: u32) -> bool {
 // What an object-space ray meets.
 fn technique_trace(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
-    if uses_technique(asset, RING) {
+    @if(!VIEW_ATLASES_ONLY) if uses_technique(asset, RING) {
         return trace_ring(card, ray);
     }
-    if uses_technique(asset, SIX_VIEW) {
+    @if(!VIEW_ATLASES_ONLY) if uses_technique(asset, SIX_VIEW) {
         return trace_six_view(card, ray);
     }
-    if uses_technique(asset, SIX_VIEW_SINGLE) {
+    @if(!VIEW_ATLASES_ONLY) if uses_technique(asset, SIX_VIEW_SINGLE) {
         return trace_six_view_single(card, ray);
     }
-    if uses_technique(asset, TRUE_IMPOSTOR) {
+    @if(!VIEW_ATLASES_ONLY) if uses_technique(asset, TRUE_IMPOSTOR) {
         return trace_true_impostor(card, ray);
     }
-    if uses_technique(asset, BILLBOARD) {
+    @if(!VIEW_ATLASES_ONLY) if uses_technique(asset, BILLBOARD) {
         return trace_billboard(card, ray);
     }
-    if uses_technique(asset, CROSSED_CARDS) {
+    @if(!VIEW_ATLASES_ONLY) if uses_technique(asset, CROSSED_CARDS) {
         return trace_crossed_cards(card, ray);
     }
     if uses_technique(asset, VIEW_ATLASES) {
@@ -131,7 +133,7 @@ fn technique_trace(card: Card, ray: Ray) -> Hit {
 
 // The share of a hit's coverage that is left when a mesh or the ground lies `gap` deeper along the world ray.
 fn technique_fade(card: Card, ray: Ray, gap: f32) -> f32 {
-    if uses_technique(card_asset(card), BILLBOARD) {
+    @if(!VIEW_ATLASES_ONLY) if uses_technique(card_asset(card), BILLBOARD) {
         return billboard_fade(card_asset(card), min(gap, 1e9) * length(object_ray(card, ray).direction));
     }
     return 1.0;

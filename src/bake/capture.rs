@@ -25,6 +25,26 @@ pub struct Capture {
 }
 
 impl Capture {
+    pub fn spec(double_sided: bool, glows: bool, layer: Option<u32>) -> RenderSpec {
+        let fragment = if layer.is_some() { "peel_fragment" } else { "capture_fragment" };
+        let cull_mode = (!double_sided && layer.unwrap_or(0) == 0).then_some(wgpu::Face::Back);
+        let mut spec = RenderSpec {
+            buffers: &[Some(VERTEX_LAYOUT)],
+            constants: vec![("ALPHA_SHARPNESS", 3)],
+            second_group: &MATERIAL_LAYOUT,
+            depth: depth_test(DEPTH_FORMAT, wgpu::CompareFunction::Less, true),
+            primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
+            samples: SAMPLES,
+            ..RenderSpec::new(&PROGRAM, "capture_vertex", fragment, &SURFACE_FORMATS)
+        };
+        if let [.., Some(emission)] = &mut spec.targets[..]
+            && !glows
+        {
+            emission.write_mask = wgpu::ColorWrites::empty();
+        }
+        spec
+    }
+
     /// The tiles across and down a capture that holds up to `wanted`.
     pub fn grid(tile_pixels: u32, wanted: u32) -> [u32; 2] {
         let [columns, rows] = LARGEST.map(|pixels| (pixels / tile_pixels).max(1));
@@ -79,23 +99,8 @@ impl Capture {
             depth_stencil_attachment: Some(depth_attachment(&self.depth.view, Some(1.0))),
             ..Default::default()
         });
-        let fragment = if layer.is_some() { "peel_fragment" } else { "capture_fragment" };
         for part in &mesh.parts {
-            let cull_mode = (!part.material.double_sided && layer.unwrap_or(0) == 0).then_some(wgpu::Face::Back);
-            let mut spec = RenderSpec {
-                buffers: &[Some(VERTEX_LAYOUT)],
-                constants: vec![("ALPHA_SHARPNESS", 3)],
-                second_group: &MATERIAL_LAYOUT,
-                depth: depth_test(DEPTH_FORMAT, wgpu::CompareFunction::Less, true),
-                primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
-                samples: SAMPLES,
-                ..RenderSpec::new(&PROGRAM, "capture_vertex", fragment, &SURFACE_FORMATS)
-            };
-            if let [.., Some(emission)] = &mut spec.targets[..]
-                && !self.glows
-            {
-                emission.write_mask = wgpu::ColorWrites::empty();
-            }
+            let spec = Self::spec(part.material.style.double_sided, self.glows, layer);
             bindings.render(&mut pass, spec).set_bind_group(1, &part.material.group, &[]);
             for piece in &part.pieces {
                 pass.set_vertex_buffer(0, piece.vertices.slice(..));

@@ -5,7 +5,7 @@ use crate::{
     asset::{Encoding, Plane, SheetLayout, Technique},
     atlas::Sheet,
     gpu::{
-        Bindings, Gpu,
+        Bindings, Gpu, PipelineSpec,
         shaders::{Strip, compress::PROGRAM},
     },
 };
@@ -14,8 +14,14 @@ use wgpu::BufferUsages;
 /// Rows that one submission encodes, so that no GPU watchdog fires.
 const ROWS_A_STRIP: u32 = 768;
 
+/// The one that `compress` runs, unless the encoding is the plain one.
+pub fn compress_pipeline(encoding: Encoding) -> Option<PipelineSpec> {
+    (encoding == Encoding::Bc7).then(|| PipelineSpec::compute(&PROGRAM, "compress_blocks"))
+}
+
 /// Gives a plain sheet's texels as BC7. The same texels always give the same blocks on one device.
 pub async fn compress(gpu: &Gpu, plain: &Sheet, technique: Technique, task: &dyn Task) -> Result<Sheet> {
+    gpu.prepare(Vec::from_iter(compress_pipeline(Encoding::Bc7))).ready(task).await?;
     let layout = plain.layout;
     let allocate = || {
         let uniform = gpu.array::<Strip>("strip being compressed", 1, BufferUsages::UNIFORM)?;

@@ -4,13 +4,20 @@ use crate::{
     Result,
     asset::SheetLayout,
     atlas::Sheet,
-    gpu::{Bindings, Buffer, Gpu, shaders::filter::PROGRAM},
+    gpu::{Bindings, Buffer, Gpu, PipelineSpec, shaders::filter::PROGRAM},
 };
 use wgpu::BufferUsages;
 
 /// Where a level starts among all the texels of one tile. The level after the last gives their number.
 pub fn pyramid_start(layout: SheetLayout, level: u32) -> u32 {
     (0..level).map(|level| (layout.tile_size >> level).pow(2)).sum()
+}
+
+const PASSES: [&str; 3] = ["gather_samples", "build_levels", "encode_texels"];
+
+/// Those that every bake runs, whatever its model.
+pub fn common_pipelines() -> Vec<PipelineSpec> {
+    PASSES.map(|entry| PipelineSpec::compute(&PROGRAM, entry)).into()
 }
 
 pub struct Filter {
@@ -43,13 +50,10 @@ impl Filter {
     pub fn encode(&self, encoder: &mut wgpu::CommandEncoder, bindings: &mut Bindings, tiles: u32) {
         let pass = &mut encoder.begin_compute_pass(&Default::default());
         let across = self.tile_size.div_ceil(8);
-        bindings.compute(pass, &PROGRAM, "gather_samples").dispatch_workgroups(across, across, tiles);
-        bindings.compute(pass, &PROGRAM, "build_levels").dispatch_workgroups(tiles, 1, 1);
-        bindings.compute(pass, &PROGRAM, "encode_texels").dispatch_workgroups(
-            self.pyramid_texels.div_ceil(64),
-            tiles,
-            1,
-        );
+        let groups = [[across, across, tiles], [tiles, 1, 1], [self.pyramid_texels.div_ceil(64), tiles, 1]];
+        for (entry, [x, y, z]) in PASSES.into_iter().zip(groups) {
+            bindings.compute(pass, &PROGRAM, entry).dispatch_workgroups(x, y, z);
+        }
     }
 
     /// Waits for every batch.

@@ -8,7 +8,8 @@ mod key;
 mod peel;
 mod summary;
 
-pub use compress::compress;
+pub use compress::{compress, compress_pipeline};
+pub use filter::common_pipelines;
 pub use key::key;
 
 use crate::{
@@ -16,7 +17,7 @@ use crate::{
     asset::{Impostor, Plane, SheetLayout},
     atlas::Sheet,
     gpu::{
-        Bindings, Gpu,
+        Bindings, Gpu, PipelineSpec,
         shaders::{Batch, filter::SUPERSAMPLING},
     },
     mesh::Mesh,
@@ -37,16 +38,34 @@ const UNSEEN_ERROR: f32 = 0.1;
 /// A switch size that no instance reaches.
 const NEVER_PIXELS: f32 = 1e9;
 
+fn brightest_emission(model: &Model) -> f32 {
+    let glow = |material: &Material| if material.unlit { 1.0 } else { material.emission.max_element() };
+    model.parts().iter().map(|part| glow(&part.material)).fold(0.0, f32::max)
+}
+
+/// The specular scale, if it is the same all over and nothing glows.
+fn uniform_specular(model: &Model) -> Option<f32> {
+    // A metal reflects fully, so only a specular scale of 1 is the same on metal and off it.
+    let specular = model.parts()[0].material.specular;
+    let agrees = |material: &Material| material.specular == specular && (specular == 1.0 || material.metallic == 0.0);
+    (brightest_emission(model) == 0.0 && model.parts().iter().all(|part| agrees(&part.material))).then_some(specular)
+}
+
+/// Those that `bake` runs.
+pub fn pipelines(model: &Model, recipe: &Recipe) -> Vec<PipelineSpec> {
+    let (glows, mut specs) = (uniform_specular(model).is_none(), Vec::new());
+    for part in model.parts() {
+        // Every layer after the first is drawn alike.
+        let layers = [None].into_iter().chain((0..recipe.layers.min(2)).map(Some));
+        specs.extend(layers.map(|layer| Capture::spec(part.material.double_sided, glows, layer).into()));
+    }
+    specs.extend(common_pipelines().into_iter().chain((recipe.layers > 0).then(peel::pack_spec)));
+    specs
+}
+
 /// Works out everything but the texels.
 async fn describe(model: &Model, recipe: &Recipe, task: &dyn Task) -> Result<Impostor> {
     let outline = framing::Outline::of(model, task).await?;
-    let materials = || model.parts().iter().map(|part| &part.material);
-    let glow = |material: &Material| if material.unlit { 1.0 } else { material.emission.max_element() };
-    let brightest = materials().map(glow).fold(0.0, f32::max);
-    // A metal reflects fully, so only a specular scale of 1 is the same on metal and off it.
-    let specular = model.parts()[0].material.specular;
-    let uniform =
-        brightest == 0.0 && materials().all(|m| m.specular == specular && (specular == 1.0 || m.metallic == 0.0));
     let mut impostor = Impostor {
         method: recipe.method,
         tile_size: recipe.tile_size,
@@ -54,9 +73,9 @@ async fn describe(model: &Model, recipe: &Recipe, task: &dyn Task) -> Result<Imp
         bounds: model.bounds(),
         cylinder_radius: outline.cylinder_radius,
         tight_radius: outline.tight_radius,
-        emission_scale: brightest.max(1e-6),
-        uniform_specular: uniform.then_some(specular),
-        sway: f32::from(materials().any(|material| material.translucency > 0.0)),
+        emission_scale: brightest_emission(model).max(1e-6),
+        uniform_specular: uniform_specular(model),
+        sway: f32::from(model.parts().iter().any(|part| part.material.translucency > 0.0)),
         switch_pixels: 0.0,
     };
     impostor.switch_pixels = if recipe.keeps_card { NEVER_PIXELS } else { impostor.texel_true_pixels() };
@@ -90,7 +109,9 @@ pub async fn bake(
 ) -> Result<(Impostor, Sheet)> {
     SheetLayout { tile_size: recipe.tile_size, tile_count: recipe.directions.len() as u32 }.check()?;
     let recipe = &recipe.fitted(model)?;
+    let compiling = gpu.prepare(pipelines(model, recipe));
     let mut impostor = describe(model, recipe, task).await?;
+    compiling.ready(task).await?;
     let layout = impostor.layout();
     let level = mesh.level_within(UNSEEN_ERROR * 2.0 * impostor.bounds.radius() / impostor.texel_true_pixels());
     let affordable = (TRIANGLES_A_BATCH / mesh.triangles(level).max(1)).clamp(1, layout.tile_count.into()) as u32;

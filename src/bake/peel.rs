@@ -3,7 +3,7 @@
 
 use crate::{
     gpu::{
-        Bindings, Buffer,
+        Bindings, Buffer, PipelineSpec,
         shaders::{Batch, pack_layers::PROGRAM},
     },
     layouts::SIX_VIEWS,
@@ -30,6 +30,10 @@ pub fn steps(recipe: &Recipe, per_batch: u32) -> Vec<Step> {
     (0..views).step_by(per_batch as usize).flat_map(with_layers).collect()
 }
 
+pub fn pack_spec() -> PipelineSpec {
+    PipelineSpec::compute(&PROGRAM, "pack_depths")
+}
+
 /// Fills the tiles that hold four layers' depths each, if there are layers.
 pub fn pack_depths(bindings: &mut Bindings, uniform: &Buffer, record: Batch, recipe: &Recipe) {
     if recipe.layers == 0 {
@@ -40,7 +44,7 @@ pub fn pack_depths(bindings: &mut Bindings, uniform: &Buffer, record: Batch, rec
     gpu.queue.write_buffer(uniform, 0, bytemuck::bytes_of(&batch));
     let (mut encoder, across) = (gpu.encoder(), recipe.tile_size.div_ceil(8));
     let mut pass = encoder.begin_compute_pass(&Default::default());
-    bindings.compute(&mut pass, &PROGRAM, "pack_depths").dispatch_workgroups(across, across, SIDES * recipe.layers / 4);
+    bindings.compute_with(&mut pass, pack_spec()).dispatch_workgroups(across, across, SIDES * recipe.layers / 4);
     drop(pass);
     gpu.submit(encoder);
 }

@@ -142,7 +142,9 @@ impl Birnam {
         // The scene may move to another device meanwhile, and the asset must then be made there.
         loop {
             let gpu = self.gpu()?;
+            self.start_compiling(&gpu, from)?;
             let made = self.make(&gpu, from, task).await?;
+            self.finish_compiling(&gpu, from, task).await?;
             let growth = self.state()?.scene()?.pages.growth(&made.sheet);
             gpu.check_room(growth).await?;
             task.check()?;

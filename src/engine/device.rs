@@ -42,7 +42,19 @@ impl Birnam {
         let lighting = world.environment.lighting(None)?;
         let scene = Some(Scene::new(&gpu.with_budget(max_gpu_bytes), &lighting)?);
         let budget = max_gpu_bytes;
-        Ok(Self::holding(State { world, assets, lighting, panorama, baker, views, scene, claim, moves, budget }))
+        Ok(Self::holding(State {
+            world,
+            assets,
+            lighting,
+            panorama,
+            baker,
+            views,
+            expected: Default::default(),
+            scene,
+            claim,
+            moves,
+            budget,
+        }))
     }
 
     /// The device that it draws on.
@@ -97,7 +109,17 @@ impl Birnam {
                 let missing = live().find(|(index, _): &(AssetIndex, _)| scene.asset(*index).is_none());
                 (missing.map(|(index, entry)| (index, entry.handle, Source::clone(&entry.source))), live().count())
             };
-            let Some((index, handle, source)) = next else { break };
+            let Some((index, handle, source)) = next else {
+                let compiling = {
+                    let state = self.state()?;
+                    gpu.prepare(state.frame_pipelines(&state.outlook(&scene)))
+                };
+                if compiling.is_needless() {
+                    break;
+                }
+                compiling.ready(task).await?;
+                continue;
+            };
             let asset = self.make(&gpu, &source, &Share { whole: task, done: made.len(), total }).await?;
             scene.install(index, asset.impostor, &asset.sheet, asset.mesh)?;
             made.push((index, handle));

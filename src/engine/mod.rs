@@ -19,6 +19,8 @@ mod measuring;
 #[cfg(feature = "render")]
 mod on_device;
 #[cfg(feature = "render")]
+mod preparing;
+#[cfg(feature = "render")]
 mod room;
 #[cfg(feature = "render")]
 mod saving;
@@ -29,6 +31,7 @@ pub use assets::{Asset, AssetInfo, Origin};
 #[cfg(feature = "render")]
 pub use {
     measuring::ActiveTile,
+    preparing::Prospect,
     views::{Pick, Stats, View},
 };
 
@@ -67,6 +70,8 @@ struct State {
     baker: baking::Baker,
     #[cfg(feature = "render")]
     views: views::Views,
+    #[cfg(feature = "render")]
+    expected: preparing::Expected,
     /// `None` while the device is lost.
     #[cfg(feature = "render")]
     scene: Option<crate::render::Scene>,

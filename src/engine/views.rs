@@ -5,7 +5,7 @@ use crate::{
     Error, ErrorCode, Result,
     gpu::PassTime,
     model::Image,
-    render::{Drawn, Layer, Output, Renderer, Scene, Settings, Shading, Shot, Target},
+    render::{Destination, Drawn, Layer, Output, Renderer, Scene, Settings, Shading, Shot, Target},
     world::Camera,
 };
 use glam::{DVec2, DVec3};
@@ -45,6 +45,8 @@ struct Entry {
     camera: Camera,
     /// The camera, the size and the purpose of the last frame.
     shown: Option<(Camera, [u32; 2], Purpose)>,
+    /// Where the last frame went.
+    destination: Option<Destination>,
     renderers: HashMap<Purpose, Renderer>,
 }
 
@@ -85,6 +87,10 @@ impl Views {
 
     pub fn renderers(&self) -> impl Iterator<Item = &Renderer> {
         self.entries.values().flat_map(|entry| entry.renderers.values())
+    }
+
+    pub fn destinations(&self) -> impl Iterator<Item = Destination> {
+        self.entries.values().filter_map(|entry| entry.destination)
     }
 
     /// Gives up what the views hold on the device.
@@ -143,7 +149,14 @@ impl Birnam {
         entry.renderer(purpose, scene)?.render(scene, &shot, &camera, target)?;
         let ([.., width, height], _) = target.check()?;
         entry.shown = Some((camera, [width, height], purpose));
+        entry.destination = Some(Destination::of(&target, &camera)?);
         Ok(())
+    }
+
+    /// [Expects](Self::expect) frames to go to textures like these, from cameras like the default view's.
+    pub fn expect_target(&self, target: Target) -> Result<()> {
+        let camera = self.state()?.views.get(View::DEFAULT)?.camera;
+        self.expect(Destination::of(&target, &camera)?)
     }
 
     /// Draws a frame into the view's own textures, for a host to composite or light.
@@ -152,7 +165,7 @@ impl Birnam {
         let (scene, shot, entry) = state.stage(view)?;
         let (camera, purpose) = (entry.camera, Purpose::Layer(output));
         let layer = entry.renderer(purpose, scene)?.render_layer(scene, &shot, &camera, size, output)?;
-        entry.shown = Some((camera, size, purpose));
+        (entry.shown, entry.destination) = (Some((camera, size, purpose)), Some(Destination::Layer(output)));
         Ok(layer)
     }
 
@@ -185,6 +198,7 @@ impl Birnam {
             return Ok(None);
         }
         let point = DVec2::new(x, y) * DVec2::from(size.map(f64::from));
+        self.prepare_picking().await?;
         // An edit meanwhile can move instances between slots, so the answer counts only if there was none.
         // Under constant editing, it is enough that the slot's instance still lies where the GPU saw one.
         for attempt in 0..PICK_ATTEMPTS {

@@ -1,6 +1,6 @@
 //! Resources by the names that shaders give them, and the bind groups made from those.
 
-use super::{Buffer, Constants, Gpu, Pipeline, RenderSpec, Texture, shaders::Program};
+use super::{Buffer, Constants, Gpu, Pipeline, PipelineSpec, RenderSpec, Texture, shaders::Program};
 use std::collections::HashMap;
 
 #[derive(Clone, PartialEq)]
@@ -82,7 +82,7 @@ impl Bindings {
     ///
     /// # Panics
     /// If the shader uses a name that was never set, which no input can cause.
-    pub fn group<T>(&mut self, pipeline: &Pipeline<T>) -> &wgpu::BindGroup {
+    pub fn group(&mut self, pipeline: &Pipeline) -> &wgpu::BindGroup {
         self.groups.entry(pipeline.id).or_insert_with(|| {
             let entries: Vec<_> = (pipeline.bindings.iter())
                 .map(|binding| {
@@ -112,8 +112,17 @@ impl Bindings {
         program: &'static Program,
         entry: &'static str,
     ) -> &'p mut wgpu::ComputePass<'e> {
-        let pipeline = self.gpu.compute_pipeline(program, entry, &self.constants);
-        pass.set_pipeline(&pipeline.raw);
+        self.compute_with(pass, PipelineSpec::compute(program, entry))
+    }
+
+    /// Likewise, with constants of its own.
+    pub fn compute_with<'p, 'e>(
+        &mut self,
+        pass: &'p mut wgpu::ComputePass<'e>,
+        spec: PipelineSpec,
+    ) -> &'p mut wgpu::ComputePass<'e> {
+        let pipeline = self.gpu.pipeline(spec.with(&self.constants));
+        pass.set_pipeline(pipeline.compute());
         pass.set_bind_group(0, self.group(&pipeline), &[]);
         pass
     }
@@ -122,11 +131,10 @@ impl Bindings {
     pub fn render<'p, 'e>(
         &mut self,
         pass: &'p mut wgpu::RenderPass<'e>,
-        mut spec: RenderSpec,
+        spec: RenderSpec,
     ) -> &'p mut wgpu::RenderPass<'e> {
-        spec.constants.extend(&self.constants);
-        let pipeline = self.gpu.render_pipeline(spec);
-        pass.set_pipeline(&pipeline.raw);
+        let pipeline = self.gpu.pipeline(PipelineSpec::from(spec).with(&self.constants));
+        pass.set_pipeline(pipeline.render());
         pass.set_bind_group(0, self.group(&pipeline), &[]);
         pass
     }

@@ -3,23 +3,55 @@
 mod bindings;
 mod memory;
 mod pipelines;
+#[cfg_attr(target_arch = "wasm32", path = "browser.rs")]
+#[cfg_attr(not(target_arch = "wasm32"), path = "native.rs")]
+mod platform;
+mod preparation;
 mod readback;
 pub mod shaders;
+mod spec;
 mod timer;
 
 pub use bindings::{Bindings, Resource};
 pub use memory::{Buffer, Texture, TextureSpec};
-pub use pipelines::{Constants, Pipeline, RenderSpec};
+pub use pipelines::{Pipeline, PipelineCount};
+pub use preparation::Preparation;
+pub use spec::{Constants, PipelineSpec, RenderSpec};
 pub use timer::{PassTime, Timer};
 
 use crate::{Error, ErrorCode, Result};
 use std::{future::Future, rc::Rc};
+
+/// How often Firefox is made to look for finished work: the shortest wait that a run of timers may have.
+const PROMPT_MS: u32 = 4;
+
+/// What some browsers do slowly, and Birnam works around.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Quirks {
+    /// Safari builds a bundle with indirect draws again at every use (WebKit pull request 70420).
+    pub slow_bundles: bool,
+    /// Firefox looks for finished work only every 100 ms, and whenever more is submitted (Bugzilla 1870699).
+    pub slow_reports: bool,
+}
+
+/// Catches the device's errors until it is closed.
+struct ErrorScopes([wgpu::ErrorScopeGuard; 3]);
+
+impl ErrorScopes {
+    /// A lack of memory comes first, since it makes later commands invalid.
+    fn close(self) -> impl Future<Output = Option<wgpu::Error>> {
+        let [validation, internal, memory] = self.0;
+        let (memory, internal, validation) = (memory.pop(), internal.pop(), validation.pop());
+        async { memory.await.or(internal.await).or(validation.await) }
+    }
+}
 
 /// A device, with the pipelines made on it and an account of the memory taken from it. Clones share all three.
 #[derive(Clone)]
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    pub quirks: Quirks,
     software: bool,
     memory: Rc<memory::Account>,
     pipelines: Rc<pipelines::Cache>,
@@ -33,7 +65,7 @@ impl Gpu {
     /// Draws on a device that someone else made, and never destroys it.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-        Self { device, queue, software, memory: Rc::default(), pipelines: Rc::default() }
+        Self { device, queue, quirks: platform::quirks(), software, memory: Rc::default(), pipelines: Rc::default() }
     }
 
     /// Makes a device with WebGPU's default limits, on the fastest adapter, or on a software one where there is no GPU.
@@ -83,28 +115,39 @@ impl Gpu {
         let (sender, receiver) = futures_channel::oneshot::channel();
         self.queue.on_submitted_work_done(move || sender.send(()).unwrap_or_default());
         let gpu = self.clone();
-        async move {
-            gpu.drive();
-            receiver.await.unwrap_or_default();
-        }
+        async move { gpu.reported(receiver).await.unwrap_or_default() }
     }
 
-    /// A browser calls back by itself; natively the device must be waited for.
-    fn drive(&self) {
+    /// Awaits what the device sends once some work is done. It is `None` if the device has gone.
+    async fn reported<T>(&self, report: futures_channel::oneshot::Receiver<T>) -> Option<T> {
+        // A browser calls back by itself. A failure here is a lost device, which the callback reports.
         #[cfg(not(target_arch = "wasm32"))]
-        // A failure here is a lost device, which the callback reports.
         let _ = self.device.poll(wgpu::PollType::wait_indefinitely());
+        if !self.quirks.slow_reports {
+            return report.await.ok();
+        }
+        let prompt = || {
+            self.queue.submit([]);
+            Ok(())
+        };
+        platform::ticking(report, PROMPT_MS, &prompt).await.ok()?.ok()
     }
 
-    /// Runs work that allocates, and fails if the device turns out to have had no room for it.
+    fn catch_errors(&self) -> ErrorScopes {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        ErrorScopes([Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter)))
+    }
+
+    /// Runs work that allocates, and fails if the device turns out to have had no room for it, or to have refused it.
     pub async fn allocating<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let scopes = self.catch_errors();
         let result = work();
-        match scope.pop().await {
-            Some(_) => Err(Error::new(
+        match scopes.close().await {
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(Error::new(
                 ErrorCode::OutOfMemory,
                 "The GPU is out of memory. Dispose of assets, or use smaller tiles.",
             )),
+            Some(error) => Err(Error::new(ErrorCode::Gpu, format!("The GPU rejected a command. It said: {error}"))),
             None => result,
         }
     }

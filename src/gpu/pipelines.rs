@@ -1,118 +1,79 @@
-//! Pipelines, made when first asked for and kept. Group 0's layout comes from what the entry points use.
+//! Pipelines, kept once made. Work [prepares](Gpu::prepare) its own, which a browser compiles side by side and off the
+//! frame. One that nobody prepared is made on the spot, and everything that follows it on the GPU waits.
 
 use super::{
-    Gpu,
-    shaders::{Binding, Program},
+    Gpu, PipelineSpec, RenderSpec, platform,
+    preparation::{Preparation, Verdict},
+    shaders::Binding,
 };
+use crate::{Error, ErrorCode, Result};
 use std::{
     cell::{Cell, RefCell},
     collections::{BTreeMap, HashMap},
-    hash::Hash,
     rc::Rc,
 };
 use wgpu::ShaderStages;
 
-/// Values for a shader's `override`s. Those that a program lacks are left out.
-pub type Constants = Vec<(&'static str, i32)>;
+pub(super) enum Raw {
+    Compute(wgpu::ComputePipeline),
+    Render(wgpu::RenderPipeline),
+}
 
-pub struct Pipeline<T> {
-    pub raw: T,
+pub struct Pipeline {
+    raw: Raw,
+    verdict: Verdict,
     pub(super) id: u32,
     pub(super) layout: wgpu::BindGroupLayout,
     pub(super) bindings: Vec<&'static Binding>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct RenderSpec {
-    pub program: &'static Program,
-    pub vertex: &'static str,
-    pub fragment: Option<&'static str>,
-    pub constants: Constants,
-    pub buffers: &'static [Option<wgpu::VertexBufferLayout<'static>>],
-    /// The layout of group 1.
-    pub second_group: &'static [wgpu::BindGroupLayoutEntry],
-    pub targets: Vec<Option<wgpu::ColorTargetState>>,
-    pub depth: Option<wgpu::DepthStencilState>,
-    pub primitive: wgpu::PrimitiveState,
-    pub samples: u32,
-}
-
-impl RenderSpec {
-    /// Triangles with no vertex buffers, culling, blending or depth.
-    pub fn new(
-        program: &'static Program,
-        vertex: &'static str,
-        fragment: &'static str,
-        formats: &[wgpu::TextureFormat],
-    ) -> Self {
-        Self {
-            program,
-            vertex,
-            fragment: Some(fragment),
-            constants: Vec::new(),
-            buffers: &[],
-            second_group: &[],
-            targets: formats.iter().map(|&format| Some(format.into())).collect(),
-            depth: None,
-            primitive: Default::default(),
-            samples: 1,
-        }
+impl Pipeline {
+    /// # Panics
+    /// If it is of the other kind, which no input can cause.
+    pub fn compute(&self) -> &wgpu::ComputePipeline {
+        let Raw::Compute(raw) = &self.raw else { panic!("not a compute pipeline") };
+        raw
     }
 
-    /// Leaves its colour targets as they are.
-    pub fn depth_only(mut self) -> Self {
-        self.targets.iter_mut().flatten().for_each(|target| target.write_mask = wgpu::ColorWrites::empty());
-        self
+    /// # Panics
+    /// Likewise.
+    pub fn render(&self) -> &wgpu::RenderPipeline {
+        let Raw::Render(raw) = &self.raw else { panic!("not a render pipeline") };
+        raw
     }
 }
 
-type ComputeSpec = (&'static Program, &'static str, Constants);
+/// How many pipelines a device has been asked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PipelineCount {
+    pub prepared: u32,
+    pub on_the_spot: u32,
+}
 
 #[derive(Default)]
 pub(super) struct Cache {
-    modules: RefCell<HashMap<(&'static Program, Constants), wgpu::ShaderModule>>,
     layouts: RefCell<HashMap<&'static [wgpu::BindGroupLayoutEntry], wgpu::BindGroupLayout>>,
-    compute: RefCell<HashMap<ComputeSpec, Rc<Pipeline<wgpu::ComputePipeline>>>>,
-    render: RefCell<HashMap<RenderSpec, Rc<Pipeline<wgpu::RenderPipeline>>>>,
-    made: Cell<u32>,
+    made: RefCell<HashMap<PipelineSpec, Rc<Pipeline>>>,
+    compiling: RefCell<HashMap<PipelineSpec, Verdict>>,
+    /// Those of the pipelines that have been used lately, and are not known to be good.
+    doubts: RefCell<Vec<Verdict>>,
+    count: Cell<PipelineCount>,
 }
 
-fn cached<K: Hash + Eq, V: Clone>(map: &RefCell<HashMap<K, V>>, key: K, make: impl FnOnce(&K) -> V) -> V {
-    map.borrow_mut().entry(key).or_insert_with_key(make).clone()
+/// All of a pipeline that is quick to make. Group 0's layout comes from what the entry points use.
+pub(super) struct Draft {
+    pub spec: PipelineSpec,
+    module: wgpu::ShaderModule,
+    layout: wgpu::PipelineLayout,
+    first_group: wgpu::BindGroupLayout,
+    bindings: Vec<&'static Binding>,
 }
 
-fn known_constants(program: &Program, constants: &Constants) -> Constants {
-    constants.iter().copied().filter(|(name, _)| program.overrides.contains(name)).collect()
-}
-
-impl Gpu {
-    fn module(&self, program: &'static Program, constants: &Constants) -> wgpu::ShaderModule {
-        cached(&self.pipelines.modules, (program, constants.clone()), |_| {
-            let source = wgpu::ShaderSource::Wgsl(program.source_with(constants).into());
-            self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(program.name), source })
-        })
-    }
-
-    /// The one layout with these entries.
-    pub fn group_layout(&self, entries: &'static [wgpu::BindGroupLayoutEntry]) -> wgpu::BindGroupLayout {
-        cached(&self.pipelines.layouts, entries, |_| {
-            self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
-        })
-    }
-
-    fn pipeline<T>(
-        &self,
-        program: &'static Program,
-        stages: &[(Option<&str>, ShaderStages)],
-        second_group: &'static [wgpu::BindGroupLayoutEntry],
-        constants: &Constants,
-        make: impl FnOnce(&wgpu::PipelineLayout, &wgpu::ShaderModule) -> T,
-    ) -> Rc<Pipeline<T>> {
+impl Draft {
+    fn new(gpu: &Gpu, spec: PipelineSpec) -> Self {
         let mut used = BTreeMap::new();
-        for &(name, stage) in stages {
-            for binding in
-                program.entries.iter().filter(|entry| Some(entry.name) == name).flat_map(|entry| entry.bindings)
-            {
+        for (entry, stage) in spec.stages() {
+            for binding in entry.bindings {
                 used.entry(binding.slot).or_insert((binding, ShaderStages::NONE)).1 |= stage;
             }
         }
@@ -122,65 +83,157 @@ impl Gpu {
             ty: binding.ty,
             count: None,
         };
-        let entries: Vec<_> = used.values().map(entry).collect();
-        let layout =
-            self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
-        let second = (!second_group.is_empty()).then(|| self.group_layout(second_group));
-        let groups: Vec<_> = [&layout].into_iter().chain(&second).map(Some).collect();
-        let descriptor = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
-
-        let raw = make(&self.device.create_pipeline_layout(&descriptor), &self.module(program, constants));
-        let id = self.pipelines.made.replace(self.pipelines.made.get() + 1);
-        Rc::new(Pipeline { raw, id, layout, bindings: used.into_values().map(|(binding, _)| binding).collect() })
+        let (device, entries): (_, Vec<_>) = (&gpu.device, used.values().map(entry).collect());
+        let first_group =
+            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+        let second_group = match spec {
+            PipelineSpec::Render(RenderSpec { second_group: entries @ [_, ..], .. }) => Some(gpu.group_layout(entries)),
+            _ => None,
+        };
+        let groups: Vec<_> = [&first_group].into_iter().chain(&second_group).map(Some).collect();
+        let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
+        let source = wgpu::ShaderSource::Wgsl(spec.source().into());
+        Self {
+            module: device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(spec.label()), source }),
+            layout: device.create_pipeline_layout(&layout),
+            bindings: used.into_values().map(|(binding, _)| binding).collect(),
+            first_group,
+            spec,
+        }
     }
 
-    pub fn compute_pipeline(
-        &self,
-        program: &'static Program,
-        entry: &'static str,
-        constants: &Constants,
-    ) -> Rc<Pipeline<wgpu::ComputePipeline>> {
-        cached(&self.pipelines.compute, (program, entry, known_constants(program, constants)), |(.., constants)| {
-            self.pipeline(program, &[(Some(entry), ShaderStages::COMPUTE)], &[], constants, |layout, module| {
-                self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                    label: Some(entry),
-                    layout: Some(layout),
+    pub fn create(&self, device: &wgpu::Device) -> Raw {
+        let (label, layout, module) = (Some(self.spec.label()), Some(&self.layout), &self.module);
+        match &self.spec {
+            PipelineSpec::Compute(_, entry, _) => {
+                Raw::Compute(device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                    label,
+                    layout,
                     module,
                     entry_point: Some(entry),
                     compilation_options: Default::default(),
                     cache: None,
-                })
-            })
-        })
+                }))
+            }
+            PipelineSpec::Render(spec) => Raw::Render(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label,
+                layout,
+                vertex: wgpu::VertexState {
+                    module,
+                    entry_point: Some(spec.vertex),
+                    compilation_options: Default::default(),
+                    buffers: spec.buffers,
+                },
+                fragment: Some(wgpu::FragmentState {
+                    module,
+                    entry_point: Some(spec.fragment),
+                    compilation_options: Default::default(),
+                    targets: &spec.targets,
+                }),
+                primitive: spec.primitive,
+                depth_stencil: spec.depth.clone(),
+                multisample: wgpu::MultisampleState { count: spec.samples, ..Default::default() },
+                multiview_mask: None,
+                cache: None,
+            })),
+        }
+    }
+}
+
+fn rejection(label: &str, words: String) -> Error {
+    let remedy = "Update the browser and the graphics driver, and report this if it goes on.";
+    Error::new(ErrorCode::Gpu, format!("The GPU rejected the pipeline `{label}`. {remedy} It said: {}", words.trim()))
+}
+
+impl Cache {
+    /// One that was made on the spot meanwhile stays, since bind groups have been made for it.
+    fn keep(&self, draft: Draft, raw: Raw, verdict: Verdict) -> Rc<Pipeline> {
+        let mut made = self.made.borrow_mut();
+        let (id, Draft { spec, first_group: layout, bindings, .. }) = (made.len() as u32, draft);
+        made.entry(spec).or_insert_with(|| Rc::new(Pipeline { raw, verdict, id, layout, bindings })).clone()
+    }
+}
+
+impl Gpu {
+    /// The one layout with these entries.
+    pub fn group_layout(&self, entries: &'static [wgpu::BindGroupLayoutEntry]) -> wgpu::BindGroupLayout {
+        let make = || self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
+        self.pipelines.layouts.borrow_mut().entry(entries).or_insert_with(make).clone()
     }
 
-    pub fn render_pipeline(&self, mut spec: RenderSpec) -> Rc<Pipeline<wgpu::RenderPipeline>> {
-        spec.constants = known_constants(spec.program, &spec.constants);
-        cached(&self.pipelines.render, spec, |spec| {
-            let stages = [(Some(spec.vertex), ShaderStages::VERTEX), (spec.fragment, ShaderStages::FRAGMENT)];
-            self.pipeline(spec.program, &stages, spec.second_group, &spec.constants, |layout, module| {
-                self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                    label: Some(spec.fragment.unwrap_or(spec.vertex)),
-                    layout: Some(layout),
-                    vertex: wgpu::VertexState {
-                        module,
-                        entry_point: Some(spec.vertex),
-                        compilation_options: Default::default(),
-                        buffers: spec.buffers,
-                    },
-                    fragment: spec.fragment.map(|entry| wgpu::FragmentState {
-                        module,
-                        entry_point: Some(entry),
-                        compilation_options: Default::default(),
-                        targets: &spec.targets,
-                    }),
-                    primitive: spec.primitive,
-                    depth_stencil: spec.depth.clone(),
-                    multisample: wgpu::MultisampleState { count: spec.samples, ..Default::default() },
-                    multiview_mask: None,
-                    cache: None,
-                })
-            })
-        })
+    pub fn pipeline_count(&self) -> PipelineCount {
+        self.pipelines.count.get()
+    }
+
+    /// Starts on those of these pipelines that are new, in order. They go on compiling if the result is dropped.
+    pub fn prepare(&self, specs: Vec<PipelineSpec>) -> Preparation {
+        let verdict = |spec: PipelineSpec| {
+            let spec = spec.normalised();
+            let made = self.pipelines.made.borrow().get(&spec).map(|pipeline| pipeline.verdict.clone());
+            let known = made.or_else(|| self.pipelines.compiling.borrow().get(&spec).cloned());
+            known.unwrap_or_else(|| self.start_compiling(spec))
+        };
+        Preparation::new(specs.into_iter().map(verdict).collect())
+    }
+
+    fn start_compiling(&self, spec: PipelineSpec) -> Verdict {
+        let (gpu, verdict) = (self.clone(), Verdict::default());
+        self.pipelines.compiling.borrow_mut().insert(spec.clone(), verdict.clone());
+        self.pipelines.count.update(|count| PipelineCount { prepared: count.prepared + 1, ..count });
+        let scopes = self.catch_errors();
+        let draft = Draft::new(self, spec);
+        let compiling = platform::Compiling::start(&self.device, &draft);
+        let (caught, result) = (scopes.close(), verdict.clone());
+        platform::spawn(async move {
+            let (caught, raw) = (caught.await, compiling.finish(&gpu.device, &draft).await);
+            gpu.pipelines.compiling.borrow_mut().remove(&draft.spec);
+            // A bad module is the cause, of which the pipeline's own error only says that there was one.
+            let raw = caught.map_or(raw, |error| Err(error.to_string()));
+            let raw = raw.map_err(|words| rejection(draft.spec.label(), words));
+            verdict.give(raw.map(|raw| _ = gpu.pipelines.keep(draft, raw, verdict.clone())));
+        });
+        result
+    }
+
+    fn make_on_the_spot(&self, spec: PipelineSpec) -> Rc<Pipeline> {
+        self.pipelines.count.update(|count| PipelineCount { on_the_spot: count.on_the_spot + 1, ..count });
+        let (label, verdict, scopes) = (spec.label(), Verdict::default(), self.catch_errors());
+        let draft = Draft::new(self, spec);
+        let raw = draft.create(&self.device);
+        let (caught, pipeline) = (scopes.close(), self.pipelines.keep(draft, raw, verdict.clone()));
+        platform::spawn(async move {
+            verdict.give(caught.await.map_or(Ok(()), |error| Err(rejection(label, error.to_string()))));
+        });
+        pipeline
+    }
+
+    /// For work that is being encoded.
+    pub fn pipeline(&self, spec: PipelineSpec) -> Rc<Pipeline> {
+        let spec = spec.normalised();
+        let made = self.pipelines.made.borrow().get(&spec).cloned();
+        let pipeline = made.unwrap_or_else(|| self.make_on_the_spot(spec));
+        self.rely_on(&pipeline);
+        pipeline
+    }
+
+    /// Has the next check or read-back fail if the pipeline turns out to have been rejected.
+    pub fn rely_on(&self, Pipeline { verdict, .. }: &Pipeline) {
+        let mut doubts = self.pipelines.doubts.borrow_mut();
+        if verdict.given() != Some(Ok(())) && !doubts.iter().any(|known| known.is(verdict)) {
+            doubts.push(verdict.clone());
+        }
+    }
+
+    /// Fails if recent work is known to have used a rejected pipeline. A browser says so only after the first use.
+    pub fn check_pipelines(&self) -> Result<()> {
+        let mut doubts = self.pipelines.doubts.borrow_mut();
+        let result = doubts.iter().filter_map(Verdict::given).collect();
+        doubts.retain(|verdict| verdict.given().is_none());
+        result
+    }
+
+    /// The same, for a caller that can wait to know.
+    pub(super) fn take_doubts(&self) -> Preparation {
+        Preparation::new(self.pipelines.doubts.take())
     }
 }

@@ -1,4 +1,5 @@
-//! Reading results back. Each call copies at once, and its future only waits.
+//! Reading results back. Each call copies at once, and its future only waits. It fails if the work before it
+//! used a pipeline that the device rejected.
 
 use super::Gpu;
 use crate::{Error, ErrorCode, Result};
@@ -20,11 +21,12 @@ impl Gpu {
             staging.map_async(wgpu::MapMode::Read, .., move |result| sender.send(result.is_ok()).unwrap_or_default());
             (staging, receiver)
         });
-        let gpu = self.clone();
+        let (gpu, doubts) = (self.clone(), self.take_doubts());
         async move {
             let (staging, receiver) = started?;
-            gpu.drive();
-            let mapped = receiver.await.is_ok_and(|mapped| mapped).then(|| staging.get_mapped_range(..).ok()).flatten();
+            let is_mapped = gpu.reported(receiver).await == Some(true);
+            doubts.ready(&()).await?;
+            let mapped = is_mapped.then(|| staging.get_mapped_range(..).ok()).flatten();
             let lost = || Error::new(ErrorCode::DeviceLost, "The GPU device was lost. Try again once it is back.");
             mapped.map(|bytes| bytes.to_vec()).ok_or_else(lost)
         }

@@ -36,11 +36,30 @@ pub static MATERIAL_LAYOUT: [wgpu::BindGroupLayoutEntry; 11] = {
     entries
 };
 
-pub struct MeshMaterial {
-    pub group: wgpu::BindGroup,
+/// What a part's pipelines depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PartStyle {
     pub double_sided: bool,
     /// Whether alpha leaves holes in it.
     pub cutout: bool,
+}
+
+impl PartStyle {
+    pub fn of(part: &Part) -> Self {
+        Self::of_record(&record(part).0)
+    }
+
+    fn of_record(record: &MaterialRecord) -> Self {
+        Self {
+            double_sided: record.flags & meshes::MATERIAL_DOUBLE_SIDED != 0,
+            cutout: record.flags & (meshes::MATERIAL_MASK | meshes::MATERIAL_BLEND) != 0,
+        }
+    }
+}
+
+pub struct MeshMaterial {
+    pub group: wgpu::BindGroup,
+    pub style: PartStyle,
     _record: Buffer,
 }
 
@@ -66,8 +85,8 @@ fn has_vertex_alpha(part: &Part) -> bool {
     part.vertices.iter().any(|vertex| vertex.color[3] < u16::MAX - 257)
 }
 
-/// The material's record, and how its base colour texture must be prepared.
-fn record(part: &Part) -> (MaterialRecord, Usage) {
+/// The material's record, and how each of its textures must be prepared.
+pub(super) fn record(part: &Part) -> (MaterialRecord, [Usage; 5]) {
     let material = &part.material;
     let mut base_color = material.base_color;
     let glassy = material.volume.transmission > 0.0;
@@ -114,16 +133,14 @@ fn record(part: &Part) -> (MaterialRecord, Usage) {
             record.uv_offsets[slot][row] = transform.translation[row];
         }
     }
-    (record, usage)
+    (record, [usage, Usage::Data, Usage::Data, Usage::Data, Usage::Color])
 }
 
 impl MeshMaterial {
     pub(super) async fn new(gpu: &Gpu, part: &Part, textures: &mut Textures<'_>, task: &dyn Task) -> Result<Self> {
-        let (material, (record, base_usage)) = (&part.material, record(part));
+        let (material, (record, usages)) = (&part.material, record(part));
         let mut slots = Vec::new();
-        for (texture, usage) in
-            material.textures().into_iter().zip([base_usage, Usage::Data, Usage::Data, Usage::Data, Usage::Color])
-        {
+        for (texture, usage) in material.textures().into_iter().zip(usages) {
             let view = textures.view(texture.map(|texture| texture.image), usage, task).await?;
             slots.push((view, sampler(gpu, &texture.unwrap_or(Texture::new(0)))));
         }
@@ -140,11 +157,6 @@ impl MeshMaterial {
             layout: &layout,
             entries: &entries,
         });
-        Ok(Self {
-            group,
-            double_sided: material.double_sided,
-            cutout: record.flags & (meshes::MATERIAL_MASK | meshes::MATERIAL_BLEND) != 0,
-            _record: buffer,
-        })
+        Ok(Self { group, style: PartStyle::of_record(&record), _record: buffer })
     }
 }

@@ -6,13 +6,13 @@ mod textures;
 mod vertex;
 
 pub use geometry::Piece;
-pub use material::{MATERIAL_LAYOUT, MeshMaterial};
-pub use textures::upload_image;
+pub use material::{MATERIAL_LAYOUT, MeshMaterial, PartStyle};
+pub use textures::{image_pipelines, upload_image};
 pub use vertex::VERTEX_LAYOUT;
 
 use crate::{
     Result, Task,
-    gpu::{Gpu, Texture, shaders::cull::MESH_LEVELS},
+    gpu::{Gpu, PipelineSpec, Texture, shaders::cull::MESH_LEVELS},
     model::Model,
 };
 use wgpu::TextureFormat;
@@ -35,8 +35,16 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    /// Those that `upload` runs.
+    pub fn pipelines(model: &Model) -> Vec<PipelineSpec> {
+        let slots =
+            model.parts().iter().flat_map(|part| part.material.textures().into_iter().zip(material::record(part).1));
+        slots.filter_map(|(texture, usage)| Some(usage.pipelines(&model.images()[texture?.image]))).flatten().collect()
+    }
+
     /// Uploads a model, pausing between large writes.
     pub async fn upload(gpu: &Gpu, model: &Model, task: &dyn Task) -> Result<Self> {
+        gpu.prepare(Self::pipelines(model)).ready(task).await?;
         let level_count =
             (1 + model.parts().iter().map(|part| part.simplified.len()).max().unwrap_or(0)).min(MESH_LEVELS as usize);
         let error = |level: usize| {
@@ -50,6 +58,10 @@ impl Mesh {
             parts.push(MeshPart { material, pieces: geometry::upload(gpu, part, level_count, task).await? });
         }
         Ok(Self { parts, level_errors: (0..level_count).map(error).collect(), textures: textures.finish() })
+    }
+
+    pub fn styles(&self) -> impl Iterator<Item = PartStyle> {
+        self.parts.iter().map(|part| part.material.style)
     }
 
     pub fn bytes(&self) -> u64 {

@@ -2,7 +2,7 @@
 
 use crate::{
     Result, Task,
-    gpu::{Bindings, Gpu, RenderSpec, Texture, TextureSpec, attachment, shaders::textures::PROGRAM},
+    gpu::{Bindings, Gpu, PipelineSpec, RenderSpec, Texture, TextureSpec, attachment, shaders::textures::PROGRAM},
     model::Image,
 };
 use std::{borrow::Cow, rc::Rc, sync::Arc};
@@ -25,27 +25,53 @@ pub(super) enum Usage {
     Mask(f32),
 }
 
+impl Usage {
+    fn format(self) -> TextureFormat {
+        if self == Self::Data { TextureFormat::Rgba8Unorm } else { TextureFormat::Rgba8UnormSrgb }
+    }
+
+    /// The pipeline that draws a level, unless that is simply the image.
+    fn spec(self, level: u32) -> Option<RenderSpec> {
+        let entry = match (self, level) {
+            (Self::Blend, 0) => "premultiply",
+            (Self::Mask(_), 0) => "center_cutoff",
+            (_, 0) => return None,
+            (Self::Mask(_), 1) => "measure_mask",
+            _ => "halve",
+        };
+        Some(RenderSpec::new(&PROGRAM, "texel_vertex", entry, &[self.format()]))
+    }
+
+    pub fn pipelines(self, image: &Image) -> impl Iterator<Item = PipelineSpec> + use<> {
+        (0..level_count(image).min(3)).filter_map(move |level| Some(self.spec(level)?.into()))
+    }
+}
+
+fn level_count(image: &Image) -> u32 {
+    image.width.max(image.height).ilog2() + 1
+}
+
+/// Those that `upload_image` runs.
+pub fn image_pipelines() -> Vec<PipelineSpec> {
+    Usage::Data.spec(1).into_iter().map(PipelineSpec::from).collect()
+}
+
 /// Uploads linear RGBA with all its levels.
 pub fn upload_image(gpu: &Gpu, image: &Image) -> Result<Texture> {
     prepare(gpu, image, Usage::Data)
 }
 
 fn prepare(gpu: &Gpu, image: &Image, usage: Usage) -> Result<Texture> {
-    let format = if usage == Usage::Data { TextureFormat::Rgba8Unorm } else { TextureFormat::Rgba8UnormSrgb };
+    let (format, levels) = (usage.format(), level_count(image));
     let flat = TextureSpec::new("model's texture", [image.width, image.height], format, TextureUsages::COPY_DST);
-    let levels = image.width.max(image.height).ilog2() + 1;
     let texture = gpu.texture(TextureSpec { levels, usage: flat.usage | TextureUsages::RENDER_ATTACHMENT, ..flat })?;
 
-    let (first_pass, cutoff) = match usage {
-        Usage::Blend => (Some("premultiply"), 0.0),
-        Usage::Mask(cutoff) => (Some("center_cutoff"), cutoff),
-        Usage::Data | Usage::Color => (None, 0.0),
-    };
+    let cutoff = if let Usage::Mask(cutoff) = usage { cutoff } else { 0.0 };
     let mut rgba = Cow::from(&image.rgba);
     if usage == Usage::Color && rgba.iter().skip(3).step_by(4).any(|&alpha| alpha != u8::MAX) {
         rgba.to_mut().iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = u8::MAX);
     }
-    let original = first_pass.map(|_| gpu.texture(flat)).transpose()?;
+    let original = usage.spec(0).map(|_| gpu.texture(flat)).transpose()?;
     gpu.write_level(original.as_ref().unwrap_or(&texture), 0, &rgba);
 
     let mask = gpu.buffer_of("cutoff", &[[cutoff; 4]], wgpu::BufferUsages::UNIFORM)?;
@@ -53,22 +79,16 @@ fn prepare(gpu: &Gpu, image: &Image, usage: Usage) -> Result<Texture> {
     let mut bindings = Bindings::new(gpu);
     bindings.set("mask", &mask).set("source_sampler", &sampler);
     let mut encoder = gpu.encoder();
-    let mut draw = |entry, source: wgpu::TextureView, level| {
+    for (level, spec) in (0..levels).filter_map(|level| Some((level, usage.spec(level)?))) {
+        let source = match &original {
+            Some(original) if level == 0 => original.view.clone(),
+            _ => texture.level_view(level - 1),
+        };
         let target = texture.level_view(level);
         let color_attachments = &[attachment(&target, true)];
         let mut pass =
             encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
-        bindings
-            .set("source", source)
-            .render(&mut pass, RenderSpec::new(&PROGRAM, "texel_vertex", entry, &[format]))
-            .draw(0..3, 0..1);
-    };
-    if let Some((entry, original)) = first_pass.zip(original.as_ref()) {
-        draw(entry, original.view.clone(), 0);
-    }
-    for level in 1..levels {
-        let entry = if level == 1 && matches!(usage, Usage::Mask(_)) { "measure_mask" } else { "halve" };
-        draw(entry, texture.level_view(level - 1), level);
+        bindings.set("source", source).render(&mut pass, spec).draw(0..3, 0..1);
     }
     gpu.submit(encoder);
     Ok(texture)

@@ -6,7 +6,7 @@ use crate::{
     asset::Technique,
     atlas::{Pages, Placement},
     gpu::{
-        Bindings, Buffer, Gpu,
+        Bindings, Buffer, Gpu, PipelineSpec,
         shaders::{AssetRecord, TileLook, TileRecord, cull, tile_looks},
     },
 };
@@ -71,6 +71,11 @@ fn record(
 }
 
 impl AssetTables {
+    /// Those that `new` runs.
+    pub fn pipelines() -> [PipelineSpec; 2] {
+        ["look_at_tiles", "average_looks"].map(|entry| PipelineSpec::compute(&tile_looks::PROGRAM, entry))
+    }
+
     pub fn new(gpu: &Gpu, assets: &[Option<SceneAsset>], mesh_lists: &MeshLists, pages: &Pages) -> Result<Self> {
         let mut records = vec![AssetRecord::default(); assets.len()];
         let mut tiles = Vec::new();
@@ -102,14 +107,11 @@ impl AssetTables {
             tables.bind(&mut bindings);
             pages.bind(&mut bindings);
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            let ready = bindings.compute(&mut pass, &tile_looks::PROGRAM, "look_at_tiles");
-            ready.dispatch_workgroups(most_tiles.div_ceil(64), assets.len() as u32, 1);
             bindings.set("asset_records", &tables.buffers[0]);
-            bindings.compute(&mut pass, &tile_looks::PROGRAM, "average_looks").dispatch_workgroups(
-                assets.len() as u32,
-                1,
-                1,
-            );
+            let groups = [[most_tiles.div_ceil(64), assets.len() as u32], [assets.len() as u32, 1]];
+            for (spec, [across, down]) in Self::pipelines().into_iter().zip(groups) {
+                bindings.compute_with(&mut pass, spec).dispatch_workgroups(across, down, 1);
+            }
             drop(pass);
             gpu.submit(encoder);
         }

@@ -46,8 +46,9 @@ impl Renderer {
                     if plain_slots > 0 {
                         plain::draw(pass, bindings, raster.format, plain_slots);
                     }
-                    pass.execute_bundles(self.bundles.iter().flat_map(|bundles| &bundles.steps));
+                    self.meshes.iter().for_each(|meshes| meshes.draw(gpu, pass));
                 }
+                Step::Blank => self.resolved.iter().for_each(|resolved| resolved.clear(&mut encoder)),
                 Step::Remember => self.temporal.iter().for_each(|temporal| temporal.remember(&mut encoder)),
             }
         }

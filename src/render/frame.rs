@@ -5,8 +5,8 @@ use super::{
     Output, Pipeline, Representation, Scene, Settings, Shot,
     continuity::Moment,
     lists::{ListSpec, Lists},
-    meshes::{MeshBundles, MeshStyle},
-    plan::Shape,
+    mesh_calls::{MeshCalls, MeshStyle},
+    plan::{Eye, Shape, is_smoothed, raster_format},
     present::LayerTextures,
     reuse::reuse_if_wanted,
     shadows::Shadows,
@@ -55,7 +55,7 @@ pub struct Renderer {
     pub(super) frame_bytes: Option<Buffer>,
     pub(super) shadows: Option<Shadows>,
     pub(super) temporal: Option<Temporal>,
-    pub(super) bundles: Option<MeshBundles>,
+    pub(super) meshes: Option<MeshCalls>,
     /// What meshes were last found not to fit with: the lists, the format, and the bytes that were left.
     no_room: Option<(ListSpec, Option<RasterFormat>, u64)>,
     /// The last frame that was encoded.
@@ -79,16 +79,6 @@ impl Prepared {
     }
 }
 
-fn raster_format(scene: &Scene, shot: &Shot, output: Output) -> Option<RasterFormat> {
-    let (settings, plain) = (shot.settings, shot.settings.pipeline == Pipeline::Plain);
-    match output {
-        _ if !plain && scene.mesh_lists.draw_count == 0 && scene.ground.is_none() => None,
-        Output::Color if settings.antialias && (plain || !settings.temporal) => Some(RasterFormat::Multisampled),
-        Output::Color | Output::Surface => Some(RasterFormat::Surface),
-        Output::Depth => None,
-    }
-}
-
 impl Renderer {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let blocks = |count, usage| gpu.array::<Frame>("view's uniform", count, usage);
@@ -107,7 +97,7 @@ impl Renderer {
             frame_bytes: None,
             shadows: None,
             temporal: None,
-            bundles: None,
+            meshes: None,
             no_room: None,
             last: None,
             plain_cards: None,
@@ -132,7 +122,7 @@ impl Renderer {
         Raster::bind(self.raster.as_ref(), scene, bindings);
         let resolved = Resolved::fit(&mut self.resolved, gpu, size, spec.output)?;
         resolved.bind(bindings);
-        let smoothed = shot.settings.antialias && spec.output == Output::Color && format == Some(RasterFormat::Surface);
+        let smoothed = is_smoothed(shot.settings, spec.output, format);
         Temporal::fit(&mut self.temporal, gpu, smoothed.then_some(size))?;
         self.temporal.iter().for_each(|temporal| temporal.bind(bindings));
         reuse_if_wanted(&mut self.shadows, shadowed.then_some(()), |_, ()| true, |()| Shadows::new(gpu))?;
@@ -151,8 +141,9 @@ impl Renderer {
 
     /// The first instance that could be a mesh must not make frames fail. Without room to draw meshes, it is an impostor.
     fn fit_within_budget(&mut self, scene: &Scene, shot: &mut Shot, lists: ListSpec) -> Result<Option<RasterFormat>> {
-        let (raster, Settings { pipeline, representation, .. }) =
-            (raster_format(scene, shot, lists.output), shot.settings);
+        let raster =
+            raster_format(shot.settings, lists.output, scene.mesh_lists.draw_count > 0 || scene.ground.is_some());
+        let Settings { pipeline, representation, .. } = shot.settings;
         let optional = raster.is_some()
             && scene.ground.is_none()
             && (pipeline, representation) == (Pipeline::Tuned, Representation::Auto);
@@ -180,10 +171,7 @@ impl Renderer {
         if !size.iter().all(|side| (1..=LARGEST_FRAME).contains(side)) {
             return Err(Error::argument("width", format_args!("and `height` must be from 1 to {LARGEST_FRAME}")));
         }
-        let mut shot = *shot;
-        if output != Output::Color {
-            shot.settings.pipeline = Pipeline::Tuned;
-        }
+        let mut shot = Shot { settings: shot.settings.for_output(output), ..*shot };
         // Unless this frame is encoded, the next has nothing to follow on from.
         let (last, lens) = (self.last.take(), Lens::new(camera, size));
         let moment = Moment::new(scene, &shot, lens, last.as_ref());
@@ -196,8 +184,8 @@ impl Renderer {
         let cull = !shot.mirrored && !lens.mirrored;
         let style = raster.filter(|_| scene.mesh_lists.draw_count > 0).map(|format| MeshStyle { format, cull });
         let made_for = style.map(|style| (style, self.bindings.revision()));
-        let kept = self.bundles.take().filter(|bundles| Some(bundles.made_for) == made_for);
-        self.bundles = kept.or_else(|| style.map(|style| MeshBundles::new(scene, &mut self.bindings, style)));
+        let kept = self.meshes.take().filter(|meshes| Some(meshes.made_for) == made_for);
+        self.meshes = kept.or_else(|| style.map(|style| MeshCalls::new(scene, &mut self.bindings, style)));
 
         let mut block = frame_block(scene, &shot, &lens, &lists);
         block.summary_stamp = self.summaries.as_mut().map_or(0, |summaries| summaries.stamp(scene, &shot));
@@ -206,7 +194,8 @@ impl Renderer {
             block.outline = (shot.instances.selected_count() > 0).into();
             block.show_sky = (shot.environment.show_sky && shot.environment.sky != SkyKind::None).into();
         }
-        let cascades = (self.shadows.as_mut())
+        let blank = block.chunk_count == 0 && raster.is_none() && block.show_sky == 0;
+        let cascades = (self.shadows.as_mut().filter(|_| !blank))
             .map(|shadows| shadows.prepare(scene, &shot, &lens, followed.is_some(), &mut block))
             .unwrap_or_default();
         let samples = self.temporal.as_mut().map(|temporal| temporal.advance(&block, &lens, followed.as_ref()));
@@ -216,12 +205,17 @@ impl Renderer {
         let shape = Shape {
             lists,
             raster,
+            techniques: scene.tables.techniques,
+            ground: scene.ground.is_some(),
+            blank,
             impostors: block.impostors != 0,
             plain_slots: if plain { block.chunk_count * CHUNK_SIZE } else { 0 },
             mesh_draws: style.map_or(0, |_| scene.mesh_lists.draw_count),
             samples: samples.as_ref().map(|samples| samples.len() as u32),
             shadows: self.shadows.as_ref().map(|_| (Shadows::lists(scene), cascades.len() as u32)),
         };
+        (self.bindings.constants, self.sun_bindings.constants) =
+            (shape.constants(Eye::View), shape.constants(Eye::Sun));
         Ok(Prepared { moment, shape, blocks: [samples.unwrap_or_else(|| vec![block]), cascades].concat() })
     }
 

@@ -4,13 +4,13 @@ use super::{Scene, textures::RasterFormat};
 use crate::{
     Result,
     gpu::{
-        Bindings, Buffer, Gpu, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_test,
+        Bindings, Buffer, Gpu, PipelineSpec, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_test,
         shaders::{
             ground::{GROUND_CELLS, PROGRAM},
             ground_cover, ground_map,
         },
     },
-    mesh::upload_image,
+    mesh::{image_pipelines, upload_image},
     world::{Canopy, CanopyPatch, Instances, Terrain, ground_detail},
 };
 use glam::UVec2;
@@ -25,6 +25,7 @@ const GROUND_GRIDS: u32 = 10;
 const MAP_SIDE: u32 = 1025;
 /// `shaders/ground_cover.wgsl` relies on the map having a texel between each two of these.
 const CANOPY_SIDE: u32 = MAP_SIDE.div_ceil(2);
+const MAP_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 /// How much of a level ground the map covers, in metres. It is mirrored beyond.
 const FLAT_SIZE: f32 = 8192.0;
 
@@ -50,6 +51,16 @@ fn grid_indices() -> Vec<u16> {
     (0..row - 1).flat_map(|z| (0..row - 1).flat_map(move |x| cell(z * row + x))).collect()
 }
 
+fn map_spec() -> PipelineSpec {
+    PipelineSpec::compute(&ground_map::PROGRAM, "map_ground")
+}
+
+fn cover_spec() -> RenderSpec {
+    let mut spec = RenderSpec::new(&ground_cover::PROGRAM, "cover_vertex", "cover_fragment", &[MAP_FORMAT]);
+    spec.targets.iter_mut().flatten().for_each(|target| target.write_mask = wgpu::ColorWrites::ALPHA);
+    spec
+}
+
 impl Scene {
     /// A little more than the memory that a terrain takes.
     pub fn ground_bytes(terrain: &Terrain) -> u64 {
@@ -60,6 +71,21 @@ impl Scene {
 }
 
 impl Ground {
+    /// Those that `new` runs.
+    pub fn upload_pipelines() -> Vec<PipelineSpec> {
+        image_pipelines()
+    }
+
+    /// Those that `update_map` runs.
+    pub fn map_pipelines() -> [PipelineSpec; 2] {
+        [map_spec(), cover_spec().into()]
+    }
+
+    pub fn spec(format: RasterFormat) -> RenderSpec {
+        let depth = depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true);
+        RenderSpec { depth, ..format.spec(&PROGRAM, "ground_vertex", "ground_fragment") }.depth_only()
+    }
+
     pub fn new(gpu: &Gpu, terrain: &Terrain, instances: &Instances) -> Result<Self> {
         let range = terrain.range();
         let (size, side) = if range[0] == range[1] { (FLAT_SIZE, MAP_SIDE) } else { (terrain.size(), terrain.side()) };
@@ -72,11 +98,7 @@ impl Ground {
             heights: square(terrain.side(), TextureFormat::R32Float, TextureUsages::COPY_DST)?,
             canopy: instances.watch_canopy(CANOPY_SIDE, size)?,
             cover: square(CANOPY_SIDE, TextureFormat::R8Unorm, TextureUsages::COPY_DST)?,
-            map: square(
-                MAP_SIDE,
-                TextureFormat::Rgba16Float,
-                TextureUsages::STORAGE_BINDING | TextureUsages::RENDER_ATTACHMENT,
-            )?,
+            map: square(MAP_SIDE, MAP_FORMAT, TextureUsages::STORAGE_BINDING | TextureUsages::RENDER_ATTACHMENT)?,
             mapped: Cell::new(false),
             detail: upload_image(gpu, &ground_detail())?,
             indices: gpu.buffer_of("ground", &grid_indices(), wgpu::BufferUsages::INDEX)?,
@@ -116,7 +138,7 @@ impl Ground {
         }
         if !self.mapped.replace(true) {
             let (pass, groups) = (&mut timer.compute_pass(encoder, "ground map"), MAP_SIDE.div_ceil(8));
-            bindings.compute(pass, &ground_map::PROGRAM, "map_ground").dispatch_workgroups(groups, groups, 1);
+            bindings.compute_with(pass, map_spec()).dispatch_workgroups(groups, groups, 1);
         } else if let Some(patch) = patch {
             self.draw_cover(encoder, bindings, &patch);
         }
@@ -124,23 +146,17 @@ impl Ground {
 
     /// Brings a patch of the cover into the map, and leaves the rest of the map as it is.
     fn draw_cover(&self, encoder: &mut wgpu::CommandEncoder, bindings: &mut Bindings, patch: &CanopyPatch) {
-        let mut spec = RenderSpec::new(&ground_cover::PROGRAM, "cover_vertex", "cover_fragment", &[self.map.format()]);
-        spec.targets.iter_mut().flatten().for_each(|target| target.write_mask = wgpu::ColorWrites::ALPHA);
         let color_attachments = &[attachment(&self.map.view, false)];
         let pass =
             &mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
         let corner = (2 * patch.corner).saturating_sub(UVec2::ONE);
         let size = (2 * (patch.corner + patch.size)).min(UVec2::splat(MAP_SIDE)) - corner;
         pass.set_scissor_rect(corner.x, corner.y, size.x, size.y);
-        bindings.render(pass, spec).draw(0..3, 0..1);
+        bindings.render(pass, cover_spec()).draw(0..3, 0..1);
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat) {
-        let depth = depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true);
-        bindings.render(
-            pass,
-            RenderSpec { depth, ..format.spec(&PROGRAM, "ground_vertex", "ground_fragment") }.depth_only(),
-        );
+        bindings.render(pass, Self::spec(format));
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
         pass.draw_indexed(0..6 * GROUND_CELLS * GROUND_CELLS, 0, 0..GROUND_GRIDS);
     }

@@ -1,22 +1,22 @@
-//! Draws near instances as meshes: one indirect draw for each part and level, recorded once in a bundle.
+//! The lists of the near instances that are drawn as meshes. `mesh_calls.rs` draws them.
 
-use super::{Representation, Scene, SceneAsset, textures::RasterFormat};
+use super::{Representation, SceneAsset};
 use crate::{
     Result,
     gpu::{
-        Bindings, Buffer, Gpu, RenderSpec, depth_test,
-        shaders::{MeshDraw, MeshEntry, cull::MESH_LEVELS, meshes::PROGRAM},
+        Bindings, Buffer, Gpu,
+        shaders::{MeshDraw, MeshEntry, cull::MESH_LEVELS},
     },
-    mesh::{MATERIAL_LAYOUT, MeshPart, Piece, VERTEX_LAYOUT},
+    mesh::{MeshPart, Piece},
     world::{AssetIndex, Instances, MOST_MESHES},
 };
-use wgpu::{BufferUsages, CompareFunction, Face};
+use wgpu::BufferUsages;
 
 /// What all assets share for each level when the GPU chooses. Past its share, an instance stays an impostor.
 const NEAR_MESHES: u32 = 32_768;
 const _: () = assert!(MOST_MESHES as usize * size_of::<MeshEntry>() <= 128 << 20);
 
-const ENTRY_LAYOUT: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
+pub const ENTRY_LAYOUT: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
     array_stride: size_of::<MeshEntry>() as u64,
     step_mode: wgpu::VertexStepMode::Instance,
     attributes: &wgpu::vertex_attr_array![5 => Float32x4, 6 => Float32x4, 7 => Float32x4, 8 => Uint32x2, 9 => Float32x2],
@@ -42,15 +42,15 @@ pub struct MeshLists {
     pub holds_wanted: bool,
 }
 
-struct Draw<'a> {
-    asset: usize,
-    level: u32,
-    part: &'a MeshPart,
-    piece: &'a Piece,
+pub struct Draw<'a> {
+    pub asset: usize,
+    pub level: u32,
+    pub part: &'a MeshPart,
+    pub piece: &'a Piece,
 }
 
 /// Every draw, with the finest levels first, since those are the nearest and hide the most.
-fn draws<'a>(assets: &'a [Option<SceneAsset>], capacities: &[Capacity]) -> Vec<Draw<'a>> {
+pub fn draws<'a>(assets: &'a [Option<SceneAsset>], capacities: &[Capacity]) -> Vec<Draw<'a>> {
     let mut draws = Vec::new();
     for level in 0..MESH_LEVELS {
         for (asset, (known, _)) in
@@ -157,82 +157,12 @@ impl MeshLists {
         (self.starts[asset], self.capacities[asset].length, self.capacities[asset].levels)
     }
 
+    /// The entries and the draws.
+    pub fn raw(&self) -> [wgpu::Buffer; 2] {
+        [0, 1].map(|index| wgpu::Buffer::clone(&self.buffers[index]))
+    }
+
     pub fn bind(&self, bindings: &mut Bindings) {
         bindings.set("mesh_entries", &self.buffers[0]).set("mesh_draws", &self.buffers[1]);
     }
-}
-
-/// What the bundles depend on, besides the bindings.
-#[derive(Clone, Copy, PartialEq)]
-pub struct MeshStyle {
-    pub format: RasterFormat,
-    /// Whether the rasteriser may cull back faces. With mirrors about, the fragment shader does.
-    pub cull: bool,
-}
-
-pub struct MeshBundles {
-    pub made_for: (MeshStyle, u64),
-    /// The solid parts, which are cheap and hide much, and then the cut-outs.
-    pub steps: [wgpu::RenderBundle; 2],
-}
-
-impl MeshBundles {
-    pub fn new(scene: &Scene, bindings: &mut Bindings, style: MeshStyle) -> Self {
-        let fragment = if style.format == RasterFormat::Surface { "surface_fragment" } else { "multisampled_fragment" };
-        let spec = |cutouts: bool| RenderSpec {
-            constants: vec![("CUTOUT", cutouts.into())],
-            buffers: &[Some(VERTEX_LAYOUT), Some(ENTRY_LAYOUT)],
-            second_group: &MATERIAL_LAYOUT,
-            depth: depth_test(RasterFormat::DEPTH, CompareFunction::Greater, true),
-            ..style.format.spec(&PROGRAM, "mesh_vertex", fragment)
-        };
-        Self {
-            made_for: (style, bindings.revision()),
-            steps: [false, true].map(|cutouts| record(scene, bindings, style, &spec(cutouts), cutouts)),
-        }
-    }
-}
-
-fn record(
-    scene: &Scene,
-    bindings: &mut Bindings,
-    style: MeshStyle,
-    spec: &RenderSpec,
-    cutouts: bool,
-) -> wgpu::RenderBundle {
-    let lists = &scene.mesh_lists;
-    let mut bundle = scene.gpu.device.create_render_bundle_encoder(&wgpu::RenderBundleEncoderDescriptor {
-        label: Some(spec.vertex),
-        color_formats: &[Some(style.format.color())],
-        depth_stencil: Some(wgpu::RenderBundleDepthStencil {
-            format: RasterFormat::DEPTH,
-            depth_read_only: false,
-            stencil_read_only: true,
-        }),
-        sample_count: spec.samples,
-        multiview: None,
-    });
-    let mut culling = None;
-    for (index, draw) in
-        (0..).zip(draws(scene.assets(), &lists.capacities)).filter(|(_, draw)| draw.part.material.cutout == cutouts)
-    {
-        let cull_mode = (style.cull && !draw.part.material.double_sided).then_some(Face::Back);
-        if culling.replace(cull_mode) != Some(cull_mode) {
-            let primitive = wgpu::PrimitiveState { cull_mode, ..Default::default() };
-            let pipeline = scene.gpu.render_pipeline(RenderSpec { primitive, ..spec.clone() });
-            bundle.set_pipeline(&pipeline.raw);
-            bundle.set_bind_group(0, bindings.group(&pipeline), &[]);
-        }
-        // An indirect draw may not start at a later instance, so the buffer starts at its list instead.
-        let (start, length, _) = lists.place(draw.asset);
-        bundle.set_bind_group(1, &draw.part.material.group, &[]);
-        bundle.set_vertex_buffer(0, draw.piece.vertices.slice(..));
-        bundle.set_vertex_buffer(
-            1,
-            lists.buffers[0].slice(u64::from(start + draw.level * length) * ENTRY_LAYOUT.array_stride..),
-        );
-        bundle.set_index_buffer(draw.piece.indices.slice(..), wgpu::IndexFormat::Uint32);
-        bundle.draw_indexed_indirect(&lists.buffers[1], index * size_of::<MeshDraw>() as u64);
-    }
-    bundle.finish(&Default::default())
 }

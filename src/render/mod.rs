@@ -3,12 +3,15 @@
 mod asset_tables;
 mod cascades;
 mod continuity;
+mod destination;
 mod execute;
 mod frame;
 mod ground;
 mod inspect;
 mod lists;
+mod mesh_calls;
 mod meshes;
+mod outlook;
 mod pick;
 mod plain;
 mod plan;
@@ -25,8 +28,10 @@ mod temporal;
 mod textures;
 mod uniform;
 
+pub use destination::Destination;
 pub use frame::{Drawn, Renderer};
 pub use inspect::{AtlasOptions, AtlasPicture, Channel};
+pub use outlook::{AssetMix, Outlook};
 pub use present::Layer;
 pub use scene::{Scene, SceneAsset, Shot};
 pub use settings::{Output, Pipeline, Representation, Settings, Shading};

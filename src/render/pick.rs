@@ -11,6 +11,12 @@ use std::future::Future;
 
 const WINDOW: u32 = 9;
 
+impl Settings {
+    pub(super) fn for_picking(self) -> Self {
+        Self { pipeline: Pipeline::Tuned, antialias: false, splat_pixels: 0.01, ..self }
+    }
+}
+
 impl Renderer {
     /// The slot and the position of what shows at a point, given in pixels, of a frame of this size.
     pub fn pick(
@@ -21,20 +27,15 @@ impl Renderer {
         size: [u32; 2],
         point: DVec2,
     ) -> Result<impl Future<Output = Result<Option<(u32, DVec3)>>> + use<>> {
-        let settings = Settings { pipeline: Pipeline::Tuned, antialias: false, splat_pixels: 0.01, ..shot.settings };
+        let settings = shot.settings.for_picking();
         let shot = Shot { settings, environment: &Environment { shadows: false, ..*shot.environment }, ..*shot };
         let window = camera.cropped(size, point - 0.5 * f64::from(WINDOW), [WINDOW; 2]);
         let mut frame = self.prepare(scene, &shot, &window, [WINDOW; 2], Output::Color)?;
         frame.adjust(|block| block.shading = SHADE_SLOTS);
         let picked = self.gpu.array::<Picked>("pick", 1, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC)?;
 
-        let mut encoder = self.execute(scene, &frame.blocks, &frame.shape.visibility());
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        self.bindings
-            .set("picked", &picked)
-            .compute(&mut pass, &pick::PROGRAM, "pick_center")
-            .dispatch_workgroups(1, 1, 1);
-        drop(pass);
+        self.bindings.set("picked", &picked);
+        let encoder = self.execute(scene, &frame.blocks, &frame.shape.pick());
         self.gpu.submit(encoder);
         let read = self.gpu.read_buffer::<Picked>(&picked, 0..picked.size());
         Ok(async move {

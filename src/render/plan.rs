@@ -1,9 +1,12 @@
 //! A frame as plain data: its passes in order, the pipelines that they run and the buffers that they clear.
 //!
-//! Planning needs no device. `execute.rs` runs a plan, and each shader opens with its method.
+//! Planning needs no device. `execute.rs` runs a plan, `outlook.rs` prepares one's pipelines, and each shader opens with its method.
 
-use super::{Output, lists::ListSpec, textures::RasterFormat};
-use crate::gpu::shaders::{self, Program};
+use super::{Output, Pipeline, Settings, lists::ListSpec, textures::RasterFormat};
+use crate::gpu::{
+    Constants,
+    shaders::{self, Program},
+};
 
 /// Whose uniform block and targets a step works on. They take turns with one set of lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +36,8 @@ pub enum Step {
     Raster { plain_slots: u32 },
     /// The settled frame becomes the history.
     Remember,
+    /// In place of all the rest, where there is nothing to draw.
+    Blank,
 }
 
 /// All that a plan depends on. Its blocks are the view's, one for each sample, and then the cascades'.
@@ -40,6 +45,11 @@ pub enum Step {
 pub struct Shape {
     pub lists: ListSpec,
     pub raster: Option<RasterFormat>,
+    /// One bit for each technique in use.
+    pub techniques: u32,
+    pub ground: bool,
+    /// Whether there is nothing to draw, as while a host waits for its first asset. That needs no large shader.
+    pub blank: bool,
     /// Whether cards and splats are drawn by the tuned pipeline.
     pub impostors: bool,
     pub plain_slots: u32,
@@ -48,6 +58,29 @@ pub struct Shape {
     pub samples: Option<u32>,
     /// The shadows' lists, and how many cascades are drawn again.
     pub shadows: Option<(ListSpec, u32)>,
+}
+
+impl Settings {
+    /// Only colour can come from the plain pipeline.
+    pub(super) fn for_output(self, output: Output) -> Self {
+        Self { pipeline: if output == Output::Color { self.pipeline } else { Pipeline::Tuned }, ..self }
+    }
+}
+
+/// `solids` is whether there are meshes or a ground.
+pub fn raster_format(settings: Settings, output: Output, solids: bool) -> Option<RasterFormat> {
+    let plain = settings.pipeline == Pipeline::Plain;
+    match output {
+        _ if !plain && !solids => None,
+        Output::Color if settings.antialias && (plain || !settings.temporal) => Some(RasterFormat::Multisampled),
+        Output::Color | Output::Surface => Some(RasterFormat::Surface),
+        Output::Depth => None,
+    }
+}
+
+/// Whether a frame has a history.
+pub fn is_smoothed(settings: Settings, output: Output, raster: Option<RasterFormat>) -> bool {
+    settings.antialias && output == Output::Color && raster == Some(RasterFormat::Surface)
 }
 
 fn run(program: &'static Program, entry: &'static str, groups: u32) -> Dispatch {
@@ -118,6 +151,18 @@ fn clear(lists: &ListSpec, names: &[&str]) -> Vec<Step> {
 }
 
 impl Shape {
+    /// What every pipeline of an eye is given.
+    pub fn constants(&self, eye: Eye) -> Constants {
+        let raster = eye == Eye::View && self.raster.is_some();
+        let mut constants = vec![
+            ("TECHNIQUES", self.techniques as i32),
+            ("RASTER", raster.into()),
+            ("GROUND", (raster && self.ground).into()),
+        ];
+        constants.extend(self.samples.map(|_| ("SUMMED", 1)));
+        constants
+    }
+
     fn sample_count(&self) -> u32 {
         self.samples.unwrap_or(1)
     }
@@ -127,7 +172,7 @@ impl Shape {
     }
 
     /// Everything before the pixels are finished: shadows, culling, and the raster pass.
-    pub fn visibility(&self) -> Vec<Step> {
+    fn visibility(&self) -> Vec<Step> {
         let mut steps = vec![Step::Load(Eye::View, 0), Step::MapGround];
         if let Some((lists, cascades)) = &self.shadows {
             for cascade in 0..*cascades {
@@ -149,8 +194,18 @@ impl Shape {
         steps
     }
 
+    /// Finds what shows at the middle of the frame.
+    pub fn pick(&self) -> Vec<Step> {
+        let mut steps = self.visibility();
+        steps.push(Step::Compute(Eye::View, "pick", vec![run(&shaders::pick::PROGRAM, "pick_center", 1)]));
+        steps
+    }
+
     /// The whole frame, as far as the view's own textures.
     pub fn frame(&self) -> Vec<Step> {
+        if self.blank {
+            return [vec![Step::Load(Eye::View, 0), Step::Blank], clear(&self.lists, &["counters"])].concat();
+        }
         let [trace, splat, resolve] = pixel_work(&self.lists, self.raster == Some(RasterFormat::Multisampled));
         let mut steps = self.visibility();
         for sample in 0..self.sample_count() {
@@ -182,6 +237,9 @@ mod tests {
     const IMPOSTORS: Shape = Shape {
         lists: LISTS,
         raster: None,
+        techniques: 1,
+        ground: false,
+        blank: false,
         impostors: true,
         plain_slots: 0,
         mesh_draws: 0,
@@ -210,6 +268,7 @@ mod tests {
         assert_eq!(passes(IMPOSTORS), "cull sort trace merge splat resolve");
         let meshes = Shape { impostors: false, samples: Some(1), shadows: Some((LISTS, 0)), ..CUT };
         assert_eq!(passes(meshes), "cull raster resolve temporal");
+        assert_eq!(passes(Shape { blank: true, ..IMPOSTORS }), "");
     }
 
     #[test]

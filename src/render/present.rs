@@ -1,20 +1,21 @@
 //! The ways a frame leaves a view: into a canvas or a host's target, as a layer of textures, or as a picture.
 
-use super::{Output, Pipeline, Renderer, Scene, Shot, Target, frame::Prepared, reuse::reuse, textures::RasterFormat};
+use super::{
+    Output, Pipeline, Renderer, Scene, Shot, Target,
+    destination::{
+        MATERIAL_FORMATS, blended, canvas_spec, conventions, layer_color_spec, layer_depth_spec, layer_material_spec,
+        spec, target_specs,
+    },
+    frame::Prepared,
+    reuse::reuse,
+    textures::RasterFormat,
+};
 use crate::{
     Result,
-    gpu::{
-        Gpu, RenderSpec, Texture, TextureSpec, attachment, depth_attachment, depth_test,
-        shaders::{plain::DITHER_PHASES, present::PROGRAM},
-    },
-    world::Camera,
+    gpu::{Gpu, RenderSpec, Texture, TextureSpec, attachment, depth_attachment, shaders::plain::DITHER_PHASES},
+    world::{Camera, Environment},
 };
-use wgpu::{BlendState, BufferUsages, CompareFunction, TextureFormat, TextureUsages};
-
-/// The values of `SOLID_PERCENT` in `shaders/present.wgsl`.
-const ANY_COVERAGE: i32 = 0;
-const HALF_COVERAGE: i32 = 50;
-const DITHERED: i32 = -1;
+use wgpu::{BlendState, BufferUsages, TextureFormat, TextureUsages};
 
 /// A frame for a host to composite or light. All are single-sampled and linear, with straight alpha that is coverage.
 #[derive(Clone, Debug)]
@@ -46,8 +47,6 @@ impl LayerTextures {
     }
 }
 
-const MATERIAL_FORMATS: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float];
-
 fn drawable(gpu: &Gpu, size: [u32; 2], format: TextureFormat) -> Result<Texture> {
     gpu.texture(TextureSpec::new(
         "view's layer",
@@ -55,21 +54,6 @@ fn drawable(gpu: &Gpu, size: [u32; 2], format: TextureFormat) -> Result<Texture>
         format,
         TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
     ))
-}
-
-fn spec(fragment: &'static str, formats: &[TextureFormat], constants: &[(&'static str, i32)]) -> RenderSpec {
-    RenderSpec { constants: constants.to_vec(), ..RenderSpec::new(&PROGRAM, "present_vertex", fragment, formats) }
-}
-
-fn blended(mut spec: RenderSpec, blend: BlendState) -> RenderSpec {
-    spec.targets.iter_mut().flatten().for_each(|target| target.blend = Some(blend));
-    spec
-}
-
-/// The constants that suit a colour target.
-fn conventions(format: TextureFormat) -> [(&'static str, i32); 2] {
-    let display = format != TextureFormat::Rgba16Float;
-    [("DISPLAY", display.into()), ("ENCODE", (display && format == format.remove_srgb_suffix()).into())]
 }
 
 fn first_level(texture: &wgpu::Texture) -> wgpu::TextureView {
@@ -94,10 +78,8 @@ impl Renderer {
         let buffer = wgpu::Buffer::clone(buffer);
         let mut encoder = self.encode(scene, frame);
 
-        let blue_first = color.format().remove_srgb_suffix() == TextureFormat::Bgra8Unorm;
-        self.bindings.constants.extend([("ENCODE", 1), ("BLUE_FIRST", blue_first.into())]);
         let mut pass = self.timer.compute_pass(&mut encoder, "present");
-        self.bindings.compute(&mut pass, &PROGRAM, "pack_pixels").dispatch_workgroups(
+        self.bindings.compute_with(&mut pass, canvas_spec(color.format())).dispatch_workgroups(
             width.div_ceil(64),
             height.div_ceil(4),
             1,
@@ -110,7 +92,7 @@ impl Renderer {
             wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );
         self.gpu.submit(encoder);
-        Ok(())
+        self.gpu.check_pipelines()
     }
 
     pub fn render(&mut self, scene: &Scene, shot: &Shot, camera: &Camera, target: Target) -> Result<()> {
@@ -123,8 +105,8 @@ impl Renderer {
         }
         let mut encoder = self.encode(scene, &frame);
 
-        let formats: Vec<_> = target.color.iter().map(|color| color.format()).collect();
-        let constants = formats.first().map_or(Vec::new(), |&format| conventions(format).to_vec());
+        let depth = target.depth.map(|depth| (depth.format(), frame.moment.lens.reversed_depth()));
+        let draws = target_specs(target.color.map(wgpu::Texture::format), depth, samples);
         let (color, depth) = (target.color.map(first_level), target.depth.map(first_level));
         let replaces_all = depth.is_none() && target.viewport.is_none();
         let colors: Vec<_> = color.iter().map(|view| attachment(view, replaces_all)).collect();
@@ -136,35 +118,10 @@ impl Renderer {
         );
         pass.set_viewport(x as f32, y as f32, width as f32, height as f32, 0.0, 1.0);
         pass.set_scissor_rect(x, y, width, height);
-        let mut draw =
-            |spec, depth| self.bindings.render(&mut pass, RenderSpec { samples, depth, ..spec }).draw(0..3, 0..1);
-        match target.depth.map(wgpu::Texture::format) {
-            None => draw(spec("color_fragment", &formats, &constants), None),
-            Some(format) => {
-                let nearer = if frame.moment.lens.reversed_depth() {
-                    CompareFunction::GreaterEqual
-                } else {
-                    CompareFunction::LessEqual
-                };
-                if color.is_some() {
-                    let over = blended(
-                        spec("color_depth_fragment", &formats, &constants),
-                        BlendState::PREMULTIPLIED_ALPHA_BLENDING,
-                    );
-                    draw(over, depth_test(format, nearer, false));
-                }
-                let solid = spec(
-                    "depth_fragment",
-                    &formats,
-                    &[("SOLID_PERCENT", if color.is_some() { HALF_COVERAGE } else { DITHERED })],
-                );
-
-                draw(solid.depth_only(), depth_test(format, nearer, true));
-            }
-        }
+        draws.into_iter().for_each(|spec| self.bindings.render(&mut pass, spec).draw(0..3, 0..1));
         drop(pass);
         self.gpu.submit(encoder);
-        Ok(())
+        self.gpu.check_pipelines()
     }
 
     /// The textures stay the same objects until the size changes.
@@ -176,33 +133,26 @@ impl Renderer {
         size: [u32; 2],
         output: Output,
     ) -> Result<Layer> {
-        let mut frame = self.prepare(scene, shot, camera, size, output)?;
-        frame.adjust(|block| block.show_sky = 0);
+        let shot = Shot { environment: &Environment { show_sky: false, ..*shot.environment }, ..*shot };
+        let frame = self.prepare(scene, &shot, camera, size, output)?;
         let kept = self.layer.take().filter(|layer| layer.output == output && layer.depth.spec.size == size);
         let layer = kept.map_or_else(|| LayerTextures::new(&self.gpu, size, output), Ok)?;
         let mut encoder = self.encode(scene, &frame);
         // The host's texture is the same one whether or not there are meshes to smooth.
         if let Some(color) = self.temporal.as_ref().and(self.resolved.as_ref()).and_then(|set| set.color.as_ref()) {
-            let straight = spec("color_fragment", &[color.format()], &[("DISPLAY", 0), ("PREMULTIPLY", 0)]);
             let pass = &mut self.timer.render_pass(&mut encoder, "present", &[attachment(&color.view, true)], None);
-            self.bindings.render(pass, straight).draw(0..3, 0..1);
+            self.bindings.render(pass, layer_color_spec()).draw(0..3, 0..1);
         }
 
         let far = if frame.moment.lens.reversed_depth() { 0.0 } else { 1.0 };
-        let solid = spec(
-            "depth_fragment",
-            &[],
-            &[("SOLID_PERCENT", if output == Output::Depth { DITHERED } else { ANY_COVERAGE })],
-        );
-        let depth = depth_test(RasterFormat::DEPTH, CompareFunction::Always, true);
         let mut pass =
             self.timer.render_pass(&mut encoder, "present", &[], Some(depth_attachment(&layer.depth.view, Some(far))));
-        self.bindings.render(&mut pass, RenderSpec { depth, ..solid }).draw(0..3, 0..1);
+        self.bindings.render(&mut pass, layer_depth_spec(output)).draw(0..3, 0..1);
         drop(pass);
         if output == Output::Surface {
             let colors: Vec<_> = layer.materials.iter().map(|texture| attachment(&texture.view, true)).collect();
             let pass = &mut self.timer.render_pass(&mut encoder, "present", &colors, None);
-            self.bindings.render(pass, spec("material_fragment", &MATERIAL_FORMATS, &[])).draw(0..3, 0..1);
+            self.bindings.render(pass, layer_material_spec()).draw(0..3, 0..1);
         }
         self.gpu.submit(encoder);
 
@@ -210,6 +160,7 @@ impl Renderer {
         let resolved = self.resolved.as_ref();
         let first = raw(resolved.and_then(|set| set.color.as_ref()));
         let layer = self.layer.insert(layer);
+        self.gpu.check_pipelines()?;
         Ok(Layer {
             depth: (*layer.depth).clone(),
             color: first.clone().filter(|_| output == Output::Color),

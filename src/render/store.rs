@@ -5,7 +5,7 @@ use super::Scene;
 use crate::{
     Result,
     gpu::{
-        Bindings, Buffer, Gpu, Texture, TextureSpec,
+        Bindings, Buffer, Gpu, PipelineSpec, Texture, TextureSpec,
         shaders::{cull, meshes, upload},
     },
     world::{CHUNK_SIZE, DRAWN, Instances, PINNED, PackedChunk, PackedInstance, SELECTED},
@@ -104,6 +104,11 @@ pub struct Store {
 }
 
 impl Store {
+    /// The one that new instances need. That for patches is a few lines, and waits for the first edit.
+    pub fn pipeline() -> PipelineSpec {
+        PipelineSpec::compute(&upload::PROGRAM, "spread_uploads")
+    }
+
     pub fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
             bindings: Bindings::new(gpu),

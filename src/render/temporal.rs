@@ -47,7 +47,6 @@ impl Temporal {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.constants.push(("SUMMED", 1));
         bindings.set("history", &self.history).set("settled", &self.settled).set("history_sampler", &self.sampler);
     }
 

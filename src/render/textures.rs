@@ -26,7 +26,7 @@ impl RasterFormat {
         if self == Self::Surface { TextureFormat::Rgba32Uint } else { TextureFormat::Rgba16Float }
     }
 
-    fn samples(self) -> u32 {
+    pub fn samples(self) -> u32 {
         if self == Self::Multisampled { 4 } else { 1 }
     }
 
@@ -58,11 +58,6 @@ impl Raster {
 
     /// Binds a frame's raster targets, or placeholders if it has none.
     pub fn bind(raster: Option<&Self>, scene: &Scene, bindings: &mut Bindings) {
-        bindings.constants = vec![
-            ("TECHNIQUES", scene.tables.techniques as i32),
-            ("RASTER", raster.is_some().into()),
-            ("GROUND", (raster.is_some() && scene.ground.is_some()).into()),
-        ];
         bindings.set("raster_depth", raster.map_or(&scene.blank_depth, |raster| &raster.depth));
         bindings.set("raster_color", raster.map_or(&scene.blank_raster, |raster| &raster.color));
     }
@@ -107,6 +102,14 @@ impl Resolved {
     /// Keeps what is in `slot` if it suits, so that a host's textures stay the same objects until it resizes.
     pub fn fit<'a>(slot: &'a mut Option<Self>, gpu: &Gpu, size: [u32; 2], output: Output) -> Result<&'a mut Self> {
         reuse(slot, |set| set.output == output && set.depth.spec.size == size, || Self::new(gpu, size, output))
+    }
+
+    /// Leaves every pixel uncovered.
+    pub fn clear(&self, encoder: &mut wgpu::CommandEncoder) {
+        for texture in [&self.color, &self.normal, &self.material].into_iter().flatten().chain([&self.depth]) {
+            let color_attachments = &[attachment(&texture.view, true)];
+            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+        }
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {

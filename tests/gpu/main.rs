@@ -19,6 +19,7 @@ mod file_format;
 mod full_lists;
 mod measuring;
 mod pipelines;
+mod pipelines_ahead;
 mod pitfalls;
 mod random_edits;
 #[cfg(feature = "codecs")]

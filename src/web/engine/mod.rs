@@ -3,6 +3,7 @@
 mod editing;
 mod fields;
 mod measuring;
+mod preparing;
 mod saving;
 mod views;
 mod weather;

@@ -1,0 +1,144 @@
+//! Compiling ahead what frames will need, so that none has to wait for it.
+
+use super::{Birnam, State, assets::Source};
+use crate::{
+    Result, Task, bake,
+    gpu::{Gpu, PipelineSpec},
+    mesh::{Mesh, PartStyle},
+    render::{AssetMix, Destination, Outlook, Scene},
+    world::Settings,
+};
+use serde::Deserialize;
+
+/// How frames to come will differ from those of the scene as it is.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prospect {
+    pub settings: Option<Settings>,
+    pub shadows: Option<bool>,
+    /// Whether there will be a ground.
+    pub terrain: Option<bool>,
+}
+
+/// What the host has announced.
+#[derive(Default)]
+pub(super) struct Expected {
+    destinations: Vec<Destination>,
+    /// How many terrains are on their way.
+    terrains: u32,
+}
+
+impl State {
+    pub(super) fn outlook(&self, scene: &Scene) -> Outlook {
+        let world = &self.world;
+        Outlook {
+            settings: world.settings,
+            shadows: world.environment.shadows,
+            ground: world.terrain.is_some() || self.expected.terrains > 0,
+            mirrored: world.mirrored,
+            assets: AssetMix::of(scene),
+        }
+    }
+
+    /// For every destination that has been announced, or that a view last drew to.
+    pub(super) fn frame_pipelines(&self, outlook: &Outlook) -> Vec<PipelineSpec> {
+        let mut destinations = self.expected.destinations.clone();
+        for destination in self.views.destinations() {
+            if !destinations.contains(&destination) {
+                destinations.push(destination);
+            }
+        }
+        destinations.into_iter().flat_map(|destination| outlook.pipelines(destination)).collect()
+    }
+
+    fn present_outlook(&self) -> Result<Outlook> {
+        Ok(self.outlook(self.scene.as_ref().ok_or_else(super::device::device_lost)?))
+    }
+
+    /// Those of frames once this asset has joined the scene.
+    fn frame_pipelines_with(&self, source: &Source) -> Result<Vec<PipelineSpec>> {
+        let (technique, model) = match source {
+            Source::Model(model, recipe) => (recipe.method.parameters.technique(), Some(model)),
+            Source::Saved(saved) => (saved.impostor.technique(), saved.model.as_ref()),
+        };
+        let mut outlook = self.present_outlook()?;
+        outlook.assets.add(technique, model.iter().flat_map(|model| model.parts()).map(PartStyle::of));
+        Ok(self.frame_pipelines(&outlook))
+    }
+}
+
+impl Birnam {
+    /// Says where frames will go, so that assets come with the pipelines for that. Where views have drawn is known.
+    pub fn expect(&self, destination: Destination) -> Result<()> {
+        let destinations = &mut self.state()?.expected.destinations;
+        if !destinations.contains(&destination) {
+            destinations.push(destination);
+        }
+        Ok(())
+    }
+
+    /// Says that a terrain is being made, or that it no longer is. Meanwhile, what is compiled is for a ground.
+    pub fn expect_terrain(&self, coming: bool) -> Result<()> {
+        let terrains = &mut self.state()?.expected.terrains;
+        *terrains = terrains.saturating_add_signed(if coming { 1 } else { -1 });
+        Ok(())
+    }
+
+    /// For when a model or a saved asset is on its way: starts on the pipelines that do not depend on which it is.
+    pub fn anticipate(&self, bake: bool) -> Result<()> {
+        let gpu = self.gpu()?;
+        if bake {
+            gpu.prepare(bake::common_pipelines());
+            gpu.prepare(Vec::from_iter(bake::compress_pipeline(self.encoding()?)));
+        }
+        let state = self.state()?;
+        gpu.prepare(state.frame_pipelines(&state.present_outlook()?));
+        Ok(())
+    }
+
+    /// Resolves once frames of instances can be drawn like that without compiling anything. It changes no setting.
+    pub async fn prepare(&self, prospect: Prospect, task: &dyn Task) -> Result<()> {
+        task.check()?;
+        prospect.settings.iter().try_for_each(Settings::check)?;
+        let specs = {
+            let state = self.state()?;
+            let now = state.present_outlook()?;
+            state.frame_pipelines(&Outlook {
+                settings: prospect.settings.unwrap_or(now.settings),
+                shadows: prospect.shadows.unwrap_or(now.shadows),
+                ground: prospect.terrain.unwrap_or(now.ground),
+                ..now
+            })
+        };
+        self.gpu()?.prepare(specs).ready_with_progress(task, &|done| task.progress(done)).await?;
+        task.progress(1.0);
+        Ok(())
+    }
+
+    /// Starts on all that making an asset and drawing it need, in the order that they will.
+    pub(super) fn start_compiling(&self, gpu: &Gpu, source: &Source) -> Result<()> {
+        if let Source::Model(model, recipe) = source {
+            gpu.prepare(Mesh::pipelines(model));
+            gpu.prepare(bake::pipelines(model, recipe));
+            gpu.prepare(Vec::from_iter(bake::compress_pipeline(self.encoding()?)));
+        }
+        gpu.prepare(self.state()?.frame_pipelines_with(source)?);
+        Ok(())
+    }
+
+    /// Waits until frames can draw an asset. The settings and the other assets may change meanwhile, so it looks again.
+    pub(super) async fn finish_compiling(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<()> {
+        loop {
+            let compiling = gpu.prepare(self.state()?.frame_pipelines_with(source)?);
+            if compiling.is_needless() {
+                return Ok(());
+            }
+            compiling.ready(task).await?;
+        }
+    }
+
+    pub(super) async fn prepare_picking(&self) -> Result<()> {
+        let specs = self.state()?.present_outlook()?.pick_pipelines();
+        self.gpu()?.prepare(specs).ready(&()).await
+    }
+}

@@ -1,0 +1,150 @@
+// How Birnam starts in any browser: pipelines that compile ahead, ones that are refused, and devices without BC.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { launch, runner, serve } from './support/browser.js';
+import { IMPORT_MAP, ROUTES } from './support/engines.js';
+import { cone } from './support/models.js';
+
+const SAFARI = 'Mozilla/5.0 (iPhone) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/26.0 Mobile/15E148 Safari/604.1';
+const FIREFOX = 'Mozilla/5.0 (X11; Linux x86_64; rv:157.0) Gecko/20100101 Firefox/157.0';
+
+const blank = Buffer.from(`<!doctype html>${IMPORT_MAP}<body>`);
+const origin = await serve({ ...ROUTES, '/blank.html': blank, '/oak.gltf': cone() });
+const browser = await launch({ pictures: false });
+const posingAs = async (userAgent) => runner(await browser.newContext({ userAgent }), origin, 'compiling.js');
+const [inSafari, inFirefox] = [await posingAs(SAFARI), await posingAs(FIREFOX)];
+
+test("the README's lines compile nothing at once or in vain, and in Safari use no bundle", async (t) => {
+  const seen = await inSafari(t, async ({ Birnam, TINY, record, watchPipelines }) => {
+    const pipelines = watchPipelines();
+    const birnam = await Birnam.create({ canvas: new OffscreenCanvas(48, 32) });
+    const model = await birnam.loadModel('oak.gltf', { height: 14 });
+    const whileLoading = pipelines().ahead;
+    const oak = await birnam.bake(model, TINY);
+    await birnam.scatter({ assets: [oak], count: 1000, spacing: 6 });
+    birnam.setCamera({ position: [0, 16, 0], target: [200, 10, 200], fovY: 60 });
+    const { calls } = record(() => birnam.render());
+    const [{ drawn }, first] = [await birnam.stats(), pipelines()];
+
+    await birnam.prepare({ antialias: false });
+    const { antialias } = birnam.settings;
+    birnam.configure({ antialias: false });
+    birnam.render();
+    await birnam.pick(0.5, 0.9);
+    const shadowed = Object.getOwnPropertyNames(birnam.device);
+    return { whileLoading, first, drawn, calls, antialias, later: pipelines(), shadowed };
+  });
+  assert.ok(seen.drawn.cards > 10 && seen.drawn.meshes > 0);
+  assert.ok(['resolve_pixels', 'encode_texels'].every((name) => seen.whileLoading.includes(name)));
+  assert.deepEqual([seen.first.atOnce, seen.first.inVain], [[], []]);
+  assert.deepEqual([seen.later.atOnce, seen.later.inVain, seen.antialias], [[], [], true]);
+  assert.deepEqual(seen.shadowed, []);
+  assert.ok(seen.calls.includes('GPURenderPassEncoder.drawIndexedIndirect'));
+  assert.ok(!seen.calls.some((call) => /Bundle/.test(call)));
+});
+
+test('so do those in three.js, even as it draws, and Firefox is prompted while a bake waits', async (t) => {
+  const seen = await inFirefox.fresh(t, async ({ TINY, watchPipelines }) => {
+    const [THREE, { Impostors }] = await Promise.all([import('three/webgpu'), import('birnam/three')]);
+    const [pipelines, { submit }] = [watchPipelines(), GPUQueue.prototype];
+    let prompts = 0;
+    GPUQueue.prototype.submit = function (list) {
+      prompts += Number(list.length === 0);
+      submit.call(this, list);
+    };
+    const renderer = new THREE.WebGPURenderer();
+    renderer.setSize(48, 32);
+    const [scene, camera] = [new THREE.Scene(), new THREE.PerspectiveCamera(60, 1.5, 1, 5000)];
+    camera.position.set(0, 16, 0);
+
+    const impostors = await Impostors.create(renderer);
+    scene.add(impostors);
+    const { birnam } = impostors;
+    const tree = await birnam.bake(await birnam.loadModel('oak.gltf'), TINY);
+    renderer.render(scene, camera);
+    await birnam.scatter({ assets: [tree], count: 1000, spacing: 6 });
+    renderer.render(scene, camera);
+    const first = pipelines();
+    return { first, prompts, hit: await impostors.pick({ x: 0, y: -0.8 }, camera) };
+  });
+  assert.ok(seen.hit && seen.first.ahead.includes('resolve_pixels'));
+  assert.deepEqual([seen.first.atOnce, seen.first.inVain], [[], []]);
+  assert.ok(seen.prompts > 0);
+});
+
+test("a pipeline that the browser rejects is a gpu error in the browser's words", async (t) => {
+  const errors = await inSafari(t, async ({ Birnam, bakeGem, failure, newDevice, spoil }) => {
+    // Its shaders are mended later, and the commands that used them are not what is tested.
+    const device = await newDevice();
+    device.onuncapturederror = (event) => event.preventDefault();
+    const birnam = await Birnam.create({ device });
+    const mend = spoil('encode_texels');
+    const baking = await failure(() => bakeGem(birnam));
+    mend();
+    const again = await failure(() => bakeGem(birnam));
+
+    spoil('present_vertex');
+    const picturing = await failure(() => birnam.snapshot({ width: 8, height: 8 }));
+    spoil('pack_pixels');
+    const drawing = await failure(async () => {
+      for (let frame = 0; frame < 50; frame++) {
+        birnam.render();
+        await device.queue.onSubmittedWorkDone();
+      }
+    });
+    device.destroy();
+    return { baking, again, picturing, drawing };
+  });
+  assert.match(errors.baking, /^gpu: .*`encode_texels`.*unresolved value 'no_such_name'/s);
+  assert.equal(errors.again, 'no failure');
+  assert.match(errors.picturing, /^gpu: .*`color_fragment`.*no_such_name/s);
+  assert.match(errors.drawing, /^gpu: .*`pack_pixels`.*no_such_name/s);
+});
+
+test('without BC, atlases are ASTC, lose little, and come from files and the cache compressed', async (t) => {
+  const seen = await inSafari(t, async ({ Birnam }) => {
+    const adapter = await navigator.gpu.requestAdapter();
+    const device = await adapter.requestDevice({ requiredFeatures: ['texture-compression-astc'] });
+    const [plain, packed] = await Promise.all(
+      [false, true].map((compress) => Birnam.create({ device, compress, cache: compress && { name: 'astc' } })),
+    );
+    const [model, options] = [await plain.growTree('bush'), { views: 2, tileSize: 64 }];
+    const [exact, baked] = [await plain.bake(model, options), await packed.bake(model, options)];
+    const file = await baked.save({ mesh: false });
+    const [cached, loaded] = [await packed.bake(model, options), await packed.loadAsset(file)];
+
+    const read = async (asset, channel) => (await asset.readAtlas({ channel })).image.data;
+    const compare = async (asset, channel) => {
+      const [before, after] = [await read(exact, channel), await read(asset, channel)];
+      let [coverage, kept, spilt, missed, off] = [0, 0, 0, 0, 0];
+      for (let at = 0; at < before.length; at += 4) {
+        const [was, is] = [before[at + 3], after[at + 3]];
+        [coverage, kept, spilt, missed] = [
+          coverage + was,
+          kept + is,
+          spilt + (was ? 0 : is),
+          missed + Math.abs(is - was),
+        ];
+        off += (was * [0, 1, 2].reduce((sum, i) => sum + Math.abs(after[at + i] - before[at + i]), 0)) / (3 * 255);
+      }
+      return { coverage: kept / coverage, spilt, missed: missed / coverage, off: off / coverage };
+    };
+    const results = [];
+    for (const asset of [baked, cached, loaded]) {
+      const { origin, compressed, gpuBytes } = asset.info;
+      const [albedo, normal] = [await compare(asset, 'albedo'), await compare(asset, 'normal')];
+      results.push({ info: [origin, compressed, exact.gpuBytes / gpuBytes], albedo, normal });
+    }
+    await caches.delete('astc');
+    return { results, encoding: new TextDecoder().decode(file).match(/"encoding":"(\w+)"/)[1] };
+  });
+  t.diagnostic(JSON.stringify(seen));
+  assert.equal(seen.encoding, 'bc7');
+  for (const [index, { info, albedo, normal }] of seen.results.entries()) {
+    assert.deepEqual(info, [['bake', 'cache', 'file'][index], true, 4]);
+    assert.equal(albedo.spilt, 0, 'empty texels stay empty');
+    assert.ok(Math.abs(albedo.coverage - 1) < 0.005 && albedo.missed < 0.1, JSON.stringify(albedo));
+    assert.ok(albedo.off < 0.02 && normal.off < 0.06, `colour is off by ${albedo.off}, and normals by ${normal.off}`);
+  }
+});
