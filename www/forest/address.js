@@ -1,7 +1,9 @@
 // The page's state, as its address holds it. A value that is missing or makes no sense takes its default.
+// What a tier decides is `undefined` until the visitor chooses otherwise.
 
 import { clamp } from './rig.js';
 import { ENVIRONMENT, VARIANTS, VIEWPOINTS } from './scene.js';
+import { TIER_NAMES } from './tiers.js';
 
 /** @import { Pose } from './rig.js' */
 /** @typedef {ReturnType<typeof readState>} State */
@@ -9,25 +11,27 @@ import { ENVIRONMENT, VARIANTS, VIEWPOINTS } from './scene.js';
 /** @param {string} search */
 export function readState(search) {
   const query = new URLSearchParams(search);
-  /** @type {(name: string, fallback: number, low: number, high: number) => number} */
+  /** @type {<T>(name: string, fallback: T, low: number, high: number) => number | T} */
   const number = (name, fallback, low, high) => {
     const value = Number(query.get(name) || NaN);
     return Number.isFinite(value) ? clamp(value, low, high) : fallback;
   };
   /** @type {typeof number} */
-  const whole = (...args) => Math.round(number(...args));
+  const whole = (name, fallback, low, high) =>
+    Number.isNaN(number(name, NaN, low, high)) ? fallback : Math.round(number(name, 0, low, high));
   /** @type {<const T extends string>(name: string, options: T[]) => T} The first is the default. */
   const choice = (name, options) => options.find((option) => option === query.get(name)) ?? options[0];
-  /** @type {(name: string, fallback: boolean) => boolean} */
-  const flag = (name, fallback) => number(name, Number(fallback), 0, 1) > 0;
+  /** @type {(name: string) => boolean | undefined} */
+  const flag = (name) => (number(name, -1, 0, 1) < 0 ? undefined : number(name, 0, 0, 1) > 0);
 
   const model = query.get('model') ?? '';
   return {
     model,
     sky: query.get('sky') ?? '',
     count: whole('count', 1e6, 1, 1e7),
-    variants: whole('variants', model ? 0 : VARIANTS.usual, 0, VARIANTS.many),
-    undergrowth: flag('undergrowth', true),
+    tier: choice('tier', ['auto', ...TIER_NAMES]),
+    variants: whole('variants', model ? 0 : undefined, 0, VARIANTS.many),
+    undergrowth: flag('undergrowth'),
     seed: whole('seed', 1, 0, 2 ** 32 - 1),
     // Zero leaves these three to the page.
     views: whole('views', 0, 0, 48) && whole('views', 0, 2, 48),
@@ -36,7 +40,7 @@ export function readState(search) {
     hour: number('hour', ENVIRONMENT.hour, 0, 24),
     haze: number('haze', ENVIRONMENT.haze, 0, 10),
     wind: number('wind', ENVIRONMENT.wind, 0, 2),
-    shadows: flag('shadows', ENVIRONMENT.shadows),
+    shadows: flag('shadows'),
     shading: choice('shading', ['lit', 'classes', 'albedo']),
     representation: choice('representation', ['auto', 'impostor']),
     mode: choice('mode', ['orbit', 'fly', 'walk']),
@@ -54,7 +58,7 @@ export function addressOf(state) {
   url.search = state.model ? String(new URLSearchParams({ model: state.model })) : '';
   const defaults = new Map(Object.entries(readState(url.search)));
   for (const [name, value] of Object.entries(state)) {
-    if (value !== defaults.get(name))
+    if (value !== undefined && value !== defaults.get(name))
       url.searchParams.set(name, String(typeof value === 'boolean' ? Number(value) : value));
   }
   return url.href.replaceAll('%2C', ',');

@@ -21,6 +21,8 @@ export class Loop {
   #waiting = [];
   /** While true, frames share the GPU with bakes, so their cost says nothing about the render scale. */
   busy = false;
+  /** For the read-out. */
+  tier = '';
 
   /**
    * @param {{ birnam: Birnam, canvas: HTMLCanvasElement, resolution: Resolution, advance: (seconds: number) => boolean }} parts
@@ -86,6 +88,7 @@ export class Loop {
       width,
       height,
       scale: resolution.scale,
+      tier: this.tier,
     });
     // Without a timer, frames that are reported in batches tell their cost only by falling behind the screen.
     const { batched, costMs } = this.#pacer;

@@ -6,17 +6,21 @@ import { complain, tell, withProgress } from '../shared/messages.js';
 import { addressOf } from './address.js';
 import { Loop } from './loop.js';
 import { Models } from './models.js';
+import { noteMoment } from './moments.js';
 import { bindInputs, showInputs } from './panel.js';
 import { Pilot } from './pilot.js';
 import { grouped } from './readout.js';
 import { Resolution } from './resolution.js';
-import { Forest, VARIANTS } from './scene.js';
+import { Forest } from './scene.js';
+import { tierBelow, tierFor, TIERS } from './tiers.js';
 
 /** @import { Birnam } from 'birnam' */
 /** @import { State } from './address.js' */
 
 /** Browsers refuse to rewrite the address as often as a slider moves. */
 const ADDRESS_MS = 300;
+/** Bakes wait this long for the first trees to be drawn. A hidden page draws none. */
+const FIRST_FRAME_MS = 200;
 /** So many kinds of tree stand in for a model whose download has stalled. */
 const WAITING_VARIANTS = 3;
 
@@ -28,11 +32,13 @@ export class Page {
   #models;
   #resolution;
   #loop;
+  /** The tier that suits the device, which falls if frames stay slow. */
+  #suited;
   /** @type {Pilot | undefined} There is none until there is ground to stay above. */
   #pilot;
   #planting = { abort: new AbortController(), done: Promise.resolve() };
   /** Working out a sky takes a while, so it is done at most once a frame. */
-  #weatherChanged = true;
+  #weatherChanged = false;
   #seconds = 0;
   /** Whether the address's model is on its way. */
   #expecting = false;
@@ -48,6 +54,7 @@ export class Page {
     this.#birnam = birnam;
     this.#canvas = canvas;
     this.#state = state;
+    this.#suited = tierFor(navigator, birnam.device);
     const { seed, views, tileSize } = state;
     this.#forest = new Forest(birnam, { seed, bake: { ...(views && { views }), ...(tileSize && { tileSize }) } });
     this.#models = new Models(this.#forest, {
@@ -57,6 +64,7 @@ export class Page {
       onOwnSky: () => this.#change({ sky: '' }),
     });
     this.#resolution = new Resolution(canvas);
+    this.#resolution.onStrain = () => this.#lowerTier();
     this.#loop = new Loop({
       birnam,
       canvas,
@@ -65,12 +73,50 @@ export class Page {
     });
   }
 
+  get #tierName() {
+    return this.#state.tier === 'auto' ? this.#suited : this.#state.tier;
+  }
+
+  /** The tier, with whatever the visitor has chosen in its place. */
+  get #tier() {
+    const tier = TIERS[this.#tierName];
+    const { variants = tier.variants, undergrowth = tier.undergrowth, shadows = tier.shadows } = this.#state;
+    return { ...tier, variants, undergrowth, shadows };
+  }
+
+  /** The state, as the settings show it. */
+  get #shown() {
+    const { variants, undergrowth, shadows } = this.#tier;
+    return { ...this.#state, variants, undergrowth, shadows };
+  }
+
+  #lowerTier() {
+    const below = tierBelow(this.#suited);
+    if (this.#state.tier !== 'auto' || !below) return;
+    const before = this.#tier;
+    this.#suited = below;
+    this.#follow(before);
+  }
+
+  /**
+   * Brings the scene and the settings up to date with the state and the tier.
+   * @param {typeof TIERS.high} before
+   */
+  #follow(before, replant = false) {
+    /** @param {typeof before} tier */
+    const planting = ({ variants, undergrowth, bake }) => JSON.stringify([variants, undergrowth, variants > 0 && bake]);
+    if (replant || planting(before) !== planting(this.#tier)) this.#plant();
+    this.#apply();
+    showInputs(this.#shown);
+  }
+
   async start() {
     const [state, forest] = [this.#state, this.#forest];
     /** @param {Partial<State>} changes */
     const change = (changes) => this.#change(changes);
     this.#apply();
-    bindInputs(state, change);
+    this.#setWeather();
+    bindInputs(this.#shown, change);
     byId('share', HTMLElement).onclick = () => this.#share();
     // The loss may have cut a planting short.
     watchDevice(this.#birnam, () => this.#plant());
@@ -78,9 +124,10 @@ export class Page {
     const landed = forest.land();
     if (state.sky) this.#models.loadSky(state.sky);
     if (state.model) this.#expect(state.model);
-    if (!state.model || state.variants > 0) this.#plant();
+    if (!state.model || this.#tier.variants > 0) this.#plant();
     await landed;
     this.#pilot = new Pilot({ forest, canvas: this.#canvas, state, change });
+    this.#loop.shown().then(() => noteMoment('land shown'));
     this.#loop.start();
   }
 
@@ -93,13 +140,15 @@ export class Page {
     this.#plant();
   }
 
+  #setWeather() {
+    const { hour, haze, wind } = this.#state;
+    this.#birnam.setEnvironment({ hour, haze, wind });
+    this.#weatherChanged = false;
+  }
+
   /** @param {number} seconds */
   #advance(seconds) {
-    if (this.#weatherChanged) {
-      const { hour, haze, wind, shadows } = this.#state;
-      this.#birnam.setEnvironment({ hour, haze, wind, shadows });
-      this.#weatherChanged = false;
-    }
+    if (this.#weatherChanged) this.#setWeather();
     this.#birnam.setTime((this.#seconds += seconds));
     this.#pilot?.update(seconds);
     return !this.#forest.replanting;
@@ -109,8 +158,16 @@ export class Page {
   #change(changes) {
     if (changes.variants === 0 && !this.#forest.hasGuests) {
       tell('Add a model first: drop a glTF file on the page.');
-      return showInputs(this.#state);
+      return showInputs(this.#shown);
     }
+    const before = this.#tier;
+    // Choosing a tier takes back what was chosen in its place, but for keeping to one's own models.
+    if (changes.tier)
+      Object.assign(this.#state, {
+        undergrowth: undefined,
+        shadows: undefined,
+        variants: this.#state.variants === 0 ? 0 : this.#usualVariants(changes.tier),
+      });
     Object.assign(this.#state, changes);
     /** @param {(keyof State)[]} names */
     const touches = (...names) => names.some((name) => name in changes);
@@ -119,21 +176,30 @@ export class Page {
       this.#state.sky = '';
       this.#birnam.setEnvironment({ sky: 'clear' });
     }
-    this.#weatherChanged ||= touches('hour', 'haze', 'wind', 'shadows');
+    this.#weatherChanged ||= touches('hour', 'haze', 'wind');
     if (touches('mode')) this.#pilot?.applyMode();
-    if (touches('count', 'variants', 'undergrowth')) this.#plant();
-    this.#apply();
-    showInputs(this.#state);
+    this.#follow(before, touches('count'));
     clearTimeout(this.#addressTimer);
     this.#addressTimer = setTimeout(() => history.replaceState(null, '', addressOf(this.#state)), ADDRESS_MS);
+  }
+
+  /**
+   * Leaves the variants to a tier. An address with a model must spell them out, since it would otherwise mean none.
+   * @param {State['tier']} tier
+   */
+  #usualVariants(tier) {
+    return this.#state.model ? TIERS[tier === 'auto' ? this.#suited : tier].variants : undefined;
   }
 
   #apply() {
     const { shading, representation, scale, mode } = this.#state;
     this.#resolution.fixed = scale || undefined;
+    this.#resolution.megapixels = this.#tier.megapixels;
+    this.#loop.tier = `${this.#tierName}${this.#state.tier === 'auto' ? ' (automatic)' : ''}`;
     Object.assign(document.body.dataset, { mode, shading });
     try {
       this.#birnam.configure({ shading, representation });
+      this.#birnam.setEnvironment({ shadows: this.#tier.shadows });
     } catch (error) {
       complain(error);
     }
@@ -143,7 +209,7 @@ export class Page {
   #plant() {
     const [state, forest, before] = [this.#state, this.#forest, this.#planting];
     const isBare = state.variants === 0 && !forest.hasGuests;
-    if (isBare && !this.#expecting) return this.#change({ variants: VARIANTS.usual });
+    if (isBare && !this.#expecting) return this.#change({ variants: this.#usualVariants(state.tier) });
     before.abort.abort();
     const abort = new AbortController();
     const { signal } = abort;
@@ -151,21 +217,25 @@ export class Page {
       byId('census', HTMLElement).textContent = `${grouped(forest.count)} ${forest.count === 1 ? 'tree' : 'trees'}`;
       this.#models.list();
       this.#pilot?.refresh();
-      this.#loop.shown().then(() => performance.mark('trees shown'));
+      const shown = this.#loop.shown().then(() => noteMoment('trees shown'));
+      return Promise.race([shown, new Promise((resolve) => setTimeout(resolve, FIRST_FRAME_MS))]);
     };
     const plant = async () => {
       signal.throwIfAborted();
-      const { count, undergrowth } = state;
-      const variants = isBare ? WAITING_VARIANTS : state.variants;
+      const tier = { ...this.#tier, ...(isBare && { variants: WAITING_VARIANTS }) };
       this.#loop.busy = true;
-      const label = variants > 0 ? 'Growing and baking trees' : 'Planting';
+      const label = tier.variants > 0 ? 'Growing and baking trees' : 'Planting';
       await withProgress(label, ({ onProgress }) =>
-        forest.plant({ count, variants, undergrowth, onPlanted, signal, onProgress }),
+        forest.plant({ count: state.count, tier, onPlanted, signal, onProgress }),
       );
     };
     const settle = () => {
       this.#loop.busy = false;
-      this.#loop.shown().then(() => signal.aborted || this.#expecting || (document.body.dataset.state = 'ready'));
+      this.#loop.shown().then(() => {
+        if (signal.aborted || this.#expecting) return;
+        noteMoment('complete');
+        document.body.dataset.state = 'ready';
+      });
     };
     document.body.dataset.state = 'planting';
     this.#planting = { abort, done: before.done.then(plant).catch(complain).then(settle) };

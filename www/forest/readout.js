@@ -1,6 +1,7 @@
-// Frame time, GPU time by pass, instances drawn and memory.
+// Frame time, GPU time by pass, instances drawn memory, the tier, and how the page started.
 
 import { byId, element } from '../shared/dom.js';
+import { momentRows } from './moments.js';
 
 /** @import { Stats } from 'birnam' */
 
@@ -12,9 +13,9 @@ const ms = (value) => `${value.toFixed(value < 10 ? 2 : 1)} ms`;
 
 /**
  * @param {Stats} stats
- * @param {{ intervalMs: number, cpuMs: number, width: number, height: number, scale: number }} frame
+ * @param {{ intervalMs: number, cpuMs: number, width: number, height: number, scale: number, tier: string }} frame
  */
-export function showReadout({ instances, gpuBytes, drawn, passes }, { intervalMs, cpuMs, width, height, scale }) {
+export function showReadout({ instances, gpuBytes, drawn, passes }, { intervalMs, cpuMs, width, height, scale, tier }) {
   const gpuMs = passes.at(-1)?.milliseconds;
   const rate = 1000 / intervalMs;
   const gpu = element('span', {}, gpuMs ? ` · GPU ${ms(gpuMs)}` : '');
@@ -31,6 +32,8 @@ export function showReadout({ instances, gpuBytes, drawn, passes }, { intervalMs
     ['splats', grouped(drawn.splats), 'part splats'],
     ['GPU memory', `${grouped(Math.round(gpuBytes / 1e6))} MB`, 'first'],
     ['Pixels', `${width} × ${height}${scale === 1 ? '' : ` (${Math.round(100 * scale)}%)`}`],
+    ['Tier', tier],
+    ...momentRows(),
   ];
   const cells = rows.map(([name, value, className = '']) =>
     element('div', { className }, element('dt', {}, name), element('dd', {}, value)),

@@ -1,10 +1,12 @@
-// Sizes the canvas: the window's device pixels, times a scale that falls while the GPU is too slow.
+// Sizes the canvas: the window's device pixels, up to a tier's cap, times a scale that falls while the GPU is too slow.
 
 import { clamp } from './rig.js';
 
 /** Leaves the compositor a share of a 60 Hz frame. */
 const BUDGET_MS = 14;
 const MIN_SCALE = 0.35;
+/** Below a quarter of the pixels, a plainer forest looks better than a blurrier one. */
+const STRAINED_SCALE = 0.5;
 /** Resizing drops a view's history, so it waits for this much evidence. */
 const WINDOW = { ms: 1000, frames: 4 };
 /** WebGPU's default limit on a texture's side. */
@@ -18,14 +20,21 @@ export class Resolution {
   #since = 0;
   /** @type {number | undefined} A scale that the user chose. */
   fixed;
+  /** The most that it draws, unless the scale is fixed. */
+  megapixels = Infinity;
+  /** Called when frames are still too slow at a low resolution. */
+  onStrain = () => {};
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
     this.#canvas = canvas;
   }
 
+  /** As a share of the screen's own resolution. */
   get scale() {
-    return this.fixed ?? this.#adapted;
+    const { clientWidth, clientHeight } = this.#canvas;
+    const cap = Math.sqrt((1e6 * this.megapixels) / (clientWidth * clientHeight)) / devicePixelRatio;
+    return this.fixed ?? this.#adapted * Math.min(cap, 1);
   }
 
   /** Call it before drawing: a resize clears the canvas. */
@@ -49,6 +58,7 @@ export class Resolution {
     this.#costs = [];
     // Between these loads it holds still, so that it does not hunt. Cost follows area, hence the root.
     const load = median / BUDGET_MS;
+    if (load > 1.1 && this.#adapted <= STRAINED_SCALE) this.onStrain();
     if (load > 1.1 || load < 0.65) {
       this.#adapted = clamp(this.#adapted * Math.min(Math.sqrt(0.9 / load), 1.2), MIN_SCALE, 1);
     }

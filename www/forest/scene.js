@@ -6,13 +6,16 @@
 
 import { believableScale, sizeOf } from '../shared/sizes.js';
 import { placeGuests } from './guests.js';
+import { TIERS } from './tiers.js';
+import { allEnded, Turns } from './turns.js';
 
 /** @import { Asset, BakeOptions, Birnam, Model, ScatterRule, Task, Vec3 } from 'birnam' */
 /** @import { Guest } from './guests.js' */
 /** @import { Pose } from './rig.js' */
+/** @typedef {{ name: string, seed: number, bake: BakeOptions }} Plant */
 
 export const FOV_Y = 55;
-export const VARIANTS = { usual: 27, many: 200 };
+export const VARIANTS = { usual: TIERS.high.variants, many: 200 };
 export const ENVIRONMENT = /** @type {const} */ ({
   sky: 'clear',
   hour: 17.1,
@@ -75,13 +78,13 @@ const UNDERGROWTH = [
     ],
   },
 ];
-/** Fewer, sharper views than the default, in the same memory, so that meshes take over later. */
-const TREE_BAKE = { views: 12, tileSize: 128 };
 const SMALL_BAKE = { views: 8, tileSize: 48 };
 /** Variants past the usual ones take these in turn, to keep two hundred within a laptop's memory. */
 const EXTRA_BAKES = [32, 48, 64].map((tileSize) => ({ views: Math.min(384 / tileSize, 8), tileSize }));
-/** Grown ahead of the bakes, so that the workers and the GPU are both kept busy. */
-const LANES = 4;
+/** So many plants are grown ahead of their bakes, which keeps the workers busy while shaders compile. */
+const LANES = 12;
+/** Seeds four apart share their textures, and 2 is as green as 0. So the usual three of a species need only two sets. */
+const FIRST_SEEDS = [0, 1, 4, 2, 3];
 
 /** @type {Record<string, { label: string, pose: (forest: Forest) => Pose }>} */
 export const VIEWPOINTS = {
@@ -104,7 +107,7 @@ const overview = ({ reachM, above }) => look(above(0.5 * reachM, 0.9 * reachM, 6
 
 export class Forest {
   #seed;
-  /** @type {Map<string, Asset>} Grown assets, by species and seed. */
+  /** @type {Map<string, Asset>} Grown assets, by species, seed and atlas. */
   #grown = new Map();
   /** @type {Guest[]} */
   #guests = [];
@@ -140,7 +143,7 @@ export class Forest {
 
   /** The visitor's, newest first, and then the grown ones. */
   get assets() {
-    const grown = [...this.#grown].map(([name, asset]) => ({ name, asset }));
+    const grown = [...this.#grown].map(([key, asset]) => ({ name: key.split(',')[0], asset }));
     return [...[...this.#guests].reverse(), ...grown];
   }
 
@@ -180,30 +183,30 @@ export class Forest {
   /**
    * Replaces whatever stands. At first a few species are shown as soon as they are baked, and the rest follow.
    * Let one planting settle before starting another.
-   * @param {{ count: number, variants?: number, undergrowth?: boolean, onPlanted?: () => void } & Task} options
+   * @param {{ count: number, tier?: typeof TIERS.high, onPlanted?: () => unknown } & Task} options Bakes after the
+   *   first few wait for what `onPlanted` returns, which leaves the GPU to the first frame.
    */
-  async plant({ count, variants = VARIANTS.usual, undergrowth = true, onPlanted, signal, onProgress }) {
-    const trees = Array.from({ length: variants }, (_, index) => treeVariant(index, variants));
+  async plant({ count, tier = TIERS.high, onPlanted, signal, onProgress }) {
+    const { variants, undergrowth } = tier;
+    const trees = Array.from({ length: variants }, (_, index) => treeVariant(index, variants, tier.bake));
     const layers = undergrowth ? UNDERGROWTH : [];
     const plants = [
       ...trees,
       ...layers.flatMap((layer) => layer.plants.map((plant) => ({ ...plant, bake: SMALL_BAKE }))),
     ];
-    /** @param {typeof plants} some */
-    const grow = (some) =>
-      this.#grow(some, signal, () =>
-        onProgress?.(plants.filter((plant) => this.#assetOf(plant)).length / (plants.length + 1)),
-      );
-
-    await Promise.all([this.land(), grow(trees.slice(0, STAND_INS))]);
-    if (this.count === 0 && plants.some((plant) => !this.#assetOf(plant))) {
+    const onEach = () => onProgress?.(plants.filter((plant) => this.#assetOf(plant)).length / (plants.length + 1));
+    const standIns = trees.slice(0, STAND_INS);
+    const showFirst = async () => {
+      await allEnded([this.land(), this.#grow(standIns, new Turns(tier.bakes), signal, onEach)]);
+      if (this.count > 0 || plants.every((plant) => this.#assetOf(plant))) return;
       await this.#scatter(Math.min(count, FIRST_TREES), trees, [], signal);
-      onPlanted?.();
-    }
-    await grow(plants);
+      await onPlanted?.();
+    };
+    const first = showFirst();
+    await allEnded([first, this.#grow(plants.slice(standIns.length), new Turns(tier.bakes, first), signal, onEach)]);
     await this.#scatter(count, trees, layers, signal);
     for (const [key, asset] of this.#grown) {
-      if (plants.some((plant) => keyOf(plant) === key)) continue;
+      if (plants.some((plant) => this.#keyOf(plant) === key)) continue;
       asset.dispose();
       this.#grown.delete(key);
     }
@@ -251,31 +254,34 @@ export class Forest {
     return [x, z];
   }
 
-  /** @param {{ name: string, seed: number }} plant */
+  /** @param {Plant} plant */
+  #keyOf({ name, seed, bake }) {
+    const { views, tileSize } = { ...bake, ...this.bakeOptions };
+    return [`${name} ${seed}`, views, tileSize].join();
+  }
+
+  /** @param {Plant} plant */
   #assetOf(plant) {
-    return this.#grown.get(keyOf(plant));
+    return this.#grown.get(this.#keyOf(plant));
   }
 
   /**
-   * @param {{ name: string, seed: number, bake: BakeOptions }[]} plants
+   * @param {Plant[]} plants
+   * @param {Turns} turns For their bakes.
    * @param {AbortSignal | undefined} signal
    * @param {() => void} onEach
    */
-  async #grow(plants, signal, onEach) {
+  async #grow(plants, turns, signal, onEach) {
     const queue = plants.filter((plant) => !this.#assetOf(plant)).values();
     const lane = async () => {
       for (const plant of queue) {
         const model = await this.birnam.growTree(plant.name, { seed: plant.seed, signal });
-        const baking = this.birnam.bake(model, { ...plant.bake, ...this.bakeOptions, signal });
-        model.dispose();
-        this.#grown.set(keyOf(plant), await baking);
+        const baking = turns.take(() => this.birnam.bake(model, { ...plant.bake, ...this.bakeOptions, signal }));
+        this.#grown.set(this.#keyOf(plant), await baking.finally(() => model.dispose()));
         onEach();
       }
     };
-    const failure = (await Promise.allSettled(Array.from({ length: LANES }, lane))).find(
-      (end) => end.status === 'rejected',
-    );
-    if (failure) throw failure.reason;
+    await allEnded(Array.from({ length: LANES }, lane));
   }
 
   /**
@@ -312,7 +318,10 @@ export class Forest {
       this.#trees = new Set(choices.flatMap(({ asset }) => asset ?? []));
       if (floor) await scatter(floor.choices, Math.ceil(LOW_GUESTS * Math.min(count, 1e6)), floor.spacing);
       for (const { share, spacing, plants } of layers) {
-        const some = plants.map(({ name, seed, ...rule }) => ({ asset: this.#assetOf({ name, seed }), rule }));
+        const some = plants.map(({ name, seed, ...rule }) => ({
+          asset: this.#assetOf({ name, seed, bake: SMALL_BAKE }),
+          rule,
+        }));
         await scatter(some, Math.ceil(share * Math.min(count, 1e6)), spacing);
       }
     } finally {
@@ -321,21 +330,18 @@ export class Forest {
   }
 }
 
-/** @param {{ name: string, seed: number }} plant */
-function keyOf({ name, seed }) {
-  return `${name} ${seed}`;
-}
-
 /**
  * @param {number} index
  * @param {number} variants
+ * @param {BakeOptions} usualBake
  */
-function treeVariant(index, variants) {
+function treeVariant(index, variants, usualBake) {
   const species = index % TREES.length;
   const { name, like, weight = 1, ...habits } = TREES[species];
   const siblings = Math.ceil((variants - species) / TREES.length);
   /** @type {ScatterRule & { weight: number }} */
   const rule = { ...habits, weight: weight / siblings, stand: species, slope: [0, 48] };
-  const bake = index < VARIANTS.usual ? TREE_BAKE : EXTRA_BAKES[Math.floor(index / TREES.length) % EXTRA_BAKES.length];
-  return { name, seed: Math.floor(index / TREES.length), like, rule, bake };
+  const sibling = Math.floor(index / TREES.length);
+  const bake = index < VARIANTS.usual ? usualBake : EXTRA_BAKES[sibling % EXTRA_BAKES.length];
+  return { name, seed: FIRST_SEEDS[sibling] ?? sibling, like, rule, bake };
 }
