@@ -11,6 +11,7 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("filter", "filter", &[]),
     ("pack_layers", "pack_layers", &[]),
     ("compress", "compress", &[]),
+    ("compress_astc", "compress_astc", &["ASTC"]),
     ("upload", "upload", &[]),
     ("ground_map", "ground_map", &[]),
     ("ground_cover", "ground_cover", &[]),

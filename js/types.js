@@ -24,7 +24,7 @@
  * @property {HTMLCanvasElement | OffscreenCanvas} [canvas] Frames have its `width` and `height`.
  * @property {GPUDevice} [device] The host's own. By default Birnam makes one, and replaces it if it is lost.
  * @property {number} [maxGpuBytes] Past it, a call fails with `out-of-memory` rather than allocate.
- * @property {boolean} [compress] Stores atlases as BC7 if the device has it. The default is on, except on software.
+ * @property {boolean} [compress] Stores atlases as BC7 or ASTC, if the device has one. The default is on, except on software.
  * @property {boolean | { name?: string, maxBytes?: number }} [cache] Keeps bakes in the browser for later visits.
  * @property {LayerOutput[]} [layers] What `renderLayer` will be asked for, so that it is compiled ahead.
  * @property {AbortSignal} [signal]

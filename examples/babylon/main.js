@@ -14,10 +14,10 @@ import { Impostors } from 'birnam/babylon';
 import { canvas, plantForest, requireWebgpu } from '../small.js';
 
 await requireWebgpu();
-// With BC, atlases take a quarter of the memory. Babylon leaves out a feature that the GPU lacks.
+// With BC or ASTC, atlases take a quarter of the memory. Babylon leaves out a feature that the GPU lacks.
 const engine = new WebGPUEngine(canvas, {
   antialias: true,
-  deviceDescriptor: { requiredFeatures: ['texture-compression-bc'] },
+  deviceDescriptor: { requiredFeatures: ['texture-compression-bc', 'texture-compression-astc'] },
 });
 await engine.initAsync();
 addEventListener('resize', () => engine.resize());

@@ -44,12 +44,14 @@ impl Plane {
     }
 }
 
-/// How texels are stored. In both, a line of a level takes four bytes for each texel across.
+/// How texels are stored. In all, a line of a level takes four bytes for each texel across.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Encoding {
     Rgba8,
     Bc7,
+    /// In blocks of 4 × 4, for a device without BC. No file holds it.
+    Astc,
 }
 
 impl Encoding {
@@ -58,9 +60,13 @@ impl Encoding {
         if plane == Plane::Exact { Self::Rgba8 } else { self }
     }
 
+    pub fn is_compressed(self) -> bool {
+        self != Self::Rgba8
+    }
+
     /// The rows of texels in one line: a row of texels, or a row of blocks.
     pub fn rows_a_line(self) -> u32 {
-        if self == Self::Bc7 { 4 } else { 1 }
+        if self.is_compressed() { 4 } else { 1 }
     }
 
     /// What so many texels take, if they make whole blocks.

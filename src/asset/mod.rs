@@ -36,7 +36,7 @@ impl AssetData {
         // Large models are framed by boxes around their vertices, so the radii can reach the bounds' own.
         let within_bounds = |length: f32| (0.0..=1.01 * radius).contains(&length);
         let is_share = |share: f32| (0.0..=1.0).contains(&share);
-        let needs_exact = texels.encoding == Encoding::Bc7 && it.technique().has_exact_texels();
+        let needs_exact = texels.encoding.is_compressed() && it.technique().has_exact_texels();
         let rules = [
             ("tileSize", TILE_SIZES.contains(&it.tile_size)),
             ("tiles", it.layout() == texels.layout && it.tiles.iter().all(TileFrame::is_sound)),

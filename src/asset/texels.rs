@@ -21,7 +21,7 @@ impl Texels {
             return Err(damaged("its tiles are of an impossible size or number"));
         }
         let it = Self { layout, encoding, deflated, planes };
-        let listed = Plane::listed(it.has_exact_plane() && encoding == Encoding::Bc7);
+        let listed = Plane::listed(it.has_exact_plane() && encoding.is_compressed());
         let whole = |&plane: &Plane| deflated || it.planes[plane as usize].len() == it.plane_bytes(plane);
         if it.planes.len() != listed.len() || !listed.iter().all(whole) {
             return Err(damaged("its atlas is not of the size that it states"));
@@ -93,6 +93,9 @@ impl PlaneReader<'_> {
     /// Rows of a level, from and to multiples of four. They are decoded if plain texels are `wanted`.
     pub fn rows(&mut self, level: u32, rows: Range<u32>, wanted: Encoding) -> Result<Cow<'_, [u8]>> {
         let [start, end] = [rows.start, rows.end].map(|row| self.texels.byte_offset(self.plane, level, row));
+        if self.texels.encoding == Encoding::Astc && wanted != Encoding::Astc {
+            return Err(damaged("its atlas is for another kind of GPU"));
+        }
         let decode = self.texels.encoding.of(self.plane) == Encoding::Bc7 && wanted == Encoding::Rgba8;
         let stored = &self.up_to(end)?[start..end];
         if !decode {

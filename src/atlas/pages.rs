@@ -49,7 +49,7 @@ impl Placement {
 
     /// The share of the pages' memory that a bake would take.
     pub fn bytes_for(technique: Technique, layout: SheetLayout, encoding: Encoding) -> u64 {
-        bytes(layout, encoding, encoding == Encoding::Bc7 && technique.has_exact_texels())
+        bytes(layout, encoding, encoding.is_compressed() && technique.has_exact_texels())
     }
 }
 
@@ -78,7 +78,7 @@ impl Pages {
         }
         let exact = match self.main.encoding {
             Encoding::Rgba8 => &self.main.planes[Plane::Normal as usize],
-            Encoding::Bc7 => &self.exact.planes[0],
+            Encoding::Bc7 | Encoding::Astc => &self.exact.planes[0],
         };
         bindings.set("exact_pages", exact).set("page_sampler", &self.sampler);
     }

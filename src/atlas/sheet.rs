@@ -40,11 +40,11 @@ impl Sheet {
         self.encoding.of(plane).bytes(self.layout.offset(plane, level) + row * SheetLayout::pitch(level)).into()
     }
 
-    /// Uploads saved texels. They are decoded if plain ones are `wanted`, and otherwise left as they are.
+    /// Uploads saved texels. They are left as they are if that is what is `wanted`, and otherwise come plain.
     pub async fn upload(gpu: &Gpu, texels: &Texels, wanted: Encoding, task: &dyn Task) -> Result<Self> {
         let layout = texels.layout;
-        let encoding = if wanted == Encoding::Bc7 { texels.encoding } else { wanted };
-        let exact = encoding == Encoding::Bc7 && texels.has_exact_plane();
+        let encoding = if wanted == texels.encoding { wanted } else { Encoding::Rgba8 };
+        let exact = encoding.is_compressed() && texels.has_exact_plane();
         let sheet = gpu.allocating(|| Self::with_planes(gpu, layout, encoding, exact)).await?;
         for (&plane, buffer) in Plane::listed(exact).iter().zip(&sheet.planes) {
             let mut reader = if exact { texels.reader(plane) } else { texels.plain_reader(plane) };

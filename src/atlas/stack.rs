@@ -6,17 +6,17 @@ use crate::{
     asset::{Bands, Encoding, MOST_PAGES, PAGE_LEVELS, PAGE_SIZE, PageRows, Plane, SheetLayout},
     gpu::{Gpu, Texture, TextureSpec},
 };
-use wgpu::{Extent3d, TextureFormat, TextureUsages};
+use wgpu::{AstcBlock, AstcChannel, Extent3d, TextureFormat, TextureUsages};
 
 /// A copy in either direction.
 pub type Transfer = fn(&mut wgpu::CommandEncoder, wgpu::TexelCopyBufferInfo, wgpu::TexelCopyTextureInfo, Extent3d);
 
 /// With no pages, a placeholder to bind.
 pub fn plane_spec(plane: Plane, encoding: Encoding, pages: u32) -> TextureSpec {
-    let linear = if encoding.of(plane) == Encoding::Bc7 && pages > 0 {
-        TextureFormat::Bc7RgbaUnorm
-    } else {
-        TextureFormat::Rgba8Unorm
+    let linear = match encoding.of(plane) {
+        Encoding::Bc7 if pages > 0 => TextureFormat::Bc7RgbaUnorm,
+        Encoding::Astc if pages > 0 => TextureFormat::Astc { block: AstcBlock::B4x4, channel: AstcChannel::Unorm },
+        _ => TextureFormat::Rgba8Unorm,
     };
     let format = if matches!(plane, Plane::Albedo | Plane::Emission) { linear.add_srgb_suffix() } else { linear };
     let (side, levels) =

@@ -1,4 +1,4 @@
-//! Compresses a finished sheet. `shaders/compress.wgsl` has the method.
+//! Compresses a finished sheet. `shaders/compress.wgsl` and `shaders/compress_astc.wgsl` have the methods.
 
 use crate::{
     Result, Task,
@@ -6,7 +6,7 @@ use crate::{
     atlas::Sheet,
     gpu::{
         Bindings, Gpu, PipelineSpec,
-        shaders::{Strip, compress::PROGRAM},
+        shaders::{Strip, compress, compress_astc},
     },
 };
 use wgpu::BufferUsages;
@@ -16,16 +16,29 @@ const ROWS_A_STRIP: u32 = 768;
 
 /// The one that `compress` runs, unless the encoding is the plain one.
 pub fn compress_pipeline(encoding: Encoding) -> Option<PipelineSpec> {
-    (encoding == Encoding::Bc7).then(|| PipelineSpec::compute(&PROGRAM, "compress_blocks"))
+    let program = match encoding {
+        Encoding::Rgba8 => return None,
+        Encoding::Bc7 => &compress::PROGRAM,
+        Encoding::Astc => &compress_astc::PROGRAM,
+    };
+    Some(PipelineSpec::compute(program, "compress_blocks"))
 }
 
-/// Gives a plain sheet's texels as BC7. The same texels always give the same blocks on one device.
-pub async fn compress(gpu: &Gpu, plain: &Sheet, technique: Technique, task: &dyn Task) -> Result<Sheet> {
-    gpu.prepare(Vec::from_iter(compress_pipeline(Encoding::Bc7))).ready(task).await?;
+/// Gives a plain sheet's texels in an encoding, which the device need not be able to read.
+/// The same texels always give the same blocks on one device.
+pub async fn compress(
+    gpu: &Gpu,
+    plain: Sheet,
+    encoding: Encoding,
+    technique: Technique,
+    task: &dyn Task,
+) -> Result<Sheet> {
+    let Some(spec) = compress_pipeline(encoding) else { return Ok(plain) };
+    gpu.prepare(vec![spec.clone()]).ready(task).await?;
     let layout = plain.layout;
     let allocate = || {
         let uniform = gpu.array::<Strip>("strip being compressed", 1, BufferUsages::UNIFORM)?;
-        Ok((uniform, Sheet::with_planes(gpu, layout, Encoding::Bc7, technique.has_exact_texels())?))
+        Ok((uniform, Sheet::with_planes(gpu, layout, encoding, technique.has_exact_texels())?))
     };
     let (uniform, packed) = gpu.allocating(allocate).await?;
     if let Some(exact) = packed.planes.get(Plane::Exact as usize) {
@@ -49,11 +62,12 @@ pub async fn compress(gpu: &Gpu, plain: &Sheet, technique: Technique, task: &dyn
                     pitch,
                     block_count: rows * pitch / 16,
                     holds_coverage: (plane == Plane::Albedo).into(),
+                    level,
                 };
                 gpu.queue.write_buffer(&uniform, 0, bytemuck::bytes_of(&strip));
                 let mut encoder = gpu.encoder();
                 bindings
-                    .compute(&mut encoder.begin_compute_pass(&Default::default()), &PROGRAM, "compress_blocks")
+                    .compute_with(&mut encoder.begin_compute_pass(&Default::default()), spec.clone())
                     .dispatch_workgroups(strip.block_count.div_ceil(64), 1, 1);
                 gpu.submit(encoder);
                 // Short strips are not worth a round trip to the GPU.

@@ -2,7 +2,7 @@
 
 use crate::{
     asset::Encoding,
-    gpu::shaders::{capture, compress, filter, pack_layers, textures},
+    gpu::shaders::{capture, compress, compress_astc, filter, pack_layers, textures},
     model::Model,
     techniques::BakeOptions,
 };
@@ -13,8 +13,15 @@ const REVISION: u32 = 1;
 
 /// A hash of the model's content, the options and the baker's version, as 32 hexadecimal digits.
 pub fn key(model: &Model, options: &BakeOptions, encoding: Encoding) -> String {
-    let shaders = [&textures::PROGRAM, &capture::PROGRAM, &filter::PROGRAM, &pack_layers::PROGRAM, &compress::PROGRAM]
-        .map(|it| it.source());
+    let shaders = [
+        &textures::PROGRAM,
+        &capture::PROGRAM,
+        &filter::PROGRAM,
+        &pack_layers::PROGRAM,
+        &compress::PROGRAM,
+        &compress_astc::PROGRAM,
+    ]
+    .map(|it| it.source());
     let content = xxh3_128(&model.to_bytes()).to_le_bytes();
     let all = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), REVISION, shaders, options, encoding, content));
     format!("{:032x}", xxh3_128(&all.expect("options have only names and numbers")))

@@ -24,7 +24,7 @@ pub(super) struct Uploaded {
 impl AssetInfo {
     /// Takes note of where the atlas now lies.
     pub(super) fn placed(&mut self, placement: &Placement) {
-        (self.gpu_bytes, self.compressed) = (placement.bytes(), placement.encoding == Encoding::Bc7);
+        (self.gpu_bytes, self.compressed) = (placement.bytes(), placement.encoding.is_compressed());
     }
 }
 
@@ -38,9 +38,14 @@ pub(super) struct Baker {
 
 impl Baker {
     fn encoding(&self, gpu: &Gpu) -> Encoding {
-        let able = gpu.device.features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC);
-        // A software adapter decodes a block for every read, in memory that is not scarce.
-        if able && self.compress.unwrap_or(!gpu.is_software()) { Encoding::Bc7 } else { Encoding::Rgba8 }
+        let has = |feature| gpu.device.features().contains(feature);
+        match () {
+            // A software adapter decodes a block for every read, in memory that is not scarce.
+            () if !self.compress.unwrap_or(!gpu.is_software()) => Encoding::Rgba8,
+            () if has(wgpu::Features::TEXTURE_COMPRESSION_BC) => Encoding::Bc7,
+            () if has(wgpu::Features::TEXTURE_COMPRESSION_ASTC) => Encoding::Astc,
+            () => Encoding::Rgba8,
+        }
     }
 }
 
@@ -84,6 +89,16 @@ impl Birnam {
 
     pub(super) async fn make(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<Uploaded> {
         let encoding = self.state()?.baker.encoding(gpu);
+        self.make_as(gpu, source, encoding, task).await
+    }
+
+    pub(super) async fn make_as(
+        &self,
+        gpu: &Gpu,
+        source: &Source,
+        encoding: Encoding,
+        task: &dyn Task,
+    ) -> Result<Uploaded> {
         let mut made = match source {
             Source::Model(model, recipe) => {
                 let mesh = self.mesh_of(gpu, model, task).await?;
@@ -101,14 +116,14 @@ impl Birnam {
             }
         };
         if made.sheet.encoding != encoding {
-            made.sheet = compress(gpu, &made.sheet, made.impostor.technique(), task).await?;
+            made.sheet = compress(gpu, made.sheet, encoding, made.impostor.technique(), task).await?;
         }
         task.check()?;
         Ok(made)
     }
 
     /// Chooses, before the first asset, whether atlases are compressed to a quarter of their size on a device that
-    /// has BC formats. By default they are, except on a software adapter.
+    /// has BC or ASTC formats. By default they are, except on a software adapter.
     pub fn set_compression(&self, compress: Option<bool>) -> Result<()> {
         let mut state = self.state()?;
         if state.assets.handed_out > 0 {

@@ -1,7 +1,12 @@
 //! Assets to and from their saved form.
 
-use super::{Asset, Birnam, Origin, assets::Source, baking::Uploaded};
-use crate::{Result, Task, asset::AssetData, model::Model, techniques::BakeOptions};
+use super::{Asset, Birnam, Origin, assets::Source, baking::Uploaded, device::Share};
+use crate::{
+    Result, Task,
+    asset::{AssetData, Encoding, Impostor},
+    model::Model,
+    techniques::BakeOptions,
+};
 use std::rc::Rc;
 
 impl Birnam {
@@ -15,12 +20,23 @@ impl Birnam {
                 saved.impostor.switch_pixels = self.asset_info(asset)?.switch_pixels;
                 Ok(saved)
             }
-            Source::Model(model, _) => {
-                let (gpu, Uploaded { impostor, sheet, .. }) = self.copy_out(asset)?;
-                let texels = Rc::new(sheet.read(&gpu, task).await?);
-                Ok(AssetData { impostor, texels, model: Some(model), bake_key: None })
+            // Files hold BC7 wherever they are saved. Baking again gives that without a second loss.
+            Source::Model(ref model, _) if self.encoding()? == Encoding::Astc => {
+                let (gpu, switch_pixels) = (self.gpu()?, self.asset_info(asset)?.switch_pixels);
+                let baking = Share { whole: task, done: 0, total: 2 };
+                let Uploaded { impostor, sheet, .. } = self.make_as(&gpu, &source, Encoding::Bc7, &baking).await?;
+                let (impostor, texels) =
+                    (Impostor { switch_pixels, ..impostor }, Rc::new(sheet.read(&gpu, task).await?));
+                Ok(AssetData { impostor, texels, model: Some(model.clone()), bake_key: None })
             }
+            Source::Model(model, _) => Ok(AssetData { model: Some(model), ..self.stash(asset, task).await? }),
         }
+    }
+
+    /// An asset's texels as they lie on the GPU, for [`Self::reuse_bake`] on a device with the same encoding.
+    pub async fn stash(&self, asset: Asset, task: &dyn Task) -> Result<AssetData> {
+        let (gpu, Uploaded { impostor, sheet, .. }) = self.copy_out(asset)?;
+        Ok(AssetData { impostor, texels: Rc::new(sheet.read(&gpu, task).await?), model: None, bake_key: None })
     }
 
     /// Makes an asset of a saved one, whichever way that was encoded. The asset keeps it, to recover from a lost

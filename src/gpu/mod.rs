@@ -59,8 +59,9 @@ pub struct Gpu {
 
 impl Gpu {
     /// Used where the device has them. Everything works without.
-    pub const OPTIONAL_FEATURES: wgpu::Features =
-        wgpu::Features::TIMESTAMP_QUERY.union(wgpu::Features::TEXTURE_COMPRESSION_BC);
+    pub const OPTIONAL_FEATURES: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY
+        .union(wgpu::Features::TEXTURE_COMPRESSION_BC)
+        .union(wgpu::Features::TEXTURE_COMPRESSION_ASTC);
 
     /// Draws on a device that someone else made, and never destroys it.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {

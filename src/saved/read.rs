@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Error, ErrorCode, Result,
     asset::damaged,
-    asset::{AssetData, Texels},
+    asset::{AssetData, Encoding, Texels},
     model::{Image, Model, Part, Simplified, check_not_placeholder, limits},
 };
 use bytemuck::Pod;
@@ -141,6 +141,9 @@ impl AssetData {
         }
         let mut views = Views { list: &root["bufferViews"], binary, bytes_left: binary.len(), image_bytes: 0 };
         let planes = atlas.planes.into_iter().map(|view| views.array(view)).collect::<Result<_>>()?;
+        if atlas.encoding == Encoding::Astc {
+            return Err(damaged("its `encoding` is neither `rgba8` nor `bc7`"));
+        }
         let texels = Rc::new(Texels::new(atlas.layout, atlas.encoding, true, planes)?);
         let model = mesh.map(|mesh| views.model(mesh)).transpose()?.map(Rc::new);
         let asset = Self { impostor, texels, model, bake_key };

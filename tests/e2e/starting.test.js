@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { launch, runner, serve } from './support/browser.js';
+import { kitRunner, launch, runner, serve } from './support/browser.js';
 import { IMPORT_MAP, ROUTES } from './support/engines.js';
 import { cone } from './support/models.js';
 
@@ -102,49 +102,39 @@ test("a pipeline that the browser rejects is a gpu error in the browser's words"
   assert.match(errors.drawing, /^gpu: .*`pack_pixels`.*no_such_name/s);
 });
 
-test('without BC, atlases are ASTC, lose little, and come from files and the cache compressed', async (t) => {
-  const seen = await inSafari(t, async ({ Birnam }) => {
+// Not every SwiftShader that offers ASTC can read it, so `tests/gpu/saved_compression.rs` checks the texels.
+test('without BC, atlases are ASTC, whether baked, cached or loaded, and files are still BC7', async (t) => {
+  const withAstc = await kitRunner({}, { swiftshader: true, pictures: false });
+  const seen = await withAstc(t, async ({ Birnam, TINY, gem }) => {
     const adapter = await navigator.gpu.requestAdapter();
     const device = await adapter.requestDevice({ requiredFeatures: ['texture-compression-astc'] });
-    const [plain, packed] = await Promise.all(
-      [false, true].map((compress) => Birnam.create({ device, compress, cache: compress && { name: 'astc' } })),
-    );
-    const [model, options] = [await plain.growTree('bush'), { views: 2, tileSize: 64 }];
-    const [exact, baked] = [await plain.bake(model, options), await packed.bake(model, options)];
-    const file = await baked.save({ mesh: false });
-    const [cached, loaded] = [await packed.bake(model, options), await packed.loadAsset(file)];
-
-    const read = async (asset, channel) => (await asset.readAtlas({ channel })).image.data;
-    const compare = async (asset, channel) => {
-      const [before, after] = [await read(exact, channel), await read(asset, channel)];
-      let [coverage, kept, spilt, missed, off] = [0, 0, 0, 0, 0];
-      for (let at = 0; at < before.length; at += 4) {
-        const [was, is] = [before[at + 3], after[at + 3]];
-        [coverage, kept, spilt, missed] = [
-          coverage + was,
-          kept + is,
-          spilt + (was ? 0 : is),
-          missed + Math.abs(is - was),
-        ];
-        off += (was * [0, 1, 2].reduce((sum, i) => sum + Math.abs(after[at + i] - before[at + i]), 0)) / (3 * 255);
-      }
-      return { coverage: kept / coverage, spilt, missed: missed / coverage, off: off / coverage };
+    const [formats, { createTexture }] = [new Set(), GPUDevice.prototype];
+    GPUDevice.prototype.createTexture = function (descriptor) {
+      formats.add(descriptor.format);
+      return createTexture.call(this, descriptor);
     };
-    const results = [];
-    for (const asset of [baked, cached, loaded]) {
-      const { origin, compressed, gpuBytes } = asset.info;
-      const [albedo, normal] = [await compare(asset, 'albedo'), await compare(asset, 'normal')];
-      results.push({ info: [origin, compressed, exact.gpuBytes / gpuBytes], albedo, normal });
-    }
+    const birnam = await Birnam.create({ device, compress: true, cache: { name: 'astc' } });
+    const model = await birnam.createModel(gem());
+    const baked = await birnam.bake(model, TINY);
+    const file = await baked.save();
+    const assets = [baked, await birnam.bake(model, TINY), await birnam.loadAsset(file)];
     await caches.delete('astc');
-    return { results, encoding: new TextDecoder().decode(file).match(/"encoding":"(\w+)"/)[1] };
+
+    const plain = await Birnam.create({ device, compress: false });
+    const opened = await plain.loadAsset(file);
+    return {
+      formats: [...formats].filter((format) => /astc|bc7/.test(format)).sort(),
+      assets: assets.map(({ info }) => [info.origin, info.compressed, opened.gpuBytes / info.gpuBytes]),
+      encoding: new TextDecoder().decode(file).match(/"encoding":"(\w+)"/)[1],
+      isRed: (await opened.readAtlas({ channel: 'emission' })).image.data.some(
+        (value, at) => at % 4 === 0 && value > 250,
+      ),
+    };
   });
-  t.diagnostic(JSON.stringify(seen));
-  assert.equal(seen.encoding, 'bc7');
-  for (const [index, { info, albedo, normal }] of seen.results.entries()) {
-    assert.deepEqual(info, [['bake', 'cache', 'file'][index], true, 4]);
-    assert.equal(albedo.spilt, 0, 'empty texels stay empty');
-    assert.ok(Math.abs(albedo.coverage - 1) < 0.005 && albedo.missed < 0.1, JSON.stringify(albedo));
-    assert.ok(albedo.off < 0.02 && normal.off < 0.06, `colour is off by ${albedo.off}, and normals by ${normal.off}`);
-  }
+  assert.deepEqual(seen, {
+    formats: ['astc-4x4-unorm', 'astc-4x4-unorm-srgb'],
+    assets: ['bake', 'cache', 'file'].map((origin) => [origin, true, 4]),
+    encoding: 'bc7',
+    isRed: true,
+  });
 });

@@ -5,8 +5,9 @@ use crate::{
     support::{assert_within, small, with_gpu},
 };
 use birnam::{
-    asset::{Encoding, Plane, SheetLayout, Technique, Texels},
-    atlas::Placement,
+    asset::{AssetData, Encoding, Plane, SheetLayout, Technique, Texels},
+    atlas::{Placement, Sheet},
+    bake::compress,
     engine::{Asset, Birnam},
     gpu::Gpu,
     measure::{Comparison, direction},
@@ -25,14 +26,55 @@ pub async fn baked(gpu: &Gpu, model: &Rc<Model>, options: BakeOptions, compress:
     (birnam, asset)
 }
 
-/// The plain texels and the compressed ones.
-async fn both(gpu: &Gpu, model: Model, options: BakeOptions) -> Vec<Rc<Texels>> {
-    let (model, mut sheets) = (Rc::new(model), Vec::new());
-    for compress in [false, true] {
-        let (birnam, asset) = baked(gpu, &model, options, compress).await;
-        sheets.push(birnam.save(asset, &()).await.unwrap().texels);
+/// ASTC is read by a decoder that only the `codecs` feature brings.
+const ENCODINGS: &[Encoding] = &[
+    Encoding::Bc7,
+    #[cfg(feature = "codecs")]
+    Encoding::Astc,
+];
+
+/// lavapipe cannot read ASTC, so another's decoder makes it plain again.
+#[cfg(feature = "codecs")]
+fn decoded(texels: &Texels) -> Texels {
+    use basisu::astc::{decode::decode_block_ldr8, unpack::unpack_block};
+    let plane = |plane: Plane| {
+        let (mut blocks, mut plain) = (texels.planes[plane as usize].as_chunks().0.iter(), Vec::new());
+        for level in texels.layout.levels(plane) {
+            for _ in 0..(texels.layout.rows() >> level) / 4 {
+                let decode = |block| {
+                    let (mut out, srgb) = ([[0; 4]; 16], matches!(plane, Plane::Albedo | Plane::Emission));
+                    decode_block_ldr8(&unpack_block(block, 4, 4).expect("an illegal block"), 4, 4, srgb, &mut out)
+                        .unwrap();
+                    out
+                };
+                let line: Vec<_> =
+                    blocks.by_ref().take((birnam::asset::PAGE_SIZE >> level) as usize / 4).map(decode).collect();
+                (0..4).for_each(|row| plain.extend(line.iter().flat_map(|block| block[4 * row..][..4].as_flattened())));
+            }
+        }
+        plain
+    };
+    Texels::new(texels.layout, Encoding::Rgba8, false, Plane::ALL.map(plane).into()).unwrap()
+}
+
+/// The asset as a device with this encoding would see it.
+async fn compressed(gpu: &Gpu, asset: &AssetData, encoding: Encoding) -> AssetData {
+    let plain = Sheet::upload(gpu, &asset.texels, Encoding::Rgba8, &()).await.unwrap();
+    let packed = compress(gpu, plain, encoding, asset.impostor.technique(), &()).await.unwrap();
+    let texels = packed.read(gpu, &()).await.unwrap();
+    #[cfg(feature = "codecs")]
+    let texels = if encoding == Encoding::Astc { decoded(&texels) } else { texels };
+    AssetData { texels: Rc::new(texels), ..asset.clone() }
+}
+
+/// The plain asset, and then each compressed one.
+async fn each_encoding(gpu: &Gpu, model: Model, options: BakeOptions) -> Vec<AssetData> {
+    let (birnam, asset) = baked(gpu, &Rc::new(model), options, false).await;
+    let mut assets = vec![birnam.save(asset, &()).await.unwrap()];
+    for &encoding in ENCODINGS {
+        assets.push(compressed(gpu, &assets[0], encoding).await);
     }
-    sheets
+    assets
 }
 
 /// From 0 to 1.
@@ -46,7 +88,9 @@ fn level(texels: &Texels, plane: Plane, level: u32) -> Vec<DVec4> {
 fn a_default_atlas_takes_under_nine_megabytes() {
     let recipe = BakeOptions::default().recipe().unwrap();
     let layout = SheetLayout { tile_size: recipe.tile_size, tile_count: recipe.directions.len() as u32 };
-    assert!(Placement::bytes_for(Technique::default(), layout, Encoding::Bc7) <= 9_000_000);
+    assert!(
+        ENCODINGS.iter().all(|&encoding| Placement::bytes_for(Technique::default(), layout, encoding) <= 9_000_000)
+    );
     with_gpu(async |gpu| {
         let (birnam, asset) = baked(&gpu, &Rc::new(tree()), small(2, 32), true).await;
         let plain =
@@ -60,10 +104,12 @@ fn a_default_atlas_takes_under_nine_megabytes() {
 #[test]
 fn every_level_keeps_its_coverage_and_its_means() {
     with_gpu(async |gpu| {
-        let sheets = both(&gpu, tree(), small(6, 48)).await;
-        for at in sheets[0].layout.levels(Plane::Albedo) {
-            let [plain, packed] = [0, 1].map(|which| {
-                let [albedo, normal] = [Plane::Albedo, Plane::Normal].map(|plane| level(&sheets[which], plane, at));
+        let assets = each_encoding(&gpu, tree(), small(6, 48)).await;
+        let levels = assets[0].texels.layout.levels(Plane::Albedo);
+        for (other, at) in (1..assets.len()).flat_map(|other| levels.clone().map(move |at| (other, at))) {
+            let [plain, packed] = [0, other].map(|which| {
+                let [albedo, normal] =
+                    [Plane::Albedo, Plane::Normal].map(|plane| level(&assets[which].texels, plane, at));
                 albedo.into_iter().zip(normal).collect::<Vec<_>>()
             });
             assert!(plain.iter().zip(&packed).all(|(a, b)| a.0.w > 0.0 || b.0.w == 0.0), "empty texels stay empty");
@@ -80,7 +126,7 @@ fn every_level_keeps_its_coverage_and_its_means() {
                     mean(&|_, n| DVec3::splat(normal(n).length())).x,
                 )
             });
-            println!("level {at}: {before:.4?}\n         {after:.4?}");
+            println!("{:?}, level {at}:\n{before:.4?}\n{after:.4?}", ENCODINGS[other - 1]);
             assert_within(&format!("coverage at level {at}"), after.0 / before.0, 0.01);
             assert!(after.1.abs_diff_eq(before.1, 0.004), "colour at level {at}");
             assert!(after.2.abs_diff_eq(before.2, 0.01), "mean normal at level {at}");
@@ -93,11 +139,12 @@ fn every_level_keeps_its_coverage_and_its_means() {
 fn a_smooth_solid_keeps_every_plane_closely() {
     with_gpu(async |gpu| {
         let glowing = Material { emission: Vec3::new(0.1, 0.7, 0.3), roughness: 0.37, ..colored(0.61, 0.23, 0.07) };
-        let sheets = both(&gpu, model(vec![sphere(Vec3::ZERO, 1.0, glowing)]), small(2, 64)).await;
-        for (plane, most) in Plane::ALL.into_iter().zip([0.005, 0.01, 0.005, 0.005]) {
-            let at = plane.first_level();
-            let (plain, packed) = (level(&sheets[0], plane, at), level(&sheets[1], plane, at));
-            let solid = level(&sheets[0], Plane::Albedo, at).into_iter().map(|albedo| albedo.w == 1.0);
+        let assets = each_encoding(&gpu, model(vec![sphere(Vec3::ZERO, 1.0, glowing)]), small(2, 64)).await;
+        let limits = Plane::ALL.into_iter().zip([0.005, 0.01, 0.005, 0.005]);
+        for (other, (plane, most)) in assets[1..].iter().flat_map(|other| limits.clone().map(move |it| (other, it))) {
+            let (at, sheets) = (plane.first_level(), [&assets[0].texels, &other.texels]);
+            let (plain, packed) = (level(sheets[0], plane, at), level(sheets[1], plane, at));
+            let solid = level(sheets[0], Plane::Albedo, at).into_iter().map(|albedo| albedo.w == 1.0);
             let pairs = plain.into_iter().zip(packed).zip(solid).filter(|(_, solid)| *solid);
             let errors: Vec<_> = pairs.map(|((a, b), _)| a.distance_squared(b) / 4.0).collect();
             let error = (errors.iter().sum::<f64>() / errors.len() as f64).sqrt();
@@ -107,29 +154,52 @@ fn a_smooth_solid_keeps_every_plane_closely() {
     });
 }
 
-#[test]
-fn a_compressed_tree_loses_under_a_hundredth_of_overlap() {
-    with_gpu(async |gpu| {
-        let (model, mut stages) = (Rc::new(tree()), Vec::new());
-        for compress in [false, true] {
-            let (birnam, asset) = baked(&gpu, &model, small(4, 96), compress).await;
-            stages.push(birnam.stage(asset).unwrap());
-        }
-        for pixels in [96, 16, 4] {
-            let mut pairs = [Vec::new(), Vec::new()];
-            for index in 0..2 {
-                let probe = stages[0].probe_one(direction(index, 2), pixels).unwrap();
-                let reference = stages[0].reference(&probe).await.unwrap();
-                for (stage, pairs) in stages.iter_mut().zip(&mut pairs) {
-                    stage.probe_one(probe.toward_eye, pixels).unwrap();
-                    pairs.push((reference.clone(), stage.candidate(&probe, Representation::Impostor).await.unwrap()));
-                }
+async fn check_overlap(gpu: &Gpu, model: Model, options: BakeOptions, directions: u32) {
+    let mut assets = each_encoding(gpu, model, options).await;
+    // A file holds BC7, and is compressed again where there is none.
+    if ENCODINGS.contains(&Encoding::Astc) {
+        assets.push(compressed(gpu, &assets[1], Encoding::Astc).await);
+    }
+    let mut stages = Vec::new();
+    for asset in assets {
+        let birnam = Birnam::new(gpu, None).unwrap();
+        birnam.set_compression(Some(asset.texels.encoding.is_compressed())).unwrap();
+        stages.push(birnam.stage(birnam.load_asset(asset, &()).await.unwrap()).unwrap());
+    }
+    for pixels in [96, 16, 4] {
+        let mut pairs = vec![Vec::new(); stages.len()];
+        for index in 0..directions {
+            let probe = stages[0].probe_one(direction(index, directions), pixels).unwrap();
+            let reference = stages[0].reference(&probe).await.unwrap();
+            for (stage, pairs) in stages.iter_mut().zip(&mut pairs) {
+                stage.probe_one(probe.toward_eye, pixels).unwrap();
+                pairs.push((reference.clone(), stage.candidate(&probe, Representation::Impostor).await.unwrap()));
             }
-            let [plain, packed] = pairs.map(|pairs| Comparison::of(&pairs));
-            println!("{pixels} {plain:.4?} {packed:.4?}");
-            assert!(packed.overlap >= plain.overlap - 0.01, "at {pixels} px: {packed:?} against {plain:?}");
+        }
+        let plain = Comparison::of(&pairs[0]);
+        for ((name, most), pairs) in
+            [("BC7", 0.01), ("ASTC", 0.005), ("ASTC from BC7", 0.01)].into_iter().zip(&pairs[1..])
+        {
+            let packed = Comparison::of(pairs);
+            println!("{name} at {pixels} px: overlap falls from {:.4} to {:.4}", plain.overlap, packed.overlap);
+            assert!(packed.overlap >= plain.overlap - most, "{name} at {pixels} px: {packed:?} against {plain:?}");
             assert_within("coverage", packed.coverage / plain.coverage, 0.02);
             assert_within("brightness", packed.brightness / plain.brightness, 0.02);
+        }
+    }
+}
+
+#[test]
+fn a_compressed_tree_loses_little_overlap() {
+    with_gpu(async |gpu| check_overlap(&gpu, tree(), small(4, 96), 2).await);
+}
+
+#[test]
+#[ignore = "gives the figures in docs/saving.md, and takes a software adapter minutes"]
+fn default_bakes_lose_little_overlap() {
+    with_gpu(async |gpu| {
+        for species in ["spruce", "oak"] {
+            check_overlap(&gpu, birnam::model::grow(species, 0).unwrap(), BakeOptions::default(), 4).await;
         }
     });
 }

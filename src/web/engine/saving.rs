@@ -40,6 +40,12 @@ impl Engine {
         })
     }
 
+    #[wasm_bindgen(js_name = stashAsset, unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]
+    pub fn stash_asset(&self, asset: u32, task: HostTask) -> Promise {
+        let birnam = self.0.clone();
+        promise(async move { Ok(Uint8Array::from(birnam.stash(Asset(asset), &task).await?.to_bytes().as_slice())) })
+    }
+
     #[wasm_bindgen(js_name = loadAsset, unchecked_return_type = "Promise<number>")]
     pub fn load_asset(&self, packed: &[u8], task: HostTask) -> Result<Promise> {
         let (birnam, saved) = (self.0.clone(), AssetData::from_bytes(packed)?);
