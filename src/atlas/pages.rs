@@ -108,6 +108,19 @@ impl Pages {
         Ok(sheet)
     }
 
+    /// Moves the sheets together once they would fit in half the pages, which those at the end otherwise keep alive.
+    /// Without room for both sets of pages for a moment, it leaves everything as it is.
+    pub fn close_gaps(&mut self, mut placements: Vec<&mut Placement>) -> Result<()> {
+        if self.main.is_mostly_gaps(placements.iter().map(|placement| placement.layout.rows()).sum()) {
+            let mut packed = Self::new(&self.gpu)?;
+            let moved = placements.iter().map(|placement| packed.install(&self.extract(placement)?));
+            let moved = moved.collect::<Result<Vec<_>>>()?;
+            placements.iter_mut().zip(moved).for_each(|(placement, new)| **placement = new);
+            *self = packed;
+        }
+        Ok(())
+    }
+
     pub fn release(&mut self, placement: &Placement) {
         self.main.release(&placement.bands);
         self.exact.release(&placement.exact_bands);

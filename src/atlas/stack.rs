@@ -84,6 +84,11 @@ impl Stack {
         self.resize(with_spares(needed).min(MOST_PAGES)).or_else(|_| self.resize(needed))
     }
 
+    /// Whether so many rows would fit in half its pages, with one to spare for the gaps between them.
+    pub fn is_mostly_gaps(&self, rows: u32) -> bool {
+        2 * (rows.div_ceil(PAGE_SIZE) + 1) <= self.count
+    }
+
     /// Copies its planes of a sheet into free rows.
     pub fn install(&mut self, sheet: &Sheet) -> Result<Bands> {
         let Sheet { layout, encoding, .. } = *sheet;

@@ -80,10 +80,12 @@ impl ListSpec {
             u64::from(count.max(1)) * size_of::<T>() as u64
         }
         let (cards, shift) = (self.card_capacity(), self.splat_shift());
+        let canvas_words = u64::from(self.size[0].next_multiple_of(64) * self.size[1]);
         let mesh_counts = self.assets.max(1) * MESH_LEVELS * 2 * MESH_CLASSES;
         [
             ("counters", array::<u32>(TOTALS + SIZE_CLASSES + DEPTH_BUCKETS + mesh_counts)),
-            ("splat_sums", 4 * self.splat_words(shift)),
+            // The resolve is done with these by the time that a canvas's bytes need somewhere to be packed.
+            ("splat_sums", 4 * self.splat_words(shift).max(canvas_words.min(LARGEST_BINDING))),
             ("block_layers", array::<u32>(self.size.iter().map(|side| side.div_ceil(2 << shift)).product())),
             // A chunk with pinned instances can be both near and far.
             ("chunk_lists", array::<u32>(2 * self.chunks)),
@@ -115,7 +117,7 @@ fn shared_buffers((view, shadows): Users) -> impl Iterator<Item = (&'static str,
 
 pub struct Lists {
     users: Users,
-    /// The counters are the first.
+    /// The counters are the first, and the splats' sums the second.
     buffers: Vec<(&'static str, Buffer)>,
     /// What the trace leaves at each pixel.
     traced: Texture,
@@ -153,6 +155,7 @@ impl Lists {
 
     pub fn bind(&self, bindings: &mut Bindings) {
         bindings.set("totals", self.counters()).set("traced", &self.traced).set("limits", &self.limits);
+        bindings.set("frame_bytes", &self.buffers[1].1);
         for (name, buffer) in &self.buffers {
             bindings.set(name, buffer);
         }

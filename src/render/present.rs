@@ -7,7 +7,6 @@ use super::{
         spec, target_specs,
     },
     frame::Prepared,
-    reuse::reuse,
     textures::RasterFormat,
 };
 use crate::{
@@ -15,7 +14,7 @@ use crate::{
     gpu::{Gpu, RenderSpec, Texture, TextureSpec, attachment, depth_attachment, shaders::plain::DITHER_PHASES},
     world::{Camera, Environment},
 };
-use wgpu::{BlendState, BufferUsages, TextureFormat, TextureUsages};
+use wgpu::{BlendState, TextureFormat, TextureUsages};
 
 /// A frame for a host to composite or light. All are single-sampled and linear, with straight alpha that is coverage.
 #[derive(Clone, Debug)]
@@ -71,11 +70,6 @@ impl Renderer {
     ) -> Result<()> {
         let [width, height] = frame.moment.lens.size;
         let row_bytes = 4 * width.next_multiple_of(64);
-        let bytes = u64::from(row_bytes * height);
-        let make = || self.gpu.buffer("view's frame", bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
-        let buffer = reuse(&mut self.frame_bytes, |buffer| buffer.size() == bytes, make)?;
-        self.bindings.set("frame_bytes", &*buffer);
-        let buffer = wgpu::Buffer::clone(buffer);
         let mut encoder = self.encode(scene, frame);
 
         let mut pass = self.timer.compute_pass(&mut encoder, "present");
@@ -87,7 +81,7 @@ impl Renderer {
         drop(pass);
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes), ..Default::default() };
         encoder.copy_buffer_to_texture(
-            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            wgpu::TexelCopyBufferInfo { buffer: self.bindings.buffer("frame_bytes"), layout },
             wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z: 0 }, ..color.as_image_copy() },
             wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );

@@ -105,6 +105,8 @@ impl Scene {
     pub fn uninstall(&mut self, index: AssetIndex) {
         if let Some(asset) = self.assets.get_mut(usize::from(index)).and_then(Option::take) {
             self.pages.release(&asset.placement);
+            let placements = self.assets.iter_mut().flatten().map(|asset| &mut asset.placement);
+            self.pages.close_gaps(placements.collect()).unwrap_or_default();
             self.revision += 1;
         }
     }

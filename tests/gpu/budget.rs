@@ -2,14 +2,16 @@
 
 use crate::{
     models::tree,
-    support::{frame, reconfigure, small, with_gpu},
+    support::{frame, reconfigure, scene_with, small, with_gpu},
     tasks::Watcher,
 };
 use birnam::{
     ErrorCode,
+    asset::Technique,
     engine::{Asset, Birnam},
     gpu::{Buffer, Gpu},
-    render::Representation,
+    render::{AtlasOptions, Representation},
+    techniques::BakeOptions,
     world::{Camera, ScatterOptions, Terrain, Transforms},
 };
 use glam::{DVec3, dvec3};
@@ -87,5 +89,25 @@ fn while_the_device_is_lost_edits_that_would_prevent_recovery_are_refused() {
         assert_eq!(birnam.set_terrain(Some(mountains)).unwrap_err().code, ErrorCode::OutOfMemory);
         birnam.add(asset, Transforms::at(&[0.0; 30_000])).unwrap();
         birnam.set_device(&gpu, &()).await.unwrap();
+    });
+}
+
+#[test]
+fn the_last_asset_does_not_keep_the_pages_of_disposed_ones() {
+    with_gpu(async |gpu| {
+        // A tile this large takes a third of a page.
+        let (birnam, first) =
+            scene_with(&gpu, tree(), BakeOptions { technique: Some(Technique::Billboard), ..small(1, 512) }).await;
+        let (saved, mut assets) = (birnam.save(first, &()).await.unwrap(), vec![first]);
+        for _ in 0..9 {
+            assets.push(birnam.load_asset(saved.clone(), &()).await.unwrap());
+        }
+        let last = assets.pop().unwrap();
+        let options = AtlasOptions { level: 3, ..Default::default() };
+        let read = async || birnam.read_atlas(last, &options).unwrap().await.unwrap().image.rgba;
+        let (before, full) = (read().await, birnam.gpu().unwrap().bytes());
+        assets.into_iter().for_each(|asset| birnam.dispose_asset(asset).unwrap());
+        assert!(birnam.gpu().unwrap().bytes() < full / 3);
+        assert!(read().await == before && before.iter().any(|&byte| byte > 0));
     });
 }
