@@ -1,6 +1,7 @@
 // `npm test` runs the stages below; `npm test -- native e2e` runs some. With `--quick`, the browser's build is unoptimised.
 
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { mkdirSync, openSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { buildTypes, trunk } from './build.js';
@@ -10,6 +11,7 @@ import { ensureLinters, ensureRust, ensureWasmBindgen, WASM_TARGET } from './set
 import { main, ROOT, run, runPackage, say, SetupError } from './setup/shell.js';
 
 const E2E = join('tests', 'e2e');
+const OUT = join(ROOT, 'out');
 const TEST = ['test', '--locked', '--all-features'];
 /** These run only when named: `native` includes the first, and the rest are slow. */
 const ON_REQUEST = ['cpu', 'git', 'next'];
@@ -29,15 +31,9 @@ function buildOnce() {
 
 /** @type {Record<string, () => unknown>} */
 const STAGES = {
-  format() {
-    ensureLinters();
-    run('cargo', ['fmt', '--check']);
-  },
-  eslint() {
-    runPackage('eslint/bin/eslint.js', ['--max-warnings=0']);
-  },
+  format: () => run('cargo', ['fmt', '--check']),
+  eslint: () => runPackage('eslint/bin/eslint.js', ['--max-warnings=0']),
   clippy() {
-    ensureLinters();
     const builds = [
       ['--all-targets', '--all-features'],
       [`--target=${WASM_TARGET}`, '--lib', '--test=web', ...WITHOUT_COMMAND],
@@ -73,9 +69,7 @@ const STAGES = {
     buildOnce();
     await browserTests(readdirSync(join(ROOT, E2E)).filter((name) => name.endsWith('.test.js')));
   },
-  git() {
-    return browserTests(['git-install.js']);
-  },
+  git: () => browserTests(['git-install.js']),
   next() {
     buildOnce();
     return browserTests(['next-app.js']);
@@ -85,6 +79,8 @@ const STAGES = {
 /** @param {string[]} files */
 async function browserTests(files) {
   await ensureBrowser();
+  // Before the files start, or two might install it at once.
+  ensureLavapipe();
   const flags = ['--test', `--test-concurrency=${availableParallelism()}`, '--test-reporter=spec'];
   run(process.execPath, [...flags, ...files.map((name) => join(E2E, name))], { BIRNAM_QUICK: buildFlags.join('') });
 }
@@ -93,10 +89,28 @@ async function browserTests(files) {
 function webdriverSettings() {
   const settings = JSON.parse(readFileSync(join(ROOT, 'webdriver.json'), 'utf8'));
   settings['goog:chromeOptions'].binary = process.env.CHROME;
-  const file = join(ROOT, 'out', 'webdriver.json');
-  mkdirSync(join(ROOT, 'out'), { recursive: true });
+  const file = join(OUT, 'webdriver.json');
   writeFileSync(file, JSON.stringify(settings));
   return file;
+}
+
+/** @param {string} name */
+async function runStage(name) {
+  const start = performance.now();
+  say(`stage ${name}`);
+  await STAGES[name]();
+  say(`stage ${name} passed in ${Math.round((performance.now() - start) / 1000)} s`);
+}
+
+/** The native tests leave a core idle, so in a whole run they go beside the browser's, and report when those end. */
+function nativeInBackground() {
+  ensureLavapipe();
+  const log = join(OUT, 'native.log');
+  const file = openSync(log, 'w');
+  spawn(process.execPath, [import.meta.filename, 'native'], { stdio: ['ignore', file, file] }).on('exit', (code) => {
+    console.error(readFileSync(log, 'utf8'));
+    if (code !== 0) process.exitCode = 1;
+  });
 }
 
 await main(async () => {
@@ -106,10 +120,9 @@ await main(async () => {
   if (unknown) throw new SetupError(`there is no stage "${unknown}". The stages are ${names.join(', ')}.`);
   ensureNodeModules();
   ensureRust();
+  ensureLinters();
+  mkdirSync(OUT, { recursive: true });
   for (const name of chosen.length > 0 ? chosen : names.filter((name) => !ON_REQUEST.includes(name))) {
-    const start = performance.now();
-    say(`stage ${name}`);
-    await STAGES[name]();
-    say(`stage ${name} passed in ${Math.round((performance.now() - start) / 1000)} s`);
+    await (name === 'native' && chosen.length === 0 ? nativeInBackground() : runStage(name));
   }
 });
