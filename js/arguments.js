@@ -29,8 +29,8 @@ export function fields(name, value) {
   return /** @type {T & object} */ (value);
 }
 
-/** @param {unknown} value */
-function kindOf(value) {
+/** @param {unknown} value Unlike with `instanceof`, it may come from another frame. */
+export function kindOf(value) {
   return Object.prototype.toString.call(value).slice('[object '.length, -1);
 }
 

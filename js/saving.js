@@ -3,6 +3,7 @@
 import { fields } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
 import { readSource } from './sources.js';
+import { stretch } from './task.js';
 import { abortable, runJob } from './workers.js';
 
 /** @import { Asset } from './asset.js' */
@@ -13,17 +14,6 @@ import { abortable, runJob } from './workers.js';
 /** @import { ModelHandle } from './wasm/birnam.js' */
 
 /** @typedef {Uint8Array<ArrayBuffer>} Bytes */
-
-/**
- * A step whose progress is one stretch of the task's.
- * @param {Running} task
- * @param {number} from
- * @param {number} to
- * @returns {Running}
- */
-function stretch(task, from, to) {
-  return { ...task, onProgress: (done) => task.onProgress(from + (to - from) * done) };
-}
 
 /**
  * @param {Core} core

@@ -1,12 +1,13 @@
 // Turns what a host supplies into named blobs, and fetches the files that a model refers to.
 
+import { kindOf } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
 import { abortable } from './workers.js';
 
 /**
  * @typedef {string | URL | Blob | ArrayBuffer | ArrayBufferView | File[] | FileList} Source
  * @typedef {{ name: string, blob: Blob }} Named
- * @typedef {import('./workers.js').Task} Task
+ * @typedef {import('./types.js').Task} Task
  * @typedef {string | URL | Blob | ArrayBuffer | ArrayBufferView | Response | null | undefined} Resolved
  */
 
@@ -40,7 +41,7 @@ export async function readSource(source, task = {}) {
     if (['blob:', 'data:', 'file:'].includes(base.protocol)) return { files: [{ name: '', blob }] };
     return { files: [{ name: base.pathname.slice(base.pathname.lastIndexOf('/') + 1), blob }], base };
   }
-  const list = Array.isArray(source) || isA(source, 'FileList') ? [.../** @type {File[]} */ (source)] : [source];
+  const list = Array.isArray(source) || kindOf(source) === 'FileList' ? [.../** @type {File[]} */ (source)] : [source];
   if (list.length === 0) throw badArgument('source', 'must hold at least one file');
   const files = list.map((item) => {
     const blob = toBlob(item);
@@ -147,23 +148,14 @@ async function fileAt(entry) {
   return new File([file], entry.fullPath.slice(1), { type: file.type, lastModified: file.lastModified });
 }
 
-/**
- * Unlike `instanceof`, also true of a value from another frame.
- * @param {unknown} value
- * @param {string} type
- */
-function isA(value, type) {
-  return Object.prototype.toString.call(value) === `[object ${type}]`;
-}
-
 /** @param {unknown} value */
 function toBlob(value) {
-  if (isA(value, 'Blob') || isA(value, 'File')) return /** @type {Blob} */ (value);
-  if (!isA(value, 'ArrayBuffer') && !ArrayBuffer.isView(value)) return undefined;
+  if (kindOf(value) === 'Blob' || kindOf(value) === 'File') return /** @type {Blob} */ (value);
+  if (kindOf(value) !== 'ArrayBuffer' && !ArrayBuffer.isView(value)) return undefined;
   const bytes = /** @type {ArrayBuffer | ArrayBufferView<ArrayBuffer>} */ (value);
   checkSize(bytes.byteLength);
   // A blob cannot be made straight from shared memory.
-  const isShared = 'buffer' in bytes && !isA(bytes.buffer, 'ArrayBuffer');
+  const isShared = 'buffer' in bytes && kindOf(bytes.buffer) !== 'ArrayBuffer';
   return new Blob([isShared ? new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength).slice() : bytes]);
 }
 

@@ -55,6 +55,14 @@ export async function runTask(lifetime, { signal: own, onProgress, ...rest }, wo
 }
 
 /**
+ * A step whose progress is one stretch of the task's.
+ * @type {(task: Running, from: number, to: number) => Running}
+ */
+export function stretch(task, from, to) {
+  return { ...task, onProgress: (done) => task.onProgress(from + (to - from) * done) };
+}
+
+/**
  * Resolves in a later task. Unlike a timer, a message is not delayed in a hidden tab.
  * @returns {Promise<void>}
  */

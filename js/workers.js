@@ -3,7 +3,7 @@
 import { BirnamError } from './error.js';
 import { compileCodecs, compileDecoder } from './module.js';
 
-/** @typedef {{ signal?: AbortSignal, onProgress?: (fraction: number) => void }} Task */
+/** @import { Task } from './types.js' */
 
 /** At least two, so that a small job need not wait for a large one. Each may hold gigabytes, so at most four. */
 const MAX_WORKERS = Math.min(4, Math.max(2, (globalThis.navigator?.hardwareConcurrency ?? 0) - 1));

@@ -4,6 +4,7 @@
 //! [`engine::Birnam`] ties them together.
 
 mod error;
+mod math;
 mod task;
 
 pub mod asset;

@@ -2,9 +2,10 @@
 //! `shaders/techniques/hemi_octahedral.wgsl` is this file's twin.
 
 use super::{
-    Views, smoothstep,
+    Views,
     square_grid::{square_point, square_views},
 };
+use crate::math::smoothstep;
 use glam::{Vec3, vec2, vec3};
 
 /// Between these sines of the depression, the view from above takes over from the level ones.
@@ -31,7 +32,7 @@ impl HemiOctahedral {
         let Views { mut tiles, weights } = square_views(self.side, vec2(folded.x + folded.y, folded.y - folded.x));
         let mut weights = Vec3::from(weights);
 
-        let underside = smoothstep(UNDERSIDE, -direction.y);
+        let underside = smoothstep(UNDERSIDE[0], UNDERSIDE[1], -direction.y);
         if underside > 0.0 {
             let lightest = weights.min_position();
             weights *= 1.0 - underside;

@@ -37,11 +37,6 @@ impl Views {
     }
 }
 
-fn smoothstep([from, to]: [f32; 2], value: f32) -> f32 {
-    let along = ((value - from) / (to - from)).clamp(0.0, 1.0);
-    along * along * (3.0 - 2.0 * along)
-}
-
 /// The right and up of the capture camera that stands in this unit direction from the model.
 pub fn capture_basis(toward_camera: Vec3) -> (Vec3, Vec3) {
     let right = Vec3::Y.cross(toward_camera);

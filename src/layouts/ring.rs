@@ -1,6 +1,7 @@
 //! Level views at even steps of azimuth, and then one from above. `shaders/techniques/ring.wgsl` is this file's twin.
 
-use super::{Views, smoothstep};
+use super::Views;
+use crate::math::smoothstep;
 use glam::{Vec3, Vec3Swizzles, vec3};
 use std::f32::consts::TAU;
 
@@ -48,7 +49,7 @@ impl Ring {
     /// The views around a unit direction. With `nearest`, one of them has all the weight.
     pub fn views(&self, direction: Vec3, nearest: bool) -> Views {
         let facing = [direction.xz().length(), direction.y.abs()];
-        let [level, top] = facing.map(|cosine| smoothstep(FADE, cosine));
+        let [level, top] = facing.map(|cosine| smoothstep(FADE[0], FADE[1], cosine));
         let top = if nearest { f32::from(facing[1] > facing[0]) } else { top / (level + top) };
         fan_views(0, columns_around(self.count, direction, nearest), self.count, top)
     }

@@ -1,14 +1,7 @@
 //! Seeded hashes and smooth noise. The web build is optimised for size, so what runs for each cell is inlined by force.
 
+pub(super) use crate::math::{scramble, smoothstep};
 use glam::{FloatExt, Vec2};
-
-/// Scrambles a word so that each bit of it affects every bit of the result (the finaliser of SplitMix64).
-#[inline(always)]
-pub(super) fn scramble(word: u64) -> u64 {
-    let word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    word ^ (word >> 31)
-}
 
 /// An independent seed for one purpose.
 pub(super) fn derive_seed(seed: u64, purpose: u64) -> u64 {
@@ -25,12 +18,6 @@ pub(super) fn hash_cell(seed: u64, x: i32, z: i32) -> u64 {
 pub(super) fn fractions(hash: u64) -> [f32; 4] {
     let quarter = |shift: u32| (f32::from((hash >> shift) as u16) + 0.5) / 65536.0;
     [quarter(0), quarter(16), quarter(32), quarter(48)]
-}
-
-/// Rises smoothly from 0 at `from` to 1 at `to`.
-pub(super) fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
-    let t = ((value - from) / (to - from)).clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
 }
 
 /// Gradient noise with features one unit across, within about ±1.

@@ -1,5 +1,6 @@
 // The benchmark's page. A visitor presses Run. With `post=PREFIX` it starts by itself, and posts its results there.
 
+import { byId, element } from '../shared/dom.js';
 import { NUMBERS, readOptions } from './options.js';
 
 const address = new URLSearchParams(location.search);
@@ -37,9 +38,8 @@ async function runUnattended(prefix) {
 }
 
 function awaitVisitor() {
-  /** @param {string} id */
-  const find = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-  const form = /** @type {HTMLFormElement} */ (find('options'));
+  const find = (/** @type {string} */ id) => byId(id, HTMLElement);
+  const form = byId('options', HTMLFormElement);
   const inputs = [...form.querySelectorAll('input')];
   for (const input of inputs) {
     input.value = address.get(input.name) ?? String(NUMBERS[/** @type {keyof typeof NUMBERS} */ (input.name)]);
@@ -56,12 +56,12 @@ function awaitVisitor() {
     for (const id of ['run', 'copy']) find(id).toggleAttribute('disabled', true);
     for (const id of ['errors', 'results']) find(id).replaceChildren();
     try {
-      const [{ Run }, { element, report }] = await Promise.all([import('./run.js'), import('./report.js')]);
+      const [{ Run }, { report }] = await Promise.all([import('./run.js'), import('./report.js')]);
       const run = new Run(readOptions(address), show);
       find('stop').onclick = () => run.stop();
       find('stop').toggleAttribute('disabled', false);
       await run.start(() => find('results').replaceChildren(...report(run)));
-      find('errors').append(...run.results.errors.map((error) => element('li', error)));
+      find('errors').append(...run.results.errors.map((error) => element('li', {}, error)));
       show(`Finished, on ${run.results.adapter?.name}.`, 1);
       find('copy').toggleAttribute('disabled', false);
       find('copy').onclick = () =>

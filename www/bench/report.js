@@ -1,20 +1,11 @@
 // The results, as elements of the page.
 
+import { element, table } from '../shared/dom.js';
 import { chart } from './chart.js';
 import { ENTRIES } from './contenders.js';
 
 /** @import { Timings } from './forest.js' */
 /** @import { Run } from './run.js' */
-
-/**
- * @param {string} tag
- * @param {(Node | string)[]} children
- */
-export function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
-}
 
 /** @param {string | number | undefined} value */
 function shown(value) {
@@ -23,19 +14,10 @@ function shown(value) {
 }
 
 /** @param {(string | number | undefined)[][]} rows The first is the heading. */
-function table(...rows) {
-  const cells = rows.map((row, index) => row.map((value) => element(index === 0 ? 'th' : 'td', shown(value))));
-  return element('table', ...cells.map((row) => element('tr', ...row)));
-}
+const figures = (...rows) => table(rows.map((row) => row.map(shown)));
 
-/**
- * @param {Blob} blob
- * @param {string} alt
- */
-function image(blob, alt) {
-  const src = URL.createObjectURL(blob);
-  return Object.assign(new Image(), { src, alt });
-}
+/** @type {(blob: Blob, alt: string) => HTMLElement} */
+const image = (blob, alt) => element('img', { src: URL.createObjectURL(blob), alt });
 
 /**
  * @param {string} name
@@ -58,21 +40,26 @@ function timingRows(name, timings) {
 /** @param {Run} run */
 export function report({ results, pictures }) {
   const { k, forest, scale, page, work } = results;
+  /** @type {HTMLElement[]} */
   const parts = [
-    element('p', `Frames are in even time. Here compute shaders run ${shown(k)} times as fast as fragment shaders.`),
+    element(
+      'p',
+      {},
+      `Frames are in even time. Here compute shaders run ${shown(k)} times as fast as fragment shaders.`,
+    ),
   ];
   if (forest) {
     const { views, timings, speedUps } = forest;
     const rivals = ENTRIES.filter(({ id }) => speedUps[id]);
     parts.push(
-      element('h2', 'Forest'),
+      element('h2', {}, 'Forest'),
       image(chart(results, forest), 'A chart of the table below'),
-      table(
+      figures(
         ['Milliseconds a frame', ...views],
         ...ENTRIES.flatMap(({ id, name }) => (timings[id] ? timingRows(name, timings[id]) : [])),
       ),
-      element('h2', 'Speed-ups'),
-      table(
+      element('h2', {}, 'Speed-ups'),
+      figures(
         ['Times as fast as', ...views, 'worst against worst'],
         ...rivals.map(({ id, name }) => [name, ...Object.values(speedUps[id].byView), speedUps[id].worstView]),
       ),
@@ -80,13 +67,13 @@ export function report({ results, pictures }) {
   }
   if (pictures) {
     const rows = `From the top: ${ENTRIES.map(({ name }) => name).join('; ')}.`;
-    parts.push(element('h2', 'Pictures'), element('p', rows), image(pictures, 'What each drew in each view'));
+    parts.push(element('h2', {}, 'Pictures'), element('p', {}, rows), image(pictures, 'What each drew in each view'));
   }
   if (scale) {
     parts.push(
-      element('h2', `${scale.count.toLocaleString('en')} trees`),
-      table(['Milliseconds a frame', ...Object.keys(scale.timings)], ...timingRows('Birnam', scale.timings)),
-      table(
+      element('h2', {}, `${scale.count.toLocaleString('en')} trees`),
+      figures(['Milliseconds a frame', ...Object.keys(scale.timings)], ...timingRows('Birnam', scale.timings)),
+      figures(
         ['Cost', ''],
         ['GPU memory an instance, bytes', scale.gpuBytesPerInstance],
         ['Scatter, ms', scale.scatterMs],
@@ -96,14 +83,14 @@ export function report({ results, pictures }) {
   }
   if (page) {
     parts.push(
-      element('h2', `The forest page, in ${shown(page.gpuBytes / 1e6)} MB`),
-      table(['Milliseconds a frame', ...Object.keys(page.timings)], ...timingRows('Birnam', page.timings)),
+      element('h2', {}, `The forest page, in ${shown(page.gpuBytes / 1e6)} MB`),
+      figures(['Milliseconds a frame', ...Object.keys(page.timings)], ...timingRows('Birnam', page.timings)),
     );
   }
   if (work) {
     parts.push(
-      element('h2', 'Work'),
-      table(
+      element('h2', {}, 'Work'),
+      figures(
         ['Cost', ''],
         ...Object.entries(work.bake ?? {}).map(([kind, bake]) => [`Bake, ${kind}, ms`, bake?.medianMs]),
         ['Scatter and upload, ms', work.scatter?.medianMs],

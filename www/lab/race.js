@@ -1,6 +1,6 @@
 // The benchmark's button and its table.
 
-import { byId, element } from '../shared/dom.js';
+import { byId, element, table } from '../shared/dom.js';
 import { complain, tell, withProgress } from '../shared/messages.js';
 import { runBenchmark } from './benchmark.js';
 import { megabytes } from './metrics.js';
@@ -44,15 +44,6 @@ function rowsOf({ mesh, impostor, error, technique }) {
     ['Meshes', ...figures(mesh), ...Object.keys(errors).fill('')],
     [labelOf(technique), ...figures(impostor), ...Object.values(errors)],
   ];
-}
-
-/** @param {string[][]} rows */
-function table([heads, ...rows]) {
-  const head = element('tr', {}, ...heads.map((name) => element('th', { scope: 'col' }, name)));
-  const body = rows.map(([name, ...cells]) =>
-    element('tr', {}, element('th', { scope: 'row' }, name), ...cells.map((text) => element('td', {}, text))),
-  );
-  return element('table', {}, element('thead', {}, head), element('tbody', {}, ...body));
 }
 
 /** @param {string[][]} rows */

@@ -23,3 +23,12 @@ export function element(tag, properties, ...children) {
   made.append(...children);
   return made;
 }
+
+/** @param {string[][]} rows The first holds the heads. */
+export function table([heads, ...rows]) {
+  const head = element('tr', {}, ...heads.map((name) => element('th', { scope: 'col' }, name)));
+  const body = rows.map(([name, ...cells]) =>
+    element('tr', {}, element('th', { scope: 'row' }, name), ...cells.map((text) => element('td', {}, text))),
+  );
+  return element('table', {}, element('thead', {}, head), element('tbody', {}, ...body));
+}

@@ -5,7 +5,7 @@ use super::canvas::Outline;
 use super::cards::foliage;
 use super::crown::Crown;
 use super::leaves::{self, Leaf};
-use super::math::{GOLDEN_ANGLE, heading, ramp};
+use super::math::{GOLDEN_ANGLE, heading, smoothstep};
 use super::random::Random;
 use super::skeleton::{BURIED, Node, Skeleton};
 use super::wood::wood;
@@ -195,7 +195,7 @@ impl Broadleaf {
             // Autumn starts at the top. Low boughs, and those already tinted cool, keep some green.
             for card in &mut cards {
                 let height = (card.stem.y - self.crown.base) / (self.crown.top - self.crown.base);
-                let ripeness = ramp(-0.3, 0.7, height + (card.tint.x / card.tint.z - 1.0) * 2.2);
+                let ripeness = smoothstep(-0.3, 0.7, height + (card.tint.x / card.tint.z - 1.0) * 2.2);
                 card.tint *= vec3(0.52, 1.05, 0.9).lerp(Vec3::ONE, ripeness);
             }
         }
@@ -217,11 +217,11 @@ fn trunk(random: &mut Random, height: f32, crookedness: f32) -> Skeleton {
 }
 
 fn darker_twigs(node: Node) -> Vec3 {
-    vec3(0.6, 0.55, 0.48).lerp(Vec3::ONE, ramp(0.01, 0.08, node.radius))
+    vec3(0.6, 0.55, 0.48).lerp(Vec3::ONE, smoothstep(0.01, 0.08, node.radius))
 }
 
 /// Bark turns pale only as a branch thickens, and roughens to black again at the foot.
 fn pale_trunk(node: Node) -> Vec3 {
-    let pale = ramp(0.015, 0.05, node.radius) * ramp(-0.1, 1.0, node.position.y);
+    let pale = smoothstep(0.015, 0.05, node.radius) * smoothstep(-0.1, 1.0, node.position.y);
     vec3(0.12, 0.1, 0.09).lerp(Vec3::ONE, pale)
 }

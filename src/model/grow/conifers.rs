@@ -5,7 +5,7 @@ use super::bark::{self, Cracked};
 use super::cards::{Card, foliage};
 use super::crown::Crown;
 use super::leaves::Forking;
-use super::math::ramp;
+use super::math::smoothstep;
 use super::needles::{self, Needles};
 use super::random::Random;
 use super::skeleton::Skeleton;
@@ -130,8 +130,8 @@ pub fn pine(random: &mut Random) -> Vec<Piece> {
     let bark =
         bark::cracked(&mut random.palette(), Cracked { cells: [8, 6], crack: 0.3, depth: 4.5, colors, lichen: 0.0 });
     let wood = wood(random, &skeleton, bark, |node| {
-        let trunk = vec3(0.3, 0.35, 0.38).lerp(vec3(0.92, 0.62, 0.4), ramp(0.15, 0.5, node.position.y / top));
-        trunk.lerp(Vec3::splat(0.3), ramp(0.045, 0.015, node.radius))
+        let trunk = vec3(0.3, 0.35, 0.38).lerp(vec3(0.92, 0.62, 0.4), smoothstep(0.15, 0.5, node.position.y / top));
+        trunk.lerp(Vec3::splat(0.3), smoothstep(0.045, 0.015, node.radius))
     });
     vec![wood, needled(random, &cards, needles)]
 }
@@ -142,7 +142,7 @@ fn spire(random: &mut Random, form: Whorls, needles: Needles, bark: Cracked) -> 
     let cards = form.grow(random, &mut skeleton);
     skeleton.thicken(form.top * random.range(0.0105, 0.013), 0.56);
     let bark = bark::cracked(&mut random.palette(), bark);
-    let wood = wood(random, &skeleton, bark, |node| Vec3::splat(0.6 + 0.4 * ramp(0.02, 0.1, node.radius)));
+    let wood = wood(random, &skeleton, bark, |node| Vec3::splat(0.6 + 0.4 * smoothstep(0.02, 0.1, node.radius)));
     vec![wood, needled(random, &cards, needles)]
 }
 

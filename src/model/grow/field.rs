@@ -1,7 +1,7 @@
 //! Noise that tiles, made a whole image at a time so that the inner loops are plain sweeps over rows.
 
 use super::Maps;
-use super::math::{mix, normal_texel, ramp, srgb, texel};
+use super::math::{mix, normal_texel, smoothstep, srgb, texel};
 use super::random::Random;
 use crate::model::Image;
 use glam::{Vec2, Vec3};
@@ -101,7 +101,7 @@ fn knots(texels: usize, cells: usize, shift: f32) -> Vec<(usize, usize, f32)> {
     let knot = |texel: usize| {
         let at = (texel * cells) as f32 / texels as f32 + shift;
         let cell = at as usize;
-        (cell % cells, (cell + 1) % cells, ramp(0.0, 1.0, at - cell as f32))
+        (cell % cells, (cell + 1) % cells, smoothstep(0.0, 1.0, at - cell as f32))
     };
     (0..texels).map(knot).collect()
 }

@@ -1,5 +1,6 @@
 //! Small curves, directions and encodings that give the same bits on every platform.
 
+pub use crate::math::smoothstep;
 use crate::model::Vertex;
 use glam::{Vec2, Vec3};
 
@@ -20,12 +21,6 @@ pub fn turned(direction: Vec2, angle: f32) -> Vec2 {
 
 pub fn mix(from: f32, to: f32, share: f32) -> f32 {
     from + (to - from) * share
-}
-
-/// Eases from 0 at `from` to 1 at `to`, which may be the lower of the two.
-pub fn ramp(from: f32, to: f32, value: f32) -> f32 {
-    let t = ((value - from) / (to - from)).clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
 }
 
 /// Reads evenly spaced values at a share of the way through them.

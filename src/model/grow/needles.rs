@@ -3,7 +3,7 @@
 use super::Maps;
 use super::canvas::{Canvas, Outline};
 use super::leaves::{Forking, Shoot, twigs};
-use super::math::{ramp, turned};
+use super::math::{smoothstep, turned};
 use super::random::Random;
 use glam::{Vec2, Vec3};
 
@@ -40,10 +40,10 @@ fn clothe(canvas: &mut Canvas, random: &mut Random, needles: &Needles, shoot: Sh
         let from_tip = index as f32 * needles.spacing;
         let from = shoot.at(1.0 - from_tip / shoot.length);
         // Needles close into a point at the bud.
-        let opening = 0.3 + 0.7 * ramp(0.0, needles.length * 0.5, from_tip);
+        let opening = 0.3 + 0.7 * smoothstep(0.0, needles.length * 0.5, from_tip);
         let angle = random.range(needles.angles[0], needles.angles[1]) * opening * [1.0, -1.0][index % 2];
         let direction = turned(shoot.direction, angle);
-        let color = needles.colors[0].lerp(needles.colors[1], ramp(0.13, 0.0, from_tip)) * tint;
+        let color = needles.colors[0].lerp(needles.colors[1], smoothstep(0.13, 0.0, from_tip)) * tint;
         let tip = from + direction * needles.length * random.range(0.75, 1.1);
         // Leaning each needle away from its shoot makes the shoot look round.
         let lean = shoot_lean + (direction - shoot.direction * 0.6) * 0.45;

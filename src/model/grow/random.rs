@@ -1,6 +1,7 @@
 //! Seeded random numbers (SplitMix64). A library's generator may change its sequence, and with it every tree.
 
 use super::math::heading;
+use crate::math::scramble;
 use glam::Vec3;
 use std::f32::consts::TAU;
 
@@ -23,9 +24,7 @@ impl Random {
 
     fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
+        scramble(self.0)
     }
 
     /// From 0 up to, but never, 1.

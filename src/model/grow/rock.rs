@@ -5,7 +5,7 @@
 //! surface faces up.
 
 use super::field::Field;
-use super::math::{GOLDEN_ANGLE, heading, mix, profile, ramp, tinted};
+use super::math::{GOLDEN_ANGLE, heading, mix, profile, smoothstep, tinted};
 use super::random::Random;
 use super::skeleton::BURIED;
 use super::{Maps, Piece};
@@ -37,7 +37,7 @@ pub fn rock(random: &mut Random) -> Piece {
     let mut part = Part { material, ..Part::default() };
     let mut add = |position: Vec3, normal: Vec3, spot: Vec2| {
         // Damp darkens the foot.
-        let tint = vec3(0.5, 0.5, 0.42).lerp(Vec3::ONE, ramp(-0.05, 0.35, position.y));
+        let tint = vec3(0.5, 0.5, 0.42).lerp(Vec3::ONE, smoothstep(-0.05, 0.35, position.y));
         part.vertices.push(tinted(position, normal, spot * 0.5 + 0.5, tint));
     };
     add(boulder.point(Vec2::ZERO), boulder.normal(Vec2::ZERO), Vec2::ZERO);
@@ -99,12 +99,12 @@ fn paint(random: &mut Random, boulder: &Boulder) -> Maps {
             ((i % IMAGE.width) as f32 / IMAGE.width as f32, (i / IMAGE.width) as f32 / IMAGE.height as f32 * last);
         let [above, below] = [0, 1].map(|next| profile(&upward[(row as usize + next) * SLOPE_MAP..][..SLOPE_MAP], u));
         let mossiness = mix(above, below, row - row as usize as f32) * 0.8 + patches[i] * 0.7 - moss_line;
-        let moss = ramp(-0.12, 0.15, mossiness + grain[i] * 0.2);
-        let ledge = ramp(0.16, 0.22, strata[i]) + ramp(-0.25, -0.19, strata[i]);
-        let lichen = ramp(0.4, 0.5, grain[i] * 0.25 - strata[i] - patches[i] * 0.3);
-        let bare = stone * (1.0 + strata[i] * 0.45) * mix(1.0, 0.6, ramp(-0.45, 0.0, mossiness));
+        let moss = smoothstep(-0.12, 0.15, mossiness + grain[i] * 0.2);
+        let ledge = smoothstep(0.16, 0.22, strata[i]) + smoothstep(-0.25, -0.19, strata[i]);
+        let lichen = smoothstep(0.4, 0.5, grain[i] * 0.25 - strata[i] - patches[i] * 0.3);
+        let bare = stone * (1.0 + strata[i] * 0.45) * mix(1.0, 0.6, smoothstep(-0.45, 0.0, mossiness));
         let bare = bare.lerp(vec3(0.27, 0.29, 0.23), lichen * 0.6);
-        let green = vec3(0.032, 0.056, 0.012).lerp(vec3(0.08, 0.108, 0.02), ramp(-0.7, 0.7, strata[i]));
+        let green = vec3(0.032, 0.056, 0.012).lerp(vec3(0.08, 0.108, 0.02), smoothstep(-0.7, 0.7, strata[i]));
         let height = strata[i] * 3.5 + ledge * (1.0 - moss) + patches[i] * 3.0 + grain[i] * (0.3 + moss * 0.5);
         (bare.lerp(green, moss) * (1.0 + grain[i] * 0.35), height)
     })

@@ -1,6 +1,6 @@
 //! Wraps a skeleton in tubes, with flared roots and two simpler levels over the same vertices.
 
-use super::math::{mix, ramp, tinted};
+use super::math::{mix, smoothstep, tinted};
 use super::random::Random;
 use super::skeleton::{Branch, Node, Skeleton};
 use super::{Maps, Piece};
@@ -75,7 +75,7 @@ impl<'a> Tube<'a> {
                 let rise = (swell - flare(side, height + 0.1)) * radius / 0.1;
                 let turn = (flare(side + self.sides - 1, height) - flare(side + 1, height)) / swell;
                 let normal = out + direction * rise + direction.cross(out) * turn * 1.2;
-                let moss = ramp(1.3, 0.1, height) * ramp(-1.6, 0.6, cos);
+                let moss = smoothstep(1.3, 0.1, height) * smoothstep(-1.6, 0.6, cos);
                 let uv = Vec2::new(side as f32 / self.sides as f32 * repeats, v);
                 let position = node.position + out * radius * swell;
                 part.vertices.push(tinted(position, normal, uv, color * Vec3::ONE.lerp(MOSS_TINT, moss)));

@@ -1,11 +1,16 @@
 // In the page: small models, and what decoding them gives.
 
-import { decodeModel } from '/birnam/decode.js';
+import * as decode from '/birnam/decode.js';
+import { runTask } from '/birnam/task.js';
 
-export { decodeModel, growModel } from '/birnam/decode.js';
+export { growModel } from '/birnam/decode.js';
 export { filesFromDrop } from '/birnam/sources.js';
 export { runJob } from '/birnam/workers.js';
 export * from './triangle.js';
+
+export function decodeModel(source, { resolve, ...task } = {}) {
+  return runTask(new AbortController().signal, task, (running) => decode.decodeModel(source, { ...running, resolve }));
+}
 
 /** The header that starts a decoded model's bytes. */
 export function header(bytes) {
