@@ -63,9 +63,9 @@ const UNDERGROWTH = [
     spacing: 24,
     plants: [
       { name: 'bush', seed: 0, weight: 3, scale: [0.6, 1.5], altitude: [-100, 370], inClearings: 0.6 },
-      { name: 'bush', seed: 1, weight: 3, scale: [0.6, 1.5], altitude: [-100, 370], inClearings: 0.6 },
+      { name: 'bush', seed: 4, weight: 3, scale: [0.6, 1.5], altitude: [-100, 370], inClearings: 0.6 },
       { name: 'rock', seed: 0, weight: 2, scale: [0.4, 2.2], lean: 1, inClearings: 1, patchiness: 0.6 },
-      { name: 'rock', seed: 1, weight: 2, scale: [0.4, 2.2], lean: 1, inClearings: 1, patchiness: 0.6 },
+      { name: 'rock', seed: 4, weight: 2, scale: [0.4, 2.2], lean: 1, inClearings: 1, patchiness: 0.6 },
     ],
   },
   {
@@ -83,8 +83,8 @@ const SMALL_BAKE = { views: 8, tileSize: 48 };
 const EXTRA_BAKES = [32, 48, 64].map((tileSize) => ({ views: Math.min(384 / tileSize, 8), tileSize }));
 /** So many plants are grown ahead of their bakes, which keeps the workers busy while shaders compile. */
 const LANES = 12;
-/** Seeds four apart share their textures, and 2 is as green as 0. So the usual three of a species need only two sets. */
-const FIRST_SEEDS = [0, 1, 4, 2, 3];
+/** Seeds four apart share their textures, which take 4 MB a set. These species get a second set, for its autumn colour. */
+const TURNING = ['maple', 'aspen'];
 
 /** @type {Record<string, { label: string, pose: (forest: Forest) => Pose }>} */
 export const VIEWPOINTS = {
@@ -343,5 +343,6 @@ function treeVariant(index, variants, usualBake) {
   const rule = { ...habits, weight: weight / siblings, stand: species, slope: [0, 48] };
   const sibling = Math.floor(index / TREES.length);
   const bake = index < VARIANTS.usual ? usualBake : EXTRA_BAKES[sibling % EXTRA_BAKES.length];
-  return { name, seed: FIRST_SEEDS[sibling] ?? sibling, like, rule, bake };
+  const seed = 4 * sibling + Number(TURNING.includes(name) && sibling % 3 === 1);
+  return { name, seed, like, rule, bake };
 }

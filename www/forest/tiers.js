@@ -24,10 +24,10 @@ export const TIERS = {
     bakes: 2,
     bake: { views: 12, tileSize: 128 },
   },
-  low: { megapixels: 1.2, variants: 9, undergrowth: false, shadows: true, bakes: 2, bake: { views: 12, tileSize: 96 } },
+  low: { megapixels: 1.2, variants: 9, undergrowth: false, shadows: true, bakes: 2, bake: { views: 11, tileSize: 96 } },
   phone: {
-    megapixels: 0.5,
-    variants: 9,
+    megapixels: 0.4,
+    variants: 6,
     undergrowth: false,
     shadows: false,
     bakes: 1,
