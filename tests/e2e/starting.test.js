@@ -16,7 +16,7 @@ const posingAs = async (userAgent) => runner(await browser.newContext({ userAgen
 const [inSafari, inFirefox] = [await posingAs(SAFARI), await posingAs(FIREFOX)];
 
 test("the README's lines compile nothing at once or in vain, and in Safari use no bundle", async (t) => {
-  const seen = await inSafari(t, async ({ Birnam, TINY, record, watchPipelines }) => {
+  const seen = await inSafari(t, async ({ Birnam, TINY, failure, record, watchPipelines }) => {
     const pipelines = watchPipelines();
     const birnam = await Birnam.create({ canvas: new OffscreenCanvas(48, 32) });
     const model = await birnam.loadModel('oak.gltf', { height: 14 });
@@ -32,13 +32,29 @@ test("the README's lines compile nothing at once or in vain, and in Safari use n
     birnam.configure({ antialias: false });
     birnam.render();
     await birnam.pick(0.5, 0.9);
+    const [color, depth] = ['rgba16float', 'depth24plus'].map((format) =>
+      birnam.device.createTexture({ size: [8, 8], format, usage: GPUTextureUsage.RENDER_ATTACHMENT }),
+    );
+    await birnam.prepare({ target: { color, depth } });
+    birnam.render({ color, depth });
+    const wrong = [
+      { shadow: true },
+      { layers: ['colour'] },
+      { meshSwitch: 0 },
+      { terrain: 1 },
+      { target: { depth: color } },
+    ];
+    const refusals = await Promise.all(wrong.map((options) => failure(() => birnam.prepare(options))));
     const shadowed = Object.getOwnPropertyNames(birnam.device);
-    return { whileLoading, first, drawn, calls, antialias, later: pipelines(), shadowed };
+    return { whileLoading, first, drawn, calls, antialias, later: pipelines(), refusals, shadowed };
   });
   assert.ok(seen.drawn.cards > 10 && seen.drawn.meshes > 0);
   assert.ok(['resolve_pixels', 'encode_texels'].every((name) => seen.whileLoading.includes(name)));
   assert.deepEqual([seen.first.atOnce, seen.first.inVain], [[], []]);
   assert.deepEqual([seen.later.atOnce, seen.later.inVain, seen.antialias], [[], [], true]);
+  for (const [index, name] of ['shadow', 'colour', 'meshSwitch', 'terrain', 'depth'].entries()) {
+    assert.match(seen.refusals[index], new RegExp(`^invalid-argument: .*${name}`));
+  }
   assert.deepEqual(seen.shadowed, []);
   assert.ok(seen.calls.includes('GPURenderPassEncoder.drawIndexedIndirect'));
   assert.ok(!seen.calls.some((call) => /Bundle/.test(call)));
