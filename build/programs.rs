@@ -15,6 +15,8 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("upload", "upload", &[]),
     ("ground_map", "ground_map", &[]),
     ("ground_cover", "ground_cover", &[]),
+    ("plots", "plots", &[]),
+    ("derive", "derive", &[]),
     ("cull", "cull", &[]),
     ("sort", "sort", &[]),
     ("bin", "bin", &[]),

@@ -116,7 +116,7 @@ export class Impostors {
    * The instance that a camera last showed at a point, whether or not one of the scene's meshes hides it.
    * @param {number} x In CSS pixels from the canvas's left, as `scene.pointerX` is.
    * @param {number} y
-   * @returns {Promise<{ id: number, point: Vector3 } | null>}
+   * @returns {Promise<(import('./placing-types.js').Struck & { point: Vector3 }) | null>}
    */
   async pick(x, y, camera = this.#scene.activeCamera) {
     if (!camera) return null;
@@ -128,7 +128,9 @@ export class Impostors {
     ];
     const view = this.#views.viewOf(`${uniqueId} ${renderPassId}`);
     const hit = await view?.pick((right - viewport.x) / viewport.width, 1 - (1 - down - viewport.y) / viewport.height);
-    return hit ? { id: hit.id, point: new Vector3(...hit.position) } : null;
+    if (!hit || hit.ground) return null;
+    const { position, ...struck } = hit;
+    return { ...struck, point: new Vector3(...position) };
   }
 
   /** Leaves the scene, and disposes its Birnam. Disposing the scene does this too. */

@@ -1,5 +1,6 @@
 import { fields, finite, json, merged, nothingElse } from './arguments.js';
 import { buildModel } from './arrays.js';
+import { createCover } from './cover.js';
 import { growModel } from './decode.js';
 import { checkDevice, findAdapter, reportFailedRecovery } from './device.js';
 import { badArgument } from './error.js';
@@ -8,6 +9,7 @@ import { createCore, GpuCore } from './gpu-core.js';
 import { loadModel, loadModels } from './importing.js';
 import { Model, modelHandle } from './model.js';
 import { bakeThroughCache, loadAsset } from './saving.js';
+import { createStream } from './tiles.js';
 import { texture, View } from './view.js';
 
 /** @import { Asset } from './asset.js' */
@@ -34,6 +36,7 @@ export class Birnam extends Forest {
     super(core);
     this.#core = core;
     this.#view = new View(core, 0);
+    core.dispatch = (event) => this.dispatchEvent(event);
     core.onFailure = (error) => reportFailedRecovery(this, error);
   }
 
@@ -80,7 +83,7 @@ export class Birnam extends Forest {
    */
   async prepare(options = {}) {
     const core = this.#core;
-    const { signal, onProgress, shadows, terrain, layers, target, ...changes } = fields('options', options);
+    const { signal, onProgress, shadows, terrain, cover, layers, target, ...changes } = fields('options', options);
     /** @param {Running} task */
     const prepare = (task) => {
       const { engine } = core;
@@ -91,7 +94,7 @@ export class Birnam extends Forest {
         nothingElse({ ...rest, viewport: undefined }, 'color, depth and viewport');
         engine.expectTarget(texture('color', color), texture('depth', depth));
       }
-      return engine.prepare(json('options', { settings, shadows, terrain }), task);
+      return engine.prepare(json('options', { settings, shadows, terrain, cover }), task);
     };
     await core.run({ signal, onProgress }, prepare);
   }
@@ -207,6 +210,22 @@ export class Birnam extends Forest {
     await this.#core.run(fields('options', options), (task) => this.#core.surroundings.loadSky(source, task));
   }
 
+  /**
+   * Draws the instances that `scatter` would place, without storing them: billions, or all within `reach` of the eye.
+   * @param {import('./placing-types.js').CoverOptions & T.Task} options
+   */
+  async cover(options) {
+    return createCover(this.#core, options);
+  }
+
+  /**
+   * Stored instances that come in tiles as the camera nears them, and go when their room is wanted.
+   * @param {import('./placing-types.js').StreamOptions} options
+   */
+  async stream(options) {
+    return createStream(this.#core, options);
+  }
+
   // Views
 
   /** Another camera, with its own textures and history. */
@@ -247,9 +266,10 @@ export class Birnam extends Forest {
    * The instance that shows at a point of the default view's last frame.
    * @param {number} x From 0 at the left to 1.
    * @param {number} y From 0 at the top to 1.
+   * @param {{ ground?: boolean }} [options] With `ground`, the terrain counts too.
    */
-  pick(x, y) {
-    return this.#view.pick(x, y);
+  pick(x, y, options) {
+    return this.#view.pick(x, y, options);
   }
 
   /** The scene's totals, and the counts and timings of the default view's last frame. */

@@ -55,8 +55,11 @@ export function whenAll(values, use) {
   return waits ? /** @type {Promise<Awaited<R>>} */ (Promise.all(values).then(use)) : use(/** @type {T[]} */ (values));
 }
 
-/** @param {Area} area */
-function taggedArea(area) {
+/**
+ * @internal
+ * @param {Area} area
+ */
+export function taggedArea(area) {
   return Array.isArray(area) || ArrayBuffer.isView(area) ? { rectangle: area } : { polygon: fields('area', area) };
 }
 

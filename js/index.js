@@ -1,5 +1,6 @@
 export { Asset } from './asset.js';
 export { Birnam } from './birnam.js';
+export { Cover } from './cover.js';
 export { BirnamError } from './error.js';
 export { FLAGS } from './flags.js';
 export * from './import-types.js';
@@ -7,6 +8,7 @@ export * from './measure-types.js';
 export { Model } from './model.js';
 export * from './placing-types.js';
 export { filesFromDrop } from './sources.js';
+export { Stream } from './tiles.js';
 export * from './types.js';
 export { View } from './view.js';
 

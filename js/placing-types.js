@@ -1,7 +1,8 @@
 // The shapes of fields, scatters and covers. Units are metres and degrees.
 
 /** @import { Asset } from './asset.js' */
-/** @import { ImageSource, Numbers, Vec3 } from './types.js' */
+/** @import { Cover } from './cover.js' */
+/** @import { GroupInput, ImageSource, Numbers, Vec3 } from './types.js' */
 
 /**
  * @typedef {readonly [minX: number, minZ: number, maxX: number, maxZ: number]} Rectangle
@@ -50,6 +51,29 @@
  */
 
 /**
+ * A cover needs an `area` or a `reach`: how far from the eye it is drawn.
+ * @typedef {PlantingOptions<Raster | ImageField> & { reach?: number, tiles?: Tiles<TileFields> }} CoverOptions
+ * @typedef {{ tiles: Tiles<GroupInput[]>, area?: Area, reach?: number }} StreamOptions
+ */
+
+/**
+ * @template T
+ * @typedef {object} Tiles
+ * @property {number} size The side of a tile of level 0. Each next level's is twice as long.
+ * @property {(x: number, z: number, level: number, task: { signal: AbortSignal, area: Rectangle })
+ *   => Promise<T | null> | T | null} load Gives `null` for a tile with nothing in it.
+ * @property {number} [levels] For a cover. The default is 1.
+ * @property {number} [maxTiles] The most that are held at once. The default is 256.
+ * @property {number} [samples] For a cover: how many a side each tile is kept at. The default is 129.
+ */
+
+/**
+ * A field's `area` defaults to its tile's.
+ * @typedef {Field | Omit<Raster, 'area'> | Omit<ImageField, 'area'>} TileField
+ * @typedef {{ ground?: TileField, mask?: TileField }} TileFields
+ */
+
+/**
  * @template [F=Field]
  * @typedef {object} ScatterRule
  * @property {number} [weight] How common the asset is beside the others.
@@ -64,6 +88,15 @@
  * @property {number} [sink] How deep its origin is buried, in the model's units.
  * @property {number} [shrink] The share of its size that it has lost at the top of its altitude range.
  * @property {number} [inClearings] From 0, kept out of clearings, to 1, as common there as elsewhere.
+ */
+
+/**
+ * @typedef {{ cover: Cover, cell: [number, number], asset: Asset }} InCover
+ * @typedef {{ center: Vec3, radius: number } | InCover} Spot A sphere, or what a pick gave.
+ * @typedef {Int32Array | readonly number[]} Cells A set of a cover's cells.
+ * @typedef {{ id: number, cover?: undefined } | (InCover & { id?: undefined })} Struck An instance, stored or not.
+ * @typedef {{ position: Vec3 } & ((Struck & { ground?: undefined })
+ *   | { ground: true, id?: undefined, cover?: undefined })} Hit
  */
 
 export {};

@@ -3,13 +3,14 @@
 
 import { fields, finite, merged, nothingElse, numbers, whole } from './arguments.js';
 import { badArgument } from './error.js';
+import { hostField, hostImage, whenAll } from './fields.js';
 import { readSource } from './sources.js';
 import { runJob } from './workers.js';
 
 /** @import { Core } from './core.js' */
 /** @import { Source } from './sources.js' */
 /** @import { Running } from './task.js' */
-/** @import { Environment, Numbers, Terrain } from './types.js' */
+/** @import { Environment, Numbers, RasterTerrain, Terrain } from './types.js' */
 
 /** Calls that set one thing. Of those that succeed, the one that was made last stands. */
 class Turns {
@@ -66,8 +67,20 @@ export class Surroundings {
     const inTurn = this.#terrain.take();
     const { engine } = this.#core;
     if (terrain === null) return inTurn(() => engine.setPlane());
+    if ('ground' in fields('terrain', terrain)) {
+      const { ground, color, mirror = false, ...rest } = /** @type {RasterTerrain} */ (terrain);
+      nothingElse(rest, 'ground, color and mirror');
+      if (typeof ground === 'function') throw badArgument('ground', 'must be a raster or an image, to be drawn');
+      if (typeof mirror !== 'boolean') throw badArgument('mirror', 'must be true or false');
+      /** @type {any[]} */
+      const parts = [hostField('ground', ground), color === undefined ? {} : hostImage('color', color)];
+      return whenAll(parts, ([raster, { data, width = 0 }]) => {
+        task.signal.throwIfAborted();
+        inTurn(() => engine.setGround(raster, mirror, data, width));
+      });
+    }
     /** @type {{ seed?: number, size?: number, height?: number, heights?: Numbers }} */
-    const { seed, size, height, heights, ...rest } = fields('terrain', terrain);
+    const { seed, size, height, heights, ...rest } = /** @type {object} */ (terrain);
     nothingElse(rest, 'seed, size, height and heights');
     if (heights !== undefined) {
       nothingElse({ seed, height }, 'heights and size, for a grid');

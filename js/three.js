@@ -121,15 +121,17 @@ export class Impostors extends Mesh {
    * The instance that a camera last showed at a point, whether or not one of the host's objects hides it.
    * @param {Vector2Like} pointer From -1 to 1, with y up, as for a `Raycaster`.
    * @param {Camera} camera
-   * @returns {Promise<{ id: number, point: Vector3, distance: number } | null>} `point` is in world space.
+   * @returns {Promise<(import('./placing-types.js').Struck & { point: Vector3, distance: number }) | null>}
+   *   `point` is in world space.
    */
   async pick(pointer, camera) {
     if (!camera?.isCamera) throw badArgument('camera', 'must be a three.js Camera');
     const eye = new Vector3().setFromMatrixPosition(camera.matrixWorld);
     const hit = await this.#views.viewOf(camera)?.pick((1 + pointer?.x) / 2, (1 - pointer?.y) / 2);
-    if (!hit) return null;
-    const point = this.localToWorld(new Vector3(...hit.position));
-    return { id: hit.id, point, distance: point.distanceTo(eye) };
+    if (!hit || hit.ground) return null;
+    const { position, ...struck } = hit;
+    const point = this.localToWorld(new Vector3(...position));
+    return { ...struck, point, distance: point.distanceTo(eye) };
   }
 
   /**

@@ -36,6 +36,7 @@
  * @typedef {object} Prospect How frames to come will differ from the present ones, besides their settings.
  * @property {boolean} [shadows] As in the environment.
  * @property {boolean} [terrain] Whether there will be a ground.
+ * @property {boolean} [cover] Whether there will be a cover.
  * @property {LayerOutput[]} [layers] What `renderLayer` will be asked for, from now on.
  * @property {Target} [target] Textures like those that `render` will be given, from now on.
  * @typedef {Partial<Settings> & Prospect} PrepareOptions
@@ -180,7 +181,14 @@
 /**
  * Hills from a seed, a square grid of heights in rows along x, or a plane. `size` is a side, centred on the origin.
  * @typedef {{ seed: number, size: number, height: number } | { heights: Numbers, size: number }
- *   | { height: number }} Terrain
+ *   | { height: number } | RasterTerrain} Terrain
+ */
+
+/**
+ * @typedef {object} RasterTerrain
+ * @property {import('./placing-types.js').Raster | import('./placing-types.js').ImageField} ground
+ * @property {ImageSource} [color] An sRGB picture that is laid over it.
+ * @property {boolean} [mirror] Repeats it in mirror image. By default it ends at its edges.
  */
 
 /**

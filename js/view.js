@@ -1,8 +1,10 @@
 import { fields, finite, json, nothingElse, numbers, wholeNumbers } from './arguments.js';
+import { readHit } from './cover.js';
 import { badArgument, BirnamError } from './error.js';
 
 /** @import { GpuCore } from './gpu-core.js' */
-/** @import { Camera, Layer, LayerOptions, Pick, SnapshotOptions, Stats, Target } from './types.js' */
+/** @import { Hit } from './placing-types.js' */
+/** @import { Camera, Layer, LayerOptions, SnapshotOptions, Stats, Target } from './types.js' */
 
 /** Without a canvas or a target, a frame has the size that a new canvas would. */
 const OFF_SCREEN = [300, 150];
@@ -77,6 +79,7 @@ export class View {
       }
       engine.render(view, this.#offScreen.color);
     }
+    if (target === undefined || target.color) this.#core.afterFrame.forEach((follow) => follow(view));
   }
 
   /**
@@ -87,6 +90,7 @@ export class View {
   renderLayer(options) {
     const { engine, view } = this.#live;
     const [depth, color, albedo, normal, material, emission] = engine.renderLayer(view, picture(options));
+    if (color || albedo) this.#core.afterFrame.forEach((follow) => follow(view));
     return { depth, ...(color && { color }), ...(albedo && { albedo, normal, material, emission }) };
   }
 
@@ -106,11 +110,16 @@ export class View {
    * The instance that shows at a point of the last frame. It sees through the gaps between leaves.
    * @param {number} x From 0 at the left to 1.
    * @param {number} y From 0 at the top to 1.
-   * @returns {Promise<Pick | null>}
+   * @param {{ ground?: boolean }} [options] With `ground`, the terrain counts too.
+   * @returns {Promise<Hit | null>}
    */
-  async pick(x, y) {
+  async pick(x, y, options = {}) {
+    const { ground = false, ...rest } = fields('options', options);
+    nothingElse(rest, 'ground');
+    if (typeof ground !== 'boolean') throw badArgument('ground', 'must be true or false');
     const { engine, view } = this.#live;
-    return JSON.parse(await this.#core.run({}, () => engine.pick(view, finite('x', x), finite('y', y))));
+    const hit = readHit(this.#core, await this.#core.run({}, () => engine.pick(view, finite('x', x), finite('y', y))));
+    return hit?.ground && !ground ? null : hit;
   }
 
   /**

@@ -4,17 +4,21 @@ import package::shared::atlas::hit_depth;
 import package::shared::card::object_ray;
 import package::shared::card_walk::{card_entries, cards, sort_scale};
 import package::shared::frame::{frame, pixel_ray, ray_point};
-import package::shared::instance::SLOT_BITS;
+import package::shared::instance::{chunks, SLOT_BITS};
 import package::shared::lists::{listed_cards, unpack_pixel};
 import package::shared::raster::{raster_color, raster_depth_of};
+import package::shared::store::CHUNK_SIZE;
 import package::techniques::technique::technique_trace;
 
 const NO_SLOT: u32 = 0xffffffffu;
+const GROUND_SLOT: u32 = 0xfffffffeu;
 
 struct Picked {
     // From the eye.
     position: vec3f,
     slot: u32,
+    // Of its chunk. A derived one may have left the store before the answer is read.
+    origin: vec3f,
 }
 
 @group(0) @binding(35) var<storage, read_write> picked: Picked;
@@ -28,7 +32,7 @@ fn pick_center() {
     let pixel = frame.size / 2u;
     let ray = pixel_ray(vec2f(pixel) + 0.5);
     var limit = min(raster_depth_of(pixel, 0u), frame.far);
-    var best = Picked(ray_point(ray, limit), NO_SLOT);
+    var best = Picked(ray_point(ray, limit), select(NO_SLOT, GROUND_SLOT, limit < frame.far), vec3(0.0));
     var best_alpha = FAINT;
     if limit < frame.far {
         // A mesh wrote its slot in place of its emission, and the ground wrote nothing.
@@ -48,11 +52,14 @@ fn pick_center() {
         if hit.albedo.a < best_alpha || hit_depth(hit) >= limit || hit_depth(hit) < frame.near {
             continue;
         }
-        best = Picked(ray_point(ray, hit_depth(hit)), card.slot & SLOT_BITS);
+        best = Picked(ray_point(ray, hit_depth(hit)), card.slot & SLOT_BITS, vec3(0.0));
         best_alpha = min(hit.albedo.a, SOLID);
         if best_alpha == SOLID {
             limit = hit_depth(hit);
         }
+    }
+    if best.slot < GROUND_SLOT {
+        best.origin = chunks[best.slot / CHUNK_SIZE].origin;
     }
     picked = best;
 }

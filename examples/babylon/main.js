@@ -44,7 +44,7 @@ await plantForest(impostors.birnam);
 scene.onPointerObservable.add(async ({ event }) => {
   if (event.button !== 0) return;
   const hit = await impostors.pick(scene.pointerX, scene.pointerY);
-  if (hit) impostors.birnam.setFlags([hit.id], { hidden: true });
+  if (hit && !hit.cover) impostors.birnam.setFlags(hit.id, { hidden: true });
 }, PointerEventTypes.POINTERTAP);
 
 engine.runRenderLoop(() => scene.render());

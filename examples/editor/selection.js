@@ -63,7 +63,7 @@ export class Selection {
     const groundDistance = this.#stage.groundUnder(event)?.distanceTo(camera.position) ?? Infinity;
     const hit = await impostors.pick(this.#stage.pointerOf(event), camera);
     // Birnam knows nothing of the hill that may be in the way.
-    const clicked = hit && hit.distance < groundDistance + 1 ? [hit.id] : [];
+    const clicked = hit && !hit.cover && hit.distance < groundDistance + 1 ? [hit.id] : [];
     const others = event.shiftKey ? this.#ids : [];
     this.set([...others, ...clicked].filter((id) => others.includes(id) !== clicked.includes(id)));
   }

@@ -143,6 +143,12 @@ impl Birnam {
                 format!("The asset still has {count} instances. Remove or replace them first."),
             ));
         }
+        if state.world.instances.is_covered(index) {
+            return Err(Error::new(
+                ErrorCode::InUse,
+                "The asset is in a cover. Dispose of that, or replace the asset, first.",
+            ));
+        }
         state.assets.entries[usize::from(index)] = None;
         state.asset_changed(index);
         Ok(())

@@ -144,6 +144,7 @@ impl State {
             scene.set_switch_pixels(index, entry.info.switch_pixels);
             scene.asset(index).inspect(|asset| entry.info.placed(&asset.placement));
         }
+        scene.sync_covers(&world.instances)?;
         world.instances.mark_all_dirty();
         self.views.forget_device();
         (self.scene, self.claim, self.moves.arrived) = (Some(scene), None, number);

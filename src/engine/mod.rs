@@ -13,11 +13,17 @@ mod weather;
 #[cfg(feature = "render")]
 mod baking;
 #[cfg(feature = "render")]
+mod covers;
+#[cfg(feature = "render")]
 mod device;
+#[cfg(feature = "render")]
+mod feed;
 #[cfg(feature = "render")]
 mod measuring;
 #[cfg(feature = "render")]
 mod on_device;
+#[cfg(feature = "render")]
+mod picking;
 #[cfg(feature = "render")]
 mod preparing;
 #[cfg(feature = "render")]
@@ -30,9 +36,11 @@ mod views;
 pub use assets::{Asset, AssetInfo, Origin};
 #[cfg(feature = "render")]
 pub use {
+    feed::Feed,
     measuring::ActiveTile,
+    picking::{Hit, Pick, Struck},
     preparing::Prospect,
-    views::{Pick, Stats, View},
+    views::{Stats, View},
 };
 
 use crate::{

@@ -18,6 +18,8 @@ pub struct Prospect {
     pub shadows: Option<bool>,
     /// Whether there will be a ground.
     pub terrain: Option<bool>,
+    /// Whether there will be a cover.
+    pub cover: Option<bool>,
 }
 
 /// What the host has announced.
@@ -35,6 +37,8 @@ impl State {
             settings: world.settings,
             shadows: world.environment.shadows,
             ground: world.terrain.is_some() || self.expected.terrains > 0,
+            bounded: world.terrain.as_ref().is_some_and(|terrain| !terrain.raster().is_mirrored()),
+            covers: !world.instances.covers().is_empty(),
             mirrored: world.mirrored,
             assets: AssetMix::of(scene),
         }
@@ -107,6 +111,7 @@ impl Birnam {
                 settings: prospect.settings.unwrap_or(now.settings),
                 shadows: prospect.shadows.unwrap_or(now.shadows),
                 ground: prospect.terrain.unwrap_or(now.ground),
+                covers: prospect.cover.unwrap_or(now.covers),
                 ..now
             })
         };

@@ -14,17 +14,26 @@ use crate::{
 pub(super) struct Claim {
     /// All but the store and the ground.
     other_bytes: i64,
+    derived_chunks: u32,
     renderers: Vec<Renderer>,
 }
 
 impl Claim {
     pub fn new(scene: &Scene, terrain: Option<&Terrain>, views: &mut Views) -> Self {
         let held = Scene::store_bytes(scene.store.capacity()) + ground_bytes(terrain);
-        Self { other_bytes: scene.gpu.bytes() as i64 - held as i64, renderers: views.forget_device() }
+        Self {
+            other_bytes: scene.gpu.bytes() as i64 - held as i64,
+            derived_chunks: scene.store.derived(),
+            renderers: views.forget_device(),
+        }
     }
 
     fn bytes(&self, chunks: u32, terrain: Option<&Terrain>) -> u64 {
-        let growth: i64 = self.renderers.iter().map(|renderer| renderer.growth(Scene::store_capacity(chunks))).sum();
+        let growth: i64 = self
+            .renderers
+            .iter()
+            .map(|renderer| renderer.growth(Scene::store_capacity(chunks) + self.derived_chunks))
+            .sum();
         (Scene::store_bytes(chunks) + ground_bytes(terrain)).saturating_add_signed(self.other_bytes + growth)
     }
 }
@@ -61,7 +70,8 @@ impl State {
             match (*budget, &mut *scene, &*claim) {
                 (Some(budget), Some(scene), _) if chunks > scene.store.capacity() => {
                     let others = scene.gpu.bytes() - Scene::store_bytes(scene.store.capacity());
-                    let bytes = |chunks| others + Scene::store_bytes(chunks) + owed(views, chunks);
+                    let bytes =
+                        |chunks| others + Scene::store_bytes(chunks) + owed(views, chunks + scene.store.derived());
                     check("these instances", bytes(chunks), budget)?;
                     let roomy = scene.store.with_spare(chunks);
                     scene.store.resize(if bytes(roomy) <= budget { roomy } else { chunks })
@@ -101,12 +111,18 @@ impl State {
 
     /// The part of the budget that the views' next frames will take.
     pub(super) fn owed(&self) -> u64 {
-        self.scene.as_ref().map_or(0, |scene| owed(&self.views, scene.store.capacity()))
+        self.scene.as_ref().map_or(0, |scene| owed(&self.views, scene.store.all_chunks()))
     }
 
     /// Keeps that from other uses, until the result is dropped.
     pub(super) fn set_aside_for_views(&self) -> impl Sized + use<> {
         self.scene.as_ref().map(|scene| scene.gpu.set_aside(self.owed()))
+    }
+
+    /// Fails if their next frames would not fit.
+    pub(super) fn check_views_fit(&self, what: &str) -> Result<()> {
+        let used = self.scene.as_ref().map_or(0, |scene| scene.gpu.bytes());
+        self.budget.map_or(Ok(()), |budget| check(what, used + self.owed(), budget))
     }
 
     /// While the device is lost, fails if the scene could not come back with this terrain.

@@ -8,11 +8,8 @@ use crate::{
     render::{Destination, Drawn, Layer, Output, Renderer, Scene, Settings, Shading, Shot, Target},
     world::Camera,
 };
-use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap, hash_map};
-
-const PICK_ATTEMPTS: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct View(pub u32);
@@ -20,12 +17,6 @@ pub struct View(pub u32);
 impl View {
     /// The view that every [`Birnam`] starts with.
     pub const DEFAULT: Self = Self(0);
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Pick {
-    pub id: u32,
-    pub position: DVec3,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -41,10 +32,10 @@ pub struct Stats {
 }
 
 #[derive(Default)]
-struct Entry {
-    camera: Camera,
+pub(super) struct Entry {
+    pub camera: Camera,
     /// The camera, the size and the purpose of the last frame.
-    shown: Option<(Camera, [u32; 2], Purpose)>,
+    pub shown: Option<(Camera, [u32; 2], Purpose)>,
     /// Where the last frame went.
     destination: Option<Destination>,
     renderers: HashMap<Purpose, Renderer>,
@@ -52,14 +43,14 @@ struct Entry {
 
 /// Each has a renderer of its own, so that a host can alternate between them without anything being made again.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Purpose {
+pub(super) enum Purpose {
     Target(Output),
     Layer(Output),
     Pick,
 }
 
 impl Entry {
-    fn renderer(&mut self, purpose: Purpose, scene: &Scene) -> Result<&mut Renderer> {
+    pub fn renderer(&mut self, purpose: Purpose, scene: &Scene) -> Result<&mut Renderer> {
         Ok(match self.renderers.entry(purpose) {
             hash_map::Entry::Occupied(known) => known.into_mut(),
             hash_map::Entry::Vacant(free) => free.insert(Renderer::new(&scene.gpu)?),
@@ -79,7 +70,7 @@ impl Default for Views {
 }
 
 impl Views {
-    fn get(&mut self, view: View) -> Result<&mut Entry> {
+    pub fn get(&mut self, view: View) -> Result<&mut Entry> {
         self.entries
             .get_mut(&view)
             .ok_or_else(|| Error::new(ErrorCode::Disposed, "The view has been disposed. Create another."))
@@ -101,13 +92,13 @@ impl Views {
 
 impl State {
     /// A frame may show a scatter arriving, but a snapshot or a pick must see all of it.
-    fn finish_uploads(&mut self) -> Result<()> {
+    pub(super) fn finish_uploads(&mut self) -> Result<()> {
         while self.upload_slice()? > 0 {}
         Ok(())
     }
 
     /// Brings the GPU up to date, and gives what a frame of a view needs.
-    fn stage(&mut self, view: View) -> Result<(&Scene, Shot<'_>, &mut Entry)> {
+    pub(super) fn stage(&mut self, view: View) -> Result<(&Scene, Shot<'_>, &mut Entry)> {
         let _for_views = self.set_aside_for_views();
         let entry = self.views.get(view)?;
         let scene = self.scene.as_mut().ok_or_else(device_lost)?;
@@ -186,38 +177,6 @@ impl Birnam {
             Renderer::new(&scene.gpu)?.picture(scene, &shot, &entry.camera, size, wgpu::TextureFormat::Rgba8Unorm)?;
         let read = scene.gpu.read_texture::<[u8; 4]>(&picture);
         Ok(async move { Ok(Image { width: size[0], height: size[1], rgba: read.await?.into_flattened() }) })
-    }
-
-    /// What shows at a point of the view's last frame, with x and y from 0 to 1 from its top left.
-    pub async fn pick(&self, view: View, x: f64, y: f64) -> Result<Option<Pick>> {
-        if let Some((name, _)) = [("x", x), ("y", y)].into_iter().find(|(_, value)| !value.is_finite()) {
-            return Err(Error::argument(name, "must be a number from 0 to 1"));
-        }
-        let Some((camera, size, _)) = self.state()?.views.get(view)?.shown else { return Ok(None) };
-        if ![x, y].iter().all(|value| (0.0..=1.0).contains(value)) {
-            return Ok(None);
-        }
-        let point = DVec2::new(x, y) * DVec2::from(size.map(f64::from));
-        self.prepare_picking().await?;
-        // An edit meanwhile can move instances between slots, so the answer counts only if there was none.
-        // Under constant editing, it is enough that the slot's instance still lies where the GPU saw one.
-        for attempt in 0..PICK_ATTEMPTS {
-            let (found, revision) = {
-                let mut state = self.state()?;
-                state.finish_uploads()?;
-                let (scene, shot, entry) = state.stage(view)?;
-                (
-                    entry.renderer(Purpose::Pick, scene)?.pick(scene, &shot, &camera, size, point)?,
-                    shot.instances.revision(),
-                )
-            };
-            let Some((slot, position)) = found.await? else { return Ok(None) };
-            let instances = &self.state()?.world.instances;
-            if instances.revision() == revision || (attempt > 0 && instances.slot_reaches(slot, position)) {
-                return Ok(instances.id_at(slot).map(|id| Pick { id, position }));
-            }
-        }
-        Ok(None)
     }
 
     /// Counts and timings. The view's last frame is read back, without stalling later ones.

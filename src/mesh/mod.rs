@@ -7,7 +7,7 @@ mod vertex;
 
 pub use geometry::Piece;
 pub use material::{MATERIAL_LAYOUT, MeshMaterial, PartStyle};
-pub use textures::{image_pipelines, upload_image};
+pub use textures::{image_pipelines, upload_color, upload_image};
 pub use vertex::VERTEX_LAYOUT;
 
 use crate::{

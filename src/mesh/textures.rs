@@ -61,6 +61,11 @@ pub fn upload_image(gpu: &Gpu, image: &Image) -> Result<Texture> {
     prepare(gpu, image, Usage::Data)
 }
 
+/// Likewise for opaque sRGB.
+pub fn upload_color(gpu: &Gpu, image: &Image) -> Result<Texture> {
+    prepare(gpu, image, Usage::Color)
+}
+
 fn prepare(gpu: &Gpu, image: &Image, usage: Usage) -> Result<Texture> {
     let (format, levels) = (usage.format(), level_count(image));
     let flat = TextureSpec::new("model's texture", [image.width, image.height], format, TextureUsages::COPY_DST);

@@ -25,10 +25,9 @@ impl Renderer {
                     encoder.clear_buffer(eyes[Eye::View as usize].buffer(name), 0, Some(bytes))
                 }
                 Step::MapGround => {
-                    scene
-                        .ground
-                        .iter()
-                        .for_each(|ground| ground.update_map(&mut encoder, timer, eyes[Eye::View as usize]));
+                    scene.ground.iter().for_each(|ground| {
+                        ground.update_map(&mut encoder, timer, eyes[Eye::View as usize], scene.covers.is_some())
+                    });
                 }
                 Step::Compute(eye, name, dispatches) => {
                     let pass = &mut timer.compute_pass(&mut encoder, name);
@@ -42,7 +41,10 @@ impl Renderer {
                     let Some(raster) = &self.raster else { continue };
                     let bindings = &mut *eyes[Eye::View as usize];
                     let pass = &mut raster.pass(&mut encoder, timer, if plain_slots > 0 { "plain" } else { "raster" });
-                    scene.ground.iter().for_each(|ground| ground.draw(pass, bindings, raster.format));
+                    scene
+                        .ground
+                        .iter()
+                        .for_each(|ground| ground.draw(pass, bindings, raster.format, scene.covers.is_some()));
                     if plain_slots > 0 {
                         plain::draw(pass, bindings, raster.format, plain_slots);
                     }

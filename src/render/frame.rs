@@ -176,7 +176,7 @@ impl Renderer {
         let followed = last.filter(|last| moment.follows(last)).map(|last| last.lens);
 
         let assets = (scene.assets().len() as u32).next_multiple_of(64);
-        let lists = ListSpec { size, chunks: scene.store.capacity(), assets, output };
+        let lists = ListSpec { size, chunks: scene.store.all_chunks(), assets, output };
         let raster = self.fit_within_budget(scene, &mut shot, lists)?;
 
         let cull = !shot.mirrored && !lens.mirrored;
@@ -185,14 +185,15 @@ impl Renderer {
         let kept = self.meshes.take().filter(|meshes| Some(meshes.made_for) == made_for);
         self.meshes = kept.or_else(|| style.map(|style| MeshCalls::new(scene, &mut self.bindings, style)));
 
-        let mut block = frame_block(scene, &shot, &lens, &lists);
+        let mut block = frame_block(scene, &shot, &lens, lens.eye, &lists);
         block.summary_stamp = self.summaries.as_mut().map_or(0, |summaries| summaries.stamp(scene, &shot));
         if output != Output::Depth {
             allow_meshes(&mut block, scene, &shot);
             block.outline = (shot.instances.selected_count() > 0).into();
             block.show_sky = (shot.environment.show_sky && shot.environment.sky != SkyKind::None).into();
         }
-        let blank = block.chunk_count == 0 && raster.is_none() && block.show_sky == 0;
+        let covers = scene.drawn_covers(shot.settings);
+        let blank = block.chunk_count == 0 && covers.is_none() && raster.is_none() && block.show_sky == 0;
         let cascades = (self.shadows.as_mut().filter(|_| !blank))
             .map(|shadows| shadows.prepare(scene, &shot, &lens, followed.is_some(), &mut block))
             .unwrap_or_default();
@@ -205,6 +206,7 @@ impl Renderer {
             raster,
             techniques: scene.tables.techniques,
             ground: scene.ground.is_some(),
+            covers,
             blank,
             impostors: block.impostors != 0,
             plain_slots: if plain { block.chunk_count * CHUNK_SIZE } else { 0 },

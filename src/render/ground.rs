@@ -6,31 +6,36 @@ use crate::{
     gpu::{
         Bindings, Buffer, Gpu, PipelineSpec, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_test,
         shaders::{
+            derive,
             ground::{GROUND_CELLS, PROGRAM},
             ground_cover, ground_map,
         },
     },
-    mesh::{image_pipelines, upload_image},
+    mesh::{image_pipelines, upload_color, upload_image},
     world::{Canopy, CanopyPatch, Instances, Terrain, ground_detail},
 };
-use glam::UVec2;
+use glam::{DVec2, UVec2, Vec2};
 use std::{
     cell::{Cell, RefCell},
     rc::Rc,
 };
 use wgpu::{AddressMode, MipmapFilterMode, TextureFormat, TextureUsages};
 
-/// Enough for the last to reach some 50 km.
+/// Enough for the last to reach some 50 km, and under covers or around a terrain with edges, 400.
 const GROUND_GRIDS: u32 = 10;
+const FAR_GRIDS: u32 = 13;
 const MAP_SIDE: u32 = 1025;
-/// `shaders/ground_cover.wgsl` relies on the map having a texel between each two of these.
-const CANOPY_SIDE: u32 = MAP_SIDE.div_ceil(2);
+/// `shaders/shared/canopy.wgsl` relies on the map having a texel between each two of these.
+pub const CANOPY_SIDE: u32 = MAP_SIDE.div_ceil(2);
 const MAP_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 /// How much of a level ground the map covers, in metres. It is mirrored beyond.
-const FLAT_SIZE: f32 = 8192.0;
+const FLAT_SIZE: f64 = 8192.0;
 
 pub struct Ground {
-    pub size: f32,
+    pub size: Vec2,
+    pub center: Vec2,
+    pub is_mirrored: bool,
+    pub color: Option<Texture>,
     /// The width of the finest grid's cells.
     pub cell: f32,
     pub range: [f32; 2],
@@ -55,6 +60,10 @@ fn map_spec() -> PipelineSpec {
     PipelineSpec::compute(&ground_map::PROGRAM, "map_ground")
 }
 
+fn canopy_spec() -> PipelineSpec {
+    PipelineSpec::compute(&derive::PROGRAM, "map_canopy")
+}
+
 fn cover_spec() -> RenderSpec {
     let mut spec = RenderSpec::new(&ground_cover::PROGRAM, "cover_vertex", "cover_fragment", &[MAP_FORMAT]);
     spec.targets.iter_mut().flatten().for_each(|target| target.write_mask = wgpu::ColorWrites::ALPHA);
@@ -66,7 +75,9 @@ impl Scene {
     pub fn ground_bytes(terrain: &Terrain) -> u64 {
         // The detail, its levels and the indices.
         const REST: u64 = 1 << 20;
-        u64::from(4 * terrain.side().pow(2) + CANOPY_SIDE.pow(2) + 8 * MAP_SIDE.pow(2)) + REST
+        // A picture's levels are at most as large as it is.
+        let own = 4 * terrain.heights().len() + terrain.color().map_or(0, |image| 2 * image.rgba.len());
+        own as u64 + u64::from(CANOPY_SIDE.pow(2) + 8 * MAP_SIDE.pow(2)) + REST
     }
 }
 
@@ -77,26 +88,37 @@ impl Ground {
     }
 
     /// Those that `update_map` runs.
-    pub fn map_pipelines() -> [PipelineSpec; 2] {
-        [map_spec(), cover_spec().into()]
+    pub fn map_pipelines(covers: bool) -> Vec<PipelineSpec> {
+        [map_spec(), cover_spec().into()].into_iter().chain(covers.then(canopy_spec)).collect()
     }
 
-    pub fn spec(format: RasterFormat) -> RenderSpec {
+    pub fn spec(format: RasterFormat, is_mirrored: bool) -> RenderSpec {
+        let fragment = if is_mirrored { "ground_fragment" } else { "bounded_fragment" };
         let depth = depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true);
-        RenderSpec { depth, ..format.spec(&PROGRAM, "ground_vertex", "ground_fragment") }.depth_only()
+        RenderSpec { depth, ..format.spec(&PROGRAM, "ground_vertex", fragment) }.depth_only()
     }
 
     pub fn new(gpu: &Gpu, terrain: &Terrain, instances: &Instances) -> Result<Self> {
-        let range = terrain.range();
-        let (size, side) = if range[0] == range[1] { (FLAT_SIZE, MAP_SIDE) } else { (terrain.size(), terrain.side()) };
+        let (raster, range) = (terrain.raster(), terrain.range());
+        let is_plane = range[0] == range[1] && raster.is_mirrored() && terrain.color().is_none();
+        let (size, samples) = if is_plane {
+            (DVec2::splat(FLAT_SIZE), UVec2::splat(MAP_SIDE))
+        } else {
+            (raster.size(), raster.samples())
+        };
+        let heights =
+            TextureSpec::new("ground", raster.samples().into(), TextureFormat::R32Float, TextureUsages::COPY_DST);
         let square = |side, format, usage| gpu.texture(TextureSpec::new("ground", [side; 2], format, usage));
         let ground = Self {
-            size,
+            size: size.as_vec2(),
+            center: raster.center().as_vec2(),
+            is_mirrored: raster.is_mirrored(),
+            color: terrain.color().map(|image| upload_color(gpu, image)).transpose()?,
             // A quarter of a sample, so that flat triangles follow the bilinear surface that trees stand on.
-            cell: (0.25 * size / (side - 1) as f32).min(4.0),
+            cell: (0.25 * size.as_vec2() / (samples - 1).as_vec2()).min_element().min(4.0),
             range,
-            heights: square(terrain.side(), TextureFormat::R32Float, TextureUsages::COPY_DST)?,
-            canopy: instances.watch_canopy(CANOPY_SIDE, size)?,
+            heights: gpu.texture(heights)?,
+            canopy: instances.watch_canopy_over(CANOPY_SIDE, raster.center(), size)?,
             cover: square(CANOPY_SIDE, TextureFormat::R8Unorm, TextureUsages::COPY_DST)?,
             map: square(MAP_SIDE, MAP_FORMAT, TextureUsages::STORAGE_BINDING | TextureUsages::RENDER_ATTACHMENT)?,
             mapped: Cell::new(false),
@@ -129,7 +151,13 @@ impl Ground {
     }
 
     /// Does nothing unless the terrain, the sun or the canopy has changed.
-    pub fn update_map(&self, encoder: &mut wgpu::CommandEncoder, timer: &mut Timer, bindings: &mut Bindings) {
+    pub fn update_map(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        timer: &mut Timer,
+        bindings: &mut Bindings,
+        covers: bool,
+    ) {
         let patch = self.canopy.borrow_mut().take_changes();
         if let Some(CanopyPatch { corner, size, cover }) = &patch {
             let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(size.x), ..Default::default() };
@@ -138,6 +166,10 @@ impl Ground {
         }
         if !self.mapped.replace(true) {
             let (pass, groups) = (&mut timer.compute_pass(encoder, "ground map"), MAP_SIDE.div_ceil(8));
+            if covers {
+                let groups = CANOPY_SIDE.div_ceil(8);
+                bindings.compute_with(pass, canopy_spec()).dispatch_workgroups(groups, groups, 1);
+            }
             bindings.compute_with(pass, map_spec()).dispatch_workgroups(groups, groups, 1);
         } else if let Some(patch) = patch {
             self.draw_cover(encoder, bindings, &patch);
@@ -155,9 +187,13 @@ impl Ground {
         bindings.render(pass, cover_spec()).draw(0..3, 0..1);
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat) {
-        bindings.render(pass, Self::spec(format));
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat, covers: bool) {
+        bindings.render(pass, Self::spec(format, self.is_mirrored));
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
-        pass.draw_indexed(0..6 * GROUND_CELLS * GROUND_CELLS, 0, 0..GROUND_GRIDS);
+        pass.draw_indexed(
+            0..6 * GROUND_CELLS * GROUND_CELLS,
+            0,
+            0..if covers || !self.is_mirrored { FAR_GRIDS } else { GROUND_GRIDS },
+        );
     }
 }

@@ -64,6 +64,12 @@ pub fn draws<'a>(assets: &'a [Option<SceneAsset>], capacities: &[Capacity]) -> V
     draws
 }
 
+/// A cover counts as all the near meshes that there can be.
+fn count_with_covers(instances: &Instances, asset: usize) -> usize {
+    let covered = instances.is_covered(asset as AssetIndex);
+    instances.count_of(asset as AssetIndex) + usize::from(covered) * NEAR_MESHES as usize
+}
+
 impl MeshLists {
     /// Lengths are rounded up, so that few edits change them. Where they would take more than `room` bytes, or more
     /// than one buffer holds, the longest are shortened: the smallest instances then stay impostors, and no frame fails.
@@ -73,7 +79,7 @@ impl MeshLists {
         representation: Representation,
         room: u64,
     ) -> Vec<Capacity> {
-        let count = |index: usize| instances.count_of(index as AssetIndex) as u32;
+        let count = |index: usize| count_with_covers(instances, index) as u32;
         let in_use = (0..assets.len()).filter(|&index| count(index) > 0).count().max(1) as u32;
         let near = (NEAR_MESHES / in_use).max(256) + instances.pinned_count() as u32;
         let capacity = |(index, asset): (usize, &Option<SceneAsset>)| {
@@ -113,7 +119,12 @@ impl MeshLists {
     pub fn count(&mut self, assets: &[Option<SceneAsset>], instances: &Instances, representation: Representation) {
         let wanted = if representation == Representation::Mesh { usize::MAX } else { instances.pinned_count() };
         let holds = |index: usize, most: usize| {
-            instances.count_of(index as AssetIndex).min(most) <= self.capacities[index].length as usize
+            let count = if instances.is_covered(index as AssetIndex) {
+                usize::MAX
+            } else {
+                instances.count_of(index as AssetIndex)
+            };
+            count.min(most) <= self.capacities[index].length as usize
         };
         let has_mesh = |index: &usize| assets[*index].as_ref().is_some_and(|asset| asset.mesh.is_some());
         let all = (0..assets.len()).all(|index| holds(index, usize::MAX));

@@ -3,6 +3,8 @@
 mod asset_tables;
 mod cascades;
 mod continuity;
+mod cover_records;
+mod covers;
 mod destination;
 mod execute;
 mod frame;
@@ -32,6 +34,7 @@ pub use destination::Destination;
 pub use frame::{Drawn, Renderer};
 pub use inspect::{AtlasOptions, AtlasPicture, Channel};
 pub use outlook::{AssetMix, Outlook};
+pub use pick::Sighting;
 pub use present::Layer;
 pub use scene::{Scene, SceneAsset, Shot};
 pub use settings::{Output, Pipeline, Representation, Settings, Shading};

@@ -5,6 +5,7 @@
 use super::{
     Destination, Output, Pipeline, Representation, Scene, Settings,
     asset_tables::AssetTables,
+    covers::CoverSpec,
     ground::Ground,
     lists::ListSpec,
     mesh_calls::MeshStyle,
@@ -51,6 +52,9 @@ pub struct Outlook {
     pub settings: Settings,
     pub shadows: bool,
     pub ground: bool,
+    /// Whether that ends at its edges.
+    pub bounded: bool,
+    pub covers: bool,
     /// Whether any instance may be mirrored.
     pub mirrored: bool,
     pub assets: AssetMix,
@@ -71,6 +75,7 @@ impl Outlook {
             raster,
             techniques: (*techniques).max(1),
             ground: self.ground,
+            covers: (self.covers && !plain).then_some(CoverSpec { count: 1, chunks: 1 }),
             blank: false,
             impostors: !plain && !only_meshes,
             plain_slots: plain.into(),
@@ -88,9 +93,9 @@ impl Outlook {
                 (Step::Compute(.., dispatches), _) => {
                     specs.extend(dispatches.iter().map(|it| PipelineSpec::compute(it.program, it.entry)));
                 }
-                (Step::MapGround, _) if self.ground => specs.extend(Ground::map_pipelines()),
+                (Step::MapGround, _) if self.ground => specs.extend(Ground::map_pipelines(self.covers)),
                 (Step::Raster { plain_slots }, Some(format)) => {
-                    specs.extend(self.ground.then(|| Ground::spec(format).into()));
+                    specs.extend(self.ground.then(|| Ground::spec(format, !self.bounded).into()));
                     specs.extend((plain_slots > 0).then(|| plain::spec(format).into()));
                     let style = MeshStyle { format, cull: !self.mirrored };
                     let parts = self.assets.parts.iter().filter(|_| shape.mesh_draws > 0);

@@ -4,12 +4,20 @@ use super::{Output, Pipeline, Renderer, Scene, Settings, Shot};
 use crate::{
     Result,
     gpu::shaders::{Picked, meshes::SHADE_SLOTS, pick},
-    world::{Camera, Environment},
+    world::{CHUNK_SIZE, Camera, CoverId, Environment},
 };
-use glam::{DVec2, DVec3, Vec3};
+use glam::{DVec2, DVec3, IVec2, Vec2, Vec3};
 use std::future::Future;
 
 const WINDOW: u32 = 9;
+
+/// What the GPU saw.
+pub enum Sighting {
+    /// Of the store, at the revision that was drawn.
+    Slot(u32),
+    Cell(CoverId, IVec2),
+    Ground,
+}
 
 impl Settings {
     pub(super) fn for_picking(self) -> Self {
@@ -18,7 +26,7 @@ impl Settings {
 }
 
 impl Renderer {
-    /// The slot and the position of what shows at a point, given in pixels, of a frame of this size.
+    /// What shows at a point, given in pixels, of a frame of this size, and its position.
     pub fn pick(
         &mut self,
         scene: &Scene,
@@ -26,7 +34,7 @@ impl Renderer {
         camera: &Camera,
         size: [u32; 2],
         point: DVec2,
-    ) -> Result<impl Future<Output = Result<Option<(u32, DVec3)>>> + use<>> {
+    ) -> Result<impl Future<Output = Result<Option<(Sighting, DVec3)>>> + use<>> {
         let settings = shot.settings.for_picking();
         let shot = Shot { settings, environment: &Environment { shadows: false, ..*shot.environment }, ..*shot };
         let window = camera.cropped(size, point - 0.5 * f64::from(WINDOW), [WINDOW; 2]);
@@ -38,9 +46,20 @@ impl Renderer {
         let encoder = self.execute(scene, &frame.blocks, &frame.shape.pick());
         self.gpu.submit(encoder);
         let read = self.gpu.read_buffer::<Picked>(&picked, 0..picked.size());
+        let first_derived = scene.store.capacity() * CHUNK_SIZE;
+        let locate = scene.covers.as_ref().map(|covers| covers.locator(shot.instances));
         Ok(async move {
-            let Picked { slot, position } = read.await?[0];
-            Ok((slot != pick::NO_SLOT).then(|| (slot, frame.moment.lens.eye + Vec3::from(position).as_dvec3())))
+            let Picked { slot, position, origin: [x, _, z], .. } = read.await?[0];
+            let sighting = match (slot, locate) {
+                (pick::NO_SLOT, _) => return Ok(None),
+                (pick::GROUND_SLOT, _) => Sighting::Ground,
+                (_, Some(locate)) if slot >= first_derived => {
+                    let (cover, cell) = locate(slot - first_derived, Vec2::new(x, z));
+                    Sighting::Cell(cover, cell)
+                }
+                _ => Sighting::Slot(slot),
+            };
+            Ok(Some((sighting, frame.moment.lens.eye + Vec3::from(position).as_dvec3())))
         })
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Planning needs no device. `execute.rs` runs a plan, `outlook.rs` prepares one's pipelines, and each shader opens with its method.
 
-use super::{Output, Pipeline, Settings, lists::ListSpec, textures::RasterFormat};
+use super::{Output, Pipeline, Settings, covers::CoverSpec, lists::ListSpec, textures::RasterFormat};
 use crate::gpu::{
     Constants,
     shaders::{self, Program},
@@ -48,6 +48,7 @@ pub struct Shape {
     /// One bit for each technique in use.
     pub techniques: u32,
     pub ground: bool,
+    pub covers: Option<CoverSpec>,
     /// Whether there is nothing to draw, as while a host waits for its first asset. That needs no large shader.
     pub blank: bool,
     /// Whether cards and splats are drawn by the tuned pipeline.
@@ -90,6 +91,17 @@ fn run(program: &'static Program, entry: &'static str, groups: u32) -> Dispatch 
 /// A workgroup takes `each` pixels across and down.
 fn over_pixels(program: &'static Program, entry: &'static str, size: [u32; 2], each: [u32; 2]) -> Dispatch {
     Dispatch { program, entry, groups: [0, 1].map(|axis| size[axis].div_ceil(each[axis])) }
+}
+
+/// Puts what an eye sees of the covers into the store.
+fn derive(covers: Option<CoverSpec>) -> Vec<Dispatch> {
+    let Some(CoverSpec { count, chunks }) = covers else { return Vec::new() };
+    let program = &shaders::derive::PROGRAM;
+    vec![
+        run(&shaders::plots::PROGRAM, "choose_plots", count),
+        Dispatch { program, entry: "derive_chunks", groups: [chunks.div_ceil(8), count] },
+        Dispatch { program, entry: "show_chunks", groups: [chunks.div_ceil(64), count] },
+    ]
 }
 
 fn cull(lists: &ListSpec, mesh_draws: u32) -> Vec<Dispatch> {
@@ -179,11 +191,12 @@ impl Shape {
                 steps.push(Step::Load(Eye::Sun, self.sample_count() + cascade));
                 steps.extend(clear(lists, &["counters", "splat_sums", "block_layers"]));
                 let [trace, splat, resolve] = pixel_work(lists, false);
-                let all = [cull(lists, 0), sort(lists), trace, merge(lists), splat, resolve];
+                let all = [derive(self.covers), cull(lists, 0), sort(lists), trace, merge(lists), splat, resolve];
                 steps.push(Step::Compute(Eye::Sun, "shadows", all.concat()));
             }
         }
         steps.extend(clear(&self.lists, &["counters"]));
+        steps.extend(self.covers.map(|_| Step::Compute(Eye::View, "cover", derive(self.covers))));
         if self.impostors || self.mesh_draws > 0 {
             steps.push(Step::Compute(Eye::View, "cull", cull(&self.lists, self.mesh_draws)));
         }
@@ -239,6 +252,7 @@ mod tests {
         raster: None,
         techniques: 1,
         ground: false,
+        covers: None,
         blank: false,
         impostors: true,
         plain_slots: 0,
@@ -268,6 +282,8 @@ mod tests {
         assert_eq!(passes(IMPOSTORS), "cull sort trace merge splat resolve");
         let meshes = Shape { impostors: false, samples: Some(1), shadows: Some((LISTS, 0)), ..CUT };
         assert_eq!(passes(meshes), "cull raster resolve temporal");
+        let covers = Some(CoverSpec { count: 1, chunks: 64 });
+        assert_eq!(passes(Shape { covers, ..IMPOSTORS }), "cover cull sort trace merge splat resolve");
         assert_eq!(passes(Shape { blank: true, ..IMPOSTORS }), "");
     }
 

@@ -1,6 +1,8 @@
 //! What all views of a scene share on the GPU.
 
-use super::{Settings, asset_tables::AssetTables, ground::Ground, meshes::MeshLists, sky::SkyLight, store::Store};
+use super::{
+    Settings, asset_tables::AssetTables, covers::Covers, ground::Ground, meshes::MeshLists, sky::SkyLight, store::Store,
+};
 use crate::{
     Result,
     asset::Impostor,
@@ -51,6 +53,7 @@ pub struct Scene {
     synced: Option<(u64, u64, Settings)>,
     pub(super) sky: SkyLight,
     pub(super) ground: Option<Ground>,
+    pub(super) covers: Option<Covers>,
     /// Bound where a frame has no shadows, ground or raster pass.
     pub(super) blank_color: Texture,
     pub(super) blank_raster: Texture,
@@ -72,6 +75,7 @@ impl Scene {
             synced: None,
             sky: SkyLight::new(gpu, &lighting.sky)?,
             ground: None,
+            covers: None,
             blank_color: gpu.texture(blank(TextureFormat::Rgba8Unorm))?,
             blank_raster: gpu.texture(blank(TextureFormat::Rgba32Uint))?,
             blank_depth: gpu.texture(blank(TextureFormat::Depth32Float))?,
@@ -131,6 +135,9 @@ impl Scene {
 
     /// Brings the GPU up to date with any edits. With none, it does nothing.
     pub fn sync(&mut self, instances: &mut Instances, settings: Settings) -> Result<()> {
+        // The store may grow for either, which the other must then know.
+        self.store.reserve(instances.chunk_count())?;
+        self.sync_covers(instances)?;
         self.store.sync(instances)?;
         let now = (self.revision, instances.revision(), settings);
         if self.synced == Some(now) {
@@ -156,7 +163,10 @@ impl Scene {
         self.tables.bind(bindings);
         self.mesh_lists.bind(bindings);
         self.sky.bind(bindings);
-        bindings.set("derived_canopy", &self.blank_color).set("ground_color", &self.blank_color);
+        self.covers.iter().for_each(|covers| covers.bind(bindings));
+        bindings.set("derived_canopy", self.covers.as_ref().map_or(&self.blank_color, Covers::canopy));
+        bindings
+            .set("ground_color", self.ground.as_ref().and_then(|it| it.color.as_ref()).unwrap_or(&self.blank_color));
         match &self.ground {
             Some(ground) => ground.bind(bindings),
             None => {

@@ -71,7 +71,7 @@ impl Shadows {
     }
 
     pub fn lists(scene: &Scene) -> ListSpec {
-        ListSpec { size: [CASCADE_SIDE; 2], chunks: scene.store.capacity(), assets: 0, output: Output::Depth }
+        ListSpec { size: [CASCADE_SIDE; 2], chunks: scene.store.all_chunks(), assets: 0, output: Output::Depth }
     }
 
     /// Binds what the sun's passes use, but for what they share with the view's.
@@ -90,7 +90,8 @@ impl Shadows {
         follows_on: bool,
         view_block: &mut Frame,
     ) -> Vec<Frame> {
-        let bounds = shot.instances.bounds().unwrap_or(Aabb { min: lens.eye - 1.0, max: lens.eye + 1.0 });
+        let bounds =
+            shot.instances.bounds_seen_from(lens.eye).unwrap_or(Aabb { min: lens.eye - 1.0, max: lens.eye + 1.0 });
         let casters = ([scene.revision, shot.instances.revision()], view_block.chunk_count);
         let [wind_x, wind_z] = view_block.wind;
         let wanted = cascades::fit(lens, bounds, shot.lighting.sun_direction).map(|cascade| {
@@ -118,7 +119,7 @@ impl Shadows {
         let block = |index: usize| Frame {
             cascade: index as u32,
             summary_stamp: view_block.summary_stamp,
-            ..frame_block(scene, shot, &wanted[index].cascade.lens(), &Self::lists(scene))
+            ..frame_block(scene, shot, &wanted[index].cascade.lens(), lens.eye, &Self::lists(scene))
         };
         redrawn.into_iter().map(block).collect()
     }

@@ -101,6 +101,10 @@ pub struct Store {
     /// The storage was replaced without a copy, so every chunk must be uploaded again.
     blank: bool,
     syncs: u32,
+    /// How many chunks at its end are the covers' to fill. They are whole rows.
+    derived: u32,
+    /// Rises whenever those may have been lost.
+    generation: u64,
 }
 
 impl Store {
@@ -117,16 +121,37 @@ impl Store {
             uploaded: Vec::new(),
             blank: false,
             syncs: 0,
+            derived: 0,
+            generation: 0,
         })
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("instance_store", &self.storage.slots).set("chunks", &self.storage.chunks);
+        bindings.set("instance_store", &self.storage.slots).set("store_out", &self.storage.slots);
+        bindings.set("chunks", &self.storage.chunks);
     }
 
-    /// In chunks.
+    /// In chunks, for stored instances.
     pub fn capacity(&self) -> u32 {
+        self.all_chunks() - self.derived
+    }
+
+    pub fn derived(&self) -> u32 {
+        self.derived
+    }
+
+    pub fn all_chunks(&self) -> u32 {
         self.storage.slots.height() * CHUNKS_A_ROW
+    }
+
+    pub(super) fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    pub(super) fn set_derived(&mut self, chunks: u32) -> Result<()> {
+        self.reallocate(self.capacity() + chunks)?;
+        self.derived = chunks;
+        Ok(())
     }
 
     /// How many of the instances' chunks a frame may draw.
@@ -137,7 +162,11 @@ impl Store {
     /// Gives it room for so many chunks and no more. It needs only the difference from the budget: where there is no
     /// room to copy from the old storage, that goes first, and the next `sync` fills the new one.
     pub fn resize(&mut self, chunks: u32) -> Result<()> {
-        let (gpu, bytes, capacity) = (&self.bindings.gpu, Scene::store_bytes(chunks), self.capacity());
+        self.reallocate(Scene::store_capacity(chunks) + self.derived)
+    }
+
+    fn reallocate(&mut self, chunks: u32) -> Result<()> {
+        let (gpu, bytes, capacity) = (&self.bindings.gpu, Scene::store_bytes(chunks), self.all_chunks());
         if Scene::store_capacity(chunks) == capacity {
             return Ok(());
         }
@@ -156,7 +185,7 @@ impl Store {
             encoder.copy_buffer_to_buffer(&old.chunks, 0, &new.chunks, 0, old.chunks.size().min(new.chunks.size()));
             gpu.submit(encoder);
         }
-        self.storage = new;
+        (self.storage, self.generation) = (new, self.generation + 1);
         Ok(())
     }
 

@@ -20,7 +20,7 @@ impl Summaries {
     }
 
     pub fn fit<'a>(slot: &'a mut Option<Self>, scene: &Scene) -> Result<&'a mut Self> {
-        let chunks = scene.store.capacity();
+        let chunks = scene.store.all_chunks();
         let make = || {
             let buffer = scene.gpu.buffer("view's far field", Self::bytes(chunks), wgpu::BufferUsages::STORAGE)?;
             Ok(Self { buffer, chunks, contents: None, stamp: 0 })

@@ -5,7 +5,7 @@ use crate::{
     gpu::shaders::{Frame, cull, meshes},
     world::{Aabb, Lens},
 };
-use glam::{DMat3, Vec2};
+use glam::{DMat3, DVec3, Vec2};
 
 /// How far apart a frame's blocks lie in their buffer.
 pub const STRIDE: u64 = size_of::<Frame>() as u64;
@@ -26,8 +26,8 @@ fn sort_range(lens: &Lens, bounds: Option<Aabb>) -> [f32; 2] {
     [nearest as f32, farthest.max(nearest + 1e-3 * (1.0 + nearest.abs())) as f32]
 }
 
-/// The block for impostors alone, with no shadows.
-pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, lists: &ListSpec) -> Frame {
+/// The block for impostors alone, with no shadows. `focus` is the eye of the view that it is for.
+pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, focus: DVec3, lists: &ListSpec) -> Frame {
     let Shot { environment, lighting, settings, .. } = shot;
     let eye_high = lens.eye.as_vec3();
     let ground = scene.ground.as_ref();
@@ -45,9 +45,10 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, lists: &ListSpec) ->
         host_depth: lens.host_depth.as_vec4().into(),
         size: lens.size,
         pixel_width: lens.pixel_width().as_vec2().into(),
-        sort_range: sort_range(lens, shot.instances.bounds()),
+        sort_range: sort_range(lens, shot.instances.bounds_seen_from(focus)),
         chunk_count: scene.store.ready_chunks(shot.instances),
-        first_derived: u32::MAX,
+        first_derived: scene.drawn_covers(shot.settings).map_or(u32::MAX, |_| scene.store.capacity()),
+        focus: (focus - lens.eye).as_vec3().into(),
         card_capacity: lists.card_capacity(),
         splat_pixels: settings.splat_pixels,
         splat_shift: lists.splat_shift(),
@@ -69,8 +70,10 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, lists: &ListSpec) ->
         wind: (Vec2::from_angle(environment.wind_direction.to_radians()) * environment.wind).into(),
         seconds: shot.seconds.rem_euclid(WIND_PERIOD) as f32,
         marker_pixels: scene.tables.marker_pixels,
-        ground_size: ground.map_or([0.0; 2], |ground| [ground.size; 2]),
-        ground_mirrored: 1,
+        ground_size: ground.map_or([0.0; 2], |ground| ground.size.into()),
+        ground_center: ground.map_or([0.0; 2], |ground| ground.center.into()),
+        ground_mirrored: ground.is_some_and(|ground| ground.is_mirrored).into(),
+        ground_colored: ground.is_some_and(|ground| ground.color.is_some()).into(),
         ground_cell: ground.map_or(0.0, |ground| ground.cell),
         ground_range: ground.map_or([0.0; 2], |ground| ground.range),
         ..Default::default()

@@ -1,10 +1,12 @@
 //! Numbers that vary over the ground, and say where and how a scatter's instances stand.
 
+use std::cell::RefCell;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use glam::DVec2;
 
+use super::TiledFields;
 use super::raster::{MAX_LENGTH_M, Raster};
 use crate::{Error, Result};
 
@@ -14,6 +16,8 @@ pub enum Field {
     Raster(Raster),
     /// It is asked only about places where an instance may stand, in no stated order and perhaps more than once.
     Function(Rc<dyn Fn(f64, f64) -> Result<f32>>),
+    /// A layer of the tiles that a cover is fed. It is 0 where there is none.
+    Tiled(Rc<RefCell<TiledFields>>, usize),
 }
 
 impl Field {
@@ -25,11 +29,18 @@ impl Field {
         if let Self::Raster(raster) = self { Some(raster) } else { None }
     }
 
+    pub(super) fn check(&self, role: Role) -> Result<()> {
+        let stray =
+            self.raster().and_then(|raster| raster.range().into_iter().find(|value| !role.range().contains(value)));
+        stray.map_or(Ok(()), |value| Err(role.refuse(value, "in places")))
+    }
+
     /// The value at a point. A raster's values have all been checked already.
     #[inline]
     pub(super) fn at(&self, point: DVec2, role: Role) -> Result<f32> {
         match self {
             Self::Raster(raster) => Ok(raster.surface(point).0),
+            Self::Tiled(tiles, layer) => Ok(tiles.borrow().surface(point, *layer).unwrap_or_default().0),
             Self::Function(function) => {
                 let place = || format!("at x = {:.2}, z = {:.2}", point.x, point.y);
                 let value = function(point.x, point.y).map_err(|error| {
@@ -53,6 +64,9 @@ impl PartialEq for Field {
         match (self, other) {
             (Self::Raster(own), Self::Raster(other)) => own.is(other),
             (Self::Function(own), Self::Function(other)) => Rc::ptr_eq(own, other),
+            (Self::Tiled(own, layer), Self::Tiled(other, other_layer)) => {
+                Rc::ptr_eq(own, other) && layer == other_layer
+            }
             _ => false,
         }
     }
@@ -60,7 +74,11 @@ impl PartialEq for Field {
 
 impl std::fmt::Debug for Field {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if matches!(self, Self::Raster(_)) { "Raster" } else { "Function" })
+        f.write_str(match self {
+            Self::Raster(_) => "Raster",
+            Self::Function(_) => "Function",
+            Self::Tiled(..) => "Tiled",
+        })
     }
 }
 
@@ -129,12 +147,6 @@ impl Fields {
         if ![0, rule_count].contains(&self.rules.len()) {
             return Err(Error::argument("fields.rules", "must hold one entry for each rule, or none"));
         }
-        for (role, field) in self.all() {
-            let Field::Raster(raster) = field else { continue };
-            if let Some(value) = raster.range().into_iter().find(|value| !role.range().contains(value)) {
-                return Err(role.refuse(value, "in places"));
-            }
-        }
-        Ok(())
+        self.all().try_for_each(|(role, field)| field.check(role))
     }
 }

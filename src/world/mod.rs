@@ -17,6 +17,7 @@ mod scatter;
 mod settings;
 mod sky;
 mod terrain;
+mod tiles;
 
 pub use aabb::Aabb;
 pub use area::Area;
@@ -35,3 +36,4 @@ pub use scatter::{Scatter, ScatterOptions, ScatterRule};
 pub use settings::{MOST_MESHES, Pipeline, Representation, Settings, Shading};
 pub use sky::{Sky, SkyLevel, sun_direction};
 pub use terrain::{MAX_TERRAIN_SIDE, Terrain};
+pub use tiles::{HeldTile, TILE_WINDOW, Tile, TileOptions, TileQueue, TileRequests, TiledFields};

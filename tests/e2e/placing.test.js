@@ -14,7 +14,7 @@ const run = await kitRunner();
 test("the manual's examples run", async (t) => {
   const manual = readFileSync(join(ROOT, 'docs', 'placing.md'), 'utf8');
   const examples = [...manual.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code);
-  assert.ok(examples.length > 1);
+  assert.ok(examples.length > 3);
   const body = `async ({ oneGem }) => {
     const [{ birnam, asset: pine }, held] = [await oneGem(), []];
     const [tuft, console] = [pine, { assert: (holds) => held.push(holds) }];
@@ -92,6 +92,70 @@ test('ids come as one or as any iterable, and colours survive a restore', async 
     return [await middle(birnam), [...transforms.scales], Math.round(transforms.rotations[1]), [...tints], colors];
   });
   assert.deepEqual(found, ['blue', [2, 2, 2], 1, [0.5, 1, 1], undefined]);
+});
+
+test("a cover has its scatter's instances, is picked and taken, and costs a frame one write", async (t) => {
+  const found = await run(t, async ({ oneGem, picture, record, failure }) => {
+    const { birnam, asset } = await oneGem();
+    const options = {
+      assets: [asset],
+      spacing: 2.1,
+      seed: 9,
+      clearings: 0.3,
+      patchSize: 9,
+      area: [9e4, 0, 90_020, 20],
+    };
+    const ids = await birnam.scatter(options);
+    const [x, , z] = birnam.read(ids.at(-1))[0].transforms.positions;
+    birnam.setCamera({ position: [x, 30, z + 0.1], target: [x, 0, z], fovY: 60 });
+    const stored = await picture(birnam);
+    birnam.clear();
+    const cover = await birnam.cover(options);
+    const differing = (await picture(birnam)).filter((value, i) => i % 4 === 3 && Math.abs(value - stored[i]) > 4);
+    const color = birnam.device.createTexture({ size: [32, 32], format: 'rgba8unorm', usage: 16 });
+    birnam.render({ color });
+    const { calls, written } = record(() => birnam.render({ color }));
+    const hit = await birnam.pick(0.5, 0.5);
+    const [taken] = birnam.read(cover.take(hit));
+    cover.dispose();
+    return {
+      differing: differing.length,
+      frame: [written.length, calls.filter((call) => /create(Buffer|BindGroup|Texture)$/.test(call)).length],
+      hit: hit.cover === cover && hit.asset === asset && taken.transforms.positions[0] === x,
+      disposed: (await failure(() => cover.erased)).split(':')[0],
+    };
+  });
+  assert.deepEqual(found, { differing: 0, frame: [1, 0], hit: true, disposed: 'disposed' });
+});
+
+test('a stream asks for tiles after a frame, reports a failure, and cancels on dispose', async (t) => {
+  const found = await run(t, async ({ oneGem }) => {
+    const { birnam, asset } = await oneGem();
+    const signals = [];
+    const load = async (x, z, level, { signal, area }) => {
+      signals.push(signal);
+      if (x < 0) throw new Error('offline');
+      if (z < 0) await new Promise(() => {});
+      return [{ asset, ids: [500], transforms: { positions: [area[2], 0, area[3]] } }];
+    };
+    const stream = await birnam.stream({ reach: 9, tiles: { size: 10, load } });
+    const next = (type) =>
+      new Promise((resolve) => birnam.addEventListener(type, (event) => resolve(event, event.preventDefault())));
+    const events = Promise.all([next('tileload'), next('tileerror')]);
+    birnam.setCamera({ position: [4, 1, 4], target: [0, 1, 0], fovY: 40 });
+    birnam.render();
+    const [{ tile }, { message }] = await events;
+    const held = birnam.read(500).length;
+    stream.dispose();
+    return {
+      level: tile.level,
+      message,
+      held,
+      left: birnam.read()[0].ids.length,
+      aborted: signals.some((it) => it.aborted),
+    };
+  });
+  assert.deepEqual(found, { level: 0, message: 'offline', held: 1, left: 1, aborted: true });
 });
 
 test('groundOf gives the top of a mesh in the frame of the impostors, and continues it past the rim', () => {

@@ -10,6 +10,7 @@ mod techniques_support;
 
 mod budget;
 mod continuity;
+mod covers;
 mod cut_outs;
 mod detail;
 mod editing;

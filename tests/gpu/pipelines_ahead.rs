@@ -147,7 +147,15 @@ fn no_frame_tests_depths_for_equality() {
     let mut tested = 0;
     for (pipeline, temporal) in [(Pipeline::Tuned, true), (Pipeline::Tuned, false), (Pipeline::Plain, false)] {
         let settings = Settings { pipeline, temporal, representation: Representation::Auto, ..Default::default() };
-        let outlook = Outlook { settings, shadows: true, ground: true, mirrored: false, assets: assets.clone() };
+        let outlook = Outlook {
+            settings,
+            shadows: true,
+            ground: true,
+            bounded: false,
+            covers: true,
+            mirrored: false,
+            assets: assets.clone(),
+        };
         for spec in layers.into_iter().chain([false, true].map(target)).flat_map(|to| outlook.pipelines(to)) {
             let PipelineSpec::Render(RenderSpec { depth: Some(depth), fragment, .. }) = spec else { continue };
             assert_ne!(depth.depth_compare, Some(wgpu::CompareFunction::Equal), "{fragment}");

@@ -9,3 +9,4 @@ mod scatter;
 mod sky;
 mod support;
 mod terrain;
+mod tiles;

@@ -56,7 +56,7 @@ extern "C" {
 }
 
 impl HostGroup {
-    fn read(&self) -> (Asset, Group) {
+    pub fn read(&self) -> (Asset, Group) {
         let [rotations, scales, tints, colors] =
             ["rotations", "scales", "tints", "colors"].map(|it| self.numbers(it).unwrap_or_default());
         // Past a byte, all its bits are set, which the engine refuses.

@@ -56,7 +56,7 @@ impl HostField {
         read().map_err(|error| Error::new(error.code, format!("In `{}`, {}", self.name(), error.message)))
     }
 
-    fn read(self) -> Result<Field> {
+    pub fn read(self) -> Result<Field> {
         if self.area().is_some() {
             return self.raster().map(Field::Raster);
         }

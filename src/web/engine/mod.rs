@@ -1,6 +1,10 @@
 //! [`Birnam`] for JavaScript. Assets and views cross as their numbers.
 
+#[cfg(feature = "render")]
+mod covers;
 mod editing;
+#[cfg(feature = "render")]
+mod feed;
 mod fields;
 mod measuring;
 mod preparing;

@@ -3,14 +3,14 @@
 use super::{Engine, array, json, promise};
 use crate::{
     Result,
-    engine::View,
+    engine::{Hit, Struck, View},
     render::{Output, Shading, Target},
     web::device::wrap,
     world::Camera,
 };
 use glam::{DMat4, DVec3};
 use js_sys::{Object, Promise};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
 #[derive(Deserialize)]
@@ -26,6 +26,28 @@ struct Picture<T> {
 enum SnapshotOutput {
     Color,
     Albedo,
+}
+
+/// With neither an id nor a cover and its asset, it is the ground.
+#[derive(Default, Serialize)]
+struct Answer {
+    position: DVec3,
+    id: Option<u32>,
+    cover: Option<[u32; 2]>,
+    cell: [i32; 2],
+}
+
+impl From<Hit> for Answer {
+    fn from(Hit { struck, position }: Hit) -> Self {
+        let ground = Self { position, ..Self::default() };
+        match struck {
+            Struck::Instance(id) => Self { id: Some(id), ..ground },
+            Struck::Cover { cover, cell, asset } => {
+                Self { cover: Some([cover.0, asset.0]), cell: cell.into(), ..ground }
+            }
+            Struck::Ground => ground,
+        }
+    }
 }
 
 #[wasm_bindgen]
@@ -88,7 +110,7 @@ impl Engine {
     #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
     pub fn pick(&self, view: u32, x: f64, y: f64) -> Promise {
         let birnam = self.0.clone();
-        promise(async move { Ok(json::write(&birnam.pick(View(view), x, y).await?)) })
+        promise(async move { Ok(json::write(&birnam.hit(View(view), x, y).await?.map(Answer::from))) })
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<string>")]

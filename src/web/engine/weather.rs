@@ -1,8 +1,9 @@
 //! The environment, the ground and the clock.
 
-use super::{Engine, json};
+use super::{Engine, fields::HostField, json};
 use crate::{
     Error, Result,
+    model::Image,
     world::{Sky, Terrain},
 };
 use wasm_bindgen::prelude::*;
@@ -30,6 +31,17 @@ impl Engine {
             return Err(Error::argument("heights", "must hold a square grid"));
         }
         self.0.set_terrain(Some(Terrain::from_heights(side as u32, heights, size_m)?))
+    }
+
+    /// A picture is RGBA, so many pixels wide.
+    #[wasm_bindgen(js_name = setGround)]
+    pub fn set_ground(&self, ground: &HostField, mirror: bool, rgba: Option<Vec<u8>>, width: u32) -> Result<()> {
+        let raster = ground.raster()?;
+        let terrain = Terrain::from_raster(if mirror { raster.mirrored() } else { raster });
+        self.0.set_terrain(Some(match rgba {
+            Some(rgba) => terrain.with_color(Image { width, height: rgba.len() as u32 / 4 / width.max(1), rgba })?,
+            None => terrain,
+        }))
     }
 
     /// Without a height there is no ground.

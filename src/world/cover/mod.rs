@@ -3,6 +3,8 @@
 
 mod erasure;
 
+use std::cell::Ref;
+
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 
 pub use erasure::Erasure;
@@ -11,7 +13,7 @@ use super::area::Fence;
 use super::instances::Instance;
 use super::scatter::kinds::Kinds;
 use super::scatter::{BLOCK, Planter, STRAY_CELLS};
-use super::{Aabb, Area, AssetIndex, Field, Raster, ScatterOptions, Terrain};
+use super::{Aabb, Area, AssetIndex, Field, Raster, ScatterOptions, Terrain, TiledFields};
 use crate::{Error, ErrorCode, Result};
 
 /// The side of a chunk, in cells.
@@ -121,8 +123,18 @@ impl Cover {
     }
 
     /// Its own, or the terrain as it was when the cover was made.
-    pub fn ground(&self) -> Option<&Raster> {
-        self.planter.ground.as_ref().and_then(Field::raster)
+    pub fn ground(&self) -> Option<&Field> {
+        self.planter.ground.as_ref()
+    }
+
+    pub fn tiles(&self) -> Option<Ref<'_, TiledFields>> {
+        if let Some(Field::Tiled(tiles, _)) = self.ground() { Some(tiles.borrow()) } else { None }
+    }
+
+    /// Its ground's lowest and highest.
+    pub fn heights(&self) -> [f32; 2] {
+        let of_raster = self.ground().and_then(Field::raster).map(Raster::range);
+        of_raster.or(self.tiles().map(|tiles| tiles.heights)).unwrap_or_default()
     }
 
     /// The least and the greatest x and z of its area.
@@ -142,8 +154,7 @@ impl Cover {
     /// A box around the feet of all that an eye can see of it.
     pub(super) fn feet_seen_from(&self, eye: DVec3) -> Option<Aabb> {
         let ([low, high], reach_m) = (self.bounds, self.reach_m.unwrap_or(f64::INFINITY));
-        let [least, most] =
-            self.ground().map_or([0.0; 2], Raster::range).map(|y| f64::from(y) + self.options.center[1]);
+        let [least, most] = self.heights().map(|y| f64::from(y) + self.options.center[1]);
         let min = DVec3::new(low.x, least, low.y).max(eye - reach_m);
         let max = DVec3::new(high.x, most, high.y).min(eye + reach_m);
         min.cmple(max).all().then_some(Aabb { min, max })

@@ -22,7 +22,7 @@ pub struct CoverId(pub u32);
 pub(super) struct Covers {
     list: Vec<(CoverId, Cover)>,
     handed_out: u32,
-    /// Rise when the covers or their assets change, and when their erased cells do.
+    /// Rise when the covers or their assets change, and when their erased cells or tiles do.
     revisions: [u64; 2],
 }
 
@@ -82,7 +82,7 @@ impl Instances {
         self.covers.list.iter().find(|(known, _)| *known == id).map(|(_, cover)| cover).ok_or_else(disposed)
     }
 
-    /// The first rises when the covers or their assets change, and the second when their erased cells do.
+    /// The first rises when the covers or their assets change, and the second when their erased cells or tiles do.
     pub fn cover_revisions(&self) -> [u64; 2] {
         self.covers.revisions
     }
@@ -103,6 +103,13 @@ impl Instances {
         let before = std::mem::replace(&mut self.covers.get_mut(id)?.erased, erased);
         self.note_covers(1);
         Ok(before)
+    }
+
+    /// A cover has been fed a tile.
+    pub fn note_tiles(&mut self, id: CoverId) -> Result<()> {
+        self.cover(id)?;
+        self.note_covers(1);
+        Ok(())
     }
 
     /// Stores instances that were found in a cover, and returns their ids. It does not erase them there.

@@ -153,7 +153,15 @@ impl Instances {
 
     /// Removes those of a run of ids that are live.
     pub fn remove_run(&mut self, ids: Range<u32>) {
-        self.remove_slots(ids.filter_map(|id| self.ids.slot(id)).collect());
+        self.remove_live(ids);
+    }
+
+    /// Removes those of these ids that are live.
+    pub fn remove_live(&mut self, ids: impl IntoIterator<Item = u32>) {
+        let mut slots: Vec<_> = ids.into_iter().filter_map(|id| self.ids.slot(id)).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        self.remove_slots(slots);
         self.finish_edit();
     }
 

@@ -60,6 +60,7 @@ impl Planter {
         let ground = options.fields.ground.clone().or(terrain.map(|terrain| terrain.raster().clone().into()));
         let heights = match &ground {
             Some(Field::Raster(raster)) => raster.range(),
+            Some(Field::Tiled(..)) => [f32::NEG_INFINITY, f32::INFINITY],
             Some(ground) if options.rules.iter().any(|rule| rule.altitude.is_some()) => {
                 sound(ground, options, &mut fence)
             }
@@ -118,6 +119,7 @@ impl Planter {
         match &self.ground {
             None => Ok((0.0, Vec2::ZERO)),
             Some(Field::Raster(raster)) => Ok(raster.surface(point)),
+            Some(Field::Tiled(tiles, layer)) => Ok(tiles.borrow().surface(point, *layer).unwrap_or_default()),
             Some(ground) => {
                 let (height, step_m) = (ground.at(point, Role::Ground)?, 0.25 * self.spacing_m);
                 // A function need not answer outside the area, so a step that would leave it is taken backwards.

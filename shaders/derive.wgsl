@@ -1,0 +1,204 @@
+// Fills the chunks of the plots that `plots.wgsl` found missing, one workgroup a chunk, and shows the chosen ones to
+// the cull. From there on they are drawn as stored chunks are.
+//
+// A slot above level 0 looks at one cell in each quarter of its square, and holds one of their instances, with the mean
+// area and colour of the four. At level 1 that is all of its cells.
+
+import package::shared::assets::assets;
+import package::shared::covers::{covers, field_at, from_focus, plots, FULL_REACH, PLOT_CHUNKS};
+import package::shared::dither::{hash, unit_from_bits};
+import package::shared::frame::frame;
+import package::shared::planting::{Plant, Site, plant, site_beside, site_of_chunk};
+import package::shared::store::{Chunk, derived_word, store_texel, CHUNK_SIZE, INSTANCE_DRAWN};
+import package::shared::surface::LUMINANCE;
+
+@group(0) @binding(3) var<storage, read_write> chunks: array<Chunk>;
+@group(0) @binding(4) var store_out: texture_storage_2d<rgba32uint, write>;
+@group(0) @binding(53) var<storage> plot_lists: array<u32>;
+@group(0) @binding(56) var derived_canopy_out: texture_storage_2d<rgba8unorm, write>;
+
+// The smallest scale that the store holds.
+const LEAST_SCALE: f32 = 1.0 / 16384.0;
+// An instance shrinks away over this share of the band in which they dwindle.
+const SHRINKING: f32 = 0.3;
+
+struct Slot {
+    // Its presence is the share of its cells that are filled.
+    plant: Plant,
+    // Of the largest instance that it stands for.
+    radius: f32,
+}
+
+struct Member {
+    // Its bounding sphere. The radius is 0 for a hole.
+    center: vec3f,
+    radius: f32,
+    // As in `Slot`.
+    filled: f32,
+    true_radius: f32,
+}
+
+var<workgroup> members: array<Member, CHUNK_SIZE>;
+
+fn hash_place(place: vec2i, level: u32) -> u32 {
+    return hash(hash(u32(place.x) + (level << 24u)) + u32(place.y));
+}
+
+// Along a Z curve, as `merge.wgsl` expects of a chunk's slots.
+fn slot_place(lane: u32) -> vec2i {
+    let bits = vec2(lane, lane >> 1u);
+    return vec2i((bits & vec2(1u)) | ((bits >> vec2(1u)) & vec2(2u)) | ((bits >> vec2(2u)) & vec2(4u)));
+}
+
+// What stands for the square of this level with the site at its corner.
+fn derive_slot(cover: u32, site: Site, level: u32) -> Slot {
+    let side = max((1 << level) / 2, 1);
+    var slot = Slot();
+    var area = 0.0;
+    var color = vec3(0.0);
+    var center = vec3(0.0);
+    var filled = 0.0;
+    for (var i = 0; i < select(4, 1, level == 0u); i++) {
+        let quarter = vec2(i & 1, i >> 1u) * side;
+        let luck = hash_place(site.cell + quarter, level);
+        let one = plant(cover, site_beside(cover, site, quarter + (vec2i(vec2(luck, hash(luck))) & vec2(side - 1))), level > 1u);
+        let asset = &assets[one.asset];
+        if level == 0u {
+            return Slot(one, (*asset).radius * one.scale);
+        }
+        let own_area = one.presence * (*asset).mean_area * one.scale * one.scale;
+        if own_area > 0.0 {
+            let own_color = own_area * ((*asset).mean_albedo + 1e-3) * one.tint;
+            // Evenly spaced slots add up to an even sheet.
+            let at = select(one.position.xz, site.offset + (vec2f(quarter) + 0.5 * f32(side)) * covers[cover].spacing, level > 1u);
+            area += own_area;
+            color += own_color;
+            center += own_area * vec3(at.x, (*asset).center.y * one.scale, at.y);
+            filled += 0.25 * one.presence;
+            slot.radius = max(slot.radius, (*asset).radius * one.scale);
+            // A tint can darken by any amount but only double, so the brighter are likelier to be chosen.
+            if unit_from_bits(hash(~luck)) * dot(color, LUMINANCE) <= dot(own_color, LUMINANCE) {
+                slot.plant = one;
+            }
+        }
+    }
+    if area > 0.0 {
+        let asset = &assets[slot.plant.asset];
+        center /= area;
+        slot.plant.presence = filled;
+        slot.plant.scale = sqrt(0.25 * area / (*asset).mean_area);
+        slot.plant.tint = color / (area * ((*asset).mean_albedo + 1e-3));
+        center.y += field_at(covers[cover].ground, site.origin, center.xz, 0.0).x + covers[cover].corner.y;
+        slot.plant.position = center - vec3(0.0, (*asset).center.y * slot.plant.scale, 0.0);
+    }
+    return slot;
+}
+
+// What a cover's reach leaves of an instance's size. Each has a distance of its own, so no edge shows.
+fn size_within_reach(cover: u32, site: Site, position: vec3f) -> f32 {
+    if covers[cover].reach == 0.0 {
+        return 1.0;
+    }
+    let away = length(from_focus(vec3(site.origin.x, 0.0, site.origin.y)) + position) / covers[cover].reach;
+    let into_band = (away - FULL_REACH) / (1.0 - FULL_REACH);
+    return saturate(1.0 - (into_band - unit_from_bits(hash_place(site.cell, 0u)) * (1.0 - SHRINKING)) / SHRINKING);
+}
+
+fn store_slot(slot: u32, one: Plant, is_drawn: bool) {
+    let style = pack4x8unorm(vec4(one.tint * (128.0 / 255.0), 0.0)) | (INSTANCE_DRAWN << 24u);
+    let scale = pack2x16float(vec2(one.scale));
+    let second = vec4(pack2x16snorm(one.rotation.zw), scale, (scale & 0xffffu) | (one.asset << 16u), style);
+    textureStore(store_out, store_texel(slot), vec4(bitcast<vec3u>(one.position), pack2x16snorm(one.rotation.xy)));
+    textureStore(store_out, store_texel(slot) + vec2(1u, 0u), select(vec4(0u), second, is_drawn));
+}
+
+// Its crowding is what stored chunks of the same instances would have, whose boxes are wider than their cells.
+fn chunk_of_members(cover: u32, origin: vec2f) -> Chunk {
+    var chunk = Chunk(vec3(origin.x, 0.0, origin.y), 0u, vec3(1e30), 0.0, vec3(-1e30), 0.0);
+    var filled = 1e-6;
+    var squared_radii = 0.0;
+    for (var place = 0u; place < CHUNK_SIZE; place++) {
+        let member = members[place];
+        if member.radius > 0.0 {
+            chunk.drawn++;
+            chunk.low = min(chunk.low, member.center - 1.002 * member.radius);
+            chunk.high = max(chunk.high, member.center + 1.002 * member.radius);
+            chunk.largest_radius = max(chunk.largest_radius, member.true_radius);
+            filled += member.filled;
+            squared_radii += member.radius * member.radius;
+        }
+    }
+    let side = 8.0 * covers[cover].spacing + 2.0 * chunk.largest_radius * sqrt(filled / f32(CHUNK_SIZE));
+    chunk.crowding = 3.14159265 * squared_radii / (side * side);
+    return chunk;
+}
+
+@compute @workgroup_size(CHUNK_SIZE)
+fn derive_chunks(
+    @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,
+) {
+    let cover = group.y;
+    let count = plot_lists[covers[cover].jobs + 1u] * PLOT_CHUNKS;
+    // Lavapipe would run the loop's barriers once for an idle workgroup.
+    if group.x >= count {
+        return;
+    }
+    for (var item = group.x; item < count; item += groups.x) {
+        let plot = covers[cover].first_plot + plot_lists[covers[cover].jobs + 2u + item / PLOT_CHUNKS];
+        let quarter = item % PLOT_CHUNKS;
+        let index = frame.first_derived + plot * PLOT_CHUNKS + quarter;
+        let level = plots[plot].level;
+        let corner = site_of_chunk(cover, (2 * plots[plot].place + slot_place(quarter)) << vec2(level));
+        let site = site_beside(cover, corner, slot_place(lane) << vec2(level));
+        let slot = derive_slot(cover, site, level);
+        var one = slot.plant;
+        one.scale *= size_within_reach(cover, site, one.position);
+        let is_drawn = one.scale >= LEAST_SCALE;
+        store_slot(index * CHUNK_SIZE + lane, one, is_drawn);
+
+        let center = assets[one.asset].center * one.scale;
+        let twist = 2.0 * cross(one.rotation.xyz, center);
+        let turned = center + one.rotation.w * twist + cross(one.rotation.xyz, twist);
+        members[lane] = Member(one.position + turned, assets[one.asset].radius * one.scale * f32(is_drawn), one.presence, slot.radius);
+        workgroupBarrier();
+        if lane == 0u {
+            let chunk = chunk_of_members(cover, corner.origin);
+            chunks[index] = chunk;
+            plots[plot].drawn[quarter] = chunk.drawn;
+        }
+        workgroupBarrier();
+    }
+}
+
+@compute @workgroup_size(64)
+fn show_chunks(@builtin(global_invocation_id) id: vec3u) {
+    let cover = id.y;
+    if id.x >= covers[cover].plot_count * PLOT_CHUNKS {
+        return;
+    }
+    let chunk = covers[cover].first_plot * PLOT_CHUNKS + id.x;
+    let plot = &plots[chunk / PLOT_CHUNKS];
+    let drawn = select(0u, (*plot).drawn[chunk % PLOT_CHUNKS], (*plot).used == plot_lists[covers[cover].jobs]);
+    let seed = hash_place((*plot).place, (*plot).level * PLOT_CHUNKS + chunk % PLOT_CHUNKS);
+    chunks[frame.first_derived + chunk].drawn = select(0u, derived_word(drawn, (*plot).level, (*plot).weight, seed), drawn > 0u);
+}
+
+// How much of the terrain lies under covers, as `Canopy` has it for stored instances. Those with a reach are left out.
+@compute @workgroup_size(8, 8)
+fn map_canopy(@builtin(global_invocation_id) id: vec3u) {
+    let last = textureDimensions(derived_canopy_out) - 1u;
+    if any(id.xy > last) {
+        return;
+    }
+    let at = frame.ground_center + (vec2f(id.xy) / vec2f(last) - 0.5) * frame.ground_size;
+    var layers = 0.0;
+    for (var cover = 0u; cover < arrayLength(&covers); cover++) {
+        if covers[cover].reach == 0.0 {
+            let cell = vec2i((at - covers[cover].corner.xz) / covers[cover].spacing) - 2;
+            let one = derive_slot(cover, site_beside(cover, site_of_chunk(cover, cell >> vec2(3u)), cell & vec2(7)), 2u).plant;
+            let radius = assets[one.asset].radius * one.scale / covers[cover].spacing;
+            layers += 0.5 * 3.14159265 * radius * radius;
+        }
+    }
+    textureStore(derived_canopy_out, id.xy, vec4(1.0 - exp(-layers)));
+}

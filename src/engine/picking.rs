@@ -1,0 +1,96 @@
+//! What shows at a point of a view's last frame.
+
+use super::{Asset, Birnam, State, View, views::Purpose};
+use crate::{
+    Error, Result,
+    render::Sighting,
+    world::{CoverId, Spot},
+};
+use glam::{DVec2, DVec3, IVec2};
+use serde::Serialize;
+
+const PICK_ATTEMPTS: u32 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Pick {
+    pub id: u32,
+    pub position: DVec3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    pub struck: Struck,
+    pub position: DVec3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Struck {
+    Instance(u32),
+    /// [`Birnam::take`] gives it an id.
+    Cover {
+        cover: CoverId,
+        cell: IVec2,
+        asset: Asset,
+    },
+    /// The terrain.
+    Ground,
+}
+
+impl State {
+    /// Nothing, if it has been erased or disposed since the GPU saw it.
+    fn struck_in(&mut self, cover: CoverId, cell: IVec2) -> Option<Struck> {
+        let index = self.world.instances.find_in_cover(cover, Spot::Cell(cell)).ok()?.assets().next()?;
+        Some(Struck::Cover { cover, cell, asset: self.assets.entries[usize::from(index)].as_ref()?.handle })
+    }
+}
+
+impl Birnam {
+    /// As [`Self::hit`], for stored instances alone.
+    pub async fn pick(&self, view: View, x: f64, y: f64) -> Result<Option<Pick>> {
+        Ok(match self.hit(view, x, y).await? {
+            Some(Hit { struck: Struck::Instance(id), position }) => Some(Pick { id, position }),
+            _ => None,
+        })
+    }
+
+    /// What shows at a point of the view's last frame, with x and y from 0 to 1 from its top left.
+    pub async fn hit(&self, view: View, x: f64, y: f64) -> Result<Option<Hit>> {
+        if let Some((name, _)) = [("x", x), ("y", y)].into_iter().find(|(_, value)| !value.is_finite()) {
+            return Err(Error::argument(name, "must be a number from 0 to 1"));
+        }
+        let Some((camera, size, _)) = self.state()?.views.get(view)?.shown else { return Ok(None) };
+        if ![x, y].iter().all(|value| (0.0..=1.0).contains(value)) {
+            return Ok(None);
+        }
+        let point = DVec2::new(x, y) * DVec2::from(size.map(f64::from));
+        self.prepare_picking().await?;
+        // An edit meanwhile can move instances between slots, so the answer counts only if there was none.
+        // Under constant editing, it is enough that the slot's instance still lies where the GPU saw one.
+        for attempt in 0..PICK_ATTEMPTS {
+            let (found, revision) = {
+                let mut state = self.state()?;
+                state.finish_uploads()?;
+                let (scene, shot, entry) = state.stage(view)?;
+                (
+                    entry.renderer(Purpose::Pick, scene)?.pick(scene, &shot, &camera, size, point)?,
+                    shot.instances.revision(),
+                )
+            };
+            let Some((sighting, position)) = found.await? else { return Ok(None) };
+            let mut state = self.state()?;
+            let instances = &state.world.instances;
+            let struck = match sighting {
+                Sighting::Ground => Some(Struck::Ground),
+                Sighting::Cell(cover, cell) => state.struck_in(cover, cell),
+                Sighting::Slot(slot)
+                    if instances.revision() == revision || (attempt > 0 && instances.slot_reaches(slot, position)) =>
+                {
+                    instances.id_at(slot).map(Struck::Instance)
+                }
+                Sighting::Slot(_) => continue,
+            };
+            return Ok(struck.map(|struck| Hit { struck, position }));
+        }
+        Ok(None)
+    }
+}
