@@ -1,7 +1,7 @@
 // The forest page's scene, from each of its viewpoints.
 
 import { Forest, FOV_Y, VIEWPOINTS } from '../forest/scene.js';
-import { TIERS } from '../forest/tiers.js';
+import { HORIZON_FROM, TIERS } from '../forest/tiers.js';
 import { toPng } from './pictures.js';
 import { Stage } from './stage.js';
 
@@ -19,7 +19,8 @@ export function page(run) {
     birnam.configure({ representation: 'auto' });
     birnam.setEnvironment({ sunDirection: null });
     const forest = new Forest(birnam, { bake: run.options.bake });
-    await forest.plant({ count: run.options.count, tier: { ...TIERS.high, variants: run.options.variants } });
+    const { count, variants } = run.options;
+    await forest.plant({ count, tier: { ...TIERS.high, variants, horizon: count >= HORIZON_FROM } });
     run.step('planted the page’s forest');
 
     /** @type {Timings} */

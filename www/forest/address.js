@@ -32,6 +32,7 @@ export function readState(search) {
     tier: choice('tier', ['auto', ...TIER_NAMES]),
     variants: whole('variants', model ? 0 : undefined, 0, VARIANTS.many),
     undergrowth: flag('undergrowth'),
+    horizon: flag('horizon'),
     seed: whole('seed', 1, 0, 2 ** 32 - 1),
     // Zero leaves these three to the page.
     views: whole('views', 0, 0, 48) && whole('views', 0, 2, 48),

@@ -4,7 +4,7 @@ import { sizeOf, spacingFor } from '../shared/sizes.js';
 
 /** @import { Asset, ScatterRule } from 'birnam' */
 /** @typedef {{ name: string, asset: Asset, scale: number }} Guest */
-/** @typedef {{ asset: Asset, rule: ScatterRule }} Choice */
+/** @typedef {{ asset: Asset, rule: ScatterRule<never> }} Choice */
 
 /** Anything lower is undergrowth, if there is something to be under. */
 const TREE_M = 3;
@@ -44,7 +44,7 @@ export function placeGuests(guests, grown) {
   return { canopy, spacing, floor: { choices, spacing: LOOSE * spacingOf(low) } };
 }
 
-/** @type {(guest: Guest, rule: ScatterRule) => Choice} */
+/** @type {(guest: Guest, rule: ScatterRule<never>) => Choice} */
 function choiceOf({ asset, scale }, rule) {
   const { min, max } = asset.info.bounds;
   // Its lowest point goes just under the ground, wherever its origin is.

@@ -12,7 +12,7 @@ import { Pilot } from './pilot.js';
 import { grouped } from './readout.js';
 import { Resolution } from './resolution.js';
 import { Forest } from './scene.js';
-import { tierBelow, tierFor, TIERS } from './tiers.js';
+import { HORIZON_FROM, tierBelow, tierFor, TIERS } from './tiers.js';
 
 /** @import { Birnam } from 'birnam' */
 /** @import { State } from './address.js' */
@@ -81,13 +81,14 @@ export class Page {
   get #tier() {
     const tier = TIERS[this.#tierName];
     const { variants = tier.variants, undergrowth = tier.undergrowth, shadows = tier.shadows } = this.#state;
-    return { ...tier, variants, undergrowth, shadows };
+    const { horizon = tier.horizon && this.#state.count >= HORIZON_FROM } = this.#state;
+    return { ...tier, variants, undergrowth, horizon, shadows };
   }
 
   /** The state, as the settings show it. */
   get #shown() {
-    const { variants, undergrowth, shadows } = this.#tier;
-    return { ...this.#state, variants, undergrowth, shadows };
+    const { variants, undergrowth, horizon, shadows } = this.#tier;
+    return { ...this.#state, variants, undergrowth, horizon, shadows };
   }
 
   #lowerTier() {
@@ -104,7 +105,8 @@ export class Page {
    */
   #follow(before, replant = false) {
     /** @param {typeof before} tier */
-    const planting = ({ variants, undergrowth, bake }) => JSON.stringify([variants, undergrowth, variants > 0 && bake]);
+    const planting = ({ variants, undergrowth, horizon, bake }) =>
+      JSON.stringify([variants, undergrowth, horizon, variants > 0 && bake]);
     if (replant || planting(before) !== planting(this.#tier)) this.#plant();
     this.#apply();
     showInputs(this.#shown);
@@ -165,6 +167,7 @@ export class Page {
     if (changes.tier)
       Object.assign(this.#state, {
         undergrowth: undefined,
+        horizon: undefined,
         shadows: undefined,
         variants: this.#state.variants === 0 ? 0 : this.#usualVariants(changes.tier),
       });

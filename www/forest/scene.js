@@ -9,7 +9,7 @@ import { placeGuests } from './guests.js';
 import { TIERS } from './tiers.js';
 import { allEnded, Turns } from './turns.js';
 
-/** @import { Asset, BakeOptions, Birnam, Model, ScatterRule, Task, Vec3 } from 'birnam' */
+/** @import { Asset, BakeOptions, Birnam, Cover, Model, ScatterRule, Task, Vec3 } from 'birnam' */
 /** @import { Guest } from './guests.js' */
 /** @import { Pose } from './rig.js' */
 /** @typedef {{ name: string, seed: number, bake: BakeOptions }} Plant */
@@ -33,10 +33,14 @@ const SPACING_M = 7.4;
 const CLEARINGS = { clearings: 0.14, patchSize: 230 };
 /** How many of a visitor's low plants there are, as a share of the tree count. */
 const LOW_GUESTS = 0.16;
+/** Half the side of the forest that goes on past the stored trees, in cells. That is 1.6 billion cells, and most have a tree. */
+const HORIZON_CELLS = 20_000;
+/** The last so many trees of a scatter include some on its rim. */
+const RIM_TREES = 16_384;
 
 /**
  * Variants are dealt to these in turn. The first few stand in for the rest, by `like`, while those are grown.
- * @type {(ScatterRule & { name: string, like: number })[]}
+ * @type {(ScatterRule<never> & { name: string, like: number })[]}
  */
 const TREES = [
   { name: 'spruce', like: 0, weight: 26, altitude: [30, 320], patchiness: 0.55 },
@@ -54,12 +58,12 @@ const STAND_INS = 3;
 const FIRST_TREES = 150_000;
 
 /**
- * What lies under the trees. `share` is of the tree count, so a layer with a small spacing covers only the middle.
- * @type {{ share: number, spacing: number, plants: (ScatterRule & { name: string, seed: number })[] }[]}
+ * What lies under the trees. Each layer is a cover, drawn to where its plants are a few pixels wide.
+ * @type {{ reach: number, spacing: number, plants: (ScatterRule<never> & { name: string, seed: number })[] }[]}
  */
 const UNDERGROWTH = [
   {
-    share: 0.08,
+    reach: 1200,
     spacing: 24,
     plants: [
       { name: 'bush', seed: 0, weight: 3, scale: [0.6, 1.5], altitude: [-100, 370], inClearings: 0.6 },
@@ -69,10 +73,10 @@ const UNDERGROWTH = [
     ],
   },
   {
-    share: 0.16,
+    reach: 220,
     spacing: 2.4,
     plants: [
-      { name: 'fern', seed: 0, weight: 3, scale: [0.6, 1.2], lean: 0.8, patchiness: 0.7 },
+      { name: 'fern', seed: 0, weight: 8, scale: [0.6, 1.2], lean: 0.8, patchiness: 0.7 },
       { name: 'grass', seed: 0, weight: 3, scale: [0.8, 1.3], lean: 1, inClearings: 1 },
       { name: 'grass', seed: 1, weight: 1, scale: [0.8, 1.3], lean: 1, inClearings: 1, patchiness: 0.6 },
     ],
@@ -113,6 +117,8 @@ export class Forest {
   #guests = [];
   /** @type {Guest[]} Their assets are freed once they no longer stand. */
   #dismissed = [];
+  /** @type {Cover[]} */
+  #covers = [];
   #spacingM = SPACING_M;
   /** @type {Set<Asset>} */
   #trees = new Set();
@@ -187,7 +193,7 @@ export class Forest {
    *   first few wait for what `onPlanted` returns, which leaves the GPU to the first frame.
    */
   async plant({ count, tier = TIERS.high, onPlanted, signal, onProgress }) {
-    const { variants, undergrowth } = tier;
+    const { variants, undergrowth, horizon } = tier;
     const trees = Array.from({ length: variants }, (_, index) => treeVariant(index, variants, tier.bake));
     const layers = undergrowth ? UNDERGROWTH : [];
     const plants = [
@@ -199,12 +205,12 @@ export class Forest {
     const showFirst = async () => {
       await allEnded([this.land(), this.#grow(standIns, new Turns(tier.bakes), signal, onEach)]);
       if (this.count > 0 || plants.every((plant) => this.#assetOf(plant))) return;
-      await this.#scatter(Math.min(count, FIRST_TREES), trees, [], signal);
+      await this.#scatter(Math.min(count, FIRST_TREES), trees, [], false, signal);
       await onPlanted?.();
     };
     const first = showFirst();
     await allEnded([first, this.#grow(plants.slice(standIns.length), new Turns(tier.bakes, first), signal, onEach)]);
-    await this.#scatter(count, trees, layers, signal);
+    await this.#scatter(count, trees, layers, horizon, signal);
     for (const [key, asset] of this.#grown) {
       if (plants.some((plant) => this.#keyOf(plant) === key)) continue;
       asset.dispose();
@@ -289,46 +295,76 @@ export class Forest {
    * @param {number} count
    * @param {ReturnType<typeof treeVariant>[]} trees
    * @param {typeof UNDERGROWTH} layers
+   * @param {boolean} horizon
    * @param {AbortSignal | undefined} signal
    */
-  async #scatter(count, trees, layers, signal) {
+  async #scatter(count, trees, layers, horizon, signal) {
     const weight = trees.reduce((sum, { rule }) => sum + rule.weight, 0);
     const { canopy, spacing, floor } = placeGuests(this.#guests, { weight, spacing: SPACING_M });
     const choices = [
       ...trees.map((tree) => ({ asset: this.#assetOf(tree) ?? this.#assetOf(trees[tree.like]), rule: tree.rule })),
       ...canopy,
     ];
-    /** @type {(some: { asset?: Asset, rule: ScatterRule }[], count: number, spacing: number) => Promise<unknown>} */
-    const scatter = (some, count, spacing) => {
+    const { birnam } = this;
+    /**
+     * @param {{ asset?: Asset, rule: ScatterRule<never> }[]} some
+     * @param {number} spacing
+     */
+    const planting = (some, spacing) => {
       const [assets, rules] = [some.flatMap(({ asset }) => asset ?? []), some.map(({ rule }) => rule)];
-      const look = { seed: this.#seed, tint: 0.55, ...CLEARINGS };
-      return this.birnam.scatter({ assets, rules, count, spacing, scale: [0.7, 1.2], ...look, signal });
+      const scale = /** @type {[number, number]} */ ([0.7, 1.2]);
+      return { assets, rules, spacing, scale, seed: this.#seed, tint: 0.55, ...CLEARINGS, signal };
     };
 
     signal?.throwIfAborted();
     this.replanting = true;
     try {
       this.birnam.clear();
+      for (const cover of this.#covers.splice(0)) cover.dispose();
       for (const { asset } of this.#dismissed.splice(0)) asset.dispose();
       this.count = 0;
-      await scatter(choices, count, spacing);
+      const ids = await birnam.scatter({ ...planting(choices, spacing), count });
       this.count = count;
       this.#spacingM = spacing;
       this.reachM = 0.55 * spacing * Math.sqrt(count);
       this.#trees = new Set(choices.flatMap(({ asset }) => asset ?? []));
-      if (floor) await scatter(floor.choices, Math.ceil(LOW_GUESTS * Math.min(count, 1e6)), floor.spacing);
-      for (const { share, spacing, plants } of layers) {
+      const lowGuests = Math.ceil(LOW_GUESTS * Math.min(count, 1e6));
+      if (floor) await birnam.scatter({ ...planting(floor.choices, floor.spacing), count: lowGuests });
+      const [near, far] = [this.#rimOf(ids) - spacing, horizon ? HORIZON_CELLS * spacing : this.reachM];
+      if (horizon) {
+        // It has the scatter's seed and grid, so it goes on where that ends.
+        const area = { outline: square(far), holes: [square(Math.max(near, 0))] };
+        this.#covers.push(await birnam.cover({ ...planting(choices, spacing), area }));
+      }
+      for (const { reach, spacing, plants } of layers) {
         const some = plants.map(({ name, seed, ...rule }) => ({
           asset: this.#assetOf({ name, seed, bake: SMALL_BAKE }),
           rule,
         }));
-        await scatter(some, Math.ceil(share * Math.min(count, 1e6)), spacing);
+        this.#covers.push(await birnam.cover({ ...planting(some, spacing), area: [-far, -far, far, far], reach }));
       }
     } finally {
       this.replanting = false;
     }
   }
+
+  /**
+   * Half the side of the square that a scatter filled.
+   * @param {Uint32Array} ids
+   */
+  #rimOf(ids) {
+    const positions = this.birnam.read(ids.subarray(-RIM_TREES)).flatMap(({ transforms }) => [...transforms.positions]);
+    return positions.reduce((most, value, index) => (index % 3 === 1 ? most : Math.max(most, Math.abs(value))), 0);
+  }
 }
+
+/** @type {(half: number) => [number, number][]} */
+const square = (half) => [
+  [-half, -half],
+  [half, -half],
+  [half, half],
+  [-half, half],
+];
 
 /**
  * @param {number} index
@@ -339,7 +375,7 @@ function treeVariant(index, variants, usualBake) {
   const species = index % TREES.length;
   const { name, like, weight = 1, ...habits } = TREES[species];
   const siblings = Math.ceil((variants - species) / TREES.length);
-  /** @type {ScatterRule & { weight: number }} */
+  /** @type {ScatterRule<never> & { weight: number }} */
   const rule = { ...habits, weight: weight / siblings, stand: species, slope: [0, 48] };
   const sibling = Math.floor(index / TREES.length);
   const bake = index < VARIANTS.usual ? usualBake : EXTRA_BAKES[sibling % EXTRA_BAKES.length];

@@ -12,6 +12,7 @@ export const TIERS = {
     megapixels: 3.7,
     variants: 27,
     undergrowth: true,
+    horizon: true,
     shadows: true,
     bakes: 4,
     bake: { views: 12, tileSize: 128 },
@@ -20,20 +21,33 @@ export const TIERS = {
     megapixels: 2.1,
     variants: 9,
     undergrowth: true,
+    horizon: true,
     shadows: true,
     bakes: 2,
     bake: { views: 12, tileSize: 128 },
   },
-  low: { megapixels: 1.2, variants: 9, undergrowth: false, shadows: true, bakes: 2, bake: { views: 11, tileSize: 96 } },
+  low: {
+    megapixels: 1.2,
+    variants: 9,
+    undergrowth: false,
+    horizon: false,
+    shadows: true,
+    bakes: 2,
+    bake: { views: 11, tileSize: 96 },
+  },
   phone: {
     megapixels: 0.4,
     variants: 6,
     undergrowth: false,
+    horizon: false,
     shadows: false,
     bakes: 1,
     bake: { views: 12, tileSize: 64 },
   },
 };
+
+/** Whoever asks for fewer trees than this does not want a billion around them. */
+export const HORIZON_FROM = 1e6;
 
 export const TIER_NAMES = /** @type {TierName[]} */ (Object.keys(TIERS));
 
