@@ -2,6 +2,10 @@
 
 #[cfg(feature = "render")]
 mod bindings;
+#[cfg(feature = "webgl")]
+mod glsl;
+#[cfg(any(feature = "render", feature = "webgl"))]
+mod link;
 #[cfg(feature = "render")]
 mod programs;
 #[cfg(feature = "render")]
@@ -13,4 +17,6 @@ fn main() {
     println!("cargo::rerun-if-changed=shaders");
     #[cfg(feature = "render")]
     programs::write_all(&std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")));
+    #[cfg(feature = "webgl")]
+    glsl::write(&std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")));
 }

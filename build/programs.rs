@@ -1,6 +1,6 @@
 //! The list of shader variants, and the Rust module that each becomes.
 
-use crate::{bindings, reach::reached, records};
+use crate::{bindings, link::link, reach::reached, records};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use std::{collections::BTreeMap, fmt::Write, path::Path};
 
@@ -44,18 +44,6 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("gauge", "gauge", &[]),
     ("inspect", "inspect", &[]),
 ];
-
-/// The declarations of a program.
-fn link(file: &str, features: &[&str]) -> Vec<String> {
-    let mut compiler = wesl::Wesl::new("shaders");
-    // Names stay as written, so that Rust can bind resources by them. They must be unique in a program.
-    compiler.set_mangler(wesl::ManglerKind::None).set_missing_feature_behavior(false);
-    compiler.set_features(features.iter().map(|feature| (*feature, true)));
-    let root = format!("package::{file}").parse().expect("a file name is a module path");
-    let linked = compiler.compile(&root).unwrap_or_else(|error| panic!("{file}.wgsl: {error}")).syntax;
-    let unindented = |text: String| text.lines().flat_map(|line| [line.trim(), "\n"]).collect();
-    linked.global_declarations.iter().map(|declaration| unindented(declaration.to_string())).collect()
-}
 
 pub fn write_all(out: &Path) {
     let mut programs = String::new();

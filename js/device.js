@@ -50,7 +50,7 @@ export function checkDevice(device) {
   if (maxTextureDimension2D < 8192 || maxComputeInvocationsPerWorkgroup < 256 || maxColorAttachments < 8) {
     const message =
       "The device is in WebGPU's compatibility mode, as on older phones, and Birnam needs core WebGPU. " +
-      "Ask for 'core-features-and-limits' where the adapter has it, and draw with WebGL elsewhere.";
+      "Ask for 'core-features-and-limits' where the adapter has it, and use 'birnam/three/webgl' elsewhere.";
     throw new BirnamError('no-webgpu', message);
   }
 }

@@ -157,6 +157,12 @@ export class Forest extends EventTarget {
     return this.#core.engine.query(numbers('center', center), radius);
   }
 
+  /** @returns {T.Bounds | null} A box around every stored instance, with some to spare. */
+  get bounds() {
+    const [x, y, z, ...max] = this.#core.engine.bounds();
+    return max.length > 0 ? { min: [x, y, z], max: /** @type {T.Vec3} */ (max) } : null;
+  }
+
   // Settings and surroundings
 
   /** @returns {T.Settings} */

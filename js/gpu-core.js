@@ -30,17 +30,19 @@ export async function createCore(options) {
     compress,
     cache: caching,
     layers,
+    leftHanded,
     signal,
     onProgress,
     ...rest
   } = fields('options', options);
-  nothingElse(rest, 'canvas, device, maxGpuBytes, compress, cache, layers, signal and onProgress');
+  nothingElse(rest, 'canvas, device, maxGpuBytes, compress, cache, layers, leftHanded, signal and onProgress');
   if (!globalThis.navigator?.gpu) throw noWebgpu();
   if (given !== undefined) checkDevice(given);
   if (maxGpuBytes !== undefined && !(typeof maxGpuBytes === 'number' && maxGpuBytes > 0)) {
     throw badArgument('maxGpuBytes', 'must be a number above 0');
   }
-  if (compress !== undefined && typeof compress !== 'boolean') throw badArgument('compress', 'must be true or false');
+  for (const [name, value] of Object.entries({ compress, leftHanded }))
+    if (value !== undefined && typeof value !== 'boolean') throw badArgument(name, 'must be true or false');
   const cache = cacheFrom(caching);
   /** @param {Running} task */
   const start = async (task) => {
@@ -51,6 +53,7 @@ export async function createCore(options) {
       const canvas = element === undefined ? undefined : new Canvas(element);
       const engine = new Engine(await adopt(device), maxGpuBytes);
       engine.setCompression(compress);
+      if (leftHanded) engine.makeLeftHanded();
       engine.expectLayers(json('options', { layers }));
       if (canvas) engine.expectCanvas(navigator.gpu.getPreferredCanvasFormat() === 'bgra8unorm');
       return new GpuCore({ engine, device, owned: !given, canvas, cache });

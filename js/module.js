@@ -1,4 +1,4 @@
-// The package's three wasm modules. Each is fetched when first needed, once for the whole page.
+// The package's wasm modules. Each is fetched when first needed, once for the whole page.
 
 import { BirnamError } from './error.js';
 
@@ -32,7 +32,7 @@ export function starter(compile, init, setErrorClass) {
  * A failed attempt is not remembered.
  * @param {URL} url
  */
-function compiler(url) {
+export function compiler(url) {
   /** @type {Promise<WebAssembly.Module> | undefined} */
   let compiled;
   /** @type {Set<Listener>} */

@@ -4,21 +4,22 @@
 // textures. The object is a triangle over the whole viewport that reads them back, depth included, and three
 // lights it like any other mesh. Drawing into three's own targets instead would erase its transparent objects.
 
-import { Box3, BufferAttribute, BufferGeometry, Matrix4, Mesh, Quaternion, Vector3, Vector4 } from 'three/webgpu';
+import { Box3, BufferAttribute, BufferGeometry, Group, Matrix4, Mesh, Vector3, Vector4 } from 'three/webgpu';
 import { Birnam } from './birnam.js';
 import { badArgument, BirnamError } from './error.js';
 import { FLAGS } from './flags.js';
+import { reversedProjection } from './three/camera.js';
 import { groundOf } from './three/ground.js';
-import { LayerNodes, reversedProjection } from './three/layer.js';
-import { DepthMaterial, SurfaceMaterial } from './three/materials.js';
+import { LayerNodes } from './three/layer.js';
+import { DepthMaterial, Overrides, SurfaceMaterial } from './three/materials.js';
 import { bakeObject, modelOf } from './three/model.js';
+import { instancesNear } from './three/near.js';
 import { LayerTextures } from './three/textures.js';
 import { ViewPool } from './view-pool.js';
 
 /** @import { Camera, Material, Object3D, Scene, Vector2Like, Vector3Like, WebGPURenderer } from 'three/webgpu' */
-/** @import { Asset } from './asset.js' */
 /** @import { ImportOptions } from './import-types.js' */
-/** @import { BakeOptions, Layer, LayerOptions, Task, Vec3 } from './types.js' */
+/** @import { BakeOptions, Layer, LayerOptions, Task } from './types.js' */
 
 /** Its edges blend, so it follows the other opaque objects, but not those that a host has put last on purpose. */
 const RENDER_ORDER = 0.5;
@@ -33,7 +34,8 @@ export class Impostors extends Mesh {
   #nodes;
   #surface;
   #depth;
-  /** @type {(() => void)[]} What sets up each draw under way. Three draws shadow maps in the middle of other draws. */
+  #overrides;
+  /** @type {{ setUp(): void, override: Material | null }[]} The draws under way. Three draws shadow maps in the middle of other draws. */
   #draws = [];
 
   /**
@@ -52,6 +54,7 @@ export class Impostors extends Mesh {
     this.#views = new ViewPool(birnam, (texture) => this.#textures.free(texture));
     this.#surface = surface;
     this.#depth = depth;
+    this.#overrides = new Overrides(nodes);
     this.name = 'Birnam';
     this.castShadow = this.receiveShadow = true;
     this.frustumCulled = false;
@@ -59,9 +62,11 @@ export class Impostors extends Mesh {
     /** @type {Object3D['onBeforeRender']} */
     this.onBeforeRender = (host, scene, camera, _, material) =>
       this.#beforeDraw(/** @type {any} */ (host), scene, camera, material);
-    this.onAfterRender = () => {
-      this.#draws.pop();
-      this.#draws.at(-1)?.();
+    /** @type {Object3D['onAfterRender']} */
+    this.onAfterRender = (_, scene) => {
+      const override = this.#draws.pop()?.override;
+      if (override) scene.overrideMaterial = override;
+      this.#draws.at(-1)?.setUp();
     };
   }
 
@@ -105,7 +110,7 @@ export class Impostors extends Mesh {
    * @param {ImportOptions & BakeOptions & import('./measure-types.js').Budget & Task} [options]
    */
   async bake(object, options = {}) {
-    return bakeObject(this.birnam, this.#renderer, object, options);
+    return bakeObject(this, object, options);
   }
 
   /**
@@ -138,29 +143,20 @@ export class Impostors extends Mesh {
    * The instances around a point, nearest first, for a host that draws those itself or collides with them.
    * @param {Vector3Like} point In world space.
    * @param {number} radius In this object's own units.
-   * @returns {{ id: number, asset: Asset, matrix: Matrix4, distance: number, hidden: boolean }[]} `matrix` leads
-   *   from the model to world space.
    */
   near(point, radius) {
-    const center = this.worldToLocal(new Vector3().copy(point));
-    const groups = this.birnam.read(this.birnam.query({ center: /** @type {Vec3} */ (center.toArray()), radius }));
-    const [position, rotation, scale] = [new Vector3(), new Quaternion(), new Vector3()];
-    const found = groups.flatMap(({ asset, ids, transforms, flags }) =>
-      Array.from(ids, (id, i) => {
-        position.fromArray(transforms.positions, 3 * i);
-        rotation.fromArray(transforms.rotations, 4 * i);
-        const matrix = new Matrix4().compose(position, rotation, scale.fromArray(transforms.scales, 3 * i));
-        const hidden = (flags[i] & FLAGS.hidden) !== 0;
-        return {
-          id,
-          asset,
-          matrix: matrix.premultiply(this.matrixWorld),
-          distance: position.distanceTo(center),
-          hidden,
-        };
-      }),
-    );
-    return found.sort((a, b) => a.distance - b.distance);
+    return instancesNear(this, FLAGS.hidden, point, radius);
+  }
+
+  /** Of its instances, for `Box3`. */
+  get boundingBox() {
+    const bounds = this.birnam.state === 'disposed' ? null : this.birnam.bounds;
+    return bounds ? new Box3().setFromArray([...bounds.min, ...bounds.max]) : new Box3();
+  }
+
+  /** The instances belong to this object alone, so a clone is an empty group in its place. */
+  clone() {
+    return /** @type {any} */ (new Group().copy(this, false));
   }
 
   /** A `Raycaster` passes through. Use `pick`. */
@@ -172,12 +168,12 @@ export class Impostors extends Mesh {
     this.#views.clear();
     this.#textures.clear();
     this.birnam.dispose();
-    [this.geometry, this.#surface, this.#depth].forEach((part) => part.dispose());
+    [this.geometry, this.#surface, this.#depth, this.#overrides].forEach((part) => part.dispose());
     super.dispose();
   }
 
   /**
-   * Three draws the surface and then the depth. With an override material, as in a shadow pass, only the depth shows.
+   * Three draws the surface and then the depth. A shadow pass shows only the depth, and any other override only the surface.
    * @param {WebGPURenderer} renderer
    * @param {Scene} scene
    * @param {Camera} camera
@@ -188,6 +184,7 @@ export class Impostors extends Mesh {
     const isSurface = material === this.#surface;
     const viewport = viewportOf(renderer);
     const output = override && 'isShadowPassMaterial' in override ? 'depth' : 'surface';
+    const isFirst = isSurface === (output === 'surface');
     /** @type {LayerOptions} */
     const options = { width: viewport.z, height: viewport.w, output };
     const lens = {
@@ -198,28 +195,30 @@ export class Impostors extends Mesh {
 
     /** @type {Layer | undefined} */
     let layer;
-    if (renderer === this.#renderer && !('isArrayCamera' in camera) && !(isSurface && override)) {
+    if (renderer === this.#renderer && !('isArrayCamera' in camera) && (isFirst || !override)) {
       const matrices = { view: lens.view.elements, projection: lens.projection.elements };
-      layer =
-        isSurface || override
-          ? this.#views.draw(camera, renderer.info.frame, matrices, options)
-          : this.#views.drawn(camera, options);
+      layer = isFirst
+        ? this.#views.draw(camera, renderer.info.frame, matrices, options)
+        : this.#views.drawn(camera, options);
     }
     const inputs = this.#textures.inputs(renderer, layer);
+    const toSun = sunOf(renderer, scene);
     const setUp = () => {
       this.#nodes.set(inputs, lens);
+      this.#nodes.toSun.value.copy(toSun);
       this.count = layer ? 1 : 0;
       // A shadow map that carries colour reads its alpha as how much light is stopped.
       this.#depth.colorWrite = output === 'depth';
     };
-    this.#draws.push(setUp);
+    if (override && isSurface && isFirst) scene.overrideMaterial = this.#overrides.of(renderer, override);
+    this.#draws.push({ setUp, override });
     setUp();
   }
 }
 
 /** @param {WebGPURenderer} renderer */
 async function deviceOf(renderer) {
-  const remedy = "Birnam needs WebGPU: use WebGPURenderer, from 'three/webgpu'";
+  const remedy = "Use WebGPURenderer, from 'three/webgpu', or for a WebGLRenderer import 'birnam/three/webgl'";
   if (renderer && 'isWebGLRenderer' in renderer) throw badArgument('renderer', `is a WebGLRenderer. ${remedy}`);
   if (!renderer?.isWebGPURenderer) throw badArgument('renderer', `is not a three.js renderer. ${remedy}`);
   await renderer.init();
@@ -227,8 +226,24 @@ async function deviceOf(renderer) {
   if (device) return device;
   throw new BirnamError(
     'no-webgpu',
-    'The WebGPURenderer is on its WebGL fallback. Turn `forceWebGL` off, and use a browser with WebGPU.',
+    "The WebGPURenderer is on its WebGL fallback. Without WebGPU, use a WebGLRenderer and 'birnam/three/webgl'.",
   );
+}
+
+/**
+ * Towards the first directional light that casts shadows, or zero.
+ * @param {WebGPURenderer} renderer
+ * @param {Scene} scene
+ */
+function sunOf(renderer, scene) {
+  const lights = /** @type {import('three/webgpu').DirectionalLight[]} */ (
+    renderer.lighting.getNode(scene).getLights()
+  );
+  const sun = lights.find((light) => light.target && !('isSpotLight' in light) && light.castShadow);
+  const [from, to] = [sun?.target, sun].map((end) =>
+    end ? new Vector3().setFromMatrixPosition(end.matrixWorld) : new Vector3(),
+  );
+  return to.sub(from).normalize();
 }
 
 /**
@@ -240,12 +255,11 @@ function viewportOf(renderer) {
   return (viewport ?? renderer.getViewport(new Vector4()).multiplyScalar(renderer.getPixelRatio())).floor();
 }
 
-/** In clip space, and listed once for each material. It adds nothing to a scene's bounds. */
+/** In clip space, and listed once for each material. */
 function viewportTriangle() {
   const geometry = new BufferGeometry();
   geometry.setAttribute('position', new BufferAttribute(new Float32Array([-1, -1, 0, 3, -1, 0, -1, 3, 0]), 3));
   geometry.addGroup(0, 3, 0);
   geometry.addGroup(0, 3, 1);
-  geometry.boundingBox = new Box3();
   return geometry;
 }

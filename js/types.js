@@ -26,6 +26,7 @@
  * @property {number} [maxGpuBytes] Past it, a call fails with `out-of-memory` rather than allocate.
  * @property {boolean} [compress] Stores atlases as BC7 or ASTC, if the device has one. The default is on, except on software.
  * @property {boolean | { name?: string, maxBytes?: number }} [cache] Keeps bakes in the browser for later visits.
+ * @property {boolean} [leftHanded] For a host whose axes are. Models are drawn with x reversed, and so are not mirrored.
  * @property {LayerOutput[]} [layers] What `renderLayer` will be asked for, so that it is compiled ahead.
  * @property {AbortSignal} [signal]
  * @property {(fraction: number) => void} [onProgress] Rises to 1, mostly as the wasm downloads.
@@ -139,6 +140,7 @@
  * @property {GPUTexture} [normal] In world space. It is shorter than 1 where the normals under a pixel disagree.
  * @property {GPUTexture} [material] Roughness, metalness and ambient occlusion.
  * @property {GPUTexture} [emission]
+ * @property {GPUTexture} [translucency] In its one channel, the share of light that also shows on the far side.
  */
 
 /**

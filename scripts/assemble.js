@@ -1,4 +1,4 @@
-// Trunk's last step. Trunk has built the renderer's module; this adds the worker's two, gathers all three in
+// Trunk's last step. Trunk has built the renderer's module; this adds the other three, gathers them in
 // js/wasm/, and puts the whole package and zip.js into the site, where the pages' import maps find them.
 
 import { createHash } from 'node:crypto';
@@ -7,7 +7,7 @@ import { join, resolve } from 'node:path';
 import { ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
 import { main, ROOT, run, say, SetupError, which } from './setup/shell.js';
 
-const WORKER_MODULES = { birnam_decoder: '', birnam_codecs: 'codecs' };
+const MODULES = { birnam_decoder: '', birnam_codecs: 'codecs', birnam_webgl: 'webgl' };
 const ZIP = join(ROOT, 'node_modules', '@zip.js', 'zip.js');
 const WASM_OPT = ['-Os', '--enable-bulk-memory', '--enable-nontrapping-float-to-int', '--strip-debug'];
 
@@ -17,23 +17,23 @@ const release = TRUNK_PROFILE === 'release';
 const target = resolve(ROOT, CARGO_TARGET_DIR, 'codecs');
 const built = join(target, WASM_TARGET, release ? 'web' : 'debug');
 
-/** The two modules undo each other too, so cargo cannot tell that they are fresh. This can. */
+/** These modules undo each other too, so cargo cannot tell that they are fresh. This can. */
 function hashOfSources() {
-  const sources = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' }).filter((name) =>
-    name.endsWith('.rs'),
-  );
-  const files = ['Cargo.toml', 'Cargo.lock', 'scripts/assemble.js', ...sources.sort().map((name) => join('src', name))];
+  const inside = (/** @type {string} */ folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
+  const sources = ['src', 'build', 'shaders'].flatMap(inside).filter((name) => /\.(rs|wgsl)$/.test(name));
+  const files = ['Cargo.toml', 'Cargo.lock', 'scripts/assemble.js', ...sources.sort()];
   return files.reduce((hash, file) => hash.update(readFileSync(join(ROOT, file))), createHash('sha256')).digest('hex');
 }
 
 /** Returns the folder that holds them. */
-function buildWorkerModules() {
+function buildModules() {
   const [folder, stamp, hash] = [join(built, 'modules'), join(built, 'modules.sha256'), hashOfSources()];
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) return folder;
   rmSync(stamp, { force: true });
   ensureRust();
   ensureWasmBindgen();
-  for (const [name, features] of Object.entries(WORKER_MODULES)) {
+  for (const [name, features] of Object.entries(MODULES)) {
     const flags = [`--profile=${release ? 'web' : 'dev'}`, '--no-default-features', `--features=${features}`];
     run('cargo', ['build', '--lib', `--target=${WASM_TARGET}`, '--target-dir', target, ...flags]);
     const strip = release ? ['--remove-name-section', '--remove-producers-section'] : [];
@@ -47,16 +47,16 @@ function buildWorkerModules() {
       join(built, 'birnam.wasm'),
     ]);
   }
-  // Only this one is worth the time: most models need it, and few the other.
-  const decoder = join(folder, 'birnam_decoder_bg.wasm');
-  if (release && which('wasm-opt')) run('wasm-opt', [...WASM_OPT, decoder, '-o', decoder]);
+  // Few pages need the codecs, so those are not worth the time.
+  for (const file of ['decoder', 'webgl'].map((name) => join(folder, `birnam_${name}_bg.wasm`)))
+    if (release && which('wasm-opt')) run('wasm-opt', [...WASM_OPT, file, '-o', file]);
   writeFileSync(stamp, hash);
   return folder;
 }
 
 await main(() => {
   if (!site) throw new SetupError('Trunk runs this script. Use `npm run build`.');
-  for (const folder of [buildWorkerModules(), join(site, 'birnam', 'wasm')]) {
+  for (const folder of [buildModules(), join(site, 'birnam', 'wasm')]) {
     cpSync(folder, join(ROOT, 'js', 'wasm'), { recursive: true });
   }
   cpSync(join(ROOT, 'js'), join(site, 'birnam'), { recursive: true });

@@ -40,6 +40,7 @@ const STAGES = {
       [`--target=${WASM_TARGET}`, '--no-default-features', '--features=render'],
       [`--target=${WASM_TARGET}`, '--no-default-features'],
       [`--target=${WASM_TARGET}`, '--no-default-features', '--features=codecs'],
+      [`--target=${WASM_TARGET}`, '--no-default-features', '--features=webgl'],
     ];
     for (const build of builds) run('cargo', ['clippy', '--locked', ...build, '--', '--deny=warnings']);
   },

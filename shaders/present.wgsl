@@ -130,9 +130,10 @@ fn depth_fragment(@builtin(position) position: vec4f) -> @builtin(frag_depth) f3
 struct MaterialLayers {
     @location(0) material: vec4f,
     @location(1) emission: vec4f,
+    @location(2) translucency: f32,
 }
 
-// A compute pass may write only four textures, so these two of the surface layer travel as one.
+// A compute pass may write only four textures, so these three of the surface layer travel as one.
 @fragment
 fn material_fragment(@builtin(position) position: vec4f) -> MaterialLayers {
     let pixel = frame_pixel(position);
@@ -149,5 +150,6 @@ fn material_fragment(@builtin(position) position: vec4f) -> MaterialLayers {
     return MaterialLayers(
         vec4(unpack2x16float(packed.x), unpack2x16float(packed.y).x, coverage),
         vec4(emission + OUTLINE_COLOR * saturate(rim * 2.0 - 0.4), coverage),
+        unpack2x16float(packed.y).y,
     );
 }

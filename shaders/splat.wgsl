@@ -19,7 +19,7 @@ import package::shared::screen_view::{cross_view, point_at, screen_view, view_al
 import package::shared::sky::PI;
 import package::shared::splat_cells::{
     cell_pixels, cell_word, depth_behind_cell, encode_splat_depth, splat_cells, thickness_of, BRIGHTEST_SPLAT, SPLAT_ONE,
-    THICKEST_CELL,
+    KEEPS_NEAREST, THICKEST_CELL,
 };
 import package::shared::splat_paint::{SplatPaint, Variation, cell_paint, no_variation, splat_paint};
 import package::shared::store::{chunk_seed, derived_level, is_derived, slot_weight, CHUNK_SIZE, INSTANCE_COLORED, INSTANCE_DRAWN};
@@ -89,7 +89,12 @@ fn add_to_cell(splat: Splat, cell: vec2u, coverage: f32, priority: f32, depth: f
     let thickness = u32(thickness_of(coverage) * splat.count * SPLAT_ONE + splat.rounding);
     if thickness > 0u && thicken_cell(cell, thickness, splat.piled) {
         atomicAdd(&splat_sums[cell_word(cell, 1u)], u32(weight));
-        atomicAdd(&splat_sums[cell_word(cell, 2u)], u32(encode_splat_depth(depth - splat.lead) * weight + splat.rounding));
+        let depth_word = u32(encode_splat_depth(depth - splat.lead, weight) + splat.rounding);
+        if KEEPS_NEAREST {
+            atomicMax(&splat_sums[cell_word(cell, 2u)], depth_word);
+        } else {
+            atomicAdd(&splat_sums[cell_word(cell, 2u)], depth_word);
+        }
         for (var word = 0u; word < PAINT_WORDS; word++) {
             let value = clamp(paint_row(paint, word / 4u)[word % 4u], 0.0, BRIGHTEST_SPLAT);
             // Most surfaces have no metal and no emission.

@@ -12,6 +12,7 @@ pub mod engine;
 pub mod layouts;
 pub mod model;
 pub mod saved;
+pub mod webgl;
 pub mod world;
 
 #[cfg(feature = "render")]

@@ -3,6 +3,7 @@
 import { ArcRotateCamera } from '@babylonjs/core/Cameras/arcRotateCamera.js';
 import { WebGPUEngine } from '@babylonjs/core/Engines/webgpuEngine.js';
 import { PointerEventTypes } from '@babylonjs/core/Events/pointerEvents.js';
+import { DirectionalLight } from '@babylonjs/core/Lights/directionalLight.js';
 import { HemisphericLight } from '@babylonjs/core/Lights/hemisphericLight.js';
 import { StandardMaterial } from '@babylonjs/core/Materials/standardMaterial.js';
 import { Color3 } from '@babylonjs/core/Maths/math.color.js';
@@ -27,7 +28,8 @@ const scene = new Scene(engine);
 Object.assign(scene, { clearColor: haze.toColor4(), fogColor: haze, fogMode: Scene.FOGMODE_EXP, fogDensity: 0.0006 });
 const camera = new ArcRotateCamera('camera', 0.8, 1.25, 90, new Vector3(0, 14, 0), scene);
 Object.assign(camera, { upperBetaLimit: 1.55, lowerRadiusLimit: 15 }).attachControl();
-new HemisphericLight('sky', new Vector3(0.5, 0.8, 0.2), scene).groundColor = new Color3(0.3, 0.3, 0.3);
+new HemisphericLight('sky', Vector3.Up(), scene).intensity = 0.35;
+new DirectionalLight('sun', new Vector3(-0.5, -0.8, -0.2), scene).intensity = 1.3;
 
 /** @param {Color3} diffuseColor */
 const matte = (diffuseColor) =>
@@ -38,7 +40,6 @@ tower.material = matte(new Color3(0.9, 0.4, 0.25));
 tower.position.y = 17;
 
 const impostors = await Impostors.create(scene);
-impostors.birnam.setEnvironment({ sunDirection: [0.5, 0.8, 0.2] });
 await plantForest(impostors.birnam);
 
 scene.onPointerObservable.add(async ({ event }) => {

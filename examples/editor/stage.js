@@ -154,8 +154,7 @@ export class Stage {
     position.copy(target.position).addScaledVector(TO_SUN, 2 * reach);
     Object.assign(shadow.camera, { left: -reach, right: reach, top: reach, bottom: -reach, far: 4 * reach });
     shadow.camera.updateProjectionMatrix();
-    // Leaves within a metre of the sunlit side of a crown count as lit.
-    shadow.bias = -(1 + texel) / shadow.camera.far;
+    shadow.bias = -texel / shadow.camera.far;
     for (const object of [this.#sun, target]) object.updateMatrixWorld();
   }
 }

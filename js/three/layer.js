@@ -3,10 +3,10 @@
 // Birnam always draws with reversed depth, whatever the renderer uses. Positions are rebuilt from that, and so stay
 // exact at any distance, and the renderer's own depth follows from them: forward, reversed or logarithmic.
 
-import { Matrix4, OrthographicCamera, Vector4 } from 'three/webgpu';
+import { Matrix4, OrthographicCamera, Vector3, Vector4 } from 'three/webgpu';
 import * as TSL from 'three/tsl';
 
-/** @import { Camera, Node } from 'three/webgpu' */
+/** @import { Node } from 'three/webgpu' */
 /** @import { Inputs } from './textures.js' */
 
 const {
@@ -22,19 +22,6 @@ const {
   vec4,
 } = TSL;
 
-/**
- * The camera's projection, with depth that runs from 1 at its near plane to 0 at its far one.
- * @param {Camera} camera
- */
-export function reversedProjection(camera) {
-  const { near = 0.1, far = 2000 } = /** @type {{ near?: number, far?: number }} */ (camera);
-  const projection = camera.projectionMatrix.clone();
-  const { elements } = projection;
-  const slope = (elements[15] === 0 ? near : 1) / (far - near);
-  [elements[2], elements[6], elements[10], elements[14]] = [0, 0, slope, slope * far];
-  return projection;
-}
-
 export class LayerNodes {
   #textures = {
     depth: uniformTexture(),
@@ -42,6 +29,7 @@ export class LayerNodes {
     normal: uniformTexture(),
     material: uniformTexture(),
     emission: uniformTexture(),
+    translucency: uniformTexture(),
   };
   #viewport = uniform(new Vector4());
   #viewFromClip = uniform(new Matrix4());
@@ -59,15 +47,20 @@ export class LayerNodes {
   /** Roughness, metalness and occlusion. */
   material = this.#textures.material.load(this.#texel).xyz;
   emission = this.#textures.emission.load(this.#texel).xyz;
-  covered = this.#depth.greaterThan(0);
+  translucency = this.#textures.translucency.load(this.#texel).x;
   positionView = projected(this.#viewFromClip.mul(vec4(this.#clip, this.#depth, 1)));
   positionLocal = this.#localFromView.mul(vec4(this.positionView, 1)).xyz;
+  /** In world space, towards the first directional light that casts shadows. Without one it is zero. */
+  toSun = uniform(new Vector3());
 
+  #hostClip = projected(cameraProjectionMatrix.mul(vec4(this.positionView, 1)));
+  /** A reflector tilts its camera's near plane to clip what lies behind it, and Birnam's camera cannot. */
+  covered = this.#depth.greaterThan(0).and(this.#hostClip.z.sub(0.5).abs().lessThan(0.501));
   /** The value for the renderer's depth buffer. */
   hostDepth = Fn(({ renderer, camera }) =>
     renderer.logarithmicDepthBuffer && !(camera instanceof OrthographicCamera)
       ? TSL.viewZToLogarithmicDepth(this.positionView.z, cameraNear, cameraFar)
-      : projected(cameraProjectionMatrix.mul(vec4(this.positionView, 1))).z,
+      : this.#hostClip.z,
   )();
 
   /**

@@ -12,10 +12,16 @@ const { positionGeometry, select, vec3, vec4 } = TSL;
 const SOLID_COVERAGE = 0.5;
 /** Eight-bit normals are up to 1% short without meaning it. */
 const FULL_LENGTH = 0.99;
+/**
+ * How far towards the sun a solid and a crown look up its shadow, in metres. The bake already holds the shade that they
+ * give themselves. A solid's impostor lies within a hand or two of its mesh, and most crowns are a few metres deep.
+ */
+const [SOLID_SKIP, CROWN_SKIP] = [0.3, 3];
 
 /** A standard material whose position, normal and all come from the layer. */
 export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
   #agreement;
+  #layer;
 
   /** @param {LayerNodes} layer */
   constructor(layer) {
@@ -28,6 +34,7 @@ export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
     });
     this.blendDstAlpha = THREE.OneMinusSrcAlphaFactor;
     coverViewport(this, layer);
+    rebuildSurface(this, layer);
 
     const agreement = layer.meanNormal.length().clamp(1e-3, 1);
     const { x: roughness, y: metalness, z: occlusion } = layer.material;
@@ -40,24 +47,20 @@ export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
     const spread = agreement.negate().add(FULL_LENGTH).max(0).mul(2).div(agreement);
 
     this.#agreement = agreement;
+    this.#layer = layer;
     this.colorNode = vec4(layer.albedo.rgb.mul(lit), layer.albedo.a);
-    this.normalNode = TSL.transformNormalToView(layer.meanNormal.add(vec3(0, 1e-5, 0)));
     this.roughnessNode = TSL.pow4(roughness).add(spread).min(1).pow(0.25);
     this.metalnessNode = metalness;
     this.aoNode = occlusion.mul(lit);
     this.emissiveNode = layer.emission;
 
-    // Lights, shadows, fog and motion vectors all start from these, which would otherwise lie on the triangle.
-    const rebuilt = new Map([
-      [TSL.positionLocal, layer.positionLocal],
-      [TSL.positionPrevious, layer.positionLocal],
-      [TSL.positionView, layer.positionView],
-    ]);
-    this.contextNode = TSL.overrideNodes(rebuilt, null, 'fragment');
+    const leafy = layer.translucency.mul(5).max(agreement.oneMinus().mul(3)).saturate();
+    const position = TSL.modelWorldMatrix.mul(vec4(layer.positionLocal, 1)).xyz;
+    this.receivedShadowPositionNode = position.add(layer.toSun.mul(TSL.mix(SOLID_SKIP, CROWN_SKIP, leafy)));
   }
 
   setupLightingModel() {
-    return new MeanLightingModel(this.#agreement);
+    return new MeanLightingModel(this.#agreement, this.#layer);
   }
 }
 
@@ -72,6 +75,61 @@ export class DepthMaterial extends THREE.NodeMaterial {
     // A shadow's layer is dithered instead, and has no coverage.
     this.maskNode = layer.covered.and(layer.albedo.a.equal(0).or(layer.albedo.a.greaterThanEqual(SOLID_COVERAGE)));
   }
+}
+
+/** A scene's `overrideMaterial`, as a copy that shades the layer's solid pixels. */
+export class Overrides {
+  #layer;
+  /** @type {{ source: THREE.Material, version: number, copy: THREE.NodeMaterial } | undefined} */
+  #last;
+
+  /** @param {LayerNodes} layer */
+  constructor(layer) {
+    this.#layer = layer;
+  }
+
+  /**
+   * @param {THREE.WebGPURenderer} renderer
+   * @param {THREE.Material} source
+   */
+  of(renderer, source) {
+    if (this.#last?.source === source && this.#last.version === source.version) return this.#last.copy;
+    this.dispose();
+    const copy = /** @type {THREE.NodeMaterial} */ (
+      renderer.library.fromMaterial(source.clone()) ?? new THREE.NodeMaterial()
+    );
+    coverViewport(copy, this.#layer);
+    rebuildSurface(copy, this.#layer);
+    // Not every material heeds a mask, and all heed their depth.
+    const { covered, albedo, hostDepth } = this.#layer;
+    copy.depthNode = TSL.Fn(() => {
+      TSL.Discard(covered.and(albedo.a.greaterThanEqual(SOLID_COVERAGE)).not());
+      return hostDepth;
+    })();
+    if ('color' in source) Object.assign(copy, { color: source.color });
+    this.#last = { source, version: source.version, copy };
+    return copy;
+  }
+
+  dispose() {
+    this.#last?.copy.dispose();
+    this.#last = undefined;
+  }
+}
+
+/**
+ * Lights, shadows, fog and motion vectors all start from these, which would otherwise lie on the triangle.
+ * @param {THREE.NodeMaterial} material
+ * @param {LayerNodes} layer
+ */
+function rebuildSurface(material, layer) {
+  const rebuilt = new Map([
+    [TSL.positionLocal, layer.positionLocal],
+    [TSL.positionPrevious, layer.positionLocal],
+    [TSL.positionView, layer.positionView],
+  ]);
+  material.normalNode = TSL.transformNormalToView(layer.meanNormal.add(vec3(0, 1e-5, 0)));
+  material.contextNode = TSL.overrideNodes(rebuilt, null, 'fragment');
 }
 
 /**
@@ -92,16 +150,32 @@ function coverViewport(material, layer) {
  */
 class MeanLightingModel extends THREE.PhysicalLightingModel {
   #agreement;
+  #sunlight;
+  #through;
 
-  /** @param {Node<'float'>} agreement The length of the mean normal. */
-  constructor(agreement) {
+  /**
+   * @param {Node<'float'>} agreement The length of the mean normal.
+   * @param {LayerNodes} layer
+   */
+  constructor(agreement, { material, translucency }) {
     super();
     this.#agreement = agreement;
+    // As `unshadowed_sunlight` and `outgoing_light` there.
+    this.#sunlight = material.z.mul(1.45).sub(0.45).max(0).mul(translucency.mul(0.8).add(1));
+    this.#through = vec3(1.5, 1.5, 0.6).mul(translucency);
+  }
+
+  /** @type {THREE.PhysicalLightingModel['indirect']} */
+  indirect(builder) {
+    super.indirect(builder);
+    const { reflectedLight } = /** @type {any} */ (builder.context);
+    reflectedLight.indirectDiffuse.mulAssign(this.#through.mul(0.5).add(1));
   }
 
   /** @type {THREE.PhysicalLightingModel['direct']} */
   direct(input, builder) {
-    const { lightColor, lightDirection, reflectedLight } = /** @type {any} */ (input);
+    const { lightColor: unshaded, lightDirection, reflectedLight } = /** @type {any} */ (input);
+    const lightColor = unshaded.mul(this.#sunlight);
     super.direct({ ...input, lightColor: lightColor.mul(this.#agreement) }, builder);
 
     // That was the light on the mean normal. The normals that stray from it catch the rest.
@@ -117,6 +191,9 @@ class MeanLightingModel extends THREE.PhysicalLightingModel {
       .mul(across);
     const along = cosine.mul(this.#agreement).abs();
     const strays = along.pow2().add(variance).sqrt().sub(along).mul(0.5);
-    reflectedLight.directDiffuse.addAssign(lightColor.mul(strays).mul(TSL.diffuseContribution).div(Math.PI));
+    const behind = strays.add(cosine.mul(this.#agreement).negate().max(0)).mul(this.#through);
+    reflectedLight.directDiffuse.addAssign(
+      lightColor.mul(behind.add(strays)).mul(TSL.diffuseContribution).div(Math.PI),
+    );
   }
 }

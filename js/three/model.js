@@ -35,16 +35,15 @@ export async function modelOf(birnam, renderer, object, options) {
 
 /**
  * The caller never sees the model, so its warnings go to the console.
- * @param {Birnam} birnam
- * @param {WebGPURenderer} renderer
+ * @param {{ birnam: Pick<Birnam, 'bake'> } & Pick<import('../three.js').Impostors, 'createModel'>} impostors
  * @param {Object3D} object
  * @param {ImportOptions & BakeOptions & Budget & Task} options
  */
-export async function bakeObject(birnam, renderer, object, options) {
+export async function bakeObject(impostors, object, options) {
   const [importing, baking] = takeImportOptions(options);
-  const model = await modelOf(birnam, renderer, object, { ...importing, signal: baking.signal });
+  const model = await impostors.createModel(object, { ...importing, signal: baking.signal });
   for (const warning of model.warnings) console.warn('impostors.bake: %s', warning);
-  return birnam.bake(model, baking).finally(() => model.dispose());
+  return impostors.birnam.bake(model, baking).finally(() => model.dispose());
 }
 
 /**

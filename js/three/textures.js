@@ -5,7 +5,7 @@ import { ExternalTexture, NearestFilter } from 'three/webgpu';
 /** @import { WebGPURenderer } from 'three/webgpu' */
 /** @import { Layer } from '../types.js' */
 
-/** @typedef {Record<'depth' | 'albedo' | 'normal' | 'material' | 'emission', ExternalTexture>} Inputs */
+/** @typedef {Record<'depth' | 'albedo' | 'normal' | 'material' | 'emission' | 'translucency', ExternalTexture>} Inputs */
 
 export class LayerTextures {
   /** @type {Map<GPUTexture, ExternalTexture>} An `ExternalTexture` cannot change its source. */
@@ -28,6 +28,7 @@ export class LayerTextures {
       normal: color(layer?.normal),
       material: color(layer?.material),
       emission: color(layer?.emission),
+      translucency: color(layer?.translucency),
     };
   }
 

@@ -18,10 +18,11 @@ import super::surface::Surface;
 // The unlit surface.
 @if(SURFACE) alias Paint = mat4x4f;
 @if(SURFACE) const PAINT_WORDS: u32 = 12;
+// Light passes through no metal, so the two share a word: metalness above a half, and translucency below.
 @if(SURFACE) fn surface_paint(surface: Surface, position: vec3f, light: Light, selected: f32) -> Paint {
     return mat4x4(
         vec4(surface.albedo, surface.roughness),
-        vec4(surface.normal * 0.5 + 0.5, surface.metallic),
+        vec4(surface.normal * 0.5 + 0.5, 0.5 + 0.5 * mix(-surface.translucency, 1.0, surface.metallic)),
         vec4(surface.emission, surface.occlusion),
         vec4(selected, 0.0, 0.0, 0.0),
     );

@@ -16,7 +16,7 @@ import super::sunlight::pack_shadow;
 // Straight alpha.
 @if(!SHADOW) @group(0) @binding(36) var resolved_color: texture_storage_2d<rgba16float, write>;
 @if(SURFACE) @group(0) @binding(37) var resolved_normal: texture_storage_2d<rgba16float, write>;
-// Roughness and metalness, occlusion and nothing, and emission, as pairs of half floats.
+// Roughness and metalness, occlusion and translucency, and emission, as pairs of half floats.
 @if(SURFACE) @group(0) @binding(38) var resolved_material: texture_storage_2d<rgba32uint, write>;
 
 struct Seen {
@@ -54,7 +54,7 @@ fn splats_at(pixel: vec2u) -> Seen {
         return Seen();
     }
     let weight = f32(splat_sums[cell_word(cell, 1u)]);
-    let depth = decode_splat_depth(f32(splat_sums[cell_word(cell, 2u)]) / weight);
+    let depth = decode_splat_depth(f32(splat_sums[cell_word(cell, 2u)]), weight);
     return Seen(splat_paint(cell, weight, depth), coverage_of(f32(splat_sums[cell_word(cell, 0u)]) / SPLAT_ONE), depth);
 }
 
@@ -112,8 +112,9 @@ struct Rastered {
     let paint = seen.paint * (1.0 / max(seen.alpha, 1e-6));
     textureStore(resolved_color, pixel, vec4(paint[0].rgb, seen.alpha));
     textureStore(resolved_normal, pixel, vec4(paint[1].xyz * 2.0 - 1.0, seen.alpha));
+    let metal = select(0.0, paint[1].w * 2.0 - 1.0, seen.alpha > 0.0);
     textureStore(resolved_material, pixel, vec4(
-        pack2x16float(vec2(paint[0].w, paint[1].w)), pack2x16float(vec2(paint[2].w, 0.0)),
+        pack2x16float(vec2(paint[0].w, max(metal, 0.0))), pack2x16float(vec2(paint[2].w, max(-metal, 0.0))),
         pack2x16float(paint[2].rg), pack2x16float(vec2(paint[2].b, 0.0)),
     ));
     textureStore(resolved_depth, pixel, 0, pack_shadow(seen.alpha, seen.depth, seen.paint[3].x));

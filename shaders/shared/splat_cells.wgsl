@@ -7,6 +7,7 @@
 // A lone splat comes back exactly.
 
 import super::frame::frame;
+import super::paint::PAINT_WORDS;
 
 // The depth beyond which cards, meshes and the ground let nothing show.
 @group(0) @binding(49) var limits: texture_2d<f32>;
@@ -47,17 +48,24 @@ fn depth_behind_cell(cell: vec2u) -> f32 {
     return depth;
 }
 
-// The words are thickness, weight, depth times weight, and then the paint times weight.
+// The words are thickness, weight, depth, and then the paint times weight.
 // Each has a plane of its own, so neighbouring cells are neighbours in memory.
 fn cell_word(cell: vec2u, word: u32) -> u32 {
     let cells = splat_cells();
     return (word * cells.y + cell.y) * cells.x + cell.x;
 }
 
-fn encode_splat_depth(depth: f32) -> f32 {
-    return BRIGHTEST_SPLAT * saturate((depth - frame.sort_range.x) / (frame.sort_range.y - frame.sort_range.x));
+// A shadow sums its splats' depths. A view keeps the nearest: the forest behind a host's hill is in the sums too, and at
+// their mean depth the hill would hide its own trees.
+const KEEPS_NEAREST: bool = PAINT_WORDS > 0u;
+const NEARNESS_STEPS: f32 = 16777215.0;
+
+fn encode_splat_depth(depth: f32, weight: f32) -> f32 {
+    let share = saturate((depth - frame.sort_range.x) / (frame.sort_range.y - frame.sort_range.x));
+    return select(share * BRIGHTEST_SPLAT * weight, (1.0 - share) * NEARNESS_STEPS, KEEPS_NEAREST);
 }
 
-fn decode_splat_depth(value: f32) -> f32 {
-    return mix(frame.sort_range.x, frame.sort_range.y, value / BRIGHTEST_SPLAT);
+fn decode_splat_depth(word: f32, weight: f32) -> f32 {
+    let share = select(word / (BRIGHTEST_SPLAT * weight), 1.0 - word / NEARNESS_STEPS, KEEPS_NEAREST);
+    return mix(frame.sort_range.x, frame.sort_range.y, share);
 }

@@ -19,7 +19,8 @@ fn hemi_octahedral_views(side: f32, direction: vec3f) -> Views {
         let w = views.weights;
         let lightest = select(select(2u, 1u, w.y <= w.z), 0u, w.x <= min(w.y, w.z));
         let chosen = vec3(0u, 1u, 2u) == vec3(lightest);
-        views.tiles = select(views.tiles, vec3(u32(floor(side * 0.5) * (side + 1.0))), chosen);
+        // As floats, which are all that GLSL ES 3.00 can select among.
+        views.tiles = vec3u(select(vec3f(views.tiles), vec3(floor(side * 0.5) * (side + 1.0)), chosen));
         views.weights = select(w * (1.0 - underside), vec3(underside), chosen);
     }
     return views;

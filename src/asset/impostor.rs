@@ -51,6 +51,11 @@ impl Impostor {
         self.method.parameters.technique()
     }
 
+    /// Whether its views are under 10° from any direction above the horizon.
+    pub fn is_dense(&self) -> bool {
+        self.technique() == Technique::HemiOctahedral && self.tiles.len() >= 14 * 14
+    }
+
     pub fn layout(&self) -> SheetLayout {
         SheetLayout { tile_size: self.tile_size, tile_count: self.tiles.len() as u32 }
     }

@@ -2,7 +2,7 @@
 
 use super::{Asset, Birnam, State};
 use crate::{
-    Result, Task,
+    Error, Result, Task,
     world::{Group, Instances, Placements, Restoration, Scatter, ScatterOptions, Transforms},
 };
 use glam::DVec3;
@@ -142,7 +142,7 @@ impl Birnam {
     pub fn clear(&self) -> Result<()> {
         let mut state = self.state()?;
         state.world.instances.clear();
-        state.world.mirrored = false;
+        state.world.mirrored = state.world.instances.is_left_handed();
         state.shrink_store(0);
         Ok(())
     }
@@ -215,6 +215,16 @@ impl Birnam {
     /// The ids of the instances whose positions lie in a sphere. It costs in proportion to the region.
     pub fn query(&self, center: DVec3, radius: f64) -> Result<Vec<u32>> {
         self.state()?.world.instances.query(center, radius)
+    }
+
+    /// See [`Instances::left_handed`]. It must come before any asset.
+    pub fn make_left_handed(&self) -> Result<()> {
+        let mut state = self.state()?;
+        if !state.assets.entries.is_empty() {
+            return Err(Error::argument("leftHanded", "must be chosen before any asset is made"));
+        }
+        (state.world.instances, state.world.mirrored) = (Instances::left_handed(), true);
+        Ok(())
     }
 
     /// Looks at the store, for its count or its bounds.

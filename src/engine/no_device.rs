@@ -1,9 +1,13 @@
 //! The engine without WebGPU. Nothing is told of a change: a back end reads what it needs before each frame.
 
-use super::{Asset, Birnam, Origin, State, World, assets::Source};
+use super::{
+    Asset, Birnam, Origin, State, World,
+    assets::{Entry, Source},
+};
 use crate::{
     Result, Task,
-    asset::AssetData,
+    asset::{AssetData, Encoding},
+    webgl::{Context, Shown, Textures},
     world::{Admit, AssetIndex, Environment, Instances, Settings, Sky, Terrain},
 };
 use std::{ops::Range, rc::Rc};
@@ -17,9 +21,12 @@ impl Default for Birnam {
 impl Birnam {
     pub fn load_asset(&self, data: AssetData) -> Result<Asset> {
         data.check()?;
+        data.texels.check()?;
         let (mut state, data) = (self.state()?, Rc::new(data));
         let index = state.assets.free_index()?;
-        Ok(state.register(index, &data.impostor, Source::Saved(data.clone()), Origin::File).handle)
+        let entry = state.register(index, &data.impostor, Source::Saved(data.clone()), Origin::File);
+        entry.stored_as(data.texels.encoding);
+        Ok(entry.handle)
     }
 
     pub fn asset_data(&self, asset: Asset) -> Result<Rc<AssetData>> {
@@ -28,8 +35,37 @@ impl Birnam {
         Ok(data.clone())
     }
 
+    /// Brings a WebGL context up to date.
+    pub fn upload_to(&self, context: &mut Context, textures: &dyn Textures) -> Result<()> {
+        let State { world, assets } = &mut *self.state()?;
+        let shown = |Entry { handle, source: Source::Saved(data), info }: &Entry| Shown {
+            number: handle.0,
+            data: data.clone(),
+            switch_pixels: info.switch_pixels,
+        };
+        if context.show(assets.entries.iter().map(|entry| entry.as_ref().map(shown)).collect(), textures)? {
+            assets.entries.iter_mut().flatten().for_each(|entry| entry.stored_as(context.encoding()));
+        }
+        context.store(&mut world.instances, textures)
+    }
+
+    /// See [`Environment::wind_at`].
+    pub fn wind(&self) -> Result<glam::Vec3> {
+        let world = &self.state()?.world;
+        Ok(world.environment.wind_at(world.seconds))
+    }
+
     pub(super) async fn check_device_has_room(&self, _more_chunks: u32, task: &dyn Task) -> Result<()> {
         task.check()
+    }
+}
+
+impl Entry {
+    fn stored_as(&mut self, encoding: Encoding) {
+        let Source::Saved(data) = &self.source;
+        // The four planes and their levels come to 10/3 of the first level.
+        let first_level = encoding.bytes(crate::asset::PAGE_SIZE * data.texels.layout.rows());
+        (self.info.gpu_bytes, self.info.compressed) = (u64::from(first_level) * 10 / 3, encoding == Encoding::Bc7);
     }
 }
 

@@ -45,19 +45,14 @@ impl Mesh {
     /// Uploads a model, pausing between large writes.
     pub async fn upload(gpu: &Gpu, model: &Model, task: &dyn Task) -> Result<Self> {
         gpu.prepare(Self::pipelines(model)).ready(task).await?;
-        let level_count =
-            (1 + model.parts().iter().map(|part| part.simplified.len()).max().unwrap_or(0)).min(MESH_LEVELS as usize);
-        let error = |level: usize| {
-            let errors = model.parts().iter().flat_map(|part| part.simplified.iter().take(level));
-            errors.map(|simplified| simplified.error).fold(0.0, f32::max)
-        };
+        let level_errors: Vec<_> = model.level_errors().take(MESH_LEVELS as usize).collect();
         let mut textures = textures::Textures::new(gpu, model.images());
         let mut parts = Vec::new();
         for part in model.parts() {
             let material = MeshMaterial::new(gpu, part, &mut textures, task).await?;
-            parts.push(MeshPart { material, pieces: geometry::upload(gpu, part, level_count, task).await? });
+            parts.push(MeshPart { material, pieces: geometry::upload(gpu, part, level_errors.len(), task).await? });
         }
-        Ok(Self { parts, level_errors: (0..level_count).map(error).collect(), textures: textures.finish() })
+        Ok(Self { parts, level_errors, textures: textures.finish() })
     }
 
     pub fn styles(&self) -> impl Iterator<Item = PartStyle> {

@@ -43,4 +43,9 @@ impl Bounds {
     pub fn radius(&self) -> f32 {
         self.half_size().length()
     }
+
+    /// The width of its sphere on screen from which an error of this length is half a pixel, and so starts to show.
+    pub fn pixels_that_show(&self, error: f32) -> f32 {
+        self.radius() / error.max(1e-30)
+    }
 }

@@ -11,6 +11,7 @@ mod picture;
 mod prepare;
 pub(crate) mod report;
 mod sets;
+mod srgb;
 mod wire;
 
 pub use bounds::Bounds;
@@ -23,6 +24,7 @@ pub use load::{File, Loader, load_bytes};
 pub use material::{AlphaMode, Image, Material, Texture, Volume, Wrap};
 pub use material_options::{Alpha, MaterialOptions};
 pub use picture::ImageOptions;
+pub(crate) use srgb::Srgb;
 
 use crate::{Error, ErrorCode, Result};
 use bytemuck::{Pod, Zeroable};
@@ -65,6 +67,11 @@ pub struct Part {
 }
 
 impl Part {
+    /// The indices of a level of its model. A part that has fewer levels repeats its simplest.
+    pub fn level(&self, level: usize) -> &[u32] {
+        self.simplified.iter().take(level).next_back().map_or(&self.indices, |simplified| &simplified.indices)
+    }
+
     fn is_foliage(&self) -> bool {
         self.material.translucency > 0.0
     }
@@ -148,6 +155,17 @@ impl Model {
 
     pub fn bounds(&self) -> Bounds {
         self.bounds
+    }
+
+    /// How far each of at most three levels strays from the model, in its units. The first is the model itself.
+    pub fn level_errors(&self) -> impl Iterator<Item = f32> {
+        let count = self.parts.iter().map(|part| part.simplified.len()).max().unwrap_or(0).min(2);
+        (0..=count).map(|level| {
+            self.parts
+                .iter()
+                .flat_map(|part| part.simplified.iter().take(level))
+                .fold(0.0, |most, it| it.error.max(most))
+        })
     }
 
     pub fn triangles(&self) -> usize {

@@ -3,7 +3,6 @@
 use super::{SceneAsset, meshes::MeshLists};
 use crate::{
     Result,
-    asset::Technique,
     atlas::{Pages, Placement},
     gpu::{
         Bindings, Buffer, Gpu, PipelineSpec,
@@ -11,11 +10,6 @@ use crate::{
     },
 };
 use wgpu::BufferUsages;
-
-/// A simpler mesh level is drawn while it strays by less than this many pixels.
-const UNSEEN_ERROR_PIXELS: f32 = 0.5;
-/// Over the upper hemisphere, this many views are under 10° from any direction.
-const DENSE_VIEWS: usize = 14 * 14;
 
 #[derive(Default)]
 pub struct AssetTables {
@@ -38,9 +32,8 @@ fn record(
     let (method, radius) = (impostor.method, impostor.bounds.radius());
     let errors = asset.mesh.as_ref().map_or(&[][..], |mesh| &mesh.level_errors);
     let needed_from =
-        |level: usize| errors.get(level + 1).map_or(0.0, |error| 2.0 * radius * UNSEEN_ERROR_PIXELS / error.max(1e-30));
+        |level: usize| errors.get(level + 1).map_or(0.0, |error| impostor.bounds.pixels_that_show(*error));
     let [parameters, details] = method.parameters.packed();
-    let dense = impostor.technique() == Technique::HemiOctahedral && impostor.tiles.len() >= DENSE_VIEWS;
     AssetRecord {
         center: impostor.bounds.center().into(),
         radius,
@@ -49,7 +42,7 @@ fn record(
         tight_radius: impostor.tight_radius,
         technique: impostor.technique() as u32,
         flags: (u32::from(method.blend) * cull::ASSET_BLENDS)
-            | (u32::from(!dense) * cull::ASSET_SPARSE)
+            | (u32::from(!impostor.is_dense()) * cull::ASSET_SPARSE)
             | (u32::from(method.parallax) * cull::ASSET_PARALLAX),
         first_tile,
         tile_count: impostor.tiles.len() as u32,

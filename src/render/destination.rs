@@ -13,7 +13,8 @@ const ANY_COVERAGE: i32 = 0;
 const HALF_COVERAGE: i32 = 50;
 const DITHERED: i32 = -1;
 
-pub(super) const MATERIAL_FORMATS: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float];
+pub(super) const MATERIAL_FORMATS: [TextureFormat; 3] =
+    [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float, TextureFormat::R8Unorm];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Destination {

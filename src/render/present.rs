@@ -28,13 +28,15 @@ pub struct Layer {
     /// Roughness, metalness and ambient occlusion.
     pub material: Option<wgpu::Texture>,
     pub emission: Option<wgpu::Texture>,
+    /// In its one channel, the share of light that also shows on the far side.
+    pub translucency: Option<wgpu::Texture>,
 }
 
 /// The textures of a layer that the resolve does not write itself.
 pub(super) struct LayerTextures {
     output: Output,
     depth: Texture,
-    /// Material and emission, for a surface.
+    /// Material, emission and translucency, for a surface.
     materials: Vec<Texture>,
 }
 
@@ -162,6 +164,7 @@ impl Renderer {
             normal: raw(resolved.and_then(|set| set.normal.as_ref())),
             material: raw(layer.materials.first()),
             emission: raw(layer.materials.get(1)),
+            translucency: raw(layer.materials.get(2)),
         })
     }
 

@@ -5,12 +5,10 @@ use crate::{
     gpu::shaders::{Frame, cull, meshes},
     world::{Aabb, Lens},
 };
-use glam::{DMat3, DVec3, Vec2};
+use glam::{DMat3, DVec3};
 
 /// How far apart a frame's blocks lie in their buffer.
 pub const STRIDE: u64 = size_of::<Frame>() as u64;
-/// Every wave of the wind comes round in this many seconds, so the clock keeps its precision.
-const WIND_PERIOD: f64 = 20.0 * std::f64::consts::PI;
 
 fn columns(matrix: DMat3) -> [[f32; 4]; 3] {
     [0, 1, 2].map(|column| matrix.col(column).as_vec3().extend(0.0).into())
@@ -29,6 +27,7 @@ fn sort_range(lens: &Lens, bounds: Option<Aabb>) -> [f32; 2] {
 /// The block for impostors alone, with no shadows. `focus` is the eye of the view that it is for.
 pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, focus: DVec3, lists: &ListSpec) -> Frame {
     let Shot { environment, lighting, settings, .. } = shot;
+    let wind = environment.wind_at(shot.seconds);
     let eye_high = lens.eye.as_vec3();
     let ground = scene.ground.as_ref();
     let thinning = 1.0 / environment.haze_height;
@@ -67,8 +66,8 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, focus: DVec3, lists:
         tone_mapping: environment.tone_mapping.into(),
         irradiance: lighting.sky.irradiance().map(|term| term.extend(0.0).into()),
         haze: [environment.haze * 1e-3 * (-eye_high.y * thinning).min(4.0).exp(), thinning],
-        wind: (Vec2::from_angle(environment.wind_direction.to_radians()) * environment.wind).into(),
-        seconds: shot.seconds.rem_euclid(WIND_PERIOD) as f32,
+        wind: wind.truncate().into(),
+        seconds: wind.z,
         marker_pixels: scene.tables.marker_pixels,
         ground_size: ground.map_or([0.0; 2], |ground| ground.size.into()),
         ground_center: ground.map_or([0.0; 2], |ground| ground.center.into()),

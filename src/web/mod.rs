@@ -1,24 +1,24 @@
 //! What the JavaScript package in `js/` calls. It converts values and decides nothing.
 //!
-//! With the feature `render` it is the page's module. Without, it is the worker's, and holds the slow CPU jobs.
+//! With the feature `render` or `webgl` it is the page's module. With neither, it is the worker's, and holds the slow CPU jobs.
 
-#[cfg(not(feature = "render"))]
+#[cfg(not(any(feature = "render", feature = "webgl")))]
 pub mod arrays;
-#[cfg(not(feature = "render"))]
+#[cfg(not(any(feature = "render", feature = "webgl")))]
 mod asset_files;
-#[cfg(not(feature = "render"))]
+#[cfg(not(any(feature = "render", feature = "webgl")))]
 mod decode;
 #[cfg(feature = "render")]
 pub mod device;
-#[cfg(feature = "render")]
+#[cfg(any(feature = "render", feature = "webgl"))]
 pub mod engine;
 mod error;
 pub mod json;
 #[cfg(feature = "render")]
 pub mod model;
-#[cfg(not(feature = "render"))]
+#[cfg(not(any(feature = "render", feature = "webgl")))]
 mod surroundings;
-#[cfg(feature = "render")]
+#[cfg(any(feature = "render", feature = "webgl"))]
 pub mod task;
 
 use wasm_bindgen::prelude::*;

@@ -2,9 +2,12 @@
 
 use super::{Sky, sun_direction};
 use crate::{Error, Result, error::within};
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
+
+/// Every wave of the wind comes round in this many seconds, so the clock keeps its precision.
+const WIND_PERIOD: f64 = 20.0 * std::f64::consts::PI;
 
 /// Where the light comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,6 +114,11 @@ impl Environment {
             SkyKind::Panorama => (chosen.unwrap_or(sky.sun_direction()), sky.sun_color()),
         };
         Ok(Lighting { sky, sun_direction: direction, sun_color: self.sun_color.unwrap_or(color) })
+    }
+
+    /// The wind along x and z, and the clock that it runs on.
+    pub fn wind_at(&self, seconds: f64) -> Vec3 {
+        (Vec2::from_angle(self.wind_direction.to_radians()) * self.wind).extend(seconds.rem_euclid(WIND_PERIOD) as f32)
     }
 
     /// Whether the two give the same [`Lighting`].

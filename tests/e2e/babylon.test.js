@@ -48,6 +48,70 @@ test('in a right-handed scene with reversed depth, it follows the engine to a ne
   assert.deepEqual(seen, { before: HIDES_THEN_HIDDEN, picks: true, after: HIDES_THEN_HIDDEN, disposed: 'black' });
 });
 
+test("models are not mirrored, are lit by the scene's sun, and cast and receive its shadows with any filter", async (t) => {
+  const seen = await inBrowser(t, async ({ stage, Vector3 }) => {
+    const names = [
+      'directionalLight',
+      'Shadows/shadowGenerator',
+      'Shadows/cascadedShadowGenerator',
+      'Shadows/shadowGeneratorSceneComponent',
+    ];
+    const modules = await Promise.all(names.map((name) => import(`@babylonjs/core/Lights/${name}.js`)));
+    const { DirectionalLight, ShadowGenerator, CascadedShadowGenerator } = Object.assign({}, ...modules);
+    const { scene, camera, box, impostors, frame } = await stage();
+    const { birnam } = impostors;
+    // The gem lies 2 m along the model's +x, which Babylon's own loader turns into -x.
+    const { positions, indices } = globalThis.kit.gem().parts[0];
+    const shifted = positions.map((value, i) => value + (i % 3 === 0 ? 2 : 0));
+    const parts = [{ positions: shifted, indices, material: { baseColor: [1, 0, 0, 1] } }];
+    birnam.clear();
+    birnam.add(await birnam.bake(await birnam.createModel({ parts }), { views: 7, tileSize: 32 }), {
+      positions: [2, 1, 0],
+    });
+    camera.position.set(0, 7, -7);
+    camera.setTarget(Vector3.Zero());
+    const [facet, under, beside] = [
+      [-0.3, 2.5, -0.2],
+      [2, 0, 0],
+      [-2, 0, 0],
+    ];
+    const sun = new DirectionalLight('sun', new Vector3(1, -1, 0), scene);
+    Object.assign(sun, { position: new Vector3(-10, 10, 0), shadowFrustumSize: 16, shadowMinZ: 1, shadowMaxZ: 30 });
+    const lit = await frame('sun');
+    sun.direction.x = -1;
+    const seen = {
+      hue: lit.hueAt(...facet),
+      turned: (await frame()).rgbAt(...facet)[0] / lit.rgbAt(...facet)[0],
+      shade: {},
+    };
+    sun.direction.x = 1;
+
+    const floor = Object.assign(box.clone(), { isVisible: true, receiveShadows: true, material: null });
+    floor.scaling.set(20, 0.01, 20);
+    box.scaling.setAll(2);
+    for (const [name, Generator, options] of [
+      ['plain', ShadowGenerator, { bias: 0.01 }],
+      ['exponential', ShadowGenerator, { useExponentialShadowMap: true, depthScale: 15 }],
+      ['filtered', ShadowGenerator, { usePercentageCloserFiltering: true }],
+      ['cascaded', CascadedShadowGenerator, { numCascades: 2, shadowMaxZ: 30 }],
+    ]) {
+      const generator = Object.assign(new Generator(128, sun), options).addShadowCaster(box);
+      Object.assign(box, { isVisible: true, position: new Vector3(-4, 7, 0) });
+      await frame();
+      const shaded = await frame(`${name}-received`);
+      box.position.z = 4;
+      const cast = await frame(`${name}-cast`);
+      seen.shade[`cast, ${name}`] = cast.rgbAt(...under)[1] / cast.rgbAt(...beside)[1];
+      seen.shade[`received, ${name}`] = shaded.rgbAt(...facet)[0] / cast.rgbAt(...facet)[0];
+      generator.dispose();
+    }
+    return seen;
+  });
+  assert.equal(seen.hue, 'red');
+  assert.ok(seen.turned < 0.85, `facing away from the sun leaves ${seen.turned} of its light`);
+  for (const [what, share] of Object.entries(seen.shade)) assert.ok(share < 0.85, `${what}: ${JSON.stringify(seen)}`);
+});
+
 test('it refuses WebGL by name', async (t) => {
   const message = await inBrowser(t, async ({ Impostors, Scene, refusal }) => {
     const { Engine } = await import('@babylonjs/core/Engines/engine.js');

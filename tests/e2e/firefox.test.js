@@ -3,9 +3,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { launchFirefox, runner, serve } from './support/browser.js';
+import { IMPORT_MAP, ROUTES } from './support/engines.js';
 import { dracoCone } from './support/models.js';
 
-const inFirefox = runner(await launchFirefox(), await serve({ '/cone.gltf': dracoCone() }), 'kit.js');
+const firefox = await launchFirefox();
+const inFirefox = runner(firefox, await serve({ '/cone.gltf': dracoCone() }), 'kit.js');
 
 test('Firefox bakes, draws, picks and saves', async (t) => {
   const seen = await inFirefox(t, async ({ oneGem, middle, picture }) => {
@@ -48,4 +50,10 @@ test('Firefox draws a Draco model as meshes, cards and splats, with sky, ground,
   assert.equal(error, null);
   assert.ok(drawn.meshes > 0 && drawn.cards > 0 && drawn.splats > 0, JSON.stringify(drawn));
   assert.ok(sky[2] > sky[0] && sky[2] > 120 && tree[1] > Math.max(tree[0], tree[2]), `${sky} and ${tree}`);
+});
+
+test('Firefox without WebGPU loads, scatters, draws, picks, edits and recovers with WebGL', async (t) => {
+  const origin = await serve({ ...ROUTES, '/blank.html': Buffer.from(`<!doctype html>${IMPORT_MAP}<body>`) });
+  const round = async ({ wholeRound, WHOLE_ROUND }) => [await wholeRound(), WHOLE_ROUND];
+  assert.deepEqual(...(await runner(firefox, origin, 'webgl.js').fresh(t, round)));
 });

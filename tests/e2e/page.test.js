@@ -247,6 +247,7 @@ test('without WebGPU it shows a picture, says what it is and what to do', async 
   assert.match(await page.innerText('body'), /any glTF model.*chrome:\/\/gpu/s);
   await page.waitForFunction(() => document.querySelector('#failure img').naturalWidth > 0);
   await assertInView(page, '#failure img, #failure li');
+  assert.equal(await page.getByText('A simpler forest').getAttribute('href'), 'www/hills/');
   await screenshot(page, 'no-webgpu');
 });
 

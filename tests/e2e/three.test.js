@@ -121,6 +121,106 @@ test('it follows resizes, viewports, other cameras, post-processing and its own 
   });
 });
 
+test('it is cloned, bounded, overridden, reflected and tracked as an object of three is', async (t) => {
+  const seen = await inBrowser(t, async ({ stage, differing, THREE, TSL }) => {
+    const { renderer, scene, camera, sun, floor, ball, impostors, shot } = await stage();
+    const box = new THREE.Box3().setFromObject(impostors);
+    const seen = {
+      clones: scene.clone().children.length,
+      box: [2.9, 9].map((y) => box.containsPoint({ x: 0, y, z: 0 })),
+    };
+    sun.castShadow = false;
+    scene.add(ball);
+    /** How much of what three's own ball adds to a picture is missed. */
+    const error = async (name, draw) => {
+      const pictures = [];
+      for (const shown of [impostors, ball, null]) {
+        for (const each of [impostors, ball]) each.visible = each === shown;
+        await shot(undefined, draw);
+        pictures.push(await shot(shown && `${name}-${shown === ball ? 'mesh' : 'impostor'}`, draw));
+      }
+      return differing(pictures[0], pictures[1]) / differing(pictures[2], pictures[1]);
+    };
+    scene.overrideMaterial = new THREE.MeshNormalMaterial();
+    seen.errors = { overridden: await error('overridden') };
+    scene.overrideMaterial = null;
+
+    const pass = TSL.pass(scene, camera).setMRT(TSL.mrt({ output: TSL.output, velocity: TSL.velocity }));
+    const motion = new THREE.RenderPipeline(renderer, TSL.vec4(pass.getTextureNode('velocity').xy.abs().mul(4), 0, 1));
+    let side = 0.5;
+    floor.visible = false;
+    seen.errors.moving = await error('moving', () => {
+      camera.position.x = side = -side;
+      motion.render();
+    });
+
+    // The water cuts the ball in half.
+    const mirror = TSL.reflector();
+    floor.add(mirror.target.rotateX(-Math.PI / 2)).position.y = 2;
+    Object.assign(floor, { visible: true, material: new THREE.MeshBasicNodeMaterial({ colorNode: mirror.grba }) });
+    camera.position.set(0, 4, 5);
+    camera.lookAt(0, 2, 0);
+    seen.errors.reflected = await error('reflected');
+    return seen;
+  });
+  t.diagnostic(JSON.stringify(seen.errors));
+  assert.deepEqual([seen.clones, seen.box], [5, [true, false]]);
+  for (const [what, error] of Object.entries(seen.errors))
+    assert.ok(error < 0.25, `${what}, ${error} of the ball differs`);
+});
+
+test("the far forest behind a host's hill does not take away the one before it", async (t) => {
+  const hues = await inBrowser(t, async ({ stage }) => {
+    const { camera, floor, box, impostors, asset, shot } = await stage();
+    Object.assign(camera, { far: 5000 }).updateProjectionMatrix();
+    camera.lookAt(0, 6, 0);
+    const bank = (z, side) =>
+      Array.from({ length: side ** 2 }, (_, i) => [
+        (i % side) - side / 2,
+        4 + Math.floor(i / side) - side / 2,
+        z,
+      ]).flat();
+    impostors.birnam.clear();
+    impostors.birnam.add(asset, { positions: bank(-400, 24) });
+    impostors.birnam.add(asset, { positions: bank(-1200, 72) });
+    [floor.visible, box.visible] = [false, true];
+    box.scale.set(200, 200, 1);
+    box.position.z = -450;
+    const before = (await shot('before-hill')).hueAt(0, 6, -400);
+    box.position.z = -350;
+    return [before, (await shot()).hueAt(0, 6, -400), (await impostors.birnam.stats()).drawn.cards];
+  });
+  assert.deepEqual(hues, ['red', 'blue', 0]);
+});
+
+test("a tree has the colour of Birnam's own picture, lit from the front and from behind, with shadows too", async (t) => {
+  const ratios = await inBrowser(t, async ({ Impostors, newRenderer, nextFrame }) => {
+    const [renderer, like] = [newRenderer(), await import('/support/likeness.js')];
+    const impostors = await Impostors.create(renderer);
+    const { birnam } = impostors;
+    const asset = await birnam.loadAsset('/saved/hemi-octahedral.glb');
+    const [hosted, ratios] = [like.hostPictures(renderer, impostors), []];
+    const { camera, transforms } = like.grid(asset.info.bounds, 100, 20);
+    birnam.add(asset, transforms);
+    birnam.configure({ representation: 'impostor' });
+    for (const shadows of [false, true]) {
+      for (const sunDirection of [
+        [0.3, 0.6, 0.75],
+        [0.2, 0.5, -0.85],
+      ]) {
+        await nextFrame();
+        birnam.setEnvironment({ sunDirection, toneMapping: false });
+        ratios.push(
+          like.colour(hosted(camera, sunDirection, shadows)) / like.colour(await like.ownPicture(birnam, camera)),
+        );
+      }
+    }
+    return ratios;
+  });
+  t.diagnostic(ratios.map((ratio) => ratio.toFixed(3)).join(' '));
+  for (const ratio of ratios) assert.ok(Math.abs(ratio - 1) < 0.1, String(ratios));
+});
+
 test('it outlives its renderer, and leaves the next one alone when disposed', async (t) => {
   const seen = await inBrowser(t, async ({ stage, newRenderer }) => {
     const parts = await stage();
@@ -234,6 +334,6 @@ test('it refuses WebGL by name', async (t) => {
       [new WebGLRenderer(), newRenderer({ forceWebGL: true })].map((each) => refusal(Impostors.create(each))),
     );
   });
-  assert.match(classic, /^invalid-argument: `renderer` is a WebGLRenderer.*use WebGPURenderer/);
+  assert.match(classic, /^invalid-argument: `renderer` is a WebGLRenderer.*Use WebGPURenderer.*birnam\/three\/webgl/);
   assert.match(fallback, /^no-webgpu: .*WebGL fallback/);
 });

@@ -49,7 +49,7 @@ fn a_pixel_of_the_horizon_is_drawn_from_a_sample_of_its_trees() {
         let birnam = wood(&gpu).await;
         let all = picture(&birnam, from_afar(), SIZE).await;
         let mut half = birnam.read(None).unwrap().remove(0).1.ids;
-        half.retain(|&id| xxhash_rust::xxh3::xxh3_64(&id.to_le_bytes()) % 2 == 0);
+        half.retain(|&id| xxhash_rust::xxh3::xxh3_64(&id.to_le_bytes()).is_multiple_of(2));
         birnam.set_tint(&half, &[0.0; 3]).unwrap();
         let halved = picture(&birnam, from_afar(), SIZE).await;
         let solid = all.pixels.iter().zip(&halved.pixels).filter(|(all, _)| all.w > 0.99);

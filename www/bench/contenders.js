@@ -1,7 +1,7 @@
 // Who races whom, and how they are named and coloured in the results.
 
 /** @import { Settings } from 'birnam' */
-/** @typedef {{ id: string, label: string, color: string, settings?: Partial<Settings>, hosted?: true }} Entry With neither, three.js. */
+/** @typedef {{ id: string, label: string, color: string, settings?: Partial<Settings>, hosted?: 'hosted' | 'webgl' }} Entry With neither, three.js. */
 
 const [GREEN, TEAL, GREY, ORANGE] = ['#2ea05a', '#2b9aa8', '#8b949e', '#e0823d'];
 
@@ -13,6 +13,7 @@ export const RACES = [
     entries: [
       { id: 'tuned', label: 'Birnam', color: GREEN, settings: {} },
       { id: 'plain', label: 'Plain instanced draw', color: GREY, settings: { pipeline: 'plain', antialias: false } },
+      { id: 'webgl', label: 'Birnam in WebGL', color: TEAL, hosted: 'webgl' },
       { id: 'three', label: 'three.js', color: ORANGE },
     ],
   },
@@ -22,7 +23,7 @@ export const RACES = [
     entries: [
       // Every setting is at its default, so Birnam antialiases its meshes and three.js does not.
       { id: 'tunedMeshes', label: 'Birnam', color: GREEN, settings: { representation: 'auto' } },
-      { id: 'hosted', label: 'Birnam in three.js', color: TEAL, hosted: true },
+      { id: 'hosted', label: 'Birnam in three.js', color: TEAL, hosted: 'hosted' },
       { id: 'threeMeshes', label: 'three.js', color: ORANGE },
     ],
   },

@@ -27,7 +27,7 @@ export function forest(run) {
     const views = viewpoints(run.options.count);
     const asset = await stage.bake();
     await stage.plant(asset, run.options.count);
-    const [{ transforms }] = birnam.read();
+    const [planted] = birnam.read();
     const defaults = birnam.settings;
     const sheet = new ContactSheet(run.options, views.length, ENTRIES.length);
     /** @type {Record<string, Timings>} */
@@ -39,8 +39,13 @@ export function forest(run) {
       for (const { id, settings, hosted } of entries) {
         await run.attempt(`forest: ${id}`, async () => {
           if (settings) field.set(id, onStage(stage, { ...defaults, ...settings }));
-          else if (hosted) field.set(id, await (await import('./hosted.js').catch(noThree)).createHosted(run));
-          else field.set(id, await (await import('./peer.js').catch(noThree)).createPeer(run, transforms, meshesNear));
+          else if (hosted)
+            field.set(id, await (await import(`./${hosted}.js`).catch(noThree)).createHosted(run, planted));
+          else
+            field.set(
+              id,
+              await (await import('./peer.js').catch(noThree)).createPeer(run, planted.transforms, meshesNear),
+            );
         });
       }
       Object.assign(timings, await race(run, field, views, sheet));

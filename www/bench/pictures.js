@@ -23,12 +23,26 @@ export async function readPicture(device, texture, { opaque }) {
   encoder.copyTextureToBuffer({ texture }, { buffer, bytesPerRow }, [width, height]);
   device.queue.submit([encoder.finish()]);
   await buffer.mapAsync(GPUMapMode.READ);
+  const picture = overSky(
+    new Uint8Array(buffer.getMappedRange()),
+    { width, height, opaque },
+    (row) => row * bytesPerRow,
+  );
+  buffer.destroy();
+  return picture;
+}
 
-  const [texels, image] = [new Uint8Array(buffer.getMappedRange()), new ImageData(width, height)];
+/**
+ * @param {Uint8Array} texels
+ * @param {{ width: number, height: number, opaque: boolean }} frame
+ * @param {(row: number) => number} startOf Counting rows from the top.
+ */
+export function overSky(texels, { width, height, opaque }, startOf) {
+  const image = new ImageData(width, height);
   const data = image.data.fill(255);
   let covered = 0;
   for (let pixel = 0; pixel < width * height; pixel++) {
-    const from = Math.floor(pixel / width) * bytesPerRow + 4 * (pixel % width);
+    const from = startOf(Math.floor(pixel / width)) + 4 * (pixel % width);
     const open = opaque ? 0 : 1 - texels[from + 3] / 255;
     let fromSky = 0;
     for (let channel = 0; channel < 3; channel++) {
@@ -37,7 +51,6 @@ export async function readPicture(device, texture, { opaque }) {
     }
     covered += opaque ? Number(fromSky > SKY_ROUNDING) : 1 - open;
   }
-  buffer.destroy();
   return { image, coverage: covered / (width * height) };
 }
 

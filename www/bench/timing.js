@@ -2,9 +2,11 @@
 
 /** @import { Viewpoint } from './scene.js' */
 
+/** @typedef {{ queue: Pick<GPUQueue, 'onSubmittedWorkDone'> }} Waitable */
+
 /**
  * @typedef {object} Drawer
- * @property {GPUDevice} device
+ * @property {Waitable} device
  * @property {(view: Viewpoint, frame: number) => void} draw Submits one frame.
  */
 
@@ -34,7 +36,7 @@ export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resol
 
 /**
  * Milliseconds from the call until the GPU has finished too.
- * @param {GPUDevice} device
+ * @param {Waitable} device
  * @param {() => unknown} work
  */
 export async function untilDone(device, work) {

@@ -157,15 +157,15 @@ async function bakeWhileDrawing(stage, view, bakes) {
   return { bakes, frames, totalMs: performance.now() - start, longestTaskMs: longest };
 }
 
-const WORKERS_OWN = /birnam_(decoder|codecs)/;
+const NOT_THE_RENDERERS = /birnam_(decoder|codecs)|webgl/;
 
-/** Gzips each file of the package that the page has fetched, but for the modules that it fetches for its workers. */
+/** Gzips each file of the package that the page has fetched, but for the workers' modules and WebGL's. */
 async function weighDownload() {
   const folder = new URL('.', import.meta.resolve('birnam')).href;
   const urls = new Set(performance.getEntriesByType('resource').map(({ name }) => name));
   /** @type {Record<string, number>} */
   const files = {};
-  for (const url of [...urls].filter((name) => name.startsWith(folder) && !WORKERS_OWN.test(name))) {
+  for (const url of [...urls].filter((name) => name.startsWith(folder) && !NOT_THE_RENDERERS.test(name))) {
     const gzipped = (await fetch(url)).body?.pipeThrough(new CompressionStream('gzip'));
     files[url.slice(folder.length)] = (await new Response(gzipped).arrayBuffer()).byteLength;
   }

@@ -3,12 +3,13 @@
 use super::buffers::Buffers;
 use super::encoded::{Encoded, check_size, texels};
 use super::report::{Warnings, contained, damaged};
-use super::resample::{self, Srgb};
+use super::resample;
 use super::schema::{Int, Root};
 use super::slice::Slice;
 use super::slots::{self, Role};
 use super::{codecs, limits, png_jpeg, uri};
 use crate::model::Image;
+use crate::model::Srgb;
 use crate::{Error, ErrorCode, Result};
 use glam::{U64Vec4, Vec4};
 

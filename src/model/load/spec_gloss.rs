@@ -6,8 +6,8 @@
 
 use super::images::Images;
 use super::report::Warnings;
-use super::resample::Srgb;
 use super::schema::{SpecularGlossiness, unit};
+use crate::model::Srgb;
 use crate::model::{Image, Material, Texture};
 use glam::{Vec3, Vec4};
 

@@ -2,27 +2,32 @@
 
 #[cfg(feature = "render")]
 mod covers;
+#[cfg(feature = "render")]
+mod device;
 mod editing;
 #[cfg(feature = "render")]
 mod feed;
 mod fields;
+#[cfg(feature = "render")]
 mod measuring;
+#[cfg(feature = "render")]
 mod preparing;
+#[cfg(feature = "render")]
 mod saving;
+#[cfg(feature = "render")]
 mod views;
 mod weather;
+#[cfg(not(feature = "render"))]
+mod webgl;
 
 use super::{
-    device::Device,
     json,
-    model::ModelHandle,
     task::{HostTask, promise},
 };
 use crate::{
     Error, Result,
     engine::{Asset, Birnam},
 };
-use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
 fn array<T: Copy, const N: usize>(name: &str, values: &[T]) -> Result<[T; N]> {
@@ -34,24 +39,14 @@ pub struct Engine(Birnam);
 
 #[wasm_bindgen]
 impl Engine {
-    #[wasm_bindgen(constructor)]
-    pub fn new(device: Device, max_gpu_bytes: Option<f64>) -> Result<Self> {
-        Birnam::new(&device.0, max_gpu_bytes.map(|bytes| bytes as u64)).map(Self)
-    }
-
     pub fn dispose(&self) {
         self.0.dispose();
     }
 
-    #[wasm_bindgen(js_name = loseDevice)]
-    pub fn lose_device(&self) {
-        self.0.lose_device();
-    }
-
-    #[wasm_bindgen(js_name = setDevice, unchecked_return_type = "Promise<void>")]
-    pub fn set_device(&self, device: Device, task: HostTask) -> Promise {
-        let birnam = self.0.clone();
-        promise(async move { birnam.set_device(&device.0, &task).await.map(|()| JsValue::UNDEFINED) })
+    /// The least and the greatest corner of a box around every instance. Without any, it is empty.
+    pub fn bounds(&self) -> Result<Vec<f64>> {
+        let corners = self.0.instances(|instances| instances.bounds().map(|bounds| [bounds.min, bounds.max]))?;
+        Ok(corners.map_or(Vec::new(), |corners| corners.map(<[f64; 3]>::from).concat()))
     }
 
     pub fn settings(&self) -> Result<String> {
@@ -60,12 +55,6 @@ impl Engine {
 
     pub fn configure(&self, settings: &str) -> Result<()> {
         self.0.configure(json::read(settings)?)
-    }
-
-    #[wasm_bindgen(unchecked_return_type = "Promise<number>")]
-    pub fn bake(&self, model: &ModelHandle, options: &str, task: HostTask) -> Result<Promise> {
-        let (birnam, model, options) = (self.0.clone(), model.0.clone(), json::read(options)?);
-        Ok(promise(async move { Ok(birnam.bake(&model, &options, &task).await?.0) }))
     }
 
     #[wasm_bindgen(js_name = assetInfo)]

@@ -167,10 +167,10 @@ impl Instances {
 
     /// Removes every instance. Assets and covers stay, and no id is used again.
     pub fn clear(&mut self) {
-        let Self { mut ids, mut assets, covers, canopies, revision, .. } = std::mem::take(self);
+        let Self { mut ids, mut assets, covers, canopies, revision, left_handed, .. } = std::mem::take(self);
         ids.clear();
         assets.iter_mut().for_each(|asset| asset.usage = Usage::default());
-        *self = Self { ids, assets, covers, canopies, revision: revision + 1, ..Self::default() };
+        *self = Self { ids, assets, covers, canopies, revision: revision + 1, left_handed, ..Self::default() };
         self.recount_canopies();
     }
 

@@ -97,11 +97,21 @@ pub struct Instances {
     loose_chunks: usize,
     /// Where the search for chunks to merge goes on.
     merge_cursor: usize,
+    left_handed: bool,
 }
 
 impl Instances {
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// For a world whose axes are left-handed. Each model is drawn with its x reversed, and so is not its own mirror image.
+    pub fn left_handed() -> Self {
+        Self { left_handed: true, ..Self::default() }
+    }
+
+    pub fn is_left_handed(&self) -> bool {
+        self.left_handed
     }
 
     pub fn len(&self) -> usize {

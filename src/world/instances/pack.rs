@@ -58,7 +58,7 @@ impl Instances {
         let (mut min, mut max) = (Vec3::MAX, Vec3::MIN);
         let (mut drawn, mut pinned, mut largest_radius, mut squared_radii) = (0, false, 0.0, 0.0);
         for (slot, instance) in slots.iter_mut().zip(chunk.without_ids()) {
-            *slot = instance.packed(origin);
+            *slot = instance.packed(origin, self.handedness());
             if instance.is_drawn() {
                 let radius = self.enclose(instance, slot.position, &mut min, &mut max);
                 drawn += 1;
@@ -79,7 +79,7 @@ impl Instances {
     /// Packs one slot for a chunk as it was last packed, and widens that to hold it.
     pub fn patch_slot(&self, slot: u32, chunk: &mut PackedChunk) -> PackedInstance {
         let instance = self.instance(slot);
-        let packed = instance.packed(chunk.origin);
+        let packed = instance.packed(chunk.origin, self.handedness());
         if instance.is_drawn() {
             let radius = self.enclose(&instance, packed.position, &mut chunk.min, &mut chunk.max);
             chunk.largest_radius = radius.max(chunk.largest_radius.abs()).copysign(chunk.largest_radius);
@@ -96,10 +96,15 @@ impl Instances {
         radius
     }
 
+    fn handedness(&self) -> f32 {
+        if self.left_handed { -1.0 } else { 1.0 }
+    }
+
     /// An instance's bounding sphere: the offset of its centre from the instance's position, and its radius.
     pub(super) fn sphere_of(&self, instance: &Instance, unit_rotation: Quat) -> (Vec3, f32) {
         let asset = &self.assets[usize::from(instance.asset)];
-        let (center, axis) = (instance.scale * asset.center, unit_rotation.xyz());
+        let (center, axis) =
+            (instance.scale * asset.center.with_x(asset.center.x * self.handedness()), unit_rotation.xyz());
         // Half the arithmetic of the general product, which does not assume a unit quaternion.
         let twist = 2.0 * axis.cross(center);
         (center + unit_rotation.w * twist + axis.cross(twist), asset.radius * instance.largest_scale())
@@ -108,12 +113,12 @@ impl Instances {
 
 impl Instance {
     #[inline(always)]
-    fn packed(&self, origin: Vec3) -> PackedInstance {
+    fn packed(&self, origin: Vec3, handedness: f32) -> PackedInstance {
         let rotation = self.unit_rotation();
         PackedInstance {
             position: (self.position - origin.as_dvec3()).as_vec3(),
             rotation: [snorm16(rotation.x), snorm16(rotation.y), snorm16(rotation.z), snorm16(rotation.w)],
-            scale: [half_bits(self.scale.x), half_bits(self.scale.y), half_bits(self.scale.z)],
+            scale: [half_bits(self.scale.x * handedness), half_bits(self.scale.y), half_bits(self.scale.z)],
             asset: self.asset,
             tint: self.tint,
             flags: self.flags & !(HIDDEN as u8) | if self.is_drawn() { DRAWN as u8 } else { 0 },

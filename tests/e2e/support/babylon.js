@@ -43,17 +43,19 @@ export async function stage({ rightHanded = false, reversed = false, antialias =
   });
   const [id] = impostors.birnam.add(gem, { positions: [2, 0.5, 1] });
 
-  /** The hue at the gem's centre. */
-  const shot = async (name) => {
+  /** Draws a frame, and gives a function for its colour at a point in the world. */
+  const frame = async (name) => {
     await scene.whenReadyAsync();
     await nextFrame();
     engine.beginFrame();
     scene.render();
     engine.endFrame();
-    return capture(canvas, name && `babylon-${name}`).hue(
-      Vector3.TransformCoordinates(centre, scene.getTransformMatrix()),
-    );
+    const { rgb, hue } = capture(canvas, name && `babylon-${name}`);
+    const project = (point) => Vector3.TransformCoordinates(Vector3.FromArray(point), scene.getTransformMatrix());
+    return { rgbAt: (...point) => rgb(project(point)), hueAt: (...point) => hue(project(point)) };
   };
+  /** The hue at the gem's centre. */
+  const shot = async (name) => (await frame(name)).hueAt(...centre.asArray());
   /** With the box before the gem, and then behind it. */
   const occlusion = async (name) => {
     const toEye = camera.mode === 0 ? camera.position.subtract(centre).normalize() : camera.position.normalizeToNew();
@@ -71,5 +73,5 @@ export async function stage({ rightHanded = false, reversed = false, antialias =
     const hit = await impostors.pick(((1 + x) / 2) * canvas.clientWidth, ((1 - y) / 2) * canvas.clientHeight);
     return hit?.id === id && Vector3.Distance(hit.point, centre) < 1.2;
   };
-  return { engine, scene, camera, impostors, shot, occlusion, picks };
+  return { engine, scene, camera, box, impostors, frame, shot, occlusion, picks };
 }

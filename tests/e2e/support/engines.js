@@ -10,6 +10,7 @@ import { packedProject } from './consumer.js';
 const imports = {
   birnam: '/birnam/index.js',
   'birnam/three': '/birnam/three.js',
+  'birnam/three/webgl': '/birnam/three/webgl.js',
   'birnam/babylon': '/birnam/babylon.js',
   three: '/node_modules/three/build/three.module.js',
   'three/webgpu': '/node_modules/three/build/three.webgpu.js',
@@ -18,7 +19,11 @@ const imports = {
 };
 
 export const IMPORT_MAP = `<script type="importmap">${JSON.stringify({ imports })}</script>`;
-export const ROUTES = { '/birnam/': join(ROOT, 'js'), '/node_modules/': join(ROOT, 'node_modules') };
+export const ROUTES = {
+  '/birnam/': join(ROOT, 'js'),
+  '/node_modules/': join(ROOT, 'node_modules'),
+  '/saved/': join(ROOT, 'tests', 'fixtures', 'v1'),
+};
 
 /** A `runner` whose pages can import the engines. Those keep state in their modules, so each body has a fresh one. */
 export async function engineRunner(module) {

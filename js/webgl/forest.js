@@ -1,0 +1,135 @@
+// The engine that WebGL draws from. It opens saved assets itself, and borrows WebGPU to make new ones.
+
+import { fields } from '../arguments.js';
+import { Core } from '../core.js';
+import { badArgument, BirnamError } from '../error.js';
+import { Forest } from '../forest.js';
+import { readSource } from '../sources.js';
+
+/** @import { Asset } from '../asset.js' */
+/** @import { Birnam } from '../birnam.js' */
+/** @import { Source } from '../sources.js' */
+/** @import { Stats, Task } from '../types.js' */
+/** @import { Engine } from '../wasm/birnam_webgl.js' */
+/** @import { Painter } from './painter.js' */
+
+/** @typedef {{ add(asset: number): void, remove(asset: number): void }} Meshes */
+
+export class WebGLCore extends Core {
+  /** @type {Promise<import('./baker.js').Baker> | undefined} */
+  #baker;
+
+  /**
+   * @param {Engine} engine
+   * @param {Painter} painter
+   * @param {Meshes} meshes
+   */
+  constructor(engine, painter, meshes) {
+    const refuse = () => {
+      throw new BirnamError(
+        'no-webgpu',
+        "This needs the WebGPU renderer. Load the asset's file in a Birnam of its own.",
+      );
+    };
+    super(/** @type {any} */ (Object.assign(engine, { packAsset: refuse, readAtlas: refuse, activeTiles: refuse })));
+    this.own = engine;
+    this.painter = painter;
+    this.meshes = meshes;
+    this.lifetime.addEventListener('abort', () => this.#baker?.then((baker) => baker.dispose()).catch(() => {}));
+  }
+
+  get lost() {
+    return this.painter.lost;
+  }
+
+  /** Fetches the WebGPU renderer, and starts it on a device of its own. A failure is not remembered. */
+  async baker() {
+    this.lifetime.throwIfAborted();
+    try {
+      if (!globalThis.navigator?.gpu) throw new BirnamError('no-webgpu', 'This browser has no WebGPU.');
+      return await (this.#baker ??= import('./baker.js').then(({ Baker }) => Baker.create()));
+    } catch (cause) {
+      this.#baker = undefined;
+      if (!(cause instanceof BirnamError && cause.code === 'no-webgpu')) throw cause;
+      const remedy = 'Ship a saved asset, from `birnam bake` or `asset.save()`, and call loadAsset';
+      throw new BirnamError('no-webgpu', `Baking needs WebGPU, and there is none here. ${remedy}.`, { cause });
+    }
+  }
+
+  /**
+   * @param {Uint8Array} bytes
+   * @param {boolean} packed Whether they are the renderer's own, rather than a file.
+   */
+  open(bytes, packed) {
+    this.lifetime.throwIfAborted();
+    const number = this.own.openAsset(bytes, packed);
+    const asset = this.asset(number);
+    try {
+      this.painter.upload();
+      this.meshes.add(number);
+    } catch (error) {
+      asset.dispose();
+      throw error;
+    }
+    return asset;
+  }
+
+  /** @param {Asset} asset */
+  disposeAsset(asset) {
+    if (!this.holds(asset)) return;
+    const number = this.numberOf('asset', asset);
+    super.disposeAsset(asset);
+    this.meshes.remove(number);
+  }
+}
+
+/** The calls of a `Birnam` that do not draw. Those that make models or bake need WebGPU. */
+export class WebGLForest extends Forest {
+  #core;
+
+  /**
+   * @internal
+   * @param {WebGLCore} core
+   */
+  constructor(core) {
+    super(core);
+    this.#core = core;
+  }
+
+  /**
+   * Loads what `asset.save()` or the `birnam` command wrote.
+   * @param {Source} source
+   * @param {Task} [options]
+   * @returns {Promise<Asset>}
+   */
+  async loadAsset(source, options = {}) {
+    /** @param {import('../task.js').Running} task */
+    const load = async ({ signal, onProgress }) => {
+      const { files } = await readSource(source, { signal, onProgress: (done) => onProgress(0.8 * done) });
+      if (files.length > 1) throw badArgument('source', 'must be one file');
+      return this.#core.open(new Uint8Array(await files[0].blob.arrayBuffer()), false);
+    };
+    return this.#core.run(fields('options', options), load, (asset) => asset.dispose());
+  }
+
+  /** @type {Birnam['bake']} */
+  bake = async (model, options) => this.#core.open(await (await this.#core.baker()).bake(model, options), true);
+  /** @type {Birnam['loadModel']} */
+  loadModel = async (...given) => (await this.#core.baker()).birnam.loadModel(...given);
+  /** @type {Birnam['loadModels']} */
+  loadModels = async (...given) => (await this.#core.baker()).birnam.loadModels(...given);
+  /** @type {Birnam['growTree']} */
+  growTree = async (...given) => (await this.#core.baker()).birnam.growTree(...given);
+  /** @type {Birnam['createModel']} */
+  createModel = async (...given) => (await this.#core.baker()).birnam.createModel(...given);
+
+  /**
+   * The totals, and the counts of the last frame. `gpuBytes` leaves out meshes, which three.js holds.
+   * @returns {Promise<Stats>}
+   */
+  async stats() {
+    const { own, painter, lifetime } = this.#core;
+    lifetime.throwIfAborted();
+    return { instances: own.count(), gpuBytes: painter.gpuBytes, drawn: painter.drawn, passes: [] };
+  }
+}

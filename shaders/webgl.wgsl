@@ -1,0 +1,41 @@
+// The maths that WebGL shares with WebGPU. The build writes these functions as GLSL, and `js/webgl/glsl.js` calls them.
+
+import package::shared::card::{Views, inverse_rows, tinted};
+import package::shared::card_setup::{COARSE_SLANT, LIGHTEST_VIEW, NARROWEST_TEXEL, SLANT};
+import package::shared::dither::{hash, pixel_noise, unit_from_bits};
+import package::shared::instance::{rotation_matrix, wind_lean, FADE_END};
+import package::shared::lighting::{mean_cosines, unshadowed_sunlight};
+import package::shared::surface::Surface;
+import package::techniques::azimuth_elevation::azimuth_elevation_views;
+import package::techniques::billboard::billboard_basis;
+import package::techniques::hemi_octahedral::hemi_octahedral_views;
+import package::techniques::octahedral::octahedral_views;
+import package::techniques::technique::{AZIMUTH_ELEVATION, HEMI_OCTAHEDRAL, OCTAHEDRAL};
+import package::techniques::view_atlas::{heaviest_first, hull_coverage, hull_denial};
+
+// `method` is the technique's number and its first two parameters.
+fn atlas_views(method: vec3f, direction: vec3f, nearest: bool) -> Views {
+    let technique = 1u << u32(method.x);
+    var views = Views(vec3(0u), vec3(1.0, 0.0, 0.0));
+    if technique == HEMI_OCTAHEDRAL {
+        views = hemi_octahedral_views(method.y, direction);
+    } else if technique == OCTAHEDRAL {
+        views = octahedral_views(method.y, direction);
+    } else if technique == AZIMUTH_ELEVATION {
+        views = azimuth_elevation_views(method.y, method.z, direction, nearest);
+    }
+    views = heaviest_first(views);
+    return Views(views.tiles, select(views.weights, vec3(1.0, 0.0, 0.0), nearest));
+}
+
+// Only what an entry point reaches is written.
+@fragment
+fn reach_everything() {
+    var v = vec4f();
+    let surface = tinted(Surface(), hash(0u), 0u);
+    _ = atlas_views(v.xyz, v.xyz, true);
+    _ = inverse_rows(rotation_matrix(v) * billboard_basis(v.xyz, v.xyz, v.xyz, true, true));
+    _ = wind_lean(unshadowed_sunlight(surface), mean_cosines(v.xyz, v.xyz), pixel_noise(vec2(0u)));
+    _ = hull_coverage(unit_from_bits(0u), hull_denial(v.x, v.y));
+    _ = v * vec4(LIGHTEST_VIEW, COARSE_SLANT, SLANT) * NARROWEST_TEXEL * FADE_END;
+}

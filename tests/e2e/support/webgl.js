@@ -1,0 +1,77 @@
+// Runs in the browser: a WebGLRenderer's scene with a floor, a sun and a saved tree, 10 m tall.
+
+import { Impostors } from 'birnam/three/webgl';
+import * as THREE from 'three';
+import { capture, SIZE } from './canvas.js';
+
+export * from './canvas.js';
+export { Impostors, THREE };
+
+export async function stage(options, technique = 'hemi-octahedral') {
+  const renderer = new THREE.WebGLRenderer(options);
+  renderer.setSize(...SIZE);
+  renderer.shadowMap.enabled = true;
+  const scene = Object.assign(new THREE.Scene(), { background: new THREE.Color('black') });
+  const camera = new THREE.PerspectiveCamera(35, SIZE[0] / SIZE[1], 0.5, 5000);
+  camera.position.set(0, 14, 30);
+  camera.lookAt(0, 4, 0);
+  const sun = Object.assign(new THREE.DirectionalLight('white', 3), { castShadow: true });
+  sun.position.set(30, 30, 0);
+  Object.assign(sun.shadow.camera, { left: -15, right: 15, top: 15, bottom: -15 });
+  sun.shadow.mapSize.set(128, 128);
+  const floor = new THREE.Mesh(new THREE.PlaneGeometry(40, 40).rotateX(-Math.PI / 2), new THREE.MeshLambertMaterial());
+  const impostors = await Impostors.create(renderer);
+  const { birnam } = impostors;
+  const asset = await birnam.loadAsset(`/saved/${technique}.glb`);
+  scene.add(sun, new THREE.AmbientLight('white', 0.6), Object.assign(floor, { receiveShadow: true }), impostors);
+
+  /** Draws a frame. `share` counts the pixels of a hue. */
+  const shot = (name) => {
+    renderer.render(scene, camera);
+    const picture = capture(renderer.domElement, name && `webgl-${name}`);
+    const pixels = Array.from({ length: SIZE[0] * SIZE[1] }, (_, i) => picture.data.subarray(4 * i, 4 * i + 3));
+    const leads = { green: ([r, g, b]) => g > 1.2 * Math.max(r, b), red: ([r, g]) => r > 2 * g };
+    const share = (hue) => pixels.filter(leads[hue]).length / pixels.length;
+    return { ...picture, share };
+  };
+  const pickAt = (...point) => impostors.pick(new THREE.Vector3(...point).project(camera), camera);
+  return { renderer, scene, camera, sun, floor, impostors, birnam, asset, shot, pickAt };
+}
+
+/** With no WebGPU, it loads, scatters, draws, picks, edits and recovers. Any browser can run it. */
+export async function wholeRound() {
+  delete Navigator.prototype.gpu;
+  const { renderer, birnam, asset, shot, pickAt } = await stage({ antialias: true });
+  const far = await birnam.scatter({ assets: [asset], spacing: 8, area: [-150, -900, 150, -40] });
+  const [id] = birnam.add(asset, { positions: [0, 0, 0] });
+  const states = [];
+  birnam.addEventListener('statechange', () => states.push(birnam.state));
+  const seen = {
+    states,
+    green: shot().share('green') > 0.1,
+    drawn: Object.values((await birnam.stats()).drawn).map(Boolean),
+  };
+  const hit = await pickAt(0, 1, 0);
+  seen.picked = [hit?.id === id, hit?.point.distanceTo({ x: 0, y: 1, z: 0 }) < 0.5, await pickAt(10, 0, 10)];
+
+  const loss = renderer.getContext().getExtension('WEBGL_lose_context');
+  const changed = () =>
+    new Promise((resolve) => birnam.addEventListener('statechange', () => setTimeout(resolve), { once: true }));
+  await Promise.all([changed(), loss.loseContext()]);
+  birnam.remove(far);
+  birnam.setColor(id, [0.8, 0, 0]);
+  await Promise.all([changed(), loss.restoreContext()]);
+  const after = shot();
+  seen.recovered = [after.share('green'), after.share('red') > 0.01, (await pickAt(0, 1, 0))?.id === id];
+  seen.bake = await birnam.growTree('oak').catch(({ code, message }) => [code, /Ship a saved asset/.test(message)]);
+  return seen;
+}
+
+export const WHOLE_ROUND = {
+  states: ['lost', 'ready'],
+  green: true,
+  drawn: [true, true, true],
+  picked: [true, true, null],
+  recovered: [0, true, true],
+  bake: ['no-webgpu', true],
+};
