@@ -54,6 +54,19 @@ export function ensureFirefox() {
 }
 
 /**
+ * Headless Firefox has no WebGL on Linux unless it is pointed at Mesa's EGL.
+ * @returns {NodeJS.ProcessEnv | undefined} The variables that do so.
+ */
+export function ensureMesaEgl() {
+  if (process.platform !== 'linux') return;
+  const isInstalled = existsSync('/usr/share/glvnd/egl_vendor.d/50_mesa.json');
+  if (!isInstalled && !apt(['libegl1', 'libegl-mesa0', 'libgl1-mesa-dri', 'libgles2'])) {
+    throw new SetupError("cannot install Mesa's EGL. Install it (on Debian: libegl1 and libgl1-mesa-dri).");
+  }
+  return { MOZ_WEBGL_FORCE_EGL: '1', EGL_PLATFORM: 'surfaceless' };
+}
+
+/**
  * macOS and Windows need nothing: Metal and Direct3D always have an adapter.
  * @returns {NodeJS.ProcessEnv | undefined} The variables with which a program finds a driver in the cache.
  */

@@ -8,7 +8,7 @@ import { extname, join, posix } from 'node:path';
 import { after } from 'node:test';
 import { chromium } from 'playwright-core';
 import { PNG } from 'pngjs';
-import { ensureBrowser, ensureFirefox, ensureLavapipe } from '../../../scripts/setup/graphics.js';
+import { ensureBrowser, ensureFirefox, ensureLavapipe, ensureMesaEgl } from '../../../scripts/setup/graphics.js';
 import { ROOT } from '../../../scripts/setup/shell.js';
 import { onLavapipe } from './lavapipe.js';
 
@@ -69,8 +69,9 @@ export async function launchFirefox() {
   const browser = await launch({
     browser: 'firefox',
     executablePath: ensureFirefox(),
-    env: { ...process.env, ...ensureLavapipe() },
+    env: { ...process.env, ...ensureLavapipe(), ...ensureMesaEgl() },
     extraPrefsFirefox: {
+      'webgl.force-enabled': true,
       'dom.webgpu.enabled': true,
       'dom.webgpu.allow-software-adapter': true,
       'gfx.webgpu.ignore-blocklist': true,
