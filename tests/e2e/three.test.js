@@ -337,3 +337,23 @@ test('it refuses WebGL by name', async (t) => {
   assert.match(classic, /^invalid-argument: `renderer` is a WebGLRenderer.*Use WebGPURenderer.*birnam\/three\/webgl/);
   assert.match(fallback, /^no-webgpu: .*WebGL fallback/);
 });
+
+test("a cover stands on three's ground, casts a shadow, and is picked and taken", async (t) => {
+  const seen = await inBrowser(t, async ({ stage, THREE }) => {
+    const { impostors, asset, floor, camera, shot } = await stage();
+    const { birnam } = impostors;
+    const ground = impostors.groundOf(floor, { spacing: 10 });
+    const options = { assets: [asset], spacing: 4, area: [-2, -2, 2, 2], ground };
+    const [x, , z] = birnam.read(await birnam.scatter(options))[0].transforms.positions;
+    birnam.clear();
+    const cover = await birnam.cover(options);
+    const picture = await shot('cover');
+    const hit = await impostors.pick(new THREE.Vector3(x, 2, z).project(camera), camera);
+    return {
+      hue: picture.hueAt(x, 2, z),
+      isShaded: picture.rgbAt(x - 2, 0, z)[1] < 0.8 * picture.rgbAt(4, 0, 3)[1],
+      isTaken: birnam.read(cover.take(hit))[0].transforms.positions[0] === x,
+    };
+  });
+  assert.deepEqual(seen, { hue: 'red', isShaded: true, isTaken: true });
+});
