@@ -15,7 +15,7 @@ import package::shared::lists::square_pixel;
 import package::shared::paint::Paint;
 import package::shared::raster::{raster_depths, LAST_SAMPLE};
 import package::shared::raster_texel::{texel_kind, texel_surface, TEXEL_SELECTED};
-import package::shared::resolved::{Rastered, Seen, rastered_at, splats_at, store_pixel};
+import package::shared::resolved::{Rastered, Coat, rastered_at, splats_at, store_pixel};
 import package::shared::store::INSTANCE_SELECTED;
 import package::shared::surface::Surface;
 import package::shared::traced::{traced_alpha, unpack_traced};
@@ -29,7 +29,7 @@ override GROUND: bool = true;
 const FAINTEST_LEAD: f32 = 0.04;
 
 // The cards, brought to their share of the pixel, and the mesh or the ground. Its depth is that of the card that shows most.
-@if(!SHADOW) fn shade_pixel(pixel: vec2u, words: vec4u, card_share: f32, rastered: Rastered) -> Seen {
+@if(!SHADOW) fn shade_pixel(pixel: vec2u, words: vec4u, card_share: f32, rastered: Rastered) -> Coat {
     let center = vec2f(pixel) + 0.5;
     let ray = pixel_ray(center);
     let found = unpack_traced(words);
@@ -70,11 +70,11 @@ const FAINTEST_LEAD: f32 = 0.04;
         color += vec4(shown_albedo(surface.albedo, select(MESH_COLOR, GROUND_COLOR, kind == 0u)), f32(kind == TEXEL_SELECTED)) * rastered.unlit_share;
         blend = blend_surface(blend, surface, ray_point(ray, lies_at), rastered.unlit_share);
     }
-    return Seen(blend_paint(blend, color), blend.weight, depth);
+    return Coat(blend_paint(blend, color), blend.weight, depth);
 }
-@if(SHADOW) fn shade_pixel(pixel: vec2u, words: vec4u, card_share: f32, rastered: Rastered) -> Seen {
+@if(SHADOW) fn shade_pixel(pixel: vec2u, words: vec4u, card_share: f32, rastered: Rastered) -> Coat {
     let caster = bitcast<vec3f>(words.wxy);
-    return Seen(vec4(caster.x, caster.x * caster.x + caster.y, caster.z, 0.0) * card_share, card_share, caster.x);
+    return Coat(vec4(caster.x, caster.x * caster.x + caster.y, caster.z, 0.0) * card_share, card_share, caster.x);
 }
 
 // How much of each raster sample something hides. It has been tested against the farthest already, which its mean
@@ -92,7 +92,7 @@ fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
         return;
     }
     var words = vec4(0u);
-    var splats = Seen();
+    var splats = Coat();
     if frame.impostors != 0u {
         words = textureLoad(traced, pixel, 0);
         splats = splats_at(pixel);
@@ -109,7 +109,7 @@ fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     let solid = select(vec4(0.0), open * 0.25, behind < vec4(FARTHEST));
     let rastered = rastered_at(pixel, behind, solid);
 
-    var seen = Seen(Paint(), 0.0, FARTHEST);
+    var seen = Coat(Paint(), 0.0, FARTHEST);
     if card_share + rastered.unlit_share > 1e-6 {
         seen = shade_pixel(pixel, words, card_share, rastered);
     }
@@ -118,5 +118,5 @@ fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     if raster_share > impostor_share {
         depth = min(min(behind.x, behind.y), min(behind.z, behind.w));
     }
-    store_pixel(pixel, Seen(seen.paint + splats.paint * splat_share + rastered.paint, impostor_share + raster_share, depth));
+    store_pixel(pixel, Coat(seen.paint + splats.paint * splat_share + rastered.paint, impostor_share + raster_share, depth));
 }

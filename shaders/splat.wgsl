@@ -268,7 +268,7 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     if 2.0 * instance.radius < BOX_CELLS * cell_width || level > 0u {
         let axes = mat2x3(normalize(pixel_step(vec2(1.0, 0.0), 1.0)), normalize(pixel_step(vec2(0.0, 1.0), 1.0)));
         let reach = vec2(instance_reach(instance, axes[0]), instance_reach(instance, axes[1]));
-        // Neighbours overlap a little, which boxes are too coarse to show.
+        // Neighbours overlap a little, which boxes are too coarse to show. tests/gpu/far_field.rs holds the coverage that results.
         let apart = area * (1.0 - 0.035 * clamp(crowding - 0.8, 0.0, 2.0));
         let size = max(reach * (2.0 * BOX_SHARE / cell_width), vec2(1.0));
         if level == 0u {

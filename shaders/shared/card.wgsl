@@ -95,7 +95,7 @@ fn card_surface(card: Card, hit: Hit) -> Surface {
 }
 
 // Where to light a hit. Its depth is a mean, inside the crown, where there is less sun than its leaves
-// get on average; so it is moved a little towards the sun.
+// get on average; so it is moved towards the sun. tests/gpu/shadows.rs holds the result to the mesh's brightness.
 fn lit_position(card: Card, position: vec3f) -> vec3f {
     return position + frame.sun_direction * (0.035 * card.radius);
 }

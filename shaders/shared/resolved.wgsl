@@ -19,7 +19,8 @@ import super::sunlight::pack_shadow;
 // Roughness and metalness, occlusion and translucency, and emission, as pairs of half floats.
 @if(SURFACE) @group(0) @binding(38) var resolved_material: texture_storage_2d<rgba32uint, write>;
 
-struct Seen {
+// Paint, with how much of the pixel it covers and how far off it lies.
+struct Coat {
     paint: Paint,
     alpha: f32,
     depth: f32,
@@ -48,14 +49,14 @@ fn splat_row(cell: vec2u, row: u32) -> vec4f {
 }
 
 // Its paint is not multiplied by its alpha.
-fn splats_at(pixel: vec2u) -> Seen {
+fn splats_at(pixel: vec2u) -> Coat {
     let cell = pixel >> vec2(frame.splat_shift);
     if totals.far_chunks == 0u || splat_sums[cell_word(cell, 0u)] == 0u {
-        return Seen();
+        return Coat();
     }
     let weight = f32(splat_sums[cell_word(cell, 1u)]);
     let depth = decode_splat_depth(f32(splat_sums[cell_word(cell, 2u)]), weight);
-    return Seen(splat_paint(cell, weight, depth), coverage_of(f32(splat_sums[cell_word(cell, 0u)]) / SPLAT_ONE), depth);
+    return Coat(splat_paint(cell, weight, depth), coverage_of(f32(splat_sums[cell_word(cell, 0u)]) / SPLAT_ONE), depth);
 }
 
 // What the raster pass drew at a pixel.
@@ -98,7 +99,7 @@ struct Rastered {
     return Paint();
 }
 
-@if(COLOR) fn store_pixel(pixel: vec2u, seen: Seen) {
+@if(COLOR) fn store_pixel(pixel: vec2u, seen: Coat) {
     var color = seen.paint.rgb;
     var alpha = seen.alpha;
     if frame.show_sky != 0u && alpha < 1.0 {
@@ -108,7 +109,7 @@ struct Rastered {
     textureStore(resolved_color, pixel, vec4(min(color / max(alpha, 1e-6), vec3(60000.0)), alpha));
     textureStore(resolved_depth, pixel, 0, pack_shadow(seen.alpha, seen.depth, seen.paint.a));
 }
-@if(SURFACE) fn store_pixel(pixel: vec2u, seen: Seen) {
+@if(SURFACE) fn store_pixel(pixel: vec2u, seen: Coat) {
     let paint = seen.paint * (1.0 / max(seen.alpha, 1e-6));
     textureStore(resolved_color, pixel, vec4(paint[0].rgb, seen.alpha));
     textureStore(resolved_normal, pixel, vec4(paint[1].xyz * 2.0 - 1.0, seen.alpha));
@@ -119,7 +120,7 @@ struct Rastered {
     ));
     textureStore(resolved_depth, pixel, 0, pack_shadow(seen.alpha, seen.depth, seen.paint[3].x));
 }
-@if(SHADOW) fn store_pixel(pixel: vec2u, seen: Seen) {
+@if(SHADOW) fn store_pixel(pixel: vec2u, seen: Coat) {
     let moments = seen.paint / max(seen.alpha, 1e-6);
     // The blur of the casters' own texels both softens the edge and pushes it behind their surface.
     let spread = 1.5 * sqrt(max(moments.y - moments.x * moments.x, 0.0)) + moments.z;

@@ -1,6 +1,6 @@
 //! Making assets on a device, by baking or from saved texels.
 
-use super::{Asset, AssetInfo, Birnam, Origin, State, assets::Source, device::device_lost};
+use super::{Asset, AssetInfo, Birnam, Origin, State, assets::Source, device_lost};
 use crate::{
     Error, Result, Task,
     asset::{Encoding, Impostor},

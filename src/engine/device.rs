@@ -1,6 +1,6 @@
 //! Starting on a device, losing it, and coming back on another.
 
-use super::{Birnam, State, World, assets::Source, room::Claim};
+use super::{Birnam, State, World, assets::Source, device_lost, room::Claim};
 use crate::{Error, ErrorCode, Result, Task, gpu::Gpu, render::Scene, world::AssetIndex};
 
 /// Numbers the moves to another device. Of those that succeed, the one that was asked for last stands.
@@ -29,10 +29,6 @@ impl Task for Share<'_> {
     fn pause(&self) -> std::pin::Pin<Box<dyn Future<Output = ()> + '_>> {
         self.whole.pause()
     }
-}
-
-pub(super) fn device_lost() -> Error {
-    Error::new(ErrorCode::DeviceLost, "The GPU device was lost. Wait until the state is 'ready', and try again.")
 }
 
 impl Birnam {

@@ -1,6 +1,6 @@
 //! Measuring assets, looking into their atlases, and baking the best that a budget allows.
 
-use super::{Asset, Birnam, State, device::Share, device::device_lost};
+use super::{Asset, Birnam, State, device::Share, device_lost};
 use crate::{
     Error, Result, Task,
     measure::{Budget, MeasureOptions, Measurement, candidates},

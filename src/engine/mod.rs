@@ -92,6 +92,11 @@ struct State {
     budget: Option<u64>,
 }
 
+#[cfg(feature = "render")]
+fn device_lost() -> Error {
+    Error::new(ErrorCode::DeviceLost, "The GPU device was lost. Wait until the state is 'ready', and try again.")
+}
+
 impl Birnam {
     fn holding(state: State) -> Self {
         Self(Rc::new(RefCell::new(Some(state))))

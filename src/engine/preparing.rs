@@ -56,7 +56,7 @@ impl State {
     }
 
     fn present_outlook(&self) -> Result<Outlook> {
-        Ok(self.outlook(self.scene.as_ref().ok_or_else(super::device::device_lost)?))
+        Ok(self.outlook(self.scene.as_ref().ok_or_else(super::device_lost)?))
     }
 
     /// Those of frames once this asset has joined the scene.

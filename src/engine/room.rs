@@ -6,7 +6,7 @@
 use super::{Birnam, State, views::Views};
 use crate::{
     Error, ErrorCode, Result, Task,
-    render::{Renderer, Scene},
+    render::{Renderer, Scene, Store},
     world::{Admit, Demand, Instances, Terrain},
 };
 
@@ -20,7 +20,7 @@ pub(super) struct Claim {
 
 impl Claim {
     pub fn new(scene: &Scene, terrain: Option<&Terrain>, views: &mut Views) -> Self {
-        let held = Scene::store_bytes(scene.store.capacity()) + ground_bytes(terrain);
+        let held = Store::bytes_for(scene.store.capacity()) + ground_bytes(terrain);
         Self {
             other_bytes: scene.gpu.bytes() as i64 - held as i64,
             derived_chunks: scene.store.derived(),
@@ -32,19 +32,19 @@ impl Claim {
         let growth: i64 = self
             .renderers
             .iter()
-            .map(|renderer| renderer.growth(Scene::store_capacity(chunks) + self.derived_chunks))
+            .map(|renderer| renderer.growth(Store::capacity_for(chunks) + self.derived_chunks))
             .sum();
-        (Scene::store_bytes(chunks) + ground_bytes(terrain)).saturating_add_signed(self.other_bytes + growth)
+        (Store::bytes_for(chunks) + ground_bytes(terrain)).saturating_add_signed(self.other_bytes + growth)
     }
 }
 
 fn ground_bytes(terrain: Option<&Terrain>) -> u64 {
-    terrain.map_or(0, Scene::ground_bytes)
+    terrain.map_or(0, crate::render::ground_bytes)
 }
 
 /// What the views' next frames take besides what they hold, once the store has room for so many chunks.
 fn owed(views: &Views, chunks: u32) -> u64 {
-    views.renderers().map(|renderer| renderer.growth(Scene::store_capacity(chunks)).max(0) as u64).sum()
+    views.renderers().map(|renderer| renderer.growth(Store::capacity_for(chunks)).max(0) as u64).sum()
 }
 
 fn check(what: &str, bytes: u64, budget: u64) -> Result<()> {
@@ -69,9 +69,9 @@ impl State {
             }
             match (*budget, &mut *scene, &*claim) {
                 (Some(budget), Some(scene), _) if chunks > scene.store.capacity() => {
-                    let others = scene.gpu.bytes() - Scene::store_bytes(scene.store.capacity());
+                    let others = scene.gpu.bytes() - Store::bytes_for(scene.store.capacity());
                     let bytes =
-                        |chunks| others + Scene::store_bytes(chunks) + owed(views, chunks + scene.store.derived());
+                        |chunks| others + Store::bytes_for(chunks) + owed(views, chunks + scene.store.derived());
                     check("these instances", bytes(chunks), budget)?;
                     let roomy = scene.store.with_spare(chunks);
                     scene.store.resize(if bytes(roomy) <= budget { roomy } else { chunks })
@@ -142,7 +142,7 @@ impl Birnam {
             let state = self.state()?;
             let needed = state.chunks_needed() + more_chunks;
             let outgrown = state.scene.as_ref().filter(|scene| needed > scene.store.capacity());
-            outgrown.map(|scene| (scene.gpu.clone(), Scene::store_bytes(needed)))
+            outgrown.map(|scene| (scene.gpu.clone(), Store::bytes_for(needed)))
         };
         if let Some((gpu, bytes)) = growth {
             gpu.check_room(bytes).await?;

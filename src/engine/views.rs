@@ -1,6 +1,6 @@
 //! Views: cameras with textures of their own, so that viewports, shadow maps and snapshots never disturb each other.
 
-use super::{Birnam, State, World, device::device_lost};
+use super::{Birnam, State, World, device_lost};
 use crate::{
     Error, ErrorCode, Result,
     gpu::PassTime,

@@ -2,7 +2,7 @@
 //! store from it, for each eye in turn.
 
 use super::{
-    Pipeline, Scene, Settings,
+    Store,
     cover_records::{Records, table_words},
     ground::CANOPY_SIDE,
 };
@@ -114,7 +114,7 @@ impl Covers {
         Ok(())
     }
 
-    fn spec(&self) -> CoverSpec {
+    pub fn spec(&self) -> CoverSpec {
         let plots = self.records.iter().map(|record| record.plot_count).max().unwrap_or_default();
         CoverSpec { count: self.records.len() as u32, chunks: plots * PLOT_CHUNKS }
     }
@@ -140,37 +140,37 @@ impl Covers {
             (ids[cover], 8 * chunk + IVec2::new(along(slot), along(slot >> 1)))
         }
     }
-}
 
-impl Scene {
-    /// The plain pipeline draws only what is stored.
-    pub(super) fn drawn_covers(&self, settings: Settings) -> Option<CoverSpec> {
-        self.covers.as_ref().filter(|_| settings.pipeline == Pipeline::Tuned).map(Covers::spec)
-    }
-
-    /// Brings the GPU up to date with the covers. With no change, it does nothing.
-    pub fn sync_covers(&mut self, instances: &Instances) -> Result<()> {
+    /// Keeps `held` up to date, and calls `changed` when what the covers show does. `assets` is the scene's revision.
+    pub fn sync(
+        held: &mut Option<Self>,
+        gpu: &Gpu,
+        store: &mut Store,
+        instances: &Instances,
+        assets: u64,
+        changed: impl Fn(),
+    ) -> Result<()> {
         let [revision, erased_revision] = instances.cover_revisions();
         let wanted = (!instances.covers().is_empty()).then_some(revision);
-        if self.covers.as_ref().and_then(|covers| covers.revisions[0]) != wanted {
-            self.covers = None;
-            self.ground.iter_mut().for_each(super::ground::Ground::remap);
+        if held.as_ref().and_then(|covers| covers.revisions[0]) != wanted {
+            *held = None;
+            changed();
             let records = Records::new(instances);
             let chunks = records.plots * PLOT_CHUNKS;
-            let covers = wanted.map(|revision| Covers::new(&self.gpu, records, revision)).transpose()?;
-            self.store.set_derived(chunks)?;
-            self.covers = covers;
+            let covers = wanted.map(|revision| Covers::new(gpu, records, revision)).transpose()?;
+            store.set_derived(chunks)?;
+            *held = covers;
         }
-        let Some(covers) = &mut self.covers else { return self.store.set_derived(0) };
-        let (is_edited, now) = (covers.revisions[1] != Some(erased_revision), (self.revision, self.store.generation()));
+        let Some(covers) = held else { return store.set_derived(0) };
+        let (is_edited, now) = (covers.revisions[1] != Some(erased_revision), (assets, store.generation()));
         if is_edited {
-            covers.upload_edits(&self.gpu, instances)?;
-            self.ground.iter_mut().for_each(super::ground::Ground::remap);
+            covers.upload_edits(gpu, instances)?;
+            changed();
         }
         if is_edited || covers.derived_for != now {
-            let mut encoder = self.gpu.encoder();
+            let mut encoder = gpu.encoder();
             encoder.clear_buffer(&covers.buffers[1].1, 0, None);
-            self.gpu.submit(encoder);
+            gpu.submit(encoder);
         }
         (covers.revisions[1], covers.derived_for) = (Some(erased_revision), now);
         Ok(())

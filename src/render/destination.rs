@@ -1,6 +1,9 @@
 //! Where a frame goes, as far as that decides the pipelines that take it there. `shaders/present.wgsl` has those.
 
-use super::{Output, Target, textures::RasterFormat};
+use super::{
+    Output, Target,
+    textures::{MATERIAL_FORMATS, RasterFormat},
+};
 use crate::{
     Result,
     gpu::{PipelineSpec, RenderSpec, depth_test, shaders::present::PROGRAM},
@@ -12,9 +15,6 @@ use wgpu::{BlendState, CompareFunction, TextureFormat};
 const ANY_COVERAGE: i32 = 0;
 const HALF_COVERAGE: i32 = 50;
 const DITHERED: i32 = -1;
-
-pub(super) const MATERIAL_FORMATS: [TextureFormat; 3] =
-    [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float, TextureFormat::R8Unorm];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Destination {

@@ -7,12 +7,11 @@ use super::{
     lists::{ListSpec, Lists},
     mesh_calls::{MeshCalls, MeshStyle},
     plan::{Eye, Shape, is_smoothed, raster_format},
-    present::LayerTextures,
     reuse::reuse_if_wanted,
     shadows::Shadows,
     summaries::Summaries,
     temporal::{SAMPLES, Temporal},
-    textures::{Raster, RasterFormat, Resolved},
+    textures::{LayerTextures, Raster, RasterFormat, Resolved},
     uniform::{allow_meshes, frame_block},
 };
 use crate::{
@@ -117,7 +116,7 @@ impl Renderer {
         lists.bind(bindings);
         let summaries = &Summaries::fit(&mut self.summaries, scene)?.buffer;
         Raster::fit(&mut self.raster, gpu, size, format)?;
-        Raster::bind(self.raster.as_ref(), scene, bindings);
+        scene.bind_raster(self.raster.as_ref(), bindings);
         let resolved = Resolved::fit(&mut self.resolved, gpu, size, spec.output)?;
         resolved.bind(bindings);
         let smoothed = is_smoothed(shot.settings, spec.output, format);

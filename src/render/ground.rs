@@ -1,6 +1,6 @@
 //! The terrain: its heights, the map that shading reads, and the grids that draw it.
 
-use super::{Scene, textures::RasterFormat};
+use super::textures::RasterFormat;
 use crate::{
     Result,
     gpu::{
@@ -70,15 +70,13 @@ fn cover_spec() -> RenderSpec {
     spec
 }
 
-impl Scene {
-    /// A little more than the memory that a terrain takes.
-    pub fn ground_bytes(terrain: &Terrain) -> u64 {
-        // The detail, its levels and the indices.
-        const REST: u64 = 1 << 20;
-        // A picture's levels are at most as large as it is.
-        let own = 4 * terrain.heights().len() + terrain.color().map_or(0, |image| 2 * image.rgba.len());
-        own as u64 + u64::from(CANOPY_SIDE.pow(2) + 8 * MAP_SIDE.pow(2)) + REST
-    }
+/// A little more than the memory that a terrain takes.
+pub fn ground_bytes(terrain: &Terrain) -> u64 {
+    // The detail, its levels and the indices.
+    const REST: u64 = 1 << 20;
+    // A picture's levels are at most as large as it is.
+    let own = 4 * terrain.heights().len() + terrain.color().map_or(0, |image| 2 * image.rgba.len());
+    own as u64 + u64::from(CANOPY_SIDE.pow(2) + 8 * MAP_SIDE.pow(2)) + REST
 }
 
 impl Ground {
@@ -140,7 +138,7 @@ impl Ground {
     }
 
     /// Has the next frame work the map out again.
-    pub fn remap(&mut self) {
+    pub fn remap(&self) {
         self.mapped.set(false);
     }
 

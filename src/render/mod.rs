@@ -20,7 +20,6 @@ mod plan;
 mod present;
 mod reuse;
 mod scene;
-mod settings;
 mod shadows;
 mod sky;
 mod store;
@@ -32,10 +31,30 @@ mod uniform;
 
 pub use destination::Destination;
 pub use frame::{Drawn, Renderer};
+pub use ground::ground_bytes;
 pub use inspect::{AtlasOptions, AtlasPicture, Channel};
 pub use outlook::{AssetMix, Outlook};
 pub use pick::Sighting;
 pub use present::Layer;
-pub use scene::{Scene, SceneAsset, Shot};
-pub use settings::{Output, Pipeline, Representation, Settings, Shading};
+pub use scene::{Scene, Shot};
+pub use store::Store;
 pub use target::Target;
+
+pub use crate::world::{Pipeline, Representation, Settings, Shading};
+
+/// What a frame gives for each pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Output {
+    Color,
+    /// The unlit surface.
+    Surface,
+    /// Depth alone, for a shadow map. Impostors stand in for all meshes.
+    Depth,
+}
+
+pub struct SceneAsset {
+    pub impostor: crate::asset::Impostor,
+    pub placement: crate::atlas::Placement,
+    pub mesh: Option<std::rc::Rc<crate::mesh::Mesh>>,
+}

@@ -3,18 +3,17 @@
 use super::{
     Output, Pipeline, Renderer, Scene, Shot, Target,
     destination::{
-        MATERIAL_FORMATS, blended, canvas_spec, conventions, layer_color_spec, layer_depth_spec, layer_material_spec,
-        spec, target_specs,
+        blended, canvas_spec, conventions, layer_color_spec, layer_depth_spec, layer_material_spec, spec, target_specs,
     },
     frame::Prepared,
-    textures::RasterFormat,
+    textures::{LayerTextures, drawable},
 };
 use crate::{
     Result,
-    gpu::{Gpu, RenderSpec, Texture, TextureSpec, attachment, depth_attachment, shaders::plain::DITHER_PHASES},
+    gpu::{RenderSpec, Texture, attachment, depth_attachment, shaders::plain::DITHER_PHASES},
     world::{Camera, Environment},
 };
-use wgpu::{BlendState, TextureFormat, TextureUsages};
+use wgpu::{BlendState, TextureFormat};
 
 /// A frame for a host to composite or light. All are single-sampled and linear, with straight alpha that is coverage.
 #[derive(Clone, Debug)]
@@ -30,31 +29,6 @@ pub struct Layer {
     pub emission: Option<wgpu::Texture>,
     /// In its one channel, the share of light that also shows on the far side.
     pub translucency: Option<wgpu::Texture>,
-}
-
-/// The textures of a layer that the resolve does not write itself.
-pub(super) struct LayerTextures {
-    output: Output,
-    depth: Texture,
-    /// Material, emission and translucency, for a surface.
-    materials: Vec<Texture>,
-}
-
-impl LayerTextures {
-    fn new(gpu: &Gpu, size: [u32; 2], output: Output) -> Result<Self> {
-        let formats = MATERIAL_FORMATS.into_iter().filter(|_| output == Output::Surface);
-        let materials = formats.map(|format| drawable(gpu, size, format)).collect::<Result<_>>()?;
-        Ok(Self { output, materials, depth: drawable(gpu, size, RasterFormat::DEPTH)? })
-    }
-}
-
-fn drawable(gpu: &Gpu, size: [u32; 2], format: TextureFormat) -> Result<Texture> {
-    gpu.texture(TextureSpec::new(
-        "view's layer",
-        size,
-        format,
-        TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
-    ))
 }
 
 fn first_level(texture: &wgpu::Texture) -> wgpu::TextureView {

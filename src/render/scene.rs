@@ -1,7 +1,14 @@
 //! What all views of a scene share on the GPU.
 
 use super::{
-    Settings, asset_tables::AssetTables, covers::Covers, ground::Ground, meshes::MeshLists, sky::SkyLight, store::Store,
+    Pipeline, SceneAsset, Settings,
+    asset_tables::AssetTables,
+    covers::{CoverSpec, Covers},
+    ground::Ground,
+    meshes::MeshLists,
+    sky::SkyLight,
+    store::Store,
+    textures::Raster,
 };
 use crate::{
     Result,
@@ -13,12 +20,6 @@ use crate::{
 };
 use std::rc::Rc;
 use wgpu::{TextureFormat, TextureUsages};
-
-pub struct SceneAsset {
-    pub impostor: Impostor,
-    pub placement: Placement,
-    pub mesh: Option<Rc<Mesh>>,
-}
 
 /// The state of the world at the moment of a frame.
 #[derive(Clone, Copy)]
@@ -124,7 +125,7 @@ impl Scene {
 
     pub fn set_lighting(&mut self, lighting: &Lighting) -> Result<()> {
         self.sky = SkyLight::new(&self.gpu, &lighting.sky)?;
-        self.ground.iter_mut().for_each(Ground::remap);
+        self.ground.iter().for_each(Ground::remap);
         Ok(())
     }
 
@@ -155,6 +156,23 @@ impl Scene {
         self.mesh_lists.count(&self.assets, instances, settings.representation);
         self.synced = Some(now);
         Ok(())
+    }
+
+    /// Brings the GPU up to date with the covers. With no change, it does nothing.
+    pub fn sync_covers(&mut self, instances: &Instances) -> Result<()> {
+        let remap = || self.ground.iter().for_each(Ground::remap);
+        Covers::sync(&mut self.covers, &self.gpu, &mut self.store, instances, self.revision, remap)
+    }
+
+    /// The plain pipeline draws only what is stored.
+    pub(super) fn drawn_covers(&self, settings: Settings) -> Option<CoverSpec> {
+        self.covers.as_ref().filter(|_| settings.pipeline == Pipeline::Tuned).map(Covers::spec)
+    }
+
+    /// Binds a frame's raster targets, or placeholders if it has none.
+    pub(super) fn bind_raster(&self, raster: Option<&Raster>, bindings: &mut Bindings) {
+        bindings.set("raster_depth", raster.map_or(&self.blank_depth, |raster| &raster.depth));
+        bindings.set("raster_color", raster.map_or(&self.blank_raster, |raster| &raster.color));
     }
 
     pub(super) fn bind(&self, bindings: &mut Bindings) {

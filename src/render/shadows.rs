@@ -10,7 +10,6 @@ use super::{
     Output, Scene, Shot,
     cascades::{self, CASCADE_SIDE, Cascade},
     lists::ListSpec,
-    textures::Raster,
     uniform::frame_block,
 };
 use crate::{
@@ -77,7 +76,7 @@ impl Shadows {
     /// Binds what the sun's passes use, but for what they share with the view's.
     pub fn bind(&self, scene: &Scene, bindings: &mut Bindings) {
         scene.bind(bindings);
-        Raster::bind(None, scene, bindings);
+        scene.bind_raster(None, bindings);
         bindings.set("frame", &self.block).set("resolved_depth", &self.texture);
     }
 

@@ -1,7 +1,6 @@
 //! The instances on the GPU: a texture of slots, since a default storage binding holds only four million,
 //! and a buffer of chunks.
 
-use super::Scene;
 use crate::{
     Result,
     gpu::{
@@ -77,15 +76,15 @@ impl Storage {
 }
 
 /// Sizes that the engine needs also while it has no device.
-impl Scene {
+impl Store {
     /// The capacity of a store with room for so many chunks.
-    pub fn store_capacity(chunks: u32) -> u32 {
+    pub fn capacity_for(chunks: u32) -> u32 {
         chunks.max(1).next_multiple_of(CHUNKS_A_ROW)
     }
 
     /// The memory of a store with room for so many chunks.
-    pub fn store_bytes(chunks: u32) -> u64 {
-        let capacity = Self::store_capacity(chunks);
+    pub fn bytes_for(chunks: u32) -> u64 {
+        let capacity = Self::capacity_for(chunks);
         u64::from(capacity) * (size_of::<PackedChunk>() + CHUNK_SIZE as usize * size_of::<PackedInstance>()) as u64
             + u64::from(capacity.min(CHUNKS_A_WRITE)) * size_of::<ChunkUpload>() as u64
     }
@@ -162,22 +161,22 @@ impl Store {
     /// Gives it room for so many chunks and no more. It needs only the difference from the budget: where there is no
     /// room to copy from the old storage, that goes first, and the next `sync` fills the new one.
     pub fn resize(&mut self, chunks: u32) -> Result<()> {
-        self.reallocate(Scene::store_capacity(chunks) + self.derived)
+        self.reallocate(Self::capacity_for(chunks) + self.derived)
     }
 
     fn reallocate(&mut self, chunks: u32) -> Result<()> {
-        let (gpu, bytes, capacity) = (&self.bindings.gpu, Scene::store_bytes(chunks), self.all_chunks());
-        if Scene::store_capacity(chunks) == capacity {
+        let (gpu, bytes, capacity) = (&self.bindings.gpu, Self::bytes_for(chunks), self.all_chunks());
+        if Self::capacity_for(chunks) == capacity {
             return Ok(());
         }
         let old = &mut self.storage;
-        if bytes > gpu.room() && bytes - gpu.room() <= Scene::store_bytes(capacity) {
+        if bytes > gpu.room() && bytes - gpu.room() <= Self::bytes_for(capacity) {
             old.slots.free();
             old.chunks.free();
             old.uploads.free();
             (self.blank, self.uploaded) = (true, Vec::new());
         }
-        let new = Storage::new(gpu, Scene::store_capacity(chunks) / CHUNKS_A_ROW)?;
+        let new = Storage::new(gpu, Self::capacity_for(chunks) / CHUNKS_A_ROW)?;
         if !self.blank {
             let kept = wgpu::Extent3d { height: old.slots.height().min(new.slots.height()), ..old.slots.size() };
             let mut encoder = gpu.encoder();
@@ -204,7 +203,7 @@ impl Store {
 
     /// Likewise, and gives memory back if that frees a quarter even after growing again.
     pub fn fit(&mut self, chunks: u32) -> Result<()> {
-        match 4 * Scene::store_capacity(chunks + chunks / 8) <= 3 * self.capacity() {
+        match 4 * Self::capacity_for(chunks + chunks / 8) <= 3 * self.capacity() {
             true => self.resize(chunks),
             false => self.reserve(chunks),
         }

@@ -1,7 +1,7 @@
 //! A view's own textures.
 
 use super::{
-    Output, Scene,
+    Output,
     reuse::{reuse, reuse_if_wanted},
 };
 use crate::{
@@ -38,8 +38,8 @@ impl RasterFormat {
 /// Where meshes, plain cards and the ground's depth are drawn.
 pub struct Raster {
     pub format: RasterFormat,
-    color: Texture,
-    depth: Texture,
+    pub color: Texture,
+    pub depth: Texture,
 }
 
 impl Raster {
@@ -54,12 +54,6 @@ impl Raster {
     pub fn fit(slot: &mut Option<Self>, gpu: &Gpu, size: [u32; 2], format: Option<RasterFormat>) -> Result<()> {
         let suits = |raster: &Self, format| raster.format == format && raster.depth.spec.size == size;
         reuse_if_wanted(slot, format, suits, |format| Self::new(gpu, size, format))
-    }
-
-    /// Binds a frame's raster targets, or placeholders if it has none.
-    pub fn bind(raster: Option<&Self>, scene: &Scene, bindings: &mut Bindings) {
-        bindings.set("raster_depth", raster.map_or(&scene.blank_depth, |raster| &raster.depth));
-        bindings.set("raster_color", raster.map_or(&scene.blank_raster, |raster| &raster.color));
     }
 
     pub fn pass<'e>(
@@ -120,4 +114,32 @@ impl Resolved {
             texture.iter().for_each(|texture| _ = bindings.set(name, texture));
         }
     }
+}
+
+pub const MATERIAL_FORMATS: [TextureFormat; 3] =
+    [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float, TextureFormat::R8Unorm];
+
+/// The textures of a layer that the resolve does not write itself.
+pub struct LayerTextures {
+    pub output: Output,
+    pub depth: Texture,
+    /// Material, emission and translucency, for a surface.
+    pub materials: Vec<Texture>,
+}
+
+impl LayerTextures {
+    pub fn new(gpu: &Gpu, size: [u32; 2], output: Output) -> Result<Self> {
+        let formats = MATERIAL_FORMATS.into_iter().filter(|_| output == Output::Surface);
+        let materials = formats.map(|format| drawable(gpu, size, format)).collect::<Result<_>>()?;
+        Ok(Self { output, materials, depth: drawable(gpu, size, RasterFormat::DEPTH)? })
+    }
+}
+
+pub fn drawable(gpu: &Gpu, size: [u32; 2], format: TextureFormat) -> Result<Texture> {
+    gpu.texture(TextureSpec::new(
+        "view's layer",
+        size,
+        format,
+        TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
+    ))
 }

@@ -2,11 +2,14 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{AssetIndex, NO_TINT};
+use super::AssetIndex;
 use crate::world::Aabb;
 use crate::world::constants::CHUNK_SIZE;
 
 pub const SLOTS: usize = CHUNK_SIZE as usize;
+/// The byte that stands for a tint of 1.
+pub const TINT_ONE: u8 = 128;
+pub const NO_TINT: [u8; 3] = [TINT_ONE; 3];
 
 #[derive(Clone, Copy)]
 pub struct Instance {

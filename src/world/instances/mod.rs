@@ -33,13 +33,13 @@ use std::rc::Weak;
 use glam::{DVec3, Vec3};
 
 pub use canopy::{Canopy, CanopyPatch};
-pub(super) use chunk::{Chunk, Instance, SLOTS};
+pub(super) use chunk::{Chunk, Instance, NO_TINT, SLOTS};
 pub use covers::{CoverId, MAX_COVERS};
 pub use demand::{Admit, Demand, MAX_INSTANCES};
 pub use groups::Group;
 pub use pack::{PackedChunk, PackedInstance};
 pub use restoration::Restoration;
-pub(super) use tints::{NO_TINT, tint_byte};
+pub(super) use tints::tint_byte;
 pub(super) use transforms::{MAX_COORDINATE_M, SCALE_RANGE};
 pub use transforms::{Placements, Transforms};
 

@@ -1,14 +1,10 @@
 //! Tints. An instance holds its own in the GPU's steps of 1/128, and one that falls between steps is kept beside it.
 //! A colour takes the tint's place in the instance, and both are then kept beside it.
 
-use super::{Instance, Map};
+use super::{Instance, Map, chunk::TINT_ONE};
 use crate::Result;
 use crate::world::constants::COLORED;
 use crate::world::memory::out_of_memory;
-
-/// The byte that stands for a tint of 1.
-const TINT_ONE: u8 = 128;
-pub const NO_TINT: [u8; 3] = [TINT_ONE; 3];
 
 pub fn tint_byte(multiplier: f32) -> u8 {
     (multiplier * f32::from(TINT_ONE) + 0.5) as u8
