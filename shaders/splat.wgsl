@@ -50,7 +50,8 @@ const DARKEST: f32 = 0.02;
 // share of its depth for the terrain's grids, whose cells are up to a twenty-fourth of their distance.
 const MOST_SLANT: f32 = 8.0;
 const GROUND_ERROR: f32 = 0.02;
-// An even sheet covers more than trees of the same area, which overlap. Fitted to the scatters of `tests/gpu/covers.rs`.
+// An even sheet covers more than trees of the same area, which overlap. Level 1 must match those, and the next levels
+// match summaries, which are even too. Fitted to the scatters of `tests/gpu/covers.rs`.
 const TENT_SHARE: f32 = 0.975;
 
 struct Splat {
@@ -276,7 +277,7 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
         } else {
             // The centres of eight slots span seven of their squares.
             let spans = max(chunks[chunk].high - chunks[chunk].low - 2.0 * instance.radius, vec3(0.0)) / 7.0;
-            splat_tent(splat, position, size, vec2(max(spans.x, spans.z), spans.y), TENT_SHARE * apart, dot(weights, vec3(1.0)));
+            splat_tent(splat, position, size, vec2(max(spans.x, spans.z), spans.y), select(1.0, TENT_SHARE, level == 1u) * apart, dot(weights, vec3(1.0)));
         }
     } else {
         // Cells are coarser than bands, so they favour the top about half as much.
