@@ -4,12 +4,15 @@
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { transformSync } from 'esbuild';
+import { versionIn } from './setup/packages.js';
 import { ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
 import { main, ROOT, run, say, SetupError, which } from './setup/shell.js';
 
 const MODULES = { birnam_decoder: '', birnam_codecs: 'codecs', birnam_webgl: 'webgl' };
 const ZIP = join(ROOT, 'node_modules', '@zip.js', 'zip.js');
-const WASM_OPT = ['-Os', '--enable-bulk-memory', '--enable-nontrapping-float-to-int', '--strip-debug'];
+/** As the renderer's. Functions that are left whole and put in order of name are 8% smaller gzipped, since like ones meet. */
+const WASM_OPT = ['-Os', ...versionIn('index.html', /data-wasm-opt-params="(.*?)"/).split(' ')];
 
 const { TRUNK_STAGING_DIR: site, TRUNK_PROFILE, CARGO_TARGET_DIR = 'target' } = process.env;
 const release = TRUNK_PROFILE === 'release';
@@ -22,7 +25,7 @@ function hashOfSources() {
   const inside = (/** @type {string} */ folder) =>
     readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
   const sources = ['src', 'build', 'shaders'].flatMap(inside).filter((name) => /\.(rs|wgsl)$/.test(name));
-  const files = ['Cargo.toml', 'Cargo.lock', 'scripts/assemble.js', ...sources.sort()];
+  const files = ['Cargo.toml', 'Cargo.lock', 'index.html', 'scripts/assemble.js', ...sources.sort()];
   return files.reduce((hash, file) => hash.update(readFileSync(join(ROOT, file))), createHash('sha256')).digest('hex');
 }
 
@@ -36,20 +39,19 @@ function buildModules() {
   for (const [name, features] of Object.entries(MODULES)) {
     const flags = [`--profile=${release ? 'web' : 'dev'}`, '--no-default-features', `--features=${features}`];
     run('cargo', ['build', '--lib', `--target=${WASM_TARGET}`, '--target-dir', target, ...flags]);
-    const strip = release ? ['--remove-name-section', '--remove-producers-section'] : [];
+    // Few pages need the codecs, so those are not worth the time. wasm-opt reads the names, and then strips them.
+    const [optimised, file] = [release && features !== 'codecs' && which('wasm-opt'), join(folder, `${name}_bg.wasm`)];
+    const strip = release && !optimised ? ['--remove-name-section', '--remove-producers-section'] : [];
     run('wasm-bindgen', [
       '--target=web',
-      '--out-name',
-      name,
+      `--out-name=${name}`,
       '--out-dir',
       folder,
       ...strip,
       join(built, 'birnam.wasm'),
     ]);
+    if (optimised) run('wasm-opt', [...WASM_OPT, file, '-o', file]);
   }
-  // Few pages need the codecs, so those are not worth the time.
-  for (const file of ['decoder', 'webgl'].map((name) => join(folder, `birnam_${name}_bg.wasm`)))
-    if (release && which('wasm-opt')) run('wasm-opt', [...WASM_OPT, file, '-o', file]);
   writeFileSync(stamp, hash);
   return folder;
 }
@@ -58,6 +60,10 @@ await main(() => {
   if (!site) throw new SetupError('Trunk runs this script. Use `npm run build`.');
   for (const folder of [buildModules(), join(site, 'birnam', 'wasm')]) {
     cpSync(folder, join(ROOT, 'js', 'wasm'), { recursive: true });
+  }
+  for (const name of release ? ['birnam', ...Object.keys(MODULES)] : []) {
+    const glue = join(ROOT, 'js', 'wasm', `${name}.js`);
+    writeFileSync(glue, transformSync(readFileSync(glue), { minify: true }).code);
   }
   cpSync(join(ROOT, 'js'), join(site, 'birnam'), { recursive: true });
   if (!existsSync(ZIP))

@@ -9,9 +9,9 @@ use crate::{
     world::Camera,
 };
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashMap, hash_map};
+use std::collections::{HashMap, hash_map};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct View(pub u32);
 
 impl View {
@@ -59,13 +59,13 @@ impl Entry {
 }
 
 pub(super) struct Views {
-    entries: BTreeMap<View, Entry>,
+    entries: HashMap<View, Entry>,
     handed_out: u32,
 }
 
 impl Default for Views {
     fn default() -> Self {
-        Self { entries: BTreeMap::from([(View::DEFAULT, Entry::default())]), handed_out: 0 }
+        Self { entries: HashMap::from([(View::DEFAULT, Entry::default())]), handed_out: 0 }
     }
 }
 

@@ -9,7 +9,7 @@ use super::{
 use crate::{Error, ErrorCode, Result};
 use std::{
     cell::{Cell, RefCell},
-    collections::{BTreeMap, HashMap},
+    collections::HashMap,
     rc::Rc,
 };
 use wgpu::ShaderStages;
@@ -71,10 +71,14 @@ pub(super) struct Draft {
 
 impl Draft {
     fn new(gpu: &Gpu, spec: PipelineSpec) -> Self {
-        let mut used = BTreeMap::new();
+        // In the order of their slots.
+        let mut used: Vec<(&'static Binding, ShaderStages)> = Vec::new();
         for (entry, stage) in spec.stages() {
             for binding in entry.bindings {
-                used.entry(binding.slot).or_insert((binding, ShaderStages::NONE)).1 |= stage;
+                match used.binary_search_by_key(&binding.slot, |(known, _)| known.slot) {
+                    Ok(place) => used[place].1 |= stage,
+                    Err(place) => used.insert(place, (binding, stage)),
+                }
             }
         }
         let entry = |&(binding, visibility): &(&Binding, _)| wgpu::BindGroupLayoutEntry {
@@ -83,7 +87,7 @@ impl Draft {
             ty: binding.ty,
             count: None,
         };
-        let (device, entries): (_, Vec<_>) = (&gpu.device, used.values().map(entry).collect());
+        let (device, entries): (_, Vec<_>) = (&gpu.device, used.iter().map(entry).collect());
         let first_group =
             device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
         let second_group = match spec {
@@ -96,7 +100,7 @@ impl Draft {
         Self {
             module: device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(spec.label()), source }),
             layout: device.create_pipeline_layout(&layout),
-            bindings: used.into_values().map(|(binding, _)| binding).collect(),
+            bindings: used.into_iter().map(|(binding, _)| binding).collect(),
             first_group,
             spec,
         }

@@ -63,9 +63,9 @@ impl MeshCalls {
         let (gpu, lists) = (&scene.gpu, &scene.mesh_lists);
         let mut draws: Vec<_> = (0..).zip(draws(scene.assets(), &lists.capacities)).collect();
         // Solid parts are cheap and hide much, so they go first. Without a bundle, an asset's coarser levels go together.
-        draws.sort_by_key(|(_, draw)| {
+        draws.sort_unstable_by_key(|(index, draw)| {
             let together = (gpu.quirks.slow_bundles && draw.level > 0).then_some((draw.asset, &raw const *draw.piece));
-            (draw.part.material.style.cutout, together)
+            (draw.part.material.style.cutout, together, *index)
         });
         let (mut calls, mut pipelines, mut last) = (Vec::new(), Vec::new(), None);
         for (index, draw) in draws {
