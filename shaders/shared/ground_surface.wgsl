@@ -62,7 +62,10 @@ fn ground_surface(ray: Ray, depth: f32) -> Surface {
     let altitude = (position.y + frame.eye_high.y - frame.ground_range.x) / max(frame.ground_range.y - frame.ground_range.x, 100.0);
     let meadow = mix(vec3(0.05, 0.095, 0.02), vec3(0.12, 0.14, 0.035), smoothstep(0.35, 0.7, blotch));
     let heath = mix(vec3(0.065, 0.085, 0.028), vec3(0.115, 0.11, 0.045), smoothstep(0.38, 0.62, blotch));
-    let litter = mix(vec3(0.085, 0.068, 0.034), vec3(0.06, 0.095, 0.024), smoothstep(0.4, 0.55, middle.r + 0.5 * (fine.r - 0.5)));
+    // As the canopy closes, moss gives way to dead leaves and needles, and those darken.
+    let closed = smoothstep(0.4, 0.8, map.w);
+    let dead = mix(vec3(0.085, 0.068, 0.034), vec3(0.062, 0.042, 0.023), closed);
+    let litter = mix(dead, vec3(0.06, 0.095, 0.024), smoothstep(0.4, 0.55, middle.r + 0.5 * (fine.r - 0.5) - 0.2 * closed));
     let rock = mix(vec3(0.075, 0.07, 0.062), vec3(0.19, 0.18, 0.16), smoothstep(0.3, 0.7, 0.6 * broad.g + 0.4 * middle.g));
 
     // Where no single plant can be made out, woodland is the colour of its undergrowth. That also carries
