@@ -88,6 +88,7 @@
  * @property {number} [sink] How deep its origin is buried, in the model's units.
  * @property {number} [shrink] The share of its size that it has lost at the top of its altitude range.
  * @property {number} [inClearings] From 0, kept out of clearings, to 1, as common there as elsewhere.
+ * @property {number} [inWoods] From 0, only in clearings, to 1, which is the default.
  */
 
 /**

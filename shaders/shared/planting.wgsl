@@ -21,6 +21,7 @@ struct KindRecord {
     sink: f32,
     shrink: f32,
     in_clearings: f32,
+    in_woods: f32,
 }
 
 @group(0) @binding(54) var<storage> cover_kinds: array<KindRecord>;
@@ -130,7 +131,7 @@ fn choose_kind(cover: u32, site: Site, offset: vec2f, ground: vec3f, node: vec2f
         }
         let fit = band_fit((*kind).altitude, ground.x, retreat) * band_fit((*kind).slope, length(ground.yz), 0.0);
         let mask = field_at((*kind).mask, site.origin, offset, 1.0).x;
-        var share = (*kind).share * fit * fit * (woodland + (1.0 - woodland) * (*kind).in_clearings) * mask;
+        var share = (*kind).share * fit * fit * (woodland * (*kind).in_woods + (1.0 - woodland) * (*kind).in_clearings) * mask;
         fullest_mask = max(fullest_mask, mask);
         suited += share;
         if share > 0.0 && (*kind).patchiness > 0.0 {

@@ -124,6 +124,7 @@ impl<'a> Records<'a> {
                 sink: kind.rule.sink,
                 shrink: kind.rule.shrink,
                 in_clearings: kind.rule.in_clearings,
+                in_woods: kind.rule.in_woods,
                 ..Default::default()
             };
             self.kinds.push(record);

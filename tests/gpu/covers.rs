@@ -54,7 +54,7 @@ fn far_wood() -> (ScatterOptions, Camera) {
             scale: Some([0.4, 0.6]),
             ..Default::default()
         },
-        ScatterRule { weight: 0.3, in_clearings: 0.5, ..Default::default() },
+        ScatterRule { weight: 0.3, in_clearings: 0.5, in_woods: 0.4, ..Default::default() },
     ];
     let own = RuleFields { mask: raster([1.0, 0.0, 1.0, 0.0, 1.0, 1.0]), size: raster([1.0, 1.5, 1.0, 0.5, 1.0, 1.0]) };
     let fields = Fields {

@@ -152,6 +152,18 @@ fn clearings_open_their_share_of_the_canopy() {
 }
 
 #[test]
+fn what_keeps_out_of_the_woods_fills_their_clearings() {
+    let planted = |rule: &serde_json::Value| {
+        let options =
+            json!({ "area": { "rectangle": [-800, -800, 800, 800] }, "clearings": 0.3, "rules": [rule, rule, rule] });
+        scatter(options, None).len() as f32
+    };
+    let [woods, clearings, both] =
+        [(1, 0), (0, 1), (1, 1)].map(|(a, b)| planted(&json!({ "inWoods": a, "inClearings": b })));
+    assert!((0.2..0.5).contains(&(clearings / both)) && woods + clearings >= both, "{woods}, {clearings} and {both}");
+}
+
+#[test]
 fn impossible_scatters_are_refused() {
     let store = forest(10);
     assert_fails(start(&store, json!({ "count": MAX_INSTANCES - 9 }), None), LimitExceeded, "12000000");

@@ -57,6 +57,8 @@ const STAND_INS = 3;
 /** How many stand-ins are planted, around the middle, to have something to show at once. */
 const FIRST_TREES = 150_000;
 
+/** @type {ScatterRule<never>} */
+const MEADOW = { scale: [0.8, 1.3], altitude: [-100, 400], lean: 1, inClearings: 1, inWoods: 0.03 };
 /**
  * What lies under the trees. Each layer is a cover, drawn to where its plants are a few pixels wide.
  * @type {{ reach: number, spacing: number, plants: (ScatterRule<never> & { name: string, seed: number })[] }[]}
@@ -68,6 +70,7 @@ const UNDERGROWTH = [
     plants: [
       { name: 'bush', seed: 0, weight: 3, scale: [0.6, 1.5], altitude: [-100, 370], inClearings: 0.6 },
       { name: 'bush', seed: 4, weight: 3, scale: [0.6, 1.5], altitude: [-100, 370], inClearings: 0.6 },
+      { name: 'spruce', seed: 0, weight: 4, scale: [0.07, 0.2], altitude: [-100, 370], inClearings: 0.3 },
       { name: 'rock', seed: 0, weight: 2, scale: [0.4, 2.2], lean: 1, inClearings: 1, patchiness: 0.6 },
       { name: 'rock', seed: 4, weight: 2, scale: [0.4, 2.2], lean: 1, inClearings: 1, patchiness: 0.6 },
     ],
@@ -76,9 +79,10 @@ const UNDERGROWTH = [
     reach: 220,
     spacing: 2.4,
     plants: [
-      { name: 'fern', seed: 0, weight: 8, scale: [0.6, 1.2], lean: 0.8, patchiness: 0.7 },
-      { name: 'grass', seed: 0, weight: 3, scale: [0.8, 1.3], lean: 1, inClearings: 1 },
-      { name: 'grass', seed: 1, weight: 1, scale: [0.8, 1.3], lean: 1, inClearings: 1, patchiness: 0.6 },
+      // Under the canopy these leave two thirds of the floor to its litter.
+      { name: 'fern', seed: 0, weight: 0.35, scale: [0.6, 1.2], altitude: [-100, 370], lean: 0.8 },
+      { name: 'grass', seed: 0, weight: 3, ...MEADOW },
+      { name: 'grass', seed: 1, weight: 1, ...MEADOW, patchiness: 0.6 },
     ],
   },
 ];

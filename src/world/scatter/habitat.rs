@@ -101,7 +101,7 @@ impl Habitat {
                 mean_favour = total_odds / suited;
             }
             let fit = kind.altitude.fit(site.altitude_m, node.retreat) * kind.slope.fit(slope, 0.0);
-            let cover = node.woodland + (1.0 - node.woodland) * kind.rule.in_clearings;
+            let cover = node.woodland * kind.rule.in_woods + (1.0 - node.woodland) * kind.rule.in_clearings;
             let mask = kind
                 .fields
                 .mask

@@ -79,6 +79,8 @@ pub struct ScatterRule {
     pub shrink: f32,
     /// From 0, kept out of clearings, to 1, as common there as elsewhere.
     pub in_clearings: f32,
+    /// From 0, only in clearings, to 1.
+    pub in_woods: f32,
 }
 
 impl Default for ScatterRule {
@@ -94,6 +96,7 @@ impl Default for ScatterRule {
             sink: 0.0,
             shrink: 0.4,
             in_clearings: 0.0,
+            in_woods: 1.0,
         }
     }
 }
@@ -137,6 +140,7 @@ impl ScatterRule {
         check_share(&name("patchiness"), self.patchiness)?;
         check_share(&name("lean"), self.lean)?;
         check_share(&name("inClearings"), self.in_clearings)?;
+        check_share(&name("inWoods"), self.in_woods)?;
         require(self.sink.abs() <= 1e3, &name("sink"), "must be from -1000 to 1000")?;
         require((0.0..=0.9).contains(&self.shrink), &name("shrink"), "must be from 0 to 0.9")
     }
