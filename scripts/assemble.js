@@ -4,7 +4,6 @@
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { transformSync } from 'esbuild';
 import { versionIn } from './setup/packages.js';
 import { ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
 import { main, ROOT, run, say, SetupError, which } from './setup/shell.js';
@@ -56,18 +55,20 @@ function buildModules() {
   return folder;
 }
 
-await main(() => {
+await main(async () => {
   if (!site) throw new SetupError('Trunk runs this script. Use `npm run build`.');
   for (const folder of [buildModules(), join(site, 'birnam', 'wasm')]) {
     cpSync(folder, join(ROOT, 'js', 'wasm'), { recursive: true });
   }
-  for (const name of release ? ['birnam', ...Object.keys(MODULES)] : []) {
+  // Plain `trunk build` may come before `npm ci`.
+  const hasPackages = existsSync(ZIP);
+  for (const name of release && hasPackages ? ['birnam', ...Object.keys(MODULES)] : []) {
+    const { transformSync } = await import('esbuild');
     const glue = join(ROOT, 'js', 'wasm', `${name}.js`);
     writeFileSync(glue, transformSync(readFileSync(glue), { minify: true }).code);
   }
   cpSync(join(ROOT, 'js'), join(site, 'birnam'), { recursive: true });
-  if (!existsSync(ZIP))
-    return say('the pages will take a zip for one model. To mend that, run `npm ci` and build again.');
+  if (!hasPackages) return say('the pages will take a zip for one model. To mend that, run `npm ci` and build again.');
   cpSync(join(ZIP, 'index.min.js'), join(site, 'zip', 'zip.js'));
   cpSync(join(ZIP, 'LICENSE'), join(site, 'zip', 'LICENSE'));
 });
