@@ -17,6 +17,8 @@ import { LayerMaterial, viewportTriangle } from './layer.js';
 
 /** Babylon fits a map to its own casters, so Birnam's may stand this many metres nearer the sun: a tall tree at dusk. */
 const BEYOND_NEAR = 300;
+/** Scenes of PBR materials give a sun π times the intensity, or even lux. Past about Birnam's own, trees would burn out. */
+const BRIGHTEST = 2;
 
 // `range` leads from Birnam's depth to Babylon's. `metric` is what the generator's own shader would write: a scale and
 // an offset of that depth, a bias of the depth buffer, and an exponential map's rate.
@@ -63,7 +65,7 @@ export class Sun {
     const light = /** @type {DirectionalLight | undefined} */ (this.#scene.lights.find(isSun));
     const toward = light?.computeTransformedInformation() ? light.transformedDirection : light?.direction;
     this.direction = toward?.normalizeToNew().negate().asArray() ?? [0, 0, 0];
-    const sunColor = light?.diffuse.scale(Math.max(light.intensity, 0)).asArray() ?? null;
+    const sunColor = light?.diffuse.scale(Math.min(Math.max(light.intensity, 0), BRIGHTEST)).asArray() ?? null;
     const followed = light ? String([this.direction, sunColor]) : '';
     if (followed !== this.#followed && this.#birnam.state !== 'disposed') {
       this.#birnam.setEnvironment({ sunDirection: this.direction.some(Boolean) ? this.direction : null, sunColor });

@@ -15,6 +15,11 @@ import { readSource } from '../sources.js';
 
 /** @typedef {{ add(asset: number): void, remove(asset: number): void }} Meshes */
 
+/** @type {(what: string, remedy: string) => never} */
+function refuse(what, remedy) {
+  throw new BirnamError('no-webgpu', `${what} needs the WebGPU renderer. ${remedy}.`);
+}
+
 export class WebGLCore extends Core {
   /** @type {Promise<import('./baker.js').Baker> | undefined} */
   #baker;
@@ -25,13 +30,8 @@ export class WebGLCore extends Core {
    * @param {Meshes} meshes
    */
   constructor(engine, painter, meshes) {
-    const refuse = () => {
-      throw new BirnamError(
-        'no-webgpu',
-        "This needs the WebGPU renderer. Load the asset's file in a Birnam of its own.",
-      );
-    };
-    super(/** @type {any} */ (Object.assign(engine, { packAsset: refuse, readAtlas: refuse, activeTiles: refuse })));
+    const read = () => refuse('This', "Load the asset's file in a Birnam of its own");
+    super(/** @type {any} */ (Object.assign(engine, { packAsset: read, readAtlas: read, activeTiles: read })));
     this.own = engine;
     this.painter = painter;
     this.meshes = meshes;
@@ -122,6 +122,11 @@ export class WebGLForest extends Forest {
   growTree = async (...given) => (await this.#core.baker()).birnam.growTree(...given);
   /** @type {Birnam['createModel']} */
   createModel = async (...given) => (await this.#core.baker()).birnam.createModel(...given);
+
+  /** @type {Birnam['cover']} */
+  cover = async () => refuse('A cover', 'Use scatter, over a smaller area');
+  /** @type {Birnam['stream']} */
+  stream = async () => refuse('A stream', 'Use add and remove');
 
   /**
    * The totals, and the counts of the last frame. `gpuBytes` leaves out meshes, which three.js holds.

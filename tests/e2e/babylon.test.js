@@ -85,6 +85,10 @@ test("models are not mirrored, are lit by the scene's sun, and cast and receive 
       shade: {},
     };
     sun.direction.x = 1;
+    sun.intensity = 1e6;
+    await frame();
+    seen.inLux = birnam.environment.sunColor;
+    sun.intensity = 1;
 
     const floor = Object.assign(box.clone(), { isVisible: true, receiveShadows: true, material: null });
     floor.scaling.set(20, 0.01, 20);
@@ -107,7 +111,7 @@ test("models are not mirrored, are lit by the scene's sun, and cast and receive 
     }
     return seen;
   });
-  assert.equal(seen.hue, 'red');
+  assert.deepEqual([seen.hue, seen.inLux], ['red', [2, 2, 2]]);
   assert.ok(seen.turned < 0.85, `facing away from the sun leaves ${seen.turned} of its light`);
   for (const [what, share] of Object.entries(seen.shade)) assert.ok(share < 0.85, `${what}: ${JSON.stringify(seen)}`);
 });
