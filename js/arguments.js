@@ -43,6 +43,14 @@ function describe(kind) {
  * @param {string} name
  * @param {unknown} value
  */
+export function boolean(name, value) {
+  if (typeof value !== 'boolean') throw badArgument(name, 'must be true or false');
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ */
 export function finite(name, value) {
   if (typeof value !== 'number' || !Number.isFinite(value)) throw badArgument(name, 'must be a finite number');
   return value;

@@ -27,3 +27,12 @@ export class BirnamError extends Error {
 export function badArgument(name, rule) {
   return new BirnamError('invalid-argument', `\`${name}\` ${rule}.`);
 }
+
+/** Gives a function that logs why a frame was left out, unless the last was left out for the same reason. */
+export function frameFailureLog() {
+  let last = '';
+  return (/** @type {unknown} */ error) => {
+    if (String(error) !== last) console.error('Birnam: the impostors cannot be drawn.', error);
+    last = String(error);
+  };
+}

@@ -1,7 +1,7 @@
 // The core of a Birnam that draws with WebGPU.
 
 import { adopt } from './adopt.js';
-import { fields, json, nothingElse } from './arguments.js';
+import { boolean, fields, json, nothingElse } from './arguments.js';
 import { cacheFrom } from './cache.js';
 import { Canvas } from './canvas.js';
 import { Core } from './core.js';
@@ -41,8 +41,8 @@ export async function createCore(options) {
   if (maxGpuBytes !== undefined && !(typeof maxGpuBytes === 'number' && maxGpuBytes > 0)) {
     throw badArgument('maxGpuBytes', 'must be a number above 0');
   }
-  for (const [name, value] of Object.entries({ compress, leftHanded }))
-    if (value !== undefined && typeof value !== 'boolean') throw badArgument(name, 'must be true or false');
+  if (compress !== undefined) boolean('compress', compress);
+  if (leftHanded !== undefined) boolean('leftHanded', leftHanded);
   const cache = cacheFrom(caching);
   /** @param {Running} task */
   const start = async (task) => {

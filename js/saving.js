@@ -1,8 +1,8 @@
 // Assets to and from files and the cache. Files are packed and opened in a worker.
 
-import { fields } from './arguments.js';
+import { boolean, fields } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
-import { readSource } from './sources.js';
+import { readOneFile } from './sources.js';
 import { stretch } from './task.js';
 import { abortable, runJob } from './workers.js';
 
@@ -22,7 +22,7 @@ import { abortable, runJob } from './workers.js';
  */
 export function save(core, asset, options) {
   const { mesh = true, ...rest } = fields('options', options);
-  if (typeof mesh !== 'boolean') throw badArgument('mesh', 'must be true or false');
+  boolean('mesh', mesh);
   return core.run(rest, async (task) => {
     const packed = await core.engine.packAsset(core.numberOf('asset', asset), mesh, task);
     task.onProgress(0.2);
@@ -56,9 +56,8 @@ export function exportAtlas(core, asset, options) {
 export function loadAsset(core, source, options) {
   /** @param {Running} task */
   const load = async (task) => {
-    const { files } = await readSource(source, stretch(task, 0, 0.5));
-    if (files.length > 1) throw badArgument('source', 'must be one file');
-    const packed = /** @type {Bytes} */ (await runJob('openAsset', [files[0].blob], stretch(task, 0.5, 0.6)));
+    const file = await readOneFile(source, stretch(task, 0, 0.5));
+    const packed = /** @type {Bytes} */ (await runJob('openAsset', [file], stretch(task, 0.5, 0.6)));
     return core.asset(await core.engine.loadAsset(packed, stretch(task, 0.6, 1)));
   };
   return core.run(fields('options', options), load, (asset) => asset.dispose());

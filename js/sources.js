@@ -53,6 +53,16 @@ export async function readSource(source, task = {}) {
 }
 
 /**
+ * @param {Source} source
+ * @param {Task} task
+ */
+export async function readOneFile(source, task) {
+  const { files } = await readSource(source, task);
+  if (files.length > 1) throw badArgument('source', 'must be one file');
+  return files[0].blob;
+}
+
+/**
  * Fetches what a model refers to. A URI that nothing can answer is left out, for the loader to report.
  * @param {string[]} uris
  * @param {{ files: Named[], base?: URL }} model As `readSource` gave it.

@@ -1,10 +1,11 @@
 // The sky and the ground. Either may come slowly from a worker, and must not then replace one that was asked for
 // after it and has come. One that fails replaces nothing.
 
-import { fields, finite, merged, nothingElse, numbers, whole } from './arguments.js';
+import { boolean, fields, finite, merged, nothingElse, numbers, whole } from './arguments.js';
 import { badArgument } from './error.js';
 import { hostField, hostImage, whenAll } from './fields.js';
-import { readSource } from './sources.js';
+import { readOneFile } from './sources.js';
+import { stretch } from './task.js';
 import { runJob } from './workers.js';
 
 /** @import { Core } from './core.js' */
@@ -50,12 +51,11 @@ export class Surroundings {
    * @param {Source} source
    * @param {Running} task
    */
-  async loadSky(source, { signal, onProgress }) {
+  async loadSky(source, task) {
     const inTurn = this.#sky.take();
-    const { files } = await readSource(source, { signal, onProgress: (done) => onProgress(done / 2) });
-    if (files.length > 1) throw badArgument('source', 'must be one file');
-    const hdr = new Uint8Array(await files[0].blob.arrayBuffer());
-    const sky = /** @type {Uint8Array} */ (await runJob('decodeSky', [hdr], { signal }));
+    const file = await readOneFile(source, stretch(task, 0, 0.5));
+    const hdr = new Uint8Array(await file.arrayBuffer());
+    const sky = /** @type {Uint8Array} */ (await runJob('decodeSky', [hdr], { signal: task.signal }));
     inTurn(() => this.#core.engine.setPanorama(sky));
   }
 
@@ -71,7 +71,7 @@ export class Surroundings {
       const { ground, color, mirror = false, ...rest } = /** @type {RasterTerrain} */ (terrain);
       nothingElse(rest, 'ground, color and mirror');
       if (typeof ground === 'function') throw badArgument('ground', 'must be a raster or an image, to be drawn');
-      if (typeof mirror !== 'boolean') throw badArgument('mirror', 'must be true or false');
+      boolean('mirror', mirror);
       /** @type {any[]} */
       const parts = [hostField('ground', ground), color === undefined ? {} : hostImage('color', color)];
       return whenAll(parts, ([raster, { data, width = 0 }]) => {

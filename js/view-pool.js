@@ -4,6 +4,8 @@
 // view, the shadow camera's frame would overwrite the main camera's. Engines do not say when a camera is
 // finished with, so views that have gone unused are freed.
 
+import { frameFailureLog } from './error.js';
+
 /** @import { Birnam } from './birnam.js' */
 /** @import { Camera, Layer, LayerOptions } from './types.js' */
 /** @import { View } from './view.js' */
@@ -20,7 +22,7 @@ export class ViewPool {
   #slots = [];
   #hostFrame = NaN;
   #frame = 0;
-  #lastFailure = '';
+  #logFailure = frameFailureLog();
 
   /**
    * @param {Birnam} birnam
@@ -54,8 +56,7 @@ export class ViewPool {
       slot.view.setCamera(camera);
       layer = slot.view.renderLayer(options);
     } catch (error) {
-      if (String(error) !== this.#lastFailure) console.error('Birnam: the impostors cannot be drawn.', error);
-      this.#lastFailure = String(error);
+      this.#logFailure(error);
     }
     this.#replaceLayer(slot, layer);
     return layer;

@@ -1,4 +1,4 @@
-import { fields, finite, json, nothingElse, numbers, wholeNumbers } from './arguments.js';
+import { boolean, fields, finite, json, nothingElse, numbers, wholeNumbers } from './arguments.js';
 import { readHit } from './cover.js';
 import { badArgument, BirnamError } from './error.js';
 
@@ -116,7 +116,7 @@ export class View {
   async pick(x, y, options = {}) {
     const { ground = false, ...rest } = fields('options', options);
     nothingElse(rest, 'ground');
-    if (typeof ground !== 'boolean') throw badArgument('ground', 'must be true or false');
+    boolean('ground', ground);
     const { engine, view } = this.#live;
     const hit = readHit(this.#core, await this.#core.run({}, () => engine.pick(view, finite('x', x), finite('y', y))));
     return hit?.ground && !ground ? null : hit;

@@ -2,9 +2,10 @@
 
 import { fields } from '../arguments.js';
 import { Core } from '../core.js';
-import { badArgument, BirnamError } from '../error.js';
+import { BirnamError } from '../error.js';
 import { Forest } from '../forest.js';
-import { readSource } from '../sources.js';
+import { readOneFile } from '../sources.js';
+import { stretch } from '../task.js';
 
 /** @import { Asset } from '../asset.js' */
 /** @import { Birnam } from '../birnam.js' */
@@ -104,10 +105,9 @@ export class WebGLForest extends Forest {
    */
   async loadAsset(source, options = {}) {
     /** @param {import('../task.js').Running} task */
-    const load = async ({ signal, onProgress }) => {
-      const { files } = await readSource(source, { signal, onProgress: (done) => onProgress(0.8 * done) });
-      if (files.length > 1) throw badArgument('source', 'must be one file');
-      return this.#core.open(new Uint8Array(await files[0].blob.arrayBuffer()), false);
+    const load = async (task) => {
+      const file = await readOneFile(source, stretch(task, 0, 0.8));
+      return this.#core.open(new Uint8Array(await file.arrayBuffer()), false);
     };
     return this.#core.run(fields('options', options), load, (asset) => asset.dispose());
   }

@@ -1,6 +1,7 @@
 // Keeps a context up to date with the engine, and sets up each batch for the camera that is about to draw it.
 
 import { Matrix4, Vector3, Vector4 } from 'three';
+import { frameFailureLog } from '../error.js';
 import { reversedProjection } from '../three/camera.js';
 import { Drawing } from '../wasm/birnam_webgl.js';
 import { Textures, textureUniforms } from './textures.js';
@@ -20,7 +21,7 @@ export class Painter {
   #viewport = new Vector4();
   /** @type {Map<string, Float64Array>} The first entry and the count of each. */
   #runs = new Map();
-  #lastFailure = '';
+  #logFailure = frameFailureLog();
   /** @type {WeakMap<Camera, { matrixWorld: Matrix4, projection: Matrix4, viewport: Vector4 }>} Its last frame. */
   shown = new WeakMap();
   drawn = { meshes: 0, cards: 0, splats: 0 };
@@ -86,8 +87,7 @@ export class Painter {
       try {
         this.#list(renderer, camera);
       } catch (error) {
-        if (String(error) !== this.#lastFailure) console.error('Birnam: the impostors cannot be drawn.', error);
-        this.#lastFailure = String(error);
+        this.#logFailure(error);
       }
     }
     const [first, count] = this.#runs.get(batch.run) ?? [0, 0];
