@@ -5,7 +5,7 @@ import { ENTRIES, RACES } from './contenders.js';
 import { ContactSheet } from './pictures.js';
 import { viewpoints } from './scene.js';
 import { Stage } from './stage.js';
-import { mean, timeQueued } from './timing.js';
+import { mean, timeQueued, worstMs } from './timing.js';
 
 /** @import { Settings } from 'birnam' */
 /** @import { Run } from './run.js' */
@@ -148,8 +148,6 @@ async function lap(contender, view, frames) {
  * @param {Record<string, Timings>} timings
  */
 function speedUps(timings) {
-  /** @param {string} id */
-  const worst = (id) => Math.max(...Object.values(timings[id]).map(({ frameMs }) => frameMs));
   /** @type {Record<string, { worstView: number, byView: Record<string, number> }>} */
   const ratios = {};
   for (const [ours, ...rivals] of RACES.map(({ entries }) => entries.map(({ id }) => id))) {
@@ -159,7 +157,7 @@ function speedUps(timings) {
         view,
         coverage > 0 ? timings[rival][view].frameMs / frameMs : NaN,
       ]);
-      ratios[rival] = { worstView: worst(rival) / worst(ours), byView: Object.fromEntries(byView) };
+      ratios[rival] = { worstView: worstMs(timings[rival]) / worstMs(timings[ours]), byView: Object.fromEntries(byView) };
     }
   }
   return ratios;

@@ -39,7 +39,7 @@ function timingRows(name, timings) {
 
 /** @param {Run} run */
 export function report({ results, pictures }) {
-  const { k, forest, scale, page, work } = results;
+  const { k, forest, scale, cover, page, work } = results;
   /** @type {HTMLElement[]} */
   const parts = [
     element(
@@ -78,6 +78,17 @@ export function report({ results, pictures }) {
         ['GPU memory an instance, bytes', scale.gpuBytesPerInstance],
         ['Scatter, ms', scale.scatterMs],
         ['Longest task meanwhile, ms', scale.longestTaskMs],
+      ),
+    );
+  }
+  if (cover) {
+    parts.push(
+      element('h2', {}, `A cover of ${cover.count.toLocaleString('en')} trees`),
+      figures(['Milliseconds a frame', ...Object.keys(cover.timings)], ...timingRows('Birnam', cover.timings)),
+      figures(
+        ['Cost', ''],
+        ['From the call to its first frame, ms', cover.readyMs],
+        ['GPU memory added, MB', cover.addedBytes / 1e6],
       ),
     );
   }

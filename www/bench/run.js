@@ -1,6 +1,7 @@
 // One run of the benchmark. A part that fails is noted in `results.errors`, and the others still run.
 
 import { ENTRIES } from './contenders.js';
+import { cover, COVER_STEPS } from './cover.js';
 import { forest } from './forest.js';
 import { page } from './page.js';
 import { SPECIES } from './scene.js';
@@ -21,6 +22,7 @@ import { work } from './work.js';
  * @property {Awaited<ReturnType<typeof page>>} [page]
  * @property {Awaited<ReturnType<typeof forest>>} [forest]
  * @property {Awaited<ReturnType<typeof scale>>} [scale]
+ * @property {Awaited<ReturnType<typeof cover>>} [cover]
  * @property {Awaited<ReturnType<typeof work>>} [work]
  */
 
@@ -28,6 +30,7 @@ import { work } from './work.js';
 const SECTIONS = {
   forest: { measure: forest, steps: 2 * 4 * ENTRIES.length },
   scale: { measure: scale, steps: 5 },
+  cover: { measure: cover, steps: COVER_STEPS },
   page: { measure: page, steps: 7 },
   work: { measure: work, steps: 6 },
 };

@@ -2,15 +2,12 @@
 
 import { viewpoints } from './scene.js';
 import { Stage } from './stage.js';
-import { longestTaskMs, untilDone } from './timing.js';
+import { longestTaskMs, untilDone, worstMs } from './timing.js';
 
 /** @import { Timings } from './forest.js' */
 /** @import { Run } from './run.js' */
 
 const FACTOR = 10;
-
-/** @param {Timings | undefined} timings */
-const worstMs = (timings) => timings && Math.max(...Object.values(timings).map((it) => it.frameMs));
 
 /** @param {Run} run */
 export function scale(run) {
@@ -46,7 +43,7 @@ export function scale(run) {
       longestTaskMs: longest,
       gpuBytes,
       gpuBytesPerInstance: (gpuBytes - fixedBytes) / count,
-      worstOverForest: Number(worstMs(timings)) / Number(worstMs(run.results.forest?.timings.tuned)),
+      worstOverForest: worstMs(timings) / worstMs(run.results.forest?.timings.tuned),
       timings,
     };
   });

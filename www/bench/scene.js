@@ -1,7 +1,7 @@
 // The forest that every contender draws: a jittered grid of one tree, with no ground, haze or shadows.
 
 /** @import { Bounds, Vec3 } from 'birnam' */
-/** @typedef {{ name: string, eye: Vec3, gaze: Vec3, onFoot?: boolean, fovY?: number }} Viewpoint */
+/** @typedef {{ name: string, eye: Vec3, gaze: Vec3, onFoot?: boolean, stepM?: number, fovY?: number }} Viewpoint */
 
 export const SPECIES = 'spruce';
 export const SPACING_M = 6;
@@ -36,9 +36,9 @@ export function viewpoints(count) {
  * @param {Viewpoint} view
  * @param {number} frame
  */
-export function cameraAt({ eye, gaze, onFoot, fovY = FOV_Y }, frame) {
+export function cameraAt({ eye, gaze, onFoot, stepM = onFoot ? STEP_M.onFoot : STEP_M.inAir, fovY = FOV_Y }, frame) {
   const [heading, reach] = [Math.atan2(gaze[2], gaze[0]), Math.hypot(gaze[0], gaze[2])];
-  const [walked, facing] = [frame * (onFoot ? STEP_M.onFoot : STEP_M.inAir), heading + frame * TURN];
+  const [walked, facing] = [frame * stepM, heading + frame * TURN];
   const [x, y, z] = [eye[0] + walked * Math.cos(heading), eye[1], eye[2] + walked * Math.sin(heading)];
   const target = /** @type {Vec3} */ ([x + reach * Math.cos(facing), y + gaze[1], z + reach * Math.sin(facing)]);
   return { position: /** @type {Vec3} */ ([x, y, z]), target, fovY };

@@ -31,6 +31,9 @@ export const median = (values) =>
     50,
   );
 
+/** @param {Record<string, { frameMs: number }>} [timings] By view. Without them, it is not a number. */
+export const worstMs = (timings) => (timings ? Math.max(...Object.values(timings).map((it) => it.frameMs)) : NaN);
+
 /** @param {number} milliseconds */
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
