@@ -7,7 +7,6 @@ const DEFAULTS = { name: 'birnam', maxBytes: 512e6 };
 /** Entries are named by addresses, which are never fetched. */
 const PATH = '/birnam-bake/';
 const SIZE = 'x-birnam-bytes';
-const DIGEST = 'x-birnam-sha256';
 
 /**
  * The cache that `Birnam.create` was asked for, if any.
@@ -42,15 +41,13 @@ export class BakeCache {
   }
 
   /**
-   * What was stored under a key, if it is there and whole.
+   * What was stored under a key, if it is there. The engine tells whether it is whole.
    * @param {string} key
    */
   async get(key) {
     try {
       const response = await (await caches.open(this.#name)).match(addressOf(key));
-      if (!response) return undefined;
-      const bytes = new Uint8Array(await response.arrayBuffer());
-      return (await digestOf(bytes)) === response.headers.get(DIGEST) ? bytes : undefined;
+      return response && new Uint8Array(await response.arrayBuffer());
     } catch {
       return undefined;
     }
@@ -61,18 +58,21 @@ export class BakeCache {
    * @param {string} key
    * @param {() => Promise<Uint8Array<ArrayBuffer>>} read Called only if there is a store.
    */
-  put(key, read) {
-    this.#writing = this.#writing.then(() => this.#write(key, read)).catch(() => {});
-    return this.#writing;
+  async put(key, read) {
+    try {
+      const [store, bytes] = [await caches.open(this.#name), await read()];
+      await (this.#writing = this.#writing.then(() => this.#write(store, key, bytes)).catch(() => {}));
+    } catch {
+      // The next visit bakes it again.
+    }
   }
 
   /**
+   * @param {Cache} store
    * @param {string} key
-   * @param {() => Promise<Uint8Array<ArrayBuffer>>} read
+   * @param {Uint8Array<ArrayBuffer>} bytes
    */
-  async #write(key, read) {
-    const store = await caches.open(this.#name);
-    const bytes = await read();
+  async #write(store, key, bytes) {
     if (bytes.length > this.#maxBytes) return;
     await store.delete(addressOf(key));
     // The size is on the request, since listing those reads no bodies. They come oldest first.
@@ -83,16 +83,11 @@ export class BakeCache {
       if (!(total <= this.#maxBytes)) await store.delete(request);
     }
     const request = new Request(addressOf(key), { headers: { [SIZE]: String(bytes.length) } });
-    await store.put(request, new Response(bytes, { headers: { [DIGEST]: await digestOf(bytes) } }));
+    await store.put(request, new Response(bytes));
   }
 }
 
 /** @param {string} key */
 function addressOf(key) {
   return location.origin + PATH + key;
-}
-
-/** @param {Uint8Array<ArrayBuffer>} bytes */
-async function digestOf(bytes) {
-  return new Uint32Array(await crypto.subtle.digest('SHA-256', bytes)).join('-');
 }

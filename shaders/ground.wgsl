@@ -3,8 +3,8 @@
 import package::shared::frame::{frame, raster_position, world_from_true};
 import package::shared::heights::ground_height;
 
-// Cells along a grid's side.
-const GROUND_CELLS: u32 = 96;
+// The most that `frame.ground_reach` can be. An index has a byte for each axis.
+const MOST_REACH: u32 = 124;
 
 // A grid moves in steps of two cells, so its vertices never swim over the terrain.
 fn grid_center(cell: f32) -> vec2f {
@@ -19,9 +19,9 @@ struct GroundVaryings {
 
 @vertex
 fn ground_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) grid: u32) -> GroundVaryings {
-    let reach = f32(GROUND_CELLS / 2u);
+    let reach = f32(frame.ground_reach);
     let cell = frame.ground_cell * f32(1u << grid);
-    let own = grid_center(cell) + vec2f(vec2(index % (GROUND_CELLS + 1u), index / (GROUND_CELLS + 1u))) - reach;
+    let own = grid_center(cell) + vec2f(vec2(index & 0xffu, index >> 8u)) - f32(MOST_REACH);
 
     // Towards its rim, every other vertex slides onto its neighbour, until the grid matches the next.
     let from_eye = abs(own - frame.eye_high.xz / cell);

@@ -7,7 +7,8 @@
 // map of the screen. It then keeps enough instances for the thinnest place that it reaches, which is all of them
 // wherever a single tree could be told from the rest.
 
-import package::shared::frame::{frame, clip_row, pixel_from_ndc, pixel_width_at, world_from_true, MESHES_ALWAYS};
+import package::shared::chunk_on_screen::chunk_on_screen;
+import package::shared::frame::{frame, pixel_width_at, MESHES_ALWAYS};
 import package::shared::instance::chunks;
 import package::shared::lists::{Counters, SplatJob, sampling_offset, JOB_PILED, JOB_SLOTS};
 import package::shared::splat_cells::{cell_pixels, depth_behind_cell, splat_cells, THICKEST_CELL, TYPICAL_OPACITY};
@@ -31,28 +32,10 @@ const WIDEST_TILE: f32 = 1.3;
 // How far inside its box a chunk adds its layers, in cells.
 const INSET: f32 = 0.5;
 const LAYER_ONE: f32 = 256.0;
+// A chunk that keeps this many is worth a workgroup of its own.
+const WHOLE_FROM: f32 = 40.0;
 // A chunk over more blocks than this is too spread out to matter.
 const MOST_BLOCKS: u32 = 256;
-
-struct ChunkOnScreen {
-    // Left, top, right and bottom, in cells. It may leave the screen.
-    rect: vec4f,
-    nearest: f32,
-    farthest: f32,
-}
-
-fn chunk_on_screen(chunk: u32) -> ChunkOnScreen {
-    let center = world_from_true(chunks[chunk].origin) + 0.5 * (chunks[chunk].low + chunks[chunk].high);
-    let half_size = 0.5 * (chunks[chunk].high - chunks[chunk].low);
-    let depths = dot(center, frame.forward) + vec2(-1.0, 1.0) * dot(half_size, abs(frame.forward));
-    let clip = frame.clip_from_world * vec4(center, 1.0);
-    let along_w = clip_row(3u).xyz;
-    let nearest_w = clip.w - dot(half_size, abs(along_w));
-    let ndc = clip.xy / max(clip.w, 1e-20);
-    let reach = vec2(dot(half_size, abs(clip_row(0u).xyz - along_w * ndc.x)), dot(half_size, abs(clip_row(1u).xyz - along_w * ndc.y)));
-    let pixels = pixel_from_ndc(ndc).xyxy + vec4(-reach, reach) * vec2f(frame.size).xyxy * (0.5 / nearest_w);
-    return ChunkOnScreen(select(vec4(-1e6, -1e6, 1e6, 1e6), pixels / cell_pixels(), nearest_w > 0.0), depths.x, depths.y);
-}
 
 struct Blocks {
     rect: vec4f,
@@ -94,6 +77,7 @@ fn add_layers(@builtin(global_invocation_id) id: vec3u) {
     // Each of a frame's samples lists its own.
     if id.x == 0u {
         atomicStore(&counters.splat_jobs, 0u);
+        atomicStore(&counters.whole_jobs, 0u);
         atomicStore(&counters.stale_chunks, 0u);
     }
     if id.x >= atomicLoad(&counters.far_chunks) {
@@ -175,8 +159,9 @@ fn kept_of(chunk: u32, share: f32) -> f32 {
     return select(kept, -tiles, tiles < min(kept, f32(chunks[chunk].drawn)));
 }
 
+// Small jobs in the low half, and whole ones in the high.
 var<workgroup> jobs_in_group: atomic<u32>;
-var<workgroup> jobs_start: u32;
+var<workgroup> jobs_start: vec2u;
 
 @compute @workgroup_size(64)
 fn list_jobs(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -193,14 +178,20 @@ fn list_jobs(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation
     }
     // The last to fade in starts this far on. See `sampled_count`.
     let turns = select(min(kept + min(0.25 * kept, 0.5) - sampling_offset(chunk_seed(chunk, chunks[chunk].drawn)), f32(CHUNK_SIZE)), -kept, kept < 0.0);
-    let count = u32(ceil(max(turns, 0.0) / f32(JOB_SLOTS)));
-    let within = atomicAdd(&jobs_in_group, count);
+    let is_whole_job = kept >= WHOLE_FROM && !need.piled;
+    let count = select(u32(ceil(max(turns, 0.0) / f32(JOB_SLOTS))), 0u, is_whole_job);
+    let before = atomicAdd(&jobs_in_group, count | (u32(is_whole_job) << 16u));
     workgroupBarrier();
-    if lane == 0u && atomicLoad(&jobs_in_group) > 0u {
-        jobs_start = atomicAdd(&counters.splat_jobs, atomicLoad(&jobs_in_group));
+    let in_group = atomicLoad(&jobs_in_group);
+    if lane == 0u && in_group > 0u {
+        jobs_start = vec2(atomicAdd(&counters.splat_jobs, in_group & 0xffffu), atomicAdd(&counters.whole_jobs, in_group >> 16u));
     }
     workgroupBarrier();
+    let start = jobs_start + vec2(before & 0xffffu, before >> 16u);
+    if is_whole_job {
+        splat_jobs[arrayLength(&splat_jobs) - 1u - start.y] = SplatJob(chunk * CHUNK_SIZE, kept);
+    }
     for (var i = 0u; i < count; i++) {
-        splat_jobs[jobs_start + within + i] = SplatJob((chunk * CHUNK_SIZE + i * JOB_SLOTS) | select(0u, JOB_PILED, need.piled), kept);
+        splat_jobs[start.x + i] = SplatJob((chunk * CHUNK_SIZE + i * JOB_SLOTS) | select(0u, JOB_PILED, need.piled), kept);
     }
 }

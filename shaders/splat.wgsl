@@ -9,24 +9,22 @@ import package::shared::assets::assets;
 import package::shared::atlas::{Hit, tile_place};
 import package::shared::card::{Card, card_surface, inverse_rows, lit_position, view_axes};
 import package::shared::card_setup::place_card;
+import package::shared::chunk_on_screen::chunk_on_screen;
 import package::shared::dither::{hash, unit_from_bits};
 import package::shared::frame::{frame, pixel_from_ndc, pixel_ray, pixel_step, pixel_width_at, ray_point, toward_eye, world_from_true};
 import package::shared::instance::{Instance, chunks, instance_reach, is_sure_mesh, load_instance, style_has, NO_TINT};
 import package::shared::lists::{SplatJob, sampling_offset, totals, JOB_PILED, JOB_SLOTS};
 import package::shared::looks::{Band, TileLook, band_shares, unpack_band};
-import package::shared::paint::{Paint, paint_row, PAINT_WORDS};
+import package::shared::paint::{Paint, PAINT_WORDS};
 import package::shared::screen_view::{cross_view, point_at, screen_view, view_albedo, view_shape};
 import package::shared::sky::PI;
-import package::shared::splat_cells::{
-    cell_pixels, cell_word, depth_behind_cell, encode_splat_depth, splat_cells, thickness_of, BRIGHTEST_SPLAT, SPLAT_ONE,
-    KEEPS_NEAREST, THICKEST_CELL,
-};
+import package::shared::splat_cells::{cell_pixels, depth_behind_cell, encode_splat_depth, splat_cells, thickness_of, SPLAT_ONE};
 import package::shared::splat_paint::{SplatPaint, Variation, cell_paint, no_variation, splat_paint};
+import package::shared::splat_sums::{add_words, cell_words, empty_window, window, window_over};
 import package::shared::store::{chunk_seed, derived_level, is_derived, slot_weight, CHUNK_SIZE, INSTANCE_COLORED, INSTANCE_DRAWN};
 import package::shared::summaries::{ChunkSummaries, FINE_TILES};
 import package::techniques::technique::{technique_pose, technique_views, uses_technique, VIEW_ATLASES};
 
-@group(0) @binding(28) var<storage, read_write> splat_sums: array<atomic<u32>>;
 @group(0) @binding(40) var<storage> splat_jobs: array<SplatJob>;
 @group(0) @binding(44) var<storage> summaries: array<ChunkSummaries>;
 @group(0) @binding(47) var<storage> tile_looks: array<TileLook>;
@@ -72,37 +70,11 @@ fn height_weight(falloff: vec2f, height: f32) -> f32 {
     return exp2(clamp(height * falloff.x - falloff.y, -9.0, 0.0));
 }
 
-// False if the cell is too thick to take any more. Waiting for that answer doubles a cell's cost, so only a pile asks.
-fn thicken_cell(cell: vec2u, thickness: u32, piled: bool) -> bool {
-    if !piled {
-        atomicAdd(&splat_sums[cell_word(cell, 0u)], thickness);
-        return true;
-    }
-    let has_room = atomicAdd(&splat_sums[cell_word(cell, 0u)], thickness) <= u32(THICKEST_CELL * SPLAT_ONE);
-    if !has_room {
-        atomicSub(&splat_sums[cell_word(cell, 0u)], thickness);
-    }
-    return has_room;
-}
-
 fn add_to_cell(splat: Splat, cell: vec2u, coverage: f32, priority: f32, depth: f32, paint: Paint) {
     let weight = ceil(coverage * priority * splat.count * SPLAT_ONE);
     let thickness = u32(thickness_of(coverage) * splat.count * SPLAT_ONE + splat.rounding);
-    if thickness > 0u && thicken_cell(cell, thickness, splat.piled) {
-        atomicAdd(&splat_sums[cell_word(cell, 1u)], u32(weight));
-        let depth_word = u32(encode_splat_depth(depth - splat.lead, weight) + splat.rounding);
-        if KEEPS_NEAREST {
-            atomicMax(&splat_sums[cell_word(cell, 2u)], depth_word);
-        } else {
-            atomicAdd(&splat_sums[cell_word(cell, 2u)], depth_word);
-        }
-        for (var word = 0u; word < PAINT_WORDS; word++) {
-            let value = clamp(paint_row(paint, word / 4u)[word % 4u], 0.0, BRIGHTEST_SPLAT);
-            // Most surfaces have no metal and no emission.
-            if PAINT_WORDS <= 3u || value > 0.0 {
-                atomicAdd(&splat_sums[cell_word(cell, 3u + word)], u32(value * weight + splat.rounding));
-            }
-        }
+    if thickness > 0u {
+        add_words(cell, cell_words(thickness, weight, encode_splat_depth(depth - splat.lead, weight), paint, splat.rounding), splat.piled);
     }
 }
 
@@ -322,9 +294,36 @@ fn splat_slot(job: SplatJob, lane: u32) {
     }
 }
 
-@compute @workgroup_size(64)
-fn draw_splats(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    for (var thread = id.x; thread < totals.splat_jobs * JOB_SLOTS; thread += 64u * groups.x) {
-        splat_slot(splat_jobs[thread / JOB_SLOTS], thread % JOB_SLOTS);
+// The cells that a chunk's splats can touch. Tents reach one slot past its box.
+fn chunk_cells(chunk: u32) -> vec4f {
+    let rect = chunk_on_screen(chunk).rect;
+    let margin = (rect.zw - rect.xy) * select(0.0, 1.0 / 12.0, derived_level(chunks[chunk].drawn) > 0u) + 0.5;
+    return rect + vec4(-margin, margin);
+}
+
+// A turn of a workgroup is a whole chunk, or once those are done, a run of small jobs.
+@compute @workgroup_size(CHUNK_SIZE)
+fn draw_splats(
+    @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,
+) {
+    let turns = totals.whole_jobs + (totals.splat_jobs * JOB_SLOTS + CHUNK_SIZE - 1u) / CHUNK_SIZE;
+    // Lavapipe would run the loop's barriers once for an idle workgroup.
+    if group.x >= turns {
+        return;
+    }
+    for (var turn = group.x; turn < turns; turn += groups.x) {
+        let is_whole_job = turn < totals.whole_jobs;
+        let small_job = ((turn - totals.whole_jobs) * CHUNK_SIZE + lane) / JOB_SLOTS;
+        let job = splat_jobs[select(small_job, arrayLength(&splat_jobs) - 1u - turn, is_whole_job)];
+        window = vec4(0u);
+        if is_whole_job {
+            window = window_over(chunk_cells(job.first / CHUNK_SIZE));
+        }
+        if is_whole_job || small_job < totals.splat_jobs {
+            splat_slot(job, select(lane % JOB_SLOTS, lane, is_whole_job));
+        }
+        if is_whole_job {
+            empty_window(lane);
+        }
     }
 }

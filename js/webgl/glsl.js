@@ -3,8 +3,14 @@
 //
 // Positions are in the object's own axes, from the eye.
 
-const TABLES = /* glsl */ `
-uniform highp usampler2D birnamStore, birnamAssets, birnamList;
+const RECORDS = /* glsl */ `
+uniform highp usampler2D birnamAssets;
+uvec4 words(highp usampler2D table, int at) { return texelFetch(table, ivec2(at & 4095, at >> 12), 0); }
+vec4 record(int at) { return uintBitsToFloat(words(birnamAssets, at)); }
+`;
+
+const TABLES = /* glsl */ `${RECORDS}
+uniform highp usampler2D birnamStore, birnamList;
 uniform int birnamFirst;
 uniform vec3 birnamEye, birnamForward, birnamWind;
 // A pixel at a distance d is x + y d wide. Then the viewport's size.
@@ -15,18 +21,17 @@ uniform vec2 birnamMeshes;
 const uint DRAWN = 1u << 24, PINNED = 4u << 24, POINTING = 8u << 24, CYLINDRICAL = 16u << 24, COLORED = 64u << 24;
 const float BILLBOARD = 7.0;
 
-uvec4 words(highp usampler2D table, int at) { return texelFetch(table, ivec2(at & 4095, at >> 12), 0); }
-vec4 record(int at) { return uintBitsToFloat(words(birnamAssets, at)); }
 float pixelWidth(float depth) { return birnamPixel.x + birnamPixel.y * depth; }
 vec3 towardEye(vec3 point) { return birnamPixel.y > 0.0 ? -normalize(point) : -birnamForward; }
 
 // The kind is its asset's tight radius, sway, switch size and first tile.
 struct Instance { mat3 basis; vec3 foot, center; float radius; int asset; vec4 kind; uint style, slot; };
 
-Instance loadInstance(float place) {
-  uvec4 entry = words(birnamList, birnamFirst + gl_InstanceID);
+uvec4 listEntry() { return words(birnamList, birnamFirst + gl_InstanceID); }
+
+Instance loadInstance(uvec4 entry, uint place) {
   Instance it;
-  it.slot = entry.w + uint(place);
+  it.slot = entry.w + place;
   uvec4 first = words(birnamStore, 2 * int(it.slot)), second = words(birnamStore, 2 * int(it.slot) + 1);
   vec3 scale = vec3(unpackHalf2x16(second.y), unpackHalf2x16(second.z).x);
   mat3 turn = rotation_matrix(vec4(unpackSnorm2x16(first.w), unpackSnorm2x16(second.x)));
@@ -131,9 +136,14 @@ flat varying mat3x4 normals;
 `;
 
 export const CARDS = {
-  vertexHead: TABLES + COMMON + CARD_VARYINGS,
+  vertexHead: `${TABLES + COMMON + CARD_VARYINGS} uniform highp usampler2D birnamOrders;`,
   vertex: /* glsl */ `
-  Instance it = loadInstance(position.z);
+  // As src/webgl/orders.rs has them.
+  uvec4 entry = listEntry();
+  uint order = entry.w & 7u, rank = uint(position.z) ^ (order < 4u ? 0u : 63u);
+  entry.w -= order;
+  uint ranked = words(birnamOrders, int(entry.w / 4u + (order & 3u) * 4u + rank / 16u))[rank / 4u & 3u];
+  Instance it = loadInstance(entry, ranked >> 8u * (rank & 3u) & 63u);
   float share = meshShare(it);
   vec4 method = record(it.asset + 3);
   ${leaveOutIf('(it.style & DRAWN) == 0u || share == 1.0')}
@@ -166,7 +176,7 @@ export const CARDS = {
     weights = max(weights - (level == 0.0 ? LIGHTEST_VIEW.x : LIGHTEST_VIEW.y), 0.0);
     weights = coarse && slant > COARSE_SLANT ? vec3(1.0, 0.0, 0.0) : weights / dot(weights, vec3(1.0));
   }
-  bool corrected = atlas && rules.y > 0.0 && (!coarse || weights.x < 1.0);
+  bool corrected = atlas && rules.y > 0.0 && (!coarse || weights.y > 0.0);
 
   vec3 up = upright(it.basis[1], eye);
   mat3 frame = mat3(cross(up, eye), up, eye);
@@ -253,7 +263,8 @@ float reaching(int view, float depth) {
 `,
 };
 
-const SPLAT_VARYINGS = 'flat varying vec4 albedo, shape, finish, glow; centroid varying float rise;';
+/** What its vertices pass on is much of a splat's cost, so fragments read the rest for themselves. */
+const SPLAT_VARYINGS = 'flat varying int tile; centroid varying float rise;';
 
 /**
  * A splat is one opaque triangle with the area, the height and the mean surface of its nearest tile. So the rasteriser
@@ -262,30 +273,29 @@ const SPLAT_VARYINGS = 'flat varying vec4 albedo, shape, finish, glow; centroid 
 export const SPLATS = {
   vertexHead: TABLES + COMMON + SPLAT_VARYINGS,
   vertex: /* glsl */ `
-  Instance it = loadInstance(position.z);
+  Instance it = loadInstance(listEntry(), uint(position.z));
   ${leaveOutIf('(it.style & DRAWN) == 0u || meshShare(it) > 0.5')}
   vec4 method = record(it.asset + 3);
   pose(it, method);
   vec3 e = normalize(towardEye(it.center) * inverse_rows(it.basis));
-  int tile = int(it.kind.w) + 9 * int(atlas_views(method.xyz, e, true).tiles.x);
+  tile = int(it.kind.w) + 9 * int(atlas_views(method.xyz, e, true).tiles.x);
   vec4 middle = record(tile + 4);
-  albedo = record(tile + 5);
+  float height = record(tile + 5).w;
   vec3 facing = method.x == BILLBOARD ? vec3(0.0, 0.0, 1.0) : e, up = upright(vec3(0.0, 1.0, 0.0), facing);
-  vec3 corner = cross(up, facing) * (position.x * 2.0 * middle.w / albedo.w) + up * (position.y * albedo.w);
+  vec3 corner = cross(up, facing) * (position.x * 2.0 * middle.w / height) + up * (position.y * height);
   vec3 point = it.center + it.basis * (middle.xyz + corner);
   ${PROJECT}
-  shape = record(tile + 6);
-  finish = record(tile + 7);
+  vec4 shape = record(tile + 6), finish = record(tile + 7);
   vec3 axis = normalize(record(tile + 2).xyz);
   facingTheViewer(shape, finish, facing - axis * sign(dot(facing, axis)), viewFromNormal(it));
-  glow = record(tile + 8);
   rise = position.y;
-  identity = uvec4(it.style, it.slot, 0u, 0u);
+  identity = uvec4(it.style, it.slot, packSnorm2x16(shape.xy), packSnorm2x16(vec2(shape.z, finish.z)));
 `,
-  fragmentHead: COMMON + SPLAT_VARYINGS + FRAGMENT,
+  fragmentHead: RECORDS + COMMON + SPLAT_VARYINGS + FRAGMENT,
   fragment: /* glsl */ `
+  vec4 seen = vec4(unpackSnorm2x16(identity.z), unpackSnorm2x16(identity.w)), finish = record(tile + 7), glow = record(tile + 8);
   // A forest that is seen edge-on shows only its treetops, which are the most open.
-  surface = Surface(albedo.rgb, shape.xyz, finish.x, finish.y, clamp(finish.z + glow.w * rise, 0.0, 1.0), finish.w, shape.w, glow.rgb);
+  surface = Surface(record(tile + 5).rgb, seen.xyz, finish.x, finish.y, clamp(seen.w + glow.w * rise, 0.0, 1.0), finish.w, record(tile + 6).w, glow.rgb);
   vec3 viewPosition = viewPoint.xyz;
 `,
 };
@@ -293,7 +303,7 @@ export const SPLATS = {
 export const MESHES = {
   vertexHead: `${TABLES + COMMON} attribute vec2 opennessFlutter; varying float openness;`,
   vertex: /* glsl */ `
-  Instance it = loadInstance(0.0);
+  Instance it = loadInstance(listEntry(), 0u);
   float share = meshShare(it);
   ${leaveOutIf('share == 0.0')}
   // An impostor's leaves cannot flutter, so a mesh's come to rest before it hands over.

@@ -6,7 +6,7 @@ import { ExternalTexture } from 'three';
 /** @import { WebGLRenderer } from 'three' */
 
 /** In the order of `Table` and of `Plane`. */
-const TABLES = ['birnamStore', 'birnamAssets', 'birnamList'];
+const TABLES = ['birnamStore', 'birnamAssets', 'birnamList', 'birnamOrders'];
 const PLANES = ['birnamAlbedo', 'birnamNormal', 'birnamMaterial', 'birnamEmission'];
 
 export function textureUniforms() {

@@ -86,7 +86,8 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
         let kept = max(views.weights - select(LIGHTEST_VIEW.y, LIGHTEST_VIEW.x, level == 0u), vec3(0.0));
         views.weights = select(kept / dot(kept, vec3(1.0)), vec3(1.0, 0.0, 0.0), coarse && slant > COARSE_SLANT);
     }
-    let corrected = (flags & ASSET_PARALLAX) != 0u && (!coarse || views.weights.x < 1.0);
+    // A GPU's x / x is not always 1, so the first weight cannot tell whether it is the only one.
+    let corrected = (flags & ASSET_PARALLAX) != 0u && (!coarse || views.weights.y > 0.0);
     let bounded = level == 0u && ((slanted && slant < SLANT) || inside);
     let reading = dot(vec4u(vec4(slanted, corrected, bounded, solid && corrected && !coarse)), vec4(CARD_SLANTED, CARD_CORRECTED, CARD_BOUNDED, CARD_SOLID));
 

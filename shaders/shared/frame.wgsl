@@ -74,7 +74,7 @@ struct Frame {
     // The centre along sun_right, sun_up and -sun_direction, and the half width.
     cascades: array<vec4f, CASCADES>,
     irradiance: array<vec4f, 9>,
-    // Extinction a metre at the eye's height, and how fast it thins a metre upwards.
+    // Extinction a metre at the height of 0, and how fast it thins a metre upwards.
     haze: vec2f,
     // Direction times strength, along x and z.
     wind: vec2f,
@@ -86,6 +86,8 @@ struct Frame {
     // 1 if it has a picture of its own.
     ground_colored: u32,
     ground_cell: f32,
+    // How many cells each grid has from its middle to its rim.
+    ground_reach: u32,
     outline: u32,
     // The ground's lowest and highest point.
     ground_range: vec2f,

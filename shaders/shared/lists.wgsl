@@ -23,6 +23,7 @@ struct Counters {
     far_chunks: atomic<u32>,
     large_cards: atomic<u32>,
     splat_jobs: atomic<u32>,
+    whole_jobs: atomic<u32>,
     stale_chunks: atomic<u32>,
     // How many instances are in chunks of each size on screen.
     size_classes: array<atomic<u32>, SIZE_CLASSES>,
@@ -40,6 +41,7 @@ struct Totals {
     far_chunks: u32,
     large_cards: u32,
     splat_jobs: u32,
+    whole_jobs: u32,
     stale_chunks: u32,
 }
 
@@ -49,7 +51,8 @@ fn listed_cards() -> u32 {
     return min(totals.cards, frame.card_capacity);
 }
 
-// A far chunk is drawn in jobs of this many splats, so one that needs few takes few threads.
+// A far chunk is drawn in jobs of this many splats, so one that needs few takes few threads. One that needs most
+// is a single whole job, and those fill the list from its end.
 const JOB_SLOTS: u32 = 4;
 
 // Marks a job among so many layers that its sums could overflow.

@@ -3,6 +3,8 @@
 import super::frame::frame;
 
 const PI: f32 = 3.14159265;
+// Far below the height of 0, haze thickens by no more than e to this power.
+const DENSEST_HAZE: f32 = 4.0;
 
 @group(0) @binding(10) var sky_texture: texture_2d<f32>;
 @group(0) @binding(11) var sky_sampler: sampler;
@@ -36,8 +38,10 @@ fn clear_share(position: vec3f) -> vec3f {
     if frame.haze.x == 0.0 {
         return vec3(1.0);
     }
-    let climb = max(position.y * frame.haze.y, -20.0);
-    let mean_density = select((1.0 - exp(-climb)) / climb, 1.0, abs(climb) < 1e-3);
+    // It is reckoned from the lower end, since from orbit the eye's own air is too thin for a float.
+    let climb = max(abs(position.y) * frame.haze.y, 1e-3);
+    let lower = (frame.eye_high.y + min(position.y, 0.0)) * frame.haze.y;
+    let mean_density = exp(min(-lower, DENSEST_HAZE)) * (1.0 - exp(-climb)) / climb;
     // Air scatters blue first, so a little haze is bluer than the horizon that much of it becomes.
     return exp(-frame.haze.x * mean_density * length(position) * vec3(0.72, 0.95, 1.3));
 }

@@ -71,11 +71,12 @@ impl Sheet {
         let mut planes = Vec::new();
         for (&plane, buffer) in Plane::listed(self.has_exact_plane()).iter().zip(&self.planes) {
             let mut tight = Vec::with_capacity(buffer.size() as usize);
+            // Each read waits behind a frame, so a plane takes only one.
+            let padded = gpu.read_buffer::<u8>(buffer, 0..buffer.size()).await?;
+            task.check()?;
             for level in layout.levels(plane) {
-                let range = self.byte_offset(plane, level, 0)..self.byte_offset(plane, level + 1, 0);
-                let padded = gpu.read_buffer::<u8>(buffer, range).await?;
-                task.check()?;
-                for line in padded.chunks(4 * SheetLayout::pitch(level) as usize) {
+                let [start, end] = [level, level + 1].map(|level| self.byte_offset(plane, level, 0) as usize);
+                for line in padded[start..end].chunks(4 * SheetLayout::pitch(level) as usize) {
                     tight.extend_from_slice(&line[..4 * (PAGE_SIZE >> level) as usize]);
                 }
             }

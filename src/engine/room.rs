@@ -14,7 +14,6 @@ use crate::{
 pub(super) struct Claim {
     /// All but the store and the ground.
     other_bytes: i64,
-    derived_chunks: u32,
     renderers: Vec<Renderer>,
 }
 
@@ -23,7 +22,6 @@ impl Claim {
         let held = Store::bytes_for(scene.store.capacity()) + ground_bytes(terrain);
         Self {
             other_bytes: scene.gpu.bytes() as i64 - held as i64,
-            derived_chunks: scene.store.derived(),
             renderers: views.forget_device(),
         }
     }
@@ -32,7 +30,7 @@ impl Claim {
         let growth: i64 = self
             .renderers
             .iter()
-            .map(|renderer| renderer.growth(Store::capacity_for(chunks) + self.derived_chunks))
+            .map(|renderer| renderer.growth(Store::capacity_for(chunks)))
             .sum();
         (Store::bytes_for(chunks) + ground_bytes(terrain)).saturating_add_signed(self.other_bytes + growth)
     }
@@ -71,7 +69,7 @@ impl State {
                 (Some(budget), Some(scene), _) if chunks > scene.store.capacity() => {
                     let others = scene.gpu.bytes() - Store::bytes_for(scene.store.capacity());
                     let bytes =
-                        |chunks| others + Store::bytes_for(chunks) + owed(views, chunks + scene.store.derived());
+                        |chunks| others + Store::bytes_for(chunks) + owed(views, chunks);
                     check("these instances", bytes(chunks), budget)?;
                     let roomy = scene.store.with_spare(chunks);
                     scene.store.resize(if bytes(roomy) <= budget { roomy } else { chunks })

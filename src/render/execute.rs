@@ -41,10 +41,9 @@ impl Renderer {
                     let Some(raster) = &self.raster else { continue };
                     let bindings = &mut *eyes[Eye::View as usize];
                     let pass = &mut raster.pass(&mut encoder, timer, if plain_slots > 0 { "plain" } else { "raster" });
-                    scene
-                        .ground
-                        .iter()
-                        .for_each(|ground| ground.draw(pass, bindings, raster.format, scene.covers.is_some()));
+                    if let Some(ground) = &scene.ground {
+                        ground.draw(pass, bindings, raster.format, scene.covers.is_some(), blocks[0].ground_reach);
+                    }
                     if plain_slots > 0 {
                         plain::draw(pass, bindings, raster.format, plain_slots);
                     }

@@ -101,11 +101,11 @@ impl Renderer {
         })
     }
 
-    /// How many more bytes its last frame would take again, with room for so many chunks in the store.
+    /// How many more bytes its last frame would take again, with room for so many stored chunks.
     pub fn growth(&self, chunks: u32) -> i64 {
-        let summaries =
-            self.summaries.iter().map(|it| Summaries::bytes(chunks) as i64 - Summaries::bytes(it.chunks) as i64);
-        self.lists.iter().map(|lists| lists.growth(chunks)).chain(summaries).sum()
+        let Some(kept) = self.summaries.as_ref().map(|summaries| summaries.chunks) else { return 0 };
+        let lists = self.lists.as_ref().map_or(0, |lists| lists.growth(chunks as i32 - kept as i32));
+        lists + Summaries::bytes(chunks) as i64 - Summaries::bytes(kept) as i64
     }
 
     /// Makes and binds the textures and lists that a frame needs.

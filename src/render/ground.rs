@@ -7,12 +7,12 @@ use crate::{
         Bindings, Buffer, Gpu, PipelineSpec, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_test,
         shaders::{
             derive,
-            ground::{GROUND_CELLS, PROGRAM},
+            ground::{MOST_REACH, PROGRAM},
             ground_cover, ground_map,
         },
     },
     mesh::{image_pipelines, upload_color, upload_image},
-    world::{Canopy, CanopyPatch, Instances, Terrain, ground_detail},
+    world::{Canopy, CanopyPatch, Instances, Lens, Terrain, ground_detail},
 };
 use glam::{DVec2, UVec2, Vec2};
 use std::{
@@ -24,6 +24,7 @@ use wgpu::{AddressMode, MipmapFilterMode, TextureFormat, TextureUsages};
 /// Enough for the last to reach some 50 km, and under covers or around a terrain with edges, 400.
 const GROUND_GRIDS: u32 = 10;
 const FAR_GRIDS: u32 = 13;
+const LEAST_REACH: u32 = 48;
 const MAP_SIDE: u32 = 1025;
 /// `shaders/shared/canopy.wgsl` relies on the map having a texel between each two of these.
 pub const CANOPY_SIDE: u32 = MAP_SIDE.div_ceil(2);
@@ -50,10 +51,21 @@ pub struct Ground {
     detail_sampler: wgpu::Sampler,
 }
 
+/// A cell is then up to about 16 pixels wide, whatever the frame. Wider ones would cut the ridges from under their trees.
+pub fn grid_reach(lens: &Lens) -> u32 {
+    let wanted = if lens.perspective { 0.12 / lens.pixel_width().y } else { 0.0 };
+    (wanted as u32).clamp(LEAST_REACH, MOST_REACH).next_multiple_of(4)
+}
+
+/// Cells in square rings from the middle outwards, so that any grid, or any band of one, is a run of them.
 fn grid_indices() -> Vec<u16> {
-    let row = GROUND_CELLS as u16 + 1;
-    let cell = |corner: u16| [corner, corner + row, corner + row + 1, corner, corner + row + 1, corner + 1];
-    (0..row - 1).flat_map(|z| (0..row - 1).flat_map(move |x| cell(z * row + x))).collect()
+    let middle = MOST_REACH as u16;
+    let rings = (0..middle).flat_map(|ring| {
+        let (low, high) = (middle - 1 - ring, middle + ring);
+        let sides = [(low, low, 1, 0), (high, low, 0, 1), (low + 1, high, 1, 0), (low, low + 1, 0, 1)];
+        sides.into_iter().flat_map(move |(x, z, dx, dz)| (0..high - low).map(move |i| (z + dz * i) << 8 | (x + dx * i)))
+    });
+    rings.flat_map(|corner| [0, 256, 257, 0, 257, 1].map(|step| corner + step)).collect()
 }
 
 fn map_spec() -> PipelineSpec {
@@ -73,7 +85,7 @@ fn cover_spec() -> RenderSpec {
 /// A little more than the memory that a terrain takes.
 pub fn ground_bytes(terrain: &Terrain) -> u64 {
     // The detail, its levels and the indices.
-    const REST: u64 = 1 << 20;
+    const REST: u64 = 2 << 20;
     // A picture's levels are at most as large as it is.
     let own = 4 * terrain.heights().len() + terrain.color().map_or(0, |image| 2 * image.rgba.len());
     own as u64 + u64::from(CANOPY_SIDE.pow(2) + 8 * MAP_SIDE.pow(2)) + REST
@@ -185,13 +197,13 @@ impl Ground {
         bindings.render(pass, cover_spec()).draw(0..3, 0..1);
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat, covers: bool) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat, covers: bool, reach: u32) {
         bindings.render(pass, Self::spec(format, self.is_mirrored));
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
-        pass.draw_indexed(
-            0..6 * GROUND_CELLS * GROUND_CELLS,
-            0,
-            0..if covers || !self.is_mirrored { FAR_GRIDS } else { GROUND_GRIDS },
-        );
+        // A finer grid hides all but the brink of the middle of the next.
+        let within = |reach: u32| 24 * reach * reach;
+        let grids = if covers || !self.is_mirrored { FAR_GRIDS } else { GROUND_GRIDS };
+        pass.draw_indexed(0..within(reach), 0, 0..1);
+        pass.draw_indexed(within(reach / 2 - 3)..within(reach), 0, 1..grids);
     }
 }

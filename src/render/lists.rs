@@ -69,6 +69,11 @@ impl ListSpec {
         self.chunks.min(MOST_GROUPS)
     }
 
+    /// Each of these has 8 KB to zero before it starts, so they are fewer.
+    pub fn splat_groups(&self) -> u32 {
+        (self.size[0] * self.size[1] / 1024).clamp(16, MOST_GROUPS / 2).min(self.chunks)
+    }
+
     /// For a pass that gives a whole workgroup to each of the few in a list that need it.
     pub fn workgroup_each(&self, capacity: u32) -> u32 {
         capacity.div_ceil(32).min(MOST_GROUPS)
@@ -142,10 +147,10 @@ impl Lists {
         reuse(slot, |lists| lists.users == users, || Self::new(gpu, users))
     }
 
-    /// How many more bytes they take for a store with room for so many chunks.
-    pub fn growth(&self, chunks: u32) -> i64 {
+    /// How many more bytes they take for a store with room for so many more chunks.
+    pub fn growth(&self, more: i32) -> i64 {
         let bytes = |users| shared_buffers(users).map(|(_, bytes)| bytes as i64).sum::<i64>();
-        let grown = |spec| ListSpec { chunks, ..spec };
+        let grown = |spec: ListSpec| ListSpec { chunks: spec.chunks.saturating_add_signed(more), ..spec };
         bytes((grown(self.users.0), self.users.1.map(grown))) - bytes(self.users)
     }
 

@@ -152,7 +152,7 @@ fn pixel_work(lists: &ListSpec, multisampled: bool) -> [Vec<Dispatch>; 3] {
     };
     [
         vec![over_pixels(trace, "trace_pixels", lists.size, [8, 8])],
-        vec![run(splat, "draw_splats", lists.chunk_groups())],
+        vec![run(splat, "draw_splats", lists.splat_groups())],
         vec![over_pixels(resolve, "resolve_pixels", lists.size, [16, 8])],
     ]
 }

@@ -135,10 +135,6 @@ impl Store {
         self.all_chunks() - self.derived
     }
 
-    pub fn derived(&self) -> u32 {
-        self.derived
-    }
-
     pub fn all_chunks(&self) -> u32 {
         self.storage.slots.height() * CHUNKS_A_ROW
     }

@@ -1,4 +1,4 @@
-//! The room for a view's summaries of far chunks. `shaders/shared/summaries.wgsl` says what they are.
+//! The room for a view's summaries of far stored chunks. `shaders/shared/summaries.wgsl` says what they are.
 
 use super::{Scene, Shot, reuse::reuse};
 use crate::{
@@ -20,7 +20,7 @@ impl Summaries {
     }
 
     pub fn fit<'a>(slot: &'a mut Option<Self>, scene: &Scene) -> Result<&'a mut Self> {
-        let chunks = scene.store.all_chunks();
+        let chunks = scene.store.capacity();
         let make = || {
             let buffer = scene.gpu.buffer("view's far field", Self::bytes(chunks), wgpu::BufferUsages::STORAGE)?;
             Ok(Self { buffer, chunks, contents: None, stamp: 0 })

@@ -1,6 +1,6 @@
 //! Fills the block that a frame writes. `shaders/shared/frame.wgsl` describes its fields.
 
-use super::{Pipeline, Representation, Scene, Shading, Shot, lists::ListSpec};
+use super::{ground::grid_reach, Pipeline, Representation, Scene, Shading, Shot, lists::ListSpec};
 use crate::{
     gpu::shaders::{Frame, cull, meshes},
     world::{Aabb, Lens},
@@ -30,7 +30,6 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, focus: DVec3, lists:
     let wind = environment.wind_at(shot.seconds);
     let eye_high = lens.eye.as_vec3();
     let ground = scene.ground.as_ref();
-    let thinning = 1.0 / environment.haze_height;
     Frame {
         clip_from_world: lens.clip_from_world.as_mat4().to_cols_array_2d(),
         ray_origin: columns(lens.ray_origin),
@@ -65,7 +64,7 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, focus: DVec3, lists:
         exposure: environment.exposure,
         tone_mapping: environment.tone_mapping.into(),
         irradiance: lighting.sky.irradiance().map(|term| term.extend(0.0).into()),
-        haze: [environment.haze * 1e-3 * (-eye_high.y * thinning).min(4.0).exp(), thinning],
+        haze: [environment.haze * 1e-3, 1.0 / environment.haze_height],
         wind: wind.truncate().into(),
         seconds: wind.z,
         marker_pixels: scene.tables.marker_pixels,
@@ -74,6 +73,7 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, focus: DVec3, lists:
         ground_mirrored: ground.is_some_and(|ground| ground.is_mirrored).into(),
         ground_colored: ground.is_some_and(|ground| ground.color.is_some()).into(),
         ground_cell: ground.map_or(0.0, |ground| ground.cell),
+        ground_reach: grid_reach(lens),
         ground_range: ground.map_or([0.0; 2], |ground| ground.range),
         ..Default::default()
     }

@@ -1,6 +1,7 @@
 //! Culls chunks for one camera, and sorts what is left into cards, splats and meshes, nearest first.
 
-use super::{Context, Shown, Table, Textures, write_whole};
+use super::orders::{order_for};
+use super::{Context, Shown, TABLE_WIDTH, Table, Textures, write_whole};
 use crate::Result;
 use crate::world::{CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation, Settings};
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
@@ -37,17 +38,35 @@ impl Frustum {
         Self(planes.map(|plane| (plane / plane.xyz().length()).as_vec4()))
     }
 
+    #[inline(always)]
     fn meets(&self, center: Vec3, half_size: Vec3) -> bool {
         self.0.iter().all(|plane| plane.xyz().dot(center) + plane.xyz().abs().dot(half_size) + plane.w >= 0.0)
     }
 }
 
-/// A draw, then a distance, then what to draw. Sorting these puts each draw's entries together, nearest first.
-type Listed = (u32, u32, u32);
-const CARDS: u32 = 0;
-const SPLATS: u32 = 1;
-const FIRST_MESH: u32 = 2;
 const MESH_LEVELS: u32 = 3;
+
+/// A texel of [`Table::List`].
+type Entry = [u32; 4];
+
+fn entry(origin: Vec3, slot: u32) -> Entry {
+    [origin.x.to_bits(), origin.y.to_bits(), origin.z.to_bits(), slot]
+}
+
+/// Appends entries by their squared distances, to within 2%. Counting them takes a fifth of the time of a sort.
+fn append_nearest_first(list: &mut Vec<Entry>, entries: &[(f32, Entry)]) -> Draw {
+    let bucket = |squared: f32| (squared.to_bits() >> 19 & 0xfff) as usize;
+    let draw = Draw { first: list.len() as u32, count: entries.len() as u32 };
+    let mut starts = [0; 0x1000];
+    entries.iter().for_each(|&(squared, _)| starts[bucket(squared)] += 1);
+    starts.iter_mut().fold(draw.first, |start, count| start + std::mem::replace(count, start));
+    list.resize(list.len() + entries.len(), Entry::default());
+    for &(squared, entry) in entries {
+        list[starts[bucket(squared)] as usize] = entry;
+        starts[bucket(squared)] += 1;
+    }
+    draw
+}
 
 impl Context {
     /// `settings` should ask for impostors alone where the camera is a shadow's.
@@ -69,48 +88,49 @@ impl Context {
             Representation::Impostor => f32::INFINITY,
         };
         let mut draws = Draws::default();
-        let mut listed: Vec<Listed> = Vec::with_capacity(self.chunks.len());
+        let (mut cards, mut splats, mut meshes) = (Vec::new(), Vec::with_capacity(self.chunks.len()), Vec::new());
         let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
         for (index, chunk) in (0..).zip(&self.chunks).filter(|(_, chunk)| chunk.drawn > 0) {
             // A marker's size says nothing of where it reaches.
             let (special, radius) = (chunk.largest_radius < 0.0, chunk.largest_radius.abs());
-            let center = origin_of(chunk) + chunk.min.midpoint(chunk.max);
+            let origin = origin_of(chunk);
+            let center = origin + chunk.min.midpoint(chunk.max);
             let half_size = 0.5 * (chunk.max - chunk.min) + WIND_REACH * radius;
             if !special && !frustum.meets(center, half_size) {
                 continue;
             }
             let pixels = pixels_wide(radius, (center.abs() - half_size).max(Vec3::ZERO).length(), pixel_width);
             let has_meshes = pixels > smallest_switch || (special && smallest_switch < f32::INFINITY);
-            let draw = if special || pixels >= settings.splat_pixels { CARDS } else { SPLATS };
-            listed.push((draw, center.length_squared().to_bits(), index * CHUNK_SIZE));
-            draws.drawn[1 + draw as usize] += chunk.drawn;
+            if special || pixels >= settings.splat_pixels {
+                let order = order_for(if lens.perspective { center } else { lens.forward.as_vec3() });
+                cards.push((center.length_squared(), entry(origin, index * CHUNK_SIZE + order)));
+                draws.drawn[1] += chunk.drawn;
+            } else {
+                splats.push((center.length_squared(), entry(origin, index * CHUNK_SIZE)));
+                draws.drawn[2] += chunk.drawn;
+            }
             if has_meshes {
-                let origin = origin_of(&instances.pack_chunk(index, &mut slots));
-                let mesh =
-                    |(slot, it)| self.mesh_of(it, origin, settings, &frustum, pixel_width).map(|(a, b)| (a, b, slot));
-                listed.extend((index * CHUNK_SIZE..).zip(&slots).filter_map(mesh));
+                instances.pack_chunk(index, &mut slots);
+                let mesh = |(slot, it)| {
+                    let (draw, squared) = self.mesh_of(it, origin, settings, &frustum, pixel_width)?;
+                    Some((draw, squared, entry(origin, slot)))
+                };
+                meshes.extend((index * CHUNK_SIZE..).zip(&slots).filter_map(mesh));
             }
         }
-        listed.sort_unstable_by_key(|&(draw, distance, _)| u64::from(draw) << 32 | u64::from(distance));
 
-        let mut words = Vec::with_capacity(4 * listed.len());
-        for run in listed.chunk_by(|a, b| a.0 == b.0) {
-            let draw = Draw { first: words.len() as u32 / 4, count: run.len() as u32 };
-            match run[0].0.checked_sub(FIRST_MESH) {
-                Some(mesh) => {
-                    let shown = self.assets[(mesh / MESH_LEVELS) as usize].as_ref();
-                    draws.meshes.extend(shown.map(|shown| (shown.number, mesh % MESH_LEVELS, draw)));
-                    draws.drawn[0] += draw.count;
-                }
-                None if run[0].0 == CARDS => draws.cards = draw,
-                None => draws.splats = draw,
-            }
-            for &(.., slot) in run {
-                words.extend(origin_of(&self.chunks[(slot / CHUNK_SIZE) as usize]).to_array().map(f32::to_bits));
-                words.push(slot);
-            }
+        let mut list = Vec::with_capacity(cards.len() + splats.len() + meshes.len() + TABLE_WIDTH as usize);
+        draws.cards = append_nearest_first(&mut list, &cards);
+        draws.splats = append_nearest_first(&mut list, &splats);
+        meshes.sort_unstable_by_key(|&(draw, squared, _)| (draw, squared));
+        draws.drawn[0] = meshes.len() as u32;
+        for run in meshes.chunk_by(|a, b| a.0 == b.0) {
+            let (mesh, draw) = (run[0].0, Draw { first: list.len() as u32, count: run.len() as u32 });
+            let shown = self.assets[(mesh / MESH_LEVELS) as usize].as_ref();
+            draws.meshes.extend(shown.map(|shown| (shown.number, mesh % MESH_LEVELS, draw)));
+            list.extend(run.iter().map(|&(.., entry)| entry));
         }
-        write_whole(textures, Table::List, &mut self.list_rows, words).map(|()| draws)
+        write_whole(textures, Table::List, &mut self.list_rows, list.into_flattened()).map(|()| draws)
     }
 
     /// The draw and the distance of an instance that may be a mesh. It errs towards yes, and the shader has the last word.
@@ -137,7 +157,7 @@ impl Context {
             .filter(|&(_, error)| pixels < bounds.pixels_that_show(error))
             .count() as u32;
         (wanted && frustum.meets(position, Vec3::splat(slack + (1.0 + WIND_REACH) * radius)))
-            .then(|| (FIRST_MESH + u32::from(it.asset) * MESH_LEVELS + level, position.length_squared().to_bits()))
+            .then(|| (u32::from(it.asset) * MESH_LEVELS + level, position.length_squared().to_bits()))
     }
 }
 

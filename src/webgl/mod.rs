@@ -6,6 +6,7 @@
 mod atlas;
 mod draws;
 mod mesh;
+mod orders;
 mod tables;
 
 pub use draws::{Draw, Draws};
@@ -17,11 +18,13 @@ use crate::{
     world::{CHUNK_SIZE, Instances, PackedChunk, PackedInstance},
 };
 use atlas::Atlas;
+use orders::{Orders, orders_of};
 use std::rc::Rc;
 
 /// Of each texture that is a table, in texels of four words.
 pub const TABLE_WIDTH: u32 = 4096;
 const CHUNKS_A_ROW: u32 = TABLE_WIDTH / (2 * CHUNK_SIZE);
+const ORDER_TEXELS: u32 = size_of::<Orders>() as u32 / 16;
 
 /// The functions of `shaders/webgl.wgsl`, as GLSL ES 3.00.
 #[cfg(feature = "webgl")]
@@ -33,8 +36,11 @@ pub enum Table {
     Store,
     /// The assets' records, and then their tiles'.
     Assets,
-    /// A camera's entries: a chunk's origin from the eye, and a slot, which is the chunk's first or a mesh's own.
+    /// A camera's entries: a chunk's origin from the eye, and a slot, which is the chunk's first or a mesh's own. For
+    /// cards, its low bits say which order they take.
     List,
+    /// Each chunk's [`Orders`].
+    Orders,
 }
 
 /// The host's textures. One that is made again starts empty.
@@ -122,6 +128,7 @@ impl Context {
             // An eighth to spare, so that painting does not upload everything again at every stroke.
             self.store_rows = 0;
             textures.make_table(Table::Store, rows + rows / 8)?;
+            textures.make_table(Table::Orders, ((rows + rows / 8) * CHUNKS_A_ROW * ORDER_TEXELS).div_ceil(TABLE_WIDTH))?;
             self.store_rows = rows + rows / 8;
             instances.mark_all_dirty();
         }
@@ -133,8 +140,9 @@ impl Context {
             row.push([PackedInstance::default(); CHUNK_SIZE as usize]);
             self.chunks[chunk as usize] = instances.pack_chunk(chunk, row.last_mut().expect("one was just pushed"));
             if chunk + 1 == end || (chunk + 1).is_multiple_of(CHUNKS_A_ROW) {
-                let first_texel = 2 * CHUNK_SIZE * (chunk + 1 - row.len() as u32);
-                textures.write_table(Table::Store, first_texel, bytemuck::cast_slice(row.as_flattened()));
+                let (first, orders) = (chunk + 1 - row.len() as u32, row.iter().map(orders_of).collect::<Vec<_>>());
+                textures.write_table(Table::Store, 2 * CHUNK_SIZE * first, bytemuck::cast_slice(row.as_flattened()));
+                textures.write_table(Table::Orders, ORDER_TEXELS * first, &bytemuck::pod_collect_to_vec(&orders));
                 row.clear();
             }
         }

@@ -10,6 +10,8 @@ import { showReadout } from './readout.js';
 const SAMPLE_MS = 250;
 /** Frames this close together are keeping up with the screen. */
 const SMOOTH_MS = 20;
+/** While trees bake, frames are at least this far apart: 30 a second. */
+const BUSY_MS = 28;
 
 export class Loop {
   #parts;
@@ -57,8 +59,9 @@ export class Loop {
     const { birnam, resolution, advance } = this.#parts;
     const pacer = this.#pacer;
     if (birnam.state !== 'ready' || !pacer.open) return;
-    // Slow frames give way to bakes.
-    if (pacer.slow && this.busy && now < pacer.doneAt + 2 * pacer.costMs) return;
+    // Frames give way to bakes, and slow ones the more.
+    const isEarly = now < this.#lastAt + BUSY_MS || (pacer.slow && now < pacer.doneAt + 2 * pacer.costMs);
+    if (this.busy && isEarly && this.#waiting.length === 0) return;
     const seconds = Math.min(now - this.#lastAt, 250) / 1000;
     this.#lastAt = now;
     if (!advance(seconds)) return;

@@ -55,7 +55,7 @@ const TREES = [
 ];
 const STAND_INS = 3;
 /** How many stand-ins are planted, around the middle, to have something to show at once. */
-const FIRST_TREES = 150_000;
+const FIRST_TREES = 60_000;
 
 /** @type {ScatterRule<never>} */
 const MEADOW = { scale: [0.8, 1.3], altitude: [-100, 400], lean: 1, inClearings: 1, inWoods: 0.03 };
@@ -123,6 +123,8 @@ export class Forest {
   #dismissed = [];
   /** @type {Cover[]} */
   #covers = [];
+  /** @type {Uint32Array | undefined} The first trees, while they are all that stands. */
+  #standIns;
   #spacingM = SPACING_M;
   /** @type {Set<Asset>} */
   #trees = new Set();
@@ -209,11 +211,16 @@ export class Forest {
     const showFirst = async () => {
       await allEnded([this.land(), this.#grow(standIns, new Turns(tier.bakes), signal, onEach)]);
       if (this.count > 0 || plants.every((plant) => this.#assetOf(plant))) return;
-      await this.#scatter(Math.min(count, FIRST_TREES), trees, [], false, signal);
+      const ids = await this.#scatter(Math.min(count, FIRST_TREES), trees, [], false, signal);
+      if (!this.hasGuests) this.#standIns = ids;
       await onPlanted?.();
     };
     const first = showFirst();
-    await allEnded([first, this.#grow(plants.slice(standIns.length), new Turns(tier.bakes, first), signal, onEach)]);
+    await allEnded([
+      first,
+      this.#grow(plants.slice(standIns.length), new Turns(tier.bakes, first), signal, onEach),
+      first.then(() => this.birnam.prepare({ cover: horizon || undergrowth, signal })),
+    ]);
     await this.#scatter(count, trees, layers, horizon, signal);
     for (const [key, asset] of this.#grown) {
       if (plants.some((plant) => this.#keyOf(plant) === key)) continue;
@@ -321,13 +328,14 @@ export class Forest {
     };
 
     signal?.throwIfAborted();
-    this.replanting = true;
+    // The first few stay on screen until the rest have come. A whole forest would take its memory twice.
+    const standIns = this.#dismissed.length === 0 ? this.#standIns : undefined;
+    this.#standIns = undefined;
+    this.replanting = !standIns;
     try {
-      this.birnam.clear();
-      for (const cover of this.#covers.splice(0)) cover.dispose();
-      for (const { asset } of this.#dismissed.splice(0)) asset.dispose();
-      this.count = 0;
+      if (!standIns) this.#fell();
       const ids = await birnam.scatter({ ...planting(choices, spacing), count });
+      if (standIns) birnam.remove(standIns);
       this.count = count;
       this.#spacingM = spacing;
       this.reachM = 0.55 * spacing * Math.sqrt(count);
@@ -347,9 +355,17 @@ export class Forest {
         }));
         this.#covers.push(await birnam.cover({ ...planting(some, spacing), area: [-far, -far, far, far], reach }));
       }
+      return ids;
     } finally {
       this.replanting = false;
     }
+  }
+
+  #fell() {
+    this.birnam.clear();
+    for (const cover of this.#covers.splice(0)) cover.dispose();
+    for (const { asset } of this.#dismissed.splice(0)) asset.dispose();
+    this.count = 0;
   }
 
   /**

@@ -1,9 +1,9 @@
-//! Assets cross to and from the worker and the cache as [`AssetData::to_bytes`].
+//! Assets cross to and from the worker and the cache as [`AssetData::to_bytes`]. The cache's follow a hash of them.
 
 use super::Engine;
 use crate::{
     Result,
-    asset::AssetData,
+    asset::{AssetData, damaged},
     bake,
     engine::Asset,
     web::{
@@ -14,6 +14,7 @@ use crate::{
 };
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 #[wasm_bindgen]
 impl ModelHandle {
@@ -43,7 +44,13 @@ impl Engine {
     #[wasm_bindgen(js_name = stashAsset, unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]
     pub fn stash_asset(&self, asset: u32, task: HostTask) -> Promise {
         let birnam = self.0.clone();
-        promise(async move { Ok(Uint8Array::from(birnam.stash(Asset(asset), &task).await?.to_bytes().as_slice())) })
+        promise(async move {
+            let bytes = birnam.stash(Asset(asset), &task).await?.to_bytes();
+            let sealed = Uint8Array::new_with_length(bytes.len() as u32 + 8);
+            sealed.subarray(0, 8).copy_from(&xxh3_64(&bytes).to_le_bytes());
+            sealed.subarray(8, sealed.length()).copy_from(&bytes);
+            Ok(sealed)
+        })
     }
 
     #[wasm_bindgen(js_name = loadAsset, unchecked_return_type = "Promise<number>")]
@@ -58,8 +65,10 @@ impl Engine {
     }
 
     #[wasm_bindgen(js_name = reuseBake, unchecked_return_type = "Promise<number>")]
-    pub fn reuse_bake(&self, model: &ModelHandle, options: &str, packed: &[u8], task: HostTask) -> Result<Promise> {
+    pub fn reuse_bake(&self, model: &ModelHandle, options: &str, sealed: &[u8], task: HostTask) -> Result<Promise> {
         let (birnam, model) = (self.0.clone(), model.0.clone());
+        let whole = sealed.split_first_chunk().filter(|(hash, bytes)| u64::from_le_bytes(**hash) == xxh3_64(bytes));
+        let (_, packed) = whole.ok_or_else(|| damaged("its hash is wrong"))?;
         let (options, earlier) = (json::read(options)?, AssetData::from_bytes(packed)?);
         Ok(promise(async move { Ok(birnam.reuse_bake(&model, &options, earlier, &task).await?.0) }))
     }

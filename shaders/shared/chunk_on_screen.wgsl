@@ -1,0 +1,25 @@
+// Where a chunk's box lies among the splats' cells.
+
+import super::frame::{frame, clip_row, pixel_from_ndc, world_from_true};
+import super::instance::chunks;
+import super::splat_cells::cell_pixels;
+
+struct ChunkOnScreen {
+    // Left, top, right and bottom, in cells. It may leave the screen.
+    rect: vec4f,
+    nearest: f32,
+    farthest: f32,
+}
+
+fn chunk_on_screen(chunk: u32) -> ChunkOnScreen {
+    let center = world_from_true(chunks[chunk].origin) + 0.5 * (chunks[chunk].low + chunks[chunk].high);
+    let half_size = 0.5 * (chunks[chunk].high - chunks[chunk].low);
+    let depths = dot(center, frame.forward) + vec2(-1.0, 1.0) * dot(half_size, abs(frame.forward));
+    let clip = frame.clip_from_world * vec4(center, 1.0);
+    let along_w = clip_row(3u).xyz;
+    let nearest_w = clip.w - dot(half_size, abs(along_w));
+    let ndc = clip.xy / max(clip.w, 1e-20);
+    let reach = vec2(dot(half_size, abs(clip_row(0u).xyz - along_w * ndc.x)), dot(half_size, abs(clip_row(1u).xyz - along_w * ndc.y)));
+    let pixels = pixel_from_ndc(ndc).xyxy + vec4(-reach, reach) * vec2f(frame.size).xyxy * (0.5 / nearest_w);
+    return ChunkOnScreen(select(vec4(-1e6, -1e6, 1e6, 1e6), pixels / cell_pixels(), nearest_w > 0.0), depths.x, depths.y);
+}

@@ -1,0 +1,101 @@
+// Adding into the cells' sums. `splat_cells.wgsl` says what they are.
+//
+// Scattered atomics on a buffer are most of what a splat costs, and a chunk's splats overlap several times. So a
+// workgroup that draws a whole chunk sums them in a window of its own memory, and adds each cell to the buffer once,
+// in rows. The sums are whole numbers, so the result is the same.
+
+import super::paint::{Paint, paint_row, PAINT_WORDS};
+import super::splat_cells::{cell_word, splat_cells, thickness_of, BRIGHTEST_SPLAT, KEEPS_NEAREST, SPLAT_ONE, THICKEST_CELL};
+import super::store::CHUNK_SIZE;
+
+@group(0) @binding(28) var<storage, read_write> splat_sums: array<atomic<u32>>;
+
+const CELL_WORDS: u32 = 3 + PAINT_WORDS;
+// A larger one takes in more cells, but leaves room for too few workgroups at once.
+const WINDOW_WORDS: u32 = 2048;
+const WINDOW_CELLS: u32 = WINDOW_WORDS / CELL_WORDS;
+
+alias CellWords = array<u32, CELL_WORDS>;
+
+var<workgroup> window_sums: array<atomic<u32>, WINDOW_WORDS>;
+// Its first cell and its size. Cells outside it go straight to the buffer.
+var<private> window: vec4u;
+
+// As much of a rectangle of cells as there is room for, about its middle.
+fn window_over(rect: vec4f) -> vec4u {
+    let ends = clamp(vec4(floor(rect.xy), ceil(rect.zw)), vec4(0.0), vec4f(splat_cells().xyxy));
+    let whole = max(ends.zw - ends.xy, vec2(1.0));
+    let width = clamp(floor(whole.x * sqrt(f32(WINDOW_CELLS) / (whole.x * whole.y))), 1.0, min(whole.x, f32(WINDOW_CELLS)));
+    let size = vec2(u32(width), min(u32(whole.y), WINDOW_CELLS / u32(width)));
+    return vec4(vec2u(ends.xy) + (vec2u(whole) - size) / 2u, size);
+}
+
+fn cell_words(thickness: u32, weight: f32, depth: f32, paint: Paint, rounding: f32) -> CellWords {
+    var words = CellWords();
+    words[0] = thickness;
+    words[1] = u32(weight);
+    words[2] = u32(depth + rounding);
+    for (var word = 0u; word < PAINT_WORDS; word++) {
+        words[3u + word] = u32(clamp(paint_row(paint, word / 4u)[word % 4u], 0.0, BRIGHTEST_SPLAT) * weight + rounding);
+    }
+    return words;
+}
+
+// False if the cell is too thick to take any more. Waiting for that answer doubles a cell's cost, so only a pile asks.
+fn thicken_cell(cell: vec2u, thickness: u32, piled: bool) -> bool {
+    if !piled {
+        atomicAdd(&splat_sums[cell_word(cell, 0u)], thickness);
+        return true;
+    }
+    let has_room = atomicAdd(&splat_sums[cell_word(cell, 0u)], thickness) <= u32(THICKEST_CELL * SPLAT_ONE);
+    if !has_room {
+        atomicSub(&splat_sums[cell_word(cell, 0u)], thickness);
+    }
+    return has_room;
+}
+
+fn add_to_buffer(cell: vec2u, words: CellWords, piled: bool) {
+    if thicken_cell(cell, words[0], piled) {
+        for (var word = 1u; word < CELL_WORDS; word++) {
+            if KEEPS_NEAREST && word == 2u {
+                atomicMax(&splat_sums[cell_word(cell, word)], words[word]);
+            // Most surfaces have no metal and no emission.
+            } else if PAINT_WORDS <= 3u || words[word] > 0u {
+                atomicAdd(&splat_sums[cell_word(cell, word)], words[word]);
+            }
+        }
+    }
+}
+
+fn add_words(cell: vec2u, words: CellWords, piled: bool) {
+    let within = cell - window.xy;
+    if any(within >= window.zw) {
+        add_to_buffer(cell, words, piled);
+        return;
+    }
+    let place = within.y * window.z + within.x;
+    for (var word = 0u; word < CELL_WORDS; word++) {
+        if KEEPS_NEAREST && word == 2u {
+            atomicMax(&window_sums[word * WINDOW_CELLS + place], words[word]);
+        } else {
+            atomicAdd(&window_sums[word * WINDOW_CELLS + place], words[word]);
+        }
+    }
+}
+
+// Moves the window's sums to the buffer. Every lane must call it.
+fn empty_window(lane: u32) {
+    workgroupBarrier();
+    for (var place = lane; place < window.z * window.w; place += CHUNK_SIZE) {
+        if atomicLoad(&window_sums[place]) > 0u {
+            var words = CellWords();
+            for (var word = 0u; word < CELL_WORDS; word++) {
+                words[word] = atomicLoad(&window_sums[word * WINDOW_CELLS + place]);
+                atomicStore(&window_sums[word * WINDOW_CELLS + place], 0u);
+            }
+            let row = u32((f32(place) + 0.5) / f32(window.z));
+            add_to_buffer(window.xy + vec2(place - row * window.z, row), words, false);
+        }
+    }
+    workgroupBarrier();
+}

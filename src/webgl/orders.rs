@@ -1,0 +1,56 @@
+//! The orders in which a chunk's cards are drawn. Nearer ones go first, and the depth test spares what they hide.
+
+use crate::world::{CHUNK_SIZE, PackedInstance};
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use std::f32::consts::FRAC_1_SQRT_2 as SLANT;
+
+/// Level directions, 45° apart. An order is read backwards for the opposite one.
+const AXES: [Vec2; 4] = [Vec2::X, Vec2::new(SLANT, SLANT), Vec2::Y, Vec2::new(-SLANT, SLANT)];
+const SLOTS: usize = CHUNK_SIZE as usize;
+
+/// For each axis, the chunk's places from the least along it to the greatest.
+pub type Orders = [[u8; SLOTS]; AXES.len()];
+
+/// A number that sorts as the first does, and then as the second.
+fn sort_key(along: f32, item: u32) -> u64 {
+    let bits = along.to_bits();
+    u64::from(if along.is_sign_negative() { !bits } else { bits | 1 << 31 }) << 32 | u64::from(item)
+}
+
+pub fn orders_of(slots: &[PackedInstance; SLOTS]) -> Orders {
+    AXES.map(|axis| {
+        let mut keys: [u64; SLOTS] = std::array::from_fn(|at| sort_key(slots[at].position.xz().dot(axis), at as u32));
+        keys.sort_unstable();
+        keys.map(|key| key as u8)
+    })
+}
+
+/// The axis that is nearest to a line of sight, plus 4 if it points the other way.
+pub fn order_for(sight: Vec3) -> u32 {
+    let along = glam::Vec4::from(AXES.map(|axis| sight.xz().dot(axis)));
+    let axis = along.abs().max_position();
+    axis as u32 + 4 * u32::from(along[axis] < 0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn from_any_side_every_slot_is_drawn_once_and_the_first_half_is_nearer() {
+        let place = |at: usize| Vec3::new((at * 5 % 8) as f32 - 3.5, 0.0, (at / 8 * 3 % 8) as f32 - 3.5);
+        let orders = orders_of(&std::array::from_fn(|at| PackedInstance { position: place(at), ..Default::default() }));
+        for degrees in (0..360).step_by(7) {
+            let sight = glam::Quat::from_rotation_y((degrees as f32).to_radians()) * Vec3::X;
+            let choice = order_for(sight) as usize;
+            let mut order = orders[choice % 4];
+            if choice >= 4 {
+                order.reverse();
+            }
+            let depth_of_first_half: f32 = order[..32].iter().map(|&at| place(at.into()).dot(sight) / 32.0).sum();
+            assert!(depth_of_first_half < -1.7, "{degrees}°: {depth_of_first_half}");
+            order.sort_unstable();
+            assert!(order.into_iter().eq(0..64));
+        }
+    }
+}
