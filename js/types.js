@@ -10,7 +10,7 @@
  * @typedef {'hemi-octahedral' | 'octahedral' | 'azimuth-elevation' | 'ring' | 'six-view' | 'six-view-single'
  *   | 'true-impostor' | 'billboard' | 'crossed-cards'} Technique
  * @typedef {'spruce' | 'pine' | 'fir' | 'larch' | 'oak' | 'beech' | 'birch' | 'maple' | 'aspen' | 'bush' | 'fern'
- *   | 'grass' | 'rock'} Species
+ *   | 'grass' | 'rock' | 'log'} Species
  */
 
 /**
@@ -141,6 +141,7 @@
  * @property {GPUTexture} [material] Roughness, metalness and ambient occlusion.
  * @property {GPUTexture} [emission]
  * @property {GPUTexture} [translucency] In its one channel, the share of light that also shows on the far side.
+ * @property {GPUTexture} [edge] On a mesh's edge, the way to the neighbour that covers part of the pixel, times that part.
  */
 
 /**

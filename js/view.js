@@ -89,9 +89,16 @@ export class View {
    */
   renderLayer(options) {
     const { engine, view } = this.#live;
-    const [depth, color, albedo, normal, material, emission, translucency] = engine.renderLayer(view, picture(options));
+    const [depth, color, albedo, normal, material, emission, translucency, edge] = engine.renderLayer(
+      view,
+      picture(options),
+    );
     if (color || albedo) this.#core.afterFrame.forEach((follow) => follow(view));
-    return { depth, ...(color && { color }), ...(albedo && { albedo, normal, material, emission, translucency }) };
+    return {
+      depth,
+      ...(color && { color }),
+      ...(albedo && { albedo, normal, material, emission, translucency, edge }),
+    };
   }
 
   /**

@@ -104,10 +104,9 @@ fn size_within_reach(cover: u32, site: Site, position: vec3f) -> f32 {
     return saturate(1.0 - (into_band - unit_from_bits(hash_place(site.cell, 0u)) * (1.0 - SHRINKING)) / SHRINKING);
 }
 
-fn store_slot(slot: u32, one: Plant, is_drawn: bool) {
+fn store_slot(slot: u32, one: Plant, scale: vec3f, is_drawn: bool) {
     let style = pack4x8unorm(vec4(one.tint * (128.0 / 255.0), 0.0)) | (INSTANCE_DRAWN << 24u);
-    let scale = pack2x16float(vec2(one.scale));
-    let second = vec4(pack2x16snorm(one.rotation.zw), scale, (scale & 0xffffu) | (one.asset << 16u), style);
+    let second = vec4(pack2x16snorm(one.rotation.zw), pack2x16float(scale.xy), pack2x16float(vec2(scale.z, 0.0)) | (one.asset << 16u), style);
     textureStore(store_out, store_texel(slot), vec4(bitcast<vec3u>(one.position), pack2x16snorm(one.rotation.xy)));
     textureStore(store_out, store_texel(slot) + vec2(1u, 0u), select(vec4(0u), second, is_drawn));
 }
@@ -154,9 +153,10 @@ fn derive_chunks(
         var one = slot.plant;
         one.scale *= size_within_reach(cover, site, one.position);
         let is_drawn = one.scale >= LEAST_SCALE;
-        store_slot(index * CHUNK_SIZE + lane, one, is_drawn);
+        let scale = vec3(covers[cover].handedness, 1.0, 1.0) * one.scale;
+        store_slot(index * CHUNK_SIZE + lane, one, scale, is_drawn);
 
-        let center = assets[one.asset].center * one.scale;
+        let center = assets[one.asset].center * scale;
         let twist = 2.0 * cross(one.rotation.xyz, center);
         let turned = center + one.rotation.w * twist + cross(one.rotation.xyz, twist);
         members[lane] = Member(one.position + turned, assets[one.asset].radius * one.scale * f32(is_drawn), one.presence, slot.radius);

@@ -13,7 +13,7 @@ import package::shared::frame::{frame, box_in_view, pixel_width_at, toward_eye, 
 
 const LANES: u32 = 256;
 // A level starts to show when its slots are this many pixels apart. At 1080p from above, the plots then fit their room.
-const CLOSEST_SLOTS: f32 = 1.4;
+const CLOSEST_SLOTS: f32 = 1.6;
 // It has taken over wholly at this many times that.
 const FADE_BAND: f32 = 1.3;
 // A plot that so many passes have not drawn gives up its room first. A frame has at most six, for each view.

@@ -3,6 +3,7 @@
 import package::shared::dither::pixel_noise;
 import package::shared::frame::{frame, SHADE_ALBEDO};
 import package::shared::full_screen::full_screen_corner;
+import package::shared::mesh_edges::edge_shift;
 import package::shared::surface::srgb_from_linear;
 
 @group(0) @binding(35) var resolved_depth: texture_2d_array<u32>;
@@ -131,6 +132,7 @@ struct MaterialLayers {
     @location(0) material: vec4f,
     @location(1) emission: vec4f,
     @location(2) translucency: f32,
+    @location(3) edge: vec2f,
 }
 
 // A compute pass may write only four textures, so these three of the surface layer travel as one.
@@ -147,9 +149,14 @@ fn material_fragment(@builtin(position) position: vec4f) -> MaterialLayers {
             rim = max(rim, resolved_at(pixel).y - resolved_at(pixel + 2 * (vec2(i % 3, i / 3) - 1)).y);
         }
     }
+    var edge = vec2(0.0);
+    if frame.finds_edges != 0u {
+        edge = edge_shift(pixel);
+    }
     return MaterialLayers(
         vec4(unpack2x16float(packed.x), unpack2x16float(packed.y).x, coverage),
         vec4(emission + OUTLINE_COLOR * saturate(rim * 2.0 - 0.4), coverage),
         unpack2x16float(packed.y).y,
+        edge,
     );
 }

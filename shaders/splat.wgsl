@@ -45,7 +45,7 @@ const SHADOW_LEAD: f32 = 0.5;
 // Added to both sides of a ratio of albedos, since even black reflects.
 const DARKEST: f32 = 0.02;
 // How much nearer than its middle the ground under a tent may be: so many times its width at a low angle, and this
-// share of its depth for the terrain's grids, whose cells are up to a twenty-fourth of their distance.
+// share of its depth for the terrain's grids, whose cells are at most a twenty-fourth of their distance.
 const MOST_SLANT: f32 = 8.0;
 const GROUND_ERROR: f32 = 0.02;
 // An even sheet covers more than trees of the same area, which overlap. Level 1 must match those, and the next levels

@@ -3,8 +3,9 @@
 
 import { readUnselected } from './history.js';
 import { heightAt, REACH } from './hills.js';
+import { dabbed, resow } from './sowing.js';
 
-/** @import { Asset, Birnam, Group } from 'birnam' */
+/** @import { Asset, Birnam } from 'birnam' */
 /** @import { Vector3 } from 'three/webgpu' */
 /** @import { Entry } from './palette.js' */
 
@@ -21,38 +22,48 @@ const SLOPE_MARGIN = 1.1;
 export class Stroke {
   #birnam;
   #settings;
-  #erases;
+  #tool;
   /** @type {Vector3 | undefined} */
   #last;
-  /** @type {{ before: Group[], after: Group[] }} */
-  step = { before: [], after: [] };
+  /** @type {Required<Omit<import('./history.js').Step, 'removed'>>} */
+  step = { before: [], after: [], sown: { before: new Map(), after: new Map() } };
 
   /**
    * @param {Birnam} birnam
    * @param {Settings} settings
-   * @param {boolean} erases
+   * @param {string} tool `paint`, `sow` or `erase`.
    */
-  constructor(birnam, settings, erases) {
+  constructor(birnam, settings, tool) {
     this.#birnam = birnam;
     this.#settings = settings;
-    this.#erases = erases;
+    this.#tool = tool;
   }
 
   /**
    * Dabs along the way, so that a quick pointer leaves no gaps.
    * @param {Vector3} point
    */
-  moveTo(point) {
+  async moveTo(point) {
     const from = this.#last ?? point;
+    this.#last = point;
     // The pointer leaps when it crosses a ridge, and nothing between should be touched.
     const strides = Math.ceil(from.distanceTo(point) / (0.5 * this.#settings.radius));
-    const dabs = strides > 32 ? 1 : Math.max(strides, 1);
-    for (let dab = 1; dab <= dabs; dab++) {
-      const { x, z } = from.clone().lerp(point, dab / dabs);
-      if (this.#erases) this.#erase(x, z);
-      else this.#paint(x, z);
+    const length = strides > 32 ? 1 : Math.max(strides, 1);
+    const dabs = Array.from({ length }, (_, dab) => from.clone().lerp(point, (dab + 1) / length));
+    if (this.#tool === 'paint') return dabs.forEach(({ x, z }) => this.#paint(x, z));
+    if (this.#tool === 'erase') dabs.forEach(({ x, z }) => this.#erase(x, z));
+    await this.#sow(dabs);
+  }
+
+  /** @param {Vector3[]} dabs */
+  async #sow(dabs) {
+    const { before, after } = this.step.sown;
+    for (const [entry, sowing] of dabbed(dabs, this.#settings, this.#tool === 'erase')) {
+      const earlier = entry.sowing;
+      await resow(this.#birnam, new Map([[entry, sowing]]));
+      if (!before.has(entry)) before.set(entry, earlier);
+      after.set(entry, sowing);
     }
-    this.#last = point;
   }
 
   /**

@@ -17,6 +17,7 @@ import { packProject, unpackProject } from './project.js';
 import { DRAFT, QUALITY } from './quality.js';
 import { recoverFromLosses } from './recovery.js';
 import { Selection } from './selection.js';
+import { resow } from './sowing.js';
 import { grow, plantWoods } from './woods.js';
 
 /** @import { Running } from '../../www/shared/messages.js' */
@@ -143,13 +144,15 @@ export class Editor {
   }
 
   /** @param {Entry} entry */
-  #remove(entry) {
+  async #remove(entry) {
     if (!this.palette.entries.includes(entry)) return;
     this.selection.set([]);
     const before = this.birnam.read().filter(({ asset }) => asset === entry.asset);
     for (const { ids } of before) this.birnam.remove(ids);
+    const sown = { before: new Map([[entry, entry.sowing]]), after: new Map([[entry, undefined]]) };
+    await resow(this.birnam, sown.after);
     this.palette.setRemoved(entry, true);
-    this.history.record({ before, after: [], removed: entry });
+    this.history.record({ before, after: [], sown, removed: entry });
     tell(`Removed ${entry.name}, with all that was planted of it. Undo brings it back.`);
   }
 

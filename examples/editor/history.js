@@ -1,11 +1,19 @@
 // Undo and redo. A step is the instances that an edit touched, as `read` gave them before and after it.
 
 import { FLAGS } from 'birnam';
+import { resow } from './sowing.js';
 
 /** @import { Birnam, Group, Ids } from 'birnam' */
 /** @import { Entry, Palette } from './palette.js' */
+/** @import { Sowings } from './sowing.js' */
 
-/** @typedef {{ before: Group[], after: Group[], removed?: Entry }} Step `removed` left the palette in it. */
+/**
+ * @typedef {object} Step
+ * @property {Group[]} before
+ * @property {Group[]} after
+ * @property {{ before: Sowings, after: Sowings }} [sown]
+ * @property {Entry} [removed] It left the palette in this step.
+ */
 
 const MAX_STEPS = 200;
 
@@ -46,7 +54,7 @@ export class History {
 
   /** @param {Step} step One that has already happened. */
   record(step) {
-    if (step.before.length + step.after.length === 0 && !step.removed) return;
+    if (step.before.length + step.after.length === 0 && !step.removed && !step.sown?.after.size) return;
     const forgotten = this.#done.push(step) > MAX_STEPS ? this.#done.shift() : undefined;
     if (forgotten?.removed) this.#palette.forget(forgotten.removed);
     this.#undone = [];
@@ -75,7 +83,8 @@ export class History {
    */
   async #replace(present, wanted, from, to) {
     // Restoring can fail, for want of memory, and removing cannot. In this order a failure changes nothing.
-    await this.#birnam.restore(wanted);
+    const sowings = from.at(-1)?.sown?.[to === this.#done ? 'after' : 'before'] ?? new Map();
+    await resow(this.#birnam, sowings, () => this.#birnam.restore(wanted));
     const kept = new Set(wanted.flatMap(({ ids }) => [...ids]));
     for (const { ids } of present) this.#birnam.remove(ids.filter((id) => !kept.has(id)));
     const [step] = from.splice(-1);

@@ -2,6 +2,7 @@
 
 import { messageOf } from '../../www/shared/messages.js';
 import { readUnselected } from './history.js';
+import { resow } from './sowing.js';
 
 /** @import { Birnam, GroupInput, Task } from 'birnam' */
 /** @import { Entry, Palette } from './palette.js' */
@@ -16,9 +17,9 @@ import { readUnselected } from './history.js';
 export function capture(birnam, palette) {
   const groups = new Map(readUnselected(birnam).map((group) => [group.asset, group]));
   const kinds = palette.entries.map(async (entry) => {
-    const [{ name, scale, warnings }, group] = [entry, groups.get(entry.asset)];
+    const [{ name, scale, warnings, sowing }, group] = [entry, groups.get(entry.asset)];
     const instances = group && { ids: group.ids, ...group.transforms, tints: group.tints, flags: group.flags };
-    return { name, scale, warnings, instances, file: await palette.fileOf(entry) };
+    return { name, scale, warnings, instances, sowing, file: await palette.fileOf(entry) };
   });
   return /** @type {Promise<Project>} */ (Promise.all(kinds));
 }
@@ -47,7 +48,7 @@ export async function replace(birnam, palette, project, { signal, onProgress }) 
       groups.push({ asset, ids, transforms, tints, flags });
     }
     // Restoring is all or nothing, and removing cannot fail. In this order a failure changes nothing.
-    await birnam.restore(groups);
+    await resow(birnam, new Map(entries.map((entry) => [entry, entry.sowing])), () => birnam.restore(groups));
   } catch (error) {
     for (const { asset } of entries) asset.dispose();
     throw error;

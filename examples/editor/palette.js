@@ -4,7 +4,7 @@ import { element } from '../../www/shared/dom.js';
 import { tileOf } from '../../www/shared/tile.js';
 
 /** @import { Thing } from '../../www/shared/importing.js' */
-/** @typedef {Thing & { file?: Promise<Blob> }} Entry */
+/** @typedef {Thing & { file?: Promise<Blob>, sowing?: import('./project.js').Sowing, cover?: import('birnam').Cover }} Entry */
 
 export class Palette {
   #list;
@@ -73,6 +73,7 @@ export class Palette {
    * @param {Entry} entry
    */
   forget(entry) {
+    entry.cover?.dispose();
     entry.asset.dispose();
     this.#parts.get(entry)?.tile.remove();
     this.#parts.delete(entry);

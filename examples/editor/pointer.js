@@ -60,15 +60,16 @@ export class Pointer {
    */
   #startStroke(event) {
     const editor = this.#editor;
-    const [erases, [radius, spacing, size]] = [this.#tool === 'erase', ['radius', 'spacing', 'size'].map(slider)];
+    const [tool, [radius, spacing, size]] = [this.#tool, ['radius', 'spacing', 'size'].map(slider)];
+    const erases = tool === 'erase';
     const points = new ReadableStream({ start: (path) => void (this.#path = path) }).getReader();
     editor.run(async () => {
       if (!erases && editor.palette.chosen.length === 0) await editor.imported;
-      const entries = editor.palette.chosen;
+      const entries = erases ? editor.palette.entries.filter(({ sowing }) => sowing) : editor.palette.chosen;
       if (!erases && entries.length === 0) return complain('Tick, grow or import something to paint with.');
-      const stroke = new Stroke(editor.birnam, { entries, radius, spacing, size }, erases);
+      const stroke = new Stroke(editor.birnam, { entries, radius, spacing, size }, tool);
       try {
-        for (let point; (point = (await points.read()).value); editor.stage.redraw()) stroke.moveTo(point);
+        for (let point; (point = (await points.read()).value); editor.stage.redraw()) await stroke.moveTo(point);
       } finally {
         editor.history.record(stroke.step);
       }

@@ -5,12 +5,16 @@ import { listZip, makeZip } from '../../www/shared/zip.js';
 /**
  * A landscape as plain data, which is also how the browser keeps it.
  * @typedef {Kind[]} Project
- * @typedef {{ name: string, scale: number, warnings: string[], file: Blob, instances?: Instances }} Kind
+ * @typedef {{ name: string, scale: number, warnings: string[], file: Blob, instances?: Instances, sowing?: Sowing }} Kind
+ * @typedef {{ mask: Uint8Array<ArrayBuffer>, seed: number, spacing: number, size: number }} Sowing Never changed in place.
  * @typedef {{ [Name in keyof typeof ARRAYS]: InstanceType<(typeof ARRAYS)[Name][0]> }} Instances
  */
 
 const INDEX = 'landscape.json';
-const VERSION = 1;
+/** Version 2 adds sowings. A project with none is saved as version 1, which earlier editors open. */
+const VERSIONS = [1, 2];
+/** Samples along each side of a sowing's mask, which spans the whole ground. */
+export const MASK_SIDE = 513;
 /** Each array's type, and its numbers for each instance. */
 const ARRAYS = /** @type {const} */ ({
   ids: [Uint32Array, 1],
@@ -24,12 +28,16 @@ const ARRAYS = /** @type {const} */ ({
 /** @param {Project} project */
 export function packProject(project) {
   const index = {
-    version: VERSION,
+    version: project.some(({ sowing }) => sowing) ? 2 : 1,
     palette: project.map(({ name }) => name),
-    details: project.map(({ scale, warnings }) => ({ scale, warnings })),
+    details: project.map(({ scale, warnings, sowing }) => ({
+      scale,
+      warnings,
+      sowing: sowing && { ...sowing, mask: undefined },
+    })),
   };
-  const files = project.flatMap(({ file, instances }, folder) =>
-    Object.entries({ ...instances, 'asset.glb': file }).map(
+  const files = project.flatMap(({ file, instances, sowing }, folder) =>
+    Object.entries({ ...instances, ...(sowing && { mask: sowing.mask }), 'asset.glb': file }).map(
       ([name, part]) => /** @type {[string, Blob]} */ ([`${folder}/${name}`, new Blob([/** @type {Blob} */ (part)])]),
     ),
   );
@@ -56,8 +64,8 @@ export async function unpackProject(file) {
   }
 
   const { version, palette, details } = (await new Response(contents.get(INDEX)).json().catch(() => null)) ?? {};
-  if (version > VERSION) throw new Error(`${file.name} was saved by a newer editor. Update this one.`);
-  if (version !== VERSION || !Array.isArray(palette)) throw new Error(foreign);
+  if (version > Math.max(...VERSIONS)) throw new Error(`${file.name} was saved by a newer editor. Update this one.`);
+  if (!VERSIONS.includes(version) || !Array.isArray(palette)) throw new Error(foreign);
 
   /** @type {Project} */
   const project = [];
@@ -69,7 +77,7 @@ export async function unpackProject(file) {
       contents.delete(`${folder}/${part}`);
       return blob;
     };
-    const { scale, warnings } = details?.[folder] ?? {};
+    const { scale, warnings, sowing } = details?.[folder] ?? {};
     /** @type {Kind} */
     const kind = {
       name,
@@ -78,6 +86,11 @@ export async function unpackProject(file) {
       file: take('asset.glb'),
     };
     project.push(kind);
+    if (sowing) {
+      const [{ seed, spacing, size }, mask] = [sowing, new Uint8Array(await take('mask').arrayBuffer())];
+      if (mask.length !== MASK_SIDE ** 2) throw damaged(`the mask of ${name} is incomplete`);
+      kind.sowing = { mask, seed, spacing, size };
+    }
     if (!Object.keys(ARRAYS).some((part) => contents.has(`${folder}/${part}`))) continue;
     const count = Math.floor((contents.get(`${folder}/ids`)?.size ?? 0) / Uint32Array.BYTES_PER_ELEMENT);
     const arrays = Object.entries(ARRAYS).map(async ([part, [Type, each]]) => {
@@ -87,6 +100,6 @@ export async function unpackProject(file) {
     });
     kind.instances = Object.fromEntries(await Promise.all(arrays));
   }
-  if ([...contents.keys()].some((name) => /^\d+\/ids$/.test(name))) throw damaged('its palette lacks a model');
+  if ([...contents.keys()].some((name) => /^\d+\/(ids|mask)$/.test(name))) throw damaged('its palette lacks a model');
   return project;
 }

@@ -15,6 +15,7 @@ const {
   cameraProjectionMatrix,
   Fn,
   ivec2,
+  mix,
   screenCoordinate,
   uniform,
   uniformTexture,
@@ -30,6 +31,7 @@ export class LayerNodes {
     material: uniformTexture(),
     emission: uniformTexture(),
     translucency: uniformTexture(),
+    edge: uniformTexture(),
   };
   #viewport = uniform(new Vector4());
   #viewFromClip = uniform(new Matrix4());
@@ -38,16 +40,23 @@ export class LayerNodes {
   #pixel = screenCoordinate.sub(this.#viewport.xy);
   #clip = this.#pixel.div(this.#viewport.zw).sub(0.5).mul(vec2(2, -2));
   #texel = ivec2(this.#pixel);
-  #depth = this.#textures.depth.load(this.#texel).x;
+  /** A pixel on a mesh's edge is partly its neighbour's. Elsewhere that is itself. */
+  #edge = this.#textures.edge.load(this.#texel).xy;
+  #neighbour = this.#texel.add(ivec2(this.#edge.sign()));
+  #albedos = [this.#texel, this.#neighbour].map((texel) => this.#textures.albedo.load(texel));
+  #coverage = mix(this.#albedos[0].a, this.#albedos[1].a, this.#edge.length());
+  #neighboursShare = this.#albedos[1].a.mul(this.#edge.length()).div(this.#coverage.max(1e-6));
+  #depths = [this.#texel, this.#neighbour].map((texel) => this.#textures.depth.load(texel).x);
+  #depth = mix(this.#depths[0], this.#depths[1], this.#neighboursShare.round());
 
   /** Colour, and coverage in alpha. */
-  albedo = this.#textures.albedo.load(this.#texel);
+  albedo = vec4(mix(this.#albedos[0].rgb, this.#albedos[1].rgb, this.#neighboursShare), this.#coverage);
   /** In the object's space, and shorter than 1 where the normals under the pixel disagree. */
-  meanNormal = this.#textures.normal.load(this.#texel).xyz;
+  meanNormal = this.#blended('normal').xyz;
   /** Roughness, metalness and occlusion. */
-  material = this.#textures.material.load(this.#texel).xyz;
-  emission = this.#textures.emission.load(this.#texel).xyz;
-  translucency = this.#textures.translucency.load(this.#texel).x;
+  material = this.#blended('material').xyz;
+  emission = this.#blended('emission').xyz;
+  translucency = this.#blended('translucency').x;
   positionView = projected(this.#viewFromClip.mul(vec4(this.#clip, this.#depth, 1)));
   positionLocal = this.#localFromView.mul(vec4(this.positionView, 1)).xyz;
   /** In world space, towards the first directional light that casts shadows. Without one it is zero. */
@@ -62,6 +71,12 @@ export class LayerNodes {
       ? TSL.viewZToLogarithmicDepth(this.positionView.z, cameraNear, cameraFar)
       : this.#hostClip.z,
   )();
+
+  /** @param {keyof Inputs} name */
+  #blended(name) {
+    const texture = this.#textures[name];
+    return mix(texture.load(this.#texel), texture.load(this.#neighbour), this.#neighboursShare);
+  }
 
   /**
    * @param {Inputs} inputs

@@ -5,7 +5,7 @@ import { ExternalTexture, NearestFilter } from 'three/webgpu';
 /** @import { WebGPURenderer } from 'three/webgpu' */
 /** @import { Layer } from '../types.js' */
 
-/** @typedef {Record<'depth' | 'albedo' | 'normal' | 'material' | 'emission' | 'translucency', ExternalTexture>} Inputs */
+/** @typedef {Record<'depth' | 'albedo' | 'normal' | 'material' | 'emission' | 'translucency' | 'edge', ExternalTexture>} Inputs */
 
 export class LayerTextures {
   /** @type {Map<GPUTexture, ExternalTexture>} An `ExternalTexture` cannot change its source. */
@@ -29,6 +29,7 @@ export class LayerTextures {
       material: color(layer?.material),
       emission: color(layer?.emission),
       translucency: color(layer?.translucency),
+      edge: color(layer?.edge),
     };
   }
 

@@ -50,6 +50,8 @@ struct CoverRecord {
     largest_radius: f32,
     largest_extent: f32,
 
+    // -1 where models are drawn with x reversed.
+    handedness: f32,
     density: f32,
     tint: f32,
     clearing_level: f32,

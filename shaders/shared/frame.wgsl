@@ -89,6 +89,8 @@ struct Frame {
     // How many cells each grid has from its middle to its rim.
     ground_reach: u32,
     outline: u32,
+    // 1 if a surface layer's meshes are to be antialiased.
+    finds_edges: u32,
     // The ground's lowest and highest point.
     ground_range: vec2f,
     // The width of the widest asset that is sized in pixels, which its bounds in the world do not hold.

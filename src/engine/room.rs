@@ -20,18 +20,11 @@ pub(super) struct Claim {
 impl Claim {
     pub fn new(scene: &Scene, terrain: Option<&Terrain>, views: &mut Views) -> Self {
         let held = Store::bytes_for(scene.store.capacity()) + ground_bytes(terrain);
-        Self {
-            other_bytes: scene.gpu.bytes() as i64 - held as i64,
-            renderers: views.forget_device(),
-        }
+        Self { other_bytes: scene.gpu.bytes() as i64 - held as i64, renderers: views.forget_device() }
     }
 
     fn bytes(&self, chunks: u32, terrain: Option<&Terrain>) -> u64 {
-        let growth: i64 = self
-            .renderers
-            .iter()
-            .map(|renderer| renderer.growth(Store::capacity_for(chunks)))
-            .sum();
+        let growth: i64 = self.renderers.iter().map(|renderer| renderer.growth(Store::capacity_for(chunks))).sum();
         (Store::bytes_for(chunks) + ground_bytes(terrain)).saturating_add_signed(self.other_bytes + growth)
     }
 }
@@ -68,8 +61,7 @@ impl State {
             match (*budget, &mut *scene, &*claim) {
                 (Some(budget), Some(scene), _) if chunks > scene.store.capacity() => {
                     let others = scene.gpu.bytes() - Store::bytes_for(scene.store.capacity());
-                    let bytes =
-                        |chunks| others + Store::bytes_for(chunks) + owed(views, chunks);
+                    let bytes = |chunks| others + Store::bytes_for(chunks) + owed(views, chunks);
                     check("these instances", bytes(chunks), budget)?;
                     let roomy = scene.store.with_spare(chunks);
                     scene.store.resize(if bytes(roomy) <= budget { roomy } else { chunks })

@@ -9,8 +9,8 @@ use glam::{DVec2, DVec3};
 const _: () = assert!(MAX_COVER_KINDS == derive::MOST_KINDS as usize && TILE_WINDOW as u32 == derive::TILE_WINDOW);
 
 /// The most plots of one cover, which is what a 1080p view from above needs, and of all together. Each takes 10 KB.
-const MOST_PLOTS: u32 = 6144;
-const MOST_PLOTS_IN_ALL: u32 = 8192;
+const MOST_PLOTS: u32 = 4096;
+const MOST_PLOTS_IN_ALL: u32 = 6144;
 /// So many plots fill a row of the store.
 const PLOT_STEP: u32 = 16;
 
@@ -57,9 +57,7 @@ impl<'a> Records<'a> {
             most -= PLOT_STEP;
         }
         let mut records = Self::default();
-        covers()
-            .zip(wanted)
-            .for_each(|(cover, plots)| records.add(cover, plots.min(most), instances.cover_extent(cover)));
+        covers().zip(wanted).for_each(|(cover, plots)| records.add(cover, plots.min(most), instances));
         records
     }
 
@@ -132,7 +130,8 @@ impl<'a> Records<'a> {
         [first, self.kinds.len() as u32 - first]
     }
 
-    fn add(&mut self, cover: &'a Cover, plot_count: u32, [largest_radius, largest_extent]: [f32; 2]) {
+    fn add(&mut self, cover: &'a Cover, plot_count: u32, instances: &Instances) {
+        let [largest_radius, largest_extent] = instances.cover_extent(cover);
         let (options, kinds, [low, high], rings) = (cover.options(), cover.kinds(), cover.bounds(), cover.rings());
         // Twelve bits of it, times a chunk's number, fit a word.
         let chunk_m = 8.0 * options.spacing;
@@ -166,6 +165,7 @@ impl<'a> Records<'a> {
             mean_slope,
             largest_radius,
             largest_extent,
+            handedness: instances.handedness(),
             density: options.density,
             tint: options.tint,
             clearing_level: kinds.clearing_level,

@@ -188,6 +188,7 @@ impl Renderer {
         block.summary_stamp = self.summaries.as_mut().map_or(0, |summaries| summaries.stamp(scene, &shot));
         if output != Output::Depth {
             allow_meshes(&mut block, scene, &shot);
+            block.finds_edges = (shot.settings.antialias && style.is_some()).into();
             block.outline = (shot.instances.selected_count() > 0).into();
             block.show_sky = (shot.environment.show_sky && shot.environment.sky != SkyKind::None).into();
         }

@@ -197,7 +197,14 @@ impl Ground {
         bindings.render(pass, cover_spec()).draw(0..3, 0..1);
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, bindings: &mut Bindings, format: RasterFormat, covers: bool, reach: u32) {
+    pub fn draw(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        bindings: &mut Bindings,
+        format: RasterFormat,
+        covers: bool,
+        reach: u32,
+    ) {
         bindings.render(pass, Self::spec(format, self.is_mirrored));
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
         // A finer grid hides all but the brink of the middle of the next.
@@ -205,5 +212,21 @@ impl Ground {
         let grids = if covers || !self.is_mirrored { FAR_GRIDS } else { GROUND_GRIDS };
         pass.draw_indexed(0..within(reach), 0, 0..1);
         pass.draw_indexed(within(reach / 2 - 3)..within(reach), 0, 1..grids);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_grid_is_a_run_of_the_indices_with_each_cell_once() {
+        let indices = grid_indices();
+        for reach in [1, LEAST_REACH, MOST_REACH] {
+            let mut corners: Vec<_> = indices[..(24 * reach * reach) as usize].iter().step_by(6).copied().collect();
+            corners.sort_unstable();
+            let side = || (MOST_REACH - reach) as u16..(MOST_REACH + reach) as u16;
+            assert!(corners.into_iter().eq(side().flat_map(|z| side().map(move |x| z << 8 | x))), "{reach}");
+        }
     }
 }

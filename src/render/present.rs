@@ -29,6 +29,8 @@ pub struct Layer {
     pub emission: Option<wgpu::Texture>,
     /// In its one channel, the share of light that also shows on the far side.
     pub translucency: Option<wgpu::Texture>,
+    /// On a mesh's edge, x and y point to the neighbour whose surface covers part of the pixel, and are as long as that part.
+    pub edge: Option<wgpu::Texture>,
 }
 
 fn first_level(texture: &wgpu::Texture) -> wgpu::TextureView {
@@ -139,6 +141,7 @@ impl Renderer {
             material: raw(layer.materials.first()),
             emission: raw(layer.materials.get(1)),
             translucency: raw(layer.materials.get(2)),
+            edge: raw(layer.materials.get(3)),
         })
     }
 

@@ -116,14 +116,14 @@ impl Resolved {
     }
 }
 
-pub const MATERIAL_FORMATS: [TextureFormat; 3] =
-    [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float, TextureFormat::R8Unorm];
+pub const MATERIAL_FORMATS: [TextureFormat; 4] =
+    [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float, TextureFormat::R8Unorm, TextureFormat::Rg16Float];
 
 /// The textures of a layer that the resolve does not write itself.
 pub struct LayerTextures {
     pub output: Output,
     pub depth: Texture,
-    /// Material, emission and translucency, for a surface.
+    /// Material, emission, translucency and edge, for a surface.
     pub materials: Vec<Texture>,
 }
 

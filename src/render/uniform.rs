@@ -1,6 +1,6 @@
 //! Fills the block that a frame writes. `shaders/shared/frame.wgsl` describes its fields.
 
-use super::{ground::grid_reach, Pipeline, Representation, Scene, Shading, Shot, lists::ListSpec};
+use super::{Pipeline, Representation, Scene, Shading, Shot, ground::grid_reach, lists::ListSpec};
 use crate::{
     gpu::shaders::{Frame, cull, meshes},
     world::{Aabb, Lens},

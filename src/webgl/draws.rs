@@ -1,6 +1,6 @@
 //! Culls chunks for one camera, and sorts what is left into cards, splats and meshes, nearest first.
 
-use super::orders::{order_for};
+use super::orders::order_for;
 use super::{Context, Shown, TABLE_WIDTH, Table, Textures, write_whole};
 use crate::Result;
 use crate::world::{CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation, Settings};

@@ -128,7 +128,8 @@ impl Context {
             // An eighth to spare, so that painting does not upload everything again at every stroke.
             self.store_rows = 0;
             textures.make_table(Table::Store, rows + rows / 8)?;
-            textures.make_table(Table::Orders, ((rows + rows / 8) * CHUNKS_A_ROW * ORDER_TEXELS).div_ceil(TABLE_WIDTH))?;
+            textures
+                .make_table(Table::Orders, ((rows + rows / 8) * CHUNKS_A_ROW * ORDER_TEXELS).div_ceil(TABLE_WIDTH))?;
             self.store_rows = rows + rows / 8;
             instances.mark_all_dirty();
         }

@@ -116,6 +116,32 @@ test("models are not mirrored, are lit by the scene's sun, and cast and receive 
   for (const [what, share] of Object.entries(seen.shade)) assert.ok(share < 0.85, `${what}: ${JSON.stringify(seen)}`);
 });
 
+test("a tree has the colour of Birnam's own picture, lit from the front and from behind", async (t) => {
+  const ratios = await inBrowser(t, async ({ stage, Vector3, SIZE }) => {
+    const { DirectionalLight } = await import('@babylonjs/core/Lights/directionalLight.js');
+    const { scene, camera, impostors, frame } = await stage({ rightHanded: true });
+    const { birnam } = impostors;
+    birnam.clear();
+    birnam.add(await birnam.loadAsset('/saved/hemi-octahedral.glb'), { positions: [0, 0, 0] });
+    camera.position.set(0, 8, 14);
+    camera.setTarget(new Vector3(0, 5, 0));
+    birnam.setCamera({ position: [0, 8, 14], target: [0, 5, 0], fovY: (180 * camera.fov) / Math.PI });
+    const sun = new DirectionalLight('sun', Vector3.Down(), scene);
+    const ratios = [];
+    for (const z of [-0.75, 0.85]) {
+      sun.direction.set(-0.3, -0.6, z);
+      const hosted = await frame(`tree-${z < 0 ? 'front' : 'back'}-lit`);
+      const own = await birnam.snapshot({ width: SIZE[0], height: SIZE[1] });
+      const green = ({ data }) =>
+        data.reduce((sum, byte, i) => sum + (i % 4 === 1 && own.data[i + 2] === 255 ? (byte / 255) ** 2.2 : 0), 0);
+      ratios.push(green(hosted) / green(own));
+    }
+    return ratios;
+  });
+  t.diagnostic(ratios.map((ratio) => ratio.toFixed(3)).join(' '));
+  for (const ratio of ratios) assert.ok(Math.abs(ratio - 1) < 0.1, String(ratios));
+});
+
 test('it refuses WebGL by name', async (t) => {
   const message = await inBrowser(t, async ({ Impostors, Scene, refusal }) => {
     const { Engine } = await import('@babylonjs/core/Engines/engine.js');

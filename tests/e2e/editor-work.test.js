@@ -18,7 +18,7 @@ const rolldownOptions = { input: join(root, 'editor', 'index.html') };
 await build({ root, configFile: false, logLevel: 'error', build: { outDir, minify: false, rolldownOptions } });
 const origin = await serve({ '/': outDir });
 const context = await (await launch({ pictures: false })).newContext();
-const V1 = readFileSync(join(ROOT, 'tests', 'fixtures', 'editor', 'v1.landscape'));
+const [V1, V2] = [1, 2].map((n) => readFileSync(join(ROOT, 'tests', 'fixtures', 'editor', `v${n}.landscape`)));
 
 const names = async (page, count) => (await tiles(page, count)).map(({ name }) => name);
 const restore = (page, nth = 0) => page.getByRole('button', { name: 'Restore' }).nth(nth).click();
@@ -184,4 +184,39 @@ test('the editor loses no work', async (t) => {
     await assertInView(page, 'header button, .error, aside, footer');
     await screenshot(page, 'editor-phone');
   });
+});
+
+test('what is sown can be erased, undone, removed, saved and restored', async (t) => {
+  const editor = await openEditor(t, await context.browser().newContext(), origin);
+  const { page, press, drag, take, idle } = editor;
+  const masksIn = (file) => Object.entries(unzipSync(new Uint8Array(file))).filter(([name]) => name.endsWith('/mask'));
+  const sum = (file) => masksIn(file).reduce((all, [, mask]) => mask.reduce((total, byte) => total + byte, all), 0);
+  const sown = async () => sum(await editor.save());
+  await idle();
+  await take({ 'sown.landscape': V2 });
+  assert.deepEqual(masksIn(await editor.save()), masksIn(V2));
+  assert.deepEqual(await editor.instances(), instancesIn(V2));
+
+  const count = await editor.text('#count');
+  await press('c');
+  await drag([650, 300], [700, 300]);
+  const more = await sown();
+  assert.ok(sum(V2) > 0 && more > sum(V2) && (await editor.text('#count')) === count);
+  await press('x');
+  await drag([650, 300], [660, 300]);
+  assert.ok((await sown()) < more);
+  await press('Control+z');
+  assert.equal(await sown(), more);
+  await page.getByLabel('Remove red cone').click();
+  assert.ok((await sown()) < more);
+  await press('Control+z');
+
+  await editor.kept();
+  await page.reload();
+  await restore(page);
+  assert.equal(await sown(), more);
+  const contents = unzipSync(V2);
+  await take({ 'cut.landscape': zipSync({ ...contents, '0/mask': contents['0/mask'].slice(1) }) });
+  assert.match(await page.locator('.error').last().textContent(), /^cut\.landscape is damaged: the mask of red cone/);
+  assert.equal(await sown(), more);
 });

@@ -221,6 +221,34 @@ test("a tree has the colour of Birnam's own picture, lit from the front and from
   for (const ratio of ratios) assert.ok(Math.abs(ratio - 1) < 0.1, String(ratios));
 });
 
+test("a mesh's edges are antialiased, unless that is turned off", async (t) => {
+  const [smooth, plain] = await inBrowser(t, async ({ Impostors, THREE, newRenderer, nextFrame, solid, capture }) => {
+    const [renderer, like] = [newRenderer(), await import('/support/likeness.js')];
+    const impostors = await Impostors.create(renderer);
+    const { birnam } = impostors;
+    const plank = solid(new THREE.BoxGeometry(1, 6, 1).rotateZ(0.25), { color: 'green' });
+    const asset = await impostors.bake(plank, { views: 3, tileSize: 16 });
+    const [hosted, { camera, transforms }] = [
+      like.hostPictures(renderer, impostors),
+      like.grid(asset.info.bounds, 110, 20),
+    ];
+    birnam.add(asset, transforms);
+    birnam.configure({ representation: 'mesh' });
+    const reference = await like.ownPicture(birnam, camera, 3);
+    const errors = [];
+    for (const antialias of [true, false]) {
+      await nextFrame();
+      birnam.configure({ antialias });
+      const picture = hosted(camera, [0.3, 0.6, 0.75]);
+      capture(renderer.domElement, `three-antialias-${antialias}`);
+      errors.push(1 - like.overlap(picture, reference));
+    }
+    return errors;
+  });
+  t.diagnostic(`${smooth} against ${plain}`);
+  assert.ok(smooth < 0.5 * plain, `${smooth} of its outline is wrong, against ${plain}`);
+});
+
 test('it outlives its renderer, and leaves the next one alone when disposed', async (t) => {
   const seen = await inBrowser(t, async ({ stage, newRenderer }) => {
     const parts = await stage();

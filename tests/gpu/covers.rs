@@ -1,7 +1,7 @@
 //! Covers against the scatters that they stand for, colours, and a user's own terrain.
 
 use crate::{
-    models::{colored, cuboid, tree},
+    models::{colored, cuboid, model, tree},
     support::{assert_within, frame, picture, reconfigure, relight, scene_with, small, with_gpu},
 };
 use birnam::{
@@ -100,6 +100,22 @@ fn a_cover_is_the_scatter_with_its_options_and_taking_from_it_changes_nothing() 
         assert!(taken.len() > 20 && taken.len() + birnam.take(cover, around(500.0)).unwrap().len() == stored.len());
         birnam.clear().unwrap();
         assert_eq!(picture(&birnam, camera, size).await.coverage(), 0.0);
+    });
+}
+
+#[test]
+fn a_left_handed_cover_is_reversed_as_its_taken_instances_are() {
+    with_gpu(async |gpu| {
+        let birnam = Birnam::new(&gpu, None).unwrap();
+        birnam.make_left_handed().unwrap();
+        reconfigure(&birnam, |settings| settings.representation = Representation::Impostor);
+        let lopsided = model(vec![cuboid(Vec3::new(2.0, 1.0, 0.0), Vec3::ONE, colored(0.8, 0.2, 0.1))]);
+        let asset = birnam.bake(&Rc::new(lopsided), &small(6, 32), &()).await.unwrap();
+        let cover = birnam.cover(&[asset], &square(20.0), None).unwrap();
+        let camera = Camera::look(dvec3(0.0, 30.0, 25.0), DVec3::ZERO, 50.0);
+        let derived = picture(&birnam, camera, SIZE).await;
+        birnam.take(cover, Spot::Sphere { center: DVec3::ZERO, radius: 50.0 }).unwrap();
+        assert_alike("taken", [&picture(&birnam, camera, SIZE).await, &derived]);
     });
 }
 

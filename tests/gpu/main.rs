@@ -18,6 +18,7 @@ mod far_field;
 #[cfg(feature = "codecs")]
 mod file_format;
 mod full_lists;
+mod haze;
 mod measuring;
 mod pipelines;
 mod pipelines_ahead;

@@ -157,7 +157,10 @@ function speedUps(timings) {
         view,
         coverage > 0 ? timings[rival][view].frameMs / frameMs : NaN,
       ]);
-      ratios[rival] = { worstView: worstMs(timings[rival]) / worstMs(timings[ours]), byView: Object.fromEntries(byView) };
+      ratios[rival] = {
+        worstView: worstMs(timings[rival]) / worstMs(timings[ours]),
+        byView: Object.fromEntries(byView),
+      };
     }
   }
   return ratios;

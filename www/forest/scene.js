@@ -66,11 +66,12 @@ const MEADOW = { scale: [0.8, 1.3], altitude: [-100, 400], lean: 1, inClearings:
 const UNDERGROWTH = [
   {
     reach: 1200,
-    spacing: 24,
+    spacing: 20,
     plants: [
       { name: 'bush', seed: 0, weight: 3, scale: [0.6, 1.5], altitude: [-100, 370], inClearings: 0.6 },
       { name: 'bush', seed: 4, weight: 3, scale: [0.6, 1.5], altitude: [-100, 370], inClearings: 0.6 },
       { name: 'spruce', seed: 0, weight: 4, scale: [0.07, 0.2], altitude: [-100, 370], inClearings: 0.3 },
+      { name: 'log', seed: 0, weight: 6, scale: [0.7, 1.3], altitude: [-100, 330], lean: 1 },
       { name: 'rock', seed: 0, weight: 2, scale: [0.4, 2.2], lean: 1, inClearings: 1, patchiness: 0.6 },
       { name: 'rock', seed: 4, weight: 2, scale: [0.4, 2.2], lean: 1, inClearings: 1, patchiness: 0.6 },
     ],

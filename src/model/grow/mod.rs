@@ -12,6 +12,7 @@ mod canvas;
 mod cards;
 mod conifers;
 mod crown;
+mod deadwood;
 mod field;
 mod leaves;
 mod math;
@@ -30,8 +31,9 @@ use crate::{Error, Result};
 use random::Random;
 
 /// The names that [`grow`] knows: conifers, broadleaves, then what lies under them.
-pub const SPECIES: &[&str] =
-    &["spruce", "pine", "fir", "larch", "oak", "beech", "birch", "maple", "aspen", "bush", "fern", "grass", "rock"];
+pub const SPECIES: &[&str] = &[
+    "spruce", "pine", "fir", "larch", "oak", "beech", "birch", "maple", "aspen", "bush", "fern", "grass", "rock", "log",
+];
 
 /// Grows one of [`SPECIES`], already [prepared](Model::prepared). Each seed is a different specimen.
 ///
@@ -55,6 +57,7 @@ pub fn grow(species: &str, seed: u32) -> Result<Model> {
         "fern" => vec![undergrowth::fern(random)],
         "grass" => vec![undergrowth::grass(random, seed % 2 == 1)],
         "rock" => vec![rock::rock(random)],
+        "log" => vec![deadwood::log(random)],
         _ => return Err(Error::argument("species", format_args!("must be one of {}", SPECIES.join(", ")))),
     };
     let (mut parts, mut images) = (Vec::new(), Vec::new());

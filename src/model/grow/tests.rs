@@ -82,7 +82,7 @@ fn simpler_wood_is_smaller_and_keeps_its_trunk() {
 
 #[test]
 fn cards_hold_their_paint_and_little_else() {
-    for species in SPECIES.iter().filter(|&&species| species != "rock") {
+    for species in SPECIES.iter().filter(|species| !["rock", "log"].contains(species)) {
         let model = grow(species, 1).unwrap();
         let (part, image) = leaves(&model);
         let mut outlines: Vec<[Vec2; 3]> = Vec::new();

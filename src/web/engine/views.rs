@@ -90,7 +90,7 @@ impl Engine {
         self.0.render(View(view), Target { color: color.as_ref(), depth: depth.as_ref(), viewport })
     }
 
-    /// Depth, colour, albedo, normal, material, emission and translucency, in that order.
+    /// Depth, colour, albedo, normal, material, emission, translucency and edge, in that order.
     #[wasm_bindgen(js_name = renderLayer, unchecked_return_type = "[GPUTexture, ...(GPUTexture | undefined)[]]")]
     pub fn render_layer(&self, view: u32, options: &str) -> Result<Vec<JsValue>> {
         let Picture::<Output> { width, height, output } = json::read(options)?;
@@ -103,6 +103,7 @@ impl Engine {
             layer.material,
             layer.emission,
             layer.translucency,
+            layer.edge,
         ];
         Ok(textures.iter().map(|texture| texture.as_ref().and_then(wgpu::Texture::as_webgpu).cloned().into()).collect())
     }

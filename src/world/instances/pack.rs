@@ -96,7 +96,8 @@ impl Instances {
         radius
     }
 
-    fn handedness(&self) -> f32 {
+    /// What multiplies every scale along x.
+    pub fn handedness(&self) -> f32 {
         if self.left_handed { -1.0 } else { 1.0 }
     }
 

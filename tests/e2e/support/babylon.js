@@ -50,9 +50,9 @@ export async function stage({ rightHanded = false, reversed = false, antialias =
     engine.beginFrame();
     scene.render();
     engine.endFrame();
-    const { rgb, hue } = capture(canvas, name && `babylon-${name}`);
+    const { data, rgb, hue } = capture(canvas, name && `babylon-${name}`);
     const project = (point) => Vector3.TransformCoordinates(Vector3.FromArray(point), scene.getTransformMatrix());
-    return { rgbAt: (...point) => rgb(project(point)), hueAt: (...point) => hue(project(point)) };
+    return { data, rgbAt: (...point) => rgb(project(point)), hueAt: (...point) => hue(project(point)) };
   };
   /** The hue at the gem's centre. */
   const shot = async (name) => (await frame(name)).hueAt(...centre.asArray());
