@@ -3,6 +3,7 @@
 import { fields, finite, json, nothingElse, numbers, object, whole } from './arguments.js';
 import { copyImage } from './arrays.js';
 import { badArgument } from './error.js';
+import { abortable } from './workers.js';
 
 /** @import { Core } from './core.js' */
 /** @import { Area, Field, ImageField, Raster, ScatterOptions } from './placing-types.js' */
@@ -14,8 +15,9 @@ const CHANNELS = ['r', 'g', 'b', 'a'];
  * @internal
  * @param {Core} core
  * @param {ScatterOptions} options
+ * @param {AbortSignal} [signal] With one, assets may be promises. `coming` then resolves once they are all numbered.
  */
-export function hostPlanting(core, { assets, area, ground, mask, rules, ...settings }) {
+export function hostPlanting(core, { assets, area, ground, mask, rules, ...settings }, signal) {
   if (!Array.isArray(assets)) throw badArgument('assets', 'must be an array of assets');
   if (rules !== undefined && !Array.isArray(rules)) throw badArgument('rules', 'must be an array');
   finite('spacing', settings.spacing);
@@ -33,8 +35,15 @@ export function hostPlanting(core, { assets, area, ground, mask, rules, ...setti
     uses.push(place(`rules[${index}].mask`, mask), place(`rules[${index}].size`, size));
     return rest;
   });
+  const numbered = new Uint32Array(assets.length);
+  const number = (/** @type {any[]} */ all) => numbered.set(all.map((asset) => core.numberOf('assets', asset)));
+  const pending = signal ? whenAll([...assets], number) : number([...assets]);
+  const coming = pending && abortable(pending, signal);
+  // The call may fail for another reason before it looks at this.
+  coming?.catch(() => {});
   const planting = {
-    assets: Uint32Array.from(assets, (asset) => core.numberOf('assets', asset)),
+    assets: numbered,
+    coming,
     json: json('options', { ...settings, rules: habits, area: area === undefined ? area : taggedArea(area) }),
     uses,
   };

@@ -56,8 +56,15 @@ export class Forest extends EventTarget {
     const scatter = async (task) => {
       if (settings.area === undefined) finite('count', settings.count);
       // To the engine, an area with a count of 0 is one without a count.
-      const planting = hostPlanting(core, settings.count === 0 ? { ...settings, area: undefined } : settings);
-      return idsBetween(await whenAll([planting], ([ready]) => core.engine.scatter(ready, task)));
+      const planting = hostPlanting(
+        core,
+        settings.count === 0 ? { ...settings, area: undefined } : settings,
+        task.signal,
+      );
+      const [ends] = await whenAll([planting], ([ready]) =>
+        Promise.all([core.engine.scatter(ready, task), ready.coming]),
+      );
+      return idsBetween(ends);
     };
     return core.run({ signal, onProgress }, scatter);
   }

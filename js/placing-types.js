@@ -47,7 +47,8 @@
 
 /**
  * A scatter needs a `count` or an `area`. With both, the area is thinned evenly to at most that many.
- * @typedef {PlantingOptions & { count?: number }} ScatterOptions
+ * Its places are worked out while it waits for any assets that are promises.
+ * @typedef {Omit<PlantingOptions, 'assets'> & { assets: (Asset | Promise<Asset>)[], count?: number }} ScatterOptions
  */
 
 /**

@@ -62,7 +62,7 @@ fn split_share(cover: u32, level: u32, center: vec3f, coarseness: f32) -> f32 {
     let by_slots = squeeze * width / (2.0 * f32(PLOT_CELLS) * CLOSEST_SLOTS);
     // Only splats can be weighted, so the fade must end before an instance is large enough for a card.
     let by_instances = FADE_BAND * 2.0 * covers[cover].largest_radius / max(frame.splat_pixels, 0.25);
-    return saturate((max(by_slots, by_instances) / pixel - 1.0) / (FADE_BAND - 1.0));
+    return smoothstep(1.0, FADE_BAND, max(by_slots, by_instances) / pixel);
 }
 
 // Queues its quarters if they show, and returns its own weight and flag.

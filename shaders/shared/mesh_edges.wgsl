@@ -3,8 +3,8 @@
 // A history would not do there: the host's lights and shadows would tremble with the jitter. So this works on one frame.
 // It follows a step in depth both ways to its ends, and takes the true edge to pass through the middle of each riser.
 
-import super::frame::{frame, pixel_width_at};
-import super::raster::{raster_color, raster_depth_of};
+import super::frame::{frame, depth_from_buffer, pixel_width_at};
+import super::raster::{raster_color, raster_depth};
 
 // Neighbours whose depths differ by this many pixels' widths are different surfaces.
 const STEP_PIXELS: f32 = 12.0;
@@ -12,7 +12,7 @@ const STEP_PIXELS: f32 = 12.0;
 const LONGEST_STAIR: i32 = 8;
 
 fn depth_near(pixel: vec2i) -> f32 {
-    return raster_depth_of(vec2u(clamp(pixel, vec2(0), vec2i(frame.size) - 1)), 0u);
+    return depth_from_buffer(textureLoad(raster_depth, clamp(pixel, vec2(0), vec2i(frame.size) - 1), 0));
 }
 
 // 1 if the second lies a step behind the first, -1 if a step before it, and otherwise 0.

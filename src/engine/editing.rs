@@ -3,15 +3,22 @@
 use super::{Asset, Birnam, State};
 use crate::{
     Error, Result, Task,
-    world::{Group, Instances, Placements, Restoration, Scatter, ScatterOptions, Transforms},
+    world::{AssetIndex, Group, Instances, Placements, Restoration, Scatter, ScatterOptions, Transforms},
 };
 use glam::DVec3;
-use std::ops::Range;
+use std::{ops::Range, pin::Pin};
 
 /// About ten milliseconds' work, without rules or fields and with them.
 const CELLS_A_SLICE: [usize; 2] = [1 << 18, 1 << 15];
 /// The share of a scatter's or a restore's progress that goes to placing; the rest is the upload.
 const PLACING: f32 = 0.6;
+
+/// What a scatter plants.
+pub enum Planted<'a> {
+    Ready(Vec<Asset>),
+    /// So many, which are still being baked or loaded.
+    Coming(usize, Pin<Box<dyn Future<Output = Result<Vec<Asset>>> + 'a>>),
+}
 
 struct Restoring {
     job: Restoration,
@@ -28,9 +35,9 @@ impl State {
         self.world.mirrored |= scales.is_some_and(mirrors);
     }
 
-    /// Fails if an asset has been disposed while work with its index was under way.
-    fn check_assets(&mut self, assets: &[Asset]) -> Result<()> {
-        assets.iter().try_for_each(|&asset| self.assets.index(asset).map(drop))
+    /// Fails if one has been disposed, as may happen while work with its index is under way.
+    fn indices_of(&mut self, assets: &[Asset]) -> Result<Vec<AssetIndex>> {
+        assets.iter().map(|&asset| self.assets.index(asset)).collect()
     }
 
     /// Runs an edit, and leaves the chunks that it appends to [`Self::upload_slice`]. Returns how many they are.
@@ -50,7 +57,7 @@ impl State {
     }
 
     fn commit_restoring(&mut self, Restoring { job, assets, mirrored }: Restoring) -> Result<()> {
-        self.check_assets(&assets)?;
+        self.indices_of(&assets)?;
         self.edit(|instances, admit| job.commit(instances, admit))?;
         self.world.mirrored |= mirrored;
         Ok(())
@@ -65,12 +72,29 @@ impl State {
 impl Birnam {
     /// Fills a jittered grid, on its own ground or else the terrain, and returns the ids.
     pub async fn scatter(&self, assets: &[Asset], options: &ScatterOptions, task: &dyn Task) -> Result<Range<u32>> {
+        self.scatter_assets(Planted::Ready(assets.to_vec()), options, task).await
+    }
+
+    /// Likewise. It works out the places while it waits for assets that are coming.
+    pub async fn scatter_assets(
+        &self,
+        assets: Planted<'_>,
+        options: &ScatterOptions,
+        task: &dyn Task,
+    ) -> Result<Range<u32>> {
         task.check()?;
         let mut job = {
-            let State { assets: known, world, .. } = &mut *self.state()?;
-            let indices = assets.iter().map(|&asset| known.index(asset)).collect::<Result<Vec<_>>>()?;
-            world.settings.check_count(world.instances.len() + options.count as usize)?;
-            Scatter::new(&world.instances, &indices, options, world.terrain.as_ref())?
+            let state = &mut *self.state()?;
+            let indices = if let Planted::Ready(ready) = &assets { state.indices_of(ready)? } else { Vec::new() };
+            let (instances, terrain) = (&state.world.instances, state.world.terrain.as_ref());
+            state.world.settings.check_count(instances.len() + options.count as usize)?;
+            match assets {
+                Planted::Ready(_) => Scatter::new(instances, &indices, options, terrain)?,
+                Planted::Coming(count, _) if count > AssetIndex::MAX.into() => {
+                    return Err(Error::argument("assets", "can be at most 65,535 where any is a promise"));
+                }
+                Planted::Coming(count, _) => Scatter::unassigned(instances, count, options, terrain)?,
+            }
         };
         loop {
             task.breathe().await?;
@@ -81,10 +105,18 @@ impl Birnam {
             }
             task.progress(PLACING * job.progress());
         }
+        let assets = match assets {
+            Planted::Ready(ready) => ready,
+            Planted::Coming(_, coming) => {
+                let come = coming.await?;
+                job.assign(&self.state()?.indices_of(&come)?);
+                come
+            }
+        };
         self.check_device_has_room(job.chunk_bound(), task).await?;
         let (capacity, (ids, chunks)) = {
             let mut state = self.state()?;
-            state.check_assets(assets)?;
+            state.indices_of(&assets)?;
             let commit = |state: &mut State| state.edit(|instances, admit| job.commit_if(instances, admit));
             (state.store_capacity(), state.deferring_uploads(commit)?)
         };

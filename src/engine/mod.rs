@@ -34,6 +34,7 @@ mod saving;
 mod views;
 
 pub use assets::{Asset, AssetInfo, Origin};
+pub use editing::Planted;
 #[cfg(feature = "render")]
 pub use {
     feed::Feed,

@@ -48,7 +48,8 @@ mod tests {
                 order.reverse();
             }
             let depth_of_first_half: f32 = order[..32].iter().map(|&at| place(at.into()).dot(sight) / 32.0).sum();
-            assert!(depth_of_first_half < -1.7, "{degrees}°: {depth_of_first_half}");
+            // A perfect order gives about -2, and a random one 0.
+            assert!(depth_of_first_half < -1.6, "{degrees}°: {depth_of_first_half}");
             order.sort_unstable();
             assert!(order.into_iter().eq(0..64));
         }

@@ -207,6 +207,7 @@ test('what is sown can be erased, undone, removed, saved and restored', async (t
   assert.ok((await sown()) < more);
   await press('Control+z');
   assert.equal(await sown(), more);
+  await press('c');
   await page.getByLabel('Remove red cone').click();
   assert.ok((await sown()) < more);
   await press('Control+z');

@@ -49,7 +49,7 @@ test('a project that was zipped again opens, and one that lacks something does n
     [{ '0/ids': undefined }, /lacks the ids of red cone/],
     [{ '1/positions': contents['1/positions'].slice(3) }, /the positions of ель are incomplete/],
     [index({ version: 1, palette: ['one'] }), /its palette lacks a model/],
-    [index({ version: 2 }), /a newer editor/],
+    [index({ version: 3 }), /a newer editor/],
     [{ 'landscape.json': undefined }, /not a landscape/],
   ]) {
     const changed = Object.entries({ ...contents, ...change }).filter(([, bytes]) => bytes);

@@ -24,6 +24,30 @@ test("the manual's examples run", async (t) => {
   assert.deepEqual(await run(t, body), Array(examples.length).fill(true));
 });
 
+test('assets that are still coming get the places that they would have had, and their failure is passed on', async (t) => {
+  const seen = await run(t, async ({ oneGem, gem, TINY, failure }) => {
+    const { birnam, asset } = await oneGem();
+    const baking = birnam.createModel(gem([0, 0, 1])).then((model) => birnam.bake(model, TINY));
+    const scatter = (assets, signal) => birnam.scatter({ assets, count: 500, spacing: 5, signal });
+    const placesOf = async (ids, kind) => [...birnam.read(ids).find((it) => it.asset === kind).transforms.positions];
+    const early = await placesOf(await scatter([baking, asset]), await baking);
+    const late = await placesOf(await scatter([await baking, asset]), await baking);
+
+    const before = (await birnam.stats()).instances;
+    const failures = [
+      await scatter([asset, Promise.reject(new Error('No such tree'))]).catch(({ message }) => message),
+      await scatter([new Promise(() => {})], AbortSignal.timeout(20)).catch(({ name }) => name),
+      await failure(() => scatter([Promise.resolve('oak')])),
+    ];
+    await scatter([asset]);
+    return { early, late, failures, added: (await birnam.stats()).instances - before };
+  });
+  assert.ok(seen.early.length > 3 * 200);
+  assert.deepEqual(seen.early, seen.late);
+  assert.match(seen.failures.join('|'), /^No such tree\|TimeoutError\|invalid-argument: `assets`/);
+  assert.equal(seen.added, 500);
+});
+
 test('a function, a raster and a canvas give the same trees, and a bad field changes nothing', async (t) => {
   const { counts, failures, left } = await run(t, async ({ oneGem, failure }) => {
     const { birnam, asset } = await oneGem();

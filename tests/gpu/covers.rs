@@ -113,9 +113,9 @@ fn a_left_handed_cover_is_reversed_as_its_taken_instances_are() {
         let asset = birnam.bake(&Rc::new(lopsided), &small(6, 32), &()).await.unwrap();
         let cover = birnam.cover(&[asset], &square(20.0), None).unwrap();
         let camera = Camera::look(dvec3(0.0, 30.0, 25.0), DVec3::ZERO, 50.0);
-        let derived = picture(&birnam, camera, SIZE).await;
+        let derived = picture(&birnam, camera, [192, 128]).await;
         birnam.take(cover, Spot::Sphere { center: DVec3::ZERO, radius: 50.0 }).unwrap();
-        assert_alike("taken", [&picture(&birnam, camera, SIZE).await, &derived]);
+        assert_alike("taken", [&picture(&birnam, camera, [192, 128]).await, &derived]);
     });
 }
 

@@ -58,7 +58,7 @@ const STAND_INS = 3;
 const FIRST_TREES = 60_000;
 
 /** @type {ScatterRule<never>} */
-const MEADOW = { scale: [0.8, 1.3], altitude: [-100, 400], lean: 1, inClearings: 1, inWoods: 0.03 };
+const MEADOW = { scale: [0.8, 1.3], altitude: [-100, 400], lean: 1, inClearings: 1, inWoods: 0.004 };
 /**
  * What lies under the trees. Each layer is a cover, drawn to where its plants are a few pixels wide.
  * @type {{ reach: number, spacing: number, plants: (ScatterRule<never> & { name: string, seed: number })[] }[]}
@@ -212,17 +212,19 @@ export class Forest {
     const showFirst = async () => {
       await allEnded([this.land(), this.#grow(standIns, new Turns(tier.bakes), signal, onEach)]);
       if (this.count > 0 || plants.every((plant) => this.#assetOf(plant))) return;
-      const ids = await this.#scatter(Math.min(count, FIRST_TREES), trees, [], false, signal);
+      const ids = await this.#scatter({ count: Math.min(count, FIRST_TREES), trees }, signal);
       if (!this.hasGuests) this.#standIns = ids;
       await onPlanted?.();
     };
     const first = showFirst();
-    await allEnded([
+    const grown = allEnded([
       first,
       this.#grow(plants.slice(standIns.length), new Turns(tier.bakes, first), signal, onEach),
       first.then(() => this.birnam.prepare({ cover: horizon || undergrowth, signal })),
     ]);
-    await this.#scatter(count, trees, layers, horizon, signal);
+    // The first few stay on screen while the rest are placed, so that can go on beside the bakes.
+    const started = first.then(() => (this.#standIns ? undefined : grown));
+    await allEnded([grown, started.then(() => this.#scatter({ count, trees, layers, horizon, grown }, signal))]);
     for (const [key, asset] of this.#grown) {
       if (plants.some((plant) => this.#keyOf(plant) === key)) continue;
       asset.dispose();
@@ -304,16 +306,14 @@ export class Forest {
 
   /**
    * The rules alone decide where trees stand, so they keep their places when stand-ins give way.
-   * @param {number} count
-   * @param {ReturnType<typeof treeVariant>[]} trees
-   * @param {typeof UNDERGROWTH} layers
-   * @param {boolean} horizon
+   * @param {{ count: number, trees: ReturnType<typeof treeVariant>[], layers?: typeof UNDERGROWTH, horizon?: boolean,
+   *   grown?: Promise<void> }} what `grown` tells when the assets exist.
    * @param {AbortSignal | undefined} signal
    */
-  async #scatter(count, trees, layers, horizon, signal) {
+  async #scatter({ count, trees, layers = [], horizon, grown = Promise.resolve() }, signal) {
     const weight = trees.reduce((sum, { rule }) => sum + rule.weight, 0);
     const { canopy, spacing, floor } = placeGuests(this.#guests, { weight, spacing: SPACING_M });
-    const choices = [
+    const choose = () => [
       ...trees.map((tree) => ({ asset: this.#assetOf(tree) ?? this.#assetOf(trees[tree.like]), rule: tree.rule })),
       ...canopy,
     ];
@@ -329,14 +329,16 @@ export class Forest {
     };
 
     signal?.throwIfAborted();
-    // The first few stay on screen until the rest have come. A whole forest would take its memory twice.
-    const standIns = this.#dismissed.length === 0 ? this.#standIns : undefined;
+    const standIns = this.#standIns;
     this.#standIns = undefined;
     this.replanting = !standIns;
     try {
       if (!standIns) this.#fell();
-      const ids = await birnam.scatter({ ...planting(choices, spacing), count });
+      const assets = choose().map((_, index) => grown.then(() => /** @type {Asset} */ (choose()[index].asset)));
+      const ids = await birnam.scatter({ ...planting(choose(), spacing), assets, count });
+      const choices = choose();
       if (standIns) birnam.remove(standIns);
+      for (const { asset } of this.#dismissed.splice(0)) asset.dispose();
       this.count = count;
       this.#spacingM = spacing;
       this.reachM = 0.55 * spacing * Math.sqrt(count);
@@ -365,7 +367,6 @@ export class Forest {
   #fell() {
     this.birnam.clear();
     for (const cover of this.#covers.splice(0)) cover.dispose();
-    for (const { asset } of this.#dismissed.splice(0)) asset.dispose();
     this.count = 0;
   }
 

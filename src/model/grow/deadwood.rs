@@ -2,7 +2,7 @@
 
 use super::Piece;
 use super::bark::{self, Cracked};
-use super::math::{heading, mix, smoothstep};
+use super::math::{heading, mix};
 use super::random::Random;
 use super::skeleton::{BURIED, Skeleton};
 use super::wood::wood;
@@ -11,25 +11,25 @@ use glam::{Vec3, vec3};
 /// Rings along the fallen trunk.
 const RINGS: usize = 10;
 
-/// The stump is at the origin. The trunk still hangs from it, and its far end has sunk into the ground.
+/// The stump is at the origin. The trunk lies against it, sunk a little into the ground.
 pub fn log(random: &mut Random) -> Piece {
-    let (radius, length, snapped) = (random.range(0.2, 0.3), random.range(4.5, 6.5), random.range(0.7, 1.0));
+    let (radius, length, snapped) = (random.range(0.2, 0.3), random.range(4.5, 6.5), random.range(0.45, 0.55));
     let mut skeleton = Skeleton::default();
-    let splinter = heading(random.angle()) * radius * 0.8 + Vec3::Y * (snapped + 0.35);
-    let stump = [-BURIED, 0.0, 0.15, 0.4, snapped].map(|y| Vec3::Y * y);
+    let splinter = heading(random.angle()) * radius * 0.8 + Vec3::Y * (snapped + 0.25);
+    let stump = [-BURIED, 0.0, 0.15, 0.3, snapped].map(|y| Vec3::Y * y);
     let stump = skeleton.add(None, stump.into_iter().chain([splinter]));
     skeleton.branches[stump].nodes.iter_mut().for_each(|node| node.radius = radius);
 
     let bend = random.range(-0.5, 0.5);
     let along = |share: f32| {
-        let height = mix(snapped - 1.2 * radius, 0.3 * radius, smoothstep(-0.3, 0.9, share));
+        let height = radius * mix(0.8, 0.4, share);
         vec3(share * length, height, bend * share * share)
     };
     // Two rings close together leave a blunt end.
-    let shares = (0..=RINGS).map(|ring| ring as f32 / RINGS as f32).chain([1.02]);
+    let shares = (0..=RINGS).map(|ring| ring as f32 / RINGS as f32).chain([1.04]);
     let trunk = skeleton.add(Some((stump, 3)), shares.map(along));
     for (ring, node) in skeleton.branches[trunk].nodes.iter_mut().enumerate() {
-        node.radius = radius * mix(0.9, 0.6, ring as f32 / RINGS as f32) * random.range(0.94, 1.06);
+        node.radius = radius * mix(1.0, 0.7, ring as f32 / RINGS as f32) * random.range(0.94, 1.06);
     }
     for ring in 4..RINGS {
         let from = skeleton.branches[trunk].nodes[ring].position;

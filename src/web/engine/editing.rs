@@ -71,8 +71,10 @@ impl Engine {
     #[wasm_bindgen(unchecked_return_type = "Promise<Uint32Array>")]
     pub fn scatter(&self, planting: &HostPlanting, task: HostTask) -> Result<Promise> {
         let (birnam, options) = (self.0.clone(), planting.options()?);
-        let assets: Vec<_> = planting.assets().into_iter().map(Asset).collect();
-        Ok(promise(async move { birnam.scatter(&assets, &options, &task).await.map(|ids| vec![ids.start, ids.end]) }))
+        let assets = planting.planted();
+        Ok(promise(
+            async move { birnam.scatter_assets(assets, &options, &task).await.map(|ids| vec![ids.start, ids.end]) },
+        ))
     }
 
     pub fn add(

@@ -3,10 +3,12 @@
 use super::{array, json};
 use crate::{
     Error, ErrorCode, Result,
+    engine::{Asset, Planted},
     world::{Field, Fields, Raster, RuleFields, ScatterOptions},
 };
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 
 #[wasm_bindgen]
 extern "C" {
@@ -33,6 +35,9 @@ extern "C" {
     pub type HostPlanting;
     #[wasm_bindgen(method, getter)]
     pub fn assets(this: &HostPlanting) -> Vec<u32>;
+    /// If there is one, `assets` has only the right length until it resolves.
+    #[wasm_bindgen(method, getter)]
+    fn coming(this: &HostPlanting) -> Option<js_sys::Promise>;
     #[wasm_bindgen(method, getter)]
     fn json(this: &HostPlanting) -> String;
     #[wasm_bindgen(method, getter)]
@@ -66,6 +71,16 @@ impl HostField {
 }
 
 impl HostPlanting {
+    pub fn planted(&self) -> Planted<'static> {
+        let listed = |planting: &Self| planting.assets().into_iter().map(Asset).collect();
+        let Some(coming) = self.coming() else { return Planted::Ready(listed(self)) };
+        let planting: Self = JsValue::from(self).unchecked_into();
+        // The caller is given the promise's own reason.
+        let failed = |_| Error::new(ErrorCode::Cancelled, "An asset did not come.");
+        let come = async move { JsFuture::from(coming).await.map_err(failed).map(|_| listed(&planting)) };
+        Planted::Coming(self.assets().len(), Box::pin(come))
+    }
+
     pub fn options(&self) -> Result<ScatterOptions> {
         let options: ScatterOptions = json::read(&self.json())?;
         let fields = self.fields().into_iter().map(HostField::read).collect::<Result<Vec<_>>>()?;

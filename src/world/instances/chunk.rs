@@ -90,6 +90,11 @@ impl Chunk {
         }
     }
 
+    /// Takes each instance's asset for a place in this list.
+    pub fn map_assets(&mut self, assets: &[AssetIndex]) {
+        self.instances.iter_mut().for_each(|instance| instance.asset = assets[usize::from(instance.asset)]);
+    }
+
     /// Drops the instance at `place` and moves the last one there.
     pub(super) fn swap_remove(&mut self, place: usize) {
         self.instances.swap_remove(place);

@@ -69,7 +69,6 @@ struct Tally {
 /// A scatter under way. Dropping it cancels it and leaves nothing behind.
 pub struct Scatter {
     planter: Planter,
-    assets: Vec<AssetIndex>,
     /// The most instances, if an area is to be filled.
     count: usize,
     /// How many more the store could take at the start.
@@ -95,10 +94,23 @@ impl Scatter {
         options: &ScatterOptions,
         terrain: Option<&Terrain>,
     ) -> Result<Self> {
+        let mut scatter = Self::unassigned(store, assets.len(), options, terrain)?;
+        assets.iter().try_for_each(|&asset| store.check_asset("assets", asset))?;
+        scatter.assign(assets);
+        Ok(scatter)
+    }
+
+    /// Where instances stand does not depend on their assets, so this one can step before it is told them.
+    pub fn unassigned(
+        store: &Instances,
+        assets: usize,
+        options: &ScatterOptions,
+        terrain: Option<&Terrain>,
+    ) -> Result<Self> {
         let count = options.count as usize;
         store.check_limit(count)?;
-        options.check(assets.len())?;
-        assets.iter().try_for_each(|&asset| store.check_asset("assets", asset))?;
+        options.check(assets)?;
+        let assets: Vec<_> = (0..assets).map(|place| place as AssetIndex).collect();
 
         let fence = options.area.as_ref().map(|area| Fence::new(area, MOST_POINTS)).transpose()?;
         let (region, blocks, middle) = if let Some(fence) = &fence {
@@ -122,8 +134,7 @@ impl Scatter {
             if fence.is_some() && count == 0 { (blocks.len() * BLOCK_CELLS).min(MAX_INSTANCES + 1) } else { count };
         Ok(Self {
             room: MAX_INSTANCES - store.len(),
-            planter: Planter::new(assets, options, terrain, fence, middle.as_dvec2() / 2.0),
-            assets: assets.to_vec(),
+            planter: Planter::new(&assets, options, terrain, fence, middle.as_dvec2() / 2.0),
             count,
             curve: (0..BLOCK_CELLS as i32).map(hilbert_cell).collect(),
             region,
@@ -135,6 +146,12 @@ impl Scatter {
             before_ring: tally.clone(),
             tally,
         })
+    }
+
+    /// Gives an unassigned scatter its assets, before its first step or after its last.
+    pub fn assign(&mut self, assets: &[AssetIndex]) {
+        self.chunks.iter_mut().for_each(|chunk| chunk.map_assets(assets));
+        self.planter.assets = assets.to_vec();
     }
 
     /// The most chunks that it builds. It is exact once the scatter is done.
@@ -201,7 +218,7 @@ impl Scatter {
 
     pub fn commit_if(mut self, store: &mut Instances, admit: Admit) -> Result<Range<u32>> {
         self.step(usize::MAX)?;
-        store.adopt(self.chunks, &self.assets.into_iter().zip(self.tally.usage).collect::<Vec<_>>(), admit)
+        store.adopt(self.chunks, &self.planter.assets.into_iter().zip(self.tally.usage).collect::<Vec<_>>(), admit)
     }
 
     fn plant_block(&mut self, first_cell: IVec2) -> Result<()> {
