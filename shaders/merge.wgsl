@@ -178,7 +178,8 @@ fn list_jobs(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation
     }
     // The last to fade in starts this far on. See `sampled_count`.
     let turns = select(min(kept + min(0.25 * kept, 0.5) - sampling_offset(chunk_seed(chunk, chunks[chunk].drawn)), f32(CHUNK_SIZE)), -kept, kept < 0.0);
-    let is_whole_job = kept >= WHOLE_FROM && !need.piled;
+    let is_whole_job = kept >= WHOLE_FROM;
+    let first = (chunk * CHUNK_SIZE) | select(0u, JOB_PILED, need.piled);
     let count = select(u32(ceil(max(turns, 0.0) / f32(JOB_SLOTS))), 0u, is_whole_job);
     let before = atomicAdd(&jobs_in_group, count | (u32(is_whole_job) << 16u));
     workgroupBarrier();
@@ -189,9 +190,9 @@ fn list_jobs(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation
     workgroupBarrier();
     let start = jobs_start + vec2(before & 0xffffu, before >> 16u);
     if is_whole_job {
-        splat_jobs[arrayLength(&splat_jobs) - 1u - start.y] = SplatJob(chunk * CHUNK_SIZE, kept);
+        splat_jobs[arrayLength(&splat_jobs) - 1u - start.y] = SplatJob(first, kept);
     }
     for (var i = 0u; i < count; i++) {
-        splat_jobs[start.x + i] = SplatJob((chunk * CHUNK_SIZE + i * JOB_SLOTS) | select(0u, JOB_PILED, need.piled), kept);
+        splat_jobs[start.x + i] = SplatJob(first + i * JOB_SLOTS, kept);
     }
 }

@@ -317,13 +317,13 @@ fn draw_splats(
         let job = splat_jobs[select(small_job, arrayLength(&splat_jobs) - 1u - turn, is_whole_job)];
         window = vec4(0u);
         if is_whole_job {
-            window = window_over(chunk_cells(job.first / CHUNK_SIZE));
+            window = window_over(chunk_cells((job.first & ~JOB_PILED) / CHUNK_SIZE));
         }
         if is_whole_job || small_job < totals.splat_jobs {
             splat_slot(job, select(lane % JOB_SLOTS, lane, is_whole_job));
         }
         if is_whole_job {
-            empty_window(lane);
+            empty_window(lane, (job.first & JOB_PILED) != 0u);
         }
     }
 }

@@ -49,9 +49,9 @@ struct Light {
     clear: vec3f,
 }
 
-fn sunlight_on(surface: Surface, position: vec3f) -> vec2f {
+fn sunlight_on(surface: Surface, position: vec3f, finest: f32) -> vec2f {
     if frame.shadows != 0u {
-        return sunlight_at(position, surface.translucency < 0.05 && dot(surface.normal, surface.normal) > 0.85);
+        return sunlight_at(position, surface.translucency < 0.05 && dot(surface.normal, surface.normal) > 0.85, finest);
     }
     return unshadowed_sunlight(surface);
 }
@@ -64,7 +64,7 @@ fn unshadowed_sunlight(surface: Surface) -> vec2f {
 }
 
 fn light_at(surface: Surface, position: vec3f) -> Light {
-    return Light(sunlight_on(surface, position), clear_share(position));
+    return Light(sunlight_on(surface, position, 0.0), clear_share(position));
 }
 
 // What arrives at a surface, whichever way it is seen from.

@@ -11,6 +11,9 @@ import super::surface::Surface;
 // The second was fitted to the shadowed trees of `benches/fidelity.rs`.
 const CLEAR_RADII: f32 = 1.5;
 const OWN_SHADE: f32 = 0.98;
+// In a wood, a splat takes no shadow from texels narrower than this many radii. Those would show its crown's own dark
+// middle, and each fine cascade would lie on the forest as a disc.
+const CANOPY_TEXEL: f32 = 1.3;
 
 // How a cell differs from the mean of its splat.
 struct Variation {
@@ -44,7 +47,7 @@ fn no_variation() -> Variation {
     surface.albedo = shown_albedo(mean.albedo, SPLAT_COLOR);
     // In a wood, the shadow at a crown's middle is the canopy's, and stands for all of it. In the open that is the crown's
     // own darkest place. So the shadow is looked up clear of the crown, and its occlusion says how it shades itself.
-    var sunlight = sunlight_on(surface, position + frame.sun_direction * (CLEAR_RADII * alone * radius));
+    var sunlight = sunlight_on(surface, position + frame.sun_direction * (CLEAR_RADII * alone * radius), CANOPY_TEXEL * (1.0 - alone) * radius);
     if frame.shadows != 0u {
         sunlight.x *= mix(1.0, min(OWN_SHADE * unshadowed_sunlight(surface).x, 1.0), alone);
     }

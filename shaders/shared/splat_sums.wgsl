@@ -5,7 +5,7 @@
 // in rows. The sums are whole numbers, so the result is the same.
 
 import super::paint::{Paint, paint_row, PAINT_WORDS};
-import super::splat_cells::{cell_word, splat_cells, thickness_of, BRIGHTEST_SPLAT, KEEPS_NEAREST, SPLAT_ONE, THICKEST_CELL};
+import super::splat_cells::{cell_word, splat_cells, BRIGHTEST_SPLAT, KEEPS_NEAREST, SPLAT_ONE, THICKEST_CELL};
 import super::store::CHUNK_SIZE;
 
 @group(0) @binding(28) var<storage, read_write> splat_sums: array<atomic<u32>>;
@@ -84,7 +84,7 @@ fn add_words(cell: vec2u, words: CellWords, piled: bool) {
 }
 
 // Moves the window's sums to the buffer. Every lane must call it.
-fn empty_window(lane: u32) {
+fn empty_window(lane: u32, piled: bool) {
     workgroupBarrier();
     for (var place = lane; place < window.z * window.w; place += CHUNK_SIZE) {
         if atomicLoad(&window_sums[place]) > 0u {
@@ -94,7 +94,7 @@ fn empty_window(lane: u32) {
                 atomicStore(&window_sums[word * WINDOW_CELLS + place], 0u);
             }
             let row = u32((f32(place) + 0.5) / f32(window.z));
-            add_to_buffer(window.xy + vec2(place - row * window.z, row), words, false);
+            add_to_buffer(window.xy + vec2(place - row * window.z, row), words, piled);
         }
     }
     workgroupBarrier();

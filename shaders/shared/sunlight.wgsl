@@ -52,7 +52,8 @@ fn cascade_light(cascade: u32, in_light: vec3f, solid: bool) -> f32 {
 }
 
 // The share of the sun that arrives directly, and the share that a canopy overhead has caught and scatters.
-fn sunlight_at(position: vec3f, solid: bool) -> vec2f {
+// It passes over cascades whose texels are narrower than `finest`, but for the last.
+fn sunlight_at(position: vec3f, solid: bool, finest: f32) -> vec2f {
     let in_light = vec3(dot(position, frame.sun_right), dot(position, frame.sun_up), -dot(position, frame.sun_direction));
     var light = 0.0;
     var left = 1.0;
@@ -60,7 +61,8 @@ fn sunlight_at(position: vec3f, solid: bool) -> vec2f {
         let bounds = frame.cascades[cascade];
         let offset = (in_light - bounds.xyz) / bounds.w;
         // A cascade serves a ball, and hands over to the next across the outer fifth of it.
-        let share = left * saturate((0.99 - length(offset)) * 5.0);
+        let suits = cascade + 1u == CASCADES || 2.0 * bounds.w >= finest * f32(textureDimensions(shadow_cascades).x);
+        let share = left * saturate((0.99 - length(offset)) * 5.0) * f32(suits);
         if share > 0.0 {
             light += share * cascade_light(cascade, in_light, solid);
             left -= share;

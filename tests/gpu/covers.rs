@@ -189,6 +189,24 @@ fn a_billion_trees_take_under_100_mb_and_are_even_from_orbit_down() {
 }
 
 #[test]
+fn no_shadow_cascade_shows_as_a_disc_on_a_far_forest() {
+    with_gpu(async |gpu| {
+        let (birnam, asset) = scene_with(&gpu, tree(), small(6, 32)).await;
+        birnam.cover(&[asset], &ScatterOptions { spacing: 4.0, ..square(1500.0) }, None).unwrap();
+        let camera = Camera::look(dvec3(0.0, 500.0, 5.0), DVec3::ZERO, 40.0);
+        let mut blocks = Vec::new();
+        for shadows in [false, true] {
+            relight(&birnam, |environment| environment.shadows = shadows);
+            blocks.push(picture(&birnam, camera, [576, 96]).await.reduced([12, 2]).pixels);
+        }
+        let shades: Vec<_> = blocks[1].iter().zip(&blocks[0]).map(|(shaded, open)| shaded.y / open.y).collect();
+        for pair in shades[..12].windows(2) {
+            assert_within("a block's shade, beside its neighbour's,", (pair[0] / pair[1]).into(), 0.05);
+        }
+    });
+}
+
+#[test]
 fn plots_that_were_kept_draw_what_fresh_ones_do_and_follow_edits() {
     with_gpu(async |gpu| {
         let (birnam, asset) = scene_with(&gpu, tree(), small(6, 32)).await;
