@@ -20,7 +20,7 @@ import package::shared::screen_view::{cross_view, point_at, screen_view, view_al
 import package::shared::sky::PI;
 import package::shared::splat_cells::{cell_pixels, depth_behind_cell, encode_splat_depth, splat_cells, thickness_of, SPLAT_ONE};
 import package::shared::splat_paint::{SplatPaint, Variation, cell_paint, no_variation, splat_paint};
-import package::shared::splat_sums::{add_words, cell_words, empty_window, window, window_over};
+import package::shared::splat_sums::{add_words, cell_words, empty_window, window, window_over, HAS_WINDOW};
 import package::shared::store::{chunk_seed, derived_level, is_derived, slot_weight, CHUNK_SIZE, INSTANCE_COLORED, INSTANCE_DRAWN};
 import package::shared::summaries::{ChunkSummaries, FINE_TILES};
 import package::techniques::technique::{technique_pose, technique_views, uses_technique, VIEW_ATLASES};
@@ -316,13 +316,13 @@ fn draw_splats(
         let small_job = ((turn - totals.whole_jobs) * CHUNK_SIZE + lane) / JOB_SLOTS;
         let job = splat_jobs[select(small_job, arrayLength(&splat_jobs) - 1u - turn, is_whole_job)];
         window = vec4(0u);
-        if is_whole_job {
+        if HAS_WINDOW && is_whole_job {
             window = window_over(chunk_cells((job.first & ~JOB_PILED) / CHUNK_SIZE));
         }
         if is_whole_job || small_job < totals.splat_jobs {
             splat_slot(job, select(lane % JOB_SLOTS, lane, is_whole_job));
         }
-        if is_whole_job {
+        if HAS_WINDOW && is_whole_job {
             empty_window(lane, (job.first & JOB_PILED) != 0u);
         }
     }

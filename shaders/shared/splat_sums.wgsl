@@ -11,8 +11,10 @@ import super::store::CHUNK_SIZE;
 @group(0) @binding(28) var<storage, read_write> splat_sums: array<atomic<u32>>;
 
 const CELL_WORDS: u32 = 3 + PAINT_WORDS;
+// A surface has too many words: its window would hold too few cells to pay.
+const HAS_WINDOW: bool = PAINT_WORDS <= 3u;
 // A larger one takes in more cells, but leaves room for too few workgroups at once.
-const WINDOW_WORDS: u32 = 2048;
+const WINDOW_WORDS: u32 = select(CELL_WORDS, 2048u, HAS_WINDOW);
 const WINDOW_CELLS: u32 = WINDOW_WORDS / CELL_WORDS;
 
 alias CellWords = array<u32, CELL_WORDS>;
@@ -69,7 +71,7 @@ fn add_to_buffer(cell: vec2u, words: CellWords, piled: bool) {
 
 fn add_words(cell: vec2u, words: CellWords, piled: bool) {
     let within = cell - window.xy;
-    if any(within >= window.zw) {
+    if !HAS_WINDOW || any(within >= window.zw) {
         add_to_buffer(cell, words, piled);
         return;
     }
