@@ -89,7 +89,7 @@ export class View {
    */
   renderLayer(options) {
     const { engine, view } = this.#live;
-    const [depth, color, albedo, normal, material, emission, translucency, edge] = engine.renderLayer(
+    const [depth, color, albedo, normal, material, emission, translucency, edge, sway] = engine.renderLayer(
       view,
       picture(options),
     );
@@ -97,7 +97,7 @@ export class View {
     return {
       depth,
       ...(color && { color }),
-      ...(albedo && { albedo, normal, material, emission, translucency, edge }),
+      ...(albedo && { albedo, normal, material, emission, translucency, edge, sway }),
     };
   }
 

@@ -98,7 +98,8 @@ fn surface_fragment(in: MeshVaryings, @builtin(front_facing) anticlockwise: bool
     if !kept_samples(in, anticlockwise).x {
         discard;
     }
-    let texel = surface_texel(mesh_surface(in, anticlockwise), select(TEXEL_SURFACE, TEXEL_SELECTED, style_has(in.instance.x, INSTANCE_SELECTED)));
+    let kind = select(TEXEL_SURFACE, TEXEL_SELECTED, style_has(in.instance.x, INSTANCE_SELECTED));
+    let texel = surface_texel(mesh_surface(in, anticlockwise), kind, in.instance.y);
     return vec4(texel.xyz, select(texel.w, in.instance.y, frame.shading == SHADE_SLOTS));
 }
 

@@ -1,8 +1,9 @@
 // Copies the resolved frame into a canvas, a host's target or a layer, in that target's conventions.
 
 import package::shared::dither::pixel_noise;
-import package::shared::frame::{frame, SHADE_ALBEDO};
+import package::shared::frame::{frame, pixel_ray, ray_point, SHADE_ALBEDO};
 import package::shared::full_screen::full_screen_corner;
+import package::shared::instance::{swayed, SLOT_BITS};
 import package::shared::mesh_edges::edge_shift;
 import package::shared::surface::srgb_from_linear;
 
@@ -133,9 +134,10 @@ struct MaterialLayers {
     @location(1) emission: vec4f,
     @location(2) translucency: f32,
     @location(3) edge: vec2f,
+    @location(4) sway: vec2f,
 }
 
-// A compute pass may write only four textures, so these three of the surface layer travel as one.
+// A compute pass may write only four textures, so the rest of the surface layer travels as one.
 @fragment
 fn material_fragment(@builtin(position) position: vec4f) -> MaterialLayers {
     let pixel = frame_pixel(position);
@@ -153,10 +155,16 @@ fn material_fragment(@builtin(position) position: vec4f) -> MaterialLayers {
     if frame.finds_edges != 0u {
         edge = edge_shift(pixel);
     }
+    var sway = vec2(0.0);
+    if coverage > 0.0 && packed.y <= SLOT_BITS && any(frame.last_wind != vec3(frame.wind, frame.seconds)) {
+        sway = swayed(packed.y, ray_point(pixel_ray(vec2f(pixel) + 0.5), resolved_at(pixel).z));
+    }
+    let material = unpack4x8unorm(packed.x);
     return MaterialLayers(
-        vec4(unpack2x16float(packed.x), unpack2x16float(packed.y).x, coverage),
+        vec4(material.xyz, coverage),
         vec4(emission + OUTLINE_COLOR * saturate(rim * 2.0 - 0.4), coverage),
-        unpack2x16float(packed.y).y,
+        material.w,
         edge,
+        sway,
     );
 }

@@ -125,7 +125,7 @@ export class Overrides {
 function rebuildSurface(material, layer) {
   const rebuilt = new Map([
     [TSL.positionLocal, layer.positionLocal],
-    [TSL.positionPrevious, layer.positionLocal],
+    [TSL.positionPrevious, layer.positionPrevious],
     [TSL.positionView, layer.positionView],
   ]);
   material.normalNode = TSL.transformNormalToView(layer.meanNormal.add(vec3(0, 1e-5, 0)));

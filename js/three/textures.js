@@ -5,7 +5,7 @@ import { ExternalTexture, NearestFilter } from 'three/webgpu';
 /** @import { WebGPURenderer } from 'three/webgpu' */
 /** @import { Layer } from '../types.js' */
 
-/** @typedef {Record<'depth' | 'albedo' | 'normal' | 'material' | 'emission' | 'translucency' | 'edge', ExternalTexture>} Inputs */
+/** @typedef {Record<'depth' | 'albedo' | 'normal' | 'material' | 'emission' | 'translucency' | 'edge' | 'sway', ExternalTexture>} Inputs */
 
 export class LayerTextures {
   /** @type {Map<GPUTexture, ExternalTexture>} An `ExternalTexture` cannot change its source. */
@@ -30,6 +30,7 @@ export class LayerTextures {
       emission: color(layer?.emission),
       translucency: color(layer?.translucency),
       edge: color(layer?.edge),
+      sway: color(layer?.sway),
     };
   }
 

@@ -106,6 +106,8 @@ struct Frame {
     first_derived: u32,
     // Where a cover's reach is measured from.
     focus: vec3f,
+    // The `wind` and `seconds` of the view's last frame.
+    last_wind: vec3f,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;

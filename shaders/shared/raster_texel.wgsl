@@ -1,5 +1,6 @@
 // What the raster pass leaves at a pixel with one sample: a mesh's surface in 16 bytes, for the resolve to light.
 
+import super::instance::{NO_SLOT, SLOT_BITS};
 import super::surface::Surface;
 
 // The ground leaves a texel of zeros. These are in the first word's top two bits.
@@ -14,26 +15,31 @@ fn texel_kind(texel: vec4u) -> u32 {
 
 // The square roots of three bytes, and an exponent in eighths of an octave that they share.
 fn pack_light(color: vec3f) -> u32 {
-    let exponent = clamp(ceil(8.0 * log2(max(max(color.r, color.g), max(color.b, 1e-9)))), -128.0, 127.0);
+    let exponent = clamp(ceil(8.0 * log2(max(max(color.r, color.g), max(color.b, 1e-9)))), -127.0, 127.0);
     return pack4x8unorm(vec4(sqrt(max(color, vec3(0.0)) * exp2(-0.125 * exponent)), (exponent + 128.0) / 255.0));
 }
 
 fn unpack_light(word: u32) -> vec3f {
     let bytes = unpack4x8unorm(word);
-    return bytes.rgb * bytes.rgb * exp2(bytes.a * (255.0 / 8.0) - 16.0);
+    return bytes.rgb * bytes.rgb * select(0.0, exp2(bytes.a * (255.0 / 8.0) - 16.0), word > SLOT_BITS);
 }
 
-fn surface_texel(surface: Surface, kind: u32) -> vec4u {
+// The last word of a surface that emits nothing is its instance's slot.
+fn texel_slot(texel: vec4u) -> u32 {
+    return select(NO_SLOT, texel.w, texel_kind(texel) != 0u && texel.w <= SLOT_BITS);
+}
+
+fn surface_texel(surface: Surface, kind: u32, slot: u32) -> vec4u {
     let normal = vec3u(saturate(surface.normal * 0.5 + 0.5) * 1023.0 + 0.5) << vec3(0u, 10u, 20u);
-    var emission = 0u;
+    var last = slot & SLOT_BITS;
     if any(surface.emission > vec3(0.0)) {
-        emission = pack_light(surface.emission);
+        last = pack_light(surface.emission);
     }
     return vec4(
         pack4x8unorm(vec4(sqrt(surface.albedo), saturate(surface.specular) * (63.0 / 255.0))) | (kind << 30u),
         normal.x | normal.y | normal.z,
         pack4x8unorm(vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency)),
-        emission,
+        last,
     );
 }
 

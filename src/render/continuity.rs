@@ -2,7 +2,7 @@
 
 use super::{Scene, Settings, Shot};
 use crate::world::{Environment, Lens};
-use glam::{DVec3, Vec4Swizzles, dvec3};
+use glam::{DVec3, Vec3, Vec4Swizzles, dvec3};
 
 /// A jump of the eye, in metres. At 60 frames a second, a car covers an eighth of it.
 const JUMP_METRES: f64 = 4.0;
@@ -32,6 +32,8 @@ pub struct Moment {
     pub lens: Lens,
     /// On the wind's clock.
     seconds: f64,
+    /// See [`Environment::wind_at`].
+    pub wind: Vec3,
     contents: ([u64; 2], Settings, Environment),
     /// Each way in which it moved from the frame before, over the jump that would be a cut.
     motions: [DVec3; 5],
@@ -62,7 +64,7 @@ impl Moment {
         let motions = last.map(|last| motions(last, &lens, seconds)).unwrap_or_default();
         let edited_at =
             last.map_or(0.0, |last| if contents == last.contents { last.edited_at } else { wall_seconds() });
-        Self { lens, seconds, contents, motions, edited_at }
+        Self { lens, seconds, wind: shot.environment.wind_at(shot.seconds), contents, motions, edited_at }
     }
 
     /// Steady motion follows on however fast it is, and so does a run of edits. Otherwise a device that is slow already

@@ -185,6 +185,7 @@ impl Renderer {
         self.meshes = kept.or_else(|| style.map(|style| MeshCalls::new(scene, &mut self.bindings, style)));
 
         let mut block = frame_block(scene, &shot, &lens, lens.eye, &lists);
+        block.last_wind = last.unwrap_or(moment).wind.into();
         block.summary_stamp = self.summaries.as_mut().map_or(0, |summaries| summaries.stamp(scene, &shot));
         if output != Output::Depth {
             allow_meshes(&mut block, scene, &shot);

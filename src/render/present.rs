@@ -31,6 +31,8 @@ pub struct Layer {
     pub translucency: Option<wgpu::Texture>,
     /// On a mesh's edge, x and y point to the neighbour whose surface covers part of the pixel, and are as long as that part.
     pub edge: Option<wgpu::Texture>,
+    /// How far the wind has carried the surface since the view's last frame, along the world's x and z.
+    pub sway: Option<wgpu::Texture>,
 }
 
 fn first_level(texture: &wgpu::Texture) -> wgpu::TextureView {
@@ -142,6 +144,7 @@ impl Renderer {
             emission: raw(layer.materials.get(1)),
             translucency: raw(layer.materials.get(2)),
             edge: raw(layer.materials.get(3)),
+            sway: raw(layer.materials.get(4)),
         })
     }
 

@@ -116,14 +116,14 @@ impl Resolved {
     }
 }
 
-pub const MATERIAL_FORMATS: [TextureFormat; 4] =
-    [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float, TextureFormat::R8Unorm, TextureFormat::Rg16Float];
+pub const MATERIAL_FORMATS: [TextureFormat; 5] =
+    [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float, TextureFormat::R8Unorm, TextureFormat::Rg16Float, TextureFormat::Rg16Float];
 
 /// The textures of a layer that the resolve does not write itself.
 pub struct LayerTextures {
     pub output: Output,
     pub depth: Texture,
-    /// Material, emission, translucency and edge, for a surface.
+    /// Material, emission, translucency, edge and sway, for a surface.
     pub materials: Vec<Texture>,
 }
 

@@ -169,6 +169,46 @@ test('it is cloned, bounded, overridden, reflected and tracked as an object of t
     assert.ok(error < 0.25, `${what}, ${error} of the ball differs`);
 });
 
+test('motion vectors say how far the wind has carried a mesh and an impostor', async (t) => {
+  const seen = await inBrowser(t, async ({ stage, THREE, TSL, SIZE }) => {
+    const { renderer, scene, camera, floor, ball, impostors, asset, shot } = await stage();
+    const { birnam } = impostors;
+    floor.visible = false;
+    ball.geometry.translate(0, 10, 0);
+    ball.material.userData.translucency = 0.3;
+    birnam.replaceAsset(asset, await impostors.bake(ball, { views: 9, tileSize: 32, origin: 'file' }));
+    birnam.setEnvironment({ wind: 2, windDirection: 0 });
+    camera.position.set(0, 12, 8);
+    camera.lookAt(0, 12, 0);
+
+    // Red is coverage, and green the motion along x, in sixteenths of a pixel from 128.
+    const pass = TSL.pass(scene, camera).setMRT(TSL.mrt({ output: TSL.output, velocity: TSL.velocity }));
+    const pixels = pass.getTextureNode('velocity').x.mul(SIZE[0] / 2);
+    const covered = pass.getTextureNode('output').r.greaterThan(0.01).toFloat();
+    const motion = new THREE.RenderPipeline(renderer, TSL.vec4(covered, pixels.mul(16).add(128).div(255), 0, 1));
+    motion.outputColorTransform = false;
+    const at = async (seconds) => {
+      birnam.setTime(seconds);
+      const { data, rgb } = await shot(undefined, () => motion.render());
+      const columns = [...data.keys()].filter((i) => i % 4 === 0 && data[i] > 128).map((i) => (i / 4) % SIZE[0]);
+      return { middle: columns.reduce((a, b) => a + b) / columns.length, said: (rgb({ x: 0.1, y: 0 })[1] - 128) / 16 };
+    };
+    const seen = {};
+    for (const representation of ['mesh', 'impostor']) {
+      birnam.configure({ representation });
+      const [, before, after, still] = [await at(4), await at(4), await at(4.6), await at(4.6)];
+      seen[representation] = { moved: after.middle - before.middle, said: after.said, still: still.said };
+    }
+    return seen;
+  });
+  t.diagnostic(JSON.stringify(seen));
+  for (const { moved, said, still } of Object.values(seen)) {
+    assert.ok(Math.abs(moved) > 2, `it moved only ${moved} pixels`);
+    assert.ok(Math.abs(said / moved - 1) < 0.1, `it moved ${moved} pixels, and said ${said}`);
+    assert.equal(still, 0);
+  }
+});
+
 test("the far forest behind a host's hill does not take away the one before it", async (t) => {
   const hues = await inBrowser(t, async ({ stage }) => {
     const { camera, floor, box, impostors, asset, shot } = await stage();

@@ -90,7 +90,7 @@ impl Engine {
         self.0.render(View(view), Target { color: color.as_ref(), depth: depth.as_ref(), viewport })
     }
 
-    /// Depth, colour, albedo, normal, material, emission, translucency and edge, in that order.
+    /// Depth, colour, albedo, normal, material, emission, translucency, edge and sway, in that order.
     #[wasm_bindgen(js_name = renderLayer, unchecked_return_type = "[GPUTexture, ...(GPUTexture | undefined)[]]")]
     pub fn render_layer(&self, view: u32, options: &str) -> Result<Vec<JsValue>> {
         let Picture::<Output> { width, height, output } = json::read(options)?;
@@ -104,6 +104,7 @@ impl Engine {
             layer.emission,
             layer.translucency,
             layer.edge,
+            layer.sway,
         ];
         Ok(textures.iter().map(|texture| texture.as_ref().and_then(wgpu::Texture::as_webgpu).cloned().into()).collect())
     }
