@@ -1,7 +1,7 @@
 //! Opens a saved `.glb`. Only the extension and the buffer views are read; the standard scene is for other viewers.
 
 use super::{
-    EXTENSION, VERSION, checksum,
+    VERSION, checksum,
     extension::{self, Extension, View},
 };
 use crate::{
@@ -12,8 +12,8 @@ use crate::{
 };
 use bytemuck::Pod;
 use serde::Deserialize;
-use serde_json::Value;
-use std::{io::Cursor, rc::Rc};
+use serde_json::value::RawValue;
+use std::rc::Rc;
 
 const GLB_HEADER_BYTES: usize = 12;
 /// Of all the mesh's images, decoded. A model that was made from arrays may hold more than the loader keeps.
@@ -40,33 +40,69 @@ fn open(bytes: &[u8]) -> Result<gltf::Glb<'_>> {
     gltf::Glb::from_slice(&bytes[..length]).map_err(damaged)
 }
 
-/// A larger number would become infinite as it is read.
-fn fits_f32(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().all(fits_f32),
-        Value::Object(fields) => fields.values().all(fits_f32),
-        _ => value.as_f64().is_none_or(|number| (number as f32).is_finite()),
-    }
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Root<'a> {
+    #[serde(borrow)]
+    extensions: Option<Extensions<'a>>,
+    #[serde(default)]
+    buffer_views: Vec<BufferView>,
 }
 
-fn extension_of(root: &Value) -> Result<Extension> {
-    let json = root["extensions"].get(EXTENSION).ok_or_else(|| not_an_asset("a plain glTF model"))?;
-    match json["version"].as_u64() {
-        Some(VERSION) if fits_f32(json) => Extension::deserialize(json).map_err(damaged),
-        Some(VERSION) => Err(damaged("a number is too large")),
-        Some(version) if version > VERSION => {
+#[derive(Deserialize)]
+struct Extensions<'a> {
+    #[serde(borrow, rename = "BIRNAM_impostor")]
+    impostor: Option<&'a RawValue>,
+}
+
+/// What every version of the extension has.
+#[derive(Deserialize)]
+struct Stamp {
+    version: u64,
+    checksum: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct BufferView {
+    #[serde(default)]
+    byte_offset: usize,
+    byte_length: usize,
+}
+
+fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
+    serde_json::from_slice(json).map_err(|error| damaged(format_args!("its JSON cannot be read ({error})")))
+}
+
+/// A larger number would become infinite as it is read.
+fn fits_f32(json: &str) -> bool {
+    let words = json.split('"').step_by(2).flat_map(|outside| outside.split([',', ':', '[', ']', '{', '}']));
+    !words.filter_map(|word| serde_json::from_slice(word.as_bytes()).ok()).any(f32::is_infinite)
+}
+
+fn extension_of(root: &Root, whole: &[u8]) -> Result<Extension> {
+    let json = root.extensions.as_ref().and_then(|all| all.impostor);
+    let json = json.ok_or_else(|| not_an_asset("a plain glTF model"))?.get();
+    let Stamp { version, checksum } = parse(json.as_bytes())?;
+    if checksum.is_some() && !checksum::holds(whole) {
+        return Err(damaged("its JSON does not match its checksum"));
+    }
+    match version {
+        0 => Err(damaged("its version is not a whole number from 1")),
+        VERSION if fits_f32(json) => parse(json.as_bytes()),
+        VERSION => Err(damaged("a number is too large")),
+        _ => {
             let message = format!(
                 "The asset is of format version {version}, which is newer than version {VERSION} that this release \
                  reads. Update Birnam, or bake it again."
             );
             Err(Error::new(ErrorCode::UnsupportedFile, message))
         }
-        _ => Err(damaged("its version is not a whole number from 1")),
     }
 }
 
 struct Views<'a> {
-    list: &'a Value,
+    list: &'a [BufferView],
     binary: &'a [u8],
     /// No view is named twice, so a small file cannot ask for more than its own size.
     bytes_left: usize,
@@ -75,12 +111,10 @@ struct Views<'a> {
 
 impl<'a> Views<'a> {
     fn bytes(&mut self, view: View) -> Result<&'a [u8]> {
-        let json = &self.list[view];
-        let number = |value: &Value| usize::try_from(value.as_u64()?).ok();
         let mut find = || {
-            let (start, length) = (json.get("byteOffset").map_or(Some(0), number)?, number(&json["byteLength"])?);
-            self.bytes_left = self.bytes_left.checked_sub(length)?;
-            self.binary.get(start..)?.get(..length)
+            let &BufferView { byte_offset, byte_length } = self.list.get(view)?;
+            self.bytes_left = self.bytes_left.checked_sub(byte_length)?;
+            self.binary.get(byte_offset..)?.get(..byte_length)
         };
         find().ok_or_else(|| damaged(format_args!("buffer view {view} is missing or lies outside its data")))
     }
@@ -94,19 +128,21 @@ impl<'a> Views<'a> {
     }
 
     fn image(&mut self, view: View) -> Result<Image> {
-        let mut reader = png::Decoder::new(Cursor::new(self.bytes(view)?)).read_info().map_err(damaged)?;
-        let (width, height) = reader.info().size();
+        let png = self.bytes(view)?;
+        let header = minipng::decode_png_header(png).map_err(damaged)?;
+        let (width, height) = (header.width(), header.height());
         let bytes = (u64::from(width) * u64::from(height)).saturating_mul(4);
         self.image_bytes = self.image_bytes.saturating_add(bytes);
         if self.image_bytes > MOST_IMAGE_BYTES {
             let message = "The asset's mesh has more than 512 MiB of textures. Save it without the mesh.";
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }
-        if reader.output_color_type() != (png::ColorType::Rgba, png::BitDepth::Eight) {
+        if (header.color_type(), header.bit_depth()) != (minipng::ColorType::Rgba, minipng::BitDepth::Eight) {
             return Err(damaged("a texture is not eight-bit RGBA"));
         }
-        let mut rgba = vec![0; bytes as usize];
-        reader.next_frame(&mut rgba).map_err(damaged)?;
+        let mut rgba = vec![0; header.required_bytes()];
+        minipng::decode_png(png, &mut rgba).map_err(damaged)?;
+        rgba.truncate(bytes as usize);
         Ok(Image { width, height, rgba })
     }
 
@@ -129,17 +165,13 @@ impl AssetData {
     pub fn from_glb(bytes: &[u8]) -> Result<Self> {
         let glb = open(bytes)?;
         limits::JSON_OBJECTS.check(glb.json.iter().filter(|&&byte| byte == b'{' || byte == b'[').count() as u64)?;
-        let root: Value = serde_json::from_slice(&glb.json)
-            .map_err(|error| damaged(format_args!("its JSON cannot be read ({error})")))?;
-        if root["extensions"][EXTENSION].get("checksum").is_some() && !checksum::holds(&glb.json) {
-            return Err(damaged("its JSON does not match its checksum"));
-        }
-        let Extension { crc32, impostor, atlas, mesh, bake_key, .. } = extension_of(&root)?;
+        let root: Root = parse(&glb.json)?;
+        let Extension { crc32, impostor, atlas, mesh, bake_key, .. } = extension_of(&root, &glb.json)?;
         let binary = glb.bin.as_deref().unwrap_or_default();
-        if crc32fast::hash(binary) != crc32 {
+        if checksum::crc32(&[binary]) != crc32 {
             return Err(damaged("its data does not match its checksum"));
         }
-        let mut views = Views { list: &root["bufferViews"], binary, bytes_left: binary.len(), image_bytes: 0 };
+        let mut views = Views { list: &root.buffer_views, binary, bytes_left: binary.len(), image_bytes: 0 };
         let planes = atlas.planes.into_iter().map(|view| views.array(view)).collect::<Result<_>>()?;
         if atlas.encoding == Encoding::Astc {
             return Err(damaged("its `encoding` is neither `rgba8` nor `bc7`"));
