@@ -142,7 +142,7 @@
  * @property {GPUTexture} [emission]
  * @property {GPUTexture} [translucency] In its one channel, the share of light that also shows on the far side.
  * @property {GPUTexture} [edge] On a mesh's edge, the way to the neighbour that covers part of the pixel, times that part.
- * @property {GPUTexture} [sway] How far the wind has carried the surface since the view's last frame, along x and z.
+ * @property {GPUTexture} [sway] How far the wind has carried the surface since the view's last frame, in world space.
  */
 
 /**

@@ -12,10 +12,13 @@ import package::shared::material::{material_has, material_samples, material_surf
 import package::shared::raster_texel::{surface_texel, TEXEL_SELECTED, TEXEL_SURFACE};
 import package::shared::store::INSTANCE_SELECTED;
 import package::shared::surface::Surface;
+import package::shared::sway::{mover_of, FLUTTER_AXIS};
 import package::shared::vertex::{PackedVertex, Vertex, unpack_vertex};
 
 // False for parts whose material covers every pixel.
 override CUTOUT: bool = true;
+// Whether a host wants to know how far leaves have fluttered.
+override MOTION: bool = false;
 
 // `lists::MeshEntry`.
 struct MeshInstance {
@@ -26,11 +29,9 @@ struct MeshInstance {
     @location(9) share_flutter: vec2f,
 }
 
-fn mesh_position(vertex: Vertex, instance: MeshInstance) -> vec3f {
-    let position = vec4(vertex.position, 1.0) * mat3x4(instance.row_x, instance.row_y, instance.row_z);
-    let flutter = instance.share_flutter.y * vertex.flutter;
+fn flutter_at(seconds: f32, vertex: Vertex, instance: MeshInstance) -> f32 {
     let phase = dot(vertex.position, vec3(1.9, 2.3, 1.7)) + f32(instance.style_slot.y & 63u);
-    return position + vec3(0.5, 0.8, 0.4) * (flutter * sin(frame.seconds * 3.7 + phase));
+    return instance.share_flutter.y * vertex.flutter * sin(seconds * 3.7 + phase);
 }
 
 // A mirrored instance or view turns every triangle round.
@@ -51,6 +52,8 @@ struct MeshVaryings {
     @location(2) @interpolate(perspective, centroid) shade: vec4f,
     // The style, the slot, the vertex, and the bits of `signed_share`.
     @location(3) @interpolate(flat) instance: vec4u,
+    // Since the last frame.
+    @location(4) flutter: f32,
 }
 
 @vertex
@@ -61,12 +64,15 @@ fn mesh_vertex(packed: PackedVertex, instance: MeshInstance) -> MeshVaryings {
     let z = instance.row_z.xyz;
     let share = signed_share(instance);
     let normal = normalize(vertex.normal * mat3x3(cross(y, z), cross(z, x), cross(x, y))) * sign(share * frame.handedness);
+    let position = vec4(vertex.position, 1.0) * mat3x4(instance.row_x, instance.row_y, instance.row_z);
+    let flutter = flutter_at(frame.seconds, vertex, instance);
     return MeshVaryings(
-        raster_position(mesh_position(vertex, instance)),
+        raster_position(position + FLUTTER_AXIS * flutter),
         vertex.uvs,
         vec4(normal, vertex.color.a),
         vec4(vertex.color.rgb, vertex.openness),
         vec4(instance.style_slot, packed.index, bitcast<u32>(share)),
+        select(0.0, flutter - flutter_at(frame.last_wind.z, vertex, instance), MOTION),
     );
 }
 
@@ -99,7 +105,7 @@ fn surface_fragment(in: MeshVaryings, @builtin(front_facing) anticlockwise: bool
         discard;
     }
     let kind = select(TEXEL_SURFACE, TEXEL_SELECTED, style_has(in.instance.x, INSTANCE_SELECTED));
-    let texel = surface_texel(mesh_surface(in, anticlockwise), kind, in.instance.y);
+    let texel = surface_texel(mesh_surface(in, anticlockwise), kind, select(0u, mover_of(in.instance.y, in.flutter), MOTION));
     return vec4(texel.xyz, select(texel.w, in.instance.y, frame.shading == SHADE_SLOTS));
 }
 

@@ -3,9 +3,9 @@
 import package::shared::dither::pixel_noise;
 import package::shared::frame::{frame, pixel_ray, ray_point, SHADE_ALBEDO};
 import package::shared::full_screen::full_screen_corner;
-import package::shared::instance::{swayed, SLOT_BITS};
 import package::shared::mesh_edges::edge_shift;
 import package::shared::surface::srgb_from_linear;
+import package::shared::sway::swayed;
 
 @group(0) @binding(35) var resolved_depth: texture_2d_array<u32>;
 @group(0) @binding(36) var shown_color: texture_2d<f32>;
@@ -134,7 +134,7 @@ struct MaterialLayers {
     @location(1) emission: vec4f,
     @location(2) translucency: f32,
     @location(3) edge: vec2f,
-    @location(4) sway: vec2f,
+    @location(4) sway: vec4f,
 }
 
 // A compute pass may write only four textures, so the rest of the surface layer travels as one.
@@ -155,8 +155,8 @@ fn material_fragment(@builtin(position) position: vec4f) -> MaterialLayers {
     if frame.finds_edges != 0u {
         edge = edge_shift(pixel);
     }
-    var sway = vec2(0.0);
-    if coverage > 0.0 && packed.y <= SLOT_BITS && any(frame.last_wind != vec3(frame.wind, frame.seconds)) {
+    var sway = vec3(0.0);
+    if coverage > 0.0 {
         sway = swayed(packed.y, ray_point(pixel_ray(vec2f(pixel) + 0.5), resolved_at(pixel).z));
     }
     let material = unpack4x8unorm(packed.x);
@@ -165,6 +165,6 @@ fn material_fragment(@builtin(position) position: vec4f) -> MaterialLayers {
         vec4(emission + OUTLINE_COLOR * saturate(rim * 2.0 - 0.4), coverage),
         material.w,
         edge,
-        sway,
+        vec4(sway, coverage),
     );
 }

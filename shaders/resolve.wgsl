@@ -8,16 +8,17 @@ import package::shared::card_trace::trace_card;
 import package::shared::card_walk::cards;
 import package::shared::frame::{frame, pixel_ray, ray_point, FARTHEST};
 import package::shared::ground_surface::{ground_surface, steady_depth};
-import package::shared::instance::{style_has, NO_SLOT, SLOT_BITS};
+import package::shared::instance::style_has;
 import package::shared::jittered::is_settled;
 import package::shared::lighting::{shown_albedo, CARD_COLOR, GROUND_COLOR, MESH_COLOR};
 import package::shared::lists::square_pixel;
 import package::shared::paint::Paint;
 import package::shared::raster::{raster_depths, LAST_SAMPLE};
-import package::shared::raster_texel::{texel_kind, texel_slot, texel_surface, TEXEL_SELECTED};
-import package::shared::resolved::{Rastered, Coat, leading_slot, rastered_at, splats_at, store_pixel};
+import package::shared::raster_texel::{texel_kind, texel_mover, texel_surface, TEXEL_SELECTED};
+import package::shared::resolved::{Rastered, Coat, mover, rastered_at, splats_at, store_pixel};
 import package::shared::store::INSTANCE_SELECTED;
 import package::shared::surface::Surface;
+import package::shared::sway::{mover_of, NO_MOVER};
 import package::shared::traced::{traced_alpha, unpack_traced};
 
 @group(0) @binding(48) var traced: texture_2d<u32>;
@@ -56,7 +57,7 @@ const FAINTEST_LEAD: f32 = 0.04;
             blend = blend_surface(blend, surface, lit_position(card, ray_point(ray, met_at)), weight);
             depth = select(met_at, depth, i == 1u);
             @if(SURFACE) if i == 0u {
-                leading_slot = card.slot & SLOT_BITS;
+                mover = mover_of(card.slot, 0.0);
             }
         }
     }
@@ -122,7 +123,7 @@ fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
         depth = min(min(behind.x, behind.y), min(behind.z, behind.w));
     }
     @if(SURFACE) if raster_share > impostor_share || splat_share > card_share {
-        leading_slot = select(NO_SLOT, texel_slot(rastered.texel), raster_share > impostor_share);
+        mover = select(NO_MOVER, texel_mover(rastered.texel), raster_share > impostor_share);
     }
     store_pixel(pixel, Coat(seen.paint + splats.paint * splat_share + rastered.paint, impostor_share + raster_share, depth));
 }

@@ -20,7 +20,6 @@ const {
   uniform,
   uniformTexture,
   vec2,
-  vec3,
   vec4,
 } = TSL;
 
@@ -61,9 +60,8 @@ export class LayerNodes {
   translucency = this.#blended('translucency').x;
   positionView = projected(this.#viewFromClip.mul(vec4(this.#clip, this.#depth, 1)));
   positionLocal = this.#localFromView.mul(vec4(this.positionView, 1)).xyz;
-  #sway = this.#blended('sway');
   /** Where the wind had it in the last frame. */
-  positionPrevious = this.positionLocal.sub(vec3(this.#sway.x, 0, this.#sway.y));
+  positionPrevious = this.positionLocal.sub(this.#blended('sway').xyz);
   /** In world space, towards the first directional light that casts shadows. Without one it is zero. */
   toSun = uniform(new Vector3());
 

@@ -167,8 +167,12 @@ class MeanLightingModel extends THREE.PhysicalLightingModel {
 
   /** @type {THREE.PhysicalLightingModel['indirect']} */
   indirect(builder) {
+    const { irradiance, radiance, reflectedLight } = /** @type {any} */ (builder.context);
+    // Three takes the share that a surface reflects from ambient light, and gives it back only from an environment.
+    if (!(/** @type {any} */ (builder).environmentNode)) {
+      radiance.addAssign(irradiance.mul(TSL.metalness.oneMinus()).div(Math.PI));
+    }
     super.indirect(builder);
-    const { reflectedLight } = /** @type {any} */ (builder.context);
     reflectedLight.indirectDiffuse.mulAssign(this.#through.mul(0.5).add(1));
   }
 

@@ -16,7 +16,7 @@ void directOnMean(IncidentLight light, vec3 point, vec3 normal, vec3 eye, vec3 c
   vec2 cosines = mean_cosines(surface.normal, light.direction);
   vec3 arriving = light.color * unshadowed_sunlight(surface).x;
   reflected.directDiffuse += arriving * BRDF_Lambert(material.diffuseContribution) * (cosines.x + throughLeaf() * cosines.y);
-  reflected.directSpecular += arriving * cosines.x * min(BRDF_GGX(light.direction, eye, normal, material), 1.0);
+  reflected.directSpecular += arriving * cosines.x * RECIPROCAL_PI * highlight(surface, light.direction, cosines.x, eye);
 }
 #undef RE_Direct
 #define RE_Direct directOnMean
@@ -61,7 +61,6 @@ const EVEN_SKY = /* glsl */ `
 const OCCLUDE = /* glsl */ `
   reflectedLight.indirectDiffuse *= surface.occlusion * (1.0 + 0.5 * throughLeaf());
   reflectedLight.indirectSpecular *= surface.occlusion * surface.specular;
-  reflectedLight.directSpecular *= surface.specular;
 `;
 
 /** A pick reads two pixels: the slot plus one, and the depth. Alpha is blended, so each has 24 bits. */

@@ -25,7 +25,6 @@ struct Instance {
 }
 
 const SLOT_BITS: u32 = 0xffffff;
-const NO_SLOT: u32 = 0xffffffff;
 
 fn style_has(style: u32, flag: u32) -> bool {
     return ((style >> 24u) & flag) != 0u;
@@ -71,18 +70,6 @@ fn wind_lean(ground: vec2f, wind: vec2f, seconds: f32) -> vec3f {
     let along = 0.6 + 0.25 * (sin(nod.x) + sin(nod.y));
     let lean = wind * gust * along + vec2(-wind.y, wind.x) * 0.1 * (cos(nod.x) - cos(nod.y));
     return vec3(lean.x, 0.0, lean.y) * LARGEST_LEAN;
-}
-
-// How far the wind has carried a point of an instance since the last frame, along x and z.
-fn swayed(slot: u32, point: vec3f) -> vec2f {
-    let texel = store_texel(slot);
-    let offset = bitcast<vec3f>(textureLoad(instance_store, texel, 0).xyz);
-    let asset = textureLoad(instance_store, texel + vec2(1u, 0u), 0).z >> 16u;
-    let chunk_origin = chunks[slot / CHUNK_SIZE].origin;
-    let ground = chunk_origin.xz + offset.xz;
-    let now = select(vec3(0.0), wind_lean(ground, frame.wind, frame.seconds), any(frame.wind != vec2(0.0)));
-    let before = select(vec3(0.0), wind_lean(ground, frame.last_wind.xy, frame.last_wind.z), any(frame.last_wind.xy != vec2(0.0)));
-    return (now - before).xz * (assets[asset].sway * (point.y - world_from_true(chunk_origin).y - offset.y));
 }
 
 fn load_instance(slot: u32) -> Instance {

@@ -87,33 +87,41 @@ struct Gloss {
     sky: vec3f,
 }
 
-fn gloss_of(surface: Surface, incoming: Incoming, eye: vec3f) -> Gloss {
+fn gloss_width_squared(surface: Surface) -> f32 {
     let agreement = max(length(surface.normal), 1e-3);
-    let normal = surface.normal / agreement;
     let roughness = max(surface.roughness, 0.06);
-    let own_width = roughness * roughness * roughness * roughness;
-    let width_squared = min(own_width + 2.0 * max(0.99 - agreement, 0.0) / agreement, 1.0);
+    return min(roughness * roughness * roughness * roughness + 2.0 * max(0.99 - agreement, 0.0) / agreement, 1.0);
+}
+
+// A rough surface shades its own grazing reflection.
+fn reflectance(surface: Surface, cosine: f32) -> vec3f {
     let head_on = mix(vec3(0.04), surface.albedo, surface.metallic);
+    return mix(head_on, max(head_on, vec3(1.0 - max(surface.roughness, 0.06))), fresnel_weight(cosine)) * surface.specular;
+}
+
+// `to_light` is the front's mean cosine with the light.
+fn highlight(surface: Surface, light: vec3f, to_light: f32, eye: vec3f) -> vec3f {
+    let width_squared = gloss_width_squared(surface);
     let to_eye = max(mean_cosines(surface.normal, eye).x, 1e-3);
-    let to_sun = incoming.to_sun.x;
-
-    let sum = eye + frame.sun_direction;
+    let sum = eye + light;
     let halfway = sum * inverseSqrt(max(dot(sum, sum), 1e-8));
-    let facing = saturate(dot(normal, halfway));
+    let facing = saturate(dot(surface.normal / max(length(surface.normal), 1e-3), halfway));
     let slope = facing * facing * (width_squared - 1.0) + 1.0;
-    let width = sqrt(width_squared);
-    let unmasked = 0.5 / mix(2.0 * to_sun * to_eye + 1e-4, to_sun + to_eye, width);
-    let kept = min(own_width / (GLINT_LIMIT * max(head_on.g, 0.04)), 1.0);
-    // A rough surface shades its own grazing reflection.
-    let grazing = max(head_on, vec3(1.0 - roughness));
-    let highlight = mix(head_on, grazing, fresnel_weight(dot(eye, halfway))) * (kept * unmasked * width_squared / (slope * slope));
+    let unmasked = 0.5 / mix(2.0 * to_light * to_eye + 1e-4, to_light + to_eye, sqrt(width_squared));
+    let roughness = max(surface.roughness, 0.06);
+    let kept = min(roughness * roughness * roughness * roughness / (GLINT_LIMIT * max(mix(0.04, surface.albedo.g, surface.metallic), 0.04)), 1.0);
+    return reflectance(surface, dot(eye, halfway)) * (kept * unmasked * width_squared / (slope * slope));
+}
 
-    let blur = sqrt(width);
+fn gloss_of(surface: Surface, incoming: Incoming, eye: vec3f) -> Gloss {
+    let blur = sqrt(sqrt(gloss_width_squared(surface)));
     var mirrored = incoming.ambient;
     if blur < 0.6 {
+        let normal = surface.normal / max(length(surface.normal), 1e-3);
         mirrored = mix(sky_radiance(reflect(-eye, normal), blur), mirrored, smoothstep(0.35, 0.6, blur));
     }
-    return Gloss(highlight * surface.specular, mix(head_on, grazing, fresnel_weight(to_eye)) * surface.specular * mirrored);
+    let sky = reflectance(surface, max(mean_cosines(surface.normal, eye).x, 1e-3)) * mirrored;
+    return Gloss(highlight(surface, frame.sun_direction, incoming.to_sun.x, eye), sky);
 }
 
 fn outgoing_light(surface: Surface, incoming: Incoming, gloss: Gloss) -> vec3f {

@@ -1,13 +1,15 @@
 // What the raster pass leaves at a pixel with one sample: a mesh's surface in 16 bytes, for the resolve to light.
 
-import super::instance::{NO_SLOT, SLOT_BITS};
 import super::surface::Surface;
+import super::sway::NO_MOVER;
 
 // The ground leaves a texel of zeros. These are in the first word's top two bits.
 const TEXEL_SURFACE: u32 = 1;
 const TEXEL_SELECTED: u32 = 2;
 // The plain pipeline's cards are lit already, and keep their colour as emission.
 const TEXEL_LIT: u32 = 3;
+// In the second word. Without it, the last word is not emission but the mover of `sway.wgsl`.
+const TEXEL_EMITS: u32 = 0x40000000;
 
 fn texel_kind(texel: vec4u) -> u32 {
     return texel.x >> 30u;
@@ -15,31 +17,30 @@ fn texel_kind(texel: vec4u) -> u32 {
 
 // The square roots of three bytes, and an exponent in eighths of an octave that they share.
 fn pack_light(color: vec3f) -> u32 {
-    let exponent = clamp(ceil(8.0 * log2(max(max(color.r, color.g), max(color.b, 1e-9)))), -127.0, 127.0);
+    let exponent = clamp(ceil(8.0 * log2(max(max(color.r, color.g), max(color.b, 1e-9)))), -128.0, 127.0);
     return pack4x8unorm(vec4(sqrt(max(color, vec3(0.0)) * exp2(-0.125 * exponent)), (exponent + 128.0) / 255.0));
 }
 
 fn unpack_light(word: u32) -> vec3f {
     let bytes = unpack4x8unorm(word);
-    return bytes.rgb * bytes.rgb * select(0.0, exp2(bytes.a * (255.0 / 8.0) - 16.0), word > SLOT_BITS);
+    return bytes.rgb * bytes.rgb * exp2(bytes.a * (255.0 / 8.0) - 16.0);
 }
 
-// The last word of a surface that emits nothing is its instance's slot.
-fn texel_slot(texel: vec4u) -> u32 {
-    return select(NO_SLOT, texel.w, texel_kind(texel) != 0u && texel.w <= SLOT_BITS);
+fn texel_mover(texel: vec4u) -> u32 {
+    return select(NO_MOVER, texel.w, texel_kind(texel) != 0u && texel.y < TEXEL_EMITS);
 }
 
-fn surface_texel(surface: Surface, kind: u32, slot: u32) -> vec4u {
+fn surface_texel(surface: Surface, kind: u32, mover: u32) -> vec4u {
     let normal = vec3u(saturate(surface.normal * 0.5 + 0.5) * 1023.0 + 0.5) << vec3(0u, 10u, 20u);
-    var last = slot & SLOT_BITS;
+    var last = vec2(0u, mover);
     if any(surface.emission > vec3(0.0)) {
-        last = pack_light(surface.emission);
+        last = vec2(TEXEL_EMITS, pack_light(surface.emission));
     }
     return vec4(
         pack4x8unorm(vec4(sqrt(surface.albedo), saturate(surface.specular) * (63.0 / 255.0))) | (kind << 30u),
-        normal.x | normal.y | normal.z,
+        normal.x | normal.y | normal.z | last.x,
         pack4x8unorm(vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency)),
-        last,
+        last.y,
     );
 }
 
@@ -52,5 +53,6 @@ fn texel_surface(texel: vec4u) -> Surface {
     let root = unpack4x8unorm(texel.x & 0x3fffffffu);
     let normal = vec3f((vec3(texel.y) >> vec3(0u, 10u, 20u)) & vec3(1023u)) * (2.0 / 1023.0) - 1.0;
     let material = unpack4x8unorm(texel.z);
-    return Surface(root.rgb * root.rgb, normal, material.x, material.y, material.z, material.w, root.a * (255.0 / 63.0), unpack_light(texel.w));
+    let emission = select(vec3(0.0), unpack_light(texel.w), texel.y >= TEXEL_EMITS);
+    return Surface(root.rgb * root.rgb, normal, material.x, material.y, material.z, material.w, root.a * (255.0 / 63.0), emission);
 }

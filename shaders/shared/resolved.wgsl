@@ -1,7 +1,6 @@
 // What the resolve reads of the earlier passes, and what it writes, for each kind of output.
 
 import super::frame::{frame, pixel_ray, pixel_width_at, FARTHEST};
-import super::instance::NO_SLOT;
 import super::lists::totals;
 import super::paint::{Paint, PAINT_WORDS};
 import super::raster::{raster_color, RASTER};
@@ -9,6 +8,7 @@ import super::raster_texel::{texel_kind, unpack_light, TEXEL_LIT};
 import super::sky::backdrop;
 import super::splat_cells::{cell_word, coverage_of, decode_splat_depth, SPLAT_ONE};
 import super::sunlight::pack_shadow;
+import super::sway::NO_MOVER;
 
 @group(0) @binding(28) var<storage> splat_sums: array<u32>;
 
@@ -17,11 +17,11 @@ import super::sunlight::pack_shadow;
 // Straight alpha.
 @if(!SHADOW) @group(0) @binding(36) var resolved_color: texture_storage_2d<rgba16float, write>;
 @if(SURFACE) @group(0) @binding(37) var resolved_normal: texture_storage_2d<rgba16float, write>;
-// Roughness, metalness, occlusion and translucency as bytes; the slot of the instance that shows most; emission as half floats.
+// Roughness, metalness, occlusion and translucency as bytes; the mover; emission as half floats.
 @if(SURFACE) @group(0) @binding(38) var resolved_material: texture_storage_2d<rgba32uint, write>;
 
-// The instance that shows most at this pixel, unless that is a splat.
-var<private> leading_slot: u32 = NO_SLOT;
+// Of the instance that shows most at this pixel, unless that is a splat.
+var<private> mover: u32 = NO_MOVER;
 
 // Paint, with how much of the pixel it covers and how far off it lies.
 struct Coat {
@@ -119,7 +119,7 @@ struct Rastered {
     textureStore(resolved_normal, pixel, vec4(paint[1].xyz * 2.0 - 1.0, seen.alpha));
     let metal = select(0.0, paint[1].w * 2.0 - 1.0, seen.alpha > 0.0);
     textureStore(resolved_material, pixel, vec4(
-        pack4x8unorm(vec4(paint[0].w, metal, paint[2].w, -metal)), leading_slot,
+        pack4x8unorm(vec4(paint[0].w, metal, paint[2].w, -metal)), mover,
         pack2x16float(paint[2].rg), pack2x16float(vec2(paint[2].b, 0.0)),
     ));
     textureStore(resolved_depth, pixel, 0, pack_shadow(seen.alpha, seen.depth, seen.paint[3].x));

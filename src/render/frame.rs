@@ -179,7 +179,7 @@ impl Renderer {
         let raster = self.fit_within_budget(scene, &mut shot, lists)?;
 
         let cull = !shot.mirrored && !lens.mirrored;
-        let style = raster.filter(|_| scene.mesh_lists.draw_count > 0).map(|format| MeshStyle { format, cull });
+        let style = raster.filter(|_| scene.mesh_lists.draw_count > 0).map(|format| MeshStyle { format, cull, output });
         let made_for = style.map(|style| (style, self.bindings.revision()));
         let kept = self.meshes.take().filter(|meshes| Some(meshes.made_for) == made_for);
         self.meshes = kept.or_else(|| style.map(|style| MeshCalls::new(scene, &mut self.bindings, style)));

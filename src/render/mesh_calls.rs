@@ -4,7 +4,7 @@
 //! every use, so there they are made in the pass, in an order that needs fewer of them.
 
 use super::{
-    Scene,
+    Output, Scene,
     meshes::{ENTRY_LAYOUT, draws},
     textures::RasterFormat,
 };
@@ -24,6 +24,7 @@ pub struct MeshStyle {
     pub format: RasterFormat,
     /// Whether the rasteriser may cull back faces. With mirrors about, the fragment shader does.
     pub cull: bool,
+    pub output: Output,
 }
 
 impl MeshStyle {
@@ -31,7 +32,7 @@ impl MeshStyle {
         let fragment = if self.format == RasterFormat::Surface { "surface_fragment" } else { "multisampled_fragment" };
         let cull_mode = (self.cull && !part.double_sided).then_some(wgpu::Face::Back);
         RenderSpec {
-            constants: vec![("CUTOUT", part.cutout.into())],
+            constants: vec![("CUTOUT", part.cutout.into()), ("MOTION", (self.output == Output::Surface).into())],
             buffers: &[Some(VERTEX_LAYOUT), Some(ENTRY_LAYOUT)],
             second_group: &MATERIAL_LAYOUT,
             depth: depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true),

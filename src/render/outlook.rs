@@ -97,7 +97,7 @@ impl Outlook {
                 (Step::Raster { plain_slots }, Some(format)) => {
                     specs.extend(self.ground.then(|| Ground::spec(format, !self.bounded).into()));
                     specs.extend((plain_slots > 0).then(|| plain::spec(format).into()));
-                    let style = MeshStyle { format, cull: !self.mirrored };
+                    let style = MeshStyle { format, cull: !self.mirrored, output: shape.lists.output };
                     let parts = self.assets.parts.iter().filter(|_| shape.mesh_draws > 0);
                     specs.extend(parts.map(|&part| style.spec(part).into()));
                 }

@@ -31,7 +31,7 @@ pub struct Layer {
     pub translucency: Option<wgpu::Texture>,
     /// On a mesh's edge, x and y point to the neighbour whose surface covers part of the pixel, and are as long as that part.
     pub edge: Option<wgpu::Texture>,
-    /// How far the wind has carried the surface since the view's last frame, along the world's x and z.
+    /// How far the wind has carried the surface since the view's last frame, in world space.
     pub sway: Option<wgpu::Texture>,
 }
 

@@ -116,8 +116,13 @@ impl Resolved {
     }
 }
 
-pub const MATERIAL_FORMATS: [TextureFormat; 5] =
-    [TextureFormat::Rgba8Unorm, TextureFormat::Rgba16Float, TextureFormat::R8Unorm, TextureFormat::Rg16Float, TextureFormat::Rg16Float];
+pub const MATERIAL_FORMATS: [TextureFormat; 5] = [
+    TextureFormat::Rgba8Unorm,
+    TextureFormat::Rgba16Float,
+    TextureFormat::R8Unorm,
+    TextureFormat::Rg16Float,
+    TextureFormat::Rgba16Float,
+];
 
 /// The textures of a layer that the resolve does not write itself.
 pub struct LayerTextures {

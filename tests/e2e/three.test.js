@@ -171,14 +171,17 @@ test('it is cloned, bounded, overridden, reflected and tracked as an object of t
 
 test('motion vectors say how far the wind has carried a mesh and an impostor', async (t) => {
   const seen = await inBrowser(t, async ({ stage, THREE, TSL, SIZE }) => {
-    const { renderer, scene, camera, floor, ball, impostors, asset, shot } = await stage();
+    const { renderer, scene, camera, floor, ball, impostors, asset, id, shot } = await stage();
     const { birnam } = impostors;
     floor.visible = false;
-    ball.geometry.translate(0, 10, 0);
+    // Leaves' phases follow the model's own units, so a small ball flutters as one.
+    ball.geometry.translate(0, 10, 0).scale(0.1, 0.1, 0.1);
     ball.material.userData.translucency = 0.3;
     birnam.replaceAsset(asset, await impostors.bake(ball, { views: 9, tileSize: 32, origin: 'file' }));
+    birnam.update(id, { scales: [10, 10, 10] });
     birnam.setEnvironment({ wind: 2, windDirection: 0 });
-    camera.position.set(0, 12, 8);
+    Object.assign(camera, { fov: 3 }).updateProjectionMatrix();
+    camera.position.set(0, 12, 90);
     camera.lookAt(0, 12, 0);
 
     // Red is coverage, and green the motion along x, in sixteenths of a pixel from 128.
@@ -189,9 +192,10 @@ test('motion vectors say how far the wind has carried a mesh and an impostor', a
     motion.outputColorTransform = false;
     const at = async (seconds) => {
       birnam.setTime(seconds);
-      const { data, rgb } = await shot(undefined, () => motion.render());
-      const columns = [...data.keys()].filter((i) => i % 4 === 0 && data[i] > 128).map((i) => (i / 4) % SIZE[0]);
-      return { middle: columns.reduce((a, b) => a + b) / columns.length, said: (rgb({ x: 0.1, y: 0 })[1] - 128) / 16 };
+      const { data } = await shot(undefined, () => motion.render());
+      const inside = [...data.keys()].filter((i) => i % 4 === 0 && data[i] > 128);
+      const mean = (of) => inside.reduce((sum, i) => sum + of(i), 0) / inside.length;
+      return { middle: mean((i) => (i / 4) % SIZE[0]), said: mean((i) => (data[i + 1] - 128) / 16) };
     };
     const seen = {};
     for (const representation of ['mesh', 'impostor']) {
@@ -204,7 +208,7 @@ test('motion vectors say how far the wind has carried a mesh and an impostor', a
   t.diagnostic(JSON.stringify(seen));
   for (const { moved, said, still } of Object.values(seen)) {
     assert.ok(Math.abs(moved) > 2, `it moved only ${moved} pixels`);
-    assert.ok(Math.abs(said / moved - 1) < 0.1, `it moved ${moved} pixels, and said ${said}`);
+    assert.ok(Math.abs(said / moved - 1) < 0.07, `it moved ${moved} pixels, and said ${said}`);
     assert.equal(still, 0);
   }
 });

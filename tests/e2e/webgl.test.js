@@ -156,6 +156,7 @@ test("what it bakes through WebGPU matches Birnam's own picture, from 128 pixels
     const seen = { coverage: [], colour: [] };
     for (const [elevation, sunDirection] of [
       [8, [0.3, 0.6, 0.75]],
+      [8, [0.2, 0.5, -0.85]],
       [35, [0.2, 0.5, -0.85]],
     ]) {
       own.setEnvironment({ sunDirection, toneMapping: false });
