@@ -61,8 +61,10 @@ export class Forest extends EventTarget {
         settings.count === 0 ? { ...settings, area: undefined } : settings,
         task.signal,
       );
+      const ended = new AbortController();
+      const running = { ...task, signal: AbortSignal.any([task.signal, ended.signal]) };
       const [ends] = await whenAll([planting], ([ready]) =>
-        Promise.all([core.engine.scatter(ready, task), ready.coming]),
+        Promise.all([core.engine.scatter(ready, running), ready.coming]).finally(() => ended.abort()),
       );
       return idsBetween(ends);
     };

@@ -127,7 +127,7 @@
 
 /**
  * @typedef {{ width: number, height: number, output?: 'color' | 'albedo' }} SnapshotOptions
- * @typedef {{ width: number, height: number, output?: 'color' | 'surface' | 'depth' }} LayerOptions
+ * @typedef {{ width: number, height: number, output?: 'color' | 'surface' | 'depth', repeat?: boolean }} LayerOptions
  * @typedef {{ id: number, position: Vec3 }} Pick
  */
 

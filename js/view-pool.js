@@ -47,14 +47,14 @@ export class ViewPool {
       [this.#hostFrame, this.#frame] = [hostFrame, this.#frame + 1];
       this.#free((slot) => this.#frame - slot.used > IDLE_FRAMES);
     }
-    const slot = Object.assign(this.#find(owner, options) ?? this.#spare(owner, options), options, {
-      used: this.#frame,
-    });
+    const slot = this.#find(owner, options) ?? this.#spare(owner, options);
+    const repeat = slot.used === this.#frame;
+    Object.assign(slot, options, { used: this.#frame });
     /** @type {Layer | undefined} */
     let layer;
     try {
       slot.view.setCamera(camera);
-      layer = slot.view.renderLayer(options);
+      layer = slot.view.renderLayer({ ...options, repeat });
     } catch (error) {
       this.#logFailure(error);
     }

@@ -89,9 +89,12 @@ export class View {
    */
   renderLayer(options) {
     const { engine, view } = this.#live;
+    const { repeat = false, ...rest } = fields('options', options);
+    boolean('repeat', repeat);
     const [depth, color, albedo, normal, material, emission, translucency, edge, sway] = engine.renderLayer(
       view,
-      picture(options),
+      picture(rest),
+      repeat,
     );
     if (color || albedo) this.#core.afterFrame.forEach((follow) => follow(view));
     return {

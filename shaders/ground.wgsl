@@ -6,9 +6,31 @@ import package::shared::heights::ground_height;
 // The most that `frame.ground_reach` can be. An index has a byte for each axis.
 const MOST_REACH: u32 = 124;
 
-// A grid moves in steps of two cells, so its vertices never swim over the terrain.
+// A grid moves in steps of two cells, so its vertices keep their places on the terrain.
 fn grid_center(cell: f32) -> vec2f {
     return round(frame.eye_high.xz / (2.0 * cell)) * 2.0;
+}
+
+// A coarse cell would cut a ridge from under its trees. So each vertex moves, towards the eye or away within its cell, to
+// where the ground shows highest. Two places that tie lie on one ray, so a change between them does not show.
+fn highest_seen(point: vec3f, cell: f32) -> vec3f {
+    let seen = world_from_true(point);
+    let clip = raster_position(seen);
+    let away = length(seen.xz);
+    // The finest grids miss nothing, and from above there is no skyline.
+    let step = 0.2 * cell * saturate(0.5 * cell / frame.ground_cell - 1.0) * saturate(3.0 - 10.0 * abs(seen.y) / max(away, cell));
+    if step == 0.0 || away < cell || frame.perspective == 0u || any(abs(clip.xy) > vec2(1.3 * clip.w)) {
+        return point;
+    }
+    var best = vec4(point, seen.y / away);
+    for (var i = 0; i < 4; i++) {
+        let shift = step * f32(i - 2 + i / 2);
+        let at = point.xz + seen.xz * (shift / away);
+        let height = ground_height(at);
+        let rise = (seen.y + height - point.y) / (away + shift);
+        best = select(best, vec4(at.x, height, at.y, rise), rise > best.w);
+    }
+    return best.xyz;
 }
 
 struct GroundVaryings {
@@ -27,13 +49,13 @@ fn ground_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) gri
     let from_eye = abs(own - frame.eye_high.xz / cell);
     let slide = saturate((max(from_eye.x, from_eye.y) - 0.7 * reach) / (0.3 * reach - 2.0));
     let at = (own - fract(own * 0.5) * 2.0 * slide) * cell;
-    let height = ground_height(at);
+    let point = highest_seen(vec3(at.x, ground_height(at), at.y), cell * (1.0 + slide));
 
     // What a finer grid covers is sunk out of sight, which also seals the seam.
     let from_finer = abs(own - 0.5 * grid_center(0.5 * cell));
     let sunk = f32(grid > 0u && max(from_finer.x, from_finer.y) < 0.5 * reach);
-    let clip = raster_position(world_from_true(vec3(at.x, height - 4.0 * cell * sunk, at.y)));
-    return GroundVaryings(clip, vec3(2.0 * (at - frame.ground_center) / frame.ground_size, sunk));
+    let clip = raster_position(world_from_true(point - vec3(0.0, 4.0 * cell * sunk, 0.0)));
+    return GroundVaryings(clip, vec3(2.0 * (point.xz - frame.ground_center) / frame.ground_size, sunk));
 }
 
 // A pass with colour targets needs a fragment stage, even one that writes nothing.

@@ -13,9 +13,9 @@ import { discardDraft, listDrafts } from './keeper.js';
  */
 export async function chooseDraft(drafts) {
   const dialog = byId('drafts', HTMLDialogElement);
-  const rows = (drafts ?? (await listDrafts())).map(({ id, changedAt, planted, names }) => {
+  const rows = (drafts ?? (await listDrafts())).map(({ id, changedAt, planted, sown, names }) => {
     const when = new Date(changedAt).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
-    const summary = `${planted.toLocaleString('en')} planted: ${names.join(', ')}`;
+    const summary = `${planted.toLocaleString('en')} planted${sown ? ', and more sown' : ''}: ${names.join(', ')}`;
     const discard = () => {
       if (confirm(`Discard the landscape of ${when} for good?`)) discardDraft(id).then(() => row.remove(), complain);
     };

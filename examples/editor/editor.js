@@ -17,7 +17,7 @@ import { packProject, unpackProject } from './project.js';
 import { DRAFT, QUALITY } from './quality.js';
 import { recoverFromLosses } from './recovery.js';
 import { Selection } from './selection.js';
-import { resow } from './sowing.js';
+import { regrow, resow } from './sowing.js';
 import { grow, plantWoods } from './woods.js';
 
 /** @import { Running } from '../../www/shared/messages.js' */
@@ -60,7 +60,10 @@ export class Editor {
     this.#bindControls(new Pointer(this));
     listenForFiles((files) => this.#take(files));
     addEventListener('beforeunload', (event) => this.#keeper.behind && event.preventDefault());
-    recoverFromLosses(this.stage, () => this.run(() => this.#keeper.flush()));
+    recoverFromLosses(this.stage, () => {
+      this.run(() => regrow(this.birnam, this.palette.entries));
+      this.run(() => this.#keeper.flush());
+    });
     this.run(async () => {
       // A browser that keeps nothing is reported at the first change.
       const drafts = await listDrafts().catch(() => []);

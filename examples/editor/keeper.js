@@ -7,7 +7,7 @@
 import { createStore, delMany, get, getMany, keys, setMany } from 'idb-keyval';
 
 /** @import { Project } from './project.js' */
-/** @typedef {{ id: string, changedAt: number, planted: number, names: string[] }} Draft */
+/** @typedef {{ id: string, changedAt: number, planted: number, sown?: boolean, names: string[] }} Draft */
 
 const store = createStore('birnam-editor', 'drafts');
 /** @type {(id: string, part: string) => string} */
@@ -166,9 +166,10 @@ export class Keeper {
     const { id, stored } = draft;
     const files = new Map(project.map(({ file }) => [file, stored.get(file) ?? keyOf(id, crypto.randomUUID())]));
     const planted = project.reduce((sum, { instances }) => sum + (instances?.ids.length ?? 0), 0);
+    const sown = project.some(({ sowing }) => sowing);
     /** @type {[string, unknown][]} */
     const records = [
-      [keyOf(id, 'summary'), { id, changedAt: Date.now(), planted, names: project.map(({ name }) => name) }],
+      [keyOf(id, 'summary'), { id, changedAt: Date.now(), planted, sown, names: project.map(({ name }) => name) }],
       [keyOf(id, 'kinds'), project.map(({ file, ...kind }) => ({ ...kind, key: files.get(file) }))],
     ];
     // As bytes, since Safari stores no Blob in a private window.

@@ -34,21 +34,25 @@ export function capture(birnam, palette) {
 export async function replace(birnam, palette, project, { signal, onProgress }) {
   /** @type {Entry[]} */
   const entries = [];
+  /** @type {import('./sowing.js').Sowings} */
+  const sowings = new Map(palette.entries.map((entry) => [entry, undefined]));
   /** @type {GroupInput[]} */
   const groups = [];
   try {
-    for (const { instances, file, ...rest } of project) {
+    for (const { instances, file, sowing, ...rest } of project) {
       const asset = await birnam.loadAsset(file, { signal }).catch((cause) => {
         signal.throwIfAborted();
         throw new Error(`${rest.name} cannot be loaded. ${messageOf(cause)}`, { cause });
       });
-      onProgress(entries.push({ ...rest, asset, file: Promise.resolve(file) }) / project.length);
+      const entry = { ...rest, asset, file: Promise.resolve(file) };
+      sowings.set(entry, sowing);
+      onProgress(entries.push(entry) / project.length);
       if (!instances) continue;
       const { ids, tints, flags, ...transforms } = instances;
       groups.push({ asset, ids, transforms, tints, flags });
     }
     // Restoring is all or nothing, and removing cannot fail. In this order a failure changes nothing.
-    await resow(birnam, new Map(entries.map((entry) => [entry, entry.sowing])), () => birnam.restore(groups));
+    await resow(birnam, sowings, () => birnam.restore(groups));
   } catch (error) {
     for (const { asset } of entries) asset.dispose();
     throw error;

@@ -3,6 +3,7 @@
 import { byId } from '../../www/shared/dom.js';
 import { complain } from '../../www/shared/messages.js';
 import { Stroke } from './brush.js';
+import { MOST_SOWN } from './sowing.js';
 
 /** @import { Vector3 } from 'three/webgpu' */
 /** @import { Editor } from './editor.js' */
@@ -65,7 +66,10 @@ export class Pointer {
     const points = new ReadableStream({ start: (path) => void (this.#path = path) }).getReader();
     editor.run(async () => {
       if (!erases && editor.palette.chosen.length === 0) await editor.imported;
-      const entries = erases ? editor.palette.entries.filter(({ sowing }) => sowing) : editor.palette.chosen;
+      const sown = editor.palette.entries.filter(({ sowing }) => sowing);
+      const entries = erases ? sown : editor.palette.chosen;
+      if (tool === 'sow' && new Set([...sown, ...entries]).size > MOST_SOWN)
+        return complain(`Up to ${MOST_SOWN} models can be sown. Tick fewer, or paint them instead.`);
       if (!erases && entries.length === 0) return complain('Tick, grow or import something to paint with.');
       const stroke = new Stroke(editor.birnam, { entries, radius, spacing, size }, tool);
       try {

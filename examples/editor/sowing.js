@@ -1,5 +1,6 @@
 // Sowing. The brush paints a mask for each model, and a cover grows from it, so nothing is stored for an instance.
 
+import { complain } from '../../www/shared/messages.js';
 import { heightAt, REACH } from './hills.js';
 import { MASK_SIDE } from './project.js';
 
@@ -10,6 +11,8 @@ import { MASK_SIDE } from './project.js';
 
 /** @typedef {Map<Entry, Sowing | undefined>} Sowings */
 
+/** A scene has room for one cover more, which a change needs. */
+export const MOST_SOWN = 15;
 /** @type {[number, number, number, number]} */
 const AREA = [-REACH, -REACH, REACH, REACH];
 const SAMPLE_M = (2 * REACH) / (MASK_SIDE - 1);
@@ -24,19 +27,32 @@ let heights;
  * @param {() => Promise<unknown>} [meanwhile]
  */
 export async function resow(birnam, sowings, meanwhile) {
-  /** @type {Map<Entry, Cover>} */
-  const covers = new Map();
+  // Covers are few, so those that go make room for those that come.
+  const changes = [...sowings].sort(([, one], [, other]) => Number(Boolean(one)) - Number(Boolean(other)));
   try {
-    for (const [entry, sowing] of sowings) if (sowing) covers.set(entry, await coverOf(birnam, entry, sowing));
+    for (const [entry, sowing] of changes) await show(birnam, entry, sowing);
     await meanwhile?.();
   } catch (error) {
-    for (const cover of covers.values()) cover.dispose();
+    for (const [entry] of changes.reverse()) await show(birnam, entry, entry.sowing).catch(complain);
     throw error;
   }
-  for (const [entry, sowing] of sowings) {
-    entry.cover?.dispose();
-    Object.assign(entry, { sowing, cover: covers.get(entry) });
-  }
+  for (const [entry, sowing] of changes) entry.sowing = sowing;
+}
+
+/**
+ * Grows what was sown while the device was lost.
+ * @param {Birnam} birnam
+ * @param {Entry[]} entries
+ */
+export async function regrow(birnam, entries) {
+  for (const entry of entries) if (!entry.cover) await show(birnam, entry, entry.sowing);
+}
+
+/** @type {(birnam: Birnam, entry: Entry, sowing?: Sowing) => Promise<void>} */
+async function show(birnam, entry, sowing) {
+  const cover = sowing && birnam.state === 'ready' ? await coverOf(birnam, entry, sowing) : undefined;
+  entry.cover?.dispose();
+  entry.cover = cover;
 }
 
 /** @type {(birnam: Birnam, entry: Entry, sowing: Sowing) => Promise<Cover>} */
@@ -60,11 +76,12 @@ export function dabbed(dabs, { entries, radius, spacing, size }, erases) {
     const mask = before.slice();
     for (const dab of dabs) {
       for (const [i, inside] of samplesUnder(dab, radius))
-        mask[i] = erases ? Math.min(mask[i], 255 * (1 - inside)) : Math.max(mask[i], (255 * inside) / entries.length);
+        mask[i] = erases ? Math.max(mask[i] - 255 * inside, 0) : Math.max(mask[i], (255 * inside) / entries.length);
     }
-    if (mask.every((byte, i) => byte === before[i])) return [];
     const { seed = Math.floor(Math.random() * 2 ** 32) } = entry.sowing ?? {};
     const sowing = { seed, spacing, size: size * entry.scale, ...(erases && entry.sowing), mask };
+    const isAsDense = sowing.spacing === entry.sowing?.spacing && sowing.size === entry.sowing?.size;
+    if (isAsDense && mask.every((byte, i) => byte === before[i])) return [];
     return [/** @type {const} */ ([entry, mask.some(Boolean) ? sowing : undefined])];
   });
   return new Map(changes.flat());

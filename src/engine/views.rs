@@ -160,6 +160,12 @@ impl Birnam {
         Ok(layer)
     }
 
+    /// Says that the view's next layer is another pass of the same frame, so that its sway is that frame's again.
+    pub fn repeat_frame(&self, view: View) -> Result<()> {
+        self.state()?.views.get(view)?.renderers.values_mut().for_each(Renderer::repeat);
+        Ok(())
+    }
+
     /// The settled frame from a view's camera, as sRGB whose straight alpha is coverage. It changes no view.
     /// The frame is drawn by this call; the future only reads it back.
     pub fn snapshot(

@@ -32,8 +32,8 @@ pub struct Moment {
     pub lens: Lens,
     /// On the wind's clock.
     seconds: f64,
-    /// See [`Environment::wind_at`].
-    pub wind: Vec3,
+    /// As [`Environment::wind_at`] gives them: that of the frame before, and its own.
+    pub winds: [Vec3; 2],
     contents: ([u64; 2], Settings, Environment),
     /// Each way in which it moved from the frame before, over the jump that would be a cut.
     motions: [DVec3; 5],
@@ -64,7 +64,8 @@ impl Moment {
         let motions = last.map(|last| motions(last, &lens, seconds)).unwrap_or_default();
         let edited_at =
             last.map_or(0.0, |last| if contents == last.contents { last.edited_at } else { wall_seconds() });
-        Self { lens, seconds, wind: shot.environment.wind_at(shot.seconds), contents, motions, edited_at }
+        let wind = shot.environment.wind_at(shot.seconds);
+        Self { lens, seconds, winds: [last.map_or(wind, |last| last.winds[1]), wind], contents, motions, edited_at }
     }
 
     /// Steady motion follows on however fast it is, and so does a run of edits. Otherwise a device that is slow already

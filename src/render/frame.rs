@@ -185,7 +185,7 @@ impl Renderer {
         self.meshes = kept.or_else(|| style.map(|style| MeshCalls::new(scene, &mut self.bindings, style)));
 
         let mut block = frame_block(scene, &shot, &lens, lens.eye, &lists);
-        block.last_wind = last.unwrap_or(moment).wind.into();
+        block.last_wind = moment.winds[0].into();
         block.summary_stamp = self.summaries.as_mut().map_or(0, |summaries| summaries.stamp(scene, &shot));
         if output != Output::Depth {
             allow_meshes(&mut block, scene, &shot);
@@ -218,6 +218,11 @@ impl Renderer {
         (self.bindings.constants, self.sun_bindings.constants) =
             (shape.constants(Eye::View), shape.constants(Eye::Sun));
         Ok(Prepared { moment, shape, blocks: [samples.unwrap_or_else(|| vec![block]), cascades].concat() })
+    }
+
+    /// Has the next frame measure its sway from where the last one did.
+    pub fn repeat(&mut self) {
+        self.last.iter_mut().for_each(|last| last.winds[1] = last.winds[0]);
     }
 
     /// The whole frame, as far as the view's own textures.

@@ -51,7 +51,7 @@ pub struct Ground {
     detail_sampler: wgpu::Sampler,
 }
 
-/// A cell is then up to about 16 pixels wide, whatever the frame. Wider ones would cut the ridges from under their trees.
+/// A cell is then up to about 16 pixels wide, whatever the frame. Wider ones would cut the peaks from under their trees.
 pub fn grid_reach(lens: &Lens) -> u32 {
     let wanted = if lens.perspective { 0.12 / lens.pixel_width().y } else { 0.0 };
     (wanted as u32).clamp(LEAST_REACH, MOST_REACH).next_multiple_of(4)

@@ -11,6 +11,7 @@ mod extension;
 #[cfg(feature = "codecs")]
 mod materials;
 mod read;
+mod texture;
 #[cfg(feature = "codecs")]
 mod write;
 

@@ -3,6 +3,7 @@
 use super::{
     VERSION, checksum,
     extension::{self, Extension, View},
+    texture,
 };
 use crate::{
     Error, ErrorCode, Result,
@@ -76,7 +77,8 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
 
 /// A larger number would become infinite as it is read.
 fn fits_f32(json: &str) -> bool {
-    let words = json.split('"').step_by(2).flat_map(|outside| outside.split([',', ':', '[', ']', '{', '}']));
+    let unescaped = json.replace("\\\\", "").replace("\\\"", "");
+    let words = unescaped.split('"').step_by(2).flat_map(|outside| outside.split([',', ':', '[', ']', '{', '}']));
     !words.filter_map(|word| serde_json::from_slice(word.as_bytes()).ok()).any(f32::is_infinite)
 }
 
@@ -129,21 +131,14 @@ impl<'a> Views<'a> {
 
     fn image(&mut self, view: View) -> Result<Image> {
         let png = self.bytes(view)?;
-        let header = minipng::decode_png_header(png).map_err(damaged)?;
-        let (width, height) = (header.width(), header.height());
+        let [width, height] = texture::size_of(png)?;
         let bytes = (u64::from(width) * u64::from(height)).saturating_mul(4);
         self.image_bytes = self.image_bytes.saturating_add(bytes);
         if self.image_bytes > MOST_IMAGE_BYTES {
             let message = "The asset's mesh has more than 512 MiB of textures. Save it without the mesh.";
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }
-        if (header.color_type(), header.bit_depth()) != (minipng::ColorType::Rgba, minipng::BitDepth::Eight) {
-            return Err(damaged("a texture is not eight-bit RGBA"));
-        }
-        let mut rgba = vec![0; header.required_bytes()];
-        minipng::decode_png(png, &mut rgba).map_err(damaged)?;
-        rgba.truncate(bytes as usize);
-        Ok(Image { width, height, rgba })
+        texture::decode(png)
     }
 
     fn model(&mut self, mesh: extension::Mesh) -> Result<Model> {

@@ -221,3 +221,30 @@ test('what is sown can be erased, undone, removed, saved and restored', async (t
   assert.match(await page.locator('.error').last().textContent(), /^cut\.landscape is damaged: the mask of red cone/);
   assert.equal(await sown(), more);
 });
+
+test('with fifteen models sown it opens, undoes and outlasts its device, and refuses one more', async (t) => {
+  const editor = await openEditor(t, await context.browser().newContext(), origin);
+  const { page, press, drag, take, idle } = editor;
+  const [{ '0/asset.glb': asset }, mask] = [unzipSync(V2), new Uint8Array(513 ** 2).fill(3)];
+  const palette = Array.from({ length: 16 }, (_, i) => `cone ${i}`);
+  const details = palette.map((_, seed) => (seed < 15 ? { sowing: { seed, spacing: 30, size: 1 } } : {}));
+  const files = palette.flatMap((_, i) => [[`${i}/asset.glb`, asset], ...(i < 15 ? [[`${i}/mask`, mask]] : [])]);
+  const index = Buffer.from(JSON.stringify({ version: 2, palette, details }));
+  const file = zipSync({ 'landscape.json': index, ...Object.fromEntries(files) });
+  const cleared = async () => unzipSync(new Uint8Array(await editor.save()))['14/mask'].includes(0);
+  await idle();
+  for (const name of ['first', 'again']) await take({ [`${name}.landscape`]: file });
+  await press('x');
+  await drag([650, 300], [655, 300]);
+  assert.ok(await cleared());
+  await press('Control+z');
+  assert.deepEqual([await cleared(), await page.locator('.error').count()], [false, 0]);
+
+  await press('c');
+  await drag([650, 300], [655, 300]);
+  await page.getByText('Up to 15 models can be sown').waitFor();
+  await loseDevice(page, { forGood: true });
+  await page.getByText('The GPU has not come back').waitFor();
+  await press('Control+Shift+z');
+  assert.ok(await cleared());
+});

@@ -190,9 +190,10 @@ test('motion vectors say how far the wind has carried a mesh and an impostor', a
     const covered = pass.getTextureNode('output').r.greaterThan(0.01).toFloat();
     const motion = new THREE.RenderPipeline(renderer, TSL.vec4(covered, pixels.mul(16).add(128).div(255), 0, 1));
     motion.outputColorTransform = false;
+    // Each frame has another pass before that one, as a frame with ambient occlusion does.
     const at = async (seconds) => {
       birnam.setTime(seconds);
-      const { data } = await shot(undefined, () => motion.render());
+      const { data } = await shot(undefined, () => (renderer.render(scene, camera), motion.render()));
       const inside = [...data.keys()].filter((i) => i % 4 === 0 && data[i] > 128);
       const mean = (of) => inside.reduce((sum, i) => sum + of(i), 0) / inside.length;
       return { middle: mean((i) => (i / 4) % SIZE[0]), said: mean((i) => (data[i + 1] - 128) / 16) };

@@ -18,7 +18,6 @@ mod far_field;
 #[cfg(feature = "codecs")]
 mod file_format;
 mod full_lists;
-mod haze;
 mod measuring;
 mod pipelines;
 mod pipelines_ahead;
@@ -35,3 +34,4 @@ mod techniques;
 mod techniques_billboards;
 mod techniques_layouts;
 mod techniques_true_impostor;
+mod terrain;

@@ -52,6 +52,10 @@ fn the_cause_is_named() {
         let mut fewer = opened(&file);
         fewer.json["extensions"][EXTENSION]["impostor"]["tiles"].as_array_mut().unwrap().pop();
         assert_refused(&fewer.glb(), ErrorCode::InvalidFile, "`tiles`");
+        let mut huge = opened(&file);
+        huge.json["extensions"][EXTENSION]["aNote"] = json!("5\" pot");
+        huge.json["extensions"][EXTENSION]["impostor"]["switchPixels"] = json!(1e39);
+        assert_refused(&huge.glb(), ErrorCode::InvalidFile, "too large");
     }
     assert_refused(b"", ErrorCode::InvalidFile, "empty");
     assert_refused(b"<!doctype html>", ErrorCode::InvalidFile, "HTML");

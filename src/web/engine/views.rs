@@ -92,8 +92,11 @@ impl Engine {
 
     /// Depth, colour, albedo, normal, material, emission, translucency, edge and sway, in that order.
     #[wasm_bindgen(js_name = renderLayer, unchecked_return_type = "[GPUTexture, ...(GPUTexture | undefined)[]]")]
-    pub fn render_layer(&self, view: u32, options: &str) -> Result<Vec<JsValue>> {
+    pub fn render_layer(&self, view: u32, options: &str, repeat: bool) -> Result<Vec<JsValue>> {
         let Picture::<Output> { width, height, output } = json::read(options)?;
+        if repeat {
+            self.0.repeat_frame(View(view))?;
+        }
         let layer = self.0.render_layer(View(view), [width, height], output)?;
         let textures = [
             Some(layer.depth),
