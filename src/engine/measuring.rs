@@ -3,6 +3,7 @@
 use super::{Asset, Birnam, State, device::Share, device_lost};
 use crate::{
     Error, Result, Task,
+    math::sorted_by,
     measure::{Budget, MeasureOptions, Measurement, candidates},
     model::Model,
     render::{AtlasOptions, AtlasPicture},
@@ -106,7 +107,6 @@ impl Birnam {
                 None => active.push(ActiveTile { tile, weight }),
             }
         }
-        active.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight));
-        Ok(active)
+        Ok(sorted_by(&active, |a, b| b.weight.total_cmp(&a.weight)).cloned().collect())
     }
 }

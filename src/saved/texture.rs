@@ -3,6 +3,7 @@
 //! A general decoder and its tables would add a sixth to what a WebGL page downloads. The file's checksum covers these bytes.
 
 use crate::{Result, asset::damaged, model::Image};
+use std::hint::select_unpredictable;
 
 /// The signature, and the length and name of the first chunk.
 const START: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\x0dIHDR";
@@ -34,17 +35,20 @@ fn stream_of(png: &[u8]) -> Option<Vec<u8>> {
     Some(stream)
 }
 
-fn prediction(filter: u8, left: u8, above: u8, corner: u8) -> u8 {
-    let [a, b, c] = [left, above, corner].map(i16::from);
-    let [from_left, from_above, from_corner] = [b - c, a - c, a + b - 2 * c].map(i16::abs);
-    match filter {
-        0 => 0,
-        1 => left,
-        2 => above,
-        3 => left.midpoint(above),
-        _ if from_left <= from_above.min(from_corner) => left,
-        _ if from_above <= from_corner => above,
-        _ => corner,
+fn paeth(left: u8, above: u8, corner: u8) -> u8 {
+    let [a, b, c] = [i32::from(left), i32::from(above), i32::from(corner)];
+    let (from_left, from_above, from_corner) = ((b - c).abs(), (a - c).abs(), (a + b - 2 * c).abs());
+    let other = select_unpredictable(from_above <= from_corner, above, corner);
+    select_unpredictable(from_left <= from_above.min(from_corner), left, other)
+}
+
+/// Makes the last row into the next. Each byte is stored less what those to its left, above and between predict.
+fn unfilter(row: &mut [[u8; 4]], stored: &[u8], predict: impl Fn(u8, u8, u8) -> u8) {
+    let (mut left, mut corner) = ([0; 4], [0; 4]);
+    for (stored, above) in stored.as_chunks::<4>().0.iter().zip(row) {
+        let channel = |i: usize| stored[i].wrapping_add(predict(left[i], above[i], corner[i]));
+        left = [channel(0), channel(1), channel(2), channel(3)];
+        corner = std::mem::replace(above, left);
     }
 }
 
@@ -54,20 +58,20 @@ pub fn decode(png: &[u8]) -> Result<Image> {
     let row_bytes = 4 * width as usize;
     let length = (row_bytes + 1) * height as usize;
     let rows = stream_of(png).and_then(|stream| fdeflate::decompress_to_vec_bounded(&stream, length + 1).ok());
-    let is_whole =
-        |rows: &Vec<u8>| rows.len() == length && rows.iter().step_by(row_bytes + 1).all(|&filter| filter <= 4);
-    let rows = rows.filter(is_whole).ok_or_else(|| damaged("a texture cannot be unpacked"))?;
+    let broken = || damaged("a texture cannot be unpacked");
+    let rows = rows.filter(|rows| rows.len() == length).ok_or_else(broken)?;
 
-    let (mut rgba, mut last_row) = (Vec::with_capacity(length), vec![[0; 4]; width as usize]);
-    for row in rows.chunks(row_bytes + 1) {
-        let (mut left, mut corner) = ([0; 4], [0; 4]);
-        for (stored, above) in row[1..].as_chunks::<4>().0.iter().zip(&mut last_row) {
-            for i in 0..4 {
-                left[i] = stored[i].wrapping_add(prediction(row[0], left[i], above[i], corner[i]));
-            }
-            corner = std::mem::replace(above, left);
+    let (mut rgba, mut row) = (Vec::with_capacity(length), vec![[0; 4]; width as usize]);
+    for (filter, stored) in rows.chunks(row_bytes + 1).filter_map(<[u8]>::split_first) {
+        match filter {
+            0 => row.as_flattened_mut().copy_from_slice(stored),
+            1 => unfilter(&mut row, stored, |left, _, _| left),
+            2 => unfilter(&mut row, stored, |_, above, _| above),
+            3 => unfilter(&mut row, stored, |left, above, _| left.midpoint(above)),
+            4 => unfilter(&mut row, stored, paeth),
+            _ => return Err(broken()),
         }
-        rgba.extend_from_slice(last_row.as_flattened());
+        rgba.extend_from_slice(row.as_flattened());
     }
     Ok(Image { width, height, rgba })
 }

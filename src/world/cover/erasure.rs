@@ -3,7 +3,7 @@
 use glam::IVec2;
 
 use crate::world::instances::Map;
-use crate::{Error, Result};
+use crate::{Error, Result, math::sorted_by};
 
 /// Cells, as a bit each in their chunk of 8 × 8, a byte a row. No chunk is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,10 +28,8 @@ impl Erasure {
 
     /// For each chunk in order: its x and z, and the low and the high half of its bits.
     pub fn to_words(&self) -> Vec<i32> {
-        let mut chunks: Vec<_> =
-            self.0.iter().map(|(&[x, z], &bits)| [x, z, bits as i32, (bits >> 32) as i32]).collect();
-        chunks.sort_unstable();
-        chunks.into_flattened()
+        let chunks: Vec<_> = self.0.iter().map(|(&[x, z], &bits)| [x, z, bits as i32, (bits >> 32) as i32]).collect();
+        sorted_by(&chunks, Ord::cmp).flatten().copied().collect()
     }
 
     /// How many chunks have a cell in it.

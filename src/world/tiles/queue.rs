@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 use crate::world::Area;
-use crate::{Error, Result};
+use crate::{Error, Result, math::sorted_by};
 
 /// The tiles of one level that are held at once lie within a square of so many.
 pub const TILE_WINDOW: i32 = 16;
@@ -198,7 +198,7 @@ impl TileQueue {
             }
             next += 1;
         }
-        tiles.sort_unstable_by_key(|&tile| self.order(tile, eye));
+        tiles = sorted_by(&tiles, |&a, &b| self.order(a, eye).cmp(&self.order(b, eye))).copied().collect();
         // The coarsest are all that some places have, so up to half the room is kept for them.
         let most = self.options.max_tiles as usize;
         let mut finer = most - tiles.iter().filter(|tile| tile.level == top).count().min(most.div_ceil(2));
