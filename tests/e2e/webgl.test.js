@@ -29,8 +29,8 @@ test('without WebGPU it loads, scatters, draws, picks, edits and recovers, in a 
   ]);
   const bytes = fetched.reduce((sum, name) => sum + gzipSync(readFileSync(join(ROOT, 'js', name))).length, 0);
   t.diagnostic(`${bytes} bytes gzipped`);
-  await t.test('which is at most 290 KB', { skip: Boolean(process.env.BIRNAM_QUICK) }, () =>
-    assert.ok(bytes <= 290_000),
+  await t.test('which is at most 287 KB', { skip: Boolean(process.env.BIRNAM_QUICK) }, () =>
+    assert.ok(bytes <= 287_000),
   );
 });
 
