@@ -76,7 +76,7 @@ test("it draws over a host's target on the host's device, and leaves both alone"
   assert.deepEqual(seen, {
     reversed: [behind, before],
     forward: [behind, before],
-    layer: ['depth', 'albedo', 'normal', 'material', 'emission', 'translucency', 'edge'],
+    layer: ['depth', 'albedo', 'normal', 'material', 'emission', 'translucency', 'edge', 'sway'],
     same: [true, false, false],
     after: 'nothing',
     untouched: [true, true],
