@@ -4,7 +4,7 @@ import package::shared::card::{Views, inverse_rows, tinted};
 import package::shared::card_setup::{COARSE_SLANT, LIGHTEST_VIEW, NARROWEST_TEXEL, SLANT};
 import package::shared::dither::{hash, pixel_noise, unit_from_bits};
 import package::shared::instance::{rotation_matrix, wind_lean, FADE_END};
-import package::shared::lighting::{highlight, mean_cosines, unshadowed_sunlight};
+import package::shared::lighting::{facets_of, highlight, mean_cosines, unshadowed_sunlight};
 import package::shared::surface::Surface;
 import package::techniques::azimuth_elevation::azimuth_elevation_views;
 import package::techniques::billboard::billboard_basis;
@@ -36,7 +36,7 @@ fn reach_everything() {
     _ = atlas_views(v.xyz, v.xyz, true);
     _ = inverse_rows(rotation_matrix(v) * billboard_basis(v.xyz, v.xyz, v.xyz, true, true));
     _ = wind_lean(unshadowed_sunlight(surface), mean_cosines(v.xyz, v.xyz), pixel_noise(vec2(0u)));
-    _ = highlight(surface, v.xyz, v.x, v.xyz);
+    _ = highlight(facets_of(surface, v.xyz), v.xyz, v.x, v.xyz);
     _ = hull_coverage(unit_from_bits(0u), hull_denial(v.x, v.y));
     _ = v * vec4(LIGHTEST_VIEW, COARSE_SLANT, SLANT) * NARROWEST_TEXEL * FADE_END;
 }

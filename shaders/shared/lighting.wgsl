@@ -87,41 +87,53 @@ struct Gloss {
     sky: vec3f,
 }
 
-fn gloss_width_squared(surface: Surface) -> f32 {
-    let agreement = max(length(surface.normal), 1e-3);
-    let roughness = max(surface.roughness, 0.06);
-    return min(roughness * roughness * roughness * roughness + 2.0 * max(0.99 - agreement, 0.0) / agreement, 1.0);
+// How a surface mirrors towards an eye, whatever the light.
+struct Facets {
+    normal: vec3f,
+    width_squared: f32,
+    head_on: vec3f,
+    grazing: vec3f,
+    to_eye: f32,
+    // What `GLINT_LIMIT` leaves of its highlight.
+    kept: f32,
 }
 
-// A rough surface shades its own grazing reflection.
-fn reflectance(surface: Surface, cosine: f32) -> vec3f {
+fn facets_of(surface: Surface, eye: vec3f) -> Facets {
+    let agreement = max(length(surface.normal), 1e-3);
+    let roughness = max(surface.roughness, 0.06);
+    let own_width = roughness * roughness * roughness * roughness;
     let head_on = mix(vec3(0.04), surface.albedo, surface.metallic);
-    return mix(head_on, max(head_on, vec3(1.0 - max(surface.roughness, 0.06))), fresnel_weight(cosine)) * surface.specular;
+    return Facets(
+        surface.normal / agreement,
+        min(own_width + 2.0 * max(0.99 - agreement, 0.0) / agreement, 1.0),
+        head_on * surface.specular,
+        // A rough surface shades its own grazing reflection.
+        max(head_on, vec3(1.0 - roughness)) * surface.specular,
+        max(mean_cosines(surface.normal, eye).x, 1e-3),
+        min(own_width / (GLINT_LIMIT * max(head_on.g, 0.04)), 1.0),
+    );
 }
 
 // `to_light` is the front's mean cosine with the light.
-fn highlight(surface: Surface, light: vec3f, to_light: f32, eye: vec3f) -> vec3f {
-    let width_squared = gloss_width_squared(surface);
-    let to_eye = max(mean_cosines(surface.normal, eye).x, 1e-3);
+fn highlight(facets: Facets, light: vec3f, to_light: f32, eye: vec3f) -> vec3f {
     let sum = eye + light;
     let halfway = sum * inverseSqrt(max(dot(sum, sum), 1e-8));
-    let facing = saturate(dot(surface.normal / max(length(surface.normal), 1e-3), halfway));
-    let slope = facing * facing * (width_squared - 1.0) + 1.0;
-    let unmasked = 0.5 / mix(2.0 * to_light * to_eye + 1e-4, to_light + to_eye, sqrt(width_squared));
-    let roughness = max(surface.roughness, 0.06);
-    let kept = min(roughness * roughness * roughness * roughness / (GLINT_LIMIT * max(mix(0.04, surface.albedo.g, surface.metallic), 0.04)), 1.0);
-    return reflectance(surface, dot(eye, halfway)) * (kept * unmasked * width_squared / (slope * slope));
+    let facing = saturate(dot(facets.normal, halfway));
+    let slope = facing * facing * (facets.width_squared - 1.0) + 1.0;
+    let unmasked = 0.5 / mix(2.0 * to_light * facets.to_eye + 1e-4, to_light + facets.to_eye, sqrt(facets.width_squared));
+    let reflected = mix(facets.head_on, facets.grazing, fresnel_weight(dot(eye, halfway)));
+    return reflected * (facets.kept * unmasked * facets.width_squared / (slope * slope));
 }
 
 fn gloss_of(surface: Surface, incoming: Incoming, eye: vec3f) -> Gloss {
-    let blur = sqrt(sqrt(gloss_width_squared(surface)));
+    let facets = facets_of(surface, eye);
+    let blur = sqrt(sqrt(facets.width_squared));
     var mirrored = incoming.ambient;
     if blur < 0.6 {
-        let normal = surface.normal / max(length(surface.normal), 1e-3);
-        mirrored = mix(sky_radiance(reflect(-eye, normal), blur), mirrored, smoothstep(0.35, 0.6, blur));
+        mirrored = mix(sky_radiance(reflect(-eye, facets.normal), blur), mirrored, smoothstep(0.35, 0.6, blur));
     }
-    let sky = reflectance(surface, max(mean_cosines(surface.normal, eye).x, 1e-3)) * mirrored;
-    return Gloss(highlight(surface, frame.sun_direction, incoming.to_sun.x, eye), sky);
+    let sky = mix(facets.head_on, facets.grazing, fresnel_weight(facets.to_eye)) * mirrored;
+    return Gloss(highlight(facets, frame.sun_direction, incoming.to_sun.x, eye), sky);
 }
 
 fn outgoing_light(surface: Surface, incoming: Incoming, gloss: Gloss) -> vec3f {

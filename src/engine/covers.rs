@@ -38,8 +38,8 @@ impl Birnam {
     pub fn cover(&self, assets: &[Asset], options: &ScatterOptions, reach_m: Option<f64>) -> Result<CoverId> {
         let mut state = self.state()?;
         state.scene()?;
-        let State { assets: known, world, .. } = &mut *state;
-        let indices = assets.iter().map(|&asset| known.index(asset)).collect::<Result<Vec<_>>>()?;
+        let indices = state.indices_of(assets)?;
+        let world = &mut state.world;
         let cover = world.instances.add_cover(&indices, options, reach_m, world.terrain.as_ref())?;
         if let Err(error) = state.show_covers() {
             state.world.instances.remove_cover(cover);

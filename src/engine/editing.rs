@@ -36,7 +36,7 @@ impl State {
     }
 
     /// Fails if one has been disposed, as may happen while work with its index is under way.
-    fn indices_of(&mut self, assets: &[Asset]) -> Result<Vec<AssetIndex>> {
+    pub(super) fn indices_of(&mut self, assets: &[Asset]) -> Result<Vec<AssetIndex>> {
         assets.iter().map(|&asset| self.assets.index(asset)).collect()
     }
 

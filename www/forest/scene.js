@@ -334,9 +334,10 @@ export class Forest {
     this.replanting = !standIns;
     try {
       if (!standIns) this.#fell();
-      const assets = choose().map((_, index) => grown.then(() => /** @type {Asset} */ (choose()[index].asset)));
-      const ids = await birnam.scatter({ ...planting(choose(), spacing), assets, count });
-      const choices = choose();
+      const [soFar, chosen] = [choose(), grown.then(choose)];
+      const assets = soFar.map((_, index) => chosen.then((all) => /** @type {Asset} */ (all[index].asset)));
+      const ids = await birnam.scatter({ ...planting(soFar, spacing), assets, count });
+      const choices = await chosen;
       if (standIns) birnam.remove(standIns);
       for (const { asset } of this.#dismissed.splice(0)) asset.dispose();
       this.count = count;
