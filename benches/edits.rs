@@ -4,7 +4,7 @@
 //! outgrow the processor's caches alike. Each figure is the best of up to three runs, in nanoseconds an instance. The
 //! last column is their ratio, and the run fails if one passes [`MOST_GROWTH`].
 
-use birnam::world::{Group, Instances, Scatter, ScatterOptions, Transforms};
+use birnam::scene::{Group, Instances, Scatter, ScatterOptions, Transforms};
 use glam::Vec3;
 use std::time::Instant;
 

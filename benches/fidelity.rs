@@ -7,11 +7,11 @@
 use birnam::{
     Result,
     engine::{Asset, Birnam, View},
-    gpu::{Gpu, TextureSpec},
     measure::{Comparison, Picture, Probe, direction},
     model::{Bounds, grow, load_path},
-    render::{Representation, Settings, Target},
-    world::{Camera, Environment, ScatterOptions, Transforms},
+    scene::{Camera, Environment, ScatterOptions, Transforms},
+    webgpu::device::{Gpu, TextureSpec},
+    webgpu::render::{Representation, Settings, Target},
 };
 use glam::{DVec2, DVec3, UVec2, Vec3, Vec4, dvec3, vec3};
 use half::f16;

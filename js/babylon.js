@@ -5,13 +5,13 @@
 
 import { Constants } from '@babylonjs/core/Engines/constants.js';
 import { Matrix, Vector3 } from '@babylonjs/core/Maths/math.vector.js';
-import { ColorMaterial } from './babylon/color.js';
-import { LayerMaterial, viewportTriangle } from './babylon/layer.js';
-import { Sun } from './babylon/sun.js';
-import { Birnam } from './birnam.js';
-import { reportFailedRecovery } from './device.js';
-import { badArgument } from './error.js';
-import { ViewPool } from './view-pool.js';
+import { ColorMaterial } from './hosts/babylon/color.js';
+import { LayerMaterial, viewportTriangle } from './hosts/babylon/layer.js';
+import { Sun } from './hosts/babylon/sun.js';
+import { Birnam } from './core/birnam.js';
+import { reportFailedRecovery } from './core/device.js';
+import { badArgument } from './core/error.js';
+import { ViewPool } from './core/view-pool.js';
 
 /** @import { WebGPUEngine } from '@babylonjs/core/Engines/webgpuEngine.js' */
 /** @import { InternalTexture } from '@babylonjs/core/Materials/Textures/internalTexture.js' */
@@ -86,7 +86,7 @@ export class Impostors {
   /**
    * Starts a Birnam on the device of the scene's engine, and shows it in the scene.
    * @param {Scene} scene
-   * @param {Omit<import('./types.js').CreateOptions, 'canvas' | 'device'>} [options]
+   * @param {Omit<import('./core/types.js').CreateOptions, 'canvas' | 'device'>} [options]
    */
   static async create(scene, options = {}) {
     if (typeof scene?.getEngine !== 'function') throw badArgument('scene', 'must be a Babylon.js Scene');
@@ -94,7 +94,7 @@ export class Impostors {
     if (!engine.isWebGPU) throw badArgument('scene', 'is on a WebGL Engine. Birnam needs WebGPU: use WebGPUEngine');
     if (!engine._device)
       throw badArgument('scene', "is on an engine that has not started. Await the engine's initAsync");
-    /** @type {import('./types.js').LayerOutput[]} */
+    /** @type {import('./core/types.js').LayerOutput[]} */
     const layers = scene.lights.some((light) => light.getShadowGenerators()?.size) ? ['color', 'depth'] : ['color'];
     const leftHanded = !scene.useRightHandedSystem;
     return new Impostors(scene, await Birnam.create({ layers, leftHanded, ...options, device: engine._device }));
@@ -113,7 +113,7 @@ export class Impostors {
    * The instance that a camera last showed at a point, whether or not one of the scene's meshes hides it.
    * @param {number} x In CSS pixels from the canvas's left, as `scene.pointerX` is.
    * @param {number} y
-   * @returns {Promise<(import('./placing-types.js').Struck & { point: Vector3 }) | null>}
+   * @returns {Promise<(import('./core/placing-types.js').Struck & { point: Vector3 }) | null>}
    */
   async pick(x, y, camera = this.#scene.activeCamera) {
     if (!camera) return null;

@@ -1,6 +1,6 @@
 // The package's wasm modules. Each is fetched when first needed, once for the whole page.
 
-import { BirnamError } from './error.js';
+import { BirnamError } from './core/error.js';
 
 /** @typedef {(fraction: number) => void} Listener */
 

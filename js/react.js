@@ -2,22 +2,22 @@
 
 import { useFrame, useThree } from '@react-three/fiber';
 import { createContext, createElement, useContext, useEffect, useImperativeHandle, useMemo } from 'react';
-import { badArgument } from './error.js';
-import { Library } from './react/library.js';
-import { usePointer } from './react/pointer.js';
-import { useWork } from './react/work.js';
+import { badArgument } from './core/error.js';
+import { Library } from './hosts/react/library.js';
+import { usePointer } from './hosts/react/pointer.js';
+import { useWork } from './hosts/react/work.js';
 
 /** @import { ThreeElements } from '@react-three/fiber' */
 /** @import { ReactNode, Ref, RefObject } from 'react' */
 /** @import { Object3D } from 'three' */
-/** @import { Asset } from './asset.js' */
-/** @import { Handlers } from './react/pointer.js' */
-/** @import { Field, ScatterOptions } from './placing-types.js' */
-/** @import * as T from './types.js' */
+/** @import { Asset } from './core/asset.js' */
+/** @import { Handlers } from './hosts/react/pointer.js' */
+/** @import { Field, ScatterOptions } from './core/placing-types.js' */
+/** @import * as T from './core/types.js' */
 
 /**
  * @typedef {import('./three.js').Impostors | import('./three/webgl.js').Impostors} ImpostorsObject
- * @typedef {import('./react/pointer.js').InstanceEvent} InstanceEvent
+ * @typedef {import('./hosts/react/pointer.js').InstanceEvent} InstanceEvent
  */
 
 /**

@@ -5,21 +5,21 @@
 // lights it like any other mesh. Drawing into three's own targets instead would erase its transparent objects.
 
 import { Box3, BufferAttribute, BufferGeometry, Group, Matrix4, Mesh, Vector3, Vector4 } from 'three/webgpu';
-import { Birnam } from './birnam.js';
-import { badArgument, BirnamError } from './error.js';
-import { FLAGS } from './flags.js';
-import { reversedProjection } from './three/camera.js';
-import { groundOf } from './three/ground.js';
-import { LayerNodes } from './three/layer.js';
-import { DepthMaterial, Overrides, SurfaceMaterial } from './three/materials.js';
-import { bakeObject, modelOf } from './three/model.js';
-import { instancesNear } from './three/near.js';
-import { LayerTextures } from './three/textures.js';
-import { ViewPool } from './view-pool.js';
+import { Birnam } from './core/birnam.js';
+import { badArgument, BirnamError } from './core/error.js';
+import { FLAGS } from './core/flags.js';
+import { reversedProjection } from './hosts/three/camera.js';
+import { groundOf } from './hosts/three/ground.js';
+import { LayerNodes } from './hosts/three/layer.js';
+import { DepthMaterial, Overrides, SurfaceMaterial } from './hosts/three/materials.js';
+import { bakeObject, modelOf } from './hosts/three/model.js';
+import { instancesNear } from './hosts/three/near.js';
+import { LayerTextures } from './hosts/three/textures.js';
+import { ViewPool } from './core/view-pool.js';
 
 /** @import { Camera, Material, Object3D, Scene, Vector2Like, Vector3Like, WebGPURenderer } from 'three/webgpu' */
-/** @import { ImportOptions } from './import-types.js' */
-/** @import { BakeOptions, Layer, LayerOptions, Task } from './types.js' */
+/** @import { ImportOptions } from './core/import-types.js' */
+/** @import { BakeOptions, Layer, LayerOptions, Task } from './core/types.js' */
 
 /** Its edges blend, so it follows the other opaque objects, but not those that a host has put last on purpose. */
 const RENDER_ORDER = 0.5;
@@ -73,11 +73,11 @@ export class Impostors extends Mesh {
   /**
    * Starts a Birnam on the renderer's device, initialising the renderer if need be. Add the result to a scene.
    * @param {WebGPURenderer} renderer
-   * @param {Omit<import('./types.js').CreateOptions, 'canvas' | 'device'>} [options]
+   * @param {Omit<import('./core/types.js').CreateOptions, 'canvas' | 'device'>} [options]
    */
   static async create(renderer, options = {}) {
     const device = await deviceOf(renderer);
-    /** @type {import('./types.js').LayerOutput[]} */
+    /** @type {import('./core/types.js').LayerOutput[]} */
     const layers = renderer.shadowMap.enabled ? ['surface', 'depth'] : ['surface'];
     return new Impostors(renderer, await Birnam.create({ layers, ...options, device }));
   }
@@ -107,7 +107,7 @@ export class Impostors extends Mesh {
   /**
    * Bakes what `createModel` would make, and logs its warnings.
    * @param {Object3D} object
-   * @param {ImportOptions & BakeOptions & import('./measure-types.js').Budget & Task} [options]
+   * @param {ImportOptions & BakeOptions & import('./core/measure-types.js').Budget & Task} [options]
    */
   async bake(object, options = {}) {
     return bakeObject(this, object, options);
@@ -126,7 +126,7 @@ export class Impostors extends Mesh {
    * The instance that a camera last showed at a point, whether or not one of the host's objects hides it.
    * @param {Vector2Like} pointer From -1 to 1, with y up, as for a `Raycaster`.
    * @param {Camera} camera
-   * @returns {Promise<(import('./placing-types.js').Struck & { point: Vector3, distance: number }) | null>}
+   * @returns {Promise<(import('./core/placing-types.js').Struck & { point: Vector3, distance: number }) | null>}
    *   `point` is in world space.
    */
   async pick(pointer, camera) {

@@ -1,13 +1,13 @@
 // `birnam` as a type checker sees it. These modules hold only comments, so a page need not fetch them.
 
 export * from './index.js';
-export * from './import-types.js';
-export * from './measure-types.js';
-export * from './placing-types.js';
-export * from './types.js';
+export * from './core/import-types.js';
+export * from './core/measure-types.js';
+export * from './core/placing-types.js';
+export * from './core/types.js';
 
 /**
- * @typedef {import('./error.js').ErrorCode} ErrorCode
- * @typedef {import('./sources.js').Resolver} Resolver
- * @typedef {import('./sources.js').Source} Source
+ * @typedef {import('./core/error.js').ErrorCode} ErrorCode
+ * @typedef {import('./core/sources.js').Resolver} Resolver
+ * @typedef {import('./core/sources.js').Source} Source
  */

@@ -1,9 +1,9 @@
 // A few workers that run the wasm's slow CPU jobs. A crash, and the memory that a job grew, end with the worker.
 
-import { BirnamError } from './error.js';
+import { BirnamError } from './core/error.js';
 import { compileCodecs, compileDecoder } from './module.js';
 
-/** @import { Task } from './types.js' */
+/** @import { Task } from './core/types.js' */
 
 /** At least two, so that a small job need not wait for a large one. Each may hold gigabytes, so at most four. */
 const MAX_WORKERS = Math.min(4, Math.max(2, (globalThis.navigator?.hardwareConcurrency ?? 0) - 1));

@@ -1,4 +1,4 @@
-// The maths that WebGL shares with WebGPU. The build writes these functions as GLSL, and `js/webgl/glsl.js` calls them.
+// The maths that WebGL shares with WebGPU. The build writes these functions as GLSL, and `js/hosts/webgl/glsl.js` calls them.
 
 import package::shared::card::{Views, inverse_rows, tinted};
 import package::shared::card_setup::{COARSE_SLANT, LIGHTEST_VIEW, NARROWEST_TEXEL, SLANT};

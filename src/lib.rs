@@ -12,23 +12,13 @@ pub mod engine;
 pub mod layouts;
 pub mod model;
 pub mod saved;
+pub mod scene;
 pub mod webgl;
-pub mod world;
 
-#[cfg(feature = "render")]
-pub mod atlas;
-#[cfg(feature = "render")]
-pub mod bake;
-#[cfg(feature = "render")]
-pub mod gpu;
 #[cfg(feature = "render")]
 pub mod measure;
 #[cfg(feature = "render")]
-pub mod mesh;
-#[cfg(feature = "render")]
-pub mod render;
-#[cfg(feature = "render")]
-pub mod techniques;
+pub mod webgpu;
 
 #[cfg(target_arch = "wasm32")]
 pub mod web;

@@ -6,7 +6,7 @@ use birnam::{
     ErrorCode,
     asset::AssetData,
     engine::Birnam,
-    world::{HIDDEN, ScatterOptions, Terrain, Transforms},
+    scene::{HIDDEN, ScatterOptions, Terrain, Transforms},
 };
 use glam::DVec3;
 use pollster::block_on;

@@ -5,11 +5,11 @@
 use birnam::{
     ErrorCode,
     engine::{Asset, Birnam, View},
-    gpu::Gpu,
     model::{Image, Material, Model, Part, Vertex},
-    render::{Output, Pipeline, Representation, Settings, Shading},
-    techniques::BakeOptions,
-    world::{Camera, Environment, SELECTED, ScatterOptions, SkyKind, Terrain, Transforms},
+    scene::{Camera, Environment, SELECTED, ScatterOptions, SkyKind, Terrain, Transforms},
+    webgpu::device::Gpu,
+    webgpu::render::{Output, Pipeline, Representation, Settings, Shading},
+    webgpu::techniques::BakeOptions,
 };
 use glam::{Vec3, Vec4, dvec3};
 use std::rc::Rc;

@@ -1,24 +1,24 @@
 // `birnam/three/webgl`: Birnam's instances as one object of a scene that a WebGLRenderer draws.
 
 import { Box3, Group } from 'three';
-import { fields, finite } from '../arguments.js';
-import { badArgument } from '../error.js';
+import { fields, finite } from '../core/arguments.js';
+import { badArgument } from '../core/error.js';
 import { compiler, starter } from '../module.js';
-import { runTask } from '../task.js';
+import { runTask } from '../core/task.js';
 import init, { Engine, Flag, setErrorClass } from '../wasm/birnam_webgl.js';
-import { Batch, chunkBatches, meshBatches } from '../webgl/batches.js';
-import { WebGLCore, WebGLForest } from '../webgl/forest.js';
-import { Painter } from '../webgl/painter.js';
-import { Picker } from '../webgl/picker.js';
+import { Batch, chunkBatches, meshBatches } from '../hosts/webgl/batches.js';
+import { WebGLCore, WebGLForest } from '../hosts/webgl/forest.js';
+import { Painter } from '../hosts/webgl/painter.js';
+import { Picker } from '../hosts/webgl/picker.js';
 import { abortable } from '../workers.js';
-import { groundOf } from './ground.js';
-import { instancesNear } from './near.js';
+import { groundOf } from '../hosts/three/ground.js';
+import { instancesNear } from '../hosts/three/near.js';
 
 /** @import { Camera, Object3D, Vector2Like, Vector3Like, WebGLRenderer } from 'three' */
-/** @import { ImportOptions } from '../import-types.js' */
-/** @import { BakeOptions, Task } from '../types.js' */
+/** @import { ImportOptions } from '../core/import-types.js' */
+/** @import { BakeOptions, Task } from '../core/types.js' */
 
-export { BirnamError } from '../error.js';
+export { BirnamError } from '../core/error.js';
 
 const start = starter(compiler(new URL('../wasm/birnam_webgl_bg.wasm', import.meta.url)), init, setErrorClass);
 
@@ -91,11 +91,11 @@ export class Impostors extends Group {
   /**
    * Bakes what `createModel` would make, and logs its warnings.
    * @param {Object3D} object
-   * @param {ImportOptions & BakeOptions & import('../measure-types.js').Budget & Task} [options]
+   * @param {ImportOptions & BakeOptions & import('../core/measure-types.js').Budget & Task} [options]
    */
   async bake(object, options = {}) {
     await this.#core.baker();
-    return (await import('./model.js')).bakeObject(this, object, options);
+    return (await import('../hosts/three/model.js')).bakeObject(this, object, options);
   }
 
   /**

@@ -1,4 +1,4 @@
-// The terrain's height, exactly as `world::Terrain::height` gives it.
+// The terrain's height, exactly as `scene::Terrain::height` gives it.
 
 import super::frame::on_ground;
 

@@ -1,4 +1,4 @@
-// What stands in one cell of a cover. It is the twin of `src/world/scatter/planter.rs` and `habitat.rs`, which say why.
+// What stands in one cell of a cover. It is the twin of `src/scene/scatter/planter.rs` and `habitat.rs`, which say why.
 
 import super::covers::{FieldRecord, covers, cover_data, field_at};
 import super::wide_noise::{Wide, fractal, fractions, hash_cell, scramble};

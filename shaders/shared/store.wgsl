@@ -1,4 +1,4 @@
-// The layout of the instance store. `world::PackedInstance` and `world::PackedChunk` write it.
+// The layout of the instance store. `scene::PackedInstance` and `scene::PackedChunk` write it.
 
 const CHUNK_SIZE: u32 = 64;
 // Two texels an instance.

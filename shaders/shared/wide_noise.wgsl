@@ -1,4 +1,4 @@
-// `src/world/noise.rs`, line for line, so that a cover has the instances of a scatter with the same seed.
+// `src/scene/noise.rs`, line for line, so that a cover has the instances of a scatter with the same seed.
 
 // The low and the high half of 64 bits.
 alias Wide = vec2u;

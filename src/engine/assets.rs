@@ -5,7 +5,7 @@ use crate::{
     Error, ErrorCode, Result,
     asset::{AssetData, Impostor, Technique},
     model::Bounds,
-    world::AssetIndex,
+    scene::AssetIndex,
 };
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -45,7 +45,7 @@ pub struct AssetInfo {
 #[derive(Clone)]
 pub(super) enum Source {
     #[cfg(feature = "render")]
-    Model(Rc<crate::model::Model>, crate::techniques::Recipe),
+    Model(Rc<crate::model::Model>, crate::webgpu::techniques::Recipe),
     Saved(Rc<AssetData>),
 }
 

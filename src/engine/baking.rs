@@ -4,13 +4,13 @@ use super::{Asset, AssetInfo, Birnam, Origin, State, assets::Source, device_lost
 use crate::{
     Error, Result, Task,
     asset::{Encoding, Impostor},
-    atlas::{Placement, Sheet},
-    bake::{bake, compress},
-    gpu::Gpu,
     measure::Stage,
-    mesh::Mesh,
     model::Model,
-    techniques::BakeOptions,
+    webgpu::atlas::{Placement, Sheet},
+    webgpu::bake::{bake, compress},
+    webgpu::device::Gpu,
+    webgpu::mesh::Mesh,
+    webgpu::techniques::BakeOptions,
 };
 use std::rc::{Rc, Weak};
 

@@ -3,7 +3,7 @@
 use super::{Asset, Birnam, State};
 use crate::{
     Result,
-    world::{CoverId, Erasure, ScatterOptions, Spot},
+    scene::{CoverId, Erasure, ScatterOptions, Spot},
 };
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! Starting on a device, losing it, and coming back on another.
 
 use super::{Birnam, State, World, assets::Source, device_lost, room::Claim};
-use crate::{Error, ErrorCode, Result, Task, gpu::Gpu, render::Scene, world::AssetIndex};
+use crate::{Error, ErrorCode, Result, Task, scene::AssetIndex, webgpu::device::Gpu, webgpu::render::Scene};
 
 /// Numbers the moves to another device. Of those that succeed, the one that was asked for last stands.
 #[derive(Default)]

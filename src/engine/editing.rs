@@ -3,7 +3,7 @@
 use super::{Asset, Birnam, State};
 use crate::{
     Error, Result, Task,
-    world::{AssetIndex, Group, Instances, Placements, Restoration, Scatter, ScatterOptions, Transforms},
+    scene::{AssetIndex, Group, Instances, Placements, Restoration, Scatter, ScatterOptions, Transforms},
 };
 use glam::DVec3;
 use std::{ops::Range, pin::Pin};
@@ -189,7 +189,7 @@ impl Birnam {
         self.state()?.world.instances.set_color(ids, colors, mix)
     }
 
-    /// Turns flags such as [`crate::world::HIDDEN`] on or off.
+    /// Turns flags such as [`crate::scene::HIDDEN`] on or off.
     pub fn set_flags(&self, ids: &[u32], flags: u32, on: bool) -> Result<()> {
         self.state()?.world.instances.set_flags(ids, flags, on)
     }

@@ -3,7 +3,7 @@
 use super::{Asset, Birnam, View};
 use crate::{
     Error, Result,
-    world::{
+    scene::{
         Area, CoverId, Field, Fields, Group, Lens, ScatterOptions, Tile, TileOptions, TileQueue, TileRequests,
         TiledFields,
     },

@@ -6,8 +6,8 @@ use crate::{
     math::sorted_by,
     measure::{Budget, MeasureOptions, Measurement, candidates},
     model::Model,
-    render::{AtlasOptions, AtlasPicture},
-    techniques::BakeOptions,
+    webgpu::render::{AtlasOptions, AtlasPicture},
+    webgpu::techniques::BakeOptions,
 };
 use glam::Vec3;
 use serde::Serialize;

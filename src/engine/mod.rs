@@ -46,7 +46,7 @@ pub use {
 
 use crate::{
     Error, ErrorCode, Result,
-    world::{Environment, Instances, Settings, Terrain},
+    scene::{Environment, Instances, Settings, Terrain},
 };
 use std::{
     cell::{RefCell, RefMut},
@@ -72,9 +72,9 @@ struct State {
     world: World,
     assets: assets::Assets,
     #[cfg(feature = "render")]
-    lighting: crate::world::Lighting,
+    lighting: crate::scene::Lighting,
     #[cfg(feature = "render")]
-    panorama: Option<Rc<crate::world::Sky>>,
+    panorama: Option<Rc<crate::scene::Sky>>,
     #[cfg(feature = "render")]
     baker: baking::Baker,
     #[cfg(feature = "render")]
@@ -83,7 +83,7 @@ struct State {
     expected: preparing::Expected,
     /// `None` while the device is lost.
     #[cfg(feature = "render")]
-    scene: Option<crate::render::Scene>,
+    scene: Option<crate::webgpu::render::Scene>,
     /// Only while the device is lost.
     #[cfg(feature = "render")]
     claim: Option<room::Claim>,

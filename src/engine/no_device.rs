@@ -7,8 +7,8 @@ use super::{
 use crate::{
     Result, Task,
     asset::{AssetData, Encoding},
+    scene::{Admit, AssetIndex, Environment, Instances, Settings, Sky, Terrain},
     webgl::{Context, Shown, Textures},
-    world::{Admit, AssetIndex, Environment, Instances, Settings, Sky, Terrain},
 };
 use std::{ops::Range, rc::Rc};
 

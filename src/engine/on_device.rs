@@ -3,7 +3,7 @@
 use super::State;
 use crate::{
     Result,
-    world::{AssetIndex, Environment, Settings, Sky, Terrain},
+    scene::{AssetIndex, Environment, Settings, Sky, Terrain},
 };
 use std::{ops::Range, rc::Rc};
 

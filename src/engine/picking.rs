@@ -3,8 +3,8 @@
 use super::{Asset, Birnam, State, View, views::Purpose};
 use crate::{
     Error, Result,
-    render::Sighting,
-    world::{CoverId, Spot},
+    scene::{CoverId, Spot},
+    webgpu::render::Sighting,
 };
 use glam::{DVec2, DVec3, IVec2};
 use serde::Serialize;

@@ -2,11 +2,12 @@
 
 use super::{Birnam, State, assets::Source};
 use crate::{
-    Result, Task, bake,
-    gpu::{Gpu, PipelineSpec},
-    mesh::{Mesh, PartStyle},
-    render::{AssetMix, Destination, Outlook, Scene},
-    world::Settings,
+    Result, Task,
+    scene::Settings,
+    webgpu::bake,
+    webgpu::device::{Gpu, PipelineSpec},
+    webgpu::mesh::{Mesh, PartStyle},
+    webgpu::render::{AssetMix, Destination, Outlook, Scene},
 };
 use serde::Deserialize;
 

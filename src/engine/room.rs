@@ -6,8 +6,8 @@
 use super::{Birnam, State, views::Views};
 use crate::{
     Error, ErrorCode, Result, Task,
-    render::{Renderer, Scene, Store},
-    world::{Admit, Demand, Instances, Terrain},
+    scene::{Admit, Demand, Instances, Terrain},
+    webgpu::render::{Renderer, Scene, Store},
 };
 
 /// What a scene held when its device was lost, and will need again.
@@ -30,7 +30,7 @@ impl Claim {
 }
 
 fn ground_bytes(terrain: Option<&Terrain>) -> u64 {
-    terrain.map_or(0, crate::render::ground_bytes)
+    terrain.map_or(0, crate::webgpu::render::ground_bytes)
 }
 
 /// What the views' next frames take besides what they hold, once the store has room for so many chunks.

@@ -5,7 +5,7 @@ use crate::{
     Result, Task,
     asset::{AssetData, Encoding, Impostor},
     model::Model,
-    techniques::BakeOptions,
+    webgpu::techniques::BakeOptions,
 };
 use std::rc::Rc;
 
@@ -46,7 +46,7 @@ impl Birnam {
         self.make_asset(&source.clone(), source, Origin::File, task).await
     }
 
-    /// Stands in for a bake, given what an earlier one with the same [`key`](crate::bake::key) saved.
+    /// Stands in for a bake, given what an earlier one with the same [`key`](crate::webgpu::bake::key) saved.
     pub async fn reuse_bake(
         &self,
         model: &Rc<Model>,

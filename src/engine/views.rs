@@ -3,10 +3,10 @@
 use super::{Birnam, State, World, device_lost};
 use crate::{
     Error, ErrorCode, Result,
-    gpu::PassTime,
     model::Image,
-    render::{Destination, Drawn, Layer, Output, Renderer, Scene, Settings, Shading, Shot, Target},
-    world::Camera,
+    scene::Camera,
+    webgpu::device::PassTime,
+    webgpu::render::{Destination, Drawn, Layer, Output, Renderer, Scene, Settings, Shading, Shot, Target},
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, hash_map};

@@ -3,7 +3,7 @@
 use super::Birnam;
 use crate::{
     Error, Result,
-    world::{Environment, Sky, SkyKind, Terrain},
+    scene::{Environment, Sky, SkyKind, Terrain},
 };
 use std::rc::Rc;
 

@@ -7,8 +7,8 @@ use super::{MeasureOptions, Measurement, survey::doubling_sizes};
 use crate::{
     Error, Result,
     asset::{Encoding, SheetLayout, TILE_SIZES, Technique},
-    atlas::Placement,
-    techniques::BakeOptions,
+    webgpu::atlas::Placement,
+    webgpu::techniques::BakeOptions,
 };
 use serde::Deserialize;
 

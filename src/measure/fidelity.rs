@@ -3,9 +3,9 @@
 use super::{Picture, Stage};
 use crate::{
     Result,
-    gpu::shaders::gauge::{BORDER, SHIFTS},
-    render::Representation,
-    world::{Camera, Transforms},
+    scene::{Camera, Transforms},
+    webgpu::device::shaders::gauge::{BORDER, SHIFTS},
+    webgpu::render::Representation,
 };
 use glam::{DVec2, DVec3, Vec3};
 use serde::Serialize;

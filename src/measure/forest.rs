@@ -3,11 +3,11 @@
 use super::Stage;
 use crate::{
     Error, Result,
-    gpu::{Gpu, PassTime, Texture, TextureSpec},
     model::{Image, Model},
-    render::{Drawn, Pipeline, Representation, Settings, Target},
-    techniques::BakeOptions,
-    world::{Camera, Scatter, ScatterOptions},
+    scene::{Camera, Scatter, ScatterOptions},
+    webgpu::device::{Gpu, PassTime, Texture, TextureSpec},
+    webgpu::render::{Drawn, Pipeline, Representation, Settings, Target},
+    webgpu::techniques::BakeOptions,
 };
 use glam::{DVec3, dvec3};
 use serde::Serialize;

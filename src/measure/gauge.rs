@@ -5,15 +5,15 @@
 use super::{Probe, Stage};
 use crate::{
     Result, Task,
-    gpu::{
+    scene::Camera,
+    webgpu::device::{
         Bindings, Buffer, Gpu, Texture, TextureSpec,
         shaders::{
             Tally,
             gauge::{PROGRAM, REFERENCE_SHIFTS},
         },
     },
-    render::{Renderer, Representation, Settings, Target},
-    world::Camera,
+    webgpu::render::{Renderer, Representation, Settings, Target},
 };
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 

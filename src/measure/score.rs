@@ -1,6 +1,6 @@
 //! From sums to scores, and the rule for when an impostor passes for its mesh. `docs/fidelity.md` explains both.
 
-use crate::gpu::shaders::Tally;
+use crate::webgpu::device::shaders::Tally;
 use serde::Serialize;
 
 /// How far coverage and brightness may stray from the mesh's.

@@ -4,14 +4,14 @@ use super::Picture;
 use crate::{
     Result, Task,
     asset::Impostor,
-    atlas::Sheet,
-    bake::bake,
-    gpu::Gpu,
-    mesh::Mesh,
     model::Model,
-    render::{Renderer, Scene, SceneAsset, Settings, Shot, Target},
-    techniques::BakeOptions,
-    world::{AssetIndex, Camera, Environment, Instances, Lighting},
+    scene::{AssetIndex, Camera, Environment, Instances, Lighting},
+    webgpu::atlas::Sheet,
+    webgpu::bake::bake,
+    webgpu::device::Gpu,
+    webgpu::mesh::Mesh,
+    webgpu::render::{Renderer, Scene, SceneAsset, Settings, Shot, Target},
+    webgpu::techniques::BakeOptions,
 };
 use std::rc::Rc;
 

@@ -6,7 +6,7 @@ use super::{
     gauge::Gauge,
     score::{pass_from_pixels, pass_pixels},
 };
-use crate::{Error, Result, Task, world::Transforms};
+use crate::{Error, Result, Task, scene::Transforms};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 

@@ -148,7 +148,7 @@ struct HostSurface {
     runs: Vec<(usize, usize)>,
 }
 
-/// Returns the bytes of the model that importing makes of a host's object. `js/three/model.js` describes it.
+/// Returns the bytes of the model that importing makes of a host's object. `js/hosts/three/model.js` describes it.
 #[wasm_bindgen(js_name = importModel)]
 pub fn import_model(
     parts: Vec<HostPart>,

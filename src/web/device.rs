@@ -1,7 +1,7 @@
 //! A `GPUDevice` and its textures, as wgpu knows them.
 
 use super::task::promise;
-use crate::{Error, ErrorCode, Result, gpu::Gpu};
+use crate::{Error, ErrorCode, Result, webgpu::device::Gpu};
 use js_sys::{Promise, Reflect};
 use wasm_bindgen::prelude::*;
 use wgpu::TextureFormat;
@@ -11,7 +11,7 @@ pub struct Device(pub(super) Gpu);
 
 #[wasm_bindgen]
 impl Device {
-    /// Asks `navigator.gpu` for an adapter before it returns, which lets `js/adopt.js` answer with any device.
+    /// Asks `navigator.gpu` for an adapter before it returns, which lets `js/core/adopt.js` answer with any device.
     #[wasm_bindgen(unchecked_return_type = "Promise<Device>")]
     pub fn request() -> Promise {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());

@@ -2,7 +2,7 @@
 
 use crate::{
     Result,
-    world::{Sky, Terrain},
+    scene::{Sky, Terrain},
 };
 use wasm_bindgen::prelude::*;
 

@@ -1,4 +1,4 @@
-//! The engine's [`Task`], answered by the object that `js/task.js` makes.
+//! The engine's [`Task`], answered by the object that `js/core/task.js` makes.
 
 use crate::Task;
 use js_sys::Promise;

@@ -3,7 +3,7 @@
 use super::orders::order_for;
 use super::{Context, Shown, TABLE_WIDTH, Table, Textures, write_whole};
 use crate::Result;
-use crate::world::{CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation, Settings};
+use crate::scene::{CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation, Settings};
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 use half::f16;
 

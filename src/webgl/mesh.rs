@@ -14,7 +14,7 @@ pub fn flat_vertices(part: &Part) -> Vec<f32> {
     floats
 }
 
-/// An image as `center_cutoff` in `shaders/textures.wgsl` leaves it: alpha crosses one half steeply at the cutoff, and
+/// An image as `center_cutoff` in `shaders/bake/textures.wgsl` leaves it: alpha crosses one half steeply at the cutoff, and
 /// multiplies the colour. Its smaller levels then hold the share that passes, and the colour of that alone.
 pub fn masked_texels(image: &Image, cutoff: f32) -> Vec<u8> {
     let steepness = f32::max(3.0, 0.5 / cutoff.min(1.0 - cutoff).max(1e-3));

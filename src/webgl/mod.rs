@@ -15,7 +15,7 @@ pub use mesh::{flat_vertices, masked_texels};
 use crate::{
     Error, ErrorCode, Result,
     asset::{AssetData, Encoding, Plane, Technique},
-    world::{CHUNK_SIZE, Instances, PackedChunk, PackedInstance},
+    scene::{CHUNK_SIZE, Instances, PackedChunk, PackedInstance},
 };
 use atlas::Atlas;
 use orders::{Orders, orders_of};

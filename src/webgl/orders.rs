@@ -1,6 +1,6 @@
 //! The orders in which a chunk's cards are drawn. Nearer ones go first, and the depth test spares what they hide.
 
-use crate::world::{CHUNK_SIZE, PackedInstance};
+use crate::scene::{CHUNK_SIZE, PackedInstance};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use std::f32::consts::FRAC_1_SQRT_2 as SLANT;
 

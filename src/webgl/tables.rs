@@ -1,4 +1,4 @@
-//! The records through which `js/webgl/glsl.js` finds an asset and its tiles.
+//! The records through which `js/hosts/webgl/glsl.js` finds an asset and its tiles.
 
 use super::{Shown, atlas::Atlas};
 use crate::asset::{AssetData, Encoding, Impostor, PAGE_SIZE, Plane, TileFrame};

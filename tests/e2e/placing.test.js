@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import * as THREE from 'three';
-import { groundOf } from '../../js/three/ground.js';
+import { groundOf } from '../../js/hosts/three/ground.js';
 import { ROOT } from '../../scripts/setup/shell.js';
 import { kitRunner } from './support/browser.js';
 

@@ -9,10 +9,10 @@ use birnam::{
     ErrorCode,
     asset::Technique,
     engine::{Asset, Birnam},
-    gpu::{Buffer, Gpu},
-    render::{AtlasOptions, Representation},
-    techniques::BakeOptions,
-    world::{Camera, ScatterOptions, Terrain, Transforms},
+    scene::{Camera, ScatterOptions, Terrain, Transforms},
+    webgpu::device::{Buffer, Gpu},
+    webgpu::render::{AtlasOptions, Representation},
+    webgpu::techniques::BakeOptions,
 };
 use glam::{DVec3, dvec3};
 use std::rc::Rc;

@@ -6,8 +6,8 @@ use crate::{
 };
 use birnam::{
     engine::{Birnam, View},
-    render::Representation,
-    world::{Camera, Terrain, Transforms},
+    scene::{Camera, Terrain, Transforms},
+    webgpu::render::Representation,
 };
 use glam::{DVec3, Vec3, dvec3, vec3};
 

@@ -9,11 +9,11 @@ use birnam::{
     engine::{Birnam, Struck, View},
     measure::Picture,
     model::{Image, Model},
-    render::{Representation, Shading},
-    world::{
+    scene::{
         Area, Camera, Erasure, Field, Fields, Group, Raster, RuleFields, ScatterOptions, ScatterRule, Spot, Terrain,
         TileOptions, Transforms,
     },
+    webgpu::render::{Representation, Shading},
 };
 use glam::{DVec3, Vec3, Vec4, dvec3};
 use std::rc::Rc;

@@ -2,10 +2,10 @@
 
 use crate::support::{as_mesh_and_impostor, assert_within, scene_with, small, with_gpu};
 use birnam::{
-    gpu::Gpu,
     measure::Picture,
     model::{AlphaMode, Image, Material, Model, Part, Texture, Vertex, Wrap},
-    world::{Camera, Transforms},
+    scene::{Camera, Transforms},
+    webgpu::device::Gpu,
 };
 use glam::{DVec3, Vec3, dvec3, vec3};
 

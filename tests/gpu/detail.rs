@@ -7,8 +7,8 @@ use crate::{
 use birnam::{
     engine::View,
     measure::{Picture, Stage},
-    render::Representation,
-    world::{Camera, ScatterOptions, Transforms},
+    scene::{Camera, ScatterOptions, Transforms},
+    webgpu::render::Representation,
 };
 use glam::{DVec2, DVec3, dcamera::rh, dvec3, vec3};
 

@@ -8,8 +8,8 @@ use crate::{
 use birnam::{
     ErrorCode,
     engine::View,
-    render::Representation,
-    world::{Camera, Group, HIDDEN, ScatterOptions, Terrain, Transforms},
+    scene::{Camera, Group, HIDDEN, ScatterOptions, Terrain, Transforms},
+    webgpu::render::Representation,
 };
 use glam::{DVec3, Vec3, dvec3};
 use std::pin::pin;

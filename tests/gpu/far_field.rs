@@ -6,8 +6,8 @@ use crate::{
 };
 use birnam::{
     measure::{Comparison, Picture, Probe, Stage},
-    render::{Representation, Shading},
-    world::{Camera, Environment, Scatter, ScatterOptions},
+    scene::{Camera, Environment, Scatter, ScatterOptions},
+    webgpu::render::{Representation, Shading},
 };
 use glam::{DVec2, DVec3, Vec3, dvec3, vec3};
 

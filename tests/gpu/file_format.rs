@@ -6,8 +6,8 @@ use crate::{
 };
 use birnam::{
     asset::Technique,
-    techniques::BakeOptions,
-    world::{Camera, Shading, Transforms},
+    scene::{Camera, Shading, Transforms},
+    webgpu::techniques::BakeOptions,
 };
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles, vec2, vec3};
 use serde_json::Value;

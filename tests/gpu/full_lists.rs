@@ -6,10 +6,10 @@ use crate::{
 };
 use birnam::{
     engine::{Asset, Birnam, View},
-    gpu::Gpu,
     measure::Picture,
-    render::{Drawn, Pipeline, Representation, Shading},
-    world::{Camera, PINNED, ScatterOptions, Transforms},
+    scene::{Camera, PINNED, ScatterOptions, Transforms},
+    webgpu::device::Gpu,
+    webgpu::render::{Drawn, Pipeline, Representation, Shading},
 };
 use glam::{DVec3, Vec3, dvec3};
 

@@ -10,9 +10,9 @@ use birnam::{
     layouts::HemiOctahedral,
     measure::{Budget, Comparison, MeasureOptions, Stage, candidates},
     model::Model,
-    render::{AtlasOptions, Channel},
-    techniques::BakeOptions,
-    world::{Camera, Transforms},
+    scene::{Camera, Transforms},
+    webgpu::render::{AtlasOptions, Channel},
+    webgpu::techniques::BakeOptions,
 };
 use glam::{DVec3, Vec3, vec3};
 use std::{cell::RefCell, rc::Rc};

@@ -6,10 +6,10 @@ use crate::{
 };
 use birnam::{
     engine::Birnam,
-    gpu::Gpu,
     measure::Picture,
-    render::{Pipeline, Representation, Shading},
-    world::{Camera, ScatterOptions, Transforms},
+    scene::{Camera, ScatterOptions, Transforms},
+    webgpu::device::Gpu,
+    webgpu::render::{Pipeline, Representation, Shading},
 };
 use glam::{DVec2, DVec3, Vec3, Vec4, dvec3, vec3};
 use std::rc::Rc;

@@ -7,12 +7,12 @@ use crate::{
 use birnam::{
     engine::{Birnam, View},
     measure::Picture,
-    render::Pipeline,
-    world::{Camera, ScatterOptions, Transforms},
+    scene::{Camera, ScatterOptions, Transforms},
+    webgpu::render::Pipeline,
 };
 use glam::{DVec2, DVec3, Quat, dvec3};
 
-async fn wood(gpu: &birnam::gpu::Gpu, count: u32, spacing: f64) -> Birnam {
+async fn wood(gpu: &birnam::webgpu::device::Gpu, count: u32, spacing: f64) -> Birnam {
     let (birnam, asset) = scene_with(gpu, tree(), small(6, 32)).await;
     birnam
         .scatter(&[asset], &ScatterOptions { count, spacing, scale: [0.8, 1.2], ..Default::default() }, &())

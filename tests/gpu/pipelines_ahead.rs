@@ -8,13 +8,13 @@ use birnam::{
     ErrorCode,
     asset::Technique,
     engine::{Birnam, Prospect, View},
-    gpu::{
+    scene::{Camera, Pipeline, Representation, ScatterOptions, Settings, Terrain},
+    webgpu::device::{
         Gpu, PipelineSpec, Quirks, RenderSpec,
         shaders::{Entry, PROGRAMS, textures},
     },
-    mesh::PartStyle,
-    render::{AssetMix, Destination, Outlook, Output},
-    world::{Camera, Pipeline, Representation, ScatterOptions, Settings, Terrain},
+    webgpu::mesh::PartStyle,
+    webgpu::render::{AssetMix, Destination, Outlook, Output},
 };
 use glam::dvec3;
 use std::rc::Rc;

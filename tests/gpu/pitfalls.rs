@@ -9,7 +9,7 @@ use birnam::{
     engine::Birnam,
     measure::{Comparison, Stage},
     model::{AlphaMode, Image, Material, Model, Part, Texture},
-    world::{Camera, Environment, Transforms},
+    scene::{Camera, Environment, Transforms},
 };
 use glam::{DVec3, Vec3, Vec4, dcamera::rh, dvec3, vec3};
 use std::rc::Rc;
@@ -135,7 +135,7 @@ fn a_far_tree_follows_a_low_red_sun() {
         for (name, toward_eye) in [("front-lit", sun), ("back-lit", vec3(-1.0, 0.12, 0.1)), ("from above", Vec3::Y)] {
             let probe = stage.probe_one(toward_eye.normalize(), 4).unwrap();
             let mesh = stage.reference(&probe).await.unwrap();
-            let impostor = stage.candidate(&probe, birnam::render::Representation::Impostor).await.unwrap();
+            let impostor = stage.candidate(&probe, birnam::webgpu::render::Representation::Impostor).await.unwrap();
             assert_within(name, impostor.brightness() / mesh.brightness(), 0.05);
             brightness.push(impostor.brightness());
         }

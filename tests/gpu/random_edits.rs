@@ -10,9 +10,9 @@ use crate::{
 use birnam::{
     ErrorCode, Result,
     engine::{Asset, Birnam, View},
-    gpu::{Buffer, Gpu, Texture, TextureSpec},
-    render::{Representation, Target},
-    world::{Camera, Group, HIDDEN, PINNED, ScatterOptions, Transforms},
+    scene::{Camera, Group, HIDDEN, PINNED, ScatterOptions, Transforms},
+    webgpu::device::{Buffer, Gpu, Texture, TextureSpec},
+    webgpu::render::{Representation, Target},
 };
 use glam::{DVec3, dvec3};
 use std::collections::{BTreeMap, BTreeSet};

@@ -9,12 +9,12 @@ use birnam::{
     ErrorCode,
     asset::{AssetData, Encoding, Technique},
     engine::{Asset, Birnam, Origin},
-    gpu::Gpu,
     measure::Picture,
     model::{Model, grow, load_bytes},
-    render::Representation,
-    techniques::BakeOptions,
-    world::{Camera, Transforms},
+    scene::{Camera, Transforms},
+    webgpu::device::Gpu,
+    webgpu::render::Representation,
+    webgpu::techniques::BakeOptions,
 };
 use glam::{Vec4, dvec3};
 use serde_json::{Value, json};

@@ -6,14 +6,14 @@ use crate::{
 };
 use birnam::{
     asset::{AssetData, Encoding, Plane, SheetLayout, Technique, Texels},
-    atlas::{Placement, Sheet},
-    bake::compress,
     engine::{Asset, Birnam},
-    gpu::Gpu,
     measure::{Comparison, direction},
     model::{Material, Model},
-    render::Representation,
-    techniques::BakeOptions,
+    webgpu::atlas::{Placement, Sheet},
+    webgpu::bake::compress,
+    webgpu::device::Gpu,
+    webgpu::render::Representation,
+    webgpu::techniques::BakeOptions,
 };
 use glam::{DVec3, DVec4, Vec3};
 use std::rc::Rc;

@@ -8,7 +8,7 @@ use birnam::{
     engine::Birnam,
     measure::{Comparison, Picture, Stage},
     model::grow,
-    world::{Camera, Environment, Terrain, Transforms},
+    scene::{Camera, Environment, Terrain, Transforms},
 };
 use glam::{DVec3, Vec3, dvec3, vec3};
 

@@ -6,7 +6,7 @@ use crate::{
 };
 use birnam::{
     measure::{MeasureOptions, Stage, direction},
-    world::{Camera, Transforms},
+    scene::{Camera, Transforms},
 };
 use glam::{DVec3, Vec3};
 

@@ -2,12 +2,12 @@
 
 use birnam::{
     engine::{Asset, Birnam, View},
-    gpu::{Gpu, TextureSpec},
     measure::Picture,
     model::{Image, Model},
-    render::{Representation, Settings, Target},
-    techniques::BakeOptions,
-    world::{Camera, Environment},
+    scene::{Camera, Environment},
+    webgpu::device::{Gpu, TextureSpec},
+    webgpu::render::{Representation, Settings, Target},
+    webgpu::techniques::BakeOptions,
 };
 use glam::Vec4;
 use std::{

@@ -10,9 +10,9 @@ use birnam::{
     engine::View,
     layouts::{SIX_VIEWS, capture_basis},
     measure::Picture,
-    render::{Pipeline, Representation, Shading},
-    techniques::BakeOptions,
-    world::{Camera, ScatterOptions, Transforms},
+    scene::{Camera, ScatterOptions, Transforms},
+    webgpu::render::{Pipeline, Representation, Shading},
+    webgpu::techniques::BakeOptions,
 };
 use glam::{DVec3, Vec3, dvec3, vec3};
 use std::ops::RangeInclusive;

@@ -8,12 +8,12 @@ use crate::{
 use birnam::{
     asset::Technique,
     model::{Image, ImageOptions, Model},
-    render::{Representation, Shading},
-    techniques::{Alpha, BakeOptions},
-    world::{
+    scene::{
         Camera, Transforms,
         constants::{CYLINDRICAL, PINNED, POINTING},
     },
+    webgpu::render::{Representation, Shading},
+    webgpu::techniques::{Alpha, BakeOptions},
 };
 use glam::{DVec3, Vec3, Vec4, dvec3, vec3, vec4};
 

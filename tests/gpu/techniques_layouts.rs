@@ -8,12 +8,12 @@ use crate::{
 use birnam::{
     ErrorCode,
     asset::Technique,
-    gpu::{
+    layouts::{AzimuthElevation, Facing, HemiOctahedral, Octahedral, Ring, Views},
+    webgpu::device::{
         Gpu,
         shaders::{cull, resolve_color},
     },
-    layouts::{AzimuthElevation, Facing, HemiOctahedral, Octahedral, Ring, Views},
-    techniques::BakeOptions,
+    webgpu::techniques::BakeOptions,
 };
 use glam::{Quat, Vec3, Vec4, vec3};
 use std::collections::BTreeMap;

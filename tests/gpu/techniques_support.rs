@@ -7,13 +7,13 @@ use crate::{
 use birnam::{
     asset::Technique,
     engine::{Asset, Birnam},
-    gpu::Gpu,
     layouts::capture_basis,
     measure::Picture,
     model::Model,
-    render::Representation,
-    techniques::BakeOptions,
-    world::{Camera, Environment, Transforms},
+    scene::{Camera, Environment, Transforms},
+    webgpu::device::Gpu,
+    webgpu::render::Representation,
+    webgpu::techniques::BakeOptions,
 };
 use glam::{DMat3, DMat4, DVec3, Vec3, Vec4, dvec3, vec3};
 use std::rc::Rc;

@@ -8,12 +8,12 @@ use crate::{
 use birnam::{
     asset::Technique,
     engine::View,
-    gpu::TextureSpec,
     layouts::capture_basis,
     model::{Material, Volume},
-    render::{Shading, Target},
-    techniques::BakeOptions,
-    world::{Environment, Sky, Transforms},
+    scene::{Environment, Sky, Transforms},
+    webgpu::device::TextureSpec,
+    webgpu::render::{Shading, Target},
+    webgpu::techniques::BakeOptions,
 };
 use glam::{Vec3, vec2, vec3};
 use std::f32::consts::PI;

@@ -3,7 +3,7 @@
 use crate::support::{assert_within, picture, relight, with_gpu};
 use birnam::{
     engine::Birnam,
-    world::{Camera, Raster, Terrain},
+    scene::{Camera, Raster, Terrain},
 };
 use glam::{DVec3, dvec3};
 

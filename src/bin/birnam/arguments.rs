@@ -1,6 +1,6 @@
 //! The command line. Each command takes the options that it knows, and what is left over is an error.
 
-use birnam::{Error, ErrorCode, Result, techniques::BakeOptions};
+use birnam::{Error, ErrorCode, Result, webgpu::techniques::BakeOptions};
 use lexopt::Arg;
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -9,9 +9,9 @@ use crate::{
 use birnam::{
     Error, ErrorCode, Result, Task,
     asset::AssetData,
-    gpu::Gpu,
     measure::MeasureOptions,
     model::{ImportOptions, Loader, Model, SplitBy},
+    webgpu::device::Gpu,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -116,7 +116,7 @@ impl Baker {
     async fn bake(&mut self, model: Model, path: PathBuf, outcome: &mut Outcome, task: &dyn Task) -> Result<Status> {
         let model = Rc::new(model);
         outcome.warnings = model.warnings.iter().map(|warning| settings::respelt(warning)).collect();
-        let key = birnam::bake::key(&model, &self.settings.options, self.settings.encoding);
+        let key = birnam::webgpu::bake::key(&model, &self.settings.options, self.settings.encoding);
         let bake_key = Some(self.measuring.iter().fold(key, |key, options| format!("{key} {}", json!(options))));
         let (status, saved) = match self.current(&path, &bake_key) {
             Some(saved) => (Status::UpToDate, saved),

@@ -7,10 +7,10 @@ use crate::{
 };
 use birnam::{
     Result,
-    gpu::Gpu,
     measure::{ForestOptions, ForestReport, Timing, ViewReport, forest},
     model::{grow, load_path},
     saved::encode_png,
+    webgpu::device::Gpu,
 };
 
 fn options(arguments: &mut Arguments) -> Result<ForestOptions> {

@@ -9,9 +9,9 @@ use crate::{
 use birnam::{
     Result,
     asset::{AssetData, Encoding},
-    atlas::Placement,
     model::{ImportOptions, Loader, Model, SplitBy},
     saved::VERSION,
+    webgpu::atlas::Placement,
 };
 use serde_json::{Value, json};
 use std::path::Path;

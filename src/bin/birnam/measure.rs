@@ -10,9 +10,9 @@ use birnam::{
     Result,
     asset::Encoding,
     engine::Birnam,
-    gpu::Gpu,
     measure::{Measurement, SizeScore},
     model::{ImportOptions, Loader},
+    webgpu::device::Gpu,
 };
 
 fn table(measurement: &Measurement) -> String {

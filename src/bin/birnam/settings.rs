@@ -5,10 +5,10 @@ use birnam::{
     Result, Task,
     asset::Encoding,
     engine::{Asset, Birnam},
-    gpu::Gpu,
     measure::MeasureOptions,
     model::{ImportOptions, Model, Origin, SplitBy, Up},
-    techniques::BakeOptions,
+    webgpu::device::Gpu,
+    webgpu::techniques::BakeOptions,
 };
 use std::rc::Rc;
 

@@ -4,7 +4,7 @@ use super::{Engine, array, fields::HostPlanting};
 use crate::{
     Result,
     engine::Asset,
-    world::{CoverId, Erasure, Spot},
+    scene::{CoverId, Erasure, Spot},
 };
 use glam::DVec2;
 use wasm_bindgen::prelude::*;

@@ -4,7 +4,7 @@ use super::{Engine, HostTask, array, fields::HostPlanting, json, promise};
 use crate::{
     Result,
     engine::Asset,
-    world::{CYLINDRICAL, Group, HIDDEN, PINNED, POINTING, Placements, SELECTED, Transforms},
+    scene::{CYLINDRICAL, Group, HIDDEN, PINNED, POINTING, Placements, SELECTED, Transforms},
 };
 use glam::DVec3;
 use js_sys::Promise;

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Result,
     engine::{Asset, Feed, View},
-    world::{Area, Tile},
+    scene::{Area, Tile},
 };
 use wasm_bindgen::prelude::*;
 

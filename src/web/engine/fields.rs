@@ -1,10 +1,10 @@
-//! Fields, as `js/fields.js` hands them over.
+//! Fields, as `js/core/fields.js` hands them over.
 
 use super::{array, json};
 use crate::{
     Error, ErrorCode, Result,
     engine::{Asset, Planted},
-    world::{Field, Fields, Raster, RuleFields, ScatterOptions},
+    scene::{Field, Fields, Raster, RuleFields, ScatterOptions},
 };
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;

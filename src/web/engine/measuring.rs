@@ -1,7 +1,7 @@
 //! Measurements, budgeted bakes, and looking into an atlas.
 
 use super::{Engine, HostTask, array, json, promise};
-use crate::{Result, engine::Asset, render::AtlasPicture, web::model::ModelHandle};
+use crate::{Result, engine::Asset, web::model::ModelHandle, webgpu::render::AtlasPicture};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 

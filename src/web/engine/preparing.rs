@@ -3,8 +3,8 @@
 use super::{Engine, HostTask, json, promise};
 use crate::{
     Result,
-    render::{Destination, Output, Target},
     web::device::wrap,
+    webgpu::render::{Destination, Output, Target},
 };
 use js_sys::{Object, Promise};
 use serde::Deserialize;

@@ -4,13 +4,13 @@ use super::Engine;
 use crate::{
     Result,
     asset::{AssetData, damaged},
-    bake,
     engine::Asset,
     web::{
         json,
         model::ModelHandle,
         task::{HostTask, promise},
     },
+    webgpu::bake,
 };
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;

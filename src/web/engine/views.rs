@@ -4,9 +4,9 @@ use super::{Engine, array, json, promise};
 use crate::{
     Result,
     engine::{Hit, Struck, View},
-    render::{Output, Shading, Target},
+    scene::Camera,
     web::device::wrap,
-    world::Camera,
+    webgpu::render::{Output, Shading, Target},
 };
 use glam::{DMat4, DVec3};
 use js_sys::{Object, Promise};

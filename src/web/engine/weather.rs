@@ -1,7 +1,7 @@
 //! The environment, the ground and the clock.
 
 use super::{Engine, fields::HostField, json};
-use crate::{Error, Result, model::Image, world::Terrain};
+use crate::{Error, Result, model::Image, scene::Terrain};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -18,7 +18,7 @@ impl Engine {
     #[cfg(feature = "render")]
     #[wasm_bindgen(js_name = setPanorama)]
     pub fn set_panorama(&self, sky: &[u8]) -> Result<()> {
-        self.0.set_panorama(crate::world::Sky::from_bytes(sky)?)
+        self.0.set_panorama(crate::scene::Sky::from_bytes(sky)?)
     }
 
     #[wasm_bindgen(js_name = setHeights)]

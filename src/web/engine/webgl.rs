@@ -6,15 +6,15 @@ use crate::{
     asset::{AssetData, Encoding, Plane},
     engine::{Asset, Birnam},
     model::AlphaMode,
+    scene::{Camera, Lens, Representation},
     webgl::{self, Context, Table, Textures},
-    world::{Camera, Lens, Representation},
 };
 use glam::DMat4;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 extern "C" {
-    /// `js/webgl/textures.js`. Its calls that make a texture return whether there was room.
+    /// `js/hosts/webgl/textures.js`. Its calls that make a texture return whether there was room.
     pub type HostTextures;
     #[wasm_bindgen(method, getter, js_name = hasBc7)]
     fn reads_bc7(this: &HostTextures) -> bool;
@@ -79,7 +79,7 @@ impl Drawing {
         self.birnam.upload_to(&mut self.context, &self.textures)
     }
 
-    /// Uploads what has changed and a camera's list, and returns the numbers that `js/webgl/painter.js` reads.
+    /// Uploads what has changed and a camera's list, and returns the numbers that `js/hosts/webgl/painter.js` reads.
     pub fn list(
         &mut self,
         view: &[f64],

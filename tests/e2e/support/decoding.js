@@ -1,10 +1,10 @@
 // In the page: small models, and what decoding them gives.
 
-import * as decode from '/birnam/decode.js';
-import { runTask } from '/birnam/task.js';
+import * as decode from '/birnam/core/decode.js';
+import { runTask } from '/birnam/core/task.js';
 
-export { growModel } from '/birnam/decode.js';
-export { filesFromDrop } from '/birnam/sources.js';
+export { growModel } from '/birnam/core/decode.js';
+export { filesFromDrop } from '/birnam/core/sources.js';
 export { runJob } from '/birnam/workers.js';
 export * from './triangle.js';
 

@@ -1,0 +1,108 @@
+// A model from typed arrays and images. They are copied here, and the worker does the rest.
+
+import { fields, json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
+import { badArgument } from './error.js';
+import { runJob } from '../workers.js';
+
+/** @import { ImageSource, MaterialData, ModelData, PartData, PictureData, Pixels, Task, TextureData } from './types.js' */
+
+/** As the glTF loader keeps its textures. */
+const MAX_DRAWN_SIDE = 2048;
+
+/** Under this key, a host's adapter adds the nodes that the parts came from. They are then imported as a file's are. */
+export const SCENE = Symbol('scene');
+
+/** @typedef {{ json: string, options: import('./import-options.js').PackedOptions }} HostScene */
+
+/**
+ * @param {ModelData} data
+ * @param {Task} task
+ * @returns {Promise<Uint8Array>}
+ */
+export async function buildModel(data, task) {
+  if ('image' in fields('data', data)) return buildPicture(/** @type {PictureData} */ (data), task);
+  const { parts, [SCENE]: scene, ...rest } = /** @type {{ parts: PartData[], [SCENE]?: HostScene }} */ (data);
+  nothingElse(rest, 'parts, or else image');
+  if (!Array.isArray(parts)) throw badArgument('parts', 'must be an array');
+  /** @type {Map<ImageSource, number>} */
+  const images = new Map();
+  const copies = Array.from(parts, (part) => copyPart(part, images));
+  const pixels = await Promise.all([...images.keys()].map(copyImage));
+  const job = scene
+    ? runJob('importModel', [copies, pixels, scene.json, scene.options], task)
+    : runJob('buildModel', [copies, pixels], task);
+  return /** @type {Uint8Array} */ (await job);
+}
+
+/**
+ * @param {PictureData} data
+ * @param {Task} task
+ */
+async function buildPicture({ image, ...options }, task) {
+  const look = json('data', options);
+  return /** @type {Uint8Array} */ (
+    await runJob('buildPicture', [await copyImage(object('image', image)), look], task)
+  );
+}
+
+/**
+ * @param {PartData} part
+ * @param {Map<ImageSource, number>} images
+ */
+function copyPart(part, images) {
+  const { positions, normals, uvs, secondUvs, colors, indices, material = {}, ...rest } = fields('parts', part);
+  nothingElse(rest, 'positions, normals, uvs, secondUvs, colors, indices and material');
+  const arrays = Object.entries({ normals, uvs, secondUvs, colors }).filter(([, values]) => values !== undefined);
+  return {
+    ...Object.fromEntries(arrays.map(([name, values]) => [name, new Float32Array(numbers(name, values))])),
+    positions: new Float32Array(numbers('positions', positions)),
+    indices: indices === undefined ? undefined : wholeNumbers('indices', indices).slice(),
+    material: json('material', materialFields(material, images)),
+  };
+}
+
+/**
+ * Each image is replaced by its place in `images`.
+ * @param {MaterialData} material
+ * @param {Map<ImageSource, number>} images
+ */
+export function materialFields(material, images) {
+  const entries = Object.entries(fields('material', material)).map(([name, value]) => {
+    if (!name.endsWith('Texture') || !value) return [name, value];
+    const given = /** @type {ImageSource | TextureData} */ (object(name, value));
+    const { image, ...reading } = 'image' in given ? given : { image: given };
+    if (!images.has(object(name, image))) images.set(image, images.size);
+    return [name, { ...reading, image: images.get(image) }];
+  });
+  return Object.fromEntries(entries);
+}
+
+/**
+ * @param {ImageSource} image
+ * @returns {Promise<Pixels>}
+ */
+export async function copyImage(image) {
+  if ('data' in image) {
+    const { width, height, data } = image;
+    if (!(data instanceof Uint8Array || data instanceof Uint8ClampedArray))
+      throw badArgument('image', 'must hold 8-bit RGBA');
+    return { width, height, data: new Uint8Array(data) };
+  }
+  const bitmap = await createImageBitmap(image, { colorSpaceConversion: 'none' }).catch((cause) => {
+    throw badArgument('image', `must be RGBA pixels or an image that has loaded (${cause.message})`);
+  });
+  const scale = Math.min(MAX_DRAWN_SIDE / Math.max(bitmap.width, bitmap.height), 1);
+  const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.ceil(side * scale));
+  const canvas = new OffscreenCanvas(width, height);
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    canvas.getContext('2d', { willReadFrequently: true })
+  );
+  context.imageSmoothingQuality = 'high';
+  context.drawImage(bitmap, 0, 0, width, height);
+  bitmap.close();
+  try {
+    return { width, height, data: context.getImageData(0, 0, width, height).data };
+  } catch {
+    throw badArgument('image', 'is from another origin. Load it with crossOrigin set');
+  }
+}

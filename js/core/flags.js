@@ -1,0 +1,13 @@
+import { Flag } from '../wasm/birnam.js';
+
+/**
+ * The bits of a group's `flags`.
+ * @type {Readonly<Record<keyof import('./types.js').Flags, number>>}
+ */
+export const FLAGS = Object.freeze({
+  selected: Flag.Selected,
+  pinned: Flag.Pinned,
+  pointing: Flag.Pointing,
+  cylindrical: Flag.Cylindrical,
+  hidden: Flag.Hidden,
+});

@@ -1,0 +1,97 @@
+// Assets to and from files and the cache. Files are packed and opened in a worker.
+
+import { boolean, fields } from './arguments.js';
+import { badArgument, BirnamError } from './error.js';
+import { readOneFile } from './sources.js';
+import { stretch } from './task.js';
+import { abortable, runJob } from '../workers.js';
+
+/** @import { Asset } from './asset.js' */
+/** @import { Core } from './core.js' */
+/** @import { Source } from './sources.js' */
+/** @import { Running } from './task.js' */
+/** @import { Task } from './types.js' */
+/** @import { ModelHandle } from '../wasm/birnam.js' */
+
+/** @typedef {Uint8Array<ArrayBuffer>} Bytes */
+
+/**
+ * @param {Core} core
+ * @param {Asset} asset
+ * @param {{ mesh?: boolean } & Task} options
+ */
+export function save(core, asset, options) {
+  const { mesh = true, ...rest } = fields('options', options);
+  boolean('mesh', mesh);
+  return core.run(rest, async (task) => {
+    const packed = await core.engine.packAsset(core.numberOf('asset', asset), mesh, task);
+    task.onProgress(0.2);
+    return /** @type {Bytes} */ (await runJob('writeAsset', [new Blob([packed])], task));
+  });
+}
+
+/**
+ * @param {Core} core
+ * @param {Asset} asset
+ * @param {{ name?: string } & Task} options
+ */
+export function exportAtlas(core, asset, options) {
+  const { name = 'atlas', ...rest } = fields('options', options);
+  if (typeof name !== 'string' || name === '') throw badArgument('name', 'must be a string that is not empty');
+  return core.run(rest, async (task) => {
+    const packed = await core.engine.packAsset(core.numberOf('asset', asset), false, task);
+    task.onProgress(0.2);
+    const files = /** @type {[string, Bytes][]} */ (await runJob('exportAtlas', [new Blob([packed]), name], task));
+    return files.map(
+      ([name, bytes]) => new File([bytes], name, { type: name.endsWith('.png') ? 'image/png' : 'application/json' }),
+    );
+  });
+}
+
+/**
+ * @param {Core} core
+ * @param {Source} source
+ * @param {Task} options
+ */
+export function loadAsset(core, source, options) {
+  /** @param {Running} task */
+  const load = async (task) => {
+    const file = await readOneFile(source, stretch(task, 0, 0.5));
+    const packed = /** @type {Bytes} */ (await runJob('openAsset', [file], stretch(task, 0.5, 0.6)));
+    return core.asset(await core.engine.loadAsset(packed, stretch(task, 0.6, 1)));
+  };
+  return core.run(fields('options', options), load, (asset) => asset.dispose());
+}
+
+/**
+ * Bakes, unless the cache has the result. Gives the asset's number.
+ * @param {import('./gpu-core.js').GpuCore} core
+ * @param {ModelHandle} given
+ * @param {string} options As JSON.
+ * @param {Running} task
+ * @returns {Promise<number>}
+ */
+export async function bakeThroughCache(core, given, options, task) {
+  const { cache, engine } = core;
+  if (!cache) return engine.bake(given, options, task);
+  const key = engine.bakeKey(given, options);
+  // The caller may dispose of the model as soon as this has returned its promise.
+  const model = given.share();
+  try {
+    const earlier = await abortable(cache.get(key), task.signal);
+    try {
+      if (earlier) return await engine.reuseBake(model, options, earlier, task);
+    } catch (error) {
+      if (!(error instanceof BirnamError && error.code === 'invalid-file')) throw error;
+    }
+    const number = await engine.bake(model, options, stretch(task, 0, 0.95));
+    // The asset exists now, so it is the caller's to undo if the task has been cancelled.
+    await abortable(
+      cache.put(key, () => engine.stashAsset(number, task)),
+      task.signal,
+    ).catch(() => {});
+    return number;
+  } finally {
+    model.free();
+  }
+}

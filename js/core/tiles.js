@@ -1,0 +1,147 @@
+// Calls the user's `load` for the tiles that the engine asks for, and hands it what comes.
+
+import { fields, finite, json, nothingElse } from './arguments.js';
+import { badArgument } from './error.js';
+import { hostField, taggedArea } from './fields.js';
+import { hostGroups } from './instances.js';
+
+/** @import { GpuCore } from './gpu-core.js' */
+/** @import { Field, Rectangle, StreamOptions, TileFields, Tiles } from './placing-types.js' */
+/** @import { FeedHandle } from '../wasm/birnam.js' */
+
+/** Tiles follow one view, until that has not drawn for so long. Two viewports would otherwise cancel each other's. */
+const LOYALTY_S = 1;
+
+const now = () => performance.now() / 1000;
+
+/**
+ * The engine's part of the `tiles` option.
+ * @internal
+ * @param {Tiles<any>} tiles
+ */
+export function tileOptions(tiles) {
+  const { load, ...settings } = fields('tiles', tiles);
+  if (typeof load !== 'function') throw badArgument('load', 'must be a function');
+  return json('tiles', settings);
+}
+
+/**
+ * @internal
+ * @param {GpuCore} core
+ * @param {StreamOptions} options
+ */
+export function createStream(core, options) {
+  const { tiles, area, reach, ...rest } = fields('options', options);
+  nothingElse(rest, 'tiles, area and reach');
+  const areaText = area === undefined ? undefined : json('area', taggedArea(area));
+  const feed = core.engine.stream(
+    tileOptions(tiles),
+    areaText,
+    reach === undefined ? undefined : finite('reach', reach),
+  );
+  return new Stream(core, feed, tiles);
+}
+
+/** Tiles that follow the camera. Each frame asks for those that it lacks. */
+export class Stream {
+  #core;
+  /** @type {FeedHandle | undefined} */
+  #feed;
+  #size;
+  #load;
+  /** @type {Map<string, AbortController>} */
+  #loading = new Map();
+  #followed = { view: 0, seconds: -Infinity };
+
+  /**
+   * @internal
+   * @param {GpuCore} core
+   * @param {FeedHandle} feed
+   * @param {Tiles<any>} tiles
+   */
+  constructor(core, feed, { size, load }) {
+    this.#core = core;
+    this.#feed = feed;
+    this.#size = size;
+    this.#load = load;
+    core.afterFrame.add(this.#follow);
+    core.lifetime.addEventListener('abort', this.#stop);
+  }
+
+  /** Cancels what is loading, and removes what has come. */
+  dispose() {
+    this.#stop();
+  }
+
+  #stop = () => {
+    this.#core.afterFrame.delete(this.#follow);
+    this.#core.lifetime.removeEventListener('abort', this.#stop);
+    this.#feed?.dispose();
+    this.#feed = undefined;
+    for (const controller of this.#loading.values()) controller.abort();
+  };
+
+  /** @param {number} view */
+  #follow = (view) => {
+    if (view !== this.#followed.view && now() - this.#followed.seconds < LOYALTY_S) return;
+    this.#followed = { view, seconds: now() };
+    this.#feed?.follow(view);
+    this.#ask();
+  };
+
+  #ask() {
+    const requests = this.#feed?.requests(now()) ?? new Int32Array();
+    for (let i = 0; i < requests.length; i += 4) {
+      const [load, x, z, level] = requests.subarray(i, i + 4);
+      if (load) this.#fetch(x, z, level);
+      else this.#loading.get(`${x} ${z} ${level}`)?.abort();
+    }
+  }
+
+  /**
+   * @param {number} x
+   * @param {number} z
+   * @param {number} level
+   */
+  async #fetch(x, z, level) {
+    const [key, controller, width] = [`${x} ${z} ${level}`, new AbortController(), this.#size * 2 ** level];
+    /** @type {Rectangle} */
+    const area = [x * width, z * width, (x + 1) * width, (z + 1) * width];
+    const [{ signal }, tile] = [controller, { x, z, level }];
+    this.#loading.set(key, controller);
+    try {
+      // The user's code must not run within a frame, which may be in the middle of a host's own.
+      await undefined;
+      signal.throwIfAborted();
+      const loaded = await this.#load.call(undefined, x, z, level, { signal, area });
+      const layers = this.#feed?.cover === undefined ? undefined : await Promise.all(hostLayers(loaded, area));
+      signal.throwIfAborted();
+      if (layers) this.#feed?.supplyFields(x, z, level, layers[0], layers[1]);
+      else this.#feed?.supplyGroups(x, z, level, hostGroups(this.#core, loaded === null ? [] : loaded));
+      this.#core.dispatch(Object.assign(new Event('tileload'), { tile }));
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#feed?.fail(x, z, level, now());
+      const message = error instanceof Error ? error.message : String(error);
+      const event = Object.assign(new ErrorEvent('tileerror', { error, message, cancelable: true }), { tile });
+      if (this.#core.dispatch(event)) console.error(`Birnam: tile ${key} failed, and will be tried again.`, error);
+    } finally {
+      if (this.#loading.get(key) === controller) this.#loading.delete(key);
+    }
+    this.#ask();
+  }
+}
+
+/**
+ * @param {TileFields | null} loaded
+ * @param {Rectangle} area
+ */
+function hostLayers(loaded, area) {
+  const { ground, mask, ...rest } =
+    loaded === null ? { mask: { values: [0, 0, 0, 0], columns: 2 } } : fields('tile', loaded);
+  nothingElse(rest, 'ground and mask');
+  return Object.entries({ ground, mask }).map(([name, field]) => {
+    const isBare = typeof field === 'object' && field !== null && !('length' in field);
+    return field === undefined ? field : hostField(name, /** @type {Field} */ (isBare ? { area, ...field } : field));
+  });
+}

@@ -1,0 +1,140 @@
+// The engine that WebGL draws from. It opens saved assets itself, and borrows WebGPU to make new ones.
+
+import { fields } from '../../core/arguments.js';
+import { Core } from '../../core/core.js';
+import { BirnamError } from '../../core/error.js';
+import { Forest } from '../../core/forest.js';
+import { readOneFile } from '../../core/sources.js';
+import { stretch } from '../../core/task.js';
+
+/** @import { Asset } from '../../core/asset.js' */
+/** @import { Birnam } from '../../core/birnam.js' */
+/** @import { Source } from '../../core/sources.js' */
+/** @import { Stats, Task } from '../../core/types.js' */
+/** @import { Engine } from '../../wasm/birnam_webgl.js' */
+/** @import { Painter } from './painter.js' */
+
+/** @typedef {{ add(asset: number): void, remove(asset: number): void }} Meshes */
+
+/** @type {(what: string, remedy: string) => never} */
+function refuse(what, remedy) {
+  throw new BirnamError('no-webgpu', `${what} needs the WebGPU renderer. ${remedy}.`);
+}
+
+export class WebGLCore extends Core {
+  /** @type {Promise<import('./baker.js').Baker> | undefined} */
+  #baker;
+
+  /**
+   * @param {Engine} engine
+   * @param {Painter} painter
+   * @param {Meshes} meshes
+   */
+  constructor(engine, painter, meshes) {
+    const read = () => refuse('This', "Load the asset's file in a Birnam of its own");
+    super(/** @type {any} */ (Object.assign(engine, { packAsset: read, readAtlas: read, activeTiles: read })));
+    this.own = engine;
+    this.painter = painter;
+    this.meshes = meshes;
+    this.lifetime.addEventListener('abort', () => this.#baker?.then((baker) => baker.dispose()).catch(() => {}));
+  }
+
+  get lost() {
+    return this.painter.lost;
+  }
+
+  /** Fetches the WebGPU renderer, and starts it on a device of its own. A failure is not remembered. */
+  async baker() {
+    this.lifetime.throwIfAborted();
+    try {
+      if (!globalThis.navigator?.gpu) throw new BirnamError('no-webgpu', 'This browser has no WebGPU.');
+      return await (this.#baker ??= import('./baker.js').then(({ Baker }) => Baker.create()));
+    } catch (cause) {
+      this.#baker = undefined;
+      if (!(cause instanceof BirnamError && cause.code === 'no-webgpu')) throw cause;
+      const remedy = 'Ship a saved asset, from `birnam bake` or `asset.save()`, and call loadAsset';
+      throw new BirnamError('no-webgpu', `Baking needs WebGPU, and there is none here. ${remedy}.`, { cause });
+    }
+  }
+
+  /**
+   * @param {Uint8Array} bytes
+   * @param {boolean} packed Whether they are the renderer's own, rather than a file.
+   */
+  open(bytes, packed) {
+    this.lifetime.throwIfAborted();
+    const number = this.own.openAsset(bytes, packed);
+    const asset = this.asset(number);
+    try {
+      this.painter.upload();
+      this.meshes.add(number);
+    } catch (error) {
+      asset.dispose();
+      throw error;
+    }
+    return asset;
+  }
+
+  /** @param {Asset} asset */
+  disposeAsset(asset) {
+    if (!this.holds(asset)) return;
+    const number = this.numberOf('asset', asset);
+    super.disposeAsset(asset);
+    this.meshes.remove(number);
+  }
+}
+
+/** The calls of a `Birnam` that do not draw. Those that make models or bake need WebGPU. */
+export class WebGLForest extends Forest {
+  #core;
+
+  /**
+   * @internal
+   * @param {WebGLCore} core
+   */
+  constructor(core) {
+    super(core);
+    this.#core = core;
+  }
+
+  /**
+   * Loads what `asset.save()` or the `birnam` command wrote.
+   * @param {Source} source
+   * @param {Task} [options]
+   * @returns {Promise<Asset>}
+   */
+  async loadAsset(source, options = {}) {
+    /** @param {import('../../core/task.js').Running} task */
+    const load = async (task) => {
+      const file = await readOneFile(source, stretch(task, 0, 0.8));
+      return this.#core.open(new Uint8Array(await file.arrayBuffer()), false);
+    };
+    return this.#core.run(fields('options', options), load, (asset) => asset.dispose());
+  }
+
+  /** @type {Birnam['bake']} */
+  bake = async (model, options) => this.#core.open(await (await this.#core.baker()).bake(model, options), true);
+  /** @type {Birnam['loadModel']} */
+  loadModel = async (...given) => (await this.#core.baker()).birnam.loadModel(...given);
+  /** @type {Birnam['loadModels']} */
+  loadModels = async (...given) => (await this.#core.baker()).birnam.loadModels(...given);
+  /** @type {Birnam['growTree']} */
+  growTree = async (...given) => (await this.#core.baker()).birnam.growTree(...given);
+  /** @type {Birnam['createModel']} */
+  createModel = async (...given) => (await this.#core.baker()).birnam.createModel(...given);
+
+  /** @type {Birnam['cover']} */
+  cover = async () => refuse('A cover', 'Use scatter, over a smaller area');
+  /** @type {Birnam['stream']} */
+  stream = async () => refuse('A stream', 'Use add and remove');
+
+  /**
+   * The totals, and the counts of the last frame. `gpuBytes` leaves out meshes, which three.js holds.
+   * @returns {Promise<Stats>}
+   */
+  async stats() {
+    const { own, painter, lifetime } = this.#core;
+    lifetime.throwIfAborted();
+    return { instances: own.count(), gpuBytes: painter.gpuBytes, drawn: painter.drawn, passes: [] };
+  }
+}

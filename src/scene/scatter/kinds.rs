@@ -1,0 +1,119 @@
+//! A scatter's rules, made ready to choose by. Assets with equal rules form one kind, so a hundred variants cost no
+//! more than one.
+
+use super::{ScatterOptions, ScatterRule};
+use crate::scene::RuleFields;
+use crate::scene::noise::derive_seed;
+
+/// Assets with this share of all the weight are enough to fill a place.
+const FILLING_SHARE: f32 = 0.3;
+/// The share of a range, at each end, over which a kind thins out.
+const EDGE_SHARE: f32 = 0.2;
+
+/// A range with soft ends.
+#[derive(Clone, Copy)]
+pub struct Band {
+    pub low: f32,
+    pub high: f32,
+    pub per_edge: f32,
+}
+
+impl Band {
+    const ALL: Self = Self { low: f32::NEG_INFINITY, high: f32::INFINITY, per_edge: 1.0 };
+
+    /// An end at or beyond the values that occur is no limit at all.
+    fn new([low, high]: [f32; 2], [least, most]: [f32; 2]) -> Self {
+        let edge = EDGE_SHARE * (high.min(most) - low.max(least));
+        let (low, high) =
+            (if low <= least { Self::ALL.low } else { low }, if high >= most { Self::ALL.high } else { high });
+        Self { low, high, per_edge: 1.0 / edge.max(1e-6) }
+    }
+
+    /// From 0 outside to 1 well inside. `retreat` moves the ends inwards, in edge widths.
+    #[inline(always)]
+    pub fn fit(self, value: f32, retreat: f32) -> f32 {
+        let (above, below) = (value - self.low, self.high - value);
+        ((if above < below { above } else { below }) * self.per_edge - retreat).clamp(0.0, 1.0)
+    }
+}
+
+fn slope_band(degrees: [f32; 2]) -> Band {
+    let [low, high] = degrees.map(|angle| angle.min(89.9).to_radians().tan());
+    let band = Band::new([low, high], [0.0, 89.9_f32.to_radians().tan()]);
+    // Tangents soar towards the vertical, so the soft edge is held to about six degrees.
+    Band { per_edge: band.per_edge.max(8.0), ..band }
+}
+
+pub struct Kind {
+    pub rule: ScatterRule,
+    pub fields: RuleFields,
+    /// Their places in the scatter's list.
+    pub assets: Vec<usize>,
+    /// Its share of all the weight.
+    pub share: f32,
+    pub scale: [f32; 2],
+    pub altitude: Band,
+    /// In rise per metre.
+    pub slope: Band,
+    pub stand_seed: u64,
+}
+
+pub struct Kinds {
+    /// Those that form stands come first.
+    pub list: Vec<Kind>,
+    /// The first of the kinds that keep their share whichever stand is favoured.
+    pub first_even: usize,
+    /// The share of all the weight that is enough to fill a place.
+    pub filling_share: f32,
+    pub seed: u64,
+    /// The level of noise below which the land is open.
+    pub clearing_level: f32,
+    /// A patch is one hump of the noise, which is about two thirds of a unit across.
+    pub noise_per_m: f64,
+}
+
+impl Kinds {
+    /// `heights` are the ground's lowest and highest.
+    pub fn new(asset_count: usize, options: &ScatterOptions, heights: [f32; 2]) -> Self {
+        let seed = derive_seed(options.seed.into(), 1);
+        let altitudes = heights.map(|height| height + options.center[1] as f32);
+        let mut kinds: Vec<Kind> = Vec::new();
+        for asset in 0..asset_count {
+            let rule = options.rules.get(asset).copied().unwrap_or_default();
+            let fields = options.fields.rules.get(asset).cloned().unwrap_or_default();
+            let shares_stands = rule.stand.is_some() || rule.patchiness == 0.0;
+            match kinds.iter_mut().find(|kind| shares_stands && kind.rule == rule && kind.fields == fields) {
+                Some(kind) => kind.assets.push(asset),
+                None => kinds.push(Kind {
+                    rule,
+                    fields,
+                    assets: vec![asset],
+                    share: 0.0,
+                    scale: rule.scale.unwrap_or(options.scale),
+                    altitude: rule.altitude.map_or(Band::ALL, |range| Band::new(range, altitudes)),
+                    slope: rule.slope.map_or(Band::ALL, slope_band),
+                    stand_seed: derive_seed(!seed, rule.stand.map_or(!(asset as u64), u64::from)),
+                }),
+            }
+        }
+        let weight = |kind: &Kind| kind.rule.weight * kind.assets.len() as f32;
+        let total: f32 = kinds.iter().map(weight).sum();
+        kinds.iter_mut().for_each(|kind| kind.share = weight(kind) / total);
+        let (mut kinds, even): (Vec<_>, Vec<_>) = kinds.into_iter().partition(|kind| kind.rule.patchiness > 0.0);
+        // A lone stand has no other to gain ground from, so it takes it from the evenly mixed kinds.
+        let has_rivals = kinds.iter().any(|kind| kind.stand_seed != kinds[0].stand_seed);
+        let first_even = if has_rivals { kinds.len() } else { usize::MAX };
+        kinds.extend(even);
+        // However many kinds a map of masks divides the land between, each fills its own part.
+        let masked = kinds.iter().filter(|kind| kind.fields.mask.is_some() && kind.share > 0.0);
+        Self {
+            filling_share: masked.map(|kind| kind.share).reduce(f32::max).unwrap_or(1.0).min(FILLING_SHARE),
+            list: kinds,
+            first_even,
+            seed,
+            // The noise is distributed much like a logistic curve of this scale.
+            clearing_level: 0.23 * (options.clearings / (1.0 - options.clearings)).max(1e-9).ln(),
+            noise_per_m: 0.67 / options.patch_size.map_or(40.0 * options.spacing, f64::from),
+        }
+    }
+}

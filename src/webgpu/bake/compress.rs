@@ -1,0 +1,82 @@
+//! Compresses a finished sheet. `shaders/bake/compress.wgsl` and `shaders/bake/compress_astc.wgsl` have the methods.
+
+use crate::{
+    Result, Task,
+    asset::{Encoding, Plane, SheetLayout, Technique},
+    webgpu::atlas::Sheet,
+    webgpu::device::{
+        Bindings, Gpu, PipelineSpec,
+        shaders::{Strip, compress, compress_astc},
+    },
+};
+use wgpu::BufferUsages;
+
+/// Rows that one submission encodes, so that no GPU watchdog fires.
+const ROWS_A_STRIP: u32 = 768;
+
+/// The one that `compress` runs, unless the encoding is the plain one.
+pub fn compress_pipeline(encoding: Encoding) -> Option<PipelineSpec> {
+    let program = match encoding {
+        Encoding::Rgba8 => return None,
+        Encoding::Bc7 => &compress::PROGRAM,
+        Encoding::Astc => &compress_astc::PROGRAM,
+    };
+    Some(PipelineSpec::compute(program, "compress_blocks"))
+}
+
+/// Gives a plain sheet's texels in an encoding, which the device need not be able to read.
+/// The same texels always give the same blocks on one device.
+pub async fn compress(
+    gpu: &Gpu,
+    plain: Sheet,
+    encoding: Encoding,
+    technique: Technique,
+    task: &dyn Task,
+) -> Result<Sheet> {
+    let Some(spec) = compress_pipeline(encoding) else { return Ok(plain) };
+    gpu.prepare(vec![spec.clone()]).ready(task).await?;
+    let layout = plain.layout;
+    let allocate = || {
+        let uniform = gpu.array::<Strip>("strip being compressed", 1, BufferUsages::UNIFORM)?;
+        Ok((uniform, Sheet::with_planes(gpu, layout, encoding, technique.has_exact_texels())?))
+    };
+    let (uniform, packed) = gpu.allocating(allocate).await?;
+    if let Some(exact) = packed.planes.get(Plane::Exact as usize) {
+        let mut encoder = gpu.encoder();
+        encoder.copy_buffer_to_buffer(&plain.planes[Plane::Normal as usize], 0, exact, 0, exact.size());
+        gpu.submit(encoder);
+    }
+    let mut bindings = Bindings::new(gpu);
+    bindings.set("strip", &uniform).set("coverage_sheet", &plain.planes[Plane::Albedo as usize]);
+
+    let mut running = None;
+    for plane in Plane::ALL {
+        bindings.set("source_sheet", &plain.planes[plane as usize]).set("blocks", &packed.planes[plane as usize]);
+        for level in layout.levels(plane) {
+            let (height, pitch) = (layout.rows() >> level, SheetLayout::pitch(level));
+            for first in (0..height).step_by(ROWS_A_STRIP as usize) {
+                let rows = ROWS_A_STRIP.min(height - first);
+                let strip = Strip {
+                    start: layout.offset(plane, level) + first * pitch,
+                    coverage_start: layout.offset(Plane::Albedo, level) + first * pitch,
+                    pitch,
+                    block_count: rows * pitch / 16,
+                    holds_coverage: (plane == Plane::Albedo).into(),
+                    level,
+                };
+                gpu.queue.write_buffer(&uniform, 0, bytemuck::bytes_of(&strip));
+                let mut encoder = gpu.encoder();
+                bindings
+                    .compute_with(&mut encoder.begin_compute_pass(&Default::default()), spec.clone())
+                    .dispatch_workgroups(strip.block_count.div_ceil(64), 1, 1);
+                gpu.submit(encoder);
+                // Short strips are not worth a round trip to the GPU.
+                if let Some(earlier) = (rows == ROWS_A_STRIP).then(|| running.replace(gpu.finished())).flatten() {
+                    earlier.await;
+                    task.check()?;
+                }
+            }
+        }
+    }
+    Ok(packed)
+}

@@ -1,0 +1,84 @@
+//! Vertex and index buffers.
+
+use super::vertex::{PackedVertex, pack};
+use crate::{
+    Result, Task,
+    model::{Part, Vertex},
+    webgpu::device::{Buffer, Gpu},
+};
+use std::ops::Range;
+use wgpu::BufferUsages;
+
+/// Well inside WebGPU's default limit of 256 MiB a buffer.
+const LARGEST_BUFFER: usize = 200 << 20;
+/// A few milliseconds of packing.
+const BYTES_A_SLICE: usize = 2 << 20;
+
+/// Triangles that one draw can reach.
+pub struct Piece {
+    pub vertices: Buffer,
+    pub indices: Buffer,
+    /// The indices of each of the mesh's levels.
+    pub levels: Vec<Range<u32>>,
+}
+
+/// Converts and writes a slice at a time.
+async fn fill<T, Stored: bytemuck::Pod>(
+    gpu: &Gpu,
+    (label, usage): (&'static str, BufferUsages),
+    runs: &[&[T]],
+    convert: impl Fn(&T) -> Stored,
+    task: &dyn Task,
+) -> Result<Buffer> {
+    let buffer = gpu.buffer(label, runs.iter().map(|run| (run.len() * size_of::<Stored>()) as u64).sum(), usage)?;
+    let (mut offset, items) = (0, BYTES_A_SLICE / size_of::<Stored>());
+    for slice in runs.iter().flat_map(|run| run.chunks(items)) {
+        let stored: Vec<_> = slice.iter().map(&convert).collect();
+        gpu.queue.write_buffer(&buffer, offset, bytemuck::cast_slice(&stored));
+        offset += size_of_val(stored.as_slice()) as u64;
+        if slice.len() == items {
+            task.breathe().await?;
+        }
+    }
+    Ok(buffer)
+}
+
+/// Levels past the last of `lists` repeat it.
+async fn piece(gpu: &Gpu, vertices: &[Vertex], lists: &[&[u32]], level_count: usize, task: &dyn Task) -> Result<Piece> {
+    let start = |list: usize| lists[..list].iter().map(|indices| indices.len() as u32).sum::<u32>();
+    Ok(Piece {
+        vertices: fill(gpu, ("mesh's vertices", BufferUsages::VERTEX), &[vertices], pack, task).await?,
+        indices: fill(gpu, ("mesh's indices", BufferUsages::INDEX), lists, |&index| index, task).await?,
+        levels: (0..level_count)
+            .map(|level| level.min(lists.len() - 1))
+            .map(|list| start(list)..start(list + 1))
+            .collect(),
+    })
+}
+
+pub(super) async fn upload(gpu: &Gpu, part: &Part, level_count: usize, task: &dyn Task) -> Result<Vec<Piece>> {
+    let simplified = part.simplified.iter().map(|level| level.indices.as_slice());
+    let lists: Vec<_> = [part.indices.as_slice()].into_iter().chain(simplified).take(level_count).collect();
+    let index_bytes: usize = lists.iter().map(|indices| size_of_val(*indices)).sum();
+    if (part.vertices.len() * size_of::<PackedVertex>()).max(index_bytes) <= LARGEST_BUFFER {
+        return Ok(vec![piece(gpu, &part.vertices, &lists, level_count, task).await?]);
+    }
+
+    // A part this large is cut into runs of triangles, each with the vertices that it uses, at full detail only.
+    let mut pieces = Vec::new();
+    let mut places = vec![u32::MAX; part.vertices.len()];
+    for run in part.indices.chunks(3 << 17) {
+        let mut vertices = Vec::new();
+        let mut place = |&index: &u32| {
+            if places[index as usize] == u32::MAX {
+                places[index as usize] = vertices.len() as u32;
+                vertices.push(part.vertices[index as usize]);
+            }
+            places[index as usize]
+        };
+        let indices: Vec<u32> = run.iter().map(&mut place).collect();
+        run.iter().for_each(|&index| places[index as usize] = u32::MAX);
+        pieces.push(piece(gpu, &vertices, &[&indices], level_count, task).await?);
+    }
+    Ok(pieces)
+}

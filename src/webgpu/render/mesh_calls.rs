@@ -1,0 +1,138 @@
+//! The calls that draw near meshes: one indirect draw for each part and level, worked out once.
+//!
+//! They are kept in a bundle, so that a frame's cost does not grow with the assets. Safari would build that again at
+//! every use, so there they are made in the pass, in an order that needs fewer of them.
+
+use super::{
+    Output, Scene,
+    meshes::{ENTRY_LAYOUT, draws},
+    textures::RasterFormat,
+};
+use crate::{
+    webgpu::device::{
+        Bindings, Gpu, Pipeline, RenderSpec, depth_test,
+        shaders::{MeshDraw, meshes::PROGRAM},
+    },
+    webgpu::mesh::{MATERIAL_LAYOUT, PartStyle, VERTEX_LAYOUT},
+};
+use std::rc::Rc;
+use wgpu::util::RenderEncoder;
+
+/// What the calls depend on, besides the bindings.
+#[derive(Clone, Copy, PartialEq)]
+pub struct MeshStyle {
+    pub format: RasterFormat,
+    /// Whether the rasteriser may cull back faces. With mirrors about, the fragment shader does.
+    pub cull: bool,
+    pub output: Output,
+}
+
+impl MeshStyle {
+    pub fn spec(self, part: PartStyle) -> RenderSpec {
+        let fragment = if self.format == RasterFormat::Surface { "surface_fragment" } else { "multisampled_fragment" };
+        let cull_mode = (self.cull && !part.double_sided).then_some(wgpu::Face::Back);
+        RenderSpec {
+            constants: vec![("CUTOUT", part.cutout.into()), ("MOTION", (self.output == Output::Surface).into())],
+            buffers: &[Some(VERTEX_LAYOUT), Some(ENTRY_LAYOUT)],
+            second_group: &MATERIAL_LAYOUT,
+            depth: depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true),
+            primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
+            ..self.format.spec(&PROGRAM, "mesh_vertex", fragment)
+        }
+    }
+}
+
+enum Call {
+    Pipeline(Rc<Pipeline>, wgpu::BindGroup),
+    /// A material, with its vertices and indices.
+    Piece(wgpu::BindGroup, wgpu::Buffer, wgpu::Buffer),
+    /// Where its list starts among the entries, and its arguments among the draws, in bytes.
+    Draw(u64, u64),
+}
+
+pub struct MeshCalls {
+    pub made_for: (MeshStyle, u64),
+    calls: Vec<Call>,
+    pipelines: Vec<Rc<Pipeline>>,
+    /// The entries and the draws.
+    lists: [wgpu::Buffer; 2],
+    bundle: Option<wgpu::RenderBundle>,
+}
+
+impl MeshCalls {
+    pub fn new(scene: &Scene, bindings: &mut Bindings, style: MeshStyle) -> Self {
+        let (gpu, lists) = (&scene.gpu, &scene.mesh_lists);
+        let mut draws: Vec<_> = (0..).zip(draws(scene.assets(), &lists.capacities)).collect();
+        // Solid parts are cheap and hide much, so they go first. Without a bundle, an asset's coarser levels go together.
+        draws.sort_unstable_by_key(|(index, draw)| {
+            let together = (gpu.quirks.slow_bundles && draw.level > 0).then_some((draw.asset, &raw const *draw.piece));
+            (draw.part.material.style.cutout, together, *index)
+        });
+        let (mut calls, mut pipelines, mut last) = (Vec::new(), Vec::new(), None);
+        for (index, draw) in draws {
+            let (material, piece) = (&draw.part.material, draw.piece);
+            let before = last.replace((material.style, &raw const *piece));
+            if before.is_none_or(|(part, _)| part != material.style) {
+                let pipeline = gpu.pipeline(style.spec(material.style).into());
+                calls.push(Call::Pipeline(pipeline.clone(), bindings.group(&pipeline).clone()));
+                if !pipelines.iter().any(|known| Rc::ptr_eq(known, &pipeline)) {
+                    pipelines.push(pipeline);
+                }
+            }
+            if before != last {
+                calls.push(Call::Piece(material.group.clone(), piece.vertices.clone(), piece.indices.clone()));
+            }
+            // An indirect draw may not start at a later instance, so the buffer starts at its list instead.
+            let (start, length, _) = lists.place(draw.asset);
+            let entries = u64::from(start + draw.level * length) * ENTRY_LAYOUT.array_stride;
+            calls.push(Call::Draw(entries, index * size_of::<MeshDraw>() as u64));
+        }
+        let mut made =
+            Self { made_for: (style, bindings.revision()), calls, pipelines, lists: lists.raw(), bundle: None };
+        if !gpu.quirks.slow_bundles {
+            let mut bundle = gpu.device.create_render_bundle_encoder(&wgpu::RenderBundleEncoderDescriptor {
+                label: Some("meshes"),
+                color_formats: &[Some(style.format.color())],
+                depth_stencil: Some(wgpu::RenderBundleDepthStencil {
+                    format: RasterFormat::DEPTH,
+                    depth_read_only: false,
+                    stencil_read_only: true,
+                }),
+                sample_count: style.format.samples(),
+                multiview: None,
+            });
+            made.make_calls(&mut bundle);
+            made.bundle = Some(bundle.finish(&Default::default()));
+        }
+        made
+    }
+
+    fn make_calls(&self, encoder: &mut dyn RenderEncoder) {
+        let [entries, draws] = &self.lists;
+        for call in &self.calls {
+            match call {
+                Call::Pipeline(pipeline, group) => {
+                    encoder.set_pipeline(pipeline.render());
+                    encoder.set_bind_group(0, Some(group), &[]);
+                }
+                Call::Piece(material, vertices, indices) => {
+                    encoder.set_bind_group(1, Some(material), &[]);
+                    encoder.set_vertex_buffer(0, Some(vertices.slice(..)));
+                    encoder.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+                }
+                &Call::Draw(start, arguments) => {
+                    encoder.set_vertex_buffer(1, Some(entries.slice(start..)));
+                    encoder.draw_indexed_indirect(draws, arguments);
+                }
+            }
+        }
+    }
+
+    pub fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass) {
+        self.pipelines.iter().for_each(|pipeline| gpu.rely_on(pipeline));
+        match &self.bundle {
+            Some(bundle) => pass.execute_bundles([bundle]),
+            None => self.make_calls(pass),
+        }
+    }
+}
