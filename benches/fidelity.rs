@@ -2,7 +2,7 @@
 //!
 //! A model is a file, or a species to grow. It measures sizes and an orbit. `--trees` adds the other
 //! sections, and a flag such as `--walk` measures only that one.
-//! It uses the default bake and the forest benchmark's settings. `docs/fidelity.md` has the method and the figures.
+//! It uses the default bake and the forest benchmark's settings. `docs/reference/fidelity.md` has the method and the figures.
 
 use birnam::{
     Result,

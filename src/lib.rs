@@ -1,6 +1,6 @@
 //! Birnam turns any glTF model into an impostor and draws a million of them.
 //!
-//! Data flows down the list of layers in `docs/architecture.md`, and a module imports only from those above it.
+//! Data flows down the list of layers in `docs/contributing/architecture.md`, and a module imports only from those above it.
 //! [`engine::Birnam`] ties them together.
 
 mod error;

@@ -1,4 +1,4 @@
-// The shapes of what measuring takes and gives. docs/fidelity.md has the method.
+// The shapes of what measuring takes and gives. docs/reference/fidelity.md has the method.
 
 /** @import { Vec3 } from './types.js' */
 

@@ -1,5 +1,5 @@
 // Filters the mesh's and the impostor's pictures to one size, and sums what compares them.
-// Every picture is linear and premultiplied. `docs/fidelity.md` has the method.
+// Every picture is linear and premultiplied. `docs/reference/fidelity.md` has the method.
 
 // The mesh, drawn many times larger, of the frame less an empty border.
 @group(0) @binding(0) var zoomed: texture_2d<f32>;

@@ -1,4 +1,4 @@
-//! The techniques, and the numbers that each needs. `docs/techniques.md` has their maths.
+//! The techniques, and the numbers that each needs. `docs/reference/techniques.md` has their maths.
 
 use crate::{
     Error, Result,

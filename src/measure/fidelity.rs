@@ -1,4 +1,4 @@
-//! One impostor against its mesh, from one direction and at one size. `docs/fidelity.md` has the method.
+//! One impostor against its mesh, from one direction and at one size. `docs/reference/fidelity.md` has the method.
 
 use super::{Picture, Stage};
 use crate::{

@@ -1,4 +1,4 @@
-//! The forest benchmark: four views of a jittered grid, tuned against plain. `docs/performance.md` has the method.
+//! The forest benchmark: four views of a jittered grid, tuned against plain. `docs/reference/performance.md` has the method.
 
 use super::Stage;
 use crate::{

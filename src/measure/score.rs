@@ -1,4 +1,4 @@
-//! From sums to scores, and the rule for when an impostor passes for its mesh. `docs/fidelity.md` explains both.
+//! From sums to scores, and the rule for when an impostor passes for its mesh. `docs/reference/fidelity.md` explains both.
 
 use crate::webgpu::device::shaders::Tally;
 use serde::Serialize;

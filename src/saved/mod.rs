@@ -1,4 +1,4 @@
-//! The files that hold an asset. `docs/file-format.md` describes them.
+//! The files that hold an asset. `docs/reference/file-format.md` describes them.
 //!
 //! Reading is in every build. Writing needs the `codecs` feature, which a browser fetches on first use.
 

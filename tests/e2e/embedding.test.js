@@ -15,7 +15,7 @@ const project = projectWithEngines();
 const browser = await launch();
 const inBrowser = await engineRunner('kit.js');
 
-const GUIDE = 'docs/embedding.md';
+const GUIDE = 'docs/reference/embedding.md';
 const [three, babylon, bare] = examplesIn(GUIDE)
   .join('')
   .split(/^(?=import \* as THREE|import { FreeCamera|import { Birnam)/m);

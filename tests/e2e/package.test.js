@@ -47,12 +47,12 @@ test('they do so with a real oak', { skip: !MODELS && 'BIRNAM_MODELS is not set'
 );
 
 test("the reference's first example draws a forest", async (t) => {
-  writePage(project, examplesIn('docs/api.md')[0]);
+  writePage(project, examplesIn('docs/reference/api.md')[0]);
   await checkForest(t, browser, await serve({ '/': project, '/tree.glb': cone() }), 'reference');
 });
 
 test("the reference's examples run", async (t) => {
-  const examples = examplesIn('docs/api.md');
+  const examples = examplesIn('docs/reference/api.md');
   assert.ok(examples.length > 5);
   writePage(project, examples.join('\n'));
   await runPage(t, browser, await serve({ '/': project, '/tree.glb': cone() }));

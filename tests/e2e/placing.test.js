@@ -12,7 +12,7 @@ import { kitRunner } from './support/browser.js';
 const run = await kitRunner();
 
 test("the manual's examples run", async (t) => {
-  const manual = readFileSync(join(ROOT, 'docs', 'placing.md'), 'utf8');
+  const manual = readFileSync(join(ROOT, 'docs', 'reference', 'placing.md'), 'utf8');
   const examples = [...manual.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code);
   assert.ok(examples.length > 3);
   const body = `async ({ oneGem }) => {

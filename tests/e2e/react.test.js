@@ -17,7 +17,7 @@ for (const name of ['react', 'react-dom', '@react-three'])
   symlinkSync(join(ROOT, 'node_modules', name), join(project, 'node_modules', name), 'junction');
 writeFileSync(
   join(project, 'wood.tsx'),
-  /^```tsx\r?\n(.*?)^```/ms.exec(readFileSync(join(ROOT, 'docs/react.md'), 'utf8'))[1],
+  /^```tsx\r?\n(.*?)^```/ms.exec(readFileSync(join(ROOT, 'docs/reference/react.md'), 'utf8'))[1],
 );
 copyFileSync(join(ROOT, 'tests/e2e/support/react-app.tsx'), join(project, 'main.tsx'));
 const html = '<!doctype html><body style="margin: 0"><div id="root" style="height: 100vh"></div>';

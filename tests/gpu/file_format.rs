@@ -1,4 +1,4 @@
-//! A reader that knows nothing but `docs/file-format.md` draws what the GPU draws. It calls none of Birnam's maths.
+//! A reader that knows nothing but `docs/reference/file-format.md` draws what the GPU draws. It calls none of Birnam's maths.
 
 use crate::{
     models::{colored, model, sphere, tree},

@@ -195,7 +195,7 @@ fn a_compressed_tree_loses_little_overlap() {
 }
 
 #[test]
-#[ignore = "gives the figures in docs/saving.md, and takes a software adapter minutes"]
+#[ignore = "gives the figures in docs/reference/saving.md, and takes a software adapter minutes"]
 fn default_bakes_lose_little_overlap() {
     with_gpu(async |gpu| {
         for species in ["spruce", "oak"] {

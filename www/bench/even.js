@@ -1,4 +1,4 @@
-// Even time: a frame's time when compute shaders have no more of the GPU than graphics has. docs/performance.md has
+// Even time: a frame's time when compute shaders have no more of the GPU than graphics has. docs/reference/performance.md has
 // the method. On a user's GPU it is plain time; a data-centre GPU gives compute many times the units.
 //
 // While a frame is being timed, every dispatch first runs as k copies side by side, along z, on scratch copies of the

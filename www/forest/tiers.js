@@ -5,7 +5,7 @@
 /**
  * From most to least. `megapixels` caps the frame, at about 100 MB each. `bakes` is how many run at once, each of which
  * borrows some 90 MB. `bake` is for the trees: fewer and sharper views than the default, so that meshes take over later.
- * `docs/forest.md` has what each takes in all.
+ * `docs/reference/forest.md` has what each takes in all.
  */
 export const TIERS = {
   high: {

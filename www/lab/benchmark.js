@@ -1,5 +1,5 @@
 // Times a wall of meshes against the same wall of impostors. It needs no DOM and no canvas.
-// docs/lab.md has the method.
+// docs/reference/lab.md has the method.
 
 import { Birnam, Model } from 'birnam';
 

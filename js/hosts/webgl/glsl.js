@@ -1,4 +1,4 @@
-// The GLSL of cards, splats and meshes. docs/file-format.md has the rules that a card follows, src/webgl/tables.rs writes
+// The GLSL of cards, splats and meshes. docs/reference/file-format.md has the rules that a card follows, src/webgl/tables.rs writes
 // the records, and the functions with underscores in their names come from shaders/webgl.wgsl.
 //
 // Positions are in the object's own axes, from the eye.

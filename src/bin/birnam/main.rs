@@ -1,4 +1,4 @@
-//! The `birnam` command. `docs/command-line.md` is its manual.
+//! The `birnam` command. `docs/reference/command-line.md` is its manual.
 
 mod arguments;
 mod bake;

@@ -20,7 +20,7 @@ const pageOf = (root, change) => ({
   '/index.html': Buffer.from(change(readFileSync(join(root, 'index.html'), 'utf8'))),
 });
 
-/** Each resolves to an origin. What a way needs beyond its tool's defaults, docs/browsers.md says too. */
+/** Each resolves to an origin. What a way needs beyond its tool's defaults, docs/reference/browsers.md says too. */
 export const WAYS = {
   ...SERVERS,
   async 'built by webpack'(t, root) {
@@ -47,7 +47,7 @@ export const WAYS = {
   async 'from another origin, under a strict Content Security Policy'(t, root) {
     const cdn = await serve({ '/': join(root, 'node_modules', 'birnam') }, { 'access-control-allow-origin': '*' });
     const [, policy] = /^Content-Security-Policy: (.*?)^```/ms.exec(
-      readFileSync(join(ROOT, 'docs', 'browsers.md'), 'utf8'),
+      readFileSync(join(ROOT, 'docs', 'reference', 'browsers.md'), 'utf8'),
     );
     const main = readFileSync(join(root, 'main.js'), 'utf8').replace("'birnam'", `'${cdn}/js/index.js'`);
     const routes = { '/main.js': Buffer.from(main), '/node_modules/': join(root, 'nothing') };

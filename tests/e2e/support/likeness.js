@@ -35,7 +35,7 @@ export function grid({ min, max }, pixels, elevation) {
   return { camera, transforms: { positions, yaws } };
 }
 
-/** The mean of pictures over a 4 × 4 grid of shifts within a pixel, as docs/fidelity.md takes its candidates. */
+/** The mean of pictures over a 4 × 4 grid of shifts within a pixel, as docs/reference/fidelity.md takes its candidates. */
 export async function shifted(camera, draw) {
   const pictures = [];
   for (let i = 0; i < 16; i++) {
