@@ -10,6 +10,8 @@ pub struct Aabb {
 }
 
 impl Aabb {
+    /// Larger than any scene, but finite, so that its centre and size are numbers.
+    pub const EVERYWHERE: Self = Self { min: DVec3::splat(-1e15), max: DVec3::splat(1e15) };
     pub(super) const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
     pub(super) fn around(points: impl Iterator<Item = DVec3>) -> Self {
@@ -22,8 +24,13 @@ impl Aabb {
     }
 
     #[inline(always)]
-    pub(super) fn union(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// Widened by `margin` on every side.
+    pub fn grown(self, margin: f64) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
     }
 
     pub fn center(self) -> DVec3 {
@@ -39,11 +46,11 @@ impl Aabb {
         self.size().max_element()
     }
 
-    pub(super) fn overlaps(self, other: Self) -> bool {
+    pub fn overlaps(self, other: Self) -> bool {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
     }
 
-    pub(super) fn nearest_squared(self, point: DVec3) -> f64 {
+    pub fn nearest_squared(self, point: DVec3) -> f64 {
         (self.min - point).max(point - self.max).max(DVec3::ZERO).length_squared()
     }
 

@@ -10,6 +10,7 @@ mod field;
 mod grid;
 mod ground_detail;
 mod instances;
+mod journal;
 mod memory;
 mod noise;
 mod raster;
@@ -31,6 +32,7 @@ pub use instances::{
     Admit, AssetIndex, Canopy, CanopyPatch, CoverId, Demand, Group, Instances, MAX_COVERS, MAX_INSTANCES, PackedChunk,
     PackedInstance, Placements, Restoration, Transforms,
 };
+pub use journal::{Change, ChangeKind, Cursor, Journal};
 pub use raster::{MAX_RASTER_SAMPLES, MAX_RASTER_SIDE, Raster};
 pub use scatter::{Scatter, ScatterOptions, ScatterRule};
 pub use settings::{MOST_MESHES, Pipeline, Representation, Settings, Shading};

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Admit, AssetIndex, Chunk, Instance, Instances, SLOTS, Usage};
 use crate::scene::memory::ensure_room;
-use crate::scene::{Aabb, Cover, Erasure, Field, Found, ScatterOptions, Spot, Terrain};
+use crate::scene::{Aabb, ChangeKind, Cover, Erasure, Field, Found, ScatterOptions, Spot, Terrain};
 use crate::{Error, ErrorCode, Result};
 
 pub const MAX_COVERS: usize = 16;
@@ -165,5 +165,7 @@ impl Instances {
     fn note_covers(&mut self, revision: usize) {
         self.covers.revisions[revision] += 1;
         self.revision += 1;
+        self.journal.record(Aabb::EVERYWHERE, ChangeKind::Cover);
+        self.journal.commit();
     }
 }

@@ -8,10 +8,14 @@ use super::transforms::{check_entries, check_tints, is_share};
 use super::{Admit, AssetIndex, Chunk, Instance, Instances, Placements, SLOTS, Transforms, Usage, slot_of};
 use crate::scene::constants::{CYLINDRICAL, HIDDEN, PINNED, POINTING, SELECTED};
 use crate::scene::memory::{ensure_room, reserved};
+use crate::scene::{Aabb, ChangeKind};
 use crate::{Error, ErrorCode, Result};
 
 /// The flags that a caller may set.
 pub(super) const EDITABLE_FLAGS: u32 = HIDDEN | SELECTED | PINNED | POINTING | CYLINDRICAL;
+
+/// The flags that change an instance's silhouette.
+const SHAPE_FLAGS: u32 = HIDDEN | POINTING | CYLINDRICAL;
 
 impl Instances {
     /// Adds an instance at each position, and returns their ids in the same order.
@@ -78,6 +82,10 @@ impl Instances {
         self.ensure_room_for_chunks(chunks.len())?;
         ensure_room(count as u64 * 8)?;
         admit(demand)?;
+
+        let reach = |&(asset, usage): &(AssetIndex, Usage)| self.assets[usize::from(asset)].reach(usage.largest_scale);
+        let reach = usage.iter().map(reach).fold(0.0, f64::max);
+        chunks.iter().for_each(|chunk| self.journal.record(chunk.home.grown(reach), ChangeKind::Shape));
 
         let (first_chunk, mut next_id) = (self.chunks.len(), ids.start);
         for mut chunk in chunks {
@@ -167,11 +175,13 @@ impl Instances {
 
     /// Removes every instance. Assets and covers stay, and no id is used again.
     pub fn clear(&mut self) {
-        let Self { mut ids, mut assets, covers, canopies, revision, left_handed, .. } = std::mem::take(self);
+        self.bounds().into_iter().for_each(|bounds| self.journal.record(bounds, ChangeKind::Shape));
+        let Self { mut ids, mut assets, covers, canopies, revision, journal, left_handed, .. } = std::mem::take(self);
         ids.clear();
         assets.iter_mut().for_each(|asset| asset.usage = Usage::default());
-        *self = Self { ids, assets, covers, canopies, revision: revision + 1, left_handed, ..Self::default() };
+        *self = Self { ids, assets, covers, canopies, revision, journal, left_handed, ..Self::default() };
         self.recount_canopies();
+        self.finish_edit();
     }
 
     /// Sets linear RGB multipliers from 0 to 2: one for all the instances, or one for each.
@@ -246,7 +256,8 @@ impl Instances {
             }
         }
         self.recount_canopies();
-        self.revision += 1;
+        self.journal.record(Aabb::EVERYWHERE, ChangeKind::Shape);
+        self.finish_edit();
     }
 
     pub(super) fn remove_slots(&mut self, mut slots: Vec<u32>) {
@@ -285,6 +296,13 @@ impl Instances {
         if (before.position, before.scale, before.is_drawn()) != (after.position, after.scale, after.is_drawn()) {
             self.count_place(&after, 1);
             self.count_place(&before, -1);
+        }
+        let shape = |it: &Instance| (it.position, it.rotation, it.scale, it.flags & SHAPE_FLAGS as u8);
+        if shape(&before) == shape(&after) {
+            self.record(&after, ChangeKind::Look);
+        } else {
+            self.record(&before, ChangeKind::Shape);
+            self.record(&after, ChangeKind::Shape);
         }
         self.chunks[slot as usize / SLOTS].set(slot as usize % SLOTS, after);
         let class = |instance: &Instance| (instance.is_drawn(), instance.has(PINNED), instance.asset);

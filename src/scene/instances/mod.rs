@@ -43,8 +43,8 @@ pub(super) use tints::tint_byte;
 pub(super) use transforms::{MAX_COORDINATE_M, SCALE_RANGE};
 pub use transforms::{Placements, Transforms};
 
-use super::Aabb;
 use super::constants::{CHUNK_SIZE, PINNED, SELECTED};
+use super::{Aabb, ChangeKind, Journal};
 use crate::{Error, Result};
 
 /// Quick for small keys, and in the same order on every run.
@@ -60,6 +60,13 @@ struct AssetEntry {
     center: Vec3,
     radius: f32,
     usage: Usage,
+}
+
+impl AssetEntry {
+    /// How far from its position an instance of this scale can extend.
+    fn reach(&self, scale: f32) -> f64 {
+        f64::from((self.center.length() + self.radius) * scale)
+    }
 }
 
 /// What the instances of one asset amount to.
@@ -93,6 +100,7 @@ pub struct Instances {
     selected: usize,
     pinned: usize,
     revision: u64,
+    journal: Journal,
     /// How many chunks are [`Chunk::loose`].
     loose_chunks: usize,
     /// Where the search for chunks to merge goes on.
@@ -135,6 +143,10 @@ impl Instances {
         self.revision
     }
 
+    pub fn journal(&self) -> &Journal {
+        &self.journal
+    }
+
     pub fn chunk_count(&self) -> u32 {
         self.chunks.len() as u32
     }
@@ -168,9 +180,8 @@ impl Instances {
 
     /// A box around every instance's bounding sphere, hidden ones too, or `None` without instances. It is not tight.
     pub fn bounds(&self) -> Option<Aabb> {
-        let reaches = self.assets.iter().map(|a| (a.center.length() + a.radius) * a.usage.largest_scale);
-        let reach = f64::from(reaches.fold(0.0, f32::max));
-        self.tree.bounds().map(|positions| Aabb { min: positions.min - reach, max: positions.max + reach })
+        let reach = self.assets.iter().map(|asset| asset.reach(asset.usage.largest_scale)).fold(0.0, f64::max);
+        self.tree.bounds().map(|positions| positions.grown(reach))
     }
 
     /// The ids of the instances whose positions are within `radius` of `center`, hidden ones too, in rising order.
@@ -229,11 +240,19 @@ impl Instances {
     fn count_in(&mut self, instance: &Instance) {
         self.count_kind_in(instance);
         self.count_place(instance, 1);
+        self.record(instance, ChangeKind::Shape);
     }
 
     fn count_out(&mut self, instance: &Instance) {
         self.count_kind_out(instance);
         self.count_place(instance, -1);
+        self.record(instance, ChangeKind::Shape);
+    }
+
+    /// Adds an instance's bounding sphere, at any rotation, to the journal's current edit.
+    fn record(&mut self, instance: &Instance, kind: ChangeKind) {
+        let reach = self.assets[usize::from(instance.asset)].reach(instance.largest_scale());
+        self.journal.record(Aabb { min: instance.position, max: instance.position }.grown(reach), kind);
     }
 
     fn count_kind_in(&mut self, instance: &Instance) {

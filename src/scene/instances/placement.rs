@@ -152,6 +152,7 @@ impl Instances {
     /// Ends an edit: merges chunks until there are no more than [`Self::chunk_bound`].
     pub(super) fn finish_edit(&mut self) {
         self.revision += 1;
+        self.journal.commit();
         let (mut merging, mut misses) = (MERGING, 0);
         while self.chunk_count() > self.chunk_bound(0) {
             self.merge_cursor = (self.merge_cursor + 1) % self.chunks.len();
