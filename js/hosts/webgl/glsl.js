@@ -301,7 +301,8 @@ export const SPLATS = {
 };
 
 export const MESHES = {
-  vertexHead: `${TABLES + COMMON} attribute vec2 opennessFlutter; varying float openness;`,
+  // ANGLE on Direct3D crashes on an attribute that is declared after the first use of gl_InstanceID.
+  vertexHead: `attribute vec2 opennessFlutter;${TABLES + COMMON} varying float openness;`,
   vertex: /* glsl */ `
   Instance it = loadInstance(listEntry(), 0u);
   float share = meshShare(it);

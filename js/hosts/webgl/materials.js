@@ -38,7 +38,7 @@ const LIGHT = /* glsl */ `
   totalEmissiveRadiance = surface.emission;
   {
     vec4 mvPosition = vec4(viewPosition, 1.0);
-    #if NUM_SUN_LIGHTS > 0
+    #if ${ShaderChunk.lights_pars_begin.includes('NUM_SUN_LIGHTS') ? 'NUM_SUN_LIGHTS' : 0} > 0
     mvPosition.xyz += sunLights[0].direction * viewPoint.w;
     #elif NUM_DIR_LIGHTS > 0
     mvPosition.xyz += directionalLights[0].direction * viewPoint.w;

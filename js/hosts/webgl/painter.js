@@ -10,6 +10,8 @@ import { Textures, textureUniforms } from './textures.js';
 /** @import { Engine } from '../../wasm/birnam_webgl.js' */
 /** @import { Batch } from './batches.js' */
 
+const VIEWPORT = 0x0ba2;
+
 export class Painter {
   #engine;
   #textures = textureUniforms();
@@ -79,6 +81,8 @@ export class Painter {
     const [listed, { frame }] = [this.#listed, renderer.info.render];
     const view = this.#view.multiplyMatrices(camera.matrixWorldInverse, batch.matrixWorld);
     const viewport = renderer.getCurrentViewport(this.#viewport);
+    // Until something sets three's viewport, it reads as 0 × 0, and the context draws to the whole canvas.
+    if (viewport.z === 0 && viewport.w === 0) viewport.fromArray(renderer.getContext().getParameter(VIEWPORT));
     const sameCamera = view.equals(listed.view) && camera.projectionMatrix.equals(listed.projection);
     if (!sameCamera || frame !== listed.frame || casting !== listed.casting || !viewport.equals(listed.viewport)) {
       const projection = camera.projectionMatrix.clone();

@@ -104,8 +104,10 @@ export class Textures {
     const [gl, state] = [this.#gl, /** @type {any} */ (this.#renderer.state)];
     state.activeTexture();
     state.bindTexture(target, this.#uniforms[name].value.sourceTexture);
-    state.pixelStorei(gl.UNPACK_FLIP_Y_WEBGL, false);
-    state.pixelStorei(gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL, false);
+    // three.js caches these only in its later versions.
+    const store = state.pixelStorei ? state : gl;
+    store.pixelStorei(gl.UNPACK_FLIP_Y_WEBGL, false);
+    store.pixelStorei(gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL, false);
     return gl;
   };
 }
