@@ -50,7 +50,7 @@ const STAGES = {
   },
   cpu() {
     run('cargo', [...TEST, '--lib', '--test=model']);
-    run('cargo', ['test', '--locked', '--no-default-features', '--test=no_device', '--test=scene']);
+    run('cargo', ['test', '--locked', '--no-default-features', '--test=webgl_engine', '--test=scene']);
   },
   native() {
     STAGES.cpu();

@@ -1,16 +1,15 @@
 //! Keeping track of assets.
 
-use super::{Birnam, State};
+use super::{Backend, Engine, State};
 use crate::{
     Error, ErrorCode, Result,
-    asset::{AssetData, Impostor, Technique},
+    asset::{Impostor, Technique},
     model::Bounds,
     scene::AssetIndex,
 };
 use serde::{Deserialize, Serialize};
-use std::rc::Rc;
 
-/// A baked impostor with its mesh, in one [`Birnam`]. The number is never used for another.
+/// A baked impostor with its mesh, in one [`Engine`]. The number is never used for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Asset(pub u32);
 
@@ -41,29 +40,25 @@ pub struct AssetInfo {
     pub instances: usize,
 }
 
-/// What an asset can be made again from.
-#[derive(Clone)]
-pub(super) enum Source {
-    #[cfg(feature = "render")]
-    Model(Rc<crate::model::Model>, crate::webgpu::techniques::Recipe),
-    Saved(Rc<AssetData>),
-}
-
-pub(super) struct Entry {
+pub(super) struct Entry<S> {
     pub handle: Asset,
-    pub source: Source,
+    /// See [`Backend::Source`].
+    pub source: S,
     pub info: AssetInfo,
 }
 
-#[derive(Default)]
-pub(super) struct Assets {
+pub(super) struct Assets<S> {
     /// By [`AssetIndex`].
-    pub entries: Vec<Option<Entry>>,
-    pub handed_out: u32,
+    pub entries: Vec<Option<Entry<S>>>,
+    pub last_handle: u32,
 }
 
-impl Assets {
-    pub fn find(&mut self, asset: Asset) -> Result<(AssetIndex, &mut Entry)> {
+impl<S> Assets<S> {
+    pub fn new() -> Self {
+        Self { entries: Vec::new(), last_handle: 0 }
+    }
+
+    pub fn find(&mut self, asset: Asset) -> Result<(AssetIndex, &mut Entry<S>)> {
         let live = (0..).zip(&mut self.entries).filter_map(|(index, entry)| Some((index, entry.as_mut()?)));
         let unknown = || {
             Error::new(ErrorCode::Disposed, "`asset` has been disposed, or belongs to another Birnam. Bake it again.")
@@ -84,15 +79,15 @@ impl Assets {
     }
 }
 
-impl State {
+impl<B: Backend> State<B> {
     /// Makes an asset known at a free index, once its back end has it.
     pub(super) fn register(
         &mut self,
         index: AssetIndex,
         impostor: &Impostor,
-        source: Source,
+        source: B::Source,
         origin: Origin,
-    ) -> &mut Entry {
+    ) -> &mut Entry<B::Source> {
         let info = AssetInfo {
             technique: impostor.technique(),
             tiles: impostor.tiles.len() as u32,
@@ -107,13 +102,13 @@ impl State {
         };
         self.world.instances.set_asset(index, info.bounds.center(), info.bounds.radius());
         self.world.instances.set_marker(index, impostor.marker_pixels().is_some());
-        self.assets.handed_out += 1;
-        let handle = Asset(self.assets.handed_out);
+        self.assets.last_handle += 1;
+        let handle = Asset(self.assets.last_handle);
         self.assets.entries[usize::from(index)].insert(Entry { handle, source, info })
     }
 }
 
-impl Birnam {
+impl<B: Backend> Engine<B> {
     pub fn asset_info(&self, asset: Asset) -> Result<AssetInfo> {
         let State { assets, world, .. } = &mut *self.state()?;
         let (index, entry) = assets.find(asset)?;
@@ -125,10 +120,10 @@ impl Birnam {
         if !(1.0..=1e9).contains(&pixels) {
             return Err(Error::argument("switchPixels", "must be from 1 to 1e9"));
         }
-        let mut state = self.state()?;
-        let (index, entry) = state.assets.find(asset)?;
+        let State { assets, backend, .. } = &mut *self.state()?;
+        let (index, entry) = assets.find(asset)?;
         entry.info.switch_pixels = pixels;
-        state.asset_changed(index);
+        backend.asset_changed(index, Some(&entry.info));
         Ok(())
     }
 
@@ -150,7 +145,7 @@ impl Birnam {
             ));
         }
         state.assets.entries[usize::from(index)] = None;
-        state.asset_changed(index);
+        state.backend.asset_changed(index, None);
         Ok(())
     }
 }

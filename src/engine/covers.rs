@@ -1,18 +1,16 @@
 //! Covers: scatters that the GPU derives as it draws them. A call that fails changes nothing.
 
-use super::{Asset, Birnam, State};
+use super::{Asset, Backend, Engine, State};
 use crate::{
     Result,
     scene::{CoverId, Erasure, ScatterOptions, Spot},
 };
 use std::ops::Range;
 
-impl State {
+impl<B: Backend> State<B> {
     /// Puts the covers on the device now, so that a lack of room refuses the edit and not a later frame.
     fn show_covers(&mut self) -> Result<()> {
-        let Some(scene) = &mut self.scene else { return Ok(()) };
-        scene.sync_covers(&self.world.instances)?;
-        self.check_views_fit("these covers")
+        self.backend.covers_changed(&self.world)
     }
 
     /// After an edit that only gives room back, or that is being undone. A frame would report what this cannot do.
@@ -32,12 +30,12 @@ impl State {
     }
 }
 
-impl Birnam {
+impl<B: Backend> Engine<B> {
     /// Draws the instances that a scatter with these options would have, without storing them. Its fields must be
     /// rasters, and it needs an area or a reach: how far from the eye it is drawn, in metres.
     pub fn cover(&self, assets: &[Asset], options: &ScatterOptions, reach_m: Option<f64>) -> Result<CoverId> {
         let mut state = self.state()?;
-        state.scene()?;
+        state.backend.check_can_cover()?;
         let indices = state.indices_of(assets)?;
         let world = &mut state.world;
         let cover = world.instances.add_cover(&indices, options, reach_m, world.terrain.as_ref())?;

@@ -1,9 +1,9 @@
 //! Placing and editing instances. A call that fails changes nothing; the GPU catches up at the next frame.
 
-use super::{Asset, Birnam, State};
+use super::{Asset, Backend, Engine, State};
 use crate::{
     Error, Result, Task,
-    scene::{AssetIndex, Group, Instances, Placements, Restoration, Scatter, ScatterOptions, Transforms},
+    scene::{Admit, AssetIndex, Group, Instances, Placements, Restoration, Scatter, ScatterOptions, Transforms},
 };
 use glam::DVec3;
 use std::{ops::Range, pin::Pin};
@@ -30,7 +30,19 @@ fn mirrors(scales: &[f32]) -> bool {
     scales.iter().any(|&scale| scale < 0.0)
 }
 
-impl State {
+impl<B: Backend> State<B> {
+    pub(super) fn edit<T>(&mut self, edit: impl FnOnce(&mut Instances, Admit) -> Result<T>) -> Result<T> {
+        self.backend.edit(&mut self.world, edit)
+    }
+
+    pub(super) fn upload_slice(&mut self) -> Result<u32> {
+        self.backend.upload_slice(&mut self.world)
+    }
+
+    fn shrink_store(&mut self, chunks: u32) {
+        self.backend.shrink_store(&self.world, chunks);
+    }
+
     fn note_mirrors(&mut self, scales: Option<&[f32]>) {
         self.world.mirrored |= scales.is_some_and(mirrors);
     }
@@ -45,7 +57,7 @@ impl State {
         let before = self.world.instances.chunk_count();
         let result = edit(self)?;
         let appended = before..self.world.instances.chunk_count();
-        self.defer_upload(appended.clone());
+        self.backend.defer_upload(appended.clone());
         Ok((result, appended.len()))
     }
 
@@ -69,7 +81,7 @@ impl State {
     }
 }
 
-impl Birnam {
+impl<B: Backend> Engine<B> {
     /// Fills a jittered grid, on its own ground or else the terrain, and returns the ids.
     pub async fn scatter(&self, assets: &[Asset], options: &ScatterOptions, task: &dyn Task) -> Result<Range<u32>> {
         self.scatter_assets(Planted::Ready(assets.to_vec()), options, task).await
@@ -113,12 +125,14 @@ impl Birnam {
                 come
             }
         };
-        self.check_device_has_room(job.chunk_bound(), task).await?;
+        let memory = self.state().map(|state| state.backend.check_memory(&state.world, job.chunk_bound()))?;
+        memory.await?;
+        task.check()?;
         let (capacity, (ids, chunks)) = {
             let mut state = self.state()?;
             state.indices_of(&assets)?;
-            let commit = |state: &mut State| state.edit(|instances, admit| job.commit_if(instances, admit));
-            (state.store_capacity(), state.deferring_uploads(commit)?)
+            let commit = |state: &mut State<B>| state.edit(|instances, admit| job.commit_if(instances, admit));
+            (state.backend.store_capacity(), state.deferring_uploads(commit)?)
         };
         self.upload(chunks, task, || task.is_cancelled()).await?;
         task.progress(1.0);

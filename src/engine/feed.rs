@@ -1,11 +1,10 @@
 //! Feeds tiles that the caller loads into a cover, or into the store.
 
-use super::{Asset, Birnam, View};
+use super::{Asset, Backend, Engine};
 use crate::{
     Error, Result,
     scene::{
-        Area, CoverId, Field, Fields, Group, Lens, ScatterOptions, Tile, TileOptions, TileQueue, TileRequests,
-        TiledFields,
+        Area, CoverId, Field, Fields, Group, ScatterOptions, Tile, TileOptions, TileQueue, TileRequests, TiledFields,
     },
 };
 use glam::{DVec3, Vec3Swizzles};
@@ -19,14 +18,14 @@ enum Sink {
 }
 
 /// Ask it for [`Self::requests`] after each frame, and answer each with a `supply` or [`Self::fail`], in any order.
-pub struct Feed {
-    birnam: Birnam,
+pub struct Feed<B: Backend> {
+    birnam: Engine<B>,
     queue: TileQueue,
     sink: Sink,
     eye: Option<DVec3>,
 }
 
-impl Birnam {
+impl<B: Backend> Engine<B> {
     /// A [cover](Self::cover) whose ground and mask come in tiles. Nothing stands where none has come.
     pub fn tiled_cover(
         &self,
@@ -34,7 +33,7 @@ impl Birnam {
         options: &ScatterOptions,
         reach_m: Option<f64>,
         tiles: TileOptions,
-    ) -> Result<(CoverId, Feed)> {
+    ) -> Result<(CoverId, Feed<B>)> {
         let queue = TileQueue::new(tiles, options.area.as_ref(), reach_m)?;
         let terrain = self.terrain()?.map(|terrain| terrain.raster().clone().into());
         let defaults = [options.fields.ground.clone().or(terrain), options.fields.mask.clone()];
@@ -46,7 +45,7 @@ impl Birnam {
     }
 
     /// Stored instances that come in tiles of one level, and go when their tile's room is wanted.
-    pub fn stream(&self, tiles: TileOptions, area: Option<&Area>, reach_m: Option<f64>) -> Result<Feed> {
+    pub fn stream(&self, tiles: TileOptions, area: Option<&Area>, reach_m: Option<f64>) -> Result<Feed<B>> {
         if tiles.levels != 1 {
             return Err(Error::argument("levels", "must be 1 for a stream"));
         }
@@ -55,11 +54,15 @@ impl Birnam {
     }
 }
 
-impl Feed {
-    /// Has later requests follow a view's camera, as it is now.
-    pub fn follow(&mut self, view: View) -> Result<()> {
-        self.eye = Some(Lens::new(&self.birnam.state()?.views.get(view)?.camera, [1; 2]).eye);
-        Ok(())
+impl<B: Backend> Feed<B> {
+    /// The scene that it feeds.
+    pub fn engine(&self) -> &Engine<B> {
+        &self.birnam
+    }
+
+    /// Sets the camera position around which tiles are requested.
+    pub fn set_eye(&mut self, eye: DVec3) {
+        self.eye = Some(eye);
     }
 
     /// `seconds` is any steady clock, for trying failed tiles again.
@@ -90,7 +93,7 @@ impl Feed {
         Ok(())
     }
 
-    /// A stream's tile, which is [restored](Birnam::restore) with its ids. Otherwise as [`Self::supply_fields`].
+    /// A stream's tile, which is [restored](Engine::restore) with its ids. Otherwise as [`Self::supply_fields`].
     pub fn supply_groups(&mut self, tile: Tile, groups: Vec<(Asset, Group)>) -> Result<()> {
         let Sink::Store(held) = &mut self.sink else {
             return Err(Error::argument("tile", "must be a ground and a mask, for a cover"));
@@ -122,7 +125,7 @@ impl Feed {
     }
 }
 
-impl Birnam {
+impl<B: Backend> Engine<B> {
     fn remove_live(&self, ids: Vec<u32>) -> Result<()> {
         self.state()?.edit(|instances, _| {
             instances.remove_live(ids);

@@ -1,48 +1,25 @@
-//! [`Birnam`]: a scene of impostors, its assets and its views.
+//! [`Engine`]: a scene of impostors and its assets, drawn by a [`Backend`].
 //!
-//! Everything that a user made lives on the CPU, and the GPU holds only what can be made again from it.
+//! Everything that a user made lives on the CPU, and a back end holds only what can be rebuilt from it.
 //! So edits work while the device is lost, and a new device brings the scene back.
-//! Without the `render` feature there is no device at all, and assets, ids, scatter, edits and queries are the same.
 
 mod assets;
-mod editing;
-#[cfg(not(feature = "render"))]
-mod no_device;
-mod weather;
-
-#[cfg(feature = "render")]
-mod baking;
-#[cfg(feature = "render")]
+mod backend;
 mod covers;
-#[cfg(feature = "render")]
-mod device;
-#[cfg(feature = "render")]
+mod editing;
+mod environment;
 mod feed;
+mod webgl;
 #[cfg(feature = "render")]
-mod measuring;
-#[cfg(feature = "render")]
-mod on_device;
-#[cfg(feature = "render")]
-mod picking;
-#[cfg(feature = "render")]
-mod preparing;
-#[cfg(feature = "render")]
-mod room;
-#[cfg(feature = "render")]
-mod saving;
-#[cfg(feature = "render")]
-mod views;
+mod webgpu;
 
 pub use assets::{Asset, AssetInfo, Origin};
+pub use backend::Backend;
 pub use editing::Planted;
+pub use feed::Feed;
+pub use webgl::WebGl;
 #[cfg(feature = "render")]
-pub use {
-    feed::Feed,
-    measuring::ActiveTile,
-    picking::{Hit, Pick, Struck},
-    preparing::Prospect,
-    views::{Stats, View},
-};
+pub use webgpu::*;
 
 use crate::{
     Error, ErrorCode, Result,
@@ -53,57 +30,39 @@ use std::{
     rc::Rc,
 };
 
-/// A scene and the means to draw it. Clones are the same scene, and calls may overlap: none holds it across an await.
-#[derive(Clone)]
-pub struct Birnam(Rc<RefCell<Option<State>>>);
+/// A scene and its back end. Clones are the same scene. Calls may overlap, since none borrows it across an await.
+pub struct Engine<B: Backend>(Rc<RefCell<Option<State<B>>>>);
+
+impl<B: Backend> Clone for Engine<B> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
 
 /// What a frame shows.
 #[derive(Default)]
-struct World {
+pub struct World {
     instances: Instances,
     environment: Environment,
     terrain: Option<Terrain>,
     settings: Settings,
     seconds: f64,
+    /// Whether any instance may have a negative scale.
     mirrored: bool,
 }
 
-struct State {
+struct State<B: Backend> {
     world: World,
-    assets: assets::Assets,
-    #[cfg(feature = "render")]
-    lighting: crate::scene::Lighting,
-    #[cfg(feature = "render")]
-    panorama: Option<Rc<crate::scene::Sky>>,
-    #[cfg(feature = "render")]
-    baker: baking::Baker,
-    #[cfg(feature = "render")]
-    views: views::Views,
-    #[cfg(feature = "render")]
-    expected: preparing::Expected,
-    /// `None` while the device is lost.
-    #[cfg(feature = "render")]
-    scene: Option<crate::webgpu::render::Scene>,
-    /// Only while the device is lost.
-    #[cfg(feature = "render")]
-    claim: Option<room::Claim>,
-    #[cfg(feature = "render")]
-    moves: device::Moves,
-    #[cfg(feature = "render")]
-    budget: Option<u64>,
+    assets: assets::Assets<B::Source>,
+    backend: B,
 }
 
-#[cfg(feature = "render")]
-fn device_lost() -> Error {
-    Error::new(ErrorCode::DeviceLost, "The GPU device was lost. Wait until the state is 'ready', and try again.")
-}
-
-impl Birnam {
-    fn holding(state: State) -> Self {
-        Self(Rc::new(RefCell::new(Some(state))))
+impl<B: Backend> Engine<B> {
+    fn with_backend(backend: B) -> Self {
+        Self(Rc::new(RefCell::new(Some(State { world: World::default(), assets: assets::Assets::new(), backend }))))
     }
 
-    fn state(&self) -> Result<RefMut<'_, State>> {
+    fn state(&self) -> Result<RefMut<'_, State<B>>> {
         RefMut::filter_map(self.0.borrow_mut(), Option::as_mut)
             .map_err(|_| Error::new(ErrorCode::Disposed, "This Birnam has been disposed. Create another."))
     }
@@ -114,10 +73,10 @@ impl Birnam {
 
     pub fn configure(&self, settings: Settings) -> Result<()> {
         settings.check()?;
-        let mut state = self.state()?;
-        settings.check_count(state.world.instances.len())?;
-        state.show_settings(settings)?;
-        state.world.settings = settings;
+        let State { world, backend, .. } = &mut *self.state()?;
+        settings.check_count(world.instances.len())?;
+        backend.set_settings(world, settings)?;
+        world.settings = settings;
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 mod bounds;
 mod grow;
-pub(crate) mod import;
+pub mod import;
 pub mod limits;
 mod load;
 mod material;

@@ -43,7 +43,6 @@ pub struct Source {
 
 impl Source {
     /// Leaves out the nodes that [`select`] would, for a scene that was flattened whole.
-    #[cfg(all(target_arch = "wasm32", not(any(feature = "render", feature = "webgl"))))]
     pub fn selected(mut self, options: &ImportOptions) -> Result<Self> {
         let is_drawn = select(&self.nodes, &[], options, &mut self.warnings)?;
         let split = Split::whole(&self.surfaces, &|node| is_drawn[node]);

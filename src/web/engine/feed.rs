@@ -1,21 +1,21 @@
 //! Tiles on their way in. One crosses as its x, z and level.
 
 use super::{
-    Engine,
+    Backend, Engine,
     editing::HostGroup,
     fields::{HostField, HostPlanting},
     json,
 };
 use crate::{
     Result,
-    engine::{Asset, Feed, View},
+    engine::{Asset, Feed},
     scene::{Area, Tile},
 };
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 pub struct FeedHandle {
-    feed: Feed,
+    pub(super) feed: Feed<Backend>,
     #[wasm_bindgen(readonly)]
     pub cover: Option<u32>,
 }
@@ -37,10 +37,6 @@ impl Engine {
 
 #[wasm_bindgen]
 impl FeedHandle {
-    pub fn follow(&mut self, view: u32) -> Result<()> {
-        self.feed.follow(View(view))
-    }
-
     /// Four numbers each: 1 to load a tile or 0 to cancel it, and the tile.
     pub fn requests(&mut self, seconds: f64) -> Vec<i32> {
         let requests = self.feed.requests(seconds);

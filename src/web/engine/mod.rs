@@ -1,33 +1,21 @@
-//! [`Birnam`] for JavaScript. Assets and views cross as their numbers.
+//! [`crate::engine::Engine`] for JavaScript. Assets and views cross as their numbers.
 
-#[cfg(feature = "render")]
 mod covers;
-#[cfg(feature = "render")]
-mod device;
 mod editing;
-#[cfg(feature = "render")]
+mod environment;
 mod feed;
 mod fields;
-#[cfg(feature = "render")]
-mod measuring;
-#[cfg(feature = "render")]
-mod preparing;
-#[cfg(feature = "render")]
-mod saving;
-#[cfg(feature = "render")]
-mod views;
-mod weather;
-#[cfg(not(feature = "render"))]
-mod webgl;
+mod task;
 
-use super::{
-    json,
-    task::{HostTask, promise},
-};
-use crate::{
-    Error, Result,
-    engine::{Asset, Birnam},
-};
+/// A module has one back end, so that a page downloads only the one that it uses.
+#[cfg_attr(feature = "render", path = "webgpu/mod.rs")]
+#[cfg_attr(not(feature = "render"), path = "webgl.rs")]
+mod backend;
+
+use super::json;
+use crate::{Error, Result, engine::Asset};
+use backend::Backend;
+use task::{HostTask, promise};
 use wasm_bindgen::prelude::*;
 
 fn array<T: Copy, const N: usize>(name: &str, values: &[T]) -> Result<[T; N]> {
@@ -35,7 +23,7 @@ fn array<T: Copy, const N: usize>(name: &str, values: &[T]) -> Result<[T; N]> {
 }
 
 #[wasm_bindgen]
-pub struct Engine(Birnam);
+pub struct Engine(crate::engine::Engine<Backend>);
 
 #[wasm_bindgen]
 impl Engine {

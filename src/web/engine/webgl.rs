@@ -4,13 +4,15 @@ use super::{Engine, array, json};
 use crate::{
     Error, ErrorCode, Result,
     asset::{AssetData, Encoding, Plane},
-    engine::{Asset, Birnam},
+    engine::{self, Asset},
     model::AlphaMode,
     scene::{Camera, Lens, Representation},
     webgl::{self, Context, Table, Textures},
 };
 use glam::DMat4;
 use wasm_bindgen::prelude::*;
+
+pub type Backend = engine::WebGl;
 
 #[wasm_bindgen]
 extern "C" {
@@ -59,7 +61,7 @@ impl Textures for HostTextures {
 /// What one context holds.
 #[wasm_bindgen]
 pub struct Drawing {
-    birnam: Birnam,
+    birnam: engine::Engine<Backend>,
     context: Context,
     textures: HostTextures,
 }
@@ -118,7 +120,7 @@ impl Drawing {
 impl Engine {
     #[wasm_bindgen(constructor)]
     pub fn empty() -> Self {
-        Self(Birnam::default())
+        Self(Default::default())
     }
 
     /// From a file, or from the renderer's `packAsset`.

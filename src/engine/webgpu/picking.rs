@@ -58,7 +58,7 @@ impl Birnam {
         if let Some((name, _)) = [("x", x), ("y", y)].into_iter().find(|(_, value)| !value.is_finite()) {
             return Err(Error::argument(name, "must be a number from 0 to 1"));
         }
-        let Some((camera, size, _)) = self.state()?.views.get(view)?.shown else { return Ok(None) };
+        let Some((camera, size, _)) = self.state()?.backend.views.get(view)?.shown else { return Ok(None) };
         if ![x, y].iter().all(|value| (0.0..=1.0).contains(value)) {
             return Ok(None);
         }

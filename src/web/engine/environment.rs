@@ -15,12 +15,6 @@ impl Engine {
         self.0.set_environment(json::read(environment)?)
     }
 
-    #[cfg(feature = "render")]
-    #[wasm_bindgen(js_name = setPanorama)]
-    pub fn set_panorama(&self, sky: &[u8]) -> Result<()> {
-        self.0.set_panorama(crate::scene::Sky::from_bytes(sky)?)
-    }
-
     #[wasm_bindgen(js_name = setHeights)]
     pub fn set_heights(&self, heights: Vec<f32>, size_m: f32) -> Result<()> {
         let side = heights.len().isqrt();

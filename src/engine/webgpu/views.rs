@@ -1,10 +1,10 @@
 //! Views: cameras with textures of their own, so that viewports, shadow maps and snapshots never disturb each other.
 
-use super::{Birnam, State, World, device_lost};
+use super::{Birnam, Feed, State, WebGpu, World, device_lost};
 use crate::{
     Error, ErrorCode, Result,
     model::Image,
-    scene::Camera,
+    scene::{Camera, Lens},
     webgpu::device::PassTime,
     webgpu::render::{Destination, Drawn, Layer, Output, Renderer, Scene, Settings, Shading, Shot, Target},
 };
@@ -99,18 +99,31 @@ impl State {
 
     /// Brings the GPU up to date, and gives what a frame of a view needs.
     pub(super) fn stage(&mut self, view: View) -> Result<(&Scene, Shot<'_>, &mut Entry)> {
-        let _for_views = self.set_aside_for_views();
-        let entry = self.views.get(view)?;
-        let scene = self.scene.as_mut().ok_or_else(device_lost)?;
+        let _reserved = self.backend.reserve_view_memory();
+        let entry = self.backend.views.get(view)?;
+        let scene = self.backend.scene.as_mut().ok_or_else(device_lost)?;
         scene.sync(&mut self.world.instances, self.world.settings)?;
         let World { ref instances, ref environment, settings, seconds, mirrored, .. } = self.world;
-        Ok((scene, Shot { instances, environment, lighting: &self.lighting, settings, seconds, mirrored }, entry))
+        Ok((
+            scene,
+            Shot { instances, environment, lighting: &self.backend.lighting, settings, seconds, mirrored },
+            entry,
+        ))
+    }
+}
+
+impl Feed<WebGpu> {
+    /// Requests tiles around a view's present camera.
+    pub fn follow(&mut self, view: View) -> Result<()> {
+        let camera = self.engine().state()?.backend.views.get(view)?.camera;
+        self.set_eye(Lens::new(&camera, [1; 2]).eye);
+        Ok(())
     }
 }
 
 impl Birnam {
     pub fn create_view(&self) -> Result<View> {
-        let views = &mut self.state()?.views;
+        let views = &mut self.state()?.backend.views;
         views.handed_out += 1;
         views.entries.insert(View(views.handed_out), Entry::default());
         Ok(View(views.handed_out))
@@ -119,20 +132,20 @@ impl Birnam {
     /// Frees a view's textures. Doing so twice does nothing, and the default view stays.
     pub fn dispose_view(&self, view: View) {
         if let Some(mut state) = self.state().ok().filter(|_| view != View::DEFAULT) {
-            state.views.entries.remove(&view);
+            state.backend.views.entries.remove(&view);
         }
     }
 
     pub fn set_camera(&self, view: View, camera: Camera) -> Result<()> {
         camera.check()?;
-        self.state()?.views.get(view)?.camera = camera;
+        self.state()?.backend.views.get(view)?.camera = camera;
         Ok(())
     }
 
     /// Draws a frame and submits it. While the device is lost it does nothing.
     pub fn render(&self, view: View, target: Target) -> Result<()> {
         let mut state = self.state()?;
-        if state.scene.is_none() {
+        if state.backend.scene.is_none() {
             return Ok(());
         }
         let (scene, shot, entry) = state.stage(view)?;
@@ -146,7 +159,7 @@ impl Birnam {
 
     /// [Expects](Self::expect) frames to go to textures like these, from cameras like the default view's.
     pub fn expect_target(&self, target: Target) -> Result<()> {
-        let camera = self.state()?.views.get(View::DEFAULT)?.camera;
+        let camera = self.state()?.backend.views.get(View::DEFAULT)?.camera;
         self.expect(Destination::of(&target, &camera)?)
     }
 
@@ -162,7 +175,7 @@ impl Birnam {
 
     /// Says that the view's next layer is another pass of the same frame, so that its sway is that frame's again.
     pub fn repeat_frame(&self, view: View) -> Result<()> {
-        self.state()?.views.get(view)?.renderers.values_mut().for_each(Renderer::repeat);
+        self.state()?.backend.views.get(view)?.renderers.values_mut().for_each(Renderer::repeat);
         Ok(())
     }
 
@@ -187,7 +200,7 @@ impl Birnam {
 
     /// Counts and timings. The view's last frame is read back, without stalling later ones.
     pub fn stats(&self, view: View) -> Result<impl Future<Output = Result<Stats>> + use<>> {
-        let State { world, views, scene, .. } = &mut *self.state()?;
+        let State { world, backend: WebGpu { views, scene, .. }, .. } = &mut *self.state()?;
         let (instances, gpu_bytes) = (world.instances.len(), scene.as_ref().map_or(0, |scene| scene.gpu.bytes()));
         let entry = views.get(view)?;
         let last_frame = entry.shown.and_then(|(.., purpose)| entry.renderers.get(&purpose)).map(Renderer::statistics);

@@ -1,9 +1,8 @@
 //! Compiling ahead.
 
-use super::{Engine, HostTask, json, promise};
+use super::{Engine, HostTask, device::wrap, json, promise};
 use crate::{
     Result,
-    web::device::wrap,
     webgpu::render::{Destination, Output, Target},
 };
 use js_sys::{Object, Promise};

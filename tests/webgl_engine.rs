@@ -1,11 +1,11 @@
-//! The engine, built without the `render` feature.
+//! The engine, with the WebGL back end, which needs no device until it draws.
 
-#![cfg(not(any(feature = "render", target_arch = "wasm32")))]
+#![cfg(not(target_arch = "wasm32"))]
 
 use birnam::{
     ErrorCode,
     asset::AssetData,
-    engine::Birnam,
+    engine::{Engine, WebGl},
     scene::{HIDDEN, ScatterOptions, Terrain, Transforms},
 };
 use glam::DVec3;
@@ -18,7 +18,7 @@ fn fixture(technique: &str) -> AssetData {
 
 #[test]
 fn assets_are_scattered_edited_and_queried() {
-    let birnam = Birnam::default();
+    let birnam = Engine::<WebGl>::default();
     let [tree, other] = ["hemi-octahedral", "octahedral"].map(|name| birnam.load_asset(fixture(name)).unwrap());
     birnam.set_terrain(Some(Terrain::flat(5.0).unwrap())).unwrap();
     let wood = block_on(birnam.scatter(&[tree], &ScatterOptions { count: 10_000, ..Default::default() }, &())).unwrap();

@@ -1,13 +1,24 @@
 //! The engine on a WebGPU device.
 
-use super::{Engine, HostTask, json, promise};
+mod device;
+mod measuring;
+mod model;
+mod preparing;
+mod saving;
+mod views;
+
+use super::{Engine, HostTask, array, feed::FeedHandle, json, promise};
 use crate::{
     Result,
-    engine::Birnam,
-    web::{device::Device, model::ModelHandle},
+    engine::{Birnam, WebGpu},
+    scene::Sky,
 };
+use device::Device;
 use js_sys::Promise;
+use model::ModelHandle;
 use wasm_bindgen::prelude::*;
+
+pub type Backend = WebGpu;
 
 #[wasm_bindgen]
 impl Engine {
@@ -19,6 +30,11 @@ impl Engine {
     #[wasm_bindgen(js_name = makeLeftHanded)]
     pub fn make_left_handed(&self) -> Result<()> {
         self.0.make_left_handed()
+    }
+
+    #[wasm_bindgen(js_name = setPanorama)]
+    pub fn set_panorama(&self, sky: &[u8]) -> Result<()> {
+        self.0.set_panorama(Sky::from_bytes(sky)?)
     }
 
     #[wasm_bindgen(js_name = loseDevice)]

@@ -1,6 +1,6 @@
 //! A `GPUDevice` and its textures, as wgpu knows them.
 
-use super::task::promise;
+use super::promise;
 use crate::{Error, ErrorCode, Result, webgpu::device::Gpu};
 use js_sys::{Promise, Reflect};
 use wasm_bindgen::prelude::*;

@@ -1,6 +1,6 @@
 //! Making assets on a device, by baking or from saved texels.
 
-use super::{Asset, AssetInfo, Birnam, Origin, State, assets::Source, device_lost};
+use super::{Asset, AssetInfo, Birnam, Origin, Source, State, device_lost};
 use crate::{
     Error, Result, Task,
     asset::{Encoding, Impostor},
@@ -51,14 +51,14 @@ impl Baker {
 
 impl State {
     fn add_asset(&mut self, gpu: &Gpu, source: Source, made: Uploaded, origin: Origin) -> Result<Asset> {
-        let _for_views = self.set_aside_for_views();
-        let scene = self.scene.as_mut().filter(|scene| scene.gpu.is(gpu)).ok_or_else(device_lost)?;
+        let _reserved = self.backend.reserve_view_memory();
+        let scene = self.backend.scene.as_mut().filter(|scene| scene.gpu.is(gpu)).ok_or_else(device_lost)?;
         let index = self.assets.free_index()?;
         let Uploaded { impostor, sheet, mesh } = made;
         let mesh_bytes = mesh.as_ref().map_or(0, |mesh| mesh.bytes());
         let placement = scene.install(index, impostor.clone(), &sheet, mesh)?;
         drop(sheet);
-        if self.budget.is_some() {
+        if self.backend.budget.is_some() {
             // Its tables must fit too, or every frame would fail.
             scene.sync(&mut self.world.instances, self.world.settings).inspect_err(|_| scene.uninstall(index))?;
         }
@@ -72,7 +72,7 @@ impl State {
 impl Birnam {
     async fn mesh_of(&self, gpu: &Gpu, model: &Rc<Model>, task: &dyn Task) -> Result<Rc<Mesh>> {
         let known = {
-            let meshes = &mut self.state()?.baker.meshes;
+            let meshes = &mut self.state()?.backend.baker.meshes;
             meshes.retain(|(.., mesh)| mesh.strong_count() > 0);
             meshes
                 .iter()
@@ -83,12 +83,12 @@ impl Birnam {
             return Ok(mesh);
         }
         let mesh = Rc::new(Mesh::upload(gpu, model, task).await?);
-        self.state()?.baker.meshes.push((Rc::downgrade(model), gpu.clone(), Rc::downgrade(&mesh)));
+        self.state()?.backend.baker.meshes.push((Rc::downgrade(model), gpu.clone(), Rc::downgrade(&mesh)));
         Ok(mesh)
     }
 
     pub(super) async fn make(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<Uploaded> {
-        let encoding = self.state()?.baker.encoding(gpu);
+        let encoding = self.state()?.backend.baker.encoding(gpu);
         self.make_as(gpu, source, encoding, task).await
     }
 
@@ -126,17 +126,17 @@ impl Birnam {
     /// has BC or ASTC formats. By default they are, except on a software adapter.
     pub fn set_compression(&self, compress: Option<bool>) -> Result<()> {
         let mut state = self.state()?;
-        if state.assets.handed_out > 0 {
+        if state.assets.last_handle > 0 {
             return Err(Error::argument("compress", "must be chosen before the first asset is made"));
         }
-        state.baker.compress = compress;
+        state.backend.baker.compress = compress;
         Ok(())
     }
 
     /// How atlases are stored on the present device.
     pub fn encoding(&self) -> Result<Encoding> {
         let gpu = self.gpu()?;
-        Ok(self.state()?.baker.encoding(&gpu))
+        Ok(self.state()?.backend.baker.encoding(&gpu))
     }
 
     /// Bakes an impostor. The asset keeps the model, for its mesh and to recover from a lost device.

@@ -1,6 +1,6 @@
 //! Assets to and from their saved form.
 
-use super::{Asset, Birnam, Origin, assets::Source, baking::Uploaded, device::Share};
+use super::{Asset, Birnam, Origin, Source, baking::Uploaded, device::SubTask};
 use crate::{
     Result, Task,
     asset::{AssetData, Encoding, Impostor},
@@ -23,7 +23,7 @@ impl Birnam {
             // Files hold BC7 wherever they are saved. Baking again gives that without a second loss.
             Source::Model(ref model, _) if self.encoding()? == Encoding::Astc => {
                 let (gpu, switch_pixels) = (self.gpu()?, self.asset_info(asset)?.switch_pixels);
-                let baking = Share { whole: task, done: 0, total: 2 };
+                let baking = SubTask { whole: task, done: 0, total: 2 };
                 let Uploaded { impostor, sheet, .. } = self.make_as(&gpu, &source, Encoding::Bc7, &baking).await?;
                 let (impostor, texels) =
                     (Impostor { switch_pixels, ..impostor }, Rc::new(sheet.read(&gpu, task).await?));

@@ -1,11 +1,10 @@
 //! Cameras, frames and what is read back from them.
 
-use super::{Engine, array, json, promise};
+use super::{Engine, FeedHandle, array, device::wrap, json, promise};
 use crate::{
     Result,
     engine::{Hit, Struck, View},
     scene::Camera,
-    web::device::wrap,
     webgpu::render::{Output, Shading, Target},
 };
 use glam::{DMat4, DVec3};
@@ -47,6 +46,13 @@ impl From<Hit> for Answer {
             }
             Struck::Ground => ground,
         }
+    }
+}
+
+#[wasm_bindgen]
+impl FeedHandle {
+    pub fn follow(&mut self, view: u32) -> Result<()> {
+        self.feed.follow(View(view))
     }
 }
 

@@ -1,23 +1,28 @@
 //! Starting on a device, losing it, and coming back on another.
 
-use super::{Birnam, State, World, assets::Source, device_lost, room::Claim};
-use crate::{Error, ErrorCode, Result, Task, scene::AssetIndex, webgpu::device::Gpu, webgpu::render::Scene};
+use super::{Birnam, Source, State, WebGpu, budget::LostUsage, device_lost};
+use crate::{
+    Error, ErrorCode, Result, Task,
+    scene::{AssetIndex, Environment},
+    webgpu::device::Gpu,
+    webgpu::render::Scene,
+};
 
-/// Numbers the moves to another device. Of those that succeed, the one that was asked for last stands.
+/// Sequence numbers of `set_device` calls. Of those that succeed, the one that started last wins.
 #[derive(Default)]
-pub(super) struct Moves {
-    begun: u32,
-    arrived: u32,
+pub(super) struct DeviceSwitches {
+    started: u32,
+    finished: u32,
 }
 
-/// Reports one of several bakes as its share of them all.
-pub(super) struct Share<'a> {
+/// Reports the progress of one step as its part of a larger task.
+pub(super) struct SubTask<'a> {
     pub whole: &'a dyn Task,
     pub done: usize,
     pub total: usize,
 }
 
-impl Task for Share<'_> {
+impl Task for SubTask<'_> {
     fn is_cancelled(&self) -> bool {
         self.whole.is_cancelled()
     }
@@ -34,22 +39,17 @@ impl Task for Share<'_> {
 impl Birnam {
     /// An empty scene: no ground, sky, haze or wind. Past `max_gpu_bytes`, calls fail rather than allocate.
     pub fn new(gpu: &Gpu, max_gpu_bytes: Option<u64>) -> Result<Self> {
-        let (world, assets, panorama, baker, views, claim, moves): (World, _, _, _, _, _, _) = Default::default();
-        let lighting = world.environment.lighting(None)?;
-        let scene = Some(Scene::new(&gpu.with_budget(max_gpu_bytes), &lighting)?);
-        let budget = max_gpu_bytes;
-        Ok(Self::holding(State {
-            world,
-            assets,
+        let lighting = Environment::default().lighting(None)?;
+        Ok(Self::with_backend(WebGpu {
+            scene: Some(Scene::new(&gpu.with_budget(max_gpu_bytes), &lighting)?),
             lighting,
-            panorama,
-            baker,
-            views,
+            panorama: None,
+            baker: Default::default(),
+            views: Default::default(),
             expected: Default::default(),
-            scene,
-            claim,
-            moves,
-            budget,
+            lost_usage: None,
+            switches: Default::default(),
+            budget: max_gpu_bytes,
         }))
     }
 
@@ -60,34 +60,34 @@ impl Birnam {
 
     /// Whether it has a device to draw on.
     pub fn is_ready(&self) -> bool {
-        self.state().is_ok_and(|state| state.scene.is_some())
+        self.state().is_ok_and(|state| state.backend.scene.is_some())
     }
 
     /// Lets go of a device that has been lost. Frames then do nothing, and edits still work.
     pub fn lose_device(&self) {
         let Ok(mut state) = self.state() else { return };
-        let State { world, views, scene, claim, .. } = &mut *state;
+        let State { world, backend: WebGpu { views, scene, lost_usage, .. }, .. } = &mut *state;
         if let Some(scene) = scene.take() {
-            *claim = Some(Claim::new(&scene, world.terrain.as_ref(), views));
+            *lost_usage = Some(LostUsage::new(&scene, world.terrain.as_ref(), views));
         }
     }
 
-    /// Moves to a device, making every asset again there. Assets, views and ids stay valid. Until it
+    /// DeviceSwitches to a device, making every asset again there. Assets, views and ids stay valid. Until it
     /// succeeds, any earlier device stays in use.
     pub async fn set_device(&self, gpu: &Gpu, task: &dyn Task) -> Result<()> {
         let (gpu, mut scene, number) = {
             let mut state = self.state()?;
-            let gpu = gpu.with_budget(state.budget);
-            state.moves.begun += 1;
-            let scene = Scene::new(&gpu, &state.lighting)?;
-            (gpu, scene, state.moves.begun)
+            let gpu = gpu.with_budget(state.backend.budget);
+            state.backend.switches.started += 1;
+            let scene = Scene::new(&gpu, &state.backend.lighting)?;
+            (gpu, scene, state.backend.switches.started)
         };
         // Assets may come and go meanwhile, so it looks again after each.
         let mut made = Vec::new();
         loop {
             let (next, total) = {
                 let state = self.state()?;
-                if state.moves.arrived > number {
+                if state.backend.switches.finished > number {
                     return Err(Error::new(
                         ErrorCode::Cancelled,
                         "A later call has moved the scene to another device.",
@@ -116,7 +116,7 @@ impl Birnam {
                 compiling.ready(task).await?;
                 continue;
             };
-            let asset = self.make(&gpu, &source, &Share { whole: task, done: made.len(), total }).await?;
+            let asset = self.make(&gpu, &source, &SubTask { whole: task, done: made.len(), total }).await?;
             scene.install(index, asset.impostor, &asset.sheet, asset.mesh)?;
             made.push((index, handle));
         }
@@ -127,12 +127,12 @@ impl Birnam {
 
 impl State {
     pub(super) fn scene(&mut self) -> Result<&mut Scene> {
-        self.scene.as_mut().ok_or_else(device_lost)
+        self.backend.scene.as_mut().ok_or_else(device_lost)
     }
 
     fn adopt(&mut self, mut scene: Scene, number: u32) -> Result<()> {
-        let (chunks, world) = (self.chunks_needed(), &mut self.world);
-        scene.set_lighting(&self.lighting)?;
+        let (chunks, world) = (self.backend.chunks_needed(&self.world), &mut self.world);
+        scene.set_lighting(&self.backend.lighting)?;
         scene.set_terrain(world.terrain.as_ref(), &world.instances)?;
         scene.store.resize(chunks)?;
         for (index, entry) in (0..).zip(&mut self.assets.entries) {
@@ -142,8 +142,8 @@ impl State {
         }
         scene.sync_covers(&world.instances)?;
         world.instances.mark_all_dirty();
-        self.views.forget_device();
-        (self.scene, self.claim, self.moves.arrived) = (Some(scene), None, number);
+        self.backend.views.forget_device();
+        (self.backend.scene, self.backend.lost_usage, self.backend.switches.finished) = (Some(scene), None, number);
         Ok(())
     }
 }

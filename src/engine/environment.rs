@@ -1,13 +1,13 @@
 //! The environment, the ground and the clock.
 
-use super::Birnam;
+use super::{Backend, Engine, State};
 use crate::{
     Error, Result,
     scene::{Environment, Sky, SkyKind, Terrain},
 };
 use std::rc::Rc;
 
-impl Birnam {
+impl<B: Backend> Engine<B> {
     pub fn environment(&self) -> Result<Environment> {
         Ok(self.state()?.world.environment)
     }
@@ -15,7 +15,7 @@ impl Birnam {
     pub fn set_environment(&self, environment: Environment) -> Result<()> {
         let mut state = self.state()?;
         if !environment.lights_like(&state.world.environment) {
-            state.relight(&environment, None)?;
+            state.backend.set_lighting(&environment, None)?;
         }
         state.world.environment = environment;
         Ok(())
@@ -25,16 +25,16 @@ impl Birnam {
     pub fn set_panorama(&self, sky: Sky) -> Result<()> {
         let mut state = self.state()?;
         let environment = Environment { sky: SkyKind::Panorama, ..state.world.environment };
-        state.relight(&environment, Some(Rc::new(sky)))?;
+        state.backend.set_lighting(&environment, Some(Rc::new(sky)))?;
         state.world.environment = environment;
         Ok(())
     }
 
     /// Sets the ground that is drawn and that later scatters follow. Instances stay where they are.
     pub fn set_terrain(&self, terrain: Option<Terrain>) -> Result<()> {
-        let mut state = self.state()?;
-        state.show_terrain(terrain.as_ref())?;
-        state.world.terrain = terrain;
+        let State { world, backend, .. } = &mut *self.state()?;
+        backend.set_terrain(world, terrain.as_ref())?;
+        world.terrain = terrain;
         Ok(())
     }
 

@@ -1,15 +1,10 @@
 //! Assets cross to and from the worker and the cache as [`AssetData::to_bytes`]. The cache's follow a hash of them.
 
-use super::Engine;
+use super::{Engine, HostTask, ModelHandle, json, promise};
 use crate::{
     Result,
     asset::{AssetData, damaged},
     engine::Asset,
-    web::{
-        json,
-        model::ModelHandle,
-        task::{HostTask, promise},
-    },
     webgpu::bake,
 };
 use js_sys::{Promise, Uint8Array};

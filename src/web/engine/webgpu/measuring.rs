@@ -1,7 +1,7 @@
 //! Measurements, budgeted bakes, and looking into an atlas.
 
-use super::{Engine, HostTask, array, json, promise};
-use crate::{Result, engine::Asset, web::model::ModelHandle, webgpu::render::AtlasPicture};
+use super::{Engine, HostTask, ModelHandle, array, json, promise};
+use crate::{Result, engine::Asset, webgpu::render::AtlasPicture};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Measuring assets, looking into their atlases, and baking the best that a budget allows.
 
-use super::{Asset, Birnam, State, device::Share, device_lost};
+use super::{Asset, Birnam, State, WebGpu, device::SubTask, device_lost};
 use crate::{
     Error, Result, Task,
     math::sorted_by,
@@ -62,7 +62,7 @@ impl Birnam {
         let candidates = candidates::within(budget, options, self.encoding()?)?;
         let trial = budget.trial_of(&candidates);
         trial.check()?;
-        let share = |done| Share { whole: task, done, total: 2 * candidates.len() };
+        let share = |done| SubTask { whole: task, done, total: 2 * candidates.len() };
         let mut best: Option<(Trial, Measurement)> = None;
         for (index, candidate) in candidates.iter().enumerate() {
             let baked = Trial { birnam: self, asset: self.bake(model, &candidate.options, &share(2 * index)).await? };
@@ -85,11 +85,11 @@ impl Birnam {
         options: &AtlasOptions,
     ) -> Result<impl Future<Output = Result<AtlasPicture>> + use<>> {
         let mut state = self.state()?;
-        let for_views = state.set_aside_for_views();
-        let State { assets, scene, world, .. } = &mut *state;
+        let reserved = state.backend.reserve_view_memory();
+        let State { assets, world, backend: WebGpu { scene, .. } } = &mut *state;
         let (index, scene) = (assets.index(asset)?, scene.as_mut().ok_or_else(device_lost)?);
         scene.sync(&mut world.instances, world.settings)?;
-        drop(for_views);
+        drop(reserved);
         scene.read_atlas(index, scene.asset(index).ok_or_else(device_lost)?.impostor.layout(), options)
     }
 

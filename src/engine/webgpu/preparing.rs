@@ -1,6 +1,6 @@
 //! Compiling ahead what frames will need, so that none has to wait for it.
 
-use super::{Birnam, State, assets::Source};
+use super::{Birnam, Source, State};
 use crate::{
     Result, Task,
     scene::Settings,
@@ -37,7 +37,7 @@ impl State {
         Outlook {
             settings: world.settings,
             shadows: world.environment.shadows,
-            ground: world.terrain.is_some() || self.expected.terrains > 0,
+            ground: world.terrain.is_some() || self.backend.expected.terrains > 0,
             bounded: world.terrain.as_ref().is_some_and(|terrain| !terrain.raster().is_mirrored()),
             covers: !world.instances.covers().is_empty(),
             mirrored: world.mirrored,
@@ -47,8 +47,8 @@ impl State {
 
     /// For every destination that has been announced, or that a view last drew to.
     pub(super) fn frame_pipelines(&self, outlook: &Outlook) -> Vec<PipelineSpec> {
-        let mut destinations = self.expected.destinations.clone();
-        for destination in self.views.destinations() {
+        let mut destinations = self.backend.expected.destinations.clone();
+        for destination in self.backend.views.destinations() {
             if !destinations.contains(&destination) {
                 destinations.push(destination);
             }
@@ -57,7 +57,7 @@ impl State {
     }
 
     fn present_outlook(&self) -> Result<Outlook> {
-        Ok(self.outlook(self.scene.as_ref().ok_or_else(super::device_lost)?))
+        Ok(self.outlook(self.backend.scene.as_ref().ok_or_else(super::device_lost)?))
     }
 
     /// Those of frames once this asset has joined the scene.
@@ -75,7 +75,7 @@ impl State {
 impl Birnam {
     /// Says where frames will go, so that assets come with the pipelines for that. Where views have drawn is known.
     pub fn expect(&self, destination: Destination) -> Result<()> {
-        let destinations = &mut self.state()?.expected.destinations;
+        let destinations = &mut self.state()?.backend.expected.destinations;
         if !destinations.contains(&destination) {
             destinations.push(destination);
         }
@@ -84,7 +84,7 @@ impl Birnam {
 
     /// Says that a terrain is being made, or that it no longer is. Meanwhile, what is compiled is for a ground.
     pub fn expect_terrain(&self, coming: bool) -> Result<()> {
-        let terrains = &mut self.state()?.expected.terrains;
+        let terrains = &mut self.state()?.backend.expected.terrains;
         *terrains = terrains.saturating_add_signed(if coming { 1 } else { -1 });
         Ok(())
     }

@@ -1,0 +1,8 @@
+//! The slow CPU jobs, which the worker runs. A job keeps nothing between calls.
+
+mod arrays;
+mod asset_files;
+mod decode;
+mod surroundings;
+
+use super::json;
