@@ -11,7 +11,8 @@ import { Sun } from './hosts/babylon/sun.js';
 import { Birnam } from './core/birnam.js';
 import { reportFailedRecovery } from './core/device.js';
 import { badArgument } from './core/error.js';
-import { ViewPool } from './core/view-pool.js';
+import { requireVersion } from './hosts/bridge/checks.js';
+import { ViewPool } from './hosts/bridge/views.js';
 
 /** @import { WebGPUEngine } from '@babylonjs/core/Engines/webgpuEngine.js' */
 /** @import { InternalTexture } from '@babylonjs/core/Materials/Textures/internalTexture.js' */
@@ -70,7 +71,7 @@ export class Impostors {
     });
     this.#scene = scene;
     this.#engine = engine;
-    this.#views = new ViewPool(birnam);
+    this.#views = new ViewPool(birnam, () => {});
     this.meshes[0].onBeforeRenderObservable.add(() => this.#draw());
     this.#observers = [
       scene.onBeforeRenderObservable.add(() => this.#sun.follow()),
@@ -91,6 +92,7 @@ export class Impostors {
   static async create(scene, options = {}) {
     if (typeof scene?.getEngine !== 'function') throw badArgument('scene', 'must be a Babylon.js Scene');
     const engine = /** @type {WebGPUEngine} */ (scene.getEngine());
+    requireVersion('Babylon.js', Object(engine.constructor).Version, '9.37');
     if (!engine.isWebGPU) throw badArgument('scene', 'is on a WebGL Engine. Birnam needs WebGPU: use WebGPUEngine');
     if (!engine._device)
       throw badArgument('scene', "is on an engine that has not started. Await the engine's initAsync");
@@ -123,9 +125,12 @@ export class Impostors {
       x / scale / this.#engine.getRenderWidth(true),
       y / scale / this.#engine.getRenderHeight(true),
     ];
-    const view = this.#views.viewOf(`${uniqueId} ${renderPassId}`);
-    const hit = await view?.pick((right - viewport.x) / viewport.width, 1 - (1 - down - viewport.y) / viewport.height);
-    if (!hit || hit.ground) return null;
+    const hit = await this.#views.pick(
+      `${uniqueId} ${renderPassId}`,
+      (right - viewport.x) / viewport.width,
+      1 - (1 - down - viewport.y) / viewport.height,
+    );
+    if (!hit) return null;
     const { position, ...struck } = hit;
     return { ...struck, point: new Vector3(...position) };
   }
@@ -154,9 +159,9 @@ export class Impostors {
       width: Math.floor(engine.getRenderWidth() * width),
       height: Math.floor(engine.getRenderHeight() * height),
     };
-    const camera = { view: view.asArray(), projection: projection.asArray() };
+    const camera = Object({ view: view.asArray(), projection: projection.asArray() });
     const sameDevice = engine._device === this.birnam.device;
-    const layer = sameDevice ? this.#views.draw(owner, engine.frameId, camera, { ...size, output }) : undefined;
+    const layer = sameDevice ? this.#views.draw(owner, engine.frameId, camera, { ...size, output })?.layer : undefined;
     return { view, projection, layer };
   }
 

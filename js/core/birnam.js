@@ -26,6 +26,8 @@ import { texture, View } from './view.js';
 export class Birnam extends Forest {
   #core;
   #view;
+  /** @internal @type {() => View | undefined} The view through which a host's adapter shows the scene. */
+  hostView = () => undefined;
 
   /**
    * @internal
@@ -272,8 +274,8 @@ export class Birnam extends Forest {
     return this.#view.pick(x, y, options);
   }
 
-  /** The scene's totals, and the counts and timings of the default view's last frame. */
+  /** The scene's totals, and the counts and timings of the last frame: a host's main camera's, or the default view's. */
   stats() {
-    return this.#view.stats();
+    return (this.hostView() ?? this.#view).stats();
   }
 }

@@ -13,6 +13,7 @@ import { abortable } from '../workers.js';
 const RETRY_MS = [0, 100, 500, 2000, 5000];
 /** A device that has lasted this long starts the attempts afresh. One that keeps failing sooner is given up on. */
 const STABLE_MS = 3000;
+const COMPRESSION_FEATURES = ['texture-compression-bc', 'texture-compression-astc'];
 
 export async function findAdapter() {
   return (await globalThis.navigator?.gpu?.requestAdapter({ powerPreference: 'high-performance' })) ?? undefined;
@@ -53,6 +54,19 @@ export function checkDevice(device) {
       "Ask for 'core-features-and-limits' where the adapter has it, and use 'birnam/three/webgl' elsewhere.";
     throw new BirnamError('no-webgpu', message);
   }
+}
+
+/**
+ * Without a compressed format, atlases take four times the memory. A software adapter is not compressed by default.
+ * @param {GPUDevice} device
+ * @param {boolean} [compress]
+ */
+export function warnIfUncompressed(device, compress = !device.adapterInfo?.isFallbackAdapter) {
+  if (!compress || COMPRESSION_FEATURES.some((feature) => device.features.has(feature))) return;
+  console.warn(
+    'Birnam: the device has no compressed texture format, so atlases take four times the memory. ' +
+      `Request whichever of '${COMPRESSION_FEATURES.join("' and '")}' the adapter has, or pass \`compress: false\`.`,
+  );
 }
 
 export class DeviceLink {

@@ -1,7 +1,7 @@
 /**
  * @typedef {'invalid-argument' | 'unknown-id' | 'disposed' | 'in-use' | 'cancelled' | 'invalid-file'
  *   | 'unsupported-file' | 'missing-file' | 'fetch-failed' | 'forbidden-uri' | 'empty-model' | 'limit-exceeded'
- *   | 'out-of-memory' | 'no-webgpu' | 'device-lost' | 'gpu'} ErrorCode
+ *   | 'out-of-memory' | 'no-webgpu' | 'unsupported-host' | 'device-lost' | 'gpu'} ErrorCode
  */
 
 /** Every failure of Birnam's. It leaves the object that it came from usable and unchanged. */
@@ -26,13 +26,4 @@ export class BirnamError extends Error {
  */
 export function badArgument(name, rule) {
   return new BirnamError('invalid-argument', `\`${name}\` ${rule}.`);
-}
-
-/** Gives a function that logs why a frame was left out, unless the last was left out for the same reason. */
-export function frameFailureLog() {
-  let last = '';
-  return (/** @type {unknown} */ error) => {
-    if (String(error) !== last) console.error('Birnam: the impostors cannot be drawn.', error);
-    last = String(error);
-  };
 }

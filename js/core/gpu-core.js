@@ -5,7 +5,7 @@ import { boolean, fields, json, nothingElse } from './arguments.js';
 import { cacheFrom } from './cache.js';
 import { Canvas } from './canvas.js';
 import { Core } from './core.js';
-import { checkDevice, DeviceLink, findAdapter, noWebgpu, requestDevice } from './device.js';
+import { checkDevice, DeviceLink, findAdapter, noWebgpu, requestDevice, warnIfUncompressed } from './device.js';
 import { badArgument } from './error.js';
 import { compileRenderer, starter } from '../module.js';
 import { runTask } from './task.js';
@@ -49,6 +49,7 @@ export async function createCore(options) {
     const renderer = startRenderer((done) => task.onProgress(DOWNLOADING * done));
     const [adapter] = await abortable(Promise.all([given ? undefined : findAdapter(), renderer]), task.signal);
     const device = given ?? (await requestDevice(adapter));
+    warnIfUncompressed(device, compress);
     try {
       const canvas = element === undefined ? undefined : new Canvas(element);
       const engine = new Engine(await adopt(device), maxGpuBytes);

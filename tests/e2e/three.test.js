@@ -302,14 +302,23 @@ test('it outlives its renderer, and leaves the next one alone when disposed', as
     await parts.renderer.dispose();
     await impostors.birnam.device.lost;
     parts.renderer = await newRenderer({ logarithmicDepthBuffer: true }).init();
+    const warnings = [];
+    console.warn = (message) => warnings.push(message);
+    await shot();
     const seen = { lost: [impostors.birnam.state, (await shot()).hueAt(0, 2, 0)] };
+    seen.told = warnings.map((message) => message.includes('setRenderer'));
     await impostors.setRenderer(parts.renderer);
     seen.logarithmic = await occlusion('logarithmic');
     impostors.dispose();
     impostors.dispose();
     return { ...seen, disposed: [impostors.birnam.state, (await shot()).hueAt(0, 2, 0)] };
   });
-  assert.deepEqual(seen, { lost: ['lost', 'grey'], logarithmic: HIDES_THEN_HIDDEN, disposed: ['disposed', 'grey'] });
+  assert.deepEqual(seen, {
+    lost: ['lost', 'grey'],
+    told: [true],
+    logarithmic: HIDES_THEN_HIDDEN,
+    disposed: ['disposed', 'grey'],
+  });
 });
 
 test('a nested, instanced, batched, skinned and textured object bakes as three draws it', async (t) => {

@@ -1,12 +1,17 @@
+import { THREE } from './build.js';
+
+/** @import { Camera, Matrix4 } from 'three' */
+
 /**
- * The camera's projection, with depth that runs from 1 at its near plane to 0 at its far one.
- * @param {import('three').Camera} camera
+ * @param {Camera} camera
+ * @param {Matrix4} worldFromLocal The world matrix of the object whose coordinates are Birnam's.
+ * @returns {import('../bridge/camera.js').HostCamera}
  */
-export function reversedProjection(camera) {
-  const { near = 0.1, far = 2000 } = /** @type {{ near?: number, far?: number }} */ (camera);
-  const projection = camera.projectionMatrix.clone();
-  const { elements } = projection;
-  const slope = (elements[15] === 0 ? near : 1) / (far - near);
-  [elements[2], elements[6], elements[10], elements[14]] = [0, 0, slope, slope * far];
-  return projection;
+export function hostCamera(camera, worldFromLocal) {
+  const forwardRange = camera.coordinateSystem === THREE.WebGPUCoordinateSystem ? '0..1' : '-1..1';
+  return {
+    view: camera.matrixWorldInverse.clone().multiply(worldFromLocal).elements,
+    projection: camera.projectionMatrix.elements,
+    depthRange: camera.reversedDepth ? '1..0' : forwardRange,
+  };
 }

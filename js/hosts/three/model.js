@@ -10,8 +10,7 @@ import { nodesOf } from './nodes.js';
 /** @import { BatchedMesh, InstancedMesh, Material, Mesh, Object3D, WebGPURenderer } from 'three/webgpu' */
 /** @import { Birnam } from '../../core/birnam.js' */
 /** @import { ImportOptions } from '../../core/import-types.js' */
-/** @import { Budget } from '../../core/measure-types.js' */
-/** @import { BakeOptions, Task } from '../../core/types.js' */
+/** @import { Task } from '../../core/types.js' */
 
 /**
  * A range of a mesh's triangles, and where it stands.
@@ -31,19 +30,6 @@ const MAX_TRIANGLES = 8_000_000;
 export async function modelOf(birnam, renderer, object, options) {
   const [importing, task] = takeImportOptions(options);
   return birnam.createModel(await modelData(renderer, object, importing), task);
-}
-
-/**
- * The caller never sees the model, so its warnings go to the console.
- * @param {{ birnam: Pick<Birnam, 'bake'> } & Pick<import('../../three.js').Impostors, 'createModel'>} impostors
- * @param {Object3D} object
- * @param {ImportOptions & BakeOptions & Budget & Task} options
- */
-export async function bakeObject(impostors, object, options) {
-  const [importing, baking] = takeImportOptions(options);
-  const model = await impostors.createModel(object, { ...importing, signal: baking.signal });
-  for (const warning of model.warnings) console.warn('impostors.bake: %s', warning);
-  return impostors.birnam.bake(model, baking).finally(() => model.dispose());
 }
 
 /**

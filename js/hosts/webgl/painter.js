@@ -1,8 +1,9 @@
 // Keeps a context up to date with the engine, and sets up each batch for the camera that is about to draw it.
 
 import { Matrix4, Vector3, Vector4 } from 'three';
-import { frameFailureLog } from '../../core/error.js';
-import { reversedProjection } from '../three/camera.js';
+import { splitCamera } from '../bridge/camera.js';
+import { Reporter } from '../bridge/report.js';
+import { hostCamera } from '../three/camera.js';
 import { Drawing } from '../../wasm/birnam_webgl.js';
 import { Textures, textureUniforms } from './textures.js';
 
@@ -23,7 +24,7 @@ export class Painter {
   #viewport = new Vector4();
   /** @type {Map<string, Float64Array>} The first entry and the count of each. */
   #runs = new Map();
-  #logFailure = frameFailureLog();
+  reporter = new Reporter();
   /** @type {WeakMap<Camera, { matrixWorld: Matrix4, projection: Matrix4, viewport: Vector4 }>} Its last frame. */
   shown = new WeakMap();
   drawn = { meshes: 0, cards: 0, splats: 0 };
@@ -91,7 +92,7 @@ export class Painter {
       try {
         this.#list(renderer, camera);
       } catch (error) {
-        this.#logFailure(error);
+        this.reporter.fail(error);
       }
     }
     const [first, count] = this.#runs.get(batch.run) ?? [0, 0];
@@ -106,7 +107,8 @@ export class Painter {
   #list(renderer, camera) {
     const [{ view, projection, viewport, casting }, { uniforms }] = [this.#listed, this];
     if (!this.#context || viewport.z < 1 || viewport.w < 1) return;
-    const [matrix, lens] = [view, reversedProjection(camera)].map(({ elements }) => Float64Array.from(elements));
+    const split = splitCamera({ ...hostCamera(camera, view), view: view.elements });
+    const [matrix, lens] = [split.view, split.projection].map((elements) => Float64Array.from(elements));
     const numbers = this.#context.drawing.list(matrix, lens, viewport.z, viewport.w, casting);
     uniforms.birnamEye.value.fromArray(numbers, 0);
     uniforms.birnamForward.value.fromArray(numbers, 3);

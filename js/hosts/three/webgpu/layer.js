@@ -3,7 +3,7 @@
 // Birnam always draws with reversed depth, whatever the renderer uses. Positions are rebuilt from that, and so stay
 // exact at any distance, and the renderer's own depth follows from them: forward, reversed or logarithmic.
 
-import { Matrix4, OrthographicCamera, Vector3, Vector4 } from 'three/webgpu';
+import { Matrix4, OrthographicCamera, Vector4 } from 'three/webgpu';
 import * as TSL from 'three/tsl';
 
 /** @import { Node } from 'three/webgpu' */
@@ -62,8 +62,8 @@ export class LayerNodes {
   positionLocal = this.#localFromView.mul(vec4(this.positionView, 1)).xyz;
   /** Where the wind had it in the last frame. */
   positionPrevious = this.positionLocal.sub(this.#blended('sway').xyz);
-  /** In world space, towards the first directional light that casts shadows. Without one it is zero. */
-  toSun = uniform(new Vector3());
+  /** The main light that casts shadows, in world space: a direction with w = 0, a position with w = 1, or zero. */
+  light = uniform(new Vector4());
 
   #hostClip = projected(cameraProjectionMatrix.mul(vec4(this.positionView, 1)));
   /** A reflector tilts its camera's near plane to clip what lies behind it, and Birnam's camera cannot. */
@@ -83,14 +83,16 @@ export class LayerNodes {
 
   /**
    * @param {Inputs} inputs
-   * @param {{ view: Matrix4, projection: Matrix4, viewport: Vector4 }} lens The camera that Birnam drew them with.
+   * @param {{ view: ArrayLike<number>, projection?: number[], viewport: Vector4, light: Vector4 }} frame What
+   *   Birnam drew them with.
    */
-  set(inputs, { view, projection, viewport }) {
+  set(inputs, { view, projection, viewport, light }) {
     for (const [name, texture] of Object.entries(inputs))
       this.#textures[/** @type {keyof Inputs} */ (name)].value = texture;
     this.#viewport.value.copy(viewport);
-    this.#viewFromClip.value.copy(projection).invert();
-    this.#localFromView.value.copy(view).invert();
+    this.light.value.copy(light);
+    if (projection) this.#viewFromClip.value.fromArray(projection).invert();
+    this.#localFromView.value.fromArray(view).invert();
   }
 }
 

@@ -2,11 +2,12 @@
 
 import * as THREE from 'three/webgpu';
 import * as TSL from 'three/tsl';
+import { clipPerPixel, hasEnvironment, nodeCopyOf } from './internals.js';
 
 /** @import { Node } from 'three/webgpu' */
 /** @import { LayerNodes } from './layer.js' */
 
-const { positionGeometry, select, vec3, vec4 } = TSL;
+const { select, vec2, vec3, vec4 } = TSL;
 
 /** Fainter pixels write no depth, so that water or glass behind them still shows. */
 const SOLID_COVERAGE = 0.5;
@@ -17,6 +18,18 @@ const FULL_LENGTH = 0.99;
  * give themselves. A solid's impostor lies within a hand or two of its mesh, and most crowns are a few metres deep.
  */
 const [SOLID_SKIP, CROWN_SKIP] = [0.3, 3];
+/** A frame has a few passes with materials of their own. A host that makes more has forgotten to dispose of them. */
+const MAX_SUBSTITUTES = 16;
+const LIVE_PROPERTIES = [
+  'color',
+  'emissive',
+  'opacity',
+  'roughness',
+  'metalness',
+  'colorWrite',
+  'depthWrite',
+  'depthTest',
+];
 
 /** A standard material whose position, normal and all come from the layer. */
 export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
@@ -34,7 +47,7 @@ export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
     });
     this.blendDstAlpha = THREE.OneMinusSrcAlphaFactor;
     coverViewport(this, layer);
-    rebuildSurface(this, layer);
+    this.normalNode = viewNormal(layer);
 
     const agreement = layer.meanNormal.length().clamp(1e-3, 1);
     const { x: roughness, y: metalness, z: occlusion } = layer.material;
@@ -56,7 +69,13 @@ export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
 
     const leafy = layer.translucency.mul(5).max(agreement.oneMinus().mul(3)).saturate();
     const position = TSL.modelWorldMatrix.mul(vec4(layer.positionLocal, 1)).xyz;
-    this.receivedShadowPositionNode = position.add(layer.toSun.mul(TSL.mix(SOLID_SKIP, CROWN_SKIP, leafy)));
+    const toLight = layer.light.xyz.sub(position.mul(layer.light.w));
+    const skip = TSL.mix(SOLID_SKIP, CROWN_SKIP, leafy).div(toLight.length().max(1e-6));
+    this.receivedShadowPositionNode = position.add(toLight.mul(skip));
+  }
+
+  clone() {
+    return /** @type {this} */ (new SurfaceMaterial(this.#layer).copy(this));
   }
 
   setupLightingModel() {
@@ -66,22 +85,29 @@ export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
 
 /** Depth alone: where the layer is solid enough to hide things, and in a shadow map wherever it has depth. */
 export class DepthMaterial extends THREE.NodeMaterial {
+  #layer;
+
   /** @param {LayerNodes} layer */
   constructor(layer) {
     super();
+    this.#layer = layer;
     this.setValues({ name: 'Birnam depth', blending: THREE.NoBlending, allowOverride: false, fog: false });
     coverViewport(this, layer);
     this.colorNode = vec4(0, 0, 0, 1);
     // A shadow's layer is dithered instead, and has no coverage.
     this.maskNode = layer.covered.and(layer.albedo.a.equal(0).or(layer.albedo.a.greaterThanEqual(SOLID_COVERAGE)));
   }
+
+  clone() {
+    return /** @type {this} */ (new DepthMaterial(this.#layer).copy(this));
+  }
 }
 
-/** A scene's `overrideMaterial`, as a copy that shades the layer's solid pixels. */
-export class Overrides {
+/** Copies of the host's materials, such as a scene's `overrideMaterial`, that shade the layer's solid pixels. */
+export class Substitutes {
   #layer;
-  /** @type {{ source: THREE.Material, version: number, copy: THREE.NodeMaterial } | undefined} */
-  #last;
+  /** @type {Map<THREE.Material, { version: number, copy: THREE.NodeMaterial, free: () => void }>} By original, oldest first. */
+  #entries = new Map();
 
   /** @param {LayerNodes} layer */
   constructor(layer) {
@@ -90,57 +116,70 @@ export class Overrides {
 
   /**
    * @param {THREE.WebGPURenderer} renderer
-   * @param {THREE.Material} source
+   * @param {THREE.Material} original
    */
-  of(renderer, source) {
-    if (this.#last?.source === source && this.#last.version === source.version) return this.#last.copy;
-    this.dispose();
-    const copy = /** @type {THREE.NodeMaterial} */ (
-      renderer.library.fromMaterial(source.clone()) ?? new THREE.NodeMaterial()
-    );
-    coverViewport(copy, this.#layer);
-    rebuildSurface(copy, this.#layer);
-    // Not every material heeds a mask, and all heed their depth.
-    const { covered, albedo, hostDepth } = this.#layer;
-    copy.depthNode = TSL.Fn(() => {
-      TSL.Discard(covered.and(albedo.a.greaterThanEqual(SOLID_COVERAGE)).not());
-      return hostDepth;
-    })();
-    if ('color' in source) Object.assign(copy, { color: source.color });
-    this.#last = { source, version: source.version, copy };
+  for(renderer, original) {
+    if (this.#entries.get(original)?.version !== original.version) this.#entries.get(original)?.free();
+    const { copy } = this.#entries.get(original) ?? this.#add(renderer, original);
+    // These change without a new version.
+    for (const name of LIVE_PROPERTIES) if (name in original) Object(copy)[name] = Object(original)[name];
     return copy;
   }
 
   dispose() {
-    this.#last?.copy.dispose();
-    this.#last = undefined;
+    this.#entries.forEach(({ free }) => free());
+  }
+
+  /**
+   * @param {THREE.WebGPURenderer} renderer
+   * @param {THREE.Material} original
+   */
+  #add(renderer, original) {
+    const [layer, copy] = [this.#layer, nodeCopyOf(renderer, original)];
+    coverViewport(copy, layer);
+    copy.normalNode = viewNormal(layer);
+    // Not every material applies a mask, but all evaluate their depth.
+    copy.depthNode = TSL.Fn(() => {
+      TSL.Discard(layer.covered.and(layer.albedo.a.greaterThanEqual(SOLID_COVERAGE)).not());
+      return layer.hostDepth;
+    })();
+    const free = () => {
+      original.removeEventListener('dispose', free);
+      this.#entries.delete(original);
+      copy.dispose();
+    };
+    original.addEventListener('dispose', free);
+    if (this.#entries.size === MAX_SUBSTITUTES) this.#entries.values().next().value?.free();
+    const entry = { version: original.version, copy, free };
+    this.#entries.set(original, entry);
+    return entry;
   }
 }
 
-/**
- * Lights, shadows, fog and motion vectors all start from these, which would otherwise lie on the triangle.
- * @param {THREE.NodeMaterial} material
- * @param {LayerNodes} layer
- */
-function rebuildSurface(material, layer) {
-  const rebuilt = new Map([
-    [TSL.positionLocal, layer.positionLocal],
-    [TSL.positionPrevious, layer.positionPrevious],
-    [TSL.positionView, layer.positionView],
-  ]);
-  material.normalNode = TSL.transformNormalToView(layer.meanNormal.add(vec3(0, 1e-5, 0)));
-  material.contextNode = TSL.overrideNodes(rebuilt, null, 'fragment');
+/** @param {LayerNodes} layer */
+function viewNormal(layer) {
+  return TSL.transformNormalToView(layer.meanNormal.add(vec3(0, 1e-5, 0)));
 }
 
 /**
+ * Draws one triangle over the viewport, and gives each pixel the position that the layer has for it. Lights, shadows,
+ * fog, clipping planes and motion vectors all start from that position.
  * @param {THREE.NodeMaterial} material
  * @param {LayerNodes} layer
  */
 function coverViewport(material, layer) {
+  const corner = vec2(TSL.vertexIndex.bitAnd(1).toFloat(), TSL.vertexIndex.shiftRight(1).toFloat());
+  const positions = new Map([
+    [TSL.positionLocal, layer.positionLocal],
+    [TSL.positionPrevious, layer.positionPrevious],
+    [TSL.positionView, layer.positionView],
+  ]);
   material.side = THREE.DoubleSide;
-  material.vertexNode = vec4(positionGeometry.xy, 0.5, 1);
+  material.vertexNode = vec4(corner.mul(4).sub(1), 0.5, 1);
+  material.contextNode = TSL.overrideNodes(positions, null, 'fragment');
   material.depthNode = layer.hostDepth;
   material.maskNode = layer.covered;
+  clipPerPixel(material);
 }
 
 /**
@@ -169,7 +208,7 @@ class MeanLightingModel extends THREE.PhysicalLightingModel {
   indirect(builder) {
     const { irradiance, radiance, reflectedLight } = /** @type {any} */ (builder.context);
     // Three takes the share that a surface reflects from ambient light, and gives it back only from an environment.
-    if (!(/** @type {any} */ (builder).environmentNode)) {
+    if (!hasEnvironment(builder)) {
       radiance.addAssign(irradiance.mul(TSL.metalness.oneMinus()).div(Math.PI));
     }
     super.indirect(builder);

@@ -1,9 +1,9 @@
 // Birnam's layer textures, as three.js binds them.
 
-import { ExternalTexture, NearestFilter } from 'three/webgpu';
+import { deviceOf, wrapTexture } from './internals.js';
 
-/** @import { WebGPURenderer } from 'three/webgpu' */
-/** @import { Layer } from '../../core/types.js' */
+/** @import { ExternalTexture, WebGPURenderer } from 'three/webgpu' */
+/** @import { Layer } from '../../../core/types.js' */
 
 /** @typedef {Record<'depth' | 'albedo' | 'normal' | 'material' | 'emission' | 'translucency' | 'edge' | 'sway', ExternalTexture>} Inputs */
 
@@ -51,25 +51,14 @@ export class LayerTextures {
    * @param {GPUTexture} source
    */
   #wrap(renderer, source) {
-    const known = this.#wrapped.get(source);
-    if (known) return known;
-    const texture = Object.assign(new ExternalTexture(source), {
-      image: { width: source.width, height: source.height },
-      isDepthTexture: source.format === 'depth32float',
-      compareFunction: null,
-      generateMipmaps: false,
-      minFilter: NearestFilter,
-      magFilter: NearestFilter,
-    });
-    // Until it has seen the source, three takes a depth texture to have as many samples as the renderer.
-    renderer.initTexture(texture);
+    const texture = this.#wrapped.get(source) ?? wrapTexture(renderer, source);
     this.#wrapped.set(source, texture);
     return texture;
   }
 
   /** @param {WebGPURenderer} renderer */
   #blank(renderer) {
-    const { device } = /** @type {{ device: GPUDevice }} */ (/** @type {unknown} */ (renderer.backend));
+    const device = deviceOf(renderer);
     /** @param {GPUTextureFormat} format */
     const texel = (format) => device.createTexture({ size: [1, 1], format, usage: GPUTextureUsage.TEXTURE_BINDING });
     const blank = this.#blanks.get(renderer) ?? { depth: texel('depth32float'), color: texel('rgba8unorm') };
