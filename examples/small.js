@@ -1,17 +1,17 @@
 // What the two small examples share.
 
 import { byId } from '../www/shared/dom.js';
-import { giveUp, lacksWebgpu } from '../www/shared/failure.js';
+import { showFatalError, lacksWebgpu } from '../www/shared/failure.js';
 import { withProgress } from '../www/shared/messages.js';
 
-export { requireWebgpu } from '../www/shared/failure.js';
+export { requireWebgpu } from '../www/shared/device.js';
 
 /** @import { Birnam } from 'birnam' */
 
 export const canvas = byId('forest', HTMLCanvasElement);
 
 addEventListener('error', (event) => {
-  giveUp(event.error ?? event.message);
+  showFatalError(event.error ?? event.message);
   if (lacksWebgpu(event.error)) event.preventDefault();
 });
 

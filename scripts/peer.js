@@ -6,7 +6,6 @@ import { ROOT, say } from './setup/shell.js';
 
 const BUILDS = ['core', 'module', 'nodes', 'tsl', 'webgpu'].map((name) => `build/three.${name}.js`);
 const ADDONS = [
-  'controls/OrbitControls.js',
   'libs/meshopt_clusterizer.module.js',
   'libs/meshopt_simplifier.module.js',
   'loaders/GLTFLoader.js',

@@ -1,10 +1,10 @@
 // The dialog that offers back what the browser has kept.
 
 import { byId, element } from '../../www/shared/dom.js';
-import { complain } from '../../www/shared/messages.js';
-import { discardDraft, listDrafts } from './keeper.js';
+import { showError } from '../../www/shared/messages.js';
+import { discardDraft, listDrafts } from './autosave.js';
 
-/** @import { Draft } from './keeper.js' */
+/** @import { Draft } from './autosave.js' */
 
 /**
  * Resolves to the id of the draft to restore, if one is chosen.
@@ -17,7 +17,7 @@ export async function chooseDraft(drafts) {
     const when = new Date(changedAt).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
     const summary = `${planted.toLocaleString('en')} planted${sown ? ', and more sown' : ''}: ${names.join(', ')}`;
     const discard = () => {
-      if (confirm(`Discard the landscape of ${when} for good?`)) discardDraft(id).then(() => row.remove(), complain);
+      if (confirm(`Discard the landscape of ${when} for good?`)) discardDraft(id).then(() => row.remove(), showError);
     };
     const row = element(
       'li',

@@ -2,14 +2,14 @@
 
 import { byId } from '../../www/shared/dom.js';
 import { download, listenForFiles } from '../../www/shared/files.js';
-import { eachItem, thingsIn } from '../../www/shared/importing.js';
+import { eachItem, importModels } from '../../www/shared/importing.js';
 import { filesOf, itemsOf } from '../../www/shared/items.js';
-import { complain, messageOf, tell, withProgress } from '../../www/shared/messages.js';
+import { showError, messageOf, showNotice, withProgress } from '../../www/shared/messages.js';
 import { sizeOf, spacingFor } from '../../www/shared/sizes.js';
 import { inputs, showSliders } from './controls.js';
 import { chooseDraft } from './drafts.js';
 import { History } from './history.js';
-import { Keeper, listDrafts } from './keeper.js';
+import { Autosave, listDrafts } from './autosave.js';
 import { capture, replace } from './landscape.js';
 import { Palette } from './palette.js';
 import { Pointer } from './pointer.js';
@@ -28,7 +28,7 @@ import { grow, plantWoods } from './woods.js';
 const KEEPING = { untouched: '', keeping: 'Keeping…', kept: 'Kept in this browser', failed: 'Not kept' };
 
 export class Editor {
-  #keeper;
+  #autosave;
   #queue = Promise.resolve();
   /** Settles once the landscape that is being opened, if any, has been. */
   #opening = Promise.resolve();
@@ -46,23 +46,23 @@ export class Editor {
     this.palette = new Palette(byId('palette', HTMLElement));
     this.history = new History(this.birnam, this.palette);
     this.selection = new Selection(stage, this.history);
-    this.#keeper = new Keeper(
+    this.#autosave = new Autosave(
       () => capture(this.birnam, this.palette),
       () => this.#showKeeping(),
     );
-    this.history.onChange = () => this.#keeper.touch();
+    this.history.onChange = () => this.#autosave.touch();
     // A tile may be edited while another landscape is being opened.
-    this.palette.onChange = () => this.run(() => this.#keeper.touch());
+    this.palette.onChange = () => this.run(() => this.#autosave.touch());
     this.palette.onRemove = (entry) => this.run(() => this.#remove(entry));
   }
 
   start() {
     this.#bindControls(new Pointer(this));
     listenForFiles((files) => this.#take(files));
-    addEventListener('beforeunload', (event) => this.#keeper.behind && event.preventDefault());
+    addEventListener('beforeunload', (event) => this.#autosave.behind && event.preventDefault());
     recoverFromLosses(this.stage, () => {
       this.run(() => regrow(this.birnam, this.palette.entries));
-      this.run(() => this.#keeper.flush());
+      this.run(() => this.#autosave.flush());
     });
     this.run(async () => {
       // A browser that keeps nothing is reported at the first change.
@@ -83,7 +83,7 @@ export class Editor {
     this.#refresh();
     this.#queue = this.#queue
       .then(job)
-      .catch(complain)
+      .catch(showError)
       .then(() => {
         this.#jobs--;
         this.#refresh();
@@ -98,7 +98,7 @@ export class Editor {
     this.#imports++;
     this.#refresh();
     const done = work()
-      .catch(complain)
+      .catch(showError)
       .then(() => {
         this.#imports--;
         this.#refresh();
@@ -113,11 +113,11 @@ export class Editor {
       const items = await itemsOf(files);
       const landscape = items.find(({ kind }) => kind === 'landscape');
       if (landscape) {
-        if (items.length > 1) tell(`A landscape opens alone, so only ${landscape.file} is taken.`);
+        if (items.length > 1) showNotice(`A landscape opens alone, so only ${landscape.file} is taken.`);
         return this.run(() => this.#open(filesOf(landscape)[0]));
       }
       const things = await eachItem(items, (item, task) =>
-        thingsIn(this.birnam, item, { ...task, bake: QUALITY.bake }),
+        importModels(this.birnam, item, { ...task, bake: QUALITY.bake }),
       );
       await this.#add(things.flat());
     });
@@ -143,7 +143,7 @@ export class Editor {
     const spacing = spacingFor(entries.map(({ asset, scale }) => sizeOf(asset.info.bounds, scale)));
     byId('spacing', HTMLInputElement).valueAsNumber = spacing;
     showSliders();
-    this.#keeper.touch();
+    this.#autosave.touch();
   }
 
   /** @param {Entry} entry */
@@ -156,14 +156,14 @@ export class Editor {
     await resow(this.birnam, sown.after);
     this.palette.setRemoved(entry, true);
     this.history.record({ before, after: [], sown, removed: entry });
-    tell(`Removed ${entry.name}, with all that was planted of it. Undo brings it back.`);
+    showNotice(`Removed ${entry.name}, with all that was planted of it. Undo brings it back.`);
   }
 
   /** @param {File} file */
   #open(file) {
     return this.#leaveFor(`Opening ${file.name}`, async (task) => {
       const project = await unpackProject(file);
-      await this.#keeper.startDraft(() =>
+      await this.#autosave.startDraft(() =>
         this.#show(project, task).catch((cause) => {
           task.signal.throwIfAborted();
           throw new Error(`${file.name}: ${messageOf(cause)}`, { cause });
@@ -174,7 +174,9 @@ export class Editor {
 
   /** @param {string} id */
   #restore(id) {
-    return this.#leaveFor('Restoring', (task) => this.#keeper.resumeDraft(id, (project) => this.#show(project, task)));
+    return this.#leaveFor('Restoring', (task) =>
+      this.#autosave.resumeDraft(id, (project) => this.#show(project, task)),
+    );
   }
 
   /**
@@ -183,12 +185,12 @@ export class Editor {
    * @param {(task: Running) => Promise<void>} open
    */
   async #leaveFor(label, open) {
-    await this.#keeper.flush();
-    const { behind, state } = this.#keeper;
+    await this.#autosave.flush();
+    const { behind, state } = this.#autosave;
     if (behind && !confirm('The browser could not keep this landscape. Unless you have saved it, it will be lost.'))
       return;
     await (this.#opening = withProgress(label, open, new AbortController()));
-    if (state === 'kept') tell('The landscape that was open is under Recent.');
+    if (state === 'kept') showNotice('The landscape that was open is under Recent.');
   }
 
   /** @type {(project: Project, task: Running) => Promise<void>} */
@@ -232,12 +234,12 @@ export class Editor {
   }
 
   #showKeeping() {
-    const { state, failure } = this.#keeper;
+    const { state, failure } = this.#autosave;
     byId('kept', HTMLElement).textContent = KEEPING[state];
     document.body.dataset.keeping = state;
     if (state === 'failed') {
       const text = `This browser cannot keep your work, so save it to a file before you leave. ${messageOf(failure)}`;
-      this.#alarm ??= complain(text, { label: 'Save', act: () => byId('save', HTMLElement).click() });
+      this.#alarm ??= showError(text, { label: 'Save', act: () => byId('save', HTMLElement).click() });
     } else if (state === 'kept') {
       this.#alarm?.remove();
       this.#alarm = undefined;

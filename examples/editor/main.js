@@ -1,7 +1,8 @@
 // A landscape editor on three.js. Birnam holds, draws and picks the plants; all the rest is three's.
 
+import { requireWebgpu } from '../../www/shared/device.js';
 import { byId } from '../../www/shared/dom.js';
-import { giveUp, requireWebgpu } from '../../www/shared/failure.js';
+import { showFatalError } from '../../www/shared/failure.js';
 import { withProgress } from '../../www/shared/messages.js';
 import { SPECIES } from '../../www/shared/species.js';
 import { inputs, startControls } from './controls.js';
@@ -16,5 +17,5 @@ try {
   new Editor(await withProgress('Starting', () => Stage.create(byId('landscape', HTMLCanvasElement)))).start();
   for (const panel of inputs('[inert]')) panel.inert = false;
 } catch (error) {
-  giveUp(error);
+  showFatalError(error);
 }

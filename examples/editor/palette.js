@@ -3,8 +3,8 @@
 import { element } from '../../www/shared/dom.js';
 import { tileOf } from '../../www/shared/tile.js';
 
-/** @import { Thing } from '../../www/shared/importing.js' */
-/** @typedef {Thing & { file?: Promise<Blob>, sowing?: import('./project.js').Sowing, cover?: import('birnam').Cover }} Entry */
+/** @import { ImportedModel } from '../../www/shared/importing.js' */
+/** @typedef {ImportedModel & { file?: Promise<Blob>, sowing?: import('./project.js').Sowing, cover?: import('birnam').Cover }} Entry */
 
 export class Palette {
   #list;

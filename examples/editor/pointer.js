@@ -1,9 +1,9 @@
 // What the pointer does on the landscape, by the tool that is chosen.
 
 import { byId } from '../../www/shared/dom.js';
-import { complain } from '../../www/shared/messages.js';
+import { showError } from '../../www/shared/messages.js';
 import { Stroke } from './brush.js';
-import { MOST_SOWN } from './sowing.js';
+import { MAX_SOWN } from './sowing.js';
 
 /** @import { Vector3 } from 'three/webgpu' */
 /** @import { Editor } from './editor.js' */
@@ -68,9 +68,9 @@ export class Pointer {
       if (!erases && editor.palette.chosen.length === 0) await editor.imported;
       const sown = editor.palette.entries.filter(({ sowing }) => sowing);
       const entries = erases ? sown : editor.palette.chosen;
-      if (tool === 'sow' && new Set([...sown, ...entries]).size > MOST_SOWN)
-        return complain(`Up to ${MOST_SOWN} models can be sown. Tick fewer, or paint them instead.`);
-      if (!erases && entries.length === 0) return complain('Tick, grow or import something to paint with.');
+      if (tool === 'sow' && new Set([...sown, ...entries]).size > MAX_SOWN)
+        return showError(`Up to ${MAX_SOWN} models can be sown. Tick fewer, or paint them instead.`);
+      if (!erases && entries.length === 0) return showError('Tick, grow or import something to paint with.');
       const stroke = new Stroke(editor.birnam, { entries, radius, spacing, size }, tool);
       try {
         for (let point; (point = (await points.read()).value); editor.stage.redraw()) await stroke.moveTo(point);

@@ -1,6 +1,7 @@
 // A lost GPU. Birnam keeps every instance and asset meanwhile, and moves to the renderer that replaces the lost one.
 
-import { complain, messageOf, withProgress } from '../../www/shared/messages.js';
+import { showError, messageOf, withProgress } from '../../www/shared/messages.js';
+import { redrawThumbnails } from '../../www/shared/thumbnail.js';
 
 /** @import { Stage } from './stage.js' */
 
@@ -26,9 +27,12 @@ export function recoverFromLosses(stage, onRecovered) {
       }
     });
     recovering = false;
-    if (birnam.state !== 'lost') return onRecovered();
+    if (birnam.state !== 'lost') {
+      redrawThumbnails();
+      return onRecovered();
+    }
     const reason = failure ? ` ${messageOf(failure)}` : '';
-    complain(`The GPU has not come back. You can still save.${reason}`, { label: 'Try again', act: recover });
+    showError(`The GPU has not come back. You can still save.${reason}`, { label: 'Try again', act: recover });
   };
   birnam.addEventListener('statechange', recover);
 }

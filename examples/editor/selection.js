@@ -10,7 +10,7 @@ import { heightAt } from './hills.js';
 /** @import { Stage } from './stage.js' */
 
 /** A scale of zero is refused. */
-const LEAST_SCALE = 0.01;
+const MIN_SCALE = 0.01;
 /** Dragging the gizmo's centre this far right or up doubles the size. */
 const DOUBLING_PIXELS = 120;
 
@@ -139,7 +139,7 @@ export class Selection {
     this.#steerCentre(press, this.#event, center);
     const pivot = this.#pivot;
     const lift = this.gizmo.axis === 'Y' ? pivot.position.y - center.y : 0;
-    const stretch = pivot.scale.clone().max(new Vector3().setScalar(LEAST_SCALE));
+    const stretch = pivot.scale.clone().max(new Vector3().setScalar(MIN_SCALE));
     const toPivot = before.clone().invert();
     const [point, turn] = [new Vector3(), new Quaternion()];
     for (const { ids, transforms: start } of groups) {

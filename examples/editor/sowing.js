@@ -1,6 +1,6 @@
 // Sowing. The brush paints a mask for each model, and a cover grows from it, so nothing is stored for an instance.
 
-import { complain } from '../../www/shared/messages.js';
+import { showError } from '../../www/shared/messages.js';
 import { heightAt, REACH } from './hills.js';
 import { MASK_SIDE } from './project.js';
 
@@ -12,7 +12,7 @@ import { MASK_SIDE } from './project.js';
 /** @typedef {Map<Entry, Sowing | undefined>} Sowings */
 
 /** A scene has room for one cover more, which a change needs. */
-export const MOST_SOWN = 15;
+export const MAX_SOWN = 15;
 /** @type {[number, number, number, number]} */
 const AREA = [-REACH, -REACH, REACH, REACH];
 const SAMPLE_M = (2 * REACH) / (MASK_SIDE - 1);
@@ -33,7 +33,7 @@ export async function resow(birnam, sowings, meanwhile) {
     for (const [entry, sowing] of changes) await show(birnam, entry, sowing);
     await meanwhile?.();
   } catch (error) {
-    for (const [entry] of changes.reverse()) await show(birnam, entry, entry.sowing).catch(complain);
+    for (const [entry] of changes.reverse()) await show(birnam, entry, entry.sowing).catch(showError);
     throw error;
   }
   for (const [entry, sowing] of changes) entry.sowing = sowing;

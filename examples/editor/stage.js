@@ -4,7 +4,7 @@ import { Impostors } from 'birnam/three';
 import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
 import { color, mix, normalWorldGeometry } from 'three/tsl';
 import * as THREE from 'three/webgpu';
-import { requireWebgpu } from '../../www/shared/failure.js';
+import { requireWebgpu } from '../../www/shared/device.js';
 import { Pacer } from '../../www/shared/pacer.js';
 import { groundHit, heightAt } from './hills.js';
 import { Land } from './land.js';

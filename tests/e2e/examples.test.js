@@ -13,7 +13,7 @@ import { instancesIn, openEditor } from './support/editor.js';
 import { projectWithEngines } from './support/engines.js';
 import { cone } from './support/models.js';
 import { choose, holdAnimationFrames, loseDevice, tiles, watchDevices, withoutWebgpu } from './support/pages.js';
-import { detail, share } from './support/pixels.js';
+import { detail, isGreen, share } from './support/pixels.js';
 
 const project = projectWithEngines();
 for (const folder of ['examples', 'www/shared']) cpSync(join(ROOT, folder), join(project, folder), { recursive: true });
@@ -186,7 +186,19 @@ for (const example of ['babylon', 'raw']) {
     const page = await open(t, browser, `${origin}/${example}/?draft`, options);
     await page.waitForSelector('body[data-state=ready]', { state: 'attached' });
     await shownWhen(page, `example-${example}`, (picture) => detail(picture, [0.75, 1]) > 2);
-    if (example !== 'babylon') return;
+    if (example === 'raw') {
+      await loseDevice(page);
+      await page.waitForFunction(() => globalThis.devices.length === 2 && !document.querySelector('.task'), null, {
+        polling: 100,
+      });
+      // Looking straight down, there are trees where the sky was.
+      await page.mouse.move(80, 60);
+      await page.mouse.down();
+      await page.mouse.move(80, 119);
+      await page.mouse.up();
+      await shownWhen(page, 'example-raw-recovered', (picture) => share(picture, [0, 0.1], isGreen) > 0.8);
+      return;
+    }
     assert.match(await page.innerText('body'), /Click a tree to fell it/);
     // A pick reads the GPU back.
     await page.evaluate(() => {

@@ -87,7 +87,7 @@ test('it shows, measures and times an impostor beside its mesh, and keeps its st
   await page.getByLabel('Views', { exact: true }).fill('99');
   await page.keyboard.press('Enter');
   await page.waitForURL(/a=hemi-octahedral,views:99,tileSize:16/);
-  assert.match(await page.textContent('[data-slot=a] .fault'), /`views` must be from/);
+  assert.match(await page.textContent('[data-slot=a] .fault'), /^Views must be from/);
   await page.getByLabel("A model's URL").fill('/missing.glb');
   await page.keyboard.press('Enter');
   assert.match(await page.textContent('.error'), /missing\.glb/);

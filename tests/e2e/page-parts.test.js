@@ -7,13 +7,13 @@ import { test } from 'node:test';
 import { unzipSync, zipSync } from 'three/addons/libs/fflate.module.js';
 import { packProject, unpackProject } from '../../examples/editor/project.js';
 import { ROOT } from '../../scripts/setup/shell.js';
-import { placeGuests } from '../../www/forest/guests.js';
+import { placeUserModels } from '../../www/forest/placement.js';
 import { bakeOptions, inFormUnits } from '../../www/lab/recipe.js';
 import { bestOf, passingRange } from '../../www/lab/verdict.js';
 import { adviceFor } from '../../www/shared/advice.js';
 import { itemsOf } from '../../www/shared/items.js';
 import { Pacer } from '../../www/shared/pacer.js';
-import { believableScale } from '../../www/shared/sizes.js';
+import { plausibleScale } from '../../www/shared/sizes.js';
 import { cone, redSky } from './support/models.js';
 
 const fixture = (...path) => readFileSync(join(ROOT, 'tests', 'fixtures', ...path));
@@ -78,7 +78,7 @@ test('files are told by their content, alone, in a folder or in a zip', async ()
 });
 
 test('models keep a believable size, and are spaced by it', () => {
-  const scale = (...sizes) => believableScale(sizes.map(([width, height]) => ({ width, height })));
+  const scale = (...sizes) => plausibleScale(sizes.map(([width, height]) => ({ width, height })));
   assert.deepEqual(
     [scale([5, 8]), scale([1, 0.4], [0.1, 0.1]), scale([500, 788]), scale([5e3, 8e3])],
     [1, 1, 0.01, 0.001],
@@ -90,11 +90,11 @@ test('models keep a believable size, and are spaced by it', () => {
     asset: { info: { bounds: { min: [0, 0, 0], max: [width, height, width] } } },
   });
   const [slim, broad, fern] = [guest(5, 12), guest(40, 12), guest(1, 0.5)];
-  const mixed = placeGuests([slim, broad, fern], { weight: 100, spacing: 7 });
+  const mixed = placeUserModels([slim, broad, fern], { weight: 100, spacing: 7 });
   const [slimArea, broadArea] = mixed.canopy.map(({ rule }, i) => rule.weight * [5, 40][i] ** 2);
   assert.ok(mixed.spacing === 7 && broadArea < 3 * slimArea, 'a broad one covers little more ground');
   assert.deepEqual([mixed.floor.choices.length, mixed.floor.choices[0].asset], [1, fern.asset]);
-  const alone = (...guests) => placeGuests(guests, { weight: 0, spacing: 7 }).spacing;
+  const alone = (...guests) => placeUserModels(guests, { weight: 0, spacing: 7 }).spacing;
   assert.deepEqual([alone(broad), alone(fern)], [36, 0.9]);
 });
 

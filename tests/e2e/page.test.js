@@ -169,7 +169,7 @@ test('at a desk', async (t) => {
       listed.map(({ name, height, colour }) => `${name} ${height} ${colour}`),
       ['cone 12 green', 'Tall 12 red', 'Middling 8 green', 'Short 4 blue'],
     );
-    assert.match(listed[1].text, /1200 m tall in its file.*1 warning.*`height`/s);
+    assert.match(listed[1].text, /1200 m tall in its file.*1 warning.*set its height in the list/s);
     assert.deepEqual(await heights(), [4, 8, 12, 12]);
     await page.selectOption('#asset', 'Middling', { force: true });
     await page.getByLabel('Height in metres').last().selectText();

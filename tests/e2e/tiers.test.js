@@ -4,9 +4,9 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Resolution } from '../../www/forest/resolution.js';
 import { tierBelow, tierFor } from '../../www/forest/tiers.js';
-import { Turns } from '../../www/forest/turns.js';
+import { Limiter } from '../../www/forest/concurrency.js';
 import { launch, open, serve } from './support/browser.js';
-import { holdForestFrames, watchDevices } from './support/pages.js';
+import { holdForestFrames, loseDevice, watchDevices } from './support/pages.js';
 
 test('a device gets the tier that suits it', () => {
   const tier = (userAgent, more, feature = 'texture-compression-bc') =>
@@ -26,7 +26,7 @@ test('slow frames cost resolution first, and then a tier', () => {
   /** The scales at which it gave up, in a minute of frames that take this long at full resolution. */
   const strains = (fullMs) => {
     const [resolution, scales] = [new Resolution({ clientWidth: 1000, clientHeight: 500 }), []];
-    resolution.onStrain = () => scales.push(resolution.scale);
+    resolution.onTooSlow = () => scales.push(resolution.scale);
     for (let now = 0; now < 60_000; now += 250) resolution.observe(fullMs * resolution.scale ** 2, now);
     return scales;
   };
@@ -37,14 +37,14 @@ test('slow frames cost resolution first, and then a tier', () => {
 
 test('bakes take turns, and one that fails holds up no other', async () => {
   let [running, most] = [0, 0];
-  const turns = new Turns(2);
+  const limiter = new Limiter(2);
   const work = async (index) => {
     most = Math.max(most, ++running);
     await new Promise(setImmediate);
     running--;
     assert.notEqual(index, 1);
   };
-  const ends = await Promise.allSettled([0, 1, 2, 3, 4].map((index) => turns.take(() => work(index))));
+  const ends = await Promise.allSettled([0, 1, 2, 3, 4].map((index) => limiter.run(() => work(index))));
   assert.deepEqual([most, ends.filter(({ status }) => status === 'fulfilled').length], [2, 4]);
 });
 
@@ -65,8 +65,14 @@ test('a visitor can choose the tier, which keeps every tree, and the read-out na
   assert.deepEqual(marks, ['started', 'land shown', 'trees shown', 'complete']);
 
   await page.selectOption('[name=tier]', 'low', { force: true });
+  await page.getByText('That quality also changed: Shadows.').waitFor();
   await shows(/Tierlow[^ ]/);
   await page.waitForSelector('body[data-state=ready]');
   assert.deepEqual(await scene(), [1000, true]);
   await page.waitForURL((url) => url.searchParams.get('tier') === 'low' && !url.searchParams.has('shadows'));
+
+  await loseDevice(page);
+  await page.getByText('the quality is now phone').waitFor();
+  await page.waitForSelector('body[data-state=ready]');
+  assert.deepEqual(await scene(), [1000, false]);
 });

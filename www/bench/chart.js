@@ -6,8 +6,14 @@ import { RACES } from './contenders.js';
 
 /** It has a contrast of over 4 to 1 with both white and a dark page. */
 const INK = '#747e89';
-const [WIDTH, LABELS, PANEL, TOP] = [880, 104, 388, 118];
-const [BAR, BAR_PITCH, GROUP_PITCH] = [16, 19, 74];
+const [LABELS, PANEL] = [104, 388];
+const WIDTH = LABELS + RACES.length * PANEL;
+const MAX_ENTRIES = Math.max(...RACES.map(({ entries }) => entries.length));
+/** The legend has two entries in each row. */
+const [LEGEND_TOP, LEGEND_PITCH] = [90, 18];
+const TOP = LEGEND_TOP + Math.ceil(MAX_ENTRIES / 2) * LEGEND_PITCH + 14;
+const [BAR, BAR_PITCH] = [16, 19];
+const GROUP_PITCH = MAX_ENTRIES * BAR_PITCH + 17;
 /** It leaves room in a panel for the value after the bar. */
 const LONGEST_BAR = 330;
 
@@ -49,10 +55,9 @@ export function chart({ options, adapter, model }, { views, timings, speedUps })
     const claim = lead ? `: ${lead.worstView.toFixed(1)}× three.js, worst views` : '';
     marks.push(text(race.title + claim, left, 78, 'font-size="13" font-weight="600"'));
 
-    let keyLeft = left;
     for (const [place, { id, label, color }] of entries.entries()) {
-      marks.push(bar(color, [keyLeft, 90, 11, 11]), text(label, keyLeft + 16, 100, 'font-size="13"'));
-      keyLeft += 34 + 6.8 * label.length;
+      const [keyLeft, keyTop] = [left + (place % 2) * 0.45 * PANEL, LEGEND_TOP + Math.floor(place / 2) * LEGEND_PITCH];
+      marks.push(bar(color, [keyLeft, keyTop, 11, 11]), text(label, keyLeft + 16, keyTop + 10, 'font-size="13"'));
       for (const [row, view] of views.entries()) {
         const { frameMs } = timings[id][view];
         const [top, length] = [TOP + row * GROUP_PITCH + place * BAR_PITCH, (LONGEST_BAR * frameMs) / slowest];

@@ -60,15 +60,19 @@ function awaitVisitor() {
       const run = new Run(readOptions(address), show);
       find('stop').onclick = () => run.stop();
       find('stop').toggleAttribute('disabled', false);
-      await run.start(() => find('results').replaceChildren(...report(run)));
-      find('errors').append(...run.results.errors.map((error) => element('li', {}, error)));
-      show(`Finished, on ${run.results.adapter?.name}.`, 1);
-      find('copy').toggleAttribute('disabled', false);
       find('copy').onclick = () =>
         navigator.clipboard.writeText(run.toJson()).then(
-          () => show('Copied.', 1),
-          (error) => show(`It could not be copied: ${error.message}`, 1),
+          () => (find('status').textContent = 'Copied.'),
+          (error) => (find('status').textContent = `It could not be copied: ${error.message}`),
         );
+      // A run that is stopped keeps the sections that it has finished.
+      await run
+        .start(() => find('results').replaceChildren(...report(run)))
+        .finally(() => {
+          find('errors').append(...run.results.errors.map((error) => element('li', {}, error)));
+          find('copy').toggleAttribute('disabled', !run.results.adapter);
+        });
+      show(`Finished, on ${run.results.adapter?.name}.`, 1);
     } catch (error) {
       show(error instanceof Error ? error.message : String(error), 0);
     }

@@ -10,6 +10,8 @@ import { ENTRIES } from './contenders.js';
 /** @param {string | number | undefined} value */
 function shown(value) {
   if (typeof value === 'string') return value;
+  // A cost that is the difference of two timings can be lost in the clock's noise.
+  if (Number(value) < 0) return 'too small to measure';
   return Number.isFinite(value) ? Number(value).toLocaleString('en', { maximumSignificantDigits: 3 }) : '–';
 }
 

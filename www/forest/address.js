@@ -1,11 +1,11 @@
 // The page's state, as its address holds it. A value that is missing or makes no sense takes its default.
 // What a tier decides is `undefined` until the visitor chooses otherwise.
 
-import { clamp } from './rig.js';
+import { clamp } from '../shared/sizes.js';
 import { ENVIRONMENT, VARIANTS, VIEWPOINTS } from './scene.js';
 import { TIER_NAMES } from './tiers.js';
 
-/** @import { Pose } from './rig.js' */
+/** @import { Pose } from 'birnam/controls' */
 /** @typedef {ReturnType<typeof readState>} State */
 
 /** @param {string} search */
@@ -27,6 +27,8 @@ export function readState(search) {
   const model = query.get('model') ?? '';
   return {
     model,
+    // In metres, with commas between, for each model in that file. 0 leaves one out.
+    heights: query.get('heights') ?? '',
     sky: query.get('sky') ?? '',
     count: whole('count', 1e6, 1, 1e7),
     tier: choice('tier', ['auto', ...TIER_NAMES]),

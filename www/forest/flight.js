@@ -1,7 +1,7 @@
-// Moves the rig by itself: a glide to one preset, or a tour of them all.
+// Animates the camera: a glide to one viewpoint, or a tour of them all.
 
 /** @import { Vec3 } from 'birnam' */
-/** @import { Pose, Rig } from './rig.js' */
+/** @import { Controls, Pose } from 'birnam/controls' */
 
 const GLIDE_S = 2.2;
 const TOUR_LEG_S = 9;
@@ -9,15 +9,30 @@ const TOUR_PAUSE_S = 4;
 /** A long leg arcs up by this share of its length, which clears the trees and hills between. */
 const ARC = 0.15;
 
+/** @param {Pose} pose */
+function headingOf({ position, target }) {
+  const [x, y, z] = target.map((value, axis) => value - position[axis]);
+  return { position, yaw: Math.atan2(x, z), pitch: Math.atan2(y, Math.hypot(x, z)), distance: Math.hypot(x, y, z) };
+}
+
+/** @type {(heading: ReturnType<typeof headingOf>) => Pose} */
+function poseOf({ position: [x, y, z], yaw, pitch, distance }) {
+  const level = distance * Math.cos(pitch);
+  return {
+    position: [x, y, z],
+    target: [x + level * Math.sin(yaw), y + distance * Math.sin(pitch), z + level * Math.cos(yaw)],
+  };
+}
+
 export class Flight {
-  #rig;
+  #controls;
   /** @type {Generator<void, void, number> | undefined} */
   #steps;
   touring = false;
 
-  /** @param {Rig} rig */
-  constructor(rig) {
-    this.#rig = rig;
+  /** @param {Controls} controls */
+  constructor(controls) {
+    this.#controls = controls;
   }
 
   get moving() {
@@ -68,7 +83,9 @@ export class Flight {
       for (let time = 0; time < TOUR_PAUSE_S;) {
         const seconds = yield;
         time += seconds;
-        this.#rig.yaw += 0.06 * seconds * Math.sin((Math.PI * time) / TOUR_PAUSE_S);
+        const heading = headingOf(this.#controls.pose);
+        heading.yaw += 0.06 * seconds * Math.sin((Math.PI * time) / TOUR_PAUSE_S);
+        this.#controls.pose = poseOf(heading);
       }
     }
   }
@@ -81,11 +98,7 @@ export class Flight {
    * @returns {Generator<void, void, number>}
    */
   *#leg(pose, duration, onArrival) {
-    const rig = this.#rig;
-    const from = { ...rig };
-    rig.pose = pose;
-    const to = { ...rig };
-    Object.assign(rig, from);
+    const [from, to] = [this.#controls.pose, pose].map(headingOf);
     const swing = Math.atan2(Math.sin(to.yaw - from.yaw), Math.cos(to.yaw - from.yaw));
     const length = Math.hypot(to.position[0] - from.position[0], to.position[2] - from.position[2]);
 
@@ -94,12 +107,14 @@ export class Flight {
       const t = time / duration;
       const eased = t ** 3 * (10 - 15 * t + 6 * t * t);
       const [x, y, z] = from.position.map((value, axis) => value + (to.position[axis] - value) * eased);
-      rig.position = /** @type {Vec3} */ ([x, y + ARC * length * rise, z]);
-      rig.yaw = from.yaw + swing * eased;
-      rig.pitch = from.pitch + (to.pitch - from.pitch) * eased;
-      rig.settle();
+      this.#controls.pose = poseOf({
+        position: /** @type {Vec3} */ ([x, y + ARC * length * rise, z]),
+        yaw: from.yaw + swing * eased,
+        pitch: from.pitch + (to.pitch - from.pitch) * eased,
+        distance: from.distance,
+      });
     }
-    rig.pose = pose;
+    this.#controls.pose = pose;
     onArrival?.();
   }
 }

@@ -1,6 +1,6 @@
 // Draws frames at a pace that the GPU can keep, and measures them.
 
-import { complain } from '../shared/messages.js';
+import { showError } from '../shared/messages.js';
 import { Pacer } from '../shared/pacer.js';
 import { showReadout } from './readout.js';
 
@@ -18,7 +18,7 @@ export class Loop {
   #pacer = new Pacer();
   #lastAt = 0;
   #sample = { since: 0, frames: 0, cpuMs: 0, pending: false };
-  #fault = '';
+  #lastError = '';
   /** @type {(() => void)[]} */
   #waiting = [];
   /** While true, frames share the GPU with bakes, so their cost says nothing about the render scale. */
@@ -41,9 +41,9 @@ export class Loop {
       try {
         this.#frame(performance.now());
       } catch (error) {
-        // The same fault would come at every frame.
-        if (String(error) !== this.#fault) complain(error);
-        this.#fault = String(error);
+        // The same error would come at every frame.
+        if (String(error) !== this.#lastError) showError(error);
+        this.#lastError = String(error);
       }
     };
     tick();
@@ -59,7 +59,7 @@ export class Loop {
     const { birnam, resolution, advance } = this.#parts;
     const pacer = this.#pacer;
     if (birnam.state !== 'ready' || !pacer.open) return;
-    // Frames give way to bakes, and slow ones the more.
+    // Leave the GPU time for bakes: the slower a frame, the longer the gap.
     const isEarly = now < this.#lastAt + BUSY_MS || (pacer.slow && now < pacer.doneAt + 2 * pacer.costMs);
     if (this.busy && isEarly && this.#waiting.length === 0) return;
     const seconds = Math.min(now - this.#lastAt, 250) / 1000;

@@ -1,16 +1,16 @@
 import { Birnam } from 'birnam';
 import { byId } from '../shared/dom.js';
-import { giveUp } from '../shared/failure.js';
+import { showFatalError } from '../shared/failure.js';
 import { withProgress } from '../shared/messages.js';
 import { readState } from './address.js';
-import { noteMoment } from './moments.js';
+import { mark } from './marks.js';
 import { Page } from './page.js';
 
 try {
   const canvas = byId('forest', HTMLCanvasElement);
   const birnam = await withProgress('Downloading Birnam', (task) => Birnam.create({ canvas, cache: true, ...task }));
-  noteMoment('started');
+  mark('started');
   await new Page(birnam, canvas, readState(location.search)).start();
 } catch (error) {
-  giveUp(error);
+  showFatalError(error);
 }

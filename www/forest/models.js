@@ -2,67 +2,90 @@
 
 import { byId } from '../shared/dom.js';
 import { listenForFiles } from '../shared/files.js';
-import { eachItem, ownFile, thingsIn } from '../shared/importing.js';
+import { eachItem, ownFile, importModels } from '../shared/importing.js';
 import { fileNameOf, itemsAt, itemsOf } from '../shared/items.js';
-import { complain, tell, withProgress } from '../shared/messages.js';
+import { showError, showNotice, withProgress } from '../shared/messages.js';
 import { bindSaving } from '../shared/saving.js';
+import { sizeOf, withinScales } from '../shared/sizes.js';
 import { tileOf } from '../shared/tile.js';
-import { isLow } from './guests.js';
+import { isLow } from './placement.js';
 
-/** @import { Asset, Source } from 'birnam' */
-/** @import { Thing } from '../shared/importing.js' */
+/** @import { Source, Task } from 'birnam' */
+/** @import { ImportedModel } from '../shared/importing.js' */
 /** @import { Item } from '../shared/items.js' */
+/** @import { UserModel } from './placement.js' */
 /** @import { Forest } from './scene.js' */
 
 /** A download that has made no progress for this long no longer holds up the forest. */
-const PATIENCE_MS = 4000;
+const STALL_MS = 4000;
 
 export class Models {
   #forest;
   #events;
   #menu = byId('asset', HTMLSelectElement);
-  /** @type {Map<HTMLOptionElement, Asset>} */
+  /** @type {Map<HTMLOptionElement, UserModel>} */
   #listed = new Map();
-  /** @type {Thing[]} Those that the address names. */
+  /** @type {ImportedModel[]} The models in the address's file. */
   #linked = [];
+  /** @type {Map<ImportedModel, HTMLElement>} */
+  #rows = new Map();
 
   /**
    * @param {Forest} forest
-   * @param {{ onChange: () => void, onUnlinked: () => void, onLowOnes: () => void, onOwnSky: () => void }} events
-   *   `onUnlinked` tells that the last of the address's models has been removed.
+   * @param {{ onChange: () => void, onRelink: (link: { model?: string, heights: string }) => void, onLowModels: () => void, onOwnSky: () => void }} events
+   *   `onRelink` gives the address's new parameters, after one of its models is resized or removed.
    */
   constructor(forest, events) {
     this.#forest = forest;
     this.#events = events;
     listenForFiles((files) => this.#take(files));
-    bindSaving(() => {
-      const [option] = this.#menu.selectedOptions;
-      const asset = this.#listed.get(option);
-      return asset && { name: option.text, asset };
-    });
+    bindSaving((task) => this.#toSave(task));
   }
 
   /**
-   * Tells whether anything came of it.
-   * @param {string} address
+   * A saved asset has no scale of its own, so a resized model is baked again at its new size.
+   * @param {Task} task
+   */
+  async #toSave(task) {
+    const model = this.#listed.get(this.#menu.selectedOptions[0]);
+    if (!model || model.scale === 1) return model;
+    if (!model.loadScaled) {
+      showNotice(`${model.name} has no mesh to bake again, so it is saved at its original height.`);
+      return model;
+    }
+    const { birnam, bakeOptions } = this.#forest;
+    const scaled = await model.loadScaled(model.scale, task);
+    const asset = await birnam.bake(scaled, { ...bakeOptions, ...task }).finally(() => scaled.dispose());
+    return { name: model.name, asset, temporary: true };
+  }
+
+  /**
+   * Imports the address's models.
+   * @param {{ model: string, heights: string }} state
    * @param {() => void} onStall
    */
-  async link(address, onStall) {
+  async link({ model: address, heights }, onStall) {
     const abort = new AbortController();
-    let timer = setTimeout(onStall, PATIENCE_MS);
+    let timer = setTimeout(onStall, STALL_MS);
     let isDownloading = true;
     const onProgress = () => {
       clearTimeout(timer);
-      if (isDownloading) timer = setTimeout(onStall, PATIENCE_MS);
+      if (isDownloading) timer = setTimeout(onStall, STALL_MS);
     };
     const onLoaded = () => {
       isDownloading = false;
       clearTimeout(timer);
     };
     const look = withProgress(`Loading ${fileNameOf(address)}`, ({ signal }) => itemsAt(address, signal), abort);
-    this.#linked = await this.#invite(await look.catch(() => []), abort, { onProgress, onLoaded });
+    this.#linked = await this.#import(await look.catch(() => []), abort, { onProgress, onLoaded });
     onLoaded();
-    return this.#linked.length > 0;
+    const wanted = heights ? heights.split(',').map(Number) : [];
+    for (const [index, model] of this.#linked.entries()) {
+      const own = sizeOf(model.asset.info.bounds).height;
+      if (wanted[index] > 0 && own > 0) model.scale = withinScales(wanted[index] / own);
+      this.#add(model);
+      if (wanted[index] === 0) this.#discard(model);
+    }
   }
 
   /** @param {Source} source */
@@ -74,15 +97,14 @@ export class Models {
     );
     return load.then(
       () => true,
-      (error) => (complain(error), false),
+      (error) => (showError(error), false),
     );
   }
 
-  /** Fills the menu of assets, which keeps its choice. */
-  list() {
-    const chosen = this.#listed.get(this.#menu.selectedOptions[0]);
-    const { assets } = this.#forest;
-    this.#listed = new Map(assets.map(({ name, asset }) => [new Option(name, name, false, asset === chosen), asset]));
+  /** Fills the menu of assets. By default it keeps its choice. */
+  list(chosen = this.#listed.get(this.#menu.selectedOptions[0])) {
+    const option = (/** @type {UserModel} */ { name, asset }) => new Option(name, name, false, asset === chosen?.asset);
+    this.#listed = new Map(this.#forest.assets.map((model) => [option(model), model]));
     this.#menu.replaceChildren(...this.#listed.keys());
   }
 
@@ -91,13 +113,17 @@ export class Models {
     const items = await itemsOf(files);
     const sky = items.find(({ kind }) => kind === 'sky');
     if (sky) this.loadSky(ownFile(sky)).then((loaded) => loaded && this.#events.onOwnSky());
-    const things = await this.#invite(items.filter(({ kind }) => kind !== 'sky'));
-    if (things.length === 0) return;
+    const models = await this.#import(items.filter(({ kind }) => kind !== 'sky'));
+    if (models.length === 0) return;
+    for (const model of models) this.#add(model);
+    this.list(models[0]);
     byId('models', HTMLDetailsElement).open = true;
     this.#events.onChange();
-    if (!things.every(isLow)) return;
-    tell('That is too low to see from the air, so here it is from the ground. Its height can be changed.');
-    this.#events.onLowOnes();
+    if (!models.every(isLow)) return;
+    showNotice(
+      'That is too low to see from the air, so here it is from the ground. You can set its height under Models.',
+    );
+    this.#events.onLowModels();
   }
 
   /**
@@ -105,33 +131,46 @@ export class Models {
    * @param {AbortController} [abort]
    * @param {{ onProgress?: () => void, onLoaded?: () => void }} [watcher]
    */
-  async #invite(items, abort, { onProgress: onMore, onLoaded } = {}) {
+  async #import(items, abort, { onProgress: onMore, onLoaded } = {}) {
     const { birnam, bakeOptions: bake } = this.#forest;
     const found = await eachItem(
       items,
       (item, { signal, onProgress: show }) =>
-        thingsIn(birnam, item, { bake, signal, onLoaded, onProgress: (done) => (show(done), onMore?.()) }),
+        importModels(birnam, item, { bake, signal, onLoaded, onProgress: (done) => (show(done), onMore?.()) }),
       abort,
     );
-    const things = found.flat();
-    for (const thing of things) {
-      this.#forest.welcome(thing);
-      const tile = tileOf(thing, { onResize: this.#events.onChange, onRemove: () => this.#remove(thing, tile) });
-      byId('guests', HTMLElement).append(tile);
-    }
-    return things;
+    return found.flat();
   }
 
-  /**
-   * @param {Thing} thing
-   * @param {HTMLElement} tile
-   */
-  #remove(thing, tile) {
-    tile.remove();
-    this.#forest.dismiss(thing);
+  /** @param {ImportedModel} model */
+  #add(model) {
+    this.#forest.addModel(model);
+    const onResize = () => this.#edited(model);
+    const onRemove = () => {
+      this.#discard(model);
+      this.#edited(model);
+    };
+    this.#rows.set(model, byId('user-models', HTMLElement).appendChild(tileOf(model, { onResize, onRemove })));
+  }
+
+  /** @param {ImportedModel} model */
+  #discard(model) {
+    this.#rows.get(model)?.remove();
+    this.#rows.delete(model);
+    this.#forest.removeModel(model);
     this.list();
-    if (this.#linked.length === 1 && this.#linked[0] === thing) this.#events.onUnlinked();
-    this.#linked = this.#linked.filter((other) => other !== thing);
+  }
+
+  /** @param {ImportedModel} model */
+  #edited(model) {
+    if (this.#linked.includes(model)) {
+      const kept = this.#linked.filter((one) => this.#rows.has(one));
+      const heightOf = (/** @type {ImportedModel} */ one) =>
+        kept.includes(one) ? Number(sizeOf(one.asset.info.bounds, one.scale).height.toPrecision(4)) || '' : 0;
+      this.#events.onRelink(
+        kept.length > 0 ? { heights: this.#linked.map(heightOf).join() } : { model: '', heights: '' },
+      );
+    }
     this.#events.onChange();
   }
 }

@@ -2,13 +2,13 @@
 
 import { watchDevice } from '../shared/device.js';
 import { byId } from '../shared/dom.js';
-import { complain, tell, withProgress } from '../shared/messages.js';
+import { showError, showNotice, withProgress } from '../shared/messages.js';
 import { addressOf } from './address.js';
 import { Loop } from './loop.js';
 import { Models } from './models.js';
-import { noteMoment } from './moments.js';
+import { mark } from './marks.js';
 import { bindInputs, showInputs } from './panel.js';
-import { Pilot } from './pilot.js';
+import { Navigation } from './navigation.js';
 import { grouped } from './readout.js';
 import { Resolution } from './resolution.js';
 import { Forest } from './scene.js';
@@ -21,8 +21,15 @@ import { HORIZON_FROM, tierBelow, tierFor, TIERS } from './tiers.js';
 const ADDRESS_MS = 300;
 /** Bakes wait this long for the first trees to be drawn. A hidden page draws none. */
 const FIRST_FRAME_MS = 200;
-/** So many kinds of tree stand in for a model whose download has stalled. */
+/** This many kinds of tree are planted while a model's download has stalled. */
 const WAITING_VARIANTS = 3;
+/** The settings that a tier decides unless the visitor does, with their labels. */
+const TIER_SETTINGS = /** @type {const} */ ([
+  ['variants', 'Kinds of tree'],
+  ['shadows', 'Shadows'],
+  ['horizon', 'To the horizon'],
+  ['undergrowth', 'Undergrowth'],
+]);
 
 export class Page {
   #birnam;
@@ -33,9 +40,9 @@ export class Page {
   #resolution;
   #loop;
   /** The tier that suits the device, which falls if frames stay slow. */
-  #suited;
-  /** @type {Pilot | undefined} There is none until there is ground to stay above. */
-  #pilot;
+  #autoTier;
+  /** @type {Navigation | undefined} There is none until there is ground to stay above. */
+  #navigation;
   #planting = { abort: new AbortController(), done: Promise.resolve() };
   /** Working out a sky takes a while, so it is done at most once a frame. */
   #weatherChanged = false;
@@ -54,17 +61,17 @@ export class Page {
     this.#birnam = birnam;
     this.#canvas = canvas;
     this.#state = state;
-    this.#suited = tierFor(navigator, birnam.device);
+    this.#autoTier = tierFor(navigator, birnam.device);
     const { seed, views, tileSize } = state;
     this.#forest = new Forest(birnam, { seed, bake: { ...(views && { views }), ...(tileSize && { tileSize }) } });
     this.#models = new Models(this.#forest, {
       onChange: () => this.#plant(),
-      onUnlinked: () => this.#change({ model: '' }),
-      onLowOnes: () => this.#planting.done.then(() => this.#pilot?.visit('glade')),
+      onRelink: (link) => this.#change(link),
+      onLowModels: () => this.#planting.done.then(() => this.#navigation?.visit('glade')),
       onOwnSky: () => this.#change({ sky: '' }),
     });
     this.#resolution = new Resolution(canvas);
-    this.#resolution.onStrain = () => this.#lowerTier();
+    this.#resolution.onTooSlow = () => this.#lowerTier();
     this.#loop = new Loop({
       birnam,
       canvas,
@@ -74,7 +81,7 @@ export class Page {
   }
 
   get #tierName() {
-    return this.#state.tier === 'auto' ? this.#suited : this.#state.tier;
+    return this.#state.tier === 'auto' ? this.#autoTier : this.#state.tier;
   }
 
   /** The tier, with whatever the visitor has chosen in its place. */
@@ -92,11 +99,24 @@ export class Page {
   }
 
   #lowerTier() {
-    const below = tierBelow(this.#suited);
+    const below = tierBelow(this.#autoTier);
     if (this.#state.tier !== 'auto' || !below) return;
     const before = this.#tier;
-    this.#suited = below;
+    this.#autoTier = below;
     this.#follow(before);
+  }
+
+  /** A device is most often lost for lack of memory or for a long frame, and the same tier would lose it again. */
+  #onRecovered() {
+    const below = tierBelow(this.#tierName);
+    if (below) {
+      if (this.#state.tier === 'auto') this.#autoTier = below;
+      else this.#state.tier = below;
+      showNotice(`The GPU was reset, so the quality is now ${below}. You can raise it under Settings.`);
+      this.#change({});
+    }
+    // The loss may have cut a planting short.
+    this.#plant();
   }
 
   /**
@@ -120,24 +140,22 @@ export class Page {
     this.#setWeather();
     bindInputs(this.#shown, change);
     byId('share', HTMLElement).onclick = () => this.#share();
-    // The loss may have cut a planting short.
-    watchDevice(this.#birnam, () => this.#plant());
+    watchDevice(this.#birnam, () => this.#onRecovered());
 
     const landed = forest.land();
     if (state.sky) this.#models.loadSky(state.sky);
-    if (state.model) this.#expect(state.model);
+    if (state.model) this.#loadLinked();
     if (!state.model || this.#tier.variants > 0) this.#plant();
     await landed;
-    this.#pilot = new Pilot({ forest, canvas: this.#canvas, state, change });
-    this.#loop.shown().then(() => noteMoment('land shown'));
+    this.#navigation = new Navigation({ forest, canvas: this.#canvas, state, change });
+    this.#loop.shown().then(() => mark('land shown'));
     this.#loop.start();
   }
 
-  /** @param {string} address */
-  async #expect(address) {
+  async #loadLinked() {
     this.#expecting = true;
     document.body.dataset.state = 'planting';
-    await this.#models.link(address, () => this.#state.variants === 0 && this.#plant());
+    await this.#models.link(this.#state, () => this.#state.variants === 0 && this.#plant());
     this.#expecting = false;
     this.#plant();
   }
@@ -152,26 +170,19 @@ export class Page {
   #advance(seconds) {
     if (this.#weatherChanged) this.#setWeather();
     this.#birnam.setTime((this.#seconds += seconds));
-    this.#pilot?.update(seconds);
+    this.#navigation?.update(seconds);
     return !this.#forest.replanting;
   }
 
   /** @param {Partial<State>} changes */
   #change(changes) {
-    if (changes.variants === 0 && !this.#forest.hasGuests) {
-      tell('Add a model first: drop a glTF file on the page.');
+    if (changes.variants === 0 && !this.#forest.hasUserModels) {
+      showNotice('Add a model first: drop a glTF file on the page.');
       return showInputs(this.#shown);
     }
     const before = this.#tier;
-    // Choosing a tier takes back what was chosen in its place, but for keeping to one's own models.
-    if (changes.tier)
-      Object.assign(this.#state, {
-        undergrowth: undefined,
-        horizon: undefined,
-        shadows: undefined,
-        variants: this.#state.variants === 0 ? 0 : this.#usualVariants(changes.tier),
-      });
     Object.assign(this.#state, changes);
+    if (changes.tier) this.#resetToTier();
     /** @param {(keyof State)[]} names */
     const touches = (...names) => names.some((name) => name in changes);
     if (touches('hour')) {
@@ -180,10 +191,19 @@ export class Page {
       this.#birnam.setEnvironment({ sky: 'clear' });
     }
     this.#weatherChanged ||= touches('hour', 'haze', 'wind');
-    if (touches('mode')) this.#pilot?.applyMode();
+    if (touches('mode')) this.#navigation?.applyMode();
     this.#follow(before, touches('count'));
     clearTimeout(this.#addressTimer);
     this.#addressTimer = setTimeout(() => history.replaceState(null, '', addressOf(this.#state)), ADDRESS_MS);
+  }
+
+  /** Choosing a tier resets the settings that it decides, except a choice of only the visitor's own models. */
+  #resetToTier() {
+    const [state, chosen] = [this.#state, { ...this.#state }];
+    const variants = state.variants === 0 ? 0 : this.#usualVariants(state.tier);
+    Object.assign(state, { undergrowth: undefined, horizon: undefined, shadows: undefined, variants });
+    const changed = TIER_SETTINGS.filter(([name]) => chosen[name] !== undefined && chosen[name] !== this.#tier[name]);
+    if (changed.length > 0) showNotice(`That quality also changed: ${changed.map(([, label]) => label).join(', ')}.`);
   }
 
   /**
@@ -191,7 +211,7 @@ export class Page {
    * @param {State['tier']} tier
    */
   #usualVariants(tier) {
-    return this.#state.model ? TIERS[tier === 'auto' ? this.#suited : tier].variants : undefined;
+    return this.#state.model ? TIERS[tier === 'auto' ? this.#autoTier : tier].variants : undefined;
   }
 
   #apply() {
@@ -204,14 +224,14 @@ export class Page {
       this.#birnam.configure({ shading, representation });
       this.#birnam.setEnvironment({ shadows: this.#tier.shadows });
     } catch (error) {
-      complain(error);
+      showError(error);
     }
   }
 
   /** Cancels the planting under way, and starts one from the state as it is now. */
   #plant() {
     const [state, forest, before] = [this.#state, this.#forest, this.#planting];
-    const isBare = state.variants === 0 && !forest.hasGuests;
+    const isBare = state.variants === 0 && !forest.hasUserModels;
     if (isBare && !this.#expecting) return this.#change({ variants: this.#usualVariants(state.tier) });
     before.abort.abort();
     const abort = new AbortController();
@@ -219,8 +239,8 @@ export class Page {
     const onPlanted = () => {
       byId('census', HTMLElement).textContent = `${grouped(forest.count)} ${forest.count === 1 ? 'tree' : 'trees'}`;
       this.#models.list();
-      this.#pilot?.refresh();
-      const shown = this.#loop.shown().then(() => noteMoment('trees shown'));
+      this.#navigation?.refresh();
+      const shown = this.#loop.shown().then(() => mark('trees shown'));
       return Promise.race([shown, new Promise((resolve) => setTimeout(resolve, FIRST_FRAME_MS))]);
     };
     const plant = async () => {
@@ -236,21 +256,21 @@ export class Page {
       this.#loop.busy = false;
       this.#loop.shown().then(() => {
         if (signal.aborted || this.#expecting) return;
-        noteMoment('complete');
+        mark('complete');
         document.body.dataset.state = 'ready';
       });
     };
     document.body.dataset.state = 'planting';
-    this.#planting = { abort, done: before.done.then(plant).catch(complain).then(settle) };
+    this.#planting = { abort, done: before.done.then(plant).catch(showError).then(settle) };
   }
 
   async #share() {
-    this.#pilot?.record();
+    this.#navigation?.record();
     try {
       await navigator.clipboard.writeText(addressOf(this.#state));
-      tell('Copied a link to this view. Files from your computer are not in it.');
+      showNotice('Copied a link to this view. Files from your computer are not in it.');
     } catch {
-      tell('The address bar holds a link to this view.');
+      showNotice('The address bar holds a link to this view.');
     }
   }
 }

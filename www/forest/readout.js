@@ -1,7 +1,7 @@
-// Frame time, GPU time by pass, instances drawn memory, the tier, and how the page started.
+// Frame time, GPU time by pass, instances drawn, memory, the tier, and how the page started.
 
 import { byId, element } from '../shared/dom.js';
-import { momentRows } from './moments.js';
+import { markRows } from './marks.js';
 
 /** @import { Stats } from 'birnam' */
 
@@ -33,7 +33,7 @@ export function showReadout({ instances, gpuBytes, drawn, passes }, { intervalMs
     ['GPU memory', `${grouped(Math.round(gpuBytes / 1e6))} MB`, 'first'],
     ['Pixels', `${width} × ${height}${scale === 1 ? '' : ` (${Math.round(100 * scale)}%)`}`],
     ['Tier', tier],
-    ...momentRows(),
+    ...markRows(),
   ];
   const cells = rows.map(([name, value, className = '']) =>
     element('div', { className }, element('dt', {}, name), element('dd', {}, value)),

@@ -1,12 +1,12 @@
 // Sizes the canvas: the window's device pixels, up to a tier's cap, times a scale that falls while the GPU is too slow.
 
-import { clamp } from './rig.js';
+import { clamp } from '../shared/sizes.js';
 
 /** Leaves the compositor a share of a 60 Hz frame. */
 const BUDGET_MS = 14;
 const MIN_SCALE = 0.35;
 /** Below a quarter of the pixels, a plainer forest looks better than a blurrier one. */
-const STRAINED_SCALE = 0.5;
+const DOWNGRADE_SCALE = 0.5;
 /** Resizing drops a view's history, so it waits for this much evidence. */
 const WINDOW = { ms: 1000, frames: 4 };
 /** WebGPU's default limit on a texture's side. */
@@ -23,7 +23,7 @@ export class Resolution {
   /** The most that it draws, unless the scale is fixed. */
   megapixels = Infinity;
   /** Called when frames are still too slow at a low resolution. */
-  onStrain = () => {};
+  onTooSlow = () => {};
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
@@ -56,9 +56,9 @@ export class Resolution {
     if (now - this.#since < WINDOW.ms || this.#costs.length < WINDOW.frames) return;
     const median = this.#costs.sort((a, b) => a - b)[this.#costs.length >> 1];
     this.#costs = [];
-    // Between these loads it holds still, so that it does not hunt. Cost follows area, hence the root.
+    // Between these loads it holds still, so that it does not oscillate. Cost is proportional to area, hence the root.
     const load = median / BUDGET_MS;
-    if (load > 1.1 && this.#adapted <= STRAINED_SCALE) this.onStrain();
+    if (load > 1.1 && this.#adapted <= DOWNGRADE_SCALE) this.onTooSlow();
     if (load > 1.1 || load < 0.65) {
       this.#adapted = clamp(this.#adapted * Math.min(Math.sqrt(0.9 / load), 1.2), MIN_SCALE, 1);
     }

@@ -4,14 +4,13 @@
 //   await forest.plant({ count: 1_000_000 });
 //   forest.birnam.setCamera({ ...forest.viewpoint('valley'), fovY: FOV_Y });
 
-import { believableScale, sizeOf } from '../shared/sizes.js';
-import { placeGuests } from './guests.js';
+import { placeUserModels } from './placement.js';
 import { TIERS } from './tiers.js';
-import { allEnded, Turns } from './turns.js';
+import { allSettledOrThrow, Limiter } from './concurrency.js';
 
-/** @import { Asset, BakeOptions, Birnam, Cover, Model, ScatterRule, Task, Vec3 } from 'birnam' */
-/** @import { Guest } from './guests.js' */
-/** @import { Pose } from './rig.js' */
+/** @import { Asset, BakeOptions, Birnam, Cover, ScatterRule, Task, Vec3 } from 'birnam' */
+/** @import { UserModel } from './placement.js' */
+/** @import { Pose } from 'birnam/controls' */
 /** @typedef {{ name: string, seed: number, bake: BakeOptions }} Plant */
 
 export const FOV_Y = 55;
@@ -31,15 +30,15 @@ const TERRAIN = { size: 8000, height: 420 };
 const SPACING_M = 7.4;
 /** Shared by every layer, so that their clearings line up. */
 const CLEARINGS = { clearings: 0.14, patchSize: 230 };
-/** How many of a visitor's low plants there are, as a share of the tree count. */
-const LOW_GUESTS = 0.16;
+/** A visitor's low plants are drawn to this many times their spacing from the eye, and to at least so many metres. */
+const LOW_REACH = { cells: 120, minM: 40 };
 /** Half the side of the forest that goes on past the stored trees, in cells. That is 1.6 billion cells, and most have a tree. */
 const HORIZON_CELLS = 20_000;
-/** The last so many trees of a scatter include some on its rim. */
+/** A scatter grows outwards, so this many of its last trees include some on its edge. */
 const RIM_TREES = 16_384;
 
 /**
- * Variants are dealt to these in turn. The first few stand in for the rest, by `like`, while those are grown.
+ * Variants cycle through these species. `like` is the index of the one that is shown in its place while it is grown.
  * @type {(ScatterRule<never> & { name: string, like: number })[]}
  */
 const TREES = [
@@ -53,8 +52,8 @@ const TREES = [
   { name: 'maple', like: 1, weight: 4, altitude: [-100, 180], patchiness: 0.35 },
   { name: 'aspen', like: 2, weight: 4, altitude: [-100, 220], patchiness: 0.85 },
 ];
-const STAND_INS = 3;
-/** How many stand-ins are planted, around the middle, to have something to show at once. */
+const PLACEHOLDERS = 3;
+/** How many placeholder trees are planted, around the middle, to have something to show at once. */
 const FIRST_TREES = 60_000;
 
 /** @type {ScatterRule<never>} */
@@ -90,8 +89,8 @@ const UNDERGROWTH = [
 const SMALL_BAKE = { views: 8, tileSize: 48 };
 /** Variants past the usual ones take these in turn, to keep two hundred within a laptop's memory. */
 const EXTRA_BAKES = [32, 48, 64].map((tileSize) => ({ views: Math.min(384 / tileSize, 8), tileSize }));
-/** So many plants are grown ahead of their bakes, which keeps the workers busy while shaders compile. */
-const LANES = 12;
+/** This many plants are grown ahead of their bakes, which keeps the workers busy while shaders compile. */
+const MAX_GROWING = 12;
 /** Seeds four apart share their textures, which take 4 MB a set. These species get a second set, for its autumn colour. */
 const TURNING = ['maple', 'aspen'];
 
@@ -109,7 +108,8 @@ export const VIEWPOINTS = {
 const look = (position, target) => ({ position, target });
 
 /** @type {(forest: Forest, spot: [number, number], gaze: Vec3) => Pose} */
-const stand = (forest, [x, z], [dx, dy, dz]) => look(forest.above(x, z, 1.7), forest.above(x + dx, z + dz, dy));
+const stand = ({ above, miniature }, [x, z], [dx, dy, dz]) =>
+  look(above(x, z, 1.7), above(x + miniature * dx, z + miniature * dz, miniature * dy));
 
 /** @type {(forest: Forest) => Pose} */
 const overview = ({ reachM, above }) => look(above(0.5 * reachM, 0.9 * reachM, 60 + 0.45 * reachM), above(0, 0, 0));
@@ -118,15 +118,16 @@ export class Forest {
   #seed;
   /** @type {Map<string, Asset>} Grown assets, by species, seed and atlas. */
   #grown = new Map();
-  /** @type {Guest[]} */
-  #guests = [];
-  /** @type {Guest[]} Their assets are freed once they no longer stand. */
-  #dismissed = [];
+  /** @type {UserModel[]} */
+  #userModels = [];
+  /** @type {UserModel[]} Their assets are freed once they no longer stand. */
+  #removed = [];
   /** @type {Cover[]} */
   #covers = [];
   /** @type {Uint32Array | undefined} The first trees, while they are all that stands. */
-  #standIns;
-  #spacingM = SPACING_M;
+  #placeholders;
+  /** Under 1 for a forest of small models, whose clearings and viewpoints shrink with its spacing. */
+  miniature = 1;
   /** @type {Set<Asset>} */
   #trees = new Set();
   /** @type {Promise<void> | undefined} */
@@ -150,14 +151,14 @@ export class Forest {
     birnam.configure(SETTINGS);
   }
 
-  get hasGuests() {
-    return this.#guests.length > 0;
+  get hasUserModels() {
+    return this.#userModels.length > 0;
   }
 
-  /** The visitor's, newest first, and then the grown ones. */
+  /** The visitor's, newest first, and then the grown ones. @returns {UserModel[]} */
   get assets() {
-    const grown = [...this.#grown].map(([key, asset]) => ({ name: key.split(',')[0], asset }));
-    return [...[...this.#guests].reverse(), ...grown];
+    const grown = [...this.#grown].map(([key, asset]) => ({ name: key.split(',')[0], asset, scale: 1 }));
+    return [...[...this.#userModels].reverse(), ...grown];
   }
 
   /** Resolves once the hills stand. */
@@ -167,30 +168,20 @@ export class Forest {
   }
 
   /**
-   * Bakes a visitor's model, and welcomes it at a believable size.
-   * @param {Model} model
-   * @param {Task} [task]
-   */
-  async invite(model, task, name = 'model') {
-    const asset = await this.birnam.bake(model, { ...this.bakeOptions, ...task });
-    this.welcome({ name, asset, scale: believableScale([sizeOf(model.bounds)]) });
-  }
-
-  /**
    * It joins the forest at the next planting. Each planting reads its `scale` afresh.
-   * @param {Guest} guest
+   * @param {UserModel} model
    */
-  welcome(guest) {
-    this.#guests.push(guest);
+  addModel(model) {
+    this.#userModels.push(model);
   }
 
   /**
    * It leaves at the next planting.
-   * @param {Guest} guest
+   * @param {UserModel} model
    */
-  dismiss(guest) {
-    this.#guests = this.#guests.filter((other) => other !== guest);
-    this.#dismissed.push(guest);
+  removeModel(model) {
+    this.#userModels = this.#userModels.filter((other) => other !== model);
+    this.#removed.push(model);
   }
 
   /**
@@ -208,23 +199,26 @@ export class Forest {
       ...layers.flatMap((layer) => layer.plants.map((plant) => ({ ...plant, bake: SMALL_BAKE }))),
     ];
     const onEach = () => onProgress?.(plants.filter((plant) => this.#assetOf(plant)).length / (plants.length + 1));
-    const standIns = trees.slice(0, STAND_INS);
+    const placeholders = trees.slice(0, PLACEHOLDERS);
     const showFirst = async () => {
-      await allEnded([this.land(), this.#grow(standIns, new Turns(tier.bakes), signal, onEach)]);
+      await allSettledOrThrow([this.land(), this.#grow(placeholders, new Limiter(tier.bakes), signal, onEach)]);
       if (this.count > 0 || plants.every((plant) => this.#assetOf(plant))) return;
       const ids = await this.#scatter({ count: Math.min(count, FIRST_TREES), trees }, signal);
-      if (!this.hasGuests) this.#standIns = ids;
+      if (!this.hasUserModels) this.#placeholders = ids;
       await onPlanted?.();
     };
     const first = showFirst();
-    const grown = allEnded([
+    const grown = allSettledOrThrow([
       first,
-      this.#grow(plants.slice(standIns.length), new Turns(tier.bakes, first), signal, onEach),
+      this.#grow(plants.slice(placeholders.length), new Limiter(tier.bakes, first), signal, onEach),
       first.then(() => this.birnam.prepare({ cover: horizon || undergrowth, signal })),
     ]);
     // The first few stay on screen while the rest are placed, so that can go on beside the bakes.
-    const started = first.then(() => (this.#standIns ? undefined : grown));
-    await allEnded([grown, started.then(() => this.#scatter({ count, trees, layers, horizon, grown }, signal))]);
+    const started = first.then(() => (this.#placeholders ? undefined : grown));
+    await allSettledOrThrow([
+      grown,
+      started.then(() => this.#scatter({ count, trees, layers, horizon, grown }, signal)),
+    ]);
     for (const [key, asset] of this.#grown) {
       if (plants.some((plant) => this.#keyOf(plant) === key)) continue;
       asset.dispose();
@@ -247,8 +241,7 @@ export class Forest {
    * @returns {[number, number]}
    */
   openSpot(radiusM) {
-    // A forest of small things has small gaps.
-    const unit = Math.min(this.#spacingM / SPACING_M, 1);
+    const unit = this.miniature;
     /** @type {(center: Vec3, radius: number) => number} */
     const treesWithin = (center, radius) =>
       this.birnam
@@ -287,37 +280,39 @@ export class Forest {
 
   /**
    * @param {Plant[]} plants
-   * @param {Turns} turns For their bakes.
+   * @param {Limiter} limiter For their bakes.
    * @param {AbortSignal | undefined} signal
    * @param {() => void} onEach
    */
-  async #grow(plants, turns, signal, onEach) {
+  async #grow(plants, limiter, signal, onEach) {
     const queue = plants.filter((plant) => !this.#assetOf(plant)).values();
     const lane = async () => {
       for (const plant of queue) {
         const model = await this.birnam.growTree(plant.name, { seed: plant.seed, signal });
-        const baking = turns.take(() => this.birnam.bake(model, { ...plant.bake, ...this.bakeOptions, signal }));
+        const baking = limiter.run(() => this.birnam.bake(model, { ...plant.bake, ...this.bakeOptions, signal }));
         this.#grown.set(this.#keyOf(plant), await baking.finally(() => model.dispose()));
         onEach();
       }
     };
-    await allEnded(Array.from({ length: LANES }, lane));
+    await allSettledOrThrow(Array.from({ length: MAX_GROWING }, lane));
   }
 
   /**
-   * The rules alone decide where trees stand, so they keep their places when stand-ins give way.
+   * The rules alone decide where trees stand, so they keep their places when the placeholders are replaced.
    * @param {{ count: number, trees: ReturnType<typeof treeVariant>[], layers?: typeof UNDERGROWTH, horizon?: boolean,
    *   grown?: Promise<void> }} what `grown` tells when the assets exist.
    * @param {AbortSignal | undefined} signal
    */
   async #scatter({ count, trees, layers = [], horizon, grown = Promise.resolve() }, signal) {
     const weight = trees.reduce((sum, { rule }) => sum + rule.weight, 0);
-    const { canopy, spacing, floor } = placeGuests(this.#guests, { weight, spacing: SPACING_M });
+    const { canopy, spacing, floor } = placeUserModels(this.#userModels, { weight, spacing: SPACING_M });
     const choose = () => [
       ...trees.map((tree) => ({ asset: this.#assetOf(tree) ?? this.#assetOf(trees[tree.like]), rule: tree.rule })),
       ...canopy,
     ];
     const { birnam } = this;
+    const miniature = Math.min(spacing / SPACING_M, 1);
+    const clearings = { ...CLEARINGS, patchSize: miniature * CLEARINGS.patchSize };
     /**
      * @param {{ asset?: Asset, rule: ScatterRule<never> }[]} some
      * @param {number} spacing
@@ -325,27 +320,29 @@ export class Forest {
     const planting = (some, spacing) => {
       const [assets, rules] = [some.flatMap(({ asset }) => asset ?? []), some.map(({ rule }) => rule)];
       const scale = /** @type {[number, number]} */ ([0.7, 1.2]);
-      return { assets, rules, spacing, scale, seed: this.#seed, tint: 0.55, ...CLEARINGS, signal };
+      return { assets, rules, spacing, scale, seed: this.#seed, tint: 0.55, ...clearings, signal };
     };
 
     signal?.throwIfAborted();
-    const standIns = this.#standIns;
-    this.#standIns = undefined;
-    this.replanting = !standIns;
+    const placeholders = this.#placeholders;
+    this.#placeholders = undefined;
+    this.replanting = !placeholders;
     try {
-      if (!standIns) this.#fell();
+      if (!placeholders) this.#clear();
       const [soFar, chosen] = [choose(), grown.then(choose)];
       const assets = soFar.map((_, index) => chosen.then((all) => /** @type {Asset} */ (all[index].asset)));
       const ids = await birnam.scatter({ ...planting(soFar, spacing), assets, count });
       const choices = await chosen;
-      if (standIns) birnam.remove(standIns);
-      for (const { asset } of this.#dismissed.splice(0)) asset.dispose();
+      if (placeholders) birnam.remove(placeholders);
+      for (const { asset } of this.#removed.splice(0)) asset.dispose();
       this.count = count;
-      this.#spacingM = spacing;
+      this.miniature = miniature;
       this.reachM = 0.55 * spacing * Math.sqrt(count);
       this.#trees = new Set(choices.flatMap(({ asset }) => asset ?? []));
-      const lowGuests = Math.ceil(LOW_GUESTS * Math.min(count, 1e6));
-      if (floor) await birnam.scatter({ ...planting(floor.choices, floor.spacing), count: lowGuests });
+      if (floor) {
+        const reach = Math.max(LOW_REACH.cells * floor.spacing, LOW_REACH.minM);
+        this.#covers.push(await birnam.cover({ ...planting(floor.choices, floor.spacing), reach }));
+      }
       const [near, far] = [this.#rimOf(ids) - spacing, horizon ? HORIZON_CELLS * spacing : this.reachM];
       if (horizon) {
         // It has the scatter's seed and grid, so it goes on where that ends.
@@ -365,7 +362,7 @@ export class Forest {
     }
   }
 
-  #fell() {
+  #clear() {
     this.birnam.clear();
     for (const cover of this.#covers.splice(0)) cover.dispose();
     this.count = 0;

@@ -1,15 +1,18 @@
 // A wood on an app's own terrain and off its road, drawn with WebGPU where there is that and with WebGL elsewhere.
 // `?webgl` asks for WebGL, and `?draft` for a copse that a software renderer can draw.
 
+import { Controls } from 'birnam/controls';
 import * as THREE from 'three';
-import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
 import { byId } from '../shared/dom.js';
-import { HALF_M, roadAt, terrain, woodMap } from './land.js';
+import { showFatalError } from '../shared/failure.js';
+import { showError } from '../shared/messages.js';
+import { HALF_M, heightAt, roadAt, terrain, woodMap } from './land.js';
 
 const [canvas, caption] = [byId('forest', HTMLCanvasElement), byId('caption', HTMLElement)];
 const asked = new URLSearchParams(location.search);
 const draft = asked.has('draft');
-addEventListener('error', ({ message }) => (caption.textContent = message));
+addEventListener('error', ({ error, message }) => showFatalError(error ?? message));
+addEventListener('unhandledrejection', ({ reason }) => showError(reason));
 
 /** The only lines that differ between the two. */
 async function start() {
@@ -18,6 +21,9 @@ async function start() {
     const [{ WebGPURenderer }, { Impostors }] = await Promise.all([import('three/webgpu'), import('birnam/three')]);
     const renderer = new WebGPURenderer(options);
     return { name: 'WebGPU', renderer, impostors: await Impostors.create(renderer) };
+  }
+  if (!document.createElement('canvas').getContext('webgl2')) {
+    throw new Error("WebGL 2 is off in this browser. Turn on graphics acceleration in the browser's settings.");
   }
   const [renderer, { Impostors }] = [new THREE.WebGLRenderer(options), await import('birnam/three/webgl')];
   return { name: 'WebGL', renderer, impostors: await Impostors.create(renderer) };
@@ -55,9 +61,24 @@ birnam.setEnvironment({ wind: 0.7 });
 if (draft) birnam.configure({ representation: 'impostor' });
 
 const camera = new THREE.PerspectiveCamera(55, 1, 1, 4 * HALF_M);
-camera.position.set(roadAt(220), 55, 220);
-const controls = Object.assign(new OrbitControls(camera, canvas), { maxPolarAngle: 1.5, screenSpacePanning: false });
-controls.target.set(0, 10, 0);
+const controls = new Controls(canvas, {
+  position: [roadAt(220), 55, 220],
+  target: [0, 10, 0],
+  ground: { heightAt },
+  // Above the treetops, so that a drag never ends inside a crown.
+  clearance: 24,
+  minDistance: 20,
+  maxDistance: HALF_M,
+  area: [-0.8 * HALF_M, -0.8 * HALF_M, 0.8 * HALF_M, 0.8 * HALF_M],
+});
+
+/** @type {HTMLElement | undefined} */
+let lossMessage;
+birnam.addEventListener('statechange', () => {
+  lossMessage?.remove();
+  if (birnam.state !== 'lost') return;
+  lossMessage = showError('The GPU was reset.', { label: 'Reload', act: () => location.reload() });
+});
 
 let pressed = new THREE.Vector2();
 canvas.addEventListener('pointerdown', ({ x, y }) => (pressed = new THREE.Vector2(x, y)));
@@ -75,11 +96,14 @@ addEventListener('resize', resize);
 resize();
 
 renderer.setAnimationLoop((milliseconds) => {
-  controls.update();
+  if (birnam.state !== 'ready') return;
+  const { position, target } = controls.update();
+  camera.position.set(...position);
+  camera.lookAt(...target);
   // The shadows are around what the camera looks at.
-  sun.target.position.copy(controls.target).round();
+  sun.target.position.set(...target).round();
   sun.position.set(400, 450, 250).add(sun.target.position);
   birnam.setTime(milliseconds / 1000);
   renderer.render(scene, camera);
 });
-caption.textContent = `${trees.length.toLocaleString('en')} spruces, with ${name}. Drag to orbit, and click to mark a tree.`;
+caption.textContent = `${trees.length.toLocaleString('en')} spruces, with ${name}. Drag to orbit, scroll to zoom, and click to mark a tree.`;

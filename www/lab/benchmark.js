@@ -54,7 +54,7 @@ const FOV_Y = 30;
 const TILT = (20 * Math.PI) / 180;
 /** The share of its cell that an instance's box may take. */
 const FILL = 0.97;
-const MOST_INSTANCES = 1e6;
+const MAX_INSTANCES = 1e6;
 
 /**
  * A grid in the plane z = 0 that just fills the frame, in units of one pixel there.
@@ -163,7 +163,7 @@ export async function runBenchmark(options) {
   const { count = 5000, width = 1920, height = 1080, frames = 30, warmUp = 5, directions = 32 } = options;
   const { model: given, bake, saved, pipeline = 'tuned', pictures = false, device, signal, onProgress } = options;
   for (const [name, value] of Object.entries({ count, width, height, frames })) {
-    const most = name === 'count' ? MOST_INSTANCES : 8192;
+    const most = name === 'count' ? MAX_INSTANCES : 8192;
     if (!Number.isInteger(value) || value < 1 || value > most) {
       throw new RangeError(`\`${name}\` must be a whole number from 1 to ${most}.`);
     }

@@ -6,10 +6,10 @@ import { CHANNELS, SLOTS } from './state.js';
 
 /** @import { Change, State } from './state.js' */
 
-const DEGREES_A_PIXEL = 0.4;
-const DEGREES_A_KEY = 3;
+const DEGREES_PER_PIXEL = 0.4;
+const DEGREES_PER_KEY = 3;
 /** Four presses double the size. */
-const SIZE_A_KEY = 2 ** 0.25;
+const SIZE_PER_KEY = 2 ** 0.25;
 /** @type {Record<string, [number, number]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 /** @type {Record<string, string>} */
@@ -100,20 +100,20 @@ export function bindOrbit(frame, state, change) {
       return resize(now / before);
     }
     // The sun follows the pointer, and so does the model, which takes the eye the other way.
-    const pace = DEGREES_A_PIXEL * (event.shiftKey ? 1 : -1);
+    const pace = DEGREES_PER_PIXEL * (event.shiftKey ? 1 : -1);
     turn(event.shiftKey, (event.x - last.x) * pace, (last.y - event.y) * pace);
   };
   // A touchpad's pinch comes as a wheel with Ctrl. The wheel alone still scrolls the page.
   frame.onwheel = (event) => {
     if (!event.ctrlKey) return;
     event.preventDefault();
-    resize(SIZE_A_KEY ** Math.max(-1, Math.min(-event.deltaY / 20, 1)));
+    resize(SIZE_PER_KEY ** Math.max(-1, Math.min(-event.deltaY / 20, 1)));
   };
   frame.onkeydown = (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const arrow = ARROWS[event.key];
-    if (arrow) turn(event.shiftKey, arrow[0] * DEGREES_A_KEY, arrow[1] * DEGREES_A_KEY);
-    else if (['+', '=', '-'].includes(event.key)) resize(event.key === '-' ? 1 / SIZE_A_KEY : SIZE_A_KEY);
+    if (arrow) turn(event.shiftKey, arrow[0] * DEGREES_PER_KEY, arrow[1] * DEGREES_PER_KEY);
+    else if (['+', '=', '-'].includes(event.key)) resize(event.key === '-' ? 1 / SIZE_PER_KEY : SIZE_PER_KEY);
     else return;
     event.preventDefault();
   };

@@ -4,7 +4,7 @@ import { watchDevice } from '../shared/device.js';
 import { byId } from '../shared/dom.js';
 import { listenForFiles } from '../shared/files.js';
 import { fileNameOf, itemsAt, itemsOf } from '../shared/items.js';
-import { complain, messageOf, tell, wasCancelled, withProgress } from '../shared/messages.js';
+import { showError, showNotice, wasCancelled, withProgress } from '../shared/messages.js';
 import { Pacer } from '../shared/pacer.js';
 import { bindSaving } from '../shared/saving.js';
 import { bindInputs, bindOrbit, showInputs } from './inputs.js';
@@ -12,37 +12,37 @@ import { drawMaps, markEye } from './maps.js';
 import { METRICS } from './metrics.js';
 import { Panels } from './panels.js';
 import { drawPlot } from './plot.js';
-import { clearResults, race } from './race.js';
+import { benchmark, clearResults } from './benchmark-panel.js';
 import { inFormUnits } from './recipe.js';
-import { Sheet } from './sheet.js';
-import { disposeSpecimens, growSpecimen, loadSpecimens, showSpecimens } from './specimens.js';
+import { AtlasPanel } from './atlas-panel.js';
+import { disposeSubjects, growSubject, loadSubjects, showSubjects } from './sources.js';
 import { addressOf, readState, SLOTS, within } from './state.js';
-import { Study } from './study.js';
+import { Comparison } from './comparison.js';
 
 /** @import { Birnam, Measurement } from 'birnam' */
-/** @import { Specimen } from './specimens.js' */
+/** @import { Subject } from './sources.js' */
 /** @import { Change, Slot, State } from './state.js' */
 
 /** Browsers refuse to rewrite the address as often as a slider moves. */
 const ADDRESS_MS = 300;
-const SPIN_DEGREES_A_MS = 0.015;
+const SPIN_DEGREES_PER_MS = 0.015;
 
 export class Lab {
   #birnam;
   #state;
   #panels;
-  #sheet = new Sheet();
+  #atlasPanel = new AtlasPanel();
   #pacer = new Pacer();
-  /** @type {Specimen[]} */
-  #specimens = [];
+  /** @type {Subject[]} */
+  #subjects = [];
   /** What A held before a saved asset took its place. */
-  #displaced = readState('').a;
-  /** @type {Study | undefined} */
-  #study;
+  #recipeBeforeSaved = readState('').a;
+  /** @type {Comparison | undefined} */
+  #comparison;
   /** @type {AbortController | undefined} */
   #loading;
   /** @type {AbortController | undefined} */
-  #racing;
+  #benchmarking;
   /** Those asked for and those under way. */
   #drawings = 0;
   #stale = false;
@@ -63,18 +63,19 @@ export class Lab {
     bindInputs(this.#state, this.#change);
     for (const frame of this.#panels.frames) bindOrbit(frame, this.#state, this.#change);
     listenForFiles((files) =>
-      this.#load({ model: '' }, async (abort) => loadSpecimens(this.#birnam, await itemsOf(files), abort)),
+      this.#load({ model: '' }, async (abort) => loadSubjects(this.#birnam, await itemsOf(files), abort)),
     );
     const address = byId('address', HTMLInputElement);
     address.value = this.#state.model;
     byId('source', HTMLFormElement).onsubmit = (event) => event.preventDefault();
-    address.onkeydown = ({ key }) => void (key === 'Enter' && this.#loadFrom(address.value.trim()));
+    address.onkeydown = ({ key }) =>
+      void (key === 'Enter' && address.value.trim() && this.#loadFrom(address.value.trim()));
     bindSaving(() => this.#toSave());
-    byId('run', HTMLElement).onclick = () => (this.#racing ? this.#racing.abort() : this.#race());
+    byId('run', HTMLElement).onclick = () => (this.#benchmarking ? this.#benchmarking.abort() : this.#benchmark());
     new ResizeObserver(() => this.#redraw()).observe(this.#panels.frames[0]);
     watchDevice(this.#birnam, () => this.#onRecovered());
     this.#chart();
-    this.#loadFrom(this.#state.model);
+    this.#loadFrom(this.#state.model, this.#state.part);
   }
 
   /** @type {Change} */
@@ -90,7 +91,8 @@ export class Lab {
     Object.assign(this.#state, changes);
     showInputs(changes);
     if (touches('species', 'seed')) this.#loadFrom('');
-    if (touches(...SLOTS, 'directions', 'below')) this.#study?.update(this.#state);
+    if (touches('contender', 'count', 'below', this.#state.contender)) this.#dropBenchmark();
+    if (touches(...SLOTS, 'directions', 'below')) this.#comparison?.update(this.#state);
     if (touches(...SLOTS, 'directions', 'below', 'size', 'metric')) this.#chart();
     this.#redraw();
     clearTimeout(this.#addressTimer);
@@ -98,64 +100,78 @@ export class Lab {
   };
 
   /** @param {string} model An address. Without one, it grows the state's species. */
-  #loadFrom(model) {
+  #loadFrom(model, part = 0) {
     const birnam = this.#birnam;
-    if (!model) return this.#load({ model, grown: true }, (abort) => growSpecimen(birnam, this.#state, abort));
-    return this.#load({ model }, async (abort) => {
+    if (!model) return this.#load({ model, grown: true }, (abort) => growSubject(birnam, this.#state, abort));
+    return this.#load({ model, part }, async (abort) => {
       const items = await withProgress(`Loading ${fileNameOf(model)}`, ({ signal }) => itemsAt(model, signal), abort);
-      return loadSpecimens(birnam, items, abort);
+      return loadSubjects(birnam, items, abort);
     });
   }
 
   /**
    * The models on show, and the address, stay until the next are ready, and for good if that fails.
-   * @param {{ model: string, grown?: boolean }} origin
-   * @param {(abort: AbortController) => Promise<Specimen[]>} load
+   * @param {{ model: string, part?: number, grown?: boolean }} origin
+   * @param {(abort: AbortController) => Promise<Subject[]>} load
    */
-  async #load({ model, grown }, load) {
+  async #load({ model, part = 0, grown }, load) {
     this.#loading?.abort();
     const abort = (this.#loading = new AbortController());
     this.#report();
-    const specimens = await load(abort).catch((error) => (complain(error), []));
-    if (this.#loading !== abort) return disposeSpecimens(specimens);
+    const subjects = await load(abort).catch((error) => (showError(error), []));
+    if (this.#loading !== abort) return disposeSubjects(subjects);
     this.#loading = undefined;
-    if (specimens.length > 0) {
-      this.#examine(specimens[0]);
-      disposeSpecimens(this.#specimens);
-      this.#specimens = specimens;
-      showSpecimens(specimens, (specimen) => this.#examine(specimen));
-      this.#change({ model });
+    if (subjects.length > 0) {
+      const choose = (/** @type {number} */ index) => {
+        this.#compare(subjects[index]);
+        this.#change({ model, part: model ? index : 0 });
+      };
+      const first = part < subjects.length ? part : 0;
+      choose(first);
+      disposeSubjects(this.#subjects);
+      this.#subjects = subjects;
+      showSubjects(subjects, first, choose);
       byId('address', HTMLInputElement).value = model;
       showInputs({ species: grown ? this.#state.species : '' });
+      // A new seed would replace the opened files with a grown plant.
+      byId('seed', HTMLInputElement).disabled = !grown;
     }
     this.#refresh();
   }
 
-  /** @param {Specimen} specimen */
-  #examine(specimen) {
-    this.#racing?.abort();
+  /** Its table describes settings that have changed. */
+  #dropBenchmark() {
+    this.#benchmarking?.abort();
     clearResults();
-    this.#study?.dispose();
-    this.#study = new Study(this.#birnam, specimen, (what) => (what === 'result' ? this.#refresh() : this.#describe()));
+  }
+
+  /** @param {Subject} subject */
+  #compare(subject) {
+    this.#dropBenchmark();
+    this.#comparison?.dispose();
+    this.#comparison = new Comparison(this.#birnam, subject, (what) =>
+      what === 'result' ? this.#refresh() : this.#describe(),
+    );
     const state = this.#state;
     /** @type {Partial<State>} */
     const recipes = {};
-    if (!specimen.saved) {
-      for (const slot of SLOTS) if (state[slot] === 'saved') recipes[slot] = slot === 'a' ? this.#displaced : '';
+    if (!subject.saved) {
+      for (const slot of SLOTS)
+        if (state[slot] === 'saved') recipes[slot] = slot === 'a' ? this.#recipeBeforeSaved : '';
     } else if (!SLOTS.some((slot) => state[slot] === 'saved')) {
-      [this.#displaced, recipes.a] = [state.a, 'saved'];
+      [this.#recipeBeforeSaved, recipes.a] = [state.a, 'saved'];
     }
     for (const slot of SLOTS) if (recipes[slot] !== undefined) this.#panels.showRecipe(slot, recipes[slot]);
     this.#change(recipes);
-    this.#study.update(state);
+    this.#comparison.update(state);
     this.#refresh();
   }
 
   /** The impostor whose atlas is shown, as its form describes it. */
   async #toSave() {
-    const [study, slot] = [this.#study, this.#state.inspect];
-    const { asset } = (await study?.settled(slot)) ?? {};
-    return study && asset && { name: `${study.specimen.name}-${slot}-${asset.info.technique}`, asset };
+    const [comparison, slot] = [this.#comparison, this.#state.inspect];
+    const { asset } = (await comparison?.settled(slot)) ?? {};
+    return comparison && asset && { name: `${comparison.subject.name}-${slot}-${asset.info.technique}`, asset };
   }
 
   #refresh() {
@@ -164,13 +180,13 @@ export class Lab {
   }
 
   #describe() {
-    if (this.#study) this.#panels.describe(this.#study, this.#state);
+    if (this.#comparison) this.#panels.describe(this.#comparison, this.#state);
   }
 
   #chart() {
     const { metric, size } = this.#state;
     const results = SLOTS.flatMap((slot) => {
-      const measurement = this.#study?.entries[slot].measurement;
+      const measurement = this.#comparison?.entries[slot].measurement;
       return measurement ? [/** @type {[Slot, Measurement]} */ ([slot, measurement])] : [];
     });
     drawPlot(results, METRICS[metric], size, this.#change);
@@ -190,29 +206,31 @@ export class Lab {
     do await new Promise(requestAnimationFrame);
     while (!this.#pacer.open);
     this.#stale = false;
-    const [state, study] = [this.#state, this.#study];
-    if (study && !this.#racing && this.#birnam.state === 'ready') {
+    const [state, comparison] = [this.#state, this.#comparison];
+    if (comparison && !this.#benchmarking && this.#birnam.state === 'ready') {
       if (state.spin) {
         state.azimuth = within(
           'azimuth',
-          state.azimuth + SPIN_DEGREES_A_MS * Math.min(performance.now() - askedAt, 200),
+          state.azimuth + SPIN_DEGREES_PER_MS * Math.min(performance.now() - askedAt, 200),
         );
         this.#redraw();
       }
-      await this.#pacer.track(this.#draw(study).catch((error) => study === this.#study && complain(error)));
+      await this.#pacer.track(
+        this.#draw(comparison).catch((error) => comparison === this.#comparison && showError(error)),
+      );
     }
     this.#drawings--;
     this.#report();
   }
 
-  /** @param {Study} study */
-  async #draw(study) {
+  /** @param {Comparison} comparison */
+  async #draw(comparison) {
     const state = this.#state;
     this.#describe();
     markEye(state);
     const [levels] = await Promise.all([
-      this.#sheet.draw(study.entries[state.inspect].asset, state),
-      this.#panels.draw(this.#birnam, study, state),
+      this.#atlasPanel.draw(comparison.entries[state.inspect].asset, state),
+      this.#panels.draw(this.#birnam, comparison, state),
     ]);
     if (!levels) return;
     byId('level', HTMLInputElement).max = `${levels - 1}`;
@@ -220,30 +238,30 @@ export class Lab {
   }
 
   #report() {
-    const busy = this.#loading || this.#racing || this.#drawings > 0 || this.#study?.busy;
+    const busy = this.#loading || this.#benchmarking || this.#drawings > 0 || this.#comparison?.busy;
     document.body.dataset.state = busy ? 'busy' : 'ready';
   }
 
   /** The lab's own work would spoil the times, so nothing is drawn meanwhile. */
-  async #race() {
-    const [study, button] = [this.#study, byId('run', HTMLElement)];
-    if (!study) return tell('There is no model yet.');
-    if (study.busy) return tell('Baking and measuring would spoil the times. Run it once they are done.');
-    const { signal } = (this.#racing = new AbortController());
+  async #benchmark() {
+    const [comparison, button] = [this.#comparison, byId('run', HTMLElement)];
+    if (!comparison) return showNotice('There is no model yet.');
+    if (comparison.busy) return showNotice('Baking and measuring would spoil the times. Run it once they are done.');
+    const { signal } = (this.#benchmarking = new AbortController());
     button.textContent = 'Stop';
     this.#report();
-    await race({ specimen: study.specimen, device: this.#birnam.device, signal }, this.#state).catch(
-      (error) => wasCancelled(error) || complain(inFormUnits(messageOf(error))),
+    await benchmark({ subject: comparison.subject, device: this.#birnam.device, signal }, this.#state).catch(
+      (error) => wasCancelled(error) || showError(inFormUnits(error)),
     );
     button.textContent = 'Run';
-    this.#racing = undefined;
+    this.#benchmarking = undefined;
     this.#redraw();
   }
 
   #onRecovered() {
-    if (!this.#study) return void this.#loadFrom(this.#state.model);
-    this.#study.forgive();
-    this.#study.update(this.#state);
+    if (!this.#comparison) return void this.#loadFrom(this.#state.model, this.#state.part);
+    this.#comparison.retryFailed();
+    this.#comparison.update(this.#state);
     this.#refresh();
   }
 }

@@ -1,5 +1,5 @@
 import { Birnam } from 'birnam';
-import { giveUp } from '../shared/failure.js';
+import { showFatalError } from '../shared/failure.js';
 import { withProgress } from '../shared/messages.js';
 import { Lab } from './lab.js';
 import { readState } from './state.js';
@@ -7,5 +7,5 @@ import { readState } from './state.js';
 try {
   new Lab(await withProgress('Downloading Birnam', (task) => Birnam.create(task)), readState(location.search)).start();
 } catch (error) {
-  giveUp(error);
+  showFatalError(error);
 }

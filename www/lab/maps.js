@@ -52,12 +52,14 @@ function cellsOf(measurement) {
  * @param {number} size
  * @param {Change} change
  */
-export function drawMaps(results, { of, limit, digits }, size, change) {
+export function drawMaps(results, { of, limit, good, digits }, size, change) {
   const errorsOf = (/** @type {Measurement} */ one) => nearestSize(one, size).byDirection.map(of);
-  const hottest = limit ? 2 * limit : Math.max(1e-6, ...results.flatMap(([, one]) => errorsOf(one)));
+  const largest = Math.max(1e-6, ...results.flatMap(([, one]) => errorsOf(one)));
+  /** From 0 to 1, with the limit at a half. @param {number} error */
+  const severity = (error) => error / (good ? 2 * good[Number(error > 0)] : limit ? 2 * limit : largest);
   const figures = results.map(([slot, measurement]) => {
     const [errors, span, picture] = [errorsOf(measurement), spanOf(measurement), new ImageData(SIDE, SIDE)];
-    const colors = errors.map((error) => [...heat(error / hottest), 255]);
+    const colors = errors.map((error) => [...heat(severity(error)), 255]);
     cellsOf(measurement).forEach((cell, pixel) => picture.data.set(colors[cell], 4 * pixel));
     const ariaLabel = `Error of ${slot.toUpperCase()} by direction`;
     const canvas = element('canvas', { width: SIDE, height: SIDE, role: 'img', ariaLabel });
@@ -65,7 +67,7 @@ export function drawMaps(results, { of, limit, digits }, size, change) {
     canvas.onclick = ({ offsetX, offsetY }) =>
       change(anglesAt((2 * offsetX) / canvas.clientWidth - 1, (2 * offsetY) / canvas.clientHeight - 1, span));
 
-    const worst = Math.max(...errors);
+    const worst = errors.reduce((one, other) => (severity(other) > severity(one) ? other : one));
     const onclick = () => change(anglesOf(measurement.directions[errors.indexOf(worst)]));
     const caption = `${slot.toUpperCase()} at ${nearestSize(measurement, size).pixels} px: see its worst, ${worst.toFixed(digits)}`;
     const eye = element('i', {});

@@ -1,7 +1,10 @@
 // The metrics that the charts can show, each as an error that is 0 when the impostor is perfect.
 
 /** @import { Measurement, Score } from 'birnam' */
-/** @typedef {{ label: string, note: string, of: (score: Score) => number, limit?: number, digits: number }} Metric */
+/**
+ * @typedef {{ label: string, note: string, of: (score: Score) => number, limit?: number, good?: [number, number], digits: number }} Metric
+ * A signed metric has a `good` range in place of a `limit`.
+ */
 
 /** @satisfies {Record<string, Metric>} */
 export const METRICS = {
@@ -28,8 +31,9 @@ export const METRICS = {
   },
   detail: {
     label: 'Detail',
-    note: "How far its fine detail is from the mesh's, as a share of it. Up to 0.2 less, or 0.1 more, is good.",
-    of: (score) => Math.abs(score.detail - 1),
+    note: "Its fine detail against the mesh's. Below 0 is blur and above 0 is noise. Between the dashed lines is good.",
+    of: (score) => score.detail - 1,
+    good: [-0.2, 0.1],
     digits: 2,
   },
   overlap: {

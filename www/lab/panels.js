@@ -4,12 +4,12 @@ import { byId, element } from '../shared/dom.js';
 import { heat, megabytes } from './metrics.js';
 import { recipeForm } from './recipe.js';
 import { SLOTS, toward } from './state.js';
-import { RADIUS } from './study.js';
+import { RADIUS } from './comparison.js';
 import { bestOf, verdictOn } from './verdict.js';
 
 /** @import { Birnam } from 'birnam' */
 /** @import { Change, Slot, State } from './state.js' */
-/** @import { Entry, Study } from './study.js' */
+/** @import { Entry, Comparison } from './comparison.js' */
 
 /** That of a 1080-pixel frame with a 60° field of view, as `measure` uses. */
 const FOCAL_PIXELS = 935;
@@ -93,19 +93,20 @@ export class Panels {
   }
 
   /**
-   * @param {Study} study
+   * @param {Comparison} comparison
    * @param {State} state
    */
-  describe({ specimen: { name, model, asset }, entries }, state) {
+  describe({ subject: { name, model, asset, lacksMesh }, entries }, state) {
     byId('key', HTMLElement).hidden = state.show !== 'difference';
     const best = bestOf(Object.values(entries));
     const { zoom } = this.#fit(state.size);
     const figures = `${model.triangles.toLocaleString('en')} triangles, ${megabytes(asset.info.meshBytes)}`;
     this.#mesh.verdict.replaceChildren(
       element('strong', {}, name),
-      figures,
+      lacksMesh ? 'It was saved without its mesh, so there is nothing to measure against' : figures,
       zoom > 1 ? `. Magnified ${zoom} times` : '',
     );
+    this.#mesh.root.classList.toggle('empty', Boolean(lacksMesh));
     for (const { slot, root, badge, bar, verdict } of this.#slots) {
       const entry = entries[slot];
       const [headline, rest] = entry.fault ? ['', entry.fault] : verdictOn(entry, state.size);
@@ -119,10 +120,10 @@ export class Panels {
 
   /**
    * @param {Birnam} birnam
-   * @param {Study} study
+   * @param {Comparison} comparison
    * @param {State} state
    */
-  async draw(birnam, study, { size, azimuth, elevation, sunAzimuth, sunElevation, show }) {
+  async draw(birnam, comparison, { size, azimuth, elevation, sunAzimuth, sunElevation, show }) {
     const { zoom, side } = this.#fit(size);
     const distance = (2 * RADIUS * FOCAL_PIXELS) / size;
     const [x, y, z] = toward(azimuth, elevation);
@@ -136,12 +137,16 @@ export class Panels {
     // A snapshot draws before it returns, so one instance can be each of them in turn.
     /** @param {Entry['asset']} asset */
     const shoot = (asset) => {
-      study.show(asset);
+      comparison.show(asset);
       return birnam.snapshot({ width: side, height: side, output: show === 'albedo' ? 'albedo' : 'color' });
     };
-    const assets = SLOTS.map((slot) => study.entries[slot].asset);
-    const [mesh, ...others] = await Promise.all([shoot(undefined), ...assets.map((asset) => asset && shoot(asset))]);
-    const pictures = [mesh, ...others.map((one) => (one && show === 'difference' ? difference(mesh, one) : one))];
+    const assets = SLOTS.map((slot) => comparison.entries[slot].asset);
+    const shotOfMesh = comparison.subject.lacksMesh ? undefined : shoot(undefined);
+    const [mesh, ...others] = await Promise.all([shotOfMesh, ...assets.map((asset) => asset && shoot(asset))]);
+    const pictures = [
+      mesh,
+      ...others.map((one) => (mesh && one && show === 'difference' ? difference(mesh, one) : one)),
+    ];
     for (const [index, { canvas }] of [this.#mesh, ...this.#slots].entries()) {
       const picture = pictures[index];
       canvas.width = canvas.height = side;

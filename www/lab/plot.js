@@ -9,7 +9,7 @@ import { byId } from '../shared/dom.js';
 /** The edges of the plotted area, in the view box. */
 const [LEFT, RIGHT, TOP, BOTTOM] = [36, 620, 8, 218];
 /** Errors far past the limit would flatten the part that matters, so they leave by the top. */
-const MOST_LIMITS = 4;
+const MAX_LIMITS = 4;
 
 /**
  * @param {string} tag
@@ -24,13 +24,15 @@ function shape(tag, attributes, ...children) {
 }
 
 /**
- * Round values, from 0 to at least `top`.
+ * Round values that span a range.
+ * @param {number} bottom
  * @param {number} top
  */
-function ticks(top) {
-  const power = 10 ** Math.floor(Math.log10(top / 4));
-  const step = power * ([1, 2, 5].find((factor) => top / (factor * power) <= 5) ?? 10);
-  return Array.from({ length: Math.ceil(top / step - 1e-9) + 1 }, (_, index) => Number((index * step).toPrecision(3)));
+function ticks(bottom, top) {
+  const power = 10 ** Math.floor(Math.log10((top - bottom) / 4));
+  const step = power * ([1, 2, 5].find((factor) => (top - bottom) / (factor * power) <= 5) ?? 10);
+  const [first, last] = [Math.floor(bottom / step + 1e-9), Math.ceil(top / step - 1e-9)];
+  return Array.from({ length: last - first + 1 }, (_, index) => Number(((first + index) * step).toPrecision(3)));
 }
 
 /**
@@ -39,14 +41,18 @@ function ticks(top) {
  * @param {number} size The one that the panels show. A click chooses another.
  * @param {Change} change
  */
-export function drawPlot(results, { of, limit, digits }, size, change) {
+export function drawPlot(results, { of, limit, good, digits }, size, change) {
   const all = results.flatMap(([, { sizes }]) => sizes);
   const first = Math.floor(Math.log2(Math.min(2, ...all.map(({ pixels }) => pixels))));
   const last = Math.ceil(Math.log2(Math.max(128, size, ...all.map(({ pixels }) => pixels))));
   const highest = Math.max(1.2 * (limit ?? 0.1), ...all.map(of));
-  const levels = ticks(Math.min(highest, MOST_LIMITS * (limit ?? Infinity)));
+  const levels = ticks(
+    Math.min(1.2 * (good?.[0] ?? 0), ...all.map(of)),
+    Math.min(highest, MAX_LIMITS * (limit ?? Infinity)),
+  );
   const x = (/** @type {number} */ pixels) => LEFT + ((RIGHT - LEFT) * (Math.log2(pixels) - first)) / (last - first);
-  const y = (/** @type {number} */ error) => BOTTOM - ((BOTTOM - TOP) * error) / levels[levels.length - 1];
+  const y = (/** @type {number} */ error) =>
+    BOTTOM - ((BOTTOM - TOP) * (error - levels[0])) / (levels[levels.length - 1] - levels[0]);
   const across = (/** @type {number} */ error) => ({ x1: LEFT, x2: RIGHT, y1: y(error), y2: y(error) });
 
   const lines = results.map(([slot, { sizes }]) => {
@@ -65,7 +71,7 @@ export function drawPlot(results, { of, limit, digits }, size, change) {
     ...octaves.map((pixels) =>
       shape('text', { x: x(pixels), y: BOTTOM + 16, 'text-anchor': 'middle' }, `${pixels} px`),
     ),
-    ...(limit ? [shape('line', { class: 'limit', ...across(limit) })] : []),
+    ...(good ?? (limit ? [limit] : [])).map((level) => shape('line', { class: 'limit', ...across(level) })),
     shape('line', { class: 'now', x1: x(size), x2: x(size), y1: TOP, y2: BOTTOM }),
     ...lines,
   );

@@ -1,6 +1,7 @@
 // A technique with its options, as text such as `ring,views:16,blend:0`, and the form that edits it.
 
 import { element } from '../shared/dom.js';
+import { forVisitors } from '../shared/wording.js';
 
 /** @import { BakeOptions, Budget } from 'birnam' */
 
@@ -24,6 +25,8 @@ const TECHNIQUES = {
 
 const SWITCH = { on: '1', off: '0' };
 const DEFAULT_MEGABYTES = 8;
+/** Twice what a budget's bake uses by default for the upper half alone. */
+const BUDGET_DIRECTIONS = 16;
 /** Past every field's own range, but still a number that `bake` can read. */
 const FAR_TOO_MANY = 1e6;
 
@@ -61,14 +64,15 @@ export function labelOf(recipe) {
 /**
  * What is out of range is left for `bake` to refuse, since its message names the range.
  * @param {string} recipe
+ * @param {boolean} [below] Whether a budget's candidates must look right from below too.
  * @returns {BakeOptions & Budget}
  */
-export function bakeOptions(recipe) {
+export function bakeOptions(recipe, below = false) {
   const { technique, values } = parse(recipe);
   if (technique === 'budget') {
     const maxBytes = 1e6 * Number(values.megabytes ?? DEFAULT_MEGABYTES);
     if (!(maxBytes > 0 && maxBytes < Infinity)) throw new RangeError('Megabytes must be a number above 0.');
-    return { maxBytes: Math.ceil(maxBytes) };
+    return { maxBytes: Math.ceil(maxBytes), ...(below && { trial: { below, directions: BUDGET_DIRECTIONS } }) };
   }
   const typed = Object.entries(values).map(([name, text]) => {
     if (FIELDS[name].choices === SWITCH) return [name, text === SWITCH.on];
@@ -82,14 +86,18 @@ export function bakeOptions(recipe) {
 }
 
 /**
- * A refusal of `bake`'s, in the form's units.
- * @param {string} message
+ * An error's message, with the form's labels and units in place of the options of `bake`.
+ * @param {unknown} error
  */
-export function inFormUnits(message) {
-  return message.replace(
-    /`maxBytes`(.*?)(\d+) would do/,
-    (_, middle, bytes) => `The budget${middle}${Math.ceil(Number(bytes) / 1e4) / 100} MB would do`,
-  );
+export function inFormUnits(error) {
+  const megabytes = (/** @type {string} */ bytes) => Math.ceil(Number(bytes) / 1e4) / 100;
+  const message = (error instanceof Error ? error.message : String(error))
+    .replace(
+      /`maxBytes`(.*?)(\d+) would do/,
+      (_, middle, bytes) => `The budget${middle}${megabytes(bytes)} MB would do`,
+    )
+    .replace(/`(\w+)`/g, (quoted, name) => (Object.hasOwn(FIELDS, name) ? FIELDS[name].label : quoted));
+  return forVisitors(message);
 }
 
 /**

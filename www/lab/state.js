@@ -17,6 +17,7 @@ export const CHANNELS = /** @type {const} */ ([
 /** @type {Record<string, [number, number]>} */
 const RANGES = {
   seed: [0, 2 ** 32 - 1],
+  part: [0, 31],
   size: [2, 1024],
   azimuth: [-180, 180],
   elevation: [-90, 90],
@@ -53,6 +54,8 @@ export function readState(search) {
   const choice = (name, options) => options.find((option) => option === query.get(name)) ?? options[0];
   return {
     model: query.get('model') ?? '',
+    // Which of that file's models is compared.
+    part: number('part', 0),
     species: choice('species', SPECIES),
     seed: number('seed', 0),
     // Each is a technique and its options, as recipe.js writes them, or empty.

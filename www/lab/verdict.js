@@ -4,7 +4,7 @@ import { megabytes, nearestSize } from './metrics.js';
 import { labelOf } from './recipe.js';
 
 /** @import { Measurement } from 'birnam' */
-/** @import { Entry } from './study.js' */
+/** @import { Entry } from './comparison.js' */
 
 /**
  * The run of sizes that passes and ends at `passPixels`. Smaller ones may fail.
@@ -40,7 +40,7 @@ export function verdictOn({ asset, measurement, work, baked }, pixels) {
 }
 
 /**
- * Of two or more that are measured: the one that passes at the largest size, and then the least visible.
+ * Of two or more that are measured: the one that passes at the largest size, and then the least visible. None, if none passes.
  * @param {Entry[]} entries
  */
 export function bestOf(entries) {
@@ -53,6 +53,6 @@ export function bestOf(entries) {
     );
     return [{ entry, passPixels, error: shared.reduce((sum, { visibility }) => sum + visibility, 0) }];
   });
-  if (measured.length < 2) return undefined;
+  if (measured.length < 2 || measured.every(({ passPixels }) => passPixels === 0)) return undefined;
   return measured.sort((a, b) => b.passPixels - a.passPixels || a.error - b.error)[0].entry;
 }

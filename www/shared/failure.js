@@ -1,23 +1,16 @@
 // A page that cannot start says why in its #failure, with advice that fits the device.
 
-import { Birnam, BirnamError } from 'birnam';
 import { adviceFor } from './advice.js';
 import { byId, element } from './dom.js';
 import { messageOf } from './messages.js';
 
-/** For a page whose engine would fail in words of its own before Birnam is asked. */
-export async function requireWebgpu() {
-  if (await Birnam.isSupported()) return;
-  throw new BirnamError('no-webgpu', 'This browser has no WebGPU, or no GPU that it can use.');
-}
-
 /** @param {unknown} error */
 export function lacksWebgpu(error) {
-  return error instanceof BirnamError && error.code === 'no-webgpu';
+  return error instanceof Error && 'code' in error && error.code === 'no-webgpu';
 }
 
 /** @param {unknown} error */
-export function giveUp(error) {
+export function showFatalError(error) {
   document.body.dataset.state = 'failed';
   const link = element('a', { href: 'https://caniuse.com/webgpu' }, 'Which browsers have WebGPU');
   const advice = adviceFor(navigator, isSecureContext).map((line) => element('li', {}, line));

@@ -2,7 +2,7 @@
 
 import { filesFromDrop } from 'birnam';
 import { byId, element } from './dom.js';
-import { complain } from './messages.js';
+import { showError } from './messages.js';
 
 /** Long enough for any browser to have started the download. */
 const KEEP_ADDRESS_MS = 60_000;
@@ -20,24 +20,26 @@ export function listenForFiles(take) {
     const files = [...(chooser.files ?? [])];
     // So that choosing the same file again is a change.
     chooser.value = '';
-    if (files.length > 0) take(files).catch(complain);
+    if (files.length > 0) take(files).catch(showError);
   };
 
   /** @param {boolean} on */
-  const invite = (on) => document.body.classList.toggle('dropping', on);
+  const showDropZone = (on) => document.body.classList.toggle('dropping', on);
   addEventListener('dragover', (event) => {
     if (!event.dataTransfer?.types.includes('Files')) return;
     event.preventDefault();
-    invite(true);
+    showDropZone(true);
   });
-  addEventListener('dragleave', (event) => invite(event.relatedTarget !== null && document.body.matches('.dropping')));
+  addEventListener('dragleave', (event) =>
+    showDropZone(event.relatedTarget !== null && document.body.matches('.dropping')),
+  );
   addEventListener('drop', (event) => {
-    invite(false);
+    showDropZone(false);
     if (!event.dataTransfer?.types.includes('Files')) return;
     event.preventDefault();
     filesFromDrop(event.dataTransfer)
-      .then((files) => (files.length > 0 ? take(files) : complain('The folder that was dropped is empty.')))
-      .catch(complain);
+      .then((files) => (files.length > 0 ? take(files) : showError('The folder that was dropped is empty.')))
+      .catch(showError);
   });
 }
 

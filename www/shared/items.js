@@ -1,10 +1,10 @@
-// Tells what a visitor has brought, by content: models, saved assets, skies and the editor's landscapes.
+// Classifies a visitor's files by their content: models, saved assets, skies and the editor's landscapes.
 
 import { listZip } from './zip.js';
 
 /**
  * @typedef {object} Item
- * @property {'model' | 'asset' | 'sky' | 'landscape'} kind What is none of the others is left for the loader to judge.
+ * @property {'model' | 'asset' | 'sky' | 'landscape' | 'unsupported'} kind An unknown file counts as a model, for the loader to refuse.
  * @property {string} file What messages call it.
  * @property {string} name What a visitor would call the thing in it.
  * @property {string | File[]} source An address, or its own file and then those that it may refer to.
@@ -15,19 +15,22 @@ import { listZip } from './zip.js';
 /** Where a .glb's JSON starts. Its length comes eight bytes earlier. */
 const JSON_START = 20;
 /** A saved asset's JSON is far shorter. */
-const MOST_JSON_BYTES = 1 << 24;
+const MAX_JSON_BYTES = 1 << 24;
 /** The loader's own limit, which it names. */
-const MOST_BYTES = 1 << 30;
+const MAX_BYTES = 1 << 30;
 /** What macOS adds to zips and to folders on other systems' disks. */
-const LITTER = /(^|\/)(__MACOSX\/|\._|\.DS_Store$)/;
+const MACOS_METADATA = /(^|\/)(__MACOSX\/|\._|\.DS_Store$)/;
 const MODEL_NAME = /\.gl(b|tf)$/i;
+const OTHER_FORMAT = /\.(fbx|obj|blend|dae|stl|ply|usd[acz]?|3ds|max)$/i;
+/** Some sites give every model one of these names, and its folder has the real one. */
+const GENERIC_NAMES = ['', 'scene', 'model'];
 
 /**
  * @param {File[]} given
  * @returns {Promise<Item[]>}
  */
 export async function itemsOf(given) {
-  const tidy = given.filter(({ name }) => !LITTER.test(name));
+  const tidy = given.filter(({ name }) => !MACOS_METADATA.test(name));
   const files = tidy.length > 0 ? tidy : given;
   const items = [];
   /** @type {File[]} */
@@ -41,10 +44,26 @@ export async function itemsOf(given) {
   }
   if (items.length === 0) return [itemOf('model', parts[0].name, parts)];
   // Downloads often hold one model in both forms.
-  const binary = new Set(items.filter(({ file }) => /\.glb$/i.test(file)).map(({ name }) => name));
+  const binary = new Set(items.filter(({ file }) => /\.glb$/i.test(file)).map(({ file }) => withoutFormat(file)));
+  const unsupported = parts.map(({ name }) => name).filter((name) => OTHER_FORMAT.test(name));
+  if (unsupported.length > 0) {
+    const more = unsupported.length > 3 ? ` and ${unsupported.length - 3} more` : '';
+    items.push(itemOf('unsupported', unsupported.slice(0, 3).join(', ') + more, []));
+  }
   return items
-    .filter(({ file, name }) => !(/\.gltf$/i.test(file) && binary.has(name)))
+    .filter(({ file }) => !(/\.gltf$/i.test(file) && binary.has(withoutFormat(file))))
     .map((item) => (item.kind === 'model' ? { ...item, source: [...filesOf(item), ...parts] } : item));
+}
+
+/**
+ * A path without the words that name a format, so that `glb/ash.glb` and `glTF/ash.gltf` are equal.
+ * @param {string} path
+ */
+function withoutFormat(path) {
+  return path
+    .split(/[-_./ ]/)
+    .filter((word) => !/^(gl(b|tf)|binary|embedded|draco)$/i.test(word))
+    .join();
 }
 
 /**
@@ -59,7 +78,7 @@ export async function itemsAt(address, signal) {
     const response = await fetch(address, { signal: AbortSignal.any([signal, done.signal]) });
     const head = headOf(/** @type {ReadableStream} */ (response.body));
     const kind = await kindOf(file, head);
-    if (kind === 'zip') return await itemsInZip(new File([await head(MOST_BYTES + 1)], file));
+    if (kind === 'zip') return await itemsInZip(new File([await head(MAX_BYTES + 1)], file));
     return [itemOf(kind === 'asset' ? kind : 'model', file, address)];
   } catch {
     signal.throwIfAborted();
@@ -83,8 +102,12 @@ export function filesOf({ source }) {
 /** @type {(kind: Item['kind'], path: string, source: Item['source']) => Item} */
 function itemOf(kind, path, source) {
   const names = path.split('/').map((part) => part.replace(/(\.impostor)?\.\w+$/, ''));
-  // Some sites call every model "scene", and the folder has the name.
-  return { kind, file: path, name: names.findLast((name) => name && name !== 'scene') ?? 'scene', source };
+  return {
+    kind,
+    file: path,
+    name: names.findLast((name) => !GENERIC_NAMES.includes(name)) ?? (names.at(-1) || 'model'),
+    source,
+  };
 }
 
 /**
@@ -102,7 +125,7 @@ async function kindOf(name, head) {
     return MODEL_NAME.test(name) || /\.zip$/i.test(name) ? 'model' : undefined;
   }
   const length = new DataView(await start.arrayBuffer()).getUint32(JSON_START - 8, true);
-  const json = length > MOST_JSON_BYTES ? '' : await (await read(JSON_START + length)).slice(JSON_START).text();
+  const json = length > MAX_JSON_BYTES ? '' : await (await read(JSON_START + length)).slice(JSON_START).text();
   return /"BIRNAM_impostor"\s*:\s*\{/.test(json) ? 'asset' : 'model';
 }
 
@@ -123,7 +146,7 @@ async function itemsInZip(zip) {
       const file = await read();
       if ((await kindOf(name, async () => file)) !== 'zip') files.push(new File([file], `${zip.name}/${name}`));
     }
-    const items = (await itemsOf(files)).filter(({ kind }) => kind === 'model' || kind === 'asset');
+    const items = (await itemsOf(files)).filter(({ kind }) => kind !== 'sky' && kind !== 'landscape');
     return items.length > 1 || items[0].kind === 'asset' ? items : whole;
   } catch {
     return whole;

@@ -1,12 +1,13 @@
-// What a page tells its visitor, in its #messages: progress, passing news and errors.
+// Progress bars, notices and errors, shown in the page's #messages.
 
 import { byId, element } from './dom.js';
+import { forVisitors } from './wording.js';
 
 /** @typedef {{ signal: AbortSignal, onProgress: (fraction: number) => void }} Running */
 
-const NEWS_MS = 6000;
-/** Of news, and of errors. Older ones give way. */
-const MOST_SHOWN = 3;
+const NOTICE_MS = 6000;
+/** At most this many notices show at once, and as many errors. The oldest go first. */
+const MAX_SHOWN = 3;
 
 /**
  * Shows a progress bar for as long as some work takes.
@@ -28,9 +29,9 @@ export async function withProgress(label, work, abort) {
 }
 
 /** @param {string} text */
-export function tell(text) {
-  const row = post('news', text);
-  setTimeout(() => row.remove(), NEWS_MS);
+export function showNotice(text) {
+  const row = post('notice', text);
+  setTimeout(() => row.remove(), NOTICE_MS);
 }
 
 /**
@@ -39,9 +40,9 @@ export function tell(text) {
  * @param {{ label: string, act: () => unknown }} [remedy] A button in place of Dismiss.
  * @returns {HTMLElement | undefined} The message, for a caller that may take it back.
  */
-export function complain(error, remedy) {
+export function showError(error, remedy) {
   if (wasCancelled(error)) return undefined;
-  const row = Object.assign(post(remedy ? 'error pressing' : 'error', messageOf(error)), { role: 'alert' });
+  const row = Object.assign(post(remedy ? 'error actionable' : 'error', messageOf(error)), { role: 'alert' });
   const onclick = () => {
     row.remove();
     remedy?.act();
@@ -57,7 +58,7 @@ export function wasCancelled(error) {
 
 /** @param {unknown} error */
 export function messageOf(error) {
-  return error instanceof Error ? error.message : String(error);
+  return forVisitors(error instanceof Error ? error.message : String(error));
 }
 
 /**
@@ -68,7 +69,7 @@ export function messageOf(error) {
 function post(kind, text) {
   const [list, className] = [byId('messages', HTMLElement), `card ${kind}`];
   const alike = [...list.children].filter((row) => row.className === className);
-  const kept = alike.filter((row) => row.firstChild?.textContent !== text).slice(1 - MOST_SHOWN);
+  const kept = alike.filter((row) => row.firstChild?.textContent !== text).slice(1 - MAX_SHOWN);
   for (const row of alike) if (!kept.includes(row)) row.remove();
   return list.appendChild(element('div', { className }, element('span', {}, text)));
 }

@@ -2,22 +2,23 @@
 
 import { byId } from './dom.js';
 import { download } from './files.js';
-import { complain, tell, withProgress } from './messages.js';
+import { showError, showNotice, withProgress } from './messages.js';
 
 /** @import { Asset, Task } from 'birnam' */
-/** @typedef {{ name: string, asset: Asset } | undefined} Choice */
+/** @typedef {{ name: string, asset: Asset, temporary?: boolean } | undefined} Choice A temporary asset is disposed of afterwards. */
 
-/** @param {() => Choice | Promise<Choice>} chosen */
+/** @param {(task: Task) => Choice | Promise<Choice>} chosen */
 export function bindSaving(chosen) {
   /** @type {(id: string, make: (asset: Asset, name: string, task: Task) => Promise<File[]>) => void} */
   const bind = (id, make) => {
     /** @param {Task} task */
     const save = async (task) => {
-      const choice = await chosen();
-      if (!choice) return tell('Nothing is baked yet.');
-      (await make(choice.asset, `${choice.name.replace(/[\s/\\]+/g, '-')}.impostor`, task)).forEach(download);
+      const choice = await chosen(task);
+      if (!choice) return showNotice('Nothing is baked yet.');
+      const files = make(choice.asset, `${choice.name.replace(/[\s/\\]+/g, '-')}.impostor`, task);
+      (await files.finally(() => choice.temporary && choice.asset.dispose())).forEach(download);
     };
-    byId(id, HTMLElement).onclick = () => withProgress('Saving', save).catch(complain);
+    byId(id, HTMLElement).onclick = () => withProgress('Saving', save).catch(showError);
   };
   bind('save', async (asset, name, task) => [new File([await asset.save(task)], `${name}.glb`)]);
   bind('export', (asset, name, task) => asset.exportAtlas({ name, ...task }));

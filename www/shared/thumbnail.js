@@ -1,4 +1,4 @@
-// An asset's portrait, cut from its atlas, so that the scene is not touched and nothing is drawn.
+// An asset's thumbnail, cut from its atlas, so that the scene is not touched and no frame is drawn.
 
 /** @import { Asset, Vec3 } from 'birnam' */
 
@@ -7,11 +7,29 @@ const TO_SUN = [-0.45, 0.65, 0.6];
 /** Lower than this share of its width, a thing shows better from above. */
 const FLAT = 0.2;
 
+/** @type {WeakMap<Element, () => void>} */
+const redraws = new WeakMap();
+
+/** @param {Asset} asset */
+export function thumbnailOf(asset) {
+  const canvas = Object.assign(document.createElement('canvas'), { width: 0, height: 0 });
+  // It fails while the device is lost, which the page reports itself.
+  const redraw = () => void draw(canvas, asset).catch(() => {});
+  redraws.set(canvas, redraw);
+  redraw();
+  return canvas;
+}
+
+/** Call it after a lost device: a GPU reset clears 2D canvases too. */
+export function redrawThumbnails() {
+  for (const canvas of document.querySelectorAll('canvas')) redraws.get(canvas)?.();
+}
+
 /**
  * @param {HTMLCanvasElement} canvas
  * @param {Asset} asset
  */
-export async function drawThumbnail(canvas, asset) {
+async function draw(canvas, asset) {
   const { bounds, tiles, tileSize } = asset.info;
   const [x, y, z] = bounds.max.map((high, axis) => high - bounds.min[axis]);
   /** @type {[Vec3, number, number]} */
@@ -37,7 +55,7 @@ export async function drawThumbnail(canvas, asset) {
     lit.data[4 * texel + 3] = image.data[from + 3];
   }
 
-  // A tile is filled by the model whatever its shape, which is given back here.
+  // The model is stretched to fill its atlas tile, so restore its aspect ratio.
   const [wide, tall] = [width, height].map((side) => (0.92 * SIDE * side) / Math.max(width, height));
   const picture = await createImageBitmap(lit);
   Object.assign(canvas, { width: SIDE, height: SIDE })

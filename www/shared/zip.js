@@ -1,7 +1,7 @@
 // Zips, through zip.js, which is fetched only when there is one.
 
 /** Entries are unpacked into memory. */
-const MOST_BYTES = 2 ** 31;
+const MAX_BYTES = 2 ** 31;
 
 /**
  * A zip's files. Each `read` checks that file's checksum.
@@ -12,7 +12,7 @@ export async function listZip(blob, strictness = 'balanced') {
   const { BlobReader, BlobWriter, ZipReader } = await import('@zip.js/zip.js');
   const reader = new ZipReader(new BlobReader(blob), { strictness, checkCrc32: true, useWebWorkers: false });
   const entries = (await reader.getEntries()).flatMap((entry) => (entry.directory ? [] : [entry]));
-  if (entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0) > MOST_BYTES) {
+  if (entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0) > MAX_BYTES) {
     throw new RangeError('It unpacks to more than the limit of 2 GB.');
   }
   return entries.map((entry) => ({

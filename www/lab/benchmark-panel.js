@@ -1,12 +1,12 @@
 // The benchmark's button and its table.
 
 import { byId, element, table } from '../shared/dom.js';
-import { complain, tell, withProgress } from '../shared/messages.js';
+import { showError, showNotice, withProgress } from '../shared/messages.js';
 import { runBenchmark } from './benchmark.js';
 import { megabytes } from './metrics.js';
 import { bakeOptions, labelOf } from './recipe.js';
 
-/** @import { Specimen } from './specimens.js' */
+/** @import { Subject } from './sources.js' */
 /** @import { BenchmarkReport, Side } from './benchmark.js' */
 /** @import { State } from './state.js' */
 
@@ -57,17 +57,17 @@ export function clearResults() {
 }
 
 /**
- * @param {{ specimen: Specimen, device: GPUDevice, signal: AbortSignal }} context
+ * @param {{ subject: Subject, device: GPUDevice, signal: AbortSignal }} context
  * @param {State} state
  */
-export async function race({ specimen: { name, model, saved }, ...context }, state) {
-  const { contender, count, frames, height, directions } = state;
+export async function benchmark({ subject: { name, model, saved }, ...context }, state) {
+  const { contender, count, frames, height, directions, below } = state;
   const recipe = state[contender];
   if (!recipe || (recipe === 'saved' && !saved))
     throw new Error(`Choose a technique for ${contender.toUpperCase()} first.`);
   const width = Math.round((height * 16) / 9);
   const warmUp = Math.min(frames, 5);
-  const impostor = recipe === 'saved' ? { saved } : { bake: bakeOptions(recipe) };
+  const impostor = recipe === 'saved' ? { saved } : { bake: bakeOptions(recipe, below) };
   const options = { ...context, model, ...impostor, count, frames, warmUp, width, height, directions: directions || 8 };
   const report = await withProgress('Benchmarking', ({ onProgress }) => runBenchmark({ ...options, onProgress }));
   context.signal.throwIfAborted();
@@ -79,9 +79,9 @@ export async function race({ specimen: { name, model, saved }, ...context }, sta
   const rows = rowsOf(report);
   const copy = async () => {
     await navigator.clipboard.writeText(`${markdown(rows)}\n\n${headline} ${method}\n`);
-    tell('Copied the table, as Markdown.');
+    showNotice('Copied the table, as Markdown.');
   };
-  Object.assign(byId('copy', HTMLElement), { hidden: false, onclick: () => copy().catch(complain) });
+  Object.assign(byId('copy', HTMLElement), { hidden: false, onclick: () => copy().catch(showError) });
   byId('results', HTMLElement).replaceChildren(
     table(rows),
     element('p', { className: 'verdict' }, element('strong', {}, headline), method),

@@ -1,10 +1,9 @@
 // Where the camera is: at a viewpoint, on its way to one, on the tour, or in the visitor's hands.
 
+import { Controls } from 'birnam/controls';
 import { byId, element } from '../shared/dom.js';
 import { readPose, writePose } from './address.js';
-import { Controls, isForPage } from './controls.js';
 import { Flight } from './flight.js';
-import { Rig } from './rig.js';
 import { FOV_Y, VIEWPOINTS } from './scene.js';
 
 /** @import { State } from './address.js' */
@@ -17,12 +16,12 @@ const REST_MS = 400;
 const TOUR_RECORD_MS = 700;
 /** A viewpoint lower than this is one to walk from. */
 const ON_FOOT_M = 3;
+const AREA = /** @type {const} */ ([-60_000, -60_000, 60_000, 60_000]);
 
-export class Pilot {
+export class Navigation {
   #forest;
   #state;
   #change;
-  #rig;
   #flight;
   #controls;
   #buttons;
@@ -38,9 +37,18 @@ export class Pilot {
     this.#forest = forest;
     this.#state = state;
     this.#change = change;
-    const rig = (this.#rig = new Rig((x, z) => forest.birnam.heightAt(x, z)));
-    this.#flight = new Flight(rig);
-    this.#controls = new Controls({ canvas, stick: byId('stick', HTMLElement), rig, onSteer: () => this.#steer() });
+    const shared = readPose(state.camera);
+    const pose = shared ?? forest.viewpoint(state.view);
+    this.#controls = new Controls(canvas, {
+      ...pose,
+      mode: state.mode,
+      ground: forest.birnam,
+      area: AREA,
+      keys: window,
+    });
+    this.#controls.addEventListener('input', () => this.#steer());
+    this.#flight = new Flight(this.#controls);
+    bindStick(byId('stick', HTMLElement), this.#controls);
     this.#buttons = NAMES.map((name, index) =>
       element(
         'button',
@@ -54,15 +62,13 @@ export class Pilot {
     this.#tour.onclick = () => this.#toggleTour();
     addEventListener('keydown', (event) => {
       const name = NAMES[Number(/^Digit(\d)$/.exec(event.code)?.[1]) - 1];
-      if (!isForPage(event) || event.repeat) return;
+      const isTyping = event.target instanceof Element && event.target.matches('select, [type=number]');
+      if (isTyping || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
       if (name) this.visit(name);
       else if (event.key.toLowerCase() === 't') this.#toggleTour();
     });
 
-    const shared = readPose(state.camera);
     this.#steered = shared !== undefined;
-    rig.mode = state.mode;
-    rig.pose = shared ?? forest.viewpoint(state.view);
     this.#showButtons();
   }
 
@@ -70,14 +76,21 @@ export class Pilot {
   refresh() {
     if (this.#steered) return;
     if (this.#flight.moving) this.visit(this.#state.view);
-    else this.#rig.pose = this.#forest.viewpoint(this.#state.view);
+    else this.#controls.pose = this.#forest.viewpoint(this.#state.view);
   }
 
   /** Takes up `state.mode`. */
   applyMode() {
-    const rig = this.#rig;
-    if (rig.mode === this.#state.mode) return;
-    if (this.#state.mode === 'walk') Object.assign(rig, { pitch: 0, distance: 20 });
+    const controls = this.#controls;
+    if (controls.mode === this.#state.mode) return;
+    if (this.#state.mode === 'walk') {
+      // Look at the horizon, not at the ground underfoot.
+      const { position, target } = controls.pose;
+      const [x, z] = [target[0] - position[0], target[2] - position[2]];
+      const stride = 20 / Math.hypot(x, z);
+      controls.mode = 'walk';
+      controls.pose = { position, target: [position[0] + stride * x, position[1], position[2] + stride * z] };
+    }
     this.#steer();
   }
 
@@ -88,22 +101,21 @@ export class Pilot {
     if (this.#flight.touring && performance.now() > this.#recordedAt + TOUR_RECORD_MS) this.record();
     // On an upright phone the usual angle would leave a slit of a view.
     const fovY = FOV_Y * Math.min(Math.sqrt(Math.max(innerHeight / innerWidth, 1)), 1.4);
-    this.#forest.birnam.setCamera({ ...this.#rig.pose, fovY });
+    this.#forest.birnam.setCamera({ ...this.#controls.pose, fovY });
   }
 
   /** Puts the camera as it is now into the state, unless a viewpoint's name says it. */
   record() {
     this.#recordedAt = performance.now();
-    this.#change({ camera: this.#steered ? writePose(this.#rig.pose) : '' });
+    this.#change({ camera: this.#steered ? writePose(this.#controls.pose) : '' });
   }
 
   #steer() {
-    // The introduction has done its work, and leaves the view clear.
+    // This hides the introduction.
     document.body.classList.add('exploring');
     this.#flight.stop();
     this.#steered = true;
-    this.#rig.mode = this.#state.mode;
-    this.#rig.settle();
+    if (this.#controls.mode !== this.#state.mode) this.#controls.mode = this.#state.mode;
     this.#showButtons();
     clearTimeout(this.#resting);
     this.#resting = setTimeout(() => this.record(), REST_MS);
@@ -113,20 +125,20 @@ export class Pilot {
   visit(view) {
     const pose = this.#forest.viewpoint(view);
     const [x, y, z] = pose.position;
-    const aloft = this.#state.mode === 'walk' ? 'orbit' : this.#state.mode;
-    const mode = y - this.#forest.birnam.heightAt(x, z) < ON_FOOT_M ? 'walk' : aloft;
+    const inAir = this.#state.mode === 'walk' ? 'orbit' : this.#state.mode;
+    const mode = y - this.#forest.birnam.heightAt(x, z) < ON_FOOT_M ? 'walk' : inAir;
     this.#steered = false;
-    this.#rig.mode = mode;
+    this.#controls.mode = mode;
     this.#change({ view, mode, camera: '' });
-    this.#rig.mode = 'fly';
-    this.#flight.glideTo(pose, () => (this.#rig.mode = this.#state.mode));
+    this.#controls.mode = 'fly';
+    this.#flight.glideTo(pose, () => (this.#controls.mode = this.#state.mode));
     this.#showButtons();
   }
 
   #toggleTour() {
     if (this.#flight.touring) return this.#steer();
     this.#steered = true;
-    this.#rig.mode = 'fly';
+    this.#controls.mode = 'fly';
     this.#change({ mode: 'fly' });
     this.#flight.tour(() => NAMES.map((name) => this.#forest.viewpoint(name)));
     this.#showButtons();
@@ -138,4 +150,25 @@ export class Pilot {
     );
     this.#tour.ariaPressed = String(this.#flight.touring);
   }
+}
+
+/**
+ * The on-screen stick, for touch screens.
+ * @param {HTMLElement} stick
+ * @param {Controls} controls
+ */
+function bindStick(stick, controls) {
+  /** @type {(right: number, forward: number) => void} */
+  const lean = (right, forward) => {
+    controls.stick = { right, forward };
+    stick.style.setProperty('--lean', `${right * 60}% ${forward * -60}%`);
+  };
+  stick.onpointerdown = (event) => stick.setPointerCapture(event.pointerId);
+  stick.onlostpointercapture = () => lean(0, 0);
+  stick.onpointermove = (event) => {
+    if (!stick.hasPointerCapture(event.pointerId)) return;
+    const [x, y] = [event.offsetX, event.offsetY].map((offset) => (2 * offset) / stick.clientWidth - 1);
+    const length = Math.max(Math.hypot(x, y), 1);
+    lean(x / length, -y / length);
+  };
 }

@@ -1,9 +1,9 @@
-// How quickly the page started. Each moment is a `performance` mark too, for tools to read.
+// How quickly the page started. Each stage is a `performance` mark too, for tools to read.
 
 const LABELS = { started: 'Started', 'land shown': 'Land', 'trees shown': 'First trees', complete: 'Complete' };
 
 /** @type {Map<string, number>} In milliseconds from the start of loading. */
-const moments = new Map();
+const marks = new Map();
 let longestPauseMs = 0;
 
 /** Animation frames come whenever input could be answered, in every browser. */
@@ -12,7 +12,7 @@ function watchPauses(last = performance.now()) {
     const now = performance.now();
     if (!wasHidden) longestPauseMs = Math.max(longestPauseMs, now - last);
     wasHidden = false;
-    if (!moments.has('complete')) watchPauses(now);
+    if (!marks.has('complete')) watchPauses(now);
   });
 }
 
@@ -25,14 +25,14 @@ watchPauses();
  * Only its first time counts.
  * @param {keyof typeof LABELS} name
  */
-export function noteMoment(name) {
-  if (!moments.has(name)) moments.set(name, performance.mark(name, { detail: { longestPauseMs } }).startTime);
+export function mark(name) {
+  if (!marks.has(name)) marks.set(name, performance.mark(name, { detail: { longestPauseMs } }).startTime);
 }
 
 /** For the read-out. */
-export function momentRows() {
+export function markRows() {
   const rows = Object.entries(LABELS).flatMap(([name, label]) => {
-    const ms = moments.get(name);
+    const ms = marks.get(name);
     return ms === undefined ? [] : [[label, `${(ms / 1000).toFixed(2)} s`, name === 'started' ? 'first' : '']];
   });
   return [...rows, ['Longest pause', `${Math.round(longestPauseMs)} ms`]];

@@ -4,13 +4,14 @@
  * Like `Promise.all`, but it fails only once everything has ended, so that nothing is left running.
  * @param {unknown[]} promises
  */
-export async function allEnded(promises) {
+export async function allSettledOrThrow(promises) {
   const failure = (await Promise.allSettled(promises)).find((end) => end.status === 'rejected');
   if (failure) throw failure.reason;
 }
 
-export class Turns {
-  /** @type {Promise<unknown>[]} When each of the last few turns ends, oldest first. */
+/** Runs jobs in order, a limited number at once. */
+export class Limiter {
+  /** @type {Promise<unknown>[]} When each of the last few jobs ends, oldest first. */
   #ends;
   #start;
 
@@ -27,7 +28,7 @@ export class Turns {
    * @template T
    * @param {() => Promise<T>} work
    */
-  take(work) {
+  run(work) {
     const result = Promise.all([this.#start, this.#ends.shift()]).then(work);
     this.#ends.push(result.catch(() => {}));
     return result;

@@ -6,13 +6,13 @@ import { toward } from './state.js';
 /** @import { Asset, AtlasPicture } from 'birnam' */
 /** @import { State } from './state.js' */
 
-export class Sheet {
+export class AtlasPanel {
   #root = byId('sheet', HTMLElement);
   /** @type {{ asset: Asset, key: string, picture: Promise<AtlasPicture> } | undefined} */
   #shown;
 
   /**
-   * Reads the atlas back only when another is to be shown. Gives how many levels it has.
+   * Reads the atlas back only when another is to be shown. Gives how many mips it has.
    * @param {Asset | undefined} asset
    * @param {State} state
    */
@@ -52,7 +52,7 @@ export class Sheet {
     };
     lights.replaceChildren(...active.map(light));
     const shares = active.map(({ tile, weight }) => `${tile} (${Math.round(100 * weight)}%)`).join(', ');
-    note.textContent = `Level ${shown} of 0 to ${levels - 1}, ${image.width / columns} texels a tile. In use: ${shares}.`;
+    note.textContent = `Mip ${shown} of 0 to ${levels - 1}, ${image.width / columns} texels a tile. In use: ${shares}.`;
     return levels;
   }
 }

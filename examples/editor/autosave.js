@@ -55,7 +55,7 @@ function lock(id) {
   });
 }
 
-export class Keeper {
+export class Autosave {
   #capture;
   #onChange;
   /** @type {{ id: string, release: () => void, stored: Map<Blob, string> } | undefined} Made at the first change. */

@@ -1,11 +1,10 @@
 // One model, and the impostors that are baked from it and measured. Work that is no longer wanted is cancelled.
 
-import { messageOf } from '../shared/messages.js';
 import { bakeOptions, inFormUnits } from './recipe.js';
 import { SLOTS } from './state.js';
 
 /** @import { Asset, Birnam, MeasureOptions, Measurement, Task } from 'birnam' */
-/** @import { Specimen } from './specimens.js' */
+/** @import { Subject } from './sources.js' */
 /** @import { Slot, State } from './state.js' */
 
 /**
@@ -14,7 +13,7 @@ import { SLOTS } from './state.js';
  * @property {Measurement} [measurement]
  * @property {string} [fault]
  * @property {{ verb: string, done: number }} [work]
- * @property {string} baked The recipe of `asset`.
+ * @property {string} baked The recipe of `asset`, and for a budget whether it was chosen from below too.
  * @property {string} wanted The recipe and the way of measuring that the last job was for.
  * @property {AbortController} abort
  * @property {Promise<void>} [job] The last one.
@@ -24,7 +23,7 @@ import { SLOTS } from './state.js';
 /** The model is scaled to this radius in metres, so that no camera's near plane clips a tiny one. */
 export const RADIUS = 8;
 
-export class Study {
+export class Comparison {
   #birnam;
   #onChange;
   /** The asset that the scene's one instance now is. */
@@ -36,18 +35,18 @@ export class Study {
   /**
    * Takes over the scene.
    * @param {Birnam} birnam
-   * @param {Specimen} specimen
+   * @param {Subject} subject
    * @param {(what: 'progress' | 'result') => void} onChange
    */
-  constructor(birnam, specimen, onChange) {
+  constructor(birnam, subject, onChange) {
     this.#birnam = birnam;
     this.#onChange = onChange;
-    this.specimen = specimen;
-    this.#shown = specimen.asset;
-    const { min, max } = specimen.model.bounds;
+    this.subject = subject;
+    this.#shown = subject.asset;
+    const { min, max } = subject.model.bounds;
     const scale = (2 * RADIUS) / Math.hypot(...max.map((high, axis) => high - min[axis]));
     const positions = max.map((high, axis) => (-scale * (high + min[axis])) / 2);
-    birnam.add(specimen.asset, { positions, scales: [scale, scale, scale] });
+    birnam.add(subject.asset, { positions, scales: [scale, scale, scale] });
   }
 
   get busy() {
@@ -60,7 +59,7 @@ export class Study {
    */
   show(asset) {
     this.#birnam.configure({ representation: asset ? 'impostor' : 'mesh' });
-    this.#become(asset ?? this.specimen.asset);
+    this.#become(asset ?? this.subject.asset);
   }
 
   /** @param {Asset} asset */
@@ -99,7 +98,7 @@ export class Study {
   }
 
   /** Has the next `update` try again whatever failed. */
-  forgive() {
+  retryFailed() {
     for (const entry of Object.values(this.entries)) if (entry.fault) entry.wanted = '';
   }
 
@@ -110,6 +109,7 @@ export class Study {
    */
   async #work(entry, recipe, method) {
     const { signal } = entry.abort;
+    const key = recipe.startsWith('budget') && method.below ? `${recipe},below` : recipe;
     /** @param {string} verb */
     const task = (verb) => {
       /** @param {number} done */
@@ -122,11 +122,11 @@ export class Study {
     };
     try {
       if (entry.usualSwitch) entry.asset?.setSwitchPixels(entry.usualSwitch);
-      if (entry.baked !== recipe) {
-        this.#replace(entry, recipe ? await this.#make(recipe, task) : undefined, recipe);
+      if (entry.baked !== key) {
+        this.#replace(entry, recipe ? await this.#make(recipe, method, task) : undefined, key);
         this.#onChange('result');
       }
-      if (entry.asset && method.directions) {
+      if (entry.asset && method.directions && !this.subject.lacksMesh) {
         const measurement = await this.#birnam.measure(entry.asset, { ...method, ...task('Measuring') });
         signal.throwIfAborted();
         entry.measurement = measurement;
@@ -135,19 +135,21 @@ export class Study {
       }
     } catch (error) {
       if (signal.aborted) return;
-      entry.fault = inFormUnits(messageOf(error));
-      if (entry.baked !== recipe) this.#replace(entry, undefined, '');
+      entry.fault = inFormUnits(error);
+      if (entry.baked !== key) this.#replace(entry, undefined, '');
     }
     if (!signal.aborted) entry.work = undefined;
   }
 
   /**
    * @param {string} recipe
+   * @param {MeasureOptions} method
    * @param {(verb: string) => Task} task
    */
-  #make(recipe, task) {
-    const { model, saved } = this.specimen;
-    if (recipe !== 'saved') return this.#birnam.bake(model, { ...bakeOptions(recipe), ...task('Baking') });
+  #make(recipe, { below }, task) {
+    const { model, saved, lacksMesh } = this.subject;
+    if (recipe !== 'saved' && lacksMesh) throw new Error('There is no mesh to bake. Open the original model.');
+    if (recipe !== 'saved') return this.#birnam.bake(model, { ...bakeOptions(recipe, below), ...task('Baking') });
     if (!saved) throw new Error('Open or drop a saved asset to see it here.');
     return this.#birnam.loadAsset(saved, task('Loading'));
   }
@@ -158,7 +160,7 @@ export class Study {
    * @param {string} recipe
    */
   #replace(entry, asset, recipe) {
-    this.#become(this.specimen.asset);
+    this.#become(this.subject.asset);
     entry.asset?.dispose();
     Object.assign(entry, { asset, baked: recipe, usualSwitch: asset?.info.switchPixels });
   }
