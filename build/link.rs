@@ -1,6 +1,8 @@
-//! Joins a shader with what it imports.
+//! Links a shader with its imports, and validates the result.
 
-/// The declarations of a program.
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+
+/// The declarations that the entry points of `shaders/FILE.wgsl` reach, with these `@if` features on.
 pub fn link(file: &str, features: &[&str]) -> Vec<String> {
     let mut compiler = wesl::Wesl::new("shaders");
     // Names stay as written, so that Rust can bind resources by them. They must be unique in a program.
@@ -8,16 +10,13 @@ pub fn link(file: &str, features: &[&str]) -> Vec<String> {
     compiler.set_features(features.iter().map(|feature| (*feature, true)));
     let root = format!("package::{file}").parse().expect("a file name is a module path");
     let linked = compiler.compile(&root).unwrap_or_else(|error| panic!("{file}.wgsl: {error}")).syntax;
-    linked.global_declarations.iter().map(|declaration| tightened(declaration.to_string())).collect()
+    linked.global_declarations.iter().map(|declaration| format!("{declaration}\n")).collect()
 }
 
-/// Spaces cost the download 2 KB. Lines stay, for a browser's errors, and so does the form of an override.
-fn tightened(text: String) -> String {
-    let lines: String = text.lines().flat_map(|line| [line.trim(), "\n"]).collect();
-    if lines.starts_with("override ") {
-        return lines;
-    }
-    // The end of a template keeps a space before `=`, or the two would be one operator.
-    let gaps = [", ", ": ", " * ", " + ", " = ", " {"].into_iter();
-    gaps.fold(lines.replace("> = ", ">  = "), |text, gap| text.replace(gap, gap.trim()))
+/// Fails the build unless `source` is valid with WebGPU's default capabilities.
+pub fn validate(name: &str, source: &str) -> (naga::Module, ModuleInfo) {
+    let module =
+        naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
+    let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module);
+    (module, info.unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source))))
 }

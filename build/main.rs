@@ -9,8 +9,6 @@ mod link;
 #[cfg(feature = "render")]
 mod programs;
 #[cfg(feature = "render")]
-mod reach;
-#[cfg(feature = "render")]
 mod records;
 
 fn main() {

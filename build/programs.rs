@@ -1,99 +1,92 @@
-//! The list of shader variants, and the Rust module that each becomes.
+//! Writes a Rust module for each shader in `shaders/passes/` and `shaders/bake/`.
+//!
+//! A shader with `@if` features lists its variants in a line such as `// Variants: COLOR; COLOR MULTISAMPLED; SHADOW`.
+//! Each variant's module is named for the file and the features, as in `resolve_color_multisampled`.
 
-use crate::{bindings, link::link, reach::reached, records};
-use naga::valid::{Capabilities, ValidationFlags, Validator};
-use std::{collections::BTreeMap, fmt::Write, path::Path};
+use crate::{
+    bindings::{self, Slots},
+    link::{link, validate},
+    records,
+};
+use std::{collections::BTreeMap, fs, path::Path};
 
-/// The name in Rust, the file in `shaders/`, and the `@if` features that are on.
-const PROGRAMS: &[(&str, &str, &[&str])] = &[
-    ("textures", "bake::textures", &[]),
-    ("capture", "bake::capture", &[]),
-    ("filter", "bake::filter", &[]),
-    ("pack_layers", "bake::pack_layers", &[]),
-    ("compress", "bake::compress", &[]),
-    ("compress_astc", "bake::compress_astc", &["ASTC"]),
-    ("upload", "passes::upload", &[]),
-    ("ground_map", "passes::ground_map", &[]),
-    ("ground_cover", "passes::ground_cover", &[]),
-    ("plots", "passes::plots", &[]),
-    ("derive", "passes::derive", &[]),
-    ("cull", "passes::cull", &[]),
-    ("sort", "passes::sort", &[]),
-    ("bin", "passes::bin", &[]),
-    ("outline", "passes::outline", &[]),
-    ("mesh_draws", "passes::mesh_draws", &[]),
-    ("meshes", "passes::meshes", &[]),
-    ("ground", "passes::ground", &[]),
-    ("plain", "passes::plain", &[]),
-    ("trace", "passes::trace", &[]),
-    ("trace_multisampled", "passes::trace", &["MULTISAMPLED"]),
-    ("trace_shadow", "passes::trace", &["SHADOW"]),
-    ("merge", "passes::merge", &[]),
-    ("tile_looks", "passes::tile_looks", &[]),
-    ("summarise", "passes::summarise", &[]),
-    ("splat_color", "passes::splat", &["COLOR"]),
-    ("splat_surface", "passes::splat", &["SURFACE"]),
-    ("splat_shadow", "passes::splat", &["SHADOW"]),
-    ("resolve_color", "passes::resolve", &["COLOR"]),
-    ("resolve_multisampled", "passes::resolve", &["COLOR", "MULTISAMPLED"]),
-    ("resolve_surface", "passes::resolve", &["SURFACE"]),
-    ("resolve_shadow", "passes::resolve", &["SHADOW"]),
-    ("temporal", "passes::temporal", &[]),
-    ("pick", "passes::pick", &[]),
-    ("present", "passes::present", &[]),
-    ("gauge", "passes::gauge", &[]),
-    ("inspect", "passes::inspect", &[]),
-];
+struct Variant {
+    name: String,
+    /// As a WESL module path.
+    file: String,
+    features: Vec<String>,
+}
+
+fn variants(folder: &str) -> Vec<Variant> {
+    let entries = fs::read_dir(Path::new("shaders").join(folder)).expect("the shader folder exists");
+    let mut paths: Vec<_> = entries.map(|entry| entry.expect("the folder is readable").path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "wgsl"));
+    paths.sort();
+    let mut variants = Vec::new();
+    for path in paths {
+        let stem = path.file_stem().and_then(|stem| stem.to_str()).expect("shader names are ASCII");
+        let text = fs::read_to_string(&path).expect("the shader is readable");
+        let list = text.lines().find_map(|line| line.strip_prefix("// Variants:")).unwrap_or("");
+        for features in list.split(';') {
+            let features: Vec<_> = features.split_whitespace().map(String::from).collect();
+            let suffix = features.iter().filter(|_| list.contains(';')).map(|name| name.to_lowercase());
+            let name = [stem.to_owned()].into_iter().chain(suffix).collect::<Vec<_>>().join("_");
+            variants.push(Variant { name, file: format!("{folder}::{stem}"), features });
+        }
+    }
+    variants
+}
+
+/// The overrides that one entry point uses. Safari refuses a stage that is given a value for any other.
+fn overrides_of(module: &naga::Module, entry: &str) -> Vec<String> {
+    let mut alone = module.clone();
+    alone.entry_points.retain(|other| other.name == entry);
+    naga::compact::compact(&mut alone, naga::compact::KeepUnused::No);
+    alone.overrides.iter().filter_map(|(_, it)| it.name.clone()).collect()
+}
 
 pub fn write_all(out: &Path) {
-    let mut programs = String::new();
+    let (mut code, mut slots, mut structs) = (String::new(), Slots::default(), BTreeMap::new());
+    // Programs share most of their declarations, so each is stored once.
     let mut declarations: Vec<String> = Vec::new();
-    let mut shared = BTreeMap::new();
-    for (name, file, features) in PROGRAMS {
-        let own = link(file, features);
-        let source = own.concat();
-        let module = naga::front::wgsl::parse_str(&source)
-            .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&source)));
-        let info = Validator::new(ValidationFlags::all(), Capabilities::default())
-            .validate(&module)
-            .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&source)));
-        let lean = (source.contains("override TECHNIQUES"))
-            .then(|| link(file, &[features, &["VIEW_ATLASES_ONLY"][..]].concat()));
+    let mut intern = |text: &String| {
+        declarations.iter().position(|known| known == text).unwrap_or_else(|| {
+            declarations.push(text.clone());
+            declarations.len() - 1
+        })
+    };
+    let mut all_entries = String::new();
+    for Variant { name, file, features } in ["bake", "passes"].into_iter().flat_map(variants) {
+        let mut features: Vec<_> = features.iter().map(String::as_str).collect();
+        let full = link(&file, &features);
+        let (module, info) = validate(&name, &full.concat());
+        // A scene of view atlases alone, which is the default, gets a text without the other techniques.
+        features.push("VIEW_ATLASES_ONLY");
+        let lean = full.concat().contains("override TECHNIQUES").then(|| link(&file, &features));
+        let lean_module = lean.as_ref().map(|lean| validate(&name, &lean.concat()).0);
 
-        // Programs share most of their declarations, so each is stored once.
-        let mut places = |texts: Vec<&String>| -> Vec<usize> {
-            let place = |text: &String| {
-                declarations.iter().position(|known| known == text).unwrap_or_else(|| {
-                    declarations.push(text.clone());
-                    declarations.len() - 1
-                })
-            };
-            texts.into_iter().map(place).collect()
-        };
-        let mut entries = String::new();
-        for (index, naga::EntryPoint { name, .. }) in module.entry_points.iter().enumerate() {
-            let [all, few] = [&own, lean.as_ref().unwrap_or(&own)].map(|texts| reached(texts, name));
-            let overrides: Vec<_> =
-                all.iter().filter_map(|text| text.strip_prefix("override ")?.split(':').next()).collect();
-            let (all, few) = (places(all), places(few));
-            entries += &format!(
-                "Entry {{ name: {name:?}, bindings: &[{}], overrides: &{overrides:?}, declarations: [&{all:?}, &{few:?}] }},",
-                bindings::of_entry(&module, info.get_entry_point(index)),
+        let sources =
+            [&full, lean.as_ref().unwrap_or(&full)].map(|texts| texts.iter().map(&mut intern).collect::<Vec<_>>());
+        code += &format!("pub mod {name} {{ use super::*; {}", records::constants(&module));
+        code += &format!(
+            "pub static PROGRAM: Program = Program {{ name: {name:?}, declarations: [&{:?}, &{:?}] }};",
+            sources[0], sources[1]
+        );
+        for (index, naga::EntryPoint { name: entry, .. }) in module.entry_points.iter().enumerate() {
+            code += &format!(
+                "pub static {}: Entry = Entry {{ program: &PROGRAM, name: {entry:?}, bindings: &[{}], overrides: [&{:?}, &{:?}] }};",
+                entry.to_uppercase(),
+                bindings::of_entry(&module, info.get_entry_point(index), &mut slots),
+                overrides_of(&module, entry),
+                overrides_of(lean_module.as_ref().unwrap_or(&module), entry),
             );
+            all_entries += &format!("&{name}::{},", entry.to_uppercase());
         }
-        writeln!(
-            programs,
-            "pub mod {name} {{ use super::*; {constants} pub static PROGRAM: Program = Program {{ \
-             name: {name:?}, declarations: &{places:?}, entries: &[{entries}] }}; }}",
-            constants = records::constants(&module),
-            places = places(own.iter().collect()),
-        )
-        .expect("writing to a string");
-        shared.extend(records::structs(&module));
+        code += "}\n";
+        structs.extend(records::structs(&module));
     }
-    let all: String = PROGRAMS.iter().map(|(name, ..)| format!("&{name}::PROGRAM,")).collect();
-    programs += &format!("pub static PROGRAMS: &[&Program] = &[{all}];");
-    programs += &format!("const DECLARATIONS: &str = {:?};", declarations.join("\0"));
-    std::fs::write(out.join("programs.rs"), programs).expect("OUT_DIR is writable");
-    std::fs::write(out.join("records.rs"), shared.into_values().collect::<String>()).expect("OUT_DIR is writable");
+    code += &format!("pub static ENTRIES: &[&Entry] = &[{all_entries}];\n{}\n", slots.to_rust());
+    code += &format!("const DECLARATIONS: &str = {:?};\n", declarations.join("\0"));
+    code.extend(structs.into_values());
+    fs::write(out.join("shaders.rs"), code).expect("OUT_DIR is writable");
 }

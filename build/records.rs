@@ -1,38 +1,19 @@
 //! Writes the shaders' structs and constants as Rust, so that each has one source and cannot drift.
 
-use naga::{ArraySize, Expression, Literal, Module, ScalarKind, TypeInner};
+use naga::{ArraySize, Expression, Handle, Literal, Module, ScalarKind, Type, TypeInner};
 
-/// The structs that Rust fills, reads or needs the size of.
-const SHARED: &[&str] = &[
-    "AssetRecord",
-    "Batch",
-    "Card",
-    "CardEntry",
-    "ChunkSummaries",
-    "CoverRecord",
-    "FieldRecord",
-    "Frame",
-    "Inspection",
-    "KindRecord",
-    "ListedCard",
-    "MaterialRecord",
-    "MeshDraw",
-    "MeshEntry",
-    "Outline",
-    "Picked",
-    "Plot",
-    "ScreenView",
-    "SplatJob",
-    "Square",
-    "SquareCard",
-    "Strip",
-    "Summary",
-    "Tally",
-    "TileLook",
-    "TileRecord",
-    "Totals",
-    "Walk",
-];
+/// Adds the structs within a buffer's type that have a fixed size and no atomics. Returns whether this type is such.
+fn find_plain_structs(module: &Module, ty: Handle<Type>, found: &mut Vec<Handle<Type>>) -> bool {
+    match &module.types[ty].inner {
+        TypeInner::Array { base, size, .. } => find_plain_structs(module, *base, found) && *size != ArraySize::Dynamic,
+        TypeInner::Struct { members, .. } => {
+            let is_plain = members.iter().filter(|member| !find_plain_structs(module, member.ty, found)).count() == 0;
+            found.extend(is_plain.then_some(ty));
+            is_plain
+        }
+        other => !matches!(other, TypeInner::Atomic(_)),
+    }
+}
 
 fn rust_type(module: &Module, inner: &TypeInner) -> String {
     let scalar = |kind| if kind == ScalarKind::Float { "f32" } else { "u32" };
@@ -51,10 +32,10 @@ fn rust_type(module: &Module, inner: &TypeInner) -> String {
     }
 }
 
-/// Each shared struct's name and definition, with its padding spelt out and its offsets asserted.
+/// The name and definition of each struct in a buffer, with its padding spelt out and its offsets asserted.
 pub fn structs(module: &Module) -> Vec<(String, String)> {
-    let definition = |ty: &naga::Type| {
-        let name = ty.name.as_deref().filter(|name| SHARED.contains(name))?;
+    let definition = |ty: &Type| {
+        let name = ty.name.as_deref()?;
         let TypeInner::Struct { members, span } = &ty.inner else { return None };
         let (mut fields, mut checks) = (String::new(), format!("size_of::<{name}>() == {span}"));
         let ends = members.iter().skip(1).map(|member| member.offset).chain([*span]);
@@ -67,13 +48,18 @@ pub fn structs(module: &Module) -> Vec<(String, String)> {
                 fields += &format!("pub padding_{end}: [u32; {}],", gap / 4);
             }
         }
-        let derives = "#[repr(C)] #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]";
+        let derives = "#[repr(C)] #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]";
+        let default = format!("impl Default for {name} {{ fn default() -> Self {{ bytemuck::Zeroable::zeroed() }} }}");
         Some((
             name.to_owned(),
-            format!("{derives} pub struct {name} {{ {fields} }} const _: () = assert!({checks});\n"),
+            format!("{derives} pub struct {name} {{ {fields} }} {default} const _: () = assert!({checks});\n"),
         ))
     };
-    module.types.iter().filter_map(|(_, ty)| definition(ty)).collect()
+    let mut found = Vec::new();
+    for (_, variable) in module.global_variables.iter().filter(|(_, variable)| variable.binding.is_some()) {
+        find_plain_structs(module, variable.ty, &mut found);
+    }
+    found.into_iter().filter_map(|ty| definition(&module.types[ty])).collect()
 }
 
 /// The program's `u32` constants.

@@ -6,6 +6,8 @@
 //
 // Two planes leave coverage only four steps. That is too few where a whole tree is a few blocks, so there the one line may
 // follow coverage instead, with colour fitted to its indices.
+//
+// Variants: ASTC
 
 import package::shared::block_fit::{
     Fit, bits_written, block, block_place, blocks, chosen_rotation, fit_ends, fit_line, fit_lone, index_of, lone_channel,

@@ -1,5 +1,7 @@
 // Finishes each pixel once. The two cards that `trace.wgsl` found to show most are traced in full, averaged with the
 // mesh or the ground, and lit once. That is blended with the splats and the sky.
+//
+// Variants: COLOR; COLOR MULTISAMPLED; SURFACE; SHADOW
 
 import package::shared::atlas::hit_depth;
 import package::shared::blend::{Blend, blend_paint, blend_surface};

@@ -4,6 +4,8 @@
 // Sums have no order, but a forest seen at a low angle shows only its treetops. So a splat's colour
 // counts for more the higher up its tree it lies, by as much as its chunk's crowding and the view's
 // slope say that the lower parts are hidden.
+//
+// Variants: COLOR; SURFACE; SHADOW
 
 import package::shared::assets::assets;
 import package::shared::atlas::{Hit, tile_place};

@@ -6,6 +6,8 @@
 //
 // It is a pass of its own for two reasons. Lighting's registers would halve the threads that hide its long waits,
 // and the far field can then skip what it has hidden.
+//
+// Variants: VIEW; MULTISAMPLED; SHADOW
 
 import package::shared::card::card_level;
 import package::shared::card_trace::{Glimpse, glimpse_card};

@@ -6,11 +6,12 @@ use super::{Probe, Stage};
 use crate::{
     Result, Task,
     scene::Camera,
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, Texture, TextureSpec,
         shaders::{
-            Tally,
-            gauge::{PROGRAM, REFERENCE_SHIFTS},
+            Entry, Tally,
+            gauge::{self, REFERENCE_SHIFTS},
         },
     },
     webgpu::render::{Renderer, Representation, Settings, Target},
@@ -59,12 +60,12 @@ impl Gauge {
         let shift = gpu.array::<u32>(label, 1, BufferUsages::UNIFORM)?;
         let mut bindings = Bindings::new(gpu);
         bindings
-            .set("zoomed", &zoomed)
-            .set("shifted", &shifted)
-            .set("strips", &strips)
-            .set("details", &details)
-            .set("shift", &shift);
-        bindings.set("references", &references).set("candidates", &candidates).set("tallies", &tallies);
+            .set(slot::ZOOMED, &zoomed)
+            .set(slot::SHIFTED, &shifted)
+            .set(slot::STRIPS, &strips)
+            .set(slot::DETAILS, &details)
+            .set(slot::SHIFT, &shift);
+        bindings.set(slot::REFERENCES, &references).set(slot::CANDIDATES, &candidates).set(slot::TALLIES, &tallies);
         let mesh_renderer = Renderer::new(gpu)?;
         Ok(Self {
             bindings,
@@ -80,11 +81,11 @@ impl Gauge {
     }
 
     /// Submits entry points in order, each with so many workgroups across and down.
-    fn run(&mut self, steps: &[(&'static str, [u32; 2])]) {
+    fn run(&mut self, steps: &[(&'static Entry, [u32; 2])]) {
         let mut encoder = self.bindings.gpu.encoder();
         let mut pass = encoder.begin_compute_pass(&Default::default());
         for &(entry, [across, down]) in steps {
-            self.bindings.compute(&mut pass, &PROGRAM, entry).dispatch_workgroups(across, down, 1);
+            self.bindings.compute(&mut pass, entry).dispatch_workgroups(across, down, 1);
         }
         drop(pass);
         self.bindings.gpu.submit(encoder);
@@ -112,18 +113,18 @@ impl Gauge {
         for shift in (0..REFERENCE_SHIFTS).rev() {
             gpu.queue.write_buffer(&self.shift, 0, bytemuck::bytes_of(&shift));
             self.run(&[
-                ("filter_across", [inner, tall]),
-                ("filter_down", [inner; 2]),
-                ("add_reference_detail", [side; 2]),
+                (&gauge::FILTER_ACROSS, [inner, tall]),
+                (&gauge::FILTER_DOWN, [inner; 2]),
+                (&gauge::ADD_REFERENCE_DETAIL, [side; 2]),
             ]);
         }
 
         for camera in probe.shifted(probe.camera()) {
             task.breathe().await?;
             draw(stage, Representation::Impostor, &camera, &self.shifted)?;
-            self.run(&[("add_shift", [side; 2])]);
+            self.run(&[(&gauge::ADD_SHIFT, [side; 2])]);
         }
-        self.run(&[("tally_rows", [probe.side().div_ceil(16), 1]), ("add_rows", [1, 1])]);
+        self.run(&[(&gauge::TALLY_ROWS, [probe.side().div_ceil(16), 1]), (&gauge::ADD_ROWS, [1, 1])]);
         Ok(gpu.read_buffer(&self.tallies, 0..size_of::<Tally>() as u64))
     }
 }

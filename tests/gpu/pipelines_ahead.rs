@@ -11,7 +11,7 @@ use birnam::{
     scene::{Camera, Pipeline, Representation, ScatterOptions, Settings, Terrain},
     webgpu::device::{
         Gpu, PipelineSpec, Quirks, RenderSpec,
-        shaders::{Entry, PROGRAMS, textures},
+        shaders::{ENTRIES, textures},
     },
     webgpu::mesh::PartStyle,
     webgpu::render::{AssetMix, Destination, Outlook, Output},
@@ -43,7 +43,7 @@ fn what_was_prepared_is_what_frames_then_need() {
         plant(&birnam).await;
         assert!(frame(&birnam, camera(), SIZE).await.coverage() > 50.0);
         assert!(birnam.pick(View::DEFAULT, 0.5, 0.9).await.is_ok());
-        assert_eq!(gpu.pipeline_count().on_the_spot, 0);
+        assert_eq!(gpu.pipeline_count().synchronous, 0);
 
         let prospect = Prospect { shadows: Some(true), terrain: Some(true), ..Default::default() };
         birnam.prepare(prospect, &()).await.unwrap();
@@ -51,11 +51,11 @@ fn what_was_prepared_is_what_frames_then_need() {
         birnam.set_terrain(Some(Terrain::flat(0.0).unwrap())).unwrap();
         relight(&birnam, |environment| environment.shadows = true);
         frame(&birnam, camera(), SIZE).await;
-        assert_eq!(gpu.pipeline_count().on_the_spot, 0);
+        assert_eq!(gpu.pipeline_count().synchronous, 0);
 
         reconfigure(&birnam, |settings| settings.antialias = false);
         assert!(frame(&birnam, camera(), SIZE).await.coverage() > 50.0, "an unprepared frame still draws");
-        assert!(gpu.pipeline_count().on_the_spot > 0);
+        assert!(gpu.pipeline_count().synchronous > 0);
     });
 }
 
@@ -64,7 +64,7 @@ fn an_empty_scene_is_drawn_without_its_large_shaders() {
     with_gpu(async |shared| {
         let gpu = Gpu::new(shared.device.clone(), shared.queue.clone());
         assert_eq!(frame(&Birnam::new(&gpu, None).unwrap(), camera(), SIZE).await.coverage(), 0.0);
-        assert_eq!(gpu.pipeline_count().on_the_spot, 1);
+        assert_eq!(gpu.pipeline_count().synchronous, 1);
 
         let birnam = Birnam::new(&shared, None).unwrap();
         plant(&birnam).await;
@@ -77,7 +77,7 @@ fn an_empty_scene_is_drawn_without_its_large_shaders() {
 #[test]
 fn a_rejected_pipeline_is_a_gpu_error_in_the_devices_words() {
     with_gpu(async |gpu| {
-        let spec = RenderSpec::new(&textures::PROGRAM, "texel_vertex", "halve", &[TextureFormat::Rgba8Uint]);
+        let spec = RenderSpec::new(&textures::TEXEL_VERTEX, &textures::HALVE, &[TextureFormat::Rgba8Uint]);
         let error = gpu.prepare(vec![spec.into()]).ready(&()).await.unwrap_err();
         assert_eq!(error.code, ErrorCode::Gpu);
         assert!(
@@ -105,12 +105,18 @@ fn meshes_look_the_same_without_a_bundle() {
 /// Every pipeline is one or two of these entry points, with one of the two texts that `TECHNIQUES` chooses between.
 #[test]
 fn no_entry_point_does_what_safari_gets_wrong() {
-    for (entry, techniques) in PROGRAMS.iter().flat_map(|program| program.entries).flat_map(|it| [(it, 1), (it, 511)]) {
-        let (name, source) = (entry.name, Entry::source([entry].into_iter(), &[("TECHNIQUES", techniques)]));
-        let module = naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{name}: {error}"));
+    for (entry, techniques) in ENTRIES.iter().flat_map(|&it| [(it, 1), (it, 511)]) {
+        let spec = PipelineSpec::from(entry).with(&[("TECHNIQUES", techniques), ("RASTER", 1), ("CUTOUT", 1)]);
+        let (name, source) = (entry.name, entry.program.source(spec.is_lean()));
+        let mut module = naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{name}: {error}"));
+        module.entry_points.retain(|other| other.name == name);
+        naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
+        for (given, _) in spec.constants_for(entry) {
+            assert!(module.overrides.iter().any(|(_, it)| it.name.as_deref() == Some(given)), "{name} ignores {given}");
+        }
         let mut validator = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), Default::default());
         let info = validator.validate(&module).unwrap_or_else(|error| panic!("{name}: {error:?}"));
-        assert!(module.overrides.is_empty() && !source.contains("@invariant"), "{name}");
+        assert!(!source.contains("@invariant"), "{name}");
         assert!(techniques > 1 || !source.contains("fn trace_billboard"), "{name} has techniques that are not in use");
 
         let own = module.entry_points.iter().enumerate().map(|(index, it)| (&it.function, info.get_entry_point(index)));
@@ -158,7 +164,7 @@ fn no_frame_tests_depths_for_equality() {
         };
         for spec in layers.into_iter().chain([false, true].map(target)).flat_map(|to| outlook.pipelines(to)) {
             let PipelineSpec::Render(RenderSpec { depth: Some(depth), fragment, .. }) = spec else { continue };
-            assert_ne!(depth.depth_compare, Some(wgpu::CompareFunction::Equal), "{fragment}");
+            assert_ne!(depth.depth_compare, Some(wgpu::CompareFunction::Equal), "{}", fragment.name);
             tested += 1;
         }
     }

@@ -28,7 +28,7 @@ async fn evaluate(gpu: &Gpu, expression: &str, inputs: &[[Vec3; 3]]) -> Vec<[Vec
             let a = items[id.x][0]; let b = items[id.x][1]; let c = items[id.x][2];
             items[id.x] = {expression};
         }}",
-        cull::PROGRAM.source()
+        cull::PROGRAM.source(false)
     );
     let source = wgpu::ShaderSource::Wgsl(source.into());
     let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -242,7 +242,7 @@ fn count_reads(
 
 #[test]
 fn six_view_single_reads_each_texture_once() {
-    let module = naga::front::wgsl::parse_str(&resolve_color::PROGRAM.source()).unwrap();
+    let module = naga::front::wgsl::parse_str(&resolve_color::PROGRAM.source(false)).unwrap();
     let (_, trace) = module.functions.iter().find(|(_, f)| f.name.as_deref() == Some("trace_six_view_single")).unwrap();
     let mut reads = BTreeMap::new();
     count_reads(&module, trace, &trace.body, &mut reads);

@@ -110,7 +110,7 @@ impl Birnam {
                     let state = self.state()?;
                     gpu.prepare(state.frame_pipelines(&state.outlook(&scene)))
                 };
-                if compiling.is_needless() {
+                if compiling.all_ready() {
                     break;
                 }
                 compiling.ready(task).await?;

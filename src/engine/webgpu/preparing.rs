@@ -136,7 +136,7 @@ impl Birnam {
     pub(super) async fn finish_compiling(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<()> {
         loop {
             let compiling = gpu.prepare(self.state()?.frame_pipelines_with(source)?);
-            if compiling.is_needless() {
+            if compiling.all_ready() {
                 return Ok(());
             }
             compiling.ready(task).await?;

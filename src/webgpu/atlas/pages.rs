@@ -8,6 +8,7 @@ use super::{
 use crate::{
     Result,
     asset::{Bands, Encoding, PAGE_SIZE, Plane, SheetLayout, Technique},
+    webgpu::device::shaders::slot,
     webgpu::device::{Bindings, Gpu},
 };
 
@@ -72,15 +73,15 @@ impl Pages {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        let names = ["albedo_pages", "normal_pages", "material_pages", "emission_pages"];
-        for (name, plane) in names.into_iter().zip(&self.main.planes) {
-            bindings.set(name, plane);
+        let slots = [slot::ALBEDO_PAGES, slot::NORMAL_PAGES, slot::MATERIAL_PAGES, slot::EMISSION_PAGES];
+        for (slot, plane) in slots.into_iter().zip(&self.main.planes) {
+            bindings.set(slot, plane);
         }
         let exact = match self.main.encoding {
             Encoding::Rgba8 => &self.main.planes[Plane::Normal as usize],
             Encoding::Bc7 | Encoding::Astc => &self.exact.planes[0],
         };
-        bindings.set("exact_pages", exact).set("page_sampler", &self.sampler);
+        bindings.set(slot::EXACT_PAGES, exact).set(slot::PAGE_SAMPLER, &self.sampler);
     }
 
     /// About how much more memory installing this sheet needs for a moment.

@@ -2,9 +2,9 @@
 
 use crate::{
     Result,
+    webgpu::device::shaders::slot,
     webgpu::device::{
-        Bindings, Gpu, RenderSpec, Texture, TextureSpec, attachment, depth_attachment, depth_test,
-        shaders::capture::PROGRAM,
+        Bindings, Gpu, RenderSpec, Texture, TextureSpec, attachment, depth_attachment, depth_test, shaders::capture,
     },
     webgpu::mesh::{MATERIAL_LAYOUT, Mesh, SURFACE_FORMATS, VERTEX_LAYOUT},
 };
@@ -26,7 +26,7 @@ pub struct Capture {
 
 impl Capture {
     pub fn spec(double_sided: bool, glows: bool, layer: Option<u32>) -> RenderSpec {
-        let fragment = if layer.is_some() { "peel_fragment" } else { "capture_fragment" };
+        let fragment = if layer.is_some() { &capture::PEEL_FRAGMENT } else { &capture::CAPTURE_FRAGMENT };
         let cull_mode = (!double_sided && layer.unwrap_or(0) == 0).then_some(wgpu::Face::Back);
         let mut spec = RenderSpec {
             buffers: &[Some(VERTEX_LAYOUT)],
@@ -35,7 +35,7 @@ impl Capture {
             depth: depth_test(DEPTH_FORMAT, wgpu::CompareFunction::Less, true),
             primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
             samples: SAMPLES,
-            ..RenderSpec::new(&PROGRAM, "capture_vertex", fragment, &SURFACE_FORMATS)
+            ..RenderSpec::new(&capture::CAPTURE_VERTEX, fragment, &SURFACE_FORMATS)
         };
         if let [.., Some(emission)] = &mut spec.targets[..]
             && !glows
@@ -68,9 +68,15 @@ impl Capture {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        let names = ["captured_albedo", "captured_normal", "captured_material", "captured_emission", "captured_depth"];
-        for (name, texture) in names.into_iter().zip(self.surface.iter().chain([&self.depth])) {
-            bindings.set(name, texture);
+        let slots = [
+            slot::CAPTURED_ALBEDO,
+            slot::CAPTURED_NORMAL,
+            slot::CAPTURED_MATERIAL,
+            slot::CAPTURED_EMISSION,
+            slot::CAPTURED_DEPTH,
+        ];
+        for (slot, texture) in slots.into_iter().zip(self.surface.iter().chain([&self.depth])) {
+            bindings.set(slot, texture);
         }
     }
 
@@ -78,7 +84,7 @@ impl Capture {
     pub fn peel(&mut self, bindings: &mut Bindings) {
         if let Some(peeled) = &mut self.peeled {
             std::mem::swap(peeled, &mut self.depth);
-            bindings.set("peeled_depth", &*peeled).set("captured_depth", &self.depth);
+            bindings.set(slot::PEELED_DEPTH, &*peeled).set(slot::CAPTURED_DEPTH, &self.depth);
         }
     }
 

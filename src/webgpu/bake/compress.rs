@@ -4,6 +4,7 @@ use crate::{
     Result, Task,
     asset::{Encoding, Plane, SheetLayout, Technique},
     webgpu::atlas::Sheet,
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Gpu, PipelineSpec,
         shaders::{Strip, compress, compress_astc},
@@ -16,12 +17,12 @@ const ROWS_A_STRIP: u32 = 768;
 
 /// The one that `compress` runs, unless the encoding is the plain one.
 pub fn compress_pipeline(encoding: Encoding) -> Option<PipelineSpec> {
-    let program = match encoding {
+    let entry = match encoding {
         Encoding::Rgba8 => return None,
-        Encoding::Bc7 => &compress::PROGRAM,
-        Encoding::Astc => &compress_astc::PROGRAM,
+        Encoding::Bc7 => &compress::COMPRESS_BLOCKS,
+        Encoding::Astc => &compress_astc::COMPRESS_BLOCKS,
     };
-    Some(PipelineSpec::compute(program, "compress_blocks"))
+    Some(entry.into())
 }
 
 /// Gives a plain sheet's texels in an encoding, which the device need not be able to read.
@@ -47,11 +48,13 @@ pub async fn compress(
         gpu.submit(encoder);
     }
     let mut bindings = Bindings::new(gpu);
-    bindings.set("strip", &uniform).set("coverage_sheet", &plain.planes[Plane::Albedo as usize]);
+    bindings.set(slot::STRIP, &uniform).set(slot::COVERAGE_SHEET, &plain.planes[Plane::Albedo as usize]);
 
     let mut running = None;
     for plane in Plane::ALL {
-        bindings.set("source_sheet", &plain.planes[plane as usize]).set("blocks", &packed.planes[plane as usize]);
+        bindings
+            .set(slot::SOURCE_SHEET, &plain.planes[plane as usize])
+            .set(slot::BLOCKS, &packed.planes[plane as usize]);
         for level in layout.levels(plane) {
             let (height, pitch) = (layout.rows() >> level, SheetLayout::pitch(level));
             for first in (0..height).step_by(ROWS_A_STRIP as usize) {
@@ -67,7 +70,7 @@ pub async fn compress(
                 gpu.queue.write_buffer(&uniform, 0, bytemuck::bytes_of(&strip));
                 let mut encoder = gpu.encoder();
                 bindings
-                    .compute_with(&mut encoder.begin_compute_pass(&Default::default()), spec.clone())
+                    .compute(&mut encoder.begin_compute_pass(&Default::default()), spec.clone())
                     .dispatch_workgroups(strip.block_count.div_ceil(64), 1, 1);
                 gpu.submit(encoder);
                 // Short strips are not worth a round trip to the GPU.

@@ -4,7 +4,11 @@ use crate::{
     Result,
     asset::SheetLayout,
     webgpu::atlas::Sheet,
-    webgpu::device::{Bindings, Buffer, Gpu, PipelineSpec, shaders::filter::PROGRAM},
+    webgpu::device::shaders::slot,
+    webgpu::device::{
+        Bindings, Buffer, Gpu, PipelineSpec,
+        shaders::{Entry, filter},
+    },
 };
 use wgpu::BufferUsages;
 
@@ -13,11 +17,11 @@ pub fn pyramid_start(layout: SheetLayout, level: u32) -> u32 {
     (0..level).map(|level| (layout.tile_size >> level).pow(2)).sum()
 }
 
-const PASSES: [&str; 3] = ["gather_samples", "build_levels", "encode_texels"];
+static PASSES: [&Entry; 3] = [&filter::GATHER_SAMPLES, &filter::BUILD_LEVELS, &filter::ENCODE_TEXELS];
 
 /// Those that every bake runs, whatever its model.
 pub fn common_pipelines() -> Vec<PipelineSpec> {
-    PASSES.map(|entry| PipelineSpec::compute(&PROGRAM, entry)).into()
+    PASSES.map(PipelineSpec::from).into()
 }
 
 pub struct Filter {
@@ -39,11 +43,12 @@ impl Filter {
     }
 
     pub fn bind(&self, bindings: &mut Bindings, sheet: &Sheet) {
-        bindings.set("pyramids", &self.pyramids).set("anything_seen", &self.anything_seen);
-        for (name, plane) in
-            ["albedo_sheet", "normal_sheet", "material_sheet", "emission_sheet"].into_iter().zip(&sheet.planes)
+        bindings.set(slot::PYRAMIDS, &self.pyramids).set(slot::ANYTHING_SEEN, &self.anything_seen);
+        for (slot, plane) in [slot::ALBEDO_SHEET, slot::NORMAL_SHEET, slot::MATERIAL_SHEET, slot::EMISSION_SHEET]
+            .into_iter()
+            .zip(&sheet.planes)
         {
-            bindings.set(name, plane);
+            bindings.set(slot, plane);
         }
     }
 
@@ -52,7 +57,7 @@ impl Filter {
         let across = self.tile_size.div_ceil(8);
         let groups = [[across, across, tiles], [tiles, 1, 1], [self.pyramid_texels.div_ceil(64), tiles, 1]];
         for (entry, [x, y, z]) in PASSES.into_iter().zip(groups) {
-            bindings.compute(pass, &PROGRAM, entry).dispatch_workgroups(x, y, z);
+            bindings.compute(pass, entry).dispatch_workgroups(x, y, z);
         }
     }
 

@@ -21,7 +21,7 @@ pub fn key(model: &Model, options: &BakeOptions, encoding: Encoding) -> String {
         &compress::PROGRAM,
         &compress_astc::PROGRAM,
     ]
-    .map(|it| it.source());
+    .map(|it| it.source(false));
     let content = xxh3_128(&model.to_bytes()).to_le_bytes();
     let all = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), REVISION, shaders, options, encoding, content));
     format!("{:032x}", xxh3_128(&all.expect("options have only names and numbers")))

@@ -17,6 +17,7 @@ use crate::{
     asset::{Impostor, Plane, SheetLayout},
     model::{Material, Model},
     webgpu::atlas::Sheet,
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Gpu, PipelineSpec,
         shaders::{Batch, filter::SUPERSAMPLING},
@@ -134,7 +135,7 @@ pub async fn bake(
     };
     let (tiles, uniform, mut capture, filter, sheet) = gpu.allocating(allocate).await?;
     let mut bindings = Bindings::new(gpu);
-    bindings.set("captured_tiles", &tiles).set("batch", &uniform);
+    bindings.set(slot::CAPTURED_TILES, &tiles).set(slot::BATCH, &uniform);
     capture.bind(&mut bindings);
     filter.bind(&mut bindings, &sheet);
 

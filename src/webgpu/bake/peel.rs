@@ -5,7 +5,7 @@ use crate::{
     layouts::SIX_VIEWS,
     webgpu::device::{
         Bindings, Buffer, PipelineSpec,
-        shaders::{Batch, pack_layers::PROGRAM},
+        shaders::{Batch, pack_layers},
     },
     webgpu::techniques::Recipe,
 };
@@ -31,7 +31,7 @@ pub fn steps(recipe: &Recipe, per_batch: u32) -> Vec<Step> {
 }
 
 pub fn pack_spec() -> PipelineSpec {
-    PipelineSpec::compute(&PROGRAM, "pack_depths")
+    PipelineSpec::from(&pack_layers::PACK_DEPTHS)
 }
 
 /// Fills the tiles that hold four layers' depths each, if there are layers.
@@ -44,7 +44,7 @@ pub fn pack_depths(bindings: &mut Bindings, uniform: &Buffer, record: Batch, rec
     gpu.queue.write_buffer(uniform, 0, bytemuck::bytes_of(&batch));
     let (mut encoder, across) = (gpu.encoder(), recipe.tile_size.div_ceil(8));
     let mut pass = encoder.begin_compute_pass(&Default::default());
-    bindings.compute_with(&mut pass, pack_spec()).dispatch_workgroups(across, across, SIDES * recipe.layers / 4);
+    bindings.compute(&mut pass, pack_spec()).dispatch_workgroups(across, across, SIDES * recipe.layers / 4);
     drop(pass);
     gpu.submit(encoder);
 }

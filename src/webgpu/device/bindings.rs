@@ -1,127 +1,113 @@
-//! Resources by the names that shaders give them, and the bind groups made from those.
+//! Resources in the slots that shaders name, and the bind groups made from them.
 
-use super::{Buffer, Constants, Gpu, Pipeline, PipelineSpec, RenderSpec, Texture, shaders::Program};
+use super::{
+    Buffer, Constants, Gpu, Pipeline, PipelineSpec, RenderSpec, Texture,
+    shaders::{BufferSlot, SamplerSlot, TextureSlot, slot},
+};
 use std::collections::HashMap;
+
+/// How many bind groups are kept for each pipeline. Two suit textures that swap roles every frame.
+const GROUPS_PER_PIPELINE: usize = 2;
 
 #[derive(Clone, PartialEq)]
 pub enum Resource {
-    /// From an offset on, and so many bytes or all the rest.
-    Buffer(wgpu::Buffer, u64, Option<wgpu::BufferSize>),
+    Buffer(wgpu::Buffer),
     View(wgpu::TextureView),
     Sampler(wgpu::Sampler),
 }
 
-impl From<&Buffer> for Resource {
-    fn from(buffer: &Buffer) -> Self {
-        Self::Buffer((**buffer).clone(), 0, None)
+/// What may be put in a slot of type `Slot`.
+pub trait Bind<Slot> {
+    /// The slot's id, and the resource.
+    fn bind(self, slot: Slot) -> (usize, Resource);
+}
+
+impl Bind<BufferSlot> for &Buffer {
+    fn bind(self, slot: BufferSlot) -> (usize, Resource) {
+        (slot.id, Resource::Buffer((**self).clone()))
     }
 }
 
-impl From<&Texture> for Resource {
-    fn from(texture: &Texture) -> Self {
-        Self::View(texture.view.clone())
+impl Bind<TextureSlot> for &Texture {
+    fn bind(self, slot: TextureSlot) -> (usize, Resource) {
+        self.view.clone().bind(slot)
     }
 }
 
-impl From<wgpu::TextureView> for Resource {
-    fn from(view: wgpu::TextureView) -> Self {
-        Self::View(view)
+impl Bind<TextureSlot> for wgpu::TextureView {
+    fn bind(self, slot: TextureSlot) -> (usize, Resource) {
+        (slot.id, Resource::View(self))
     }
 }
 
-impl From<&wgpu::Sampler> for Resource {
-    fn from(sampler: &wgpu::Sampler) -> Self {
-        Self::Sampler(sampler.clone())
+impl Bind<SamplerSlot> for &wgpu::Sampler {
+    fn bind(self, slot: SamplerSlot) -> (usize, Resource) {
+        (slot.id, Resource::Sampler(self.clone()))
     }
 }
 
-/// Setting a name to what it already is costs nothing, so a frame in which nothing changed makes no bind group.
+/// A bind group, after the resources that it was made from.
+type CachedGroup = (Vec<Option<Resource>>, wgpu::BindGroup);
+
+/// A pipeline gets a new bind group only when one of its own resources has changed.
 pub struct Bindings {
     pub gpu: Gpu,
     /// Given to every pipeline that is run through these bindings.
     pub constants: Constants,
-    resources: Vec<(&'static str, Resource)>,
-    groups: HashMap<u32, wgpu::BindGroup>,
-    revision: u64,
+    resources: Vec<Option<Resource>>,
+    /// By pipeline, the oldest first.
+    groups: HashMap<u32, Vec<CachedGroup>>,
 }
 
 impl Bindings {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { gpu: gpu.clone(), constants: Vec::new(), resources: Vec::new(), groups: HashMap::new(), revision: 0 }
+        Self { gpu: gpu.clone(), constants: Vec::new(), resources: vec![None; slot::COUNT], groups: HashMap::new() }
     }
 
-    pub fn set(&mut self, name: &'static str, resource: impl Into<Resource>) -> &mut Self {
-        let resource = resource.into();
-        match self.resources.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, known)) if *known == resource => {}
-            Some((_, known)) => {
-                *known = resource;
-                self.groups.clear();
-                self.revision += 1;
-            }
-            None => self.resources.push((name, resource)),
-        }
+    pub fn set<Slot>(&mut self, slot: Slot, resource: impl Bind<Slot>) -> &mut Self {
+        let (id, resource) = resource.bind(slot);
+        self.resources[id] = Some(resource);
         self
     }
 
-    /// # Panics
-    /// If no buffer has that name, which no input can cause.
-    pub fn buffer(&self, name: &str) -> &wgpu::Buffer {
-        match self.resources.iter().find(|(known, _)| *known == name) {
-            Some((_, Resource::Buffer(buffer, ..))) => buffer,
-            _ => panic!("`{name}` is not a bound buffer"),
-        }
+    pub fn buffer(&self, slot: BufferSlot) -> Option<&wgpu::Buffer> {
+        if let Some(Resource::Buffer(buffer)) = &self.resources[slot.id] { Some(buffer) } else { None }
     }
 
-    /// Rises whenever the bind groups made so far go out of date.
-    pub fn revision(&self) -> u64 {
-        self.revision
-    }
-
-    /// Group 0 of a pipeline.
-    ///
-    /// # Panics
-    /// If the shader uses a name that was never set, which no input can cause.
+    /// Group 0 of a pipeline. If a slot that it uses is empty, the device reports a validation error.
     pub fn group(&mut self, pipeline: &Pipeline) -> &wgpu::BindGroup {
-        self.groups.entry(pipeline.id).or_insert_with(|| {
-            let entries: Vec<_> = (pipeline.bindings.iter())
-                .map(|binding| {
-                    let found = self.resources.iter().find(|(name, _)| *name == binding.name);
-                    let resource = match &found.unwrap_or_else(|| panic!("`{}` is not bound", binding.name)).1 {
-                        Resource::Buffer(buffer, offset, size) => {
-                            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: *offset, size: *size })
-                        }
-                        Resource::View(view) => wgpu::BindingResource::TextureView(view),
-                        Resource::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
-                    };
-                    wgpu::BindGroupEntry { binding: binding.slot, resource }
-                })
-                .collect();
-            self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                label: None,
-                layout: &pipeline.layout,
-                entries: &entries,
-            })
-        })
+        let wanted = || pipeline.bindings.iter().map(|binding| &self.resources[binding.slot]);
+        let groups = self.groups.entry(pipeline.id).or_default();
+        if let Some(index) = groups.iter().position(|(resources, _)| resources.iter().eq(wanted())) {
+            return &groups[index].1;
+        }
+        let entries = pipeline.bindings.iter().zip(wanted()).filter_map(|(binding, resource)| {
+            let resource = match resource.as_ref()? {
+                Resource::Buffer(buffer) => buffer.as_entire_binding(),
+                Resource::View(view) => wgpu::BindingResource::TextureView(view),
+                Resource::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+            };
+            Some(wgpu::BindGroupEntry { binding: binding.index, resource })
+        });
+        let entries = &entries.collect::<Vec<_>>();
+        let group = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.layout,
+            entries,
+        });
+        if groups.len() == GROUPS_PER_PIPELINE {
+            groups.remove(0);
+        }
+        &groups.push_mut((wanted().cloned().collect(), group)).1
     }
 
     /// Makes a pass ready to dispatch an entry point.
     pub fn compute<'p, 'e>(
         &mut self,
         pass: &'p mut wgpu::ComputePass<'e>,
-        program: &'static Program,
-        entry: &'static str,
+        spec: impl Into<PipelineSpec>,
     ) -> &'p mut wgpu::ComputePass<'e> {
-        self.compute_with(pass, PipelineSpec::compute(program, entry))
-    }
-
-    /// Likewise, with constants of its own.
-    pub fn compute_with<'p, 'e>(
-        &mut self,
-        pass: &'p mut wgpu::ComputePass<'e>,
-        spec: PipelineSpec,
-    ) -> &'p mut wgpu::ComputePass<'e> {
-        let pipeline = self.gpu.pipeline(spec.with(&self.constants));
+        let pipeline = self.gpu.pipeline(spec.into().with(&self.constants));
         pass.set_pipeline(pipeline.compute());
         pass.set_bind_group(0, self.group(&pipeline), &[]);
         pass

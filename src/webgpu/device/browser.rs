@@ -6,7 +6,7 @@
 
 use super::{
     PipelineSpec, Quirks,
-    pipelines::{Draft, Raw},
+    pipelines::{PipelineParts, Raw},
 };
 use crate::Result;
 use js_sys::{Function, Object, Promise, Reflect};
@@ -61,17 +61,17 @@ fn raw_device(device: &wgpu::Device) -> &Object {
     device.as_webgpu().expect("a browser's devices are WebGPU's").unchecked_ref()
 }
 
-fn method_name(draft: &Draft) -> &'static str {
-    match draft.spec {
+fn method_name(parts: &PipelineParts) -> &'static str {
+    match parts.spec {
         PipelineSpec::Compute(..) => "createComputePipeline",
         PipelineSpec::Render(_) => "createRenderPipeline",
     }
 }
 
-/// Has wgpu wrap `answer` as the draft's pipeline. It also gives the descriptor, unless the device is frozen: wgpu has
+/// Has wgpu wrap `answer` as the parts's pipeline. It also gives the descriptor, unless the device is frozen: wgpu has
 /// then made the pipeline in its usual way.
-fn intercept(device: &wgpu::Device, draft: &Draft, answer: JsValue) -> (Raw, Option<JsValue>) {
-    let (target, name) = (raw_device(device), JsValue::from(method_name(draft)));
+fn intercept(device: &wgpu::Device, parts: &PipelineParts, answer: JsValue) -> (Raw, Option<JsValue>) {
+    let (target, name) = (raw_device(device), JsValue::from(method_name(parts)));
     let asked = Rc::new(Cell::new(None));
     let note = asked.clone();
     let stand_in = Closure::<dyn Fn(JsValue) -> JsValue>::new(move |descriptor| {
@@ -84,7 +84,7 @@ fn intercept(device: &wgpu::Device, draft: &Draft, answer: JsValue) -> (Raw, Opt
     // The host, or a debugging tool, may have shadowed it first.
     let before = Object::get_own_property_descriptor(target, &name);
     _ = Reflect::define_property(target, &name, &shadow);
-    let raw = draft.create(device);
+    let raw = parts.create(device);
     _ = match before.is_undefined() {
         true => Reflect::delete_property(target, &name),
         false => Reflect::define_property(target, &name, before.unchecked_ref()),
@@ -98,21 +98,21 @@ pub enum Compiling {
 }
 
 impl Compiling {
-    pub fn start(device: &wgpu::Device, draft: &Draft) -> Self {
-        let (raw, descriptor) = intercept(device, draft, Object::new().into());
+    pub fn start(device: &wgpu::Device, parts: &PipelineParts) -> Self {
+        let (raw, descriptor) = intercept(device, parts, Object::new().into());
         let Some(descriptor) = descriptor else { return Self::Made(raw) };
         let target = raw_device(device);
-        let method = Reflect::get(target, &format!("{}Async", method_name(draft)).into());
+        let method = Reflect::get(target, &format!("{}Async", method_name(parts)).into());
         let promise = method.and_then(|method| method.unchecked_into::<Function>().call1(target, &descriptor));
         Self::Promised(promise.map_or_else(|thrown| Promise::reject(&thrown), Promise::unchecked_from_js).into())
     }
 
     /// A failure is in the browser's words.
-    pub async fn finish(self, device: &wgpu::Device, draft: &Draft) -> std::result::Result<Raw, String> {
+    pub async fn finish(self, device: &wgpu::Device, parts: &PipelineParts) -> std::result::Result<Raw, String> {
         match self {
             Self::Made(raw) => Ok(raw),
             Self::Promised(promise) => match promise.await {
-                Ok(pipeline) => Ok(intercept(device, draft, pipeline).0),
+                Ok(pipeline) => Ok(intercept(device, parts, pipeline).0),
                 Err(error) => {
                     let message = Reflect::get(&error, &"message".into()).unwrap_or(error);
                     Err(message.as_string().unwrap_or_default())

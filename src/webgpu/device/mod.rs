@@ -12,7 +12,7 @@ pub mod shaders;
 mod spec;
 mod timer;
 
-pub use bindings::{Bindings, Resource};
+pub use bindings::Bindings;
 pub use memory::{Buffer, Texture, TextureSpec};
 pub use pipelines::{Pipeline, PipelineCount};
 pub use preparation::Preparation;

@@ -2,7 +2,7 @@
 
 use super::{
     Quirks,
-    pipelines::{Draft, Raw},
+    pipelines::{PipelineParts, Raw},
 };
 use crate::Result;
 use std::task::{Context, Waker};
@@ -24,11 +24,11 @@ pub async fn ticking<T>(work: impl Future<Output = T>, _every_ms: u32, tick: &dy
 pub struct Compiling(Raw);
 
 impl Compiling {
-    pub fn start(device: &wgpu::Device, draft: &Draft) -> Self {
-        Self(draft.create(device))
+    pub fn start(device: &wgpu::Device, parts: &PipelineParts) -> Self {
+        Self(parts.create(device))
     }
 
-    pub async fn finish(self, _: &wgpu::Device, _: &Draft) -> std::result::Result<Raw, String> {
+    pub async fn finish(self, _: &wgpu::Device, _: &PipelineParts) -> std::result::Result<Raw, String> {
         Ok(self.0)
     }
 }

@@ -1,18 +1,17 @@
-//! Pipelines, kept once made. Work [prepares](Gpu::prepare) its own, which a browser compiles side by side and off the
-//! frame. One that nobody prepared is made on the spot, and everything that follows it on the GPU waits.
+//! Pipelines, kept once made. [`Gpu::prepare`] has the browser compile them in parallel, ahead of their use.
+//! A pipeline that was not prepared is created synchronously, and stalls the GPU.
 
 use super::{
     Gpu, PipelineSpec, RenderSpec, platform,
-    preparation::{Preparation, Verdict},
+    preparation::{CompileStatus, Preparation},
     shaders::Binding,
 };
 use crate::{Error, ErrorCode, Result};
 use std::{
     cell::{Cell, RefCell},
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     rc::Rc,
 };
-use wgpu::ShaderStages;
 
 pub(super) enum Raw {
     Compute(wgpu::ComputePipeline),
@@ -21,7 +20,7 @@ pub(super) enum Raw {
 
 pub struct Pipeline {
     raw: Raw,
-    verdict: Verdict,
+    status: CompileStatus,
     pub(super) id: u32,
     pub(super) layout: wgpu::BindGroupLayout,
     pub(super) bindings: Vec<&'static Binding>,
@@ -47,21 +46,22 @@ impl Pipeline {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PipelineCount {
     pub prepared: u32,
-    pub on_the_spot: u32,
+    pub synchronous: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Cache {
     layouts: RefCell<HashMap<&'static [wgpu::BindGroupLayoutEntry], wgpu::BindGroupLayout>>,
+    modules: RefCell<HashMap<(&'static str, bool), wgpu::ShaderModule>>,
     made: RefCell<HashMap<PipelineSpec, Rc<Pipeline>>>,
-    compiling: RefCell<HashMap<PipelineSpec, Verdict>>,
-    /// Those of the pipelines that have been used lately, and are not known to be good.
-    doubts: RefCell<Vec<Verdict>>,
+    compiling: RefCell<HashMap<PipelineSpec, CompileStatus>>,
+    /// Pipelines that have been used lately, and that the device has not yet accepted.
+    unchecked: RefCell<Vec<CompileStatus>>,
     count: Cell<PipelineCount>,
 }
 
-/// All of a pipeline that is quick to make. Group 0's layout comes from what the entry points use.
-pub(super) struct Draft {
+/// The parts of a pipeline that are quick to create. Group 0's layout comes from what the entry points use.
+pub(super) struct PipelineParts {
     pub spec: PipelineSpec,
     module: wgpu::ShaderModule,
     layout: wgpu::PipelineLayout,
@@ -69,25 +69,21 @@ pub(super) struct Draft {
     bindings: Vec<&'static Binding>,
 }
 
-impl Draft {
+impl PipelineParts {
     fn new(gpu: &Gpu, spec: PipelineSpec) -> Self {
-        // In the order of their slots.
-        let mut used: Vec<(&'static Binding, ShaderStages)> = Vec::new();
+        let mut used = BTreeMap::new();
         for (entry, stage) in spec.stages() {
             for binding in entry.bindings {
-                match used.binary_search_by_key(&binding.slot, |(known, _)| known.slot) {
-                    Ok(place) => used[place].1 |= stage,
-                    Err(place) => used.insert(place, (binding, stage)),
-                }
+                used.entry(binding.index).or_insert((binding, stage)).1 |= stage;
             }
         }
         let entry = |&(binding, visibility): &(&Binding, _)| wgpu::BindGroupLayoutEntry {
-            binding: binding.slot,
+            binding: binding.index,
             visibility,
             ty: binding.ty,
             count: None,
         };
-        let (device, entries): (_, Vec<_>) = (&gpu.device, used.iter().map(entry).collect());
+        let (device, entries): (_, Vec<_>) = (&gpu.device, used.values().map(entry).collect());
         let first_group =
             device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
         let second_group = match spec {
@@ -96,26 +92,30 @@ impl Draft {
         };
         let groups: Vec<_> = [&first_group].into_iter().chain(&second_group).map(Some).collect();
         let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
-        let source = wgpu::ShaderSource::Wgsl(spec.source().into());
+        let (program, lean) = (spec.entry().program, spec.is_lean());
+        let compile = || {
+            let source = wgpu::ShaderSource::Wgsl(program.source(lean).into());
+            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(program.name), source })
+        };
         Self {
-            module: device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(spec.label()), source }),
+            module: gpu.pipelines.modules.borrow_mut().entry((program.name, lean)).or_insert_with(compile).clone(),
             layout: device.create_pipeline_layout(&layout),
-            bindings: used.into_iter().map(|(binding, _)| binding).collect(),
+            bindings: used.into_values().map(|(binding, _)| binding).collect(),
             first_group,
             spec,
         }
     }
 
     pub fn create(&self, device: &wgpu::Device) -> Raw {
-        let (label, layout, module) = (Some(self.spec.label()), Some(&self.layout), &self.module);
+        let (label, layout, module) = (Some(self.spec.entry().name), Some(&self.layout), &self.module);
         match &self.spec {
-            PipelineSpec::Compute(_, entry, _) => {
+            PipelineSpec::Compute(entry, _) => {
                 Raw::Compute(device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                     label,
                     layout,
                     module,
-                    entry_point: Some(entry),
-                    compilation_options: Default::default(),
+                    entry_point: Some(entry.name),
+                    compilation_options: options(&self.spec.constants_for(entry)),
                     cache: None,
                 }))
             }
@@ -124,14 +124,14 @@ impl Draft {
                 layout,
                 vertex: wgpu::VertexState {
                     module,
-                    entry_point: Some(spec.vertex),
-                    compilation_options: Default::default(),
+                    entry_point: Some(spec.vertex.name),
+                    compilation_options: options(&self.spec.constants_for(spec.vertex)),
                     buffers: spec.buffers,
                 },
                 fragment: Some(wgpu::FragmentState {
                     module,
-                    entry_point: Some(spec.fragment),
-                    compilation_options: Default::default(),
+                    entry_point: Some(spec.fragment.name),
+                    compilation_options: options(&self.spec.constants_for(spec.fragment)),
                     targets: &spec.targets,
                 }),
                 primitive: spec.primitive,
@@ -144,17 +144,21 @@ impl Draft {
     }
 }
 
-fn rejection(label: &str, words: String) -> Error {
+fn options<'a>(constants: &'a [(&'a str, f64)]) -> wgpu::PipelineCompilationOptions<'a> {
+    wgpu::PipelineCompilationOptions { constants, ..Default::default() }
+}
+
+fn rejection(label: &str, message: String) -> Error {
     let remedy = "Update the browser and the graphics driver, and report this if it goes on.";
-    Error::new(ErrorCode::Gpu, format!("The GPU rejected the pipeline `{label}`. {remedy} It said: {}", words.trim()))
+    Error::new(ErrorCode::Gpu, format!("The GPU rejected the pipeline `{label}`. {remedy} It said: {}", message.trim()))
 }
 
 impl Cache {
-    /// One that was made on the spot meanwhile stays, since bind groups have been made for it.
-    fn keep(&self, draft: Draft, raw: Raw, verdict: Verdict) -> Rc<Pipeline> {
+    /// If the same pipeline was created synchronously meanwhile, that one stays, since it has bind groups.
+    fn keep(&self, parts: PipelineParts, raw: Raw, status: CompileStatus) -> Rc<Pipeline> {
         let mut made = self.made.borrow_mut();
-        let (id, Draft { spec, first_group: layout, bindings, .. }) = (made.len() as u32, draft);
-        made.entry(spec).or_insert_with(|| Rc::new(Pipeline { raw, verdict, id, layout, bindings })).clone()
+        let (id, PipelineParts { spec, first_group: layout, bindings, .. }) = (made.len() as u32, parts);
+        made.entry(spec).or_insert_with(|| Rc::new(Pipeline { raw, status, id, layout, bindings })).clone()
     }
 }
 
@@ -171,42 +175,42 @@ impl Gpu {
 
     /// Starts on those of these pipelines that are new, in order. They go on compiling if the result is dropped.
     pub fn prepare(&self, specs: Vec<PipelineSpec>) -> Preparation {
-        let verdict = |spec: PipelineSpec| {
+        let status = |spec: PipelineSpec| {
             let spec = spec.normalised();
-            let made = self.pipelines.made.borrow().get(&spec).map(|pipeline| pipeline.verdict.clone());
+            let made = self.pipelines.made.borrow().get(&spec).map(|pipeline| pipeline.status.clone());
             let known = made.or_else(|| self.pipelines.compiling.borrow().get(&spec).cloned());
             known.unwrap_or_else(|| self.start_compiling(spec))
         };
-        Preparation::new(specs.into_iter().map(verdict).collect())
+        Preparation::new(specs.into_iter().map(status).collect())
     }
 
-    fn start_compiling(&self, spec: PipelineSpec) -> Verdict {
-        let (gpu, verdict) = (self.clone(), Verdict::default());
-        self.pipelines.compiling.borrow_mut().insert(spec.clone(), verdict.clone());
+    fn start_compiling(&self, spec: PipelineSpec) -> CompileStatus {
+        let (gpu, status) = (self.clone(), CompileStatus::default());
+        self.pipelines.compiling.borrow_mut().insert(spec.clone(), status.clone());
         self.pipelines.count.update(|count| PipelineCount { prepared: count.prepared + 1, ..count });
         let scopes = self.catch_errors();
-        let draft = Draft::new(self, spec);
-        let compiling = platform::Compiling::start(&self.device, &draft);
-        let (caught, result) = (scopes.close(), verdict.clone());
+        let parts = PipelineParts::new(self, spec);
+        let compiling = platform::Compiling::start(&self.device, &parts);
+        let (caught, result) = (scopes.close(), status.clone());
         platform::spawn(async move {
-            let (caught, raw) = (caught.await, compiling.finish(&gpu.device, &draft).await);
-            gpu.pipelines.compiling.borrow_mut().remove(&draft.spec);
+            let (caught, raw) = (caught.await, compiling.finish(&gpu.device, &parts).await);
+            gpu.pipelines.compiling.borrow_mut().remove(&parts.spec);
             // A bad module is the cause, of which the pipeline's own error only says that there was one.
             let raw = caught.map_or(raw, |error| Err(error.to_string()));
-            let raw = raw.map_err(|words| rejection(draft.spec.label(), words));
-            verdict.give(raw.map(|raw| _ = gpu.pipelines.keep(draft, raw, verdict.clone())));
+            let raw = raw.map_err(|message| rejection(parts.spec.entry().name, message));
+            status.set(raw.map(|raw| _ = gpu.pipelines.keep(parts, raw, status.clone())));
         });
         result
     }
 
-    fn make_on_the_spot(&self, spec: PipelineSpec) -> Rc<Pipeline> {
-        self.pipelines.count.update(|count| PipelineCount { on_the_spot: count.on_the_spot + 1, ..count });
-        let (label, verdict, scopes) = (spec.label(), Verdict::default(), self.catch_errors());
-        let draft = Draft::new(self, spec);
-        let raw = draft.create(&self.device);
-        let (caught, pipeline) = (scopes.close(), self.pipelines.keep(draft, raw, verdict.clone()));
+    fn create_now(&self, spec: PipelineSpec) -> Rc<Pipeline> {
+        self.pipelines.count.update(|count| PipelineCount { synchronous: count.synchronous + 1, ..count });
+        let (label, status, scopes) = (spec.entry().name, CompileStatus::default(), self.catch_errors());
+        let parts = PipelineParts::new(self, spec);
+        let raw = parts.create(&self.device);
+        let (caught, pipeline) = (scopes.close(), self.pipelines.keep(parts, raw, status.clone()));
         platform::spawn(async move {
-            verdict.give(caught.await.map_or(Ok(()), |error| Err(rejection(label, error.to_string()))));
+            status.set(caught.await.map_or(Ok(()), |error| Err(rejection(label, error.to_string()))));
         });
         pipeline
     }
@@ -215,29 +219,29 @@ impl Gpu {
     pub fn pipeline(&self, spec: PipelineSpec) -> Rc<Pipeline> {
         let spec = spec.normalised();
         let made = self.pipelines.made.borrow().get(&spec).cloned();
-        let pipeline = made.unwrap_or_else(|| self.make_on_the_spot(spec));
-        self.rely_on(&pipeline);
+        let pipeline = made.unwrap_or_else(|| self.create_now(spec));
+        self.watch_for_errors(&pipeline);
         pipeline
     }
 
-    /// Has the next check or read-back fail if the pipeline turns out to have been rejected.
-    pub fn rely_on(&self, Pipeline { verdict, .. }: &Pipeline) {
-        let mut doubts = self.pipelines.doubts.borrow_mut();
-        if verdict.given() != Some(Ok(())) && !doubts.iter().any(|known| known.is(verdict)) {
-            doubts.push(verdict.clone());
+    /// Makes the next check or read-back fail if the device rejects this pipeline.
+    pub fn watch_for_errors(&self, Pipeline { status, .. }: &Pipeline) {
+        let mut unchecked = self.pipelines.unchecked.borrow_mut();
+        if status.get() != Some(Ok(())) && !unchecked.iter().any(|known| known.is(status)) {
+            unchecked.push(status.clone());
         }
     }
 
     /// Fails if recent work is known to have used a rejected pipeline. A browser says so only after the first use.
     pub fn check_pipelines(&self) -> Result<()> {
-        let mut doubts = self.pipelines.doubts.borrow_mut();
-        let result = doubts.iter().filter_map(Verdict::given).collect();
-        doubts.retain(|verdict| verdict.given().is_none());
+        let mut unchecked = self.pipelines.unchecked.borrow_mut();
+        let result = unchecked.iter().filter_map(CompileStatus::get).collect();
+        unchecked.retain(|status| status.get().is_none());
         result
     }
 
     /// The same, for a caller that can wait to know.
-    pub(super) fn take_doubts(&self) -> Preparation {
-        Preparation::new(self.pipelines.doubts.take())
+    pub(super) fn take_unchecked(&self) -> Preparation {
+        Preparation::new(self.pipelines.unchecked.take())
     }
 }

@@ -9,26 +9,26 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-/// How often a waiting task looks whether it is still wanted. A visitor takes less than 100 ms for at once.
+/// How often a waiting task checks whether it has been cancelled.
 const CANCEL_CHECK_MS: u32 = 50;
 
-/// Whether the device has accepted a pipeline, once it has said.
+/// Whether the device has accepted a pipeline. It is pending until the device reports.
 #[derive(Clone, Default)]
-pub(super) struct Verdict(Rc<RefCell<Case>>);
+pub(super) struct CompileStatus(Rc<RefCell<StatusCell>>);
 
 #[derive(Default)]
-struct Case {
+struct StatusCell {
     given: Option<Result<()>>,
     waiting: Vec<Waker>,
 }
 
-impl Verdict {
-    pub fn give(&self, result: Result<()>) {
-        let Case { waiting, .. } = self.0.replace(Case { given: Some(result), waiting: Vec::new() });
+impl CompileStatus {
+    pub fn set(&self, result: Result<()>) {
+        let StatusCell { waiting, .. } = self.0.replace(StatusCell { given: Some(result), waiting: Vec::new() });
         waiting.into_iter().for_each(Waker::wake);
     }
 
-    pub fn given(&self) -> Option<Result<()>> {
+    pub fn get(&self) -> Option<Result<()>> {
         self.0.borrow().given.clone()
     }
 
@@ -37,11 +37,11 @@ impl Verdict {
     }
 }
 
-impl Future for Verdict {
+impl Future for CompileStatus {
     type Output = Result<()>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Result<()>> {
-        let Case { given, waiting } = &mut *self.0.borrow_mut();
+        let StatusCell { given, waiting } = &mut *self.0.borrow_mut();
         if given.is_none() && !waiting.iter().any(|waker| waker.will_wake(context.waker())) {
             waiting.push(context.waker().clone());
         }
@@ -50,16 +50,16 @@ impl Future for Verdict {
 }
 
 /// Pipelines that are being compiled.
-pub struct Preparation(Vec<Verdict>);
+pub struct Preparation(Vec<CompileStatus>);
 
 impl Preparation {
-    pub(super) fn new(mut verdicts: Vec<Verdict>) -> Self {
-        verdicts.retain(|verdict| verdict.given() != Some(Ok(())));
-        Self(verdicts)
+    pub(super) fn new(mut statuses: Vec<CompileStatus>) -> Self {
+        statuses.retain(|status| status.get() != Some(Ok(())));
+        Self(statuses)
     }
 
     /// Whether all were ready from the start.
-    pub fn is_needless(&self) -> bool {
+    pub fn all_ready(&self) -> bool {
         self.0.is_empty()
     }
 
@@ -70,9 +70,9 @@ impl Preparation {
 
     pub async fn ready_with_progress(self, task: &dyn Task, progress: &dyn Fn(f32)) -> Result<()> {
         let all = self.0.len() as f32;
-        for (done, verdict) in self.0.into_iter().enumerate() {
+        for (done, status) in self.0.into_iter().enumerate() {
             progress(done as f32 / all);
-            platform::ticking(verdict, CANCEL_CHECK_MS, &|| task.check()).await??;
+            platform::ticking(status, CANCEL_CHECK_MS, &|| task.check()).await??;
         }
         Ok(())
     }

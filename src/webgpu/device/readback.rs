@@ -21,11 +21,11 @@ impl Gpu {
             staging.map_async(wgpu::MapMode::Read, .., move |result| sender.send(result.is_ok()).unwrap_or_default());
             (staging, receiver)
         });
-        let (gpu, doubts) = (self.clone(), self.take_doubts());
+        let (gpu, unchecked) = (self.clone(), self.take_unchecked());
         async move {
             let (staging, receiver) = started?;
             let is_mapped = gpu.reported(receiver).await == Some(true);
-            doubts.ready(&()).await?;
+            unchecked.ready(&()).await?;
             let mapped = is_mapped.then(|| staging.get_mapped_range(..).ok()).flatten();
             let lost = || Error::new(ErrorCode::DeviceLost, "The GPU device was lost. Try again once it is back.");
             mapped.map(|bytes| bytes.to_vec()).ok_or_else(lost)

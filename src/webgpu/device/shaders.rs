@@ -1,6 +1,6 @@
-//! The linked shaders, one module a variant, with their constants and structs. `build/` writes them.
+//! The linked shaders, with their entry points, resource slots, constants and structs. `build/` writes them.
 
-// Every constant of every program is written out, whether or not Rust reads it.
+// Everything in every program is written out, whether or not Rust uses it.
 #![allow(dead_code)]
 
 use wgpu::{
@@ -8,87 +8,76 @@ use wgpu::{
     TextureViewDimension,
 };
 
+/// One variant of one shader file.
 pub struct Program {
     pub name: &'static str,
-    /// Places in `DECLARATIONS`.
-    declarations: &'static [u16],
-    pub entries: &'static [Entry],
+    /// Indices into `DECLARATIONS`: for any techniques, and for view atlases alone.
+    declarations: [&'static [u16]; 2],
+}
+
+impl Program {
+    /// The WGSL that a device is given. The `lean` text has no techniques other than view atlases.
+    pub fn source(&self, lean: bool) -> String {
+        let all: Vec<_> = DECLARATIONS.split('\0').collect();
+        self.declarations[usize::from(lean)].iter().map(|&index| all[usize::from(index)]).collect()
+    }
 }
 
 /// An entry point, and what it uses.
 pub struct Entry {
+    pub program: &'static Program,
     pub name: &'static str,
     /// Of group 0.
     pub bindings: &'static [Binding],
-    pub overrides: &'static [&'static str],
-    /// Places in `DECLARATIONS`: for any techniques, and for view atlases alone.
-    declarations: [&'static [u16]; 2],
+    /// In the full text, and in the lean one.
+    pub overrides: [&'static [&'static str]; 2],
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Entry {}
+
+impl std::hash::Hash for Entry {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
 }
 
 pub struct Binding {
-    pub name: &'static str,
-    pub slot: u32,
+    /// The id of its [`slot`].
+    pub slot: usize,
+    /// Its `@binding` number.
+    pub index: u32,
     pub ty: BindingType,
 }
 
-fn declarations() -> Vec<&'static str> {
-    DECLARATIONS.split('\0').collect()
+/// A buffer, by the name that the shaders give it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BufferSlot {
+    pub id: usize,
+    header: u64,
+    stride: u64,
 }
 
-impl Program {
-    /// # Panics
-    /// If it has none of that name, which no input can cause.
-    pub fn entry(&self, name: &str) -> &'static Entry {
-        self.entries.iter().find(|entry| entry.name == name).unwrap_or_else(|| panic!("`{name}` is no entry point"))
-    }
-
-    /// The whole of it, as written.
-    pub fn source(&self) -> String {
-        let all = declarations();
-        self.declarations.iter().map(|&place| all[usize::from(place)]).collect()
+impl BufferSlot {
+    /// The size of the shaders' type, with this many elements in its runtime-sized array. That holds at least one.
+    pub fn bytes(self, count: u32) -> u64 {
+        self.header + self.stride * u64::from(count.max(1))
     }
 }
 
-impl Entry {
-    /// Only what these entry points need, since a browser parses all that it is given.
-    ///
-    /// Each `override` is made a constant: of the given value, or else its own. Safari 26 refuses a stage that is
-    /// given a value which it does not use, so none is ever passed to the device.
-    pub fn source(entries: impl Iterator<Item = &'static Self>, values: &[(&str, i32)]) -> String {
-        let given = |name: &str| values.iter().rev().find(|(known, _)| *known == name).map(|&(_, value)| value);
-        let lean = given("TECHNIQUES").is_some_and(|bits| bits as u32 & !cull::VIEW_ATLASES == 0);
-        let (all, mut needed) = (declarations(), Vec::new());
-        for place in entries.flat_map(|entry| entry.declarations[usize::from(lean)]) {
-            if !needed.contains(place) {
-                needed.push(*place);
-            }
-        }
-        let fixed = |text: &str| {
-            let (name, rest) = text.strip_prefix("override ")?.split_once(": ")?;
-            let (ty, default) = rest.trim_end().trim_end_matches(';').split_once(" = ")?;
-            Some(format!("const {name} = {ty}({});\n", given(name).map_or(default.into(), |value| value.to_string())))
-        };
-        needed
-            .iter()
-            .map(|&place| all[usize::from(place)])
-            .map(|text| fixed(text).unwrap_or_else(|| text.into()))
-            .collect()
-    }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TextureSlot {
+    pub id: usize,
 }
 
-impl PartialEq for Program {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SamplerSlot {
+    pub id: usize,
 }
 
-impl Eq for Program {}
-
-impl std::hash::Hash for Program {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
-    }
-}
-
-include!(concat!(env!("OUT_DIR"), "/programs.rs"));
-include!(concat!(env!("OUT_DIR"), "/records.rs"));
+include!(concat!(env!("OUT_DIR"), "/shaders.rs"));

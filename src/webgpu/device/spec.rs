@@ -1,6 +1,6 @@
 //! Pipelines as plain data, so that work can say which it needs long before it runs.
 
-use super::shaders::{Entry, Program};
+use super::shaders::{Entry, cull::VIEW_ATLASES};
 use wgpu::ShaderStages;
 
 /// Values for a shader's `override`s. Those that a pipeline does not use are left out, and of two the later counts.
@@ -8,9 +8,8 @@ pub type Constants = Vec<(&'static str, i32)>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct RenderSpec {
-    pub program: &'static Program,
-    pub vertex: &'static str,
-    pub fragment: &'static str,
+    pub vertex: &'static Entry,
+    pub fragment: &'static Entry,
     pub constants: Constants,
     pub buffers: &'static [Option<wgpu::VertexBufferLayout<'static>>],
     /// The layout of group 1.
@@ -23,14 +22,8 @@ pub struct RenderSpec {
 
 impl RenderSpec {
     /// Triangles with no vertex buffers, culling, blending or depth.
-    pub fn new(
-        program: &'static Program,
-        vertex: &'static str,
-        fragment: &'static str,
-        formats: &[wgpu::TextureFormat],
-    ) -> Self {
+    pub fn new(vertex: &'static Entry, fragment: &'static Entry, formats: &[wgpu::TextureFormat]) -> Self {
         Self {
-            program,
             vertex,
             fragment,
             constants: Vec::new(),
@@ -52,7 +45,7 @@ impl RenderSpec {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum PipelineSpec {
-    Compute(&'static Program, &'static str, Constants),
+    Compute(&'static Entry, Constants),
     Render(RenderSpec),
 }
 
@@ -62,51 +55,59 @@ impl From<RenderSpec> for PipelineSpec {
     }
 }
 
-impl PipelineSpec {
-    pub fn compute(program: &'static Program, entry: &'static str) -> Self {
-        Self::Compute(program, entry, Vec::new())
+impl From<&'static Entry> for PipelineSpec {
+    fn from(entry: &'static Entry) -> Self {
+        Self::Compute(entry, Vec::new())
     }
+}
 
+impl PipelineSpec {
     /// With more constants.
     pub fn with(mut self, more: &[(&'static str, i32)]) -> Self {
-        self.constants().extend(more);
+        self.constants_mut().extend(more);
         self
     }
 
-    fn constants(&mut self) -> &mut Constants {
+    fn constants_mut(&mut self) -> &mut Constants {
         let (Self::Compute(.., constants) | Self::Render(RenderSpec { constants, .. })) = self;
         constants
     }
 
-    /// Its last entry point.
-    pub fn label(&self) -> &'static str {
-        let (&Self::Compute(_, entry, _) | &Self::Render(RenderSpec { fragment: entry, .. })) = self;
+    /// The compute or fragment entry point.
+    pub fn entry(&self) -> &'static Entry {
+        let (&Self::Compute(entry, _) | &Self::Render(RenderSpec { fragment: entry, .. })) = self;
         entry
     }
 
-    pub(super) fn stages(&self) -> impl Iterator<Item = (&'static Entry, ShaderStages)> + use<> {
-        let stages = match *self {
-            Self::Compute(program, entry, _) => [Some((program.entry(entry), ShaderStages::COMPUTE)), None],
-            Self::Render(RenderSpec { program, vertex, fragment, .. }) => [
-                Some((program.entry(vertex), ShaderStages::VERTEX)),
-                Some((program.entry(fragment), ShaderStages::FRAGMENT)),
-            ],
-        };
-        stages.into_iter().flatten()
+    pub(super) fn stages(&self) -> Vec<(&'static Entry, ShaderStages)> {
+        match *self {
+            Self::Compute(entry, _) => vec![(entry, ShaderStages::COMPUTE)],
+            Self::Render(RenderSpec { vertex, fragment, .. }) => {
+                vec![(vertex, ShaderStages::VERTEX), (fragment, ShaderStages::FRAGMENT)]
+            }
+        }
+    }
+
+    fn constant(&self, name: &str) -> Option<(&'static str, i32)> {
+        let (Self::Compute(_, constants) | Self::Render(RenderSpec { constants, .. })) = self;
+        constants.iter().rev().find(|(known, _)| *known == name).copied()
+    }
+
+    /// Whether it needs no techniques other than view atlases.
+    pub fn is_lean(&self) -> bool {
+        self.constant("TECHNIQUES").is_some_and(|(_, bits)| bits as u32 & !VIEW_ATLASES == 0)
+    }
+
+    /// The values for one stage. Safari 26 refuses a stage that is given an override which it does not use.
+    pub fn constants_for(&self, entry: &Entry) -> Vec<(&'static str, f64)> {
+        let used = entry.overrides[usize::from(self.is_lean())].iter().filter_map(|name| self.constant(name));
+        used.map(|(name, value)| (name, value.into())).collect()
     }
 
     /// With one value for each constant that it uses, so that two specs of one pipeline are equal.
     pub(super) fn normalised(mut self) -> Self {
-        let stages = self.stages();
-        let constants = self.constants();
-        let given = |name: &&str| constants.iter().rev().find(|(known, _)| known == name).copied();
-        *constants = stages.flat_map(|(entry, _)| entry.overrides).filter_map(given).collect();
+        let names = self.stages().into_iter().flat_map(|(entry, _)| entry.overrides[0]);
+        *self.constants_mut() = names.filter_map(|name| self.constant(name)).collect();
         self
-    }
-
-    /// The WGSL that a device is given.
-    pub fn source(&self) -> String {
-        let (Self::Compute(.., constants) | Self::Render(RenderSpec { constants, .. })) = self;
-        Entry::source(self.stages().map(|(entry, _)| entry), constants)
     }
 }

@@ -5,7 +5,7 @@ use crate::Result;
 use serde::Serialize;
 use std::future::Future;
 
-const MOST_PASSES: u32 = 64;
+const MAX_PASSES: u32 = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct PassTime {
@@ -29,7 +29,7 @@ impl Drop for Timer {
 impl Timer {
     pub fn new(gpu: &Gpu) -> Self {
         let descriptor =
-            wgpu::QuerySetDescriptor { label: Some("timer"), ty: wgpu::QueryType::Timestamp, count: 2 * MOST_PASSES };
+            wgpu::QuerySetDescriptor { label: Some("timer"), ty: wgpu::QueryType::Timestamp, count: 2 * MAX_PASSES };
         let timed = gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         Self { gpu: gpu.clone(), queries: timed.then(|| gpu.device.create_query_set(&descriptor)), names: Vec::new() }
     }
@@ -40,7 +40,7 @@ impl Timer {
 
     fn next(&mut self, name: &'static str) -> Option<(&wgpu::QuerySet, Option<u32>, Option<u32>)> {
         let first = 2 * self.names.len() as u32;
-        let queries = self.queries.as_ref().filter(|_| first < 2 * MOST_PASSES)?;
+        let queries = self.queries.as_ref().filter(|_| first < 2 * MAX_PASSES)?;
         self.names.push(name);
         Some((queries, Some(first), Some(first + 1)))
     }

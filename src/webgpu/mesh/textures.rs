@@ -3,9 +3,8 @@
 use crate::{
     Result, Task,
     model::Image,
-    webgpu::device::{
-        Bindings, Gpu, PipelineSpec, RenderSpec, Texture, TextureSpec, attachment, shaders::textures::PROGRAM,
-    },
+    webgpu::device::shaders::slot,
+    webgpu::device::{Bindings, Gpu, PipelineSpec, RenderSpec, Texture, TextureSpec, attachment, shaders::textures},
 };
 use std::{borrow::Cow, rc::Rc, sync::Arc};
 use wgpu::{TextureFormat, TextureUsages};
@@ -35,13 +34,13 @@ impl Usage {
     /// The pipeline that draws a level, unless that is simply the image.
     fn spec(self, level: u32) -> Option<RenderSpec> {
         let entry = match (self, level) {
-            (Self::Blend, 0) => "premultiply",
-            (Self::Mask(_), 0) => "center_cutoff",
+            (Self::Blend, 0) => &textures::PREMULTIPLY,
+            (Self::Mask(_), 0) => &textures::CENTER_CUTOFF,
             (_, 0) => return None,
-            (Self::Mask(_), 1) => "measure_mask",
-            _ => "halve",
+            (Self::Mask(_), 1) => &textures::MEASURE_MASK,
+            _ => &textures::HALVE,
         };
-        Some(RenderSpec::new(&PROGRAM, "texel_vertex", entry, &[self.format()]))
+        Some(RenderSpec::new(&textures::TEXEL_VERTEX, entry, &[self.format()]))
     }
 
     pub fn pipelines(self, image: &Image) -> impl Iterator<Item = PipelineSpec> + use<> {
@@ -84,7 +83,7 @@ fn prepare(gpu: &Gpu, image: &Image, usage: Usage) -> Result<Texture> {
     let mask = gpu.buffer_of("cutoff", &[[cutoff; 4]], wgpu::BufferUsages::UNIFORM)?;
     let sampler = gpu.linear_sampler([wgpu::AddressMode::ClampToEdge; 2], wgpu::MipmapFilterMode::Nearest);
     let mut bindings = Bindings::new(gpu);
-    bindings.set("mask", &mask).set("source_sampler", &sampler);
+    bindings.set(slot::MASK, &mask).set(slot::SOURCE_SAMPLER, &sampler);
     let mut encoder = gpu.encoder();
     for (level, spec) in (0..levels).filter_map(|level| Some((level, usage.spec(level)?))) {
         let source = match &original {
@@ -95,7 +94,7 @@ fn prepare(gpu: &Gpu, image: &Image, usage: Usage) -> Result<Texture> {
         let color_attachments = &[attachment(&target, true)];
         let mut pass =
             encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
-        bindings.set("source", source).render(&mut pass, spec).draw(0..3, 0..1);
+        bindings.set(slot::SOURCE, source).render(&mut pass, spec).draw(0..3, 0..1);
     }
     gpu.submit(encoder);
     Ok(texture)

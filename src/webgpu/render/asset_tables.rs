@@ -4,6 +4,7 @@ use super::{SceneAsset, meshes::MeshLists};
 use crate::{
     Result,
     webgpu::atlas::{Pages, Placement},
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, PipelineSpec,
         shaders::{AssetRecord, TileLook, TileRecord, cull, tile_looks},
@@ -66,7 +67,7 @@ fn record(
 impl AssetTables {
     /// Those that `new` runs.
     pub fn pipelines() -> [PipelineSpec; 2] {
-        ["look_at_tiles", "average_looks"].map(|entry| PipelineSpec::compute(&tile_looks::PROGRAM, entry))
+        [&tile_looks::LOOK_AT_TILES, &tile_looks::AVERAGE_LOOKS].map(PipelineSpec::from)
     }
 
     pub fn new(gpu: &Gpu, assets: &[Option<SceneAsset>], mesh_lists: &MeshLists, pages: &Pages) -> Result<Self> {
@@ -100,10 +101,10 @@ impl AssetTables {
             tables.bind(&mut bindings);
             pages.bind(&mut bindings);
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            bindings.set("asset_records", &tables.buffers[0]);
+            bindings.set(slot::ASSET_RECORDS, &tables.buffers[0]);
             let groups = [[most_tiles.div_ceil(64), assets.len() as u32], [assets.len() as u32, 1]];
             for (spec, [across, down]) in Self::pipelines().into_iter().zip(groups) {
-                bindings.compute_with(&mut pass, spec).dispatch_workgroups(across, down, 1);
+                bindings.compute(&mut pass, spec).dispatch_workgroups(across, down, 1);
             }
             drop(pass);
             gpu.submit(encoder);
@@ -112,6 +113,9 @@ impl AssetTables {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("assets", &self.buffers[0]).set("tiles", &self.buffers[1]).set("tile_looks", &self.buffers[2]);
+        bindings
+            .set(slot::ASSETS, &self.buffers[0])
+            .set(slot::TILES, &self.buffers[1])
+            .set(slot::TILE_LOOKS, &self.buffers[2]);
     }
 }

@@ -9,9 +9,10 @@ use super::{
 use crate::{
     Error, ErrorCode, Result,
     scene::{CHUNK_SIZE, CoverId, Instances, TiledFields},
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, Texture, TextureSpec,
-        shaders::{CoverRecord, Plot, derive::PLOT_CHUNKS},
+        shaders::{BufferSlot, CoverRecord, Plot, derive::PLOT_CHUNKS},
     },
 };
 use glam::{IVec2, Vec2};
@@ -31,7 +32,7 @@ pub struct CoverSpec {
 pub struct Covers {
     records: Vec<CoverRecord>,
     /// The records are the first, the plots the second, and the data the last.
-    buffers: [(&'static str, Buffer); 5],
+    buffers: [(BufferSlot, Buffer); 5],
     erased: Buffer,
     /// For each cover, the last of its tiles to have been uploaded.
     arrivals: Vec<u64>,
@@ -81,11 +82,11 @@ impl Covers {
             TextureSpec::new(label, [CANOPY_SIDE; 2], TextureFormat::Rgba8Unorm, TextureUsages::STORAGE_BINDING);
         Ok(Self {
             buffers: [
-                ("covers", gpu.buffer_of(label, &records.covers, usage)?),
-                ("plots", gpu.array::<Plot>(label, records.plots, usage)?),
-                ("plot_lists", gpu.array::<u32>(label, records.list_words, usage)?),
-                ("cover_kinds", gpu.buffer_of(label, &records.kinds, usage)?),
-                ("cover_data", data),
+                (slot::COVERS, gpu.buffer_of(label, &records.covers, usage)?),
+                (slot::PLOTS, gpu.array::<Plot>(label, records.plots, usage)?),
+                (slot::PLOT_LISTS, gpu.array::<u32>(label, records.list_words, usage)?),
+                (slot::COVER_KINDS, gpu.buffer_of(label, &records.kinds, usage)?),
+                (slot::COVER_DATA, data),
             ],
             erased: gpu.array::<[i32; 4]>(label, 1, usage)?,
             canopy: gpu.texture(canopy)?,
@@ -120,8 +121,8 @@ impl Covers {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        self.buffers.iter().for_each(|(name, buffer)| _ = bindings.set(name, buffer));
-        bindings.set("erased_cells", &self.erased).set("derived_canopy_out", &self.canopy);
+        self.buffers.iter().for_each(|(slot, buffer)| _ = bindings.set(*slot, buffer));
+        bindings.set(slot::ERASED_CELLS, &self.erased).set(slot::DERIVED_CANOPY_OUT, &self.canopy);
     }
 
     pub fn canopy(&self) -> &Texture {

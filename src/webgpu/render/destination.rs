@@ -7,7 +7,10 @@ use super::{
 use crate::{
     Result,
     scene::{Camera, Lens},
-    webgpu::device::{PipelineSpec, RenderSpec, depth_test, shaders::present::PROGRAM},
+    webgpu::device::{
+        PipelineSpec, RenderSpec, depth_test,
+        shaders::{Entry, present},
+    },
 };
 use wgpu::{BlendState, CompareFunction, TextureFormat};
 
@@ -29,8 +32,12 @@ pub enum Destination {
     Layer(Output),
 }
 
-pub(super) fn spec(fragment: &'static str, formats: &[TextureFormat], constants: &[(&'static str, i32)]) -> RenderSpec {
-    RenderSpec { constants: constants.to_vec(), ..RenderSpec::new(&PROGRAM, "present_vertex", fragment, formats) }
+pub(super) fn spec(
+    fragment: &'static Entry,
+    formats: &[TextureFormat],
+    constants: &[(&'static str, i32)],
+) -> RenderSpec {
+    RenderSpec { constants: constants.to_vec(), ..RenderSpec::new(&present::PRESENT_VERTEX, fragment, formats) }
 }
 
 pub(super) fn blended(mut spec: RenderSpec, blend: BlendState) -> RenderSpec {
@@ -46,7 +53,7 @@ pub(super) fn conventions(format: TextureFormat) -> [(&'static str, i32); 2] {
 
 pub(super) fn canvas_spec(format: TextureFormat) -> PipelineSpec {
     let blue_first = format.remove_srgb_suffix() == TextureFormat::Bgra8Unorm;
-    PipelineSpec::compute(&PROGRAM, "pack_pixels").with(&[("ENCODE", 1), ("BLUE_FIRST", blue_first.into())])
+    PipelineSpec::from(&present::PACK_PIXELS).with(&[("ENCODE", 1), ("BLUE_FIRST", blue_first.into())])
 }
 
 /// The draws of one pass.
@@ -57,29 +64,33 @@ pub(super) fn target_specs(
 ) -> Vec<RenderSpec> {
     let (formats, constants) = (color.as_slice(), color.map_or(Vec::new(), |format| conventions(format).to_vec()));
     let Some((format, reversed)) = depth else {
-        return vec![RenderSpec { samples, ..spec("color_fragment", formats, &constants) }];
+        return vec![RenderSpec { samples, ..spec(&present::COLOR_FRAGMENT, formats, &constants) }];
     };
     let nearer = if reversed { CompareFunction::GreaterEqual } else { CompareFunction::LessEqual };
     let tested = |spec, write| RenderSpec { samples, depth: depth_test(format, nearer, write), ..spec };
-    let over = blended(spec("color_depth_fragment", formats, &constants), BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-    let solid =
-        spec("depth_fragment", formats, &[("SOLID_PERCENT", if color.is_some() { HALF_COVERAGE } else { DITHERED })]);
+    let over =
+        blended(spec(&present::COLOR_DEPTH_FRAGMENT, formats, &constants), BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+    let solid = spec(
+        &present::DEPTH_FRAGMENT,
+        formats,
+        &[("SOLID_PERCENT", if color.is_some() { HALF_COVERAGE } else { DITHERED })],
+    );
     color.map(|_| tested(over, false)).into_iter().chain([tested(solid.depth_only(), true)]).collect()
 }
 
 /// Writes a smoothed frame back into a layer's colour.
 pub(super) fn layer_color_spec() -> RenderSpec {
-    spec("color_fragment", &[TextureFormat::Rgba16Float], &[("DISPLAY", 0), ("PREMULTIPLY", 0)])
+    spec(&present::COLOR_FRAGMENT, &[TextureFormat::Rgba16Float], &[("DISPLAY", 0), ("PREMULTIPLY", 0)])
 }
 
 pub(super) fn layer_depth_spec(output: Output) -> RenderSpec {
     let solid = [("SOLID_PERCENT", if output == Output::Depth { DITHERED } else { ANY_COVERAGE })];
     let depth = depth_test(RasterFormat::DEPTH, CompareFunction::Always, true);
-    RenderSpec { depth, ..spec("depth_fragment", &[], &solid) }
+    RenderSpec { depth, ..spec(&present::DEPTH_FRAGMENT, &[], &solid) }
 }
 
 pub(super) fn layer_material_spec() -> RenderSpec {
-    spec("material_fragment", &MATERIAL_FORMATS, &[])
+    spec(&present::MATERIAL_FRAGMENT, &MATERIAL_FORMATS, &[])
 }
 
 impl Destination {

@@ -5,7 +5,10 @@ use super::{
     plan::{Eye, Step},
     uniform::STRIDE,
 };
-use crate::webgpu::device::{Bindings, shaders::Frame};
+use crate::webgpu::device::{
+    Bindings,
+    shaders::{Frame, slot},
+};
 
 impl Renderer {
     /// The blocks are the frame's one buffer write.
@@ -18,11 +21,11 @@ impl Renderer {
         for step in steps {
             match step {
                 &Step::Load(eye, block) => {
-                    let own = eyes[eye as usize].buffer("frame");
+                    let own = eyes[eye as usize].buffer(slot::FRAME).unwrap();
                     encoder.copy_buffer_to_buffer(&self.blocks, u64::from(block) * STRIDE, own, 0, STRIDE);
                 }
                 &Step::Clear(name, bytes) => {
-                    encoder.clear_buffer(eyes[Eye::View as usize].buffer(name), 0, Some(bytes))
+                    encoder.clear_buffer(eyes[Eye::View as usize].buffer(name).unwrap(), 0, Some(bytes))
                 }
                 Step::MapGround => {
                     scene.ground.iter().for_each(|ground| {
@@ -33,7 +36,7 @@ impl Renderer {
                     let pass = &mut timer.compute_pass(&mut encoder, name);
                     for dispatch in dispatches {
                         let [across, down] = dispatch.groups;
-                        let ready = eyes[*eye as usize].compute(pass, dispatch.program, dispatch.entry);
+                        let ready = eyes[*eye as usize].compute(pass, dispatch.entry);
                         ready.dispatch_workgroups(across, down, 1);
                     }
                 }

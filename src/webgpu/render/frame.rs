@@ -17,6 +17,7 @@ use super::{
 use crate::{
     Error, Result,
     scene::{CHUNK_SIZE, Camera, Lens, SkyKind},
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, PassTime, Timer,
         shaders::{Frame, meshes::CASCADES},
@@ -126,12 +127,12 @@ impl Renderer {
 
         scene.bind(bindings);
         let shown = self.temporal.as_ref().map(|temporal| &temporal.settled).or(resolved.color.as_ref());
-        bindings.set("shown_color", shown.unwrap_or(&scene.blank_color));
-        bindings.set("shadow_cascades", self.shadows.as_ref().map_or(&scene.blank_cascades, |it| &it.texture));
-        bindings.set("frame", &self.block).set("summaries", summaries);
+        bindings.set(slot::SHOWN_COLOR, shown.unwrap_or(&scene.blank_color));
+        bindings.set(slot::SHADOW_CASCADES, self.shadows.as_ref().map_or(&scene.blank_cascades, |it| &it.texture));
+        bindings.set(slot::FRAME, &self.block).set(slot::SUMMARIES, summaries);
         if let Some(shadows) = &self.shadows {
             shadows.bind(scene, &mut self.sun_bindings);
-            lists.bind(self.sun_bindings.set("summaries", summaries));
+            lists.bind(self.sun_bindings.set(slot::SUMMARIES, summaries));
         }
         Ok(())
     }
@@ -180,8 +181,10 @@ impl Renderer {
 
         let cull = !shot.mirrored && !lens.mirrored;
         let style = raster.filter(|_| scene.mesh_lists.draw_count > 0).map(|format| MeshStyle { format, cull, output });
-        let made_for = style.map(|style| (style, self.bindings.revision()));
-        let kept = self.meshes.take().filter(|meshes| Some(meshes.made_for) == made_for);
+        let kept = self
+            .meshes
+            .take()
+            .filter(|meshes| style.is_some_and(|style| meshes.is_current(scene, &mut self.bindings, style)));
         self.meshes = kept.or_else(|| style.map(|style| MeshCalls::new(scene, &mut self.bindings, style)));
 
         let mut block = frame_block(scene, &shot, &lens, lens.eye, &lists);

@@ -4,11 +4,12 @@ use super::textures::RasterFormat;
 use crate::{
     Result,
     scene::{Canopy, CanopyPatch, Instances, Lens, Terrain, ground_detail},
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, PipelineSpec, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_test,
         shaders::{
             derive,
-            ground::{MOST_REACH, PROGRAM},
+            ground::{self, MOST_REACH},
             ground_cover, ground_map,
         },
     },
@@ -69,15 +70,15 @@ fn grid_indices() -> Vec<u16> {
 }
 
 fn map_spec() -> PipelineSpec {
-    PipelineSpec::compute(&ground_map::PROGRAM, "map_ground")
+    PipelineSpec::from(&ground_map::MAP_GROUND)
 }
 
 fn canopy_spec() -> PipelineSpec {
-    PipelineSpec::compute(&derive::PROGRAM, "map_canopy")
+    PipelineSpec::from(&derive::MAP_CANOPY)
 }
 
 fn cover_spec() -> RenderSpec {
-    let mut spec = RenderSpec::new(&ground_cover::PROGRAM, "cover_vertex", "cover_fragment", &[MAP_FORMAT]);
+    let mut spec = RenderSpec::new(&ground_cover::COVER_VERTEX, &ground_cover::COVER_FRAGMENT, &[MAP_FORMAT]);
     spec.targets.iter_mut().flatten().for_each(|target| target.write_mask = wgpu::ColorWrites::ALPHA);
     spec
 }
@@ -103,9 +104,9 @@ impl Ground {
     }
 
     pub fn spec(format: RasterFormat, is_mirrored: bool) -> RenderSpec {
-        let fragment = if is_mirrored { "ground_fragment" } else { "bounded_fragment" };
+        let fragment = if is_mirrored { &ground::GROUND_FRAGMENT } else { &ground::BOUNDED_FRAGMENT };
         let depth = depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true);
-        RenderSpec { depth, ..format.spec(&PROGRAM, "ground_vertex", fragment) }.depth_only()
+        RenderSpec { depth, ..format.spec(&ground::GROUND_VERTEX, fragment) }.depth_only()
     }
 
     pub fn new(gpu: &Gpu, terrain: &Terrain, instances: &Instances) -> Result<Self> {
@@ -155,9 +156,12 @@ impl Ground {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("ground_heights", &self.heights).set("canopy_cover", &self.cover);
-        bindings.set("ground_map", &self.map).set("ground_map_out", &self.map).set("ground_sampler", &self.map_sampler);
-        bindings.set("ground_detail", &self.detail).set("detail_sampler", &self.detail_sampler);
+        bindings.set(slot::GROUND_HEIGHTS, &self.heights).set(slot::CANOPY_COVER, &self.cover);
+        bindings
+            .set(slot::GROUND_MAP, &self.map)
+            .set(slot::GROUND_MAP_OUT, &self.map)
+            .set(slot::GROUND_SAMPLER, &self.map_sampler);
+        bindings.set(slot::GROUND_DETAIL, &self.detail).set(slot::DETAIL_SAMPLER, &self.detail_sampler);
     }
 
     /// Does nothing unless the terrain, the sun or the canopy has changed.
@@ -178,9 +182,9 @@ impl Ground {
             let (pass, groups) = (&mut timer.compute_pass(encoder, "ground map"), MAP_SIDE.div_ceil(8));
             if covers {
                 let groups = CANOPY_SIDE.div_ceil(8);
-                bindings.compute_with(pass, canopy_spec()).dispatch_workgroups(groups, groups, 1);
+                bindings.compute(pass, canopy_spec()).dispatch_workgroups(groups, groups, 1);
             }
-            bindings.compute_with(pass, map_spec()).dispatch_workgroups(groups, groups, 1);
+            bindings.compute(pass, map_spec()).dispatch_workgroups(groups, groups, 1);
         } else if let Some(patch) = patch {
             self.draw_cover(encoder, bindings, &patch);
         }

@@ -6,9 +6,10 @@ use crate::{
     asset::SheetLayout,
     model::Image,
     scene::AssetIndex,
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings,
-        shaders::{Inspection, inspect::PROGRAM},
+        shaders::{Inspection, inspect},
     },
 };
 use serde::{Deserialize, Serialize};
@@ -86,14 +87,10 @@ impl Scene {
             gpu.array::<u32>("atlas being read", width * height, BufferUsages::STORAGE | BufferUsages::COPY_SRC)?;
         let mut bindings = Bindings::new(gpu);
         self.bind(&mut bindings);
-        bindings.set("inspection", &uniform).set("inspected", &texels);
+        bindings.set(slot::INSPECTION, &uniform).set(slot::INSPECTED, &texels);
         let mut encoder = gpu.encoder();
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        bindings.compute(&mut pass, &PROGRAM, "copy_tiles").dispatch_workgroups(
-            width.div_ceil(8),
-            height.div_ceil(8),
-            1,
-        );
+        bindings.compute(&mut pass, &inspect::COPY_TILES).dispatch_workgroups(width.div_ceil(8), height.div_ceil(8), 1);
         drop(pass);
         gpu.submit(encoder);
         let read = gpu

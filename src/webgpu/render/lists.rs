@@ -4,16 +4,17 @@ use super::{Output, reuse::reuse};
 use crate::{
     Result,
     scene::CHUNK_SIZE,
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, Texture, TextureSpec,
         shaders::{
-            CardEntry, ListedCard, Outline, SplatJob, Square, Totals,
+            BufferSlot, CardEntry, ListedCard, Outline, SplatJob, Square, Totals,
             bin::MOST_SQUARES,
             cull::{MESH_CLASSES, MESH_LEVELS, SIZE_CLASSES},
             merge::JOB_SLOTS,
             sort::{DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS},
             splat_color, splat_shadow, splat_surface,
-            trace::CARD_BITS,
+            trace_view::CARD_BITS,
         },
     },
 };
@@ -80,7 +81,7 @@ impl ListSpec {
     }
 
     /// Each buffer's name in the shaders, and its bytes.
-    pub fn buffers(&self) -> [(&'static str, u64); 12] {
+    pub fn buffers(&self) -> [(BufferSlot, u64); 12] {
         fn array<T>(count: u32) -> u64 {
             u64::from(count.max(1)) * size_of::<T>() as u64
         }
@@ -88,25 +89,25 @@ impl ListSpec {
         let canvas_words = u64::from(self.size[0].next_multiple_of(64) * self.size[1]);
         let mesh_counts = self.assets.max(1) * MESH_LEVELS * 2 * MESH_CLASSES;
         [
-            ("counters", array::<u32>(TOTALS + SIZE_CLASSES + DEPTH_BUCKETS + mesh_counts)),
+            (slot::COUNTERS, array::<u32>(TOTALS + SIZE_CLASSES + DEPTH_BUCKETS + mesh_counts)),
             // The resolve is done with these by the time that a canvas's bytes need somewhere to be packed.
-            ("splat_sums", 4 * self.splat_words(shift).max(canvas_words.min(LARGEST_BINDING))),
-            ("block_layers", array::<u32>(self.size.iter().map(|side| side.div_ceil(2 << shift)).product())),
+            (slot::SPLAT_SUMS, 4 * self.splat_words(shift).max(canvas_words.min(LARGEST_BINDING))),
+            (slot::BLOCK_LAYERS, array::<u32>(self.size.iter().map(|side| side.div_ceil(2 << shift)).product())),
             // A chunk with pinned instances can be both near and far.
-            ("chunk_lists", array::<u32>(2 * self.chunks)),
-            ("stale_chunks", array::<u32>(self.chunks)),
-            ("splat_jobs", array::<SplatJob>(self.chunks * (CHUNK_SIZE / JOB_SLOTS))),
-            ("cards", array::<ListedCard>(cards)),
-            ("card_entries", array::<CardEntry>(cards)),
-            ("bucketed_entries", array::<CardEntry>(cards)),
-            ("outlines", array::<Outline>(cards)),
+            (slot::CHUNK_LISTS, array::<u32>(2 * self.chunks)),
+            (slot::STALE_CHUNKS, array::<u32>(self.chunks)),
+            (slot::SPLAT_JOBS, array::<SplatJob>(self.chunks * (CHUNK_SIZE / JOB_SLOTS))),
+            (slot::CARDS, array::<ListedCard>(cards)),
+            (slot::CARD_ENTRIES, array::<CardEntry>(cards)),
+            (slot::BUCKETED_ENTRIES, array::<CardEntry>(cards)),
+            (slot::OUTLINES, array::<Outline>(cards)),
             (
-                "squares",
+                slot::SQUARES,
                 array::<Square>(
                     self.size.iter().map(|side| side.div_ceil(LINE_PIXELS)).product::<u32>().min(MOST_SQUARES),
                 ),
             ),
-            ("card_masks", 4 * self.mask_words(cards)),
+            (slot::CARD_MASKS, 4 * self.mask_words(cards)),
         ]
     }
 }
@@ -115,7 +116,7 @@ impl ListSpec {
 type Users = (ListSpec, Option<ListSpec>);
 
 /// Each buffer is as large as either needs.
-fn shared_buffers((view, shadows): Users) -> impl Iterator<Item = (&'static str, u64)> {
+fn shared_buffers((view, shadows): Users) -> impl Iterator<Item = (BufferSlot, u64)> {
     let pairs = view.buffers().into_iter().zip(shadows.unwrap_or(view).buffers());
     pairs.map(|((name, first), (_, second))| (name, first.max(second)))
 }
@@ -123,7 +124,7 @@ fn shared_buffers((view, shadows): Users) -> impl Iterator<Item = (&'static str,
 pub struct Lists {
     users: Users,
     /// The counters are the first, and the splats' sums the second.
-    buffers: Vec<(&'static str, Buffer)>,
+    buffers: Vec<(BufferSlot, Buffer)>,
     /// What the trace leaves at each pixel.
     traced: Texture,
     limits: Texture,
@@ -159,10 +160,10 @@ impl Lists {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("totals", self.counters()).set("traced", &self.traced).set("limits", &self.limits);
-        bindings.set("frame_bytes", &self.buffers[1].1);
+        bindings.set(slot::TOTALS, self.counters()).set(slot::TRACED, &self.traced).set(slot::LIMITS, &self.limits);
+        bindings.set(slot::FRAME_BYTES, &self.buffers[1].1);
         for (name, buffer) in &self.buffers {
-            bindings.set(name, buffer);
+            bindings.set(*name, buffer);
         }
     }
 }

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     webgpu::device::{
         Bindings, Gpu, Pipeline, RenderSpec, depth_test,
-        shaders::{MeshDraw, meshes::PROGRAM},
+        shaders::{MeshDraw, meshes},
     },
     webgpu::mesh::{MATERIAL_LAYOUT, PartStyle, VERTEX_LAYOUT},
 };
@@ -29,7 +29,11 @@ pub struct MeshStyle {
 
 impl MeshStyle {
     pub fn spec(self, part: PartStyle) -> RenderSpec {
-        let fragment = if self.format == RasterFormat::Surface { "surface_fragment" } else { "multisampled_fragment" };
+        let fragment = if self.format == RasterFormat::Surface {
+            &meshes::SURFACE_FRAGMENT
+        } else {
+            &meshes::MULTISAMPLED_FRAGMENT
+        };
         let cull_mode = (self.cull && !part.double_sided).then_some(wgpu::Face::Back);
         RenderSpec {
             constants: vec![("CUTOUT", part.cutout.into()), ("MOTION", (self.output == Output::Surface).into())],
@@ -37,7 +41,7 @@ impl MeshStyle {
             second_group: &MATERIAL_LAYOUT,
             depth: depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true),
             primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
-            ..self.format.spec(&PROGRAM, "mesh_vertex", fragment)
+            ..self.format.spec(&meshes::MESH_VERTEX, fragment)
         }
     }
 }
@@ -51,7 +55,7 @@ enum Call {
 }
 
 pub struct MeshCalls {
-    pub made_for: (MeshStyle, u64),
+    style: MeshStyle,
     calls: Vec<Call>,
     pipelines: Vec<Rc<Pipeline>>,
     /// The entries and the draws.
@@ -87,8 +91,7 @@ impl MeshCalls {
             let entries = u64::from(start + draw.level * length) * ENTRY_LAYOUT.array_stride;
             calls.push(Call::Draw(entries, index * size_of::<MeshDraw>() as u64));
         }
-        let mut made =
-            Self { made_for: (style, bindings.revision()), calls, pipelines, lists: lists.raw(), bundle: None };
+        let mut made = Self { style, calls, pipelines, lists: lists.raw(), bundle: None };
         if !gpu.quirks.slow_bundles {
             let mut bundle = gpu.device.create_render_bundle_encoder(&wgpu::RenderBundleEncoderDescriptor {
                 label: Some("meshes"),
@@ -105,6 +108,13 @@ impl MeshCalls {
             made.bundle = Some(bundle.finish(&Default::default()));
         }
         made
+    }
+
+    /// Whether these are still the calls that `new` would make.
+    pub fn is_current(&self, scene: &Scene, bindings: &mut Bindings, style: MeshStyle) -> bool {
+        let is_bound =
+            |call: &Call| !matches!(call, Call::Pipeline(pipeline, group) if bindings.group(pipeline) != group);
+        self.style == style && self.lists == scene.mesh_lists.raw() && self.calls.iter().all(is_bound)
     }
 
     fn make_calls(&self, encoder: &mut dyn RenderEncoder) {
@@ -129,7 +139,7 @@ impl MeshCalls {
     }
 
     pub fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass) {
-        self.pipelines.iter().for_each(|pipeline| gpu.rely_on(pipeline));
+        self.pipelines.iter().for_each(|pipeline| gpu.watch_for_errors(pipeline));
         match &self.bundle {
             Some(bundle) => pass.execute_bundles([bundle]),
             None => self.make_calls(pass),

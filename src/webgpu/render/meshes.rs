@@ -4,6 +4,7 @@ use super::{Representation, SceneAsset};
 use crate::{
     Result,
     scene::{AssetIndex, Instances, MOST_MESHES},
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu,
         shaders::{MeshDraw, MeshEntry, cull::MESH_LEVELS},
@@ -174,6 +175,6 @@ impl MeshLists {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("mesh_entries", &self.buffers[0]).set("mesh_draws", &self.buffers[1]);
+        bindings.set(slot::MESH_ENTRIES, &self.buffers[0]).set(slot::MESH_DRAWS, &self.buffers[1]);
     }
 }

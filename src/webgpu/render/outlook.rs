@@ -91,7 +91,7 @@ impl Outlook {
             let (eye, first) = (if let Step::Compute(eye, ..) = step { eye } else { Eye::View }, specs.len());
             match (step, shape.raster) {
                 (Step::Compute(.., dispatches), _) => {
-                    specs.extend(dispatches.iter().map(|it| PipelineSpec::compute(it.program, it.entry)));
+                    specs.extend(dispatches.iter().map(|it| PipelineSpec::from(it.entry)));
                 }
                 (Step::MapGround, _) if self.ground => specs.extend(Ground::map_pipelines(self.covers)),
                 (Step::Raster { plain_slots }, Some(format)) => {

@@ -4,6 +4,7 @@ use super::{Output, Pipeline, Renderer, Scene, Settings, Shot};
 use crate::{
     Result,
     scene::{CHUNK_SIZE, Camera, CoverId, Environment},
+    webgpu::device::shaders::slot,
     webgpu::device::shaders::{Picked, meshes::SHADE_SLOTS, pick},
 };
 use glam::{DVec2, DVec3, IVec2, Vec2, Vec3};
@@ -42,7 +43,7 @@ impl Renderer {
         frame.adjust(|block| block.shading = SHADE_SLOTS);
         let picked = self.gpu.array::<Picked>("pick", 1, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC)?;
 
-        self.bindings.set("picked", &picked);
+        self.bindings.set(slot::PICKED, &picked);
         let encoder = self.execute(scene, &frame.blocks, &frame.shape.pick());
         self.gpu.submit(encoder);
         let read = self.gpu.read_buffer::<Picked>(&picked, 0..picked.size());

@@ -5,7 +5,7 @@
 use super::{Output, Pipeline, Settings, covers::CoverSpec, lists::ListSpec, textures::RasterFormat};
 use crate::webgpu::device::{
     Constants,
-    shaders::{self, Program},
+    shaders::{self, BufferSlot, Entry, slot},
 };
 
 /// Whose uniform block and targets a step works on. They take turns with one set of lists.
@@ -17,8 +17,7 @@ pub enum Eye {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Dispatch {
-    pub program: &'static Program,
-    pub entry: &'static str,
+    pub entry: &'static Entry,
     pub groups: [u32; 2],
 }
 
@@ -27,7 +26,7 @@ pub enum Step {
     /// Makes one of the blocks that the frame wrote the eye's own.
     Load(Eye, u32),
     /// Zeroes the first bytes of a buffer, by the name that the shaders give it.
-    Clear(&'static str, u64),
+    Clear(BufferSlot, u64),
     /// Does nothing unless the terrain, the sun or the canopy has changed.
     MapGround,
     /// A timed compute pass.
@@ -84,58 +83,61 @@ pub fn is_smoothed(settings: Settings, output: Output, raster: Option<RasterForm
     settings.antialias && output == Output::Color && raster == Some(RasterFormat::Surface)
 }
 
-fn run(program: &'static Program, entry: &'static str, groups: u32) -> Dispatch {
-    Dispatch { program, entry, groups: [groups, 1] }
+fn run(entry: &'static Entry, groups: u32) -> Dispatch {
+    Dispatch { entry, groups: [groups, 1] }
 }
 
 /// A workgroup takes `each` pixels across and down.
-fn over_pixels(program: &'static Program, entry: &'static str, size: [u32; 2], each: [u32; 2]) -> Dispatch {
-    Dispatch { program, entry, groups: [0, 1].map(|axis| size[axis].div_ceil(each[axis])) }
+fn over_pixels(entry: &'static Entry, size: [u32; 2], each: [u32; 2]) -> Dispatch {
+    Dispatch { entry, groups: [0, 1].map(|axis| size[axis].div_ceil(each[axis])) }
 }
 
 /// Puts what an eye sees of the covers into the store.
 fn derive(covers: Option<CoverSpec>) -> Vec<Dispatch> {
     let Some(CoverSpec { count, chunks }) = covers else { return Vec::new() };
-    let program = &shaders::derive::PROGRAM;
+    use shaders::derive as program;
     vec![
-        run(&shaders::plots::PROGRAM, "choose_plots", count),
-        Dispatch { program, entry: "derive_chunks", groups: [chunks.div_ceil(8), count] },
-        Dispatch { program, entry: "show_chunks", groups: [chunks.div_ceil(64), count] },
+        run(&shaders::plots::CHOOSE_PLOTS, count),
+        Dispatch { entry: &program::DERIVE_CHUNKS, groups: [chunks.div_ceil(8), count] },
+        Dispatch { entry: &program::SHOW_CHUNKS, groups: [chunks.div_ceil(64), count] },
     ]
 }
 
 fn cull(lists: &ListSpec, mesh_draws: u32) -> Vec<Dispatch> {
-    let (program, groups) = (&shaders::cull::PROGRAM, lists.chunks.div_ceil(64));
+    use shaders::cull as program;
+    let groups = lists.chunks.div_ceil(64);
     let meshes = mesh_draws > 0;
     let dispatches = [
-        Some(run(program, "weigh_chunks", groups)),
-        Some(run(program, "list_chunks", groups)),
-        meshes.then(|| run(program, "weigh_meshes", lists.chunk_groups())),
-        Some(run(program, "classify_instances", lists.chunk_groups())),
-        meshes.then(|| run(&shaders::mesh_draws::PROGRAM, "count_draws", mesh_draws.div_ceil(64))),
+        Some(run(&program::WEIGH_CHUNKS, groups)),
+        Some(run(&program::LIST_CHUNKS, groups)),
+        meshes.then(|| run(&program::WEIGH_MESHES, lists.chunk_groups())),
+        Some(run(&program::CLASSIFY_INSTANCES, lists.chunk_groups())),
+        meshes.then(|| run(&shaders::mesh_draws::COUNT_DRAWS, mesh_draws.div_ceil(64))),
     ];
     dispatches.into_iter().flatten().collect()
 }
 
 fn sort(lists: &ListSpec) -> Vec<Dispatch> {
     // At least enough threads to clear the masks quickly.
-    let (program, groups) = (&shaders::sort::PROGRAM, lists.card_capacity().div_ceil(64).max(32));
+    use shaders::sort as program;
+    let groups = lists.card_capacity().div_ceil(64).max(32);
     vec![
-        run(program, "count_cards", groups),
-        run(program, "scan_buckets", 1),
-        run(program, "bucket_cards", groups),
-        run(program, "mark_cards", groups),
-        run(&shaders::outline::PROGRAM, "outline_cards", lists.workgroup_each(lists.card_capacity())),
-        over_pixels(&shaders::bin::PROGRAM, "bin_cards", lists.size, [64, 32]),
+        run(&program::COUNT_CARDS, groups),
+        run(&program::SCAN_BUCKETS, 1),
+        run(&program::BUCKET_CARDS, groups),
+        run(&program::MARK_CARDS, groups),
+        run(&shaders::outline::OUTLINE_CARDS, lists.workgroup_each(lists.card_capacity())),
+        over_pixels(&shaders::bin::BIN_CARDS, lists.size, [64, 32]),
     ]
 }
 
 fn merge(lists: &ListSpec) -> Vec<Dispatch> {
-    let (program, groups) = (&shaders::merge::PROGRAM, lists.chunks.div_ceil(64));
+    use shaders::merge as program;
+    let groups = lists.chunks.div_ceil(64);
     vec![
-        run(program, "add_layers", groups),
-        run(program, "list_jobs", groups),
-        run(&shaders::summarise::PROGRAM, "summarise_chunks", lists.workgroup_each(lists.chunks)),
+        run(&program::ADD_LAYERS, groups),
+        run(&program::LIST_JOBS, groups),
+        run(&shaders::summarise::SUMMARISE_CHUNKS, lists.workgroup_each(lists.chunks)),
     ]
 }
 
@@ -144,20 +146,20 @@ fn pixel_work(lists: &ListSpec, multisampled: bool) -> [Vec<Dispatch>; 3] {
     use shaders::*;
     let (trace, splat, resolve) = match lists.output {
         Output::Color if multisampled => {
-            (&trace_multisampled::PROGRAM, &splat_color::PROGRAM, &resolve_multisampled::PROGRAM)
+            (&trace_multisampled::TRACE_PIXELS, &splat_color::DRAW_SPLATS, &resolve_color_multisampled::RESOLVE_PIXELS)
         }
-        Output::Color => (&trace::PROGRAM, &splat_color::PROGRAM, &resolve_color::PROGRAM),
-        Output::Surface => (&trace::PROGRAM, &splat_surface::PROGRAM, &resolve_surface::PROGRAM),
-        Output::Depth => (&trace_shadow::PROGRAM, &splat_shadow::PROGRAM, &resolve_shadow::PROGRAM),
+        Output::Color => (&trace_view::TRACE_PIXELS, &splat_color::DRAW_SPLATS, &resolve_color::RESOLVE_PIXELS),
+        Output::Surface => (&trace_view::TRACE_PIXELS, &splat_surface::DRAW_SPLATS, &resolve_surface::RESOLVE_PIXELS),
+        Output::Depth => (&trace_shadow::TRACE_PIXELS, &splat_shadow::DRAW_SPLATS, &resolve_shadow::RESOLVE_PIXELS),
     };
     [
-        vec![over_pixels(trace, "trace_pixels", lists.size, [8, 8])],
-        vec![run(splat, "draw_splats", lists.splat_groups())],
-        vec![over_pixels(resolve, "resolve_pixels", lists.size, [16, 8])],
+        vec![over_pixels(trace, lists.size, [8, 8])],
+        vec![run(splat, lists.splat_groups())],
+        vec![over_pixels(resolve, lists.size, [16, 8])],
     ]
 }
 
-fn clear(lists: &ListSpec, names: &[&str]) -> Vec<Step> {
+fn clear(lists: &ListSpec, names: &[BufferSlot]) -> Vec<Step> {
     let named = lists.buffers().into_iter().filter(|(name, _)| names.contains(name));
     named.map(|(name, bytes)| Step::Clear(name, bytes)).collect()
 }
@@ -189,13 +191,13 @@ impl Shape {
         if let Some((lists, cascades)) = &self.shadows {
             for cascade in 0..*cascades {
                 steps.push(Step::Load(Eye::Sun, self.sample_count() + cascade));
-                steps.extend(clear(lists, &["counters", "splat_sums", "block_layers"]));
+                steps.extend(clear(lists, &[slot::COUNTERS, slot::SPLAT_SUMS, slot::BLOCK_LAYERS]));
                 let [trace, splat, resolve] = pixel_work(lists, false);
                 let all = [derive(self.covers), cull(lists, 0), sort(lists), trace, merge(lists), splat, resolve];
                 steps.push(Step::Compute(Eye::Sun, "shadows", all.concat()));
             }
         }
-        steps.extend(clear(&self.lists, &["counters"]));
+        steps.extend(clear(&self.lists, &[slot::COUNTERS]));
         steps.extend(self.covers.map(|_| Step::Compute(Eye::View, "cover", derive(self.covers))));
         if self.impostors || self.mesh_draws > 0 {
             steps.push(Step::Compute(Eye::View, "cull", cull(&self.lists, self.mesh_draws)));
@@ -210,14 +212,14 @@ impl Shape {
     /// Finds what shows at the middle of the frame.
     pub fn pick(&self) -> Vec<Step> {
         let mut steps = self.visibility();
-        steps.push(Step::Compute(Eye::View, "pick", vec![run(&shaders::pick::PROGRAM, "pick_center", 1)]));
+        steps.push(Step::Compute(Eye::View, "pick", vec![run(&shaders::pick::PICK_CENTER, 1)]));
         steps
     }
 
     /// The whole frame, as far as the view's own textures.
     pub fn frame(&self) -> Vec<Step> {
         if self.blank {
-            return [vec![Step::Load(Eye::View, 0), Step::Blank], clear(&self.lists, &["counters"])].concat();
+            return [vec![Step::Load(Eye::View, 0), Step::Blank], clear(&self.lists, &[slot::COUNTERS])].concat();
         }
         let [trace, splat, resolve] = pixel_work(&self.lists, self.raster == Some(RasterFormat::Multisampled));
         let mut steps = self.visibility();
@@ -228,13 +230,13 @@ impl Shape {
             }
             if self.impostors {
                 steps.push(Step::Compute(Eye::View, "trace", trace.clone()));
-                steps.extend(clear(&self.lists, &["splat_sums", "block_layers"]));
+                steps.extend(clear(&self.lists, &[slot::SPLAT_SUMS, slot::BLOCK_LAYERS]));
                 steps.push(Step::Compute(Eye::View, "merge", merge(&self.lists)));
                 steps.push(Step::Compute(Eye::View, "splat", splat.clone()));
             }
             steps.push(Step::Compute(Eye::View, "resolve", resolve.clone()));
             if self.samples.is_some() {
-                let settle = over_pixels(&shaders::temporal::PROGRAM, "settle_pixels", self.lists.size, [16; 2]);
+                let settle = over_pixels(&shaders::temporal::SETTLE_PIXELS, self.lists.size, [16; 2]);
                 steps.extend([Step::Compute(Eye::View, "temporal", vec![settle]), Step::Remember]);
             }
         }
@@ -301,9 +303,8 @@ mod tests {
         for output in [Output::Color, Output::Surface, Output::Depth] {
             for step in (Shape { lists: ListSpec { output, ..largest }, ..CUT }).frame() {
                 let Step::Compute(_, _, dispatches) = step else { continue };
-                for Dispatch { program, entry, groups } in dispatches {
-                    assert!(program.entries.iter().any(|known| known.name == entry), "{entry}");
-                    assert!(groups.iter().all(|count| (1..=65_535).contains(count)), "{entry}: {groups:?}");
+                for Dispatch { entry, groups } in dispatches {
+                    assert!(groups.iter().all(|count| (1..=65_535).contains(count)), "{}: {groups:?}", entry.name);
                 }
             }
         }

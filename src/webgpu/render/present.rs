@@ -11,7 +11,11 @@ use super::{
 use crate::{
     Result,
     scene::{Camera, Environment},
-    webgpu::device::{RenderSpec, Texture, attachment, depth_attachment, shaders::plain::DITHER_PHASES},
+    webgpu::device::shaders::slot,
+    webgpu::device::{
+        RenderSpec, Texture, attachment, depth_attachment,
+        shaders::{plain::DITHER_PHASES, present},
+    },
 };
 use wgpu::{BlendState, TextureFormat};
 
@@ -53,7 +57,7 @@ impl Renderer {
         let mut encoder = self.encode(scene, frame);
 
         let mut pass = self.timer.compute_pass(&mut encoder, "present");
-        self.bindings.compute_with(&mut pass, canvas_spec(color.format())).dispatch_workgroups(
+        self.bindings.compute(&mut pass, canvas_spec(color.format())).dispatch_workgroups(
             width.div_ceil(64),
             height.div_ceil(4),
             1,
@@ -61,7 +65,7 @@ impl Renderer {
         drop(pass);
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes), ..Default::default() };
         encoder.copy_buffer_to_texture(
-            wgpu::TexelCopyBufferInfo { buffer: self.bindings.buffer("frame_bytes"), layout },
+            wgpu::TexelCopyBufferInfo { buffer: self.bindings.buffer(slot::FRAME_BYTES).unwrap(), layout },
             wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z: 0 }, ..color.as_image_copy() },
             wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );
@@ -172,7 +176,7 @@ impl Renderer {
             ..Default::default()
         };
         let add = blended(
-            spec("color_fragment", &[sum.format()], &conventions(sum.format())),
+            spec(&present::COLOR_FRAGMENT, &[sum.format()], &conventions(sum.format())),
             BlendState { color: share, alpha: share },
         );
         for phase in 0..DITHER_PHASES {
@@ -198,14 +202,14 @@ impl Renderer {
         let sum = dithered.then(|| self.settle_plain(scene, &mut frame)).transpose()?;
         let encoder = match &sum {
             Some(sum) => {
-                self.bindings.set("shown_color", sum);
+                self.bindings.set(slot::SHOWN_COLOR, sum);
                 self.gpu.encoder()
             }
             None => self.encode(scene, &frame),
         };
         let [display, encode] = conventions(format);
         let constants = [display, encode, ("PREMULTIPLY", 0), ("SUMMED", dithered.into())];
-        self.draw_to(encoder, &picture, spec("color_fragment", &[format], &constants), true, 1.0);
+        self.draw_to(encoder, &picture, spec(&present::COLOR_FRAGMENT, &[format], &constants), true, 1.0);
         Ok(picture)
     }
 }

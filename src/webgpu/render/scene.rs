@@ -15,6 +15,7 @@ use crate::{
     asset::Impostor,
     scene::{AssetIndex, Environment, Instances, Lighting, Terrain},
     webgpu::atlas::{Pages, Placement, Sheet},
+    webgpu::device::shaders::slot,
     webgpu::device::{Bindings, Gpu, Texture, TextureSpec},
     webgpu::mesh::Mesh,
 };
@@ -171,8 +172,8 @@ impl Scene {
 
     /// Binds a frame's raster targets, or placeholders if it has none.
     pub(super) fn bind_raster(&self, raster: Option<&Raster>, bindings: &mut Bindings) {
-        bindings.set("raster_depth", raster.map_or(&self.blank_depth, |raster| &raster.depth));
-        bindings.set("raster_color", raster.map_or(&self.blank_raster, |raster| &raster.color));
+        bindings.set(slot::RASTER_DEPTH, raster.map_or(&self.blank_depth, |raster| &raster.depth));
+        bindings.set(slot::RASTER_COLOR, raster.map_or(&self.blank_raster, |raster| &raster.color));
     }
 
     pub(super) fn bind(&self, bindings: &mut Bindings) {
@@ -182,14 +183,16 @@ impl Scene {
         self.mesh_lists.bind(bindings);
         self.sky.bind(bindings);
         self.covers.iter().for_each(|covers| covers.bind(bindings));
-        bindings.set("derived_canopy", self.covers.as_ref().map_or(&self.blank_color, Covers::canopy));
-        bindings
-            .set("ground_color", self.ground.as_ref().and_then(|it| it.color.as_ref()).unwrap_or(&self.blank_color));
+        bindings.set(slot::DERIVED_CANOPY, self.covers.as_ref().map_or(&self.blank_color, Covers::canopy));
+        bindings.set(
+            slot::GROUND_COLOR,
+            self.ground.as_ref().and_then(|it| it.color.as_ref()).unwrap_or(&self.blank_color),
+        );
         match &self.ground {
             Some(ground) => ground.bind(bindings),
             None => {
-                bindings.set("ground_map", &self.blank_color).set("ground_sampler", &self.sky.sampler);
-                bindings.set("ground_detail", &self.blank_color).set("detail_sampler", &self.sky.sampler);
+                bindings.set(slot::GROUND_MAP, &self.blank_color).set(slot::GROUND_SAMPLER, &self.sky.sampler);
+                bindings.set(slot::GROUND_DETAIL, &self.blank_color).set(slot::DETAIL_SAMPLER, &self.sky.sampler);
             }
         }
     }

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     Result,
     scene::{Aabb, Lens},
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, Texture, TextureSpec,
         shaders::{Frame, meshes::CASCADES},
@@ -77,7 +78,7 @@ impl Shadows {
     pub fn bind(&self, scene: &Scene, bindings: &mut Bindings) {
         scene.bind(bindings);
         scene.bind_raster(None, bindings);
-        bindings.set("frame", &self.block).set("resolved_depth", &self.texture);
+        bindings.set(slot::FRAME, &self.block).set(slot::RESOLVED_DEPTH, &self.texture);
     }
 
     /// Tells the view's block where the cascades lie, and returns the blocks of those that must be drawn.

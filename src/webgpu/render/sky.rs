@@ -3,6 +3,7 @@
 use crate::{
     Result,
     scene::Sky,
+    webgpu::device::shaders::slot,
     webgpu::device::{Bindings, Gpu, Texture, TextureSpec},
 };
 use wgpu::{AddressMode, TextureFormat, TextureUsages};
@@ -33,6 +34,6 @@ impl SkyLight {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("sky_texture", &self.texture).set("sky_sampler", &self.sampler);
+        bindings.set(slot::SKY_TEXTURE, &self.texture).set(slot::SKY_SAMPLER, &self.sampler);
     }
 }

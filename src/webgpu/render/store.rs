@@ -4,9 +4,10 @@
 use crate::{
     Result,
     scene::{CHUNK_SIZE, DRAWN, Instances, PINNED, PackedChunk, PackedInstance, SELECTED},
+    webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, PipelineSpec, Texture, TextureSpec,
-        shaders::{cull, meshes, upload},
+        shaders::{Entry, cull, meshes, upload},
     },
 };
 use bytemuck::{Pod, Zeroable};
@@ -109,7 +110,7 @@ pub struct Store {
 impl Store {
     /// The one that new instances need. That for patches is a few lines, and waits for the first edit.
     pub fn pipeline() -> PipelineSpec {
-        PipelineSpec::compute(&upload::PROGRAM, "spread_uploads")
+        PipelineSpec::from(&upload::SPREAD_UPLOADS)
     }
 
     pub fn new(gpu: &Gpu) -> Result<Self> {
@@ -126,8 +127,8 @@ impl Store {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("instance_store", &self.storage.slots).set("store_out", &self.storage.slots);
-        bindings.set("chunks", &self.storage.chunks);
+        bindings.set(slot::INSTANCE_STORE, &self.storage.slots).set(slot::STORE_OUT, &self.storage.slots);
+        bindings.set(slot::CHUNKS, &self.storage.chunks);
     }
 
     /// In chunks, for stored instances.
@@ -206,18 +207,18 @@ impl Store {
     }
 
     /// Writes records to the upload buffer, and has an entry point spread them.
-    fn spread<T: Pod>(&mut self, entry: &'static str, records: &[T]) {
+    fn spread<T: Pod>(&mut self, entry: &'static Entry, records: &[T]) {
         let (gpu, Storage { slots, chunks, uploads }) = (self.bindings.gpu.clone(), &self.storage);
         self.bindings
-            .set("instance_store", slots)
-            .set("chunks", chunks)
-            .set("chunk_uploads", uploads)
-            .set("slot_uploads", uploads);
+            .set(slot::INSTANCE_STORE, slots)
+            .set(slot::CHUNKS, chunks)
+            .set(slot::CHUNK_UPLOADS, uploads)
+            .set(slot::SLOT_UPLOADS, uploads);
         for run in records.chunks(uploads.size() as usize / size_of::<T>()) {
             gpu.queue.write_buffer(uploads, 0, bytemuck::cast_slice(run));
             let mut encoder = gpu.encoder();
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            self.bindings.compute(&mut pass, &upload::PROGRAM, entry).dispatch_workgroups(run.len() as u32, 1, 1);
+            self.bindings.compute(&mut pass, entry).dispatch_workgroups(run.len() as u32, 1, 1);
             drop(pass);
             gpu.submit(encoder);
         }
@@ -236,7 +237,7 @@ impl Store {
             if staged.is_empty() {
                 return;
             }
-            self.spread("spread_uploads", &staged);
+            self.spread(&upload::SPREAD_UPLOADS, &staged);
         }
     }
 
@@ -259,7 +260,7 @@ impl Store {
             }));
         }
         if !patches.is_empty() {
-            self.spread("patch_slots", &patches);
+            self.spread(&upload::PATCH_SLOTS, &patches);
         }
     }
 

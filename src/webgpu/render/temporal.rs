@@ -4,6 +4,7 @@ use super::reuse::reuse_if_wanted;
 use crate::{
     Result,
     scene::Lens,
+    webgpu::device::shaders::slot,
     webgpu::device::{Bindings, Gpu, Texture, TextureSpec, shaders::Frame},
 };
 use glam::{DMat4, Vec2};
@@ -47,7 +48,10 @@ impl Temporal {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("history", &self.history).set("settled", &self.settled).set("history_sampler", &self.sampler);
+        bindings
+            .set(slot::HISTORY, &self.history)
+            .set(slot::SETTLED, &self.settled)
+            .set(slot::HISTORY_SAMPLER, &self.sampler);
     }
 
     /// Moves on a frame, and gives the block of each of its samples. `last` is the frame that it follows on from.

@@ -6,8 +6,9 @@ use super::{
 };
 use crate::{
     Result,
+    webgpu::device::shaders::slot,
     webgpu::device::{
-        Bindings, Gpu, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_attachment, shaders::Program,
+        Bindings, Gpu, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_attachment, shaders::Entry,
     },
 };
 use wgpu::{TextureFormat, TextureUsages};
@@ -32,8 +33,8 @@ impl RasterFormat {
         if self == Self::Multisampled { 4 } else { 1 }
     }
 
-    pub fn spec(self, program: &'static Program, vertex: &'static str, fragment: &'static str) -> RenderSpec {
-        RenderSpec { samples: self.samples(), ..RenderSpec::new(program, vertex, fragment, &[self.color()]) }
+    pub fn spec(self, vertex: &'static Entry, fragment: &'static Entry) -> RenderSpec {
+        RenderSpec { samples: self.samples(), ..RenderSpec::new(vertex, fragment, &[self.color()]) }
     }
 }
 
@@ -109,10 +110,12 @@ impl Resolved {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("resolved_depth", &self.depth);
-        for (name, texture) in
-            [("resolved_color", &self.color), ("resolved_normal", &self.normal), ("resolved_material", &self.material)]
-        {
+        bindings.set(slot::RESOLVED_DEPTH, &self.depth);
+        for (name, texture) in [
+            (slot::RESOLVED_COLOR, &self.color),
+            (slot::RESOLVED_NORMAL, &self.normal),
+            (slot::RESOLVED_MATERIAL, &self.material),
+        ] {
             texture.iter().for_each(|texture| _ = bindings.set(name, texture));
         }
     }
