@@ -1,8 +1,6 @@
 // `birnam` as a type checker sees it. These modules hold only comments, so a page need not fetch them.
 
 export * from './index.js';
-export * from './core/import-types.js';
-export * from './core/measure-types.js';
 export * from './core/placing-types.js';
 export * from './core/types.js';
 

@@ -1,6 +1,6 @@
 // Trunk's build is the only build: it makes the site in dist/, and leaves the package's modules in js/wasm/.
 
-import { rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ensureNodeModules } from './setup/packages.js';
 import { ensureRust, ensureTrunk, ensureWasmBindgen } from './setup/rust.js';
@@ -25,6 +25,10 @@ export function trunk(verb, args) {
 export function buildTypes() {
   rmSync(join(ROOT, 'types'), { recursive: true, force: true });
   runPackage('typescript/bin/tsc', ['--project', 'tsconfig.package.json']);
+  // The types that Rust generates are among these. Its classes use `Symbol.dispose`, which an app's `lib` may lack.
+  const generated = readFileSync(join(ROOT, 'js', 'wasm', 'birnam.d.ts'), 'utf8');
+  mkdirSync(join(ROOT, 'types', 'wasm'), { recursive: true });
+  writeFileSync(join(ROOT, 'types', 'wasm', 'birnam.d.ts'), `/// <reference lib="esnext.disposable" />\n${generated}`);
 }
 
 /** @type {Record<string, (args: string[]) => void>} What npm's scripts of these names do. */

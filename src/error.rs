@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use std::{fmt, ops::RangeInclusive};
+use tsify::Tsify;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// What kind of failure an [`Error`] is. JavaScript sees these names in kebab case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum ErrorCode {
     /// An argument is out of range, not finite or of the wrong length.

@@ -2,7 +2,7 @@ import { finite, json, numbers } from './arguments.js';
 import { exportAtlas, save } from './saving.js';
 
 /** @import { Core } from './core.js' */
-/** @import { AtlasOptions, AtlasPicture } from './measure-types.js' */
+/** @import { AtlasOptions, AtlasPicture } from './types.js' */
 /** @import { AssetInfo, Task, Vec3 } from './types.js' */
 
 /** A baked impostor with its mesh, in one Birnam. */
@@ -50,7 +50,7 @@ export class Asset {
   /**
    * The tiles that show it to an eye in this direction from it, in the model's own space. Heaviest first.
    * @param {Vec3} direction
-   * @returns {{ tile: number, weight: number }[]}
+   * @returns {import('../wasm/birnam.js').ActiveTile[]}
    */
   activeTiles(direction) {
     const core = this.#core;

@@ -4,8 +4,8 @@ import { fields, nothingElse } from './arguments.js';
 import { badArgument } from './error.js';
 
 const DEFAULTS = { name: 'birnam', maxBytes: 512e6 };
-/** Entries are named by addresses, which are never fetched. */
-const PATH = '/birnam-bake/';
+/** Keys are URLs that are never fetched. `Cache.put` takes only http ones, which a `file:` or `capacitor:` page lacks. */
+const PREFIX = 'https://birnam.invalid/birnam-bake/';
 const SIZE = 'x-birnam-bytes';
 
 /**
@@ -46,7 +46,7 @@ export class BakeCache {
    */
   async get(key) {
     try {
-      const response = await (await caches.open(this.#name)).match(addressOf(key));
+      const response = await (await caches.open(this.#name)).match(PREFIX + key);
       return response && new Uint8Array(await response.arrayBuffer());
     } catch {
       return undefined;
@@ -74,20 +74,15 @@ export class BakeCache {
    */
   async #write(store, key, bytes) {
     if (bytes.length > this.#maxBytes) return;
-    await store.delete(addressOf(key));
+    await store.delete(PREFIX + key);
     // The size is on the request, since listing those reads no bodies. They come oldest first.
-    const ours = (await store.keys()).filter((request) => request.url.startsWith(addressOf('')));
+    const ours = (await store.keys()).filter((request) => request.headers.has(SIZE));
     let total = bytes.length;
     for (const request of ours.reverse()) {
       total += Number(request.headers.get(SIZE));
       if (!(total <= this.#maxBytes)) await store.delete(request);
     }
-    const request = new Request(addressOf(key), { headers: { [SIZE]: String(bytes.length) } });
+    const request = new Request(PREFIX + key, { headers: { [SIZE]: String(bytes.length) } });
     await store.put(request, new Response(bytes));
   }
-}
-
-/** @param {string} key */
-function addressOf(key) {
-  return location.origin + PATH + key;
 }

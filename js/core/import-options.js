@@ -4,7 +4,7 @@ import { fields, json } from './arguments.js';
 import { copyImage, materialFields } from './arrays.js';
 import { badArgument } from './error.js';
 
-/** @import { ImportOptions } from './import-types.js' */
+/** @import { ImportOptions } from './types.js' */
 /** @import { ImageSource, MaterialData, Pixels } from './types.js' */
 
 /** @typedef {{ json: string, images: Pixels[] }} PackedOptions */

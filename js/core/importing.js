@@ -6,7 +6,7 @@ import { packOptions, takeImportOptions } from './import-options.js';
 import { modelsOf } from './model.js';
 
 /** @import { Core } from './core.js' */
-/** @import { LoadOptions, SplitOptions } from './import-types.js' */
+/** @import { LoadOptions, SplitOptions } from './types.js' */
 /** @import { Source } from './sources.js' */
 /** @import { Task } from './types.js' */
 

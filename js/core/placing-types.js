@@ -3,6 +3,7 @@
 /** @import { Asset } from './asset.js' */
 /** @import { Cover } from './cover.js' */
 /** @import { GroupInput, ImageSource, Numbers, Vec3 } from './types.js' */
+/** @import * as Rust from '../wasm/birnam.js' */
 
 /**
  * @typedef {readonly [minX: number, minZ: number, maxX: number, maxZ: number]} Rectangle
@@ -29,20 +30,18 @@
 
 /**
  * @template [F=Field]
- * @typedef {object} PlantingOptions
+ * @typedef {object} PlantingInputs
  * @property {Asset[]} assets
  * @property {number} spacing The side of a cell.
  * @property {Area} [area]
  * @property {F} [ground] Heights, in place of the terrain's. Nothing is drawn for it.
  * @property {F} [mask] The share of cells that are filled, from 0 to 1.
- * @property {number} [seed]
- * @property {[number, number]} [scale] The least and the greatest.
- * @property {Vec3} [center] The middle of the grid. Its y is added to every height.
- * @property {number} [density] The share of suitable cells that are filled.
- * @property {number} [clearings] About what share of the land is open.
- * @property {number} [patchSize] How far across a typical clearing or stand is. The default is 40 cells.
- * @property {number} [tint] How much colours vary, from 0 to 1.
  * @property {ScatterRule<F>[]} [rules] One for each asset.
+ */
+
+/**
+ * @template [F=Field]
+ * @typedef {Omit<Rust.ScatterOptions, 'count' | keyof PlantingInputs> & PlantingInputs<F>} PlantingOptions
  */
 
 /**
@@ -58,14 +57,10 @@
  */
 
 /**
+ * `load` gives `null` for a tile with nothing in it.
  * @template T
- * @typedef {object} Tiles
- * @property {number} size The side of a tile of level 0. Each next level's is twice as long.
- * @property {(x: number, z: number, level: number, task: { signal: AbortSignal, area: Rectangle })
- *   => Promise<T | null> | T | null} load Gives `null` for a tile with nothing in it.
- * @property {number} [levels] For a cover. The default is 1.
- * @property {number} [maxTiles] The most that are held at once. The default is 256.
- * @property {number} [samples] For a cover: how many a side each tile is kept at. The default is 129.
+ * @typedef {Rust.TileOptions & { size: number, load: (x: number, z: number, level: number,
+ *   task: { signal: AbortSignal, area: Rectangle }) => Promise<T | null> | T | null }} Tiles
  */
 
 /**
@@ -75,21 +70,9 @@
  */
 
 /**
+ * `mask`, from 0 to 1, multiplies the rule's weight. `size` multiplies its scale, and at 0 nothing stands.
  * @template [F=Field]
- * @typedef {object} ScatterRule
- * @property {number} [weight] How common the asset is beside the others.
- * @property {F} [mask] How much of that weight it has, from 0 to 1.
- * @property {[number, number]} [scale] In place of the scatter's own range.
- * @property {F} [size] Multiplies its scale. At 0 nothing stands.
- * @property {[number, number]} [altitude] The heights that it stands between.
- * @property {[number, number]} [slope] The slopes that it stands between.
- * @property {number} [patchiness] From 0, evenly mixed, to 1, almost only in stands of its own.
- * @property {number} [stand] Assets with the same number share their stands.
- * @property {number} [lean] From 0, upright, to 1, square to the ground.
- * @property {number} [sink] How deep its origin is buried, in the model's units.
- * @property {number} [shrink] The share of its size that it has lost at the top of its altitude range.
- * @property {number} [inClearings] From 0, kept out of clearings, to 1, as common there as elsewhere.
- * @property {number} [inWoods] From 0, only in clearings, to 1, which is the default.
+ * @typedef {Rust.ScatterRule & { mask?: F, size?: F }} ScatterRule
  */
 
 /**

@@ -1,14 +1,32 @@
-// The shapes of the public API's arguments and results. Units are metres and degrees; colours are linear.
+// The public API's arguments and results. Units are metres and degrees; colours are linear.
+// What Rust reads or writes is generated from its structs, and only named here. The rest exists only in JavaScript.
 
 /** @import { Asset } from './asset.js' */
+/** @import { Resolver } from './sources.js' */
+/** @import * as Rust from '../wasm/birnam.js' */
 
 /**
- * @typedef {[number, number, number]} Vec3
+ * @typedef {Rust.AssetInfo} AssetInfo
+ * @typedef {Rust.AtlasOptions} AtlasOptions
+ * @typedef {Rust.BakeOptions} BakeOptions
+ * @typedef {Rust.Bounds} Bounds
+ * @typedef {Rust.Channel} Channel
+ * @typedef {Rust.Flags} Flags
+ * @typedef {Rust.Measurement} Measurement
+ * @typedef {Rust.MeasureOptions} MeasureOptions
+ * @typedef {Rust.Score} Score
+ * @typedef {Rust.Stats} Stats
+ * @typedef {Rust.Technique} Technique
+ * @typedef {Rust.Vec3} Vec3
+ * @typedef {Partial<Rust.Budget>} Budget
+ * @typedef {Required<Rust.Environment>} Environment
+ * @typedef {Rust.Output} LayerOutput
+ * @typedef {Required<Rust.Settings>} Settings
+ */
+
+/**
  * @typedef {Float32Array | Float64Array | readonly number[]} Numbers
  * @typedef {number | Iterable<number>} Ids
- * @typedef {{ min: Vec3, max: Vec3 }} Bounds
- * @typedef {'hemi-octahedral' | 'octahedral' | 'azimuth-elevation' | 'ring' | 'six-view' | 'six-view-single'
- *   | 'true-impostor' | 'billboard' | 'crossed-cards'} Technique
  * @typedef {'spruce' | 'pine' | 'fir' | 'larch' | 'oak' | 'beech' | 'birch' | 'maple' | 'aspen' | 'bush' | 'fern'
  *   | 'grass' | 'rock' | 'log'} Species
  */
@@ -33,46 +51,10 @@
  */
 
 /**
- * @typedef {NonNullable<LayerOptions['output']>} LayerOutput
- * @typedef {object} Prospect How frames to come will differ from the present ones, besides their settings.
- * @property {boolean} [shadows] As in the environment.
- * @property {boolean} [terrain] Whether there will be a ground.
- * @property {boolean} [cover] Whether there will be a cover.
- * @property {LayerOutput[]} [layers] What `renderLayer` will be asked for, from now on.
- * @property {Target} [target] Textures like those that `render` will be given, from now on.
+ * How frames to come will differ from the present ones, besides their settings. `layers` is what `renderLayer` will be
+ * asked for, and `target` has textures like those that `render` will be given.
+ * @typedef {Omit<Rust.Prospect, 'settings'> & { layers?: LayerOutput[], target?: Target }} Prospect
  * @typedef {Partial<Settings> & Prospect} PrepareOptions
- */
-
-/**
- * @typedef {object} BakeOptions
- * @property {Technique} [technique]
- * @property {number} [views] Tiles a side for grid layouts, or the level views of a ring.
- * @property {number} [tileSize] In texels, up to 512. It is rounded up to a size that packs well.
- * @property {boolean} [blend] Blends the nearest views, as by default. Otherwise the nearest is shown alone.
- * @property {boolean} [parallax] Corrects parallax with the captured depth. The default is on when blending.
- * @property {number} [rows] Azimuth-elevation: an odd number of rows.
- * @property {4 | 8} [layers] True impostor: its depth layers.
- * @property {number} [marchSteps] True impostor: the even steps that a ray takes through the volume.
- * @property {number} [refineSteps] True impostor: the halvings that narrow a crossing.
- * @property {'tested' | 'blended'} [alpha] Billboard: the default follows the model's materials.
- * @property {number} [fade] Blended billboard: how near to geometry it fades, as a share of the model's longest side.
- * @property {number} [pixelSize] Billboard: its height on screen, whatever its distance and scale.
- * @property {2 | 3} [cards] Crossed cards: how many stand upright.
- * @property {boolean} [top] Crossed cards: whether there is also a level one.
- */
-
-/**
- * @typedef {object} AssetInfo
- * @property {Technique} technique
- * @property {number} tiles
- * @property {number} tileSize
- * @property {number} gpuBytes The atlas alone.
- * @property {boolean} compressed
- * @property {'bake' | 'cache' | 'file'} origin Where its atlas came from.
- * @property {number} meshBytes The mesh and its textures, which assets of one model share.
- * @property {Bounds} bounds
- * @property {number} switchPixels The width of its bounding sphere on screen above which the mesh takes over.
- * @property {number} instances
  */
 
 /**
@@ -85,15 +67,6 @@
 /**
  * New instances. `scales` may also be one number for each. `yaws` are turns about +Y in degrees, in place of `rotations`.
  * @typedef {Transforms & { yaws?: Numbers, tints?: Numbers }} Placements
- */
-
-/**
- * @typedef {object} Flags
- * @property {boolean} [hidden]
- * @property {boolean} [selected] Outlined.
- * @property {boolean} [pinned] Drawn as its mesh at any distance.
- * @property {boolean} [pointing] A billboard points at the camera's position.
- * @property {boolean} [cylindrical] A billboard turns only about its up axis.
  */
 
 /**
@@ -127,7 +100,7 @@
 
 /**
  * @typedef {{ width: number, height: number, output?: 'color' | 'albedo' }} SnapshotOptions
- * @typedef {{ width: number, height: number, output?: 'color' | 'surface' | 'depth', repeat?: boolean }} LayerOptions
+ * @typedef {{ width: number, height: number, output?: LayerOutput, repeat?: boolean }} LayerOptions
  * @typedef {{ id: number, position: Vec3 }} Pick
  */
 
@@ -143,43 +116,6 @@
  * @property {GPUTexture} [translucency] In its one channel, the share of light that also shows on the far side.
  * @property {GPUTexture} [edge] On a mesh's edge, the way to the neighbour that covers part of the pixel, times that part.
  * @property {GPUTexture} [sway] How far the wind has carried the surface since the view's last frame, in world space.
- */
-
-/**
- * @typedef {object} Stats
- * @property {number} instances
- * @property {number} gpuBytes All the buffers and textures that this Birnam holds.
- * @property {{ meshes: number, cards: number, splats: number }} drawn In the view's last frame.
- * @property {{ name: string, milliseconds: number }[]} passes That frame's GPU time by pass, and last the whole
- *   `frame`. It is empty on a device without `timestamp-query`.
- */
-
-/**
- * @typedef {object} Settings
- * @property {'auto' | 'mesh' | 'impostor'} representation
- * @property {'tuned' | 'plain'} pipeline
- * @property {'lit' | 'albedo' | 'classes'} shading `classes` shows meshes orange, cards green and splats blue.
- * @property {boolean} antialias Four samples a pixel for meshes and the ground.
- * @property {boolean} temporal Antialiases meshes over a run of frames instead, which is faster.
- * @property {number} meshSwitch Scales the size at which assets become meshes. Above 1 is faster and blurrier.
- * @property {number} splatPixels Instances narrower than this many pixels may become splats.
- */
-
-/**
- * @typedef {object} Environment
- * @property {'none' | 'clear' | 'panorama'} sky
- * @property {boolean} showSky Whether a sky is drawn as well as giving light.
- * @property {number} hour Solar time, from 0 to 24, for a clear sky.
- * @property {Vec3 | null} sunDirection Towards the sun, in place of the sky's own.
- * @property {Vec3 | null} sunColor In place of the sky's own.
- * @property {Vec3} ambient The even light when there is no sky.
- * @property {boolean} shadows
- * @property {number} haze Extinction a kilometre at height zero. 0.1 is a clear day and 2 is mist.
- * @property {number} hazeHeight The climb over which haze thins to about a third.
- * @property {number} wind From 0 to 2, where 1 is a fresh breeze.
- * @property {number} windDirection Where it blows to, from +x towards +z.
- * @property {number} exposure
- * @property {boolean} toneMapping Rolls highlights off rather than clipping them.
  */
 
 /**
@@ -203,11 +139,7 @@
 
 /**
  * One quad that faces +Z and shows an image, for a billboard.
- * @typedef {object} PictureData
- * @property {ImageSource} image
- * @property {number} [height] The width follows from the image's shape. The default is 1.
- * @property {boolean} [lit] Lights it as a matt surface. By default it shows its own colours.
- * @property {boolean} [standing] Puts the origin on its lower edge rather than at its centre.
+ * @typedef {Rust.ImageOptions & { image: ImageSource }} PictureData
  */
 
 /**
@@ -224,32 +156,34 @@
 
 /**
  * By default a white, rough, opaque dielectric.
- * @typedef {object} MaterialData
- * @property {[number, number, number, number]} [baseColor]
- * @property {number} [metallic]
- * @property {number} [roughness]
- * @property {Vec3} [emission]
- * @property {number} [translucency] The share of light that also shows on the far side. A leaf has about 0.35.
- * @property {number} [normalScale]
- * @property {number} [occlusionStrength]
- * @property {'opaque' | 'mask' | 'blend'} [alphaMode]
- * @property {number} [alphaCutoff]
- * @property {boolean} [doubleSided]
- * @property {boolean} [unlit]
- * @property {ImageSource | TextureData} [baseColorTexture]
- * @property {ImageSource | TextureData} [metalRoughTexture] Roughness in green, metalness in blue.
- * @property {ImageSource | TextureData} [normalTexture]
- * @property {ImageSource | TextureData} [occlusionTexture]
- * @property {ImageSource | TextureData} [emissionTexture]
+ * @typedef {{ [Field in keyof Rust.MaterialOptions]:
+ *   Field extends `${string}Texture` ? ImageSource | TextureData : NonNullable<Rust.MaterialOptions[Field]> }} MaterialData
+ */
+
+/** @typedef {Omit<Rust.TextureOptions, 'image'> & { image: ImageSource }} TextureData */
+
+/**
+ * Fields in place of the file's. A texture of `null` removes the file's.
+ * @typedef {{ [Field in keyof MaterialData]?: MaterialData[Field] | null }} MaterialChanges
  */
 
 /**
- * @typedef {object} TextureData
- * @property {ImageSource} image
- * @property {boolean} [secondUv]
- * @property {[number, number, number, number, number, number]} [transform] Of the UVs: two columns, then the offset.
- * @property {['repeat' | 'mirror' | 'clamp', 'repeat' | 'mirror' | 'clamp']} [wrap]
- * @property {boolean} [nearest] Magnifies to square texels.
+ * `node` keeps only the nodes with these names, and their descendants. `materials` is by name, or `'*'` for all.
+ * @typedef {Omit<Rust.ImportOptions, 'node' | 'materials'>
+ *   & { node?: string | readonly string[], materials?: Record<string, MaterialChanges> }} ImportOptions
+ */
+
+/**
+ * @typedef {ImportOptions & { resolve?: Resolver }} LoadOptions
+ * @typedef {{ by?: Rust.SplitBy }} SplitOptions
+ */
+
+/**
+ * @typedef {object} AtlasPicture
+ * @property {ImageData} image The tiles, row by row.
+ * @property {number} columns
+ * @property {number} level The mip that it shows.
+ * @property {number} levels How many mips the atlas has.
  */
 
 export {};

@@ -15,7 +15,10 @@ pub use pages::{Bands, MOST_PAGES, PAGE_LEVELS, PageRows};
 pub use parameters::{Glass, MOST_MARCH_STEPS, MOST_REFINE_STEPS, Parameters, Technique};
 pub use texels::{PlaneReader, Texels};
 
-use crate::{Error, ErrorCode, Result, model::Model};
+use crate::{
+    Error, ErrorCode, Result,
+    model::{Model, Part},
+};
 use std::{fmt::Display, rc::Rc};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +39,7 @@ impl AssetData {
         // Large models are framed by boxes around their vertices, so the radii can reach the bounds' own.
         let within_bounds = |length: f32| (0.0..=1.01 * radius).contains(&length);
         let is_share = |share: f32| (0.0..=1.0).contains(&share);
+        let is_positive = |number: f32| number > 0.0 && number.is_finite();
         let needs_exact = texels.encoding.is_compressed() && it.technique().has_exact_texels();
         let rules = [
             ("tileSize", TILE_SIZES.contains(&it.tile_size)),
@@ -43,18 +47,22 @@ impl AssetData {
             ("reading", parameters.directions().is_ok_and(|directions| directions.len() == it.tiles.len())),
             ("reading", silhouette.areas.extend(silhouette.fill).to_array().into_iter().all(is_share)),
             ("reading", it.marker_pixels().is_none_or(f32::is_finite)),
+            ("reading", parameters.packed().as_flattened().iter().all(|number| number.is_finite())),
+            ("mesh", model.iter().flat_map(|model| model.parts()).all(Part::has_finite_factors)),
             ("planes", texels.has_exact_plane() == needs_exact),
             ("bounds", it.bounds.min.cmple(it.bounds.max).all() && radius.is_normal()),
             ("bounds", model.as_ref().is_none_or(|model| model.bounds() == it.bounds)),
             ("cylinderRadius", within_bounds(it.cylinder_radius)),
             ("tightRadius", within_bounds(it.tight_radius) && it.tight_radius > 0.0),
-            ("emissionScale", it.emission_scale > 0.0),
+            ("emissionScale", is_positive(it.emission_scale)),
             ("uniformSpecular", it.uniform_specular.is_none_or(is_share)),
             ("sway", is_share(it.sway)),
-            ("switchPixels", it.switch_pixels > 0.0),
+            ("switchPixels", is_positive(it.switch_pixels)),
         ];
         match rules.into_iter().find(|(_, holds)| !holds) {
-            Some((field, _)) => Err(damaged(format_args!("`{field}` is out of range, or at odds with the rest"))),
+            Some((field, _)) => {
+                Err(damaged(format_args!("`{field}` is too large, too small, or at odds with the rest")))
+            }
             None => Ok(()),
         }
     }

@@ -7,12 +7,13 @@ use crate::{
 };
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use tsify::Tsify;
 
 pub const MOST_MARCH_STEPS: u32 = 256;
 pub const MOST_REFINE_STEPS: u32 = 12;
 
 /// In the order of their bits in `shaders/techniques/technique.wgsl`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum Technique {
     /// Views from every direction above the horizon, for vegetation.

@@ -8,21 +8,22 @@ use crate::{
     scene::AssetIndex,
 };
 use serde::{Deserialize, Serialize};
+use tsify::Tsify;
 
 /// A baked impostor with its mesh, in one [`Engine`]. The number is never used for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Asset(pub u32);
 
 /// Where an asset's atlas came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
-pub enum Origin {
+pub enum AssetOrigin {
     Bake,
     Cache,
     File,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct AssetInfo {
     pub technique: Technique,
@@ -31,7 +32,7 @@ pub struct AssetInfo {
     /// The atlas alone.
     pub gpu_bytes: u64,
     pub compressed: bool,
-    pub origin: Origin,
+    pub origin: AssetOrigin,
     /// The mesh and its textures, which assets of one model share. It is 0 for a file that was saved without.
     pub mesh_bytes: u64,
     pub bounds: Bounds,
@@ -86,7 +87,7 @@ impl<B: Backend> State<B> {
         index: AssetIndex,
         impostor: &Impostor,
         source: B::Source,
-        origin: Origin,
+        origin: AssetOrigin,
     ) -> &mut Entry<B::Source> {
         let info = AssetInfo {
             technique: impostor.technique(),

@@ -13,7 +13,7 @@ mod webgl;
 #[cfg(feature = "render")]
 mod webgpu;
 
-pub use assets::{Asset, AssetInfo, Origin};
+pub use assets::{Asset, AssetInfo, AssetOrigin};
 pub use backend::Backend;
 pub use editing::Planted;
 pub use feed::Feed;

@@ -1,6 +1,6 @@
 //! The WebGL 2 back end. It holds no GPU state: each context reads what has changed before it draws.
 
-use super::{Asset, Backend, Engine, Origin, State, assets};
+use super::{Asset, AssetOrigin, Backend, Engine, State, assets};
 use crate::{
     Error, ErrorCode, Result,
     asset::{AssetData, Encoding},
@@ -32,7 +32,7 @@ impl Engine<WebGl> {
         data.texels.check()?;
         let (mut state, data) = (self.state()?, Rc::new(data));
         let index = state.assets.free_index()?;
-        let entry = state.register(index, &data.impostor, data.clone(), Origin::File);
+        let entry = state.register(index, &data.impostor, data.clone(), AssetOrigin::File);
         entry.stored_as(data.texels.encoding);
         Ok(entry.handle)
     }

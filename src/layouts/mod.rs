@@ -1,14 +1,12 @@
 //! View layouts: from a direction to tiles and weights, and back.
 
 mod azimuth_elevation;
-mod billboard;
 mod hemi_octahedral;
 mod octahedral;
 mod ring;
 mod square_grid;
 
 pub use azimuth_elevation::AzimuthElevation;
-pub use billboard::Facing;
 pub use hemi_octahedral::HemiOctahedral;
 pub use octahedral::Octahedral;
 pub use ring::Ring;

@@ -11,13 +11,14 @@ use crate::{
     webgpu::techniques::BakeOptions,
 };
 use serde::Deserialize;
+use tsify::Tsify;
 
 /// Enough to rank them, at a quarter of the cost of a whole measurement.
 const TRIAL_DIRECTIONS: u32 = 8;
 /// Under this size, every atlas shows only its coarsest levels.
 const SMALLEST_TRIAL_PIXELS: u32 = 16;
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Budget {
     /// The most GPU memory that the atlas may take.

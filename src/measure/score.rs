@@ -2,6 +2,7 @@
 
 use crate::webgpu::device::shaders::Tally;
 use serde::Serialize;
+use tsify::Tsify;
 
 /// How far coverage and brightness may stray from the mesh's.
 const RATIO_LIMIT: f64 = 0.1;
@@ -13,7 +14,7 @@ const OUTLINE_LIMIT_PIXELS: f64 = 0.5;
 const TRACE: f64 = 1e-6;
 
 /// How like its mesh an impostor is, from one direction or over several.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct Score {
     /// Σ min / Σ max of the two coverages.

@@ -9,6 +9,7 @@ use super::{
 use crate::{Error, Result, Task, scene::Transforms};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use tsify::Tsify;
 
 const MOST_DIRECTIONS: u32 = 1024;
 const MOST_SIZES: usize = 32;
@@ -16,10 +17,10 @@ const LARGEST_PIXELS: u32 = 1024;
 /// The model is scaled to this radius in metres, so that the near plane clips no tiny one.
 const RADIUS: f32 = 8.0;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct MeasureOptions {
-    /// How many, on a spiral.
+    /// How many, on a spiral. The default is 32.
     pub directions: u32,
     /// Whether they go under the horizon too.
     pub below: bool,
@@ -53,7 +54,7 @@ pub(super) fn doubling_sizes(smallest: u32, enough: f32) -> Vec<u32> {
     std::iter::successors(Some(smallest), |&size| ((size as f32) < enough.min(512.0)).then_some(2 * size)).collect()
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct SizeScore {
     /// The width of the bounding sphere on screen.
@@ -65,7 +66,7 @@ pub struct SizeScore {
     pub by_direction: Vec<Score>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct Measurement {
     /// The atlas alone.

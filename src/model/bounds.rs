@@ -2,8 +2,9 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use tsify::Tsify;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Tsify)]
 pub struct Bounds {
     pub min: Vec3,
     pub max: Vec3,

@@ -127,6 +127,17 @@ impl Material {
         self.alpha == AlphaMode::Opaque && self.volume.transmission > 0.0
     }
 
+    pub(super) fn is_finite(&self) -> bool {
+        let Volume { transmission, ior, thickness, absorption } = self.volume;
+        let cutoff = if let AlphaMode::Mask(cutoff) = self.alpha { cutoff } else { 0.0 };
+        let factors = [self.metallic, self.roughness, self.specular, self.translucency, self.normal_scale];
+        factors.into_iter().chain([self.occlusion_strength, cutoff, transmission, ior, thickness]).all(f32::is_finite)
+            && self.base_color.is_finite()
+            && self.emission.is_finite()
+            && absorption.is_finite()
+            && self.textures().iter().flatten().all(|texture| texture.transform.is_finite())
+    }
+
     /// Base colour, metal/rough, normal, occlusion and emission, in that order.
     pub fn textures(&self) -> [Option<Texture>; 5] {
         [

@@ -3,9 +3,10 @@
 use super::{AlphaMode, Material, Texture, Wrap};
 use glam::{Affine2, Vec3, Vec4};
 use serde::{Deserialize, Deserializer};
+use tsify::Tsify;
 
 /// An [`AlphaMode`] without its cutoff.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum Alpha {
     Opaque,
@@ -14,30 +15,38 @@ pub enum Alpha {
 }
 
 /// Changes to a [`Material`]. A texture of `Some(None)`, which is `null` in JSON, removes the one that is there.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct MaterialOptions {
     pub base_color: Option<[f32; 4]>,
     pub metallic: Option<f32>,
     pub roughness: Option<f32>,
     pub emission: Option<[f32; 3]>,
+    /// The share of light that also shows on the far side. A leaf has about 0.35.
     pub translucency: Option<f32>,
     pub normal_scale: Option<f32>,
     pub occlusion_strength: Option<f32>,
     pub alpha_mode: Option<Alpha>,
     pub alpha_cutoff: Option<f32>,
     pub double_sided: Option<bool>,
+    /// Back faces keep the vertices' normals, which suits normals that point out of a crown.
     pub rounded_normals: Option<bool>,
     pub unlit: Option<bool>,
     #[serde(deserialize_with = "texture")]
+    #[tsify(type = "TextureOptions | null")]
     pub base_color_texture: Option<Option<Texture>>,
+    /// Roughness in green, metalness in blue.
     #[serde(deserialize_with = "texture")]
+    #[tsify(type = "TextureOptions | null")]
     pub metal_rough_texture: Option<Option<Texture>>,
     #[serde(deserialize_with = "texture")]
+    #[tsify(type = "TextureOptions | null")]
     pub normal_texture: Option<Option<Texture>>,
     #[serde(deserialize_with = "texture")]
+    #[tsify(type = "TextureOptions | null")]
     pub occlusion_texture: Option<Option<Texture>>,
     #[serde(deserialize_with = "texture")]
+    #[tsify(type = "TextureOptions | null")]
     pub emission_texture: Option<Option<Texture>>,
 }
 
@@ -96,31 +105,33 @@ impl MaterialOptions {
     }
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
-enum Edge {
+enum WrapOption {
     #[default]
     Repeat,
     Mirror,
     Clamp,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 struct TextureOptions {
     image: usize,
     second_uv: bool,
+    /// Of the UVs: two columns, then the offset.
     transform: Option<[f32; 6]>,
-    wrap: [Edge; 2],
+    wrap: [WrapOption; 2],
+    /// Magnifies to square texels.
     nearest: bool,
 }
 
 fn texture<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Texture>>, D::Error> {
     let convert = |TextureOptions { image, second_uv, transform, wrap, nearest }| {
         let wrap = wrap.map(|edge| match edge {
-            Edge::Repeat => Wrap::Repeat,
-            Edge::Mirror => Wrap::Mirror,
-            Edge::Clamp => Wrap::Clamp,
+            WrapOption::Repeat => Wrap::Repeat,
+            WrapOption::Mirror => Wrap::Mirror,
+            WrapOption::Clamp => Wrap::Clamp,
         });
         let transform = transform.as_ref().map_or(Affine2::IDENTITY, Affine2::from_cols_array);
         Texture { image, second_uv, transform, wrap, nearest }

@@ -17,10 +17,10 @@ mod wire;
 pub use bounds::Bounds;
 pub use grow::{SPECIES, grow};
 pub use import::{ImportOptions, Origin, SplitBy, Up};
-pub(crate) use load::check_not_placeholder;
 #[cfg(not(target_arch = "wasm32"))]
 pub use load::load_path;
 pub use load::{File, Loader, load_bytes};
+pub(crate) use load::{check_not_placeholder, open_png};
 pub use material::{AlphaMode, Image, Material, Texture, Volume, Wrap};
 pub use material_options::{Alpha, MaterialOptions};
 pub use picture::ImageOptions;
@@ -70,6 +70,11 @@ impl Part {
     /// The indices of a level of its model. A part that has fewer levels repeats its simplest.
     pub fn level(&self, level: usize) -> &[u32] {
         self.simplified.iter().take(level).next_back().map_or(&self.indices, |simplified| &simplified.indices)
+    }
+
+    /// Whether its material's numbers and its LOD errors are finite. JSON numbers too large for an `f32` are not.
+    pub(crate) fn has_finite_factors(&self) -> bool {
+        self.material.is_finite() && self.simplified.iter().all(|lod| lod.error.is_finite())
     }
 
     fn is_foliage(&self) -> bool {

@@ -3,11 +3,12 @@
 use super::{AlphaMode, Image, Material, Model, Part, Texture, Vertex, Wrap};
 use crate::{Error, Result};
 use glam::{Vec3, vec3};
+use tsify::Tsify;
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, Tsify)]
 #[serde(default, deny_unknown_fields)]
 pub struct ImageOptions {
-    /// In model units. The width follows from the image's shape.
+    /// In model units. The width follows from the image's shape. The default is 1.
     pub height: f32,
     /// Lights it as a matt surface. Otherwise it shows its own colours.
     pub lit: bool,

@@ -3,25 +3,15 @@
 //! It covers the bytes as they lie in the file. Parsing and writing them again would depend on how each release
 //! prints its numbers.
 
-use crc::{CRC_32_ISO_HDLC, Crc, Table};
-
 const KEY: &str = "\"checksum\":\"";
 /// What the checksum's own digits count as.
 pub const BLANK: &str = "00000000";
-
-/// Of the parts, one after another. The table is made here, since as a constant it would be 16 KB to download.
-pub fn crc32(parts: &[&[u8]]) -> u32 {
-    let crc = Crc::<u32, Table<16>>::new(std::hint::black_box(&CRC_32_ISO_HDLC));
-    let mut digest = crc.digest();
-    parts.iter().for_each(|part| digest.update(part));
-    digest.finalize()
-}
 
 /// Where the digits lie, and what they should be.
 fn expected(json: &str) -> Option<(usize, String)> {
     let start = json.find(KEY)? + KEY.len();
     let parts = [&json[..start], BLANK, json.get(start + BLANK.len()..)?.trim_end_matches(' ')];
-    Some((start, format!("{:08x}", crc32(&parts.map(str::as_bytes)))))
+    Some((start, format!("{:08x}", crc32fast::hash(parts.concat().as_bytes()))))
 }
 
 /// Fills in a checksum that is [`BLANK`].

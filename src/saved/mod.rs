@@ -11,7 +11,6 @@ mod extension;
 #[cfg(feature = "codecs")]
 mod materials;
 mod read;
-mod texture;
 #[cfg(feature = "codecs")]
 mod write;
 

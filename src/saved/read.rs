@@ -3,13 +3,12 @@
 use super::{
     VERSION, checksum,
     extension::{self, Extension, View},
-    texture,
 };
 use crate::{
     Error, ErrorCode, Result,
     asset::damaged,
     asset::{AssetData, Encoding, Texels},
-    model::{Image, Model, Part, Simplified, check_not_placeholder, limits},
+    model::{Image, Model, Part, Simplified, check_not_placeholder, limits, open_png},
 };
 use bytemuck::Pod;
 use serde::Deserialize;
@@ -18,7 +17,7 @@ use std::rc::Rc;
 
 const GLB_HEADER_BYTES: usize = 12;
 /// Of all the mesh's images, decoded. A model that was made from arrays may hold more than the loader keeps.
-const MOST_IMAGE_BYTES: u64 = 4 * limits::KEPT_TEXTURE_BYTES;
+const MAX_IMAGE_BYTES: u64 = 4 * limits::KEPT_TEXTURE_BYTES;
 
 fn not_an_asset(what: &str) -> Error {
     let message = format!("The file is {what}, not an asset that Birnam saved. Load it as a model, and bake it.");
@@ -75,13 +74,6 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
     serde_json::from_slice(json).map_err(|error| damaged(format_args!("its JSON cannot be read ({error})")))
 }
 
-/// A larger number would become infinite as it is read.
-fn fits_f32(json: &str) -> bool {
-    let unescaped = json.replace("\\\\", "").replace("\\\"", "");
-    let words = unescaped.split('"').step_by(2).flat_map(|outside| outside.split([',', ':', '[', ']', '{', '}']));
-    !words.filter_map(|word| serde_json::from_slice(word.as_bytes()).ok()).any(f32::is_infinite)
-}
-
 fn extension_of(root: &Root, whole: &[u8]) -> Result<Extension> {
     let json = root.extensions.as_ref().and_then(|all| all.impostor);
     let json = json.ok_or_else(|| not_an_asset("a plain glTF model"))?.get();
@@ -91,8 +83,7 @@ fn extension_of(root: &Root, whole: &[u8]) -> Result<Extension> {
     }
     match version {
         0 => Err(damaged("its version is not a whole number from 1")),
-        VERSION if fits_f32(json) => parse(json.as_bytes()),
-        VERSION => Err(damaged("a number is too large")),
+        VERSION => parse(json.as_bytes()),
         _ => {
             let message = format!(
                 "The asset is of format version {version}, which is newer than version {VERSION} that this release \
@@ -130,15 +121,16 @@ impl<'a> Views<'a> {
     }
 
     fn image(&mut self, view: View) -> Result<Image> {
-        let png = self.bytes(view)?;
-        let [width, height] = texture::size_of(png)?;
+        let broken = |cause| damaged(format_args!("a texture cannot be decoded ({cause})"));
+        let png = open_png(self.bytes(view)?).map_err(broken)?;
+        let [width, height] = png.size;
         let bytes = (u64::from(width) * u64::from(height)).saturating_mul(4);
         self.image_bytes = self.image_bytes.saturating_add(bytes);
-        if self.image_bytes > MOST_IMAGE_BYTES {
+        if self.image_bytes > MAX_IMAGE_BYTES {
             let message = "The asset's mesh has more than 512 MiB of textures. Save it without the mesh.";
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }
-        texture::decode(png)
+        (png.decode)().map_err(broken)
     }
 
     fn model(&mut self, mesh: extension::Mesh) -> Result<Model> {
@@ -163,7 +155,7 @@ impl AssetData {
         let root: Root = parse(&glb.json)?;
         let Extension { crc32, impostor, atlas, mesh, bake_key, .. } = extension_of(&root, &glb.json)?;
         let binary = glb.bin.as_deref().unwrap_or_default();
-        if checksum::crc32(&[binary]) != crc32 {
+        if crc32fast::hash(binary) != crc32 {
             return Err(damaged("its data does not match its checksum"));
         }
         let mut views = Views { list: &root.buffer_views, binary, bytes_left: binary.len(), image_bytes: 0 };

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::raster::{MAX_LENGTH_M, corners_of};
 use crate::{Error, ErrorCode, Result};
+use tsify::Tsify;
 
 /// Points are x and z, in metres.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub enum Area {
     /// The least x and z, and then the greatest.

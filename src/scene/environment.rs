@@ -5,12 +5,13 @@ use crate::{Error, Result, error::within};
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
+use tsify::Tsify;
 
 /// Every wave of the wind comes round in this many seconds, so the clock keeps its precision.
 const WIND_PERIOD: f64 = 20.0 * std::f64::consts::PI;
 
 /// Where the light comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum SkyKind {
     /// One sun and even ambient light, with nothing behind the scene.
@@ -23,8 +24,9 @@ pub enum SkyKind {
 }
 
 /// Colours are linear, in units of what a white diffuse surface shows under them.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+#[tsify(missing_as_null)]
 pub struct Environment {
     pub sky: SkyKind,
     /// Whether a sky is drawn as well as giving light.

@@ -2,11 +2,12 @@
 
 use crate::{Error, ErrorCode, Result, error::within};
 use serde::{Deserialize, Serialize};
+use tsify::Tsify;
 
 /// As many entries as fit WebGPU's default limit on a storage binding.
 pub const MOST_MESHES: u32 = 1 << 21;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum Representation {
     /// Meshes near and impostors far.
@@ -16,7 +17,7 @@ pub enum Representation {
     Impostor,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum Pipeline {
     #[default]
@@ -25,7 +26,7 @@ pub enum Pipeline {
     Plain,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum Shading {
     #[default]
@@ -36,7 +37,7 @@ pub enum Shading {
     Classes,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct Settings {
     pub representation: Representation,

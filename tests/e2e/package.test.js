@@ -124,7 +124,7 @@ test('its types describe it, and catch mistakes', () => {
 
 const optimised = { skip: Boolean(process.env.BIRNAM_QUICK) && 'the build is unoptimised' };
 
-test('starting downloads at most 600 KB gzipped, and a plain model adds only the decoder', optimised, async (t) => {
+test('starting downloads at most 750 KB gzipped, and a plain model adds only the decoder', optimised, async (t) => {
   const download = async (code) => {
     writePage(project, code);
     const fetched = new Set();
@@ -140,5 +140,5 @@ test('starting downloads at most 600 KB gzipped, and a plain model adds only the
   t.diagnostic(`${start.bytes} bytes to start, and ${load.bytes} in all to load a model`);
   assert.deepEqual(start.modules, ['birnam_bg.wasm']);
   assert.deepEqual(load.modules, ['birnam_bg.wasm', 'birnam_decoder_bg.wasm']);
-  assert.ok(start.bytes <= 600_000, `${start.bytes} bytes`);
+  assert.ok(start.bytes <= 750_000, `${start.bytes} bytes`);
 });

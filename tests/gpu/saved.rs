@@ -8,7 +8,7 @@ use crate::{
 use birnam::{
     ErrorCode,
     asset::{AssetData, Encoding, Technique},
-    engine::{Asset, Birnam, Origin},
+    engine::{Asset, AssetOrigin, Birnam},
     measure::Picture,
     model::{Model, grow, load_bytes},
     scene::{Camera, Transforms},
@@ -124,7 +124,7 @@ fn a_loaded_asset_keeps_its_mesh_and_switch_size_and_outlives_the_device() {
 
         let loaded = birnam.load_asset(AssetData::from_bytes(&saved.to_bytes()).unwrap(), &()).await.unwrap();
         let info = birnam.asset_info(loaded).unwrap();
-        assert_eq!((info.switch_pixels, info.origin, info.mesh_bytes > 0), (123.0, Origin::File, true));
+        assert_eq!((info.switch_pixels, info.origin, info.mesh_bytes > 0), (123.0, AssetOrigin::File, true));
 
         birnam.dispose_asset(asset).unwrap();
         let atlas = async || birnam.read_atlas(loaded, &Default::default()).unwrap().await.unwrap().image;

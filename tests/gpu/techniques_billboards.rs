@@ -13,7 +13,7 @@ use birnam::{
         constants::{CYLINDRICAL, PINNED, POINTING},
     },
     webgpu::render::{Representation, Shading},
-    webgpu::techniques::{Alpha, BakeOptions},
+    webgpu::techniques::{BakeOptions, BillboardAlpha},
 };
 use glam::{DVec3, Vec3, Vec4, dvec3, vec3, vec4};
 
@@ -95,7 +95,7 @@ fn alpha_is_tested_at_a_half_or_blended_in_order() {
         let gallery = Gallery::new(&gpu).await;
         let (veil, camera) =
             (quarters([[255, 0, 0, 64], [255, 0, 0, 191], [0; 4], [0; 4]]), orthographic(Vec3::ZERO, Vec3::Z, 1.0));
-        for (alpha, expected) in [(Some(Alpha::Tested), [0.0, 1.0]), (None, [0.25, 0.75])] {
+        for (alpha, expected) in [(Some(BillboardAlpha::Tested), [0.0, 1.0]), (None, [0.25, 0.75])] {
             gallery.show(&veil, BakeOptions { alpha, ..billboard() }).await;
             let found = gallery.picture(camera, 32).await.reduced([8, 8]);
             assert!((0..2).all(|i| (pixel(&found, 1 + 5 * i, 1).w - expected[i as usize]).abs() < 0.03), "{alpha:?}");
@@ -121,10 +121,10 @@ fn a_blended_billboard_fades_where_it_nears_a_mesh() {
         let wall = gallery.bake(&wall, options(Technique::SixView, 2, 8)).await;
         // It fades over a quarter of its two metres.
         for (alpha, gap, shown) in [
-            (Alpha::Blended, 0.6, 1.0),
-            (Alpha::Blended, 0.25, 0.5),
-            (Alpha::Blended, 0.02, 0.0),
-            (Alpha::Tested, 0.02, 1.0),
+            (BillboardAlpha::Blended, 0.6, 1.0),
+            (BillboardAlpha::Blended, 0.25, 0.5),
+            (BillboardAlpha::Blended, 0.02, 0.0),
+            (BillboardAlpha::Tested, 0.02, 1.0),
         ] {
             gallery.0.set_flags(&gallery.place(wall, Transforms::at(&[0.0; 3])), PINNED, true).unwrap();
             let puff = gallery

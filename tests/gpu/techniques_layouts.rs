@@ -8,14 +8,14 @@ use crate::{
 use birnam::{
     ErrorCode,
     asset::Technique,
-    layouts::{AzimuthElevation, Facing, HemiOctahedral, Octahedral, Ring, Views},
+    layouts::{AzimuthElevation, HemiOctahedral, Octahedral, Ring, Views},
     webgpu::device::{
         Gpu,
         shaders::{cull, resolve_color},
     },
     webgpu::techniques::BakeOptions,
 };
-use glam::{Quat, Vec3, Vec4, vec3};
+use glam::{Mat3, Quat, Vec3, Vec4, vec3};
 use std::collections::BTreeMap;
 use wgpu::{BufferUsages, naga};
 
@@ -166,6 +166,30 @@ fn bad_options_are_refused_by_name() {
     }
 }
 
+/// Which way a billboard faces, as `shaders/techniques/billboard.wgsl` must compute it.
+#[derive(Clone, Copy, Debug)]
+struct Facing {
+    /// Faces the camera's position, rather than lying parallel to the screen.
+    pointing: bool,
+    /// Stays upright, and only yaws.
+    cylindrical: bool,
+}
+
+impl Facing {
+    /// The picture's right, up and back in world space. The camera looks along its own -Z, with +Y up.
+    fn basis(self, camera: Quat, toward_eye: Vec3) -> Mat3 {
+        let back = toward_eye.try_normalize().filter(|_| self.pointing).unwrap_or(camera * Vec3::Z);
+        let up = if self.cylindrical { Vec3::Y } else { camera * Vec3::Y };
+        // Seen along its own up, it takes the camera's right.
+        let rights = [up.cross(back), (camera * Vec3::X).reject_from_normalized(up)];
+        let right = rights.into_iter().find(|right| right.length_squared() >= 1e-8).unwrap_or(Vec3::X).normalize();
+        match self.cylindrical {
+            true => Mat3::from_cols(right, up, right.cross(up)),
+            false => Mat3::from_cols(right, back.cross(right), back),
+        }
+    }
+}
+
 const FACINGS: [Facing; 4] = [
     Facing { pointing: false, cylindrical: false },
     Facing { pointing: true, cylindrical: false },
@@ -193,18 +217,6 @@ fn the_shader_faces_a_billboard_as_the_cpu_does() {
             }
         }
     });
-}
-
-#[test]
-fn a_rotated_parent_does_not_tilt_a_billboard_seen_from_above() {
-    let parent = Quat::from_axis_angle(vec3(1.0, 2.0, 3.0).normalize(), 1.1);
-    let camera = Quat::from_rotation_y(0.6) * Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2);
-    for facing in FACINGS {
-        let world = parent * facing.rotation_in(parent, camera, Vec3::Y * 30.0);
-        let vertical = world * if facing.cylindrical { Vec3::Y } else { Vec3::Z };
-        assert!(vertical.distance(Vec3::Y) < 1e-5, "{facing:?}");
-        assert!((world * Vec3::X).distance(camera * Vec3::X) < 1e-5, "{facing:?}");
-    }
 }
 
 /// Counts the reads of each texture that a block can make, through every call. A loop has no bound.

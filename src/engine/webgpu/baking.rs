@@ -1,6 +1,6 @@
 //! Making assets on a device, by baking or from saved texels.
 
-use super::{Asset, AssetInfo, Birnam, Origin, Source, State, device_lost};
+use super::{Asset, AssetInfo, AssetOrigin, Birnam, Source, State, device_lost};
 use crate::{
     Error, Result, Task,
     asset::{Encoding, Impostor},
@@ -50,7 +50,7 @@ impl Baker {
 }
 
 impl State {
-    fn add_asset(&mut self, gpu: &Gpu, source: Source, made: Uploaded, origin: Origin) -> Result<Asset> {
+    fn add_asset(&mut self, gpu: &Gpu, source: Source, made: Uploaded, origin: AssetOrigin) -> Result<Asset> {
         let _reserved = self.backend.reserve_view_memory();
         let scene = self.backend.scene.as_mut().filter(|scene| scene.gpu.is(gpu)).ok_or_else(device_lost)?;
         let index = self.assets.free_index()?;
@@ -142,7 +142,7 @@ impl Birnam {
     /// Bakes an impostor. The asset keeps the model, for its mesh and to recover from a lost device.
     pub async fn bake(&self, model: &Rc<Model>, options: &BakeOptions, task: &dyn Task) -> Result<Asset> {
         let source = Source::Model(model.clone(), options.recipe()?);
-        self.make_asset(&source.clone(), source, Origin::Bake, task).await
+        self.make_asset(&source.clone(), source, AssetOrigin::Bake, task).await
     }
 
     /// Makes an asset from one source, and keeps another to make it again.
@@ -150,7 +150,7 @@ impl Birnam {
         &self,
         from: &Source,
         kept: Source,
-        origin: Origin,
+        origin: AssetOrigin,
         task: &dyn Task,
     ) -> Result<Asset> {
         task.check()?;

@@ -3,7 +3,6 @@
 use super::{Asset, Birnam, State, WebGpu, device::SubTask, device_lost};
 use crate::{
     Error, Result, Task,
-    math::sorted_by,
     measure::{Budget, MeasureOptions, Measurement, candidates},
     model::Model,
     webgpu::render::{AtlasOptions, AtlasPicture},
@@ -12,8 +11,9 @@ use crate::{
 use glam::Vec3;
 use serde::Serialize;
 use std::rc::Rc;
+use tsify::Tsify;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Tsify)]
 pub struct ActiveTile {
     pub tile: u32,
     pub weight: f32,
@@ -107,6 +107,7 @@ impl Birnam {
                 None => active.push(ActiveTile { tile, weight }),
             }
         }
-        Ok(sorted_by(&active, |a, b| b.weight.total_cmp(&a.weight)).cloned().collect())
+        active.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        Ok(active)
     }
 }

@@ -14,7 +14,7 @@ pub use picking::{Hit, Pick, Struck};
 pub use preparing::Prospect;
 pub use views::{Stats, View};
 
-use super::{Asset, AssetInfo, Backend, Engine, Feed, Origin, World};
+use super::{Asset, AssetInfo, AssetOrigin, Backend, Engine, Feed, World};
 use crate::{
     Error, ErrorCode, Result,
     asset::AssetData,

@@ -10,12 +10,14 @@ use crate::{
     webgpu::render::{AssetMix, Destination, Outlook, Scene},
 };
 use serde::Deserialize;
+use tsify::Tsify;
 
 /// How frames to come will differ from those of the scene as it is.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Tsify)]
+#[serde(deny_unknown_fields, default)]
 pub struct Prospect {
     pub settings: Option<Settings>,
+    /// As in the environment.
     pub shadows: Option<bool>,
     /// Whether there will be a ground.
     pub terrain: Option<bool>,

@@ -1,6 +1,6 @@
 //! Assets to and from their saved form.
 
-use super::{Asset, Birnam, Origin, Source, baking::Uploaded, device::SubTask};
+use super::{Asset, AssetOrigin, Birnam, Source, baking::Uploaded, device::SubTask};
 use crate::{
     Result, Task,
     asset::{AssetData, Encoding, Impostor},
@@ -43,7 +43,7 @@ impl Birnam {
     /// device.
     pub async fn load_asset(&self, saved: AssetData, task: &dyn Task) -> Result<Asset> {
         let source = Source::Saved(Rc::new(saved));
-        self.make_asset(&source.clone(), source, Origin::File, task).await
+        self.make_asset(&source.clone(), source, AssetOrigin::File, task).await
     }
 
     /// Stands in for a bake, given what an earlier one with the same [`key`](crate::webgpu::bake::key) saved.
@@ -55,6 +55,6 @@ impl Birnam {
         task: &dyn Task,
     ) -> Result<Asset> {
         let earlier = Source::Saved(Rc::new(AssetData { model: Some(model.clone()), ..earlier }));
-        self.make_asset(&earlier, Source::Model(model.clone(), options.recipe()?), Origin::Cache, task).await
+        self.make_asset(&earlier, Source::Model(model.clone(), options.recipe()?), AssetOrigin::Cache, task).await
     }
 }

@@ -5,9 +5,10 @@ use crate::model::{Image, MaterialOptions};
 use crate::{Error, Result};
 use serde::Deserialize;
 use std::collections::BTreeMap;
+use tsify::Tsify;
 
 /// The point of a model that goes where an instance is placed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
     /// The file's, unless that lies well outside the model's footprint. For the things of a pack, their bases.
@@ -21,7 +22,7 @@ pub enum Origin {
 }
 
 /// The file's axis that points up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum Up {
     #[default]
@@ -30,7 +31,7 @@ pub enum Up {
 }
 
 /// How the things of a pack are told apart.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum SplitBy {
     /// By the clear gaps between them, seen from above.
@@ -40,17 +41,20 @@ pub enum SplitBy {
     Node,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+#[tsify(hashmap_as_object)]
 pub struct ImportOptions {
     /// If there are any, only the nodes with these names, and their descendants.
     pub node: Vec<String>,
     /// Keeps colliders, coarser levels of detail and invisible helpers.
     pub everything: bool,
+    /// `'base'` is under the stem. `'auto'` keeps the file's origin unless that is clearly wrong, and in a pack is `'base'`.
     pub origin: Origin,
     /// Scales the model, or a pack's tallest thing, to so many metres.
     pub height: Option<f32>,
     pub up: Up,
+    /// `false` for files that keep wind weights there.
     pub vertex_colors: bool,
     /// By a material's name. Those under `"*"` apply to every material, before its own.
     pub materials: BTreeMap<String, MaterialOptions>,

@@ -39,6 +39,7 @@ pub(crate) use container::check_not_placeholder;
 pub use file::File;
 #[cfg(not(target_arch = "wasm32"))]
 pub use folder::load_path;
+pub(crate) use png_jpeg::png as open_png;
 
 use super::import::{ImportOptions, Source, SplitBy};
 use super::{Model, limits, report};

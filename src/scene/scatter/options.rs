@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use crate::scene::instances::{MAX_COORDINATE_M, SCALE_RANGE};
 use crate::scene::{Area, Fields};
 use crate::{Error, Result};
+use tsify::Tsify;
 
 /// Without `rules`, `density`, `clearings`, an area or a mask, every cell of a square grid is filled. With any of them,
 /// the grid is bent to hide its rows. It then fills the area, or grows outwards until `count` instances stand.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ScatterOptions {
     /// With an area, it thins the instances evenly to at most so many, unless it is 0.
@@ -55,7 +56,7 @@ impl Default for ScatterOptions {
 }
 
 /// Where and how one asset grows.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ScatterRule {
     /// How common it is beside the others. Where the assets that suit a place have under 30% of all the weight, cells

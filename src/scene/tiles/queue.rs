@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::scene::Area;
 use crate::{Error, Result, math::sorted_by};
+use tsify::Tsify;
 
 /// The tiles of one level that are held at once lie within a square of so many.
 pub const TILE_WINDOW: i32 = 16;
@@ -16,15 +17,16 @@ const MOST_LOADING: usize = 6;
 /// A tile that fails is asked for again after a second, and then after twice as long each time, up to this.
 const LONGEST_WAIT_S: f64 = 64.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Tsify)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct TileOptions {
     /// The side of a tile of level 0, in metres. Each next level's is twice as long.
     pub size: f64,
+    /// For a cover. The default is 1.
     pub levels: u32,
-    /// The most that are held at once.
+    /// The most that are held at once. The default is 256.
     pub max_tiles: u32,
-    /// For a cover: how many samples a side each tile's fields are kept at.
+    /// For a cover: how many samples a side each tile's fields are kept at. The default is 129.
     pub samples: u32,
 }
 

@@ -8,6 +8,7 @@ use crate::{
 };
 use glam::DVec3;
 use js_sys::Promise;
+use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
 /// The bits of a group's flags. JavaScript can read these before the wasm has loaded, but only as literals.
@@ -29,12 +30,16 @@ const _: () = assert!(
 );
 
 /// Those that are left out stay as they are.
-#[derive(serde::Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, serde::Deserialize, Tsify)]
+#[serde(deny_unknown_fields, default)]
 struct Flags {
+    /// Outlined.
     selected: Option<bool>,
+    /// Drawn as its mesh at any distance.
     pinned: Option<bool>,
+    /// A billboard points at the camera's position.
     pointing: Option<bool>,
+    /// A billboard turns only about its up axis.
     cylindrical: Option<bool>,
     hidden: Option<bool>,
 }

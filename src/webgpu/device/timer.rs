@@ -4,10 +4,11 @@ use super::Gpu;
 use crate::Result;
 use serde::Serialize;
 use std::future::Future;
+use tsify::Tsify;
 
 const MAX_PASSES: u32 = 64;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Tsify)]
 pub struct PassTime {
     pub name: &'static str,
     pub milliseconds: f64,

@@ -25,13 +25,14 @@ use crate::{
 };
 use serde::Serialize;
 use std::future::Future;
+use tsify::Tsify;
 
 /// WebGPU's default limit on a texture's side.
 const LARGEST_FRAME: u32 = 8192;
 
 /// How many instances a frame drew in each class. One that is cross-fading counts twice, and splats
 /// are counted by whole chunks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Tsify)]
 pub struct Drawn {
     pub meshes: u32,
     pub cards: u32,

@@ -13,13 +13,14 @@ use crate::{
     },
 };
 use serde::{Deserialize, Serialize};
+use tsify::Tsify;
 use wgpu::BufferUsages;
 
 /// As many as a default storage binding holds.
 const MOST_TEXELS: u64 = 32 << 20;
 
 /// What an [`AtlasPicture`] shows. Albedo and emission are sRGB, and the rest are stored as they are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum Channel {
     #[default]
@@ -38,7 +39,7 @@ pub enum Channel {
     Emission,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct AtlasOptions {
     pub channel: Channel,

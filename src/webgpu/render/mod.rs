@@ -43,7 +43,7 @@ pub use target::Target;
 pub use crate::scene::{Pipeline, Representation, Settings, Shading};
 
 /// What a frame gives for each pixel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, tsify::Tsify)]
 #[serde(rename_all = "kebab-case")]
 pub enum Output {
     Color,

@@ -2,7 +2,7 @@
 
 mod options;
 
-pub use options::{Alpha, BakeOptions};
+pub use options::{BakeOptions, BillboardAlpha};
 
 use crate::{
     Error, Result,
@@ -23,7 +23,7 @@ pub struct Recipe {
     pub tile_size: u32,
     /// How many depth layers are peeled from each of six sides.
     pub layers: u32,
-    alpha: Option<Alpha>,
+    alpha: Option<BillboardAlpha>,
     fade: f32,
     /// Where it is not zero, blended materials are tested against it. This and the rest follow from the model.
     pub alpha_cutoff: f32,
@@ -66,7 +66,7 @@ impl Recipe {
                     return Err(Error::argument("pixelSize", rule));
                 }
                 let see_through = materials().any(|material| material.alpha == AlphaMode::Blend || material.is_glass());
-                *alpha_tested = self.alpha.map_or(!see_through, |alpha| alpha == Alpha::Tested);
+                *alpha_tested = self.alpha.map_or(!see_through, |alpha| alpha == BillboardAlpha::Tested);
                 *fade_distance = if *alpha_tested { 0.0 } else { self.fade * 2.0 * half_size.max_element() };
                 recipe.alpha_cutoff = if *alpha_tested { 0.5 } else { 0.0 };
                 // The mesh of a picture would stop facing the camera, and that of a marker would change size.

@@ -11,11 +11,12 @@ use crate::{
 };
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use tsify::Tsify;
 
 /// How a billboard treats alpha.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
-pub enum Alpha {
+pub enum BillboardAlpha {
     /// All or nothing, at one half.
     Tested,
     /// As it is, and fading where the card meets a mesh or the ground.
@@ -23,33 +24,35 @@ pub enum Alpha {
 }
 
 /// What is left out takes the technique's default, and a technique ignores what is not its own.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct BakeOptions {
     pub technique: Option<Technique>,
     /// Tiles a side for grid layouts, or the level views of a ring.
     pub views: Option<u32>,
-    /// In texels. It is rounded up to the next of [`TILE_SIZES`].
+    /// In texels, up to 512. It is rounded up to a size that packs well.
     pub tile_size: Option<u32>,
-    /// Blends the nearest views. Otherwise the nearest is shown alone, and snaps to the next.
+    /// Blends the nearest views, which is the default. Otherwise the nearest is shown alone, and snaps to the next.
     pub blend: Option<bool>,
     /// Corrects parallax with the captured depth. The default is on when blending.
     pub parallax: Option<bool>,
     /// Azimuth-elevation: an odd number of rows. The default is `views`, or the next odd number.
     pub rows: Option<u32>,
     /// True impostor: 4 or 8 depth layers.
+    #[tsify(type = "4 | 8")]
     pub layers: Option<u32>,
     /// True impostor: the even steps that a ray takes through the volume.
     pub march_steps: Option<u32>,
     /// True impostor: the halvings that narrow a crossing.
     pub refine_steps: Option<u32>,
     /// Billboard: the default is blended for a model with a blended or transmissive material, and otherwise tested.
-    pub alpha: Option<Alpha>,
+    pub alpha: Option<BillboardAlpha>,
     /// Blended billboard: the distance from geometry over which it fades, as a share of the model's longest side.
     pub fade: Option<f32>,
     /// Billboard: its height on screen, whatever its distance and scale.
     pub pixel_size: Option<f32>,
     /// Crossed cards: 2 or 3 upright cards.
+    #[tsify(type = "2 | 3")]
     pub cards: Option<u32>,
     /// Crossed cards: whether there is also a level one.
     pub top: Option<bool>,
