@@ -58,7 +58,7 @@ export class ViewPool {
     /** @type {Drawn | undefined} */
     let drawn;
     try {
-      const { clipFromHostView, ...matrices } = camera.depthRange ? splitCamera(camera) : Object(camera);
+      const { clipFromHostView, ...matrices } = splitCamera(camera);
       slot.view.setCamera(matrices);
       drawn = { layer: slot.view.renderLayer({ ...options, repeat }), clipFromHostView };
     } catch (error) {

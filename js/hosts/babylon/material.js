@@ -1,0 +1,120 @@
+// Shows a lit layer in a camera's pass.
+//
+// It is a standard material with its colour replaced. So Babylon applies its shadows, clip planes, fog, image
+// processing and logarithmic depth, and fills the prepass's targets, as it does for any mesh.
+
+import { Constants } from '@babylonjs/core/Engines/constants.js';
+import { Material } from '@babylonjs/core/Materials/material.js';
+import { MaterialPluginBase } from '@babylonjs/core/Materials/materialPluginBase.js';
+import { ShaderLanguage } from '@babylonjs/core/Materials/shaderLanguage.js';
+import { StandardMaterial } from '@babylonjs/core/Materials/standardMaterial.js';
+import { CORNER, COVER_VIEWPORT, declarations, KEEP_SOLID, MATRICES, perPixel, READ_LAYER } from './layer.js';
+
+/** @import { Scene } from '@babylonjs/core/scene.js' */
+
+/** Towards the sun, and the colours of Birnam's sun and of its ambient light. */
+const VECTORS = ['toSun', 'sunColor', 'ambientColor'];
+/** Babylon draws alpha-tested meshes in the order of their materials' ids. This puts Birnam's last. */
+const LAST_IDS = 2 ** 40;
+
+const BEGIN = /* wgsl */ `${READ_LAYER}
+  let layer = textureLoad(layerColor, texel, 0);
+  if (layer.a <= 0.0) { discard; }
+  let positionUpdated = worldPos.xyz;
+  fragmentInputs.position.w = clipPos.w;
+  ${perPixel('logDepthVertex')}
+  fragmentInputs.position.z = fragmentOutputs.fragDepth;
+  ${perPixel('fogVertex')}
+#ifdef PREPASS
+  ${perPixel('prePassVertex')}
+#if (defined(PREPASS_VELOCITY) || defined(PREPASS_VELOCITY_LINEAR)) && !defined(PREPASS_VELOCITY_ZERO)
+  fragmentInputs.vCurrentPosition = clipPos;
+  fragmentInputs.vPreviousPosition = previousClipPos;
+#endif
+#endif
+  {
+    let worldPos = worldPos + uniforms.toSun * 2.0;
+    fragmentInputs.vPositionW = worldPos.xyz;
+    ${perPixel('shadowsVertex')}[0..maxSimultaneousLights]
+  }`;
+
+// A shadow takes away the sun's share of the light. What a camera sees faces it on average, with a mean normal 2/3 long.
+const SHADE = /* wgsl */ `
+  let shade = select(0.0, saturate((1.0 - aggShadow) * numLights), numLights > 0.0);
+  let direct = uniforms.sunColor.rgb * 0.4;
+  let kept = 1.0 - shade * direct / (direct + uniforms.ambientColor.rgb + 1e-6);
+  baseColor = vec4f(toGammaSpaceVec3(max(layer.rgb * kept, vec3f(0.0))), 1.0);
+  color = vec4f(baseColor.rgb, layer.a);
+  normalW = worldNormal;
+  fragmentInputs.vPositionW = worldPos.xyz;`;
+
+class LayerPlugin extends MaterialPluginBase {
+  /**
+   * @param {LayerMaterial} material
+   * @param {boolean} isDepth
+   */
+  constructor(material, isDepth) {
+    super(material, 'Birnam', 0, { BIRNAM_DEPTH: isDepth }, true, true, true);
+    this.doNotSerialize = true;
+  }
+
+  /** @param {number} language */
+  isCompatible(language) {
+    return language === ShaderLanguage.WGSL;
+  }
+
+  /** @param {string[]} samplers */
+  getSamplers(samplers) {
+    samplers.push('layerColor', 'layerDepth');
+  }
+
+  getUniforms() {
+    return { externalUniforms: [...MATRICES, ...VECTORS] };
+  }
+
+  /**
+   * @param {string} stage
+   * @returns {Record<string, string>}
+   */
+  getCustomCode(stage) {
+    if (stage === 'vertex') return { CUSTOM_VERTEX_DEFINITIONS: CORNER, CUSTOM_VERTEX_MAIN_END: COVER_VIEWPORT };
+    return {
+      CUSTOM_FRAGMENT_DEFINITIONS: declarations(VECTORS, true),
+      CUSTOM_FRAGMENT_MAIN_BEGIN: `${BEGIN}\n#ifdef BIRNAM_DEPTH\n${KEEP_SOLID}\n#endif`,
+      CUSTOM_FRAGMENT_BEFORE_FOG: SHADE,
+    };
+  }
+}
+
+/**
+ * It counts as alpha-tested, and so is drawn after opaque meshes but before sprites, particles and transparent meshes.
+ * The colour is blended all the same.
+ */
+export class LayerMaterial extends StandardMaterial {
+  /** @type {import('./layer.js').Binder | undefined} Without it, as while the device is lost, nothing is drawn. */
+  bindLayer = () => {};
+
+  /**
+   * @param {Scene} scene
+   * @param {'color' | 'depth'} writes
+   */
+  constructor(scene, writes) {
+    super('Birnam', scene);
+    const isDepth = writes === 'depth';
+    Object.assign(this, { transparencyMode: Material.MATERIAL_ALPHATEST, disableColorWrite: isDepth, alphaCutOff: 0 });
+    this.disableLighting = isDepth;
+    this.specularColor.set(0, 0, 0);
+    this.uniqueId += LAST_IDS;
+    new LayerPlugin(this, isDepth);
+    this.onBindObservable.add(() => {
+      this.bindLayer?.(this.getEffect());
+      if (!isDepth) scene.getEngine().setAlphaMode(Constants.ALPHA_COMBINE);
+    });
+    this.onUnBindObservable.add(() => scene.getEngine().setAlphaMode(Constants.ALPHA_DISABLE));
+  }
+
+  /** @type {StandardMaterial['isReadyForSubMesh']} */
+  isReadyForSubMesh(mesh, subMesh, useInstances) {
+    return super.isReadyForSubMesh(mesh, subMesh, useInstances) && this.bindLayer !== undefined;
+  }
+}
