@@ -1,37 +1,63 @@
-// Pointer events. react-three-fiber casts its rays at once, and a pick waits for the GPU, so these are sent from here.
+// Pointer events. react-three-fiber casts its rays synchronously and a pick waits for the GPU, so these are sent from
+// here. The root's event manager still says which element to listen to, and where in the view the pointer is.
 
-import { useStore } from '@react-three/fiber';
+import { useStore, useThree } from '@react-three/fiber';
 import { useEffect, useRef } from 'react';
 
 /** @import { RootState } from '@react-three/fiber' */
-/** @import { Object3D, Vector3 } from 'three' */
-/** @import { ImpostorsObject } from '../../react.js' */
+/** @import { Camera, Vector2, Vector3 } from 'three' */
+/** @import { ImpostorsObject } from './components.js' */
 
 /**
- * @typedef {object} InstanceEvent
+ * @typedef {object} InstanceHit
  * @property {number} instanceId
  * @property {Vector3} point In world space.
  * @property {number} distance
  * @property {number} delta How many pixels the pointer has moved since it went down.
+ * @property {Vector2} pointer From -1 to 1, with y up.
+ * @property {Camera} camera
  * @property {ImpostorsObject} object
+ * @property {ImpostorsObject} eventObject
  * @property {MouseEvent} nativeEvent
+ * @property {() => void} stopPropagation It does nothing, since other objects have had the event by now.
  */
 
 /**
- * @typedef {Partial<Record<'onClick' | 'onDoubleClick' | 'onContextMenu' | 'onPointerDown' | 'onPointerUp'
- *   | 'onPointerMove' | 'onPointerOver' | 'onPointerOut', (event: InstanceEvent) => void>>} Handlers
+ * @typedef {InstanceHit & Pick<MouseEvent, (typeof NATIVE_FIELDS)[number]>} InstanceEvent
+ * @typedef {'onClick' | 'onDoubleClick' | 'onContextMenu' | 'onWheel' | 'onPointerDown' | 'onPointerUp' | 'onPointerMove'
+ *   | 'onPointerOver' | 'onPointerOut' | 'onPointerEnter' | 'onPointerLeave'} HandlerName
+ * @typedef {Partial<Record<HandlerName, (event: InstanceEvent) => void>>
+ *   & { onPointerMissed?: (event: MouseEvent) => void }} Handlers
  */
 
-/** @type {Record<string, (keyof Handlers)[]>} What each of the browser's events can call. */
-const CALLS = {
-  click: ['onClick'],
-  dblclick: ['onDoubleClick'],
-  contextmenu: ['onContextMenu'],
-  pointerdown: ['onPointerDown'],
-  pointerup: ['onPointerUp'],
-  pointermove: ['onPointerMove', 'onPointerOver', 'onPointerOut'],
-  pointerleave: ['onPointerOver', 'onPointerOut'],
+const NATIVE_FIELDS = /** @type {const} */ ([
+  'type',
+  'button',
+  'buttons',
+  'clientX',
+  'clientY',
+  'altKey',
+  'ctrlKey',
+  'metaKey',
+  'shiftKey',
+]);
+/** @type {Record<string, HandlerName>} */
+const CLICKS = { click: 'onClick', dblclick: 'onDoubleClick', contextmenu: 'onContextMenu' };
+/** @type {Record<string, HandlerName>} */
+const DIRECT = {
+  ...CLICKS,
+  wheel: 'onWheel',
+  pointerdown: 'onPointerDown',
+  pointerup: 'onPointerUp',
+  pointermove: 'onPointerMove',
 };
+const HOVER_EVENTS = ['pointermove', 'pointerleave', 'pointercancel'];
+/** @type {HandlerName[][]} */
+const [ENTERS, LEAVES] = [
+  ['onPointerOver', 'onPointerEnter'],
+  ['onPointerOut', 'onPointerLeave'],
+];
+const HANDLERS = [...Object.values(DIRECT), ...ENTERS, ...LEAVES, 'onPointerMissed'];
 
 /**
  * Calls the handlers among the props, and returns the other props.
@@ -39,70 +65,115 @@ const CALLS = {
  * @param {Handlers} props
  */
 export function usePointer(object, props) {
-  const [store, latest] = [useStore(), useRef(props)];
-  useEffect(() => void (latest.current = props));
+  const [store, source, handlers] = [useStore(), useThree((state) => state.events.connected), useRef(props)];
+  useEffect(() => void (handlers.current = props));
   useEffect(() => {
-    if (!object) return;
+    if (!object || !source) return;
     const listening = new AbortController();
-    let [queue, down] = [Promise.resolve(), [0, 0]];
-    /** @type {MouseEvent | undefined} */
-    let lastMove;
-    /** @type {InstanceEvent | undefined} */
-    let hovered;
-
-    /** @type {(nativeEvent: MouseEvent, delta: number) => Promise<void>} */
-    const send = async (nativeEvent, delta) => {
-      const { type } = nativeEvent;
-      if (listening.signal.aborted || (type === 'pointermove' && nativeEvent !== lastMove)) return;
-      const hit = type === 'pointerleave' ? undefined : await instanceAt(object, nativeEvent, store.getState());
-      if (listening.signal.aborted) return;
-      const event =
-        hit?.id === undefined
-          ? undefined
-          : { instanceId: hit.id, point: hit.point, distance: hit.distance, delta, object, nativeEvent };
-      if (CALLS[type].includes('onPointerOut') && hovered?.instanceId !== event?.instanceId) {
-        if (hovered) latest.current.onPointerOut?.({ ...hovered, nativeEvent });
-        if ((hovered = event)) latest.current.onPointerOver?.(hovered);
-      }
-      if (event) latest.current[CALLS[type][0]]?.(event);
-    };
-
-    // Unmounting rejects a pick that is under way.
-    const report = (/** @type {unknown} */ error) => void (listening.signal.aborted || reportError(error));
-
-    /** @param {MouseEvent} event */
-    const listen = (event) => {
-      if (event.type === 'pointerdown') down = [event.clientX, event.clientY];
-      if (event.type === 'pointermove') lastMove = event;
-      const delta = Math.hypot(event.clientX - down[0], event.clientY - down[1]);
-      if (CALLS[event.type].some((name) => latest.current[name]))
-        queue = queue.then(() => send(event, delta)).catch(report);
-    };
-    const { events, gl } = store.getState();
-    for (const type of Object.keys(CALLS))
-      (events.connected ?? gl.domElement).addEventListener(type, listen, { signal: listening.signal });
+    const dispatcher = new Dispatcher(object, handlers, listening.signal);
+    const listen = (/** @type {MouseEvent} */ event) => dispatcher.enqueue(event, store.getState());
+    for (const type of new Set([...Object.keys(DIRECT), ...HOVER_EVENTS]))
+      source.addEventListener(type, listen, { signal: listening.signal, passive: true });
     return () => listening.abort();
-  }, [object, store]);
-  const names = Object.values(CALLS).flat().map(String);
-  return Object.fromEntries(Object.entries(props).filter(([name]) => !names.includes(name)));
+  }, [object, store, source]);
+  return Object.fromEntries(Object.entries(props).filter(([name]) => !HANDLERS.includes(name)));
+}
+
+/** Picks for one event at a time, so that handlers are called in order. */
+class Dispatcher {
+  #object;
+  #handlers;
+  #signal;
+  #queue = Promise.resolve();
+  #downAt = [0, 0];
+  #wentDownOnInstance = false;
+  /** @type {MouseEvent | undefined} Earlier moves that are still waiting are dropped. */
+  #lastMove;
+  /** @type {InstanceEvent | undefined} */
+  #hovered;
+
+  /**
+   * @param {ImpostorsObject} object
+   * @param {{ current: Handlers }} handlers
+   * @param {AbortSignal} signal
+   */
+  constructor(object, handlers, signal) {
+    this.#object = object;
+    this.#handlers = handlers;
+    this.#signal = signal;
+  }
+
+  /**
+   * @param {MouseEvent} event
+   * @param {RootState} state
+   */
+  enqueue(event, state) {
+    const { type, clientX, clientY } = event;
+    if (type === 'pointerdown') this.#downAt = [clientX, clientY];
+    if (type === 'pointermove') this.#lastMove = event;
+    if (!state.events.enabled || !handlersFor(type).some((name) => Object(this.#handlers.current)[name])) return;
+    const pointer = type in DIRECT ? pointerOf(event, state) : undefined;
+    const delta = Math.hypot(clientX - this.#downAt[0], clientY - this.#downAt[1]);
+    this.#queue = this.#queue
+      .then(() => this.#dispatch(event, pointer, state.camera, delta))
+      // Unmounting rejects a pick that is under way.
+      .catch((error) => void (this.#signal.aborted || reportError(error)));
+  }
+
+  /**
+   * @param {MouseEvent} nativeEvent
+   * @param {Vector2 | undefined} pointer
+   * @param {Camera} camera
+   * @param {number} delta
+   */
+  async #dispatch(nativeEvent, pointer, camera, delta) {
+    const [{ type }, object] = [nativeEvent, this.#object];
+    if (this.#signal.aborted || (type === 'pointermove' && nativeEvent !== this.#lastMove)) return;
+    const isShown = pointer && object.visible && object.birnam.state === 'ready';
+    const hit = isShown ? await object.pick(pointer, camera) : null;
+    if (this.#signal.aborted) return;
+
+    /** @type {InstanceEvent | undefined} */
+    let event;
+    if (pointer && hit?.id !== undefined) {
+      const native = Object(Object.fromEntries(NATIVE_FIELDS.map((name) => [name, nativeEvent[name]])));
+      const where = { instanceId: hit.id, point: hit.point, distance: hit.distance, delta, pointer, camera };
+      event = { ...native, ...where, object, eventObject: object, nativeEvent, stopPropagation() {} };
+    }
+    const [handlers, left] = [this.#handlers.current, this.#hovered];
+    if (type === 'pointerdown') this.#wentDownOnInstance = Boolean(event);
+    if (HOVER_EVENTS.includes(type) && left?.instanceId !== event?.instanceId) {
+      this.#hovered = event;
+      if (left) for (const name of LEAVES) handlers[name]?.({ ...left, nativeEvent });
+      if (event) for (const name of ENTERS) handlers[name]?.(event);
+    }
+    // As on a mesh, a click must also have begun on the object.
+    if (event && (this.#wentDownOnInstance || !(type in CLICKS))) handlers[DIRECT[type]]?.(event);
+    if (!event && pointer && type in CLICKS) handlers.onPointerMissed?.(nativeEvent);
+  }
 }
 
 /**
- * The instance under the pointer, unless one of the scene's solid meshes hides it.
- * @param {ImpostorsObject} impostors
+ * The handlers that need a pick for an event of this type.
+ * @param {string} type
+ */
+function handlersFor(type) {
+  if (HOVER_EVENTS.includes(type)) return [DIRECT[type], ...ENTERS, ...LEAVES];
+  if (type === 'pointerdown') return [DIRECT[type], ...Object.values(CLICKS)];
+  return type in CLICKS ? [DIRECT[type], 'onPointerMissed'] : [DIRECT[type]];
+}
+
+/**
+ * Where the event is in this root's view. A portal's `compute` leaves the raycaster alone for one that is outside it.
  * @param {MouseEvent} event
  * @param {RootState} state
  */
-async function instanceAt(impostors, { clientX, clientY }, { gl, camera, scene, raycaster, pointer }) {
-  const { left, top, width, height } = gl.domElement.getBoundingClientRect();
-  const at = pointer.clone().set((2 * (clientX - left)) / width - 1, 1 - (2 * (clientY - top)) / height);
-  const hit = impostors.visible && impostors.birnam.state === 'ready' && (await impostors.pick(at, camera));
-  if (!hit) return undefined;
-  /** @type {Object3D[]} */
-  const solids = [];
-  scene.traverseVisible(
-    (/** @type {any} */ it) => it.isMesh && it.material.visible && !it.material.transparent && solids.push(it),
-  );
-  raycaster.setFromCamera(at, camera);
-  return raycaster.intersectObjects(solids, false).some(({ distance }) => distance < hit.distance) ? undefined : hit;
+function pointerOf(event, state) {
+  const { raycaster } = state;
+  const previous = raycaster.camera;
+  Object.assign(raycaster, { camera: undefined });
+  state.events.compute?.(event, state, state.previousRoot?.getState());
+  const isInside = Boolean(raycaster.camera);
+  raycaster.camera ??= previous;
+  return isInside ? state.pointer.clone() : undefined;
 }

@@ -173,7 +173,8 @@ class LayerMesh extends Mesh {
     // These are the parent's, so that it makes no difference whether a host sets them there or on every mesh.
     for (const name of ['layers', 'castShadow', 'receiveShadow', 'boundingBox']) {
       const get = () => Object(this.parent)[name];
-      Object.defineProperty(this, name, { get, set: (value) => void Reflect.set(Object(this.parent), name, value) });
+      const set = (/** @type {unknown} */ value) => Reflect.set(Object(this.parent), name, value);
+      Object.defineProperty(this, name, { get, set });
     }
   }
 
