@@ -4,6 +4,8 @@
 mod bindings;
 #[cfg(feature = "webgl")]
 mod glsl;
+#[cfg(feature = "render")]
+mod hosts;
 #[cfg(any(feature = "render", feature = "webgl"))]
 mod link;
 #[cfg(feature = "render")]
@@ -13,8 +15,12 @@ mod records;
 
 fn main() {
     println!("cargo::rerun-if-changed=shaders");
+    #[cfg(feature = "shaders")]
+    let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     #[cfg(feature = "render")]
-    programs::write_all(&std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")));
+    programs::write_all(&out);
+    #[cfg(feature = "render")]
+    hosts::write(&out);
     #[cfg(feature = "webgl")]
-    glsl::write(&std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")));
+    glsl::write(&out);
 }

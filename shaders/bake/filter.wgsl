@@ -2,7 +2,7 @@
 //
 // Every mean is weighted by coverage and stays inside its tile. Normals are never renormalised.
 
-import package::shared::atlas::PAGE_SIZE;
+import package::rules::views::PAGE_SIZE;
 import package::shared::batch::{batch, SUPERSAMPLING};
 import package::shared::dither::{hash, unit_from_bits};
 import package::shared::surface::srgb_from_linear;

@@ -1,7 +1,7 @@
 // Gathers the depths of four peeled layers into one tile of the normal plane, at every level, so that a march reads
 // them at once. A depth of 1 stands for no layer. `techniques/true_impostor.wgsl` gives the order of the tiles.
 
-import package::shared::atlas::PAGE_SIZE;
+import package::rules::views::PAGE_SIZE;
 import package::shared::batch::batch;
 
 @group(0) @binding(8) var<storage, read_write> albedo_sheet: array<u32>;

@@ -3,12 +3,12 @@
 // A whole chunk becomes splats when its largest instance is small on screen. If the rest would
 // overflow the card list, the threshold rises until they fit, so the smallest give way and none is lost.
 
+import package::rules::lod::{chunk_lod_depth, chunk_margin};
+import package::rules::wind::flutter_amplitude;
 import package::shared::assets::assets;
 import package::shared::card_setup::{covered_pixels, place_card, place_view};
-import package::shared::frame::{frame, box_in_view, pixel_width_at, world_from_true, MESHES_ALWAYS, MESHES_NEVER};
-import package::shared::instance::{
-    Instance, chunks, instance_in_view, instance_pixels, is_sure_mesh, load_instance, mesh_share, LARGEST_LEAN,
-};
+import package::shared::frame::{box_in_view, frame, pixel_width_at, world_from_true, MESHES_ALWAYS, MESHES_NEVER};
+import package::shared::instance::{Instance, chunks, instance_in_view, instance_pixels, is_sure_mesh, load_instance, mesh_share};
 import package::shared::lists::{CardEntry, Counters, MeshEntry, SIZE_CLASSES};
 import package::shared::mesh_order::mesh_place;
 import package::shared::screen_view::{ListedCard, view_has, VIEW_FOLLOWED};
@@ -33,14 +33,14 @@ fn size_class(index: u32) -> u32 {
     let chunk = chunks[index];
     let radius = abs(chunk.largest_radius);
     let center = world_from_true(chunk.origin) + 0.5 * (chunk.low + chunk.high);
-    let half_size = 0.5 * (chunk.high - chunk.low) + 2.0 * radius * LARGEST_LEAN * length(frame.wind);
+    let half_size = 0.5 * (chunk.high - chunk.low) + chunk_margin(radius, frame.wind);
     if !box_in_view(center, half_size) {
         return UNSEEN;
     }
     if !is_whole(chunk.drawn) {
         return 0u;
     }
-    let pixels = 2.0 * radius / pixel_width_at(dot(center, frame.forward) - dot(half_size, abs(frame.forward)) + radius);
+    let pixels = 2.0 * radius / pixel_width_at(chunk_lod_depth(center, half_size, radius, frame.forward));
     let least = select(0.0, 1.0, chunk.largest_radius < 0.0 || (frame.meshes == MESHES_ALWAYS && frame.impostors == 0u));
     return u32(clamp(1.0 + 5.0 * log2(pixels / frame.splat_pixels), least, f32(SIZE_CLASSES - 1u)));
 }
@@ -137,9 +137,7 @@ fn list_mesh(instance: Instance, share: f32) -> bool {
     }
     let basis = instance.world_from_object;
     let rows = transpose(mat4x3(basis[0], basis[1], basis[2], instance.center - basis * asset.center));
-    // An impostor's leaves cannot flutter, so a mesh's come to rest before it hands over.
-    let flutter = saturate(pixels / (asset.switch_pixels * frame.mesh_switch) - 1.2)
-        * length(frame.wind) * asset.sway * min(0.05 * instance.radius, 0.07);
+    let flutter = flutter_amplitude(pixels / (asset.switch_pixels * frame.mesh_switch), frame.wind, asset.sway, instance.radius);
     mesh_entries[asset.list_start + place.level * asset.list_capacity + index] =
         MeshEntry(rows, instance.style, instance.slot, share, flutter);
     atomicAdd(&counters.meshes, 1u);

@@ -1,7 +1,8 @@
 // Shows an asset's atlas through the very functions that draw it, so however it is stored.
 
+import package::rules::views::hit_depth;
 import package::shared::assets::assets;
-import package::shared::atlas::{TileRay, hit_depth, hit_surface, tile_albedo, tile_hit, tile_place};
+import package::shared::atlas::{TileRay, hit_surface, tile_albedo, tile_hit, tile_place};
 import package::shared::surface::srgb_from_linear;
 
 struct Inspection {

@@ -3,16 +3,17 @@
 // With one sample a pixel it leaves their surfaces unlit, so that leaves which are then covered cost little.
 // A depth prepass would do the same, but foliage is bound by its triangles and that draws them twice.
 
-import package::shared::card::tinted;
+import package::rules::instance::{style_has, tinted};
+import package::rules::wind::{flutter_wave, FLUTTER_AXIS};
 import package::shared::dither::{mesh_samples, sample_bits};
-import package::shared::frame::{frame, depth_from_buffer, pixel_ray, raster_position, ray_point, SHADE_SLOTS};
-import package::shared::instance::{raster_mark, style_has};
+import package::shared::frame::{depth_from_buffer, frame, pixel_ray, raster_position, ray_point, SHADE_SLOTS};
+import package::shared::instance::raster_mark;
 import package::shared::lighting::{shade_surface, MESH_COLOR};
 import package::shared::material::{material_has, material_samples, material_surface, MATERIAL_DOUBLE_SIDED};
 import package::shared::raster_texel::{surface_texel, TEXEL_SELECTED, TEXEL_SURFACE};
 import package::shared::store::INSTANCE_SELECTED;
 import package::shared::surface::Surface;
-import package::shared::sway::{mover_of, FLUTTER_AXIS};
+import package::shared::sway::mover_of;
 import package::shared::vertex::{PackedVertex, Vertex, unpack_vertex};
 
 // False for parts whose material covers every pixel.
@@ -30,8 +31,7 @@ struct MeshInstance {
 }
 
 fn flutter_at(seconds: f32, vertex: Vertex, instance: MeshInstance) -> f32 {
-    let phase = dot(vertex.position, vec3(1.9, 2.3, 1.7)) + f32(instance.style_slot.y & 63u);
-    return instance.share_flutter.y * vertex.flutter * sin(seconds * 3.7 + phase);
+    return instance.share_flutter.y * vertex.flutter * flutter_wave(seconds, vertex.position, instance.style_slot.y);
 }
 
 // A mirrored instance or view turns every triangle round.

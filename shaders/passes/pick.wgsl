@@ -1,10 +1,11 @@
 // Finds the instance that shows most at the centre pixel of a small frame.
 
-import package::shared::atlas::hit_depth;
+import package::rules::instance::SLOT_BITS;
+import package::rules::views::hit_depth;
 import package::shared::card::object_ray;
 import package::shared::card_walk::{card_entries, cards, sort_scale};
 import package::shared::frame::{frame, pixel_ray, ray_point};
-import package::shared::instance::{chunks, SLOT_BITS};
+import package::shared::instance::chunks;
 import package::shared::lists::{listed_cards, unpack_pixel};
 import package::shared::raster::{raster_color, raster_depth_of};
 import package::shared::store::CHUNK_SIZE;

@@ -1,12 +1,12 @@
 // The plain pipeline: one instanced draw of every instance, with no culling, sorting or splats.
 // It is the oracle for the tuned pipeline's picture and the baseline for its speed.
 
+import package::rules::views::hit_depth;
 import package::shared::assets::assets;
-import package::shared::atlas::hit_depth;
 import package::shared::card::{Card, card_surface, lit_position, object_ray};
 import package::shared::card_setup::place_card;
 import package::shared::dither::{hash, mesh_samples, sample_bits, unit_from_bits};
-import package::shared::frame::{frame, buffer_depth, pixel_ray, ray_point};
+import package::shared::frame::{buffer_depth, frame, pixel_ray, ray_point};
 import package::shared::instance::{Instance, instance_in_view, load_instance, mesh_share, raster_mark};
 import package::shared::lighting::{shade_surface, CARD_COLOR};
 import package::shared::lists::{Totals, DEPTH_BUCKETS, MESH_CLASSES, SIZE_CLASSES};

@@ -3,21 +3,21 @@
 //
 // Variants: COLOR; COLOR MULTISAMPLED; SURFACE; SHADOW
 
-import package::shared::atlas::hit_depth;
+import package::rules::instance::style_has;
+import package::rules::views::hit_depth;
 import package::shared::blend::{Blend, blend_paint, blend_surface};
 import package::shared::card::{card_surface, lit_position};
 import package::shared::card_trace::trace_card;
 import package::shared::card_walk::cards;
 import package::shared::frame::{frame, pixel_ray, ray_point, FARTHEST};
 import package::shared::ground_surface::{ground_surface, steady_depth};
-import package::shared::instance::style_has;
 import package::shared::jittered::is_settled;
 import package::shared::lighting::{shown_albedo, CARD_COLOR, GROUND_COLOR, MESH_COLOR};
 import package::shared::lists::square_pixel;
 import package::shared::paint::Paint;
 import package::shared::raster::{raster_depths, LAST_SAMPLE};
 import package::shared::raster_texel::{texel_kind, texel_mover, texel_surface, TEXEL_SELECTED};
-import package::shared::resolved::{Rastered, Coat, mover, rastered_at, splats_at, store_pixel};
+import package::shared::resolved::{Coat, Rastered, mover, rastered_at, splats_at, store_pixel};
 import package::shared::store::INSTANCE_SELECTED;
 import package::shared::surface::Surface;
 import package::shared::sway::{mover_of, NO_MOVER};

@@ -7,18 +7,20 @@
 //
 // Variants: COLOR; SURFACE; SHADOW
 
+import package::rules::instance::{inverse_rows, style_has, NO_TINT};
+import package::rules::views::{Hit, point_at};
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, tile_place};
-import package::shared::card::{Card, card_surface, inverse_rows, lit_position, view_axes};
+import package::shared::atlas::tile_place;
+import package::shared::card::{Card, card_surface, lit_position, view_axes};
 import package::shared::card_setup::place_card;
 import package::shared::chunk_on_screen::chunk_on_screen;
 import package::shared::dither::{hash, unit_from_bits};
 import package::shared::frame::{frame, pixel_from_ndc, pixel_ray, pixel_step, pixel_width_at, ray_point, toward_eye, world_from_true};
-import package::shared::instance::{Instance, chunks, instance_reach, is_sure_mesh, load_instance, style_has, NO_TINT};
+import package::shared::instance::{Instance, chunks, instance_reach, is_sure_mesh, load_instance};
 import package::shared::lists::{SplatJob, sampling_offset, totals, JOB_PILED, JOB_SLOTS};
 import package::shared::looks::{Band, TileLook, band_shares, unpack_band};
 import package::shared::paint::{Paint, PAINT_WORDS};
-import package::shared::screen_view::{cross_view, point_at, screen_view, view_albedo, view_shape};
+import package::shared::screen_view::{cross_view, screen_view, view_albedo, view_shape};
 import package::shared::sky::PI;
 import package::shared::splat_cells::{cell_pixels, depth_behind_cell, encode_splat_depth, splat_cells, thickness_of, SPLAT_ONE};
 import package::shared::splat_paint::{SplatPaint, Variation, cell_paint, no_variation, splat_paint};

@@ -1,9 +1,10 @@
 // Makes the summaries of the chunks that `merge.wgsl` found to need them. `shared/summaries.wgsl` says what they are.
 // One workgroup a chunk. They then last until the next edit.
 
+import package::rules::instance::{style_has, styled};
 import package::shared::assets::assets;
 import package::shared::frame::{frame, world_from_true};
-import package::shared::instance::{Instance, chunks, load_instance, style_has, styled};
+import package::shared::instance::{Instance, chunks, load_instance};
 import package::shared::lists::totals;
 import package::shared::looks::{TileLook, band_shares, unpack_band};
 import package::shared::store::{CHUNK_SIZE, INSTANCE_DRAWN};

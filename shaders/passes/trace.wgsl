@@ -9,15 +9,13 @@
 //
 // Variants: VIEW; MULTISAMPLED; SHADOW
 
+import package::rules::instance::styled;
 import package::shared::card::card_level;
 import package::shared::card_trace::{Glimpse, glimpse_card};
 import package::shared::card_walk::{card_entries, cards, entry_holds, next_rank, sort_scale, NO_RANK};
 import package::shared::frame::{frame, pixel_ray, FARTHEST};
-import package::shared::instance::styled;
 import package::shared::jittered::is_settled;
-import package::shared::layers::{
-    Layers, heaviest_layer_first, insert_layer, layers_alpha, layers_let_through, opaque_depth, second_share,
-};
+import package::shared::layers::{Layers, heaviest_layer_first, insert_layer, layers_alpha, layers_let_through, opaque_depth, second_share};
 import package::shared::lists::{Square, SquareCard, Walk, square_index, square_pixel, MOST_SQUARES, SQUARE_CARDS};
 import package::shared::raster::farthest_raster_depth;
 import package::shared::traced::{Traced, pack_caster, pack_traced};

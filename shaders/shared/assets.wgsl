@@ -4,13 +4,6 @@
 
 const MESH_LEVELS: u32 = 3;
 
-// Reads the three nearest views instead of one.
-const ASSET_BLENDS: u32 = 1;
-// Corrects parallax with the stored depth.
-const ASSET_PARALLAX: u32 = 2;
-// Its views are far enough apart that some are always seen at a slant.
-const ASSET_SPARSE: u32 = 0x100;
-
 struct AssetRecord {
     // In model space.
     center: vec3f,
@@ -35,11 +28,11 @@ struct AssetRecord {
     emission_scale: f32,
     // Negative when the emission plane holds something that one number cannot say.
     specular: f32,
-    // The size in pixels from which each level of the mesh is drawn, finest first.
+    // The size in pixels from which each LOD of the mesh is drawn, finest first.
     level_pixels: vec3f,
     // The size from which the mesh starts to take over. Infinite without a mesh.
     switch_pixels: f32,
-    // Its instances' place in the mesh lists: one run of `list_capacity` for each of `list_count` levels.
+    // Its instances' place in the mesh lists: one run of `list_capacity` for each of `list_count` LODs.
     list_start: u32,
     list_capacity: u32,
     list_count: u32,
@@ -71,17 +64,4 @@ fn capture_axes(three: vec3u) -> mat3x3f {
     return mat3x3(
         normalize(tiles[three.x].depth_axis.xyz), normalize(tiles[three.y].depth_axis.xyz), normalize(tiles[three.z].depth_axis.xyz),
     );
-}
-
-// Whether a level has so few texels that parallax would move a point by less than one.
-fn is_coarse(asset: u32, level: u32) -> bool {
-    return (assets[asset].tile_size >> level) <= 12u;
-}
-
-// How far the asset reaches along an object-space axis, times the axis's length.
-fn asset_reach(asset: u32, axis: vec3f) -> f32 {
-    let half_size = assets[asset].half_size;
-    let in_box = dot(abs(axis), half_size);
-    let in_cylinder = assets[asset].cylinder_radius * length(axis.xz) + half_size.y * abs(axis.y);
-    return min(min(in_box, in_cylinder), assets[asset].tight_radius * length(axis));
 }

@@ -1,14 +1,13 @@
-// What a pixel finds of one listed card: cheaply while it is not known what will show, and in full afterwards.
+// Traces one listed card at a pixel: first for coverage, colour and depth alone, and in full if it turns out to show.
 
+import package::rules::views::{Hit, add_hits, blend_weight, hit_depth, hull_coverage, hull_denial, point_at};
 import package::techniques::technique::{technique_fade, technique_trace, TECHNIQUES, VIEW_ATLASES};
-import package::techniques::view_atlas::{hull_coverage, hull_denial, meets_bounds, TRACE};
 import super::assets::assets;
-import super::atlas::{Hit, add_hits, hit_depth};
-import super::card::{card_asset, object_ray, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
+import super::card::{card_asset, card_meets_bounds, object_ray, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import super::card_walk::cards;
 import super::frame::pixel_ray;
 import super::screen_view::{
-    cross_view, meet_screen_view, point_at, view_albedo, view_has, view_hit, view_shape, view_weight, VIEW_ABSENT, VIEW_FOLLOWED,
+    cross_view, meet_screen_view, view_albedo, view_has, view_hit, view_shape, view_weight, VIEW_ABSENT, VIEW_FOLLOWED,
 };
 
 struct Glimpse {
@@ -42,7 +41,7 @@ fn glimpse_views(card: u32, pixel: vec2f) -> Glimpse {
         if view_has(view, CARD_SOLID) {
             denial += hull_denial(view_weight(view), view_albedo(view, crossing.middle.xy).a);
         }
-        let weight = (albedo.a + TRACE) * view_weight(view);
+        let weight = blend_weight(albedo.a, view_weight(view));
         color += vec4(albedo.rgb, point.z) * weight;
         total += weight;
         alpha += albedo.a * view_weight(view);
@@ -52,7 +51,7 @@ fn glimpse_views(card: u32, pixel: vec2f) -> Glimpse {
         alpha = max(alpha, hull_coverage(view_weight(cards[card].views[0]), denial));
     }
     if (flags & CARD_BOUNDED) != 0u && alpha > 0.0 {
-        alpha *= f32(meets_bounds(card_asset(cards[card].card), object_ray(cards[card].card, pixel_ray(pixel))));
+        alpha *= f32(card_meets_bounds(cards[card].card, object_ray(cards[card].card, pixel_ray(pixel))));
     }
     color /= max(total, 1e-20);
     return Glimpse(color.rgb, alpha, color.w);
@@ -82,7 +81,7 @@ fn trace_card(card: u32, pixel: vec2f) -> Hit {
         let crossing = cross_view(view, pixel);
         let texel = meet_screen_view(view, crossing).xy;
         let albedo = view_albedo(view, texel);
-        hit = add_hits(hit, view_hit(view, crossing, texel, vec4(albedo.rgb, (albedo.a + TRACE) * view_weight(view)), specular));
+        hit = add_hits(hit, view_hit(view, crossing, texel, vec4(albedo.rgb, blend_weight(albedo.a, view_weight(view))), specular));
         flags = view.page_level;
     }
     return hit;

@@ -1,8 +1,9 @@
 // Where an instance stands among the meshes. Larger ones come first: they hide the most, and keep their place in a full list.
 
+import package::rules::instance::style_has;
 import super::assets::{assets, MESH_LEVELS};
 import super::frame::frame;
-import super::instance::{Instance, instance_pixels, style_has};
+import super::instance::{Instance, instance_pixels};
 import super::lists::MESH_CLASSES;
 import super::store::INSTANCE_PINNED;
 

@@ -3,9 +3,8 @@
 // The way from pixel to world to object to tile is the same for all of a card's pixels, so culling multiplies it
 // out once. A pixel then tries a view with nine products, a division and two reads.
 
-import super::atlas::{
-    Hit, TilePlace, albedo_pages, emission_pages, material_pages, normal_pages, page_sampler, PAGE_SIZE,
-};
+import package::rules::views::{Crossing, Hit, crossing_of, hit_of, point_at, share_on_tile, PAGE_SIZE};
+import super::atlas::{TilePlace, albedo_pages, emission_pages, material_pages, normal_pages, page_sampler};
 import super::card::{Card, card_level, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import super::frame::frame;
 
@@ -14,7 +13,7 @@ const VIEW_FOLLOWED: u32 = 0x80000000u;
 // The card has no such views, and is traced by its technique.
 const VIEW_ABSENT: u32 = 0x40000000u;
 
-// Its space is the tile's, with x and y in texels of the card's level, and z from -0.5, nearest, to 0.5.
+// Its space is the tile's, with x and y in texels of the card's mip, and z from -0.5, nearest, to 0.5.
 struct ScreenView {
     // Each row's xyz times (x, y, 1) in pixels is the part of the ray that varies: its direction in perspective, and
     // otherwise its origin. Their w is the other part.
@@ -22,7 +21,7 @@ struct ScreenView {
     // Half floats, which hold whole numbers this small exactly: the tile's corner in its page, and its side and weight.
     corner: u32,
     side_weight: u32,
-    // The page, then the level in the third byte, and the flags.
+    // The page, then the mip in the third byte, and the flags.
     page_level: u32,
     // The width of a texel, as a share of the page.
     texel: f32,
@@ -34,8 +33,8 @@ struct ListedCard {
 }
 
 fn screen_view(card: Card, to_tile: mat3x4f, place: TilePlace, weight: f32, followed: bool) -> ScreenView {
-    let level = card_level(card);
-    let side = f32(place.size >> level);
+    let mip = card_level(card);
+    let side = f32(place.size >> mip);
     var rows = mat3x4(to_tile[0] * side, to_tile[1] * side, to_tile[2] - vec4(0.0, 0.0, 0.0, 0.5));
     for (var i = 0u; i < 3u; i++) {
         let row = card.object_from_world * rows[i].xyz + vec4(0.0, 0.0, 0.0, rows[i].w);
@@ -43,11 +42,11 @@ fn screen_view(card: Card, to_tile: mat3x4f, place: TilePlace, weight: f32, foll
         let directions = row.xyz * frame.ray_direction;
         rows[i] = select(vec4(origins, directions.z), vec4(directions, origins.z), frame.perspective != 0u);
     }
-    let page_side = f32(PAGE_SIZE >> level);
+    let page_side = f32(PAGE_SIZE >> mip);
     let flags = (card.asset_level & (CARD_BOUNDED | CARD_CORRECTED | CARD_SOLID)) | select(0u, VIEW_FOLLOWED, followed);
     return ScreenView(
         rows, pack2x16float(round(place.corner * page_side)), pack2x16float(vec2(side, weight)),
-        place.page | (level << 16u) | flags, 1.0 / page_side,
+        place.page | (mip << 16u) | flags, 1.0 / page_side,
     );
 }
 
@@ -55,20 +54,12 @@ fn view_has(view: ScreenView, flag: u32) -> bool {
     return (view.page_level & flag) != 0u;
 }
 
-// Where a pixel's ray crosses the middle of a tile, and how far it moves for each unit of the tile's z.
-// Each is a texel, and then a depth from the camera.
-struct Crossing {
-    middle: vec3f,
-    slope: vec3f,
-}
-
 fn cross_view(view: ScreenView, pixel: vec2f) -> Crossing {
     let varied = vec4(pixel, 1.0, 0.0) * view.rows;
     let fixed = vec3(view.rows[0].w, view.rows[1].w, view.rows[2].w);
     let origin = select(varied, fixed, frame.perspective != 0u);
     let direction = select(fixed, varied, frame.perspective != 0u);
-    let slope = vec3(direction.xy, 1.0) * (1.0 / select(direction.z, 1e-20, abs(direction.z) < 1e-20));
-    return Crossing(vec3(origin.xy, 0.0) - slope * origin.z, slope);
+    return crossing_of(origin, direction);
 }
 
 // Kept half a texel inside the tile, so that no neighbour bleeds in.
@@ -77,7 +68,7 @@ fn view_uv(view: ScreenView, texel: vec2f, inset: f32) -> vec2f {
     return (unpack2x16float(view.corner) + clamp(texel, vec2(inset), vec2(side - inset))) * view.texel;
 }
 
-fn view_level(view: ScreenView) -> f32 {
+fn view_mip(view: ScreenView) -> f32 {
     return f32((view.page_level >> 16u) & 0xffu);
 }
 
@@ -87,20 +78,12 @@ fn view_weight(view: ScreenView) -> f32 {
 
 // The normal and the tile depth.
 fn view_shape(view: ScreenView, texel: vec2f) -> vec4f {
-    return textureSampleLevel(normal_pages, page_sampler, view_uv(view, texel, 0.5), view.page_level & 0xffffu, view_level(view));
+    return textureSampleLevel(normal_pages, page_sampler, view_uv(view, texel, 0.5), view.page_level & 0xffffu, view_mip(view));
 }
 
-// Coverage fades by the share of the read that falls off the tile, which keeps its total true at every level.
 fn view_albedo(view: ScreenView, texel: vec2f) -> vec4f {
-    let found = textureSampleLevel(albedo_pages, page_sampler, view_uv(view, texel, 0.5), view.page_level & 0xffffu, view_level(view));
-    let share = saturate(min(texel, unpack2x16float(view.side_weight).x - texel) + 0.5);
-    return vec4(found.rgb, found.a * share.x * share.y);
-}
-
-// The texel and the depth at which the ray reaches a stored tile depth. A picture seen from behind stands for the
-// side that was not captured.
-fn point_at(crossing: Crossing, stored: f32) -> vec3f {
-    return crossing.middle + crossing.slope * select(0.5 - stored, stored - 0.5, crossing.slope.z > 0.0);
+    let found = textureSampleLevel(albedo_pages, page_sampler, view_uv(view, texel, 0.5), view.page_level & 0xffffu, view_mip(view));
+    return vec4(found.rgb, found.a * share_on_tile(texel, unpack2x16float(view.side_weight).x));
 }
 
 // The texel that a pixel shows, and about how deep it lies: one step of parallax from the middle.
@@ -112,18 +95,14 @@ fn meet_screen_view(view: ScreenView, crossing: Crossing) -> vec3f {
 // Completes a read of `view_albedo`. `specular` is negative when the emission plane has it.
 fn view_hit(view: ScreenView, crossing: Crossing, texel: vec2f, albedo: vec4f, specular: f32) -> Hit {
     let shape = view_shape(view, texel);
-    // These two planes start at level 1.
-    let level = view_level(view);
-    let at = view_uv(view, texel, select(0.5, 1.0, level == 0.0));
+    // These two planes start at mip 1.
+    let mip = view_mip(view);
+    let at = view_uv(view, texel, select(0.5, 1.0, mip == 0.0));
     let page = view.page_level & 0xffffu;
     var emission = vec4(0.0, 0.0, 0.0, specular);
     if specular < 0.0 {
-        emission = textureSampleLevel(emission_pages, page_sampler, at, page, max(level - 1.0, 0.0));
+        emission = textureSampleLevel(emission_pages, page_sampler, at, page, max(mip - 1.0, 0.0));
     }
-    return Hit(
-        vec4(albedo.rgb, 1.0) * albedo.a,
-        vec4((shape.xyz * 2.0 - 1.0) * sign(crossing.slope.z), point_at(crossing, shape.w).z) * albedo.a,
-        textureSampleLevel(material_pages, page_sampler, at, page, max(level - 1.0, 0.0)) * albedo.a,
-        emission * albedo.a,
-    );
+    let material = textureSampleLevel(material_pages, page_sampler, at, page, max(mip - 1.0, 0.0));
+    return hit_of(albedo, shape.xyz, material, emission, sign(crossing.slope.z), point_at(crossing, shape.w).z);
 }

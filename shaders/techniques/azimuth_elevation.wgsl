@@ -1,7 +1,7 @@
 // Rows of views at even steps of elevation, from the top down, and then one view from each pole. Without those
 // two, the picture would jump half a turn over a pole. `layouts::AzimuthElevation` is this file's twin on the CPU.
 
-import package::shared::card::Views;
+import package::rules::views::Views;
 import package::shared::sky::PI;
 import super::ring::{angle_of, columns_around, fan_views};
 

@@ -3,49 +3,29 @@
 // Its parameters are its height in pixels (0 for world units), the distance over which it fades at geometry,
 // and 1 if its alpha is tested.
 
+import package::rules::card::{billboard_basis, posed_billboard, sharpened_alpha};
+import package::rules::instance::style_has;
+import package::rules::views::Hit;
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
+import package::shared::atlas::{tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
-import package::shared::frame::{frame, Ray, pixel_step, pixel_width_at, toward_eye};
-import package::shared::instance::{Instance, style_has};
+import package::shared::frame::{Ray, frame, pixel_step, pixel_width_at, toward_eye};
+import package::shared::instance::Instance;
 import package::shared::store::{INSTANCE_CYLINDRICAL, INSTANCE_POINTING};
 import super::few_views::hit_at_depth;
 
 @if(SHADOW) const CASTING: bool = true;
 @if(!SHADOW) const CASTING: bool = false;
 
-// Its right, up and back, from the camera's up and back and the unit direction to the eye.
-fn billboard_basis(camera_up: vec3f, camera_back: vec3f, to_eye: vec3f, pointing: bool, cylindrical: bool) -> mat3x3f {
-    let back = select(camera_back, to_eye, pointing);
-    let up = select(camera_up, vec3(0.0, 1.0, 0.0), cylindrical);
-    var right = cross(up, back);
-    if dot(right, right) < 1e-8 {
-        // Seen along its own up. The camera's right is then across it, unless the camera looks elsewhere and is rolled.
-        let camera_right = cross(camera_up, camera_back);
-        right = camera_right - up * dot(up, camera_right);
-        right = select(right, vec3(1.0, 0.0, 0.0), dot(right, right) < 1e-8);
-    }
-    right = normalize(right);
-    if cylindrical {
-        return mat3x3(right, up, cross(right, up));
-    }
-    return mat3x3(right, cross(back, right), back);
-}
-
-// Keeps the instance's centre, scale and mirroring, and drops its rotation.
 fn pose_billboard(instance: Instance) -> Instance {
-    let own = instance.world_from_object;
-    var scale = vec3(length(own[0]), length(own[1]), length(own[2]));
-    let pixels = assets[instance.asset].parameters.x;
-    if pixels > 0.0 {
-        scale = vec3(0.5 * pixels * pixel_width_at(dot(instance.center, frame.forward)) / assets[instance.asset].half_size.y);
-    }
-    let basis = billboard_basis(
+    let asset = &assets[instance.asset];
+    let marker_scale = 0.5 * (*asset).parameters.x * pixel_width_at(dot(instance.center, frame.forward)) / (*asset).half_size.y;
+    let facing = billboard_basis(
         -normalize(pixel_step(vec2(0.0, 1.0), 1.0)), -frame.forward, normalize(toward_eye(instance.center)),
         style_has(instance.style, INSTANCE_POINTING), style_has(instance.style, INSTANCE_CYLINDRICAL),
     );
     var posed = instance;
-    posed.world_from_object = mat3x3(basis[0] * (scale.x * sign(determinant(own))), basis[1] * scale.y, basis[2] * scale.z);
+    posed.world_from_object = posed_billboard(instance.world_from_object, facing, marker_scale);
     return posed;
 }
 
@@ -58,8 +38,8 @@ fn trace_billboard(card: Card, ray: Ray) -> Hit {
     let place = tile_place(asset, card.tiles.x);
     var albedo = tile_albedo(place, uv, level);
     if parameters.z != 0.0 && level == 0u {
-        // Magnified, the edge is kept one pixel wide. Smaller levels hold the share that passed the test.
-        albedo.a = saturate((albedo.a - 0.5) * max(card.texel_width / pixel_width_at(card.depth), 1.0) + 0.5);
+        // The other mips hold the share of texels that passed the test.
+        albedo.a = sharpened_alpha(albedo.a, card.texel_width / pixel_width_at(card.depth));
     }
     albedo.a *= card.weights.x;
     // A marker has no size in the world, so it casts no shadow.

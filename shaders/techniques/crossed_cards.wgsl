@@ -4,10 +4,11 @@
 // Its tiles are those of a ring. Its parameters are the number of upright cards, 1 if the top card shows up close,
 // and that card's height.
 
+import package::rules::views::{Hit, scaled_hit};
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, scaled_hit, tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
+import package::shared::atlas::{tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
-import package::shared::frame::{frame, Ray, pixel_width_at};
+import package::shared::frame::{Ray, frame, pixel_width_at};
 import package::shared::instance::Instance;
 import super::few_views::{hit_at_depth, stack_hits};
 import super::ring::{level_normal, pose_ring};

@@ -3,10 +3,11 @@
 // From afar an instance is one flat tile, and the nearest of six can be 55° off, which loses 42% of its area.
 // So the instance is turned until that tile faces the eye, and scaled to the area that the model shows from there.
 
+import package::rules::instance::rotation_matrix;
+import package::rules::views::{Hit, add_hits, scaled_hit};
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, scaled_hit, add_hits};
 import package::shared::frame::Ray;
-import package::shared::instance::{Instance, rotation_matrix};
+import package::shared::instance::Instance;
 
 // A wall seen nearly edge-on has no area to enlarge. The fullest of six faces never needs more than this.
 const MOST_ENLARGED: f32 = 1.5;

@@ -2,12 +2,12 @@
 //
 // A view of a solid is a height field, which the ray marches. Foliage is too ragged for that, and is corrected once.
 
-import package::shared::assets::{assets, ASSET_PARALLAX};
-import package::shared::atlas::{
-    Hit, TilePlace, TileRay, hit_depth, tile_albedo, tile_axes, tile_hit, tile_normal_depth, tile_place, tile_ray,
-};
+import package::rules::card::ASSET_PARALLAX;
+import package::rules::views::{Hit, hit_depth};
+import package::shared::assets::assets;
+import package::shared::atlas::{TilePlace, TileRay, tile_albedo, tile_axes, tile_hit, tile_normal_depth, tile_place, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
-import package::shared::frame::{frame, Ray};
+import package::shared::frame::{Ray, frame};
 import super::few_views::{box_span, hit_at_depth, is_porous};
 
 const HEIGHT_STEPS: u32 = 8;

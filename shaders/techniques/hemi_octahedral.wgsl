@@ -1,7 +1,7 @@
 // The upper hemisphere, unfolded onto a square grid with a view on every vertex.
 // `layouts::HemiOctahedral` is this file's twin on the CPU.
 
-import package::shared::card::Views;
+import package::rules::views::Views;
 import super::square_grid::square_views;
 
 // From under the horizon there is no view. The two nearest level ones stand in, and give way between

@@ -2,7 +2,7 @@
 // mirror image, so the views there come in equal pairs and blending crosses a fold without a seam.
 // `layouts::Octahedral` is this file's twin on the CPU.
 
-import package::shared::card::Views;
+import package::rules::views::Views;
 import super::square_grid::square_views;
 
 fn octahedral_views(side: f32, direction: vec3f) -> Views {

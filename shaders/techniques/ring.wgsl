@@ -1,8 +1,8 @@
 // Level views at even steps of azimuth, and then one from above. `layouts::Ring` is this file's twin on the CPU.
 
+import package::rules::views::{Hit, Views, add_hits, scaled_hit};
 import package::shared::assets::assets;
-import package::shared::atlas::{Hit, scaled_hit, add_hits};
-import package::shared::card::{Card, Views, card_asset};
+import package::shared::card::{Card, card_asset};
 import package::shared::frame::Ray;
 import package::shared::instance::Instance;
 import package::shared::sky::PI;

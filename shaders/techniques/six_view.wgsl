@@ -1,7 +1,8 @@
 // Six views on three planes. A ray meets the three views that face it, and the nearest hit shows.
 
-import package::shared::assets::{assets, ASSET_PARALLAX};
-import package::shared::atlas::{Hit, scaled_hit, add_hits};
+import package::rules::card::ASSET_PARALLAX;
+import package::rules::views::{Hit, add_hits, scaled_hit};
+import package::shared::assets::assets;
 import package::shared::card::{Card, card_asset};
 import package::shared::frame::{Ray, FARTHEST};
 import super::few_views::{face_against, is_porous};

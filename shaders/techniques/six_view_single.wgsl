@@ -3,8 +3,9 @@
 //
 // Its parameters are the mean distances from the centre of what the positive faces show, and its details the negative.
 
+import package::rules::views::{Hit, hit_depth};
 import package::shared::assets::{assets, tiles};
-import package::shared::atlas::{Hit, hit_depth, tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
+import package::shared::atlas::{tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
 import package::shared::card::{Card, card_asset, card_level};
 import package::shared::frame::{Ray, ray_point};
 import package::shared::instance::Instance;

@@ -1,6 +1,6 @@
 // A square grid with a view on every vertex and the pole at its centre. `layouts::square_views` is its twin.
 
-import package::shared::card::Views;
+import package::rules::views::Views;
 
 // The triangle of views around a point of the square from -1 to 1.
 fn square_views(side: f32, point: vec2f) -> Views {

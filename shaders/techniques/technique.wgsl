@@ -1,8 +1,10 @@
 // The one interface to every technique. Passes call these functions and know no technique by name.
 
-import package::shared::assets::{assets, ASSET_BLENDS};
-import package::shared::atlas::Hit;
-import package::shared::card::{Card, Views, card_asset, inverse_rows, object_ray};
+import package::rules::card::ASSET_BLENDS;
+import package::rules::instance::inverse_rows;
+import package::rules::views::{Hit, Views, heaviest_first, view_error};
+import package::shared::assets::{assets, capture_axes};
+import package::shared::card::{Card, card_asset, object_ray};
 import package::shared::frame::{Ray, toward_eye};
 import package::shared::instance::Instance;
 import super::azimuth_elevation::azimuth_elevation_views;
@@ -15,7 +17,7 @@ import super::ring::{fullest_of_ring, pose_ring, ring_views, trace_ring};
 import super::six_view::trace_six_view;
 import super::six_view_single::{pose_six_view_single, trace_six_view_single};
 import super::true_impostor::trace_true_impostor;
-import super::view_atlas::{captured_direction, heaviest_first, trace_view_atlas, view_atlas_may_cover};
+import super::view_atlas::{trace_view_atlas, view_atlas_may_cover};
 
 // One bit each. `AssetRecord::technique` is the bit's number.
 const HEMI_OCTAHEDRAL: u32 = 1;
@@ -94,7 +96,7 @@ fn technique_views(asset: u32, direction: vec3f, single: bool) -> Views {
 // How far a direction is from the one that these views stand for.
 fn technique_view_error(asset: u32, views: Views, direction: vec3f) -> vec3f {
     if uses_technique(asset, VIEW_ATLASES) {
-        return direction - captured_direction(views, direction);
+        return view_error(capture_axes(views.tiles), views.weights, direction);
     }
     return vec3(0.0);
 }

@@ -10,10 +10,12 @@
 // Its parameters are the layers, the march's steps, the search's steps and the index of refraction. Its details are
 // the absorption and the transmission.
 
+import package::rules::instance::inverse_rows;
+import package::rules::views::{Hit, add_hits, hit_depth, scaled_hit};
 import package::shared::assets::{assets, tiles};
-import package::shared::atlas::{Hit, scaled_hit, TileRay, add_hits, hit_depth, tile_albedo, tile_exact, tile_hit, tile_place};
-import package::shared::card::{Card, card_asset, card_level, inverse_rows};
-import package::shared::frame::{frame, Ray, ray_point};
+import package::shared::atlas::{TileRay, tile_albedo, tile_exact, tile_hit, tile_place};
+import package::shared::card::{Card, card_asset, card_level};
+import package::shared::frame::{Ray, frame, ray_point};
 import package::shared::sky::sky_radiance;
 import super::billboard::CASTING;
 import super::few_views::{box_span, face_against, hit_at_depth, is_porous};

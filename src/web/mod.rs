@@ -5,6 +5,8 @@
 #[cfg(any(feature = "render", feature = "webgl"))]
 pub mod engine;
 mod error;
+#[cfg(feature = "render")]
+mod host_rules;
 pub mod json;
 #[cfg(not(any(feature = "render", feature = "webgl")))]
 mod worker;

@@ -165,15 +165,15 @@ export const CARDS = {
   }
   float texelsPerUnit = sqrt(abs(determinant(rows)) / length(objectEye)) * dot(views.weights, vec3(corners[0].w, corners[1].w, corners[2].w));
   float texelsPerPixel = pixelWidth(max(dot(it.center, birnamForward), 0.0)) * texelsPerUnit;
-  float level = clamp(ceil(log2(NARROWEST_TEXEL * texelsPerPixel)), 0.0, rules.w);
-  float growth = max(NARROWEST_TEXEL * texelsPerPixel / exp2(level), 1.0);
+  float level = clamp(ceil(log2(MIN_TEXEL_PIXELS * texelsPerPixel)), 0.0, rules.w);
+  float growth = max(MIN_TEXEL_PIXELS * texelsPerPixel / exp2(level), 1.0);
   vec3 cosines = e * axes, weights = views.weights;
   float slant = dot(abs(cosines), weights), range = birnamPixel.y > 0.0 ? length(it.center) : 1e9 * it.radius;
   bool atlas = method.x != BILLBOARD, coarse = sheet.x <= 12.0 * exp2(level);
   bool slanted = atlas && rules.x > 0.0 && range > 1.3 * it.radius && (rules.z == 0.0 || slant < SLANT);
   bool solid = slanted && it.kind.y == 0.0;
   if (!solid) {
-    weights = max(weights - (level == 0.0 ? LIGHTEST_VIEW.x : LIGHTEST_VIEW.y), 0.0);
+    weights = max(weights - (level == 0.0 ? VIEW_WEIGHT_BIAS.x : VIEW_WEIGHT_BIAS.y), 0.0);
     weights = coarse && slant > COARSE_SLANT ? vec3(1.0, 0.0, 0.0) : weights / dot(weights, vec3(1.0));
   }
   bool corrected = atlas && rules.y > 0.0 && (!coarse || weights.y > 0.0);

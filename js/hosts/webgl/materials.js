@@ -16,7 +16,7 @@ void directOnMean(IncidentLight light, vec3 point, vec3 normal, vec3 eye, vec3 c
   vec2 cosines = mean_cosines(surface.normal, light.direction);
   vec3 arriving = light.color * unshadowed_sunlight(surface).x;
   reflected.directDiffuse += arriving * BRDF_Lambert(material.diffuseContribution) * (cosines.x + throughLeaf() * cosines.y);
-  reflected.directSpecular += arriving * cosines.x * RECIPROCAL_PI * highlight(facets_of(surface, eye), light.direction, cosines.x, eye);
+  reflected.directSpecular += arriving * cosines.x * RECIPROCAL_PI * highlight(microfacets_of(surface, eye), light.direction, cosines.x, eye);
 }
 #undef RE_Direct
 #define RE_Direct directOnMean
