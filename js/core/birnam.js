@@ -15,8 +15,6 @@ import { texture, View } from './view.js';
 /** @import { Asset } from './asset.js' */
 /** @import { Source } from './sources.js' */
 /** @import { Running } from './task.js' */
-/** @import * as I from './import-types.js' */
-/** @import * as M from './measure-types.js' */
 /** @import * as T from './types.js' */
 
 /**
@@ -106,7 +104,7 @@ export class Birnam extends Forest {
   /**
    * Loads glTF in a worker: a .glb, a .gltf with its files, or a .zip.
    * @param {Source} source
-   * @param {I.LoadOptions & T.Task} [options]
+   * @param {T.LoadOptions & T.Task} [options]
    */
   async loadModel(source, options = {}) {
     this.#core.anticipate({ bake: true });
@@ -116,7 +114,7 @@ export class Birnam extends Forest {
   /**
    * Loads a pack: a model for each separate thing in it, each on its own foot.
    * @param {Source} source
-   * @param {I.LoadOptions & I.SplitOptions & T.Task} [options]
+   * @param {T.LoadOptions & T.SplitOptions & T.Task} [options]
    */
   async loadModels(source, options = {}) {
     this.#core.anticipate({ bake: true });
@@ -126,11 +124,11 @@ export class Birnam extends Forest {
   /**
    * Grows a plant or a rock in a worker. Each seed is a different specimen.
    * @param {T.Species | (string & {})} species
-   * @param {T.Task & { seed?: number }} [options]
+   * @param {T.GrowOptions & T.Task} [options]
    */
   async growTree(species, options = {}) {
-    const { seed, ...rest } = fields('options', options);
-    return this.#model(rest, (task) => growModel(species, seed ?? 0, task));
+    const { signal, onProgress, ...growing } = fields('options', options);
+    return this.#model({ signal, onProgress }, (task) => growModel(species, growing, task));
   }
 
   /**
@@ -159,7 +157,7 @@ export class Birnam extends Forest {
    * Bakes an impostor in slices. Frames, edits and other bakes go on meanwhile.
    * With `maxBytes` it bakes and measures a few, and keeps the best.
    * @param {Model} model
-   * @param {T.BakeOptions & M.Budget & T.Task} [options]
+   * @param {T.BakeOptions & T.Budget & T.Task} [options]
    * @returns {Promise<Asset>}
    */
   async bake(model, options = {}) {
@@ -181,8 +179,8 @@ export class Birnam extends Forest {
   /**
    * Compares an asset's impostor with its mesh, by size and by direction. It works in slices, in a scene of its own.
    * @param {Asset} asset
-   * @param {M.MeasureOptions & T.Task} [options]
-   * @returns {Promise<M.Measurement>}
+   * @param {T.MeasureOptions & T.Task} [options]
+   * @returns {Promise<T.Measurement>}
    */
   async measure(asset, options = {}) {
     const core = this.#core;

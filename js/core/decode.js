@@ -1,6 +1,6 @@
 // Loads and grows models in a worker. The result is the bytes that the renderer's `Model::list_from_bytes` reads.
 
-import { whole } from './arguments.js';
+import { json } from './arguments.js';
 import { badArgument } from './error.js';
 import { fetchReferenced, readSource } from './sources.js';
 import { stretch } from './task.js';
@@ -36,11 +36,11 @@ export async function decodeModel(source, { resolve, options, split, ...task }) 
 
 /**
  * @param {string} species
- * @param {number} seed A whole number from 0 to 2³² - 1.
- * @param {{ signal?: AbortSignal }} [options]
+ * @param {import('./types.js').GrowOptions} options
+ * @param {{ signal?: AbortSignal }} [task]
  * @returns {Promise<Uint8Array>}
  */
-export async function growModel(species, seed, { signal } = {}) {
+export async function growModel(species, options, { signal } = {}) {
   if (typeof species !== 'string') throw badArgument('species', 'must be a string');
-  return /** @type {Uint8Array} */ (await runJob('growModel', [species, whole('seed', seed)], { signal }));
+  return /** @type {Uint8Array} */ (await runJob('growModel', [species, json('options', options)], { signal }));
 }

@@ -16,8 +16,8 @@ import { badArgument } from './error.js';
  * @returns {[ImportOptions, Omit<T, keyof ImportOptions>]}
  */
 export function takeImportOptions(options) {
-  const { node, everything, origin, height, up, vertexColors, materials, ...rest } = fields('options', options);
-  return [{ node, everything, origin, height, up, vertexColors, materials }, rest];
+  const { node, everything, origin, height, up, leaves, vertexColors, materials, ...rest } = fields('options', options);
+  return [{ node, everything, origin, height, up, leaves, vertexColors, materials }, rest];
 }
 
 /**

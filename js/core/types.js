@@ -12,11 +12,13 @@
  * @typedef {Rust.Bounds} Bounds
  * @typedef {Rust.Channel} Channel
  * @typedef {Rust.Flags} Flags
+ * @typedef {Rust.GrowOptions} GrowOptions
  * @typedef {Rust.Measurement} Measurement
  * @typedef {Rust.MeasureOptions} MeasureOptions
  * @typedef {Rust.Score} Score
  * @typedef {Rust.Stats} Stats
  * @typedef {Rust.Technique} Technique
+ * @typedef {Rust.Trunk} Trunk
  * @typedef {Rust.Vec3} Vec3
  * @typedef {Partial<Rust.Budget>} Budget
  * @typedef {Required<Rust.Environment>} Environment

@@ -1,7 +1,7 @@
 //! Everything about an impostor but its texels.
 
 use super::{Method, Parameters, SheetLayout, Technique};
-use crate::model::Bounds;
+use crate::model::{Bounds, Trunk};
 use glam::{Vec4, Vec4Swizzles};
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,9 @@ pub struct Impostor {
     pub sway: f32,
     /// The width of its bounding sphere on screen, in pixels, above which the mesh takes over.
     pub switch_pixels: f32,
+    /// Kept here, so that an asset that is saved without its mesh still has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trunk: Option<Trunk>,
 }
 
 impl Impostor {

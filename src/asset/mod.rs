@@ -56,6 +56,7 @@ impl AssetData {
             ("tightRadius", within_bounds(it.tight_radius) && it.tight_radius > 0.0),
             ("emissionScale", is_positive(it.emission_scale)),
             ("uniformSpecular", it.uniform_specular.is_none_or(is_share)),
+            ("trunk", it.trunk.is_none_or(|trunk| trunk.is_valid())),
             ("sway", is_share(it.sway)),
             ("switchPixels", is_positive(it.switch_pixels)),
         ];

@@ -4,7 +4,7 @@ use super::{Backend, Engine, State};
 use crate::{
     Error, ErrorCode, Result,
     asset::{Impostor, Technique},
-    model::Bounds,
+    model::{Bounds, Trunk},
     scene::AssetIndex,
 };
 use serde::{Deserialize, Serialize};
@@ -25,6 +25,7 @@ pub enum AssetOrigin {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
+#[tsify(missing_as_null)]
 pub struct AssetInfo {
     pub technique: Technique,
     pub tiles: u32,
@@ -36,6 +37,8 @@ pub struct AssetInfo {
     /// The mesh and its textures, which assets of one model share. It is 0 for a file that was saved without.
     pub mesh_bytes: u64,
     pub bounds: Bounds,
+    /// The stem below the crown, for a collider. It is `null` for what has none, such as a rock or grass.
+    pub trunk: Option<Trunk>,
     /// The width of its bounding sphere on screen above which the mesh takes over.
     pub switch_pixels: f32,
     pub instances: usize,
@@ -98,6 +101,7 @@ impl<B: Backend> State<B> {
             origin,
             mesh_bytes: 0,
             bounds: impostor.bounds,
+            trunk: impostor.trunk,
             switch_pixels: impostor.switch_pixels,
             instances: 0,
         };

@@ -12,10 +12,11 @@ mod prepare;
 pub(crate) mod report;
 mod sets;
 mod srgb;
+mod trunk;
 mod wire;
 
 pub use bounds::Bounds;
-pub use grow::{SPECIES, grow};
+pub use grow::{GrowOptions, SPECIES, grow, grow_with};
 pub use import::{ImportOptions, Origin, SplitBy, Up};
 #[cfg(not(target_arch = "wasm32"))]
 pub use load::load_path;
@@ -25,6 +26,7 @@ pub use material::{AlphaMode, Image, Material, Texture, Volume, Wrap};
 pub use material_options::{Alpha, MaterialOptions};
 pub use picture::ImageOptions;
 pub(crate) use srgb::Srgb;
+pub use trunk::Trunk;
 
 use crate::{Error, ErrorCode, Result};
 use bytemuck::{Pod, Zeroable};
@@ -75,6 +77,15 @@ impl Part {
     /// Whether its material's numbers and its LOD errors are finite. JSON numbers too large for an `f32` are not.
     pub(crate) fn has_finite_factors(&self) -> bool {
         self.material.is_finite() && self.simplified.iter().all(|lod| lod.error.is_finite())
+    }
+
+    /// Scales it about the origin, with the lengths that its material and its LODs state.
+    fn scale(&mut self, factor: f32) {
+        self.vertices.iter_mut().for_each(|vertex| vertex.position *= factor);
+        self.simplified.iter_mut().for_each(|lod| lod.error *= factor);
+        let volume = &mut self.material.volume;
+        volume.thickness = (volume.thickness * factor).min(f32::MAX);
+        volume.absorption = (volume.absorption / factor).min(Vec3::MAX);
     }
 
     fn is_foliage(&self) -> bool {

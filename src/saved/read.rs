@@ -153,7 +153,7 @@ impl AssetData {
         let glb = open(bytes)?;
         limits::JSON_OBJECTS.check(glb.json.iter().filter(|&&byte| byte == b'{' || byte == b'[').count() as u64)?;
         let root: Root = parse(&glb.json)?;
-        let Extension { crc32, impostor, atlas, mesh, bake_key, .. } = extension_of(&root, &glb.json)?;
+        let Extension { crc32, mut impostor, atlas, mesh, bake_key, .. } = extension_of(&root, &glb.json)?;
         let binary = glb.bin.as_deref().unwrap_or_default();
         if crc32fast::hash(binary) != crc32 {
             return Err(damaged("its data does not match its checksum"));
@@ -165,6 +165,8 @@ impl AssetData {
         }
         let texels = Rc::new(Texels::new(atlas.layout, atlas.encoding, true, planes)?);
         let model = mesh.map(|mesh| views.model(mesh)).transpose()?.map(Rc::new);
+        // Files from before 0.3 state no trunk.
+        impostor.trunk = impostor.trunk.or_else(|| model.as_ref()?.trunk());
         let asset = Self { impostor, texels, model, bake_key };
         asset.check().map(|()| asset)
     }

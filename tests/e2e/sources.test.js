@@ -162,7 +162,7 @@ test('the package works from another origin, and inside a worker', async (t) => 
   assert.equal(await load(page, home.model('a b.bin')), 1);
   const parts = await page.evaluate((origin) => {
     const script = `import * as h from '${origin}/support/decoding.js';
-      postMessage(await h.growModel('rock', 1).then((bytes) => h.header(bytes).parts.length, String));`;
+      postMessage(await h.growModel('rock', { seed: 1 }).then((bytes) => h.header(bytes).parts.length, String));`;
     const worker = new Worker(URL.createObjectURL(new Blob([script], { type: 'text/javascript' })), { type: 'module' });
     return new Promise((resolve) => (worker.onmessage = worker.onerror = (event) => resolve(event.data)));
   }, home.origin);

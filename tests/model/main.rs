@@ -16,3 +16,4 @@ mod real_models;
 mod refusals;
 #[cfg(all(feature = "codecs", feature = "render"))]
 mod saved_damage;
+mod trunks;

@@ -30,6 +30,7 @@ fn describe_model(path: &Path, options: &ImportOptions, by: SplitBy) -> Result<V
         "materials": model.parts().len(),
         "images": model.images().len(),
         "bounds": model.bounds(),
+        "trunk": model.trunk(),
         "nodes": model.nodes,
         "things": things.iter().map(thing).collect::<Vec<_>>(),
         "warnings": warnings,
@@ -49,6 +50,7 @@ fn describe_asset(saved: &AssetData) -> Result<Value> {
         "gpuBytes": { "bc7": bytes(Encoding::Bc7), "rgba8": bytes(Encoding::Rgba8) },
         "switchPixels": impostor.switch_pixels,
         "bounds": impostor.bounds,
+        "trunk": impostor.trunk,
         "meshTriangles": saved.model.as_ref().map(|model| model.triangles()),
     }))
 }

@@ -58,6 +58,7 @@ pub fn importing(arguments: &mut Arguments) -> Result<ImportOptions> {
         origin: arguments.choice("origin", &origins)?.unwrap_or_default(),
         height: arguments.parsed("height", "a number of metres")?,
         up: arguments.choice("up", &[("y", Up::Y), ("z", Up::Z)])?.unwrap_or_default(),
+        leaves: arguments.parsed("leaves", "true or false")?.unwrap_or(true),
         vertex_colors: arguments.parsed("vertex-colors", "true or false")?.unwrap_or(true),
         materials: materials.unwrap_or_default(),
         images: Vec::new(),

@@ -26,24 +26,49 @@ mod undergrowth;
 mod whorls;
 mod wood;
 
-use super::{Image, Material, Model, Part, Texture};
-use crate::{Error, Result};
+use super::{Image, Material, Model, Part, Texture, import::check_height};
+use crate::{Error, ErrorCode, Result};
 use random::Random;
+use serde::Deserialize;
+use tsify::Tsify;
 
 /// The names that [`grow`] knows: conifers, broadleaves, then what lies under them.
 pub const SPECIES: &[&str] = &[
     "spruce", "pine", "fir", "larch", "oak", "beech", "birch", "maple", "aspen", "bush", "fern", "grass", "rock", "log",
 ];
 
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Tsify)]
+#[serde(deny_unknown_fields, default)]
+pub struct GrowOptions {
+    /// Each seed is a different specimen. The default is 0.
+    pub seed: u32,
+    /// Scales it so that its top is this many metres above the ground.
+    pub height: Option<f32>,
+    /// `false` gives the same tree without its foliage.
+    pub leaves: bool,
+}
+
+impl Default for GrowOptions {
+    fn default() -> Self {
+        Self { seed: 0, height: None, leaves: true }
+    }
+}
+
 /// Grows one of [`SPECIES`], already [prepared](Model::prepared). Each seed is a different specimen.
 ///
 /// The model is in metres with +Y up, and meets the ground at the origin. Trunks and rocks go on half a metre below
 /// it, so that they do not float on a slope.
 pub fn grow(species: &str, seed: u32) -> Result<Model> {
+    grow_with(species, &GrowOptions { seed, ..Default::default() })
+}
+
+/// As [`grow`], with more options.
+pub fn grow_with(species: &str, &GrowOptions { seed, height, leaves }: &GrowOptions) -> Result<Model> {
+    check_height(height)?;
     let random = &mut Random::new(species, seed);
     // Colour follows the seed's remainder, so that a caller can choose it.
     let autumn = seed % 4 == 3;
-    let pieces = match species {
+    let mut pieces = match species {
         "spruce" => conifers::spruce(random),
         "pine" => conifers::pine(random),
         "fir" => conifers::fir(random),
@@ -60,6 +85,17 @@ pub fn grow(species: &str, seed: u32) -> Result<Model> {
         "log" => vec![deadwood::log(random)],
         _ => return Err(Error::argument("species", format_args!("must be one of {}", SPECIES.join(", ")))),
     };
+    // The scale is that of the tree in leaf, so that its bare twin has the same branches.
+    if let Some(height) = height {
+        let top = pieces.iter().flat_map(|piece| &piece.part.vertices).map(|it| it.position.y).fold(0.0, f32::max);
+        pieces.iter_mut().for_each(|piece| piece.part.scale(height / top));
+    }
+    pieces.retain(|piece| leaves || !piece.part.is_foliage());
+    if pieces.is_empty() {
+        let message =
+            format!("A {species} is all leaves, so `leaves: false` leaves nothing to draw. Leave the option out.");
+        return Err(Error::new(ErrorCode::EmptyModel, message));
+    }
     let (mut parts, mut images) = (Vec::new(), Vec::new());
     for Piece { part, maps } in pieces {
         let material = Material {

@@ -1,9 +1,10 @@
 //! Recognises leaves, which few files mark, and the rounded normals that artists give them.
 
 use super::look::Look;
+use super::names;
 use super::options::ImportOptions;
 use super::source::Surface;
-use crate::model::{AlphaMode, Part, Vertex, area};
+use crate::model::{AlphaMode, Part, Vertex, area, report::Warnings};
 use glam::{I64Vec3, Vec3};
 use std::collections::HashMap;
 
@@ -44,6 +45,21 @@ pub fn recognise(surfaces: &mut [Surface], looks: &[Look], options: &ImportOptio
             part.material.rounded_normals |= has_rounded_normals(part);
         }
     }
+}
+
+/// Low-poly crowns are opaque, so only their material's name tells them from wood.
+pub fn is_leaf(surface: &Surface) -> bool {
+    surface.part.is_foliage() || names::speaks_of_leaves(&surface.name)
+}
+
+pub fn remove(parts: &mut Vec<Part>, is_leaf: &[bool], warnings: &mut Warnings) {
+    if !is_leaf.contains(&true) {
+        warnings.add(
+            "No leaves were found to leave out. Mark their material with a `translucency` above 0 in `materials`.",
+        );
+    }
+    let mut is_leaf = is_leaf.iter();
+    parts.retain(|_| is_leaf.next() == Some(&false));
 }
 
 fn face([a, b, c]: [&Vertex; 3]) -> Vec3 {

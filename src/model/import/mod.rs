@@ -17,13 +17,14 @@ mod split;
 mod stand;
 mod things;
 
+pub(super) use options::check_height;
 pub use options::{ImportOptions, Origin, SplitBy, Up};
 pub use select::select;
 pub use source::{Node, Surface};
 
 use super::report::{Warnings, listed, quoted};
 use super::{AlphaMode, Bounds, Image, Model, Part, limits};
-use crate::{Error, Result};
+use crate::{Error, ErrorCode, Result};
 use glam::Vec3;
 use look::Look;
 use select::label;
@@ -100,13 +101,25 @@ impl Source {
             if options.height.is_none() {
                 stand::check_units(bounds, &mut warnings);
             }
-            let mut parts = merge_equal_materials(surfaces);
+            let (is_leaf, mut parts): (Vec<_>, Vec<_>) =
+                surfaces.into_iter().map(|it| (foliage::is_leaf(&it), it.part)).unzip();
             let origin = stand::origin(&parts, bounds, origin, scale, &mut warnings);
+            if !options.leaves {
+                foliage::remove(&mut parts, &is_leaf, &mut warnings);
+                if parts.is_empty() {
+                    continue;
+                }
+            }
+            let mut parts = merge_equal_materials(parts);
             stand::place(&mut parts, origin, scale);
             let images = used_images(&mut parts, &images);
             let model = Model::sharing(parts, images)?.prepared();
             models.push(Model { name, nodes: node_names, warnings: warnings.into_list(), ..model });
             progress(models.len() as f32 / count as f32);
+        }
+        if models.is_empty() {
+            let message = "The model is all leaves, so `leaves: false` leaves nothing to draw. Leave the option out.";
+            return Err(Error::new(ErrorCode::EmptyModel, message));
         }
         Ok(models)
     }
@@ -156,7 +169,7 @@ fn divide(surfaces: &[Surface], nodes: &[Node], by: Option<SplitBy>, warnings: &
     if by == Some(SplitBy::Node) {
         return Split::by_node(surfaces, nodes);
     }
-    let (split, shared_floors) = Split::by_position(surfaces, &floors::find(surfaces));
+    let (split, shared_floors) = Split::by_position(surfaces, nodes, &floors::find(surfaces));
     if by.is_none() {
         if split.count > 1 {
             warnings.add(format!(
@@ -199,9 +212,9 @@ fn bounds(thing: &Thing) -> Option<Bounds> {
 }
 
 /// Exporters often repeat one material for every object, and each part costs a draw.
-fn merge_equal_materials(surfaces: Vec<Surface>) -> Vec<Part> {
+fn merge_equal_materials(parts: Vec<Part>) -> Vec<Part> {
     let mut merged: Vec<Part> = Vec::new();
-    for Surface { part, .. } in surfaces {
+    for part in parts {
         match merged.iter_mut().find(|other| other.material == part.material) {
             Some(other) => {
                 let first = other.vertices.len() as u32;

@@ -100,6 +100,10 @@ pub fn speaks_of_leaves(name: &str) -> bool {
     words(name).iter().any(|word| LEAF_WORDS.contains(&word.as_str()))
 }
 
+pub fn speaks_of_grass(name: &str) -> bool {
+    words(name).iter().any(|word| ["grass", "tuft", "tussock", "clump", "reeds", "sedge"].contains(&word.as_str()))
+}
+
 /// For the stem of a plant's wood, the stem of that plant: that of "Oak" for that of "Oak_Trunk".
 ///
 /// Leaves say less, since "Oak" may well be the wood that "Oak_Leaves" hang on.

@@ -3,6 +3,7 @@
 //! Gaps are measured between the islands as they were found. Measuring from what has been joined so far would let two
 //! trees that touch swallow a whole wood. What hangs joins only its nearest host, so it never ties two trees together.
 
+use super::{Node, names};
 use crate::model::Sets;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use std::collections::HashMap;
@@ -13,6 +14,9 @@ const GAP_BETWEEN_NODES: f32 = 0.03;
 const GAP_WITHIN_A_NODE: f32 = 0.1;
 /// How far a blade reaches for the next, or a crown for a stray leaf, as a share of its size. No rule reaches further.
 const REACH: f32 = 0.5;
+const MAX_BLADE_TRIANGLES: u32 = 128;
+/// As a share of the square of its size. Both sides of a blade that is an eighth as wide as it is long come to this.
+const MAX_BLADE_AREA: f32 = 0.25;
 /// So many islands of one size, within three times that size, are a lawn. This also bounds the pairs to compare.
 const CROWD: usize = 512;
 
@@ -32,19 +36,28 @@ pub struct Island {
     bottom: f32,
     top: f32,
     triangles: u32,
+    area: f32,
     /// That of its first triangle.
     node: usize,
 }
 
 impl Island {
-    pub const EMPTY: Self =
-        Self { least: [f32::MAX; 8], greatest: [f32::MIN; 8], bottom: f32::MAX, top: f32::MIN, triangles: 0, node: 0 };
+    pub const EMPTY: Self = Self {
+        least: [f32::MAX; 8],
+        greatest: [f32::MIN; 8],
+        bottom: f32::MAX,
+        top: f32::MIN,
+        triangles: 0,
+        area: 0.0,
+        node: 0,
+    };
 
     pub fn add(&mut self, corners: [Vec3; 3], node: usize) {
         if self.triangles == 0 {
             self.node = node;
         }
         self.triangles += 1;
+        self.area += (corners[1] - corners[0]).cross(corners[2] - corners[0]).length() / 2.0;
         for corner in corners {
             for (i, axis) in AXES.iter().enumerate() {
                 let along = axis.dot(corner.xz());
@@ -79,15 +92,25 @@ impl Island {
 
     /// A blade, a cane or a card: too little to be a plant beside others like it.
     fn is_blade(&self) -> bool {
-        self.triangles <= 8 || self.height() > 8.0 * self.width()
+        self.triangles <= 8 || self.is_strand()
     }
 
-    fn is_one_with(&self, other: &Self, gap: f32) -> bool {
+    /// A blade or a cane, straight or arching.
+    fn is_strand(&self) -> bool {
+        let is_ribbon = self.triangles <= MAX_BLADE_TRIANGLES && self.area < MAX_BLADE_AREA * self.size() * self.size();
+        is_ribbon || self.height() > 8.0 * self.width()
+    }
+
+    fn is_one_with(&self, other: &Self, gap: f32, nodes: &[Node]) -> bool {
+        let is_in_reach = gap <= REACH * self.size().min(other.size());
         if self.node != other.node {
-            return gap <= GAP_BETWEEN_NODES * self.width().min(other.width());
+            // A tuft may be a named group, with a node for each blade.
+            let group = nodes[self.node].parent.filter(|&parent| nodes[other.node].parent == Some(parent));
+            let is_tuft = || group.is_some_and(|group| names::speaks_of_grass(&nodes[group].name));
+            return gap <= GAP_BETWEEN_NODES * self.width().min(other.width())
+                || is_in_reach && self.is_blade() && other.is_blade() && is_tuft();
         }
-        gap <= GAP_WITHIN_A_NODE * self.width().max(other.width())
-            || self.is_blade() && other.is_blade() && gap <= REACH * self.size().min(other.size())
+        gap <= GAP_WITHIN_A_NODE * self.width().max(other.width()) || self.is_blade() && other.is_blade() && is_in_reach
     }
 
     /// Whether it cannot stand alone: it hangs in the air beside the host, or is a scrap that has fallen from it.
@@ -103,7 +126,7 @@ impl Island {
 }
 
 /// Puts the islands of each plant in one set.
-pub fn join(islands: &[Island]) -> Sets {
+pub fn join(islands: &[Island], nodes: &[Node]) -> Sets {
     // Each island is filed in a grid whose cells are a power of two wide, and wide enough that whatever smaller island
     // it can reach lies in one of the nine round it.
     let farthest = islands.iter().map(|it| it.center().abs().max_element() + it.size()).fold(1e-20, f32::max);
@@ -133,7 +156,7 @@ pub fn join(islands: &[Island]) -> Sets {
                 }
                 for &b in members.iter().take(CROWD).filter(|&&b| b != a) {
                     let gap = island.gap(&islands[b]);
-                    if island.is_one_with(&islands[b], gap) {
+                    if island.is_one_with(&islands[b], gap, nodes) {
                         sets.join(a, b);
                     }
                     for (guest, host) in [(a, b), (b, a)] {

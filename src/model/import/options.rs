@@ -54,6 +54,8 @@ pub struct ImportOptions {
     /// Scales the model, or a pack's tallest thing, to so many metres.
     pub height: Option<f32>,
     pub up: Up,
+    /// `false` gives the same tree without its foliage, at the same size and on the same origin.
+    pub leaves: bool,
     /// `false` for files that keep wind weights there.
     pub vertex_colors: bool,
     /// By a material's name. Those under `"*"` apply to every material, before its own.
@@ -71,6 +73,7 @@ impl Default for ImportOptions {
             origin: Origin::Auto,
             height: None,
             up: Up::Y,
+            leaves: true,
             vertex_colors: true,
             materials: BTreeMap::new(),
             images: Vec::new(),
@@ -80,12 +83,17 @@ impl Default for ImportOptions {
 
 const EVERY_MATERIAL: &str = "*";
 
+pub(in crate::model) fn check_height(height: Option<f32>) -> Result<()> {
+    match height.is_none_or(|height| (1e-6..=1e6).contains(&height)) {
+        true => Ok(()),
+        false => Err(Error::argument("height", "must be from 1e-6 to 1e6")),
+    }
+}
+
 impl ImportOptions {
     /// Checks what does not depend on the file.
     pub fn check(&self) -> Result<()> {
-        if self.height.is_some_and(|height| !(1e-6..=1e6).contains(&height)) {
-            return Err(Error::argument("height", "must be from 1e-6 to 1e6"));
-        }
+        check_height(self.height)?;
         for changes in self.materials.values() {
             if !changes.is_finite() {
                 return Err(Error::argument("materials", "must hold finite numbers"));

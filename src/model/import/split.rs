@@ -66,7 +66,7 @@ impl Split {
     ///
     /// A floor ties nothing together. It goes to the thing that stands on it, or is left out if several do: the nodes
     /// of those floors are returned too.
-    pub fn by_position(surfaces: &[Surface], floors: &[Floor]) -> (Self, Vec<usize>) {
+    pub fn by_position(surfaces: &[Surface], nodes: &[Node], floors: &[Floor]) -> (Self, Vec<usize>) {
         let floor_of = |run: usize| floors.binary_search_by_key(&run, |floor| floor.run).ok();
         let standing = || {
             let runs = runs(surfaces).enumerate().filter(|(index, _)| floor_of(*index).is_none());
@@ -76,7 +76,7 @@ impl Split {
         let (mut labels, count) = islands::label(&standing().map(plan).collect::<Vec<_>>());
         let mut islands = vec![Island::EMPTY; count];
         standing().zip(&labels).for_each(|((corners, node), &label)| islands[label as usize].add(corners, node));
-        let mut sets = neighbours::join(&islands);
+        let mut sets = neighbours::join(&islands, nodes);
 
         // Each set's first node, its place among those met, and its bounds.
         let mut things: Vec<(usize, usize, Bounds)> = Vec::new();

@@ -2,12 +2,19 @@
 
 use super::options::Origin;
 use crate::model::report::Warnings;
-use crate::model::{AlphaMode, Bounds, Part};
+use crate::model::{Bounds, Part, trunk};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 /// The tallest trees reach 116 m, and even a shrub passes this in centimetres.
 const TALLEST: f32 = 150.0;
 const SMALLEST: f32 = 0.005;
+/// A model counts as centred if its middle is within this share of its height from the origin.
+const CENTERED: f32 = 0.05;
+
+/// Whether it is more than a picture or a sheet, which are often centred on purpose.
+fn is_solid(bounds: Bounds) -> bool {
+    bounds.size().min_element() > 0.01 * bounds.size().max_element()
+}
 
 /// The point that becomes the origin.
 pub fn origin(parts: &[Part], bounds: Bounds, choice: Origin, scale: f32, warnings: &mut Warnings) -> Vec3 {
@@ -24,6 +31,21 @@ pub fn origin(parts: &[Part], bounds: Bounds, choice: Origin, scale: f32, warnin
                 rounded(base.length() * scale)
             ));
             base
+        }
+        // Generators such as Meshy centre a model on its origin. That is right for a rock or a ball, and never for a tree.
+        Origin::Auto if bounds.center().y.abs() < CENTERED * bounds.size().y && is_solid(bounds) => {
+            if trunk::find(parts, bounds, bounds.min.y).is_none() {
+                warnings.add(
+                    "The model is centred on its origin, so half of it will be underground. To stand it on the ground, \
+                     pass `origin: 'base'`. To keep it so, pass `origin: 'file'`.",
+                );
+                return Vec3::ZERO;
+            }
+            warnings.add(
+                "The tree was centred on the file's origin, and was moved up to stand on it. Pass `origin: 'file'` to \
+                 leave it there.",
+            );
+            base(parts, bounds)
         }
         Origin::Auto => {
             if outside.y.abs() > bounds.size().max_element() {
@@ -42,8 +64,7 @@ pub fn origin(parts: &[Part], bounds: Bounds, choice: Origin, scale: f32, warnin
 /// lower than a trunk's foot and far to one side of it.
 fn base(parts: &[Part], bounds: Bounds) -> Vec3 {
     let points = |with_leaves: bool| {
-        let is_wood = |part: &Part| !part.is_foliage() && part.material.alpha != AlphaMode::Blend;
-        let parts = parts.iter().filter(move |part| with_leaves || is_wood(part));
+        let parts = parts.iter().filter(move |part| with_leaves || part.is_wood());
         parts.flat_map(|part| part.corners(&part.indices)).flatten().map(|corner| corner.position)
     };
     let wood = Bounds::around(points(false)).filter(|wood| wood.min.y <= bounds.min.y + bounds.size().y / 4.0);
@@ -67,10 +88,9 @@ fn middle(mut points: Vec<Vec2>) -> Vec2 {
 }
 
 pub fn place(parts: &mut [Part], origin: Vec3, scale: f32) {
-    for Part { vertices, material, .. } in parts {
-        vertices.iter_mut().for_each(|vertex| vertex.position = (vertex.position - origin) * scale);
-        material.volume.thickness = (material.volume.thickness * scale).min(f32::MAX);
-        material.volume.absorption = (material.volume.absorption / scale).min(Vec3::MAX);
+    for part in parts {
+        part.vertices.iter_mut().for_each(|vertex| vertex.position -= origin);
+        part.scale(scale);
     }
 }
 

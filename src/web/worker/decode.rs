@@ -69,6 +69,6 @@ pub fn decode_model(
 
 /// Returns the bytes of a grown model.
 #[wasm_bindgen(js_name = growModel)]
-pub fn grow_model(species: &str, seed: u32) -> Result<Vec<u8>> {
-    Ok(model::grow(species, seed)?.to_bytes())
+pub fn grow_model(species: &str, options: &str) -> Result<Vec<u8>> {
+    Ok(model::grow_with(species, &json::read(options)?)?.to_bytes())
 }

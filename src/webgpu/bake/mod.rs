@@ -78,6 +78,7 @@ async fn describe(model: &Model, recipe: &Recipe, task: &dyn Task) -> Result<Imp
         uniform_specular: uniform_specular(model),
         sway: f32::from(model.parts().iter().any(|part| part.material.translucency > 0.0)),
         switch_pixels: 0.0,
+        trunk: model.trunk(),
     };
     impostor.switch_pixels = if recipe.keeps_card { NEVER_PIXELS } else { impostor.texel_true_pixels() };
     Ok(impostor)
