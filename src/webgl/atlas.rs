@@ -56,7 +56,7 @@ impl Atlas {
                     let (first, rows) = (start >> level, band.len() as u32 >> level);
                     let texels = reader.rows(level, first..first + rows, self.encoding())?;
                     let (page, row) = (band.start / PAGE_SIZE, (band.start % PAGE_SIZE) >> level);
-                    textures.write_page(plane, level - plane.first_level(), page, row, rows, &texels);
+                    textures.write_page(plane, level - plane.first_level(), page, row, rows, &texels)?;
                 }
             }
         }

@@ -48,10 +48,10 @@ pub trait Textures {
     fn has_bc7(&self) -> bool;
     fn make_table(&self, table: Table, rows: u32) -> Result<()>;
     /// Whole rows, or a part of one.
-    fn write_table(&self, table: Table, first_texel: u32, words: &[u32]);
+    fn write_table(&self, table: Table, first_texel: u32, words: &[u32]) -> Result<()>;
     fn make_pages(&self, plane: Plane, encoding: Encoding, side: u32, levels: u32, pages: u32) -> Result<()>;
     /// Whole rows of one level of one page.
-    fn write_page(&self, plane: Plane, level: u32, page: u32, first_row: u32, rows: u32, texels: &[u8]);
+    fn write_page(&self, plane: Plane, level: u32, page: u32, first_row: u32, rows: u32, texels: &[u8]) -> Result<()>;
 }
 
 /// An asset, and the size at which it now switches to its mesh.
@@ -90,8 +90,7 @@ fn write_whole(textures: &dyn Textures, table: Table, rows: &mut u32, mut words:
         *rows = needed;
     }
     words.resize(if needed > 1 { (needed * 4 * TABLE_WIDTH) as usize } else { words.len().max(4) }, 0);
-    textures.write_table(table, 0, &words);
-    Ok(())
+    textures.write_table(table, 0, &words)
 }
 
 /// What one context holds. After a lost context, a new one uploads everything again.
@@ -142,8 +141,8 @@ impl Context {
             self.chunks[chunk as usize] = instances.pack_chunk(chunk, row.last_mut().expect("one was just pushed"));
             if chunk + 1 == end || (chunk + 1).is_multiple_of(CHUNKS_A_ROW) {
                 let (first, orders) = (chunk + 1 - row.len() as u32, row.iter().map(orders_of).collect::<Vec<_>>());
-                textures.write_table(Table::Store, 2 * CHUNK_SIZE * first, bytemuck::cast_slice(row.as_flattened()));
-                textures.write_table(Table::Orders, ORDER_TEXELS * first, &bytemuck::pod_collect_to_vec(&orders));
+                textures.write_table(Table::Store, 2 * CHUNK_SIZE * first, bytemuck::cast_slice(row.as_flattened()))?;
+                textures.write_table(Table::Orders, ORDER_TEXELS * first, &bytemuck::pod_collect_to_vec(&orders))?;
                 row.clear();
             }
         }

@@ -14,25 +14,40 @@ use wasm_bindgen::prelude::*;
 
 pub type Backend = engine::WebGl;
 
+type Caught<T> = std::result::Result<T, JsValue>;
+
+// An exception that crossed wasm would leave the engine borrowed, so every import catches.
 #[wasm_bindgen]
 extern "C" {
     /// `js/hosts/webgl/textures.js`. Its calls that make a texture return whether there was room.
     pub type HostTextures;
     #[wasm_bindgen(method, getter, js_name = hasBc7)]
     fn reads_bc7(this: &HostTextures) -> bool;
-    #[wasm_bindgen(method, js_name = makeTable)]
-    fn new_table(this: &HostTextures, table: u32, width: u32, rows: u32) -> bool;
-    #[wasm_bindgen(method, js_name = writeTable)]
-    fn fill_table(this: &HostTextures, table: u32, x: u32, y: u32, width: u32, words: &[u32]);
-    #[wasm_bindgen(method, js_name = makePages)]
-    fn new_pages(this: &HostTextures, plane: u32, bc7: bool, side: u32, levels: u32, pages: u32) -> bool;
-    #[wasm_bindgen(method, js_name = writePage)]
-    fn fill_page(this: &HostTextures, plane: u32, level: u32, page: u32, y: u32, rows: u32, texels: &[u8]);
+    #[wasm_bindgen(method, catch, js_name = makeTable)]
+    fn new_table(this: &HostTextures, table: u32, width: u32, rows: u32) -> Caught<bool>;
+    #[wasm_bindgen(method, catch, js_name = writeTable)]
+    fn fill_table(this: &HostTextures, table: u32, x: u32, y: u32, width: u32, words: &[u32]) -> Caught<()>;
+    #[wasm_bindgen(method, catch, js_name = makePages)]
+    fn new_pages(this: &HostTextures, plane: u32, bc7: bool, side: u32, levels: u32, pages: u32) -> Caught<bool>;
+    #[wasm_bindgen(method, catch, js_name = writePage)]
+    fn fill_page(
+        this: &HostTextures,
+        plane: u32,
+        level: u32,
+        page: u32,
+        y: u32,
+        rows: u32,
+        texels: &[u8],
+    ) -> Caught<()>;
 }
 
-fn had_room(made: bool) -> Result<()> {
+fn host_error(thrown: JsValue) -> Error {
+    Error::new(ErrorCode::Gpu, format!("A WebGL call failed: {thrown:?}"))
+}
+
+fn had_room(made: Caught<bool>) -> Result<()> {
     let message = "WebGL has no room for a texture. Remove instances, or dispose of assets.";
-    made.then_some(()).ok_or_else(|| Error::new(ErrorCode::OutOfMemory, message))
+    made.map_err(host_error)?.then_some(()).ok_or_else(|| Error::new(ErrorCode::OutOfMemory, message))
 }
 
 impl Textures for HostTextures {
@@ -44,17 +59,17 @@ impl Textures for HostTextures {
         had_room(self.new_table(table as u32, webgl::TABLE_WIDTH, rows))
     }
 
-    fn write_table(&self, table: Table, first_texel: u32, words: &[u32]) {
+    fn write_table(&self, table: Table, first_texel: u32, words: &[u32]) -> Result<()> {
         let (x, y) = (first_texel % webgl::TABLE_WIDTH, first_texel / webgl::TABLE_WIDTH);
-        self.fill_table(table as u32, x, y, (words.len() as u32 / 4).min(webgl::TABLE_WIDTH), words);
+        self.fill_table(table as u32, x, y, (words.len() as u32 / 4).min(webgl::TABLE_WIDTH), words).map_err(host_error)
     }
 
     fn make_pages(&self, plane: Plane, encoding: Encoding, side: u32, levels: u32, pages: u32) -> Result<()> {
         had_room(self.new_pages(plane as u32, encoding == Encoding::Bc7, side, levels, pages))
     }
 
-    fn write_page(&self, plane: Plane, level: u32, page: u32, first_row: u32, rows: u32, texels: &[u8]) {
-        self.fill_page(plane as u32, level, page, first_row, rows, texels);
+    fn write_page(&self, plane: Plane, level: u32, page: u32, first_row: u32, rows: u32, texels: &[u8]) -> Result<()> {
+        self.fill_page(plane as u32, level, page, first_row, rows, texels).map_err(host_error)
     }
 }
 
