@@ -68,7 +68,8 @@ export class Asset {
 
   /**
    * Its atlas as four PNG files and a JSON description, for other engines. Their names start with `name`.
-   * @param {{ name?: string } & Task} [options]
+   * `columns` is the number of tiles per row.
+   * @param {{ name?: string, columns?: number } & Task} [options]
    * @returns {Promise<File[]>}
    */
   async exportAtlas(options = {}) {

@@ -1,6 +1,6 @@
 // Assets to and from files and the cache. Files are packed and opened in a worker.
 
-import { boolean, fields } from './arguments.js';
+import { boolean, fields, whole } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
 import { readOneFile } from './sources.js';
 import { stretch } from './task.js';
@@ -33,15 +33,18 @@ export function save(core, asset, options) {
 /**
  * @param {Core} core
  * @param {Asset} asset
- * @param {{ name?: string } & Task} options
+ * @param {{ name?: string, columns?: number } & Task} options
  */
 export function exportAtlas(core, asset, options) {
-  const { name = 'atlas', ...rest } = fields('options', options);
+  const { name = 'atlas', columns, ...rest } = fields('options', options);
   if (typeof name !== 'string' || name === '') throw badArgument('name', 'must be a string that is not empty');
+  if (columns !== undefined) whole('columns', columns);
   return core.run(rest, async (task) => {
     const packed = await core.engine.packAsset(core.numberOf('asset', asset), false, task);
     task.onProgress(0.2);
-    const files = /** @type {[string, Bytes][]} */ (await runJob('exportAtlas', [new Blob([packed]), name], task));
+    const files = /** @type {[string, Bytes][]} */ (
+      await runJob('exportAtlas', [new Blob([packed]), name, columns], task)
+    );
     return files.map(
       ([name, bytes]) => new File([bytes], name, { type: name.endsWith('.png') ? 'image/png' : 'application/json' }),
     );

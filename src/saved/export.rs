@@ -2,7 +2,7 @@
 
 use super::{VERSION, as_json};
 use crate::{
-    Result,
+    Error, Result,
     asset::{AssetData, Encoding, PAGE_SIZE, Plane, Texels},
     model::Image,
 };
@@ -33,18 +33,44 @@ impl Texels {
     }
 }
 
+/// The same `count` square tiles, in rows of `columns`. What is left of the last row is transparent.
+fn rearranged(from: &Image, side: u32, count: u32, columns: u32) -> Image {
+    let [width, height] = [columns, count.div_ceil(columns)].map(|tiles| tiles * side);
+    let mut rgba = vec![0; 4 * width as usize * height as usize];
+    for (tile, row) in (0..count).flat_map(|tile| (0..side).map(move |row| (tile, row))) {
+        let [source, target] = [from.width, width].map(|width| {
+            let (left, top) = (tile % (width / side) * side, tile / (width / side) * side);
+            4 * ((top + row) as usize * width as usize + left as usize)
+        });
+        rgba[target..][..4 * side as usize].copy_from_slice(&from.rgba[source..][..4 * side as usize]);
+    }
+    Image { width, height, rgba }
+}
+
 impl AssetData {
     /// The names and contents of `NAME.albedo.png`, three more such planes, and `NAME.json`.
     pub fn to_pngs(&self, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        self.to_pngs_in_columns(name, None)
+    }
+
+    /// Likewise, with this many tiles per row. By default the rows are those of the saved file.
+    pub fn to_pngs_in_columns(&self, name: &str, columns: Option<u32>) -> Result<Vec<(String, Vec<u8>)>> {
         let layout = self.texels.layout;
-        let [columns, rows] = [layout.columns().min(layout.tile_count), layout.tile_count.div_ceil(layout.columns())];
+        let count = layout.tile_count;
+        let stored = [layout.columns().min(count), count.div_ceil(layout.columns())];
+        let columns = columns.unwrap_or(stored[0]);
+        if !(1..=count).contains(&columns) {
+            return Err(Error::argument("columns", format_args!("must be from 1 to {count}, the number of tiles")));
+        }
+        let rows = count.div_ceil(columns);
         let mut description =
             json!({ "version": VERSION, "columns": columns, "rows": rows, "impostor": as_json(&self.impostor) });
         let mut files = Vec::new();
         for plane in Plane::ALL {
             let file = format!("{name}.{}.png", plane.name());
             description["images"][plane.name()] = json!(file);
-            files.push((file, encode_png(&self.texels.picture(plane, [0, 0], [columns, rows])?)));
+            let picture = self.texels.picture(plane, [0, 0], stored)?;
+            files.push((file, encode_png(&rearranged(&picture, picture.width / stored[0], count, columns))));
         }
         files.push((format!("{name}.json"), format!("{description:#}\n").into_bytes()));
         Ok(files)

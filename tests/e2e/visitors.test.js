@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { PNG } from 'pngjs';
 import { ROOT } from '../../scripts/setup/shell.js';
 import { bakeOptions } from '../../www/lab/recipe.js';
 import { bestOf } from '../../www/lab/verdict.js';
@@ -119,6 +120,16 @@ test('the lab', async (t) => {
     await ready(page);
     assert.match(await page.textContent('#plot'), /^-0\.\d/);
     assert.equal(await page.locator('#plot .limit').count(), 2);
+  });
+
+  await t.test('Export PNG has the grid that is on screen', async () => {
+    const { buffer } = await downloaded(page, () => page.click('#export'), /albedo/);
+    const { width, height, data } = PNG.sync.read(buffer);
+    const shown = await page.$eval('#sheet canvas', (canvas) => {
+      const { width, height, data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+      return [width, height, [...data.filter((_, at) => at % 4 === 3)]];
+    });
+    assert.deepEqual([width, height, [...data.filter((_, at) => at % 4 === 3)]], shown);
   });
 
   await t.test("the benchmark's table goes when its settings change", async () => {

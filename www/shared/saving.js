@@ -21,5 +21,7 @@ export function bindSaving(chosen) {
     byId(id, HTMLElement).onclick = () => withProgress('Saving', save).catch(showError);
   };
   bind('save', async (asset, name, task) => [new File([await asset.save(task)], `${name}.glb`)]);
-  bind('export', (asset, name, task) => asset.exportAtlas({ name, ...task }));
+  // As square a grid as the lab shows, which for an octahedral atlas is its grid of views.
+  const columnsOf = (/** @type {Asset} */ { info }) => Math.ceil(Math.sqrt(info.tiles));
+  bind('export', (asset, name, task) => asset.exportAtlas({ name, columns: columnsOf(asset), ...task }));
 }

@@ -19,8 +19,8 @@ pub fn write_asset(packed: &Blob) -> Result<Vec<u8>> {
 /// Returns each file's name and bytes.
 #[cfg(feature = "codecs")]
 #[wasm_bindgen(js_name = exportAtlas)]
-pub fn export_atlas(packed: &Blob, name: &str) -> Result<js_sys::Array> {
-    let files = AssetData::from_bytes(&read_blob(packed, "The asset")?)?.to_pngs(name)?;
+pub fn export_atlas(packed: &Blob, name: &str, columns: Option<u32>) -> Result<js_sys::Array> {
+    let files = AssetData::from_bytes(&read_blob(packed, "The asset")?)?.to_pngs_in_columns(name, columns)?;
     let pair =
         |(name, bytes): &(String, Vec<u8>)| js_sys::Array::of2(&name.into(), &js_sys::Uint8Array::from(&bytes[..]));
     Ok(files.iter().map(pair).collect())
