@@ -156,6 +156,12 @@ export class Impostors {
         light === this.#sun.light ? this.castShadows : generator.getShadowMap()?.renderList?.includes(mesh),
       ),
     );
+    // Babylon ignores a shadow map that lists no caster. Listed beside others, this mesh would stretch the map to the origin.
+    for (const generator of this.#sun.light?.getShadowGenerators()?.values() ?? []) {
+      const casters = generator.getShadowMap()?.renderList ?? [];
+      if (casters.length === 0) casters.push(mesh);
+      else if (casters.length > 1 && casters.includes(mesh)) casters.splice(casters.indexOf(mesh), 1);
+    }
     this.#passes.update(mesh, /** @type {ShadowGenerator[]} */ (generators), () => this.birnam.bounds);
   }
 

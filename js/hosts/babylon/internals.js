@@ -2,6 +2,11 @@
 
 import { AbstractEngine } from '@babylonjs/core/Engines/abstractEngine.js';
 import { Effect } from '@babylonjs/core/Materials/effect.js';
+import { clipPlaneVertexWGSL } from '@babylonjs/core/ShadersWGSL/ShadersInclude/clipPlaneVertex.js';
+import { fogVertexWGSL } from '@babylonjs/core/ShadersWGSL/ShadersInclude/fogVertex.js';
+import { logDepthVertexWGSL } from '@babylonjs/core/ShadersWGSL/ShadersInclude/logDepthVertex.js';
+import { prePassVertexWGSL } from '@babylonjs/core/ShadersWGSL/ShadersInclude/prePassVertex.js';
+import { shadowsVertexWGSL } from '@babylonjs/core/ShadersWGSL/ShadersInclude/shadowsVertex.js';
 import { requireMembers, requireVersion } from '../bridge/checks.js';
 
 /** @import { WebGPUEngine } from '@babylonjs/core/Engines/webgpuEngine.js' */
@@ -12,6 +17,8 @@ import { requireMembers, requireVersion } from '../bridge/checks.js';
 /** @import { Scene } from '@babylonjs/core/scene.js' */
 
 const OLDEST_BABYLON = '8.0';
+/** A material takes 4 lights by default, and an app may raise that. WebGPU's limits allow about this many. */
+const MAX_LIGHTS = 12;
 
 /** @param {Record<string, unknown>} members */
 const check = (members) => requireMembers(`Babylon.js ${AbstractEngine.Version}`, members);
@@ -20,6 +27,18 @@ export function checkHost() {
   requireVersion('Babylon.js', AbstractEngine.Version, OLDEST_BABYLON);
   check({ 'Effect._bindTexture': Effect.prototype._bindTexture });
 }
+
+/** @type {(include: { shader: string }) => string} */
+const perPixel = ({ shader }) => `\n${shader.replaceAll('vertexOutputs', 'fragmentInputs')}\n`;
+
+/** The parts of Babylon's vertex shaders that turn `worldPos` into varyings, as code for a fragment shader. */
+export const PER_PIXEL = {
+  clipPlanes: perPixel(clipPlaneVertexWGSL),
+  fog: perPixel(fogVertexWGSL),
+  logDepth: perPixel(logDepthVertexWGSL),
+  prePass: perPixel(prePassVertexWGSL),
+  shadows: Array.from({ length: MAX_LIGHTS }, (_, i) => perPixel(shadowsVertexWGSL).replaceAll('{X}', `${i}`)).join(''),
+};
 
 /** @type {(engine: WebGPUEngine) => GPUDevice} */
 export const deviceOf = (engine) => engine._device;

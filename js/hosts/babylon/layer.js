@@ -6,7 +6,7 @@
 import { Matrix, Vector3 } from '@babylonjs/core/Maths/math.vector.js';
 import { Mesh } from '@babylonjs/core/Meshes/mesh.js';
 import { ViewPool } from '../bridge/views.js';
-import { bindTexture, deviceOf, wrapTexture } from './internals.js';
+import { bindTexture, deviceOf, PER_PIXEL, wrapTexture } from './internals.js';
 
 /** @import { Camera } from '@babylonjs/core/Cameras/camera.js' */
 /** @import { WebGPUEngine } from '@babylonjs/core/Engines/webgpuEngine.js' */
@@ -40,15 +40,10 @@ export const READ_LAYER = /* wgsl */ `
   let viewNormal = normalize(faceForward(facet, viewPos.xyz, facet) - 1e-12 * viewPos.xyz);
   let worldNormal = normalize((uniforms.worldFromView * vec4f(viewNormal, 0.0)).xyz);
   fragmentOutputs.fragDepth = saturate(clipPos.z / clipPos.w);
-  ${perPixel('clipPlaneVertex')}`;
+  ${PER_PIXEL.clipPlanes}`;
 
 /** Pixels that are less than half covered write no depth, so that water or glass behind them still shows. */
 export const KEEP_SOLID = 'if (textureLoad(layerColor, texel, 0).a <= 0.5) { discard; }';
-
-/** @param {string} include One of Babylon's vertex shader includes. */
-export function perPixel(include) {
-  return `#include<${include}>(vertexOutputs,fragmentInputs)`;
-}
 
 /**
  * @param {string[]} vectors The names of `vec4f` uniforms.

@@ -8,12 +8,14 @@ import { Material } from '@babylonjs/core/Materials/material.js';
 import { MaterialPluginBase } from '@babylonjs/core/Materials/materialPluginBase.js';
 import { ShaderLanguage } from '@babylonjs/core/Materials/shaderLanguage.js';
 import { StandardMaterial } from '@babylonjs/core/Materials/standardMaterial.js';
-import { CORNER, COVER_VIEWPORT, declarations, KEEP_SOLID, MATRICES, perPixel, READ_LAYER } from './layer.js';
+import { hostRules } from '../../wasm/birnam.js';
+import { PER_PIXEL } from './internals.js';
+import { CORNER, COVER_VIEWPORT, declarations, KEEP_SOLID, MATRICES, READ_LAYER } from './layer.js';
 
 /** @import { Scene } from '@babylonjs/core/scene.js' */
 
-/** Towards the sun, and the colours of Birnam's sun and of its ambient light. */
-const VECTORS = ['toSun', 'sunColor', 'ambientColor'];
+/** The direction to the sun, and the brightness of Birnam's ambient light and of its sun. */
+const VECTORS = ['toSun', 'brightness'];
 /** Babylon draws alpha-tested meshes in the order of their materials' ids. This puts Birnam's last. */
 const LAST_IDS = 2 ** 40;
 
@@ -22,11 +24,11 @@ const BEGIN = /* wgsl */ `${READ_LAYER}
   if (layer.a <= 0.0) { discard; }
   let positionUpdated = worldPos.xyz;
   fragmentInputs.position.w = clipPos.w;
-  ${perPixel('logDepthVertex')}
+  ${PER_PIXEL.logDepth}
   fragmentInputs.position.z = fragmentOutputs.fragDepth;
-  ${perPixel('fogVertex')}
+  ${PER_PIXEL.fog}
 #ifdef PREPASS
-  ${perPixel('prePassVertex')}
+  ${PER_PIXEL.prePass}
 #if (defined(PREPASS_VELOCITY) || defined(PREPASS_VELOCITY_LINEAR)) && !defined(PREPASS_VELOCITY_ZERO)
   fragmentInputs.vCurrentPosition = clipPos;
   fragmentInputs.vPreviousPosition = previousClipPos;
@@ -35,14 +37,13 @@ const BEGIN = /* wgsl */ `${READ_LAYER}
   {
     let worldPos = worldPos + uniforms.toSun * 2.0;
     fragmentInputs.vPositionW = worldPos.xyz;
-    ${perPixel('shadowsVertex')}[0..maxSimultaneousLights]
+    ${PER_PIXEL.shadows}
   }`;
 
-// A shadow takes away the sun's share of the light. What a camera sees faces it on average, with a mean normal 2/3 long.
+// A shadow takes away the sun's share of the light.
 const SHADE = /* wgsl */ `
   let shade = select(0.0, saturate((1.0 - aggShadow) * numLights), numLights > 0.0);
-  let direct = uniforms.sunColor.rgb * 0.4;
-  let kept = 1.0 - shade * direct / (direct + uniforms.ambientColor.rgb + 1e-6);
+  let kept = mix(1.0, host_shadowed_share(uniforms.brightness.x, uniforms.brightness.y), shade);
   baseColor = vec4f(toGammaSpaceVec3(max(layer.rgb * kept, vec3f(0.0))), 1.0);
   color = vec4f(baseColor.rgb, layer.a);
   normalW = worldNormal;
@@ -54,7 +55,7 @@ class LayerPlugin extends MaterialPluginBase {
    * @param {boolean} isDepth
    */
   constructor(material, isDepth) {
-    super(material, 'Birnam', 0, { BIRNAM_DEPTH: isDepth }, true, true, true);
+    super(material, 'Birnam', 0, { BIRNAM_DEPTH: isDepth }, true, true);
     this.doNotSerialize = true;
   }
 
@@ -79,9 +80,11 @@ class LayerPlugin extends MaterialPluginBase {
   getCustomCode(stage) {
     if (stage === 'vertex') return { CUSTOM_VERTEX_DEFINITIONS: CORNER, CUSTOM_VERTEX_MAIN_END: COVER_VIEWPORT };
     return {
-      CUSTOM_FRAGMENT_DEFINITIONS: declarations(VECTORS, true),
+      CUSTOM_FRAGMENT_DEFINITIONS: `${declarations(VECTORS, true)}\n${hostRules()}`,
       CUSTOM_FRAGMENT_MAIN_BEGIN: `${BEGIN}\n#ifdef BIRNAM_DEPTH\n${KEEP_SOLID}\n#endif`,
       CUSTOM_FRAGMENT_BEFORE_FOG: SHADE,
+      // Babylon 9 takes every pixel of an alpha-tested material to be solid.
+      '!writeGeometryInfo: f32=1\\.0': 'writeGeometryInfo: f32=step(0.5, color.a)',
     };
   }
 }

@@ -49,7 +49,6 @@ export class Sun {
   bind(effect) {
     const { ambient, sunColor } = this.#birnam.environment;
     effect.setFloat4('toSun', ...this.#direction, 0);
-    effect.setFloat4('sunColor', ...(sunColor ?? /** @type {Vec3} */ ([1, 1, 1])), 0);
-    effect.setFloat4('ambientColor', ...ambient, 0);
+    effect.setFloat4('brightness', ambient[1], sunColor?.[1] ?? 1, 0, 0);
   }
 }

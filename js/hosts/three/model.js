@@ -209,8 +209,7 @@ function append(arrays, { mesh, material, start, count, tint }, matrix, { smooth
   const addVertex = (vertex) => {
     places.set(vertex, arrays.positions.length / 3);
     arrays.positions.push(...mesh.getVertexPosition(vertex, vector).applyMatrix4(matrix));
-    if (smooth)
-      arrays.normals.push(...mesh.getVertexAttribute('normal', vertex, vector).applyNormalMatrix(normalMatrix));
+    if (smooth) arrays.normals.push(...posedNormal(mesh, vertex).applyNormalMatrix(normalMatrix));
     arrays.uvs.push(attributes.uv?.getX(vertex) ?? 0, attributes.uv?.getY(vertex) ?? 0);
     arrays.secondUvs.push(attributes.uv1?.getX(vertex) ?? 0, attributes.uv1?.getY(vertex) ?? 0);
     const own = (/** @type {number} */ channel) =>
@@ -226,4 +225,21 @@ function append(arrays, { mesh, material, start, count, tint }, matrix, { smooth
       arrays.indices.push(/** @type {number} */ (places.get(vertex)));
     }
   }
+}
+
+/**
+ * A vertex's normal, morphed and skinned. Three has a call for this only from r188.
+ * @param {Mesh & Partial<import('three/webgpu').SkinnedMesh>} mesh
+ * @param {number} vertex
+ */
+function posedNormal(mesh, vertex) {
+  const { attributes, morphAttributes, morphTargetsRelative } = mesh.geometry;
+  const rest = new Vector3().fromBufferAttribute(attributes.normal, vertex);
+  const normal = rest.clone();
+  morphAttributes.normal?.forEach((target, index) => {
+    const offset = new Vector3().fromBufferAttribute(target, vertex);
+    normal.addScaledVector(morphTargetsRelative ? offset : offset.sub(rest), mesh.morphTargetInfluences?.[index] ?? 0);
+  });
+  // Bones move a point, so the origin's movement is taken off again.
+  return mesh.applyBoneTransform?.(vertex, normal).sub(mesh.applyBoneTransform(vertex, new Vector3())) ?? normal;
 }

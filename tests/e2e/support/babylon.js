@@ -14,6 +14,11 @@ import './kit.js';
 export * from './canvas.js';
 export { Impostors, Scene, Vector3 };
 
+/** All that these of Babylon's modules export. */
+export async function babylon(...paths) {
+  return Object.assign({}, ...(await Promise.all(paths.map((path) => import(`@babylonjs/core/${path}.js`)))));
+}
+
 /** The gem's centre is right of and above the middle of the view, so that no flip leaves it in place. */
 export async function stage({ rightHanded = false, reversed = false, antialias = false } = {}) {
   const canvas = document.body.appendChild(
@@ -67,11 +72,14 @@ export async function stage({ rightHanded = false, reversed = false, antialias =
     box.isVisible = false;
     return hues;
   };
+  const pixelOf = (point) => {
+    const { x, y } = Vector3.TransformCoordinates(point, scene.getTransformMatrix());
+    return [((1 + x) / 2) * canvas.clientWidth, ((1 - y) / 2) * canvas.clientHeight];
+  };
   /** Whether picking where the gem shows finds it, and at a point on it. */
   const picks = async () => {
-    const { x, y } = Vector3.TransformCoordinates(centre, scene.getTransformMatrix());
-    const hit = await impostors.pick(((1 + x) / 2) * canvas.clientWidth, ((1 - y) / 2) * canvas.clientHeight);
+    const hit = await impostors.pick(...pixelOf(centre));
     return hit?.id === id && Vector3.Distance(hit.point, centre) < 1.2;
   };
-  return { engine, scene, camera, box, impostors, frame, shot, occlusion, picks };
+  return { engine, scene, camera, box, impostors, centre, pixelOf, frame, shot, occlusion, picks };
 }

@@ -25,9 +25,18 @@ export const ROUTES = {
   '/saved/': join(ROOT, 'tests', 'fixtures', 'v1'),
 };
 
-/** A `runner` whose pages can import the engines. Those keep state in their modules, so each body has a fresh one. */
-export async function engineRunner(module) {
-  const origin = await serve({ ...ROUTES, '/blank.html': Buffer.from(`<!doctype html>${IMPORT_MAP}<body>`) });
+/**
+ * A `runner` whose pages can import the engines. Those keep state in their modules, so each body has a fresh one.
+ * `three` and `babylon` name the folders of other versions in node_modules.
+ */
+export async function engineRunner(module, { three = 'three', babylon = '@babylonjs/core', routes } = {}) {
+  const origin = await serve({
+    ...ROUTES,
+    '/node_modules/three/': join(ROOT, 'node_modules', three),
+    '/node_modules/@babylonjs/core/': join(ROOT, 'node_modules', babylon),
+    '/blank.html': Buffer.from(`<!doctype html>${IMPORT_MAP}<body>`),
+    ...routes,
+  });
   const context = await (await launch()).newContext();
   const folder = join(ROOT, 'out', 'e2e');
   mkdirSync(folder, { recursive: true });

@@ -54,10 +54,15 @@ export class LayerNodes {
   albedo = vec4(mix(this.#albedos[0].rgb, this.#albedos[1].rgb, this.#neighboursShare), this.#coverage);
   /** In the object's space, and shorter than 1 where the normals under the pixel disagree. */
   meanNormal = this.#blended('normal').xyz;
-  /** Roughness, metalness and occlusion. */
-  material = this.#blended('material').xyz;
+  /** Roughness, metalness, occlusion and translucency. */
+  material = vec4(this.#blended('material').xyz, this.#blended('translucency').x);
   emission = this.#blended('emission').xyz;
-  translucency = this.#blended('translucency').x;
+  /** An unlit surface arrives as a metal that emits its own colour, and must reflect nothing. */
+  isLit = this.material.y
+    .greaterThan(0.98)
+    .and(this.albedo.rgb.sub(this.emission).lessThan(TSL.vec3(0.03)).all())
+    .select(0.0, 1.0)
+    .toFloat();
   positionView = projected(this.#viewFromClip.mul(vec4(this.#clip, this.#depth, 1)));
   positionLocal = this.#localFromView.mul(vec4(this.positionView, 1)).xyz;
   /** Where the wind had it in the last frame. */

@@ -2,17 +2,15 @@
 
 import * as THREE from 'three/webgpu';
 import * as TSL from 'three/tsl';
-import { clipPerPixel, hasEnvironment, nodeCopyOf } from './internals.js';
+import { clipPerPixel, hasEnvironment, nodeCopyOf, overrideInFragment } from './internals.js';
+import { rules } from './rules.js';
 
-/** @import { Node } from 'three/webgpu' */
 /** @import { LayerNodes } from './layer.js' */
 
-const { select, vec2, vec3, vec4 } = TSL;
+const { vec2, vec3, vec4 } = TSL;
 
 /** Fainter pixels write no depth, so that water or glass behind them still shows. */
 const SOLID_COVERAGE = 0.5;
-/** Eight-bit normals are up to 1% short without meaning it. */
-const FULL_LENGTH = 0.99;
 /**
  * How far towards the sun a solid and a crown look up its shadow, in metres. The bake already holds the shade that they
  * give themselves. A solid's impostor lies within a hand or two of its mesh, and most crowns are a few metres deep.
@@ -33,7 +31,6 @@ const LIVE_PROPERTIES = [
 
 /** A standard material whose position, normal and all come from the layer. */
 export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
-  #agreement;
   #layer;
 
   /** @param {LayerNodes} layer */
@@ -49,26 +46,16 @@ export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
     coverViewport(this, layer);
     this.normalNode = viewNormal(layer);
 
-    const agreement = layer.meanNormal.length().clamp(1e-3, 1);
-    const { x: roughness, y: metalness, z: occlusion } = layer.material;
-    // An unlit surface arrives as a metal that emits its own colour, and must reflect nothing.
-    const lit = select(
-      metalness.greaterThan(0.98).and(layer.albedo.rgb.sub(layer.emission).lessThan(vec3(0.03)).all()),
-      0,
-      1,
-    );
-    const spread = agreement.negate().add(FULL_LENGTH).max(0).mul(2).div(agreement);
-
-    this.#agreement = agreement;
+    const { albedo, material, meanNormal, isLit } = layer;
     this.#layer = layer;
-    this.colorNode = vec4(layer.albedo.rgb.mul(lit), layer.albedo.a);
-    this.roughnessNode = TSL.pow4(roughness).add(spread).min(1).pow(0.25);
-    this.metalnessNode = metalness;
-    this.aoNode = occlusion.mul(lit);
+    this.colorNode = vec4(albedo.rgb.mul(isLit), albedo.a);
+    this.roughnessNode = rules().host_roughness(material.x, meanNormal);
+    this.metalnessNode = material.y;
+    this.aoNode = material.z.mul(isLit);
     this.emissiveNode = layer.emission;
 
-    const leafy = layer.translucency.mul(5).max(agreement.oneMinus().mul(3)).saturate();
-    const position = TSL.modelWorldMatrix.mul(vec4(layer.positionLocal, 1)).xyz;
+    const leafy = material.w.mul(5).max(meanNormal.length().oneMinus().mul(3)).saturate();
+    const position = TSL.positionWorld;
     const toLight = layer.light.xyz.sub(position.mul(layer.light.w));
     const skip = TSL.mix(SOLID_SKIP, CROWN_SKIP, leafy).div(toLight.length().max(1e-6));
     this.receivedShadowPositionNode = position.add(toLight.mul(skip));
@@ -79,7 +66,7 @@ export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
   }
 
   setupLightingModel() {
-    return new MeanLightingModel(this.#agreement, this.#layer);
+    return new MeanNormalLighting(this.#layer);
   }
 }
 
@@ -169,74 +156,58 @@ function viewNormal(layer) {
  */
 function coverViewport(material, layer) {
   const corner = vec2(TSL.vertexIndex.bitAnd(1).toFloat(), TSL.vertexIndex.shiftRight(1).toFloat());
-  const positions = new Map([
+  const toEye = TSL.Fn(({ camera }) =>
+    camera instanceof THREE.OrthographicCamera ? vec3(0, 0, 1) : layer.positionView.negate().normalize(),
+  );
+  const positions = [
     [TSL.positionLocal, layer.positionLocal],
     [TSL.positionPrevious, layer.positionPrevious],
     [TSL.positionView, layer.positionView],
-  ]);
+    [TSL.positionWorld, TSL.modelWorldMatrix.mul(vec4(layer.positionLocal, 1)).xyz],
+    [TSL.positionViewDirection, toEye()],
+  ];
   material.side = THREE.DoubleSide;
   material.vertexNode = vec4(corner.mul(4).sub(1), 0.5, 1);
-  material.contextNode = TSL.overrideNodes(positions, null, 'fragment');
+  material.contextNode = overrideInFragment(positions);
   material.depthNode = layer.hostDepth;
   material.maskNode = layer.covered;
   clipPerPixel(material);
 }
 
 /**
- * Lights a pixel's worth of normals, of which only the mean is known, as `mean_cosines` in
- * shaders/shared/lighting.wgsl does. Lit by its unit normal, a far crown would be too bright towards the sun
- * and black away from it.
+ * Lights a pixel's worth of normals, of which only the mean is known. Lit by its unit normal, a far crown would be too
+ * bright towards the sun and black away from it.
  */
-class MeanLightingModel extends THREE.PhysicalLightingModel {
-  #agreement;
-  #sunlight;
-  #through;
+class MeanNormalLighting extends THREE.PhysicalLightingModel {
+  #layer;
 
-  /**
-   * @param {Node<'float'>} agreement The length of the mean normal.
-   * @param {LayerNodes} layer
-   */
-  constructor(agreement, { material, translucency }) {
+  /** @param {LayerNodes} layer */
+  constructor(layer) {
     super();
-    this.#agreement = agreement;
-    // As `unshadowed_sunlight` and `outgoing_light` there.
-    this.#sunlight = material.z.mul(1.45).sub(0.45).max(0).mul(translucency.mul(0.8).add(1));
-    this.#through = vec3(1.5, 1.5, 0.6).mul(translucency);
+    this.#layer = layer;
   }
 
   /** @type {THREE.PhysicalLightingModel['indirect']} */
   indirect(builder) {
     const { irradiance, radiance, reflectedLight } = /** @type {any} */ (builder.context);
     // Three takes the share that a surface reflects from ambient light, and gives it back only from an environment.
-    if (!hasEnvironment(builder)) {
-      radiance.addAssign(irradiance.mul(TSL.metalness.oneMinus()).div(Math.PI));
-    }
+    if (!hasEnvironment(builder)) radiance.addAssign(irradiance.mul(TSL.metalness.oneMinus()).div(Math.PI));
     super.indirect(builder);
-    reflectedLight.indirectDiffuse.mulAssign(this.#through.mul(0.5).add(1));
+    reflectedLight.indirectDiffuse.mulAssign(rules().ambient_response(this.#layer.material.w));
   }
 
   /** @type {THREE.PhysicalLightingModel['direct']} */
-  direct(input, builder) {
-    const { lightColor: unshaded, lightDirection, reflectedLight } = /** @type {any} */ (input);
-    const lightColor = unshaded.mul(this.#sunlight);
-    super.direct({ ...input, lightColor: lightColor.mul(this.#agreement) }, builder);
-
-    // That was the light on the mean normal. The normals that stray from it catch the rest.
-    const cosine = TSL.normalView.dot(lightDirection);
-    const squared = this.#agreement.pow2();
-    const hemisphere = squared.mul(2.25).saturate();
-    const across = hemisphere.mul(cosine.pow2()).oneMinus().max(0);
-    const variance = squared
-      .negate()
-      .add(FULL_LENGTH)
-      .max(0)
-      .mul(TSL.mix(0.25, 0.324, hemisphere))
-      .mul(across);
-    const along = cosine.mul(this.#agreement).abs();
-    const strays = along.pow2().add(variance).sqrt().sub(along).mul(0.5);
-    const behind = strays.add(cosine.mul(this.#agreement).negate().max(0)).mul(this.#through);
-    reflectedLight.directDiffuse.addAssign(
-      lightColor.mul(behind.add(strays)).mul(TSL.diffuseContribution).div(Math.PI),
-    );
+  direct(input) {
+    const { lightColor, lightDirection, reflectedLight } = /** @type {any} */ (input);
+    const { material, meanNormal, isLit } = this.#layer;
+    const [normal, albedo, eye] = [
+      TSL.normalView.mul(meanNormal.length()),
+      TSL.diffuseColor.rgb,
+      TSL.positionViewDirection,
+    ];
+    const diffuse = rules().host_diffuse(normal, lightDirection, material.z, material.w);
+    const specular = rules().host_specular(albedo, normal, material, isLit, lightDirection, eye);
+    reflectedLight.directDiffuse.addAssign(diffuse.mul(albedo, TSL.metalness.oneMinus(), lightColor).div(Math.PI));
+    reflectedLight.directSpecular.addAssign(specular.mul(lightColor).div(Math.PI));
   }
 }
