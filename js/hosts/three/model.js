@@ -229,7 +229,7 @@ function append(arrays, { mesh, material, start, count, tint }, matrix, { smooth
 
 /**
  * A vertex's normal, morphed and skinned. Three has a call for this only from r188.
- * @param {Mesh & Partial<import('three/webgpu').SkinnedMesh>} mesh
+ * @param {Mesh & Partial<Pick<import('three/webgpu').SkinnedMesh, 'applyBoneTransform'>>} mesh
  * @param {number} vertex
  */
 function posedNormal(mesh, vertex) {
