@@ -84,7 +84,7 @@ class LayerPlugin extends MaterialPluginBase {
       CUSTOM_FRAGMENT_MAIN_BEGIN: `${BEGIN}\n#ifdef BIRNAM_DEPTH\n${KEEP_SOLID}\n#endif`,
       CUSTOM_FRAGMENT_BEFORE_FOG: SHADE,
       // Babylon 9 takes every pixel of an alpha-tested material to be solid.
-      '!writeGeometryInfo: f32=1\\.0': 'writeGeometryInfo: f32=step(0.5, color.a)',
+      '!writeGeometryInfo: f32=1\\.0;': 'writeGeometryInfo: f32=step(0.5, color.a);',
     };
   }
 }
