@@ -7,5 +7,5 @@ export default [
   { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   { files: ['js/**', 'www/**', 'examples/**', 'tests/**'], languageOptions: { globals: globals.browser } },
   { files: ['js/*-worker.js'], languageOptions: { globals: globals.worker } },
-  { files: ['scripts/**', 'tests/**', '**/*.config.js'], languageOptions: { globals: globals.node } },
+  { files: ['js/node/**', 'js/vite.js', 'scripts/**', 'tests/**', '**/*.config.js'], languageOptions: { globals: globals.node } },
 ];

@@ -1,14 +1,14 @@
-// Trunk's last step. Trunk has built the renderer's module; this adds the other three, gathers them in
+// Trunk's last step. Trunk has built the renderer's module; this adds the other four, gathers them in
 // js/wasm/, and puts the whole package and zip.js into the site, where the pages' import maps find them.
 
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { versionIn } from './setup/packages.js';
 import { ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
 import { main, ROOT, run, say, SetupError, which } from './setup/shell.js';
 
-const MODULES = { birnam_decoder: '', birnam_codecs: 'codecs', birnam_webgl: 'webgl' };
+const MODULES = { birnam_decoder: '', birnam_codecs: 'codecs', birnam_webgl: 'webgl', birnam_cli: 'cli' };
 const ZIP = join(ROOT, 'node_modules', '@zip.js', 'zip.js');
 /** As the renderer's. Functions that are left whole and put in order of name are 8% smaller gzipped, since like ones meet. */
 const WASM_OPT = ['-Os', ...versionIn('index.html', /data-wasm-opt-params="(.*?)"/).split(' ')];
@@ -23,7 +23,7 @@ const built = join(target, WASM_TARGET, release ? 'web' : 'debug');
 function hashOfSources() {
   const inside = (/** @type {string} */ folder) =>
     readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
-  const sources = ['src', 'build', 'shaders'].flatMap(inside).filter((name) => /\.(rs|wgsl)$/.test(name));
+  const sources = ['src', 'build', 'shaders'].flatMap(inside).filter((name) => /\.(rs|wgsl|txt)$/.test(name));
   const files = ['Cargo.toml', 'Cargo.lock', 'index.html', 'scripts/assemble.js', ...sources.sort()];
   return files.reduce((hash, file) => hash.update(readFileSync(join(ROOT, file))), createHash('sha256')).digest('hex');
 }
@@ -38,8 +38,11 @@ function buildModules() {
   for (const [name, features] of Object.entries(MODULES)) {
     const flags = [`--profile=${release ? 'web' : 'dev'}`, '--no-default-features', `--features=${features}`];
     run('cargo', ['build', '--lib', `--target=${WASM_TARGET}`, '--target-dir', target, ...flags]);
-    // Few pages need the codecs, so those are not worth the time. wasm-opt reads the names, and then strips them.
-    const [optimised, file] = [release && features !== 'codecs' && which('wasm-opt'), join(folder, `${name}_bg.wasm`)];
+    // Few pages need the codecs and none the command, so those are not worth the time. wasm-opt reads the names, and then strips them.
+    const [optimised, file] = [
+      release && !['codecs', 'cli'].includes(features) && which('wasm-opt'),
+      join(folder, `${name}_bg.wasm`),
+    ];
     const strip = release && !optimised ? ['--remove-name-section', '--remove-producers-section'] : [];
     run('wasm-bindgen', [
       '--target=web',
@@ -67,7 +70,8 @@ await main(async () => {
     const glue = join(ROOT, 'js', 'wasm', `${name}.js`);
     writeFileSync(glue, transformSync(readFileSync(glue), { minify: true }).code);
   }
-  cpSync(join(ROOT, 'js'), join(site, 'birnam'), { recursive: true });
+  const isForPages = (/** @type {string} */ path) => !basename(path).startsWith('birnam_cli');
+  cpSync(join(ROOT, 'js'), join(site, 'birnam'), { recursive: true, filter: isForPages });
   if (!hasPackages) return say('the pages will take a zip for one model. To mend that, run `npm ci` and build again.');
   cpSync(join(ZIP, 'index.min.js'), join(site, 'zip', 'zip.js'));
   cpSync(join(ZIP, 'LICENSE'), join(site, 'zip', 'LICENSE'));

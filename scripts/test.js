@@ -5,7 +5,7 @@ import { mkdirSync, openSync, readdirSync, readFileSync, writeFileSync } from 'n
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { buildTypes, trunk } from './build.js';
-import { ensureBrowser, ensureLavapipe } from './setup/graphics.js';
+import { ensureBrowser, ensureLavapipe, ensureNodeWebgpu } from './setup/graphics.js';
 import { ensureNodeModules } from './setup/packages.js';
 import { ensureLinters, ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
 import { main, ROOT, run, runPackage, say, SetupError } from './setup/shell.js';
@@ -18,7 +18,7 @@ const ON_REQUEST = ['cpu', 'git', 'next'];
 
 const args = process.argv.slice(2);
 const buildFlags = args.filter((arg) => arg === '--quick');
-/** The `birnam` command is native only. */
+/** With the command, the wasm module is for Node. */
 const WITHOUT_COMMAND = ['--no-default-features', '--features=render,codecs'];
 let built = false;
 
@@ -41,6 +41,7 @@ const STAGES = {
       [`--target=${WASM_TARGET}`, '--no-default-features'],
       [`--target=${WASM_TARGET}`, '--no-default-features', '--features=codecs'],
       [`--target=${WASM_TARGET}`, '--no-default-features', '--features=webgl'],
+      [`--target=${WASM_TARGET}`, '--lib', '--no-default-features', '--features=cli'],
     ];
     for (const build of builds) run('cargo', ['clippy', '--locked', ...build, '--', '--deny=warnings']);
   },
@@ -82,6 +83,7 @@ async function browserTests(files) {
   await ensureBrowser();
   // Before the files start, or two might install it at once.
   ensureLavapipe();
+  ensureNodeWebgpu();
   const flags = ['--test', `--test-concurrency=${availableParallelism()}`, '--test-reporter=spec'];
   run(process.execPath, [...flags, ...files.map((name) => join(E2E, name))], { BIRNAM_QUICK: buildFlags.join('') });
 }

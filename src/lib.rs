@@ -20,7 +20,14 @@ pub mod measure;
 #[cfg(feature = "render")]
 pub mod webgpu;
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(any(feature = "cli", not(target_arch = "wasm32")))]
+#[doc(hidden)]
+pub mod os;
+
+#[cfg(all(target_arch = "wasm32", not(feature = "cli")))]
 pub mod web;
 
 pub use error::{Error, ErrorCode, Result};

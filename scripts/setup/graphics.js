@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { apt, conda } from './packages.js';
+import { apt, conda, npmPackage } from './packages.js';
 import { CACHE, output, say, SetupError, which } from './shell.js';
 
 /** Sets CHROME and CHROMEDRIVER, unless the user has. */
@@ -42,6 +42,11 @@ async function chromeForTesting() {
         'chromium-driver), and put them on PATH or name them in CHROME and CHROMEDRIVER.',
     );
   }
+}
+
+/** Returns the folder of the `webgpu` package, which `npx birnam` bakes with. At 132 MB, it is no dev dependency. */
+export function ensureNodeWebgpu() {
+  return npmPackage('webgpu', '0.6.2');
 }
 
 /** Returns the program. conda-forge's comes first, since a distribution's is often an older, long-term release. */

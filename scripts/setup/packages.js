@@ -59,6 +59,22 @@ export function ensureNodeModules() {
 }
 
 /**
+ * Installs one npm package into the cache if need be, and returns its folder.
+ * @param {string} name
+ * @param {string} version
+ */
+export function npmPackage(name, version) {
+  const prefix = join(CACHE, `${name}-${version}`);
+  if (!existsSync(join(prefix, 'node_modules', '.package-lock.json'))) {
+    say(`installing ${name} ${version} from npm into ${prefix}`);
+    const npm = process.env.npm_execpath;
+    const args = ['install', '--prefix', prefix, '--ignore-scripts', '--no-audit', '--no-fund', `${name}@${version}`];
+    run(npm ? process.execPath : 'npm', npm ? [npm, ...args] : args);
+  }
+  return join(prefix, 'node_modules', name);
+}
+
+/**
  * The first group of a pattern in one of the checkout's files, where a version is written down once.
  * @param {string} file
  * @param {RegExp} pattern

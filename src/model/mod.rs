@@ -18,7 +18,7 @@ mod wire;
 pub use bounds::Bounds;
 pub use grow::{GrowOptions, SPECIES, grow, grow_with};
 pub use import::{ImportOptions, Origin, SplitBy, Up};
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(any(feature = "cli", not(target_arch = "wasm32")))]
 pub use load::load_path;
 pub use load::{File, Loader, load_bytes};
 pub(crate) use load::{check_not_placeholder, open_png};

@@ -3,9 +3,9 @@
 use super::report::quoted;
 use super::{File, Loader, limits, uri};
 use crate::model::{ImportOptions, Model};
-use crate::{Error, ErrorCode, Result};
+use crate::{Error, ErrorCode, Result, os};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 /// Loads a `.glb`, `.gltf` or `.zip` file, with the default options.
 pub fn load_path(path: impl AsRef<Path>) -> Result<Model> {
@@ -23,7 +23,7 @@ impl Loader {
         let mut loader = Self::open_with(vec![File::new(&name, read(path, &mut bytes_read)?)], options)?;
 
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let folder = folder.canonicalize().map_err(|error| unreadable(folder, error))?;
+        let folder = os::canonicalize(folder).map_err(|error| unreadable(folder, error))?;
         for uri in loader.missing().to_vec() {
             if let Some(file) = locate(&folder, &uri)? {
                 loader.supply(&uri, read(&file, &mut bytes_read)?)?;
@@ -41,7 +41,7 @@ fn locate(folder: &Path, uri: &str) -> Result<Option<PathBuf>> {
             return Err(uri::forbidden(uri));
         }
         let found = segments.iter().try_fold(folder.to_owned(), |parent, name| child(&parent, name));
-        if let Some(file) = found.and_then(|path| path.canonicalize().ok()) {
+        if let Some(file) = found.and_then(|path| os::canonicalize(&path).ok()) {
             return if file.starts_with(folder) { Ok(Some(file)) } else { Err(uri::forbidden(uri)) };
         }
     }
@@ -51,22 +51,25 @@ fn locate(folder: &Path, uri: &str) -> Result<Option<PathBuf>> {
 /// The entry of a folder with this name, or else with this name in another letter case.
 fn child(parent: &Path, name: &str) -> Option<PathBuf> {
     let exact = parent.join(name);
-    if exact.exists() {
+    if os::stat(&exact).is_ok() {
         return Some(exact);
     }
     let folded = uri::fold(name);
-    let entries = fs::read_dir(parent).ok()?.flatten();
-    entries.filter(|entry| uri::fold(&entry.file_name().to_string_lossy()) == folded).map(|entry| entry.path()).min()
+    let entries = os::list(parent).ok()?.into_iter();
+    entries
+        .filter(|entry| uri::fold(&entry.name.to_string_lossy()) == folded)
+        .map(|entry| parent.join(entry.name))
+        .min()
 }
 
 fn read(path: &Path, bytes_read: &mut u64) -> Result<Vec<u8>> {
-    let metadata = fs::metadata(path).map_err(|error| unreadable(path, error))?;
+    let metadata = os::stat(path).map_err(|error| unreadable(path, error))?;
     // Reading a pipe or a device might never end.
-    if !metadata.is_file() {
+    if !metadata.is_file {
         return Err(unreadable(path, io::Error::other("it is not a file")));
     }
-    limits::FILE_BYTES.spend(bytes_read, metadata.len())?;
-    fs::read(path).map_err(|error| unreadable(path, error))
+    limits::FILE_BYTES.spend(bytes_read, metadata.len)?;
+    os::read(path).map_err(|error| unreadable(path, error))
 }
 
 fn unreadable(path: &Path, error: io::Error) -> Error {

@@ -18,7 +18,7 @@ mod extensions;
 mod file;
 mod files;
 mod flatten;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(any(feature = "cli", not(target_arch = "wasm32")))]
 mod folder;
 mod images;
 mod materials;
@@ -37,7 +37,7 @@ mod uri;
 
 pub(crate) use container::check_not_placeholder;
 pub use file::File;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(any(feature = "cli", not(target_arch = "wasm32")))]
 pub use folder::load_path;
 pub(crate) use png_jpeg::png as open_png;
 

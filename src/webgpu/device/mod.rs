@@ -74,7 +74,10 @@ impl Gpu {
         let unavailable = |cause: String| {
             Error::new(
                 ErrorCode::NoWebgpu,
-                format!("No GPU adapter is available ({cause}). Install a Vulkan, Metal or Direct3D 12 driver."),
+                format!(
+                    "No GPU adapter is available ({cause}). Install a Vulkan, Metal or Direct3D 12 driver. Without a GPU, \
+                     install a software one, such as lavapipe (`mesa-vulkan-drivers` on Debian and Ubuntu)."
+                ),
             )
         };
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();

@@ -1,18 +1,17 @@
 //! `birnam measure`: a saved asset, or a fresh bake of a model, against its mesh.
 
-use crate::{
-    arguments::{Arguments, misuse},
-    files,
+use super::{
+    arguments::{Arguments, usage_error},
+    files, open_gpu,
     output::{Output, megabytes},
     settings::{self, Baking},
 };
-use birnam::{
+use crate::{
     Result,
     asset::Encoding,
     engine::Birnam,
     measure::{Measurement, SizeScore},
     model::{ImportOptions, Loader},
-    webgpu::device::Gpu,
 };
 
 fn table(measurement: &Measurement) -> String {
@@ -40,14 +39,16 @@ pub async fn run(mut arguments: Arguments, output: Output) -> Result<()> {
     let (birnam, asset) = match files::open_asset(&path)? {
         None => {
             let model = Loader::open_path(path, importing)?.finish(&mut |_| ())?;
-            model.warnings.iter().for_each(|it| output.note(format_args!("warning: {}", settings::respelt(it))));
-            baking.bake(&Gpu::request().await?, &model.into(), &output.progress("Baking".into())).await?
+            model.warnings.iter().for_each(|it| output.note(format_args!("warning: {}", settings::with_flags(it))));
+            baking.bake(&open_gpu().await?, &model.into(), &output.progress("Baking".into())).await?
         }
         Some(_) if !baking.is_default() || importing != ImportOptions::default() => {
-            return Err(misuse("A saved asset is measured as it is, so it takes no bake options or import options"));
+            return Err(usage_error(
+                "A saved asset is measured as it is, so it takes no bake options or import options",
+            ));
         }
         Some(saved) => {
-            let birnam = Birnam::new(&Gpu::request().await?, None)?;
+            let birnam = Birnam::new(&open_gpu().await?, None)?;
             birnam.set_compression(Some(saved.texels.encoding == Encoding::Bc7))?;
             let asset = birnam.load_asset(saved, &()).await?;
             (birnam, asset)

@@ -1,16 +1,18 @@
 //! `birnam bake`: models to saved assets, carrying on past those that fail.
 
-use crate::{
-    arguments::{Arguments, misuse},
+use super::{
+    arguments::{Arguments, usage_error},
     files::{self, Found, SUFFIX},
-    output::{Output, complain, megabytes},
+    open_gpu,
+    output::{Output, megabytes, print_error},
     settings::{self, Baking},
 };
-use birnam::{
+use crate::{
     Error, ErrorCode, Result, Task,
     asset::AssetData,
     measure::MeasureOptions,
     model::{ImportOptions, Loader, Model, SplitBy},
+    os,
     webgpu::device::Gpu,
 };
 use serde::Serialize;
@@ -19,7 +21,6 @@ use std::{
     collections::{HashMap, HashSet},
     path::{Path, PathBuf},
     rc::Rc,
-    time::Instant,
 };
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
@@ -64,9 +65,9 @@ struct Baker {
 
 /// With links resolved as far as it exists.
 fn resolved(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let absolute = os::absolute(path).unwrap_or_else(|_| path.into());
     let known =
-        absolute.ancestors().find_map(|part| Some((part.canonicalize().ok()?, absolute.strip_prefix(part).ok()?)));
+        absolute.ancestors().find_map(|part| Some((os::canonicalize(part).ok()?, absolute.strip_prefix(part).ok()?)));
     let Some((mut real, rest)) = known else { return absolute };
     for part in rest {
         if part == ".." { _ = real.pop() } else { real.push(part) }
@@ -115,15 +116,15 @@ impl Baker {
 
     async fn bake(&mut self, model: Model, path: PathBuf, outcome: &mut Outcome, task: &dyn Task) -> Result<Status> {
         let model = Rc::new(model);
-        outcome.warnings = model.warnings.iter().map(|warning| settings::respelt(warning)).collect();
-        let key = birnam::webgpu::bake::key(&model, &self.settings.options, self.settings.encoding);
+        outcome.warnings = model.warnings.iter().map(|warning| settings::with_flags(warning)).collect();
+        let key = crate::webgpu::bake::key(&model, &self.settings.options, self.settings.encoding);
         let bake_key = Some(self.measuring.iter().fold(key, |key, options| format!("{key} {}", json!(options))));
         let (status, saved) = match self.current(&path, &bake_key) {
             Some(saved) => (Status::UpToDate, saved),
             None => {
                 let gpu = match &self.gpu {
                     Some(gpu) => gpu,
-                    None => self.gpu.insert(Gpu::request().await?),
+                    None => self.gpu.insert(open_gpu().await?),
                 };
                 let (birnam, asset) = self.settings.bake(gpu, &model, task).await?;
                 if let Some(options) = &self.measuring
@@ -150,7 +151,7 @@ impl Baker {
                 }
             }
         }
-        (outcome.output, outcome.bytes) = (Some(path.display().to_string()), path.metadata().ok().map(|it| it.len()));
+        (outcome.output, outcome.bytes) = (Some(path.display().to_string()), os::stat(&path).ok().map(|it| it.len));
         Ok(status)
     }
 }
@@ -158,7 +159,7 @@ impl Baker {
 fn report(outcome: &Outcome, label: &str, output: Output) {
     let (to, size) = (outcome.output.as_deref().unwrap_or_default(), megabytes(outcome.bytes.unwrap_or(0)));
     match &outcome.error {
-        Some(error) => complain(format_args!("{label} failed: {error}")),
+        Some(error) => print_error(format_args!("{label} failed: {error}")),
         None if outcome.status == Status::UpToDate => output.note(format_args!("{label} is up to date")),
         None => {
             output.note(format_args!("{label} -> {to} ({size}, {:.1} s)", outcome.seconds));
@@ -187,13 +188,13 @@ pub async fn run(mut arguments: Arguments, output: Output) -> Result<bool> {
     if (found.len() > 1 || baker.split.is_some())
         && baker.out.as_ref().is_some_and(|out| files::has_extension(out, "glb"))
     {
-        return Err(misuse("For several models, and with --split, --out must be a folder"));
+        return Err(usage_error("For several models, and with --split, --out must be a folder"));
     }
     baker.inputs = found.iter().map(|found| resolved(&found.path)).collect();
 
     let mut outcomes = Vec::new();
     for (number, file) in (1..).zip(&found) {
-        let (input, mut start) = (file.path.display().to_string(), Instant::now());
+        let (input, mut start) = (file.path.display().to_string(), os::seconds());
         let jobs =
             baker.load(file).map_or_else(|error| vec![Err(error)], |things| things.into_iter().map(Ok).collect());
         for job in jobs {
@@ -213,7 +214,8 @@ pub async fn run(mut arguments: Arguments, output: Output) -> Result<bool> {
                     outcome.error = Some(error);
                 }
             }
-            outcome.seconds = std::mem::replace(&mut start, Instant::now()).elapsed().as_secs_f64();
+            let end = os::seconds();
+            outcome.seconds = end - std::mem::replace(&mut start, end);
             report(&outcome, &label, output);
             outcomes.push(outcome);
         }

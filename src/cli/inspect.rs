@@ -1,12 +1,12 @@
 //! `birnam inspect`: what a saved asset or a model holds. It needs no GPU.
 
-use crate::{
+use super::{
     arguments::Arguments,
     files::{self, Found},
     output::{Output, printable},
     settings,
 };
-use birnam::{
+use crate::{
     Result,
     asset::{AssetData, Encoding},
     model::{ImportOptions, Loader, Model, SplitBy},
@@ -20,7 +20,7 @@ use std::path::Path;
 fn describe_model(path: &Path, options: &ImportOptions, by: SplitBy) -> Result<Value> {
     let model = Loader::open_path(path, options.clone())?.finish(&mut |_| ())?;
     let thing = |thing: &Model| json!({ "name": thing.name, "triangles": thing.triangles(), "size": thing.bounds().size(), "nodes": thing.nodes });
-    let mut warnings: Vec<_> = model.warnings.iter().map(|warning| settings::respelt(warning)).collect();
+    let mut warnings: Vec<_> = model.warnings.iter().map(|warning| settings::with_flags(warning)).collect();
     // A model may be too scattered to split, and still load.
     let things = Loader::open_path(path, options.clone())?.split(by, &mut |_| ());
     let things = things.inspect_err(|error| warnings.push(error.to_string())).unwrap_or_default();

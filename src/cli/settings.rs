@@ -1,7 +1,7 @@
 //! The options that several commands share: how to import a model, bake it and measure it.
 
-use crate::arguments::{Arguments, misuse};
-use birnam::{
+use super::arguments::{Arguments, usage_error};
+use crate::{
     Result, Task,
     asset::Encoding,
     engine::{Asset, Birnam},
@@ -40,7 +40,7 @@ pub fn measuring(arguments: &mut Arguments) -> Result<MeasureOptions> {
     options.directions = arguments.parsed("directions", "a whole number")?.unwrap_or(options.directions);
     if let Some(list) = arguments.parsed::<String>("sizes", "text")? {
         let sizes =
-            list.split(',').map(|size| size.trim().parse().map_err(|_| misuse("--sizes must be like 8,32,128")));
+            list.split(',').map(|size| size.trim().parse().map_err(|_| usage_error("--sizes must be like 8,32,128")));
         options.sizes = Some(sizes.collect::<Result<_>>()?);
     }
     options.check().map(|()| options)
@@ -50,7 +50,7 @@ pub fn importing(arguments: &mut Arguments) -> Result<ImportOptions> {
     let origins = [("auto", Origin::Auto), ("file", Origin::File), ("base", Origin::Base), ("center", Origin::Center)];
     let materials = arguments.parsed::<String>("materials", "text")?.map(|text| serde_json::from_str(&text));
     let materials = materials.transpose().map_err(|error| {
-        misuse(format_args!("--materials must be JSON such as {{\"leaves\":{{\"metallic\":0}}}}: {error}"))
+        usage_error(format_args!("--materials must be JSON such as {{\"leaves\":{{\"metallic\":0}}}}: {error}"))
     })?;
     let options = ImportOptions {
         node: arguments.each("node"),
@@ -71,8 +71,10 @@ pub fn split_by(arguments: &mut Arguments) -> Result<Option<SplitBy>> {
 }
 
 /// A warning of the library's, with its remedy as this command spells it.
-pub fn respelt(warning: &str) -> String {
-    const SPELLINGS: [(&str, &str); 10] = [
+pub fn with_flags(warning: &str) -> String {
+    const SPELLINGS: [(&str, &str); 12] = [
+        ("`leaves: false`", "`--leaves false`"),
+        ("`translucency` above 0 in `materials`", "`translucency` above 0 in `--materials`"),
         ("`loadModels`", "`bake --split` (`loadModels` in the API)"),
         ("`everything: true`", "`--everything`"),
         ("`vertexColors: false`", "`--vertex-colors false` (`vertexColors` in the API)"),

@@ -1,16 +1,15 @@
 //! Results go to standard output, as text or as one JSON document. Progress and errors go to standard error.
 
-use birnam::{Error, Task};
+use crate::{Error, Task, os};
 use serde::Serialize;
-use std::io::{IsTerminal, Write, stderr, stdout};
+use std::ffi::OsString;
 
-/// A closed pipe only means that nobody is reading.
 pub fn print(text: impl std::fmt::Display) {
-    writeln!(stdout(), "{text}").unwrap_or_default();
+    os::write_stdout(&format!("{text}\n"));
 }
 
-pub fn complain(text: impl std::fmt::Display) {
-    writeln!(stderr(), "{}", printable(&text.to_string())).unwrap_or_default();
+pub fn print_error(text: impl std::fmt::Display) {
+    os::write_stderr(&format!("{}\n", printable(&text.to_string())));
 }
 
 /// Text from a file, without the control characters that a terminal would obey.
@@ -30,8 +29,8 @@ pub struct Output {
 
 impl Output {
     /// Read apart from the other options, so that an error in those is reported in the right form too.
-    pub fn from_environment() -> Self {
-        let has = |flag: &str| std::env::args_os().take_while(|word| word != "--").any(|word| word == flag);
+    pub fn new(words: &[OsString]) -> Self {
+        let has = |flag: &str| words.iter().take_while(|&word| word != "--").any(|word| word == flag);
         Self { json: has("--json"), quiet: has("--quiet") || has("-q") }
     }
 
@@ -44,12 +43,12 @@ impl Output {
 
     pub fn note(self, text: impl std::fmt::Display) {
         if !self.quiet {
-            complain(text);
+            print_error(text);
         }
     }
 
     pub fn fatal(self, error: &Error) {
-        complain(format_args!("birnam: {error}"));
+        print_error(format_args!("birnam: {error}"));
         if self.json {
             print(serde_json::json!({ "error": error }));
         }
@@ -57,7 +56,7 @@ impl Output {
 
     /// A percentage after a label, on a terminal only, which is wiped when dropped.
     pub fn progress(self, label: String) -> Progress {
-        Progress((!self.quiet && stderr().is_terminal()).then_some(label))
+        Progress((!self.quiet && os::stderr_is_terminal()).then_some(label))
     }
 }
 
@@ -69,7 +68,7 @@ const WIPE: &str = "\r\x1b[K";
 impl Task for Progress {
     fn progress(&self, fraction: f32) {
         if let Some(label) = &self.0 {
-            write!(stderr(), "{WIPE}{label} {:.0}%", 100.0 * fraction).unwrap_or_default();
+            os::write_stderr(&format!("{WIPE}{label} {:.0}%", 100.0 * fraction));
         }
     }
 }
@@ -77,7 +76,7 @@ impl Task for Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         if self.0.is_some() {
-            write!(stderr(), "{WIPE}").unwrap_or_default();
+            os::write_stderr(WIPE);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The command line. Each command takes the options that it knows, and what is left over is an error.
 
-use birnam::{Error, ErrorCode, Result, webgpu::techniques::BakeOptions};
+use crate::{Error, ErrorCode, Result, os, webgpu::techniques::BakeOptions};
 use lexopt::Arg;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -30,23 +30,23 @@ pub struct Arguments {
     options: BTreeMap<String, Vec<OsString>>,
 }
 
-pub fn misuse(cause: impl Display) -> Error {
+pub fn usage_error(cause: impl Display) -> Error {
     Error::new(ErrorCode::InvalidArgument, format!("{cause}. See `birnam --help`."))
 }
 
 fn unknown(name: &str) -> Error {
-    misuse(format_args!("This command has no option --{name}"))
+    usage_error(format_args!("This command has no option --{name}"))
 }
 
 impl Arguments {
-    pub fn from_environment() -> Result<Self> {
-        let (mut parser, mut it) = (lexopt::Parser::from_env(), Self::default());
-        while let Some(argument) = parser.next().map_err(misuse)? {
+    pub fn parse(words: Vec<OsString>) -> Result<Self> {
+        let (mut parser, mut it) = (lexopt::Parser::from_args(words), Self::default());
+        while let Some(argument) = parser.next().map_err(usage_error)? {
             let name = match argument {
                 Arg::Value(word) => {
                     match it.command.is_empty() {
                         true => it.command = word.to_string_lossy().into(),
-                        false => it.paths.push(word.into()),
+                        false => it.paths.push(os::path(word)),
                     }
                     continue;
                 }
@@ -55,12 +55,14 @@ impl Arguments {
                 Arg::Short('q') => "quiet",
                 Arg::Short('h') => "help",
                 Arg::Short('V') => "version",
-                Arg::Short(_) => return Err(misuse(argument.unexpected())),
+                Arg::Short(_) => return Err(usage_error(argument.unexpected())),
             }
             .to_owned();
             let value = match SWITCHES.contains(&name.as_str()) {
                 true => OsString::new(),
-                false => parser.value().map_err(|_| misuse(format_args!("--{name} is unknown, or needs a value")))?,
+                false => {
+                    parser.value().map_err(|_| usage_error(format_args!("--{name} is unknown, or needs a value")))?
+                }
             };
             it.options.entry(name).or_default().push(value);
         }
@@ -74,7 +76,7 @@ impl Arguments {
     }
 
     pub fn path(&mut self, name: &str) -> Option<PathBuf> {
-        self.last(name).map(Into::into)
+        self.last(name).map(os::path)
     }
 
     fn last(&mut self, name: &str) -> Option<OsString> {
@@ -91,13 +93,13 @@ impl Arguments {
         let Some(given) = self.last(name) else { return Ok(None) };
         let words: Vec<_> = choices.iter().map(|&(word, _)| word).collect();
         let chosen = choices.iter().find(|&&(word, _)| given == word).map(|&(_, meaning)| Some(meaning));
-        chosen.ok_or_else(|| misuse(format_args!("--{name} must be one of {}", words.join(", "))))
+        chosen.ok_or_else(|| usage_error(format_args!("--{name} must be one of {}", words.join(", "))))
     }
 
     /// An option's value, where `rule` says what it must be.
     pub fn parsed<T: FromStr>(&mut self, name: &str, rule: &str) -> Result<Option<T>> {
         let parse = |text: OsString| text.to_str().and_then(|text| text.parse().ok());
-        let wrong = || misuse(format_args!("--{name} must be {rule}"));
+        let wrong = || usage_error(format_args!("--{name} must be {rule}"));
         self.last(name).map(|text| parse(text).ok_or_else(wrong)).transpose()
     }
 
@@ -112,7 +114,7 @@ impl Arguments {
             let Some(text) = self.parsed::<String>(&name, "text")? else { continue };
             fields[field] = text.parse().unwrap_or(Value::String(text));
             options = BakeOptions::deserialize(&fields).map_err(|error| {
-                misuse(format_args!("--{name} is wrong: {}", error.to_string().replace("u32", "a whole number")))
+                usage_error(format_args!("--{name} is wrong: {}", error.to_string().replace("u32", "a whole number")))
             })?;
         }
         options.recipe().map(|_| options)
@@ -123,7 +125,7 @@ impl Arguments {
         match self.options.keys().next() {
             Some(name) => Err(unknown(name)),
             None if wanted.contains(&self.paths.len()) => Ok(self.paths),
-            None => Err(misuse(format_args!("Name {what}"))),
+            None => Err(usage_error(format_args!("Name {what}"))),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! `birnam bench`: the forest benchmark.
 
-use crate::{
-    arguments::{Arguments, misuse},
+use super::{
+    arguments::{Arguments, usage_error},
     files,
     output::Output,
 };
-use birnam::{
+use crate::{
     Result,
     measure::{ForestOptions, ForestReport, Timing, ViewReport, forest},
     model::{grow, load_path},
@@ -19,7 +19,7 @@ fn options(arguments: &mut Arguments) -> Result<ForestOptions> {
     options.frames = arguments.parsed("frames", "a whole number")?.unwrap_or(options.frames);
     if let Some(text) = arguments.parsed::<String>("size", "text")? {
         let size = text.split_once('x').and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
-        options.size = size.ok_or_else(|| misuse("--size must be like 1920x1080"))?;
+        options.size = size.ok_or_else(|| usage_error("--size must be like 1920x1080"))?;
     }
     Ok(options)
 }

@@ -1,9 +1,8 @@
 //! Finding, reading and writing files.
 
-use birnam::{Error, ErrorCode, Result, asset::AssetData, model::limits, saved::EXTENSION};
+use crate::{Error, ErrorCode, Result, asset::AssetData, model::limits, os, saved::EXTENSION};
 use std::{
-    fs,
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -34,18 +33,18 @@ pub struct Found {
 
 /// Hidden entries are passed over, and so are links to folders, which may lead in circles.
 fn search(folder: &Path, relative: &Path, wanted: &dyn Fn(&Path) -> bool, found: &mut Vec<Found>) {
-    let mut entries = match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
+    let mut entries = match os::list(folder) {
         Ok(entries) => entries,
         Err(cause) => {
             let problem = Some(failed("read", folder, cause));
             return found.push(Found { path: folder.into(), relative: relative.into(), problem });
         }
     };
-    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    entries.sort_by_key(fs::DirEntry::file_name);
+    entries.retain(|entry| !entry.name.as_encoded_bytes().starts_with(b"."));
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
     for entry in entries {
-        let (path, relative) = (entry.path(), relative.join(entry.file_name()));
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+        let (path, relative) = (folder.join(&entry.name), relative.join(&entry.name));
+        if entry.is_folder {
             search(&path, &relative, wanted, found);
         } else if (has_extension(&path, "glb") || has_extension(&path, "gltf")) && wanted(&path) {
             found.push(Found { path, relative, problem: None });
@@ -58,24 +57,25 @@ pub fn find(paths: &[PathBuf], wanted: &dyn Fn(&Path) -> bool) -> Vec<Found> {
     let mut found = Vec::new();
     for path in paths {
         let before = found.len();
-        if path.is_dir() {
+        let is_folder = os::stat(path).is_ok_and(|it| it.is_folder);
+        if is_folder {
             search(path, Path::new(""), wanted, &mut found);
         }
         if found.len() == before {
             let empty =
                 || Error::new(ErrorCode::MissingFile, "The folder holds no .glb or .gltf model. Check the path.");
             let relative = path.file_name().unwrap_or_default().into();
-            found.push(Found { path: path.clone(), relative, problem: path.is_dir().then(empty) });
+            found.push(Found { path: path.clone(), relative, problem: is_folder.then(empty) });
         }
     }
     found
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let metadata = fs::metadata(path).map_err(|cause| failed("read", path, cause))?;
-    limits::FILE_BYTES.check(metadata.len())?;
+    let metadata = os::stat(path).map_err(|cause| failed("read", path, cause))?;
+    limits::FILE_BYTES.check(metadata.len)?;
     // Reading a pipe or a device might never end.
-    let bytes = if metadata.is_file() { fs::read(path) } else { Err(io::Error::other("it is not a file")) };
+    let bytes = if metadata.is_file { os::read(path) } else { Err(io::Error::other("it is not a file")) };
     bytes.map_err(|cause| failed("read", path, cause))
 }
 
@@ -99,18 +99,15 @@ pub fn safe_name(text: &str) -> String {
 
 /// Writes beside the file and then renames, so that it is at every moment either the old or the new, whole.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let draft = folder.join(format!(".birnam-{}.tmp", std::process::id()));
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let draft = folder.join(format!(".birnam-{}.tmp", os::process_id()));
     let attempt = || {
-        fs::create_dir_all(folder)?;
-        let mut file = fs::File::create_new(&draft)?;
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        drop(file);
-        fs::rename(&draft, path)
+        os::create_dir_all(folder)?;
+        os::create_new(&draft, bytes)?;
+        os::rename(&draft, path)
     };
     attempt().map_err(|cause| {
-        fs::remove_file(&draft).unwrap_or_default();
+        os::remove_file(&draft).unwrap_or_default();
         failed("written", path, cause)
     })
 }
