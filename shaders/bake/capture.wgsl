@@ -1,4 +1,4 @@
-// Draws a model from every view of a batch at once, one instance a view. Tight framing keeps each inside its tile.
+// Draws a model from every view of a batch at once, one instance per view. Tight framing keeps each inside its tile.
 
 import package::shared::batch::{batch, captured_tiles};
 import package::shared::dither::sample_bits;
@@ -12,7 +12,7 @@ import package::shared::vertex::{PackedVertex, unpack_vertex};
 // The depth of the layer before the one being peeled.
 @group(0) @binding(2) var peeled_depth: texture_depth_multisampled_2d;
 
-// WebGPU's four samples, from the pixel's centre.
+// The standard 4× MSAA sample positions, relative to the pixel's centre.
 const SAMPLE_X = vec4f(-0.125, 0.375, -0.375, 0.125);
 const SAMPLE_Y = vec4f(-0.375, -0.125, 0.125, 0.375);
 // Surfaces nearer together than this share of a tile's depth are one layer. It is half of what eight bits resolve.

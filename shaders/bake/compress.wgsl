@@ -1,4 +1,4 @@
-// Encodes a sheet as BC7, one thread a block. `shared/block_fit.wgsl` has the fitting.
+// Encodes a sheet as BC7, one thread per block. `shared/block_fit.wgsl` has the fitting.
 //
 // It uses modes 4 and 5 only. They give one channel its own indices and put the other three on a line, which
 // suits planes whose fourth channel has nothing to do with the rest. The partitioned modes would cost a search
@@ -9,7 +9,7 @@ import package::shared::block_fit::{
     read_block, strip, total_weight,
 };
 
-// The first index is stored without its top bit, so a line may have to be turned round.
+// The first index is stored without its top bit, so the endpoints may have to be swapped.
 fn anchored(fit: Fit, index_bits: u32) -> Fit {
     if ((fit.indices.x >> (index_bits - 1u)) & 1u) == 0u {
         return fit;
@@ -23,12 +23,12 @@ fn put_indices(indices: vec2u, index_bits: u32) {
     }
 }
 
-// A decoder swaps the lone channel, which is stored last, back into its place.
+// A decoder swaps the separately indexed channel, which is stored last, back into its place.
 fn swapped(value: vec4f, lone: vec4f) -> vec4u {
     return vec4u(vec4(mix(value.xyz, value.www, lone.xyz), dot(value, lone)));
 }
 
-// The bits of a line's ends, a lone channel's ends, and the indices of each: mode 5, and mode 4 both ways round.
+// The bits of the colour endpoints, the scalar endpoints, and the indices of each: mode 5, and mode 4 both ways round.
 fn variant_bits(variant: u32) -> vec4u {
     return select(vec4(5u, 6u, 1u + variant, 4u - variant), vec4(7u, 8u, 2u, 2u), variant == 0u);
 }
@@ -62,7 +62,7 @@ fn compress_blocks(@builtin(global_invocation_id) id: vec3u) {
     var best = 0u;
     var best_line = Fit(vec4(0.0), vec4(0.0), vec2(0u), 1e30);
     var best_lone = Fit();
-    // An error below one level in all leaves nothing for another variant to gain.
+    // A total error below one 8-bit step leaves nothing for another variant to gain.
     for (var variant = 0u; variant < 3u && best_line.error + best_lone.error > total_weight; variant++) {
         let tops = vec4f((vec4(1u) << variant_bits(variant)) - 1u);
         let line_fit = fit_line(1.0 - lone, axis, tops.x, tops.z);

@@ -1,7 +1,7 @@
-// Encodes a sheet as ASTC, one thread a block of 4 × 4, which takes the 16 bytes that BC7's does.
+// Encodes a sheet as ASTC, one thread per block of 4 × 4, which takes the 16 bytes that BC7's does.
 // `shared/block_fit.wgsl` has the fitting. The bits are those of the Khronos Data Format Specification.
 //
-// Every block has one partition with direct RGBA ends. The ends get whatever bits the indices leave, so a variant
+// Every block has one partition with direct RGBA endpoints. The endpoints get whatever bits the indices leave, so a variant
 // trades one for the other. Two give a channel its own indices, as BC7's modes 4 and 5 do, and one is for smooth blocks.
 //
 // Two planes leave coverage only four steps. That is too few where a whole tree is a few blocks, so there the one line may
@@ -16,11 +16,11 @@ import package::shared::block_fit::{
 
 // In this variant all four channels lie on one line.
 const ONE_LINE: u32 = 2;
-// From this level on, a tile is at most six blocks wide by default. Before it, colour needs its own indices for detail.
-const FIRST_COARSE_LEVEL: u32 = 2;
+// From this mip on, a tile is at most six blocks wide by default. Before it, colour needs its own indices for detail.
+const FIRST_COARSE_MIP: u32 = 2;
 const DIRECT_RGBA: u32 = 12;
 
-// The largest end and the largest index. The first follows from the second, as the finest that fits.
+// The largest endpoint and the largest index. The first follows from the second, as the finest that fits.
 fn variant_tops(variant: u32) -> vec2u {
     return vec2(vec3(47u, 127u, 191u)[variant], vec3(3u, 2u, 7u)[variant]);
 }
@@ -28,7 +28,7 @@ fn variant_tops(variant: u32) -> vec2u {
 // The values of the sequence that is being written.
 var<private> values: array<u32, 35>;
 
-// Five digits of base three in eight bits.
+// Five trits (base-3 digits) in eight bits.
 fn packed_trits(first: vec3u, last: vec2u) -> u32 {
     var low = (first.z << 4u) | (first.y << 2u) | first.x;
     if first.z == 2u {
@@ -58,7 +58,7 @@ fn put_sequence(count: u32, top: u32) {
     }
 }
 
-// An end with a trit is stored as that, its coarse bits, and whether it is of the upper half.
+// An endpoint with a trit is stored as that trit, its coarse bits, and whether it is of the upper half.
 fn stored_end(end: u32, top: u32) -> u32 {
     let lower = min(end, top - end);
     let with_trit = ((lower % 3u) << countTrailingZeros(top + 1u)) | ((lower / 3u) << 1u) | u32(lower != end);
@@ -71,10 +71,10 @@ fn put_block(variant: u32, rotation: u32, line_fit: Fit, lone_fit: Fit) {
     let lone = lone_channel(rotation);
     let low = mix(line_fit.low, lone_fit.low, lone);
     let high = mix(line_fit.high, lone_fit.high, lone);
-    // A darker second end would ask the decoder for its blue contraction, so such a block is turned round.
+    // A darker second endpoint would trigger the decoder's blue contraction, so the endpoints are swapped.
     let turned = dot(widened(high, f32(tops.x)) - widened(low, f32(tops.x)), vec4(1.0, 1.0, 1.0, 0.0)) < 0.0;
 
-    // The indices run down from the top bit, and the lone channel's number lies below them.
+    // The indices run down from the top bit, and the second plane's channel number lies below them.
     for (var i = 0u; i < 16u << two_planes; i++) {
         let index = index_of(select(line_fit.indices, lone_fit.indices, (i & two_planes) != 0u), i >> two_planes);
         values[i] = select(index, tops.y - index, turned);
@@ -111,11 +111,11 @@ fn compress_blocks(@builtin(global_invocation_id) id: vec3u) {
     let rotation = chosen_rotation(scatter);
     let lone = lone_channel(rotation);
     let varies = coverage_varies();
-    let variants = ONE_LINE + u32(!varies || strip.level >= FIRST_COARSE_LEVEL);
+    let variants = ONE_LINE + u32(!varies || strip.mip >= FIRST_COARSE_MIP);
     var best = 0u;
     var best_line = Fit(vec4(0.0), vec4(0.0), vec2(0u), 1e30);
     var best_lone = Fit();
-    // An error below one level in all leaves nothing for another variant to gain.
+    // A total error below one 8-bit step leaves nothing for another variant to gain.
     for (var variant = 0u; variant < variants && best_line.error + best_lone.error > total_weight; variant++) {
         let tops = vec2f(variant_tops(variant));
         let channels = select(1.0 - lone, vec4(1.0), variant == ONE_LINE);

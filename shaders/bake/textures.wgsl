@@ -1,4 +1,4 @@
-// Prepares a material's texture and its smaller levels.
+// Prepares a material's texture and its smaller mips.
 
 import package::shared::full_screen::full_screen_corner;
 
@@ -21,7 +21,7 @@ fn texel_vertex(@builtin(vertex_index) index: u32) -> TexelVaryings {
     return TexelVaryings(clip, clip.xy * vec2(0.5, -0.5) + 0.5);
 }
 
-// Four taps rather than one, so that a level with an odd side loses none of its texels.
+// Four taps rather than one, so that a mip with an odd side loses none of its texels.
 @fragment
 fn halve(in: TexelVaryings) -> @location(0) vec4f {
     let quarter = 0.25 * vec2(dpdx(in.uv.x), dpdy(in.uv.y));
@@ -32,7 +32,7 @@ fn halve(in: TexelVaryings) -> @location(0) vec4f {
     return 0.25 * sum;
 }
 
-// Multiplying by alpha keeps the colour of transparent texels, often black, out of every filter.
+// Premultiplying by alpha keeps the colour of transparent texels, often black, out of every filter.
 @fragment
 fn premultiply(in: TexelVaryings) -> @location(0) vec4f {
     let texel = textureLoad(source, vec2u(in.clip.xy), 0);
@@ -47,7 +47,7 @@ fn center_cutoff(in: TexelVaryings) -> @location(0) vec4f {
     return vec4(texel.rgb, 1.0) * saturate((texel.a - mask.cutoff) * steepness + 0.5);
 }
 
-// The second level of a mask: the share of the first that passes the test.
+// The second mip of a mask: the share of the first that passes the test.
 @fragment
 fn measure_mask(in: TexelVaryings) -> @location(0) vec4f {
     let step_uv = 0.25 * vec2(dpdx(in.uv.x), dpdy(in.uv.y));

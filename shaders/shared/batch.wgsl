@@ -22,9 +22,9 @@ struct Batch {
     unfiltered: u32,
     // Scales the sharpening.
     sharpness: f32,
-    // For each level: where it starts in a tile's pyramid, where it starts in a full-size plane of the
+    // For each mip: where it starts in a tile's pyramid, where it starts in a full-size plane of the
     // sheet and in a half-size one, and the sheet's row length, all in texels.
-    levels: array<vec4u, 9>,
+    mips: array<vec4u, 9>,
 }
 
 @group(0) @binding(0) var<uniform> batch: Batch;

@@ -7,7 +7,7 @@
 
 import super::dither::{hash, unit_from_bits};
 
-// Whole rows of blocks, in one level of one plane.
+// Whole rows of blocks, in one mip of one plane.
 struct Strip {
     // Its first texel in its own plane, and in the albedo plane.
     start: u32,
@@ -16,7 +16,7 @@ struct Strip {
     block_count: u32,
     // Whether its fourth channel is coverage.
     holds_coverage: u32,
-    level: u32,
+    mip: u32,
 }
 
 @group(0) @binding(0) var<uniform> strip: Strip;

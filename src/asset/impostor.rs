@@ -15,12 +15,12 @@ pub struct TileFrame {
 }
 
 impl TileFrame {
-    /// Tiles to a model unit, as the geometric mean of the two axes.
+    /// Tile widths per model unit, as the geometric mean of the two axes.
     pub fn density(&self) -> f32 {
         self.u.xyz().length().sqrt() * self.v.xyz().length().sqrt()
     }
 
-    pub(super) fn is_sound(&self) -> bool {
+    pub(super) fn is_valid(&self) -> bool {
         [self.u, self.v, self.depth].iter().all(|axis| axis.is_finite() && axis.xyz().try_normalize().is_some())
     }
 }

@@ -1,4 +1,4 @@
-//! Where an impostor's texels lie in a sheet: one image a page wide, with tiles row by row.
+//! The layout of an asset's atlas, called a sheet: one image that is a page wide, with tiles in row-major order.
 
 use crate::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 /// The side of an atlas page, in texels. Saved files depend on it.
 pub const PAGE_SIZE: u32 = 1536;
-/// Every side that a tile can have. Each divides a page, and halves down to 3 or 4.
+/// Every side that a tile can have. Each divides `PAGE_SIZE`, and halves exactly down to 3 or 4.
 pub const TILE_SIZES: [u32; 13] = [8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512];
 /// The tallest sheet whose first plane fits a default storage binding.
 const MOST_PAGES: u32 = 10;
@@ -27,7 +27,7 @@ pub enum Plane {
 }
 
 impl Plane {
-    /// Those that every sheet has.
+    /// The planes that every sheet has.
     pub const ALL: [Self; 4] = [Self::Albedo, Self::Normal, Self::Material, Self::Emission];
 
     /// A sheet's planes, in order.
@@ -44,7 +44,7 @@ impl Plane {
     }
 }
 
-/// How texels are stored. In all, a line of a level takes four bytes for each texel across.
+/// How texels are stored. In every encoding, a row of texels or of blocks takes four bytes per texel of width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Encoding {
@@ -69,7 +69,7 @@ impl Encoding {
         if self.is_compressed() { 4 } else { 1 }
     }
 
-    /// What so many texels take, if they make whole blocks.
+    /// The size in bytes of this many texels, which must make whole blocks.
     pub fn bytes(self, texels: u32) -> u32 {
         4 * texels / self.rows_a_line()
     }
@@ -100,7 +100,7 @@ impl SheetLayout {
         PAGE_SIZE / self.tile_size
     }
 
-    /// The level at which a tile is 3 or 4 texels a side.
+    /// The mip at which a tile is 3 or 4 texels a side.
     pub fn last_level(self) -> u32 {
         (self.tile_size / 3).ilog2()
     }
@@ -109,24 +109,24 @@ impl SheetLayout {
         plane.first_level()..=self.last_level()
     }
 
-    /// The multiple of rows at which it must start and end in a page, so that it shares no 4×4 block with
-    /// another asset at any level.
+    /// The row alignment of a sheet in a page, so that it shares no 4×4 block with
+    /// another asset at any mip.
     pub fn alignment(self) -> u32 {
         4 << self.last_level()
     }
 
-    /// At level 0.
+    /// At mip 0.
     pub fn rows(self) -> u32 {
         (self.tile_count.div_ceil(self.columns()) * self.tile_size).next_multiple_of(self.alignment())
     }
 
-    /// The texels from one row to the next, which copies need to be a multiple of 256 bytes.
-    pub fn pitch(level: u32) -> u32 {
-        (PAGE_SIZE >> level).next_multiple_of(64)
+    /// The row pitch in texels. GPU copies need it to be a multiple of 256 bytes.
+    pub fn pitch(mip: u32) -> u32 {
+        (PAGE_SIZE >> mip).next_multiple_of(64)
     }
 
-    /// Where a level starts in its plane's buffer, in texels. The level after the last gives the length.
-    pub fn offset(self, plane: Plane, level: u32) -> u32 {
-        (plane.first_level()..level).map(|level| Self::pitch(level) * (self.rows() >> level)).sum()
+    /// Where a mip starts in its plane's buffer, in texels. One past the last mip gives the buffer's length.
+    pub fn offset(self, plane: Plane, mip: u32) -> u32 {
+        (plane.first_level()..mip).map(|mip| Self::pitch(mip) * (self.rows() >> mip)).sum()
     }
 }

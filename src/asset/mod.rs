@@ -32,7 +32,7 @@ pub struct AssetData {
 }
 
 impl AssetData {
-    /// Trusts nothing that a shader would loop over, index by or divide by.
+    /// Validates every number that a shader loops over, indexes by or divides by.
     pub fn check(&self) -> Result<()> {
         let Self { impostor: it, texels, model, .. } = self;
         let (radius, Method { parameters, silhouette, .. }) = (it.bounds.radius(), it.method);
@@ -43,7 +43,7 @@ impl AssetData {
         let needs_exact = texels.encoding.is_compressed() && it.technique().has_exact_texels();
         let rules = [
             ("tileSize", TILE_SIZES.contains(&it.tile_size)),
-            ("tiles", it.layout() == texels.layout && it.tiles.iter().all(TileFrame::is_sound)),
+            ("tiles", it.layout() == texels.layout && it.tiles.iter().all(TileFrame::is_valid)),
             ("reading", parameters.directions().is_ok_and(|directions| directions.len() == it.tiles.len())),
             ("reading", silhouette.areas.extend(silhouette.fill).to_array().into_iter().all(is_share)),
             ("reading", it.marker_pixels().is_none_or(f32::is_finite)),

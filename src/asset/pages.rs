@@ -1,12 +1,12 @@
-//! Shares out the rows of the pages that hold every asset's sheet, for any back end.
+//! Allocates rows of the texture array pages that hold every asset's sheet, for any back end.
 
 use super::{PAGE_SIZE, SheetLayout};
 use crate::{Error, ErrorCode, Result};
 use std::ops::Range;
 
-/// The layers that an array has in WebGPU by default, and in WebGL 2 at least.
+/// The array layer limit: WebGPU's default, and WebGL 2's minimum.
 pub const MOST_PAGES: u32 = 256;
-/// Enough for the largest tile to come down to 4 texels.
+/// Enough mips to reduce the largest tile to 4 texels.
 pub const PAGE_LEVELS: u32 = 8;
 
 /// For each page's worth of a sheet, a range of rows counted through all the pages.

@@ -23,17 +23,17 @@ pub enum Technique {
     Octahedral,
     /// Rows and columns of views, which read like a contact sheet.
     AzimuthElevation,
-    /// Level views and one from above, which spends the texels where a walker looks.
+    /// Horizontal views and one from above. It is the sharpest from the ground.
     Ring,
     /// A view along each axis, both ways, read on three planes.
     SixView,
-    /// The same atlas, read once a pixel.
+    /// The same atlas, sampled once per pixel.
     SixViewSingle,
     /// Depth layers peeled from six sides, which a ray marches through, and refracts in where they are glass.
     TrueImpostor,
     /// One picture, from +Z, that turns to the camera.
     Billboard,
-    /// Two or three upright cards in an X or a star, and a level one for the top.
+    /// Two or three upright cards in an X or a star, and a horizontal one for the top.
     CrossedCards,
 }
 
@@ -55,7 +55,7 @@ impl Technique {
         matches!(self, Self::HemiOctahedral | Self::Octahedral | Self::AzimuthElevation)
     }
 
-    /// Whether its views are too far apart to stand for the model from afar, so that it needs a silhouette.
+    /// Whether its views are too far apart to give the model's area from a distance, so that it needs a silhouette.
     pub fn has_few_views(self) -> bool {
         !self.is_view_atlas() && self != Self::Billboard
     }

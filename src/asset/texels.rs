@@ -1,4 +1,4 @@
-//! A sheet's texels on the CPU. Those of a file stay deflated, since an asset keeps them all its life.
+//! A sheet's texels on the CPU. Texels from a file stay deflated, since an asset keeps them until it is disposed.
 
 use super::{Encoding, PAGE_SIZE, Plane, SheetLayout, TILE_SIZES, damaged};
 use crate::Result;
@@ -11,7 +11,7 @@ pub struct Texels {
     pub encoding: Encoding,
     /// Whether each plane is a zlib stream.
     pub deflated: bool,
-    /// For each [`Plane`], its levels one after another, with no padding.
+    /// For each [`Plane`], its mips one after another, with no padding.
     pub planes: Vec<Vec<u8>>,
 }
 
@@ -33,16 +33,16 @@ impl Texels {
         self.planes.len() > Plane::ALL.len()
     }
 
-    fn byte_offset(&self, plane: Plane, level: u32, row: u32) -> usize {
-        let before: u32 = (plane.first_level()..level).map(|at| (PAGE_SIZE >> at) * (self.layout.rows() >> at)).sum();
-        self.encoding.of(plane).bytes(before + row * (PAGE_SIZE >> level)) as usize
+    fn byte_offset(&self, plane: Plane, mip: u32, row: u32) -> usize {
+        let before: u32 = (plane.first_level()..mip).map(|at| (PAGE_SIZE >> at) * (self.layout.rows() >> at)).sum();
+        self.encoding.of(plane).bytes(before + row * (PAGE_SIZE >> mip)) as usize
     }
 
     fn plane_bytes(&self, plane: Plane) -> usize {
         self.byte_offset(plane, self.layout.last_level() + 1, 0)
     }
 
-    /// Of the best copy that it has of a plane.
+    /// Reads a plane, from its uncompressed copy if there is one.
     pub fn plain_reader(&self, plane: Plane) -> PlaneReader<'_> {
         self.reader(if plane == Plane::Normal && self.has_exact_plane() { Plane::Exact } else { plane })
     }
@@ -90,9 +90,9 @@ impl PlaneReader<'_> {
         Ok(&self.inflated)
     }
 
-    /// Rows of a level, from and to multiples of four. They are decoded if plain texels are `wanted`.
-    pub fn rows(&mut self, level: u32, rows: Range<u32>, wanted: Encoding) -> Result<Cow<'_, [u8]>> {
-        let [start, end] = [rows.start, rows.end].map(|row| self.texels.byte_offset(self.plane, level, row));
+    /// Rows of a mip, from and to multiples of four. BC7 is decoded if `wanted` is RGBA8.
+    pub fn rows(&mut self, mip: u32, rows: Range<u32>, wanted: Encoding) -> Result<Cow<'_, [u8]>> {
+        let [start, end] = [rows.start, rows.end].map(|row| self.texels.byte_offset(self.plane, mip, row));
         if self.texels.encoding == Encoding::Astc && wanted != Encoding::Astc {
             return Err(damaged("its atlas is for another kind of GPU"));
         }
@@ -101,7 +101,7 @@ impl PlaneReader<'_> {
         if !decode {
             return Ok(stored.into());
         }
-        let line_bytes = 4 * (PAGE_SIZE >> level) as usize;
+        let line_bytes = 4 * (PAGE_SIZE >> mip) as usize;
         let mut plain = vec![0; 4 * stored.len()];
         for (blocks, four_rows) in stored.chunks(line_bytes).zip(plain.chunks_mut(4 * line_bytes)) {
             for (index, block) in blocks.chunks(16).enumerate() {

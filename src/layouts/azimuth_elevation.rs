@@ -1,5 +1,5 @@
 //! Rows of views at even steps of elevation, from the top down, and then one view from each pole.
-//! `shaders/techniques/azimuth_elevation.wgsl` is this file's twin.
+//! `shaders/techniques/azimuth_elevation.wgsl` is the GPU version.
 
 use super::{
     Ring, Views,
@@ -11,7 +11,7 @@ use std::f32::consts::PI;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct AzimuthElevation {
     pub columns: u32,
-    /// Each lies in the middle of an equal band of elevation, so only an odd number has a level one.
+    /// Each lies in the middle of an equal band of elevation, so only an odd number has a horizontal row.
     pub rows: u32,
 }
 

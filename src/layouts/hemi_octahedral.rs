@@ -1,5 +1,5 @@
 //! The upper hemisphere, unfolded onto a square grid with a view on every vertex, so the border is the horizon.
-//! `shaders/techniques/hemi_octahedral.wgsl` is this file's twin.
+//! `shaders/techniques/hemi_octahedral.wgsl` is the GPU version.
 
 use super::{
     Views,
@@ -8,7 +8,7 @@ use super::{
 use crate::math::smoothstep;
 use glam::{Vec3, vec2, vec3};
 
-/// Between these sines of the depression, the view from above takes over from the level ones.
+/// Between these sines of the depression, the view from above takes over from the horizontal ones.
 const UNDERSIDE: [f32; 2] = [0.342, 0.94];
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,5 +1,5 @@
 //! The whole sphere, unfolded onto a square grid: straight up at the centre, and straight down at the corners.
-//! `shaders/techniques/octahedral.wgsl` is this file's twin.
+//! `shaders/techniques/octahedral.wgsl` is the GPU version.
 
 use super::{
     Views,

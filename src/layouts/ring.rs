@@ -1,11 +1,11 @@
-//! Level views at even steps of azimuth, and then one from above. `shaders/techniques/ring.wgsl` is this file's twin.
+//! Horizontal views at even steps of azimuth, and then one from above. `shaders/techniques/ring.wgsl` is the GPU version.
 
 use super::Views;
 use crate::math::smoothstep;
 use glam::{Vec3, Vec3Swizzles, vec3};
 use std::f32::consts::TAU;
 
-/// The level views and the top each fade in between these cosines with the direction.
+/// The horizontal views and the top each fade in between these cosines with the direction.
 const FADE: [f32; 2] = [0.25, 0.65];
 
 /// `atan2`, with one value at the origin whatever the signs of its zeros.
@@ -35,7 +35,7 @@ pub(super) fn fan_views(
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ring {
-    /// The level views. The first looks from +Z, and the next from towards +X.
+    /// The horizontal views. The first looks from +Z, and the next from towards +X.
     pub count: u32,
 }
 

@@ -1,5 +1,5 @@
 //! A square grid with a view on every vertex and the pole at its centre.
-//! `shaders/techniques/square_grid.wgsl` is this file's twin.
+//! `shaders/techniques/square_grid.wgsl` is the GPU version.
 
 use super::Views;
 use glam::{Vec2, vec2};

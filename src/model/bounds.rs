@@ -27,7 +27,7 @@ impl Bounds {
         self.max - self.min
     }
 
-    /// The longer of its level sides.
+    /// The longer of its horizontal sides.
     pub fn width(&self) -> f32 {
         self.size().x.max(self.size().z)
     }

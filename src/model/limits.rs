@@ -2,7 +2,7 @@
 
 use crate::{Error, ErrorCode, Result};
 
-/// The most of something that a model may have.
+/// An upper limit on a model.
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {
     pub max: u64,

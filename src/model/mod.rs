@@ -44,7 +44,7 @@ pub struct Vertex {
     pub uv: [[f32; 2]; 2],
     /// Linear RGBA, where 65535 is 1.
     pub color: [u16; 4],
-    /// The share of the sky that the rest of the model leaves open, where 255 is all of it.
+    /// Ambient occlusion: the share of the sky that is visible from here, where 255 is all of it.
     pub openness: u8,
     /// How freely wind flutters this vertex: 0 for wood, 255 at a leaf's tip.
     pub flutter: u8,
@@ -64,7 +64,7 @@ pub struct Part {
     pub material: Material,
     pub vertices: Vec<Vertex>,
     pub indices: Vec<u32>,
-    /// Ever simpler index lists over the same vertices, where simplifying pays. At most two.
+    /// At most two LODs, as index lists over the same vertices.
     pub simplified: Vec<Simplified>,
 }
 
@@ -110,7 +110,7 @@ fn area([a, b, c]: [&Vertex; 3]) -> f32 {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Simplified {
     pub indices: Vec<u32>,
-    /// How far it strays from the full part, in model units.
+    /// Its largest distance from the full part, in model units.
     pub error: f32,
 }
 
@@ -118,10 +118,10 @@ pub struct Simplified {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     parts: Vec<Part>,
-    /// The things of one pack share theirs.
+    /// Shared among the models of one pack.
     images: Vec<Arc<Image>>,
     bounds: Bounds,
-    /// That of its node, or else of its file. It is empty for a model that was not imported.
+    /// The name of its node, or else of its file. It is empty for a model that was not imported.
     pub name: String,
     /// The names of the nodes that it was made from, in the file's order.
     pub nodes: Vec<String>,
@@ -173,7 +173,7 @@ impl Model {
         self.bounds
     }
 
-    /// How far each of at most three levels strays from the model, in its units. The first is the model itself.
+    /// The error of each of at most three LODs, in model units. The first is the model itself.
     pub fn level_errors(&self) -> impl Iterator<Item = f32> {
         let count = self.parts.iter().map(|part| part.simplified.len()).max().unwrap_or(0).min(2);
         (0..=count).map(|level| {

@@ -1,6 +1,6 @@
 //! Finds a tree's trunk, for colliders.
 //!
-//! The wood is cut by a level plane near the ground, and rays are cast outwards in that plane from inside the stem.
+//! The wood is cut by a horizontal plane near the ground, and rays are cast outwards in that plane from inside the stem.
 //! The first hits give its outline whatever branches cross the plane, and need no closed or connected mesh.
 
 use super::{AlphaMode, Bounds, Model, Part, area};
@@ -66,7 +66,7 @@ pub(super) fn find(parts: &[Part], bounds: Bounds, ground: f32) -> Option<Trunk>
     (height - ground > radius).then_some(Trunk { radius, height, center: center.into() })
 }
 
-/// Where a triangle crosses a level plane.
+/// Where a triangle crosses a horizontal plane.
 fn cut([a, b, c]: [Vec3; 3], y: f32) -> Option<[Vec2; 2]> {
     let crossing = |(from, to): (Vec3, Vec3)| {
         ((from.y < y) != (to.y < y)).then(|| from.lerp(to, (y - from.y) / (to.y - from.y)).xz())

@@ -28,7 +28,7 @@ struct PartHeader {
     material: Material,
     vertices: usize,
     indices: usize,
-    /// The number of indices and the error of each level.
+    /// The number of indices and the error of each LOD.
     simplified: Vec<(usize, f32)>,
 }
 
@@ -40,7 +40,7 @@ impl Model {
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote, with all the checks of [`Model::new`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let [model] = Self::list_from_bytes(bytes)?.try_into().map_err(|_| garbled())?;
+        let [model] = Self::list_from_bytes(bytes)?.try_into().map_err(|_| invalid_bytes())?;
         Ok(model)
     }
 
@@ -52,7 +52,7 @@ impl Model {
             let mut arrays: Vec<&[u8]> = Vec::new();
             for part in &model.parts {
                 arrays.extend([bytemuck::cast_slice::<_, u8>(&part.vertices), bytemuck::cast_slice(&part.indices)]);
-                arrays.extend(part.simplified.iter().map(|level| bytemuck::cast_slice::<_, u8>(&level.indices)));
+                arrays.extend(part.simplified.iter().map(|lod| bytemuck::cast_slice::<_, u8>(&lod.indices)));
             }
             let mut image_numbers = Vec::new();
             for image in &model.images {
@@ -84,7 +84,7 @@ impl Model {
             material: part.material.clone(),
             vertices: part.vertices.len(),
             indices: part.indices.len(),
-            simplified: part.simplified.iter().map(|level| (level.indices.len(), level.error)).collect(),
+            simplified: part.simplified.iter().map(|lod| (lod.indices.len(), lod.error)).collect(),
         };
         Header {
             parts: self.parts.iter().map(part_header).collect(),
@@ -97,15 +97,15 @@ impl Model {
     }
 
     fn take(rest: &mut &[u8], sent: &mut Vec<Arc<Image>>) -> Result<Self> {
-        *rest = rest.strip_prefix(&MAGIC).ok_or_else(garbled)?;
+        *rest = rest.strip_prefix(&MAGIC).ok_or_else(invalid_bytes)?;
         let header_length = u32::from_le(take::<u32>(rest, 1)?[0]) as usize;
-        let header: Header = serde_json::from_slice(&take(rest, header_length)?).map_err(|_| garbled())?;
+        let header: Header = serde_json::from_slice(&take(rest, header_length)?).map_err(|_| invalid_bytes())?;
 
         let mut parts = Vec::new();
-        for PartHeader { material, vertices, indices, simplified: levels } in header.parts {
+        for PartHeader { material, vertices, indices, simplified: lods } in header.parts {
             let (vertices, indices) = (take(rest, vertices)?, take(rest, indices)?);
-            let levels = levels.into_iter().map(|(count, error)| Ok(Simplified { indices: take(rest, count)?, error }));
-            parts.push(Part { material, vertices, indices, simplified: levels.collect::<Result<_>>()? });
+            let lods = lods.into_iter().map(|(count, error)| Ok(Simplified { indices: take(rest, count)?, error }));
+            parts.push(Part { material, vertices, indices, simplified: lods.collect::<Result<_>>()? });
         }
         let mut images = Vec::new();
         for ([width, height], number) in header.image_sizes.into_iter().zip(header.image_numbers) {
@@ -113,19 +113,20 @@ impl Model {
                 let length = (width as usize).saturating_mul(height as usize).saturating_mul(4);
                 sent.push(Arc::new(Image { width, height, rgba: take(rest, length)? }));
             }
-            images.push(sent.get(number).ok_or_else(garbled)?.clone());
+            images.push(sent.get(number).ok_or_else(invalid_bytes)?.clone());
         }
-        let model = Self::sharing(parts, images).map_err(|_| garbled())?;
+        let model = Self::sharing(parts, images).map_err(|_| invalid_bytes())?;
         Ok(Self { name: header.name, nodes: header.nodes, warnings: header.warnings, ..model })
     }
 }
 
 /// Copies `count` items off the front, which need not be aligned.
 fn take<T: Pod>(rest: &mut &[u8], count: usize) -> Result<Vec<T>> {
-    let bytes = count.checked_mul(size_of::<T>()).and_then(|length| rest.split_off(..length)).ok_or_else(garbled)?;
+    let bytes =
+        count.checked_mul(size_of::<T>()).and_then(|length| rest.split_off(..length)).ok_or_else(invalid_bytes)?;
     Ok(bytemuck::pod_collect_to_vec(bytes))
 }
 
-fn garbled() -> Error {
+fn invalid_bytes() -> Error {
     Error::new(ErrorCode::InvalidFile, "The bytes are not a decoded model of this release. Load the model again.")
 }

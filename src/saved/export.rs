@@ -21,13 +21,13 @@ pub fn encode_png(image: &Image) -> Vec<u8> {
 }
 
 impl Texels {
-    /// So many tiles across and down from a corner tile, at the plane's finest level.
+    /// A rectangle of tiles, from a corner tile, at the plane's finest mip.
     pub(super) fn picture(&self, plane: Plane, corner: [u32; 2], tiles: [u32; 2]) -> Result<Image> {
-        let level = plane.first_level();
-        let [[left, top], [width, height]] = [corner, tiles].map(|it| it.map(|n| n * (self.layout.tile_size >> level)));
+        let mip = plane.first_level();
+        let [[left, top], [width, height]] = [corner, tiles].map(|it| it.map(|n| n * (self.layout.tile_size >> mip)));
         let mut reader = self.plain_reader(plane);
-        let rows = reader.rows(level, top / 4 * 4..(top + height).next_multiple_of(4), Encoding::Rgba8)?;
-        let rows = rows.chunks(4 * (PAGE_SIZE >> level) as usize).skip(top as usize % 4).take(height as usize);
+        let rows = reader.rows(mip, top / 4 * 4..(top + height).next_multiple_of(4), Encoding::Rgba8)?;
+        let rows = rows.chunks(4 * (PAGE_SIZE >> mip) as usize).skip(top as usize % 4).take(height as usize);
         let rgba = rows.map(|row| &row[4 * left as usize..][..4 * width as usize]).collect::<Vec<_>>().concat();
         Ok(Image { width, height, rgba })
     }

@@ -38,7 +38,7 @@ pub struct Atlas {
 }
 
 /// The model exactly, in the same views as the file's standard mesh. Loading that mesh instead would lose its
-/// levels of detail, occlusion and wind weights, and take far longer to work them out again.
+/// LODs, occlusion and wind weights, and take far longer to work them out again.
 #[derive(Serialize, Deserialize)]
 pub struct Mesh {
     pub parts: Vec<Part>,
@@ -50,7 +50,7 @@ pub struct Mesh {
 pub struct Part {
     pub vertices: View,
     pub indices: View,
-    /// The indices and the error of each level.
+    /// The indices and the error of each LOD.
     pub simplified: Vec<(View, f32)>,
     pub material: Material,
 }

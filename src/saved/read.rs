@@ -57,7 +57,7 @@ struct Extensions<'a> {
 
 /// What every version of the extension has.
 #[derive(Deserialize)]
-struct Stamp {
+struct VersionHeader {
     version: u64,
     checksum: Option<String>,
 }
@@ -77,7 +77,7 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
 fn extension_of(root: &Root, whole: &[u8]) -> Result<Extension> {
     let json = root.extensions.as_ref().and_then(|all| all.impostor);
     let json = json.ok_or_else(|| not_an_asset("a plain glTF model"))?.get();
-    let Stamp { version, checksum } = parse(json.as_bytes())?;
+    let VersionHeader { version, checksum } = parse(json.as_bytes())?;
     if checksum.is_some() && !checksum::holds(whole) {
         return Err(damaged("its JSON does not match its checksum"));
     }
@@ -138,8 +138,8 @@ impl<'a> Views<'a> {
         let mut parts = Vec::new();
         for extension::Part { vertices, indices, simplified, material } in mesh.parts {
             let (vertices, indices) = (self.array(vertices)?, self.array(indices)?);
-            let level = |(view, error)| Ok(Simplified { indices: self.array(view)?, error });
-            let simplified = simplified.into_iter().map(level).collect::<Result<_>>()?;
+            let lod = |(view, error)| Ok(Simplified { indices: self.array(view)?, error });
+            let simplified = simplified.into_iter().map(lod).collect::<Result<_>>()?;
             parts.push(Part { material, vertices, indices, simplified });
         }
         let images = mesh.images.into_iter().map(|view| self.image(view)).collect::<Result<_>>()?;

@@ -21,7 +21,7 @@ use std::{io::Read, mem::offset_of};
 // Files hold vertices as they lie in memory.
 const _: () = assert!(size_of::<Vertex>() == 52 && cfg!(target_endian = "little"));
 
-/// Higher levels take several times as long on an atlas, and save a few percent.
+/// Higher LODs take several times as long on an atlas, and save a few percent.
 const DEFLATE_LEVEL: u32 = 3;
 
 #[derive(Default)]
@@ -74,7 +74,7 @@ impl Writer {
             (self.accessors[position]["min"], self.accessors[position]["max"]) = (json!(min), json!(max));
         }
         let corners = self.accessor(indices, 0, part.indices.len(), UNSIGNED_INT, "SCALAR");
-        let simplified = part.simplified.iter().map(|level| (self.indices(&level.indices), level.error)).collect();
+        let simplified = part.simplified.iter().map(|lod| (self.indices(&lod.indices), lod.error)).collect();
         (
             json!({ "attributes": attributes, "indices": corners, "material": material }),
             extension::Part { vertices, indices, simplified, material: part.material.clone() },

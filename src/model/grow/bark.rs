@@ -39,7 +39,7 @@ pub fn cracked(random: &mut Random, bark: Cracked) -> Maps {
     })
 }
 
-/// Thin, unbroken bark with faint level wrinkles and pale patches, as on a beech.
+/// Thin, unbroken bark with faint horizontal wrinkles and pale patches, as on a beech.
 pub fn smooth(random: &mut Random, color: Vec3) -> Maps {
     let wrinkles = FIELD.noise(random, [6, 48], 3, 0.65);
     let streaks = FIELD.noise(random, [7, 2], 3, 0.6);
@@ -53,7 +53,7 @@ pub fn smooth(random: &mut Random, color: Vec3) -> Maps {
     })
 }
 
-/// Pale, papery bark with level dashes and black scars, as on a birch. `scarred` runs from 0 to 1.
+/// Pale, papery bark with horizontal dashes and black scars, as on a birch. `scarred` runs from 0 to 1.
 pub fn papery(random: &mut Random, color: Vec3, scarred: f32) -> Maps {
     let dashes = FIELD.noise(random, [12, 130], 2, 0.4);
     let bands = FIELD.noise(random, [2, 18], 3, 0.6);

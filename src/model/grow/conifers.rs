@@ -40,7 +40,7 @@ pub fn spruce(random: &mut Random) -> Vec<Piece> {
     spire(random, form, needles, Cracked { cells: [20, 26], crack: 0.3, depth: 1.3, colors, lichen: 0.4 })
 }
 
-/// Silver fir: blue-green, in level tiers, with a blunter top.
+/// Silver fir: blue-green, in horizontal tiers, with a blunter top.
 pub fn fir(random: &mut Random) -> Vec<Piece> {
     let form = Whorls {
         base: random.range(2.0, 4.0),

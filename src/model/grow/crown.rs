@@ -27,7 +27,7 @@ pub struct Crown {
     pub bough_radius: f32,
     /// A bough's height, as a share of its width.
     pub bough_depth: f32,
-    /// The price of a sharp fork. At 0.5 limbs leave nearly level; at 3 they sweep steeply up.
+    /// The cost of a sharp fork. At 0.5 limbs leave nearly horizontally; at 3 they sweep steeply up.
     pub steepness: f32,
     /// How far branches kink, for each metre.
     pub gnarl: f32,
@@ -75,7 +75,7 @@ impl Crown {
         cards
     }
 
-    /// The top, the leaders' ends around it, then points near the envelope, each the loneliest of a few candidates.
+    /// The top, the leaders' ends around it, then points near the envelope, each the most isolated of a few candidates.
     fn bough_ends(&self, random: &mut Random, skeleton: &Skeleton) -> Vec<Vec3> {
         let axis = |height: f32| skeleton.branches[0].at_height(height).0.with_y(height);
         // The foliage of a bough reaches this far above its end.

@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 /// The turn from one leaf or branch to the next on a spiral shoot, in radians.
 pub const GOLDEN_ANGLE: f32 = 2.399_963;
 
-/// The level unit vector at an azimuth in radians.
+/// The horizontal unit vector at an azimuth in radians.
 pub fn heading(azimuth: f32) -> Vec3 {
     let (sin, cos) = libm::sincosf(azimuth);
     Vec3::new(cos, 0.0, sin)

@@ -1,4 +1,4 @@
-//! Wraps a skeleton in tubes, with flared roots and two simpler levels over the same vertices.
+//! Wraps a skeleton in tubes, with flared roots and two LODs over the same vertices.
 
 use super::math::{mix, smoothstep, tinted};
 use super::random::Random;
@@ -10,21 +10,21 @@ use std::f32::consts::TAU;
 
 /// The width of a bark image on a trunk, in metres.
 const BARK_WIDTH: f32 = 0.55;
-/// How far each simpler level may stray, in metres.
-const LEVEL_ERRORS: [f32; 2] = [0.022, 0.055];
+/// Each LOD's largest error, in metres.
+const LOD_ERRORS: [f32; 2] = [0.022, 0.055];
 const MOSS_TINT: Vec3 = vec3(0.42, 0.54, 0.2);
 
 /// `tint` colours the bark at each node.
 pub fn wood(random: &mut Random, skeleton: &Skeleton, maps: Maps, tint: impl Fn(Node) -> Vec3) -> Piece {
     let material = Material { roughness: 0.9, specular: 0.25, ..Material::default() };
-    let simplified = LEVEL_ERRORS.map(|error| Simplified { indices: Vec::new(), error }).into();
+    let simplified = LOD_ERRORS.map(|error| Simplified { indices: Vec::new(), error }).into();
     let mut part = Part { material, simplified, ..Part::default() };
     for branch in &skeleton.branches {
         let tube = Tube::new(branch, part.vertices.len());
         tube.add_vertices(&mut part, random, &tint);
         tube.add_triangles(&mut part.indices, 0.0);
-        for level in &mut part.simplified {
-            tube.add_triangles(&mut level.indices, level.error);
+        for lod in &mut part.simplified {
+            tube.add_triangles(&mut lod.indices, lod.error);
         }
     }
     Piece { part, maps }

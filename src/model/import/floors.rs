@@ -4,7 +4,7 @@ use super::source::{Surface, runs};
 use crate::model::Bounds;
 
 /// Only the widest are examined, since each is compared with everything that stands.
-const MOST_FLOORS: usize = 256;
+const MAX_FLOORS: usize = 256;
 
 pub struct Floor {
     /// Its place among all the runs.
@@ -35,7 +35,7 @@ pub fn find(surfaces: &[Surface]) -> Vec<Floor> {
     floors
         .retain(|it| it.bounds.max.y < whole.min.y + whole.size().y / 5.0 && it.bounds.width() > whole.size().y / 4.0);
     floors.sort_by(|a, b| b.bounds.width().total_cmp(&a.bounds.width()));
-    floors.truncate(MOST_FLOORS);
+    floors.truncate(MAX_FLOORS);
     floors.retain(|floor| standing.iter().any(|it| floor.is_under(it.bounds)));
     floors.sort_by_key(|floor| floor.run);
     floors

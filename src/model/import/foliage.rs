@@ -1,8 +1,8 @@
 //! Recognises leaves, which few files mark, and the rounded normals that artists give them.
 
-use super::look::Look;
 use super::names;
 use super::options::ImportOptions;
+use super::samples::PartSamples;
 use super::source::Surface;
 use crate::model::{AlphaMode, Part, Vertex, area, report::Warnings};
 use glam::{I64Vec3, Vec3};
@@ -12,21 +12,22 @@ use std::collections::HashMap;
 const LEAF_TRANSLUCENCY: f32 = 0.35;
 /// The mean cosine between normals and their faces is 0.86 or more on real smooth-shaded leaves. Normals that point
 /// out of the crown, or straight up, give from 0 to 0.5 on cards that face every way.
-const LEAST_AGREEMENT: f64 = 0.8;
+const MIN_AGREEMENT: f64 = 0.8;
 /// About the most corners that are compared in looking for twins.
-const MOST_CORNERS: usize = 30_000;
+const MAX_CORNERS: usize = 30_000;
 
 /// Leaves are cut-outs that show from both sides: as double-sided cards, or as cards that are built twice.
-pub fn recognise(surfaces: &mut [Surface], looks: &[Look], options: &ImportOptions) {
-    let is_cut_out = |surface: &Surface, look: &Look| {
+pub fn recognise(surfaces: &mut [Surface], all_samples: &[PartSamples], options: &ImportOptions) {
+    let is_cut_out = |surface: &Surface, samples: &PartSamples| {
         let material = &surface.part.material;
         // Bark often shares its leaves' alpha mode, but nothing is cut out of it.
         material.alpha != AlphaMode::Opaque
             && !material.unlit
             && material.volume.transmission == 0.0
-            && look.has_holes()
+            && samples.has_holes()
     };
-    let mut is_leaf: Vec<_> = surfaces.iter().zip(looks).map(|(surface, look)| is_cut_out(surface, look)).collect();
+    let mut is_leaf: Vec<_> =
+        surfaces.iter().zip(all_samples).map(|(surface, samples)| is_cut_out(surface, samples)).collect();
     let one_sided: Vec<_> =
         (0..surfaces.len()).filter(|&index| is_leaf[index] && !surfaces[index].part.material.double_sided).collect();
     let parts: Vec<_> = one_sided.iter().map(|&index| &surfaces[index].part).collect();
@@ -49,7 +50,7 @@ pub fn recognise(surfaces: &mut [Surface], looks: &[Look], options: &ImportOptio
 
 /// Low-poly crowns are opaque, so only their material's name tells them from wood.
 pub fn is_leaf(surface: &Surface) -> bool {
-    surface.part.is_foliage() || names::speaks_of_leaves(&surface.name)
+    surface.part.is_foliage() || names::mentions_leaves(&surface.name)
 }
 
 pub fn remove(parts: &mut Vec<Part>, is_leaf: &[bool], warnings: &mut Warnings) {
@@ -73,7 +74,7 @@ fn has_rounded_normals(part: &Part) -> bool {
         agreement += f64::from(face(corners).dot(normal));
         total += f64::from(face(corners).length());
     }
-    agreement.abs() < LEAST_AGREEMENT * total
+    agreement.abs() < MIN_AGREEMENT * total
 }
 
 /// For each part, whether most of it is backed by faces that look the other way, in any of the parts.
@@ -85,7 +86,7 @@ fn twinned(parts: &[&Part]) -> Vec<bool> {
     let count = parts.iter().map(|part| part.indices.len()).sum::<usize>();
     let typical_edge = triangles().map(|corners| f64::from(area(corners).sqrt())).sum::<f64>() * 3.0 / count as f64;
     let cell_side = (typical_edge / 16.0) as f32;
-    let one_in = count.div_ceil(MOST_CORNERS) as u64;
+    let one_in = count.div_ceil(MAX_CORNERS) as u64;
     // A large model is judged by some of its cells, each with all the corners in it.
     let cell = |corner: &Vertex| {
         // An odd offset keeps round coordinates off the cells' walls.

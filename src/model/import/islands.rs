@@ -10,22 +10,22 @@ use glam::{DVec2, Vec2};
 pub type Rectangle = [Vec2; 2];
 
 /// Enough for two boxes of twelve triangles to show a gap of a twentieth of their span.
-const CELLS_A_RECTANGLE: usize = 64;
+const CELLS_PER_RECTANGLE: usize = 64;
 /// Large sets get this many cells, or one for each rectangle if that is more.
-const MOST_CELLS: usize = 1 << 22;
-/// Each closer look magnifies up to 2,000 times, so a few reach the precision of an `f32`.
-const MOST_LOOKS: u32 = 4;
+const MAX_CELLS: usize = 1 << 22;
+/// Each refinement magnifies up to 2,000 times, so a few reach the precision of an `f32`.
+const MAX_REFINEMENTS: u32 = 4;
 
 /// Each rectangle's island, and the number of islands.
 pub fn label(rectangles: &[Rectangle]) -> (Vec<u32>, usize) {
     let (mut labels, mut count) = (vec![0; rectangles.len()], 0);
     let mut pending = vec![((0..rectangles.len() as u32).collect::<Vec<_>>(), f64::INFINITY, 0)];
-    while let Some((members, last_side, looks)) = pending.pop() {
+    while let Some((members, last_side, refinements)) = pending.pop() {
         let grid = Grid::around(rectangles, &members);
-        match grid.filter(|grid| grid.cell_side < last_side / 2.0 && looks < MOST_LOOKS) {
+        match grid.filter(|grid| grid.cell_side < last_side / 2.0 && refinements < MAX_REFINEMENTS) {
             Some(grid) => {
                 let patches = grid.patches(rectangles, &members);
-                pending.extend(patches.into_iter().map(|patch| (patch, grid.cell_side, looks + 1)));
+                pending.extend(patches.into_iter().map(|patch| (patch, grid.cell_side, refinements + 1)));
             }
             None if members.is_empty() => {}
             None => {
@@ -50,7 +50,7 @@ impl Grid {
     fn around(rectangles: &[Rectangle], members: &[u32]) -> Option<Self> {
         let all = members.iter().map(|&member| rectangles[member as usize]);
         let [min, max] = all.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?.map(|corner| corner.as_dvec2());
-        let cells = (members.len() * CELLS_A_RECTANGLE).min(MOST_CELLS.max(members.len())) as f64;
+        let cells = (members.len() * CELLS_PER_RECTANGLE).min(MAX_CELLS.max(members.len())) as f64;
         let extent = max - min;
         let cell_side = (extent.element_product() / cells).sqrt().max(extent.max_element() / cells);
         let [columns, rows] = extent.to_array().map(|length| ((length / cell_side) as usize).saturating_add(2));

@@ -1,20 +1,20 @@
 //! From a scene to the plants in it, whether the scene is a glTF file or a host's object.
 //!
 //! [`select`] chooses nodes by name. [`Source::import`] then changes materials as asked, leaves out what is invisible,
-//! recognises [`foliage`], gives [`advice`], [`split`]s the triangles into [`things`], and lets each [`stand`].
+//! recognises [`foliage`], gives [`advice`], [`split`]s the triangles into [`things`], and gives each its [`origin`].
 
 mod advice;
 mod floors;
 mod foliage;
 mod islands;
-mod look;
 mod names;
 mod neighbours;
 mod options;
+mod origin;
+mod samples;
 mod select;
 mod source;
 mod split;
-mod stand;
 mod things;
 
 pub(super) use options::check_height;
@@ -26,7 +26,7 @@ use super::report::{Warnings, listed, quoted};
 use super::{AlphaMode, Bounds, Image, Model, Part, limits};
 use crate::{Error, ErrorCode, Result};
 use glam::Vec3;
-use look::Look;
+use samples::PartSamples;
 use select::label;
 use split::Split;
 use std::sync::Arc;
@@ -47,7 +47,7 @@ impl Source {
     pub fn selected(mut self, options: &ImportOptions) -> Result<Self> {
         let is_drawn = select(&self.nodes, &[], options, &mut self.warnings)?;
         let split = Split::whole(&self.surfaces, &|node| is_drawn[node]);
-        self.surfaces = things::deal(self.surfaces, &split).into_iter().flatten().map(|(_, it)| it).collect();
+        self.surfaces = things::distribute(self.surfaces, &split).into_iter().flatten().map(|(_, it)| it).collect();
         Ok(self)
     }
 
@@ -66,15 +66,15 @@ impl Source {
             leave_out_invisible(&mut surfaces, &images, &nodes, &mut warnings);
         }
 
-        let looks: Vec<_> = surfaces.iter().map(|surface| Look::of(&surface.part, &images)).collect();
-        foliage::recognise(&mut surfaces, &looks, &options);
+        let all_samples: Vec<_> = surfaces.iter().map(|surface| PartSamples::of(&surface.part, &images)).collect();
+        foliage::recognise(&mut surfaces, &all_samples, &options);
         let among_leaves = surfaces.iter().any(|surface| surface.part.is_foliage());
-        let advise = |(surface, look)| advice::on_material(surface, &look, among_leaves, &options);
-        let advice: Vec<_> = surfaces.iter().zip(looks).map(advise).collect();
+        let advise = |(surface, samples)| advice::on_material(surface, &samples, among_leaves, &options);
+        let advice: Vec<_> = surfaces.iter().zip(all_samples).map(advise).collect();
 
         let split = divide(&surfaces, &nodes, by, &mut warnings);
         limits::THINGS.check(split.count as u64)?;
-        let mut things = things::deal(surfaces, &split);
+        let mut things = things::distribute(surfaces, &split);
         things.retain(|thing| bounds(thing).is_some());
         if things.len() < split.count {
             warnings.add("Stray triangles that have shrunk to a point were left out.");
@@ -99,11 +99,11 @@ impl Source {
             used.iter().flat_map(|&surface| &advice[surface]).for_each(|advice| warnings.add(advice));
             warn_of_floors(&surfaces, &nodes, &mut warnings);
             if options.height.is_none() {
-                stand::check_units(bounds, &mut warnings);
+                origin::check_units(bounds, &mut warnings);
             }
             let (is_leaf, mut parts): (Vec<_>, Vec<_>) =
                 surfaces.into_iter().map(|it| (foliage::is_leaf(&it), it.part)).unzip();
-            let origin = stand::origin(&parts, bounds, origin, scale, &mut warnings);
+            let origin = origin::choose(&parts, bounds, origin, scale, &mut warnings);
             if !options.leaves {
                 foliage::remove(&mut parts, &is_leaf, &mut warnings);
                 if parts.is_empty() {
@@ -111,7 +111,7 @@ impl Source {
                 }
             }
             let mut parts = merge_equal_materials(parts);
-            stand::place(&mut parts, origin, scale);
+            origin::place(&mut parts, origin, scale);
             let images = used_images(&mut parts, &images);
             let model = Model::sharing(parts, images)?.prepared();
             models.push(Model { name, nodes: node_names, warnings: warnings.into_list(), ..model });
@@ -200,7 +200,7 @@ fn warn_of_floors(surfaces: &[Surface], nodes: &[Node], warnings: &mut Warnings)
         warnings.add(format!(
             "{subject} has a flat sheet, such as a shadow, {} times as wide as what stands on it. That leaves the rest \
              little of each view. Leave it out with `node`.",
-            stand::rounded(floor.bounds.width() / rest.width().max(1e-30))
+            origin::rounded(floor.bounds.width() / rest.width().max(1e-30))
         ));
     }
 }

@@ -9,8 +9,8 @@ pub enum Meaning {
     Helper,
     /// One by a word that people use, which may also describe a group or a plant.
     LikelyHelper,
-    /// A level of detail of the thing called `stem`, which is empty for a bare "LOD1".
-    Level {
+    /// A LOD of the thing called `stem`, which is empty for a bare "LOD1".
+    Lod {
         stem: String,
         number: u32,
     },
@@ -19,7 +19,7 @@ pub enum Meaning {
     },
 }
 
-/// The number of a billboard that has none. It is coarser than any other level.
+/// The number of a billboard that has none. It is coarser than any other LOD.
 pub const BILLBOARD: u32 = u32::MAX;
 
 /// Unreal's collision shapes, and the bone widgets of Blender's rigs.
@@ -54,11 +54,11 @@ pub fn meaning(name: &str) -> Meaning {
     for (at, pair) in words.windows(2).enumerate() {
         if let ("lod", Ok(number @ 0..100)) = (pair[0].as_str(), pair[1].parse()) {
             // What follows the number is a part or a material, as in "Oak_LOD1_Bark_0", unless nothing comes before.
-            return Meaning::Level { stem: stem(if at > 0 { &words[..at] } else { &words[2..] }), number };
+            return Meaning::Lod { stem: stem(if at > 0 { &words[..at] } else { &words[2..] }), number };
         }
     }
     match words.iter().position(|word| is_among(word, &BILLBOARD_WORDS)) {
-        Some(at) => Meaning::Level { stem: stem(if at > 0 { &words[..at] } else { &words }), number: BILLBOARD },
+        Some(at) => Meaning::Lod { stem: stem(if at > 0 { &words[..at] } else { &words }), number: BILLBOARD },
         None => Meaning::Nothing { stem: stem(&words) },
     }
 }
@@ -96,11 +96,11 @@ pub fn is_material_of(child: &str, parent: &str) -> bool {
             .is_some_and(|rest| rest.len() > 2 && rest.starts_with('_') && rest.ends_with("_0"))
 }
 
-pub fn speaks_of_leaves(name: &str) -> bool {
+pub fn mentions_leaves(name: &str) -> bool {
     words(name).iter().any(|word| LEAF_WORDS.contains(&word.as_str()))
 }
 
-pub fn speaks_of_grass(name: &str) -> bool {
+pub fn mentions_grass(name: &str) -> bool {
     words(name).iter().any(|word| ["grass", "tuft", "tussock", "clump", "reeds", "sedge"].contains(&word.as_str()))
 }
 

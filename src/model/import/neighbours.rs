@@ -11,7 +11,7 @@ use std::collections::HashMap;
 /// Between separate nodes, a gap is clear from this share of the narrower one's width.
 const GAP_BETWEEN_NODES: f32 = 0.03;
 /// Within one node it takes this share of the wider one's. Ferns in a pack stand as near as a seventh of their width.
-const GAP_WITHIN_A_NODE: f32 = 0.1;
+const GAP_WITHIN_NODE: f32 = 0.1;
 /// How far a blade reaches for the next, or a crown for a stray leaf, as a share of its size. No rule reaches further.
 const REACH: f32 = 0.5;
 const MAX_BLADE_TRIANGLES: u32 = 128;
@@ -106,11 +106,11 @@ impl Island {
         if self.node != other.node {
             // A tuft may be a named group, with a node for each blade.
             let group = nodes[self.node].parent.filter(|&parent| nodes[other.node].parent == Some(parent));
-            let is_tuft = || group.is_some_and(|group| names::speaks_of_grass(&nodes[group].name));
+            let is_tuft = || group.is_some_and(|group| names::mentions_grass(&nodes[group].name));
             return gap <= GAP_BETWEEN_NODES * self.width().min(other.width())
                 || is_in_reach && self.is_blade() && other.is_blade() && is_tuft();
         }
-        gap <= GAP_WITHIN_A_NODE * self.width().max(other.width()) || self.is_blade() && other.is_blade() && is_in_reach
+        gap <= GAP_WITHIN_NODE * self.width().max(other.width()) || self.is_blade() && other.is_blade() && is_in_reach
     }
 
     /// Whether it cannot stand alone: it hangs in the air beside the host, or is a scrap that has fallen from it.

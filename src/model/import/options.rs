@@ -51,7 +51,7 @@ pub struct ImportOptions {
     pub everything: bool,
     /// `'base'` is under the stem. `'auto'` keeps the file's origin unless that is clearly wrong, and in a pack is `'base'`.
     pub origin: Origin,
-    /// Scales the model, or a pack's tallest thing, to so many metres.
+    /// Scales the model, or a pack's tallest thing, to this height in metres.
     pub height: Option<f32>,
     pub up: Up,
     /// `false` gives the same tree without its foliage, at the same size and on the same origin.

@@ -1,7 +1,7 @@
 //! Chooses the nodes to draw, from their names alone, so that what is left out is never fetched or decoded.
 //!
-//! A level of detail is left out only where a finer level of the same thing is drawn: one with the same stem, under
-//! the same parent or at the same origin. So a file whose only level is `_LOD2` is whole, and so is a bush that has
+//! A LOD is left out only where a finer LOD of the same thing is drawn: one with the same stem, under
+//! the same parent or at the same origin. So a file whose only LOD is `_LOD2` is whole, and so is a bush that has
 //! only `_LOD1` beside a tree that has `_LOD0`.
 
 use super::names::{self, BILLBOARD, Meaning};
@@ -11,11 +11,11 @@ use crate::model::report::{Warnings, listed, quoted};
 use crate::{Error, Result};
 use std::collections::HashMap;
 
-/// A mesh called "Billboard" with more triangles may be a crown of billboard leaves, unless numbered levels say not.
-const MOST_BILLBOARD_TRIANGLES: usize = 16;
+/// A mesh called "Billboard" with more triangles may be a crown of billboard leaves, unless numbered LODs say not.
+const MAX_BILLBOARD_TRIANGLES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
+enum Selection {
     Drawn,
     NotAsked,
     Hidden,
@@ -23,7 +23,7 @@ enum Fate {
     Coarser,
 }
 
-/// For each node, whether it is drawn. `alternates` are nodes that the file itself calls coarser levels.
+/// For each node, whether it is drawn. `alternates` are nodes that the file itself calls coarser LODs.
 pub fn select(
     nodes: &[Node],
     alternates: &[usize],
@@ -31,57 +31,61 @@ pub fn select(
     warnings: &mut Warnings,
 ) -> Result<Vec<bool>> {
     let is_named = named(nodes, &options.node)?;
-    let mut fates: Vec<Fate> = Vec::with_capacity(nodes.len());
-    let outermost = if options.node.is_empty() { Fate::Drawn } else { Fate::NotAsked };
+    let mut selections: Vec<Selection> = Vec::with_capacity(nodes.len());
+    let outermost = if options.node.is_empty() { Selection::Drawn } else { Selection::NotAsked };
     for (node, &is_named) in nodes.iter().zip(&is_named) {
-        fates.push(match node.parent.map_or(outermost, |parent| fates[parent]) {
-            _ if is_named => Fate::Drawn,
-            Fate::Drawn if node.hidden => Fate::Hidden,
+        selections.push(match node.parent.map_or(outermost, |parent| selections[parent]) {
+            _ if is_named => Selection::Drawn,
+            Selection::Drawn if node.hidden => Selection::Hidden,
             inherited => inherited,
         });
     }
     if !options.everything {
-        let meanings: Vec<_> = nodes.iter().map(|node| names::meaning(node.telling_name())).collect();
-        // Whoever asks for a collider or a level by name wants all of it.
+        let meanings: Vec<_> = nodes.iter().map(|node| names::meaning(node.meaningful_name())).collect();
+        // Whoever asks for a collider or a LOD by name wants all of it.
         let mut is_spared = vec![false; nodes.len()];
         for (index, node) in nodes.iter().enumerate() {
             let is_marked =
                 !matches!(meanings[index], Meaning::Nothing { .. }) || alternates.binary_search(&index).is_ok();
             is_spared[index] = is_named[index] && is_marked || node.parent.is_some_and(|parent| is_spared[parent]);
         }
-        let mut judged = fates.clone();
-        let mut condemn = |verdicts: Vec<bool>, fate| {
+        let mut judged = selections.clone();
+        let mut condemn = |verdicts: Vec<bool>, selection| {
             for (index, condemned) in verdicts.into_iter().enumerate() {
-                if condemned && !is_spared[index] && judged[index] == Fate::Drawn {
-                    judged[index] = fate;
+                if condemned && !is_spared[index] && judged[index] == Selection::Drawn {
+                    judged[index] = selection;
                 }
             }
             judged.clone()
         };
-        let so_far = condemn(helpers(nodes, &meanings), Fate::Helper);
-        condemn(coarser_levels(nodes, &meanings, &so_far, alternates), Fate::Coarser);
+        let so_far = condemn(helpers(nodes, &meanings), Selection::Helper);
+        condemn(coarser_lods(nodes, &meanings, &so_far, alternates), Selection::Coarser);
         // A file that holds nothing but a collider is a model of that collider.
-        if nodes.iter().zip(&judged).any(|(node, &fate)| fate == Fate::Drawn && node.triangles > 0) {
-            fates = judged;
+        if nodes.iter().zip(&judged).any(|(node, &selection)| selection == Selection::Drawn && node.triangles > 0) {
+            selections = judged;
         }
     }
 
     let keep = "Pass `everything: true` to keep them";
-    for (fate, what, remedy) in [
-        (Fate::Helper, "Colliders and helpers", keep),
-        (Fate::Coarser, "Coarser levels of detail", keep),
-        (Fate::Hidden, "Hidden nodes", "Name one in `node` to load it"),
+    for (selection, what, remedy) in [
+        (Selection::Helper, "Colliders and helpers", keep),
+        (Selection::Coarser, "Coarser levels of detail", keep),
+        (Selection::Hidden, "Hidden nodes", "Name one in `node` to load it"),
     ] {
-        let met = nodes.iter().zip(&fates).filter(|(node, met)| **met == fate && node.triangles > 0);
+        let met = nodes.iter().zip(&selections).filter(|(node, met)| **met == selection && node.triangles > 0);
         let met: Vec<_> = met
-            .map(|(node, _)| if node.telling_name() == &*node.name { label(nodes, node) } else { node.telling_name() })
+            .map(
+                |(node, _)| {
+                    if node.meaningful_name() == &*node.name { label(nodes, node) } else { node.meaningful_name() }
+                },
+            )
             .collect();
         if !met.is_empty() {
             let names = listed(met.into_iter(), 8).unwrap_or("ones with no name".into());
             warnings.add(format!("{what} were left out: {names}. {remedy}."));
         }
     }
-    Ok(fates.into_iter().map(|fate| fate == Fate::Drawn).collect())
+    Ok(selections.into_iter().map(|selection| selection == Selection::Drawn).collect())
 }
 
 /// The name by which a person knows a node: its parent's, if an exporter made it to hold that parent's mesh.
@@ -103,7 +107,7 @@ fn named(nodes: &[Node], names: &[String]) -> Result<Vec<bool>> {
 }
 
 fn helpers(nodes: &[Node], meanings: &[Meaning]) -> Vec<bool> {
-    // A group's name speaks for its members, unless it holds leaves. A collider's own mesh says nothing of its children.
+    // A group's name applies to its members, unless it holds leaves. A collider's own mesh says nothing of its children.
     let mut in_group = vec![false; nodes.len()];
     let mut holds_leaves: Vec<_> = nodes.iter().map(|node| node.has_cut_outs).collect();
     for (index, node) in nodes.iter().enumerate().rev() {
@@ -125,7 +129,7 @@ fn holds_a_file(node: &Node) -> bool {
     names::is_generic(&node.name) && node.name.contains('.')
 }
 
-/// Where to look for a finer level.
+/// Where to look for a finer LOD.
 #[derive(PartialEq, Eq, Hash)]
 enum Family<'a> {
     /// By parent and stem.
@@ -136,23 +140,26 @@ enum Family<'a> {
     Place([u32; 3], &'a str),
 }
 
-fn coarser_levels(nodes: &[Node], meanings: &[Meaning], fates: &[Fate], alternates: &[usize]) -> Vec<bool> {
+fn coarser_lods(nodes: &[Node], meanings: &[Meaning], selections: &[Selection], alternates: &[usize]) -> Vec<bool> {
     let read = |index: usize| match &meanings[index] {
-        Meaning::Level { stem, number } => (stem.as_str(), Some(*number)),
+        Meaning::Lod { stem, number } => (stem.as_str(), Some(*number)),
         Meaning::Nothing { stem } => (stem.as_str(), None),
         _ => ("", None),
     };
     let place = |node: &Node| (node.position + 0.0).to_array().map(f32::to_bits);
 
-    // The level that each node belongs to, and its triangles with those of its descendants at that level.
-    let mut levels: Vec<Option<u32>> = Vec::with_capacity(nodes.len());
+    // The LOD that each node belongs to, and its triangles with those of its descendants at that LOD.
+    let mut lods: Vec<Option<u32>> = Vec::with_capacity(nodes.len());
     for (index, node) in nodes.iter().enumerate() {
-        levels.push(read(index).1.or(node.parent.and_then(|parent| levels[parent])));
+        lods.push(read(index).1.or(node.parent.and_then(|parent| lods[parent])));
     }
-    let own = nodes.iter().zip(fates).map(|(node, &fate)| if fate == Fate::Drawn { node.triangles } else { 0 });
+    let own = nodes
+        .iter()
+        .zip(selections)
+        .map(|(node, &selection)| if selection == Selection::Drawn { node.triangles } else { 0 });
     let mut triangles: Vec<usize> = own.collect();
     for (index, node) in nodes.iter().enumerate().rev() {
-        if let Some(parent) = node.parent.filter(|&parent| levels[parent] == levels[index]) {
+        if let Some(parent) = node.parent.filter(|&parent| lods[parent] == lods[index]) {
             triangles[parent] = triangles[parent].saturating_add(triangles[index]);
         }
     }
@@ -189,15 +196,15 @@ fn coarser_levels(nodes: &[Node], meanings: &[Meaning], fates: &[Fate], alternat
             let is_whole = stem.is_empty() || node.parent.is_some_and(|parent| read(parent).0 == stem);
             let families = [Family::Siblings(node.parent, stem), Family::Place(place(node), stem)];
             let families = families.into_iter().chain(is_whole.then_some(Family::Group(node.parent)));
-            // Within a numbered level, "Billboard" describes its leaves.
-            let is_within = number == BILLBOARD && node.parent.is_some_and(|parent| levels[parent].is_some());
+            // Within a numbered LOD, "Billboard" describes its leaves.
+            let is_within = number == BILLBOARD && node.parent.is_some_and(|parent| lods[parent].is_some());
             !is_within
                 && families.filter_map(|family| finest.get(&family)).any(|&(least, is_numbered)| {
                     least.unwrap_or(0) < number
-                        && (number != BILLBOARD || is_numbered || triangles[index] <= MOST_BILLBOARD_TRIANGLES)
+                        && (number != BILLBOARD || is_numbered || triangles[index] <= MAX_BILLBOARD_TRIANGLES)
                 })
         };
-        let follows_parent = node.parent.is_some_and(|parent| verdicts[parent] && levels[parent] <= levels[index]);
+        let follows_parent = node.parent.is_some_and(|parent| verdicts[parent] && lods[parent] <= lods[index]);
         verdicts[index] = follows_parent
             || alternates.binary_search(&index).is_ok()
             || matches!(read(index), (stem, Some(number)) if is_outdone(stem, number));

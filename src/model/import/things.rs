@@ -1,4 +1,4 @@
-//! Deals a scene's triangles out to its things, and names them.
+//! Distributes a scene's triangles among its things (the plants or props of a pack), and names them.
 
 use super::names::{self, Meaning};
 use super::select::label;
@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 /// One thing's share of each surface that it uses, with that surface's place in the scene's list.
 pub type Thing = Vec<(usize, Surface)>;
 
-pub fn deal(surfaces: Vec<Surface>, split: &Split) -> Vec<Thing> {
+pub fn distribute(surfaces: Vec<Surface>, split: &Split) -> Vec<Thing> {
     let mut things = vec![Thing::new(); split.count];
     let mut rest = &split.labels[..];
     for (index, surface) in surfaces.into_iter().enumerate() {
@@ -82,7 +82,7 @@ pub fn name(things: &[Thing], nodes: &[Node], file: &str) -> Vec<(String, Vec<St
         let own: Vec<_> = own.filter(|name| !names::is_generic(name)).collect();
         let is_plain = |at: &usize| {
             let is_material = own.get(at + 1).is_some_and(|parent| names::is_material_of(own[*at], parent));
-            !is_material && !matches!(names::meaning(own[*at]), Meaning::Level { .. })
+            !is_material && !matches!(names::meaning(own[*at]), Meaning::Lod { .. })
         };
         let labels = || drawn().map(|node| label(nodes, &nodes[node])).filter(|name| !names::is_generic(name));
         let candidates = [

@@ -15,7 +15,7 @@ use gltf::json::{material::AlphaMode as Alpha, validation::Checked};
 const MAX_EMISSION: f32 = 65504.0;
 
 /// Notes those of the caller's changes that decide how the file is read. All are applied later.
-pub fn foresee(json: &mut schema::Material, options: &ImportOptions) {
+pub fn note_overrides(json: &mut schema::Material, options: &ImportOptions) {
     for changes in options.changes_to(json.name()).collect::<Vec<_>>() {
         json.gains_textures |= changes.textures().iter().flatten().any(Option::is_some);
         json.alpha_mode = match changes.alpha_mode {

@@ -80,7 +80,7 @@ impl Loader {
         let (mut root, binary_chunk) = container::parse(&name, bytes)?;
         extensions::check(&root, &mut warnings)?;
         options.check_material_names(&root.materials.iter().map(|it| it.name()).collect::<Vec<_>>())?;
-        root.materials.iter_mut().for_each(|material| materials::foresee(material, &options));
+        root.materials.iter_mut().for_each(|material| materials::note_overrides(material, &options));
         let scene = Scene::list(&root, &options, &mut warnings)?;
 
         let mut resources = Resources::new(binary_chunk);

@@ -181,8 +181,8 @@ struct Welder {
 impl Welder {
     const EMPTY: u32 = u32::MAX;
 
-    fn new(most_vertices: usize) -> Self {
-        Self { vertices: Vec::new(), table: vec![Self::EMPTY; (most_vertices + most_vertices / 4).next_power_of_two()] }
+    fn new(max_vertices: usize) -> Self {
+        Self { vertices: Vec::new(), table: vec![Self::EMPTY; (max_vertices + max_vertices / 4).next_power_of_two()] }
     }
 
     fn index_of(&mut self, vertex: Vertex) -> Result<u32> {

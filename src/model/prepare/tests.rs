@@ -25,8 +25,8 @@ fn prepared(parts: Vec<Part>, alpha: u8) -> Vec<Part> {
 
 /// The openness in the middle of a floor under eight wide layers, and in the middle of the top layer.
 fn under_layers(floor: Material, layer: Material, alpha: u8) -> (u8, u8) {
-    let material = |level| if level == 0 { floor.clone() } else { layer.clone() };
-    let layers = (0..9).map(|level| sheet(material(level), 2, |u, v| vec3(u * 20.0, level as f32, v * 20.0)));
+    let material = |lod| if lod == 0 { floor.clone() } else { layer.clone() };
+    let layers = (0..9).map(|lod| sheet(material(lod), 2, |u, v| vec3(u * 20.0, lod as f32, v * 20.0)));
     let parts = prepared(layers.collect(), alpha);
     (parts[0].vertices[4].openness, parts[8].vertices[4].openness)
 }
@@ -113,7 +113,7 @@ fn degenerate_models_come_through_with_their_triangles() {
         }
         for (before, after) in parts.iter().zip(prepared(parts.clone(), 255)) {
             assert_eq!(before.indices, after.indices);
-            assert!(after.simplified.iter().all(|level| level.error.is_finite()));
+            assert!(after.simplified.iter().all(|lod| lod.error.is_finite()));
         }
     }
 }

@@ -20,7 +20,7 @@ const _: () = assert!(
 );
 
 impl TileFrame {
-    /// Its record, before it has a place in a page.
+    /// A tile's GPU record, without its position in a page.
     pub fn record(&self, tile_size: u32) -> TileRecord {
         TileRecord {
             u_axis: self.u.into(),

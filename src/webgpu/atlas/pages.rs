@@ -18,7 +18,7 @@ pub struct Placement {
     layout: SheetLayout,
     pub encoding: Encoding,
     bands: Bands,
-    /// Those of its [`Plane::Exact`], if it has one.
+    /// The bands of its [`Plane::Exact`], if it has one.
     exact_bands: Bands,
 }
 
@@ -38,7 +38,7 @@ impl Placement {
         self.locate_in(&self.bands, tile)
     }
 
-    /// Likewise, in the shaders' `exact_pages`.
+    /// A tile's page and corner in the shaders' `exact_pages`.
     pub fn locate_exact(&self, tile: u32) -> (u32, [f32; 2]) {
         self.locate_in(if self.exact_bands.is_empty() { &self.bands } else { &self.exact_bands }, tile)
     }
@@ -109,7 +109,7 @@ impl Pages {
         Ok(sheet)
     }
 
-    /// Moves the sheets together once they would fit in half the pages, which those at the end otherwise keep alive.
+    /// Compacts the sheets once they would fit in half the pages. Otherwise a sheet in the last page keeps them all allocated.
     /// Without room for both sets of pages for a moment, it leaves everything as it is.
     pub fn close_gaps(&mut self, mut placements: Vec<&mut Placement>) -> Result<()> {
         if self.main.is_mostly_gaps(placements.iter().map(|placement| placement.layout.rows()).sum()) {

@@ -1,4 +1,4 @@
-//! An impostor's texels on their way between a bake, the pages and a file.
+//! An impostor's texels in staging buffers, between a bake, the atlas pages and a file.
 
 use crate::{
     Result, Task,
@@ -8,9 +8,9 @@ use crate::{
 use wgpu::BufferUsages;
 
 /// Rows that are inflated, decoded and uploaded between two pauses: about ten milliseconds' work.
-const ROWS_A_SLICE: u32 = 192;
+const ROWS_PER_SLICE: u32 = 192;
 
-/// One buffer a plane, level after level, with lines [`SheetLayout::pitch`] texels apart.
+/// One buffer per plane, mip after mip, with lines [`SheetLayout::pitch`] texels apart.
 pub struct Sheet {
     pub layout: SheetLayout,
     pub encoding: Encoding,
@@ -18,7 +18,7 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    /// Plain texels, for a bake to fill.
+    /// RGBA8 texels, for a bake to fill.
     pub fn new(gpu: &Gpu, layout: SheetLayout) -> Result<Self> {
         Self::with_planes(gpu, layout, Encoding::Rgba8, false)
     }
@@ -35,12 +35,12 @@ impl Sheet {
         self.planes.len() > Plane::ALL.len()
     }
 
-    /// Where a row of a level starts in its plane's buffer.
-    pub fn byte_offset(&self, plane: Plane, level: u32, row: u32) -> u64 {
-        self.encoding.of(plane).bytes(self.layout.offset(plane, level) + row * SheetLayout::pitch(level)).into()
+    /// Where a row of a mip starts in its plane's buffer.
+    pub fn byte_offset(&self, plane: Plane, mip: u32, row: u32) -> u64 {
+        self.encoding.of(plane).bytes(self.layout.offset(plane, mip) + row * SheetLayout::pitch(mip)).into()
     }
 
-    /// Uploads saved texels. They are left as they are if that is what is `wanted`, and otherwise come plain.
+    /// Uploads saved texels. They keep their encoding if it is the `wanted` one, and are otherwise decoded to RGBA8.
     pub async fn upload(gpu: &Gpu, texels: &Texels, wanted: Encoding, task: &dyn Task) -> Result<Self> {
         let layout = texels.layout;
         let encoding = if wanted == texels.encoding { wanted } else { Encoding::Rgba8 };
@@ -48,16 +48,16 @@ impl Sheet {
         let sheet = gpu.allocating(|| Self::with_planes(gpu, layout, encoding, exact)).await?;
         for (&plane, buffer) in Plane::listed(exact).iter().zip(&sheet.planes) {
             let mut reader = if exact { texels.reader(plane) } else { texels.plain_reader(plane) };
-            for level in layout.levels(plane) {
-                let (height, pitch) = (layout.rows() >> level, 4 * SheetLayout::pitch(level) as usize);
-                for first in (0..height).step_by(ROWS_A_SLICE as usize) {
-                    let lines = reader.rows(level, first..height.min(first + ROWS_A_SLICE), encoding)?;
+            for mip in layout.levels(plane) {
+                let (height, pitch) = (layout.rows() >> mip, 4 * SheetLayout::pitch(mip) as usize);
+                for first in (0..height).step_by(ROWS_PER_SLICE as usize) {
+                    let lines = reader.rows(mip, first..height.min(first + ROWS_PER_SLICE), encoding)?;
                     let mut padded = Vec::new();
-                    for line in lines.chunks(4 * (PAGE_SIZE >> level) as usize) {
+                    for line in lines.chunks(4 * (PAGE_SIZE >> mip) as usize) {
                         padded.extend_from_slice(line);
                         padded.resize(padded.len().next_multiple_of(pitch), 0);
                     }
-                    gpu.queue.write_buffer(buffer, sheet.byte_offset(plane, level, first), &padded);
+                    gpu.queue.write_buffer(buffer, sheet.byte_offset(plane, mip, first), &padded);
                     task.breathe().await?;
                 }
             }
@@ -71,13 +71,13 @@ impl Sheet {
         let mut planes = Vec::new();
         for (&plane, buffer) in Plane::listed(self.has_exact_plane()).iter().zip(&self.planes) {
             let mut tight = Vec::with_capacity(buffer.size() as usize);
-            // Each read waits behind a frame, so a plane takes only one.
+            // Each read waits behind a frame, so each plane is read in one go.
             let padded = gpu.read_buffer::<u8>(buffer, 0..buffer.size()).await?;
             task.check()?;
-            for level in layout.levels(plane) {
-                let [start, end] = [level, level + 1].map(|level| self.byte_offset(plane, level, 0) as usize);
-                for line in padded[start..end].chunks(4 * SheetLayout::pitch(level) as usize) {
-                    tight.extend_from_slice(&line[..4 * (PAGE_SIZE >> level) as usize]);
+            for mip in layout.levels(plane) {
+                let [start, end] = [mip, mip + 1].map(|mip| self.byte_offset(plane, mip, 0) as usize);
+                for line in padded[start..end].chunks(4 * SheetLayout::pitch(mip) as usize) {
+                    tight.extend_from_slice(&line[..4 * (PAGE_SIZE >> mip) as usize]);
                 }
             }
             planes.push(tight);

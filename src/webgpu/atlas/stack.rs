@@ -1,4 +1,4 @@
-//! Texture arrays that grow and shrink together, and whose rows are handed out in bands.
+//! Texture arrays that grow and shrink together, and whose rows are allocated in bands.
 
 use super::Sheet;
 use crate::{
@@ -19,10 +19,10 @@ pub fn plane_spec(plane: Plane, encoding: Encoding, pages: u32) -> TextureSpec {
         _ => TextureFormat::Rgba8Unorm,
     };
     let format = if matches!(plane, Plane::Albedo | Plane::Emission) { linear.add_srgb_suffix() } else { linear };
-    let (side, levels) =
+    let (side, mips) =
         if pages == 0 { (4, 1) } else { (PAGE_SIZE >> plane.first_level(), PAGE_LEVELS - plane.first_level()) };
     let spec = TextureSpec::new("atlas pages", [side; 2], format, TextureUsages::COPY_SRC | TextureUsages::COPY_DST);
-    TextureSpec { layers: Some(pages.max(1)), levels, ..spec }
+    TextureSpec { layers: Some(pages.max(1)), levels: mips, ..spec }
 }
 
 fn with_spares(pages: u32) -> u32 {
@@ -34,7 +34,7 @@ pub struct Stack {
     kinds: &'static [Plane],
     /// One for each of `kinds`.
     pub planes: Vec<Texture>,
-    /// That of the first sheet to arrive.
+    /// The encoding of the first sheet that was installed.
     pub encoding: Encoding,
     count: u32,
     rows: PageRows,
@@ -48,7 +48,7 @@ impl Stack {
         Ok(stack)
     }
 
-    /// About how much a larger copy of the pages would take, if this sheet needs one.
+    /// The approximate bytes of a larger copy of the pages, if this sheet needs one.
     pub fn growth(&self, sheet: &Sheet) -> u64 {
         let needed = (self.rows.end() + sheet.layout.rows()).div_ceil(PAGE_SIZE);
         let bytes = |&plane| plane_spec(plane, sheet.encoding, with_spares(needed)).bytes();
@@ -63,10 +63,10 @@ impl Stack {
         if kept > 0 {
             let mut encoder = self.gpu.encoder();
             for (old, new) in self.planes.iter().zip(&planes) {
-                for level in 0..old.spec.levels {
-                    let side = old.width() >> level;
+                for mip in 0..old.spec.levels {
+                    let side = old.width() >> mip;
                     let size = Extent3d { width: side, height: side, depth_or_array_layers: kept };
-                    encoder.copy_texture_to_texture(old.at(level, [0; 3]), new.at(level, [0; 3]), size);
+                    encoder.copy_texture_to_texture(old.at(mip, [0; 3]), new.at(mip, [0; 3]), size);
                 }
             }
             self.gpu.submit(encoder);
@@ -84,7 +84,7 @@ impl Stack {
         self.resize(with_spares(needed).min(MOST_PAGES)).or_else(|_| self.resize(needed))
     }
 
-    /// Whether so many rows would fit in half its pages, with one to spare for the gaps between them.
+    /// Whether this many rows would fit in half its pages, with one to spare for the gaps between them.
     pub fn is_mostly_gaps(&self, rows: u32) -> bool {
         2 * (rows.div_ceil(PAGE_SIZE) + 1) <= self.count
     }
@@ -103,23 +103,23 @@ impl Stack {
         Ok(bands)
     }
 
-    /// Submits one copy for each level of each band.
+    /// Submits one copy for each mip of each band.
     pub fn copy(&self, sheet: &Sheet, bands: &Bands, transfer: Transfer) {
         let mut encoder = self.gpu.encoder();
         for (&plane, texture) in self.kinds.iter().zip(&self.planes) {
             for (start, band) in (0..).step_by(PAGE_SIZE as usize).zip(bands) {
-                for level in sheet.layout.levels(plane) {
+                for mip in sheet.layout.levels(plane) {
                     let layout = wgpu::TexelCopyBufferLayout {
-                        offset: sheet.byte_offset(plane, level, start >> level),
-                        bytes_per_row: Some(4 * SheetLayout::pitch(level)),
+                        offset: sheet.byte_offset(plane, mip, start >> mip),
+                        bytes_per_row: Some(4 * SheetLayout::pitch(mip)),
                         rows_per_image: None,
                     };
-                    let corner = [0, (band.start % PAGE_SIZE) >> level, band.start / PAGE_SIZE];
-                    let (width, height) = (PAGE_SIZE >> level, band.len() as u32 >> level);
+                    let corner = [0, (band.start % PAGE_SIZE) >> mip, band.start / PAGE_SIZE];
+                    let (width, height) = (PAGE_SIZE >> mip, band.len() as u32 >> mip);
                     transfer(
                         &mut encoder,
                         wgpu::TexelCopyBufferInfo { buffer: &sheet.planes[plane as usize], layout },
-                        texture.at(level - plane.first_level(), corner),
+                        texture.at(mip - plane.first_level(), corner),
                         Extent3d { width, height, depth_or_array_layers: 1 },
                     );
                 }

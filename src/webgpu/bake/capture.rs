@@ -1,4 +1,4 @@
-//! Draws a batch of views side by side, in one pass with one draw a part.
+//! Draws a batch of views side by side, in one pass with one draw per part.
 
 use crate::{
     Result,
@@ -10,7 +10,7 @@ use crate::{
 };
 use wgpu::{TextureFormat, TextureUsages};
 
-/// The largest capture, in pixels. At 96 bytes each, this bounds the memory that a bake borrows.
+/// The largest capture, in pixels. At 96 bytes each, this bounds the memory that a bake needs temporarily.
 const LARGEST: [u32; 2] = [1536, 384];
 const SAMPLES: u32 = 4;
 const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
@@ -45,7 +45,7 @@ impl Capture {
         spec
     }
 
-    /// The tiles across and down a capture that holds up to `wanted`.
+    /// The columns and rows of a capture of at most `wanted` tiles.
     pub fn grid(tile_pixels: u32, wanted: u32) -> [u32; 2] {
         let [columns, rows] = LARGEST.map(|pixels| (pixels / tile_pixels).max(1));
         [columns.min(wanted), rows.min(wanted.div_ceil(columns))]
@@ -93,7 +93,7 @@ impl Capture {
         encoder: &mut wgpu::CommandEncoder,
         bindings: &mut Bindings,
         mesh: &Mesh,
-        level: usize,
+        lod: usize,
         views: u32,
         layer: Option<u32>,
     ) {
@@ -111,7 +111,7 @@ impl Capture {
             for piece in &part.pieces {
                 pass.set_vertex_buffer(0, piece.vertices.slice(..));
                 pass.set_index_buffer(piece.indices.slice(..), wgpu::IndexFormat::Uint32);
-                pass.draw_indexed(piece.levels[level].clone(), 0, 0..views);
+                pass.draw_indexed(piece.levels[lod].clone(), 0, 0..views);
             }
         }
     }

@@ -13,9 +13,9 @@ use crate::{
 use wgpu::BufferUsages;
 
 /// Rows that one submission encodes, so that no GPU watchdog fires.
-const ROWS_A_STRIP: u32 = 768;
+const ROWS_PER_STRIP: u32 = 768;
 
-/// The one that `compress` runs, unless the encoding is the plain one.
+/// The pipeline that `compress` runs. RGBA8 needs none.
 pub fn compress_pipeline(encoding: Encoding) -> Option<PipelineSpec> {
     let entry = match encoding {
         Encoding::Rgba8 => return None,
@@ -25,7 +25,7 @@ pub fn compress_pipeline(encoding: Encoding) -> Option<PipelineSpec> {
     Some(entry.into())
 }
 
-/// Gives a plain sheet's texels in an encoding, which the device need not be able to read.
+/// Encodes an RGBA8 sheet. The device need not be able to sample the result.
 /// The same texels always give the same blocks on one device.
 pub async fn compress(
     gpu: &Gpu,
@@ -55,17 +55,17 @@ pub async fn compress(
         bindings
             .set(slot::SOURCE_SHEET, &plain.planes[plane as usize])
             .set(slot::BLOCKS, &packed.planes[plane as usize]);
-        for level in layout.levels(plane) {
-            let (height, pitch) = (layout.rows() >> level, SheetLayout::pitch(level));
-            for first in (0..height).step_by(ROWS_A_STRIP as usize) {
-                let rows = ROWS_A_STRIP.min(height - first);
+        for mip in layout.levels(plane) {
+            let (height, pitch) = (layout.rows() >> mip, SheetLayout::pitch(mip));
+            for first in (0..height).step_by(ROWS_PER_STRIP as usize) {
+                let rows = ROWS_PER_STRIP.min(height - first);
                 let strip = Strip {
-                    start: layout.offset(plane, level) + first * pitch,
-                    coverage_start: layout.offset(Plane::Albedo, level) + first * pitch,
+                    start: layout.offset(plane, mip) + first * pitch,
+                    coverage_start: layout.offset(Plane::Albedo, mip) + first * pitch,
                     pitch,
                     block_count: rows * pitch / 16,
                     holds_coverage: (plane == Plane::Albedo).into(),
-                    level,
+                    mip,
                 };
                 gpu.queue.write_buffer(&uniform, 0, bytemuck::bytes_of(&strip));
                 let mut encoder = gpu.encoder();
@@ -74,7 +74,7 @@ pub async fn compress(
                     .dispatch_workgroups(strip.block_count.div_ceil(64), 1, 1);
                 gpu.submit(encoder);
                 // Short strips are not worth a round trip to the GPU.
-                if let Some(earlier) = (rows == ROWS_A_STRIP).then(|| running.replace(gpu.finished())).flatten() {
+                if let Some(earlier) = (rows == ROWS_PER_STRIP).then(|| running.replace(gpu.finished())).flatten() {
                     earlier.await;
                     task.check()?;
                 }

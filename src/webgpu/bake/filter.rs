@@ -12,14 +12,14 @@ use crate::{
 };
 use wgpu::BufferUsages;
 
-/// Where a level starts among all the texels of one tile. The level after the last gives their number.
-pub fn pyramid_start(layout: SheetLayout, level: u32) -> u32 {
-    (0..level).map(|level| (layout.tile_size >> level).pow(2)).sum()
+/// Where a mip starts among all the texels of one tile. One past the last mip gives their number.
+pub fn pyramid_start(layout: SheetLayout, mip: u32) -> u32 {
+    (0..mip).map(|mip| (layout.tile_size >> mip).pow(2)).sum()
 }
 
-static PASSES: [&Entry; 3] = [&filter::GATHER_SAMPLES, &filter::BUILD_LEVELS, &filter::ENCODE_TEXELS];
+static PASSES: [&Entry; 3] = [&filter::GATHER_SAMPLES, &filter::BUILD_MIPS, &filter::ENCODE_TEXELS];
 
-/// Those that every bake runs, whatever its model.
+/// The pipelines that every bake runs, whatever its model.
 pub fn common_pipelines() -> Vec<PipelineSpec> {
     PASSES.map(PipelineSpec::from).into()
 }

@@ -1,6 +1,6 @@
 //! Frames each view tightly around the model, so that a pole and a bush both fill their tiles.
 //!
-//! A frame needs the model's reach in four directions, and there are hundreds of views. So the vertices are
+//! A frame needs the model's extent in four directions, and there are hundreds of views. So the vertices are
 //! first binned into a coarse grid, and a search looks only into the cells that could beat its best so far.
 
 use crate::{
@@ -12,12 +12,12 @@ use crate::{
 use glam::{Vec3, Vec3A, Vec3Swizzles};
 
 const GRID: usize = 6;
-/// A model with more than `MOST_POINTS` vertices is reduced to this many columns a side.
+/// A model with more than `MAX_POINTS` vertices is reduced to this many columns per side.
 const FINE_GRID: usize = 192;
-const MOST_POINTS: usize = 60_000;
-/// A texel is at most this many times longer than wide, since one level of detail serves both its axes.
-const MOST_STRETCH: f32 = 3.0;
-const INDICES_A_SLICE: usize = 1 << 20;
+const MAX_POINTS: usize = 60_000;
+/// A texel is at most this many times longer than wide, since one mip serves both its axes.
+const MAX_STRETCH: f32 = 3.0;
+const INDICES_PER_SLICE: usize = 1 << 20;
 
 struct Cell {
     center: Vec3A,
@@ -39,12 +39,12 @@ fn cell_of(point: Vec3, half_size: Vec3, side: usize) -> [usize; 3] {
 /// Every vertex in use. For a large model, the corners of the top and bottom of each fine column instead.
 async fn hull_points(model: &Model, half_size: Vec3, task: &dyn Task) -> Result<Vec<Vec3>> {
     let center = model.bounds().center();
-    let large = model.parts().iter().map(|part| part.vertices.len()).sum::<usize>() > MOST_POINTS;
+    let large = model.parts().iter().map(|part| part.vertices.len()).sum::<usize>() > MAX_POINTS;
     let mut columns: Vec<Option<Bounds>> = vec![None; if large { FINE_GRID * FINE_GRID } else { 0 }];
     let mut points = Vec::new();
     for part in model.parts() {
         let mut seen = vec![false; part.vertices.len()];
-        for run in part.indices.chunks(INDICES_A_SLICE) {
+        for run in part.indices.chunks(INDICES_PER_SLICE) {
             let fresh = run.iter().filter(|&&index| !std::mem::replace(&mut seen[index as usize], true));
             for point in fresh.map(|&index| part.vertices[index as usize].position - center) {
                 if large {
@@ -55,7 +55,7 @@ async fn hull_points(model: &Model, half_size: Vec3, task: &dyn Task) -> Result<
                     points.push(point);
                 }
             }
-            if run.len() == INDICES_A_SLICE {
+            if run.len() == INDICES_PER_SLICE {
                 task.breathe().await?;
             }
         }
@@ -98,8 +98,8 @@ impl Outline {
         let spans = [right, -up].map(|axis| (axis, -self.reach(-axis), self.reach(axis)));
         let longest = spans.iter().map(|(_, low, high)| high - low).fold(self.tight_radius * 1e-3, f32::max);
         let [u, v] = spans.map(|(axis, low, high)| {
-            // A hair wider than the model, so that rounding spills nothing into the next tile.
-            let length = (high - low).max(longest / MOST_STRETCH) * 1.002;
+            // Slightly wider than the model, so that rounding spills nothing into the next tile.
+            let length = (high - low).max(longest / MAX_STRETCH) * 1.002;
             (axis / length).extend(0.5 - 0.5 * (low + high) / length)
         });
         TileFrame { u, v, depth: (-toward_camera / (2.002 * self.tight_radius)).extend(0.5) }
@@ -108,7 +108,7 @@ impl Outline {
     pub async fn frames(&self, directions: &[Vec3], task: &dyn Task) -> Result<Vec<TileFrame>> {
         let points: usize = self.cells.iter().map(|cell| cell.points.len()).sum();
         let mut frames = Vec::new();
-        for run in directions.chunks((8 * INDICES_A_SLICE / points).max(1)) {
+        for run in directions.chunks((8 * INDICES_PER_SLICE / points).max(1)) {
             if !frames.is_empty() {
                 task.breathe().await?;
             }

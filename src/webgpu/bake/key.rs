@@ -1,4 +1,4 @@
-//! Names the result of a bake, so that it need not be done twice.
+//! The cache key of a bake.
 
 use crate::{
     asset::Encoding,

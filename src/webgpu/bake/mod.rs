@@ -6,7 +6,7 @@ mod filter;
 mod framing;
 mod key;
 mod peel;
-mod summary;
+mod tile_content;
 
 pub use compress::{compress, compress_pipeline};
 pub use filter::common_pipelines;
@@ -31,10 +31,10 @@ use std::collections::VecDeque;
 use wgpu::BufferUsages;
 
 /// Triangles that one submission may draw, so that no GPU watchdog fires.
-const TRIANGLES_A_BATCH: u64 = 4_000_000;
-/// A browser takes longer to report a light batch done than the GPU takes to run it, so this many may be under way.
+const TRIANGLES_PER_BATCH: u64 = 4_000_000;
+/// A browser takes longer to report a light batch done than the GPU takes to run it, so this many batches may be in flight.
 const LIGHT_BATCHES_AHEAD: usize = 4;
-/// A simpler level is captured instead of the model where it strays by less than this many texels.
+/// A LOD is captured instead of the full model if its error is under this many texels.
 const UNSEEN_ERROR: f32 = 0.1;
 /// A switch size that no instance reaches.
 const NEVER_PIXELS: f32 = 1e9;
@@ -52,7 +52,7 @@ fn uniform_specular(model: &Model) -> Option<f32> {
     (brightest_emission(model) == 0.0 && model.parts().iter().all(|part| agrees(&part.material))).then_some(specular)
 }
 
-/// Those that `bake` runs.
+/// The pipelines that `bake` runs.
 pub fn pipelines(model: &Model, recipe: &Recipe) -> Vec<PipelineSpec> {
     let (glows, mut specs) = (uniform_specular(model).is_none(), Vec::new());
     for part in model.parts() {
@@ -96,7 +96,7 @@ fn batch_record(impostor: &Impostor, grid: [u32; 2]) -> Batch {
     };
     for level in 0..=layout.last_level() + 1 {
         let (whole, half) = (layout.offset(Plane::Albedo, level), layout.offset(Plane::Material, level));
-        batch.levels[level as usize] = [filter::pyramid_start(layout, level), whole, half, SheetLayout::pitch(level)];
+        batch.mips[level as usize] = [filter::pyramid_start(layout, level), whole, half, SheetLayout::pitch(level)];
     }
     batch
 }
@@ -116,7 +116,7 @@ pub async fn bake(
     compiling.ready(task).await?;
     let layout = impostor.layout();
     let level = mesh.level_within(UNSEEN_ERROR * 2.0 * impostor.bounds.radius() / impostor.texel_true_pixels());
-    let affordable = (TRIANGLES_A_BATCH / mesh.triangles(level).max(1)).clamp(1, layout.tile_count.into()) as u32;
+    let affordable = (TRIANGLES_PER_BATCH / mesh.triangles(level).max(1)).clamp(1, layout.tile_count.into()) as u32;
 
     let tile_pixels = layout.tile_size * SUPERSAMPLING;
     let grid = Capture::grid(tile_pixels, affordable);
@@ -142,7 +142,7 @@ pub async fn bake(
 
     let record = batch_record(&impostor, grid);
     let steps = peel::steps(recipe, per_batch);
-    let light = !gpu.is_software() && mesh.triangles(level) * u64::from(per_batch) < TRIANGLES_A_BATCH / 4;
+    let light = !gpu.is_software() && mesh.triangles(level) * u64::from(per_batch) < TRIANGLES_PER_BATCH / 4;
     let mut running = VecDeque::new();
     for (done, &peel::Step { first_tile, count, layer }) in steps.iter().enumerate() {
         task.check()?;
@@ -179,7 +179,7 @@ pub async fn bake(
         return Err(Error::new(ErrorCode::EmptyModel, message));
     }
     if recipe.method.parameters.technique().has_few_views() {
-        let seen = summary::summarise(gpu, &impostor, &sheet).await?;
+        let seen = tile_content::measure(gpu, &impostor, &sheet).await?;
         impostor.method = recipe.calibrated(impostor.bounds.half_size(), &seen);
     }
     task.check()?;

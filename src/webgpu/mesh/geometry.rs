@@ -9,16 +9,16 @@ use crate::{
 use std::ops::Range;
 use wgpu::BufferUsages;
 
-/// Well inside WebGPU's default limit of 256 MiB a buffer.
+/// Well inside WebGPU's default limit of 256 MiB per buffer.
 const LARGEST_BUFFER: usize = 200 << 20;
 /// A few milliseconds of packing.
-const BYTES_A_SLICE: usize = 2 << 20;
+const BYTES_PER_SLICE: usize = 2 << 20;
 
-/// Triangles that one draw can reach.
+/// The triangles of one draw call.
 pub struct Piece {
     pub vertices: Buffer,
     pub indices: Buffer,
-    /// The indices of each of the mesh's levels.
+    /// The indices of each of the mesh's LODs.
     pub levels: Vec<Range<u32>>,
 }
 
@@ -31,7 +31,7 @@ async fn fill<T, Stored: bytemuck::Pod>(
     task: &dyn Task,
 ) -> Result<Buffer> {
     let buffer = gpu.buffer(label, runs.iter().map(|run| (run.len() * size_of::<Stored>()) as u64).sum(), usage)?;
-    let (mut offset, items) = (0, BYTES_A_SLICE / size_of::<Stored>());
+    let (mut offset, items) = (0, BYTES_PER_SLICE / size_of::<Stored>());
     for slice in runs.iter().flat_map(|run| run.chunks(items)) {
         let stored: Vec<_> = slice.iter().map(&convert).collect();
         gpu.queue.write_buffer(&buffer, offset, bytemuck::cast_slice(&stored));
@@ -43,25 +43,22 @@ async fn fill<T, Stored: bytemuck::Pod>(
     Ok(buffer)
 }
 
-/// Levels past the last of `lists` repeat it.
-async fn piece(gpu: &Gpu, vertices: &[Vertex], lists: &[&[u32]], level_count: usize, task: &dyn Task) -> Result<Piece> {
+/// LODs past the last of `lists` repeat it.
+async fn piece(gpu: &Gpu, vertices: &[Vertex], lists: &[&[u32]], lod_count: usize, task: &dyn Task) -> Result<Piece> {
     let start = |list: usize| lists[..list].iter().map(|indices| indices.len() as u32).sum::<u32>();
     Ok(Piece {
         vertices: fill(gpu, ("mesh's vertices", BufferUsages::VERTEX), &[vertices], pack, task).await?,
         indices: fill(gpu, ("mesh's indices", BufferUsages::INDEX), lists, |&index| index, task).await?,
-        levels: (0..level_count)
-            .map(|level| level.min(lists.len() - 1))
-            .map(|list| start(list)..start(list + 1))
-            .collect(),
+        levels: (0..lod_count).map(|lod| lod.min(lists.len() - 1)).map(|list| start(list)..start(list + 1)).collect(),
     })
 }
 
-pub(super) async fn upload(gpu: &Gpu, part: &Part, level_count: usize, task: &dyn Task) -> Result<Vec<Piece>> {
-    let simplified = part.simplified.iter().map(|level| level.indices.as_slice());
-    let lists: Vec<_> = [part.indices.as_slice()].into_iter().chain(simplified).take(level_count).collect();
+pub(super) async fn upload(gpu: &Gpu, part: &Part, lod_count: usize, task: &dyn Task) -> Result<Vec<Piece>> {
+    let simplified = part.simplified.iter().map(|lod| lod.indices.as_slice());
+    let lists: Vec<_> = [part.indices.as_slice()].into_iter().chain(simplified).take(lod_count).collect();
     let index_bytes: usize = lists.iter().map(|indices| size_of_val(*indices)).sum();
     if (part.vertices.len() * size_of::<PackedVertex>()).max(index_bytes) <= LARGEST_BUFFER {
-        return Ok(vec![piece(gpu, &part.vertices, &lists, level_count, task).await?]);
+        return Ok(vec![piece(gpu, &part.vertices, &lists, lod_count, task).await?]);
     }
 
     // A part this large is cut into runs of triangles, each with the vertices that it uses, at full detail only.
@@ -78,7 +75,7 @@ pub(super) async fn upload(gpu: &Gpu, part: &Part, level_count: usize, task: &dy
         };
         let indices: Vec<u32> = run.iter().map(&mut place).collect();
         run.iter().for_each(|&index| places[index as usize] = u32::MAX);
-        pieces.push(piece(gpu, &vertices, &[&indices], level_count, task).await?);
+        pieces.push(piece(gpu, &vertices, &[&indices], lod_count, task).await?);
     }
     Ok(pieces)
 }

@@ -25,7 +25,7 @@ fn shared_exponent(uv: Vec2) -> u32 {
     u | v << 14 | exponent << 28
 }
 
-/// The normal is folded onto an octahedron, in steps of about a quarter of a degree that include the axes.
+/// The normal is octahedron-encoded, in steps of about a quarter of a degree that include the axes.
 pub fn pack(vertex: &Vertex) -> PackedVertex {
     let on_octahedron = vertex.normal / vertex.normal.abs().element_sum().max(f32::MIN_POSITIVE);
     let flat = on_octahedron.xy();

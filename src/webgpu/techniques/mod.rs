@@ -42,7 +42,7 @@ pub struct TileContent {
 }
 
 impl Recipe {
-    /// Completes it with what depends on the model.
+    /// Fills in the fields that depend on the model.
     pub fn fitted(&self, model: &Model) -> Result<Self> {
         let materials = || model.parts().iter().map(|part| &part.material);
         let porous = materials().any(|material| material.alpha != AlphaMode::Opaque || material.translucency > 0.0);
@@ -77,13 +77,13 @@ impl Recipe {
         Ok(recipe)
     }
 
-    /// How much its tiles are sharpened. Only a view atlas's are read as plain pictures. A solid's views agree better than
+    /// How much its tiles are sharpened. Only view atlases are sharpened. A solid's views agree better than
     /// foliage's, so blending blurs them less.
     pub fn sharpness(&self) -> f32 {
         f32::from(self.method.parameters.technique().is_view_atlas()) * if self.porous { 1.0 } else { 0.25 }
     }
 
-    /// Its method, completed with what each tile turned out to show.
+    /// The recipe's method, with the parameters that are measured from the baked tiles.
     pub fn calibrated(&self, half_size: Vec3, contents: &[TileContent]) -> Method {
         // The first of the views nearest to an axis.
         let area_along = |axis: Vec3| {

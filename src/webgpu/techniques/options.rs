@@ -23,12 +23,12 @@ pub enum BillboardAlpha {
     Blended,
 }
 
-/// What is left out takes the technique's default, and a technique ignores what is not its own.
+/// Options that are left out take the technique's defaults. A technique ignores the options of the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct BakeOptions {
     pub technique: Option<Technique>,
-    /// Tiles a side for grid layouts, or the level views of a ring.
+    /// Tiles per side for grid layouts, or the number of horizontal views of a ring.
     pub views: Option<u32>,
     /// In texels, up to 512. It is rounded up to a size that packs well.
     pub tile_size: Option<u32>,
@@ -41,9 +41,9 @@ pub struct BakeOptions {
     /// True impostor: 4 or 8 depth layers.
     #[tsify(type = "4 | 8")]
     pub layers: Option<u32>,
-    /// True impostor: the even steps that a ray takes through the volume.
+    /// True impostor: the number of linear ray-marching steps.
     pub march_steps: Option<u32>,
-    /// True impostor: the halvings that narrow a crossing.
+    /// True impostor: the number of bisection steps that refine a hit.
     pub refine_steps: Option<u32>,
     /// Billboard: the default is blended for a model with a blended or transmissive material, and otherwise tested.
     pub alpha: Option<BillboardAlpha>,
@@ -54,7 +54,7 @@ pub struct BakeOptions {
     /// Crossed cards: 2 or 3 upright cards.
     #[tsify(type = "2 | 3")]
     pub cards: Option<u32>,
-    /// Crossed cards: whether there is also a level one.
+    /// Crossed cards: whether there is also a horizontal card.
     pub top: Option<bool>,
 }
 
@@ -90,7 +90,7 @@ impl BakeOptions {
             }
             Technique::Billboard => (
                 Parameters::Billboard { pixel_height: self.pixel_size, fade_distance: 0.0, alpha_tested: false },
-                // Two texels a pixel keep a marker sharp wherever it falls between pixels.
+                // Two texels per pixel keep a marker sharp wherever it falls between pixels.
                 self.pixel_size.map_or(512, |pixels| (2.0 * pixels).min(512.0) as u32),
             ),
             Technique::CrossedCards => {

@@ -1,25 +1,25 @@
-//! Simpler index lists for opaque parts, by edge collapse.
+//! LODs for opaque parts, by edge collapse.
 
 use crate::model::{Bounds, Part, Simplified};
 use meshoptimizer_rs::{Attributes, Positions, SimplifyOptions, SimplifySettings, Workspace, simplify_with_attributes};
 
 /// Below this, a further draw costs more than the triangles that it saves.
-pub(super) const FEWEST_TRIANGLES: usize = 256;
-/// Each level aims at a quarter of the one before, within these errors, as shares of the model's radius.
+pub(super) const MIN_TRIANGLES: usize = 256;
+/// Each LOD aims at a quarter of the one before, within these errors, as shares of the model's radius.
 const ERROR_LIMITS: [f32; 2] = [0.01, 0.04];
-/// A very dense part aims lower still, at these numbers of triangles, or even its last level could not fill a forest.
+/// A very dense part aims lower still, at these numbers of triangles, or even its last LOD could not fill a forest.
 const TRIANGLE_GOALS: [usize; 2] = [80_000, 8_000];
-/// A level is kept if it has at most this share of the triangles of the one before.
-pub(super) const MOST_TRIANGLES: f32 = 0.6;
-/// A level with less of the area has lost thin things, such as modelled needles, and would look bare.
-const LEAST_AREA: f64 = 0.85;
+/// A LOD is kept if it has at most this share of the triangles of the one before.
+pub(super) const MAX_TRIANGLES: f32 = 0.6;
+/// A LOD with less of the area has lost thin things, such as modelled needles, and would look bare.
+const MIN_AREA: f64 = 0.85;
 /// How much a change of normal, then of colour, counts against a change of position.
 const ATTRIBUTE_WEIGHTS: [f32; 6] = [0.25, 0.25, 0.25, 1.0, 1.0, 1.0];
 
 pub(super) fn simplify(part: &Part, bounds: Bounds) -> Vec<Simplified> {
-    let mut levels: Vec<Simplified> = Vec::new();
-    if part.indices.len() < FEWEST_TRIANGLES * 3 {
-        return levels;
+    let mut lods: Vec<Simplified> = Vec::new();
+    if part.indices.len() < MIN_TRIANGLES * 3 {
+        return lods;
     }
     let rows: Vec<[f32; 9]> = (part.vertices.iter())
         .map(|vertex| {
@@ -28,23 +28,23 @@ pub(super) fn simplify(part: &Part, bounds: Bounds) -> Vec<Simplified> {
             [position.x, position.y, position.z, normal.x, normal.y, normal.z, red, green, blue]
         })
         .collect();
-    let least_area = part.area(&part.indices) * LEAST_AREA;
+    let least_area = part.area(&part.indices) * MIN_AREA;
     // Open borders are where parts meet, and moving them would open cracks.
     let options = SimplifyOptions::ERROR_ABSOLUTE | SimplifyOptions::LOCK_BORDER;
     for (limit, goal) in ERROR_LIMITS.into_iter().zip(TRIANGLE_GOALS) {
-        let (source, source_error) = levels.last().map_or((&part.indices, 0.0), |last| (&last.indices, last.error));
+        let (source, source_error) = lods.last().map_or((&part.indices, 0.0), |last| (&last.indices, last.error));
         // What the simplifier refuses is drawn in full.
-        let Ok(level) = collapse(&rows, &ATTRIBUTE_WEIGHTS, source, goal, limit * bounds.radius(), options) else {
+        let Ok(lod) = collapse(&rows, &ATTRIBUTE_WEIGHTS, source, goal, limit * bounds.radius(), options) else {
             break;
         };
-        if level.indices.is_empty() || part.area(&level.indices) < least_area {
+        if lod.indices.is_empty() || part.area(&lod.indices) < least_area {
             break;
         }
-        if level.indices.len() as f32 <= source.len() as f32 * MOST_TRIANGLES {
-            levels.push(Simplified { error: source_error + level.error, ..level });
+        if lod.indices.len() as f32 <= source.len() as f32 * MAX_TRIANGLES {
+            lods.push(Simplified { error: source_error + lod.error, ..lod });
         }
     }
-    levels
+    lods
 }
 
 /// Each row is a vertex's position, then its attributes.

@@ -1,4 +1,4 @@
-//! What a part's textures and vertex colours come to where its triangles read them.
+//! Samples a part's textures and vertex colours at points on its triangles.
 //!
 //! A whole image would mislead: bark often shares an atlas with leaves, and reads none of its holes.
 
@@ -17,9 +17,9 @@ pub struct Sample {
     weight: f32,
 }
 
-pub struct Look(Vec<Sample>);
+pub struct PartSamples(Vec<Sample>);
 
-impl Look {
+impl PartSamples {
     /// The part must have a triangle.
     pub fn of(part: &Part, images: &[Arc<Image>]) -> Self {
         let (material, triangles) = (&part.material, part.indices.as_chunks::<3>().0);

@@ -1,4 +1,4 @@
-//! Ambient occlusion for plants, from a coarse grid that treats leaves and wood as a fog.
+//! Ambient occlusion for plants, from a coarse grid that treats leaves and wood as a participating medium.
 //!
 //! Each cell gathers the area that lies in it, less what alpha cuts away. Sky light then sweeps through the grid
 //! along the 17 lattice directions at or above the horizon, dimming by Beer's law, and each vertex reads the mean.
@@ -60,7 +60,7 @@ impl Grid {
             // Averaged over directions, a sheet shades half its area and a closed surface a quarter. About half
             // of the light that glows through a leaf carries on.
             let shading = if part.is_foliage() { 0.5 - 0.25 * part.material.translucency.min(1.0) } else { 0.25 };
-            // A card that is built twice has twice the area, and shades no more.
+            // A card that is duplicated back to back has twice the area, and shades no more.
             let shading = if part.is_foliage() && !part.material.double_sided { shading / 2.0 } else { shading };
             let shading = shading / (self.cell_side * self.cell_side);
             for corners in part.corners(&part.indices) {
@@ -95,7 +95,7 @@ impl Grid {
         let mut sky = vec![1.0; depths.len()];
         let mut leaving = vec![1.0_f32; depths.len()];
         for step in (0..18).map(|i| IVec3::new(i % 3 - 1, i / 9, i / 3 % 3 - 1)).filter(|&step| step != IVec3::ZERO) {
-            // Half of the cone around a level direction is below the horizon: 9 whole cones and 8 halves make 13.
+            // Half of the cone around a horizontal direction is below the horizon: 9 whole cones and 8 halves make 13.
             let share = if step.y == 0 { 0.5 } else { 1.0 } / 13.0;
             let passing = &passing[step.length_squared() as usize - 1];
             let to_sky = self.offset(step);

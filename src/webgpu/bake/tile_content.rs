@@ -1,4 +1,4 @@
-//! What each tile shows as a whole, read back from its smallest level.
+//! Each tile's covered area and mean depth, read back from its smallest mip.
 
 use crate::{
     Result,
@@ -9,21 +9,21 @@ use crate::{
 };
 use glam::Vec4Swizzles;
 
-pub async fn summarise(gpu: &Gpu, impostor: &Impostor, sheet: &Sheet) -> Result<Vec<TileContent>> {
-    let (layout, level) = (sheet.layout, sheet.layout.last_level());
+pub async fn measure(gpu: &Gpu, impostor: &Impostor, sheet: &Sheet) -> Result<Vec<TileContent>> {
+    let (layout, mip) = (sheet.layout, sheet.layout.last_level());
     let read = |plane: Plane| {
-        let [start, end] = [level, level + 1].map(|level| 4 * u64::from(layout.offset(plane, level)));
+        let [start, end] = [mip, mip + 1].map(|mip| 4 * u64::from(layout.offset(plane, mip)));
         gpu.read_buffer::<[u8; 4]>(&sheet.planes[plane as usize], start..end)
     };
     let (albedo, normal) = (read(Plane::Albedo), read(Plane::Normal));
     let (albedo, normal) = (albedo.await?, normal.await?);
 
-    let (side, columns) = (layout.tile_size >> level, layout.columns());
+    let (side, columns) = (layout.tile_size >> mip, layout.columns());
     let seen = (0..).zip(&impostor.tiles).map(|(tile, frame): (u32, _)| {
         let (mut covered, mut depths) = (0.0, 0.0);
         for texel in 0..side * side {
             let (x, y) = (tile % columns * side + texel % side, tile / columns * side + texel / side);
-            let index = (y * SheetLayout::pitch(level) + x) as usize;
+            let index = (y * SheetLayout::pitch(mip) + x) as usize;
             let [coverage, depth] = [albedo[index][3], normal[index][3]].map(|byte| f32::from(byte) / 255.0);
             (covered, depths) = (covered + coverage, depths + coverage * (0.5 - depth));
         }

@@ -1,4 +1,4 @@
-//! Stands a thing on its origin, at its size.
+//! Chooses a model's origin, and applies it with the scale.
 
 use super::options::Origin;
 use crate::model::report::Warnings;
@@ -17,7 +17,7 @@ fn is_solid(bounds: Bounds) -> bool {
 }
 
 /// The point that becomes the origin.
-pub fn origin(parts: &[Part], bounds: Bounds, choice: Origin, scale: f32, warnings: &mut Warnings) -> Vec3 {
+pub fn choose(parts: &[Part], bounds: Bounds, choice: Origin, scale: f32, warnings: &mut Warnings) -> Vec3 {
     let outside = Vec3::ZERO.clamp(bounds.min, bounds.max);
     match choice {
         Origin::File => Vec3::ZERO,
