@@ -1,6 +1,8 @@
-// wgpu 31 wraps a foreign GPUTexture, but has no such call for a GPUDevice: its only way to one is to ask
-// `navigator.gpu` itself, and a custom back end would repeat all of its browser code. So for exactly one synchronous call, in which it asks for an adapter,
-// `navigator.gpu.requestAdapter` is shadowed by a function whose adapter hands out that device.
+// Gives wgpu a GPUDevice that already exists.
+//
+// wgpu 31 can wrap a foreign GPUTexture but not a GPUDevice, which it always requests from `navigator.gpu`. A custom
+// back end would repeat all of its browser code. So for one synchronous call, `navigator.gpu.requestAdapter` is
+// replaced by a function whose adapter returns the device.
 
 import { Device } from '../wasm/birnam.js';
 

@@ -31,8 +31,8 @@ export class Canvas {
   texture(device) {
     const { width, height } = this.#canvas;
     if (width === 0 || height === 0) return undefined;
-    const most = device.limits.maxTextureDimension2D;
-    if (Math.max(width, height) > most) throw badArgument('canvas', `must be at most ${most} pixels a side`);
+    const max = device.limits.maxTextureDimension2D;
+    if (Math.max(width, height) > max) throw badArgument('canvas', `must be at most ${max} pixels a side`);
     const claim = claims.get(this.#context);
     if (claim?.holder !== this || claim.device !== device) {
       const usage = GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.COPY_DST;

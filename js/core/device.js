@@ -11,7 +11,7 @@ import { abortable } from '../workers.js';
 
 /** The waits before each attempt to replace a device. Just after a crash, the browser has no adapter to give. */
 const RETRY_MS = [0, 100, 500, 2000, 5000];
-/** A device that has lasted this long starts the attempts afresh. One that keeps failing sooner is given up on. */
+/** A device that lasts this long resets the count of attempts. If devices keep failing sooner, recovery gives up. */
 const STABLE_MS = 3000;
 const COMPRESSION_FEATURES = ['texture-compression-bc', 'texture-compression-astc'];
 
@@ -75,13 +75,13 @@ export class DeviceLink {
   #onChange;
   #onFailure;
   #device;
-  /** @type {GPUDevice | undefined} The host's, which a move failed to reach while the device was lost. */
+  /** @type {GPUDevice | undefined} A device that the host gave after a loss, and that could not be moved to. `recover` retries it. */
   #offered;
   #owned = false;
   #lost = false;
   #since = 0;
   #attempts = 0;
-  /** @type {Set<Promise<void>>} Those under way. */
+  /** @type {Set<Promise<void>>} Moves to another device that are under way. */
   #moves = new Set();
 
   /**
@@ -158,21 +158,21 @@ export class DeviceLink {
   static async #watch(device, weak) {
     await device.lost;
     const link = weak.deref();
-    if (link) link.#noteLoss(device);
+    if (link) link.#onLost(device);
   }
 
   /** @param {GPUDevice} device */
-  #noteLoss(device) {
+  #onLost(device) {
     if (device !== this.#device || this.#lost || this.#lifetime.aborted) return;
     this.#lost = true;
     this.#engine.loseDevice();
     if (performance.now() - this.#since > STABLE_MS) this.#attempts = 0;
-    if (this.#owned) this.#recoverUnasked();
+    if (this.#owned) this.#recoverAutomatically();
     this.#onChange();
   }
 
   /**
-   * Tries again to leave a lost device: for a new one of its own, or else for the one that the host last gave.
+   * Retries a failed recovery, on the device that the host last gave or else on a new one of its own.
    * @param {Running} task
    */
   async recover(task) {
@@ -194,14 +194,14 @@ export class DeviceLink {
   }
 
   /**
-   * A device that the host is handing over goes first.
+   * Waits for moves under way, since a device from the host takes priority.
    * @param {Running} task
    */
   async #movesEnded({ signal }) {
     while (this.#moves.size > 0) await abortable(Promise.allSettled(this.#moves), signal);
   }
 
-  async #recoverUnasked() {
+  async #recoverAutomatically() {
     /** @type {unknown} */
     let failure = new BirnamError('device-lost', 'The GPU device keeps being lost. Call recover, or reload the page.');
     const wanted = () => this.#lost && this.#owned && !this.#lifetime.aborted;
@@ -220,8 +220,7 @@ export class DeviceLink {
 }
 
 /**
- * Tells of a failed recovery that no caller is waiting for. As with a page's own errors, the console hears of it
- * unless a listener prevents that.
+ * Reports a failed recovery that no caller is waiting for. It is logged unless a listener calls `preventDefault`.
  * @param {EventTarget} birnam
  * @param {unknown} error
  */

@@ -104,7 +104,18 @@ for (const folder of ['babylon-oldest', '@babylonjs/core']) {
         ...['Lights/pointLight', 'Lights/Shadows/shadowGenerator', 'Lights/Shadows/shadowGeneratorSceneComponent'],
         ...['Rendering/depthRendererSceneComponent', 'Rendering/geometryBufferRendererSceneComponent'],
         ...['Rendering/prePassRendererSceneComponent', 'Engines/WebGPU/Extensions/engine.multiRender'],
-        ...['Layers/effectLayerSceneComponent', 'PostProcesses/postProcess', 'PostProcesses/passPostProcess'],
+        ...[
+          'Sprites/spriteManager',
+          'Sprites/sprite',
+          'Materials/Textures/rawTexture',
+          'Materials/Textures/mirrorTexture',
+        ],
+        ...[
+          'PostProcesses/volumetricLightScatteringPostProcess',
+          'Layers/effectLayerSceneComponent',
+          'PostProcesses/postProcess',
+          'PostProcesses/passPostProcess',
+        ],
       );
       const { scene, camera, box, impostors, frame, centre } = await stage();
       const twin = Object.assign(B.CreatePolyhedron('twin', { type: 1, size: Math.SQRT1_2 }, scene), {
@@ -148,6 +159,21 @@ for (const folder of ['babylon-oldest', '@babylonjs/core']) {
       await compare('exposed', (r) => r > 40 && r < 150);
       scene.imageProcessingConfiguration.exposure = 1;
 
+      // A blue sprite, in front of half of the gem.
+      const sprites = new B.SpriteManager('sprites', '', 1, 1, scene);
+      sprites.texture = B.RawTexture.CreateRGBATexture(new Uint8Array([0, 0, 255, 255]), 1, 1, scene);
+      sprites.disableDepthWrite = true;
+      Object.assign(new B.Sprite('sprite', sprites), { size: 2, position: new Vector3(0.6, 1.5, -1) });
+      while ((await frame()).hueAt(0.6, 1.5, -1) !== 'blue');
+      await compare('sprite', isRed);
+      sprites.dispose();
+
+      const mirror = new B.MirrorTexture('mirror', 128, scene);
+      Object.assign(mirror, { mirrorPlane: new B.Plane(0, -1, 0, 0), renderList: [twin, ...impostors.meshes] });
+      scene.customRenderTargets.push(mirror);
+      await inTarget('mirror', () => mirror, 'value.r > 0.5');
+      mirror.dispose();
+
       // The gem is 8 to 9 m from the camera, which sees for 100.
       const depth = scene.enableDepthRenderer(camera);
       await inTarget('depth', () => depth.getDepthMap(), 'abs(value.r - 0.08) < 0.012');
@@ -164,6 +190,12 @@ for (const folder of ['babylon-oldest', '@babylonjs/core']) {
       const glow = new B.GlowLayer('glow', scene, { blurKernelSize: 2, mainTextureRatio: 1 });
       await compare('glow', (r, g, b) => r > 100 && b < 100);
       glow.dispose();
+      // Babylon 8.0 has this effect only in GLSL, for which it would download a compiler.
+      if (parseInt(scene.getEngine().constructor.Version) >= 9) {
+        const rays = new B.VolumetricLightScatteringPostProcess('rays', 1, camera, wall, 2);
+        await inTarget('rays', () => rays.getPass(), 'value.b < 0.1');
+        rays.dispose(camera);
+      }
       wall.material = null;
       for (const lamp of [
         new B.SpotLight('spot', new Vector3(6, 1.5, -3), new Vector3(-1, 0, 1), 1.2, 0, scene),

@@ -68,6 +68,7 @@ export function viewportTriangle(name, material) {
   Object.assign(material, { name, backFaceCulling: false, doNotSerialize: true });
   const mesh = new Mesh(name, material.getScene());
   mesh.setVerticesData('position', new Float32Array(9));
+  mesh.setVerticesData('uv', new Float32Array(6));
   mesh.setIndices([0, 1, 2]);
   return Object.assign(mesh, { material, alwaysSelectAsActiveMesh: true, isPickable: false, doNotSerialize: true });
 }

@@ -8,6 +8,7 @@ import { Material } from '@babylonjs/core/Materials/material.js';
 import { MaterialPluginBase } from '@babylonjs/core/Materials/materialPluginBase.js';
 import { ShaderLanguage } from '@babylonjs/core/Materials/shaderLanguage.js';
 import { StandardMaterial } from '@babylonjs/core/Materials/standardMaterial.js';
+import { RawTexture } from '@babylonjs/core/Materials/Textures/rawTexture.js';
 import { hostRules } from '../../wasm/birnam.js';
 import { PER_PIXEL } from './internals.js';
 import { CORNER, COVER_VIEWPORT, declarations, KEEP_SOLID, MATRICES, READ_LAYER } from './layer.js';
@@ -96,6 +97,7 @@ class LayerPlugin extends MaterialPluginBase {
 export class LayerMaterial extends StandardMaterial {
   /** @type {import('./layer.js').Binder | undefined} Without it, as while the device is lost, nothing is drawn. */
   bindLayer = () => {};
+  #blank = RawTexture.CreateRGBATexture(new Uint8Array(4), 1, 1, this.getScene(), false);
 
   /**
    * @param {Scene} scene
@@ -113,7 +115,13 @@ export class LayerMaterial extends StandardMaterial {
       this.bindLayer?.(this.getEffect());
       if (!isDepth) scene.getEngine().setAlphaMode(Constants.ALPHA_COMBINE);
     });
+    this.onDisposeObservable.add(() => this.#blank.dispose());
     this.onUnBindObservable.add(() => scene.getEngine().setAlphaMode(Constants.ALPHA_DISABLE));
+  }
+
+  /** Volumetric light scattering throws on an alpha-tested material that has none. */
+  getAlphaTestTexture() {
+    return this.#blank;
   }
 
   /** @type {StandardMaterial['isReadyForSubMesh']} */

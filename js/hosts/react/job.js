@@ -53,7 +53,7 @@ export function useJob(inputs, work) {
   /** @typedef {ReturnType<typeof start<T>>} Job */
   const jobs = React.useRef(/** @type {{ mounted?: boolean, inputs?: unknown[], latest?: Job, settled?: Job }} */ ({}));
   const [state, setState] = React.useState(
-    /** @type {{ pending?: Promise<unknown>, value?: T, error?: unknown }} */ ({}),
+    /** @type {{ pending?: Promise<unknown>, inputs?: unknown[], value?: T, error?: unknown }} */ ({}),
   );
 
   React.useEffect(() => {
@@ -73,7 +73,7 @@ export function useJob(inputs, work) {
       (value) => settle({ value }),
       (error) => settle({ error }),
     );
-    if (!own.settled) setState({ pending });
+    if (!own.settled) setState({ pending, inputs });
   });
 
   React.useEffect(() => {
@@ -90,7 +90,8 @@ export function useJob(inputs, work) {
     };
   }, []);
 
-  if (state.pending) React.use(state.pending);
+  // A suspended render runs no effects, so new inputs must not wait for the job that they replace.
+  if (state.pending && isDeepEqual(state.inputs, inputs)) React.use(state.pending);
   if ('error' in state) throw state.error;
   return state.value;
 }

@@ -12,6 +12,7 @@ const imports = {
   'birnam/three': '/birnam/three.js',
   'birnam/three/webgl': '/birnam/three/webgl.js',
   'birnam/babylon': '/birnam/babylon.js',
+  'birnam/controls': '/birnam/controls.js',
   three: '/node_modules/three/build/three.module.js',
   'three/webgpu': '/node_modules/three/build/three.webgpu.js',
   'three/tsl': '/node_modules/three/build/three.tsl.js',
