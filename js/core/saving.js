@@ -90,7 +90,7 @@ export async function bakeThroughCache(core, given, options, task) {
     const number = await engine.bake(model, options, stretch(task, 0, 0.95));
     // The asset exists now, so it is the caller's to undo if the task has been cancelled.
     await abortable(
-      cache.put(key, () => engine.stashAsset(number, task)),
+      cache.put(key, () => engine.packForCache(number, task)),
       task.signal,
     ).catch(() => {});
     return number;

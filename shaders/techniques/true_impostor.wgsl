@@ -21,8 +21,8 @@ import super::billboard::CASTING;
 import super::few_views::{box_span, face_against, hit_at_depth, is_porous};
 
 const MOST_LAYERS: u32 = 8;
-const MOST_MARCH_STEPS: u32 = 256;
-const MOST_REFINE_STEPS: u32 = 12;
+const MAX_MARCH_STEPS: u32 = 256;
+const MAX_REFINE_STEPS: u32 = 12;
 // Two shells, in and out, and two reflections inside.
 const MOST_BOUNCES: u32 = 6;
 // Past every stored depth, and short of the 1 that stands for no layer.
@@ -109,8 +109,8 @@ fn stored_surface(volume: Volume, point: vec3f, direction: vec3f, reach: f32) ->
 // The first surface along a ray of unit speed, past `start`. Its depth is the distance.
 fn march_volume(volume: Volume, ray: Ray, start: f32) -> Hit {
     let span = box_span(ray, assets[volume.asset].half_size + volume.tolerance);
-    let steps = clamp(u32(assets[volume.asset].parameters.y), 1u, MOST_MARCH_STEPS);
-    let halvings = min(u32(assets[volume.asset].parameters.z), MOST_REFINE_STEPS);
+    let steps = clamp(u32(assets[volume.asset].parameters.y), 1u, MAX_MARCH_STEPS);
+    let halvings = min(u32(assets[volume.asset].parameters.z), MAX_REFINE_STEPS);
     let entry = max(span.x, start);
     let stretch = span.y - entry;
     if stretch <= 0.0 {

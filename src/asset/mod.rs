@@ -12,7 +12,7 @@ pub use impostor::{Impostor, TileFrame};
 pub use layout::{Encoding, PAGE_SIZE, Plane, SheetLayout, TILE_SIZES};
 pub use method::{Method, Silhouette};
 pub use pages::{Bands, MOST_PAGES, PAGE_LEVELS, PageRows};
-pub use parameters::{Glass, MOST_MARCH_STEPS, MOST_REFINE_STEPS, Parameters, Technique};
+pub use parameters::{Glass, MAX_MARCH_STEPS, MAX_REFINE_STEPS, Parameters, Technique};
 pub use texels::{PlaneReader, Texels};
 
 use crate::{

@@ -9,8 +9,8 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;
 
-pub const MOST_MARCH_STEPS: u32 = 256;
-pub const MOST_REFINE_STEPS: u32 = 12;
+pub const MAX_MARCH_STEPS: u32 = 256;
+pub const MAX_REFINE_STEPS: u32 = 12;
 
 /// In the order of their bits in `shaders/techniques/technique.wgsl`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Tsify)]
@@ -145,8 +145,8 @@ impl Parameters {
                 if ![4, 8].contains(&layers) {
                     return Err(Error::argument("layers", "must be 4 or 8"));
                 }
-                within("marchSteps", march_steps, 1..=MOST_MARCH_STEPS)?;
-                within("refineSteps", refine_steps, 0..=MOST_REFINE_STEPS)?;
+                within("marchSteps", march_steps, 1..=MAX_MARCH_STEPS)?;
+                within("refineSteps", refine_steps, 0..=MAX_REFINE_STEPS)?;
                 // The plain views, each layer, and each four depths.
                 SIX_VIEWS.repeat((1 + layers + layers / 4) as usize)
             }

@@ -128,7 +128,7 @@ impl Baker {
                 };
                 let (birnam, asset) = self.settings.bake(gpu, &model, task).await?;
                 if let Some(options) = &self.measuring
-                    && !self.settings.options.keeps_card(&model)?
+                    && !self.settings.options.never_switches(&model)?
                 {
                     match birnam.measure(asset, options, task).await?.pass_pixels {
                         0.0 => outcome

@@ -65,7 +65,7 @@ pub struct Part {
     pub vertices: Vec<Vertex>,
     pub indices: Vec<u32>,
     /// At most two LODs, as index lists over the same vertices.
-    pub simplified: Vec<Simplified>,
+    pub simplified: Vec<Lod>,
 }
 
 impl Part {
@@ -108,7 +108,7 @@ fn area([a, b, c]: [&Vertex; 3]) -> f32 {
 
 /// A part's triangles at a lower level of detail.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Simplified {
+pub struct Lod {
     pub indices: Vec<u32>,
     /// Its largest distance from the full part, in model units.
     pub error: f32,

@@ -4,7 +4,7 @@
 //! the same release on the same machine, so this is no format for files. The models of a pack follow one
 //! another, and an image that they share is sent once.
 
-use super::{Image, Material, Model, Part, Simplified};
+use super::{Image, Lod, Material, Model, Part};
 use crate::{Error, ErrorCode, Result};
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
@@ -104,7 +104,7 @@ impl Model {
         let mut parts = Vec::new();
         for PartHeader { material, vertices, indices, simplified: lods } in header.parts {
             let (vertices, indices) = (take(rest, vertices)?, take(rest, indices)?);
-            let lods = lods.into_iter().map(|(count, error)| Ok(Simplified { indices: take(rest, count)?, error }));
+            let lods = lods.into_iter().map(|(count, error)| Ok(Lod { indices: take(rest, count)?, error }));
             parts.push(Part { material, vertices, indices, simplified: lods.collect::<Result<_>>()? });
         }
         let mut images = Vec::new();

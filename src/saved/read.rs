@@ -8,7 +8,7 @@ use crate::{
     Error, ErrorCode, Result,
     asset::damaged,
     asset::{AssetData, Encoding, Texels},
-    model::{Image, Model, Part, Simplified, check_not_placeholder, limits, open_png},
+    model::{Image, Lod, Model, Part, check_not_placeholder, limits, open_png},
 };
 use bytemuck::Pod;
 use serde::Deserialize;
@@ -138,7 +138,7 @@ impl<'a> Views<'a> {
         let mut parts = Vec::new();
         for extension::Part { vertices, indices, simplified, material } in mesh.parts {
             let (vertices, indices) = (self.array(vertices)?, self.array(indices)?);
-            let lod = |(view, error)| Ok(Simplified { indices: self.array(view)?, error });
+            let lod = |(view, error)| Ok(Lod { indices: self.array(view)?, error });
             let simplified = simplified.into_iter().map(lod).collect::<Result<_>>()?;
             parts.push(Part { material, vertices, indices, simplified });
         }

@@ -15,7 +15,7 @@ use crate::{
 use std::rc::{Rc, Weak};
 
 /// An asset's pictures and mesh on one device, not yet in a scene.
-pub(super) struct Uploaded {
+pub(super) struct GpuAsset {
     pub impostor: Impostor,
     pub sheet: Sheet,
     pub mesh: Option<Rc<Mesh>>,
@@ -50,11 +50,11 @@ impl Baker {
 }
 
 impl State {
-    fn add_asset(&mut self, gpu: &Gpu, source: Source, made: Uploaded, origin: AssetOrigin) -> Result<Asset> {
+    fn add_asset(&mut self, gpu: &Gpu, source: Source, made: GpuAsset, origin: AssetOrigin) -> Result<Asset> {
         let _reserved = self.backend.reserve_view_memory();
         let scene = self.backend.scene.as_mut().filter(|scene| scene.gpu.is(gpu)).ok_or_else(device_lost)?;
         let index = self.assets.free_index()?;
-        let Uploaded { impostor, sheet, mesh } = made;
+        let GpuAsset { impostor, sheet, mesh } = made;
         let mesh_bytes = mesh.as_ref().map_or(0, |mesh| mesh.bytes());
         let placement = scene.install(index, impostor.clone(), &sheet, mesh)?;
         drop(sheet);
@@ -87,23 +87,23 @@ impl Birnam {
         Ok(mesh)
     }
 
-    pub(super) async fn make(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<Uploaded> {
+    pub(super) async fn make(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<GpuAsset> {
         let encoding = self.state()?.backend.baker.encoding(gpu);
-        self.make_as(gpu, source, encoding, task).await
+        self.build_encoded(gpu, source, encoding, task).await
     }
 
-    pub(super) async fn make_as(
+    pub(super) async fn build_encoded(
         &self,
         gpu: &Gpu,
         source: &Source,
         encoding: Encoding,
         task: &dyn Task,
-    ) -> Result<Uploaded> {
+    ) -> Result<GpuAsset> {
         let mut made = match source {
             Source::Model(model, recipe) => {
                 let mesh = self.mesh_of(gpu, model, task).await?;
                 let (impostor, sheet) = bake(gpu, model, &mesh, recipe, task).await?;
-                Uploaded { impostor, sheet, mesh: Some(mesh) }
+                GpuAsset { impostor, sheet, mesh: Some(mesh) }
             }
             Source::Saved(saved) => {
                 let impostor = saved.check().map(|()| saved.impostor.clone())?;
@@ -112,7 +112,7 @@ impl Birnam {
                     Some(model) => Some(self.mesh_of(gpu, model, task).await?),
                     None => None,
                 };
-                Uploaded { impostor, sheet, mesh }
+                GpuAsset { impostor, sheet, mesh }
             }
         };
         if made.sheet.encoding != encoding {
@@ -172,18 +172,18 @@ impl Birnam {
     }
 
     /// A copy of an asset's texels as they lie on the GPU, with its mesh.
-    pub(super) fn copy_out(&self, asset: Asset) -> Result<(Gpu, Uploaded)> {
+    pub(super) fn copy_asset(&self, asset: Asset) -> Result<(Gpu, GpuAsset)> {
         let mut state = self.state()?;
         let index = state.assets.index(asset)?;
         let scene = state.scene()?;
         let live = scene.asset(index).ok_or_else(device_lost)?;
         let sheet = scene.pages.extract(&live.placement)?;
-        Ok((scene.gpu.clone(), Uploaded { impostor: live.impostor.clone(), sheet, mesh: live.mesh.clone() }))
+        Ok((scene.gpu.clone(), GpuAsset { impostor: live.impostor.clone(), sheet, mesh: live.mesh.clone() }))
     }
 
     /// A private scene with a copy of an asset, to measure it in. It counts against the budget until dropped.
     pub fn stage(&self, asset: Asset) -> Result<Stage> {
-        let (gpu, Uploaded { impostor, sheet, mesh }) = self.copy_out(asset)?;
+        let (gpu, GpuAsset { impostor, sheet, mesh }) = self.copy_asset(asset)?;
         Stage::new(&gpu, impostor, &sheet, mesh)
     }
 }

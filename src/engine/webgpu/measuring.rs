@@ -72,7 +72,7 @@ impl Birnam {
             }
         }
         let (winner, measurement) = best.expect("`within` fails rather than find none");
-        if measurement.pass_pixels > 0.0 && !options.keeps_card(model)? {
+        if measurement.pass_pixels > 0.0 && !options.never_switches(model)? {
             self.set_switch_pixels(winner.asset, measurement.pass_pixels as f32)?;
         }
         Ok((winner.keep(), measurement))

@@ -1,6 +1,6 @@
 //! Assets to and from their saved form.
 
-use super::{Asset, AssetOrigin, Birnam, Source, baking::Uploaded, device::SubTask};
+use super::{Asset, AssetOrigin, Birnam, Source, baking::GpuAsset, device::SubTask};
 use crate::{
     Result, Task,
     asset::{AssetData, Encoding, Impostor},
@@ -24,18 +24,19 @@ impl Birnam {
             Source::Model(ref model, _) if self.encoding()? == Encoding::Astc => {
                 let (gpu, switch_pixels) = (self.gpu()?, self.asset_info(asset)?.switch_pixels);
                 let baking = SubTask { whole: task, done: 0, total: 2 };
-                let Uploaded { impostor, sheet, .. } = self.make_as(&gpu, &source, Encoding::Bc7, &baking).await?;
+                let GpuAsset { impostor, sheet, .. } =
+                    self.build_encoded(&gpu, &source, Encoding::Bc7, &baking).await?;
                 let (impostor, texels) =
                     (Impostor { switch_pixels, ..impostor }, Rc::new(sheet.read(&gpu, task).await?));
                 Ok(AssetData { impostor, texels, model: Some(model.clone()), bake_key: None })
             }
-            Source::Model(model, _) => Ok(AssetData { model: Some(model), ..self.stash(asset, task).await? }),
+            Source::Model(model, _) => Ok(AssetData { model: Some(model), ..self.read_back(asset, task).await? }),
         }
     }
 
     /// An asset's texels as they lie on the GPU, for [`Self::reuse_bake`] on a device with the same encoding.
-    pub async fn stash(&self, asset: Asset, task: &dyn Task) -> Result<AssetData> {
-        let (gpu, Uploaded { impostor, sheet, .. }) = self.copy_out(asset)?;
+    pub async fn read_back(&self, asset: Asset, task: &dyn Task) -> Result<AssetData> {
+        let (gpu, GpuAsset { impostor, sheet, .. }) = self.copy_asset(asset)?;
         Ok(AssetData { impostor, texels: Rc::new(sheet.read(&gpu, task).await?), model: None, bake_key: None })
     }
 

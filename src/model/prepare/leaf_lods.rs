@@ -6,7 +6,7 @@
 
 use super::lods::{self, MAX_TRIANGLES, MIN_TRIANGLES};
 use super::pieces;
-use crate::model::{Bounds, Part, Simplified, Vertex, area};
+use crate::model::{Bounds, Lod, Part, Vertex, area};
 use glam::{DVec3, Vec2};
 use meshoptimizer_rs::SimplifyOptions;
 
@@ -37,7 +37,7 @@ pub(super) fn simplify(part: &mut Part, bounds: Bounds, wood_errors: [Option<f32
         return;
     }
     let limits = [0, 1].map(|lod| wood_errors[lod].unwrap_or(ERROR_LIMITS[lod] * bounds.radius()));
-    let full = Simplified { indices: part.indices.clone(), error: 0.0 };
+    let full = Lod { indices: part.indices.clone(), error: 0.0 };
     let near = halve(part, &full, limits[0], bounds);
     let far = halve(part, near.as_ref().unwrap_or(&full), limits[1], bounds);
     // Where the wood has a first LOD and the leaves cannot, they stay whole in it.
@@ -45,19 +45,19 @@ pub(super) fn simplify(part: &mut Part, bounds: Bounds, wood_errors: [Option<f32
     part.simplified = near.into_iter().chain(far).collect();
 }
 
-fn halve(part: &mut Part, source: &Simplified, limit: f32, bounds: Bounds) -> Option<Simplified> {
+fn halve(part: &mut Part, source: &Lod, limit: f32, bounds: Bounds) -> Option<Lod> {
     let left = Some(limit - source.error).filter(|&left| left > 0.0)?;
     // Past the first limit, collapsing spends error quickly and saves little more.
     let collapsed = collapse(part, &source.indices, left.min(2.0 * ERROR_LIMITS[0] * bounds.radius()));
     let lod = collapsed.or_else(|| part.is_foliage().then(|| thin(part, &source.indices, left, bounds))?)?;
-    Some(Simplified { error: source.error + lod.error, ..lod })
+    Some(Lod { error: source.error + lod.error, ..lod })
 }
 
 fn pays(lod: &[u32], source: &[u32]) -> bool {
     !lod.is_empty() && lod.len() as f32 <= source.len() as f32 * MAX_TRIANGLES
 }
 
-fn collapse(part: &Part, indices: &[u32], limit: f32) -> Option<Simplified> {
+fn collapse(part: &Part, indices: &[u32], limit: f32) -> Option<Lod> {
     let texture = part.material.base_color_texture;
     let uv = |vertex: &Vertex| texture.map_or(Vec2::ZERO, |it| Vec2::from(vertex.uv[usize::from(it.second_uv)]));
     let uv_area = |[a, b, c]: [&Vertex; 3]| f64::from((uv(b) - uv(a)).perp_dot(uv(c) - uv(a)).abs()) / 2.0;
@@ -75,7 +75,7 @@ fn collapse(part: &Part, indices: &[u32], limit: f32) -> Option<Simplified> {
 }
 
 /// Its error is the radius of the largest hole that it can make: half the side of a square of a piece's area.
-fn thin(part: &mut Part, indices: &[u32], limit: f32, bounds: Bounds) -> Option<Simplified> {
+fn thin(part: &mut Part, indices: &[u32], limit: f32, bounds: Bounds) -> Option<Lod> {
     let mut pieces = pieces::find(part, indices, bounds.center())?;
     let triangles = indices.as_chunks::<3>().0;
     // By root: a piece's area, and its centre times that.
@@ -120,5 +120,5 @@ fn thin(part: &mut Part, indices: &[u32], limit: f32, bounds: Bounds) -> Option<
             *index = grown[old];
         }
     }
-    Some(Simplified { indices: lod, error: small.iter().map(|&root| error_of(sums[root].0)).fold(0.0, f32::max) })
+    Some(Lod { indices: lod, error: small.iter().map(|&root| error_of(sums[root].0)).fold(0.0, f32::max) })
 }

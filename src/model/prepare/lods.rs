@@ -1,6 +1,6 @@
 //! LODs for opaque parts, by edge collapse.
 
-use crate::model::{Bounds, Part, Simplified};
+use crate::model::{Bounds, Lod, Part};
 use meshoptimizer_rs::{Attributes, Positions, SimplifyOptions, SimplifySettings, Workspace, simplify_with_attributes};
 
 /// Below this, a further draw costs more than the triangles that it saves.
@@ -16,8 +16,8 @@ const MIN_AREA: f64 = 0.85;
 /// How much a change of normal, then of colour, counts against a change of position.
 const ATTRIBUTE_WEIGHTS: [f32; 6] = [0.25, 0.25, 0.25, 1.0, 1.0, 1.0];
 
-pub(super) fn simplify(part: &Part, bounds: Bounds) -> Vec<Simplified> {
-    let mut lods: Vec<Simplified> = Vec::new();
+pub(super) fn simplify(part: &Part, bounds: Bounds) -> Vec<Lod> {
+    let mut lods: Vec<Lod> = Vec::new();
     if part.indices.len() < MIN_TRIANGLES * 3 {
         return lods;
     }
@@ -41,7 +41,7 @@ pub(super) fn simplify(part: &Part, bounds: Bounds) -> Vec<Simplified> {
             break;
         }
         if lod.indices.len() as f32 <= source.len() as f32 * MAX_TRIANGLES {
-            lods.push(Simplified { error: source_error + lod.error, ..lod });
+            lods.push(Lod { error: source_error + lod.error, ..lod });
         }
     }
     lods
@@ -55,7 +55,7 @@ pub(super) fn collapse(
     goal: usize,
     error_limit: f32,
     options: SimplifyOptions,
-) -> Result<Simplified, meshoptimizer_rs::Error> {
+) -> Result<Lod, meshoptimizer_rs::Error> {
     let positions = Positions::from_interleaved(rows.as_flattened(), rows.len(), 9, 0)?;
     let attributes = Attributes::from_interleaved(rows.as_flattened(), rows.len(), 6, 9, 3)?;
     let settings = SimplifySettings {
@@ -65,5 +65,5 @@ pub(super) fn collapse(
     };
     let workspace = &mut Workspace::default();
     let mesh = simplify_with_attributes(indices, positions, attributes, weights, None, settings, workspace)?;
-    Ok(Simplified { indices: mesh.indices, error: mesh.error })
+    Ok(Lod { indices: mesh.indices, error: mesh.error })
 }

@@ -15,8 +15,8 @@ use crate::{
 
 const _: () = assert!(
     asset::PAGE_SIZE == filter::PAGE_SIZE
-        && asset::MOST_MARCH_STEPS == resolve_color::MOST_MARCH_STEPS
-        && asset::MOST_REFINE_STEPS == resolve_color::MOST_REFINE_STEPS
+        && asset::MAX_MARCH_STEPS == resolve_color::MAX_MARCH_STEPS
+        && asset::MAX_REFINE_STEPS == resolve_color::MAX_REFINE_STEPS
 );
 
 impl TileFrame {

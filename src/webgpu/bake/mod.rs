@@ -80,7 +80,7 @@ async fn describe(model: &Model, recipe: &Recipe, task: &dyn Task) -> Result<Imp
         switch_pixels: 0.0,
         trunk: model.trunk(),
     };
-    impostor.switch_pixels = if recipe.keeps_card { NEVER_PIXELS } else { impostor.texel_true_pixels() };
+    impostor.switch_pixels = if recipe.never_switches { NEVER_PIXELS } else { impostor.texel_true_pixels() };
     Ok(impostor)
 }
 

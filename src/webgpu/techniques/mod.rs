@@ -30,7 +30,7 @@ pub struct Recipe {
     /// The model is foliage, or is see-through in places.
     pub porous: bool,
     /// The mesh never takes over.
-    pub keeps_card: bool,
+    pub never_switches: bool,
 }
 
 /// What one tile shows, in model units.
@@ -70,7 +70,7 @@ impl Recipe {
                 *fade_distance = if *alpha_tested { 0.0 } else { self.fade * 2.0 * half_size.max_element() };
                 recipe.alpha_cutoff = if *alpha_tested { 0.5 } else { 0.0 };
                 // The mesh of a picture would stop facing the camera, and that of a marker would change size.
-                recipe.keeps_card = pixel_height.is_some() || half_size.z == 0.0;
+                recipe.never_switches = pixel_height.is_some() || half_size.z == 0.0;
             }
             _ => {}
         }

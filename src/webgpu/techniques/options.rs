@@ -121,12 +121,12 @@ impl BakeOptions {
             fade: within("fade", fade.unwrap_or(0.1), 0.0..=10.0)?,
             alpha_cutoff: 0.0,
             porous: false,
-            keeps_card: false,
+            never_switches: false,
         })
     }
 
     /// Whether this bake of a model must never switch to its mesh, whatever a measurement says.
-    pub fn keeps_card(&self, model: &Model) -> Result<bool> {
-        Ok(self.recipe()?.fitted(model)?.keeps_card)
+    pub fn never_switches(&self, model: &Model) -> Result<bool> {
+        Ok(self.recipe()?.fitted(model)?.never_switches)
     }
 }

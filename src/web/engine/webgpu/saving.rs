@@ -36,11 +36,11 @@ impl Engine {
         })
     }
 
-    #[wasm_bindgen(js_name = stashAsset, unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]
-    pub fn stash_asset(&self, asset: u32, task: HostTask) -> Promise {
+    #[wasm_bindgen(js_name = packForCache, unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]
+    pub fn pack_for_cache(&self, asset: u32, task: HostTask) -> Promise {
         let birnam = self.0.clone();
         promise(async move {
-            let bytes = birnam.stash(Asset(asset), &task).await?.to_bytes();
+            let bytes = birnam.read_back(Asset(asset), &task).await?.to_bytes();
             let sealed = Uint8Array::new_with_length(bytes.len() as u32 + 8);
             sealed.subarray(0, 8).copy_from(&xxh3_64(&bytes).to_le_bytes());
             sealed.subarray(8, sealed.length()).copy_from(&bytes);
