@@ -1,5 +1,6 @@
 // Runs one wasm export at a time, away from the page. `workers.js` starts it and ends it.
 
+import { pixelsOf } from './core/bitmap.js';
 // Both are imported statically, since some bundlers cannot split a worker. They are small; the wasm comes with a job.
 import * as codecs from './wasm/birnam_codecs.js';
 import * as decoder from './wasm/birnam_decoder.js';
@@ -27,7 +28,8 @@ addEventListener('message', async (/** @type {MessageEvent<Job>} */ { data: { na
     const glue = withCodecs ? codecs : decoder;
     if (!(name in glue)) return reply({ failure: `Only the codecs module has ${name}.`, code: 'needs-codecs' });
     const { memory } = await glue.default({ module_or_path: module });
-    const result = Reflect.get(glue, name)(...args, report);
+    const given = args.map((arg) => (arg instanceof ImageBitmap ? pixelsOf(arg) : arg));
+    const result = Reflect.get(glue, name)(...given, report);
     reply({ result, memoryBytes: memory.buffer.byteLength }, result instanceof Uint8Array ? [result.buffer] : []);
   } catch (thrown) {
     const { message, code } = /** @type {{ message: string, code?: unknown }} */ (thrown);

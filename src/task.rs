@@ -12,6 +12,11 @@ pub trait Task {
     /// Called with fractions that rise from 0 to 1.
     fn progress(&self, _fraction: f32) {}
 
+    /// Whether it has worked for long enough since its last pause that it should pause again.
+    fn is_pause_due(&self) -> bool {
+        true
+    }
+
     /// Awaited between slices of CPU work. A browser returns to its event loop here.
     fn pause(&self) -> Pin<Box<dyn Future<Output = ()> + '_>> {
         Box::pin(std::future::ready(()))
@@ -33,5 +38,10 @@ impl dyn Task + '_ {
     pub async fn breathe(&self) -> Result<()> {
         self.pause().await;
         self.check()
+    }
+
+    /// Likewise if a pause is due. Work whose cost per step is not known calls this after each small step.
+    pub async fn yield_if_due(&self) -> Result<()> {
+        if self.is_pause_due() { self.breathe().await } else { Ok(()) }
     }
 }

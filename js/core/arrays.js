@@ -2,12 +2,10 @@
 
 import { fields, json, nothingElse, numbers, object, wholeNumbers } from './arguments.js';
 import { badArgument } from './error.js';
+import { readPicture } from './images.js';
 import { runJob } from '../workers.js';
 
-/** @import { ImageSource, MaterialData, ModelData, PartData, PictureData, Pixels, Task, TextureData } from './types.js' */
-
-/** As the glTF loader keeps its textures. */
-const MAX_DRAWN_SIDE = 2048;
+/** @import { ImageSource, MaterialData, ModelData, PartData, PictureData, Task, TextureData } from './types.js' */
 
 /** Under this key, a host's adapter adds the nodes that the parts came from. They are then imported as a file's are. */
 export const SCENE = Symbol('scene');
@@ -27,7 +25,7 @@ export async function buildModel(data, task) {
   /** @type {Map<ImageSource, number>} */
   const images = new Map();
   const copies = Array.from(parts, (part) => copyPart(part, images));
-  const pixels = await Promise.all([...images.keys()].map(copyImage));
+  const pixels = await Promise.all([...images.keys()].map((image) => readPicture(image, task)));
   const job = scene
     ? runJob('importModel', [copies, pixels, scene.json, scene.options], task)
     : runJob('buildModel', [copies, pixels], task);
@@ -40,9 +38,7 @@ export async function buildModel(data, task) {
  */
 async function buildPicture({ image, ...options }, task) {
   const look = json('data', options);
-  return /** @type {Uint8Array} */ (
-    await runJob('buildPicture', [await copyImage(object('image', image)), look], task)
-  );
+  return /** @type {Uint8Array} */ (await runJob('buildPicture', [await readPicture(image, task), look], task));
 }
 
 /**
@@ -75,34 +71,4 @@ export function materialFields(material, images) {
     return [name, { ...reading, image: images.get(image) }];
   });
   return Object.fromEntries(entries);
-}
-
-/**
- * @param {ImageSource} image
- * @returns {Promise<Pixels>}
- */
-export async function copyImage(image) {
-  if ('data' in image) {
-    const { width, height, data } = image;
-    if (!(data instanceof Uint8Array || data instanceof Uint8ClampedArray))
-      throw badArgument('image', 'must hold 8-bit RGBA');
-    return { width, height, data: new Uint8Array(data) };
-  }
-  const bitmap = await createImageBitmap(image, { colorSpaceConversion: 'none' }).catch((cause) => {
-    throw badArgument('image', `must be RGBA pixels or an image that has loaded (${cause.message})`);
-  });
-  const scale = Math.min(MAX_DRAWN_SIDE / Math.max(bitmap.width, bitmap.height), 1);
-  const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.ceil(side * scale));
-  const canvas = new OffscreenCanvas(width, height);
-  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (
-    canvas.getContext('2d', { willReadFrequently: true })
-  );
-  context.imageSmoothingQuality = 'high';
-  context.drawImage(bitmap, 0, 0, width, height);
-  bitmap.close();
-  try {
-    return { width, height, data: context.getImageData(0, 0, width, height).data };
-  } catch {
-    throw badArgument('image', 'is from another origin. Load it with crossOrigin set');
-  }
 }

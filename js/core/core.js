@@ -19,6 +19,8 @@ export class Core {
   #numbers = new Map();
   /** Called when `state` has changed. */
   onChange = () => {};
+  /** @type {Map<number, import('./cover.js').Cover>} By the engine's number. */
+  covers = new Map();
   surroundings = new Surroundings(this);
 
   /** @param {Engine} engine */
@@ -111,6 +113,7 @@ export class Core {
     this.#lifetime.abort(new BirnamError('disposed', 'This Birnam has been disposed. Create another.'));
     this.#engine.dispose();
     this.#assets.clear();
+    this.covers.clear();
     this.#numbers.clear();
     this.onChange();
   }

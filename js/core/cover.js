@@ -1,4 +1,5 @@
 import { fields, finite, nothingElse, numbers } from './arguments.js';
+import { cellWords } from './cells.js';
 import { badArgument } from './error.js';
 import { hostPlanting } from './fields.js';
 import { idsBetween } from './instances.js';
@@ -6,11 +7,8 @@ import { Stream, tileOptions } from './tiles.js';
 
 /** @import { Core } from './core.js' */
 /** @import { GpuCore } from './gpu-core.js' */
-/** @import { Cells, CoverOptions, Hit, Spot } from './placing-types.js' */
+/** @import { Cells, CoverInstance, CoverOptions, Hit, Spot } from './placing-types.js' */
 /** @import { Task } from './types.js' */
-
-/** @type {WeakMap<Core, Map<number, Cover>>} */
-const COVERS = new WeakMap();
 
 /**
  * @internal
@@ -23,12 +21,15 @@ export function createCover(core, options) {
   const create = async (task) => {
     const reachM = reach === undefined ? undefined : finite('reach', reach);
     const tiling = tiles === undefined ? undefined : { ...tiles, text: tileOptions(tiles) };
-    const planting = await hostPlanting(core, settings);
-    await core.engine.prepare('{"cover":true}', task);
-    const feed = tiling && core.engine.tiledCover(planting, reachM, tiling.text);
-    const number = feed?.cover ?? core.engine.cover(planting, reachM);
+    const given = hostPlanting(core, settings, task.signal);
+    const [planting] = await Promise.all([
+      core.engine.readPlanting(given, task),
+      core.engine.prepare('{"cover":true}', task),
+    ]);
+    const feed = tiling && core.engine.tiledCover(given.assets, planting, reachM, tiling.text);
+    const number = feed?.cover ?? core.engine.cover(given.assets, planting, reachM);
     const cover = new Cover(core, number, feed && new Stream(core, feed, tiling));
-    COVERS.set(core, (COVERS.get(core) ?? new Map()).set(number, cover));
+    core.covers.set(number, cover);
     return cover;
   };
   return core.run({ signal, onProgress }, create, (cover) => cover.dispose());
@@ -44,11 +45,11 @@ export function createCover(core, options) {
 export function readHit(core, text) {
   const hit = JSON.parse(text);
   if (!hit) return null;
-  const { position, id, cover: numbers, cell } = hit;
-  if (id !== null) return { id, position };
+  const { position, base, id, cover: numbers, cell } = hit;
+  if (id !== null) return { id, position, base };
   if (!numbers) return { ground: true, position };
-  const cover = COVERS.get(core)?.get(numbers[0]);
-  return cover ? { cover, cell, asset: core.asset(numbers[1]), position } : null;
+  const cover = core.covers.get(numbers[0]);
+  return cover ? { cover, cell, asset: core.asset(numbers[1]), position, base } : null;
 }
 
 /** A scatter that is never stored. The GPU derives what each view sees of it. */
@@ -79,7 +80,7 @@ export class Cover {
 
   /** @param {Cells} cells */
   set erased(cells) {
-    this.#core.engine.setErased(this.#number, words(cells));
+    this.#core.engine.setErased(this.#number, cellWords(this.#core, 'cells', cells));
   }
 
   /**
@@ -96,7 +97,7 @@ export class Cover {
    * @param {Cells} cells
    */
   restore(cells) {
-    this.#core.engine.restoreCover(this.#number, words(cells));
+    this.#core.engine.restoreCover(this.#number, cellWords(this.#core, 'cells', cells));
   }
 
   /**
@@ -108,10 +109,38 @@ export class Cover {
     return idsBetween(this.#core.engine.take(this.#number, ...this.#placeOf(spot)));
   }
 
+  /**
+   * The instances in a sphere, or the one of a pick. It changes nothing.
+   * @param {Spot} spot
+   * @returns {CoverInstance[]}
+   */
+  query(spot) {
+    const found = this.#core.engine.queryCover(this.#number, ...this.#placeOf(spot));
+    return Array.from({ length: found.length / 11 }, (_, index) => {
+      const [asset, cellX, cellZ, x, y, z, qx, qy, qz, qw, scale] = found.subarray(11 * index, 11 * index + 11);
+      return {
+        cover: this,
+        cell: [cellX, cellZ],
+        asset: this.#core.asset(asset),
+        position: [x, y, z],
+        rotation: [qx, qy, qz, qw],
+        scale: [scale, scale, scale],
+      };
+    });
+  }
+
+  /**
+   * Outlines the instances in these cells, in place of the last selection. An empty list or `null` clears it.
+   * @param {Cells | null} cells
+   */
+  select(cells) {
+    this.#core.engine.selectCells(this.#number, cellWords(this.#core, 'cells', cells === null ? [] : cells));
+  }
+
   /** Frees it. Instances that were taken from it stay. */
   dispose() {
     this.#stream?.dispose();
-    COVERS.get(this.#core)?.delete(this.#number);
+    this.#core.covers.delete(this.#number);
     if (this.#core.state !== 'disposed') this.#core.engine.disposeCover(this.#number);
   }
 
@@ -122,18 +151,11 @@ export class Cover {
   #placeOf(spot) {
     const given = fields('spot', spot);
     if ('cell' in given) {
-      if (given.cover !== this) throw badArgument('spot', 'is a pick of another cover');
+      if (given.cover !== undefined && given.cover !== this) throw badArgument('spot', 'is a pick of another cover');
       return [numbers('cell', given.cell), undefined];
     }
     const { center, radius, ...rest } = given;
     nothingElse(rest, 'center and radius, or else those of a pick');
     return [numbers('center', center), finite('radius', radius)];
   }
-}
-
-/** @param {Cells} cells */
-function words(cells) {
-  const list = numbers('cells', cells);
-  if (!list.every((word) => (word | 0) === word)) throw badArgument('cells', 'must be what `erase` or `erased` gave');
-  return Int32Array.from(list);
 }

@@ -1,8 +1,10 @@
 // The options of a scatter or a cover, as the engine takes them: their fields apart, and the rest as JSON.
 
 import { fields, finite, json, nothingElse, numbers, object, whole } from './arguments.js';
-import { copyImage } from './arrays.js';
-import { badArgument } from './error.js';
+import { cellWords } from './cells.js';
+import { badArgument, BirnamError } from './error.js';
+import { runImageJob } from './images.js';
+import { rasterizeInWorker } from './mesh-ground.js';
 import { abortable } from '../workers.js';
 
 /** @import { Core } from './core.js' */
@@ -11,48 +13,55 @@ import { abortable } from '../workers.js';
 const CHANNELS = ['r', 'g', 'b', 'a'];
 
 /**
- * All is checked and copied before it first waits, which it does only for images that must be decoded.
+ * Everything is checked and copied before this returns.
  * @internal
  * @param {Core} core
  * @param {ScatterOptions} options
- * @param {AbortSignal} [signal] With one, assets may be promises. `coming` then resolves once they are all numbered.
+ * @param {AbortSignal} signal
+ * @param {boolean} [takesPromises] Whether assets may be promises. `coming` then resolves once they are all numbered.
  */
-export function hostPlanting(core, { assets, area, ground, mask, rules, ...settings }, signal) {
+export function hostPlanting(
+  core,
+  { assets, area, ground, mask, rules, erased = [], ...settings },
+  signal,
+  takesPromises,
+) {
   if (!Array.isArray(assets)) throw badArgument('assets', 'must be an array of assets');
   if (rules !== undefined && !Array.isArray(rules)) throw badArgument('rules', 'must be an array');
   finite('spacing', settings.spacing);
-  /** @type {Map<Field, string>} Rules that share a field are then seen to be equal. */
-  const names = new Map();
+  /** @type {Map<Field, { name: string, index: number }>} A field that several rules share is read once. */
+  const known = new Map();
   /** @type {(name: string, field?: Field) => number} */
-  const place = (name, field) => {
+  const indexOf = (name, field) => {
     if (field === undefined) return -1;
-    if (!names.has(field)) names.set(field, name);
-    return [...names.keys()].indexOf(field);
+    const entry = known.get(field) ?? { name, index: known.size };
+    known.set(field, entry);
+    return entry.index;
   };
-  const uses = [place('ground', ground), place('mask', mask)];
-  const habits = rules?.map((rule, index) => {
+  const uses = [indexOf('ground', ground), indexOf('mask', mask)];
+  const plainRules = rules?.map((rule, index) => {
     const { mask, size, ...rest } = fields('rules', rule);
-    uses.push(place(`rules[${index}].mask`, mask), place(`rules[${index}].size`, size));
+    uses.push(indexOf(`rules[${index}].mask`, mask), indexOf(`rules[${index}].size`, size));
     return rest;
   });
   const numbered = new Uint32Array(assets.length);
   const number = (/** @type {any[]} */ all) => numbered.set(all.map((asset) => core.numberOf('assets', asset)));
-  const pending = signal ? whenAll([...assets], number) : number([...assets]);
+  const pending = takesPromises ? whenAll([...assets], number) : number([...assets]);
   const coming = pending && abortable(pending, signal);
   // The call may fail for another reason before it looks at this.
   coming?.catch(() => {});
-  const planting = {
+  return {
     assets: numbered,
     coming,
-    json: json('options', { ...settings, rules: habits, area: area === undefined ? area : taggedArea(area) }),
+    json: json('options', { ...settings, rules: plainRules, area: area === undefined ? area : taggedArea(core, area) }),
+    erased: cellWords(core, 'erased', erased),
     uses,
+    fields: Array.from(known, ([field, { name }]) => hostField(core, name, field, signal)),
   };
-  const copies = Array.from(names, ([field, name]) => hostField(name, field));
-  return whenAll(copies, (fields) => ({ ...planting, fields }));
 }
 
 /**
- * Waits only if it must, so that a call without images takes its assets and the terrain as they are when it is made.
+ * Waits only if it must, so that a call without promises takes effect before it returns.
  * @internal
  * @template T, R
  * @param {(T | Promise<T>)[]} values
@@ -66,58 +75,87 @@ export function whenAll(values, use) {
 
 /**
  * @internal
+ * @param {Core} core
  * @param {Area} area
  */
-export function taggedArea(area) {
-  return Array.isArray(area) || ArrayBuffer.isView(area) ? { rectangle: area } : { polygon: fields('area', area) };
+export function taggedArea(core, area) {
+  if (Array.isArray(area) || ArrayBuffer.isView(area)) return { rectangle: area };
+  const polygon = /** @type {{ outline?: unknown, holes?: unknown }} */ (fields('area', area));
+  const rings = [polygon.outline].concat(polygon.holes);
+  core.engine.checkPolygon(
+    rings.reduce((/** @type {number} */ sum, ring) => sum + (Array.isArray(ring) ? ring.length : 0), 0),
+  );
+  return { polygon };
 }
 
 /**
+ * What `src/web/engine/fields.rs` reads. A raster's size is checked before its values are copied.
  * @internal
+ * @param {Core} core
  * @param {string} name
  * @param {Field} field
- * @returns {object | Promise<object>}
+ * @param {AbortSignal} signal
+ * @param {ArrayLike<number>} [defaultArea]
+ * @returns {object}
  */
-export function hostField(name, field) {
+export function hostField(core, name, field, signal, defaultArea) {
   if (typeof field === 'function') return { name, at: guarded(field) };
   if (typeof field !== 'object' || !field || !('values' in field || 'image' in field) || 'length' in field) {
     throw badArgument(name, 'must be a function, { values, columns, area } or { image, area }');
   }
-  const area = Array.from(numbers(`${name}.area`, field.area));
-  if ('image' in field) return imageField(name, field, area);
-  const { values, columns, ...rest } = /** @type {Raster} */ (field);
-  nothingElse({ ...rest, area: undefined }, 'values, columns and area');
-  return { name, area, columns: whole(`${name}.columns`, columns), values: numbers(`${name}.values`, values).slice() };
-}
+  const rasterizing = rasterizeInWorker(field);
+  if (rasterizing) return whenReady({ name, area: [], format: '{}' }, abortable(rasterizing, signal));
 
-/**
- * @param {string} name
- * @param {ImageField} field
- * @param {number[]} area
- */
-function imageField(name, { image, channel = 'r', range = [0, 1], ...rest }, area) {
-  nothingElse({ ...rest, area: undefined }, 'image, area, channel and range');
-  if (!CHANNELS.includes(channel)) throw badArgument(`${name}.channel`, "must be 'r', 'g', 'b' or 'a'");
-  const reading = {
-    name,
-    area,
-    channel: CHANNELS.indexOf(channel),
-    range: Array.from(numbers(`${name}.range`, range)),
-  };
-  return hostImage(`${name}.image`, image).then(({ width, data }) => ({ ...reading, columns: width, rgba: data }));
-}
-
-/**
- * @internal
- * @param {string} name
- * @param {import('./types.js').ImageSource} image
- */
-export async function hostImage(name, image) {
-  const { width, height, data } = await copyImage(object(name, image));
-  if (data.length !== 4 * whole(`${name}.width`, width) * whole(`${name}.height`, height)) {
-    throw badArgument(name, `must hold ${width} × ${height} RGBA pixels, and holds ${data.length} bytes`);
+  const { area: givenArea = defaultArea, noData, classes, ...rest } = /** @type {Raster & ImageField} */ (field);
+  const area = Array.from(numbers(`${name}.area`, givenArea));
+  // A GeoTIFF without a no-data value gives null, and NaN needs no mention.
+  const format = { noData: noData === null || Number.isNaN(noData) ? undefined : noData, classes };
+  if (!('image' in field)) {
+    const { values, columns, ...unknown } = rest;
+    nothingElse(unknown, 'values, columns, area, noData and classes');
+    const list = numbers(`${name}.values`, values);
+    core.engine.checkRaster(name, list.length, whole(`${name}.columns`, columns));
+    return { name, area, columns, format: json(name, format), values: new Float32Array(list) };
   }
-  return { width, height, data: new Uint8Array(data.buffer) };
+  const { image, channel, range, encoding, ...unknown } = rest;
+  nothingElse(unknown, 'image, area, channel, range, encoding, noData and classes');
+  if (channel !== undefined && !CHANNELS.includes(channel)) {
+    throw badArgument(`${name}.channel`, "must be 'r', 'g', 'b' or 'a'");
+  }
+  if ('data' in object(`${name}.image`, image)) {
+    const { width, data } = /** @type {import('./types.js').Pixels} */ (image);
+    core.engine.checkRaster(name, Math.floor(data?.length / 4), whole(`${name}.image.width`, width));
+  }
+  const decoding = runImageJob(
+    'decodeField',
+    'image',
+    image,
+    json(name, { ...format, channel, range, encoding }),
+    signal,
+  );
+  // The worker has already turned classes into 0 and 1.
+  const read = { name, area, isImage: true, format: json(name, { classes: classes && [1] }) };
+  return whenReady(
+    read,
+    decoding.then(([values, columns]) => ({ values, columns })),
+  );
+}
+
+/**
+ * A field whose other parts are still being made. Its failure crosses as JSON.
+ * @param {object} field
+ * @param {Promise<object>} parts
+ */
+function whenReady(field, parts) {
+  const ready = parts.then(
+    (made) => void Object.assign(field, made),
+    (error) =>
+      JSON.stringify({
+        code: error instanceof BirnamError ? error.code : 'invalid-argument',
+        message: String(error?.message),
+      }),
+  );
+  return Object.assign(field, { ready });
 }
 
 /**

@@ -1,7 +1,8 @@
 import { fields, finite, json, merged, nothingElse, numbers, optionalNumbers } from './arguments.js';
 import { badArgument } from './error.js';
-import { hostPlanting, whenAll } from './fields.js';
+import { hostPlanting } from './fields.js';
 import { hostGroups, idList, idsBetween, readGroups, transformArrays } from './instances.js';
+import { meshGround } from './mesh-ground.js';
 
 /** @import { Asset } from './asset.js' */
 /** @import { Core } from './core.js' */
@@ -56,16 +57,12 @@ export class Forest extends EventTarget {
     const scatter = async (task) => {
       if (settings.area === undefined) finite('count', settings.count);
       // To the engine, an area with a count of 0 is one without a count.
-      const planting = hostPlanting(
-        core,
-        settings.count === 0 ? { ...settings, area: undefined } : settings,
-        task.signal,
-      );
+      const given = settings.count === 0 ? { ...settings, area: undefined } : settings;
+      const planting = hostPlanting(core, given, task.signal, true);
       const ended = new AbortController();
       const running = { ...task, signal: AbortSignal.any([task.signal, ended.signal]) };
-      const [ends] = await whenAll([planting], ([ready]) =>
-        Promise.all([core.engine.scatter(ready, running), ready.coming]).finally(() => ended.abort()),
-      );
+      const scattering = core.engine.scatter(planting, running);
+      const [ends] = await Promise.all([scattering, planting.coming]).finally(() => ended.abort());
       return idsBetween(ends);
     };
     return core.run({ signal, onProgress }, scatter);
@@ -89,10 +86,35 @@ export class Forest extends EventTarget {
   /**
    * Replaces the parts of their transforms that are given.
    * @param {T.Ids} ids
-   * @param {Partial<T.Transforms>} transforms
+   * @param {Partial<Omit<T.Placements, 'tints'>>} transforms
    */
   update(ids, transforms) {
-    this.#core.engine.update(idList(ids), ...transformArrays(transforms));
+    const { yaws, ...rest } = fields('transforms', transforms);
+    const arrays = transformArrays(rest, 'positions, rotations, yaws and scales');
+    this.#core.engine.update(idList(ids), ...arrays, optionalNumbers('yaws', yaws));
+  }
+
+  /**
+   * For each id, 1 if it is an instance of the scene now, and otherwise 0.
+   * @param {T.Ids} ids
+   * @returns {Uint8Array}
+   */
+  has(ids) {
+    return this.#core.engine.has(idList(ids));
+  }
+
+  /**
+   * The cells in which these instances were scattered, for the `erased` option of the same scatter.
+   * @param {T.Ids} ids
+   * @returns {Int32Array}
+   */
+  cellsOf(ids) {
+    return this.#core.engine.cellsOf(idList(ids));
+  }
+
+  /** The covers that have not been disposed, oldest first. */
+  get covers() {
+    return [...this.#core.covers.values()];
   }
 
   /** @param {T.Ids} ids */
@@ -208,6 +230,15 @@ export class Forest extends EventTarget {
    */
   async setTerrain(terrain, options = {}) {
     await this.#core.run(fields('options', options), (task) => this.#core.surroundings.setTerrain(terrain, task));
+  }
+
+  /**
+   * The top of a mesh, as a raster for `ground`. By default it has 1025 samples along its longer side.
+   * @param {import('./placing-types.js').GroundMesh} mesh
+   * @param {{ spacing?: number }} [options]
+   */
+  groundOf(mesh, options = {}) {
+    return meshGround(this.#core, mesh, options);
   }
 
   /**

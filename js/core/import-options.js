@@ -1,7 +1,8 @@
 // Import options, on their way to the worker. Rust checks their values.
 
 import { fields, json } from './arguments.js';
-import { copyImage, materialFields } from './arrays.js';
+import { materialFields } from './arrays.js';
+import { readPicture } from './images.js';
 import { badArgument } from './error.js';
 
 /** @import { ImportOptions } from './types.js' */
@@ -44,6 +45,6 @@ export async function packOptions({ node, materials = {}, ...rest }) {
   ]);
   return {
     json: json('options', { ...rest, node: nodeNames(node), materials: Object.fromEntries(changes) }),
-    images: await Promise.all([...images.keys()].map(copyImage)),
+    images: await Promise.all([...images.keys()].map((image) => readPicture(image))),
   };
 }

@@ -4,7 +4,7 @@ import { fields, nothingElse, numbers, optionalNumbers, wholeNumbers } from './a
 import { badArgument } from './error.js';
 
 /** @import { Core } from './core.js' */
-/** @import { Group, GroupInput, Ids, Transforms } from './types.js' */
+/** @import { Group, Ids, Transforms } from './types.js' */
 
 /**
  * @internal
@@ -57,9 +57,10 @@ export function readGroups(core, chosen) {
 /**
  * @internal
  * @param {Core} core
- * @param {GroupInput[]} groups
+ * @param {import('./placing-types.js').TileGroup[]} groups
+ * @param {boolean} [needsIds]
  */
-export function hostGroups(core, groups) {
+export function hostGroups(core, groups, needsIds = true) {
   if (!Array.isArray(groups)) throw badArgument('groups', 'must be an array, as `read` returns');
   return Array.from(groups, (group) => {
     const { asset, ids, transforms, tints, colors, flags, ...rest } = fields('groups', group);
@@ -67,7 +68,7 @@ export function hostGroups(core, groups) {
     const [positions, rotations, scales] = transformArrays(transforms);
     return {
       asset: core.numberOf('asset', asset),
-      ids: idList(ids),
+      ids: idList(ids === undefined && !needsIds ? [] : /** @type {Ids} */ (ids)),
       positions: numbers('positions', positions),
       rotations,
       scales,

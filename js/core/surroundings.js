@@ -3,7 +3,8 @@
 
 import { boolean, fields, finite, merged, nothingElse, numbers, whole } from './arguments.js';
 import { badArgument } from './error.js';
-import { hostField, hostImage, whenAll } from './fields.js';
+import { hostField, whenAll } from './fields.js';
+import { readPicture } from './images.js';
 import { readOneFile } from './sources.js';
 import { stretch } from './task.js';
 import { runJob } from '../workers.js';
@@ -13,7 +14,7 @@ import { runJob } from '../workers.js';
 /** @import { Running } from './task.js' */
 /** @import { Environment, Numbers, RasterTerrain, Terrain } from './types.js' */
 
-/** Calls that set one thing. Of those that succeed, the one that was made last stands. */
+/** Calls that set one thing. Of those that succeed, the one that was made last wins. */
 class Turns {
   #taken = 0;
   #standing = 0;
@@ -73,10 +74,11 @@ export class Surroundings {
       if (typeof ground === 'function') throw badArgument('ground', 'must be a raster or an image, to be drawn');
       boolean('mirror', mirror);
       /** @type {any[]} */
-      const parts = [hostField('ground', ground), color === undefined ? {} : hostImage('color', color)];
+      const parts = [engine.readGround(hostField(this.#core, 'ground', ground, task.signal), mirror, task), {}];
+      if (color !== undefined) parts[1] = readPicture(color, { name: 'color', signal: task.signal });
       return whenAll(parts, ([raster, { data, width = 0 }]) => {
         task.signal.throwIfAborted();
-        inTurn(() => engine.setGround(raster, mirror, data, width));
+        inTurn(() => engine.setGround(raster, data, width));
       });
     }
     /** @type {{ seed?: number, size?: number, height?: number, heights?: Numbers }} */

@@ -4,7 +4,10 @@ import { nothingElse } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
 
 /** @import { Task } from './types.js' */
-/** @typedef {Required<Task> & { pause(): Promise<void> }} Running */
+/** @typedef {Required<Task> & { isPauseDue(): boolean, pause(): Promise<void> }} Running */
+
+/** How long work runs before it lets the page draw a frame. */
+const SLICE_MS = 10;
 
 /**
  * Runs work until it ends or either signal aborts. Once one has, the result is undone and the reason is thrown.
@@ -37,9 +40,13 @@ export async function runTask(lifetime, { signal: own, onProgress, ...rest }, wo
     }
   };
 
+  let resumed = performance.now();
+  const isPauseDue = () => performance.now() - resumed > SLICE_MS;
+  const pause = () => nextTask().then(() => void (resumed = performance.now()));
+
   let result;
   try {
-    const running = work({ signal, onProgress: report, pause });
+    const running = work({ signal, onProgress: report, isPauseDue, pause });
     reported = -1;
     result = await running;
   } catch (error) {
@@ -66,7 +73,7 @@ export function stretch(task, from, to) {
  * Resolves in a later task. Unlike a timer, a message is not delayed in a hidden tab.
  * @returns {Promise<void>}
  */
-function pause() {
+export function nextTask() {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.onmessage = () => resolve(port1.close());

@@ -4,13 +4,14 @@ import { fields, finite, json, nothingElse } from './arguments.js';
 import { badArgument } from './error.js';
 import { hostField, taggedArea } from './fields.js';
 import { hostGroups } from './instances.js';
+import { nextTask } from './task.js';
 
 /** @import { GpuCore } from './gpu-core.js' */
 /** @import { Field, Rectangle, StreamOptions, TileFields, Tiles } from './placing-types.js' */
 /** @import { FeedHandle } from '../wasm/birnam.js' */
 
 /** Tiles follow one view, until that has not drawn for so long. Two viewports would otherwise cancel each other's. */
-const LOYALTY_S = 1;
+const VIEW_SWITCH_DELAY_S = 1;
 
 const now = () => performance.now() / 1000;
 
@@ -33,7 +34,7 @@ export function tileOptions(tiles) {
 export function createStream(core, options) {
   const { tiles, area, reach, ...rest } = fields('options', options);
   nothingElse(rest, 'tiles, area and reach');
-  const areaText = area === undefined ? undefined : json('area', taggedArea(area));
+  const areaText = area === undefined ? undefined : json('area', taggedArea(core, area));
   const feed = core.engine.stream(
     tileOptions(tiles),
     areaText,
@@ -47,6 +48,7 @@ export class Stream {
   #core;
   /** @type {FeedHandle | undefined} */
   #feed;
+  #cover;
   #size;
   #load;
   /** @type {Map<string, AbortController>} */
@@ -62,6 +64,7 @@ export class Stream {
   constructor(core, feed, { size, load }) {
     this.#core = core;
     this.#feed = feed;
+    this.#cover = feed.cover;
     this.#size = size;
     this.#load = load;
     core.afterFrame.add(this.#follow);
@@ -76,14 +79,28 @@ export class Stream {
   #stop = () => {
     this.#core.afterFrame.delete(this.#follow);
     this.#core.lifetime.removeEventListener('abort', this.#stop);
-    this.#feed?.dispose();
+    const feed = this.#feed;
     this.#feed = undefined;
+    feed?.dispose(this.#listener);
     for (const controller of this.#loading.values()) controller.abort();
   };
 
+  /** @type {Parameters<FeedHandle['dispose']>[0]} */
+  #listener = { unload: (x, z, level, ids) => void this.#send(new Event('tileunload'), { x, z, level }, ids) };
+
+  /**
+   * @param {Event} event
+   * @param {{ x: number, z: number, level: number }} tile
+   * @param {Uint32Array} [ids]
+   */
+  #send(event, tile, ids) {
+    const source = this.#cover === undefined ? { stream: this } : { cover: this.#core.covers.get(this.#cover) };
+    return this.#core.dispatch(Object.assign(event, { tile, ...source }, ids && { ids }));
+  }
+
   /** @param {number} view */
   #follow = (view) => {
-    if (view !== this.#followed.view && now() - this.#followed.seconds < LOYALTY_S) return;
+    if (view !== this.#followed.view && now() - this.#followed.seconds < VIEW_SWITCH_DELAY_S) return;
     this.#followed = { view, seconds: now() };
     this.#feed?.follow(view);
     this.#ask();
@@ -110,38 +127,51 @@ export class Stream {
     const [{ signal }, tile] = [controller, { x, z, level }];
     this.#loading.set(key, controller);
     try {
-      // The user's code must not run within a frame, which may be in the middle of a host's own.
-      await undefined;
+      // Each load starts in a task of its own. The user's code then never runs within a host's frame, and tiles that are
+      // ready at once leave the page time to draw.
+      await nextTask();
       signal.throwIfAborted();
       const loaded = await this.#load.call(undefined, x, z, level, { signal, area });
-      const layers = this.#feed?.cover === undefined ? undefined : await Promise.all(hostLayers(loaded, area));
-      signal.throwIfAborted();
-      if (layers) this.#feed?.supplyFields(x, z, level, layers[0], layers[1]);
-      else this.#feed?.supplyGroups(x, z, level, hostGroups(this.#core, loaded === null ? [] : loaded));
-      this.#core.dispatch(Object.assign(new Event('tileload'), { tile }));
+      const arrived = await this.#core.run({ signal }, (task) => this.#supply(tile, area, loaded, task));
+      if (arrived && this.#feed) this.#send(new Event('tileload'), tile, arrived === true ? undefined : arrived);
     } catch (error) {
       if (signal.aborted) return;
       this.#feed?.fail(x, z, level, now());
       const message = error instanceof Error ? error.message : String(error);
-      const event = Object.assign(new ErrorEvent('tileerror', { error, message, cancelable: true }), { tile });
-      if (this.#core.dispatch(event)) console.error(`Birnam: tile ${key} failed, and will be tried again.`, error);
+      const event = new ErrorEvent('tileerror', { error, message, cancelable: true });
+      if (this.#send(event, tile)) console.error(`Birnam: tile ${key} failed, and will be tried again.`, error);
     } finally {
       if (this.#loading.get(key) === controller) this.#loading.delete(key);
     }
     this.#ask();
   }
-}
 
-/**
- * @param {TileFields | null} loaded
- * @param {Rectangle} area
- */
-function hostLayers(loaded, area) {
-  const { ground, mask, ...rest } =
-    loaded === null ? { mask: { values: [0, 0, 0, 0], columns: 2 } } : fields('tile', loaded);
-  nothingElse(rest, 'ground and mask');
-  return Object.entries({ ground, mask }).map(([name, field]) => {
-    const isBare = typeof field === 'object' && field !== null && !('length' in field);
-    return field === undefined ? field : hostField(name, /** @type {Field} */ (isBare ? { area, ...field } : field));
-  });
+  /**
+   * Resolves to a stream's ids, or for a cover to true, if the tile was still wanted.
+   * @param {{ x: number, z: number, level: number }} tile
+   * @param {Rectangle} area
+   * @param {any} loaded
+   * @param {import('./task.js').Running} task
+   */
+  async #supply({ x, z, level }, area, loaded, task) {
+    const core = this.#core;
+    if (this.#cover === undefined) {
+      return this.#feed?.supplyGroups(
+        x,
+        z,
+        level,
+        hostGroups(core, loaded === null ? [] : loaded, false),
+        this.#listener,
+        task,
+      );
+    }
+    /** @type {TileFields} */
+    const { ground, mask, ...rest } =
+      loaded === null ? { mask: { values: [0, 0, 0, 0], columns: 2 } } : fields('tile', loaded);
+    nothingElse(rest, 'ground and mask');
+    const [groundField, maskField] = Object.entries({ ground, mask }).map(([name, field]) =>
+      field === undefined ? field : hostField(core, name, /** @type {Field} */ (field), task.signal, area),
+    );
+    return this.#feed?.supplyFields(x, z, level, groundField, maskField, task);
+  }
 }

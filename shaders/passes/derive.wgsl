@@ -1,16 +1,18 @@
-// Fills the chunks of the plots that `plots.wgsl` found missing, one workgroup a chunk, and shows the chosen ones to
+// Fills the chunks of the plots that `plots.wgsl` found missing, one workgroup per chunk, and shows the chosen ones to
 // the cull. From there on they are drawn as stored chunks are.
 //
 // A slot above level 0 looks at one cell in each quarter of its square, and holds one of their instances, with the mean
 // area and colour of the four. At level 1 that is all of its cells.
 
 import package::shared::assets::assets;
-import package::shared::covers::{covers, field_at, from_focus, plots, FULL_REACH, PLOT_CHUNKS};
+import package::shared::covers::{Site, cell_at, covers, plots, site_beside, site_of_cell, viewer_from_site, FULL_REACH, PLOT_CHUNKS};
 import package::shared::dither::{hash, unit_from_bits};
+import package::shared::fields::field_at;
 import package::shared::frame::frame;
-import package::shared::planting::{Plant, Site, plant, site_beside, site_of_chunk};
-import package::shared::store::{Chunk, derived_word, store_texel, CHUNK_SIZE, INSTANCE_DRAWN};
+import package::shared::planting::{Plant, has_cell, plant};
+import package::shared::store::{Chunk, derived_word, store_texel, CHUNK_SIZE, INSTANCE_DRAWN, INSTANCE_SELECTED};
 import package::shared::surface::LUMINANCE;
+import package::shared::wide_noise::Split;
 
 @group(0) @binding(3) var<storage, read_write> chunks: array<Chunk>;
 @group(0) @binding(4) var store_out: texture_storage_2d<rgba32uint, write>;
@@ -18,9 +20,9 @@ import package::shared::surface::LUMINANCE;
 @group(0) @binding(56) var derived_canopy_out: texture_storage_2d<rgba8unorm, write>;
 
 // The smallest scale that the store holds.
-const LEAST_SCALE: f32 = 1.0 / 16384.0;
-// An instance shrinks away over this share of the band in which they dwindle.
-const SHRINKING: f32 = 0.3;
+const MIN_SCALE: f32 = 1.0 / 16384.0;
+// An instance shrinks away over this share of the band in which a cover fades out.
+const SHRINK_SHARE: f32 = 0.3;
 
 struct Slot {
     // Its presence is the share of its cells that are filled.
@@ -40,12 +42,12 @@ struct Member {
 
 var<workgroup> members: array<Member, CHUNK_SIZE>;
 
-fn hash_place(place: vec2i, level: u32) -> u32 {
-    return hash(hash(u32(place.x) + (level << 24u)) + u32(place.y));
+fn hash_coords(coords: vec2i, level: u32) -> u32 {
+    return hash(hash(u32(coords.x) + (level << 24u)) + u32(coords.y));
 }
 
 // Along a Z curve, as `merge.wgsl` expects of a chunk's slots.
-fn slot_place(lane: u32) -> vec2i {
+fn slot_coords(lane: u32) -> vec2i {
     let bits = vec2(lane, lane >> 1u);
     return vec2i((bits & vec2(1u)) | ((bits >> vec2(1u)) & vec2(2u)) | ((bits >> vec2(2u)) & vec2(4u)));
 }
@@ -60,8 +62,8 @@ fn derive_slot(cover: u32, site: Site, level: u32) -> Slot {
     var filled = 0.0;
     for (var i = 0; i < select(4, 1, level == 0u); i++) {
         let quarter = vec2(i & 1, i >> 1u) * side;
-        let luck = hash_place(site.cell + quarter, level);
-        let one = plant(cover, site_beside(cover, site, quarter + (vec2i(vec2(luck, hash(luck))) & vec2(side - 1))), level > 1u);
+        let bits = hash_coords(site.cell + quarter, level);
+        let one = plant(cover, site_beside(cover, site, quarter + (vec2i(vec2(bits, hash(bits))) & vec2(side - 1))), level > 1u);
         let asset = &assets[one.asset];
         if level == 0u {
             return Slot(one, (*asset).radius * one.scale);
@@ -77,7 +79,7 @@ fn derive_slot(cover: u32, site: Site, level: u32) -> Slot {
             filled += 0.25 * one.presence;
             slot.radius = max(slot.radius, (*asset).radius * one.scale);
             // A tint can darken by any amount but only double, so the brighter are likelier to be chosen.
-            if unit_from_bits(hash(~luck)) * dot(color, LUMINANCE) <= dot(own_color, LUMINANCE) {
+            if unit_from_bits(hash(~bits)) * dot(color, LUMINANCE) <= dot(own_color, LUMINANCE) {
                 slot.plant = one;
             }
         }
@@ -88,7 +90,9 @@ fn derive_slot(cover: u32, site: Site, level: u32) -> Slot {
         slot.plant.presence = filled;
         slot.plant.scale = sqrt(0.25 * area / (*asset).mean_area);
         slot.plant.tint = color / (area * ((*asset).mean_albedo + 1e-3));
-        center.y += field_at(covers[cover].ground, site.origin, center.xz, 0.0).x + covers[cover].corner.y;
+        let ground = field_at(covers[cover].ground, Split(site.origin, center.xz), 0.0);
+        // The mean position can fall in a gap of the ground, where the chosen instance's does not.
+        center.y += select(slot.plant.position.y, ground.x + covers[cover].lift, ground.w > 0.0);
         slot.plant.position = center - vec3(0.0, (*asset).center.y * slot.plant.scale, 0.0);
     }
     return slot;
@@ -99,13 +103,14 @@ fn size_within_reach(cover: u32, site: Site, position: vec3f) -> f32 {
     if covers[cover].reach == 0.0 {
         return 1.0;
     }
-    let away = length(from_focus(vec3(site.origin.x, 0.0, site.origin.y)) + position) / covers[cover].reach;
+    let away = length(viewer_from_site(site, position)) / covers[cover].reach;
     let into_band = (away - FULL_REACH) / (1.0 - FULL_REACH);
-    return saturate(1.0 - (into_band - unit_from_bits(hash_place(site.cell, 0u)) * (1.0 - SHRINKING)) / SHRINKING);
+    return saturate(1.0 - (into_band - unit_from_bits(hash_coords(site.cell, 0u)) * (1.0 - SHRINK_SHARE)) / SHRINK_SHARE);
 }
 
-fn store_slot(slot: u32, one: Plant, scale: vec3f, is_drawn: bool) {
-    let style = pack4x8unorm(vec4(one.tint * (128.0 / 255.0), 0.0)) | (INSTANCE_DRAWN << 24u);
+fn store_slot(slot: u32, one: Plant, scale: vec3f, is_drawn: bool, is_selected: bool) {
+    let flags = INSTANCE_DRAWN | select(0u, INSTANCE_SELECTED, is_selected);
+    let style = pack4x8unorm(vec4(one.tint * (128.0 / 255.0), 0.0)) | (flags << 24u);
     let second = vec4(pack2x16snorm(one.rotation.zw), pack2x16float(scale.xy), pack2x16float(vec2(scale.z, 0.0)) | (one.asset << 16u), style);
     textureStore(store_out, store_texel(slot), vec4(bitcast<vec3u>(one.position), pack2x16snorm(one.rotation.xy)));
     textureStore(store_out, store_texel(slot) + vec2(1u, 0u), select(vec4(0u), second, is_drawn));
@@ -147,14 +152,14 @@ fn derive_chunks(
         let quarter = item % PLOT_CHUNKS;
         let index = frame.first_derived + plot * PLOT_CHUNKS + quarter;
         let level = plots[plot].level;
-        let corner = site_of_chunk(cover, (2 * plots[plot].place + slot_place(quarter)) << vec2(level));
-        let site = site_beside(cover, corner, slot_place(lane) << vec2(level));
+        let corner = site_of_cell(cover, (2 * plots[plot].coords + slot_coords(quarter)) << vec2(level + 3u));
+        let site = site_beside(cover, corner, slot_coords(lane) << vec2(level));
         let slot = derive_slot(cover, site, level);
         var one = slot.plant;
         one.scale *= size_within_reach(cover, site, one.position);
-        let is_drawn = one.scale >= LEAST_SCALE;
+        let is_drawn = one.scale >= MIN_SCALE;
         let scale = vec3(covers[cover].handedness, 1.0, 1.0) * one.scale;
-        store_slot(index * CHUNK_SIZE + lane, one, scale, is_drawn);
+        store_slot(index * CHUNK_SIZE + lane, one, scale, is_drawn, level == 0u && has_cell(covers[cover].selected, site.cell));
 
         let center = assets[one.asset].center * scale;
         let twist = 2.0 * cross(one.rotation.xyz, center);
@@ -162,7 +167,7 @@ fn derive_chunks(
         members[lane] = Member(one.position + turned, assets[one.asset].radius * one.scale * f32(is_drawn), one.presence, slot.radius);
         workgroupBarrier();
         if lane == 0u {
-            let chunk = chunk_of_members(cover, corner.origin);
+            let chunk = chunk_of_members(cover, vec2f(corner.origin));
             chunks[index] = chunk;
             plots[plot].drawn[quarter] = chunk.drawn;
         }
@@ -179,7 +184,7 @@ fn show_chunks(@builtin(global_invocation_id) id: vec3u) {
     let chunk = covers[cover].first_plot * PLOT_CHUNKS + id.x;
     let plot = &plots[chunk / PLOT_CHUNKS];
     let drawn = select(0u, (*plot).drawn[chunk % PLOT_CHUNKS], (*plot).used == plot_lists[covers[cover].jobs]);
-    let seed = hash_place((*plot).place, (*plot).level * PLOT_CHUNKS + chunk % PLOT_CHUNKS);
+    let seed = hash_coords((*plot).coords, (*plot).level * PLOT_CHUNKS + chunk % PLOT_CHUNKS);
     chunks[frame.first_derived + chunk].drawn = select(0u, derived_word(drawn, (*plot).level, (*plot).weight, seed), drawn > 0u);
 }
 
@@ -190,12 +195,12 @@ fn map_canopy(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy > last) {
         return;
     }
-    let at = frame.ground_center + (vec2f(id.xy) / vec2f(last) - 0.5) * frame.ground_size;
+    let from_center = (vec2f(id.xy) / vec2f(last) - 0.5) * frame.ground_size;
     var layers = 0.0;
     for (var cover = 0u; cover < arrayLength(&covers); cover++) {
         if covers[cover].reach == 0.0 {
-            let cell = vec2i((at - covers[cover].corner.xz) / covers[cover].spacing) - 2;
-            let one = derive_slot(cover, site_beside(cover, site_of_chunk(cover, cell >> vec2(3u)), cell & vec2(7)), 2u).plant;
+            let cell = cell_at(cover, frame.ground_center, from_center) - 2;
+            let one = derive_slot(cover, site_of_cell(cover, cell), 2u).plant;
             let radius = assets[one.asset].radius * one.scale / covers[cover].spacing;
             layers += 0.5 * 3.14159265 * radius * radius;
         }

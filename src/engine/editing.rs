@@ -3,13 +3,11 @@
 use super::{Asset, Backend, Engine, State};
 use crate::{
     Error, Result, Task,
-    scene::{Admit, AssetIndex, Group, Instances, Placements, Restoration, Scatter, ScatterOptions, Transforms},
+    scene::{Admit, AssetIndex, CellSet, Group, Instances, Placements, Restoration, Scatter, ScatterOptions},
 };
 use glam::DVec3;
 use std::{ops::Range, pin::Pin};
 
-/// About ten milliseconds' work, without rules or fields and with them.
-const CELLS_A_SLICE: [usize; 2] = [1 << 18, 1 << 15];
 /// The share of a scatter's or a restore's progress that goes to placing; the rest is the upload.
 const PLACING: f32 = 0.6;
 
@@ -20,8 +18,8 @@ pub enum Planted<'a> {
     Coming(usize, Pin<Box<dyn Future<Output = Result<Vec<Asset>>> + 'a>>),
 }
 
-struct Restoring {
-    job: Restoration,
+pub(super) struct Restoring {
+    pub job: Restoration,
     assets: Vec<Asset>,
     mirrored: bool,
 }
@@ -61,22 +59,31 @@ impl<B: Backend> State<B> {
         Ok((result, appended.len()))
     }
 
-    fn start_restoring(&mut self, groups: Vec<(Asset, Group)>) -> Result<Restoring> {
+    /// With `is_tile`, groups without ids get new ones.
+    pub(super) fn start_restoring(&mut self, groups: Vec<(Asset, Group)>, is_tile: bool) -> Result<Restoring> {
         let assets = groups.iter().map(|&(asset, _)| asset).collect();
         let mirrored = groups.iter().any(|(_, group)| mirrors(&group.scales));
         let indexed = groups.into_iter().map(|(asset, group)| Ok(Group { asset: self.assets.index(asset)?, ..group }));
-        Ok(Restoring { job: Restoration::new(indexed.collect::<Result<_>>()?)?, assets, mirrored })
+        let mut groups = indexed.collect::<Result<Vec<_>>>()?;
+        if is_tile {
+            self.world.instances.number_groups(&mut groups)?;
+        }
+        Ok(Restoring { job: Restoration::new(groups)?, assets, mirrored })
     }
 
-    fn commit_restoring(&mut self, Restoring { job, assets, mirrored }: Restoring) -> Result<()> {
+    pub(super) fn commit_restoring<T>(
+        &mut self,
+        Restoring { job, assets, mirrored }: Restoring,
+        commit: impl FnOnce(Restoration, &mut Instances, Admit) -> Result<T>,
+    ) -> Result<T> {
         self.indices_of(&assets)?;
-        self.edit(|instances, admit| job.commit(instances, admit))?;
+        let result = self.edit(|instances, admit| commit(job, instances, admit))?;
         self.world.mirrored |= mirrored;
-        Ok(())
+        Ok(result)
     }
 
     /// Returns whether nothing is left to tidy.
-    fn tidy(&mut self) -> Result<bool> {
+    pub(super) fn tidy(&mut self) -> Result<bool> {
         self.edit(|instances, _| Ok(instances.tidy()))
     }
 }
@@ -108,14 +115,12 @@ impl<B: Backend> Engine<B> {
                 Planted::Coming(count, _) => Scatter::unassigned(instances, count, options, terrain)?,
             }
         };
-        loop {
-            task.breathe().await?;
-            if job
-                .step(CELLS_A_SLICE[usize::from(!options.rules.is_empty() || options.fields != Default::default())])?
-            {
-                break;
+        task.breathe().await?;
+        while !job.step(options.cells_per_step())? {
+            if task.is_pause_due() {
+                task.progress(PLACING * job.progress());
+                task.breathe().await?;
             }
-            task.progress(PLACING * job.progress());
         }
         let assets = match assets {
             Planted::Ready(ready) => ready,
@@ -172,10 +177,10 @@ impl<B: Backend> Engine<B> {
     }
 
     /// Replaces the parts of their transforms that are given.
-    pub fn update(&self, ids: &[u32], transforms: Transforms) -> Result<()> {
-        let mut state = self.state()?;
-        state.edit(|instances, admit| instances.update_if(ids, transforms, admit))?;
-        state.note_mirrors(transforms.scales);
+    pub fn update<'a>(&self, ids: &[u32], placements: impl Into<Placements<'a>>) -> Result<()> {
+        let (mut state, placements) = (self.state()?, placements.into());
+        state.edit(|instances, admit| instances.update_if(ids, placements, admit))?;
+        state.note_mirrors(placements.transforms.scales);
         Ok(())
     }
 
@@ -224,8 +229,8 @@ impl<B: Backend> Engine<B> {
     /// Puts instances back exactly, with their ids: all or nothing. Each group's own `asset` field is ignored.
     pub fn restore(&self, groups: Vec<(Asset, Group)>) -> Result<()> {
         let mut state = self.state()?;
-        let restoring = state.start_restoring(groups)?;
-        state.commit_restoring(restoring)?;
+        let restoring = state.start_restoring(groups, false)?;
+        state.commit_restoring(restoring, Restoration::commit)?;
         while !state.tidy()? {}
         Ok(())
     }
@@ -234,9 +239,9 @@ impl<B: Backend> Engine<B> {
     /// What fits one slice is done before the first pause.
     pub async fn restore_in_slices(&self, groups: Vec<(Asset, Group)>, task: &dyn Task) -> Result<()> {
         task.check()?;
-        let mut restoring = self.state()?.start_restoring(groups)?;
+        let mut restoring = self.state()?.start_restoring(groups, false)?;
         if restoring.job.step()? {
-            self.state()?.commit_restoring(restoring)?;
+            self.state()?.commit_restoring(restoring, Restoration::commit)?;
         } else {
             restoring.job.claim_ids(&mut self.state()?.world.instances);
             loop {
@@ -247,7 +252,8 @@ impl<B: Backend> Engine<B> {
                 }
             }
             task.breathe().await?;
-            let ((), chunks) = self.state()?.deferring_uploads(|state| state.commit_restoring(restoring))?;
+            let ((), chunks) =
+                self.state()?.deferring_uploads(|state| state.commit_restoring(restoring, Restoration::commit))?;
             task.pause().await;
             self.upload(chunks, task, || false).await?;
         }
@@ -261,6 +267,11 @@ impl<B: Backend> Engine<B> {
     /// The ids of the instances whose positions lie in a sphere. It costs in proportion to the region.
     pub fn query(&self, center: DVec3, radius: f64) -> Result<Vec<u32>> {
         self.state()?.world.instances.query(center, radius)
+    }
+
+    /// See [`Instances::cells_of`].
+    pub fn cells_of(&self, ids: &[u32]) -> Result<CellSet> {
+        self.state()?.world.instances.cells_of(ids)
     }
 
     /// See [`Instances::left_handed`]. It must come before any asset.

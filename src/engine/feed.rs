@@ -2,27 +2,51 @@
 
 use super::{Asset, Backend, Engine};
 use crate::{
-    Error, Result,
+    Error, ErrorCode, Result, Task,
     scene::{
         Area, CoverId, Field, Fields, Group, ScatterOptions, Tile, TileOptions, TileQueue, TileRequests, TiledFields,
     },
 };
 use glam::{DVec3, Vec3Swizzles};
-use std::{cell::RefCell, rc::Rc};
+use std::{
+    cell::{RefCell, RefMut},
+    rc::Rc,
+};
 
-enum Sink {
-    /// With the ground and the mask that a tile takes if it brings none.
-    Cover(CoverId, Rc<RefCell<TiledFields>>, [Option<Field>; 2]),
-    /// The ids that came with the tile in each slot.
-    Store(Vec<Vec<u32>>),
+/// Told of a stream's tile, and of the ids that are left of it, just before it goes. It may call the engine.
+pub type OnUnload<'a> = &'a dyn Fn(Tile, &[u32]);
+
+/// What a cover's tiles go into.
+#[derive(Clone)]
+struct CoverSink {
+    id: CoverId,
+    tiles: Rc<RefCell<TiledFields>>,
+    /// The ground and the mask that a tile takes if it brings none.
+    defaults: [Option<Field>; 2],
+}
+
+struct FeedState {
+    queue: TileQueue,
+    eye: Option<DVec3>,
+    /// `None` for a stream.
+    cover: Option<CoverSink>,
+    /// For a stream: the ids of the tile in each slot, and the scene's `clear_count` that they belong to.
+    ids: Vec<Vec<u32>>,
+    clear_count: u32,
 }
 
 /// Ask it for [`Self::requests`] after each frame, and answer each with a `supply` or [`Self::fail`], in any order.
+///
+/// Clones are the same feed. It is never borrowed while a caller's code runs, so that code may dispose of it.
 pub struct Feed<B: Backend> {
-    birnam: Engine<B>,
-    queue: TileQueue,
-    sink: Sink,
-    eye: Option<DVec3>,
+    engine: Engine<B>,
+    state: Rc<RefCell<Option<FeedState>>>,
+}
+
+impl<B: Backend> Clone for Feed<B> {
+    fn clone(&self) -> Self {
+        Self { engine: self.engine.clone(), state: self.state.clone() }
+    }
 }
 
 impl<B: Backend> Engine<B> {
@@ -40,96 +64,150 @@ impl<B: Backend> Engine<B> {
         let tiled = Rc::new(RefCell::new(TiledFields::new(tiles)));
         let [ground, mask] = [0, 1].map(|layer| Some(Field::Tiled(tiled.clone(), layer)));
         let fields = Fields { ground, mask, rules: options.fields.rules.clone() };
-        let cover = self.cover(assets, &ScatterOptions { fields, ..options.clone() }, reach_m)?;
-        Ok((cover, Feed { birnam: self.clone(), queue, sink: Sink::Cover(cover, tiled, defaults), eye: None }))
+        let id = self.cover(assets, &ScatterOptions { fields, ..options.clone() }, reach_m)?;
+        Ok((id, Feed::new(self, queue, Some(CoverSink { id, tiles: tiled, defaults }))))
     }
 
-    /// Stored instances that come in tiles of one level, and go when their tile's room is wanted.
+    /// Stored instances that come in tiles of one level, and go when their tile's slot is needed.
     pub fn stream(&self, tiles: TileOptions, area: Option<&Area>, reach_m: Option<f64>) -> Result<Feed<B>> {
         if tiles.levels != 1 {
             return Err(Error::argument("levels", "must be 1 for a stream"));
         }
         let queue = TileQueue::new(tiles, area, reach_m)?;
-        Ok(Feed { birnam: self.clone(), queue, sink: Sink::Store(Vec::new()), eye: None })
+        self.state()?;
+        Ok(Feed::new(self, queue, None))
     }
 }
 
 impl<B: Backend> Feed<B> {
+    fn new(engine: &Engine<B>, queue: TileQueue, cover: Option<CoverSink>) -> Self {
+        let state = FeedState { ids: vec![Vec::new(); queue.held().len()], queue, eye: None, cover, clear_count: 0 };
+        Self { engine: engine.clone(), state: Rc::new(RefCell::new(Some(state))) }
+    }
+
     /// The scene that it feeds.
     pub fn engine(&self) -> &Engine<B> {
-        &self.birnam
+        &self.engine
+    }
+
+    fn state(&self) -> Result<RefMut<'_, FeedState>> {
+        let clear_count = self.engine.instances(|instances| instances.clear_count())?;
+        let mut state = RefMut::filter_map(self.state.borrow_mut(), Option::as_mut)
+            .map_err(|_| Error::new(ErrorCode::Disposed, "The stream or the cover has been disposed. Make another."))?;
+        // Clearing the scene drops a stream's tiles, which are then loaded again.
+        if std::mem::replace(&mut state.clear_count, clear_count) != clear_count && state.cover.is_none() {
+            state.queue.forget_held();
+            state.ids.fill(Vec::new());
+        }
+        Ok(state)
     }
 
     /// Sets the camera position around which tiles are requested.
-    pub fn set_eye(&mut self, eye: DVec3) {
-        self.eye = Some(eye);
+    pub fn set_eye(&self, eye: DVec3) {
+        self.state().into_iter().for_each(|mut state| state.eye = Some(eye));
     }
 
     /// `seconds` is any steady clock, for trying failed tiles again.
-    pub fn requests(&mut self, seconds: f64) -> TileRequests {
-        let Some(eye) = self.eye else { return TileRequests::default() };
-        // Until the ground is known, the eye may be standing on it.
-        let above_m = match &self.sink {
-            Sink::Cover(_, tiled, _) => tiled.borrow().surface(eye.xz(), 0).map_or(0.0, |(m, _)| eye.y - f64::from(m)),
-            Sink::Store(_) => 0.0,
-        };
-        self.queue.plan(eye.with_y(above_m), seconds)
+    pub fn requests(&self, seconds: f64) -> TileRequests {
+        let Ok(mut state) = self.state() else { return TileRequests::default() };
+        let Some(eye) = state.eye else { return TileRequests::default() };
+        // Until the ground is known, the camera may be standing on it.
+        let ground = state.cover.as_ref().and_then(|cover| cover.tiles.borrow().surface(eye.xz(), 0));
+        let above_m =
+            ground.filter(|(height, _)| !height.is_nan()).map_or(0.0, |(height, _)| eye.y - f64::from(height));
+        state.queue.plan(eye.with_y(above_m), seconds)
     }
 
-    pub fn options(&self) -> &TileOptions {
-        self.queue.options()
+    /// A cover's tile, as its ground and its mask. Returns false if it is no longer wanted. After an error, [`Self::fail`] it.
+    pub async fn supply_fields(&self, tile: Tile, fields: [Option<&Field>; 2], task: &dyn Task) -> Result<bool> {
+        let (options, cover) = self.state().map(|state| (*state.queue.options(), state.cover.clone()))?;
+        let cover = cover.ok_or_else(|| Error::argument("tile", "must be groups, for a stream"))?;
+        let layers =
+            options.sample(tile, [0, 1].map(|layer| fields[layer].or(cover.defaults[layer].as_ref())), task).await?;
+        let (mut feed, mut state) = (self.state()?, self.engine.state()?);
+        let Some(slot) = feed.queue.slot_for(tile) else { return Ok(false) };
+        state.world.instances.put_tile(cover.id, slot, tile, layers)?;
+        feed.queue.arrive(tile);
+        // Tiles have their GPU memory from the start. The next frame reports any other failure.
+        state.sync_covers().unwrap_or_default();
+        Ok(true)
     }
 
-    /// A cover's tile. One that has been cancelled is ignored. After an error, [`Self::fail`] it.
-    pub fn supply_fields(&mut self, tile: Tile, ground: Option<&Field>, mask: Option<&Field>) -> Result<()> {
-        let Sink::Cover(cover, tiled, defaults) = &self.sink else {
-            return Err(Error::argument("tile", "must be groups, for a stream"));
-        };
-        let Some(slot) = self.queue.slot_for(tile) else { return Ok(()) };
-        let layers = self.options().sample(tile, ground.or(defaults[0].as_ref()), mask.or(defaults[1].as_ref()))?;
-        self.birnam.state()?.world.instances.note_tiles(*cover)?;
-        tiled.borrow_mut().put(slot, tile, layers);
-        self.queue.arrive(tile);
-        Ok(())
-    }
-
-    /// A stream's tile, which is [restored](Engine::restore) with its ids. Otherwise as [`Self::supply_fields`].
-    pub fn supply_groups(&mut self, tile: Tile, groups: Vec<(Asset, Group)>) -> Result<()> {
-        let Sink::Store(held) = &mut self.sink else {
+    /// A stream's tile. Groups without ids get new ones. Returns the ids, or `None` if the tile is no longer wanted.
+    ///
+    /// A tile that is refused changes nothing. After an error, [`Self::fail`] it.
+    pub async fn supply_groups(
+        &self,
+        tile: Tile,
+        groups: Vec<(Asset, Group)>,
+        on_unload: OnUnload<'_>,
+        task: &dyn Task,
+    ) -> Result<Option<Vec<u32>>> {
+        if self.state()?.cover.is_some() {
             return Err(Error::argument("tile", "must be a ground and a mask, for a cover"));
+        }
+        let mut restoring = self.engine.state()?.start_restoring(groups, true)?;
+        restoring.job.claim_ids(&mut self.engine.state()?.world.instances);
+        while !restoring.job.step()? {
+            task.breathe().await?;
+        }
+        // The listener may change which tile gives way, so this looks again after each call.
+        let mut announced = None;
+        let ids = loop {
+            let (mut feed, mut state) = (self.state()?, self.engine.state()?);
+            let Some(slot) = feed.queue.slot_for(tile) else { return Ok(None) };
+            let evicted = &feed.ids[slot];
+            let Some(leaving) = feed.queue.held()[slot].filter(|&held| Some(held) != announced) else {
+                let ids = state
+                    .commit_restoring(restoring, |job, instances, admit| instances.swap_tile(job, evicted, admit))?;
+                feed.ids[slot] = ids.clone();
+                feed.queue.arrive(tile);
+                break ids;
+            };
+            state.edit(|instances, admit| admit(instances.check_tile(&restoring.job, evicted)?))?;
+            let evicted = evicted.clone();
+            drop((feed, state));
+            self.announce(leaving, evicted, on_unload)?;
+            announced = Some(leaving);
         };
-        let Some(slot) = self.queue.slot_for(tile) else { return Ok(()) };
-        // The tile that gives way goes first, so that the two never share a budget.
-        held.resize(held.len().max(slot + 1), Vec::new());
-        self.birnam.remove_live(std::mem::take(&mut held[slot]))?;
-        self.queue.vacate(slot);
-        let ids = groups.iter().flat_map(|(_, group)| group.ids.iter().copied()).collect();
-        self.birnam.restore(groups)?;
-        held[slot] = ids;
-        self.queue.arrive(tile);
+        while !self.engine.state()?.tidy()? {
+            task.pause().await;
+        }
+        Ok(Some(ids))
+    }
+
+    fn announce(&self, tile: Tile, mut ids: Vec<u32>, on_unload: OnUnload) -> Result<()> {
+        self.engine.instances(|instances| ids.retain(|&id| instances.is_live(id)))?;
+        on_unload(tile, &ids);
         Ok(())
     }
 
     /// The tile is asked for again later, if it is still wanted.
-    pub fn fail(&mut self, tile: Tile, seconds: f64) {
-        self.queue.fail(tile, seconds);
+    pub fn fail(&self, tile: Tile, seconds: f64) {
+        self.state().into_iter().for_each(|mut state| state.queue.fail(tile, seconds));
     }
 
-    /// Frees the cover, or removes the instances.
-    pub fn dispose(self) {
-        match self.sink {
-            Sink::Cover(cover, ..) => self.birnam.dispose_cover(cover),
-            // It fails only once the Birnam has been disposed.
-            Sink::Store(held) => self.birnam.remove_live(held.concat()).unwrap_or_default(),
+    /// Frees the cover, or removes the stream's instances. Doing so twice does nothing.
+    pub fn dispose(&self, on_unload: OnUnload) {
+        let is_alive = self.state().is_ok();
+        let Some(FeedState { queue, cover, ids, clear_count, .. }) = self.state.take().filter(|_| is_alive) else {
+            return;
+        };
+        if let Some(cover) = cover {
+            return self.engine.dispose_cover(cover.id);
         }
-    }
-}
-
-impl<B: Backend> Engine<B> {
-    fn remove_live(&self, ids: Vec<u32>) -> Result<()> {
-        self.state()?.edit(|instances, _| {
-            instances.remove_live(ids);
-            Ok(())
-        })
+        let release = || -> Result<()> {
+            for (tile, ids) in queue.held().iter().zip(&ids) {
+                tile.map_or(Ok(()), |tile| self.announce(tile, ids.clone(), on_unload))?;
+            }
+            self.engine.state()?.edit(|instances, _| {
+                if instances.clear_count() == clear_count {
+                    instances.release_tiles(&ids.concat());
+                }
+                Ok(())
+            })
+        };
+        // It fails only if a listener has disposed of the engine.
+        release().unwrap_or_default();
     }
 }

@@ -16,7 +16,7 @@ mod webgpu;
 pub use assets::{Asset, AssetInfo, AssetOrigin};
 pub use backend::Backend;
 pub use editing::Planted;
-pub use feed::Feed;
+pub use feed::{Feed, OnUnload};
 pub use webgl::WebGl;
 #[cfg(feature = "render")]
 pub use webgpu::*;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use glam::DVec2;
 
 use super::TiledFields;
-use super::raster::{MAX_LENGTH_M, Raster};
+use super::raster::{MAX_VALUE, Raster};
 use crate::{Error, Result};
 
 /// A number at each x and z.
@@ -16,7 +16,7 @@ pub enum Field {
     Raster(Raster),
     /// It is asked only about places where an instance may stand, in no stated order and perhaps more than once.
     Function(Rc<dyn Fn(f64, f64) -> Result<f32>>),
-    /// A layer of the tiles that a cover is fed. It is 0 where there is none.
+    /// A layer of the tiles that a cover is fed. It has no data where no tile has come.
     Tiled(Rc<RefCell<TiledFields>>, usize),
 }
 
@@ -30,17 +30,17 @@ impl Field {
     }
 
     pub(super) fn check(&self, role: Role) -> Result<()> {
-        let stray =
+        let invalid =
             self.raster().and_then(|raster| raster.range().into_iter().find(|value| !role.range().contains(value)));
-        stray.map_or(Ok(()), |value| Err(role.refuse(value, "in places")))
+        invalid.map_or(Ok(()), |value| Err(role.refuse(value, "in places")))
     }
 
-    /// The value at a point. A raster's values have all been checked already.
+    /// The value at a point, or NaN where there is no data. A raster's values have all been checked already.
     #[inline]
     pub(super) fn at(&self, point: DVec2, role: Role) -> Result<f32> {
         match self {
             Self::Raster(raster) => Ok(raster.surface(point).0),
-            Self::Tiled(tiles, layer) => Ok(tiles.borrow().surface(point, *layer).unwrap_or_default().0),
+            Self::Tiled(tiles, layer) => Ok(tiles.borrow().surface(point, *layer).map_or(f32::NAN, |it| it.0)),
             Self::Function(function) => {
                 let place = || format!("at x = {:.2}, z = {:.2}", point.x, point.y);
                 let value = function(point.x, point.y).map_err(|error| {
@@ -58,11 +58,11 @@ impl From<Raster> for Field {
     }
 }
 
-/// Fields are equal if one is a clone of the other.
+/// Rasters are equal by their contents. Other fields are equal only to their clones.
 impl PartialEq for Field {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Raster(own), Self::Raster(other)) => own.is(other),
+            (Self::Raster(own), Self::Raster(other)) => own == other,
             (Self::Function(own), Self::Function(other)) => Rc::ptr_eq(own, other),
             (Self::Tiled(own, layer), Self::Tiled(other, other_layer)) => {
                 Rc::ptr_eq(own, other) && layer == other_layer
@@ -122,15 +122,15 @@ impl Role {
 
     fn range(self) -> RangeInclusive<f32> {
         match self {
-            Self::Ground => -MAX_LENGTH_M..=MAX_LENGTH_M,
+            Self::Ground => -MAX_VALUE..=MAX_VALUE,
             Self::Mask | Self::RuleMask(_) => 0.0..=1.0,
             Self::Size(_) => 0.0..=1e3,
         }
     }
 
     fn refuse(self, value: f32, place: &str) -> Error {
-        let (least, most) = self.range().into_inner();
-        Error::argument(&self.name(), format!("must be a number from {least} to {most}, and is {value} {place}"))
+        let (min, max) = self.range().into_inner();
+        Error::argument(&self.name(), format!("must be a number from {min} to {max}, and is {value} {place}"))
     }
 }
 

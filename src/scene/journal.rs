@@ -14,7 +14,7 @@ const MAX_BOXES_PER_EDIT: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChangeKind {
-    /// Only colours or flags of stored instances changed. Depth and shadows are as they were.
+    /// Only colours or flags changed, such as a selection. Depth and shadows are as they were.
     Look,
     /// Stored instances appeared, moved or went.
     Shape,
@@ -78,7 +78,13 @@ impl Journal {
 
     /// Ends the current edit, and shows its boxes to readers.
     pub(super) fn commit(&mut self) {
-        self.changes.extend(self.pending.drain(..));
+        // Boxes that were apart may have grown into each other.
+        while let Some(change) = self.pending.pop() {
+            match self.pending.iter_mut().find(|it| it.kind == change.kind && it.bounds.overlaps(change.bounds)) {
+                Some(other) => other.bounds = other.bounds.union(change.bounds),
+                None => self.changes.push_back(change),
+            }
+        }
         let excess = self.changes.len().saturating_sub(CAPACITY);
         self.changes.drain(..excess);
         self.forgotten += excess as u64;

@@ -3,6 +3,7 @@
 mod aabb;
 mod area;
 mod camera;
+mod cells;
 pub mod constants;
 mod cover;
 mod environment;
@@ -23,8 +24,9 @@ mod tiles;
 pub use aabb::Aabb;
 pub use area::Area;
 pub use camera::{Camera, Lens};
+pub use cells::CellSet;
 pub use constants::{CHUNK_SIZE, COLORED, CYLINDRICAL, DRAWN, HIDDEN, PINNED, POINTING, SELECTED};
-pub use cover::{Cover, Erasure, Found, MAX_COVER_KINDS, Spot};
+pub use cover::{CellLayer, Cover, CoverEdit, CoverInstance, Found, RECENT_EDITS, Spot};
 pub use environment::{Environment, Lighting, SkyKind};
 pub use field::{Field, Fields, RuleFields};
 pub use ground_detail::ground_detail;
@@ -33,9 +35,14 @@ pub use instances::{
     PackedInstance, Placements, Restoration, Transforms,
 };
 pub use journal::{Change, ChangeKind, Cursor, Journal};
-pub use raster::{MAX_RASTER_SAMPLES, MAX_RASTER_SIDE, Raster};
-pub use scatter::{Scatter, ScatterOptions, ScatterRule};
+pub use raster::{
+    Channel, DataImage, HeightEncoding, MAX_RASTER_SAMPLES, MAX_RASTER_SIDE, MeshHeights, Raster, RasterBuilder,
+    SampleFormat,
+};
+pub use scatter::{MAX_SCATTER_POINTS, Scatter, ScatterOptions, ScatterRule};
 pub use settings::{MOST_MESHES, Pipeline, Representation, Settings, Shading};
 pub use sky::{Sky, SkyLevel, sun_direction};
 pub use terrain::{MAX_TERRAIN_SIDE, Terrain};
 pub use tiles::{HeldTile, TILE_WINDOW, Tile, TileOptions, TileQueue, TileRequests, TiledFields};
+
+include!("../../shaders/shared/planting_constants.wgsl");

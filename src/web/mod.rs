@@ -8,6 +8,7 @@ mod error;
 #[cfg(feature = "render")]
 mod host_rules;
 pub mod json;
+mod mesh_heights;
 #[cfg(not(any(feature = "render", feature = "webgl")))]
 mod worker;
 

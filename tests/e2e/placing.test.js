@@ -4,8 +4,6 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import * as THREE from 'three';
-import { groundOf } from '../../js/hosts/three/ground.js';
 import { ROOT } from '../../scripts/setup/shell.js';
 import { kitRunner } from './support/browser.js';
 
@@ -180,15 +178,4 @@ test('a stream asks for tiles after a frame, reports a failure, and cancels on d
     };
   });
   assert.deepEqual(found, { level: 0, message: 'offline', held: 1, left: 1, aborted: true });
-});
-
-test('groundOf gives the top of a mesh in the frame of the impostors, and continues it past the rim', () => {
-  const ramp = new THREE.Mesh(new THREE.CircleGeometry(10, 4).rotateX(-Math.PI / 2));
-  ramp.position.set(100, 5, 0);
-  ramp.add(new THREE.Mesh(new THREE.BoxGeometry(2, 2, 2).translate(4, 0, 0)));
-  const frame = new THREE.Object3D().translateX(40);
-  const { values, columns, area } = groundOf(ramp, frame, { spacing: 2 });
-  assert.deepEqual([columns, values.length, area.map(Math.round)], [11, 121, [50, -10, 70, 10]]);
-  assert.deepEqual([values[0], values[5 * 11 + 5], values[5 * 11 + 7]], [5, 5, 6]);
-  assert.throws(() => groundOf(new THREE.Mesh(new THREE.PlaneGeometry()), frame, {}), /face up/);
 });

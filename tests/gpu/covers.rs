@@ -10,8 +10,8 @@ use birnam::{
     measure::Picture,
     model::{Image, Model},
     scene::{
-        Area, Camera, Erasure, Field, Fields, Group, Raster, RuleFields, ScatterOptions, ScatterRule, Spot, Terrain,
-        TileOptions, Transforms,
+        Area, Camera, CellLayer, CellSet, Field, Fields, Group, Raster, RuleFields, ScatterOptions, ScatterRule, Spot,
+        Terrain, TileOptions, Transforms,
     },
     webgpu::render::{Representation, Shading},
 };
@@ -76,7 +76,7 @@ fn far_wood() -> (ScatterOptions, Camera) {
         tint: 0.6,
         rules,
         fields,
-        count: 0,
+        ..Default::default()
     };
     let middle = dvec3(90_000.0, 10.0, -50_000.0);
     (options, Camera::look(middle + dvec3(20.0, 130.0, 90.0), middle, 50.0))
@@ -226,14 +226,15 @@ fn plots_that_were_kept_draw_what_fresh_ones_do_and_follow_edits() {
         let (first, second) = (birnam.erase(cover, around(20.0)).unwrap(), birnam.erase(cover, around(400.0)).unwrap());
         assert_eq!(frame(&birnam, near, SIZE).await.coverage(), 0.0);
         assert_eq!(frame(&birnam, far, SIZE).await.pixels[32 * 96 + 48].w, 0.0);
-        let saved = birnam.erased(cover).unwrap().to_words();
+        let saved = birnam.cover_cells(cover, CellLayer::Erased).unwrap().to_words();
         birnam.restore_cover(cover, &second).unwrap();
-        assert_eq!(birnam.erased(cover).unwrap(), first);
+        assert_eq!(birnam.cover_cells(cover, CellLayer::Erased).unwrap(), first);
         birnam.restore_cover(cover, &first).unwrap();
         assert_alike("restored", [&frame(&birnam, far, SIZE).await, &fresh[1]]);
 
         birnam.lose_device();
-        birnam.set_erased(cover, Erasure::from_words(&saved).unwrap().without(&first)).unwrap();
+        birnam.set_cover_cells(cover, CellLayer::Erased, CellSet::from_words(&saved).unwrap()).unwrap();
+        birnam.restore_cover(cover, &first).unwrap();
         birnam.set_device(&gpu, &()).await.unwrap();
         let island = frame(&birnam, near, SIZE).await.coverage();
         assert!(island > 0.0 && island < 0.5 * fresh[0].coverage(), "only the first erasure's trees stand");
@@ -310,7 +311,7 @@ fn a_cover_that_is_refused_changes_nothing() {
         assert_eq!(too_wide.unwrap_err().code, ErrorCode::LimitExceeded);
         assert_eq!(birnam.dispose_asset(asset).unwrap_err().code, ErrorCode::InUse);
         birnam.dispose_cover(cover);
-        assert_eq!(birnam.erased(cover).unwrap_err().code, ErrorCode::Disposed);
+        assert_eq!(birnam.cover_cells(cover, CellLayer::Erased).unwrap_err().code, ErrorCode::Disposed);
         birnam.dispose_asset(asset).unwrap();
     });
 }
@@ -328,7 +329,7 @@ fn a_tiled_cover_shows_the_finest_tile_that_has_come_in_the_same_memory() {
         birnam.clear().unwrap();
 
         let tiles = TileOptions { size: 100.0, levels: 3, max_tiles: 24, samples: 5 };
-        let (cover, mut feed) = birnam.tiled_cover(&[asset], &square(200.0), None, tiles).unwrap();
+        let (cover, feed) = birnam.tiled_cover(&[asset], &square(200.0), None, tiles).unwrap();
         assert_eq!(frame(&birnam, camera, SIZE).await.coverage(), 0.0);
         let (bytes, mut finer) = (birnam.gpu().unwrap().bytes(), Vec::new());
         feed.follow(View::DEFAULT).unwrap();
@@ -337,7 +338,7 @@ fn a_tiled_cover_shows_the_finest_tile_that_has_come_in_the_same_memory() {
                 if tile.level == 0 {
                     finer.push(tile)
                 } else {
-                    feed.supply_fields(tile, Some(&ground), Some(&mask)).unwrap()
+                    assert!(feed.supply_fields(tile, [Some(&ground), Some(&mask)], &()).await.unwrap())
                 }
             }
         }
@@ -348,7 +349,9 @@ fn a_tiled_cover_shows_the_finest_tile_that_has_come_in_the_same_memory() {
         );
         assert_alike("partly taken", [&frame(&birnam, camera, SIZE).await, &scattered]);
         let bare = Field::function(|_, _| 0.0);
-        finer.into_iter().for_each(|tile| feed.supply_fields(tile, Some(&ground), Some(&bare)).unwrap());
+        for tile in finer {
+            feed.supply_fields(tile, [Some(&ground), Some(&bare)], &()).await.unwrap();
+        }
         assert!(frame(&birnam, camera, SIZE).await.coverage() < 0.7 * scattered.coverage());
     });
 }
@@ -357,7 +360,7 @@ fn a_tiled_cover_shows_the_finest_tile_that_has_come_in_the_same_memory() {
 fn a_stream_holds_the_nearest_tiles_and_no_more_than_its_budget() {
     with_gpu(async |gpu| {
         let (birnam, asset) = scene_with(&gpu, tree(), small(2, 8)).await;
-        let mut feed =
+        let feed =
             birnam.stream(TileOptions { size: 100.0, max_tiles: 6, ..Default::default() }, None, Some(60.0)).unwrap();
         let count = || birnam.instances(|instances| instances.len()).unwrap();
         for x in (0..40).map(|step| 50.0 * f64::from(step)) {
@@ -366,11 +369,11 @@ fn a_stream_holds_the_nearest_tiles_and_no_more_than_its_budget() {
             for tile in feed.requests(0.0).load {
                 let positions = [tile.x, 0, tile.z].map(|along| 100.0 * f64::from(along) + 50.0).into();
                 let group = Group { ids: vec![(3 * tile.x + tile.z + 9) as u32], positions, ..Default::default() };
-                feed.supply_groups(tile, vec![(asset, group)]).unwrap();
+                feed.supply_groups(tile, vec![(asset, group)], &|_, _| {}, &()).await.unwrap();
             }
             assert!(count() <= 6 && !birnam.query(dvec3(x, 50.0, 50.0), 51.0).unwrap().is_empty());
         }
-        feed.dispose();
+        feed.dispose(&|_, _| {});
         assert_eq!(count(), 0);
     });
 }
@@ -403,7 +406,7 @@ fn a_terrain_lies_anywhere_ends_at_its_edges_shows_its_picture_and_can_be_picked
         let heights = Raster::new(vec![0.0, 10.0, 20.0, 0.0, 10.0, 20.0], 3, [5000.0, -100.0, 5400.0, 100.0]).unwrap();
         let (red, blue) = ([200, 0, 0, 255], [0, 0, 200, 255]);
         let image = Image { width: 4, height: 2, rgba: [red, red, blue, blue, red, red, red, red].concat() };
-        birnam.set_terrain(Some(Terrain::from_raster(heights).with_color(image).unwrap())).unwrap();
+        birnam.set_terrain(Some(Terrain::from_raster(heights, &()).await.unwrap().with_color(image).unwrap())).unwrap();
         // 1200 m by 800, with x to the right and z downwards.
         let camera = Camera::Look {
             position: dvec3(5200.0, 410.0, 0.0),

@@ -10,6 +10,7 @@ mod techniques_support;
 
 mod budget;
 mod continuity;
+mod cover_edits;
 mod covers;
 mod cut_outs;
 mod detail;
@@ -23,6 +24,7 @@ mod pipelines;
 mod pipelines_ahead;
 mod pitfalls;
 mod random_edits;
+mod random_streams;
 #[cfg(feature = "codecs")]
 mod saved;
 #[cfg(feature = "cli")]

@@ -12,7 +12,7 @@ fn haze_lies_over_the_ground_from_any_height() {
     with_gpu(async |gpu| {
         let birnam = Birnam::new(&gpu, None).unwrap();
         let level = Raster::new(vec![0.0; 4], 2, [-2e4, -2e4, 2e4, 2e4]).unwrap();
-        birnam.set_terrain(Some(Terrain::from_raster(level))).unwrap();
+        birnam.set_terrain(Some(Terrain::from_raster(level, &()).await.unwrap())).unwrap();
         let blue_from = async |height: f64| {
             let camera = Camera::look(dvec3(0.0, height, 0.01 * height), DVec3::ZERO, (2e5 / height).min(60.0));
             f64::from(picture(&birnam, camera, [16, 16]).await.reduced([1, 1]).pixels[0].z)
@@ -34,7 +34,7 @@ fn a_sharp_ridge_keeps_its_height_from_any_distance() {
         // It runs along x, 100 m high, with sides at 45°. Its crest lies on no coarse grid.
         let row = |sample: i32| [(100 - 4 * sample.abs()).max(0) as f32; 2];
         let ridge = Raster::new((-128..=128).flat_map(row).collect(), 2, [-1e4, -470.0, 1e4, 554.0]).unwrap();
-        birnam.set_terrain(Some(Terrain::from_raster(ridge))).unwrap();
+        birnam.set_terrain(Some(Terrain::from_raster(ridge, &()).await.unwrap())).unwrap();
         for distance in (2500..6000).step_by(500) {
             let camera = Camera::look(dvec3(0.0, 100.0, distance.into()), dvec3(0.0, 100.0, 42.0), 4.0);
             let column = picture(&birnam, camera, [4, 64]).await.reduced([1, 64]);

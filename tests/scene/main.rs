@@ -3,9 +3,12 @@
 mod chunks;
 mod editing;
 mod growth;
+mod journal;
 mod placing;
 mod random_edits;
+mod real_data;
 mod scatter;
+mod seeds;
 mod sky;
 mod support;
 mod terrain;

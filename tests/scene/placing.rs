@@ -2,10 +2,10 @@
 
 use birnam::ErrorCode::{InvalidArgument, LimitExceeded};
 use birnam::scene::{
-    Area, COLORED, Field, Fields, Group, Instances, Placements, Raster, RuleFields, Scatter, ScatterOptions,
-    ScatterRule, Terrain, Transforms,
+    Area, COLORED, Channel, DataImage, Field, Fields, Group, Instances, Placements, Raster, RasterBuilder, RuleFields,
+    SampleFormat, Scatter, ScatterOptions, ScatterRule, Terrain, Transforms,
 };
-use birnam::{Error, Result};
+use birnam::{Error, Result, model::Image};
 use glam::{DVec2, DVec3, Quat, Vec3};
 
 use crate::support::*;
@@ -143,8 +143,13 @@ fn rules_have_masks_and_sizes_of_their_own() {
 
 #[test]
 fn an_image_covers_its_area_and_keeps_its_edge_beyond() {
-    let rgba = [0, 255, 51, 102].map(|green| [9, green, 9, 9]);
-    let raster = Raster::from_image(rgba.as_flattened(), 2, 1, [0.0, 10.0], [0.0, 0.0, 40.0, 20.0]).unwrap();
+    let rgba = [0, 255, 51, 102].map(|green| [9, green, 9, 9]).concat();
+    let format = SampleFormat { channel: Some(Channel::G), range: Some([0.0, 10.0]), ..Default::default() };
+    let (values, columns) =
+        DataImage::from_rgba(Image { width: 2, height: 2, rgba }).unwrap().to_values(&format).unwrap();
+    let mut builder = RasterBuilder::new(4, columns, [0.0, 0.0, 40.0, 20.0], Default::default()).unwrap().of_pixels();
+    builder.push(&values).unwrap();
+    let raster = builder.finish();
     for (x, z, value) in [(10.0, 5.0, 0.0), (30.0, 5.0, 10.0), (20.0, 5.0, 5.0), (10.0, 15.0, 2.0), (900.0, 900.0, 4.0)]
     {
         assert!((raster.surface(DVec2::new(x, z)).0 - value).abs() < 1e-5);
@@ -155,10 +160,10 @@ fn an_image_covers_its_area_and_keeps_its_edge_beyond() {
 fn bad_areas_and_fields_are_refused_and_change_nothing() {
     assert_fails(Raster::new(vec![0.0; 5], 2, FIELD), InvalidArgument, "holds 5 in rows of 2");
     assert_fails(Raster::new(vec![0.0; 4], 0, FIELD), InvalidArgument, "`values`");
-    assert_fails(Raster::new(vec![0.0, 0.0, f32::NAN, 0.0], 2, FIELD), InvalidArgument, "NaN at index 2");
+    assert_fails(Raster::new(vec![0.0, 0.0, f32::INFINITY, 0.0], 2, FIELD), InvalidArgument, "inf at index 2");
     assert_fails(Raster::new(vec![0.0; 2 * 8193], 2, FIELD), LimitExceeded, "8192");
     assert_fails(Raster::new(vec![0.0; 4], 2, [5.0, 0.0, 1.0, 1.0]), InvalidArgument, "`area`");
-    assert_fails(Raster::from_image(&[0; 15], 2, 0, [0.0, 1.0], FIELD), InvalidArgument, "`image`");
+    assert_fails(DataImage::from_rgba(Image { width: 2, height: 2, rgba: vec![0; 15] }), InvalidArgument, "`image`");
 
     let mut store = forest(10);
     let before = store.read(None).unwrap();

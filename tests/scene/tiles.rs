@@ -3,6 +3,7 @@
 use birnam::ErrorCode::InvalidArgument;
 use birnam::scene::{Area, Field, Tile, TileOptions, TileQueue, TiledFields};
 use glam::{DVec2, DVec3, dvec3};
+use pollster::block_on;
 
 use crate::support::*;
 
@@ -30,7 +31,7 @@ fn a_ten_minute_flight_over_slow_and_failing_tiles_holds_its_budget_and_opens_no
                 continue;
             }
             let level = Field::function(move |_, _| tile.level as f32);
-            fields.put(slot, tile, TILES.sample(tile, Some(&level), None).unwrap());
+            fields.put(slot, tile, block_on(TILES.sample(tile, [Some(&level), None], &())).unwrap());
             queue.arrive(tile);
             arrived += 1;
         }
@@ -59,5 +60,9 @@ fn tiles_come_nearest_first_within_the_reach_and_a_failure_waits_longer_each_tim
 
     assert_fails(TileQueue::new(TileOptions { levels: 0, ..TILES }, None, None), InvalidArgument, "`levels`");
     assert_fails(TileQueue::new(TileOptions::default(), None, None), InvalidArgument, "`size`");
-    assert_fails(TILES.sample(tiles[0], None, Some(&Field::function(|_, _| 2.0))), InvalidArgument, "`mask`");
+    assert_fails(
+        block_on(TILES.sample(tiles[0], [None, Some(&Field::function(|_, _| 2.0))], &())),
+        InvalidArgument,
+        "`mask`",
+    );
 }

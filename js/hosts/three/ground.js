@@ -1,125 +1,205 @@
-// The top of a three.js object, as a raster of heights. It needs no renderer, and nothing of three but its objects.
+// Collects the triangles that three.js draws for an object, for `birnam.groundOf`. It needs no renderer, and nothing of
+// three but its objects.
 
-import { fields, finite, nothingElse } from '../../core/arguments.js';
 import { badArgument } from '../../core/error.js';
 
-/** @import { Mesh, Object3D } from 'three/webgpu' */
-/** @import { Raster } from '../../core/placing-types.js' */
+/** @import { BatchedMesh, InstancedMesh, LOD, Matrix4, Mesh, MeshStandardMaterial, Object3D, Texture, Vector2 } from 'three' */
 
-/** The samples along the longer side: by default, and at most. */
-const USUAL_SIDE = 1025;
-const MOST_SIDE = 4097;
-/** How far outside a triangle a sample may lie and count, as a share of it. Rounding then leaves no cracks. */
-const SLACK = 1e-6;
+/** The values of three's constants. */
+const [NEAREST_FILTER, REPEAT_WRAPPING, MIRRORED_WRAPPING] = [1003, 1000, 1002];
 
 /**
- * @param {Object3D} object
- * @param {Object3D} frame In whose local coordinates the raster is.
+ * @param {Object3D} object It counts even if it is hidden, but its hidden children do not.
+ * @param {Object3D & { birnam: import('../../core/forest.js').Forest }} frame In whose local coordinates the raster is.
  * @param {{ spacing?: number }} options
- * @returns {Raster & { values: Float32Array }}
  */
 export function groundOf(object, frame, options) {
-  const { spacing, ...rest } = fields('options', options);
-  nothingElse(rest, 'spacing');
   if (!object?.isObject3D) throw badArgument('object', 'must be a three.js Object3D');
-  const meshes = meshesOf(object, frame);
-  const [low, high] = [0, 1].map((end) => Array(2).fill(end ? -Infinity : Infinity));
-  for (const { points } of meshes) {
-    for (let i = 0; i < points.length; i += 3) {
-      [low[0], low[1]] = [Math.min(low[0], points[i]), Math.min(low[1], points[i + 2])];
-      [high[0], high[1]] = [Math.max(high[0], points[i]), Math.max(high[1], points[i + 2])];
-    }
+  object.updateWorldMatrix(true, true);
+  frame.updateWorldMatrix(true, false);
+  const fromWorld = frame.matrixWorld.clone().invert();
+  const draws = shownMeshes(object, frame).flatMap((mesh) =>
+    drawsOf(mesh, fromWorld.clone().multiply(mesh.matrixWorld)),
+  );
+
+  const positions = new Float64Array(draws.reduce((sum, { points }) => sum + points.length, 0));
+  const indices = new Uint32Array(draws.reduce((sum, { corners }) => sum + corners.length, 0));
+  const point = object.position.clone();
+  let [vertex, index] = [0, 0];
+  for (const { points, corners, matrix } of draws) {
+    for (const corner of corners) indices[index++] = vertex + corner;
+    for (let i = 0; i < points.length; i += 3)
+      point
+        .fromArray(points, i)
+        .applyMatrix4(matrix)
+        .toArray(positions, 3 * vertex++);
   }
-  const size = [high[0] - low[0], high[1] - low[1]];
-  const longest = Math.max(...size);
-  if (!size.every((side) => side >= 1e-3 && Number.isFinite(side))) {
-    throw badArgument('object', 'must have finite triangles that face up. Turn a PlaneGeometry by -90° about x');
-  }
-  const step = spacing === undefined ? longest / (USUAL_SIDE - 1) : finite('spacing', spacing);
-  if (!(step > 0 && Math.round(longest / step) < MOST_SIDE)) {
-    throw badArgument('spacing', `must be at least ${longest / (MOST_SIDE - 1)}, for ${MOST_SIDE} samples a side`);
-  }
-  const [columns, rows] = size.map((side) => Math.max(Math.round(side / step), 1) + 1);
-  const values = new Float32Array(columns * rows).fill(-Infinity);
-  for (const { points, corners } of meshes) {
-    for (let i = 0; i < points.length; i += 3) {
-      points[i] = ((points[i] - low[0]) / size[0]) * (columns - 1);
-      points[i + 2] = ((points[i + 2] - low[1]) / size[1]) * (rows - 1);
-    }
-    const count = corners?.length ?? points.length / 3;
-    const at = (/** @type {number} */ corner) => 3 * (corners?.[corner] ?? corner);
-    for (let i = 0; i + 2 < count; i += 3) raise(values, columns, points, at(i), at(i + 1), at(i + 2));
-  }
-  fillGaps(values, columns);
-  return { values, columns, area: [low[0], low[1], high[0], high[1]] };
+  return frame.birnam.groundOf({ positions, indices }, options);
 }
 
 /**
  * @param {Object3D} object
  * @param {Object3D} frame
+ * @returns {Mesh[]}
  */
-function meshesOf(object, frame) {
-  object.updateWorldMatrix(true, true);
-  frame.updateWorldMatrix(true, false);
-  /** @type {{ points: Float64Array, corners?: ArrayLike<number> }[]} */
-  const meshes = [];
-  object.traverse((child) => {
-    const mesh = /** @type {Mesh} */ (child);
-    if (!mesh.isMesh || mesh === frame || !mesh.geometry.attributes.position) return;
-    const toFrame = frame.matrixWorld.clone().invert().multiply(mesh.matrixWorld);
-    const [point, points] = [mesh.position.clone(), new Float64Array(3 * mesh.geometry.attributes.position.count)];
-    for (let i = 0; i < points.length / 3; i++)
-      mesh
-        .getVertexPosition(i, point)
-        .applyMatrix4(toFrame)
-        .toArray(points, 3 * i);
-    meshes.push({ points, corners: mesh.geometry.index?.array });
+function shownMeshes(object, frame) {
+  if (object === frame) return [];
+  // Of an LOD's levels, only the finest counts, whichever was last shown.
+  const [finest, ...coarser] = /** @type {LOD} */ (object).isLOD
+    ? /** @type {LOD} */ (object).levels.map((level) => level.object)
+    : [];
+  const children = object.children.filter((child) => child === finest || (child.visible && !coarser.includes(child)));
+  const mesh = /** @type {Mesh} */ (object);
+  const own = mesh.isMesh && mesh.geometry.attributes.position ? [mesh] : [];
+  return own.concat(children.flatMap((child) => shownMeshes(child, frame)));
+}
+
+/**
+ * One entry for each material and each instance.
+ * @param {Mesh} mesh
+ * @param {Matrix4} matrix From the mesh to the raster.
+ */
+function drawsOf(mesh, matrix) {
+  const { geometry, material } = mesh;
+  const batched = /** @type {BatchedMesh} */ (mesh);
+  const instanced = /** @type {InstancedMesh} */ (mesh);
+  /** @param {number} index */
+  const matrixAt = (index) => {
+    const own = matrix.clone();
+    instanced.getMatrixAt(index, own);
+    return own.premultiply(matrix);
+  };
+  if (batched.isBatchedMesh) {
+    const ids = [];
+    for (let id = 0; ids.length < batched.instanceCount && id < batched.maxInstanceCount; id++) {
+      try {
+        batched.validateInstanceId(id);
+        ids.push(id);
+      } catch {
+        // It was deleted.
+      }
+    }
+    return ids
+      .filter((id) => batched.getVisibleAt(id))
+      .map((id) => {
+        const range = /** @type {{ start: number, count: number }} */ (
+          batched.getGeometryRangeAt(batched.getGeometryIdAt(id))
+        );
+        return { ...trianglesOf(mesh, batched.material, range), matrix: matrixAt(id) };
+      });
+  }
+  const groups = Array.isArray(material) ? geometry.groups : [{ start: 0, count: Infinity, materialIndex: 0 }];
+  const matrices = instanced.isInstancedMesh
+    ? Array.from({ length: instanced.count }, (_, index) => matrixAt(index))
+    : [matrix];
+  return groups.flatMap((group) => {
+    const triangles = trianglesOf(mesh, Array.isArray(material) ? material[group.materialIndex ?? 0] : material, group);
+    return matrices.map((matrix) => ({ ...triangles, matrix }));
   });
-  return meshes;
 }
 
 /**
- * Lifts the samples under one triangle onto it. Its x and z are in samples.
- * @param {Float32Array} values
- * @param {number} columns
- * @param {Float64Array} points
- * @param {number} a
- * @param {number} b
- * @param {number} c
+ * The triangles in a range of a mesh's indices, after morphing, skinning and displacement.
+ * @param {Mesh} mesh
+ * @param {any} material
+ * @param {{ start: number, count: number }} range
  */
-function raise(values, columns, points, a, b, c) {
-  const [x, y, z] = [points[a], points[a + 1], points[a + 2]];
-  const [bx, bz, cx, cz] = [points[b] - x, points[b + 2] - z, points[c] - x, points[c + 2] - z];
-  const area = bx * cz - bz * cx;
-  if (area === 0) return;
-  for (let row = Math.ceil(z + Math.min(0, bz, cz) - SLACK); row <= z + Math.max(0, bz, cz) + SLACK; row++) {
-    for (let column = Math.ceil(x + Math.min(0, bx, cx) - SLACK); column <= x + Math.max(0, bx, cx) + SLACK; column++) {
-      const u = ((column - x) * cz - (row - z) * cx) / area;
-      const v = (bx * (row - z) - bz * (column - x)) / area;
-      if (u < -SLACK || v < -SLACK || u + v > 1 + SLACK) continue;
-      const index = row * columns + column;
-      values[index] = Math.max(values[index], y + u * (points[b + 1] - y) + v * (points[c + 1] - y));
-    }
+function trianglesOf(mesh, material, range) {
+  if (material?.positionNode || material?.vertexNode) {
+    throw badArgument('object', 'has a material that moves its vertices on the GPU. Pass its heights as `ground`');
   }
+  const { index, attributes, drawRange } = mesh.geometry;
+  const start = Math.max(range.start, drawRange.start);
+  const end = Math.min(
+    range.start + range.count,
+    drawRange.start + drawRange.count,
+    (index ?? attributes.position).count,
+  );
+  const corners = new Uint32Array(material ? 3 * Math.floor(Math.max(end - start, 0) / 3) : 0);
+  let [first, last] = [Infinity, -1];
+  for (let i = 0; i < corners.length; i++) {
+    corners[i] = index ? index.getX(start + i) : start + i;
+    first = Math.min(first, corners[i]);
+    last = Math.max(last, corners[i]);
+  }
+  const [point, normal] = [mesh.position.clone(), mesh.position.clone()];
+  const displacement = material?.displacementMap && attributes.normal ? displacementOf(mesh, material) : undefined;
+  const points = new Float64Array(3 * Math.max(last + 1 - first, 0));
+  for (let vertex = first; vertex <= last; vertex++) {
+    mesh.getVertexPosition(vertex, point);
+    if (displacement)
+      point.addScaledVector(normal.fromBufferAttribute(attributes.normal, vertex).normalize(), displacement(vertex));
+    point.toArray(points, 3 * (vertex - first));
+  }
+  return { points, corners: corners.map((corner) => corner - first) };
 }
 
 /**
- * Where no triangle lies, a sample takes the height of the nearest that has one, so the rim has no false cliff.
- * @param {Float32Array} values
- * @param {number} columns
+ * How far each vertex moves along its normal, as three's vertex shader samples it.
+ * @param {Mesh} mesh
+ * @param {MeshStandardMaterial} material
  */
-function fillGaps(values, columns) {
-  const queue = new Uint32Array(values.length);
-  let end = 0;
-  values.forEach((value, index) => value > -Infinity && (queue[end++] = index));
-  if (end === 0) throw badArgument('object', 'has no triangle over any sample. Give a smaller `spacing`');
-  for (let next = 0; next < end && end < values.length; next++) {
-    const index = queue[next];
-    const column = index % columns;
-    for (const step of [-columns, columns, column > 0 ? -1 : 0, column + 1 < columns ? 1 : 0]) {
-      if (values[index + step] !== -Infinity) continue;
-      values[index + step] = values[index];
-      queue[end++] = index + step;
-    }
+function displacementOf(mesh, { displacementMap, displacementScale, displacementBias }) {
+  const map = /** @type {Texture} */ (displacementMap);
+  const { width, height, red } = redChannel(map);
+  const uvs = mesh.geometry.attributes[map.channel ? `uv${map.channel}` : 'uv'];
+  if (map.matrixAutoUpdate) map.updateMatrix();
+  /** @type {(at: number, size: number, mode: number) => number} */
+  const wrap = (at, size, mode) => {
+    const phase = at - 2 * size * Math.floor(at / (2 * size));
+    if (mode === MIRRORED_WRAPPING) return phase < size ? phase : 2 * size - 1 - phase;
+    return mode === REPEAT_WRAPPING ? phase % size : Math.min(Math.max(at, 0), size - 1);
+  };
+  /** @type {(x: number, y: number) => number} */
+  const texel = (x, y) => {
+    const row = wrap(y, height, map.wrapT);
+    const value = red((map.flipY ? height - 1 - row : row) * width + wrap(x, width, map.wrapS));
+    if (map.colorSpace !== 'srgb') return value;
+    return value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4;
+  };
+  const uv = /** @type {Vector2} */ (map.offset.clone());
+  return (/** @type {number} */ vertex) => {
+    uv.set(uvs?.getX(vertex) ?? 0, uvs?.getY(vertex) ?? 0).applyMatrix3(map.matrix);
+    const [x, y] = [uv.x * width - 0.5, uv.y * height - 0.5].map((at) =>
+      map.magFilter === NEAREST_FILTER ? Math.round(at) : at,
+    );
+    const [left, top] = [Math.floor(x), Math.floor(y)];
+    const [near, far] = [top, top + 1].map(
+      (row) => texel(left, row) * (1 - (x - left)) + texel(left + 1, row) * (x - left),
+    );
+    return (near + (far - near) * (y - top)) * displacementScale + displacementBias;
+  };
+}
+
+/** @param {Texture} map */
+function redChannel(map) {
+  const image = /** @type {any} */ (map.image);
+  const { width, height } = image ?? {};
+  const isOnGpu = map.isRenderTargetTexture || 'isCompressedTexture' in map;
+  if (isOnGpu || !(width > 0 && height > 0) || image.complete === false || image.data === null) {
+    throw badArgument(
+      'object',
+      'has a `displacementMap` that cannot be read. Wait for it to load, or pass its heights as `ground`',
+    );
   }
+  let { data } = image;
+  if (!data) {
+    const context = /** @type {OffscreenCanvasRenderingContext2D} */ (
+      new OffscreenCanvas(width, height).getContext('2d')
+    );
+    context.drawImage(image, 0, 0, width, height);
+    data = context.getImageData(0, 0, width, height).data;
+  }
+  const stride = Math.floor(data.length / (width * height));
+  /** @type {(value: number) => number} Textures of 16 bits hold half floats. */
+  const decode =
+    { 1: (/** @type {number} */ byte) => byte / 255, 2: fromHalf }[/** @type {1 | 2} */ (data.BYTES_PER_ELEMENT)] ??
+    Number;
+  return { width, height, red: (/** @type {number} */ index) => decode(data[index * stride]) };
+}
+
+/** @param {number} bits */
+function fromHalf(bits) {
+  const [exponent, mantissa] = [(bits >> 10) & 31, (bits & 1023) / 1024];
+  return (bits >> 15 ? -1 : 1) * (exponent ? 2 ** (exponent - 15) * (1 + mantissa) : 2 ** -14 * mantissa);
 }

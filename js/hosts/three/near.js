@@ -7,22 +7,40 @@
  * @param {number} hiddenFlag
  * @param {Vector3Like} point
  * @param {number} radius
- * @returns {{ id: number, asset: import('../../core/asset.js').Asset, matrix: Matrix4, distance: number, hidden: boolean }[]}
- *   `matrix` leads from the model to world space.
+ * @returns {(import('../../core/placing-types.js').Struck
+ *   & { asset: import('../../core/asset.js').Asset, matrix: Matrix4, distance: number, hidden: boolean })[]}
+ *   `matrix` leads from the model to world space. An instance of a cover has `cover` and `cell` in place of `id`.
  */
 export function instancesNear(impostors, hiddenFlag, point, radius) {
   const { birnam, matrixWorld } = impostors;
   const center = impostors.worldToLocal(impostors.position.clone().copy(point));
   const [position, rotation, scale] = [center.clone(), impostors.quaternion.clone(), center.clone()];
-  const groups = birnam.read(birnam.query({ center: center.toArray(), radius }));
-  const found = groups.flatMap(({ asset, ids, transforms, flags }) =>
-    Array.from(ids, (id, i) => {
-      position.fromArray(transforms.positions, 3 * i);
-      rotation.fromArray(transforms.rotations, 4 * i);
-      const own = matrixWorld.clone().compose(position, rotation, scale.fromArray(transforms.scales, 3 * i));
-      const [matrix, distance] = [own.premultiply(matrixWorld), position.distanceTo(center)];
-      return { id, asset, matrix, distance, hidden: (flags[i] & hiddenFlag) !== 0 };
-    }),
+  /** @type {(at: ArrayLike<number>, turn: ArrayLike<number>, size: ArrayLike<number>, i: number) => { matrix: Matrix4, distance: number }} */
+  const place = (at, turn, size, i) => {
+    const own = matrixWorld
+      .clone()
+      .compose(position.fromArray(at, 3 * i), rotation.fromArray(turn, 4 * i), scale.fromArray(size, 3 * i));
+    return { matrix: own.premultiply(matrixWorld), distance: position.distanceTo(center) };
+  };
+  const sphere = { center: center.toArray(), radius };
+  const stored = birnam
+    .read(birnam.query(sphere))
+    .flatMap(({ asset, ids, transforms: { positions, rotations, scales }, flags }) =>
+      Array.from(ids, (id, i) => ({
+        id,
+        asset,
+        ...place(positions, rotations, scales, i),
+        hidden: (flags[i] & hiddenFlag) !== 0,
+      })),
+    );
+  const derived = birnam.covers.flatMap((cover) =>
+    cover.query(sphere).map(({ cell, asset, ...it }) => ({
+      cover,
+      cell,
+      asset,
+      ...place(it.position, it.rotation, it.scale, 0),
+      hidden: false,
+    })),
   );
-  return found.sort((a, b) => a.distance - b.distance);
+  return [...stored, ...derived].sort((a, b) => a.distance - b.distance);
 }

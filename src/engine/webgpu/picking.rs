@@ -20,7 +20,10 @@ pub struct Pick {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
     pub struck: Struck,
+    /// Where the ray met it.
     pub position: DVec3,
+    /// The instance's own position. On the ground, it is `position`.
+    pub base: DVec3,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,10 +40,10 @@ pub enum Struck {
 }
 
 impl State {
-    /// Nothing, if it has been erased or disposed since the GPU saw it.
-    fn struck_in(&mut self, cover: CoverId, cell: IVec2) -> Option<Struck> {
-        let index = self.world.instances.find_in_cover(cover, Spot::Cell(cell)).ok()?.assets().next()?;
-        Some(Struck::Cover { cover, cell, asset: self.assets.entries[usize::from(index)].as_ref()?.handle })
+    /// A cover's instance and its position. Nothing, if it has been erased or disposed since the GPU saw it.
+    fn struck_in(&mut self, cover: CoverId, cell: IVec2) -> Option<(Struck, DVec3)> {
+        let instance = self.query_cover(cover, Spot::Cell(cell)).ok()?.pop()?;
+        Some((Struck::Cover { cover, cell, asset: instance.asset }, instance.position))
     }
 }
 
@@ -48,7 +51,7 @@ impl Birnam {
     /// As [`Self::hit`], for stored instances alone.
     pub async fn pick(&self, view: View, x: f64, y: f64) -> Result<Option<Pick>> {
         Ok(match self.hit(view, x, y).await? {
-            Some(Hit { struck: Struck::Instance(id), position }) => Some(Pick { id, position }),
+            Some(Hit { struck: Struck::Instance(id), position, .. }) => Some(Pick { id, position }),
             _ => None,
         })
     }
@@ -80,16 +83,16 @@ impl Birnam {
             let mut state = self.state()?;
             let instances = &state.world.instances;
             let struck = match sighting {
-                Sighting::Ground => Some(Struck::Ground),
+                Sighting::Ground => Some((Struck::Ground, position)),
                 Sighting::Cell(cover, cell) => state.struck_in(cover, cell),
                 Sighting::Slot(slot)
                     if instances.revision() == revision || (attempt > 0 && instances.slot_reaches(slot, position)) =>
                 {
-                    instances.id_at(slot).map(Struck::Instance)
+                    instances.id_at(slot).and_then(|id| Some((Struck::Instance(id), instances.position_of(id)?)))
                 }
                 Sighting::Slot(_) => continue,
             };
-            return Ok(struck.map(|struck| Hit { struck, position }));
+            return Ok(struck.map(|(struck, base)| Hit { struck, position, base }));
         }
         Ok(None)
     }

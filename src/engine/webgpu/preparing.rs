@@ -110,13 +110,20 @@ impl Birnam {
         let specs = {
             let state = self.state()?;
             let now = state.present_outlook()?;
-            state.frame_pipelines(&Outlook {
+            let mut wanted = Outlook {
                 settings: prospect.settings.unwrap_or(now.settings),
                 shadows: prospect.shadows.unwrap_or(now.shadows),
                 ground: prospect.terrain.unwrap_or(now.ground),
                 covers: prospect.cover.unwrap_or(now.covers),
                 ..now
-            })
+            };
+            let mut specs = state.frame_pipelines(&wanted);
+            // A terrain that is yet to come may be endless, or end at its edges.
+            if prospect.terrain == Some(true) {
+                wanted.bounded = !wanted.bounded;
+                specs.extend(state.frame_pipelines(&wanted));
+            }
+            specs
         };
         self.gpu()?.prepare(specs).ready_with_progress(task, &|done| task.progress(done)).await?;
         task.progress(1.0);

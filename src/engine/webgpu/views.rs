@@ -115,7 +115,7 @@ impl State {
 
 impl Feed<WebGpu> {
     /// Requests tiles around a view's present camera.
-    pub fn follow(&mut self, view: View) -> Result<()> {
+    pub fn follow(&self, view: View) -> Result<()> {
         let camera = self.engine().state()?.backend.views.get(view)?.camera;
         self.set_eye(Lens::new(&camera, [1; 2]).eye);
         Ok(())

@@ -4,6 +4,16 @@ use super::slots::Role;
 use crate::model::{Image, Srgb};
 use glam::Vec4;
 
+impl Image {
+    /// An sRGB picture with straight alpha, reduced in proportion if it is over so many pixels a side.
+    pub fn reduced_to(self, max_side: u32) -> Self {
+        let longest = u64::from(self.width.max(self.height).max(max_side));
+        let size =
+            [self.width, self.height].map(|side| (u64::from(side) * u64::from(max_side)).div_ceil(longest) as u32);
+        reduce(self, size, Role::Cutout)
+    }
+}
+
 /// Box-filters to a size that is no larger.
 pub fn reduce(image: Image, size: [u32; 2], role: Role) -> Image {
     if size == [image.width, image.height] {

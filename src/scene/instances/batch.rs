@@ -10,10 +10,10 @@ use super::{Chunk, Instance, Map, SLOTS, slot_of};
 /// A slice's work, counted in points that a cut visits: about ten milliseconds.
 const SLICE: usize = 1 << 20;
 /// What it costs in those units to look at an instance, and to fetch one for its chunk from anywhere in its arrays.
-const GATHERING: usize = 2;
-const FETCHING: usize = 12;
+const GATHER_COST: usize = 2;
+const FETCH_COST: usize = 12;
 /// The most instances that a slice puts into chunks.
-pub const MOST_A_SLICE: usize = SLICE / FETCHING + SLOTS;
+pub const MAX_PER_SLICE: usize = SLICE / FETCH_COST + SLOTS;
 
 #[derive(Default)]
 pub struct Batch {
@@ -44,8 +44,8 @@ impl Batch {
 
     /// From 0 to 1, never falling.
     pub fn progress(&self) -> f32 {
-        let an_instance = GATHERING + FETCHING + (self.count / SLOTS + 1).ilog2() as usize + 1;
-        self.work_done as f32 / (self.count.max(1) as f32 * an_instance as f32)
+        let work_per_instance = GATHER_COST + FETCH_COST + (self.count / SLOTS + 1).ilog2() as usize + 1;
+        self.work_done as f32 / (self.count.max(1) as f32 * work_per_instance as f32)
     }
 
     /// Does a slice of the work, and returns whether that was the last.
@@ -53,7 +53,7 @@ impl Batch {
         let mut work = self.gather(instance);
         while work < SLICE {
             match self.parts.pop() {
-                Some((part, 1)) => work += FETCHING * self.fill_chunk(part, instance),
+                Some((part, 1)) => work += FETCH_COST * self.fill_chunk(part, instance),
                 Some((part, chunks)) => {
                     let left = share(part.len(), chunks);
                     cut(&mut self.points[part.clone()], left);
@@ -76,7 +76,7 @@ impl Batch {
 
     /// Sorts more instances into their regions, and returns the work that took.
     fn gather(&mut self, instance: &dyn Fn(usize) -> Instance) -> usize {
-        let indices = self.gathered..self.count.min(self.gathered + SLICE / GATHERING);
+        let indices = self.gathered..self.count.min(self.gathered + SLICE / GATHER_COST);
         for index in indices.clone() {
             let position = instance(index).position;
             let region = Region::of(position);
@@ -86,7 +86,7 @@ impl Batch {
         if self.gathered == self.count {
             self.waiting.extend(std::mem::take(&mut self.by_region).into_values());
         }
-        GATHERING * indices.len()
+        GATHER_COST * indices.len()
     }
 
     fn fill_chunk(&mut self, part: Range<usize>, instance: &dyn Fn(usize) -> Instance) -> usize {

@@ -19,14 +19,14 @@ const CROWN_SHARE: f32 = 0.5;
 /// A sum counts layers in steps this fine, which a tuft of grass still registers in.
 const LAYER_BITS: u32 = 24;
 /// One crown counts for at most this many layers, so that no sum overflows.
-const MOST_LAYERS: f32 = 4096.0;
+const MAX_LAYERS: f32 = 4096.0;
 /// Cover is looked up in steps this fine, up to 7 layers, where it rounds to closed.
 const TABLE_BITS: u32 = 9;
 
 /// Cover at `side`² points, laid out like the samples of a terrain. It follows the store's edits while it lives.
 pub struct Canopy {
     side: u32,
-    /// The least and the greatest x and z.
+    /// The minimum and the maximum x and z.
     corners: [DVec2; 2],
     samples_per_m: DVec2,
     /// Crown area over ground area, shared between the four samples around each instance.
@@ -70,7 +70,7 @@ impl Canopy {
             return;
         }
         let radii = asset_radius * instance.largest_scale() * self.samples_per_m.as_vec2();
-        let crown = (CROWN_SHARE * PI * radii.x * radii.y).min(MOST_LAYERS) * (1 << LAYER_BITS) as f32;
+        let crown = (CROWN_SHARE * PI * radii.x * radii.y).min(MAX_LAYERS) * (1 << LAYER_BITS) as f32;
         let sample = point.as_uvec2();
         let past = (point - sample.as_dvec2()).as_vec2();
         for (z, share) in [(sample.y, crown * (1.0 - past.y)), (sample.y + 1, crown * past.y)] {

@@ -2,17 +2,20 @@
 
 use std::ops::Range;
 
-use glam::DVec3;
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use serde::Serialize;
 
 use super::{Admit, AssetIndex, Chunk, Instance, Instances, SLOTS, Usage};
 use crate::scene::memory::ensure_room;
-use crate::scene::{Aabb, ChangeKind, Cover, Erasure, Field, Found, ScatterOptions, Spot, Terrain};
+use crate::scene::{
+    Aabb, CellLayer, CellSet, ChangeKind, Cover, CoverEdit, Cursor, Field, Found, Journal, Raster, ScatterOptions,
+    Spot, Terrain, Tile,
+};
 use crate::{Error, ErrorCode, Result};
 
 pub const MAX_COVERS: usize = 16;
-/// The most chunks of one cover that have erased cells: 4 MB on the GPU, and up to 16 million cells.
-const MOST_ERASED_CHUNKS: usize = 1 << 18;
+/// The most squares of 8 × 8 cells in one of a cover's sets: 8 MB on the GPU, and up to 16 million cells.
+const MAX_SQUARES: usize = 1 << 18;
 
 /// Names a cover. None is handed out twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -22,8 +25,9 @@ pub struct CoverId(pub u32);
 pub(super) struct Covers {
     list: Vec<(CoverId, Cover)>,
     handed_out: u32,
-    /// Rise when the covers or their assets change, and when their erased cells or tiles do.
-    revisions: [u64; 2],
+    /// Rises when a cover is added or removed, or its assets change.
+    revision: u64,
+    pub selected_cells: usize,
 }
 
 impl Covers {
@@ -36,12 +40,23 @@ fn disposed() -> Error {
     Error::new(ErrorCode::Disposed, "The cover has been disposed. Make another.")
 }
 
-fn check_erased(erased: &Erasure) -> Result<()> {
-    if erased.chunk_count() <= MOST_ERASED_CHUNKS {
-        return Ok(());
+fn cell_count(cells: &CellSet) -> usize {
+    cells.squares().map(|(_, bits)| bits.count_ones() as usize).sum()
+}
+
+/// A few rectangles of cells, each as its first and last, that hold a set.
+fn rectangles_around(cells: &CellSet) -> Vec<[IVec2; 2]> {
+    // The journal already merges neighbouring boxes into a bounded number.
+    let mut merged = Journal::default();
+    for &[x, z, ..] in cells.to_words().as_chunks::<4>().0 {
+        let min = 8.0 * DVec3::new(x.into(), 0.0, z.into());
+        merged.record(Aabb { min, max: min + 8.0 }, ChangeKind::Cover);
     }
-    let message = format!("At most {MOST_ERASED_CHUNKS} squares of 8 × 8 cells of a cover can be edited. Use a mask.");
-    Err(Error::new(ErrorCode::LimitExceeded, message))
+    merged.commit();
+    merged
+        .since(Cursor::default())
+        .map(|it| [it.bounds.min.xz().as_ivec2(), it.bounds.max.xz().as_ivec2() - 1])
+        .collect()
 }
 
 impl Instances {
@@ -59,19 +74,32 @@ impl Instances {
                 format!("A scene has at most {MAX_COVERS} covers. Dispose of one, or give one several assets.");
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }
+        Self::check_squares(options.erased.squares().len())?;
         let cover = Cover::new(assets, options, reach_m, terrain)?;
+        self.record_cover(self.cover_box(&cover, cover.bounds()), ChangeKind::Cover);
         self.covers.handed_out += 1;
+        self.covers.revision += 1;
         self.covers.list.push((CoverId(self.covers.handed_out), cover));
-        self.note_covers(0);
         Ok(CoverId(self.covers.handed_out))
     }
 
     /// Doing so twice does nothing.
     pub fn remove_cover(&mut self, id: CoverId) {
-        if let Some(place) = self.covers.list.iter().position(|(known, _)| *known == id) {
-            self.covers.list.remove(place);
-            self.note_covers(0);
+        if let Some(index) = self.covers.list.iter().position(|(known, _)| *known == id) {
+            let (_, cover) = self.covers.list.remove(index);
+            self.covers.selected_cells -= cell_count(cover.cells(CellLayer::Selected));
+            self.covers.revision += 1;
+            self.record_cover(self.cover_box(&cover, cover.bounds()), ChangeKind::Cover);
         }
+    }
+
+    /// Fails if a cover cannot keep a set of cells that has so many squares.
+    pub fn check_squares(count: usize) -> Result<()> {
+        if count <= MAX_SQUARES {
+            return Ok(());
+        }
+        let message = format!("At most {MAX_SQUARES} squares of 8 × 8 cells can be erased or selected. Use a mask.");
+        Err(Error::new(ErrorCode::LimitExceeded, message))
     }
 
     pub fn covers(&self) -> &[(CoverId, Cover)] {
@@ -82,9 +110,9 @@ impl Instances {
         self.covers.list.iter().find(|(known, _)| *known == id).map(|(_, cover)| cover).ok_or_else(disposed)
     }
 
-    /// The first rises when the covers or their assets change, and the second when their erased cells or tiles do.
-    pub fn cover_revisions(&self) -> [u64; 2] {
-        self.covers.revisions
+    /// Rises when a cover is added or removed, or its assets change. [`Cover::edit_count`] counts the other changes.
+    pub fn cover_revision(&self) -> u64 {
+        self.covers.revision
     }
 
     /// Whether a cover has this asset.
@@ -92,28 +120,42 @@ impl Instances {
         self.covers.list.iter().any(|(_, cover)| cover.assets().contains(&asset))
     }
 
-    /// The cells of a spot that are not yet erased, and their instances.
+    /// The cells of a spot that are not yet erased.
+    pub fn find_cover_cells(&mut self, id: CoverId, spot: Spot) -> Result<CellSet> {
+        self.covers.get_mut(id)?.find_cells(spot)
+    }
+
     pub fn find_in_cover(&mut self, id: CoverId, spot: Spot) -> Result<Found> {
-        self.covers.get_mut(id)?.find(spot)
+        self.covers.get_mut(id)?.find_instances(spot)
     }
 
-    /// Replaces a cover's erased cells, and returns what they were.
-    pub fn set_erased(&mut self, id: CoverId, erased: Erasure) -> Result<Erasure> {
-        check_erased(&erased)?;
-        let before = std::mem::replace(&mut self.covers.get_mut(id)?.erased, erased);
-        self.note_covers(1);
-        Ok(before)
+    /// Flips cells in one of a cover's sets, in time proportional to `cells`. The same call undoes it.
+    pub fn toggle_cells(&mut self, id: CoverId, layer: CellLayer, cells: &CellSet) -> Result<()> {
+        let set = self.covers.get_mut(id)?.cells_mut(layer);
+        let was_set = cell_count(&cells.intersection(set));
+        set.toggle(cells);
+        let squares = set.squares().len();
+        Self::check_squares(squares).inspect_err(|_| set.toggle(cells))?;
+        if layer == CellLayer::Selected {
+            self.covers.selected_cells = self.covers.selected_cells + cell_count(cells) - 2 * was_set;
+        }
+        rectangles_around(cells)
+            .into_iter()
+            .try_for_each(|cells| self.log_edit(id, CoverEdit { cells, layer: Some(layer) }))
     }
 
-    /// A cover has been fed a tile.
-    pub fn note_tiles(&mut self, id: CoverId) -> Result<()> {
-        self.cover(id)?;
-        self.note_covers(1);
-        Ok(())
+    /// Gives a tiled cover a tile, in place of whichever tile has that slot.
+    pub fn put_tile(&mut self, id: CoverId, slot: usize, tile: Tile, layers: [Raster; 2]) -> Result<()> {
+        let cover = self.cover(id)?;
+        let Some(Field::Tiled(tiles, _)) = cover.ground() else { return Err(Error::argument("cover", "has no tiles")) };
+        let replaced = tiles.borrow_mut().put(slot, tile, layers);
+        let options = tiles.borrow().options;
+        let changed = [Some(tile), replaced].map(|tile| tile.map(|tile| cover.cells_over(options.corners(tile))));
+        changed.into_iter().flatten().try_for_each(|cells| self.log_edit(id, CoverEdit { cells, layer: None }))
     }
 
     /// Stores instances that were found in a cover, and returns their ids. It does not erase them there.
-    pub fn store_found(&mut self, Found { instances, .. }: Found, admit: Admit) -> Result<Range<u32>> {
+    pub fn store_found(&mut self, Found { instances, cells, .. }: Found, admit: Admit) -> Result<Range<u32>> {
         ensure_room((instances.len() * size_of::<Instance>()) as u64)?;
         let mut usage: Vec<_> = (0..self.assets.len()).map(|asset| (asset as AssetIndex, Usage::default())).collect();
         instances.iter().for_each(|instance| usage[usize::from(instance.asset)].1.include(1, instance.scale.x));
@@ -121,7 +163,7 @@ impl Instances {
         let numbered = |(first, run): (u32, &[Instance])| {
             Chunk::new((first..).zip(run).map(|(id, &instance)| Instance { id, ..instance }).collect())
         };
-        self.adopt((0..).step_by(SLOTS).zip(instances.chunks(SLOTS)).map(numbered).collect(), &usage, admit)
+        self.adopt((0..).step_by(SLOTS).zip(instances.chunks(SLOTS)).map(numbered).collect(), cells, &usage, admit)
     }
 
     /// The largest bounding sphere of a cover's instances, and how far from its foot any of them reaches.
@@ -140,18 +182,21 @@ impl Instances {
 
     /// As [`Self::bounds`], with all that an eye can see of the covers.
     pub fn bounds_seen_from(&self, eye: DVec3) -> Option<Aabb> {
-        let of_cover = |(_, cover): &(CoverId, Cover)| {
-            let (feet, extent) = (cover.feet_seen_from(eye)?, f64::from(self.cover_extent(cover)[1]));
-            Some(Aabb { min: feet.min - extent, max: feet.max + extent })
-        };
+        let of_cover =
+            |(_, cover): &(CoverId, Cover)| Some(cover.ground_in_reach(eye)?.grown(self.cover_extent(cover)[1].into()));
         self.covers.list.iter().filter_map(of_cover).chain(self.bounds()).reduce(Aabb::union)
     }
 
     pub(super) fn replace_in_covers(&mut self, from: AssetIndex, to: AssetIndex) -> Result<()> {
-        if self.is_covered(from) {
-            self.check_coverable("to", to)?;
-            self.covers.list.iter_mut().for_each(|(_, cover)| cover.replace_asset(from, to));
-            self.note_covers(0);
+        for index in 0..self.covers.list.len() {
+            let whole_box = |own: &Self| own.cover_box(&own.covers.list[index].1, own.covers.list[index].1.bounds());
+            if self.covers.list[index].1.assets().contains(&from) {
+                self.check_coverable("to", to)?;
+                let before = whole_box(self);
+                self.covers.list[index].1.replace_asset(from, to);
+                self.covers.revision += 1;
+                self.record_cover(before.union(whole_box(self)), ChangeKind::Cover);
+            }
         }
         Ok(())
     }
@@ -162,10 +207,22 @@ impl Instances {
         if is_marker { Err(Error::argument(name, "cannot have a `pixelSize` in a cover")) } else { Ok(()) }
     }
 
-    fn note_covers(&mut self, revision: usize) {
-        self.covers.revisions[revision] += 1;
+    /// A box around the bounding spheres of the instances that a cover can have in a rectangle.
+    fn cover_box(&self, cover: &Cover, area: [DVec2; 2]) -> Aabb {
+        cover.ground_box(area).grown(self.cover_extent(cover)[1].into())
+    }
+
+    fn log_edit(&mut self, id: CoverId, edit: CoverEdit) -> Result<()> {
+        self.covers.get_mut(id)?.log_edit(edit);
+        let cover = self.cover(id)?;
+        let kind = if edit.layer == Some(CellLayer::Selected) { ChangeKind::Look } else { ChangeKind::Cover };
+        self.record_cover(self.cover_box(cover, cover.area_of(edit.cells)), kind);
+        Ok(())
+    }
+
+    fn record_cover(&mut self, bounds: Aabb, kind: ChangeKind) {
         self.revision += 1;
-        self.journal.record(Aabb::EVERYWHERE, ChangeKind::Cover);
+        self.journal.record(bounds, kind);
         self.journal.commit();
     }
 }

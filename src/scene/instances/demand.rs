@@ -1,6 +1,6 @@
-//! The room that an edit needs, which its caller may refuse before anything has changed.
+//! The memory that an edit needs, which its caller may refuse before anything has changed.
 
-use super::region::Census;
+use super::region::RegionCounts;
 use super::{Instance, Instances, SLOTS};
 use crate::scene::memory::{ensure_room, reserve};
 use crate::{Error, ErrorCode, Result};
@@ -25,7 +25,7 @@ pub(super) fn chunks_for(instances: usize, slots_per_hundred: u64) -> usize {
     (instances as u64 * slots_per_hundred).div_ceil(100 * SLOTS as u64) as usize
 }
 
-/// 40 bytes an instance on the GPU, spares for the outliers of a small scene, and a part-filled chunk for each region.
+/// 40 bytes per instance on the GPU, spares for the outliers of a small scene, and a part-filled chunk for each region.
 fn chunk_limit(instances: usize, regions: usize) -> usize {
     instances.min(chunks_for(instances, 122) + 16 + regions)
 }
@@ -33,7 +33,7 @@ fn chunk_limit(instances: usize, regions: usize) -> usize {
 impl Instances {
     /// The most chunks that the instances take as they stand, with `added` more among them.
     pub fn chunk_bound(&self, added: usize) -> u32 {
-        let regions = self.census.regions_after(&Census::default());
+        let regions = self.region_counts.regions_after(&RegionCounts::default());
         chunk_limit(self.len.saturating_add(added).min(MAX_INSTANCES), regions) as u32
     }
 
@@ -53,9 +53,9 @@ impl Instances {
         Err(Error::new(ErrorCode::LimitExceeded, message))
     }
 
-    pub(super) fn demand(&self, added: usize, changes: &Census) -> Result<Demand> {
-        self.check_limit(added)?;
-        let (instances, regions) = (self.len + added, self.census.regions_after(changes));
+    pub(super) fn demand(&self, added: usize, removed: usize, changes: &RegionCounts) -> Result<Demand> {
+        Self::check_total(self.len - removed, added)?;
+        let (instances, regions) = (self.len - removed + added, self.region_counts.regions_after(changes));
         let chunks = chunk_limit(instances, regions);
         if chunks > MAX_CHUNKS {
             let most = MAX_CHUNKS - chunk_limit(instances, 0);

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::SLOTS;
 
 /// The most slots that are kept singly, and the most of them in one chunk. Past either, whole chunks are cheaper.
-const MOST_TOUCHED: usize = 8192;
-const MOST_IN_A_CHUNK: usize = 8;
+const MAX_TOUCHED: usize = 8192;
+const MAX_TOUCHED_PER_CHUNK: usize = 8;
 
-/// One bit a chunk. It is empty while nothing has changed, so a still frame scans nothing.
+/// One bit per chunk. It is empty while nothing has changed, so a still frame scans nothing.
 #[derive(Default)]
 pub struct DirtySet {
     words: Vec<u64>,
@@ -25,7 +25,7 @@ impl DirtySet {
     }
 
     pub fn touch(&mut self, slot: u32) {
-        if self.touched.len() < MOST_TOUCHED {
+        if self.touched.len() < MAX_TOUCHED {
             self.touched.push(slot);
         } else {
             self.mark(slot as usize / SLOTS);
@@ -38,7 +38,7 @@ impl DirtySet {
         touched.sort_unstable();
         touched.dedup();
         for run in touched.chunk_by(|a, b| *a as usize / SLOTS == *b as usize / SLOTS) {
-            if run.len() > MOST_IN_A_CHUNK {
+            if run.len() > MAX_TOUCHED_PER_CHUNK {
                 self.mark(run[0] as usize / SLOTS);
             }
         }

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::region::{Census, Region};
+use super::region::{Region, RegionCounts};
 use super::tints::Color;
 use super::transforms::{check_entries, check_tints, is_share};
-use super::{Admit, AssetIndex, Chunk, Instance, Instances, Placements, SLOTS, Transforms, Usage, slot_of};
+use super::{Admit, AssetIndex, Chunk, Instance, Instances, Placements, SLOTS, Usage, slot_of};
+use crate::scene::cells::CellList;
 use crate::scene::constants::{CYLINDRICAL, HIDDEN, PINNED, POINTING, SELECTED};
 use crate::scene::memory::{ensure_room, reserved};
 use crate::scene::{Aabb, ChangeKind};
@@ -34,18 +35,16 @@ impl Instances {
         let positions = transforms.positions.ok_or_else(|| Error::argument("positions", "must be given"))?;
         let count = positions.len().div_ceil(3);
         self.check_limit(count)?;
-        let [rotations, scales] = placements.spelt_out(count)?;
-        let (rotations, scales) =
-            (rotations.as_deref().or(transforms.rotations), scales.as_deref().or(transforms.scales));
-        let transforms = Transforms { rotations, scales, ..transforms };
+        let expanded = placements.expanded(count)?;
+        let transforms = transforms.with(&expanded);
         transforms.check(count)?;
         let tints = tints.unwrap_or(&[1.0; 3]);
         check_tints(tints, if tints.len() == 3 { 1 } else { count })?;
         let tints = tints.as_chunks::<3>().0;
         self.tints.reserve(tints.iter().cycle().take(count), 0)?;
-        let mut changes = Census::default();
+        let mut changes = RegionCounts::default();
         positions.as_chunks().0.iter().for_each(|&position| changes.count(position.into(), 1));
-        let (demand, ids) = (self.demand(count, &changes)?, self.ids.unused(count)?);
+        let (demand, ids) = (self.demand(count, 0, &changes)?, self.ids.unused(count)?);
         self.ensure_room_to_place(count, demand)?;
         admit(demand)?;
 
@@ -64,21 +63,22 @@ impl Instances {
     pub(in crate::scene) fn adopt(
         &mut self,
         chunks: Vec<Chunk>,
+        cells: CellList,
         usage: &[(AssetIndex, Usage)],
         admit: Admit,
     ) -> Result<Range<u32>> {
         usage.iter().try_for_each(|&(asset, _)| self.check_asset("assets", asset))?;
         let count = usage.iter().map(|(_, usage)| usage.count).sum();
         let straddles = |chunk: &Chunk| Region::of(chunk.home.min) != Region::of(chunk.home.max);
-        let count_into = |census: &mut Census, chunk: &Chunk| match straddles(chunk) {
-            true => chunk.without_ids().iter().for_each(|instance| census.count(instance.position, 1)),
-            false => census.count(chunk.home.min, chunk.len() as isize),
+        let count_into = |region_counts: &mut RegionCounts, chunk: &Chunk| match straddles(chunk) {
+            true => chunk.without_ids().iter().for_each(|instance| region_counts.count(instance.position, 1)),
+            false => region_counts.count(chunk.home.min, chunk.len() as isize),
         };
-        let mut changes = Census::default();
+        let mut changes = RegionCounts::default();
         chunks.iter().for_each(|chunk| count_into(&mut changes, chunk));
-        let (demand, ids) = (self.demand(count, &changes)?, self.ids.unused(count)?);
-        let mut strays = reserved(chunks.iter().filter(|chunk| straddles(chunk)).count() * SLOTS)?;
-        self.ensure_room_to_place(strays.capacity(), demand)?;
+        let (demand, ids) = (self.demand(count, 0, &changes)?, self.ids.unused(count)?);
+        let mut straddling = reserved(chunks.iter().filter(|chunk| straddles(chunk)).count() * SLOTS)?;
+        self.ensure_room_to_place(straddling.capacity(), demand)?;
         self.ensure_room_for_chunks(chunks.len())?;
         ensure_room(count as u64 * 8)?;
         admit(demand)?;
@@ -92,10 +92,10 @@ impl Instances {
             chunk.id_offset = ids.start;
             let own_ids = next_id..next_id + chunk.len() as u32;
             next_id = own_ids.end;
-            count_into(&mut self.census, &chunk);
+            count_into(&mut self.region_counts, &chunk);
             chunk.without_ids().iter().for_each(|instance| self.count_crown(instance, 1));
             if straddles(&chunk) {
-                strays.extend(chunk.iter());
+                straddling.extend(chunk.iter());
             } else {
                 self.ids.set_run(own_ids, slot_of(self.chunks.len(), 0));
                 self.push_chunk(chunk);
@@ -106,27 +106,30 @@ impl Instances {
             self.assets[usize::from(asset)].usage.include(usage.count, usage.largest_scale);
         }
         self.len += count;
-        self.place(strays.len(), &|index| strays[index]);
+        self.place(straddling.len(), &|index| straddling[index]);
+        self.remember_cells(ids.start, cells);
         self.finish_edit();
         Ok(ids)
     }
 
-    /// Replaces the parts of their transforms that are given.
-    pub fn update(&mut self, ids: &[u32], transforms: Transforms) -> Result<()> {
-        self.update_if(ids, transforms, &mut |_| Ok(()))
+    /// Replaces the parts of their transforms that are given. Tints are not changed.
+    pub fn update<'a>(&mut self, ids: &[u32], placements: impl Into<Placements<'a>>) -> Result<()> {
+        self.update_if(ids, placements.into(), &mut |_| Ok(()))
     }
 
-    pub fn update_if(&mut self, ids: &[u32], transforms: Transforms, admit: Admit) -> Result<()> {
+    pub fn update_if(&mut self, ids: &[u32], placements: Placements, admit: Admit) -> Result<()> {
+        let expanded = placements.expanded(ids.len())?;
+        let transforms = placements.transforms.with(&expanded);
         transforms.check(ids.len())?;
         let slots = self.slots_of(ids)?;
         let positions = transforms.positions.unwrap_or_default().as_chunks::<3>().0;
-        let (mut leaving, mut changes) = (0, Census::default());
+        let (mut leaving, mut changes) = (0, RegionCounts::default());
         for (&slot, &to) in slots.iter().zip(positions).filter(|&(&slot, &to)| !self.may_stay(slot, to.into())) {
             leaving += 1;
             changes.count(self.instance(slot).position, -1);
             changes.count(to.into(), 1);
         }
-        let demand = self.demand(0, &changes)?;
+        let demand = self.demand(0, 0, &changes)?;
         let (mut movers, mut vacated) = (reserved(leaving)?, reserved(leaving)?);
         self.ensure_room_to_place(leaving, demand)?;
         admit(demand)?;
@@ -176,10 +179,13 @@ impl Instances {
     /// Removes every instance. Assets and covers stay, and no id is used again.
     pub fn clear(&mut self) {
         self.bounds().into_iter().for_each(|bounds| self.journal.record(bounds, ChangeKind::Shape));
-        let Self { mut ids, mut assets, covers, canopies, revision, journal, left_handed, .. } = std::mem::take(self);
+        let Self { mut ids, mut assets, covers, planted, clears, canopies, revision, journal, left_handed, .. } =
+            std::mem::take(self);
+        let clears = clears.wrapping_add(1);
         ids.clear();
         assets.iter_mut().for_each(|asset| asset.usage = Usage::default());
-        *self = Self { ids, assets, covers, canopies, revision, journal, left_handed, ..Self::default() };
+        *self =
+            Self { ids, assets, covers, planted, clears, canopies, revision, journal, left_handed, ..Self::default() };
         self.recount_canopies();
         self.finish_edit();
     }
@@ -238,25 +244,30 @@ impl Instances {
         self.check_asset("to", to)?;
         self.replace_in_covers(from, to)?;
         if from != to && self.count_of(from) > 0 {
-            self.edit_instances_of(from, |instance| instance.asset = to);
+            self.edit_instances_of(from, self.assets[usize::from(from)].max_reach(), |instance| instance.asset = to);
             let moved = std::mem::take(&mut self.assets[usize::from(from)].usage);
             self.assets[usize::from(to)].usage.include(moved.count, moved.largest_scale);
         }
         Ok(())
     }
 
-    pub(super) fn edit_instances_of(&mut self, asset: AssetIndex, edit: impl Fn(&mut Instance)) {
+    /// `old_reach` is how far from their positions the instances extended before.
+    pub(super) fn edit_instances_of(&mut self, asset: AssetIndex, old_reach: f64, edit: impl Fn(&mut Instance)) {
+        let scale = self.assets[usize::from(asset)].usage.largest_scale;
+        let (mut positions, mut reach) = (Aabb::EMPTY, old_reach);
         for (index, chunk) in self.chunks.iter_mut().enumerate() {
             for place in 0..chunk.len() {
                 if let Some(mut instance) = chunk.get(place).filter(|instance| instance.asset == asset) {
                     edit(&mut instance);
+                    positions = positions.with(instance.position);
+                    reach = reach.max(self.assets[usize::from(instance.asset)].reach(scale));
                     chunk.set(place, instance);
                     self.dirty.mark(index);
                 }
             }
         }
         self.recount_canopies();
-        self.journal.record(Aabb::EVERYWHERE, ChangeKind::Shape);
+        self.journal.record(positions.grown(reach), ChangeKind::Shape);
         self.finish_edit();
     }
 
@@ -281,9 +292,7 @@ impl Instances {
         }
         slots.clear();
         for &id in ids {
-            slots.push(self.ids.slot(id).ok_or_else(|| {
-                Error::new(ErrorCode::UnknownId, format!("`ids` holds {id}, which was removed or never handed out."))
-            })?);
+            slots.push(self.ids.slot(id).ok_or_else(|| unknown_id(id))?);
         }
         Ok(slots)
     }
@@ -313,6 +322,10 @@ impl Instances {
         }
         after
     }
+}
+
+pub(super) fn unknown_id(id: u32) -> Error {
+    Error::new(ErrorCode::UnknownId, format!("`ids` holds {id}, which was removed or never handed out."))
 }
 
 pub(super) fn repeated(id: u32) -> Error {

@@ -13,7 +13,7 @@ const VACANT: u32 = u32::MAX;
 /// A page is freed only when all its instances are gone, and a lone id takes a whole one, so pages are short.
 const PAGE_IDS: u32 = 64;
 /// What an id costs when it has a page to itself.
-pub const MOST_BYTES_AN_ID: u64 = size_of::<Page>() as u64 + 64;
+pub const MAX_BYTES_PER_ID: u64 = size_of::<Page>() as u64 + 64;
 
 struct Page {
     slots: [u32; PAGE_IDS as usize],
@@ -39,13 +39,19 @@ pub struct IdTable {
 impl IdTable {
     /// The next ids. They are taken once they have slots.
     pub fn unused(&self, count: usize) -> Result<Range<u32>> {
-        let end = u32::try_from(u64::from(self.highest) + 1 + count as u64).map_err(|_| {
+        self.unused_after(0, count)
+    }
+
+    /// Likewise, and all above `id`.
+    pub fn unused_after(&self, id: u32, count: usize) -> Result<Range<u32>> {
+        let highest = self.highest.max(id);
+        let end = u32::try_from(u64::from(highest) + 1 + count as u64).map_err(|_| {
             Error::new(
                 ErrorCode::LimitExceeded,
                 "This scene has used up its 32-bit ids. Add its instances to a new one.",
             )
         })?;
-        Ok(self.highest + 1..end)
+        Ok(highest + 1..end)
     }
 
     /// Keeps this id and all below it from being handed out.
@@ -55,6 +61,13 @@ impl IdTable {
 
     pub fn slot(&self, id: u32) -> Option<u32> {
         Some(self.pages.get(&(id / PAGE_IDS))?.slots[(id % PAGE_IDS) as usize]).filter(|&slot| slot != VACANT)
+    }
+
+    pub fn any_live(&self, ids: Range<u32>) -> bool {
+        let mut pages = (ids.start / PAGE_IDS..ids.end.div_ceil(PAGE_IDS)).filter(|page| self.pages.contains_key(page));
+        pages.any(|page| {
+            (0..PAGE_IDS).map(|it| page * PAGE_IDS + it).any(|id| ids.contains(&id) && self.slot(id).is_some())
+        })
     }
 
     /// Enters an id or changes its slot, and returns whether it is new.

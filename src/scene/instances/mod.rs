@@ -17,9 +17,11 @@ mod ids;
 mod pack;
 mod partition;
 mod placement;
+mod planted;
 mod reach;
 mod region;
 mod restoration;
+mod streamed;
 mod tints;
 mod transforms;
 mod tree;
@@ -67,6 +69,11 @@ impl AssetEntry {
     fn reach(&self, scale: f32) -> f64 {
         f64::from((self.center.length() + self.radius) * scale)
     }
+
+    /// That of its largest instance.
+    fn max_reach(&self) -> f64 {
+        self.reach(self.usage.largest_scale)
+    }
 }
 
 /// What the instances of one asset amount to.
@@ -90,9 +97,13 @@ pub struct Instances {
     chunks: Vec<Chunk>,
     tree: tree::Tree,
     ids: ids::IdTable,
-    census: region::Census,
+    region_counts: region::RegionCounts,
     tints: tints::ExactTints,
     covers: covers::Covers,
+    planted: planted::PlantedRuns,
+    /// The ids that the tiles of streams hold, whether or not their instances are live.
+    streamed: streamed::IdSet,
+    clears: u32,
     dirty: dirty::DirtySet,
     canopies: RefCell<Vec<Weak<RefCell<Canopy>>>>,
     assets: Vec<AssetEntry>,
@@ -130,8 +141,9 @@ impl Instances {
         self.len == 0
     }
 
+    /// Stored instances that are selected, plus the selected cells of covers.
     pub fn selected_count(&self) -> usize {
-        self.selected
+        self.selected + self.covers.selected_cells
     }
 
     pub fn pinned_count(&self) -> usize {
@@ -158,9 +170,10 @@ impl Instances {
         }
         let entry = &mut self.assets[usize::from(index)];
         let refit = entry.usage.count > 0 && (entry.center, entry.radius) != (center, radius);
+        let old_reach = entry.max_reach();
         *entry = AssetEntry { known: true, marker: false, center, radius, usage: entry.usage };
         if refit {
-            self.edit_instances_of(index, |_| {});
+            self.edit_instances_of(index, old_reach, |_| {});
         }
     }
 
@@ -178,9 +191,13 @@ impl Instances {
         self.chunks.get((slot / CHUNK_SIZE) as usize)?.get((slot % CHUNK_SIZE) as usize).map(|instance| instance.id)
     }
 
+    pub fn position_of(&self, id: u32) -> Option<DVec3> {
+        self.ids.slot(id).map(|slot| self.instance(slot).position)
+    }
+
     /// A box around every instance's bounding sphere, hidden ones too, or `None` without instances. It is not tight.
     pub fn bounds(&self) -> Option<Aabb> {
-        let reach = self.assets.iter().map(|asset| asset.reach(asset.usage.largest_scale)).fold(0.0, f64::max);
+        let reach = self.assets.iter().map(AssetEntry::max_reach).fold(0.0, f64::max);
         self.tree.bounds().map(|positions| positions.grown(reach))
     }
 
@@ -271,7 +288,7 @@ impl Instances {
     }
 
     fn count_place(&mut self, instance: &Instance, sign: i8) {
-        self.census.count(instance.position, sign.into());
+        self.region_counts.count(instance.position, sign.into());
         self.count_crown(instance, sign.into());
     }
 }

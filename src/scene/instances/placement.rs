@@ -1,7 +1,7 @@
 //! Decides which chunk an instance goes to, so that chunks stay compact and well filled.
 //!
 //! A large batch is cut into full chunks of its own. A lone instance joins the nearest chunk. If that is full it splits
-//! in two while slots are plentiful; otherwise it shares with its neighbours, as in a B*-tree, since halving alone
+//! in two while there are spare slots; otherwise it shares with its neighbours, as in a B*-tree, since halving alone
 //! would settle at 69% full. After every edit, thin chunks merge with their neighbours until the limit on slots holds.
 //! All this happens within one [`Region`] at a time.
 
@@ -21,16 +21,16 @@ const LOOSE_OVERLAPS: usize = 16;
 /// One chunk in this many may be loose. That spares a thin batch from splitting a chunk for each of its instances.
 const LOOSE_SHARE: usize = 32;
 /// Placing the instances of this many chunks one by one takes about ten milliseconds.
-const LOOSE_A_SLICE: usize = 64;
+const LOOSE_PER_SLICE: usize = 64;
 /// Within a chunk this wide, an `f32` offset is exact to a quarter of a millimetre.
 const PRECISE_EXTENT_M: f64 = 8192.0;
 /// An instance this near to a chunk never gets one to itself, however small that chunk is.
 const NEAR_M: f64 = 64.0;
 /// How many chunks share their instances when one overflows, and the mean fill above which they gain another.
-const SHARING: usize = 6;
+const SHARING_CHUNKS: usize = 6;
 const SHARED_FILL: usize = 61;
 /// How many chunks try to make do with one fewer, which they can up to 7/8 full.
-const MERGING: usize = 8;
+const MERGING_CHUNKS: usize = 8;
 
 impl Instances {
     /// Gives slots to `count` instances that are already counted.
@@ -74,7 +74,7 @@ impl Instances {
     /// Spends about ten milliseconds on making chunks compact, and returns whether they all are.
     pub fn tidy(&mut self) -> bool {
         if self.has_too_many_loose() {
-            self.dissolve_loose(LOOSE_A_SLICE);
+            self.dissolve_loose(LOOSE_PER_SLICE);
             self.finish_edit();
         }
         !self.has_too_many_loose()
@@ -85,9 +85,9 @@ impl Instances {
     }
 
     /// Hands the instances of the latest loose chunks to their neighbours, while there are too many.
-    fn dissolve_loose(&mut self, most: usize) {
+    fn dissolve_loose(&mut self, max_chunks: usize) {
         let (mut end, mut dissolved) = (self.chunks.len(), Vec::new());
-        while dissolved.len() < most && self.has_too_many_loose() {
+        while dissolved.len() < max_chunks && self.has_too_many_loose() {
             let Some(index) = self.chunks[..end].iter().rposition(|chunk| chunk.loose) else { break };
             dissolved.push(self.drop_chunk(index));
             end = index;
@@ -97,11 +97,11 @@ impl Instances {
 
     fn place_one(&mut self, instance: Instance) {
         let position = instance.position;
-        let plentiful = self.chunks.len() < chunks_for(self.len, 112) + 12;
+        let has_spare_slots = self.chunks.len() < chunks_for(self.len, 112) + 12;
         let nearest = self.tree.nearest(position, 3);
         let bounds = |chunk: usize| self.tree.bounds_of(self.chunks[chunk].leaf);
         let is_near = |&chunk: &usize| bounds(chunk).is_within(NEAR_M.max(2.0 * bounds(chunk).extent()), position);
-        if nearest.is_empty() || plentiful && !nearest.iter().any(is_near) {
+        if nearest.is_empty() || has_spare_slots && !nearest.iter().any(is_near) {
             self.push_chunk(Chunk::new(vec![instance]));
             self.relocate_ids(self.chunks.len() - 1);
             return self.graft_chunks_from(self.chunks.len() - 1);
@@ -117,10 +117,10 @@ impl Instances {
             chunk.home = home;
             self.tree.grow(chunk.leaf, position);
             self.dirty.mark(index);
-        } else if plentiful {
+        } else if has_spare_slots {
             self.regroup(&nearest[..1], Some(instance), 2);
         } else {
-            let sharing = self.neighbourhood(nearest[0], SHARING);
+            let sharing = self.neighbourhood(nearest[0], SHARING_CHUNKS);
             let crowded = self.population(&sharing) >= sharing.len() * SHARED_FILL;
             self.regroup(&sharing, Some(instance), sharing.len() + usize::from(crowded));
         }
@@ -153,14 +153,14 @@ impl Instances {
     pub(super) fn finish_edit(&mut self) {
         self.revision += 1;
         self.journal.commit();
-        let (mut merging, mut misses) = (MERGING, 0);
+        let (mut merging, mut misses) = (MERGING_CHUNKS, 0);
         while self.chunk_count() > self.chunk_bound(0) {
             self.merge_cursor = (self.merge_cursor + 1) % self.chunks.len();
             misses += 1;
             let chunk = &self.chunks[self.merge_cursor];
-            if chunk.len() * MERGING <= SLOTS * (MERGING - 1) {
+            if chunk.len() * MERGING_CHUNKS <= SLOTS * (MERGING_CHUNKS - 1) {
                 // Only when a whole lap finds nothing nearby do chunks merge across their whole region.
-                let group = if merging == MERGING {
+                let group = if merging == MERGING_CHUNKS {
                     self.neighbourhood(self.merge_cursor, merging)
                 } else {
                     self.tree.around(chunk.leaf, merging)
@@ -204,9 +204,9 @@ impl Instances {
     }
 
     /// Deals the instances of some chunks, and perhaps a new one, evenly into `count` chunks.
-    fn regroup(&mut self, chunks: &[usize], newcomer: Option<Instance>, count: usize) {
+    fn regroup(&mut self, chunks: &[usize], added: Option<Instance>, count: usize) {
         let mut pool = Vec::with_capacity(self.population(chunks) + 1);
-        pool.extend(chunks.iter().flat_map(|&chunk| self.chunks[chunk].iter()).chain(newcomer));
+        pool.extend(chunks.iter().flat_map(|&chunk| self.chunks[chunk].iter()).chain(added));
         let mut points: Vec<_> =
             pool.iter().enumerate().map(|(index, i)| Point::new(i.position - pool[0].position, index)).collect();
         let mut unused = chunks.to_vec();

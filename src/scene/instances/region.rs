@@ -39,9 +39,9 @@ impl Region {
 
 /// A number of instances for each region but the one around the origin.
 #[derive(Default)]
-pub struct Census(Map<Region, isize>);
+pub struct RegionCounts(Map<Region, isize>);
 
-impl Census {
+impl RegionCounts {
     #[inline]
     pub fn count(&mut self, position: DVec3, change: isize) {
         let region = Region::of(position);

@@ -1,10 +1,10 @@
 //! Puts instances back with their ids: prepared in slices apart from the store, which then takes them all at once.
 
-use super::batch::{Batch, MOST_A_SLICE};
+use super::batch::{Batch, MAX_PER_SLICE};
 use super::edit::repeated;
-use super::ids::MOST_BYTES_AN_ID;
-use super::region::Census;
-use super::{Admit, Group, Instance, Instances};
+use super::ids::MAX_BYTES_PER_ID;
+use super::region::RegionCounts;
+use super::{Admit, Demand, Group, Instance, Instances};
 use crate::Result;
 use crate::scene::memory::{ensure_room, reserved};
 
@@ -32,7 +32,7 @@ impl Restoration {
 
     /// Keeps a store from handing out these ids meanwhile, to instances that the restore would then replace.
     pub fn claim_ids(&self, store: &mut Instances) {
-        store.ids.skip_to(self.groups.iter().flat_map(|group| &group.ids).copied().max().unwrap_or(0));
+        store.ids.skip_to(self.ids().max().unwrap_or(0));
     }
 
     /// From 0 to 1, never falling.
@@ -43,7 +43,7 @@ impl Restoration {
     /// Does about ten milliseconds' work, and returns whether it is ready to commit.
     pub fn step(&mut self) -> Result<bool> {
         let Self { groups, starts, batch } = self;
-        ensure_room(batch.len().min(MOST_A_SLICE) as u64 * (size_of::<Instance>() as u64 + MOST_BYTES_AN_ID))?;
+        ensure_room(batch.len().min(MAX_PER_SLICE) as u64 * (size_of::<Instance>() as u64 + MAX_BYTES_PER_ID))?;
         let is_done = batch.step(&|index| {
             let group = starts.partition_point(|&start| start <= index) - 1;
             groups[group].instance(index - starts[group])
@@ -55,14 +55,29 @@ impl Restoration {
     /// come after them all. It may leave work for [`Instances::tidy`].
     pub fn commit(mut self, store: &mut Instances, admit: Admit) -> Result<()> {
         while !self.step()? {}
-        let Self { groups, batch, .. } = self;
-        groups.iter().try_for_each(|group| store.check_asset("asset", group.asset))?;
-        let mut replaced = reserved(batch.len().min(store.len))?;
-        replaced.extend(store.ids.slots_shared_with(&batch.ids));
-        let mut changes = Census::default();
+        let mut replaced = reserved(self.batch.len().min(store.len))?;
+        replaced.extend(store.ids.slots_shared_with(&self.batch.ids));
+        self.replace(store, replaced, admit)
+    }
+
+    /// In the order in which they were given.
+    pub fn ids(&self) -> impl Iterator<Item = u32> {
+        self.groups.iter().flat_map(|group| &group.ids).copied()
+    }
+
+    /// What the store would hold with these instances in place of those in some slots.
+    pub(super) fn demand(&self, store: &Instances, replaced: &[u32]) -> Result<Demand> {
+        self.groups.iter().try_for_each(|group| store.check_asset("asset", group.asset))?;
+        let mut changes = RegionCounts::default();
         replaced.iter().for_each(|&slot| changes.count(store.instance(slot).position, -1));
-        batch.chunks.iter().for_each(|chunk| changes.count(chunk.home.min, chunk.len() as isize));
-        let demand = store.demand(batch.len() - replaced.len(), &changes)?;
+        self.batch.chunks.iter().for_each(|chunk| changes.count(chunk.home.min, chunk.len() as isize));
+        store.demand(self.batch.len(), replaced.len(), &changes)
+    }
+
+    /// Its steps must be done, and `replaced` must hold the slot of each of its ids that is live.
+    pub(super) fn replace(self, store: &mut Instances, replaced: Vec<u32>, admit: Admit) -> Result<()> {
+        let demand = self.demand(store, &replaced)?;
+        let Self { groups, batch, .. } = self;
         store.ensure_room_for_chunks(batch.chunks.len())?;
         let colors = groups.iter().map(|group| group.colors.len() / 4).sum();
         store.tints.reserve(groups.iter().flat_map(|group| group.tints.as_chunks().0), colors)?;

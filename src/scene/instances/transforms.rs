@@ -48,6 +48,11 @@ impl<'a> Transforms<'a> {
         Ok(())
     }
 
+    /// With the rotations and scales that [`Placements::expanded`] gave, in place of the short forms.
+    pub(super) fn with(self, [rotations, scales]: &'a [Option<Vec<f32>>; 2]) -> Self {
+        Self { rotations: rotations.as_deref().or(self.rotations), scales: scales.as_deref().or(self.scales), ..self }
+    }
+
     /// An instance with the entries at `index` in place of its own.
     pub(super) fn apply(&self, index: usize, instance: Instance) -> Instance {
         Instance {
@@ -59,7 +64,7 @@ impl<'a> Transforms<'a> {
     }
 }
 
-/// New instances, in whichever form is at hand. Only the positions must be given.
+/// Transforms in their full or their short forms. New instances need only positions.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Placements<'a> {
     /// Its scales may also be one number for each instance.
@@ -78,7 +83,7 @@ impl<'a> From<Transforms<'a>> for Placements<'a> {
 
 impl Placements<'_> {
     /// The rotations and the scales of so many instances, where they were given in their short forms.
-    pub(super) fn spelt_out(&self, count: usize) -> Result<[Option<Vec<f32>>; 2]> {
+    pub(super) fn expanded(&self, count: usize) -> Result<[Option<Vec<f32>>; 2]> {
         let [mut rotations, mut scales] = [None, None];
         if let Some(yaws) = self.yaws {
             if self.transforms.rotations.is_some() {

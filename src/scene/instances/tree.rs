@@ -15,12 +15,12 @@ use crate::scene::memory::reserve;
 const NONE: u32 = u32::MAX;
 /// Median cuts through this many leaves take under a millisecond.
 const SORTED_LEAVES: usize = 2048;
-/// A branch with no more latecomers than this is too small to be worth rebuilding for them.
-const FEW_LATECOMERS: u32 = 32;
+/// A branch is not rebuilt for this many single insertions or fewer.
+const MIN_INSERTED_TO_REBUILD: u32 = 32;
 /// Makes a chunk many times wider than those around it seem far away. Sharing instances with it would widen them too.
 const WIDTH_PENALTY: f64 = 0.04;
-/// Where very many boxes overlap, a search makes do with what it has after this many nodes for each chunk it wants.
-const PATIENCE: usize = 128;
+/// Where very many boxes overlap, a search stops after this many nodes per chunk that it wants.
+const MAX_VISITS_PER_RESULT: usize = 128;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -30,7 +30,7 @@ struct Node {
     children: [u32; 2],
     leaves: u32,
     /// How many leaves have been attached below it one by one.
-    latecomers: u32,
+    inserted: u32,
 }
 
 #[derive(Default)]
@@ -56,7 +56,7 @@ impl Tree {
 
     /// A leaf that is not in the tree until it is grafted or attached.
     pub fn new_leaf(&mut self, chunk: usize, bounds: Aabb) -> u32 {
-        self.allocate(Node { bounds, parent: NONE, children: [chunk as u32, NONE], leaves: 1, latecomers: 0 })
+        self.allocate(Node { bounds, parent: NONE, children: [chunk as u32, NONE], leaves: 1, inserted: 0 })
     }
 
     pub fn set_chunk(&mut self, leaf: u32, chunk: usize) {
@@ -104,17 +104,17 @@ impl Tree {
         let parent = self.node(sibling).parent;
         let mut ancestor = self.join(sibling, branch);
         self.replace_child(parent, sibling, ancestor);
-        let (mut height, mut worn, is_leaf) = (1, None, self.node(branch).leaves == 1);
+        let (mut height, mut unbalanced, is_leaf) = (1, None, self.node(branch).leaves == 1);
         while let Some(node) = self.nodes.get_mut(ancestor as usize) {
-            node.latecomers += u32::from(is_leaf);
+            node.inserted += u32::from(is_leaf);
             // Twice the height of a balanced branch.
-            let is_deep = worn.is_none() && height > 2 * node.leaves.ilog2() + 1;
-            if is_deep || node.latecomers > FEW_LATECOMERS.max(node.leaves / 2) {
-                worn = Some(ancestor);
+            let is_deep = unbalanced.is_none() && height > 2 * node.leaves.ilog2() + 1;
+            if is_deep || node.inserted > MIN_INSERTED_TO_REBUILD.max(node.leaves / 2) {
+                unbalanced = Some(ancestor);
             }
             (ancestor, height) = (node.parent, height + 1);
         }
-        worn.into_iter().for_each(|branch| self.rebuild(branch));
+        unbalanced.into_iter().for_each(|branch| self.rebuild(branch));
     }
 
     pub fn remove(&mut self, leaf: u32) {
@@ -170,7 +170,8 @@ impl Tree {
         let mut best: Vec<(f64, usize)> = Vec::with_capacity(count + 1);
         let (region, mut visits) = (Region::of(point).bounds(), 0);
         while let Some((least, node)) = pending.pop() {
-            let is_settled = best.len() == count && (least >= best[count - 1].0 || visits > PATIENCE * count);
+            let is_settled =
+                best.len() == count && (least >= best[count - 1].0 || visits > MAX_VISITS_PER_RESULT * count);
             if is_settled || !self.bounds_of(node).overlaps(region) {
                 continue;
             }
@@ -209,7 +210,7 @@ impl Tree {
 
     fn join(&mut self, left: u32, right: u32) -> u32 {
         let (bounds, leaves) = self.summary([left, right]);
-        let parent = self.allocate(Node { bounds, parent: NONE, children: [left, right], leaves, latecomers: 0 });
+        let parent = self.allocate(Node { bounds, parent: NONE, children: [left, right], leaves, inserted: 0 });
         self.nodes[left as usize].parent = parent;
         self.nodes[right as usize].parent = parent;
         parent

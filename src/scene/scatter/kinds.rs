@@ -22,18 +22,18 @@ impl Band {
     const ALL: Self = Self { low: f32::NEG_INFINITY, high: f32::INFINITY, per_edge: 1.0 };
 
     /// An end at or beyond the values that occur is no limit at all.
-    fn new([low, high]: [f32; 2], [least, most]: [f32; 2]) -> Self {
-        let edge = EDGE_SHARE * (high.min(most) - low.max(least));
+    fn new([low, high]: [f32; 2], [min, max]: [f32; 2]) -> Self {
+        let edge = EDGE_SHARE * (high.min(max) - low.max(min));
         let (low, high) =
-            (if low <= least { Self::ALL.low } else { low }, if high >= most { Self::ALL.high } else { high });
+            (if low <= min { Self::ALL.low } else { low }, if high >= max { Self::ALL.high } else { high });
         Self { low, high, per_edge: 1.0 / edge.max(1e-6) }
     }
 
-    /// From 0 outside to 1 well inside. `retreat` moves the ends inwards, in edge widths.
+    /// From 0 outside to 1 well inside. `inset` moves the ends inwards, in edge widths.
     #[inline(always)]
-    pub fn fit(self, value: f32, retreat: f32) -> f32 {
+    pub fn fit(self, value: f32, inset: f32) -> f32 {
         let (above, below) = (value - self.low, self.high - value);
-        ((if above < below { above } else { below }) * self.per_edge - retreat).clamp(0.0, 1.0)
+        ((if above < below { above } else { below }) * self.per_edge - inset).clamp(0.0, 1.0)
     }
 }
 
@@ -61,7 +61,7 @@ pub struct Kind {
 pub struct Kinds {
     /// Those that form stands come first.
     pub list: Vec<Kind>,
-    /// The first of the kinds that keep their share whichever stand is favoured.
+    /// The first of the kinds that keep their share in every stand.
     pub first_even: usize,
     /// The share of all the weight that is enough to fill a place.
     pub filling_share: f32,
@@ -73,10 +73,9 @@ pub struct Kinds {
 }
 
 impl Kinds {
-    /// `heights` are the ground's lowest and highest.
-    pub fn new(asset_count: usize, options: &ScatterOptions, heights: [f32; 2]) -> Self {
+    /// Call [`Self::fit_altitudes`] next.
+    pub fn new(asset_count: usize, options: &ScatterOptions) -> Self {
         let seed = derive_seed(options.seed.into(), 1);
-        let altitudes = heights.map(|height| height + options.center[1] as f32);
         let mut kinds: Vec<Kind> = Vec::new();
         for asset in 0..asset_count {
             let rule = options.rules.get(asset).copied().unwrap_or_default();
@@ -90,7 +89,7 @@ impl Kinds {
                     assets: vec![asset],
                     share: 0.0,
                     scale: rule.scale.unwrap_or(options.scale),
-                    altitude: rule.altitude.map_or(Band::ALL, |range| Band::new(range, altitudes)),
+                    altitude: Band::ALL,
                     slope: rule.slope.map_or(Band::ALL, slope_band),
                     stand_seed: derive_seed(!seed, rule.stand.map_or(!(asset as u64), u64::from)),
                 }),
@@ -104,16 +103,27 @@ impl Kinds {
         let has_rivals = kinds.iter().any(|kind| kind.stand_seed != kinds[0].stand_seed);
         let first_even = if has_rivals { kinds.len() } else { usize::MAX };
         kinds.extend(even);
-        // However many kinds a map of masks divides the land between, each fills its own part.
+        // One masked asset alone can fill its part of the land, whether or not it shares a kind with others.
         let masked = kinds.iter().filter(|kind| kind.fields.mask.is_some() && kind.share > 0.0);
         Self {
-            filling_share: masked.map(|kind| kind.share).reduce(f32::max).unwrap_or(1.0).min(FILLING_SHARE),
+            filling_share: masked
+                .map(|kind| kind.rule.weight / total)
+                .reduce(f32::max)
+                .unwrap_or(1.0)
+                .min(FILLING_SHARE),
             list: kinds,
             first_even,
             seed,
             // The noise is distributed much like a logistic curve of this scale.
             clearing_level: 0.23 * (options.clearings / (1.0 - options.clearings)).max(1e-9).ln(),
             noise_per_m: 0.67 / options.patch_size.map_or(40.0 * options.spacing, f64::from),
+        }
+    }
+
+    /// Fits the soft edges of the rules' altitude ranges to the lowest and the highest altitude of the ground.
+    pub fn fit_altitudes(&mut self, altitudes: [f32; 2]) {
+        for kind in &mut self.list {
+            kind.altitude = kind.rule.altitude.map_or(Band::ALL, |range| Band::new(range, altitudes));
         }
     }
 }

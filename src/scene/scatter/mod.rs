@@ -22,31 +22,33 @@ use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 pub use options::{ScatterOptions, ScatterRule};
 pub(super) use planter::{Planter, STRAY_CELLS};
 
-use super::area::Fence;
+use super::area::AreaTest;
+use super::cells::{CellList, MAX_CELL};
 use super::instances::{Chunk, Instance, SLOTS, Usage};
 use super::memory::{ensure_room, reserve, reserved};
-use super::{Admit, AssetIndex, Instances, MAX_INSTANCES, Terrain};
+use super::{Admit, AssetIndex, CellSet, Instances, MAX_INSTANCES, Terrain};
 use crate::{Error, ErrorCode, Result};
 
 /// The side of a block, in cells.
 pub(super) const BLOCK: i32 = 64;
 const BLOCK_CELLS: usize = (BLOCK * BLOCK) as usize;
-/// A block ends its last chunk early, rather than share it with the next, while at most one slot in this many is a
-/// hole.
+/// A block closes its last chunk early, rather than share it with the next, while at most one slot in this many is empty.
 const HOLE_SHARE: usize = 16;
-/// A scatter gives up when it has tried this many cells and fewer than one in [`SPARSEST`] took an instance.
-const PATIENCE_CELLS: usize = 1 << 22;
-const SPARSEST: usize = 100;
+/// A scatter gives up when it has tried this many cells and fewer than one in [`MAX_CELLS_PER_INSTANCE`] took an instance.
+const SEARCH_CELLS: usize = 1 << 22;
+const MAX_CELLS_PER_INSTANCE: usize = 100;
 /// The most cells in the box around an area, which take some seconds to try, and the most points in its rings.
-const MOST_CELLS: f64 = (1 << 27) as f64;
-const MOST_POINTS: usize = 1 << 16;
+const MAX_CELLS: f64 = (1 << 27) as f64;
+pub const MAX_SCATTER_POINTS: usize = 1 << 16;
+/// The fewest cells that a step tries.
+const MIN_STEP_CELLS: usize = 64;
 
-/// Which cells of the blocks in hand are used.
+/// Which cells of the current blocks are used.
 enum Region {
     /// The first `count` cells, row by row, of a grid this wide that starts at cell zero.
     Rows { width: i32 },
     /// All of them, while counting the instances in each ring of cells.
-    Ring { standing: Vec<usize> },
+    Ring { counts: Vec<usize> },
     /// The rings of cells below `edge`, and that one until `quota` instances stand in it.
     LastRing { edge: usize, quota: usize },
     /// None, while keeping the `count` lowest ranks of the cells that would be.
@@ -57,9 +59,11 @@ enum Region {
 
 /// How much was built at some moment.
 #[derive(Clone, Default)]
-struct Tally {
+struct Built {
     chunks: usize,
+    /// With those in erased cells, which count but are not stored.
     instances: usize,
+    stored: usize,
     /// Those that wait for their chunk to fill.
     open: Vec<Instance>,
     /// In the order of the assets.
@@ -75,15 +79,20 @@ pub struct Scatter {
     room: usize,
     curve: Vec<IVec2>,
     region: Region,
-    /// The ring of blocks in hand, from 0 at the centre.
+    /// The current ring of blocks, from 0 at the centre.
     ring: i32,
     /// The first cells of the blocks to walk, and how many of them are done.
     blocks: Vec<IVec2>,
     blocks_done: usize,
+    /// How many cells of the next block are done.
+    cells_done: usize,
     cells_tried: usize,
+    erased: CellSet,
+    /// That of each stored instance.
+    cells: CellList,
     chunks: Vec<Chunk>,
-    tally: Tally,
-    before_ring: Tally,
+    built: Built,
+    before_ring: Built,
 }
 
 impl Scatter {
@@ -112,15 +121,15 @@ impl Scatter {
         options.check(assets)?;
         let assets: Vec<_> = (0..assets).map(|place| place as AssetIndex).collect();
 
-        let fence = options.area.as_ref().map(|area| Fence::new(area, MOST_POINTS)).transpose()?;
-        let (region, blocks, middle) = if let Some(fence) = &fence {
+        let area = options.area.as_ref().map(|area| AreaTest::new(area, MAX_SCATTER_POINTS)).transpose()?;
+        let (region, blocks, middle) = if let Some(area) = &area {
             let region = match count {
                 0 => Region::Area { last_rank: u64::MAX },
                 _ => Region::Ranking { lowest: reserved(count + 1)?.into() },
             };
-            (region, blocks_over(fence.bounds, options)?, IVec2::ZERO)
+            (region, blocks_over(area.bounds, options)?, IVec2::ZERO)
         } else if options.is_selective() {
-            (Region::Ring { standing: vec![0; BLOCK as usize] }, ring_of_blocks(0), IVec2::ZERO)
+            (Region::Ring { counts: vec![0; BLOCK as usize] }, ring_of_blocks(0), IVec2::ZERO)
         } else {
             let width = (count as f64).sqrt().ceil().max(1.0) as i32;
             let rows = count.div_ceil(width as usize) as i32;
@@ -128,23 +137,26 @@ impl Scatter {
             let blocks = starts(rows).flat_map(|z| starts(width).map(move |x| IVec2::new(x, z))).collect();
             (Region::Rows { width }, blocks, IVec2::new(width, rows))
         };
-        let tally = Tally { usage: vec![Usage::default(); assets.len()], ..Tally::default() };
-        let chunks = reserved(most_chunks(count))?;
+        let built = Built { usage: vec![Usage::default(); assets.len()], ..Built::default() };
+        let chunks = reserved(max_chunks(count))?;
         let count =
-            if fence.is_some() && count == 0 { (blocks.len() * BLOCK_CELLS).min(MAX_INSTANCES + 1) } else { count };
+            if area.is_some() && count == 0 { (blocks.len() * BLOCK_CELLS).min(MAX_INSTANCES + 1) } else { count };
         Ok(Self {
             room: MAX_INSTANCES - store.len(),
-            planter: Planter::new(&assets, options, terrain, fence, middle.as_dvec2() / 2.0),
+            planter: Planter::new(&assets, options, terrain, area, middle.as_dvec2() / 2.0),
             count,
             curve: (0..BLOCK_CELLS as i32).map(hilbert_cell).collect(),
             region,
             ring: 0,
             blocks,
             blocks_done: 0,
+            cells_done: 0,
+            erased: options.erased.clone(),
+            cells: CellList::default(),
             cells_tried: 0,
             chunks,
-            before_ring: tally.clone(),
-            tally,
+            before_ring: built.clone(),
+            built,
         })
     }
 
@@ -156,16 +168,16 @@ impl Scatter {
 
     /// The most chunks that it builds. It is exact once the scatter is done.
     pub fn chunk_bound(&self) -> u32 {
-        (if self.is_done() { self.chunks.len() } else { most_chunks(self.count) }) as u32
+        (if self.is_done() { self.chunks.len() } else { max_chunks(self.count) }) as u32
     }
 
     /// From 0 to 1, never falling.
     pub fn progress(&self) -> f32 {
-        let share = |tally: &Tally| tally.instances as f32 / self.count.max(1) as f32;
+        let share = |built: &Built| built.instances as f32 / self.count.max(1) as f32;
         let walks = self.cells_tried as f32 / (self.blocks.len() * BLOCK_CELLS) as f32;
         match self.region {
             _ if self.is_done() => 1.0,
-            Region::Rows { .. } => share(&self.tally),
+            Region::Rows { .. } => share(&self.built),
             Region::Ring { .. } | Region::LastRing { .. } => share(&self.before_ring),
             Region::Area { last_rank: u64::MAX } => walks,
             Region::Ranking { .. } | Region::Area { .. } => 0.5 * walks,
@@ -176,36 +188,20 @@ impl Scatter {
         self.blocks.is_empty()
     }
 
-    /// Tries about `cells` more cells, and at least 4096. With rules, 16384 take a few milliseconds. Returns whether
-    /// the scatter is done.
+    /// Tries about `cells` more cells, and returns whether the scatter is done. Only this calls fields that are functions.
     pub fn step(&mut self, cells: usize) -> Result<bool> {
-        for _ in 0..cells.div_ceil(BLOCK_CELLS).max(1) {
-            if self.is_done() {
-                break;
+        for _ in 0..cells.div_ceil(MIN_STEP_CELLS).max(1) {
+            let Some(&block) = self.blocks.get(self.blocks_done) else { break };
+            if self.planter.sample_heights() {
+                continue;
             }
-            let is_bounded = matches!(self.region, Region::Ranking { .. } | Region::Area { .. });
-            if !is_bounded && self.cells_tried > PATIENCE_CELLS && self.tally.instances * SPARSEST < self.cells_tried {
-                let message = format!(
-                    "`rules`, `mask`, `density` and `clearings` let only {} instances stand in {} cells, fewer than 1 \
-                     in {SPARSEST}. Widen the altitude and slope ranges, raise the density, or give an `area`.",
-                    self.tally.instances, self.cells_tried
-                );
-                return Err(Error::new(ErrorCode::InvalidArgument, message));
+            if self.cells_done == 0 {
+                self.start_block(block)?;
             }
-            ensure_room(2 * (BLOCK_CELLS * size_of::<Instance>()) as u64)?;
-            reserve(&mut self.chunks, 2 * BLOCK_CELLS / SLOTS)?;
-            self.plant_block(self.blocks[self.blocks_done])?;
-            if is_bounded && self.tally.instances > self.room {
-                let message = format!(
-                    "`area` holds more than the {} instances that the scene has room for. Raise `spacing`, give a \
-                     `count`, or use a cover.",
-                    self.room
-                );
-                return Err(Error::new(ErrorCode::LimitExceeded, message));
-            }
-            self.blocks_done += 1;
-            if self.blocks_done == self.blocks.len() {
-                self.choose_next_blocks();
+            self.plant_cells(block, self.cells_done..self.cells_done + MIN_STEP_CELLS)?;
+            self.cells_done += MIN_STEP_CELLS;
+            if self.cells_done == BLOCK_CELLS {
+                self.finish_block()?;
             }
         }
         Ok(self.is_done())
@@ -218,13 +214,18 @@ impl Scatter {
 
     pub fn commit_if(mut self, store: &mut Instances, admit: Admit) -> Result<Range<u32>> {
         self.step(usize::MAX)?;
-        store.adopt(self.chunks, &self.planter.assets.into_iter().zip(self.tally.usage).collect::<Vec<_>>(), admit)
+        store.adopt(
+            self.chunks,
+            self.cells,
+            &self.planter.assets.into_iter().zip(self.built.usage).collect::<Vec<_>>(),
+            admit,
+        )
     }
 
-    fn plant_block(&mut self, first_cell: IVec2) -> Result<()> {
-        self.planter.survey(first_cell);
-        self.cells_tried += BLOCK_CELLS;
-        for step in 0..BLOCK_CELLS {
+    /// Tries some of a block's cells, by their places along the curve.
+    fn plant_cells(&mut self, first_cell: IVec2, steps: Range<usize>) -> Result<()> {
+        self.cells_tried += steps.len();
+        for step in steps {
             let cell = first_cell + self.curve[step];
             // Cells -1 and 0 are both in the first ring.
             let cell_ring = (cell.max(!cell).max_element() % BLOCK) as usize;
@@ -235,7 +236,7 @@ impl Scatter {
                 Region::Ranking { ref lowest } => {
                     lowest.len() < self.count || lowest.peek() > Some(&self.planter.rank(cell))
                 }
-                Region::Area { last_rank } => self.planter.rank(cell) <= last_rank && self.tally.instances < self.count,
+                Region::Area { last_rank } => self.planter.rank(cell) <= last_rank && self.built.instances < self.count,
             };
             let planted = if is_used { self.planter.plant(cell)? } else { None };
             let Some((choice, instance)) = planted else { continue };
@@ -247,27 +248,67 @@ impl Scatter {
                     }
                     continue;
                 }
-                Region::Ring { standing } => standing[cell_ring] += 1,
+                Region::Ring { counts } => counts[cell_ring] += 1,
                 Region::LastRing { edge, quota } if cell_ring == *edge => *quota -= 1,
                 _ => {}
             }
-            self.tally.usage[choice].include(1, instance.scale.x);
-            self.tally.open.push(Instance { id: self.tally.instances as u32, ..instance });
-            self.tally.instances += 1;
-            if self.tally.open.len() == SLOTS {
+            self.built.instances += 1;
+            if self.erased.contains(cell) {
+                continue;
+            }
+            self.cells.push(cell)?;
+            self.built.usage[choice].include(1, instance.scale.x);
+            self.built.open.push(Instance { id: self.built.stored as u32, ..instance });
+            self.built.stored += 1;
+            if self.built.open.len() == SLOTS {
                 self.close_chunk();
             }
         }
-        if ((self.chunks.len() + 1) * SLOTS - self.tally.instances) * HOLE_SHARE <= self.tally.instances {
+        Ok(())
+    }
+
+    fn is_bounded(&self) -> bool {
+        matches!(self.region, Region::Ranking { .. } | Region::Area { .. })
+    }
+
+    fn start_block(&mut self, first_cell: IVec2) -> Result<()> {
+        let (found, tried) = (self.built.instances, self.cells_tried);
+        if !self.is_bounded() && tried > SEARCH_CELLS && found * MAX_CELLS_PER_INSTANCE < tried {
+            let message = format!(
+                "`rules`, `mask`, `density` and `clearings` let only {found} instances stand in {tried} cells, fewer than 1 \
+                 in {MAX_CELLS_PER_INSTANCE}. Widen the altitude and slope ranges, raise the density, or give an `area`."
+            );
+            return Err(Error::new(ErrorCode::InvalidArgument, message));
+        }
+        ensure_room(2 * (BLOCK_CELLS * size_of::<Instance>()) as u64)?;
+        reserve(&mut self.chunks, 2 * BLOCK_CELLS / SLOTS)?;
+        self.planter.prepare_block(first_cell);
+        Ok(())
+    }
+
+    fn finish_block(&mut self) -> Result<()> {
+        if ((self.chunks.len() + 1) * SLOTS - self.built.stored) * HOLE_SHARE <= self.built.stored {
             self.close_chunk();
+        }
+        if self.is_bounded() && self.built.stored > self.room {
+            let message = format!(
+                "`area` holds more than the {} instances that the scene has room for. Raise `spacing`, give a \
+                 `count`, or use a cover.",
+                self.room
+            );
+            return Err(Error::new(ErrorCode::LimitExceeded, message));
+        }
+        (self.blocks_done, self.cells_done) = (self.blocks_done + 1, 0);
+        if self.blocks_done == self.blocks.len() {
+            self.choose_next_blocks();
         }
         Ok(())
     }
 
     fn close_chunk(&mut self) {
-        if !self.tally.open.is_empty() {
-            self.chunks.push(Chunk::new(std::mem::replace(&mut self.tally.open, Vec::with_capacity(SLOTS))));
-            self.tally.chunks += 1;
+        if !self.built.open.is_empty() {
+            self.chunks.push(Chunk::new(std::mem::replace(&mut self.built.open, Vec::with_capacity(SLOTS))));
+            self.built.chunks += 1;
         }
     }
 
@@ -275,21 +316,22 @@ impl Scatter {
         self.blocks_done = 0;
         match self.region {
             Region::Ranking { ref lowest } => self.region = Region::Area { last_rank: *lowest.peek().unwrap_or(&0) },
-            Region::Ring { ref standing } if self.tally.instances > self.count => {
-                self.tally = self.before_ring.clone();
-                self.chunks.truncate(self.tally.chunks);
+            Region::Ring { ref counts } if self.built.instances > self.count => {
+                self.built = self.before_ring.clone();
+                self.chunks.truncate(self.built.chunks);
+                self.cells.truncate(self.built.stored);
                 self.cells_tried -= self.blocks.len() * BLOCK_CELLS;
-                let (mut edge, mut quota) = (0, self.count - self.tally.instances);
-                while standing[edge] < quota {
-                    (edge, quota) = (edge + 1, quota - standing[edge]);
+                let (mut edge, mut quota) = (0, self.count - self.built.instances);
+                while counts[edge] < quota {
+                    (edge, quota) = (edge + 1, quota - counts[edge]);
                 }
                 self.region = Region::LastRing { edge, quota };
             }
-            Region::Ring { .. } if self.tally.instances < self.count => {
-                self.before_ring = self.tally.clone();
+            Region::Ring { .. } if self.built.instances < self.count => {
+                self.before_ring = self.built.clone();
                 self.ring += 1;
                 self.blocks = ring_of_blocks(self.ring);
-                self.region = Region::Ring { standing: vec![0; BLOCK as usize] };
+                self.region = Region::Ring { counts: vec![0; BLOCK as usize] };
             }
             _ => {
                 self.close_chunk();
@@ -299,7 +341,7 @@ impl Scatter {
     }
 }
 
-fn most_chunks(count: usize) -> usize {
+fn max_chunks(count: usize) -> usize {
     (count + count / HOLE_SHARE).div_ceil(SLOTS) + 1
 }
 
@@ -308,9 +350,9 @@ fn blocks_over([low, high]: [DVec2; 2], options: &ScatterOptions) -> Result<Vec<
     let cells = |corner: DVec2| (corner - DVec3::from(options.center).xz()) / options.spacing;
     let [first, last] = [cells(low) - STRAY_CELLS, cells(high) + STRAY_CELLS].map(|at| (at / f64::from(BLOCK)).floor());
     let count = (last - first + 1.0).element_product() * BLOCK_CELLS as f64;
-    if count > MOST_CELLS || first.abs().max(last.abs()).max_element() > f64::from(i32::MAX / BLOCK - 1) {
+    if count > MAX_CELLS || first.abs().max(last.abs()).max_element() > f64::from(MAX_CELL / BLOCK - 1) {
         let message = format!(
-            "`area` spans {count} cells, and the limit is {MOST_CELLS}, within 2 billion cells of `center`. Raise \
+            "`area` spans {count} cells, and the limit is {MAX_CELLS}, within 2 billion cells of `center`. Raise \
              `spacing`, or use a cover."
         );
         return Err(Error::new(ErrorCode::LimitExceeded, message));

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::scene::instances::{MAX_COORDINATE_M, SCALE_RANGE};
-use crate::scene::{Area, Fields};
+use crate::scene::{Area, CellSet, Field, Fields};
 use crate::{Error, Result};
 use tsify::Tsify;
 
 /// Without `rules`, `density`, `clearings`, an area or a mask, every cell of a square grid is filled. With any of them,
-/// the grid is bent to hide its rows. It then fills the area, or grows outwards until `count` instances stand.
+/// the grid is warped to hide its rows. It then fills the area, or grows outwards until `count` instances stand.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ScatterOptions {
@@ -17,10 +17,13 @@ pub struct ScatterOptions {
     pub area: Option<Area>,
     #[serde(skip)]
     pub fields: Fields,
+    /// Cells that stay empty. They still count towards `count`, so that no other instance changes.
+    #[serde(skip)]
+    pub erased: CellSet,
     /// The side of a cell, in metres. No two instances are nearer than 0.3 times this.
     pub spacing: f64,
     pub seed: u32,
-    /// The least and greatest uniform scale.
+    /// The minimum and the maximum uniform scale.
     pub scale: [f32; 2],
     /// The middle of the grid. Its y is added to every height.
     pub center: [f64; 3],
@@ -42,6 +45,7 @@ impl Default for ScatterOptions {
             count: 0,
             area: None,
             fields: Fields::default(),
+            erased: CellSet::default(),
             spacing: 6.0,
             seed: 0,
             scale: [1.0, 1.0],
@@ -104,7 +108,7 @@ impl Default for ScatterRule {
 
 impl ScatterOptions {
     pub(in crate::scene) fn check(&self, asset_count: usize) -> Result<()> {
-        require(asset_count > 0, "assets", "must hold at least one asset")?;
+        require(asset_count > 0, "assets", "must hold at min one asset")?;
         require((1e-4..=1e4).contains(&self.spacing), "spacing", "must be from 0.1 mm to 10 km")?;
         check_scale("scale", self.scale)?;
         let is_near = self.center.iter().all(|x| x.abs() <= MAX_COORDINATE_M / 2.0);
@@ -121,6 +125,12 @@ impl ScatterOptions {
         require(self.rules.len() == asset_count, "rules", "must hold one rule for each asset")?;
         self.rules.iter().enumerate().try_for_each(|(index, rule)| rule.check(index))?;
         require(self.rules.iter().any(|rule| rule.weight > 0.0), "rules", "must give some asset a weight above 0")
+    }
+
+    /// How many cells to try between two looks at the clock. A function or a polygon can make a cell slow.
+    pub fn cells_per_step(&self) -> usize {
+        let has_function = self.fields.all().any(|(_, field)| matches!(field, Field::Function(_)));
+        if has_function || matches!(self.area, Some(Area::Polygon { .. })) { 1 } else { 4096 }
     }
 
     /// Whether some cells may stay empty.
@@ -155,7 +165,7 @@ fn check_share(name: &str, value: f32) -> Result<()> {
     require((0.0..=1.0).contains(&value), name, "must be from 0 to 1")
 }
 
-fn check_scale(name: &str, [least, greatest]: [f32; 2]) -> Result<()> {
-    let is_valid = SCALE_RANGE.contains(&least) && SCALE_RANGE.contains(&greatest) && least <= greatest;
-    require(is_valid, name, "must be a least and a greatest scale, from 1/16384 to 65504")
+fn check_scale(name: &str, [min, max]: [f32; 2]) -> Result<()> {
+    let is_valid = SCALE_RANGE.contains(&min) && SCALE_RANGE.contains(&max) && min <= max;
+    require(is_valid, name, "must be a minimum and a maximum scale, from 1/16384 to 65504")
 }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use glam::{DVec2, Vec3};
 
-use super::raster::{MAX_LENGTH_M, MAX_RASTER_SIDE, Raster, range_of};
+use super::raster::{GapFill, MAX_RASTER_SIDE, MAX_VALUE, Raster, RasterBuilder, range_of};
 use crate::model::Image;
-use crate::{Error, ErrorCode, Result};
+use crate::{Error, ErrorCode, Result, Task};
 
 /// The most samples along one side.
 pub const MAX_TERRAIN_SIDE: u32 = 4097;
@@ -18,6 +18,8 @@ pub const MAX_TERRAIN_SIDE: u32 = 4097;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Terrain {
     raster: Raster,
+    /// The raster without its gaps, which is what is drawn.
+    surface: Raster,
     color: Option<Arc<Image>>,
 }
 
@@ -31,7 +33,7 @@ impl Terrain {
     /// Eroded hills from 0 to `height_m`, at 1025² samples. They look best some 15 to 25 times as wide as high.
     pub fn from_seed(seed: u32, size_m: f32, height_m: f32) -> Result<Self> {
         check_size(size_m)?;
-        if !(0.0..=MAX_LENGTH_M).contains(&height_m) {
+        if !(0.0..=MAX_VALUE).contains(&height_m) {
             return Err(Error::argument("height", "must be from 0 to 10,000 km"));
         }
         let mut heights = hills::generate(seed.into());
@@ -56,12 +58,27 @@ impl Terrain {
         check_size(size_m)?;
         heights.iter().try_for_each(|&height| check_height("heights", height))?;
         let half = f64::from(size_m) / 2.0;
-        Ok(Self::from_raster(Raster::new(heights, side, [-half, -half, half, half])?.mirrored()))
+        let mut builder = RasterBuilder::new(heights.len(), side, [-half, -half, half, half], Default::default())?;
+        builder.push_exact(&heights)?;
+        let raster = builder.finish().mirrored();
+        Ok(Self { surface: raster.clone(), raster, color: None })
     }
 
     /// Heights in metres. Unless the raster is mirrored, nothing is drawn beyond its edges.
-    pub fn from_raster(raster: Raster) -> Self {
-        Self { raster, color: None }
+    /// Where it has no data, nothing is planted, and the ground is drawn at the nearest known height.
+    pub async fn from_raster(raster: Raster, task: &dyn Task) -> Result<Self> {
+        let mut surface = raster.clone();
+        if raster.has_gaps() {
+            let mut fill = GapFill::new(raster.values().to_vec(), raster.samples().x);
+            while !fill.step(1 << 20) {
+                task.breathe().await?;
+            }
+            if fill.values[0].is_nan() {
+                return Err(Error::argument("ground", "must have data in at least one sample"));
+            }
+            surface = raster.with_filled_gaps(fill);
+        }
+        Ok(Self { raster, surface, color: None })
     }
 
     /// With an sRGB picture that covers the raster, its top row at the least z, in place of meadow, litter and rock.
@@ -96,7 +113,7 @@ impl Terrain {
     }
 
     pub fn heights(&self) -> &[f32] {
-        self.raster.values()
+        self.surface.values()
     }
 
     /// The lowest and the highest sample.
@@ -106,25 +123,21 @@ impl Terrain {
 
     /// Bilinear between the samples.
     pub fn height(&self, x: f64, z: f64) -> f32 {
-        self.raster.surface(DVec2::new(x, z)).0
+        self.surface.surface(DVec2::new(x, z)).0
     }
 
     /// The unit normal of the bilinear surface.
     pub fn normal(&self, x: f64, z: f64) -> Vec3 {
-        let gradient = self.raster.surface(DVec2::new(x, z)).1;
+        let gradient = self.surface.surface(DVec2::new(x, z)).1;
         Vec3::new(-gradient.x, 1.0, -gradient.y).normalize()
     }
 }
 
 fn check_size(size_m: f32) -> Result<()> {
-    let is_valid = (1e-3..=MAX_LENGTH_M).contains(&size_m);
+    let is_valid = (1e-3..=MAX_VALUE).contains(&size_m);
     if is_valid { Ok(()) } else { Err(Error::argument("size", "must be from 1 mm to 10,000 km")) }
 }
 
 fn check_height(name: &str, height_m: f32) -> Result<()> {
-    if height_m.abs() <= MAX_LENGTH_M {
-        Ok(())
-    } else {
-        Err(Error::argument(name, "must be finite and within 10,000 km"))
-    }
+    if height_m.abs() <= MAX_VALUE { Ok(()) } else { Err(Error::argument(name, "must be finite and within 10,000 km")) }
 }

@@ -1,21 +1,22 @@
 //! Which tiles of a world to load, to cancel and to drop, as an eye moves over it. It loads nothing itself.
 //!
 //! Tiles are ranked by their distance in their own widths, so each comes after the coarser one that holds it, and a
-//! budget takes detail from all distances alike. A tile that is no longer wanted stays until its room is.
+//! budget takes detail from all distances alike. A tile that is no longer wanted stays until its slot is needed.
 
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 use crate::scene::Area;
-use crate::{Error, Result, math::sorted_by};
+use crate::scene::raster::MAX_AREA_M;
+use crate::{Error, Result};
 use tsify::Tsify;
 
 /// The tiles of one level that are held at once lie within a square of so many.
 pub const TILE_WINDOW: i32 = 16;
 /// As many as a browser fetches from one host at once.
-const MOST_LOADING: usize = 6;
+const MAX_LOADING: usize = 6;
 /// A tile that fails is asked for again after a second, and then after twice as long each time, up to this.
-const LONGEST_WAIT_S: f64 = 64.0;
+const MAX_RETRY_DELAY_S: f64 = 64.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Tsify)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -47,7 +48,7 @@ impl TileOptions {
         rules.iter().find(|rule| !rule.0).map_or(Ok(()), |(_, name, rule)| Err(Error::argument(name, rule)))
     }
 
-    /// A tile's least and greatest x and z.
+    /// A tile's minimum and maximum x and z.
     pub fn corners(&self, tile: Tile) -> [DVec2; 2] {
         [0.0, 1.0].map(|end| (DVec2::new(tile.x.into(), tile.z.into()) + end) * self.width(tile.level))
     }
@@ -106,8 +107,9 @@ impl TileQueue {
         if reach_m.is_some_and(|reach| reach.is_nan() || reach <= 0.0) {
             return Err(Error::argument("reach", "must be above 0"));
         }
-        let bounds =
-            area.map_or(Ok([DVec2::splat(-1e9), DVec2::splat(1e9)]), |area| area.checked_bounds(usize::MAX))?;
+        let bounds = area.map_or(Ok([DVec2::splat(-MAX_AREA_M), DVec2::splat(MAX_AREA_M)]), |area| {
+            area.checked_bounds(usize::MAX)
+        })?;
         let ((wanted, loading, failed), held) = (Default::default(), vec![None; options.max_tiles as usize]);
         let reach_m = reach_m.unwrap_or(f64::INFINITY);
         Ok(Self { options, bounds, reach_m, wanted, eye: DVec3::NAN, loading, held, failed })
@@ -125,12 +127,12 @@ impl TileQueue {
             self.failed.retain(|(tile, ..)| self.wanted.contains(tile));
         }
         let cancel = self.loading.extract_if(.., |tile| !self.wanted.contains(tile)).collect();
-        let is_resting = |tile: &Tile| self.failed.iter().any(|(known, due, _)| known == tile && seconds < *due);
+        let is_delayed = |tile: &Tile| self.failed.iter().any(|(known, due, _)| known == tile && seconds < *due);
         let missing = self
             .wanted
             .iter()
-            .filter(|it| !(self.held.contains(&Some(**it)) || self.loading.contains(it) || is_resting(it)));
-        let load: Vec<_> = missing.take(MOST_LOADING - self.loading.len()).copied().collect();
+            .filter(|it| !(self.held.contains(&Some(**it)) || self.loading.contains(it) || is_delayed(it)));
+        let load: Vec<_> = missing.take(MAX_LOADING - self.loading.len()).copied().collect();
         self.loading.extend(&load);
         TileRequests { load, cancel }
     }
@@ -149,9 +151,14 @@ impl TileQueue {
         rival.or(free).or_else(spare).filter(|_| self.loading.contains(&tile))
     }
 
-    /// What a slot held has been dropped.
-    pub fn vacate(&mut self, slot: usize) {
-        self.held[slot] = None;
+    /// The tile in each slot.
+    pub fn held(&self) -> &[Option<Tile>] {
+        &self.held
+    }
+
+    /// Every tile has been dropped, so those that are wanted are asked for again.
+    pub fn forget_held(&mut self) {
+        self.held.fill(None);
     }
 
     /// The tile is now in its slot.
@@ -165,7 +172,7 @@ impl TileQueue {
     pub fn fail(&mut self, tile: Tile, seconds: f64) {
         self.loading.retain(|&known| known != tile);
         let last_wait = self.failed.extract_if(.., |(known, ..)| *known == tile).last().map_or(0.5, |(.., wait)| wait);
-        let wait = LONGEST_WAIT_S.min(2.0 * last_wait);
+        let wait = MAX_RETRY_DELAY_S.min(2.0 * last_wait);
         self.failed.push((tile, seconds + wait, wait));
     }
 
@@ -200,12 +207,12 @@ impl TileQueue {
             }
             next += 1;
         }
-        tiles = sorted_by(&tiles, |&a, &b| self.order(a, eye).cmp(&self.order(b, eye))).copied().collect();
+        tiles.sort_by_key(|&tile| self.order(tile, eye));
         // The coarsest are all that some places have, so up to half the room is kept for them.
-        let most = self.options.max_tiles as usize;
-        let mut finer = most - tiles.iter().filter(|tile| tile.level == top).count().min(most.div_ceil(2));
+        let max_tiles = self.options.max_tiles as usize;
+        let mut finer = max_tiles - tiles.iter().filter(|tile| tile.level == top).count().min(max_tiles.div_ceil(2));
         tiles.retain(|tile| tile.level == top || finer.checked_sub(1).map(|left| finer = left).is_some());
-        tiles.truncate(most);
+        tiles.truncate(max_tiles);
         tiles
     }
 }

@@ -1,12 +1,17 @@
 //! Covers. One crosses as its number, and a set of its cells as words.
 
-use super::{Engine, array, fields::HostPlanting};
+use super::{
+    Engine, HostTask, array,
+    fields::{HostPlanting, Planting},
+    promise,
+};
 use crate::{
     Result,
     engine::Asset,
-    scene::{CoverId, Erasure, Spot},
+    scene::{CellLayer, CellSet, CoverId, CoverInstance, Spot},
 };
 use glam::DVec2;
+use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
 /// Without a radius, the place is a cell.
@@ -19,9 +24,16 @@ fn spot(place: &[f64], radius: Option<f64>) -> Result<Spot> {
 
 #[wasm_bindgen]
 impl Engine {
-    pub fn cover(&self, planting: &HostPlanting, reach_m: Option<f64>) -> Result<u32> {
-        let assets: Vec<_> = planting.assets().into_iter().map(Asset).collect();
-        Ok(self.0.cover(&assets, &planting.options()?, reach_m)?.0)
+    /// Reads a cover's fields, and takes the terrain as it is now.
+    #[wasm_bindgen(js_name = readPlanting, unchecked_return_type = "Promise<Planting>")]
+    pub fn read_planting(&self, planting: HostPlanting, task: HostTask) -> Promise {
+        let engine = self.0.clone();
+        promise(async move { planting.read(&engine, &task).await })
+    }
+
+    pub fn cover(&self, assets: &[u32], planting: Planting, reach_m: Option<f64>) -> Result<u32> {
+        let assets: Vec<_> = assets.iter().copied().map(Asset).collect();
+        Ok(self.0.cover(&assets, &planting.options(&self.0)?, reach_m)?.0)
     }
 
     #[wasm_bindgen(js_name = disposeCover)]
@@ -39,15 +51,30 @@ impl Engine {
 
     #[wasm_bindgen(js_name = restoreCover)]
     pub fn restore_cover(&self, cover: u32, cells: &[i32]) -> Result<()> {
-        self.0.restore_cover(CoverId(cover), &Erasure::from_words(cells)?)
+        self.0.restore_cover(CoverId(cover), &CellSet::from_words(cells)?)
     }
 
     pub fn erased(&self, cover: u32) -> Result<Vec<i32>> {
-        Ok(self.0.erased(CoverId(cover))?.to_words())
+        Ok(self.0.cover_cells(CoverId(cover), CellLayer::Erased)?.to_words())
     }
 
     #[wasm_bindgen(js_name = setErased)]
     pub fn set_erased(&self, cover: u32, cells: &[i32]) -> Result<()> {
-        self.0.set_erased(CoverId(cover), Erasure::from_words(cells)?)
+        self.0.set_cover_cells(CoverId(cover), CellLayer::Erased, CellSet::from_words(cells)?)
+    }
+
+    #[wasm_bindgen(js_name = selectCells)]
+    pub fn select_cells(&self, cover: u32, cells: &[i32]) -> Result<()> {
+        self.0.set_cover_cells(CoverId(cover), CellLayer::Selected, CellSet::from_words(cells)?)
+    }
+
+    /// Eleven numbers for each instance: its asset, its cell, its position, its rotation and its scale.
+    #[wasm_bindgen(js_name = queryCover)]
+    pub fn query_cover(&self, cover: u32, place: &[f64], radius: Option<f64>) -> Result<Vec<f64>> {
+        let numbers = |CoverInstance { cell, asset: Asset(asset), position: at, rotation, scale }| {
+            let [x, y, z, w] = rotation.as_dquat().to_array();
+            [asset.into(), cell.x.into(), cell.y.into(), at.x, at.y, at.z, x, y, z, w, scale.into()]
+        };
+        Ok(self.0.query_cover(CoverId(cover), spot(place, radius)?)?.into_iter().flat_map(numbers).collect())
     }
 }

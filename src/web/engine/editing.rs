@@ -74,12 +74,12 @@ impl HostGroup {
 #[wasm_bindgen]
 impl Engine {
     #[wasm_bindgen(unchecked_return_type = "Promise<Uint32Array>")]
-    pub fn scatter(&self, planting: &HostPlanting, task: HostTask) -> Result<Promise> {
-        let (birnam, options) = (self.0.clone(), planting.options()?);
-        let assets = planting.planted();
-        Ok(promise(
-            async move { birnam.scatter_assets(assets, &options, &task).await.map(|ids| vec![ids.start, ids.end]) },
-        ))
+    pub fn scatter(&self, planting: HostPlanting, task: HostTask) -> Promise {
+        let engine = self.0.clone();
+        promise(async move {
+            let options = planting.read(&engine, &task).await?.options(&engine)?;
+            engine.scatter_assets(planting.planted(), &options, &task).await.map(|ids| vec![ids.start, ids.end])
+        })
     }
 
     pub fn add(
@@ -103,8 +103,19 @@ impl Engine {
         positions: Option<Vec<f64>>,
         rotations: Option<Vec<f32>>,
         scales: Option<Vec<f32>>,
+        yaws: Option<Vec<f32>>,
     ) -> Result<()> {
-        self.0.update(ids, transforms(&positions, &rotations, &scales))
+        let transforms = transforms(&positions, &rotations, &scales);
+        self.0.update(ids, Placements { transforms, yaws: yaws.as_deref(), tints: None })
+    }
+
+    pub fn has(&self, ids: &[u32]) -> Result<Vec<u8>> {
+        self.0.instances(|instances| ids.iter().map(|&id| instances.is_live(id).into()).collect())
+    }
+
+    #[wasm_bindgen(js_name = cellsOf)]
+    pub fn cells_of(&self, ids: &[u32]) -> Result<Vec<i32>> {
+        Ok(self.0.cells_of(ids)?.to_words())
     }
 
     pub fn remove(&self, ids: &[u32]) -> Result<()> {

@@ -1,17 +1,33 @@
 //! Tiles on their way in. One crosses as its x, z and level.
 
 use super::{
-    Backend, Engine,
+    Backend, Engine, HostTask,
     editing::HostGroup,
-    fields::{HostField, HostPlanting},
-    json,
+    fields::{HostField, Planting},
+    json, promise,
 };
 use crate::{
     Result,
     engine::{Asset, Feed},
     scene::{Area, Tile},
 };
+use js_sys::Promise;
 use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(typescript_type = "{ unload(x: number, z: number, level: number, ids: Uint32Array): void }")]
+    pub type HostListener;
+    /// It must not throw.
+    #[wasm_bindgen(method)]
+    fn unload(this: &HostListener, x: i32, z: i32, level: u32, ids: Vec<u32>);
+}
+
+impl HostListener {
+    fn on_unload(&self) -> impl Fn(Tile, &[u32]) {
+        |Tile { x, z, level }, ids| self.unload(x, z, level, ids.to_vec())
+    }
+}
 
 #[wasm_bindgen]
 pub struct FeedHandle {
@@ -23,9 +39,15 @@ pub struct FeedHandle {
 #[wasm_bindgen]
 impl Engine {
     #[wasm_bindgen(js_name = tiledCover)]
-    pub fn tiled_cover(&self, planting: &HostPlanting, reach_m: Option<f64>, tiles: &str) -> Result<FeedHandle> {
-        let assets: Vec<_> = planting.assets().into_iter().map(Asset).collect();
-        let (cover, feed) = self.0.tiled_cover(&assets, &planting.options()?, reach_m, json::read(tiles)?)?;
+    pub fn tiled_cover(
+        &self,
+        assets: &[u32],
+        planting: Planting,
+        reach_m: Option<f64>,
+        tiles: &str,
+    ) -> Result<FeedHandle> {
+        let assets: Vec<_> = assets.iter().copied().map(Asset).collect();
+        let (cover, feed) = self.0.tiled_cover(&assets, &planting.options(&self.0)?, reach_m, json::read(tiles)?)?;
         Ok(FeedHandle { feed, cover: Some(cover.0) })
     }
 
@@ -38,37 +60,56 @@ impl Engine {
 #[wasm_bindgen]
 impl FeedHandle {
     /// Four numbers each: 1 to load a tile or 0 to cancel it, and the tile.
-    pub fn requests(&mut self, seconds: f64) -> Vec<i32> {
+    pub fn requests(&self, seconds: f64) -> Vec<i32> {
         let requests = self.feed.requests(seconds);
         let words =
             |(load, tiles): (i32, Vec<Tile>)| tiles.into_iter().flat_map(move |it| [load, it.x, it.z, it.level as i32]);
         [(0, requests.cancel), (1, requests.load)].into_iter().flat_map(words).collect()
     }
 
-    #[wasm_bindgen(js_name = supplyFields)]
+    /// Resolves to whether the tile was still wanted.
+    #[wasm_bindgen(js_name = supplyFields, unchecked_return_type = "Promise<boolean>")]
     pub fn supply_fields(
-        &mut self,
+        &self,
         x: i32,
         z: i32,
         level: u32,
         ground: Option<HostField>,
         mask: Option<HostField>,
-    ) -> Result<()> {
-        let [ground, mask] = [ground, mask].map(|field| field.map(HostField::read).transpose());
-        self.feed.supply_fields(Tile { x, z, level }, ground?.as_ref(), mask?.as_ref())
+        task: HostTask,
+    ) -> Promise {
+        let feed = self.feed.clone();
+        promise(async move {
+            let mut fields = [None, None];
+            for (field, given) in fields.iter_mut().zip([ground, mask]) {
+                if let Some(given) = given {
+                    *field = Some(given.read(&task).await?);
+                }
+            }
+            feed.supply_fields(Tile { x, z, level }, fields.each_ref().map(Option::as_ref), &task).await
+        })
     }
 
-    #[wasm_bindgen(js_name = supplyGroups)]
-    pub fn supply_groups(&mut self, x: i32, z: i32, level: u32, groups: Vec<HostGroup>) -> Result<()> {
-        self.feed.supply_groups(Tile { x, z, level }, groups.iter().map(HostGroup::read).collect())
+    /// Resolves to the tile's ids, if it was still wanted.
+    #[wasm_bindgen(js_name = supplyGroups, unchecked_return_type = "Promise<Uint32Array | undefined>")]
+    pub fn supply_groups(
+        &self,
+        x: i32,
+        z: i32,
+        level: u32,
+        groups: Vec<HostGroup>,
+        listener: HostListener,
+        task: HostTask,
+    ) -> Promise {
+        let (feed, groups) = (self.feed.clone(), groups.iter().map(HostGroup::read).collect());
+        promise(async move { feed.supply_groups(Tile { x, z, level }, groups, &listener.on_unload(), &task).await })
     }
 
-    pub fn fail(&mut self, x: i32, z: i32, level: u32, seconds: f64) {
+    pub fn fail(&self, x: i32, z: i32, level: u32, seconds: f64) {
         self.feed.fail(Tile { x, z, level }, seconds);
     }
 
-    /// Frees this too.
-    pub fn dispose(self) {
-        self.feed.dispose();
+    pub fn dispose(&self, listener: &HostListener) {
+        self.feed.dispose(&listener.on_unload());
     }
 }

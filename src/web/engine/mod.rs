@@ -15,7 +15,7 @@ mod backend;
 use super::json;
 use crate::{Error, Result, engine::Asset};
 use backend::Backend;
-use task::{HostTask, promise};
+use task::{HostTask, promise, value_or_promise};
 use wasm_bindgen::prelude::*;
 
 fn array<T: Copy, const N: usize>(name: &str, values: &[T]) -> Result<[T; N]> {

@@ -52,7 +52,7 @@ impl PackedOptions {
 }
 
 impl HostImage {
-    fn read(&self) -> Image {
+    pub fn read(&self) -> Image {
         Image { width: self.width(), height: self.height(), rgba: self.data() }
     }
 }

@@ -3,6 +3,7 @@
 mod arrays;
 mod asset_files;
 mod decode;
+mod images;
 mod surroundings;
 
 use super::json;

@@ -1,25 +1,26 @@
-//! What all views share of the covers on the GPU. `shaders/passes/plots.wgsl` and `shaders/passes/derive.wgsl` fill the end of the
-//! store from it, for each eye in turn.
+//! What all views share of the covers on the GPU. `shaders/passes/plots.wgsl` and `shaders/passes/derive.wgsl` fill the
+//! end of the store from it, for each camera in turn.
+//!
+//! An edit uploads only what it changed, and its rectangle. The GPU then derives again the plots that overlap that.
 
 use super::{
     Store,
-    cover_records::{Records, table_words},
+    cover_heap::{CellTable, Heap, MAX_HEAP_WORDS},
+    cover_records::{Block, Records, field_flags, table_words},
     ground::CANOPY_SIDE,
 };
 use crate::{
     Error, ErrorCode, Result,
-    scene::{CHUNK_SIZE, CoverId, Instances, TiledFields},
-    webgpu::device::shaders::slot,
+    scene::{CHUNK_SIZE, CellLayer, Cover, CoverId, Instances, RECENT_EDITS, TiledFields},
     webgpu::device::{
         Bindings, Buffer, Gpu, Texture, TextureSpec,
-        shaders::{BufferSlot, CoverRecord, Plot, derive::PLOT_CHUNKS},
+        shaders::{CoverRecord, Plot, derive::PLOT_CHUNKS, plots::PLOT_CELLS, slot},
     },
 };
-use glam::{IVec2, Vec2};
+use glam::{DVec2, DVec3, IVec2, Vec2, Vec3Swizzles};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-/// WebGPU's default limit on a storage binding, in words.
-const MOST_DATA_WORDS: u64 = 32 << 20;
+const LAYERS: [CellLayer; 2] = [CellLayer::Erased, CellLayer::Selected];
 
 /// What a frame's plan needs to know of them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,89 +30,180 @@ pub struct CoverSpec {
     pub chunks: u32,
 }
 
-pub struct Covers {
-    records: Vec<CoverRecord>,
-    /// The records are the first, the plots the second, and the data the last.
-    buffers: [(BufferSlot, Buffer); 5],
-    erased: Buffer,
-    /// For each cover, the last of its tiles to have been uploaded.
-    arrivals: Vec<u64>,
-    canopy: Texture,
-    /// The revisions of the covers and of their erased cells.
-    revisions: [Option<u64>; 2],
-    /// The revision of the assets, and the store's generation, that the plots were derived for.
-    derived_for: (u64, u64),
+/// What the GPU has of one cover's edits.
+struct Uploaded {
+    id: CoverId,
+    edit_count: u32,
+    /// The last of its tiles to have been uploaded.
+    arrival: Option<u64>,
+    /// By [`CellLayer`].
+    tables: [CellTable; 2],
 }
 
-/// Writes the table, and the tiles that came after this one. Returns the latest.
-fn upload_tiles(gpu: &Gpu, data: &Buffer, start: u32, tiles: &TiledFields, uploaded: u64) -> u64 {
-    let write = |word: usize, numbers: &[f32]| {
-        gpu.queue.write_buffer(data, 4 * (u64::from(start) + word as u64), bytemuck::cast_slice(numbers));
-    };
-    let mut table = vec![0.0; table_words(&tiles.options)];
-    for (slot, held) in tiles.held().iter().enumerate() {
-        table[3 * held.tile.place()..][..3].copy_from_slice(&[
-            held.tile.x as f32,
-            held.tile.z as f32,
-            slot as f32 + 1.0,
-        ]);
-        for (layer, raster) in held.layers.iter().enumerate().filter(|_| held.arrival > uploaded) {
-            write(table.len() + (2 * slot + layer) * raster.values().len(), raster.values());
+/// What outlasts a change to the list of covers.
+struct Shared {
+    uploaded: Vec<Uploaded>,
+    data: Heap<Block>,
+    cells: Heap<(CoverId, CellLayer)>,
+    canopy: Texture,
+}
+
+pub struct Covers {
+    shared: Shared,
+    records: Vec<CoverRecord>,
+    record_buffer: Buffer,
+    kinds: Buffer,
+    plots: Buffer,
+    plot_lists: Buffer,
+    /// Of the list of covers.
+    revision: u64,
+    /// The revision of the assets, and the store's generation, that the plots were derived for.
+    derived_for: Option<(u64, u64)>,
+}
+
+impl Uploaded {
+    fn new(id: CoverId, cover: &Cover) -> Self {
+        Self {
+            id,
+            edit_count: cover.edit_count(),
+            arrival: None,
+            tables: LAYERS.map(|it| CellTable::new(cover.cells(it))),
         }
     }
-    write(0, &table);
-    tiles.held().iter().map(|held| held.arrival).max().unwrap_or_default()
+
+    fn edits_behind(&self, cover: &Cover) -> usize {
+        cover.edit_count().wrapping_sub(self.edit_count) as usize
+    }
+
+    /// Brings one table up to date. Returns the entries that changed, or `None` if it should be uploaded whole.
+    fn update_table(&mut self, cover: &Cover, layer: CellLayer) -> Option<Vec<usize>> {
+        let (behind, cells, mut changed) = (self.edits_behind(cover), cover.cells(layer), Vec::new());
+        let table = &mut self.tables[layer as usize];
+        let mut edits = cover.recent_edits().take(behind).filter(|edit| edit.layer == Some(layer));
+        if behind > RECENT_EDITS || !edits.all(|edit| table.update(cells, edit.cells, &mut changed)) {
+            *table = CellTable::new(cells);
+            return None;
+        }
+        // One write costs about as much as a few hundred entries do.
+        (changed.len() <= table.entries.len() / 256).then_some(changed)
+    }
+
+    /// Writes the table of tiles, and the tiles that are new.
+    fn upload_tiles(&mut self, gpu: &Gpu, data: &Heap<Block>, start: u32, tiles: &TiledFields) {
+        let latest = Some(tiles.held().iter().map(|held| held.arrival).max().unwrap_or(0));
+        if self.arrival == latest {
+            return;
+        }
+        let mut table = vec![[0_u32; 4]; table_words(&tiles.options) as usize / 4];
+        for (slot, held) in (0_u32..).zip(tiles.held()) {
+            let flags = field_flags(&held.layers[0]) | field_flags(&held.layers[1]) << 8;
+            table[held.tile.place()] = [held.tile.x as u32, held.tile.z as u32, slot + 1, flags];
+            for (layer, raster) in (0_u32..).zip(&held.layers).filter(|_| Some(held.arrival) > self.arrival) {
+                let offset = table_words(&tiles.options) + (2 * slot + layer) * raster.values().len() as u32;
+                data.write(gpu, start + offset, raster.values());
+            }
+        }
+        data.write(gpu, start, &table);
+        self.arrival = latest;
+    }
 }
 
 impl Covers {
-    fn new(gpu: &Gpu, records: Records, revision: u64) -> Result<Self> {
-        if records.data_words > MOST_DATA_WORDS {
+    /// Fails if the covers' rasters and tiles could not share one buffer.
+    fn blocks_of(instances: &Instances) -> Result<Vec<(Block, u32)>> {
+        let blocks = Records::new(instances, &|_| 0).blocks;
+        let words: u64 = blocks.iter().map(Block::words).sum();
+        if words > u64::from(MAX_HEAP_WORDS) {
             let message = format!(
-                "The covers' rasters and tiles would hold {} samples, and the limit is {MOST_DATA_WORDS}. Use coarser ones.",
-                records.data_words
+                "The covers' rasters and tiles would hold {words} samples, and the limit is {MAX_HEAP_WORDS}. Use coarser ones."
             );
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }
+        Ok(blocks.into_iter().map(|block| (block.clone(), block.words() as u32)).collect())
+    }
+
+    fn new(gpu: &Gpu, instances: &Instances, blocks: Vec<(Block, u32)>, shared: Option<Shared>) -> Result<Self> {
         let (label, usage) = ("covers", BufferUsages::STORAGE);
-        let data = gpu.array::<f32>(label, records.data_words as u32, usage)?;
-        let rasters = records.rasters.iter().map(|(raster, start)| (raster.values(), start));
-        for (numbers, &start) in rasters.chain(records.lists.iter().map(|(list, start)| (&list[..], start))) {
-            gpu.queue.write_buffer(&data, 4 * u64::from(start), bytemuck::cast_slice(numbers));
-        }
         let canopy =
             TextureSpec::new(label, [CANOPY_SIDE; 2], TextureFormat::Rgba8Unorm, TextureUsages::STORAGE_BINDING);
+        let mut shared = match shared {
+            Some(shared) => shared,
+            None => Shared {
+                uploaded: Vec::new(),
+                data: Heap::new(gpu)?,
+                cells: Heap::new(gpu)?,
+                canopy: gpu.texture(canopy)?,
+            },
+        };
+        // New covers come at the end of the list.
+        shared.uploaded.retain(|known| instances.cover(known.id).is_ok());
+        let added = &instances.covers()[shared.uploaded.len()..];
+        shared.uploaded.extend(added.iter().map(|(id, cover)| Uploaded::new(*id, cover)));
+
+        shared.data.arrange(gpu, blocks)?;
+        for (block, start) in shared.data.take_unwritten() {
+            match block {
+                Block::Raster(raster) => shared.data.write(gpu, start, raster.values()),
+                Block::Words(words) => shared.data.write(gpu, start, &words),
+                Block::Tiles(id, _) => {
+                    shared.uploaded.iter_mut().filter(|it| it.id == id).for_each(|it| it.arrival = None)
+                }
+            }
+        }
+        let start_of = |block: &Block| shared.data.start(block);
+        let records = Records::new(instances, &start_of);
         Ok(Self {
-            buffers: [
-                (slot::COVERS, gpu.buffer_of(label, &records.covers, usage)?),
-                (slot::PLOTS, gpu.array::<Plot>(label, records.plots, usage)?),
-                (slot::PLOT_LISTS, gpu.array::<u32>(label, records.list_words, usage)?),
-                (slot::COVER_KINDS, gpu.buffer_of(label, &records.kinds, usage)?),
-                (slot::COVER_DATA, data),
-            ],
-            erased: gpu.array::<[i32; 4]>(label, 1, usage)?,
-            canopy: gpu.texture(canopy)?,
-            arrivals: vec![0; records.covers.len()],
+            record_buffer: gpu.buffer_of(label, &records.covers, usage)?,
+            kinds: gpu.buffer_of(label, &records.kinds, usage)?,
+            plots: gpu.array::<Plot>(label, records.plots, usage)?,
+            plot_lists: gpu.array::<u32>(label, records.list_words, usage)?,
             records: records.covers,
-            revisions: [Some(revision), None],
-            derived_for: (0, 0),
+            shared,
+            revision: instances.cover_revision(),
+            derived_for: None,
         })
     }
 
     fn upload_edits(&mut self, gpu: &Gpu, instances: &Instances) -> Result<()> {
-        let mut words = Vec::new();
-        for ((record, (_, cover)), arrival) in self.records.iter_mut().zip(instances.covers()).zip(&mut self.arrivals) {
+        let Shared { uploaded, data, cells, .. } = &mut self.shared;
+        let covers = || instances.covers().iter().map(|(_, cover)| cover);
+        let changes: Vec<_> = uploaded
+            .iter_mut()
+            .zip(covers())
+            .map(|(it, cover)| LAYERS.map(|layer| it.update_table(cover, layer)))
+            .collect();
+        let tables =
+            |it: &Uploaded| LAYERS.map(|layer| ((it.id, layer), 4 * it.tables[layer as usize].entries.len() as u32));
+        cells.arrange(gpu, uploaded.iter().flat_map(tables).collect())?;
+        let unwritten = cells.take_unwritten();
+
+        for (index, ((uploaded, cover), changes)) in uploaded.iter_mut().zip(covers()).zip(changes).enumerate() {
+            let mut record = self.records[index];
+            [record.erased, record.selected] = LAYERS.map(|layer| {
+                let (key, entries) = ((uploaded.id, layer), &uploaded.tables[layer as usize].entries);
+                let start = cells.start(&key);
+                match changes[layer as usize].as_ref().filter(|_| !unwritten.contains(&(key, start))) {
+                    Some(changed) => {
+                        changed.iter().for_each(|&it| cells.write(gpu, start + 4 * it as u32, &entries[it]))
+                    }
+                    None if entries.is_empty() => {}
+                    None => cells.write(gpu, start, entries),
+                }
+                if entries.is_empty() { [0; 2] } else { [start / 4, entries.len() as u32] }
+            });
             if let Some(tiles) = cover.tiles() {
-                (record.heights, [record.steepest, record.mean_slope]) = (tiles.heights, tiles.slopes);
-                *arrival = upload_tiles(gpu, &self.buffers[4].1, record.ground.start, &tiles, *arrival);
+                (record.heights, record.mean_slope) = (tiles.heights, tiles.mean_slope);
+                uploaded.upload_tiles(gpu, data, record.ground.start, &tiles);
             }
-            record.erased = [words.len() as u32 / 4, cover.erased().chunk_count() as u32];
-            words.extend(cover.erased().to_words());
+            for (words, edit) in record.edits.iter_mut().zip(cover.recent_edits()) {
+                *words = bytemuck::cast(edit.cells);
+            }
+            (record.edit_count, uploaded.edit_count) = (cover.edit_count(), cover.edit_count());
+            if std::mem::replace(&mut self.records[index], record) != record {
+                let offset = (index * size_of::<CoverRecord>()) as u64;
+                gpu.queue.write_buffer(&self.record_buffer, offset, bytemuck::bytes_of(&record));
+            }
         }
-        if 4 * words.len() as u64 > self.erased.size() {
-            self.erased = gpu.array::<i32>("covers", words.len().next_power_of_two() as u32, BufferUsages::STORAGE)?;
-        }
-        gpu.queue.write_buffer(&self.erased, 0, bytemuck::cast_slice(&words));
-        gpu.queue.write_buffer(&self.buffers[0].1, 0, bytemuck::cast_slice(&self.records));
         Ok(())
     }
 
@@ -121,59 +213,77 @@ impl Covers {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        self.buffers.iter().for_each(|(slot, buffer)| _ = bindings.set(*slot, buffer));
-        bindings.set(slot::ERASED_CELLS, &self.erased).set(slot::DERIVED_CANOPY_OUT, &self.canopy);
+        let Shared { data, cells, canopy, .. } = &self.shared;
+        bindings.set(slot::COVERS, &self.record_buffer).set(slot::COVER_KINDS, &self.kinds);
+        bindings.set(slot::PLOTS, &self.plots).set(slot::PLOT_LISTS, &self.plot_lists);
+        bindings.set(slot::COVER_DATA, &data.buffer).set(slot::CELL_TABLES, &cells.buffer);
+        bindings.set(slot::DERIVED_CANOPY_OUT, canopy);
     }
 
     pub fn canopy(&self) -> &Texture {
-        &self.canopy
+        &self.shared.canopy
     }
 
-    /// Which cover a slot past the first derived one is of, and which cell, if its chunk had this origin and level 0.
+    /// Gives the cover and the cell of a slot of level 0, counted from the first derived one, from a point near it.
     pub fn locator(&self, instances: &Instances) -> impl Fn(u32, Vec2) -> (CoverId, IVec2) + use<> {
-        let (records, ids): (_, Vec<_>) =
-            (self.records.clone(), instances.covers().iter().map(|&(id, _)| id).collect());
-        move |slot, origin| {
-            let cover = records.partition_point(|record| record.first_plot * PLOT_CHUNKS * CHUNK_SIZE <= slot) - 1;
-            let width_m = f64::from(records[cover].whole_width) * f64::from(records[cover].width_unit);
-            let chunk = (origin.as_dvec2() / width_m).round().as_ivec2();
-            let along = |bits: u32| (bits & 1 | bits >> 1 & 2 | bits >> 2 & 4) as i32;
-            (ids[cover], 8 * chunk + IVec2::new(along(slot), along(slot >> 1)))
+        let grid = |((id, cover), record): (&(CoverId, Cover), &CoverRecord)| {
+            let options = cover.options();
+            (record.first_plot * PLOT_CHUNKS * CHUNK_SIZE, *id, DVec3::from(options.center).xz(), options.spacing)
+        };
+        let grids: Vec<_> = instances.covers().iter().zip(&self.records).map(grid).collect();
+        move |slot, point| {
+            let (_, id, corner, spacing) = grids[grids.partition_point(|grid| grid.0 <= slot) - 1];
+            // A plot's slots follow a Z curve.
+            let along = |bits: u32| f64::from(bits & 1 | bits >> 1 & 2 | bits >> 2 & 4 | bits >> 3 & 8);
+            let (in_plot, side) = (DVec2::new(along(slot), along(slot >> 1)), f64::from(PLOT_CELLS));
+            let plot = (((point.as_dvec2() - corner) / spacing + 4.0 - in_plot) / side).round();
+            (id, (plot * side + in_plot).as_ivec2())
         }
     }
 
-    /// Keeps `held` up to date, and calls `changed` when what the covers show does. `assets` is the scene's revision.
+    /// Keeps `held` up to date, and calls `canopy_changed` when the ground's canopy map is stale. `assets` is the
+    /// revision of the scene's assets.
     pub fn sync(
         held: &mut Option<Self>,
         gpu: &Gpu,
         store: &mut Store,
         instances: &Instances,
         assets: u64,
-        changed: impl Fn(),
+        canopy_changed: impl Fn(),
     ) -> Result<()> {
-        let [revision, erased_revision] = instances.cover_revisions();
-        let wanted = (!instances.covers().is_empty()).then_some(revision);
-        if held.as_ref().and_then(|covers| covers.revisions[0]) != wanted {
-            *held = None;
-            changed();
-            let records = Records::new(instances);
-            let chunks = records.plots * PLOT_CHUNKS;
-            let covers = wanted.map(|revision| Covers::new(gpu, records, revision)).transpose()?;
-            store.set_derived(chunks)?;
-            *held = covers;
+        if instances.covers().is_empty() {
+            held.take().into_iter().for_each(|_| canopy_changed());
+            return store.set_derived(0);
         }
-        let Some(covers) = held else { return store.set_derived(0) };
-        let (is_edited, now) = (covers.revisions[1] != Some(erased_revision), (assets, store.generation()));
+        if held.as_ref().is_none_or(|covers| covers.revision != instances.cover_revision()) {
+            let blocks = Self::blocks_of(instances)?;
+            canopy_changed();
+            let mut covers = Self::new(gpu, instances, blocks, held.take().map(|covers| covers.shared))?;
+            covers.upload_edits(gpu, instances)?;
+            store.set_derived(covers.records.iter().map(|record| record.plot_count * PLOT_CHUNKS).sum())?;
+            *held = Some(covers);
+        }
+        // After a failure nothing is held, so the next call uploads everything.
+        let Some(mut covers) = held.take() else { return Ok(()) };
+        let mut is_edited = false;
+        for (uploaded, (_, cover)) in covers.shared.uploaded.iter().zip(instances.covers()) {
+            let behind = uploaded.edits_behind(cover);
+            is_edited |= behind > 0;
+            let mut edits = cover.recent_edits().take(behind);
+            if cover.reach().is_none() && edits.any(|edit| edit.layer != Some(CellLayer::Selected)) {
+                canopy_changed();
+            }
+        }
         if is_edited {
             covers.upload_edits(gpu, instances)?;
-            changed();
         }
-        if is_edited || covers.derived_for != now {
+        let now = (assets, store.generation());
+        if covers.derived_for.replace(now).is_some_and(|before| before != now) {
             let mut encoder = gpu.encoder();
-            encoder.clear_buffer(&covers.buffers[1].1, 0, None);
+            encoder.clear_buffer(&covers.plots, 0, None);
             gpu.submit(encoder);
         }
-        (covers.revisions[1], covers.derived_for) = (Some(erased_revision), now);
+        *held = Some(covers);
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 mod asset_tables;
 mod cascades;
 mod continuity;
+mod cover_heap;
 mod cover_records;
 mod covers;
 mod destination;

@@ -31,14 +31,15 @@ enum SnapshotOutput {
 #[derive(Default, Serialize)]
 struct Answer {
     position: DVec3,
+    base: DVec3,
     id: Option<u32>,
     cover: Option<[u32; 2]>,
     cell: [i32; 2],
 }
 
 impl From<Hit> for Answer {
-    fn from(Hit { struck, position }: Hit) -> Self {
-        let ground = Self { position, ..Self::default() };
+    fn from(Hit { struck, position, base }: Hit) -> Self {
+        let ground = Self { position, base, ..Self::default() };
         match struck {
             Struck::Instance(id) => Self { id: Some(id), ..ground },
             Struck::Cover { cover, cell, asset } => {
@@ -51,7 +52,7 @@ impl From<Hit> for Answer {
 
 #[wasm_bindgen]
 impl FeedHandle {
-    pub fn follow(&mut self, view: u32) -> Result<()> {
+    pub fn follow(&self, view: u32) -> Result<()> {
         self.feed.follow(View(view))
     }
 }
