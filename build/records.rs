@@ -62,11 +62,14 @@ pub fn structs(module: &Module) -> Vec<(String, String)> {
     found.into_iter().filter_map(|ty| definition(&module.types[ty])).collect()
 }
 
-/// The program's `u32` constants.
+/// The program's `u32` and `f32` constants.
 pub fn constants(module: &Module) -> String {
     let definition = |constant: &naga::Constant| match module.global_expressions[constant.init] {
         Expression::Literal(Literal::U32(value)) => {
             Some(format!("pub const {}: u32 = {value};", constant.name.as_ref()?))
+        }
+        Expression::Literal(Literal::F32(value)) => {
+            Some(format!("pub const {}: f32 = f32::from_bits({});", constant.name.as_ref()?, value.to_bits()))
         }
         _ => None,
     };

@@ -55,8 +55,8 @@
 /**
  * How frames to come will differ from the present ones, besides their settings. `layers` is what `renderLayer` will be
  * asked for, and `target` has textures like those that `render` will be given.
- * @typedef {Omit<Rust.Prospect, 'settings'> & { layers?: LayerOutput[], target?: Target }} Prospect
- * @typedef {Partial<Settings> & Prospect} PrepareOptions
+ * @typedef {Omit<Rust.PrepareOptions, 'settings'> & { layers?: LayerOutput[], target?: Target }} PrepareOptions
+ * @typedef {Partial<Settings> & PrepareOptions} PrepareOptions
  */
 
 /**
@@ -111,6 +111,9 @@
  * @typedef {object} Layer
  * @property {GPUTexture} depth In the camera's own convention, with the far value where nothing was drawn.
  * @property {GPUTexture} [color]
+ * @property {GPUTexture} [shadowOffset] With `color`: how far towards a light to look up a shadow, in metres.
+ * @property {GPUTexture} [first] All that a `'gbuffer'` has, with `second`. It has no `depth`.
+ * @property {GPUTexture} [second]
  * @property {GPUTexture} [albedo]
  * @property {GPUTexture} [normal] In world space. It is shorter than 1 where the normals under a pixel disagree.
  * @property {GPUTexture} [material] Roughness, metalness and ambient occlusion.

@@ -9,6 +9,14 @@ import { badArgument, BirnamError } from './error.js';
 /** Without a canvas or a target, a frame has the size that a new canvas would. */
 const OFF_SCREEN = [300, 150];
 
+/** The names of each kind of layer's textures, in the engine's order. */
+const LAYER_TEXTURES = {
+  color: ['depth', 'color', 'shadowOffset'],
+  surface: ['depth', 'albedo', 'normal', 'material', 'emission', 'translucency', 'edge', 'sway'],
+  gbuffer: ['first', 'second'],
+  depth: ['depth'],
+};
+
 /** A camera with its own textures and history. */
 export class View {
   #core;
@@ -16,6 +24,7 @@ export class View {
   #number;
   /** @type {{ device: GPUDevice, color: GPUTexture } | undefined} */
   #offScreen;
+  #hasWarned = false;
 
   /**
    * @internal
@@ -79,7 +88,7 @@ export class View {
       }
       engine.render(view, this.#offScreen.color);
     }
-    if (target === undefined || target.color) this.#core.afterFrame.forEach((follow) => follow(view));
+    if (target === undefined || target.color) this.#afterFrame();
   }
 
   /**
@@ -91,17 +100,18 @@ export class View {
     const { engine, view } = this.#live;
     const { repeat = false, ...rest } = fields('options', options);
     boolean('repeat', repeat);
-    const [depth, color, albedo, normal, material, emission, translucency, edge, sway] = engine.renderLayer(
-      view,
-      picture(rest),
-      repeat,
-    );
-    if (color || albedo) this.#core.afterFrame.forEach((follow) => follow(view));
-    return {
-      depth,
-      ...(color && { color }),
-      ...(albedo && { albedo, normal, material, emission, translucency, edge, sway }),
-    };
+    const textures = engine.renderLayer(view, picture(rest), repeat);
+    const names = LAYER_TEXTURES[rest.output ?? 'color'];
+    if (rest.output !== 'depth') this.#afterFrame();
+    return /** @type {any} */ (Object.fromEntries(names.map((name, index) => [name, textures[index]])));
+  }
+
+  #afterFrame() {
+    const { engine, view } = this.#live;
+    this.#core.afterFrame.forEach((follow) => follow(view));
+    if (this.#hasWarned || !engine.lacksMeshes(view)) return;
+    this.#hasWarned = true;
+    console.warn('Birnam: near meshes do not fit `maxGpuBytes`, so impostors are drawn instead. Raise it to get them.');
   }
 
   /**

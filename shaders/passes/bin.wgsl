@@ -1,23 +1,39 @@
-// Lists the nearest cards over each square of 8 x 8 pixels, with the pixels that each may cover. One thread a square.
+// Lists the nearest cards over each screen tile, with the pixels that each may cover, and lists the tiles that hold
+// anything. One thread a tile.
 //
 // Searching the masks and testing outlines then happen once, and not 64 times. Most pixels are opaque before their
-// square's list ends; the rest go on through the masks from where it stopped.
+// tile's list ends. The rest go on through the masks from where it stopped.
+//
+// Variants: VIEW; MULTISAMPLED; SHADOW
 
 import package::shared::card_walk::{card_entries, next_rank, NO_RANK};
-import package::shared::frame::frame;
+import package::shared::frame::{frame, MESHES_ALWAYS};
 import package::shared::lists::{
-    CardEntry, Outline, Square, SquareCard, Walk, is_large, outline_cells, outline_scale, square_index, unpack_pixel, LINE_PIXELS,
-    MOST_SQUARES, SQUARE_CARDS,
+    CardEntry, Outline, TileCard, TileCards, Walk, is_large, outline_cells, outline_scale, tile_index, totals, unpack_pixel, MAX_LISTED_TILES, MAX_TILE_CARDS,
+};
+import package::shared::raster::raster_buffer_depth;
+import package::shared::screen_tiles::{
+    screen_tile_counts, tile_mask_shift, tile_mask_word, SPLAT_PLANE, STATE_PLANE, STATE_RASTERISED, STATE_RESOLVED, TILE_CARDS, TILE_PIXELS, TILE_RASTER, TILE_SPLATS,
 };
 
 @group(0) @binding(39) var<storage> outlines: array<Outline>;
-@group(0) @binding(46) var<storage, read_write> squares: array<Square>;
+@group(0) @binding(46) var<storage, read_write> screen_tile_cards: array<TileCards>;
+@group(0) @binding(70) var<storage, read_write> active_tiles: ActiveTileList;
+@group(0) @binding(71) var<storage, read_write> screen_tile_masks: array<atomic<u32>>;
+
+struct ActiveTileList {
+    count: atomic<u32>,
+    items: array<u32>,
+}
+
+// TAA reads this many pixels around a mesh, and a cut's samples move its edges by less.
+const RASTER_APRON: i32 = 2;
 
 // A bit for each pixel, a byte a row.
-fn pixels_in_square(entry: CardEntry, rank: u32, corner: vec2u) -> vec2u {
+fn pixels_in_tile(entry: CardEntry, rank: u32, corner: vec2u) -> vec2u {
     let first = unpack_pixel(entry.pixels.x);
     let low = max(first, corner) - corner;
-    let high = min(unpack_pixel(entry.pixels.y) - corner, vec2(LINE_PIXELS));
+    let high = min(unpack_pixel(entry.pixels.y) - corner, vec2(TILE_PIXELS));
     let rows = (1u << high.y) - (1u << low.y);
     // The product carries each of four bits to the bottom of its own byte.
     let row_starts = (vec2(rows & 15u, rows >> 4u) * 0x204081u) & vec2(0x01010101u);
@@ -47,26 +63,76 @@ fn outline_pixels(rank: u32, rows: vec4u, left: vec4u, right: vec4u) -> u32 {
     return dot(bytes, vec4(1u, 0x100u, 0x10000u, 0x1000000u));
 }
 
-@compute @workgroup_size(8, 4)
-fn bin_cards(@builtin(global_invocation_id) id: vec3u) {
-    let square = square_index(id.xy);
-    if any(id.xy * LINE_PIXELS >= frame.size) || square >= MOST_SQUARES {
-        return;
+// Returns whether the tile may have cards.
+fn list_cards(tile: vec2u) -> bool {
+    let index = tile_index(tile);
+    if frame.impostors == 0u || index >= MAX_LISTED_TILES {
+        return frame.impostors != 0u;
     }
     var walk = Walk();
     var count = 0u;
-    while count < SQUARE_CARDS {
-        let rank = next_rank(&walk, id.xy);
+    while count < MAX_TILE_CARDS {
+        let rank = next_rank(&walk, tile);
         if rank == NO_RANK {
             break;
         }
         let entry = card_entries[rank];
-        let pixels = pixels_in_square(entry, rank, id.xy * LINE_PIXELS);
+        let pixels = pixels_in_tile(entry, rank, tile * TILE_PIXELS);
         if any(pixels != vec2(0u)) {
-            squares[square].cards[count] = SquareCard(pixels, entry.nearest, entry.card);
+            screen_tile_cards[index].cards[count] = TileCard(pixels, entry.nearest, entry.card);
             count++;
         }
     }
-    squares[square].count = count;
-    squares[square].rest = walk;
+    screen_tile_cards[index].count = count;
+    screen_tile_cards[index].rest = walk;
+    return count > 0u;
+}
+
+// Whether the raster pass drew in or near the tile. Where even the smallest instance is a mesh, a whole one can come and
+// go between two samples.
+@if(VIEW) fn has_raster(tile: vec2u) -> bool {
+    if frame.impostors == 0u || frame.meshes == MESHES_ALWAYS {
+        return true;
+    }
+    let corner = vec2i(tile * TILE_PIXELS) - RASTER_APRON;
+    const side = i32(TILE_PIXELS) + 2 * RASTER_APRON;
+    var nearest = 0.0;
+    for (var y = 0; y < side && nearest == 0.0 && (totals.meshes > 0u || frame.has_ground_patches != 0u); y++) {
+        for (var x = 0; x < side; x++) {
+            nearest = max(nearest, raster_buffer_depth(vec2u(clamp(corner + vec2(x, y), vec2(0), vec2i(frame.size) - 1)), 0u));
+        }
+    }
+    return nearest > 0.0;
+}
+// Every texel of a shadow map must be written, and MSAA frames are too rare to be worth the search.
+@if(!VIEW) fn has_raster(tile: vec2u) -> bool {
+    return true;
+}
+
+var<workgroup> active_in_group: atomic<u32>;
+var<workgroup> list_start: u32;
+
+@compute @workgroup_size(8, 4)
+fn bin_tiles(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let tile = id.xy;
+    var flags = 0u;
+    if all(tile < screen_tile_counts()) {
+        let has_splats = ((atomicLoad(&screen_tile_masks[tile_mask_word(tile, SPLAT_PLANE)]) >> tile_mask_shift(tile)) & 1u) != 0u;
+        flags = select(0u, TILE_CARDS, list_cards(tile)) | select(0u, TILE_SPLATS, has_splats) | select(0u, TILE_RASTER, has_raster(tile));
+    }
+    // A workgroup's tiles stay together in the list, so that neighbours share the texture cache.
+    var index = 0u;
+    if flags != 0u {
+        index = atomicAdd(&active_in_group, 1u);
+        let state = select(STATE_RESOLVED, STATE_RASTERISED, (flags & TILE_RASTER) != 0u);
+        atomicOr(&screen_tile_masks[tile_mask_word(tile, STATE_PLANE)], state << tile_mask_shift(tile));
+    }
+    workgroupBarrier();
+    if lane == 0u && atomicLoad(&active_in_group) > 0u {
+        list_start = atomicAdd(&active_tiles.count, atomicLoad(&active_in_group));
+    }
+    workgroupBarrier();
+    if flags != 0u {
+        active_tiles.items[list_start + index] = tile.x | (tile.y << 12u) | flags;
+    }
 }

@@ -7,11 +7,15 @@ import package::rules::lod::{chunk_lod_depth, chunk_margin};
 import package::rules::wind::flutter_amplitude;
 import package::shared::assets::assets;
 import package::shared::card_setup::{covered_pixels, place_card, place_view};
+import package::shared::chunk_on_screen::splat_rect;
 import package::shared::frame::{box_in_view, frame, pixel_width_at, world_from_true, MESHES_ALWAYS, MESHES_NEVER};
 import package::shared::instance::{Instance, chunks, instance_in_view, instance_pixels, is_sure_mesh, load_instance, mesh_share};
 import package::shared::lists::{CardEntry, Counters, MeshEntry, SIZE_CLASSES};
 import package::shared::mesh_order::mesh_place;
+import package::shared::screen_tiles::{screen_tile_counts, tile_mask_shift, tile_mask_word, SPLAT_PLANE, TILE_PIXELS};
 import package::shared::screen_view::{ListedCard, view_has, VIEW_FOLLOWED};
+import package::shared::splat_cells::cell_pixels;
+import package::shared::split::{is_on_drawn_side, may_be_on_drawn_side, SPLIT_FAR};
 import package::shared::store::{drawn_count, is_whole, CHUNK_SIZE};
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
@@ -20,6 +24,7 @@ import package::shared::store::{drawn_count, is_whole, CHUNK_SIZE};
 @group(0) @binding(23) var<storage, read_write> cards: array<ListedCard>;
 @group(0) @binding(24) var<storage, read_write> card_entries: array<CardEntry>;
 @group(0) @binding(25) var<storage, read_write> mesh_entries: array<MeshEntry>;
+@group(0) @binding(71) var<storage, read_write> screen_tile_masks: array<atomic<u32>>;
 
 const UNSEEN: u32 = 0xffffffffu;
 // Marks a near chunk that is far too: only the instances that are meshes at any size are taken from it.
@@ -34,7 +39,7 @@ fn size_class(index: u32) -> u32 {
     let radius = abs(chunk.largest_radius);
     let center = world_from_true(chunk.origin) + 0.5 * (chunk.low + chunk.high);
     let half_size = 0.5 * (chunk.high - chunk.low) + chunk_margin(radius, frame.wind);
-    if !box_in_view(center, half_size) {
+    if !may_be_on_drawn_side(chunk) || !box_in_view(center, half_size) {
         return UNSEEN;
     }
     if !is_whole(chunk.drawn) {
@@ -69,6 +74,22 @@ fn smallest_near_class() -> u32 {
     return 1u;
 }
 
+// Marks the screen tiles under a rectangle of cells. Merging reads whole blocks, so it adds a margin.
+fn mark_splat_tiles(cells: vec4f) {
+    let pixels = (cells + vec4(-2.0, -2.0, 2.0, 2.0)) * cell_pixels();
+    let ends = vec4u(clamp(pixels / f32(TILE_PIXELS), vec4(0.0), vec4f(screen_tile_counts().xyxy - 1u)));
+    for (var y = ends.y; y <= ends.w; y++) {
+        for (var x = ends.x; x <= ends.z; x = (x | 15u) + 1u) {
+            let bits = (0x55555555u << tile_mask_shift(vec2(x))) & (0x55555555u >> (30u - tile_mask_shift(vec2(min(ends.z, x | 15u)))));
+            let word = &screen_tile_masks[tile_mask_word(vec2(x, y), SPLAT_PLANE)];
+            // Most tiles are marked many times, and loads do not contend.
+            if (atomicLoad(word) & bits) != bits {
+                atomicOr(word, bits);
+            }
+        }
+    }
+}
+
 var<workgroup> far_in_group: atomic<u32>;
 var<workgroup> splats_in_group: atomic<u32>;
 var<workgroup> far_start: u32;
@@ -86,7 +107,13 @@ fn list_chunks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocati
                 chunk_lists[atomicAdd(&counters.near_chunks, 1u)] = id.x | ONLY_MESHES;
             }
             far_index = atomicAdd(&far_in_group, 1u);
-            atomicAdd(&splats_in_group, drawn_count(chunks[id.x].drawn));
+            let cells = splat_rect(id.x);
+            mark_splat_tiles(cells);
+            // A chunk that reaches into several strips of the far-field cache counts in one.
+            let middle = 0.5 * (cells.x + cells.z) * cell_pixels();
+            if frame.split_side != SPLIT_FAR || (middle >= 0.0 && middle < f32(frame.size.x)) {
+                atomicAdd(&splats_in_group, drawn_count(chunks[id.x].drawn));
+            }
         }
     }
     // Far chunks are many, so a workgroup claims room for all of its own at once.
@@ -105,7 +132,7 @@ fn list_chunks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocati
 fn near_instance(item: u32, lane: u32) -> Instance {
     let listed = chunk_lists[item];
     var instance = load_instance((listed & ~ONLY_MESHES) * CHUNK_SIZE + lane);
-    if !instance_in_view(instance) || ((listed & ONLY_MESHES) != 0u && !is_sure_mesh(instance)) {
+    if !instance_in_view(instance) || !is_on_drawn_side(instance) || ((listed & ONLY_MESHES) != 0u && !is_sure_mesh(instance)) {
         instance.radius = -1.0;
     }
     return instance;

@@ -2,9 +2,11 @@
 
 import package::shared::frame::{frame, raster_position, world_from_true};
 import package::shared::heights::ground_height;
+import package::shared::split::is_ground_drawn;
 
-// The most that `frame.ground_reach` can be. An index has a byte for each axis.
-const MOST_REACH: u32 = 124;
+// A grid is drawn in patches of so many cells a side, and has so many patches on each side of its centre.
+const PATCH_CELLS: u32 = 16;
+const PATCH_REACH: u32 = 8;
 
 // A grid moves in steps of two cells, so its vertices keep their places on the terrain.
 fn grid_center(cell: f32) -> vec2f {
@@ -37,13 +39,16 @@ struct GroundVaryings {
     @builtin(position) clip: vec4f,
     // Where it is on the raster, from -1 to 1, and 1 where it is sunk.
     @location(0) place: vec3f,
+    @location(1) from_split: vec3f,
 }
 
 @vertex
-fn ground_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) grid: u32) -> GroundVaryings {
+fn ground_vertex(@builtin(vertex_index) index: u32, @location(0) patch_and_grid: vec4u) -> GroundVaryings {
+    let grid = patch_and_grid.z;
     let reach = f32(frame.ground_reach);
     let cell = frame.ground_cell * f32(1u << grid);
-    let own = grid_center(cell) + vec2f(vec2(index & 0xffu, index >> 8u)) - f32(MOST_REACH);
+    let in_grid = vec2f(patch_and_grid.xy * PATCH_CELLS + vec2(index & 0xffu, index >> 8u)) - f32(PATCH_REACH * PATCH_CELLS);
+    let own = grid_center(cell) + clamp(in_grid, vec2(-reach), vec2(reach));
 
     // Towards its rim, every other vertex slides onto its neighbour, until the grid matches the next.
     let from_eye = abs(own - frame.eye_high.xz / cell);
@@ -55,17 +60,13 @@ fn ground_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) gri
     let from_finer = abs(own - 0.5 * grid_center(0.5 * cell));
     let sunk = f32(grid > 0u && max(from_finer.x, from_finer.y) < 0.5 * reach);
     let clip = raster_position(world_from_true(point - vec3(0.0, 4.0 * cell * sunk, 0.0)));
-    return GroundVaryings(clip, vec3(2.0 * (point.xz - frame.ground_center) / frame.ground_size, sunk));
+    return GroundVaryings(clip, vec3(2.0 * (point.xz - frame.ground_center) / frame.ground_size, sunk), point - frame.split_center);
 }
 
-// A pass with colour targets needs a fragment stage, even one that writes nothing.
+// A ground that is not mirrored ends at its edges. From beyond them, all but the brink of what is sunk would show too.
 @fragment
-fn ground_fragment() {}
-
-// For a ground that ends at its edges. From beyond them, all but the brink of what is sunk would show too.
-@fragment
-fn bounded_fragment(in: GroundVaryings) {
-    if any(abs(in.place) > vec3(1.0, 1.0, 0.02)) {
+fn ground_fragment(in: GroundVaryings) {
+    if (frame.ground_mirrored == 0u && any(abs(in.place) > vec3(1.0, 1.0, 0.02))) || !is_ground_drawn(in.from_split) {
         discard;
     }
 }

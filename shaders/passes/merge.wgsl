@@ -24,9 +24,9 @@ import package::shared::summaries::{ChunkSummaries, COARSE_TILES, FINE_TILES};
 @group(0) @binding(45) var<storage, read_write> stale_chunks: array<u32>;
 
 // Merging leaves at least this many opaque layers over a pixel.
-const LEAST_LAYERS: f32 = 8.0;
+const MIN_LAYERS: f32 = 8.0;
 // An instance then stands for at most four chunks, which keeps its sums within their words.
-const LEAST_KEPT: f32 = 0.25;
+const MIN_KEPT: f32 = 0.25;
 // A summary may stand for a tile this many cells wide. The box is wider than the centres, so those lie a cell apart.
 const WIDEST_TILE: f32 = 1.3;
 // How far inside its box a chunk adds its layers, in cells.
@@ -35,7 +35,7 @@ const LAYER_ONE: f32 = 256.0;
 // A chunk that keeps this many is worth a workgroup of its own.
 const WHOLE_FROM: f32 = 40.0;
 // A chunk over more blocks than this is too spread out to matter.
-const MOST_BLOCKS: u32 = 256;
+const MAX_BLOCKS: u32 = 256;
 
 struct Blocks {
     rect: vec4f,
@@ -94,7 +94,7 @@ fn add_layers(@builtin(global_invocation_id) id: vec3u) {
     let word = chunks[chunk].drawn;
     let crowding = chunks[chunk].crowding * ldexp(slot_weight(word), -2 * i32(derived_level(word)));
     let layers = TYPICAL_OPACITY * crowding * size.x * size.z / (across.x * across.y);
-    for (var i = 0u; i < select(blocks.count, 0u, blocks.count > MOST_BLOCKS); i++) {
+    for (var i = 0u; i < select(blocks.count, 0u, blocks.count > MAX_BLOCKS); i++) {
         let block = nth_block(blocks, i);
         // What a hill hides must not count, or the trees on the hill would be merged for it.
         if seen.farthest < depth_behind_cell(2u * block) {
@@ -121,20 +121,20 @@ fn need_of(chunk: u32) -> Need {
     let seen = chunk_on_screen(chunk);
     let blocks = blocks_under(seen.rect);
     let widest = clamp(blocks.rect.zw - blocks.rect.xy, vec2(1e-6), vec2(1.0));
-    var share = f32(blocks.count > MOST_BLOCKS || blocks.count == 0u);
+    var share = f32(blocks.count > MAX_BLOCKS || blocks.count == 0u);
     var thickest = 0.0;
-    for (var i = 0u; i < select(blocks.count, 0u, blocks.count > MOST_BLOCKS); i++) {
+    for (var i = 0u; i < select(blocks.count, 0u, blocks.count > MAX_BLOCKS); i++) {
         let block = nth_block(blocks, i);
         // A block's claim grows as the chunk enters it, so the share never jumps.
         let entered = saturate(2.0 * block_overlap(blocks, block) / widest);
         let layers = f32(max(atomicLoad(&block_layers[block_word(block)]), 1u)) / LAYER_ONE;
         thickest = max(thickest, layers);
-        let needed = min(LEAST_LAYERS / layers, entered.x * entered.y);
+        let needed = min(MIN_LAYERS / layers, entered.x * entered.y);
         if needed > share && !is_block_hidden(block, seen.nearest) {
             share = needed;
         }
     }
-    return Need(share, thickest > 0.5 * THICKEST_CELL || blocks.count > MOST_BLOCKS);
+    return Need(share, thickest > 0.5 * THICKEST_CELL || blocks.count > MAX_BLOCKS);
 }
 
 // How many summaries could stand for the chunk, or CHUNK_SIZE.
@@ -154,7 +154,7 @@ fn summary_count(chunk: u32) -> u32 {
 
 // As `SplatJob::kept`.
 fn kept_of(chunk: u32, share: f32) -> f32 {
-    let kept = select(0.0, max(share * f32(CHUNK_SIZE), LEAST_KEPT), share > 0.0);
+    let kept = select(0.0, max(share * f32(CHUNK_SIZE), MIN_KEPT), share > 0.0);
     let tiles = f32(summary_count(chunk));
     return select(kept, -tiles, tiles < min(kept, f32(chunks[chunk].drawn)));
 }

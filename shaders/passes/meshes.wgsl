@@ -105,7 +105,7 @@ fn surface_fragment(in: MeshVaryings, @builtin(front_facing) anticlockwise: bool
         discard;
     }
     let kind = select(TEXEL_SURFACE, TEXEL_SELECTED, style_has(in.instance.x, INSTANCE_SELECTED));
-    let texel = surface_texel(mesh_surface(in, anticlockwise), kind, select(0u, mover_of(in.instance.y, in.flutter), MOTION));
+    let texel = surface_texel(mesh_surface(in, anticlockwise), kind, mover_of(in.instance.y, select(0.0, in.flutter, MOTION)));
     return vec4(texel.xyz, select(texel.w, in.instance.y, frame.shading == SHADE_SLOTS));
 }
 

@@ -6,7 +6,7 @@
 import package::shared::card::{card_level, object_ray};
 import package::shared::frame::{pixel_ray, pixel_width_at};
 import package::shared::lists::{
-    CardEntry, Outline, mask_layout, outline_cells, outline_scale, totals, unpack_pixel, OUTLINE_CELLS, TILE_PIXELS,
+    CardEntry, Outline, mask_layout, outline_cells, outline_scale, totals, unpack_pixel, OUTLINE_CELLS, MACRO_TILE_PIXELS,
 };
 import package::shared::screen_view::ListedCard;
 import package::shared::tile_marks::mark_tile;
@@ -41,11 +41,11 @@ fn outline_card(rank: u32, lane: u32) {
     }
 
     let masks = mask_layout();
-    let span = (end - 1u) / TILE_PIXELS - first / TILE_PIXELS + 1u;
+    let span = (end - 1u) / MACRO_TILE_PIXELS - first / MACRO_TILE_PIXELS + 1u;
     for (var i = lane; i < span.x * span.y; i += 64u) {
-        let tile = first / TILE_PIXELS + vec2(i % span.x, i / span.x);
-        let corner = vec2f(tile * TILE_PIXELS) - vec2f(first);
-        let ends = vec2(0.5, f32(TILE_PIXELS) - 0.5).xyxy;
+        let tile = first / MACRO_TILE_PIXELS + vec2(i % span.x, i / span.x);
+        let corner = vec2f(tile * MACRO_TILE_PIXELS) - vec2f(first);
+        let ends = vec2(0.5, f32(MACRO_TILE_PIXELS) - 0.5).xyxy;
         let across = outline_cells(corner.x + ends, outline_scale(entry).x);
         let down = outline_cells(corner.y + ends, outline_scale(entry).y);
         var columns = 0u;

@@ -7,7 +7,7 @@ import package::shared::card_walk::{card_entries, cards, sort_scale};
 import package::shared::frame::{frame, pixel_ray, ray_point};
 import package::shared::instance::chunks;
 import package::shared::lists::{listed_cards, unpack_pixel};
-import package::shared::raster::{raster_color, raster_depth_of};
+import package::shared::raster::{raster_depth_of, raster_texel_at};
 import package::shared::store::CHUNK_SIZE;
 import package::techniques::technique::technique_trace;
 
@@ -37,7 +37,7 @@ fn pick_center() {
     var best_alpha = FAINT;
     if limit < frame.far {
         // A mesh wrote its slot in place of its emission, and the ground wrote nothing.
-        let texel = textureLoad(raster_color, pixel, 0);
+        let texel = raster_texel_at(pixel);
         if texel.x != 0u {
             best.slot = texel.w & SLOT_BITS;
             best_alpha = SOLID;

@@ -5,7 +5,7 @@ import package::rules::views::hit_depth;
 import package::shared::assets::assets;
 import package::shared::card::{Card, card_surface, lit_position, object_ray};
 import package::shared::card_setup::place_card;
-import package::shared::dither::{hash, mesh_samples, sample_bits, unit_from_bits};
+import package::shared::dither::{hash, mesh_samples, sample_bits, unit_from_bits, DITHER_PHASES};
 import package::shared::frame::{buffer_depth, frame, pixel_ray, ray_point};
 import package::shared::instance::{Instance, instance_in_view, load_instance, mesh_share, raster_mark};
 import package::shared::lighting::{shade_surface, CARD_COLOR};
@@ -13,9 +13,6 @@ import package::shared::lists::{Totals, DEPTH_BUCKETS, MESH_CLASSES, SIZE_CLASSE
 import package::shared::mesh_order::mesh_place;
 import package::shared::raster_texel::lit_texel;
 import package::techniques::technique::technique_trace;
-
-// Frames with this many different `dither_phase`s average to the true blend of all layers.
-const DITHER_PHASES: u32 = 16;
 
 // `lists::Counters`, which a vertex shader may read only without its atomics.
 struct FinalCounts {

@@ -1,10 +1,11 @@
 // Finishes each pixel once. The two cards that `trace.wgsl` found to show most are traced in full, averaged with the
-// mesh or the ground, and lit once. That is blended with the splats and the sky.
+// mesh or the ground, and lit once. That is blended with the splats.
 //
 // Variants: COLOR; COLOR MULTISAMPLED; SURFACE; SHADOW
 
 import package::rules::instance::style_has;
 import package::rules::views::hit_depth;
+import package::shared::active_tiles::active_tiles;
 import package::shared::blend::{Blend, blend_paint, blend_surface};
 import package::shared::card::{card_surface, lit_position};
 import package::shared::card_trace::trace_card;
@@ -13,11 +14,11 @@ import package::shared::frame::{frame, pixel_ray, ray_point, FARTHEST};
 import package::shared::ground_surface::{ground_surface, steady_depth};
 import package::shared::jittered::is_settled;
 import package::shared::lighting::{shown_albedo, CARD_COLOR, GROUND_COLOR, MESH_COLOR};
-import package::shared::lists::square_pixel;
-import package::shared::paint::Paint;
+import package::shared::paint::Accumulator;
 import package::shared::raster::{raster_depths, LAST_SAMPLE};
 import package::shared::raster_texel::{texel_kind, texel_mover, texel_surface, TEXEL_SELECTED};
-import package::shared::resolved::{Coat, Rastered, mover, rastered_at, splats_at, store_pixel};
+import package::shared::resolved::{Rastered, ShadedLayer, mover, rastered_at, splats_at, store_pixel};
+import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_CARDS, TILE_SPLATS};
 import package::shared::store::INSTANCE_SELECTED;
 import package::shared::surface::Surface;
 import package::shared::sway::{mover_of, NO_MOVER};
@@ -32,7 +33,7 @@ override GROUND: bool = true;
 const FAINTEST_LEAD: f32 = 0.04;
 
 // The cards, brought to their share of the pixel, and the mesh or the ground. Its depth is that of the card that shows most.
-@if(!SHADOW) fn shade_pixel(pixel: vec2u, words: vec4u, card_share: f32, rastered: Rastered) -> Coat {
+@if(!SHADOW) fn shade_pixel(pixel: vec2u, words: vec4u, card_share: f32, rastered: Rastered) -> ShadedLayer {
     let center = vec2f(pixel) + 0.5;
     let ray = pixel_ray(center);
     let found = unpack_traced(words);
@@ -58,7 +59,7 @@ const FAINTEST_LEAD: f32 = 0.04;
             color += vec4((shown_albedo(surface.albedo, CARD_COLOR) - glimpsed) * own, f32(style_has(card.style, INSTANCE_SELECTED)) * weight);
             blend = blend_surface(blend, surface, lit_position(card, ray_point(ray, met_at)), weight);
             depth = select(met_at, depth, i == 1u);
-            @if(SURFACE) if i == 0u {
+            if i == 0u {
                 mover = mover_of(card.slot, 0.0);
             }
         }
@@ -76,11 +77,11 @@ const FAINTEST_LEAD: f32 = 0.04;
         color += vec4(shown_albedo(surface.albedo, select(MESH_COLOR, GROUND_COLOR, kind == 0u)), f32(kind == TEXEL_SELECTED)) * rastered.unlit_share;
         blend = blend_surface(blend, surface, ray_point(ray, lies_at), rastered.unlit_share);
     }
-    return Coat(blend_paint(blend, color), blend.weight, depth);
+    return ShadedLayer(blend_paint(blend, color), blend.weight, depth);
 }
-@if(SHADOW) fn shade_pixel(pixel: vec2u, words: vec4u, card_share: f32, rastered: Rastered) -> Coat {
+@if(SHADOW) fn shade_pixel(pixel: vec2u, words: vec4u, card_share: f32, rastered: Rastered) -> ShadedLayer {
     let caster = bitcast<vec3f>(words.wxy);
-    return Coat(vec4(caster.x, caster.x * caster.x + caster.y, caster.z, 0.0) * card_share, card_share, caster.x);
+    return ShadedLayer(vec4(caster.x, caster.x * caster.x + caster.y, caster.z, 0.0) * card_share, card_share, caster.x);
 }
 
 // How much of each raster sample something hides. It has been tested against the farthest already, which its mean
@@ -90,19 +91,17 @@ fn hidden_samples(alpha: f32, depth: f32, behind: vec4f) -> vec4f {
     return select(vec4(0.0), vec4(alpha), vec4(LAST_SAMPLE == 0u) | (vec4(depth) < behind) | (behind == vec4(farthest)));
 }
 
-// Two squares a workgroup.
-@compute @workgroup_size(128)
-fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let pixel = square_pixel(vec2(group.x * 2u + lane / 64u, group.y), lane % 64u);
-    if any(pixel >= frame.size) || is_settled(pixel) {
-        return;
-    }
+// `item` is the pixel's tile, with its flags.
+fn resolve_pixel(pixel: vec2u, item: u32) {
     var words = vec4(0u);
-    var splats = Coat();
-    if frame.impostors != 0u {
+    var splats = ShadedLayer();
+    if (item & TILE_CARDS) != 0u {
         words = textureLoad(traced, pixel, 0);
+    }
+    if (item & TILE_SPLATS) != 0u {
         splats = splats_at(pixel);
     }
+    mover = NO_MOVER;
     let behind = raster_depths(pixel);
     let by_cards = hidden_samples(traced_alpha(words), bitcast<f32>(words.w), behind);
     // A cell of several pixels has been tested only at its farthest corner, and must not hide a much nearer mesh.
@@ -115,7 +114,7 @@ fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     let solid = select(vec4(0.0), open * 0.25, behind < vec4(FARTHEST));
     let rastered = rastered_at(pixel, behind, solid);
 
-    var seen = Coat(Paint(), 0.0, FARTHEST);
+    var seen = ShadedLayer(Accumulator(), 0.0, FARTHEST);
     if card_share + rastered.unlit_share > 1e-6 {
         seen = shade_pixel(pixel, words, card_share, rastered);
     }
@@ -124,8 +123,21 @@ fn resolve_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     if raster_share > impostor_share {
         depth = min(min(behind.x, behind.y), min(behind.z, behind.w));
     }
-    @if(SURFACE) if raster_share > impostor_share || splat_share > card_share {
+    if raster_share > impostor_share || splat_share > card_share {
         mover = select(NO_MOVER, texel_mover(rastered.texel), raster_share > impostor_share);
     }
-    store_pixel(pixel, Coat(seen.paint + splats.paint * splat_share + rastered.paint, impostor_share + raster_share, depth));
+    store_pixel(pixel, ShadedLayer(seen.paint + splats.paint * splat_share + rastered.paint, impostor_share + raster_share, depth));
+}
+
+@compute @workgroup_size(64)
+fn resolve_pixels(
+    @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,
+) {
+    for (var i = group.x; i < active_tiles.count; i += groups.x) {
+        let item = active_tiles.items[i];
+        let pixel = tile_pixel(item_tile(item), lane);
+        if all(pixel < frame.size) && !is_settled(pixel) {
+            resolve_pixel(pixel, item);
+        }
+    }
 }

@@ -5,8 +5,9 @@
 
 import package::shared::frame::frame;
 import package::shared::lists::{
-    CardEntry, Counters, Outline, is_large, mask_layout, unpack_pixel, words_for, DEPTH_BUCKETS, LINE_PIXELS, TILE_PIXELS,
+    CardEntry, Counters, Outline, is_large, mask_layout, unpack_pixel, words_for, DEPTH_BUCKETS, MACRO_TILE_PIXELS,
 };
+import package::shared::screen_tiles::TILE_PIXELS;
 import package::shared::screen_view::ListedCard;
 import package::shared::tile_marks::{card_masks, mark_tile};
 
@@ -34,8 +35,8 @@ fn bucket_of(nearest: f32) -> u32 {
 
 @compute @workgroup_size(64)
 fn count_cards(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    if id.x < card_count() {
-        atomicAdd(&counters.buckets[bucket_of(card_entries[id.x].nearest)], 1u);
+    for (var i = id.x; i < card_count(); i += groups.x * 64u) {
+        atomicAdd(&counters.buckets[bucket_of(card_entries[i].nearest)], 1u);
     }
     let masks = mask_layout();
     let words = words_for(card_count());
@@ -74,9 +75,9 @@ fn scan_buckets(@builtin(local_invocation_index) lane: u32) {
 
 // Leaves each bucket's end where its start was.
 @compute @workgroup_size(64)
-fn bucket_cards(@builtin(global_invocation_id) id: vec3u) {
-    if id.x < card_count() {
-        let entry = card_entries[id.x];
+fn bucket_cards(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    for (var i = id.x; i < card_count(); i += groups.x * 64u) {
+        let entry = card_entries[i];
         bucketed_entries[atomicAdd(&counters.buckets[bucket_of(entry.nearest)], 1u)] = entry;
     }
 }
@@ -101,32 +102,35 @@ fn rank_of(index: u32) -> u32 {
     return rank;
 }
 
-@compute @workgroup_size(64)
-fn mark_cards(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= card_count() {
-        return;
-    }
-    let entry = bucketed_entries[id.x];
-    let rank = rank_of(id.x);
+fn mark_card(index: u32) {
+    let entry = bucketed_entries[index];
+    let rank = rank_of(index);
     card_entries[rank] = entry;
 
     let masks = mask_layout();
     let first = unpack_pixel(entry.pixels.x);
     let last = unpack_pixel(entry.pixels.y) - 1u;
     let lines = masks.lines_start + (rank >> 5u) * masks.line_count;
-    for (var x = first.x / LINE_PIXELS; x <= last.x / LINE_PIXELS; x++) {
+    for (var x = first.x / TILE_PIXELS; x <= last.x / TILE_PIXELS; x++) {
         atomicOr(&card_masks[lines + x], 1u << (rank & 31u));
     }
-    for (var y = first.y / LINE_PIXELS; y <= last.y / LINE_PIXELS; y++) {
+    for (var y = first.y / TILE_PIXELS; y <= last.y / TILE_PIXELS; y++) {
         atomicOr(&card_masks[lines + masks.line_columns + y], 1u << (rank & 31u));
     }
     if is_large(entry) {
         outlines[atomicAdd(&counters.large_cards, 1u)].large_card = rank;
         return;
     }
-    for (var y = first.y / TILE_PIXELS; y <= last.y / TILE_PIXELS; y++) {
-        for (var x = first.x / TILE_PIXELS; x <= last.x / TILE_PIXELS; x++) {
+    for (var y = first.y / MACRO_TILE_PIXELS; y <= last.y / MACRO_TILE_PIXELS; y++) {
+        for (var x = first.x / MACRO_TILE_PIXELS; x <= last.x / MACRO_TILE_PIXELS; x++) {
             mark_tile(masks, vec2(x, y), rank);
         }
+    }
+}
+
+@compute @workgroup_size(64)
+fn mark_cards(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    for (var i = id.x; i < card_count(); i += groups.x * 64u) {
+        mark_card(i);
     }
 }

@@ -9,22 +9,25 @@
 
 import package::rules::instance::{inverse_rows, style_has, NO_TINT};
 import package::rules::views::{Hit, point_at};
+import package::shared::active_tiles::active_tiles;
 import package::shared::assets::assets;
 import package::shared::atlas::tile_place;
 import package::shared::card::{Card, card_surface, lit_position, view_axes};
 import package::shared::card_setup::place_card;
-import package::shared::chunk_on_screen::chunk_on_screen;
+import package::shared::chunk_on_screen::splat_rect;
 import package::shared::dither::{hash, unit_from_bits};
 import package::shared::frame::{frame, pixel_from_ndc, pixel_ray, pixel_step, pixel_width_at, ray_point, toward_eye, world_from_true};
 import package::shared::instance::{Instance, chunks, instance_reach, is_sure_mesh, load_instance};
 import package::shared::lists::{SplatJob, sampling_offset, totals, JOB_PILED, JOB_SLOTS};
 import package::shared::looks::{Band, TileLook, band_shares, unpack_band};
-import package::shared::paint::{Paint, PAINT_WORDS};
+import package::shared::paint::{Accumulator, ACCUMULATOR_WORDS};
+import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_SPLATS};
 import package::shared::screen_view::{cross_view, screen_view, view_albedo, view_shape};
 import package::shared::sky::PI;
 import package::shared::splat_cells::{cell_pixels, depth_behind_cell, encode_splat_depth, splat_cells, thickness_of, SPLAT_ONE};
 import package::shared::splat_paint::{SplatPaint, Variation, cell_paint, no_variation, splat_paint};
-import package::shared::splat_sums::{add_words, cell_words, empty_window, window, window_over, HAS_WINDOW};
+import package::shared::splat_sums::{add_words, cell_words, clear_cell, empty_window, window, window_over, HAS_WINDOW};
+import package::shared::split::is_on_drawn_side;
 import package::shared::store::{chunk_seed, derived_level, is_derived, slot_weight, CHUNK_SIZE, INSTANCE_COLORED, INSTANCE_DRAWN};
 import package::shared::summaries::{ChunkSummaries, FINE_TILES};
 import package::techniques::technique::{technique_pose, technique_views, uses_technique, VIEW_ATLASES};
@@ -40,8 +43,8 @@ const BOX_SHARE: f32 = 0.6;
 // Each opaque layer past the first half of one halves the weight of a tree's middle so many times, up to a limit.
 // These were fitted to the patches of `benches/fidelity.rs`.
 const OPEN_LAYERS: f32 = 0.5;
-const MOST_LAYERS: f32 = 4.0;
-const HIDING_A_LAYER: f32 = 1.3;
+const MAX_LAYERS: f32 = 4.0;
+const HIDING_PER_LAYER: f32 = 1.3;
 // From the reciprocal of this crowding on, a tree is shaded by its neighbours rather than by itself.
 const CROWDED: f32 = 1.0;
 // In a shadow, the canopy stops light this many half heights above the mean depth of its splats.
@@ -50,7 +53,7 @@ const SHADOW_LEAD: f32 = 0.5;
 const DARKEST: f32 = 0.02;
 // How much nearer than its middle the ground under a tent may be: so many times its width at a low angle, and this
 // share of its depth for the terrain's grids, whose cells are at most a twenty-fourth of their distance.
-const MOST_SLANT: f32 = 8.0;
+const MAX_SLANT: f32 = 8.0;
 const GROUND_ERROR: f32 = 0.02;
 // An even sheet covers more than trees of the same area, which overlap. Level 1 must match those, and the next levels
 // match summaries, which are even too. Fitted to the scatters of `tests/gpu/covers.rs`.
@@ -74,7 +77,7 @@ fn height_weight(falloff: vec2f, height: f32) -> f32 {
     return exp2(clamp(height * falloff.x - falloff.y, -9.0, 0.0));
 }
 
-fn add_to_cell(splat: Splat, cell: vec2u, coverage: f32, priority: f32, depth: f32, paint: Paint) {
+fn add_to_cell(splat: Splat, cell: vec2u, coverage: f32, priority: f32, depth: f32, paint: Accumulator) {
     let weight = ceil(coverage * priority * splat.count * SPLAT_ONE);
     let thickness = u32(thickness_of(coverage) * splat.count * SPLAT_ONE + splat.rounding);
     if thickness > 0u {
@@ -168,7 +171,7 @@ fn splat_tent(splat: Splat, position: vec3f, own_size: vec2f, extent: vec2f, are
     let cells = vec4u(clamp(vec4(floor(middle - reach), ceil(middle + reach)), vec4(0.0), vec4f(splat_cells().xyxy)));
     let paint = cell_paint(splat.paint, no_variation());
     // It has one depth, and the ground under it has many.
-    let slack = length(extent) * min(1.0 / max(abs(sight.y), 1e-3), MOST_SLANT) + GROUND_ERROR * depth * f32(frame.perspective);
+    let slack = length(extent) * min(1.0 / max(abs(sight.y), 1e-3), MAX_SLANT) + GROUND_ERROR * depth * f32(frame.perspective);
     for (var cell = cells.xy; cell.y < cells.w && cells.x < cells.z && depth > frame.near; cell = next_cell(cell, cells)) {
         let below = tent_below((vec4f(cell.xyxy + vec4(0u, 0u, 1u, 1u)) - middle.xyxy) / reach.xyxy);
         let behind = depth_behind_cell(cell);
@@ -209,7 +212,7 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     let members = select(chunks[chunk].drawn, CHUNK_SIZE, is_derived(chunks[chunk].drawn));
     let in_row = min(1.0 / max(slope, 1e-3), 2.0 * sqrt(f32(members - 1u)));
     let opacity = look.area / (PI * assets[asset].radius * assets[asset].radius);
-    let hiding = clamp(opacity * crowding * in_row - OPEN_LAYERS, 0.0, MOST_LAYERS) * HIDING_A_LAYER;
+    let hiding = clamp(opacity * crowding * in_row - OPEN_LAYERS, 0.0, MAX_LAYERS) * HIDING_PER_LAYER;
     let half_height = max(instance_reach(instance, vec3(0.0, 1.0, 0.0)), 1e-9);
     let falloff = vec2(hiding / half_height, hiding);
 
@@ -236,7 +239,7 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     let alone = saturate(1.0 - CROWDED * crowding * f32(members - 1u) / f32(members));
     let splat = Splat(
         splat_paint(surface, lit_position(card, position), instance.radius, alone), instance.center, falloff, unit_from_bits(hash(bitcast<u32>(depth))),
-        select(0.0, SHADOW_LEAD * saturate(hiding) * half_height / max(slope, 0.1), PAINT_WORDS == 0u), count, piled,
+        select(0.0, SHADOW_LEAD * saturate(hiding) * half_height / max(slope, 0.1), ACCUMULATOR_WORDS == 0u), count, piled,
     );
     // Away from the view's axis, the same solid angle covers more pixels.
     let cell_width = pixel_width_at(depth) * cell_pixels();
@@ -289,20 +292,14 @@ fn splat_slot(job: SplatJob, lane: u32) {
         center = world_from_true(chunks[chunk].origin) + mix(chunks[chunk].low, chunks[chunk].high, unpack4x8unorm(summary.center_place).xyz);
     }
     var instance = load_instance(chunk * CHUNK_SIZE + place);
+    let is_drawn = style_has(instance.style, INSTANCE_DRAWN) && is_on_drawn_side(instance);
     if job.kept < 0.0 {
         instance.center = center;
         instance.style = (instance.style & (0xff000000u ^ (INSTANCE_COLORED << 24u))) | NO_TINT;
     }
-    if color_count.a > 0.0 && style_has(instance.style, INSTANCE_DRAWN) && !is_sure_mesh(instance) {
+    if color_count.a > 0.0 && is_drawn && !is_sure_mesh(instance) {
         splat_instance(chunk, instance, color_count.a, color_count.rgb, (job.first & JOB_PILED) != 0u);
     }
-}
-
-// The cells that a chunk's splats can touch. Tents reach one slot past its box.
-fn chunk_cells(chunk: u32) -> vec4f {
-    let rect = chunk_on_screen(chunk).rect;
-    let margin = (rect.zw - rect.xy) * select(0.0, 1.0 / 12.0, derived_level(chunks[chunk].drawn) > 0u) + 0.5;
-    return rect + vec4(-margin, margin);
 }
 
 // A turn of a workgroup is a whole chunk, or once those are done, a run of small jobs.
@@ -321,13 +318,27 @@ fn draw_splats(
         let job = splat_jobs[select(small_job, arrayLength(&splat_jobs) - 1u - turn, is_whole_job)];
         window = vec4(0u);
         if HAS_WINDOW && is_whole_job {
-            window = window_over(chunk_cells((job.first & ~JOB_PILED) / CHUNK_SIZE));
+            window = window_over(splat_rect((job.first & ~JOB_PILED) / CHUNK_SIZE));
         }
         if is_whole_job || small_job < totals.splat_jobs {
             splat_slot(job, select(lane % JOB_SLOTS, lane, is_whole_job));
         }
         if HAS_WINDOW && is_whole_job {
             empty_window(lane, (job.first & JOB_PILED) != 0u);
+        }
+    }
+}
+
+// Zeroes the sums of the tiles that splats can touch.
+@compute @workgroup_size(64)
+fn clear_splats(
+    @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,
+) {
+    for (var i = group.x; i < active_tiles.count; i += groups.x) {
+        let item = active_tiles.items[i];
+        let pixel = tile_pixel(item_tile(item), lane);
+        if (item & TILE_SPLATS) != 0u && all(pixel < frame.size) && all(pixel % (1u << frame.splat_shift) == vec2(0u)) {
+            clear_cell(pixel >> vec2(frame.splat_shift));
         }
     }
 }

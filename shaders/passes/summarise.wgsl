@@ -1,5 +1,5 @@
 // Makes the summaries of the chunks that `merge.wgsl` found to need them. `shared/summaries.wgsl` says what they are.
-// One workgroup a chunk. They then last until the next edit.
+// One workgroup a chunk. They then last until that chunk is edited.
 
 import package::rules::instance::{style_has, styled};
 import package::shared::assets::assets;

@@ -10,17 +10,19 @@
 // Variants: VIEW; MULTISAMPLED; SHADOW
 
 import package::rules::instance::styled;
+import package::shared::active_tiles::active_tiles;
 import package::shared::card::card_level;
-import package::shared::card_trace::{Glimpse, glimpse_card};
+import package::shared::card_trace::{CoverageSample, sample_card};
 import package::shared::card_walk::{card_entries, cards, entry_holds, next_rank, sort_scale, NO_RANK};
 import package::shared::frame::{frame, pixel_ray, FARTHEST};
 import package::shared::jittered::is_settled;
 import package::shared::layers::{Layers, heaviest_layer_first, insert_layer, layers_alpha, layers_let_through, opaque_depth, second_share};
-import package::shared::lists::{Square, SquareCard, Walk, square_index, square_pixel, MOST_SQUARES, SQUARE_CARDS};
+import package::shared::lists::{TileCard, TileCards, Walk, tile_index, MAX_LISTED_TILES, MAX_TILE_CARDS};
 import package::shared::raster::farthest_raster_depth;
+import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_CARDS, TILE_SPLATS};
 import package::shared::traced::{Traced, pack_caster, pack_traced};
 
-@group(0) @binding(46) var<storage> squares: array<Square>;
+@group(0) @binding(46) var<storage> screen_tile_cards: array<TileCards>;
 @group(0) @binding(48) var traced: texture_storage_2d<rgba32uint, write>;
 // The depth beyond which nothing shows.
 @group(0) @binding(49) var limits: texture_storage_2d<r32float, write>;
@@ -35,16 +37,16 @@ struct Gathered {
     limit: f32,
 }
 
-@if(!SHADOW) fn glimpse_value(card: u32, glimpse: Glimpse) -> vec3f {
+@if(!SHADOW) fn sample_value(card: u32, glimpse: CoverageSample) -> vec3f {
     return min(styled(glimpse.albedo, cards[card].card.style, cards[card].card.slot), vec3(1.0));
 }
 // The width of the caster's texels, at the finest level.
-@if(SHADOW) fn glimpse_value(card: u32, glimpse: Glimpse) -> vec3f {
+@if(SHADOW) fn sample_value(card: u32, glimpse: CoverageSample) -> vec3f {
     return vec3(cards[card].card.texel_width / f32(1u << card_level(cards[card].card)));
 }
 
 fn gather_card(gathered: Gathered, card: u32, center: vec2f, behind: f32) -> Gathered {
-    let glimpse = glimpse_card(card, center, behind);
+    let glimpse = sample_card(card, center, behind);
     if (glimpse.alpha == 0.0) | (glimpse.depth >= gathered.limit) | (glimpse.depth < frame.near) {
         return gathered;
     }
@@ -53,36 +55,36 @@ fn gather_card(gathered: Gathered, card: u32, center: vec2f, behind: f32) -> Gat
     let alpha = saturate(glimpse.alpha * (1.0 - mesh_share) / (1.0 - glimpse.alpha * mesh_share));
     let weight = alpha * layers_let_through(gathered.layers, glimpse.depth);
     let layers = insert_layer(gathered.layers, alpha, weight, glimpse.depth, card);
-    return Gathered(layers, gathered.values + vec4(glimpse_value(card, glimpse), 1.0) * weight, min(gathered.limit, opaque_depth(layers, OPAQUE)));
+    return Gathered(layers, gathered.values + vec4(sample_value(card, glimpse), 1.0) * weight, min(gathered.limit, opaque_depth(layers, OPAQUE)));
 }
 
-fn gather_cards(square: vec2u, pixel: vec2u, behind: f32) -> Gathered {
+fn gather_cards(tile: vec2u, pixel: vec2u, behind: f32) -> Gathered {
     var gathered = Gathered(Layers(), vec4(0.0), min(behind, frame.far));
     let center = vec2f(pixel) + 0.5;
     let scale = sort_scale(pixel_ray(center));
-    let place = pixel - square * 8u;
+    let place = pixel - tile * 8u;
     let own_bit = vec2u(vec2(place.y / 4u) == vec2(0u, 1u)) << vec2(place.y % 4u * 8u + place.x);
-    let index = square_index(square);
-    let listed = index < MOST_SQUARES;
-    let count = select(0u, squares[index].count, listed);
+    let index = tile_index(tile);
+    let listed = index < MAX_LISTED_TILES;
+    let count = select(0u, screen_tile_cards[index].count, listed);
     var walk = Walk();
     for (var turn = 0u; ; turn++) {
-        var next: SquareCard;
+        var next: TileCard;
         if turn < count {
-            next = squares[index].cards[turn];
+            next = screen_tile_cards[index].cards[turn];
         } else {
             if listed && turn == count {
-                if count < SQUARE_CARDS {
+                if count < MAX_TILE_CARDS {
                     break;
                 }
-                walk = squares[index].rest;
+                walk = screen_tile_cards[index].rest;
             }
-            let rank = next_rank(&walk, square);
+            let rank = next_rank(&walk, tile);
             if rank == NO_RANK {
                 break;
             }
             let entry = card_entries[rank];
-            next = SquareCard(select(vec2(0u), own_bit, entry_holds(entry, pixel)), entry.nearest, entry.card);
+            next = TileCard(select(vec2(0u), own_bit, entry_holds(entry, pixel)), entry.nearest, entry.card);
         }
         if next.nearest > gathered.limit * scale {
             break;
@@ -97,17 +99,12 @@ fn gather_cards(square: vec2u, pixel: vec2u, behind: f32) -> Gathered {
 @if(SHADOW) const CASTS = true;
 @if(!SHADOW) const CASTS = false;
 
-@compute @workgroup_size(64)
-fn trace_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let pixel = square_pixel(group.xy, lane);
-    if any(pixel >= frame.size) {
-        return;
-    }
+fn trace_pixel(tile: vec2u, pixel: vec2u) {
     if is_settled(pixel) {
         textureStore(limits, pixel, vec4(-FARTHEST));
         return;
     }
-    let gathered = gather_cards(group.xy, pixel, farthest_raster_depth(pixel));
+    let gathered = gather_cards(tile, pixel, farthest_raster_depth(pixel));
     textureStore(limits, pixel, vec4(gathered.limit));
     var words = vec4(0u);
     let total = layers_alpha(gathered.layers);
@@ -124,4 +121,17 @@ fn trace_pixels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
         }
     }
     textureStore(traced, pixel, words);
+}
+
+@compute @workgroup_size(64)
+fn trace_pixels(
+    @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,
+) {
+    for (var i = group.x; i < active_tiles.count; i += groups.x) {
+        let item = active_tiles.items[i];
+        let pixel = tile_pixel(item_tile(item), lane);
+        if (item & (TILE_CARDS | TILE_SPLATS)) != 0u && all(pixel < frame.size) {
+            trace_pixel(item_tile(item), pixel);
+        }
+    }
 }

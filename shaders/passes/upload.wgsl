@@ -1,6 +1,7 @@
 // Spreads one buffer of changed chunks over the store, so that an edit costs one write however scattered it is.
 
 import package::shared::store::{Chunk, store_texel, CHUNK_SIZE};
+import package::shared::summaries::ChunkSummaries;
 
 struct ChunkUpload {
     chunk: Chunk,
@@ -19,6 +20,7 @@ struct SlotUpload {
 @group(0) @binding(1) var<storage> chunk_uploads: array<ChunkUpload>;
 @group(0) @binding(3) var<storage, read_write> chunks: array<Chunk>;
 @group(0) @binding(4) var instance_store: texture_storage_2d<rgba32uint, write>;
+@group(0) @binding(44) var<storage, read_write> summaries: array<ChunkSummaries>;
 
 @compute @workgroup_size(2 * CHUNK_SIZE)
 fn spread_uploads(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -26,6 +28,7 @@ fn spread_uploads(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     textureStore(instance_store, store_texel(index * CHUNK_SIZE) + vec2(lane, 0u), chunk_uploads[group.x].texels[lane]);
     if lane == 0u {
         chunks[index] = chunk_uploads[group.x].chunk;
+        summaries[index].stamp = 0u;
     }
 }
 
@@ -34,4 +37,5 @@ fn patch_slots(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
     let slot = slot_uploads[group.x].slot;
     textureStore(instance_store, store_texel(slot) + vec2(lane, 0u), slot_uploads[group.x].texels[lane]);
     chunks[slot / CHUNK_SIZE] = slot_uploads[group.x].chunk;
+    summaries[slot / CHUNK_SIZE].stamp = 0u;
 }

@@ -41,6 +41,8 @@ struct AssetRecord {
     // Over all its tiles. `tile_looks.wgsl` fills these in.
     mean_albedo: vec3f,
     mean_area: f32,
+    // Instances wider than this on screen stay out of the far-field cache.
+    max_cached_pixels: f32,
 }
 
 // One orthographic picture. Each axis maps an object-space point to 0..1.

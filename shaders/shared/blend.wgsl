@@ -4,7 +4,7 @@
 // at each surface's own depth, and their means light the mean surface.
 
 import super::lighting::{Light, light_at};
-import super::paint::{Paint, surface_paint};
+import super::paint::{Accumulator, surface_paint};
 import super::surface::Surface;
 
 struct Blend {
@@ -43,7 +43,7 @@ fn blend_surface(blend: Blend, surface: Surface, lit_at: vec3f, weight: f32) -> 
 }
 
 // `color` is the albedo and the selected share, times their weights. The result is times the blend's weight.
-fn blend_paint(blend: Blend, color: vec4f) -> Paint {
+fn blend_paint(blend: Blend, color: vec4f) -> Accumulator {
     let per_weight = 1.0 / blend.weight;
     let per_bright = 1.0 / blend.brightness;
     let material = blend.material * per_bright;

@@ -10,7 +10,7 @@ import super::screen_view::{
     cross_view, meet_screen_view, view_albedo, view_has, view_hit, view_shape, view_weight, VIEW_ABSENT, VIEW_FOLLOWED,
 };
 
-struct Glimpse {
+struct CoverageSample {
     albedo: vec3f,
     alpha: f32,
     depth: f32,
@@ -24,7 +24,7 @@ fn has_screen_views(card: u32) -> bool {
 @if(SHADOW) const EXACT_DEPTH = true;
 @if(!SHADOW) const EXACT_DEPTH = false;
 
-fn glimpse_views(card: u32, pixel: vec2f) -> Glimpse {
+fn sample_views(card: u32, pixel: vec2f) -> CoverageSample {
     var color = vec4(0.0);
     var alpha = 0.0;
     var total = 0.0;
@@ -54,18 +54,18 @@ fn glimpse_views(card: u32, pixel: vec2f) -> Glimpse {
         alpha *= f32(card_meets_bounds(cards[card].card, object_ray(cards[card].card, pixel_ray(pixel))));
     }
     color /= max(total, 1e-20);
-    return Glimpse(color.rgb, alpha, color.w);
+    return CoverageSample(color.rgb, alpha, color.w);
 }
 
 // `behind` is the depth of the mesh or the ground there.
-fn glimpse_card(card: u32, pixel: vec2f, behind: f32) -> Glimpse {
+fn sample_card(card: u32, pixel: vec2f, behind: f32) -> CoverageSample {
     if has_screen_views(card) {
-        return glimpse_views(card, pixel);
+        return sample_views(card, pixel);
     }
     let ray = pixel_ray(pixel);
     let hit = technique_trace(cards[card].card, object_ray(cards[card].card, ray));
     let alpha = min(hit.albedo.a, 1.0) * technique_fade(cards[card].card, ray, behind - hit_depth(hit));
-    return Glimpse(hit.albedo.rgb / max(hit.albedo.a, 1e-20), alpha, hit_depth(hit));
+    return CoverageSample(hit.albedo.rgb / max(hit.albedo.a, 1e-20), alpha, hit_depth(hit));
 }
 
 // Its coverage is only the weight of its other fields.

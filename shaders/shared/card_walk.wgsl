@@ -1,7 +1,8 @@
-// Walks the cards whose rectangles touch a square of pixels, from front to back. `lists.wgsl` describes the masks.
+// Walks the cards whose rectangles touch a screen tile, from front to back. `lists.wgsl` describes the masks.
 
-import super::frame::{frame, Ray};
-import super::lists::{CardEntry, Walk, listed_cards, mask_layout, LINE_PIXELS, TILE_PIXELS};
+import super::frame::{Ray, frame};
+import super::lists::{CardEntry, Walk, listed_cards, mask_layout, MACRO_TILE_PIXELS};
+import super::screen_tiles::TILE_PIXELS;
 import super::screen_view::ListedCard;
 
 @group(0) @binding(23) var<storage> cards: array<ListedCard>;
@@ -16,16 +17,16 @@ fn sort_scale(ray: Ray) -> f32 {
 }
 
 // The next card's place in the order, or NO_RANK.
-fn next_rank(walk: ptr<function, Walk>, square: vec2u) -> u32 {
+fn next_rank(walk: ptr<function, Walk>, tile: vec2u) -> u32 {
     let masks = mask_layout();
-    let tile = square / (TILE_PIXELS / LINE_PIXELS);
-    let summary = tile.y * masks.tile_columns + tile.x;
+    let macro_tile = tile / (MACRO_TILE_PIXELS / TILE_PIXELS);
+    let summary = macro_tile.y * masks.tile_columns + macro_tile.x;
     while (*walk).bits.z == 0u {
         if (*walk).bits.y != 0u {
             (*walk).words.z = (*walk).words.y * 32u + firstTrailingBit((*walk).bits.y);
             (*walk).bits.y &= (*walk).bits.y - 1u;
             let lines = masks.lines_start + (*walk).words.z * masks.line_count;
-            (*walk).bits.z = card_masks[lines + square.x] & card_masks[lines + masks.line_columns + square.y];
+            (*walk).bits.z = card_masks[lines + tile.x] & card_masks[lines + masks.line_columns + tile.y];
         } else if (*walk).bits.x != 0u {
             (*walk).words.y = ((*walk).words.x - 1u) * 32u + firstTrailingBit((*walk).bits.x);
             (*walk).bits.x &= (*walk).bits.x - 1u;

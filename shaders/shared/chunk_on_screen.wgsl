@@ -1,8 +1,9 @@
 // Where a chunk's box lies among the splats' cells.
 
-import super::frame::{frame, clip_row, pixel_from_ndc, world_from_true};
+import super::frame::{clip_row, frame, pixel_from_ndc, world_from_true};
 import super::instance::chunks;
 import super::splat_cells::cell_pixels;
+import super::store::derived_level;
 
 struct ChunkOnScreen {
     // Left, top, right and bottom, in cells. It may leave the screen.
@@ -22,4 +23,11 @@ fn chunk_on_screen(chunk: u32) -> ChunkOnScreen {
     let reach = vec2(dot(half_size, abs(clip_row(0u).xyz - along_w * ndc.x)), dot(half_size, abs(clip_row(1u).xyz - along_w * ndc.y)));
     let pixels = pixel_from_ndc(ndc).xyxy + vec4(-reach, reach) * vec2f(frame.size).xyxy * (0.5 / nearest_w);
     return ChunkOnScreen(select(vec4(-1e6, -1e6, 1e6, 1e6), pixels / cell_pixels(), nearest_w > 0.0), depths.x, depths.y);
+}
+
+// The cells that a chunk's splats can touch. Tents reach one slot past its box.
+fn splat_rect(chunk: u32) -> vec4f {
+    let rect = chunk_on_screen(chunk).rect;
+    let margin = (rect.zw - rect.xy) * select(0.0, 1.0 / 12.0, derived_level(chunks[chunk].drawn) > 0u) + 0.5;
+    return rect + vec4(-margin, margin);
 }

@@ -1,5 +1,8 @@
 // Hashes, and the sample masks that stand in for partial coverage in raster passes.
 
+// The plain pipeline's frames with this many different `dither_phase`s average to the true blend of all layers.
+const DITHER_PHASES: u32 = 16;
+
 fn hash(value: u32) -> u32 {
     var x = (value + 0x6a09e667u) * 0x9e3779b1u;
     x = (x ^ (x >> 15u)) * 0x85ebca77u;

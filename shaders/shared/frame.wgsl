@@ -1,4 +1,4 @@
-// The block that the CPU writes once a frame, and the camera's rays.
+// The uniform of one run of the passes, and the camera's rays.
 //
 // "World" space in every shader has the world's axes and its origin at the eye, which keeps a scene
 // steady far from the true origin. "Depth" is distance along the camera's forward axis, in metres.
@@ -98,7 +98,7 @@ struct Frame {
     // When frames are smoothed over time: how far the raster pass is shifted in clip space, and its thresholds.
     jitter: vec2f,
     threshold_shift: f32,
-    // A chunk's summaries are up to date if they carry this.
+    // A chunk's summaries are up to date if they carry this. It changes with the assets, and an upload clears a chunk's.
     summary_stamp: u32,
     // 1 if the mesh lists hold every instance that is a mesh at any size.
     room_for_meshes: u32,
@@ -108,6 +108,36 @@ struct Frame {
     focus: vec3f,
     // The `wind` and `seconds` of the view's last frame.
     last_wind: vec3f,
+
+    // Which passes this frame has run. The textures of the others hold nothing of it.
+    has_near: u32,
+    has_raster: u32,
+    has_raster_color: u32,
+    has_ground_patches: u32,
+    has_taa: u32,
+    // 1 if a host will want each pixel's shadow offset.
+    finds_shadow_offsets: u32,
+    // Left, top, right and bottom of the pixels whose TAA history an edit has made wrong.
+    edited_pixels: vec4f,
+
+    // For each shadow map: the texel at which its frame starts, and how much greater its stored depths are.
+    cascade_offsets: array<vec4f, CASCADES>,
+    // What is added to depths as they are stored in a shadow map.
+    depth_offset: f32,
+
+    // The far-field cache. `split.wgsl` and `far_field.wgsl` use these. The centre is a true position.
+    split_side: u32,
+    split_center: vec3f,
+    split_radius: f32,
+    split_pixel_width: f32,
+    min_cached_pixels: f32,
+    far_layer: u32,
+    far_counting: u32,
+    // A pixel whose depth is d lies at the homogeneous texel far_from_pixel (x, y, 1) + far_parallax / d.
+    far_from_pixel: mat3x3f,
+    far_parallax: vec3f,
+    // The first guess at split_radius / d is xyz · (x, y, 1), and at most w.
+    far_guess: vec4f,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;

@@ -1,8 +1,7 @@
 // Which pixels the raster pass's jitter can change. All others are exact in every frame, and are never smoothed.
 
-import super::frame::{frame, depth_from_buffer, MESHES_ALWAYS};
-import super::lists::totals;
-import super::raster::{raster_color, raster_depth};
+import super::frame::{depth_from_buffer, frame, MESHES_ALWAYS};
+import super::raster::{raster_buffer_depth, raster_texel_at};
 
 // The ground has an edge where one of two neighbours is this many times as far as the other.
 const EDGE_RATIO: f32 = 1.2;
@@ -16,17 +15,14 @@ struct Surroundings {
 
 // From the pixel and its four diagonal neighbours.
 @if(!MULTISAMPLED) fn surroundings_of(pixel: vec2u) -> Surroundings {
-    if totals.meshes == 0u && frame.ground_size.x == 0.0 {
-        return Surroundings();
-    }
-    var mark = textureLoad(raster_color, pixel, 0).x;
-    var range = vec2(textureLoad(raster_depth, pixel, 0));
+    var mark = raster_texel_at(pixel).x;
+    var range = vec2(raster_buffer_depth(pixel, 0u));
     let corners = vec4(max(pixel, vec2(1u)) - 1u, min(pixel + 1u, frame.size - 1u));
     for (var i = 0u; i < 4u; i++) {
         let other = select(corners.xy, corners.zw, vec2(i % 2u == 1u, i >= 2u));
-        let value = textureLoad(raster_depth, other, 0);
+        let value = raster_buffer_depth(other, 0u);
         range = vec2(min(range.x, value), max(range.y, value));
-        mark |= textureLoad(raster_color, other, 0).x;
+        mark |= raster_texel_at(other).x;
     }
     let nearest = depth_from_buffer(range.y);
     return Surroundings(mark != 0u, depth_from_buffer(range.x) > EDGE_RATIO * nearest, nearest);

@@ -2,6 +2,7 @@
 
 import super::dither::unit_from_bits;
 import super::frame::frame;
+import super::screen_tiles::TILE_PIXELS;
 
 const SIZE_CLASSES: u32 = 64;
 const DEPTH_BUCKETS: u32 = 16384;
@@ -121,14 +122,13 @@ fn outline_cells(within: vec4f, scale: f32) -> vec4u {
 }
 
 // Which cards touch which pixels is kept as bits, one for each card in front-to-back order. Every
-// eight-pixel column and row has a mask, and a square's cards are its column's AND its row's. Two
-// summaries for each 16-pixel tile say which words of those masks are worth reading. Nothing can overflow,
+// eight-pixel column and row has a mask, and a screen tile's cards are its column's AND its row's. Two
+// summaries for each 16-pixel macro tile say which words of those masks are worth reading. Nothing can overflow,
 // however many cards pile up on one pixel.
 //
 // One buffer holds the three levels: the top summaries, the middle ones, then the columns and rows.
 
-const LINE_PIXELS: u32 = 8;
-const TILE_PIXELS: u32 = 16;
+const MACRO_TILE_PIXELS: u32 = 16;
 
 struct MaskLayout {
     tile_columns: u32,
@@ -144,8 +144,8 @@ fn words_for(bits: u32) -> u32 {
 }
 
 fn mask_layout() -> MaskLayout {
-    let tiles = (frame.size + TILE_PIXELS - 1u) / TILE_PIXELS;
-    let lines = (frame.size + LINE_PIXELS - 1u) / LINE_PIXELS;
+    let tiles = (frame.size + MACRO_TILE_PIXELS - 1u) / MACRO_TILE_PIXELS;
+    let lines = (frame.size + TILE_PIXELS - 1u) / TILE_PIXELS;
     let tile_count = tiles.x * tiles.y;
     let middle_words = words_for(words_for(frame.card_capacity));
     let middle_start = words_for(middle_words) * tile_count;
@@ -158,31 +158,26 @@ struct Walk {
     words: vec3u,
 }
 
-struct SquareCard {
-    // A bit for each of the square's pixels that it may cover, a byte a row.
+struct TileCard {
+    // A bit for each of the screen tile's pixels that it may cover, a byte a row.
     pixels: vec2u,
     nearest: f32,
     card: u32,
 }
 
-// With its header, a square's list is then 512 bytes.
-const SQUARE_CARDS: u32 = 29;
+// With its header, a screen tile's list is then 512 bytes.
+const MAX_TILE_CARDS: u32 = 29;
 
-struct Square {
+struct TileCards {
     count: u32,
     // Where the cards that did not fit begin.
     rest: Walk,
-    cards: array<SquareCard, SQUARE_CARDS>,
+    cards: array<TileCard, MAX_TILE_CARDS>,
 }
 
-// Past this many squares, as in a frame of 16 million pixels, one binding is full. The rest have no list.
-const MOST_SQUARES: u32 = 262144;
+// Past this many screen tiles, as in a frame of 16 million pixels, one binding is full. The rest have no list.
+const MAX_LISTED_TILES: u32 = 262144;
 
-fn square_index(square: vec2u) -> u32 {
-    return square.y * mask_layout().line_columns + square.x;
-}
-
-// Any run of a square's 64 threads is a compact block, so that however many run in step, they meet few cards.
-fn square_pixel(square: vec2u, lane: u32) -> vec2u {
-    return square * LINE_PIXELS + vec2((lane & 3u) | ((lane >> 2u) & 4u), ((lane >> 2u) & 3u) | ((lane >> 3u) & 4u));
+fn tile_index(tile: vec2u) -> u32 {
+    return tile.y * mask_layout().line_columns + tile.x;
 }

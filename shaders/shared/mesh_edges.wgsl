@@ -1,23 +1,28 @@
-// Finds the stairs on meshes' edges, so that a host which lights a surface layer can smooth them.
+// Morphological antialiasing: finds the stair steps on the raster pass's edges, for a surface layer and for the far-field cache.
 //
-// A history would not do there: the host's lights and shadows would tremble with the jitter. So this works on one frame.
+// TAA would not do there: a host's lights and shadows would tremble with the jitter. So this works on one frame.
 // It follows a step in depth both ways to its ends, and takes the true edge to pass through the middle of each riser.
 
-import super::frame::{frame, depth_from_buffer, pixel_width_at};
-import super::raster::{raster_color, raster_depth};
+import super::frame::{frame, pixel_width_at};
+import super::raster::{raster_depth_of, raster_texel_at};
+import super::split::SPLIT_FAR;
 
 // Neighbours whose depths differ by this many pixels' widths are different surfaces.
 const STEP_PIXELS: f32 = 12.0;
+// In the far-field cache there is only the ground, whose ridges are steps by this share of their depth.
+const GROUND_STEP: f32 = 0.2;
 // A longer stair is smoothed only this far from its ends.
 const LONGEST_STAIR: i32 = 8;
 
 fn depth_near(pixel: vec2i) -> f32 {
-    return depth_from_buffer(textureLoad(raster_depth, clamp(pixel, vec2(0), vec2i(frame.size) - 1), 0));
+    return raster_depth_of(vec2u(clamp(pixel, vec2(0), vec2i(frame.size) - 1)), 0u);
 }
 
 // 1 if the second lies a step behind the first, -1 if a step before it, and otherwise 0.
 fn step_between(first: f32, second: f32) -> f32 {
-    return sign(second - first) * f32(abs(second - first) > STEP_PIXELS * pixel_width_at(min(first, second)));
+    let nearer = min(first, second);
+    let least = select(STEP_PIXELS * pixel_width_at(nearer), GROUND_STEP * nearer, frame.split_side == SPLIT_FAR);
+    return sign(second - first) * f32(abs(second - first) > least);
 }
 
 // How much of a pixel belongs to its neighbour across an edge.
@@ -52,7 +57,7 @@ fn edge_shift(pixel: vec2i) -> vec2f {
         let across = select(vec2(1, 0), vec2(0, 1), i >= 2) * (i % 2 * 2 - 1);
         let other = depth_near(pixel + across);
         let side = step_between(own, other);
-        if side != 0.0 && textureLoad(raster_color, select(pixel, pixel + across, side < 0.0), 0).x != 0u {
+        if side != 0.0 && (frame.split_side == SPLIT_FAR || raster_texel_at(vec2u(select(pixel, pixel + across, side < 0.0))).x != 0u) {
             let share = share_across(pixel, across, own, other);
             best = select(best, vec3(vec2f(across), share), share > best.z);
         }

@@ -1,9 +1,7 @@
-// What the raster pass left: meshes, and the depth of the ground, at each of a pixel's samples.
+// Reads what the raster pass left: meshes, and the depth of the ground, at each of a pixel's samples.
+// A frame without a raster pass finds nothing, whatever the textures hold.
 
-import super::frame::{depth_from_buffer, FARTHEST};
-
-// False when the frame has no raster pass.
-override RASTER: bool = true;
+import super::frame::{frame, depth_from_buffer};
 
 @if(MULTISAMPLED) @group(0) @binding(30) var raster_depth: texture_depth_multisampled_2d;
 @if(!MULTISAMPLED) @group(0) @binding(30) var raster_depth: texture_depth_2d;
@@ -15,11 +13,29 @@ override RASTER: bool = true;
 @if(MULTISAMPLED) const LAST_SAMPLE: u32 = 3;
 @if(!MULTISAMPLED) const LAST_SAMPLE: u32 = 0;
 
-fn raster_depth_of(pixel: vec2u, index: u32) -> f32 {
-    if !RASTER {
-        return FARTHEST;
+// The value in the depth buffer, which is reversed.
+@if(!SHADOW) fn raster_buffer_depth(pixel: vec2u, index: u32) -> f32 {
+    if frame.has_raster == 0u {
+        return 0.0;
     }
-    return depth_from_buffer(textureLoad(raster_depth, pixel, i32(min(index, LAST_SAMPLE))));
+    return textureLoad(raster_depth, pixel, i32(min(index, LAST_SAMPLE)));
+}
+@if(SHADOW) fn raster_buffer_depth(pixel: vec2u, index: u32) -> f32 {
+    return 0.0;
+}
+
+@if(!MULTISAMPLED && !SHADOW) fn raster_texel_at(pixel: vec2u) -> vec4u {
+    if frame.has_raster_color == 0u {
+        return vec4(0u);
+    }
+    return textureLoad(raster_color, pixel, 0);
+}
+@if(SHADOW) fn raster_texel_at(pixel: vec2u) -> vec4u {
+    return vec4(0u);
+}
+
+fn raster_depth_of(pixel: vec2u, index: u32) -> f32 {
+    return depth_from_buffer(raster_buffer_depth(pixel, index));
 }
 
 fn raster_depths(pixel: vec2u) -> vec4f {

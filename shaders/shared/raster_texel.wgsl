@@ -1,5 +1,6 @@
 // What the raster pass leaves at a pixel with one sample: a mesh's surface in 16 bytes, for the resolve to light.
 
+import package::rules::gbuffer::{pack_light, unpack_light};
 import super::surface::Surface;
 import super::sway::NO_MOVER;
 
@@ -13,17 +14,6 @@ const TEXEL_EMITS: u32 = 0x40000000;
 
 fn texel_kind(texel: vec4u) -> u32 {
     return texel.x >> 30u;
-}
-
-// The square roots of three bytes, and an exponent in eighths of an octave that they share.
-fn pack_light(color: vec3f) -> u32 {
-    let exponent = clamp(ceil(8.0 * log2(max(max(color.r, color.g), max(color.b, 1e-9)))), -128.0, 127.0);
-    return pack4x8unorm(vec4(sqrt(max(color, vec3(0.0)) * exp2(-0.125 * exponent)), (exponent + 128.0) / 255.0));
-}
-
-fn unpack_light(word: u32) -> vec3f {
-    let bytes = unpack4x8unorm(word);
-    return bytes.rgb * bytes.rgb * exp2(bytes.a * (255.0 / 8.0) - 16.0);
 }
 
 fn texel_mover(texel: vec4u) -> u32 {

@@ -7,7 +7,7 @@
 // A lone splat comes back exactly.
 
 import super::frame::frame;
-import super::paint::PAINT_WORDS;
+import super::paint::ACCUMULATOR_WORDS;
 
 // The depth beyond which cards, meshes and the ground let nothing show.
 @group(0) @binding(49) var limits: texture_2d<f32>;
@@ -57,7 +57,7 @@ fn cell_word(cell: vec2u, word: u32) -> u32 {
 
 // A shadow sums its splats' depths. A view keeps the nearest: the forest behind a host's hill is in the sums too, and at
 // their mean depth the hill would hide its own trees.
-const KEEPS_NEAREST: bool = PAINT_WORDS > 0u;
+const KEEPS_NEAREST: bool = ACCUMULATOR_WORDS > 0u;
 const NEARNESS_STEPS: f32 = 16777215.0;
 
 fn encode_splat_depth(depth: f32, weight: f32) -> f32 {

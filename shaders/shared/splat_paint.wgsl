@@ -3,7 +3,7 @@
 
 import super::frame::{frame, toward_eye, SHADE_ALBEDO, SHADE_CLASSES};
 import super::lighting::{Light, gloss_of, incoming_light, outgoing_light, shown_albedo, sunlight_on, unshadowed_sunlight, SPLAT_COLOR};
-import super::paint::{Paint, surface_paint};
+import super::paint::{Accumulator, surface_paint};
 import super::sky::{clear_share, through_haze};
 import super::surface::Surface;
 
@@ -70,11 +70,11 @@ fn no_variation() -> Variation {
     return 0.0;
 }
 
-@if(COLOR) fn cell_paint(paint: SplatPaint, variation: Variation) -> Paint {
+@if(COLOR) fn cell_paint(paint: SplatPaint, variation: Variation) -> Accumulator {
     let light = max(1.0 + dot(paint.by_normal, variation.normal) + paint.by_occlusion * variation.occlusion, 0.1);
     return vec4(paint.color * select(variation.albedo, vec3(1.0), frame.shading == SHADE_CLASSES) * light + paint.haze, 0.0);
 }
-@if(SURFACE) fn cell_paint(paint: SplatPaint, variation: Variation) -> Paint {
+@if(SURFACE) fn cell_paint(paint: SplatPaint, variation: Variation) -> Accumulator {
     var surface = paint;
     surface.albedo = min(surface.albedo * variation.albedo, vec3(1.0));
     surface.emission *= variation.albedo;
@@ -82,6 +82,6 @@ fn no_variation() -> Variation {
     surface.occlusion = saturate(surface.occlusion + variation.occlusion);
     return surface_paint(surface, vec3(0.0), Light(), 0.0);
 }
-@if(SHADOW) fn cell_paint(paint: SplatPaint, variation: Variation) -> Paint {
-    return Paint();
+@if(SHADOW) fn cell_paint(paint: SplatPaint, variation: Variation) -> Accumulator {
+    return Accumulator();
 }

@@ -4,15 +4,15 @@
 // workgroup that draws a whole chunk sums them in a window of its own memory, and adds each cell to the buffer once,
 // in rows. The sums are whole numbers, so the result is the same.
 
-import super::paint::{Paint, paint_row, PAINT_WORDS};
+import super::paint::{Accumulator, paint_row, ACCUMULATOR_WORDS};
 import super::splat_cells::{cell_word, splat_cells, BRIGHTEST_SPLAT, KEEPS_NEAREST, SPLAT_ONE, THICKEST_CELL};
 import super::store::CHUNK_SIZE;
 
 @group(0) @binding(28) var<storage, read_write> splat_sums: array<atomic<u32>>;
 
-const CELL_WORDS: u32 = 3 + PAINT_WORDS;
+const CELL_WORDS: u32 = 3 + ACCUMULATOR_WORDS;
 // A surface has too many words: its window would hold too few cells to pay.
-const HAS_WINDOW: bool = PAINT_WORDS <= 3u;
+const HAS_WINDOW: bool = ACCUMULATOR_WORDS <= 3u;
 // A larger one takes in more cells, but leaves room for too few workgroups at once.
 const WINDOW_WORDS: u32 = select(CELL_WORDS, 2048u, HAS_WINDOW);
 const WINDOW_CELLS: u32 = WINDOW_WORDS / CELL_WORDS;
@@ -32,15 +32,21 @@ fn window_over(rect: vec4f) -> vec4u {
     return vec4(vec2u(ends.xy) + (vec2u(whole) - size) / 2u, size);
 }
 
-fn cell_words(thickness: u32, weight: f32, depth: f32, paint: Paint, rounding: f32) -> CellWords {
+fn cell_words(thickness: u32, weight: f32, depth: f32, paint: Accumulator, rounding: f32) -> CellWords {
     var words = CellWords();
     words[0] = thickness;
     words[1] = u32(weight);
     words[2] = u32(depth + rounding);
-    for (var word = 0u; word < PAINT_WORDS; word++) {
+    for (var word = 0u; word < ACCUMULATOR_WORDS; word++) {
         words[3u + word] = u32(clamp(paint_row(paint, word / 4u)[word % 4u], 0.0, BRIGHTEST_SPLAT) * weight + rounding);
     }
     return words;
+}
+
+fn clear_cell(cell: vec2u) {
+    for (var word = 0u; word < CELL_WORDS; word++) {
+        atomicStore(&splat_sums[cell_word(cell, word)], 0u);
+    }
 }
 
 // False if the cell is too thick to take any more. Waiting for that answer doubles a cell's cost, so only a pile asks.
@@ -62,7 +68,7 @@ fn add_to_buffer(cell: vec2u, words: CellWords, piled: bool) {
             if KEEPS_NEAREST && word == 2u {
                 atomicMax(&splat_sums[cell_word(cell, word)], words[word]);
             // Most surfaces have no metal and no emission.
-            } else if PAINT_WORDS <= 3u || words[word] > 0u {
+            } else if ACCUMULATOR_WORDS <= 3u || words[word] > 0u {
                 atomicAdd(&splat_sums[cell_word(cell, word)], words[word]);
             }
         }

@@ -6,7 +6,8 @@
 
 import super::frame::{frame, on_ground, CASCADES};
 
-@group(0) @binding(12) var shadow_cascades: texture_2d_array<u32>;
+// The bits of the mean depth, and then the coverage and the spread as half floats. Texels wrap round.
+@group(0) @binding(12) var shadow_maps: texture_2d_array<u32>;
 // The normal's x and z, the height below which hills hide the sun, and the canopy's cover.
 @group(0) @binding(13) var ground_map: texture_2d<f32>;
 @group(0) @binding(14) var ground_sampler: sampler;
@@ -21,12 +22,8 @@ fn ground_at(position: vec3f) -> vec4f {
     return vec4(texel.xy * along.zw, texel.zw);
 }
 
-fn pack_shadow(coverage: f32, mean_depth: f32, spread: f32) -> vec4u {
-    return vec4(bitcast<u32>(mean_depth), pack2x16float(vec2(coverage, min(spread, 60000.0))), 0u, 0u);
-}
-
 fn shadow_texel(texel: vec2i, cascade: u32, depth: f32, slack: f32) -> f32 {
-    let packed = textureLoad(shadow_cascades, texel, cascade, 0).xy;
+    let packed = textureLoad(shadow_maps, vec2u(texel) & (textureDimensions(shadow_maps) - 1u), cascade, 0).xy;
     let blocked = unpack2x16float(packed.y);
     let behind = (depth - bitcast<f32>(packed.x)) / (blocked.y + slack);
     return 1.0 - blocked.x * smoothstep(-1.0, 1.0, behind);
@@ -34,14 +31,14 @@ fn shadow_texel(texel: vec2i, cascade: u32, depth: f32, slack: f32) -> f32 {
 
 fn cascade_light(cascade: u32, in_light: vec3f, solid: bool) -> f32 {
     let bounds = frame.cascades[cascade];
-    let side = f32(textureDimensions(shadow_cascades).x);
+    let side = f32(textureDimensions(shadow_maps).x);
     let local = in_light - bounds.xyz;
     let at = (local.xy / bounds.w * vec2(0.5, -0.5) + 0.5) * side - 0.5;
-    let corner = vec2i(floor(at));
+    let corner = vec2i(floor(at) + frame.cascade_offsets[cascade].xy);
     // A solid surface must clear its own depth in the texels around it. Leaves do lie among their own
     // shadows, and clearing them would make a forest brighter the coarser its cascade.
     let slack = bounds.w / side;
-    let depth = local.z - slack * select(LEAF_CLEARANCE, 4.0, solid);
+    let depth = local.z + frame.cascade_offsets[cascade].z - slack * select(LEAF_CLEARANCE, 4.0, solid);
     let upper = vec2(shadow_texel(corner, cascade, depth, slack), shadow_texel(corner + vec2(1, 0), cascade, depth, slack));
     let lower = vec2(
         shadow_texel(corner + vec2(0, 1), cascade, depth, slack),
@@ -61,7 +58,7 @@ fn sunlight_at(position: vec3f, solid: bool, finest: f32) -> vec2f {
         let bounds = frame.cascades[cascade];
         let offset = (in_light - bounds.xyz) / bounds.w;
         // A cascade serves a ball, and hands over to the next across the outer fifth of it.
-        let suits = cascade + 1u == CASCADES || 2.0 * bounds.w >= finest * f32(textureDimensions(shadow_cascades).x);
+        let suits = cascade + 1u == CASCADES || 2.0 * bounds.w >= finest * f32(textureDimensions(shadow_maps).x);
         let share = left * saturate((0.99 - length(offset)) * 5.0) * f32(suits);
         if share > 0.0 {
             light += share * cascade_light(cascade, in_light, solid);

@@ -10,7 +10,7 @@ use crate::{
     webgpu::bake::bake,
     webgpu::device::Gpu,
     webgpu::mesh::Mesh,
-    webgpu::render::{Renderer, Scene, SceneAsset, Settings, Shot, Target},
+    webgpu::render::{FrameInput, GpuScene, Renderer, SceneAsset, Settings, Target},
     webgpu::techniques::BakeOptions,
 };
 use std::rc::Rc;
@@ -21,7 +21,7 @@ pub struct Stage {
     pub settings: Settings,
     pub renderer: Renderer,
     pub impostor: Impostor,
-    scene: Scene,
+    scene: GpuScene,
     environment: Environment,
     lighting: Lighting,
 }
@@ -33,7 +33,7 @@ impl Stage {
     pub fn new(gpu: &Gpu, impostor: Impostor, sheet: &Sheet, mesh: Option<Rc<Mesh>>) -> Result<Self> {
         let environment = Environment::default();
         let lighting = environment.lighting(None)?;
-        let mut scene = Scene::new(gpu, &lighting)?;
+        let mut scene = GpuScene::new(gpu, &lighting)?;
         let mut instances = Instances::new();
         instances.set_asset(Self::ASSET, impostor.bounds.center(), impostor.bounds.radius());
         instances.set_marker(Self::ASSET, impostor.marker_pixels().is_some());
@@ -71,15 +71,23 @@ impl Stage {
         self.scene.set_lighting(&self.lighting)
     }
 
-    fn shoot<T>(&mut self, draw: impl FnOnce(&mut Renderer, &Scene, &Shot) -> Result<T>) -> Result<T> {
+    fn shoot<T>(&mut self, draw: impl FnOnce(&mut Renderer, &GpuScene, &FrameInput) -> Result<T>) -> Result<T> {
         self.scene.sync(&mut self.instances, self.settings)?;
         let Self { instances, environment, lighting, .. } = self;
-        let shot = Shot { instances, environment, lighting, settings: self.settings, seconds: 0.0, mirrored: false };
-        draw(&mut self.renderer, &self.scene, &shot)
+        let input = FrameInput {
+            instances,
+            environment,
+            lighting,
+            settings: self.settings,
+            seconds: 0.0,
+            mirrored: false,
+            viewer: None,
+        };
+        draw(&mut self.renderer, &self.scene, &input)
     }
 
     pub fn render(&mut self, camera: &Camera, target: Target) -> Result<()> {
-        self.shoot(|renderer, scene, shot| renderer.render(scene, shot, camera, target))
+        self.shoot(|renderer, scene, input| renderer.render(scene, input, camera, target))
     }
 
     /// Draws a frame now. The future reads it back, so many can be under way at once.
@@ -88,8 +96,8 @@ impl Stage {
         camera: &Camera,
         size: [u32; 2],
     ) -> Result<impl Future<Output = Result<Picture>> + use<>> {
-        let texture = self.shoot(|renderer, scene, shot| {
-            renderer.picture(scene, shot, camera, size, wgpu::TextureFormat::Rgba16Float)
+        let texture = self.shoot(|renderer, scene, input| {
+            renderer.picture(scene, input, camera, size, wgpu::TextureFormat::Rgba16Float)
         })?;
         let read = self.gpu().read_texture(&texture);
         Ok(async move { Ok(Picture::from_straight(size, &read.await?)) })

@@ -54,7 +54,7 @@ impl Aabb {
         (self.min - point).max(point - self.max).max(DVec3::ZERO).length_squared()
     }
 
-    pub(super) fn farthest_squared(self, point: DVec3) -> f64 {
+    pub fn farthest_squared(self, point: DVec3) -> f64 {
         (point - self.min).max(self.max - point).length_squared()
     }
 

@@ -22,6 +22,13 @@ pub enum ChangeKind {
     Cover,
 }
 
+impl ChangeKind {
+    /// Whether depth and shadows may have changed.
+    pub fn changes_shape(self) -> bool {
+        matches!(self, Self::Shape | Self::Cover)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Change {
     /// Holds the bounding spheres of the instances, before and after the change. It may be [`Aabb::EVERYWHERE`].

@@ -49,6 +49,9 @@ pub struct Settings {
     /// Antialiases by blending each frame's meshes with the last's, instead of with four samples. It is faster.
     /// A frame that does not follow on from the last one, and a snapshot, still take four samples.
     pub temporal: bool,
+    /// Keeps the far field from frame to frame, and reprojects it. It is several times faster, and takes about 40 bytes
+    /// a pixel. It needs `temporal`.
+    pub far_field_cache: bool,
     /// Scales the size at which every asset becomes its mesh. Above 1 is faster and blurrier.
     pub mesh_switch: f32,
     /// Instances narrower than this many pixels may become splats.
@@ -63,6 +66,7 @@ impl Default for Settings {
             shading: Shading::Lit,
             antialias: true,
             temporal: true,
+            far_field_cache: true,
             mesh_switch: 1.0,
             splat_pixels: 8.0,
         }

@@ -2,7 +2,9 @@
 
 pub mod atlas;
 pub mod bake;
+mod caches;
 pub mod device;
 pub mod mesh;
+mod passes;
 pub mod render;
 pub mod techniques;

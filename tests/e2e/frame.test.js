@@ -7,7 +7,7 @@ import { kitRunner } from './support/browser.js';
 const inBrowser = await kitRunner();
 
 test('a frame writes one buffer and creates nothing, and an edit uploads in proportion', async (t) => {
-  const { scenes, edits } = await inBrowser(t, async ({ Birnam, bakeGem, record }) => {
+  const { scenes, cached, passes, edits } = await inBrowser(t, async ({ Birnam, bakeGem, record }) => {
     const birnam = await Birnam.create({ canvas: new OffscreenCanvas(48, 32) });
     const assets = [await bakeGem(birnam), await bakeGem(birnam, [0, 1, 0])];
     let step = 0;
@@ -19,12 +19,17 @@ test('a frame writes one buffer and creates nothing, and an edit uploads in prop
       birnam.render();
     };
     const steadyFrame = async () => {
+      // TAA alternates between two textures, and each gets its bind groups when it is first used.
+      frame();
       frame();
       await birnam.stats();
       return record(frame).calls;
     };
 
     const scenes = { bare: [], full: [] };
+    const cached = [];
+    // The cache's calls follow the camera's motion, and a small scene does without it.
+    birnam.configure({ farFieldCache: false });
     let ids;
     for (const count of [1000, 1_000_000]) {
       birnam.clear();
@@ -36,6 +41,12 @@ test('a frame writes one buffer and creates nothing, and an edit uploads in prop
       await birnam.setTerrain(null);
       scenes.bare.push(await steadyFrame());
     }
+    birnam.configure({ farFieldCache: true });
+    for (let warmUp = 0; warmUp < 12; warmUp++) frame();
+    while (cached.length < 8) cached.push(record(frame).calls);
+    const { passes } = await birnam.stats();
+    birnam.configure({ farFieldCache: false });
+    frame();
 
     const edits = [10, 1000].map((count) => {
       const some = Uint32Array.from({ length: count }, (_, index) => ids[index * 997]);
@@ -45,11 +56,12 @@ test('a frame writes one buffer and creates nothing, and an edit uploads in prop
       });
       return written.reduce((sum, bytes) => sum + bytes);
     });
-    return { scenes, edits };
+    return { scenes, cached, passes, edits };
   });
 
-  for (const [few, many] of Object.values(scenes)) {
-    assert.deepEqual(many, few);
+  for (const [few, many] of Object.values(scenes)) assert.deepEqual(many, few);
+  assert.ok(passes.some(({ name }) => name === 'far field'));
+  for (const many of [scenes.bare[1], scenes.full[1], ...cached]) {
     assert.deepEqual(
       many.filter((call) => call.includes('.write')),
       ['GPUQueue.writeBuffer'],

@@ -7,14 +7,14 @@ use crate::{
 use birnam::{
     ErrorCode,
     asset::Technique,
-    engine::{Birnam, Prospect, View},
+    engine::{Birnam, PrepareOptions, View},
     scene::{Camera, Pipeline, Representation, ScatterOptions, Settings, Terrain},
     webgpu::device::{
         Gpu, PipelineSpec, Quirks, RenderSpec,
         shaders::{ENTRIES, textures},
     },
     webgpu::mesh::PartStyle,
-    webgpu::render::{AssetMix, Destination, Outlook, Output},
+    webgpu::render::{AssetMix, Destination, Output, PipelineSet},
 };
 use glam::dvec3;
 use std::rc::Rc;
@@ -45,15 +45,15 @@ fn what_was_prepared_is_what_frames_then_need() {
         assert!(birnam.pick(View::DEFAULT, 0.5, 0.9).await.is_ok());
         assert_eq!(gpu.pipeline_count().synchronous, 0);
 
-        let prospect = Prospect { shadows: Some(true), terrain: Some(true), ..Default::default() };
-        birnam.prepare(prospect, &()).await.unwrap();
+        let options = PrepareOptions { shadows: Some(true), terrain: Some(true), ..Default::default() };
+        birnam.prepare(options, &()).await.unwrap();
         assert!(!birnam.environment().unwrap().shadows);
         birnam.set_terrain(Some(Terrain::flat(0.0).unwrap())).unwrap();
         relight(&birnam, |environment| environment.shadows = true);
         frame(&birnam, camera(), SIZE).await;
         assert_eq!(gpu.pipeline_count().synchronous, 0);
 
-        reconfigure(&birnam, |settings| settings.antialias = false);
+        reconfigure(&birnam, |settings| settings.temporal = false);
         assert!(frame(&birnam, camera(), SIZE).await.coverage() > 50.0, "an unprepared frame still draws");
         assert!(gpu.pipeline_count().synchronous > 0);
     });
@@ -153,16 +153,15 @@ fn no_frame_tests_depths_for_equality() {
     let mut tested = 0;
     for (pipeline, temporal) in [(Pipeline::Tuned, true), (Pipeline::Tuned, false), (Pipeline::Plain, false)] {
         let settings = Settings { pipeline, temporal, representation: Representation::Auto, ..Default::default() };
-        let outlook = Outlook {
+        let pipeline_set = PipelineSet {
             settings,
             shadows: true,
             ground: true,
-            bounded: false,
             covers: true,
             mirrored: false,
             assets: assets.clone(),
         };
-        for spec in layers.into_iter().chain([false, true].map(target)).flat_map(|to| outlook.pipelines(to)) {
+        for spec in layers.into_iter().chain([false, true].map(target)).flat_map(|to| pipeline_set.pipelines(to)) {
             let PipelineSpec::Render(RenderSpec { depth: Some(depth), fragment, .. }) = spec else { continue };
             assert_ne!(depth.depth_compare, Some(wgpu::CompareFunction::Equal), "{}", fragment.name);
             tested += 1;

@@ -7,7 +7,7 @@ use super::{WebGpu, World, views::Views};
 use crate::{
     Error, ErrorCode, Result,
     scene::{Admit, Demand, Instances, Terrain},
-    webgpu::render::{Renderer, Scene, Store},
+    webgpu::render::{GpuScene, Renderer, Store},
 };
 
 /// The GPU memory that a scene used when its device was lost, and will need again.
@@ -18,13 +18,13 @@ pub(super) struct LostUsage {
 }
 
 impl LostUsage {
-    pub fn new(scene: &Scene, terrain: Option<&Terrain>, views: &mut Views) -> Self {
+    pub fn new(scene: &GpuScene, terrain: Option<&Terrain>, views: &mut Views) -> Self {
         let held = Store::bytes_for(scene.store.capacity()) + ground_bytes(terrain);
         Self { other_bytes: scene.gpu.bytes() as i64 - held as i64, renderers: views.forget_device() }
     }
 
     fn bytes(&self, chunks: u32, terrain: Option<&Terrain>) -> u64 {
-        let growth: i64 = self.renderers.iter().map(|renderer| renderer.growth(Store::capacity_for(chunks))).sum();
+        let growth: i64 = Renderer::scratch_growth(self.renderers.iter(), Store::capacity_for(chunks));
         (Store::bytes_for(chunks) + ground_bytes(terrain)).saturating_add_signed(self.other_bytes + growth)
     }
 }
@@ -35,7 +35,7 @@ fn ground_bytes(terrain: Option<&Terrain>) -> u64 {
 
 /// The memory that the views' next frames will allocate, once the store has room for `chunks`.
 fn pending_view_bytes(views: &Views, chunks: u32) -> u64 {
-    views.renderers().map(|renderer| renderer.growth(Store::capacity_for(chunks)).max(0) as u64).sum()
+    Renderer::scratch_growth(views.renderers(), Store::capacity_for(chunks)).max(0) as u64
 }
 
 fn check(what: &str, bytes: u64, budget: u64) -> Result<()> {
@@ -87,7 +87,7 @@ impl WebGpu {
     }
 
     /// Resizes the store for the instances as they now are, after an edit that was admitted.
-    pub(super) fn fit_store(&mut self, world: &World, resize: impl FnOnce(&mut Scene, u32) -> Result<()>) {
+    pub(super) fn fit_store(&mut self, world: &World, resize: impl FnOnce(&mut GpuScene, u32) -> Result<()>) {
         let chunks = self.chunks_needed(world);
         if let Some(scene) = &mut self.scene {
             resize(scene, chunks).expect("under a budget, the store has already grown");

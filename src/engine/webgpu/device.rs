@@ -5,7 +5,7 @@ use crate::{
     Error, ErrorCode, Result, Task,
     scene::{AssetIndex, Environment},
     webgpu::device::Gpu,
-    webgpu::render::Scene,
+    webgpu::render::GpuScene,
 };
 
 /// Sequence numbers of `set_device` calls. Of those that succeed, the one that started last wins.
@@ -41,7 +41,7 @@ impl Birnam {
     pub fn new(gpu: &Gpu, max_gpu_bytes: Option<u64>) -> Result<Self> {
         let lighting = Environment::default().lighting(None)?;
         Ok(Self::with_backend(WebGpu {
-            scene: Some(Scene::new(&gpu.with_budget(max_gpu_bytes), &lighting)?),
+            scene: Some(GpuScene::new(&gpu.with_budget(max_gpu_bytes), &lighting)?),
             lighting,
             panorama: None,
             baker: Default::default(),
@@ -79,7 +79,7 @@ impl Birnam {
             let mut state = self.state()?;
             let gpu = gpu.with_budget(state.backend.budget);
             state.backend.switches.started += 1;
-            let scene = Scene::new(&gpu, &state.backend.lighting)?;
+            let scene = GpuScene::new(&gpu, &state.backend.lighting)?;
             (gpu, scene, state.backend.switches.started)
         };
         // Assets may come and go meanwhile, so it looks again after each.
@@ -108,7 +108,7 @@ impl Birnam {
             let Some((index, handle, source)) = next else {
                 let compiling = {
                     let state = self.state()?;
-                    gpu.prepare(state.frame_pipelines(&state.outlook(&scene)))
+                    gpu.prepare(state.frame_pipelines(&state.pipeline_set(&scene)))
                 };
                 if compiling.all_ready() {
                     break;
@@ -126,11 +126,11 @@ impl Birnam {
 }
 
 impl State {
-    pub(super) fn scene(&mut self) -> Result<&mut Scene> {
+    pub(super) fn scene(&mut self) -> Result<&mut GpuScene> {
         self.backend.scene.as_mut().ok_or_else(device_lost)
     }
 
-    fn adopt(&mut self, mut scene: Scene, number: u32) -> Result<()> {
+    fn adopt(&mut self, mut scene: GpuScene, number: u32) -> Result<()> {
         let (chunks, world) = (self.backend.chunks_needed(&self.world), &mut self.world);
         scene.set_lighting(&self.backend.lighting)?;
         scene.set_terrain(world.terrain.as_ref(), &world.instances)?;

@@ -11,7 +11,7 @@ mod views;
 
 pub use measuring::ActiveTile;
 pub use picking::{Hit, Pick, Struck};
-pub use preparing::Prospect;
+pub use preparing::PrepareOptions;
 pub use views::{Stats, View};
 
 use super::{Asset, AssetInfo, AssetOrigin, Backend, Engine, Feed, World};
@@ -20,7 +20,7 @@ use crate::{
     asset::AssetData,
     model::Model,
     scene::{Admit, AssetIndex, Environment, Instances, Lighting, Settings, Sky, Terrain},
-    webgpu::render::{Scene, Store},
+    webgpu::render::{GpuScene, Store},
     webgpu::techniques::Recipe,
 };
 use std::{ops::Range, rc::Rc};
@@ -36,7 +36,7 @@ pub struct WebGpu {
     views: views::Views,
     expected: preparing::Expected,
     /// `None` while the device is lost.
-    scene: Option<Scene>,
+    scene: Option<GpuScene>,
     /// `Some` only while the device is lost.
     lost_usage: Option<budget::LostUsage>,
     switches: device::DeviceSwitches,

@@ -4,7 +4,7 @@ use super::{Asset, Birnam, State, View, views::Purpose};
 use crate::{
     Error, Result,
     scene::{CoverId, Spot},
-    webgpu::render::Sighting,
+    webgpu::render::PickReadback,
 };
 use glam::{DVec2, DVec3, IVec2};
 use serde::Serialize;
@@ -73,24 +73,24 @@ impl Birnam {
             let (found, revision) = {
                 let mut state = self.state()?;
                 state.finish_uploads()?;
-                let (scene, shot, entry) = state.stage(view)?;
+                let (scene, input, entry) = state.stage(view)?;
                 (
-                    entry.renderer(Purpose::Pick, scene)?.pick(scene, &shot, &camera, size, point)?,
-                    shot.instances.revision(),
+                    entry.renderer(Purpose::Pick, scene)?.pick(scene, &input, &camera, size, point)?,
+                    input.instances.revision(),
                 )
             };
-            let Some((sighting, position)) = found.await? else { return Ok(None) };
+            let Some((readback, position)) = found.await? else { return Ok(None) };
             let mut state = self.state()?;
             let instances = &state.world.instances;
-            let struck = match sighting {
-                Sighting::Ground => Some((Struck::Ground, position)),
-                Sighting::Cell(cover, cell) => state.struck_in(cover, cell),
-                Sighting::Slot(slot)
+            let struck = match readback {
+                PickReadback::Ground => Some((Struck::Ground, position)),
+                PickReadback::Cell(cover, cell) => state.struck_in(cover, cell),
+                PickReadback::Slot(slot)
                     if instances.revision() == revision || (attempt > 0 && instances.slot_reaches(slot, position)) =>
                 {
                     instances.id_at(slot).and_then(|id| Some((Struck::Instance(id), instances.position_of(id)?)))
                 }
-                Sighting::Slot(_) => continue,
+                PickReadback::Slot(_) => continue,
             };
             return Ok(struck.map(|(struck, base)| Hit { struck, position, base }));
         }

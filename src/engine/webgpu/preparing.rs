@@ -7,7 +7,7 @@ use crate::{
     webgpu::bake,
     webgpu::device::{Gpu, PipelineSpec},
     webgpu::mesh::{Mesh, PartStyle},
-    webgpu::render::{AssetMix, Destination, Outlook, Scene},
+    webgpu::render::{AssetMix, Destination, GpuScene, PipelineSet},
 };
 use serde::Deserialize;
 use tsify::Tsify;
@@ -15,7 +15,7 @@ use tsify::Tsify;
 /// How frames to come will differ from those of the scene as it is.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Tsify)]
 #[serde(deny_unknown_fields, default)]
-pub struct Prospect {
+pub struct PrepareOptions {
     pub settings: Option<Settings>,
     /// As in the environment.
     pub shadows: Option<bool>,
@@ -34,13 +34,12 @@ pub(super) struct Expected {
 }
 
 impl State {
-    pub(super) fn outlook(&self, scene: &Scene) -> Outlook {
+    pub(super) fn pipeline_set(&self, scene: &GpuScene) -> PipelineSet {
         let world = &self.world;
-        Outlook {
+        PipelineSet {
             settings: world.settings,
             shadows: world.environment.shadows,
             ground: world.terrain.is_some() || self.backend.expected.terrains > 0,
-            bounded: world.terrain.as_ref().is_some_and(|terrain| !terrain.raster().is_mirrored()),
             covers: !world.instances.covers().is_empty(),
             mirrored: world.mirrored,
             assets: AssetMix::of(scene),
@@ -48,18 +47,18 @@ impl State {
     }
 
     /// For every destination that has been announced, or that a view last drew to.
-    pub(super) fn frame_pipelines(&self, outlook: &Outlook) -> Vec<PipelineSpec> {
+    pub(super) fn frame_pipelines(&self, pipeline_set: &PipelineSet) -> Vec<PipelineSpec> {
         let mut destinations = self.backend.expected.destinations.clone();
         for destination in self.backend.views.destinations() {
             if !destinations.contains(&destination) {
                 destinations.push(destination);
             }
         }
-        destinations.into_iter().flat_map(|destination| outlook.pipelines(destination)).collect()
+        destinations.into_iter().flat_map(|destination| pipeline_set.pipelines(destination)).collect()
     }
 
-    fn present_outlook(&self) -> Result<Outlook> {
-        Ok(self.outlook(self.backend.scene.as_ref().ok_or_else(super::device_lost)?))
+    fn current_pipeline_set(&self) -> Result<PipelineSet> {
+        Ok(self.pipeline_set(self.backend.scene.as_ref().ok_or_else(super::device_lost)?))
     }
 
     /// Those of frames once this asset has joined the scene.
@@ -68,9 +67,9 @@ impl State {
             Source::Model(model, recipe) => (recipe.method.parameters.technique(), Some(model)),
             Source::Saved(saved) => (saved.impostor.technique(), saved.model.as_ref()),
         };
-        let mut outlook = self.present_outlook()?;
-        outlook.assets.add(technique, model.iter().flat_map(|model| model.parts()).map(PartStyle::of));
-        Ok(self.frame_pipelines(&outlook))
+        let mut pipeline_set = self.current_pipeline_set()?;
+        pipeline_set.assets.add(technique, model.iter().flat_map(|model| model.parts()).map(PartStyle::of));
+        Ok(self.frame_pipelines(&pipeline_set))
     }
 }
 
@@ -99,31 +98,24 @@ impl Birnam {
             gpu.prepare(Vec::from_iter(bake::compress_pipeline(self.encoding()?)));
         }
         let state = self.state()?;
-        gpu.prepare(state.frame_pipelines(&state.present_outlook()?));
+        gpu.prepare(state.frame_pipelines(&state.current_pipeline_set()?));
         Ok(())
     }
 
     /// Resolves once frames of instances can be drawn like that without compiling anything. It changes no setting.
-    pub async fn prepare(&self, prospect: Prospect, task: &dyn Task) -> Result<()> {
+    pub async fn prepare(&self, options: PrepareOptions, task: &dyn Task) -> Result<()> {
         task.check()?;
-        prospect.settings.iter().try_for_each(Settings::check)?;
+        options.settings.iter().try_for_each(Settings::check)?;
         let specs = {
             let state = self.state()?;
-            let now = state.present_outlook()?;
-            let mut wanted = Outlook {
-                settings: prospect.settings.unwrap_or(now.settings),
-                shadows: prospect.shadows.unwrap_or(now.shadows),
-                ground: prospect.terrain.unwrap_or(now.ground),
-                covers: prospect.cover.unwrap_or(now.covers),
+            let now = state.current_pipeline_set()?;
+            state.frame_pipelines(&PipelineSet {
+                settings: options.settings.unwrap_or(now.settings),
+                shadows: options.shadows.unwrap_or(now.shadows),
+                ground: options.terrain.unwrap_or(now.ground),
+                covers: options.cover.unwrap_or(now.covers),
                 ..now
-            };
-            let mut specs = state.frame_pipelines(&wanted);
-            // A terrain that is yet to come may be endless, or end at its edges.
-            if prospect.terrain == Some(true) {
-                wanted.bounded = !wanted.bounded;
-                specs.extend(state.frame_pipelines(&wanted));
-            }
-            specs
+            })
         };
         self.gpu()?.prepare(specs).ready_with_progress(task, &|done| task.progress(done)).await?;
         task.progress(1.0);
@@ -153,7 +145,7 @@ impl Birnam {
     }
 
     pub(super) async fn prepare_picking(&self) -> Result<()> {
-        let specs = self.state()?.present_outlook()?.pick_pipelines();
+        let specs = self.state()?.current_pipeline_set()?.pipelines(Destination::Pick);
         self.gpu()?.prepare(specs).ready(&()).await
     }
 }

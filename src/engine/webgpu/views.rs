@@ -6,7 +6,7 @@ use crate::{
     model::Image,
     scene::{Camera, Lens},
     webgpu::device::PassTime,
-    webgpu::render::{Destination, Drawn, Layer, Output, Renderer, Scene, Settings, Shading, Shot, Target},
+    webgpu::render::{Destination, Drawn, FrameInput, GpuScene, Output, Renderer, Settings, Shading, Target},
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, hash_map};
@@ -51,7 +51,7 @@ pub(super) enum Purpose {
 }
 
 impl Entry {
-    pub fn renderer(&mut self, purpose: Purpose, scene: &Scene) -> Result<&mut Renderer> {
+    pub fn renderer(&mut self, purpose: Purpose, scene: &GpuScene) -> Result<&mut Renderer> {
         Ok(match self.renderers.entry(purpose) {
             hash_map::Entry::Occupied(known) => known.into_mut(),
             hash_map::Entry::Vacant(free) => free.insert(Renderer::new(&scene.gpu)?),
@@ -99,7 +99,7 @@ impl State {
     }
 
     /// Brings the GPU up to date, and gives what a frame of a view needs.
-    pub(super) fn stage(&mut self, view: View) -> Result<(&Scene, Shot<'_>, &mut Entry)> {
+    pub(super) fn stage(&mut self, view: View) -> Result<(&GpuScene, FrameInput<'_>, &mut Entry)> {
         let _reserved = self.backend.reserve_view_memory();
         let entry = self.backend.views.get(view)?;
         let scene = self.backend.scene.as_mut().ok_or_else(device_lost)?;
@@ -107,7 +107,15 @@ impl State {
         let World { ref instances, ref environment, settings, seconds, mirrored, .. } = self.world;
         Ok((
             scene,
-            Shot { instances, environment, lighting: &self.backend.lighting, settings, seconds, mirrored },
+            FrameInput {
+                instances,
+                environment,
+                lighting: &self.backend.lighting,
+                settings,
+                seconds,
+                mirrored,
+                viewer: None,
+            },
             entry,
         ))
     }
@@ -149,9 +157,9 @@ impl Birnam {
         if state.backend.scene.is_none() {
             return Ok(());
         }
-        let (scene, shot, entry) = state.stage(view)?;
+        let (scene, input, entry) = state.stage(view)?;
         let (camera, purpose) = (entry.camera, Purpose::Target(target.output()));
-        entry.renderer(purpose, scene)?.render(scene, &shot, &camera, target)?;
+        entry.renderer(purpose, scene)?.render(scene, &input, &camera, target)?;
         let ([.., width, height], _) = target.check()?;
         entry.shown = Some((camera, [width, height], purpose));
         entry.destination = Some(Destination::of(&target, &camera)?);
@@ -164,14 +172,27 @@ impl Birnam {
         self.expect(Destination::of(&target, &camera)?)
     }
 
-    /// Draws a frame into the view's own textures, for a host to composite or light.
-    pub fn render_layer(&self, view: View, size: [u32; 2], output: Output) -> Result<Layer> {
+    /// Draws a frame into the view's own textures, for a host to composite or light. They stay the same objects until the
+    /// size changes. All are single-sampled and linear, with straight alpha that is coverage.
+    ///
+    /// | Output | Textures |
+    /// | --- | --- |
+    /// | `Color` | Depth, colour, shadow offset |
+    /// | `Surface` | Depth, albedo, normal, material, emission, translucency, edge, sway |
+    /// | `Gbuffer` | The two that `shaders/rules/gbuffer.wgsl` describes |
+    /// | `Depth` | Depth |
+    pub fn render_layer(&self, view: View, size: [u32; 2], output: Output) -> Result<Vec<wgpu::Texture>> {
         let mut state = self.state()?;
-        let (scene, shot, entry) = state.stage(view)?;
+        let (scene, input, entry) = state.stage(view)?;
         let (camera, purpose) = (entry.camera, Purpose::Layer(output));
-        let layer = entry.renderer(purpose, scene)?.render_layer(scene, &shot, &camera, size, output)?;
+        let layer = entry.renderer(purpose, scene)?.render_layer(scene, &input, &camera, size, output)?;
         (entry.shown, entry.destination) = (Some((camera, size, purpose)), Some(Destination::Layer(output)));
         Ok(layer)
+    }
+
+    /// Whether the view's last frame drew impostors in place of meshes, to stay within the memory budget.
+    pub fn lacks_meshes(&self, view: View) -> Result<bool> {
+        Ok(self.state()?.backend.views.get(view)?.renderers.values().any(Renderer::lacks_meshes))
     }
 
     /// Says that the view's next layer is another pass of the same frame, so that its sway is that frame's again.
@@ -190,11 +211,13 @@ impl Birnam {
     ) -> Result<impl Future<Output = Result<Image>> + use<>> {
         let mut state = self.state()?;
         state.finish_uploads()?;
-        let (scene, shot, entry) = state.stage(view)?;
-        let shot =
-            Shot { settings: Settings { shading: shading.unwrap_or(shot.settings.shading), ..shot.settings }, ..shot };
+        let (scene, input, entry) = state.stage(view)?;
+        let input = FrameInput {
+            settings: Settings { shading: shading.unwrap_or(input.settings.shading), ..input.settings },
+            ..input
+        };
         let picture =
-            Renderer::new(&scene.gpu)?.picture(scene, &shot, &entry.camera, size, wgpu::TextureFormat::Rgba8Unorm)?;
+            Renderer::new(&scene.gpu)?.picture(scene, &input, &entry.camera, size, wgpu::TextureFormat::Rgba8Unorm)?;
         let read = scene.gpu.read_texture::<[u8; 4]>(&picture);
         Ok(async move { Ok(Image { width: size[0], height: size[1], rgba: read.await?.into_flattened() }) })
     }

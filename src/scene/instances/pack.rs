@@ -96,6 +96,11 @@ impl Instances {
         radius
     }
 
+    /// No instance of this asset has a larger scale.
+    pub fn max_scale_of(&self, asset: super::AssetIndex) -> f32 {
+        self.assets.get(usize::from(asset)).map_or(0.0, |entry| entry.usage.largest_scale)
+    }
+
     /// What multiplies every scale along x.
     pub fn handedness(&self) -> f32 {
         if self.left_handed { -1.0 } else { 1.0 }

@@ -1,9 +1,10 @@
 //! Resources in the slots that shaders name, and the bind groups made from them.
 
 use super::{
-    Buffer, Constants, Gpu, Pipeline, PipelineSpec, RenderSpec, Texture,
+    Buffer, Gpu, Pipeline, PipelineSpec, RenderSpec, Texture,
     shaders::{BufferSlot, SamplerSlot, TextureSlot, slot},
 };
+use crate::{Error, ErrorCode, Result};
 use std::collections::HashMap;
 
 /// How many bind groups are kept for each pipeline. Two suit textures that swap roles every frame.
@@ -46,14 +47,16 @@ impl Bind<SamplerSlot> for &wgpu::Sampler {
     }
 }
 
+fn empty_slot() -> Error {
+    Error::new(ErrorCode::Gpu, "A pass uses a resource that no pass declares. Please report this.")
+}
+
 /// A bind group, after the resources that it was made from.
 type CachedGroup = (Vec<Option<Resource>>, wgpu::BindGroup);
 
 /// A pipeline gets a new bind group only when one of its own resources has changed.
 pub struct Bindings {
     pub gpu: Gpu,
-    /// Given to every pipeline that is run through these bindings.
-    pub constants: Constants,
     resources: Vec<Option<Resource>>,
     /// By pipeline, the oldest first.
     groups: HashMap<u32, Vec<CachedGroup>>,
@@ -61,7 +64,7 @@ pub struct Bindings {
 
 impl Bindings {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { gpu: gpu.clone(), constants: Vec::new(), resources: vec![None; slot::COUNT], groups: HashMap::new() }
+        Self { gpu: gpu.clone(), resources: vec![None; slot::COUNT], groups: HashMap::new() }
     }
 
     pub fn set<Slot>(&mut self, slot: Slot, resource: impl Bind<Slot>) -> &mut Self {
@@ -70,8 +73,16 @@ impl Bindings {
         self
     }
 
-    pub fn buffer(&self, slot: BufferSlot) -> Option<&wgpu::Buffer> {
-        if let Some(Resource::Buffer(buffer)) = &self.resources[slot.id] { Some(buffer) } else { None }
+    pub fn swap(&mut self, first: TextureSlot, second: TextureSlot) {
+        self.resources.swap(first.id, second.id);
+    }
+
+    pub fn buffer(&self, slot: BufferSlot) -> Result<&wgpu::Buffer> {
+        if let Some(Resource::Buffer(buffer)) = &self.resources[slot.id] { Ok(buffer) } else { Err(empty_slot()) }
+    }
+
+    pub fn view(&self, slot: TextureSlot) -> Result<&wgpu::TextureView> {
+        if let Some(Resource::View(view)) = &self.resources[slot.id] { Ok(view) } else { Err(empty_slot()) }
     }
 
     /// Group 0 of a pipeline. If a slot that it uses is empty, the device reports a validation error.
@@ -107,7 +118,7 @@ impl Bindings {
         pass: &'p mut wgpu::ComputePass<'e>,
         spec: impl Into<PipelineSpec>,
     ) -> &'p mut wgpu::ComputePass<'e> {
-        let pipeline = self.gpu.pipeline(spec.into().with(&self.constants));
+        let pipeline = self.gpu.pipeline(spec.into());
         pass.set_pipeline(pipeline.compute());
         pass.set_bind_group(0, self.group(&pipeline), &[]);
         pass
@@ -119,7 +130,7 @@ impl Bindings {
         pass: &'p mut wgpu::RenderPass<'e>,
         spec: RenderSpec,
     ) -> &'p mut wgpu::RenderPass<'e> {
-        let pipeline = self.gpu.pipeline(PipelineSpec::from(spec).with(&self.constants));
+        let pipeline = self.gpu.pipeline(spec.into());
         pass.set_pipeline(pipeline.render());
         pass.set_bind_group(0, self.group(&pipeline), &[]);
         pass

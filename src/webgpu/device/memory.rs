@@ -88,6 +88,11 @@ impl TextureSpec {
         Self { label, size, format, usage: usage | TextureUsages::TEXTURE_BINDING, layers: None, levels: 1, samples: 1 }
     }
 
+    /// Whether the two differ at most in size.
+    pub fn is_like(&self, other: &Self) -> bool {
+        *self == Self { size: self.size, ..*other }
+    }
+
     pub fn bytes(&self) -> u64 {
         let block = self.format.block_dimensions().0;
         let blocks = |level: u32| {

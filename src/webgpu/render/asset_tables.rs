@@ -1,6 +1,6 @@
 //! The tables through which shaders find an asset and its tiles.
 
-use super::{SceneAsset, meshes::MeshLists};
+use super::{SceneAsset, meshes::MeshLists, sizes::max_cached_pixels};
 use crate::{
     Result,
     webgpu::atlas::{Pages, Placement},
@@ -22,6 +22,8 @@ pub struct AssetTables {
     pub smallest_switch: f32,
     /// The width of the widest asset that is sized in pixels.
     pub marker_pixels: f32,
+    /// Whether any asset emits light.
+    pub emissive: bool,
 }
 
 fn record(
@@ -60,6 +62,7 @@ fn record(
         list_capacity,
         list_count,
         sway: impostor.sway,
+        max_cached_pixels: max_cached_pixels(impostor),
         ..Default::default()
     }
 }
@@ -93,6 +96,7 @@ impl AssetTables {
                 gpu.array::<TileLook>("tile table", tiles.len() as u32, BufferUsages::STORAGE)?,
             ],
             techniques: impostors().fold(0, |bits, impostor| bits | 1 << impostor.technique() as u32).max(1),
+            emissive: impostors().any(|impostor| impostor.emission_scale > 1e-5),
             marker_pixels: impostors().filter_map(|impostor| impostor.marker_pixels()).fold(0.0, f32::max),
             smallest_switch: impostors().map(|impostor| impostor.switch_pixels).fold(f32::MAX, f32::min),
         };

@@ -1,253 +1,264 @@
-//! A view: what it holds between frames, and how it gets ready for the next. With nothing edited or resized,
-//! that allocates nothing.
+//! The order of a frame's passes, and the configuration that decides them.
 
 use super::{
-    Output, Pipeline, Representation, Scene, Settings, Shot,
-    continuity::Moment,
-    lists::{ListSpec, Lists},
-    mesh_calls::{MeshCalls, MeshStyle},
-    plan::{Eye, Shape, is_smoothed, raster_format},
-    reuse::reuse_if_wanted,
-    shadows::Shadows,
-    summaries::Summaries,
-    temporal::{SAMPLES, Temporal},
-    textures::{LayerTextures, Raster, RasterFormat, Resolved},
-    uniform::{allow_meshes, frame_block},
+    FrameInput, GpuScene, Output, Pipeline, Representation, Settings,
+    covers::{CoverSpec, Covers},
+    graph::{Graph, Step},
 };
-use crate::{
-    Error, Result,
-    scene::{CHUNK_SIZE, Camera, Lens, SkyKind},
-    webgpu::device::shaders::slot,
-    webgpu::device::{
-        Bindings, Buffer, Gpu, PassTime, Timer,
-        shaders::{Frame, meshes::CASCADES},
-    },
+use crate::webgpu::{
+    caches::{far_field, shadow_map},
+    device::shaders::Frame,
+    passes::{self, Pass, present::Destination, raster::RasterFormat},
 };
-use serde::Serialize;
-use std::future::Future;
-use tsify::Tsify;
 
-/// WebGPU's default limit on a texture's side.
-const LARGEST_FRAME: u32 = 8192;
+/// A scene with fewer instances than this, and no cover or ground, gains too little from the far-field cache.
+const MIN_CACHED_INSTANCES: usize = 4096;
 
-/// How many instances a frame drew in each class. One that is cross-fading counts twice, and splats
-/// are counted by whole chunks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Tsify)]
-pub struct Drawn {
-    pub meshes: u32,
-    pub cards: u32,
-    pub splats: u32,
+/// What a scene holds, as far as that decides a frame's passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct SceneConfig {
+    pub chunks: u32,
+    pub assets: u32,
+    /// One bit for each technique in use.
+    pub techniques: u32,
+    /// How many indirect draws the meshes take.
+    pub mesh_draws: u32,
+    /// Whether every instance has a mesh, and room in the mesh lists.
+    pub meshes_for_all: bool,
+    /// Whether an instance or the view may be mirrored.
+    pub mirrored: bool,
+    pub ground: bool,
+    pub covers: Option<CoverSpec>,
+    pub shadows: bool,
+    pub many_instances: bool,
+    pub emissive: bool,
 }
 
-/// What one camera needs to draw a scene: its own textures, lists and shadows.
-pub struct Renderer {
-    pub(super) gpu: Gpu,
-    pub(super) bindings: Bindings,
-    pub(super) sun_bindings: Bindings,
-    pub(super) timer: Timer,
-    /// All the blocks of a frame, and the one that the view's shaders read.
-    pub(super) blocks: Buffer,
-    block: Buffer,
-    lists: Option<Lists>,
-    summaries: Option<Summaries>,
-    pub(super) raster: Option<Raster>,
-    pub(super) resolved: Option<Resolved>,
-    pub(super) layer: Option<LayerTextures>,
-    pub(super) shadows: Option<Shadows>,
-    pub(super) temporal: Option<Temporal>,
-    pub(super) meshes: Option<MeshCalls>,
-    /// What meshes were last found not to fit with: the lists, the format, and the bytes that were left.
-    no_room: Option<(ListSpec, Option<RasterFormat>, u64)>,
-    /// The last frame that was encoded.
-    last: Option<Moment>,
-    /// The cards of the last frame, if the plain pipeline drew it.
-    plain_cards: Option<u32>,
-}
-
-/// A frame whose resources are ready.
-pub(super) struct Prepared {
-    pub moment: Moment,
-    pub shape: Shape,
-    /// In the order that the shape gives.
-    pub blocks: Vec<Frame>,
-}
-
-impl Prepared {
-    /// Changes what every sample of the view is drawn with.
-    pub fn adjust(&mut self, change: impl FnMut(&mut Frame)) {
-        self.blocks.iter_mut().take(self.shape.samples.unwrap_or(1) as usize).for_each(change);
-    }
-}
-
-impl Renderer {
-    pub fn new(gpu: &Gpu) -> Result<Self> {
-        let blocks = |count, usage| gpu.array::<Frame>("view's uniform", count, usage);
-        Ok(Self {
-            gpu: gpu.clone(),
-            bindings: Bindings::new(gpu),
-            sun_bindings: Bindings::new(gpu),
-            timer: Timer::new(gpu),
-            blocks: blocks(SAMPLES.len() as u32 + CASCADES, wgpu::BufferUsages::COPY_SRC)?,
-            block: blocks(1, wgpu::BufferUsages::UNIFORM)?,
-            lists: None,
-            summaries: None,
-            raster: None,
-            resolved: None,
-            layer: None,
-            shadows: None,
-            temporal: None,
-            meshes: None,
-            no_room: None,
-            last: None,
-            plain_cards: None,
-        })
-    }
-
-    /// How many more bytes its last frame would take again, with room for so many stored chunks.
-    pub fn growth(&self, chunks: u32) -> i64 {
-        let Some(kept) = self.summaries.as_ref().map(|summaries| summaries.chunks) else { return 0 };
-        let lists = self.lists.as_ref().map_or(0, |lists| lists.growth(chunks as i32 - kept as i32));
-        lists + Summaries::bytes(chunks) as i64 - Summaries::bytes(kept) as i64
-    }
-
-    /// Makes and binds the textures and lists that a frame needs.
-    fn fit(&mut self, scene: &Scene, shot: &Shot, spec: ListSpec, format: Option<RasterFormat>) -> Result<()> {
-        let (gpu, bindings, size) = (&self.gpu, &mut self.bindings, spec.size);
-        let shadowed = shot.environment.shadows && spec.output == Output::Color;
-        let lists = Lists::fit(&mut self.lists, gpu, (spec, shadowed.then(|| Shadows::lists(scene))))?;
-        lists.bind(bindings);
-        let summaries = &Summaries::fit(&mut self.summaries, scene)?.buffer;
-        Raster::fit(&mut self.raster, gpu, size, format)?;
-        scene.bind_raster(self.raster.as_ref(), bindings);
-        let resolved = Resolved::fit(&mut self.resolved, gpu, size, spec.output)?;
-        resolved.bind(bindings);
-        let smoothed = is_smoothed(shot.settings, spec.output, format);
-        Temporal::fit(&mut self.temporal, gpu, smoothed.then_some(size))?;
-        self.temporal.iter().for_each(|temporal| temporal.bind(bindings));
-        reuse_if_wanted(&mut self.shadows, shadowed.then_some(()), |_, ()| true, |()| Shadows::new(gpu))?;
-
-        scene.bind(bindings);
-        let shown = self.temporal.as_ref().map(|temporal| &temporal.settled).or(resolved.color.as_ref());
-        bindings.set(slot::SHOWN_COLOR, shown.unwrap_or(&scene.blank_color));
-        bindings.set(slot::SHADOW_CASCADES, self.shadows.as_ref().map_or(&scene.blank_cascades, |it| &it.texture));
-        bindings.set(slot::FRAME, &self.block).set(slot::SUMMARIES, summaries);
-        if let Some(shadows) = &self.shadows {
-            shadows.bind(scene, &mut self.sun_bindings);
-            lists.bind(self.sun_bindings.set(slot::SUMMARIES, summaries));
-        }
-        Ok(())
-    }
-
-    /// The first instance that could be a mesh must not make frames fail. Without room to draw meshes, it is an impostor.
-    fn fit_within_budget(&mut self, scene: &Scene, shot: &mut Shot, lists: ListSpec) -> Result<Option<RasterFormat>> {
-        let raster =
-            raster_format(shot.settings, lists.output, scene.mesh_lists.draw_count > 0 || scene.ground.is_some());
-        let Settings { pipeline, representation, .. } = shot.settings;
-        let optional = raster.is_some()
-            && scene.ground.is_none()
-            && (pipeline, representation) == (Pipeline::Tuned, Representation::Auto);
-        if self.no_room.take() != Some((lists, raster, self.gpu.room())) || !optional {
-            match self.fit(scene, shot, lists, raster) {
-                Err(_) if optional => self.temporal = None,
-                result => return result.map(|()| raster),
-            }
-        }
-        shot.settings.representation = Representation::Impostor;
-        self.fit(scene, shot, lists, None)?;
-        self.no_room = Some((lists, raster, self.gpu.room()));
-        Ok(None)
-    }
-
-    /// Does all that can fail. It allocates only when the scene, the settings or the size have changed.
-    pub(super) fn prepare(
-        &mut self,
-        scene: &Scene,
-        shot: &Shot,
-        camera: &Camera,
-        size: [u32; 2],
-        output: Output,
-    ) -> Result<Prepared> {
-        if !size.iter().all(|side| (1..=LARGEST_FRAME).contains(side)) {
-            return Err(Error::argument("width", format_args!("and `height` must be from 1 to {LARGEST_FRAME}")));
-        }
-        let mut shot = Shot { settings: shot.settings.for_output(output), ..*shot };
-        // Unless this frame is encoded, the next has nothing to follow on from.
-        let (last, lens) = (self.last.take(), Lens::new(camera, size));
-        let moment = Moment::new(scene, &shot, lens, last.as_ref());
-        let followed = last.filter(|last| moment.follows(last)).map(|last| last.lens);
-
-        let assets = (scene.assets().len() as u32).next_multiple_of(64);
-        let lists = ListSpec { size, chunks: scene.store.all_chunks(), assets, output };
-        let raster = self.fit_within_budget(scene, &mut shot, lists)?;
-
-        let cull = !shot.mirrored && !lens.mirrored;
-        let style = raster.filter(|_| scene.mesh_lists.draw_count > 0).map(|format| MeshStyle { format, cull, output });
-        let kept = self
-            .meshes
-            .take()
-            .filter(|meshes| style.is_some_and(|style| meshes.is_current(scene, &mut self.bindings, style)));
-        self.meshes = kept.or_else(|| style.map(|style| MeshCalls::new(scene, &mut self.bindings, style)));
-
-        let mut block = frame_block(scene, &shot, &lens, lens.eye, &lists);
-        block.last_wind = moment.winds[0].into();
-        block.summary_stamp = self.summaries.as_mut().map_or(0, |summaries| summaries.stamp(scene, &shot));
-        if output != Output::Depth {
-            allow_meshes(&mut block, scene, &shot);
-            block.finds_edges = (shot.settings.antialias && style.is_some()).into();
-            block.outline = (shot.instances.selected_count() > 0).into();
-            block.show_sky = (shot.environment.show_sky && shot.environment.sky != SkyKind::None).into();
-        }
-        let covers = scene.drawn_covers(shot.settings);
-        let blank = block.chunk_count == 0 && covers.is_none() && raster.is_none() && block.show_sky == 0;
-        let cascades = (self.shadows.as_mut().filter(|_| !blank))
-            .map(|shadows| shadows.prepare(scene, &shot, &lens, followed.is_some(), &mut block))
-            .unwrap_or_default();
-        let samples = self.temporal.as_mut().map(|temporal| temporal.advance(&block, &lens, followed.as_ref()));
-
-        let plain = shot.settings.pipeline == Pipeline::Plain;
-        self.plain_cards = plain.then_some(shot.instances.len() as u32);
-        let shape = Shape {
-            lists,
-            raster,
+impl SceneConfig {
+    pub fn of(scene: &GpuScene, input: &FrameInput) -> Self {
+        Self {
+            chunks: scene.store.all_chunks(),
+            assets: (scene.assets().len() as u32).next_multiple_of(64),
             techniques: scene.tables.techniques,
+            mesh_draws: scene.mesh_lists.draw_count,
+            meshes_for_all: scene.mesh_lists.holds_all,
+            mirrored: input.mirrored,
             ground: scene.ground.is_some(),
-            covers,
-            blank,
-            impostors: block.impostors != 0,
-            plain_slots: if plain { block.chunk_count * CHUNK_SIZE } else { 0 },
-            mesh_draws: style.map_or(0, |_| scene.mesh_lists.draw_count),
-            samples: samples.as_ref().map(|samples| samples.len() as u32),
-            shadows: self.shadows.as_ref().map(|_| (Shadows::lists(scene), cascades.len() as u32)),
+            covers: scene.covers.as_ref().map(Covers::spec),
+            shadows: input.environment.shadows,
+            many_instances: input.instances.len() >= MIN_CACHED_INSTANCES,
+            emissive: scene.tables.emissive,
+        }
+    }
+}
+
+/// Everything that decides a view's passes, pipelines and memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FrameConfig {
+    pub size: [u32; 2],
+    pub destination: Destination,
+    pub scene: SceneConfig,
+    pub output: Output,
+    /// Whether the plain pipeline draws the impostors.
+    pub plain: bool,
+    /// Whether the tuned pipeline draws cards and splats.
+    pub impostors: bool,
+    pub raster: Option<RasterFormat>,
+    pub taa: bool,
+    pub far_field: bool,
+}
+
+impl FrameConfig {
+    pub fn new(size: [u32; 2], destination: Destination, settings: Settings, mut scene: SceneConfig) -> Self {
+        let output = destination.output();
+        let (is_color, is_depth) = (output == Output::Color, output == Output::Depth);
+        let plain = is_color && settings.pipeline == Pipeline::Plain;
+        if is_depth || settings.representation == Representation::Impostor {
+            scene.mesh_draws = 0;
+        }
+        scene.shadows &= is_color;
+        scene.ground &= !is_depth;
+        scene.covers = scene.covers.filter(|_| !plain);
+        let only_meshes = !is_depth && settings.representation == Representation::Mesh && scene.meshes_for_all;
+        let msaa = is_color && settings.antialias && (plain || !settings.temporal);
+        let format = if msaa { RasterFormat::Multisampled } else { RasterFormat::Surface };
+        let raster = (plain || scene.mesh_draws > 0 || scene.ground).then_some(format);
+        let may_cache =
+            settings.far_field_cache && settings.temporal && settings.representation != Representation::Mesh;
+        let is_large = scene.many_instances || scene.covers.is_some() || scene.ground;
+        Self {
+            size,
+            destination,
+            scene,
+            output,
+            plain,
+            impostors: !plain && !only_meshes,
+            raster,
+            taa: is_color && settings.antialias && raster == Some(RasterFormat::Surface),
+            far_field: may_cache && is_large && !plain && !is_depth && destination != Destination::Pick,
+        }
+    }
+
+    /// For the view's own pixels.
+    pub fn view_pass(&self) -> Pass {
+        Pass { frame: *self, size: self.size, max_size: self.size }
+    }
+
+    /// For a window of the far-field cache.
+    pub fn far_pass(&self, size: [u32; 2]) -> Pass {
+        let frame = Self { scene: SceneConfig { mesh_draws: 0, ..self.scene }, ..*self };
+        Pass { frame, size, max_size: far_field::max_window(self.size) }
+    }
+
+    /// For a window of a shadow map whose whole side is `map_size`.
+    pub fn shadow_pass(&self, map_size: [u32; 2], size: [u32; 2]) -> Pass {
+        let max_size = shadow_map::max_window(map_size);
+        let frame = Self::new(max_size, Destination::Layer(Output::Depth), Settings::default(), self.scene);
+        Pass { frame, size, max_size }
+    }
+
+    pub fn new_graph(&self) -> Graph {
+        let mut graph = Graph { constants: vec![("TECHNIQUES", self.scene.techniques as i32)], ..Graph::default() };
+        graph.constants.push(("GROUND", self.scene.ground.into()));
+        graph.steps.extend(self.scene.ground.then_some(Step::GroundMap(self.scene.covers.is_some())));
+        graph
+    }
+
+    /// A graph with one of each pass that a frame may run. It gives the view's pipelines and its scratch memory.
+    pub fn full_graph(&self) -> Graph {
+        let (mut graph, uniform) = (self.new_graph(), Frame::default());
+        if self.output == Output::Depth {
+            shadow_window(&mut graph, &self.shadow_pass(self.size, [1; 2]), uniform);
+        } else {
+            if self.scene.shadows {
+                shadow_window(&mut graph, &self.shadow_pass([shadow_map::CASCADE_SIDE; 2], [1; 2]), uniform);
+            }
+            if self.far_field {
+                far_window(&mut graph, &self.far_pass([1; 2]), uniform, vec![0]);
+            }
+            view(&mut graph, &self.view_pass(), &[uniform], vec![0]);
+        }
+        passes::present::add(&mut graph, self, [0; 2]);
+        graph
+    }
+}
+
+/// Decides what each instance is drawn as, and draws the meshes and the ground.
+fn visibility(graph: &mut Graph, pass: &Pass, uniform: Frame, ground_patches: &[u32]) {
+    graph.set_uniform(uniform);
+    passes::covers::add(graph, pass);
+    passes::cull::add(graph, pass);
+    passes::sort::add(graph, pass);
+    passes::raster::add(graph, pass, &uniform, ground_patches);
+}
+
+/// Finishes the pixels of the screen tiles that binning has listed.
+fn pixels(graph: &mut Graph, pass: &Pass) {
+    passes::trace::add(graph, pass);
+    passes::splat::add(graph, pass);
+    passes::resolve::add(graph, pass);
+}
+
+/// The view's own pixels, with a uniform for each TAA sample.
+pub fn view(graph: &mut Graph, pass: &Pass, samples: &[Frame], ground_patches: Vec<u32>) {
+    for (index, &uniform) in samples.iter().enumerate() {
+        if index == 0 {
+            visibility(graph, pass, uniform, &ground_patches);
+            if pass.frame.destination == Destination::Pick {
+                return;
+            }
+            passes::bin::add(graph, pass);
+        } else {
+            graph.set_uniform(uniform);
+            passes::raster::add(graph, pass, &uniform, &ground_patches);
+        }
+        pixels(graph, pass);
+        passes::taa::add(graph, pass);
+    }
+}
+
+pub fn far_window(graph: &mut Graph, pass: &Pass, uniform: Frame, ground_patches: Vec<u32>) {
+    graph.group = Some("far field");
+    visibility(graph, pass, uniform, &ground_patches);
+    passes::bin::add(graph, pass);
+    pixels(graph, pass);
+    passes::far_store::add(graph, pass);
+    graph.group = None;
+}
+
+pub fn shadow_window(graph: &mut Graph, pass: &Pass, uniform: Frame) {
+    graph.group = Some("shadows");
+    visibility(graph, pass, uniform, &[]);
+    passes::bin::add(graph, pass);
+    pixels(graph, pass);
+    graph.group = None;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FOREST: SceneConfig = SceneConfig {
+        chunks: 16_384,
+        assets: 64,
+        techniques: 1,
+        mesh_draws: 0,
+        meshes_for_all: false,
+        mirrored: false,
+        ground: false,
+        covers: None,
+        shadows: false,
+        many_instances: false,
+        emissive: false,
+    };
+
+    fn config(size: [u32; 2], output: Output, scene: SceneConfig) -> FrameConfig {
+        FrameConfig::new(size, Destination::Layer(output), Settings::default(), scene)
+    }
+
+    fn labels(graph: &Graph) -> String {
+        let label = |step: &Step| match step {
+            Step::Compute(label, _) => Some(*label),
+            Step::Render(pass) => Some(pass.label),
+            _ => None,
         };
-        (self.bindings.constants, self.sun_bindings.constants) =
-            (shape.constants(Eye::View), shape.constants(Eye::Sun));
-        Ok(Prepared { moment, shape, blocks: [samples.unwrap_or_else(|| vec![block]), cascades].concat() })
+        let mut labels: Vec<_> = graph.steps.iter().filter_map(label).collect();
+        labels.dedup();
+        labels.join(" ")
     }
 
-    /// Has the next frame measure its sway from where the last one did.
-    pub fn repeat(&mut self) {
-        self.last.iter_mut().for_each(|last| last.winds[1] = last.winds[0]);
+    #[test]
+    fn a_frame_has_only_the_passes_that_its_scene_needs() {
+        let passes = |scene| labels(&config([1920, 1080], Output::Color, scene).full_graph());
+        assert_eq!(passes(FOREST), "cull sort bin trace merge splat resolve present");
+        let covers = Some(CoverSpec { count: 1, chunks: 64 });
+        assert_eq!(
+            passes(SceneConfig { covers, mesh_draws: 6, shadows: true, ..FOREST }),
+            "shadows far field cover cull sort raster bin trace merge splat resolve temporal present"
+        );
     }
 
-    /// The whole frame, as far as the view's own textures.
-    pub(super) fn encode(&mut self, scene: &Scene, frame: &Prepared) -> wgpu::CommandEncoder {
-        self.last = Some(frame.moment);
-        self.execute(scene, &frame.blocks, &frame.shape.frame())
+    #[test]
+    fn a_cut_repeats_only_the_passes_that_jitter_changes() {
+        let config = config([1920, 1080], Output::Color, SceneConfig { mesh_draws: 6, ..FOREST });
+        let mut graph = config.new_graph();
+        view(&mut graph, &config.view_pass(), &[Frame::default(); 2], Vec::new());
+        let pixels = "trace merge splat resolve temporal";
+        assert_eq!(labels(&graph), format!("cull sort raster bin {pixels} raster {pixels}"));
     }
 
-    /// What the last frame drew, and how long its passes took.
-    pub fn statistics(&self) -> impl Future<Output = Result<(Drawn, Vec<PassTime>)>> + use<> {
-        let counters = self.lists.as_ref().map(|lists| self.gpu.read_buffer::<u32>(lists.counters(), 0..12));
-        let (times, plain_cards) = (self.timer.read(), self.plain_cards);
-        async move {
-            let Some(counters) = counters else { return Ok(Default::default()) };
-            let counts = counters.await?;
-            let meshes = counts[0];
-            let drawn = match plain_cards {
-                Some(instances) => Drawn { meshes, cards: instances.saturating_sub(meshes), splats: 0 },
-                None => Drawn { meshes, cards: counts[1], splats: counts[2] },
-            };
-            Ok((drawn, times.await?))
+    #[test]
+    fn the_largest_frame_fits_the_default_limits() {
+        let scene = SceneConfig { chunks: 1 << 18, mesh_draws: 6, shadows: true, many_instances: true, ..FOREST };
+        for output in [Output::Color, Output::Surface, Output::Depth] {
+            let graph = config([8192; 2], output, scene).full_graph();
+            assert!(graph.scratch.buffers.iter().all(|&(_, bytes)| bytes <= 128 << 20));
+            assert!(graph.scratch.textures.iter().flat_map(|(_, spec)| spec.size).all(|side| side <= 8192));
+            for step in graph.steps {
+                let Step::Compute(label, dispatches) = step else { continue };
+                let mut counts = dispatches.iter().flat_map(|(_, groups)| groups);
+                assert!(counts.all(|count| (1..=65_535).contains(count)), "{label}");
+            }
         }
     }
 }

@@ -1,23 +1,23 @@
 //! The terrain: its heights, the map that shading reads, and the grids that draw it.
 
-use super::textures::RasterFormat;
 use crate::{
     Result,
-    scene::{Canopy, CanopyPatch, Instances, Lens, Terrain, ground_detail},
+    scene::{Aabb, Canopy, CanopyPatch, Instances, Lens, Terrain, ground_detail},
     webgpu::device::shaders::slot,
     webgpu::device::{
-        Bindings, Buffer, Gpu, PipelineSpec, RenderSpec, Texture, TextureSpec, Timer, attachment, depth_test,
+        Bindings, Buffer, Gpu, PipelineSpec, RenderSpec, Texture, TextureSpec, Timer, attachment,
         shaders::{
             derive,
-            ground::{self, MOST_REACH},
+            ground::{PATCH_CELLS, PATCH_REACH},
             ground_cover, ground_map,
         },
     },
     webgpu::mesh::{image_pipelines, upload_color, upload_image},
 };
-use glam::{DVec2, UVec2, Vec2};
+use glam::{DVec2, DVec3, UVec2, Vec2, dvec3};
 use std::{
     cell::{Cell, RefCell},
+    ops::{Range, RangeInclusive},
     rc::Rc,
 };
 use wgpu::{AddressMode, MipmapFilterMode, TextureFormat, TextureUsages};
@@ -25,7 +25,8 @@ use wgpu::{AddressMode, MipmapFilterMode, TextureFormat, TextureUsages};
 /// Enough for the last to reach some 50 km, and under covers or around a terrain with edges, 400.
 const GROUND_GRIDS: u32 = 10;
 const FAR_GRIDS: u32 = 13;
-const LEAST_REACH: u32 = 48;
+/// How many cells a grid has from its middle to its rim.
+const REACH: RangeInclusive<u32> = 48..=124;
 const MAP_SIDE: u32 = 1025;
 /// `shaders/shared/canopy.wgsl` relies on the map having a texel between each two of these.
 pub const CANOPY_SIDE: u32 = MAP_SIDE.div_ceil(2);
@@ -55,18 +56,14 @@ pub struct Ground {
 /// A cell is then up to about 16 pixels wide, whatever the frame. Wider ones would cut the peaks from under their trees.
 pub fn grid_reach(lens: &Lens) -> u32 {
     let wanted = if lens.perspective { 0.12 / lens.pixel_width().y } else { 0.0 };
-    (wanted as u32).clamp(LEAST_REACH, MOST_REACH).next_multiple_of(4)
+    (wanted as u32).clamp(*REACH.start(), *REACH.end()).next_multiple_of(4)
 }
 
-/// Cells in square rings from the middle outwards, so that any grid, or any band of one, is a run of them.
-fn grid_indices() -> Vec<u16> {
-    let middle = MOST_REACH as u16;
-    let rings = (0..middle).flat_map(|ring| {
-        let (low, high) = (middle - 1 - ring, middle + ring);
-        let sides = [(low, low, 1, 0), (high, low, 0, 1), (low + 1, high, 1, 0), (low, low + 1, 0, 1)];
-        sides.into_iter().flat_map(move |(x, z, dx, dz)| (0..high - low).map(move |i| (z + dz * i) << 8 | (x + dx * i)))
-    });
-    rings.flat_map(|corner| [0, 256, 257, 0, 257, 1].map(|step| corner + step)).collect()
+/// The cells of one patch. An index has a byte for each axis.
+fn patch_indices() -> Vec<u16> {
+    let side = || 0..PATCH_CELLS as u16;
+    let corners = side().flat_map(|z| side().map(move |x| z << 8 | x));
+    corners.flat_map(|corner| [0, 256, 257, 0, 257, 1].map(|step| corner + step)).collect()
 }
 
 fn map_spec() -> PipelineSpec {
@@ -103,12 +100,6 @@ impl Ground {
         [map_spec(), cover_spec().into()].into_iter().chain(covers.then(canopy_spec)).collect()
     }
 
-    pub fn spec(format: RasterFormat, is_mirrored: bool) -> RenderSpec {
-        let fragment = if is_mirrored { &ground::GROUND_FRAGMENT } else { &ground::BOUNDED_FRAGMENT };
-        let depth = depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true);
-        RenderSpec { depth, ..format.spec(&ground::GROUND_VERTEX, fragment) }.depth_only()
-    }
-
     pub fn new(gpu: &Gpu, terrain: &Terrain, instances: &Instances) -> Result<Self> {
         let (raster, range) = (terrain.raster(), terrain.range());
         let is_plane = range[0] == range[1] && raster.is_mirrored() && terrain.color().is_none();
@@ -134,7 +125,7 @@ impl Ground {
             map: square(MAP_SIDE, MAP_FORMAT, TextureUsages::STORAGE_BINDING | TextureUsages::RENDER_ATTACHMENT)?,
             mapped: Cell::new(false),
             detail: upload_image(gpu, &ground_detail())?,
-            indices: gpu.buffer_of("ground", &grid_indices(), wgpu::BufferUsages::INDEX)?,
+            indices: gpu.buffer_of("ground", &patch_indices(), wgpu::BufferUsages::INDEX)?,
             map_sampler: gpu.linear_sampler([AddressMode::ClampToEdge; 2], MipmapFilterMode::Nearest),
             detail_sampler: gpu.device.create_sampler(&wgpu::SamplerDescriptor {
                 address_mode_u: AddressMode::Repeat,
@@ -201,36 +192,65 @@ impl Ground {
         bindings.render(pass, cover_spec()).draw(0..3, 0..1);
     }
 
-    pub fn draw(
-        &self,
-        pass: &mut wgpu::RenderPass,
-        bindings: &mut Bindings,
-        format: RasterFormat,
-        covers: bool,
-        reach: u32,
-    ) {
-        bindings.render(pass, Self::spec(format, self.is_mirrored));
-        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
-        // A finer grid hides all but the brink of the middle of the next.
-        let within = |reach: u32| 24 * reach * reach;
-        let grids = if covers || !self.is_mirrored { FAR_GRIDS } else { GROUND_GRIDS };
-        pass.draw_indexed(0..within(reach), 0, 0..1);
-        pass.draw_indexed(within(reach / 2 - 3)..within(reach), 0, 1..grids);
+    /// The box around the part that an eye may see.
+    pub fn bounds_around(&self, eye: DVec3) -> Aabb {
+        let (center, half_size) = match self.is_mirrored {
+            true => (DVec2::new(eye.x, eye.z), DVec2::splat(1e6)),
+            false => (DVec2::new(self.center.x.into(), self.center.y.into()), 0.5 * self.size.as_dvec2()),
+        };
+        let corner = |xz: DVec2, y: f32| dvec3(xz.x, y.into(), xz.y);
+        Aabb { min: corner(center - half_size, self.range[0]), max: corner(center + half_size, self.range[1]) }
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    /// The box around the ground whose colour follows the instances in `bounds`.
+    pub fn bounds_under(&self, bounds: Aabb) -> Aabb {
+        let margin = f64::from(self.size.max_element()) / f64::from(CANOPY_SIDE) * dvec3(1.0, 0.0, 1.0);
+        let level = |corner: DVec3| corner.with_y(corner.y.clamp(self.range[0].into(), self.range[1].into()));
+        Aabb { min: level(bounds.min) - margin, max: level(bounds.max) + margin }
+    }
 
-    #[test]
-    fn every_grid_is_a_run_of_the_indices_with_each_cell_once() {
-        let indices = grid_indices();
-        for reach in [1, LEAST_REACH, MOST_REACH] {
-            let mut corners: Vec<_> = indices[..(24 * reach * reach) as usize].iter().step_by(6).copied().collect();
-            corners.sort_unstable();
-            let side = || (MOST_REACH - reach) as u16..(MOST_REACH + reach) as u16;
-            assert!(corners.into_iter().eq(side().flat_map(|z| side().map(move |x| z << 8 | x))), "{reach}");
+    /// The patches that a lens may see at these distances from its eye, finest first. Each has its x, z and grid as bytes.
+    pub fn patches(&self, lens: &Lens, distances: Range<f64>, has_covers: bool) -> Vec<u32> {
+        // A grid's centre lies within a cell of the eye, and its vertices move by up to two more.
+        const MARGIN_CELLS: f64 = 3.5;
+        let (reach, whole) = (f64::from(grid_reach(lens)), self.bounds_around(lens.eye));
+        let mut patches = Vec::new();
+        for grid in 0..if has_covers || !self.is_mirrored { FAR_GRIDS } else { GROUND_GRIDS } {
+            let cell = f64::from(self.cell) * f64::from(1 << grid);
+            let is_wanted = |cells: [DVec2; 2]| {
+                let corner = |xz: DVec2, y: f64| dvec3(lens.eye.x + xz.x * cell, y, lens.eye.z + xz.y * cell);
+                let bounds = Aabb {
+                    min: corner(cells[0] - MARGIN_CELLS, whole.min.y),
+                    max: corner(cells[1] + MARGIN_CELLS, whole.max.y),
+                };
+                bounds.nearest_squared(lens.eye) < distances.end.powi(2)
+                    && bounds.farthest_squared(lens.eye) > distances.start.powi(2)
+                    && bounds.overlaps(whole)
+                    && lens.sees(bounds, 1.0)
+            };
+            let start = |patch: u32| {
+                (f64::from(patch * PATCH_CELLS) - f64::from(PATCH_REACH * PATCH_CELLS)).clamp(-reach, reach)
+            };
+            let side = 0..2 * PATCH_REACH;
+            for z in
+                side.clone().filter(|&z| is_wanted([DVec2::new(-reach, start(z)), DVec2::new(reach, start(z + 1))]))
+            {
+                for x in side.clone() {
+                    let cells = [DVec2::new(start(x), start(z)), DVec2::new(start(x + 1), start(z + 1))];
+                    // A finer grid hides all but the brink of the middle of the next.
+                    let is_hidden = grid > 0 && cells[0].abs().max(cells[1].abs()).max_element() <= 0.5 * reach - 3.0;
+                    if cells[0].cmplt(cells[1]).all() && !is_hidden && is_wanted(cells) {
+                        patches.push(x | z << 8 | grid << 16);
+                    }
+                }
+            }
         }
+        patches
+    }
+
+    /// Draws a range of the patches that are in the first vertex buffer.
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, patches: Range<u32>) {
+        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+        pass.draw_indexed(0..6 * PATCH_CELLS * PATCH_CELLS, 0, patches);
     }
 }

@@ -1,6 +1,6 @@
 //! Reads an asset's atlas back as a contact sheet.
 
-use super::Scene;
+use super::GpuScene;
 use crate::{
     Error, ErrorCode, Result,
     asset::SheetLayout,
@@ -59,7 +59,7 @@ pub struct AtlasPicture {
     pub levels: u32,
 }
 
-impl Scene {
+impl GpuScene {
     /// The scene must be in sync, and `layout` the asset's own.
     pub fn read_atlas(
         &self,

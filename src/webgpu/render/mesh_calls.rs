@@ -4,13 +4,13 @@
 //! every use, so there they are made in the pass, in an order that needs fewer of them.
 
 use super::{
-    Output, Scene,
+    GpuScene, Output,
     meshes::{ENTRY_LAYOUT, draws},
-    textures::RasterFormat,
 };
+use crate::webgpu::passes::raster::RasterFormat;
 use crate::{
     webgpu::device::{
-        Bindings, Gpu, Pipeline, RenderSpec, depth_test,
+        Bindings, Gpu, Pipeline, RenderSpec,
         shaders::{MeshDraw, meshes},
     },
     webgpu::mesh::{MATERIAL_LAYOUT, PartStyle, VERTEX_LAYOUT},
@@ -39,7 +39,6 @@ impl MeshStyle {
             constants: vec![("CUTOUT", part.cutout.into()), ("MOTION", (self.output == Output::Surface).into())],
             buffers: &[Some(VERTEX_LAYOUT), Some(ENTRY_LAYOUT)],
             second_group: &MATERIAL_LAYOUT,
-            depth: depth_test(RasterFormat::DEPTH, wgpu::CompareFunction::Greater, true),
             primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
             ..self.format.spec(&meshes::MESH_VERTEX, fragment)
         }
@@ -64,7 +63,7 @@ pub struct MeshCalls {
 }
 
 impl MeshCalls {
-    pub fn new(scene: &Scene, bindings: &mut Bindings, style: MeshStyle) -> Self {
+    pub fn new(scene: &GpuScene, bindings: &mut Bindings, style: MeshStyle) -> Self {
         let (gpu, lists) = (&scene.gpu, &scene.mesh_lists);
         let mut draws: Vec<_> = (0..).zip(draws(scene.assets(), &lists.capacities)).collect();
         // Solid parts are cheap and hide much, so they go first. Without a bundle, an asset's coarser levels go together.
@@ -111,7 +110,7 @@ impl MeshCalls {
     }
 
     /// Whether these are still the calls that `new` would make.
-    pub fn is_current(&self, scene: &Scene, bindings: &mut Bindings, style: MeshStyle) -> bool {
+    pub fn is_current(&self, scene: &GpuScene, bindings: &mut Bindings, style: MeshStyle) -> bool {
         let is_bound =
             |call: &Call| !matches!(call, Call::Pipeline(pipeline, group) if bindings.group(pipeline) != group);
         self.style == style && self.lists == scene.mesh_lists.raw() && self.calls.iter().all(is_bound)

@@ -1,43 +1,36 @@
-//! The passes of a frame. `plan.rs` shows their order.
+//! What all views of a scene share on the GPU, and the renderer that each view has. `frame.rs` gives the order of passes.
 
 mod asset_tables;
-mod cascades;
-mod continuity;
 mod cover_heap;
 mod cover_records;
-mod covers;
-mod destination;
+pub(super) mod covers;
 mod execute;
-mod frame;
-mod ground;
+pub(super) mod frame;
+pub(super) mod graph;
+pub(super) mod ground;
 mod inspect;
-mod lists;
-mod mesh_calls;
+pub(super) mod mesh_calls;
 mod meshes;
-mod outlook;
-mod pick;
-mod plain;
+pub(super) mod output;
+mod pipeline_set;
 mod plan;
-mod present;
+mod renderer;
 mod reuse;
 mod scene;
-mod shadows;
+mod scratch;
+mod sizes;
 mod sky;
 mod store;
-mod summaries;
 mod target;
-mod temporal;
-mod textures;
-mod uniform;
+pub(super) mod uniform;
+pub(super) mod window;
 
-pub use destination::Destination;
-pub use frame::{Drawn, Renderer};
+pub use super::passes::{pick::PickReadback, present::Destination};
 pub use ground::ground_bytes;
 pub use inspect::{AtlasOptions, AtlasPicture, Channel};
-pub use outlook::{AssetMix, Outlook};
-pub use pick::Sighting;
-pub use present::Layer;
-pub use scene::{Scene, Shot};
+pub use pipeline_set::{AssetMix, PipelineSet};
+pub use renderer::{Drawn, Renderer};
+pub use scene::{FrameInput, GpuScene};
 pub use store::Store;
 pub use target::Target;
 
@@ -50,6 +43,8 @@ pub enum Output {
     Color,
     /// The unlit surface.
     Surface,
+    /// The same surface, packed into two integer textures for a host's own shaders.
+    Gbuffer,
     /// Depth alone, for a shadow map. Impostors stand in for all meshes.
     Depth,
 }

@@ -1,312 +1,216 @@
-//! A frame as plain data: its passes in order, the pipelines that they run and the buffers that they clear.
-//!
-//! Planning needs no device. `execute.rs` runs a plan, `outlook.rs` prepares one's pipelines, and each shader opens with its method.
+//! Plans one frame: asks each cache what it must redraw, and adds those passes and the view's own to a graph.
 
-use super::{Output, Pipeline, Settings, covers::CoverSpec, lists::ListSpec, textures::RasterFormat};
-use crate::webgpu::device::{
-    Constants,
-    shaders::{self, BufferSlot, Entry, slot},
+use super::{
+    Destination, FrameInput, GpuScene, Output, Renderer,
+    frame::{self, FrameConfig},
+    graph::{Graph, Step},
+    renderer::depth_map_size,
+    uniform::frame_uniform,
+    window::Rect,
+};
+use crate::{
+    scene::{Aabb, ChangeKind, Lens},
+    webgpu::{
+        caches::{
+            far_plan::{self, Content, Layer},
+            history::FrameHistory,
+            shadow_map::{self, CASCADE_SIDE, Conditions, ShadowMap},
+        },
+        device::shaders::{Frame, cull, far_store_color, ground, slot},
+        passes::Pass,
+    },
 };
 
-/// Whose uniform block and targets a step works on. They take turns with one set of lists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Eye {
-    View,
-    Sun,
+/// A host's kept shadow texels may have been drawn from this share of the camera's depth range away.
+const MAX_DEPTH_DRIFT: f64 = 0.02;
+/// The size of the counts of meshes, cards and splats, at the start of `counters`.
+const COUNT_BYTES: u64 = 12;
+
+/// What every part of a frame is planned from.
+pub(super) struct Planner<'a> {
+    pub scene: &'a GpuScene,
+    pub input: &'a FrameInput<'a>,
+    pub config: FrameConfig,
+    pub history: &'a FrameHistory,
+    pub graph: Graph,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Dispatch {
-    pub entry: &'static Entry,
-    pub groups: [u32; 2],
-}
-
-#[derive(Clone, PartialEq)]
-pub enum Step {
-    /// Makes one of the blocks that the frame wrote the eye's own.
-    Load(Eye, u32),
-    /// Zeroes the first bytes of a buffer, by the name that the shaders give it.
-    Clear(BufferSlot, u64),
-    /// Does nothing unless the terrain, the sun or the canopy has changed.
-    MapGround,
-    /// A timed compute pass.
-    Compute(Eye, &'static str, Vec<Dispatch>),
-    /// The ground's depth, so many slots as plain cards, and the meshes.
-    Raster { plain_slots: u32 },
-    /// The settled frame becomes the history.
-    Remember,
-    /// In place of all the rest, where there is nothing to draw.
-    Blank,
-}
-
-/// All that a plan depends on. Its blocks are the view's, one for each sample, and then the cascades'.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Shape {
-    pub lists: ListSpec,
-    pub raster: Option<RasterFormat>,
-    /// One bit for each technique in use.
-    pub techniques: u32,
-    pub ground: bool,
-    pub covers: Option<CoverSpec>,
-    /// Whether there is nothing to draw, as while a host waits for its first asset. That needs no large shader.
-    pub blank: bool,
-    /// Whether cards and splats are drawn by the tuned pipeline.
-    pub impostors: bool,
-    pub plain_slots: u32,
-    pub mesh_draws: u32,
-    /// How many jittered frames are averaged into the history, or `None` without one.
-    pub samples: Option<u32>,
-    /// The shadows' lists, and how many cascades are drawn again.
-    pub shadows: Option<(ListSpec, u32)>,
-}
-
-impl Settings {
-    /// Only colour can come from the plain pipeline.
-    pub(super) fn for_output(self, output: Output) -> Self {
-        Self { pipeline: if output == Output::Color { self.pipeline } else { Pipeline::Tuned }, ..self }
+impl Planner<'_> {
+    /// The box around all that the eye can see, or a point at the eye if there is nothing.
+    fn instance_bounds(&self) -> Aabb {
+        let eye = self.history.lens.eye;
+        self.input.instances.bounds_seen_from(self.input.focus(eye)).unwrap_or(Aabb { min: eye - 1.0, max: eye + 1.0 })
     }
-}
 
-/// `solids` is whether there are meshes or a ground.
-pub fn raster_format(settings: Settings, output: Output, solids: bool) -> Option<RasterFormat> {
-    let plain = settings.pipeline == Pipeline::Plain;
-    match output {
-        _ if !plain && !solids => None,
-        Output::Color if settings.antialias && (plain || !settings.temporal) => Some(RasterFormat::Multisampled),
-        Output::Color | Output::Surface => Some(RasterFormat::Surface),
-        Output::Depth => None,
-    }
-}
-
-/// Whether a frame has a history.
-pub fn is_smoothed(settings: Settings, output: Output, raster: Option<RasterFormat>) -> bool {
-    settings.antialias && output == Output::Color && raster == Some(RasterFormat::Surface)
-}
-
-fn run(entry: &'static Entry, groups: u32) -> Dispatch {
-    Dispatch { entry, groups: [groups, 1] }
-}
-
-/// A workgroup takes `each` pixels across and down.
-fn over_pixels(entry: &'static Entry, size: [u32; 2], each: [u32; 2]) -> Dispatch {
-    Dispatch { entry, groups: [0, 1].map(|axis| size[axis].div_ceil(each[axis])) }
-}
-
-/// Puts what an eye sees of the covers into the store.
-fn derive(covers: Option<CoverSpec>) -> Vec<Dispatch> {
-    let Some(CoverSpec { count, chunks }) = covers else { return Vec::new() };
-    use shaders::derive as program;
-    vec![
-        run(&shaders::plots::CHOOSE_PLOTS, count),
-        Dispatch { entry: &program::DERIVE_CHUNKS, groups: [chunks.div_ceil(8), count] },
-        Dispatch { entry: &program::SHOW_CHUNKS, groups: [chunks.div_ceil(64), count] },
-    ]
-}
-
-fn cull(lists: &ListSpec, mesh_draws: u32) -> Vec<Dispatch> {
-    use shaders::cull as program;
-    let groups = lists.chunks.div_ceil(64);
-    let meshes = mesh_draws > 0;
-    let dispatches = [
-        Some(run(&program::WEIGH_CHUNKS, groups)),
-        Some(run(&program::LIST_CHUNKS, groups)),
-        meshes.then(|| run(&program::WEIGH_MESHES, lists.chunk_groups())),
-        Some(run(&program::CLASSIFY_INSTANCES, lists.chunk_groups())),
-        meshes.then(|| run(&shaders::mesh_draws::COUNT_DRAWS, mesh_draws.div_ceil(64))),
-    ];
-    dispatches.into_iter().flatten().collect()
-}
-
-fn sort(lists: &ListSpec) -> Vec<Dispatch> {
-    // At least enough threads to clear the masks quickly.
-    use shaders::sort as program;
-    let groups = lists.card_capacity().div_ceil(64).max(32);
-    vec![
-        run(&program::COUNT_CARDS, groups),
-        run(&program::SCAN_BUCKETS, 1),
-        run(&program::BUCKET_CARDS, groups),
-        run(&program::MARK_CARDS, groups),
-        run(&shaders::outline::OUTLINE_CARDS, lists.workgroup_each(lists.card_capacity())),
-        over_pixels(&shaders::bin::BIN_CARDS, lists.size, [64, 32]),
-    ]
-}
-
-fn merge(lists: &ListSpec) -> Vec<Dispatch> {
-    use shaders::merge as program;
-    let groups = lists.chunks.div_ceil(64);
-    vec![
-        run(&program::ADD_LAYERS, groups),
-        run(&program::LIST_JOBS, groups),
-        run(&shaders::summarise::SUMMARISE_CHUNKS, lists.workgroup_each(lists.chunks)),
-    ]
-}
-
-/// The trace, the splat and the resolve.
-fn pixel_work(lists: &ListSpec, multisampled: bool) -> [Vec<Dispatch>; 3] {
-    use shaders::*;
-    let (trace, splat, resolve) = match lists.output {
-        Output::Color if multisampled => {
-            (&trace_multisampled::TRACE_PIXELS, &splat_color::DRAW_SPLATS, &resolve_color_multisampled::RESOLVE_PIXELS)
+    fn shadow_conditions(&self) -> Conditions {
+        let reaches = self.input.instances.covers().iter().filter_map(|(_, cover)| cover.reach());
+        Conditions {
+            wind: self.history.winds[1],
+            seconds: self.history.seconds,
+            lean: f64::from(cull::MAX_LEAN * self.scene.sizes.swaying_size),
+            focus: self.input.focus(self.history.lens.eye),
+            min_reach: reaches.reduce(f64::min),
         }
-        Output::Color => (&trace_view::TRACE_PIXELS, &splat_color::DRAW_SPLATS, &resolve_color::RESOLVE_PIXELS),
-        Output::Surface => (&trace_view::TRACE_PIXELS, &splat_surface::DRAW_SPLATS, &resolve_surface::RESOLVE_PIXELS),
-        Output::Depth => (&trace_shadow::TRACE_PIXELS, &splat_shadow::DRAW_SPLATS, &resolve_shadow::RESOLVE_PIXELS),
-    };
-    [
-        vec![over_pixels(trace, lists.size, [8, 8])],
-        vec![run(splat, lists.splat_groups())],
-        vec![over_pixels(resolve, lists.size, [16, 8])],
-    ]
-}
-
-fn clear(lists: &ListSpec, names: &[BufferSlot]) -> Vec<Step> {
-    let named = lists.buffers().into_iter().filter(|(name, _)| names.contains(name));
-    named.map(|(name, bytes)| Step::Clear(name, bytes)).collect()
-}
-
-impl Shape {
-    /// What every pipeline of an eye is given.
-    pub fn constants(&self, eye: Eye) -> Constants {
-        let raster = eye == Eye::View && self.raster.is_some();
-        let mut constants = vec![
-            ("TECHNIQUES", self.techniques as i32),
-            ("RASTER", raster.into()),
-            ("GROUND", (raster && self.ground).into()),
-        ];
-        constants.extend(self.samples.map(|_| ("SUMMED", 1)));
-        constants
     }
 
-    fn sample_count(&self) -> u32 {
-        self.samples.unwrap_or(1)
-    }
-
-    fn raster_step(&self) -> Option<Step> {
-        self.raster.map(|_| Step::Raster { plain_slots: self.plain_slots })
-    }
-
-    /// Everything before the pixels are finished: shadows, culling, and the raster pass.
-    fn visibility(&self) -> Vec<Step> {
-        let mut steps = vec![Step::Load(Eye::View, 0), Step::MapGround];
-        if let Some((lists, cascades)) = &self.shadows {
-            for cascade in 0..*cascades {
-                steps.push(Step::Load(Eye::Sun, self.sample_count() + cascade));
-                steps.extend(clear(lists, &[slot::COUNTERS, slot::SPLAT_SUMS, slot::BLOCK_LAYERS]));
-                let [trace, splat, resolve] = pixel_work(lists, false);
-                let all = [derive(self.covers), cull(lists, 0), sort(lists), trace, merge(lists), splat, resolve];
-                steps.push(Step::Compute(Eye::Sun, "shadows", all.concat()));
-            }
-        }
-        steps.extend(clear(&self.lists, &[slot::COUNTERS]));
-        steps.extend(self.covers.map(|_| Step::Compute(Eye::View, "cover", derive(self.covers))));
-        if self.impostors || self.mesh_draws > 0 {
-            steps.push(Step::Compute(Eye::View, "cull", cull(&self.lists, self.mesh_draws)));
-        }
-        if self.impostors {
-            steps.push(Step::Compute(Eye::View, "sort", sort(&self.lists)));
-        }
-        steps.extend(self.raster_step());
-        steps
-    }
-
-    /// Finds what shows at the middle of the frame.
-    pub fn pick(&self) -> Vec<Step> {
-        let mut steps = self.visibility();
-        steps.push(Step::Compute(Eye::View, "pick", vec![run(&shaders::pick::PICK_CENTER, 1)]));
-        steps
-    }
-
-    /// The whole frame, as far as the view's own textures.
-    pub fn frame(&self) -> Vec<Step> {
-        if self.blank {
-            return [vec![Step::Load(Eye::View, 0), Step::Blank], clear(&self.lists, &[slot::COUNTERS])].concat();
-        }
-        let [trace, splat, resolve] = pixel_work(&self.lists, self.raster == Some(RasterFormat::Multisampled));
-        let mut steps = self.visibility();
-        for sample in 0..self.sample_count() {
-            if sample > 0 {
-                steps.push(Step::Load(Eye::View, sample));
-                steps.extend(self.raster_step());
-            }
-            if self.impostors {
-                steps.push(Step::Compute(Eye::View, "trace", trace.clone()));
-                steps.extend(clear(&self.lists, &[slot::SPLAT_SUMS, slot::BLOCK_LAYERS]));
-                steps.push(Step::Compute(Eye::View, "merge", merge(&self.lists)));
-                steps.push(Step::Compute(Eye::View, "splat", splat.clone()));
-            }
-            steps.push(Step::Compute(Eye::View, "resolve", resolve.clone()));
-            if self.samples.is_some() {
-                let settle = over_pixels(&shaders::temporal::SETTLE_PIXELS, self.lists.size, [16; 2]);
-                steps.extend([Step::Compute(Eye::View, "temporal", vec![settle]), Step::Remember]);
-            }
-        }
-        steps
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const LISTS: ListSpec = ListSpec { size: [1920, 1080], chunks: 16_384, assets: 64, output: Output::Color };
-    const IMPOSTORS: Shape = Shape {
-        lists: LISTS,
-        raster: None,
-        techniques: 1,
-        ground: false,
-        covers: None,
-        blank: false,
-        impostors: true,
-        plain_slots: 0,
-        mesh_draws: 0,
-        samples: None,
-        shadows: None,
-    };
-    const CUT: Shape = Shape {
-        raster: Some(RasterFormat::Surface),
-        mesh_draws: 6,
-        samples: Some(4),
-        shadows: Some((LISTS, 5)),
-        ..IMPOSTORS
-    };
-
-    fn passes(shape: Shape) -> String {
-        let name = |step: &Step| match step {
-            Step::Compute(_, name, _) => Some(*name),
-            Step::Raster { .. } => Some("raster"),
-            _ => None,
+    fn add_shadow_window(&mut self, map_size: [u32; 2], layer: u32, window: &shadow_map::Window) {
+        let pass = self.config.shadow_pass(map_size, window.lens.size);
+        let uniform = Frame {
+            cascade: layer,
+            target_origin: window.origin.map(|texel| texel as f32),
+            depth_offset: window.depth_offset as f32,
+            ..frame_uniform(self.scene, self.input, &pass, &window.lens, self.input.focus(self.history.lens.eye))
         };
-        shape.frame().iter().filter_map(name).collect::<Vec<_>>().join(" ")
+        frame::shadow_window(&mut self.graph, &pass, uniform);
     }
 
-    #[test]
-    fn a_frame_has_only_the_passes_that_its_scene_needs() {
-        assert_eq!(passes(IMPOSTORS), "cull sort trace merge splat resolve");
-        let meshes = Shape { impostors: false, samples: Some(1), shadows: Some((LISTS, 0)), ..CUT };
-        assert_eq!(passes(meshes), "cull raster resolve temporal");
-        let covers = Some(CoverSpec { count: 1, chunks: 64 });
-        assert_eq!(passes(Shape { covers, ..IMPOSTORS }), "cover cull sort trace merge splat resolve");
-        assert_eq!(passes(Shape { blank: true, ..IMPOSTORS }), "");
+    /// A uniform for colour or a surface, and the patches of ground that it draws.
+    fn lit_uniform(
+        &self,
+        renderer: &Renderer,
+        pass: &Pass,
+        lens: &Lens,
+        split: Option<(&Layer, u32)>,
+    ) -> (Frame, Vec<u32>) {
+        let input = FrameInput {
+            seconds: split.filter(|it| it.1 == ground::SPLIT_FAR).map_or(self.input.seconds, |it| it.0.seconds),
+            ..*self.input
+        };
+        let mut uniform = frame_uniform(self.scene, &input, pass, lens, lens.eye);
+        renderer.cascades.describe(lens.eye, &mut uniform);
+        split.iter().for_each(|(layer, side)| layer.split(*side, &mut uniform));
+        let distances = split.map_or(0.0..f64::INFINITY, |(layer, side)| match side {
+            ground::SPLIT_FAR => 0.95 * f64::from(ground::GROUND_OVERLAP) * layer.radius..f64::INFINITY,
+            _ => 0.0..layer.radius + lens.eye.distance(layer.lens.eye),
+        });
+        let has_covers = self.config.scene.covers.is_some();
+        let patches =
+            self.scene.ground.as_ref().map(|ground| ground.patches(lens, distances, has_covers)).unwrap_or_default();
+        uniform.has_ground_patches = (!patches.is_empty()).into();
+        uniform.has_raster = (uniform.has_raster_color != 0 || !patches.is_empty()).into();
+        (uniform, patches)
     }
 
-    #[test]
-    fn a_cut_repeats_only_what_jitter_changes_and_loads_each_block_once() {
-        let each = " raster trace merge splat resolve temporal";
-        assert_eq!(passes(CUT), ["shadows ".repeat(5), "cull sort".into(), each.repeat(4)].concat());
-        let block = |step: Step| if let Step::Load(_, block) = step { Some(block) } else { None };
-        assert_eq!(CUT.frame().into_iter().filter_map(block).collect::<Vec<_>>(), [0, 4, 5, 6, 7, 8, 1, 2, 3]);
-    }
-
-    #[test]
-    fn every_dispatch_names_an_entry_point_and_fits_the_default_limit() {
-        let largest = ListSpec { size: [8192; 2], chunks: 1 << 18, ..LISTS };
-        for output in [Output::Color, Output::Surface, Output::Depth] {
-            for step in (Shape { lists: ListSpec { output, ..largest }, ..CUT }).frame() {
-                let Step::Compute(_, _, dispatches) = step else { continue };
-                for Dispatch { entry, groups } in dispatches {
-                    assert!(groups.iter().all(|count| (1..=65_535).contains(count)), "{}: {groups:?}", entry.name);
-                }
-            }
+    fn far_content(&self) -> Content {
+        let (sizes, eye) = (self.scene.sizes, self.history.lens.eye);
+        let ground = self.scene.ground.as_ref().map(|ground| ground.bounds_around(eye));
+        Content {
+            bounds: self
+                .input
+                .instances
+                .bounds_seen_from(eye)
+                .into_iter()
+                .chain(ground)
+                .reduce(Aabb::union)
+                .unwrap_or(Aabb { min: eye, max: eye }),
+            plant_size: 1.5 * f64::from(sizes.common_radius),
+            sway_rate: f64::from(0.5 * cull::MAX_LEAN * self.input.environment.wind * sizes.swaying_size.min(1.0)),
+            cached_pixel_width: f64::from(sizes.common_pixel_width / self.input.settings.mesh_switch.min(1.0)),
         }
+    }
+
+    fn add_far_window(&mut self, renderer: &Renderer, window: &far_plan::Window) {
+        let (pass, lens) = (self.config.far_pass(window.rect.size()), window.layer.lens.window(window.rect));
+        let (mut uniform, patches) = self.lit_uniform(renderer, &pass, &lens, Some((&window.layer, ground::SPLIT_FAR)));
+        uniform.target_origin = window.rect.min.as_vec2().into();
+        uniform.far_counting = match (window.is_first, window.is_new) {
+            (true, _) => far_store_color::COUNTS_REPLACED,
+            (_, true) => far_store_color::COUNTS_ADDED,
+            _ => 0,
+        };
+        frame::far_window(&mut self.graph, &pass, uniform, patches);
+    }
+
+    /// Whether any instance can be on the near side of the split, and in view.
+    fn has_near_instances(&self, front: Option<&Layer>) -> bool {
+        let (lens, margin) = (&self.history.lens, 8.0 + f64::from(self.scene.tables.marker_pixels));
+        let Some(bounds) = self.input.instances.bounds_seen_from(lens.eye) else { return false };
+        let all_far = front.is_some_and(|layer| {
+            let cached_pixel_width = self.scene.sizes.max_pixel_width / self.input.settings.mesh_switch.min(1.0);
+            let radius = layer.radius.max(f64::from(cached_pixel_width) / layer.lens.pixel_width().y);
+            self.input.instances.pinned_count() == 0 && bounds.nearest_squared(layer.lens.eye) > radius * radius
+        });
+        // The wind leans instances out of their bounds.
+        !all_far && lens.sees(bounds.grown(0.1 * bounds.size().y), margin)
+    }
+
+    /// The pixels whose TAA history an edit has made wrong.
+    fn edited_pixels(&self) -> [f32; 4] {
+        let (lens, edits) =
+            (&self.history.lens, self.history.changes.iter().filter(|change| change.kind == ChangeKind::Look));
+        let rect = edits
+            .map(|change| lens.rect_of(change.bounds, lens.near).intersection(Rect::of_size(lens.size)))
+            .fold(Rect::default(), Rect::union);
+        [rect.min.x, rect.min.y, rect.max.x, rect.max.y].map(|pixel| pixel as f32)
+    }
+
+    /// Updates a depth frame's map, and returns the uniform that presents it.
+    fn plan_depth(&mut self, renderer: &mut Renderer) -> Frame {
+        let (FrameHistory { lens, changes, .. }, now) = (self.history, self.shadow_conditions());
+        renderer.depth_map.take_if(|map| !map.suits(lens));
+        let empty = || ShadowMap::new(lens, depth_map_size(lens.size), MAX_DEPTH_DRIFT * (lens.far - lens.near));
+        let map = renderer.depth_map.get_or_insert_with(empty);
+        let max_bands = if self.history.last_lens.is_some() { 1 } else { usize::MAX };
+        for window in map.update(lens, changes, &now, max_bands) {
+            self.add_shadow_window(lens.size, 0, &window);
+        }
+        let (placement, pass) = (map.placement(lens), self.config.shadow_pass(lens.size, lens.size));
+        let mut uniform = frame_uniform(self.scene, self.input, &pass, lens, lens.eye);
+        uniform.cascade_offsets[0] = placement.origin.extend(placement.depth_offset).extend(0.0).as_vec4().into();
+        uniform
+    }
+
+    /// Adds all but the presenting pass, and returns the uniform for that. `last` is the last frame's.
+    pub fn plan(&mut self, renderer: &mut Renderer, last: Option<Frame>, adjust: impl Fn(&mut Frame)) -> Frame {
+        if self.config.output == Output::Depth {
+            return self.plan_depth(renderer);
+        }
+        let (history, lens) = (self.history, &self.history.lens);
+        let is_empty =
+            self.input.instances.is_empty() && self.config.scene.covers.is_none() && !self.config.scene.ground;
+        if self.config.scene.shadows && !is_empty {
+            let (bounds, sun) = (self.instance_bounds(), self.input.lighting.sun_direction);
+            for (index, window) in renderer.cascades.update(history, bounds, sun, &self.shadow_conditions()) {
+                self.add_shadow_window([CASCADE_SIDE; 2], index, &window);
+            }
+        } else {
+            renderer.cascades = Default::default();
+        }
+        let content = self.far_content();
+        let before = renderer.far_field.as_ref().and_then(|cache| Some(cache.front()?.lens));
+        let windows = renderer
+            .far_field
+            .as_mut()
+            .map(|cache| cache.update(&self.config, self.scene, self.input, history, &content));
+        windows.iter().flatten().for_each(|window| self.add_far_window(renderer, window));
+        let front = renderer.far_field.as_ref().and_then(|cache| cache.front());
+
+        // A layer's textures still hold the last frame. Any other destination needs it composited again.
+        let is_intact = !renderer.layer.is_empty() || renderer.scratch.as_ref().is_some_and(|lease| lease.is_intact());
+        let is_unchanged =
+            history.is_settled() && self.graph.uniforms.is_empty() && before == front.map(|layer| layer.lens);
+        if let Some(last) = last.filter(|_| is_unchanged && is_intact) {
+            return last;
+        }
+
+        let pass = self.config.view_pass();
+        let (mut uniform, patches) =
+            self.lit_uniform(renderer, &pass, lens, front.as_ref().map(|layer| (layer, ground::SPLIT_NEAR)));
+        front.iter().for_each(|layer| layer.show(lens, &content, &mut uniform));
+        uniform.last_wind = history.winds[0].into();
+        uniform.edited_pixels = self.edited_pixels();
+        adjust(&mut uniform);
+        if patches.is_empty()
+            && !self.has_near_instances(front.as_ref())
+            && self.config.destination != Destination::Pick
+        {
+            self.graph.steps.push(Step::Clear(slot::DRAWN_COUNTS, 0..COUNT_BYTES));
+            return Frame { has_near: 0, ..uniform };
+        }
+        let last_lens = history.last_lens.as_ref().filter(|_| !history.is_cut);
+        let samples = renderer.taa.as_mut().map_or(vec![uniform], |taa| taa.advance(&uniform, lens, last_lens));
+        frame::view(&mut self.graph, &pass, &samples, patches);
+        self.graph.steps.push(Step::Copy(slot::COUNTERS, slot::DRAWN_COUNTS, COUNT_BYTES));
+        samples[samples.len() - 1]
     }
 }

@@ -1,14 +1,8 @@
 //! What all views of a scene share on the GPU.
 
 use super::{
-    Pipeline, SceneAsset, Settings,
-    asset_tables::AssetTables,
-    covers::{CoverSpec, Covers},
-    ground::Ground,
-    meshes::MeshLists,
-    sky::SkyLight,
-    store::Store,
-    textures::Raster,
+    SceneAsset, Settings, asset_tables::AssetTables, covers::Covers, ground::Ground, meshes::MeshLists,
+    scratch::Scratch, sizes::PlantSizes, sky::SkyLight, store::Store,
 };
 use crate::{
     Result,
@@ -19,12 +13,13 @@ use crate::{
     webgpu::device::{Bindings, Gpu, Texture, TextureSpec},
     webgpu::mesh::Mesh,
 };
+use glam::DVec3;
 use std::rc::Rc;
 use wgpu::{TextureFormat, TextureUsages};
 
 /// The state of the world at the moment of a frame.
 #[derive(Clone, Copy)]
-pub struct Shot<'a> {
+pub struct FrameInput<'a> {
     pub instances: &'a Instances,
     pub environment: &'a Environment,
     pub lighting: &'a Lighting,
@@ -33,45 +28,55 @@ pub struct Shot<'a> {
     pub seconds: f64,
     /// Whether any instance may be mirrored.
     pub mirrored: bool,
+    /// Where covers measure their reach from, if not from the frame's own eye.
+    pub viewer: Option<DVec3>,
 }
 
-impl Shot<'_> {
-    /// For a frame that must be whole by itself, with no history.
-    pub(super) fn alone(self) -> Self {
-        Self { settings: Settings { temporal: false, ..self.settings }, ..self }
+impl FrameInput<'_> {
+    /// Where covers measure their reach from, in a frame with this eye.
+    pub(super) fn focus(&self, eye: DVec3) -> DVec3 {
+        self.viewer.unwrap_or(eye)
     }
 }
 
-pub struct Scene {
+pub struct GpuScene {
     pub gpu: Gpu,
     pub store: Store,
     pub pages: Pages,
     assets: Vec<Option<SceneAsset>>,
     /// Rises whenever the assets change.
-    pub(super) revision: u64,
-    pub(super) tables: AssetTables,
+    pub(in crate::webgpu) revision: u64,
+    /// Rises whenever the sky or the terrain changes.
+    pub(in crate::webgpu) surroundings_revision: u64,
+    pub(super) sizes: PlantSizes,
+    pub(super) scratch: Rc<Scratch>,
+    pub(in crate::webgpu) tables: AssetTables,
     pub(super) mesh_lists: MeshLists,
     /// The asset revision, instance revision and settings that the tables were made for.
     synced: Option<(u64, u64, Settings)>,
     pub(super) sky: SkyLight,
-    pub(super) ground: Option<Ground>,
-    pub(super) covers: Option<Covers>,
-    /// Bound where a frame has no shadows, ground or raster pass.
+    pub(in crate::webgpu) ground: Option<Ground>,
+    pub(in crate::webgpu) covers: Option<Covers>,
+    /// Bound where a frame has no shadows, ground, TAA or far-field cache.
     pub(super) blank_color: Texture,
-    pub(super) blank_raster: Texture,
-    pub(super) blank_depth: Texture,
-    pub(super) blank_cascades: Texture,
+    /// Arrays of one slice, of floats and of integers.
+    blank_arrays: [Texture; 2],
+    clamp_sampler: wgpu::Sampler,
 }
 
-impl Scene {
+impl GpuScene {
     pub fn new(gpu: &Gpu, lighting: &Lighting) -> Result<Self> {
         let blank = |format| TextureSpec::new("placeholder", [1, 1], format, TextureUsages::empty());
+        let array = |format| gpu.texture(TextureSpec { layers: Some(1), ..blank(format) });
         Ok(Self {
             gpu: gpu.clone(),
             store: Store::new(gpu)?,
             pages: Pages::new(gpu)?,
             assets: Vec::new(),
             revision: 0,
+            surroundings_revision: 0,
+            sizes: PlantSizes::default(),
+            scratch: Scratch::new(gpu),
             tables: AssetTables::default(),
             mesh_lists: MeshLists::default(),
             synced: None,
@@ -79,9 +84,8 @@ impl Scene {
             ground: None,
             covers: None,
             blank_color: gpu.texture(blank(TextureFormat::Rgba8Unorm))?,
-            blank_raster: gpu.texture(blank(TextureFormat::Rgba32Uint))?,
-            blank_depth: gpu.texture(blank(TextureFormat::Depth32Float))?,
-            blank_cascades: gpu.texture(TextureSpec { layers: Some(1), ..blank(TextureFormat::Rg32Uint) })?,
+            blank_arrays: [array(TextureFormat::Rgba8Unorm)?, array(TextureFormat::Rg32Uint)?],
+            clamp_sampler: gpu.linear_sampler([wgpu::AddressMode::ClampToEdge; 2], wgpu::MipmapFilterMode::Nearest),
         })
     }
 
@@ -127,11 +131,13 @@ impl Scene {
     pub fn set_lighting(&mut self, lighting: &Lighting) -> Result<()> {
         self.sky = SkyLight::new(&self.gpu, &lighting.sky)?;
         self.ground.iter().for_each(Ground::remap);
+        self.surroundings_revision += 1;
         Ok(())
     }
 
     pub fn set_terrain(&mut self, terrain: Option<&Terrain>, instances: &Instances) -> Result<()> {
         self.ground = terrain.map(|terrain| Ground::new(&self.gpu, terrain, instances)).transpose()?;
+        self.surroundings_revision += 1;
         Ok(())
     }
 
@@ -155,6 +161,7 @@ impl Scene {
             self.tables = AssetTables::new(&self.gpu, &self.assets, &self.mesh_lists, &self.pages)?;
         }
         self.mesh_lists.count(&self.assets, instances, settings.representation);
+        self.sizes = PlantSizes::new(&self.assets, instances);
         self.synced = Some(now);
         Ok(())
     }
@@ -165,23 +172,18 @@ impl Scene {
         Covers::sync(&mut self.covers, &self.gpu, &mut self.store, instances, self.revision, remap)
     }
 
-    /// The plain pipeline draws only what is stored.
-    pub(super) fn drawn_covers(&self, settings: Settings) -> Option<CoverSpec> {
-        self.covers.as_ref().filter(|_| settings.pipeline == Pipeline::Tuned).map(Covers::spec)
-    }
-
-    /// Binds a frame's raster targets, or placeholders if it has none.
-    pub(super) fn bind_raster(&self, raster: Option<&Raster>, bindings: &mut Bindings) {
-        bindings.set(slot::RASTER_DEPTH, raster.map_or(&self.blank_depth, |raster| &raster.depth));
-        bindings.set(slot::RASTER_COLOR, raster.map_or(&self.blank_raster, |raster| &raster.color));
-    }
-
     pub(super) fn bind(&self, bindings: &mut Bindings) {
         self.store.bind(bindings);
         self.pages.bind(bindings);
         self.tables.bind(bindings);
         self.mesh_lists.bind(bindings);
         self.sky.bind(bindings);
+        let [floats, integers] = &self.blank_arrays;
+        bindings
+            .set(slot::SHADOW_MAPS, integers)
+            .set(slot::FAR_DEPTH, integers)
+            .set(slot::CLAMP_SAMPLER, &self.clamp_sampler);
+        bindings.set(slot::FAR_COLOR, floats).set(slot::FAR_TILES, floats).set(slot::FAR_SURFACE, floats);
         self.covers.iter().for_each(|covers| covers.bind(bindings));
         bindings.set(slot::DERIVED_CANOPY, self.covers.as_ref().map_or(&self.blank_color, Covers::canopy));
         bindings.set(

@@ -7,7 +7,7 @@ use crate::{
     webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, PipelineSpec, Texture, TextureSpec,
-        shaders::{Entry, cull, meshes, upload},
+        shaders::{ChunkSummaries, Entry, cull, meshes, upload},
     },
 };
 use bytemuck::{Pod, Zeroable};
@@ -21,9 +21,9 @@ const _: () = assert!(
         && SELECTED == meshes::INSTANCE_SELECTED
 );
 
-const CHUNKS_A_ROW: u32 = upload::STORE_WIDTH / (2 * CHUNK_SIZE);
+const CHUNKS_PER_ROW: u32 = upload::STORE_WIDTH / (2 * CHUNK_SIZE);
 /// The most that one write carries: 2 MB.
-const CHUNKS_A_WRITE: u32 = 1024;
+const CHUNKS_PER_WRITE: u32 = 1024;
 /// Patches only ever widen a chunk, so one that keeps changing is packed afresh once in this many frames.
 const REPACK_PERIOD: u32 = 32;
 
@@ -48,13 +48,15 @@ struct SlotUpload {
 struct Storage {
     slots: Texture,
     chunks: Buffer,
+    /// The GPU makes a chunk's summaries when it first needs them. An upload marks them as out of date.
+    summaries: Buffer,
     uploads: Buffer,
 }
 
 impl Storage {
     fn new(gpu: &Gpu, rows: u32) -> Result<Self> {
         let usage = TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
-        let capacity = rows * CHUNKS_A_ROW;
+        let capacity = rows * CHUNKS_PER_ROW;
         Ok(Self {
             slots: gpu.texture(TextureSpec::new(
                 "instance store",
@@ -67,9 +69,10 @@ impl Storage {
                 capacity,
                 BufferUsages::STORAGE | BufferUsages::COPY_SRC,
             )?,
+            summaries: gpu.array::<ChunkSummaries>("instance store", capacity, BufferUsages::STORAGE)?,
             uploads: gpu.array::<ChunkUpload>(
                 "instance uploads",
-                capacity.min(CHUNKS_A_WRITE),
+                capacity.min(CHUNKS_PER_WRITE),
                 BufferUsages::STORAGE,
             )?,
         })
@@ -80,14 +83,17 @@ impl Storage {
 impl Store {
     /// The capacity of a store with room for so many chunks.
     pub fn capacity_for(chunks: u32) -> u32 {
-        chunks.max(1).next_multiple_of(CHUNKS_A_ROW)
+        chunks.max(1).next_multiple_of(CHUNKS_PER_ROW)
     }
 
     /// The memory of a store with room for so many chunks.
     pub fn bytes_for(chunks: u32) -> u64 {
         let capacity = Self::capacity_for(chunks);
-        u64::from(capacity) * (size_of::<PackedChunk>() + CHUNK_SIZE as usize * size_of::<PackedInstance>()) as u64
-            + u64::from(capacity.min(CHUNKS_A_WRITE)) * size_of::<ChunkUpload>() as u64
+        u64::from(capacity)
+            * (size_of::<PackedChunk>()
+                + size_of::<ChunkSummaries>()
+                + CHUNK_SIZE as usize * size_of::<PackedInstance>()) as u64
+            + u64::from(capacity.min(CHUNKS_PER_WRITE)) * size_of::<ChunkUpload>() as u64
     }
 }
 
@@ -128,7 +134,7 @@ impl Store {
 
     pub fn bind(&self, bindings: &mut Bindings) {
         bindings.set(slot::INSTANCE_STORE, &self.storage.slots).set(slot::STORE_OUT, &self.storage.slots);
-        bindings.set(slot::CHUNKS, &self.storage.chunks);
+        bindings.set(slot::CHUNKS, &self.storage.chunks).set(slot::SUMMARIES, &self.storage.summaries);
     }
 
     /// In chunks, for stored instances.
@@ -137,7 +143,7 @@ impl Store {
     }
 
     pub fn all_chunks(&self) -> u32 {
-        self.storage.slots.height() * CHUNKS_A_ROW
+        self.storage.slots.height() * CHUNKS_PER_ROW
     }
 
     pub(super) fn generation(&self) -> u64 {
@@ -170,10 +176,11 @@ impl Store {
         if bytes > gpu.room() && bytes - gpu.room() <= Self::bytes_for(capacity) {
             old.slots.free();
             old.chunks.free();
+            old.summaries.free();
             old.uploads.free();
             (self.blank, self.uploaded) = (true, Vec::new());
         }
-        let new = Storage::new(gpu, Self::capacity_for(chunks) / CHUNKS_A_ROW)?;
+        let new = Storage::new(gpu, Self::capacity_for(chunks) / CHUNKS_PER_ROW)?;
         if !self.blank {
             let kept = wgpu::Extent3d { height: old.slots.height().min(new.slots.height()), ..old.slots.size() };
             let mut encoder = gpu.encoder();
@@ -208,10 +215,11 @@ impl Store {
 
     /// Writes records to the upload buffer, and has an entry point spread them.
     fn spread<T: Pod>(&mut self, entry: &'static Entry, records: &[T]) {
-        let (gpu, Storage { slots, chunks, uploads }) = (self.bindings.gpu.clone(), &self.storage);
+        let (gpu, Storage { slots, chunks, summaries, uploads }) = (self.bindings.gpu.clone(), &self.storage);
         self.bindings
             .set(slot::INSTANCE_STORE, slots)
             .set(slot::CHUNKS, chunks)
+            .set(slot::SUMMARIES, summaries)
             .set(slot::CHUNK_UPLOADS, uploads)
             .set(slot::SLOT_UPLOADS, uploads);
         for run in records.chunks(uploads.size() as usize / size_of::<T>()) {
@@ -229,7 +237,7 @@ impl Store {
         let mut staged = Vec::new();
         loop {
             staged.clear();
-            for index in chunks.by_ref().take(CHUNKS_A_WRITE as usize) {
+            for index in chunks.by_ref().take(CHUNKS_PER_WRITE as usize) {
                 let upload = staged.push_mut(ChunkUpload { index: [index; 4], ..Zeroable::zeroed() });
                 upload.chunk = instances.pack_chunk(index, &mut upload.instances);
                 self.uploaded[index as usize] = upload.chunk;
@@ -288,7 +296,7 @@ impl Store {
     /// Uploads a few milliseconds' worth of the backlog, and returns how many chunks are left.
     pub fn catch_up(&mut self, instances: &Instances) -> u32 {
         let end = self.backlog.end.min(instances.chunk_count());
-        let slice = self.backlog.start..end.min(self.backlog.start + 4 * CHUNKS_A_WRITE);
+        let slice = self.backlog.start..end.min(self.backlog.start + 4 * CHUNKS_PER_WRITE);
         self.backlog = slice.end..end;
         self.upload(instances, slice);
         self.backlog.len() as u32

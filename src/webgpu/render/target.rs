@@ -19,7 +19,7 @@ impl<'a> Target<'a> {
     }
 
     /// The colour texture, if a frame of this size can simply be copied into it.
-    pub(super) fn copyable(&self, size: [u32; 2]) -> Option<&'a wgpu::Texture> {
+    pub(in crate::webgpu) fn copyable(&self, size: [u32; 2]) -> Option<&'a wgpu::Texture> {
         // The bytes of a larger frame would not fit a default storage binding.
         let simple = self.depth.is_none() && size[0].next_multiple_of(64) * size[1] <= 32 << 20;
         let eight_bit = |format: TextureFormat| {

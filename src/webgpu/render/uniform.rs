@@ -1,16 +1,14 @@
-//! Fills the block that a frame writes. `shaders/shared/frame.wgsl` describes its fields.
+//! Fills the uniform of one run of the passes. `shaders/shared/frame.wgsl` describes its fields.
 
-use super::{Pipeline, Representation, Scene, Shading, Shot, ground::grid_reach, lists::ListSpec};
+use super::{Destination, FrameInput, GpuScene, Representation, Shading, ground::grid_reach};
+use crate::webgpu::passes::Pass;
 use crate::{
-    scene::{Aabb, Lens},
+    scene::{Aabb, Lens, SkyKind},
     webgpu::device::shaders::{Frame, cull, meshes},
 };
 use glam::{DMat3, DVec3};
 
-/// How far apart a frame's blocks lie in their buffer.
-pub const STRIDE: u64 = size_of::<Frame>() as u64;
-
-fn columns(matrix: DMat3) -> [[f32; 4]; 3] {
+pub fn columns(matrix: DMat3) -> [[f32; 4]; 3] {
     [0, 1, 2].map(|column| matrix.col(column).as_vec3().extend(0.0).into())
 }
 
@@ -24,10 +22,19 @@ fn sort_range(lens: &Lens, bounds: Option<Aabb>) -> [f32; 2] {
     [nearest as f32, farthest.max(nearest + 1e-3 * (1.0 + nearest.abs())) as f32]
 }
 
-/// The block for impostors alone, with no shadows. `focus` is the eye of the view that it is for.
-pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, focus: DVec3, lists: &ListSpec) -> Frame {
-    let Shot { environment, lighting, settings, .. } = shot;
-    let wind = environment.wind_at(shot.seconds);
+/// The uniform without shadows, TAA or a split. `focus` is where covers measure their reach from.
+pub fn frame_uniform(scene: &GpuScene, input: &FrameInput, pass: &Pass, lens: &Lens, focus: DVec3) -> Frame {
+    let (config, has_meshes) = (pass.frame, pass.frame.scene.mesh_draws > 0);
+    let meshes = match input.settings.representation {
+        _ if !has_meshes => cull::MESHES_NEVER,
+        Representation::Mesh => cull::MESHES_ALWAYS,
+        _ => cull::MESHES_NEAR,
+    };
+    // A chunk of splats is never searched for meshes.
+    let max_splat_pixels =
+        if meshes == cull::MESHES_NEAR { scene.tables.smallest_switch * input.settings.mesh_switch } else { f32::MAX };
+    let FrameInput { environment, lighting, settings, .. } = input;
+    let wind = environment.wind_at(input.seconds);
     let eye_high = lens.eye.as_vec3();
     let ground = scene.ground.as_ref();
     Frame {
@@ -43,16 +50,25 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, focus: DVec3, lists:
         host_depth: lens.host_depth.as_vec4().into(),
         size: lens.size,
         pixel_width: lens.pixel_width().as_vec2().into(),
-        sort_range: sort_range(lens, shot.instances.bounds_seen_from(focus)),
-        chunk_count: scene.store.ready_chunks(shot.instances),
-        first_derived: scene.drawn_covers(shot.settings).map_or(u32::MAX, |_| scene.store.capacity()),
+        sort_range: sort_range(lens, input.instances.bounds_seen_from(focus)),
+        chunk_count: scene.store.ready_chunks(input.instances),
+        first_derived: config.scene.covers.map_or(u32::MAX, |_| scene.store.capacity()),
         focus: (focus - lens.eye).as_vec3().into(),
-        card_capacity: lists.card_capacity(),
-        splat_pixels: settings.splat_pixels,
-        splat_shift: lists.splat_shift(),
-        meshes: cull::MESHES_NEVER,
+        card_capacity: pass.card_capacity(),
+        splat_pixels: settings.splat_pixels.min(max_splat_pixels),
+        splat_shift: pass.splat_shift(),
+        meshes,
+        room_for_meshes: scene.mesh_lists.holds_wanted.into(),
         mesh_switch: settings.mesh_switch,
-        impostors: 1,
+        impostors: config.impostors.into(),
+        summary_stamp: scene.revision as u32 + 1,
+        min_cached_pixels: scene.sizes.min_cached_pixels,
+        has_near: 1,
+        has_raster_color: (has_meshes || config.plain).into(),
+        finds_edges: (settings.antialias && has_meshes).into(),
+        finds_shadow_offsets: matches!(config.destination, Destination::Layer(_)).into(),
+        outline: (input.instances.selected_count() > 0).into(),
+        show_sky: (environment.show_sky && environment.sky != SkyKind::None).into(),
         shading: match settings.shading {
             Shading::Lit => 0,
             Shading::Albedo => meshes::SHADE_ALBEDO,
@@ -76,24 +92,5 @@ pub fn frame_block(scene: &Scene, shot: &Shot, lens: &Lens, focus: DVec3, lists:
         ground_reach: grid_reach(lens),
         ground_range: ground.map_or([0.0; 2], |ground| ground.range),
         ..Default::default()
-    }
-}
-
-/// Lets near instances be meshes, as the settings say.
-pub fn allow_meshes(block: &mut Frame, scene: &Scene, shot: &Shot) {
-    block.room_for_meshes = scene.mesh_lists.holds_wanted.into();
-    match shot.settings.representation {
-        Representation::Impostor => {}
-        Representation::Auto => {
-            block.meshes = cull::MESHES_NEAR;
-            block.splat_pixels = block.splat_pixels.min(scene.tables.smallest_switch * block.mesh_switch);
-        }
-        Representation::Mesh => {
-            block.meshes = cull::MESHES_ALWAYS;
-            block.impostors = (!scene.mesh_lists.holds_all).into();
-        }
-    }
-    if shot.settings.pipeline == Pipeline::Plain {
-        block.impostors = 0;
     }
 }

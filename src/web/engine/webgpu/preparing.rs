@@ -53,8 +53,8 @@ impl Engine {
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<void>")]
-    pub fn prepare(&self, prospect: &str, task: HostTask) -> Result<Promise> {
-        let (birnam, prospect) = (self.0.clone(), json::read(prospect)?);
-        Ok(promise(async move { birnam.prepare(prospect, &task).await.map(|()| JsValue::UNDEFINED) }))
+    pub fn prepare(&self, options: &str, task: HostTask) -> Result<Promise> {
+        let (birnam, options) = (self.0.clone(), json::read(options)?);
+        Ok(promise(async move { birnam.prepare(options, &task).await.map(|()| JsValue::UNDEFINED) }))
     }
 }

@@ -97,26 +97,20 @@ impl Engine {
         self.0.render(View(view), Target { color: color.as_ref(), depth: depth.as_ref(), viewport })
     }
 
-    /// Depth, colour, albedo, normal, material, emission, translucency, edge and sway, in that order.
-    #[wasm_bindgen(js_name = renderLayer, unchecked_return_type = "[GPUTexture, ...(GPUTexture | undefined)[]]")]
+    /// In the order that `Birnam::render_layer` lists.
+    #[wasm_bindgen(js_name = renderLayer, unchecked_return_type = "GPUTexture[]")]
     pub fn render_layer(&self, view: u32, options: &str, repeat: bool) -> Result<Vec<JsValue>> {
         let Picture::<Output> { width, height, output } = json::read(options)?;
         if repeat {
             self.0.repeat_frame(View(view))?;
         }
         let layer = self.0.render_layer(View(view), [width, height], output)?;
-        let textures = [
-            Some(layer.depth),
-            layer.color,
-            layer.albedo,
-            layer.normal,
-            layer.material,
-            layer.emission,
-            layer.translucency,
-            layer.edge,
-            layer.sway,
-        ];
-        Ok(textures.iter().map(|texture| texture.as_ref().and_then(wgpu::Texture::as_webgpu).cloned().into()).collect())
+        Ok(layer.iter().map(|texture| texture.as_webgpu().cloned().into()).collect())
+    }
+
+    #[wasm_bindgen(js_name = lacksMeshes)]
+    pub fn lacks_meshes(&self, view: u32) -> Result<bool> {
+        self.0.lacks_meshes(View(view))
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]

@@ -1,29 +1,27 @@
-// Averages the raster pass's jittered samples: over time where there is a history, and within the frame where not.
+// Temporal antialiasing. Averages the raster pass's jittered samples: over time, or within the frame after a cut.
 //
 // Only meshes and the ground's skyline are jittered and need it. Every other pixel passes through
 // untouched, so the forest beyond them cannot smear.
 
+import package::shared::active_tiles::active_tiles;
 import package::shared::frame::{frame, pixel_from_ndc, pixel_ray};
 import package::shared::jittered::{needs_more_samples, surroundings_of};
+import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_RASTER};
 
-@group(0) @binding(35) var resolved_depth: texture_2d_array<u32>;
+@group(0) @binding(35) var resolved_depth: texture_2d<u32>;
 @group(0) @binding(36) var resolved_color: texture_2d<f32>;
-// This and `settled` are premultiplied, or filtering would darken every edge against an empty pixel.
-@group(0) @binding(40) var history: texture_2d<f32>;
-@group(0) @binding(41) var history_sampler: sampler;
-@group(0) @binding(42) var settled: texture_storage_2d<rgba16float, write>;
+// All colours here are premultiplied, or filtering would darken every edge against an empty pixel.
+@group(0) @binding(40) var taa_history: texture_2d<f32>;
+@group(0) @binding(41) var clamp_sampler: sampler;
+@group(0) @binding(42) var taa_result: texture_storage_2d<rgba16float, write>;
 
 // The history's share of a pixel at rest, and of one that moves this many pixels a frame or more.
 const STILL_HISTORY: f32 = 0.9;
 const MOVING_HISTORY: f32 = 0.75;
 const FAST_PIXELS: f32 = 6.0;
 
-fn premultiplied(color: vec4f) -> vec4f {
-    return vec4(color.rgb * color.a, color.a);
-}
-
 fn history_at(uv: vec2f) -> vec4f {
-    return textureSampleLevel(history, history_sampler, uv, 0.0);
+    return textureSampleLevel(taa_history, clamp_sampler, uv, 0.0);
 }
 
 // A bilinear read blurs by f (1 - f) / 2 times the second derivative along each axis. Taking that off
@@ -46,7 +44,7 @@ fn plausible(past: vec4f, pixel: vec2u, own: vec4f) -> vec4f {
     var high = own;
     for (var i = 0u; i < 9u; i++) {
         if i != 4u {
-            let value = premultiplied(textureLoad(resolved_color, vec2(xs[i % 3u], ys[i / 3u]), 0));
+            let value = textureLoad(resolved_color, vec2(xs[i % 3u], ys[i / 3u]), 0);
             low = min(low, value);
             high = max(high, value);
         }
@@ -58,7 +56,8 @@ fn with_history(pixel: vec2u, own: vec4f, depth: f32) -> vec4f {
     let ray = pixel_ray(vec2f(pixel) + 0.5);
     let before = frame.previous_clip_from_world * vec4(ray.origin + ray.direction * min(depth, 1e9), 1.0);
     let was_at = pixel_from_ndc(before.xy / before.w);
-    if before.w <= 0.0 || any(was_at < vec2(0.0)) || any(was_at > vec2f(frame.size)) {
+    let is_edited = all(vec2f(pixel) >= frame.edited_pixels.xy) && all(vec2f(pixel) < frame.edited_pixels.zw);
+    if is_edited || before.w <= 0.0 || any(was_at < vec2(0.0)) || any(was_at > vec2f(frame.size)) {
         return own;
     }
     let past = plausible(sharp_history(was_at), pixel, own);
@@ -68,21 +67,30 @@ fn with_history(pixel: vec2u, own: vec4f, depth: f32) -> vec4f {
     return mix(own, past, weights.y / (weights.x + weights.y));
 }
 
-@compute @workgroup_size(16, 16)
-fn settle_pixels(@builtin(global_invocation_id) id: vec3u) {
-    if any(id.xy >= frame.size) {
-        return;
-    }
-    var color = premultiplied(textureLoad(resolved_color, id.xy, 0));
-    let around = surroundings_of(id.xy);
+fn blend_pixel(pixel: vec2u) {
+    var color = textureLoad(resolved_color, pixel, 0);
+    let around = surroundings_of(pixel);
     if frame.sample == 0u {
-        let shows = around.edge && bitcast<f32>(textureLoad(resolved_depth, id.xy, 0, 0).x) >= around.nearest - 1e-3 * abs(around.nearest);
+        let shows = around.edge && bitcast<f32>(textureLoad(resolved_depth, pixel, 0).x) >= around.nearest - 1e-3 * abs(around.nearest);
         if around.mesh || shows {
-            color = with_history(id.xy, color, around.nearest);
+            color = with_history(pixel, color, around.nearest);
         }
     } else if frame.sample > 1u {
-        let mean = textureLoad(history, id.xy, 0);
+        let mean = textureLoad(taa_history, pixel, 0);
         color = select(mean, mix(mean, color, 1.0 / f32(frame.sample)), needs_more_samples(around));
     }
-    textureStore(settled, id.xy, color);
+    textureStore(taa_result, pixel, color);
+}
+
+@compute @workgroup_size(64)
+fn blend_history(
+    @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,
+) {
+    for (var i = group.x; i < active_tiles.count; i += groups.x) {
+        let item = active_tiles.items[i];
+        let pixel = tile_pixel(item_tile(item), lane);
+        if (item & TILE_RASTER) != 0u && all(pixel < frame.size) {
+            blend_pixel(pixel);
+        }
+    }
 }

@@ -1,0 +1,129 @@
+//! The sun's shadow cascades: where they lie, and which is updated in a frame.
+//!
+//! Each is a sphere ahead of the eye. Its size changes only in octaves and its centre moves only in whole texels, so
+//! shadows stay still as the camera moves. Impostors cast for meshes too. Their texels are about as wide as the sun's
+//! penumbra under a tree, and a shadow then cannot change when its caster changes LOD.
+
+use super::{
+    history::{FrameHistory, MAX_SHADOW_LENGTH},
+    shadow_map::{CASCADE_SIDE, Conditions, ShadowMap, Window},
+};
+use crate::{
+    layouts::capture_basis,
+    scene::{Aabb, Camera, Lens},
+    webgpu::device::shaders::{Frame, meshes::CASCADES},
+};
+use glam::{DMat3, DMat4, DVec3, Vec3, dvec3};
+
+/// The first cascade's radius for someone standing in a forest, in metres, and how much wider each next one is.
+const FIRST_RADIUS: f64 = 14.0;
+const GROWTH: f64 = 3.6;
+/// The last cascade is this much wider again, to reach the horizon.
+const LAST_GROWTH: f64 = 2.5;
+/// A cascade still serves while its centre is within this share of its radius from where it should be.
+const MAX_LAG: f64 = 0.3;
+/// A cascade's kept texels may have been drawn this share of its radius away, along the light.
+const MAX_DRIFT: f64 = 0.5;
+/// A centre moves in steps of this share of the radius, which is a whole number of texels.
+const STEP: f64 = 1.0 / 8.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Cascade {
+    /// Its columns are the sun's right, its up, and the way that its light travels.
+    basis: DMat3,
+    /// Along those three.
+    center: DVec3,
+    radius: f64,
+}
+
+impl Cascade {
+    fn lens(&self) -> Lens {
+        let [right, up, forward] = [0, 1, 2].map(|axis| self.basis.col(axis));
+        let turn = DMat4::from_mat3(DMat3::from_cols(right, up, -forward).transpose());
+        let view = DMat4::from_translation(-self.center * dvec3(1.0, 1.0, -1.0)) * turn;
+        let (r, reach) = (self.radius, MAX_SHADOW_LENGTH.min(40.0 * self.radius));
+        let projection =
+            glam::dcamera::rh::proj::directx::orthographic(-r, r, -r, r, -r - reach, r * (1.0 + MAX_DRIFT));
+        Lens::new(&Camera::Matrices { view, projection }, [CASCADE_SIDE; 2])
+    }
+
+    /// Its centre as seen from an eye, and its radius.
+    fn bounds_from(&self, eye: DVec3) -> [f32; 4] {
+        (self.center - self.basis.transpose() * eye).extend(self.radius).as_vec4().into()
+    }
+}
+
+/// How far ahead the scene starts.
+fn scene_distance(lens: &Lens, scene: Aabb) -> f64 {
+    let [first, second] = [scene.min, scene.max].map(|corner| (corner - lens.eye) / lens.forward);
+    let (enters, leaves) = (first.min(second).max_element(), first.max(second).min_element());
+    let outside = (lens.eye.clamp(scene.min, scene.max) - lens.eye).length();
+    if enters <= leaves && leaves > lens.near { enters.max(lens.near) } else { outside }
+}
+
+fn fit(lens: &Lens, scene: Aabb, toward_sun: Vec3) -> [Cascade; CASCADES as usize] {
+    let (right, up) = capture_basis(toward_sun);
+    let basis = DMat3::from_cols(right.as_dvec3(), up.as_dvec3(), -toward_sun.as_dvec3());
+    let start = scene_distance(lens, scene);
+    // From afar there is no use in texels much finer than pixels; a small scene needs finer ones than a forest.
+    let pixel = lens.pixel_width().dot([1.0, start.max(0.0)].into());
+    let wanted = FIRST_RADIUS.max(pixel * f64::from(CASCADE_SIDE) / 4.0).min(scene.size().length());
+    let first = FIRST_RADIUS * (wanted / FIRST_RADIUS).log2().round().exp2();
+    std::array::from_fn(|index| {
+        let radius = first * GROWTH.powi(index as i32) * if index as u32 == CASCADES - 1 { LAST_GROWTH } else { 1.0 };
+        let ahead = if lens.perspective { start + 0.45 * radius } else { start };
+        let center = basis.transpose() * (lens.eye + lens.forward * ahead).clamp(scene.min, scene.max);
+        Cascade { basis, center: (center / (STEP * radius)).round() * (STEP * radius), radius }
+    })
+}
+
+#[derive(Default)]
+pub struct Cascades {
+    kept: [Option<(Cascade, ShadowMap)>; CASCADES as usize],
+}
+
+impl Cascades {
+    /// The windows to draw in this frame, each with its cascade's index.
+    ///
+    /// What is wrong is redrawn at once. Of the work that can wait, a frame does one piece: it scrolls the cascade that
+    /// lags most, or else redraws the band that the wind has made most stale.
+    pub fn update(&mut self, history: &FrameHistory, scene: Aabb, sun: Vec3, now: &Conditions) -> Vec<(u32, Window)> {
+        let wanted = fit(&history.lens, scene, sun);
+        let lag = |held: &Cascade, wanted: &Cascade| held.center.distance(wanted.center) / (MAX_LAG * held.radius);
+        let priority = |index: usize| {
+            let Some((held, map)) = &self.kept[index] else { return 0.0 };
+            let (lag, urgency) = (lag(held, &wanted[index]), map.urgency(&held.lens(), now));
+            if lag > 0.0 { 1e3 + lag } else { urgency.min(1e3) }
+        };
+        let chosen = (0..wanted.len()).map(|index| (priority(index), index)).max_by(|a, b| a.0.total_cmp(&b.0));
+
+        let mut windows = Vec::new();
+        for (index, (kept, wanted)) in self.kept.iter_mut().zip(wanted).enumerate() {
+            kept.take_if(|(held, _)| (held.basis, held.radius) != (wanted.basis, wanted.radius));
+            let empty = || (wanted, ShadowMap::new(&wanted.lens(), [CASCADE_SIDE; 2], MAX_DRIFT * wanted.radius));
+            let (held, map) = kept.get_or_insert_with(empty);
+            let (is_chosen, is_jump) = (chosen.is_some_and(|(_, chosen)| chosen == index), history.last_lens.is_none());
+            let max_bands = if is_jump { usize::MAX } else { (is_chosen && *held == wanted).into() };
+            if is_jump || is_chosen || lag(held, &wanted) > 1.0 {
+                *held = wanted;
+            }
+            windows.extend(
+                map.update(&held.lens(), &history.changes, now, max_bands).into_iter().map(|it| (index as u32, it)),
+            );
+        }
+        windows
+    }
+
+    /// Tells a uniform, whose eye is given, where the cascades lie.
+    pub fn describe(&self, eye: DVec3, uniform: &mut Frame) {
+        for (index, (cascade, map)) in self.kept.iter().flatten().enumerate() {
+            let placement = map.placement(&cascade.lens());
+            uniform.shadows = 1;
+            uniform.sun_right = cascade.basis.x_axis.as_vec3().into();
+            uniform.sun_up = cascade.basis.y_axis.as_vec3().into();
+            uniform.cascades[index] = cascade.bounds_from(eye);
+            uniform.cascade_offsets[index] =
+                placement.origin.extend(placement.depth_offset).extend(0.0).as_vec4().into();
+        }
+    }
+}

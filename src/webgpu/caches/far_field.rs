@@ -1,0 +1,144 @@
+//! The far-field cache's textures, and the uniforms that fill and read them. `far_plan.rs` has the method.
+
+use super::{
+    far_plan::{ALIGNMENT, Content, FarPlan, Layer, Viewpoint, Window},
+    history::{FrameHistory, SceneState, affected_bounds},
+};
+use crate::{
+    Result,
+    scene::{Environment, Lens},
+    webgpu::{
+        device::{
+            Bindings, Gpu, Texture, TextureSpec,
+            shaders::{Frame, TextureSlot, far_store_color::TILE_PIXELS, ground, slot},
+        },
+        render::{FrameInput, GpuScene, Output, frame::FrameConfig, uniform::columns},
+    },
+};
+use glam::{DVec3, Vec3};
+use wgpu::{TextureFormat, TextureUsages};
+
+/// WebGPU's default limit on a texture's side.
+const MAX_SIDE: u32 = 8192;
+
+fn scaled(size: [u32; 2], scales: [f64; 2], margin: u32) -> [u32; 2] {
+    [0, 1].map(|axis| {
+        ((f64::from(size[axis]) * scales[axis]) as u32 + margin).next_multiple_of(ALIGNMENT as u32).min(MAX_SIDE)
+    })
+}
+
+/// A layer is larger than the view, so that the camera can turn.
+fn layer_size(view: [u32; 2]) -> [u32; 2] {
+    scaled(view, [1.3, 1.25], 48)
+}
+
+/// The largest window that is drawn at once. It takes about as much scratch memory as the view.
+pub fn max_window(view: [u32; 2]) -> [u32; 2] {
+    scaled(view, [0.7, 1.25], 48)
+}
+
+/// All that a layer's texels depend on. A surface is unlit, so of the environment only the wind counts.
+fn contents(state: SceneState, output: Output) -> SceneState {
+    let Environment { wind, wind_direction, .. } = state.environment;
+    let unlit = Environment { wind, wind_direction, ..Environment::default() };
+    SceneState { environment: if output == Output::Color { state.environment } else { unlit }, ..state }
+}
+
+pub struct FarField {
+    textures: Vec<(TextureSlot, Texture)>,
+    plan: FarPlan,
+    contents: Option<SceneState>,
+}
+
+impl FarField {
+    /// Each has a slice for either layer. A surface has two planes of `far_surface`, and emission in a second of `far_color`.
+    fn specs(config: &FrameConfig) -> Vec<(TextureSlot, TextureSpec)> {
+        let (size, is_surface) = (layer_size(config.size), config.output == Output::Surface);
+        let spec = |size, format, planes: u32| TextureSpec {
+            layers: Some(2 * planes),
+            ..TextureSpec::new("view's far field", size, format, TextureUsages::STORAGE_BINDING)
+        };
+        let mut specs = vec![
+            (
+                slot::FAR_COLOR,
+                spec(size, TextureFormat::Rgba16Float, 1 + u32::from(is_surface && config.scene.emissive)),
+            ),
+            (slot::FAR_DEPTH, spec(size, TextureFormat::R32Uint, 1)),
+            (slot::FAR_TILES, spec(size.map(|side| side / TILE_PIXELS), TextureFormat::Rgba16Float, 1)),
+        ];
+        specs.extend(is_surface.then(|| (slot::FAR_SURFACE, spec(size, TextureFormat::Rgba8Snorm, 2))));
+        specs
+    }
+
+    pub fn bytes(config: &FrameConfig) -> u64 {
+        Self::specs(config).iter().map(|(_, spec)| spec.bytes()).sum()
+    }
+
+    pub fn new(gpu: &Gpu, config: &FrameConfig) -> Result<Self> {
+        let textures = Self::specs(config).into_iter().map(|(slot, spec)| Ok((slot, gpu.texture(spec)?)));
+        Ok(Self { textures: textures.collect::<Result<_>>()?, plan: FarPlan::default(), contents: None })
+    }
+
+    pub fn suits(&self, config: &FrameConfig) -> bool {
+        self.textures.iter().map(|(slot, texture)| (*slot, texture.spec)).eq(Self::specs(config))
+    }
+
+    pub fn bind(&self, bindings: &mut Bindings) {
+        self.textures.iter().for_each(|(slot, texture)| _ = bindings.set(*slot, texture));
+    }
+
+    /// The layer that the frame shows.
+    pub fn front(&self) -> Option<Layer> {
+        self.plan.front
+    }
+
+    /// The windows to draw in this frame. A cut, or a new light, is drawn without the cache.
+    pub fn update(
+        &mut self,
+        config: &FrameConfig,
+        scene: &GpuScene,
+        input: &FrameInput,
+        history: &FrameHistory,
+        content: &Content,
+    ) -> Vec<Window> {
+        let now = contents(history.state, config.output);
+        if self.contents.replace(now) != Some(now) || history.last_lens.is_none() {
+            self.plan.reset();
+            return Vec::new();
+        }
+        let changes: Vec<_> = history.changes.iter().map(|change| affected_bounds(change, scene, input)).collect();
+        let view = Viewpoint { lens: &history.lens, seconds: history.seconds, motion: history.motion, content };
+        let pieces = |window: Window| {
+            let rects = window.rect.pieces(max_window(config.size)).enumerate();
+            rects.map(move |(index, rect)| Window { rect, is_first: window.is_first && index == 0, ..window })
+        };
+        self.plan.update(&view, layer_size(config.size), &changes).into_iter().flat_map(pieces).collect()
+    }
+}
+
+impl Layer {
+    /// Makes a uniform draw only one side of this layer's split.
+    pub fn split(&self, side: u32, uniform: &mut Frame) {
+        uniform.split_side = side;
+        uniform.split_center = self.lens.eye.as_vec3().into();
+        uniform.split_radius = self.radius as f32;
+        uniform.split_pixel_width = self.lens.pixel_width().y as f32;
+        uniform.far_layer = self.index;
+    }
+
+    /// Makes a view's uniform draw the near side, and reproject this layer behind it.
+    pub fn show(&self, lens: &Lens, content: &Content, uniform: &mut Frame) {
+        self.split(ground::SPLIT_NEAR, uniform);
+        let texel_from_world = self.lens.ray_direction.inverse();
+        uniform.far_from_pixel = columns(texel_from_world * lens.ray_direction);
+        uniform.far_parallax = (texel_from_world * (lens.eye - self.lens.eye)).as_vec3().into();
+
+        // From above, the first guess at a pixel's depth is where its ray meets the middle of the scene's heights.
+        let heights = [content.bounds.max.y, content.bounds.min.y].map(|y| lens.eye.y - y);
+        let per_descent = 0.5 * self.radius * (1.0 / heights[0] + 1.0 / heights[1]);
+        let guess =
+            if heights[0] > 0.0 { lens.ray_direction.transpose() * DVec3::NEG_Y * per_descent } else { DVec3::Z };
+        let max_guess = if heights[0] > 0.0 { 1.0 - 0.5 * content.depth_spread(lens.eye) } else { 0.5 };
+        uniform.far_guess = Vec3::extend(guess.as_vec3(), max_guess as f32).into();
+    }
+}

@@ -1,0 +1,266 @@
+//! Plans the far-field cache: when a layer is replaced, from where its successor is drawn, and which windows a frame draws.
+//!
+//! The cache is an impostor of the whole forest, after Shade et al. 1996 and Schaufler and Stürzlinger 1996. A layer is
+//! an image of all that lies beyond a sphere, and frames reproject it by its depth. While the front layer is shown, the
+//! back layer is drawn a strip per frame, from where the camera is expected to be half-way through its life. So the far
+//! field costs a fraction of a frame, and is resampled only once.
+//!
+//! Each layer has one eye, so it has no seams. Tiles on a cube map would each need an eye and a split of their own, and
+//! would need twice the texels to match the pixels at the corners of a wide frame.
+
+use super::history::Motion;
+use crate::{
+    scene::{Aabb, Lens},
+    webgpu::render::window::Rect,
+};
+use glam::{DVec2, DVec3, I64Vec2};
+
+/// The error that a layer is planned for, in pixels: how far the parts of one tree move against each other.
+const MAX_ERROR_PIXELS: f64 = 0.5;
+/// The most parallax between a layer's nearest and farthest content, in radians. It bounds disocclusion behind ridges.
+const MAX_PARALLAX: f64 = 0.008;
+/// The most that the eye may move, as a share of the split's radius. Cached instances then cannot become meshes.
+const MAX_APPROACH: f64 = 0.04;
+/// The most that the camera may turn or zoom, in radians and as a logarithm. Past these, texels and pixels differ in size.
+const MAX_TURN: f64 = 0.11;
+const MAX_ZOOM: f64 = 0.03;
+/// When the camera does not move as predicted, a layer is still used up to this many times the planned error.
+const TOLERANCE: f64 = 2.0;
+/// A layer's life in frames. The split moves out as far as it must for the usual life, and no farther for a longer one.
+const MIN_LIFE: u32 = 3;
+const USUAL_LIFE: u32 = 8;
+const MAX_LIFE: u32 = 24;
+/// After a layer that was drawn all at once and hardly used, so many frames are drawn without the cache.
+const BACKOFF_FRAMES: u32 = 8;
+/// Texels that the reprojection's filter and its depth search read around the frame.
+const FILTER_MARGIN: i64 = 6;
+/// Windows start on multiples of this, which suits screen tiles and splat cells.
+pub const ALIGNMENT: i64 = 16;
+
+/// What planning needs to know of a scene.
+#[derive(Clone, Copy)]
+pub struct Content {
+    pub bounds: Aabb,
+    /// The size of the largest common plant, in metres.
+    pub plant_size: f64,
+    /// How fast the wind moves such a plant's top, as a share of its size per second.
+    pub sway_rate: f64,
+    /// Common plants are small enough on screen to be cached where a pixel is this many metres wide.
+    pub cached_pixel_width: f64,
+}
+
+/// The state of a frame that decides the plan.
+#[derive(Clone, Copy)]
+pub struct Viewpoint<'a> {
+    pub lens: &'a Lens,
+    pub seconds: f64,
+    pub motion: Motion,
+    pub content: &'a Content,
+}
+
+#[derive(Clone, Copy)]
+pub struct Layer {
+    /// Its frame is the whole texture.
+    pub lens: Lens,
+    pub seconds: f64,
+    /// Of the sphere about its eye. Instances that stand outside it are cached.
+    pub radius: f64,
+    /// Which of the two textures holds it.
+    pub index: u32,
+    /// The texels that have been drawn, and those that it is expected to need.
+    drawn: Rect,
+    goal: Rect,
+}
+
+pub struct Window {
+    pub layer: Layer,
+    pub rect: Rect,
+    /// Whether these texels are drawn for the first time, and whether they are the layer's first.
+    pub is_new: bool,
+    pub is_first: bool,
+}
+
+impl Content {
+    /// The share of the inverse depth that varies along a ray. It is small from high above a level scene.
+    pub fn depth_spread(&self, eye: DVec3) -> f64 {
+        (self.bounds.size().y / (eye.y - self.bounds.min.y).max(1e-9)).clamp(0.0, 1.0)
+    }
+
+    /// The smallest split radius that keeps the errors in bounds, for an eye that moves this far in this time.
+    fn radius_for(&self, lens: &Lens, metres: f64, seconds: f64) -> f64 {
+        // A plant at distance r is size / r pixels wide. It turns by metres / r, and reprojection cannot follow its sway.
+        let size = self.plant_size / (lens.pixel_width().y * MAX_ERROR_PIXELS);
+        let (turn, sway) = (size * metres, 2.0 * size * self.sway_rate * seconds);
+        let by_error = 0.5 * (sway + (sway * sway + 4.0 * turn).sqrt());
+        by_error.max(metres * self.depth_spread(lens.eye) / MAX_PARALLAX).max(metres / MAX_APPROACH)
+    }
+}
+
+impl Layer {
+    /// The texels that a lens reads, or nothing if it looks too far aside.
+    fn needed(&self, lens: &Lens) -> Option<Rect> {
+        let shift = lens.eye - self.lens.eye;
+        let ends = lens.corner_rays().into_iter().flat_map(|ray| [ray, shift + ray.normalize() * 0.85 * self.radius]);
+        let pixels: Option<Vec<DVec2>> = ends.map(|point| self.lens.project(point)).collect();
+        Some(Rect::around(pixels?).grown(FILTER_MARGIN))
+    }
+
+    /// How wrong it is for a frame, as a share of the planned error.
+    fn error(&self, lens: &Lens, seconds: f64, content: &Content) -> f64 {
+        let radius = content.radius_for(&self.lens, lens.eye.distance(self.lens.eye), (seconds - self.seconds).abs());
+        let zoom = (lens.pixel_width().y / self.lens.pixel_width().y).ln().abs();
+        let turn = lens.orientation().angle_between(self.lens.orientation());
+        let clips_alike = |a: f64, b: f64| a.max(b) < 0.5 * self.radius || (a / b).ln().abs() < 0.02;
+        let has_range = clips_alike(lens.near, self.lens.near) && clips_alike(lens.far, self.lens.far);
+        if has_range { (radius / self.radius).powi(2).max(zoom / MAX_ZOOM).max(turn / MAX_TURN) } else { f64::INFINITY }
+    }
+
+    /// Whether it can be shown so many frames from now, within `max_error` and with only the texels in `texels`.
+    fn serves(&self, view: &Viewpoint, frames: u32, max_error: f64, texels: Rect) -> bool {
+        let frames = f64::from(frames);
+        let (lens, seconds) = (view.motion.predict(view.lens, frames), view.seconds + frames * view.motion.seconds);
+        self.error(&lens, seconds, view.content) <= max_error
+            && self.needed(&lens).is_some_and(|rect| texels.contains(rect))
+    }
+
+    fn is_usable(&self, view: &Viewpoint, frames: u32) -> bool {
+        self.serves(view, frames, TOLERANCE, Rect::of_size(self.lens.size))
+    }
+
+    /// A layer that is first shown `start` frames from now, for `life` frames.
+    fn with_life(view: &Viewpoint, size: [u32; 2], start: u32, life: u32, radius: f64) -> Option<Self> {
+        let middle = f64::from(start) + 0.5 * f64::from(life - 1);
+        let lens = view.motion.predict(view.lens, middle);
+        let radius = radius.max(0.95 * view.content.bounds.nearest_squared(lens.eye).sqrt());
+        let (seconds, nothing) = (view.seconds + middle * view.motion.seconds, Rect::default());
+        let layer = Self { lens, seconds, radius, index: 0, drawn: nothing, goal: nothing };
+        let [first, last] =
+            [start, start + life - 1].map(|frame| layer.needed(&view.motion.predict(view.lens, frame.into())));
+        let goal = first?.union(last?).union(layer.needed(&lens)?);
+        // The texture is centred on the goal. A whole number of pixels keeps a still camera's texels exact.
+        let texture = Rect::of_size(size);
+        let corner = (goal.min + goal.max - texture.max).div_euclid(I64Vec2::splat(2 * ALIGNMENT)) * ALIGNMENT;
+        let goal = goal.shifted(-corner).aligned(ALIGNMENT);
+        texture.contains(goal).then(|| Self { lens: lens.window(texture.shifted(corner)), goal, ..layer })
+    }
+
+    /// The longest-lived layer that is worth drawing, with its life. `start` gives its first frame from that life.
+    fn plan(view: &Viewpoint, size: [u32; 2], start: impl Fn(u32) -> u32) -> Option<(Self, u32)> {
+        let Viewpoint { lens, motion, content, .. } = *view;
+        let half = |life: u32| 0.5 * f64::from(life - 1);
+        let radius =
+            |life| content.radius_for(lens, half(life) * motion.velocity.length(), half(life) * motion.seconds.abs());
+        let min_radius = (content.cached_pixel_width / lens.pixel_width().y).max(1e-3);
+        let free_radius =
+            radius(USUAL_LIFE).max(min_radius).max(0.95 * content.bounds.nearest_squared(lens.eye).sqrt());
+        let extent = content.bounds.farthest_squared(lens.eye).sqrt().min(lens.far);
+        (MIN_LIFE..=MAX_LIFE).rev().find_map(|life| {
+            let radius = radius(life).max(min_radius);
+            let pays = radius <= free_radius && 1.5 * radius < extent && half(life) * motion.spin.length() <= MAX_TURN;
+            Some((Self::with_life(view, size, start(life), life, pays.then_some(radius * 1.001)?)?, life))
+        })
+    }
+
+    /// Draws what `rect` adds to the layer's texels.
+    fn extend(&mut self, rect: Rect, windows: &mut Vec<Window>) {
+        let before = self.drawn;
+        self.drawn = before.union(rect.aligned(ALIGNMENT).intersection(Rect::of_size(self.lens.size)));
+        let strips = self.drawn.minus(before).into_iter().filter(|strip| !strip.is_empty());
+        windows.extend(strips.map(|rect| Window { layer: *self, rect, is_new: true, is_first: before.is_empty() }));
+    }
+
+    /// Redraws the texels that edits have changed. Returns false if those are most of the layer.
+    fn patch(&self, changes: &[Aabb], windows: &mut Vec<Window>) -> bool {
+        let is_far = |bounds: &&Aabb| bounds.farthest_squared(self.lens.eye).sqrt() > 0.85 * self.radius;
+        let rects = changes
+            .iter()
+            .filter(is_far)
+            .map(|&bounds| self.lens.rect_of(bounds, 0.4 * self.radius).grown(FILTER_MARGIN).intersection(self.drawn));
+        let rect = rects.fold(Rect::default(), Rect::union);
+        let is_small = 2 * rect.area() <= self.drawn.area();
+        if is_small && !rect.is_empty() {
+            windows.push(Window { layer: *self, rect: rect.aligned(ALIGNMENT), is_new: false, is_first: false });
+        }
+        is_small
+    }
+}
+
+#[derive(Default)]
+pub struct FarPlan {
+    pub front: Option<Layer>,
+    /// With the number of frames until it is shown.
+    back: Option<(Layer, u32)>,
+    /// Frames since a layer was last drawn all at once, and frames to go without one.
+    age: u32,
+    backoff: u32,
+}
+
+impl FarPlan {
+    /// Drops both layers, and draws this frame without them.
+    pub fn reset(&mut self) {
+        self.drop_front();
+        self.back = None;
+    }
+
+    fn drop_front(&mut self) {
+        if self.front.take().is_some() && self.age < MIN_LIFE {
+            self.backoff = BACKOFF_FRAMES;
+        }
+    }
+
+    /// The windows to draw in this frame, into textures of this size. `changes` are the boxes of edits.
+    pub fn update(&mut self, view: &Viewpoint, size: [u32; 2], changes: &[Aabb]) -> Vec<Window> {
+        let mut windows = Vec::new();
+        self.age = self.age.saturating_add(1);
+        self.back.take_if(|(back, wait)| !back.is_usable(view, *wait));
+        let is_usable = self.front.is_some_and(|front| front.is_usable(view, 0));
+        if let Some((back, _)) = self.back.take_if(|(back, wait)| *wait == 0 || (!is_usable && back.is_usable(view, 0)))
+        {
+            self.front = Some(back);
+        } else if !is_usable {
+            self.reset();
+        }
+        if self.front.is_some_and(|front| !front.patch(changes, &mut windows)) {
+            self.reset();
+        }
+        self.back.take_if(|(back, _)| !back.patch(changes, &mut windows));
+
+        if self.front.is_none() {
+            self.backoff = self.backoff.saturating_sub(1);
+            let Some((mut layer, _)) = Layer::plan(view, size, |_| 0).filter(|_| self.backoff == 0) else {
+                return windows;
+            };
+            layer.extend(layer.goal, &mut windows);
+            (self.front, self.age) = (Some(layer), 0);
+            return windows;
+        }
+        if let Some(front) = &mut self.front
+            && let Some(needed) = front.needed(view.lens).filter(|&needed| !front.drawn.contains(needed))
+        {
+            // It looks ahead, so that a turn that was not predicted does not add a strip in every frame.
+            let ahead = front.needed(&view.motion.predict(view.lens, 2.0)).unwrap_or(needed);
+            front.extend(needed.union(ahead), &mut windows);
+        }
+        self.draw_back(view, size, &mut windows);
+        windows
+    }
+
+    fn draw_back(&mut self, view: &Viewpoint, size: [u32; 2], windows: &mut Vec<Window>) {
+        let Some(front) = self.front else { return };
+        if self.back.is_none() {
+            // A camera that has stopped gets an exact layer, which then lasts.
+            let max_error = if view.motion.is_still() && view.motion.seconds == 0.0 { 1e-3 } else { 1.0 };
+            let usable = (1..=MAX_LIFE).find(|&frames| !front.is_usable(view, frames)).unwrap_or(MAX_LIFE);
+            let wait = |life: u32| if view.motion.is_still() { life.min(USUAL_LIFE) } else { life }.min(usable);
+            let next = Layer::plan(view, size, wait)
+                .filter(|&(_, life)| !front.serves(view, wait(life), max_error, front.drawn));
+            self.back = next.map(|(layer, life)| (Layer { index: 1 - front.index, ..layer }, wait(life)));
+        }
+        if let Some((back, wait)) = &mut self.back {
+            let start = if back.drawn.is_empty() { back.goal.min.x } else { back.drawn.max.x };
+            let width = ((back.goal.max.x - start) / i64::from(*wait) + ALIGNMENT / 2) / ALIGNMENT * ALIGNMENT;
+            back.extend(back.goal.with_x(start, start + width), windows);
+            *wait -= 1;
+        }
+    }
+}

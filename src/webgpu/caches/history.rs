@@ -1,0 +1,198 @@
+//! How a frame differs from the last one: whether it is a cut, how the camera moves, and which edits show in it.
+//!
+//! Only frames are counted, never the wall clock, so a sequence of frames can be replayed exactly.
+
+use crate::{
+    scene::{Aabb, Change, Cursor, Environment, Lens, Settings},
+    webgpu::render::{FrameInput, GpuScene},
+};
+use glam::{DQuat, DVec3, Vec3, Vec4Swizzles, dvec3};
+
+/// A jump of the eye, in metres. At 60 frames a second, a car covers an eighth of it.
+const JUMP_METRES: f64 = 4.0;
+/// A pan by an eighth of the frame, in clip space, and a turn of 12°, which an orthographic camera makes without panning.
+const JUMP_PAN: f64 = 0.25;
+const JUMP_TURN: f64 = 0.21;
+/// A zoom by a tenth, as a logarithm.
+const JUMP_ZOOM: f64 = 0.1;
+/// In this many seconds, wind carries a branch through a quarter of its swing.
+const JUMP_SECONDS: f64 = 0.5;
+/// An edit is a cut, unless this many came in the last eight frames, as when something is dragged.
+const EDITS_IN_A_DRAG: u32 = 2;
+/// After this many unchanged frames, TAA has converged and the picture is kept as it is.
+const SETTLE_FRAMES: u32 = 16;
+/// Changes out of view wait until they come into it. Past this many, they are all handed to the caches at once.
+const MAX_WAITING_CHANGES: usize = 256;
+/// A shadow is taken to end this far from its caster, in metres: a tall tree under a sun 3° high.
+pub const MAX_SHADOW_LENGTH: f64 = 400.0;
+
+/// How the camera and the clock change from one frame to the next, smoothed over a few frames.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Motion {
+    pub velocity: DVec3,
+    /// An axis times an angle.
+    pub spin: DVec3,
+    pub seconds: f64,
+}
+
+impl Motion {
+    /// The lens so many frames from now, if the motion goes on.
+    pub fn predict(&self, lens: &Lens, frames: f64) -> Lens {
+        lens.moved(lens.eye + self.velocity * frames, DQuat::from_scaled_axis(self.spin * frames))
+    }
+
+    pub fn is_still(&self) -> bool {
+        self.velocity == DVec3::ZERO && self.spin == DVec3::ZERO
+    }
+}
+
+/// All that a picture depends on, other than the camera, the clock and the journal.
+#[derive(Clone, Copy, PartialEq)]
+pub struct SceneState {
+    /// The revision of the assets, and the length of the backlog of chunks that are not yet uploaded.
+    pub casters: (u64, u32),
+    /// The revision of the sky and the terrain.
+    pub surroundings: u64,
+    pub settings: Settings,
+    pub environment: Environment,
+}
+
+/// The box in which a change can show: its own, that of its shadow, and that of the ground whose canopy it changes.
+pub fn affected_bounds(change: &Change, scene: &GpuScene, input: &FrameInput) -> Aabb {
+    let mut bounds = change.bounds;
+    if !change.kind.changes_shape() {
+        return bounds;
+    }
+    if let Some(sun) = input.environment.shadows.then_some(input.lighting.sun_direction) {
+        // Half as long again as on level ground, which allows for a slope.
+        let length = (1.5 * bounds.size().y / f64::from(sun.y).max(1e-3)).min(MAX_SHADOW_LENGTH);
+        let shift = -sun.as_dvec3() * length;
+        bounds = bounds.union(Aabb { min: bounds.min + shift, max: bounds.max + shift });
+    }
+    scene.ground.as_ref().map_or(bounds, |ground| bounds.union(ground.bounds_under(change.bounds)))
+}
+
+/// One frame, as compared with those before it.
+#[derive(Clone)]
+pub struct FrameHistory {
+    pub lens: Lens,
+    /// The last frame's lens, unless the camera or the clock has jumped.
+    pub last_lens: Option<Lens>,
+    /// On the wind's clock. It is 0 without wind.
+    pub seconds: f64,
+    /// As [`Environment::wind_at`] gives them: the last frame's, and this one's.
+    pub winds: [Vec3; 2],
+    pub state: SceneState,
+    pub motion: Motion,
+    /// The edits that show for the first time in this frame, directly or by their shadows.
+    pub changes: Vec<Change>,
+    /// Whether TAA must start again.
+    pub is_cut: bool,
+    waiting: Vec<Change>,
+    cursor: Cursor,
+    /// Each way in which it moved from the frame before, over the jump that would be a cut.
+    jumps: [DVec3; 5],
+    /// A bit for each of the last eight frames that showed an edit.
+    edits: u8,
+    still_frames: u32,
+}
+
+fn jumps(last: &FrameHistory, lens: &Lens, seconds: f64) -> [DVec3; 5] {
+    // Where the middle of the frame lay in the one before, had the eye not moved.
+    let middle = 0.5 * dvec3(lens.size[0].into(), lens.size[1].into(), 2.0);
+    let clip = last.lens.clip_from_world * (lens.ray_origin * middle + lens.ray_direction * middle).extend(1.0);
+    let zoom = lens.pixel_width().element_sum() / last.lens.pixel_width().element_sum();
+    [
+        (lens.eye - last.lens.eye) / JUMP_METRES,
+        (clip.xy() / clip.w).extend(0.0) / JUMP_PAN,
+        // The axis of a steady turn stays the same, though its direction does not.
+        last.lens.forward.cross(lens.forward).normalize_or(DVec3::X) * last.lens.forward.distance(lens.forward)
+            / JUMP_TURN,
+        DVec3::X * zoom.ln() / JUMP_ZOOM,
+        DVec3::X * (seconds - last.seconds) / JUMP_SECONDS,
+    ]
+}
+
+fn motion(last: &FrameHistory, lens: &Lens, seconds: f64) -> Motion {
+    let turn = lens.orientation() * last.lens.orientation().inverse();
+    let turn = if turn.w < 0.0 { -turn } else { turn };
+    let spin = if turn.xyz().length() > 1e-9 { turn.to_scaled_axis() } else { DVec3::ZERO };
+    let now = Motion { velocity: lens.eye - last.lens.eye, spin, seconds: seconds - last.seconds };
+    // Frame times vary, so a steady motion is smoothed. A start or a stop counts at once.
+    let (before, share) = (last.motion, if now.is_still() || last.motion.is_still() { 1.0 } else { 0.4 });
+    Motion {
+        velocity: before.velocity.lerp(now.velocity, share),
+        spin: before.spin.lerp(now.spin, share),
+        seconds: before.seconds + (now.seconds - before.seconds) * share,
+    }
+}
+
+impl FrameHistory {
+    /// With `repeat`, this is another pass of the last frame, and measures the wind's sway from where that one did.
+    pub fn new(scene: &GpuScene, input: &FrameInput, lens: Lens, last: Option<Self>, repeat: bool) -> Self {
+        let (environment, journal) = (*input.environment, input.instances.journal());
+        let state = SceneState {
+            casters: (scene.revision, input.instances.chunk_count() - scene.store.ready_chunks(input.instances)),
+            surroundings: scene.surroundings_revision,
+            settings: input.settings,
+            environment,
+        };
+        let (seconds, wind) =
+            (if environment.wind == 0.0 { 0.0 } else { input.seconds }, environment.wind_at(input.seconds));
+        let first = Self {
+            lens,
+            last_lens: None,
+            seconds,
+            winds: [wind; 2],
+            state,
+            motion: Motion::default(),
+            changes: Vec::new(),
+            is_cut: true,
+            waiting: Vec::new(),
+            cursor: journal.cursor(),
+            jumps: Default::default(),
+            edits: 0,
+            still_frames: 0,
+        };
+        let Some(mut last) = last else { return first };
+
+        last.waiting.extend(journal.since(last.cursor));
+        let is_full = last.waiting.len() > MAX_WAITING_CHANGES;
+        let margin = 8.0 + f64::from(scene.tables.marker_pixels);
+        let shows = |change: &Change| is_full || lens.sees(affected_bounds(change, scene, input), margin);
+        let (changes, waiting): (Vec<_>, _) = last.waiting.iter().partition(|change| shows(change));
+        let moves = |change: &Change| change.kind.changes_shape() && lens.sees(change.bounds, 0.0);
+        let is_edited = state != last.state || changes.iter().any(moves);
+        let is_still = !is_edited && changes.is_empty() && (lens, seconds) == (last.lens, last.seconds);
+        if repeat && is_still {
+            return Self { changes, waiting, cursor: first.cursor, is_cut: false, last_lens: Some(lens), ..last };
+        }
+
+        // Steady motion is never a cut, however fast. Otherwise a slow device would get slower still.
+        let jumps = jumps(&last, &lens, seconds);
+        let is_smooth = |(now, before): (&DVec3, &DVec3)| now.length() < 1.0 || now.distance(*before) < 1.0;
+        let follows = lens.size == last.lens.size && jumps.iter().zip(&last.jumps).all(is_smooth);
+        Self {
+            last_lens: follows.then_some(last.lens),
+            winds: [last.winds[usize::from(!repeat)], wind],
+            motion: if follows { motion(&last, &lens, seconds) } else { Motion::default() },
+            changes,
+            is_cut: !follows || (is_edited && last.edits.count_ones() < EDITS_IN_A_DRAG),
+            waiting,
+            jumps,
+            edits: last.edits << 1 | u8::from(is_edited),
+            still_frames: if is_still { last.still_frames.saturating_add(1) } else { 0 },
+            ..first
+        }
+    }
+
+    /// Makes the next frames draw the view again, though nothing has changed.
+    pub fn unsettle(&mut self) {
+        self.still_frames = 0;
+    }
+
+    /// Whether drawing the view again would change nothing that shows.
+    pub fn is_settled(&self) -> bool {
+        self.still_frames >= SETTLE_FRAMES
+    }
+}

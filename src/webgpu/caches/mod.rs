@@ -1,0 +1,7 @@
+//! What a view keeps from one frame to the next. Each cache redraws only what has changed or gone stale.
+
+pub mod cascades;
+pub mod far_field;
+pub mod far_plan;
+pub mod history;
+pub mod shadow_map;

@@ -1,0 +1,71 @@
+//! Temporal antialiasing of meshes and of the ground's skyline, and the history that it keeps for a view.
+
+use super::Pass;
+use crate::{
+    Result,
+    scene::Lens,
+    webgpu::{
+        device::{
+            Bindings, Gpu, Texture, TextureSpec,
+            shaders::{Frame, slot, taa},
+        },
+        render::graph::{Graph, Step, dispatch},
+    },
+};
+use glam::{DMat4, Vec2};
+use wgpu::{TextureFormat, TextureUsages};
+
+/// Steps that spread any run of frames evenly over a pixel, and over the range of an alpha threshold.
+const JITTER_STEP: Vec2 = Vec2::new(0.754_877_7, 0.569_840_3);
+const THRESHOLD_STEP: f32 = 0.618_034;
+/// A frame without a history takes these samples, in eighths of a pixel: the rotated grid of 4× MSAA.
+const CUT_SAMPLES: [[f32; 2]; 4] = [[-1.0, -3.0], [3.0, -1.0], [-3.0, 1.0], [1.0, 3.0]];
+
+pub fn add(graph: &mut Graph, pass: &Pass) {
+    if pass.frame.taa {
+        graph.steps.push(Step::Swap(slot::TAA_HISTORY, slot::TAA_RESULT));
+        graph.compute("temporal", [dispatch(&taa::BLEND_HISTORY, pass.tile_groups())]);
+    }
+}
+
+pub struct TaaHistory {
+    pub size: [u32; 2],
+    /// They swap slots with every sample.
+    _textures: [Texture; 2],
+    /// How many frames the history has seen, until it wraps. `None` while it is empty.
+    frames: Option<u8>,
+}
+
+/// `shift` is in pixels, and `threshold` from 0 to 1.
+fn jittered(uniform: &Frame, shift: Vec2, threshold: f32) -> Frame {
+    let jitter = 2.0 * shift / Vec2::from(uniform.size.map(|side| side as f32));
+    // A threshold shift of zero would mean that the samples are not averaged.
+    Frame { jitter: jitter.into(), threshold_shift: 1.0 + threshold.fract(), has_taa: 1, ..*uniform }
+}
+
+impl TaaHistory {
+    pub fn new(gpu: &Gpu, size: [u32; 2], bindings: &mut Bindings) -> Result<Self> {
+        let spec = TextureSpec::new("view's history", size, TextureFormat::Rgba16Float, TextureUsages::STORAGE_BINDING);
+        let textures = [gpu.texture(spec)?, gpu.texture(spec)?];
+        bindings.set(slot::TAA_HISTORY, &textures[0]).set(slot::TAA_RESULT, &textures[1]);
+        Ok(Self { size, _textures: textures, frames: None })
+    }
+
+    /// Moves on a frame, and gives a uniform for each of its samples. `last` is the frame before, unless this is a cut.
+    pub fn advance(&mut self, uniform: &Frame, lens: &Lens, last: Option<&Lens>) -> Vec<Frame> {
+        let Some((frames, last)) = self.frames.zip(last) else {
+            self.frames = Some(0);
+            let sample = |(index, eighths): (u32, [f32; 2])| Frame {
+                sample: index + 1,
+                ..jittered(uniform, Vec2::from(eighths) / 8.0, index as f32 / CUT_SAMPLES.len() as f32)
+            };
+            return (0..).zip(CUT_SAMPLES).map(sample).collect();
+        };
+        let count = f32::from(*self.frames.insert(frames.wrapping_add(1)));
+        let moved = last.clip_from_world * DMat4::from_translation(lens.eye - last.eye);
+        vec![Frame {
+            previous_clip_from_world: moved.as_mat4().to_cols_array_2d(),
+            ..jittered(uniform, (JITTER_STEP * count).fract() - 0.5, THRESHOLD_STEP * count)
+        }]
+    }
+}
