@@ -73,7 +73,7 @@ test('a version that is too old is refused by name, and so is one that lacks a p
     const [{ WebGPURenderer }, { Impostors }] = await Promise.all([import('three/webgpu'), import('birnam/three')]);
     return refusal(Impostors.create(new WebGPURenderer()));
   });
-  assert.match(tooOld, /^unsupported-host: .*WebGPURenderer 0\.182, and Birnam needs 0\.185 or later/);
+  assert.match(tooOld, /^unsupported-host: .*WebGPURenderer 0\.182, and Birnam needs 0\.187 or later/);
   const changed = await (
     await engineRunner('three.js')
   )(t, async ({ Impostors, newRenderer, refusal }) => {

@@ -134,11 +134,11 @@ async function readPixels(renderer, node, maps, srgb) {
     THREE.RendererUtils.restoreRendererState(renderer, state);
   }
   try {
-    return {
-      width,
-      height,
-      data: /** @type {Uint8Array} */ (await renderer.readRenderTargetPixelsAsync(target, 0, 0, width, height)),
-    };
+    const data = /** @type {Uint8Array} */ (await renderer.readRenderTargetPixelsAsync(target, 0, 0, width, height));
+    // Before r187, three leaves WebGPU's padding between the rows.
+    const [rowBytes, stride] = [4 * width, data.length > 4 * width * height ? 256 * Math.ceil(width / 64) : 4 * width];
+    for (let row = 1; row < height; row++) data.copyWithin(row * rowBytes, row * stride, row * stride + rowBytes);
+    return { width, height, data: data.subarray(0, rowBytes * height) };
   } finally {
     target.dispose();
     material.dispose();

@@ -1,13 +1,10 @@
 // Runs in the browser: what every supported version of a host must do.
 
 import { capture, nextFrame, SIZE } from './canvas.js';
-import { gem } from './kit.js';
 
 export * from './canvas.js';
 
-const bakeGem = async (birnam) => birnam.bake(await birnam.createModel(gem()), { views: 5, tileSize: 16 });
-
-/** A red gem over a floor, in either of three's renderers. A blue box goes before it and then behind it. */
+/** A ball with a red texture, baked from a mesh, over a floor, in either of three's renderers. A blue box goes before it and then behind it. */
 export async function inThree(kind) {
   const isWebGPU = kind === 'WebGPURenderer';
   const THREE = await import(isWebGPU ? 'three/webgpu' : 'three');
@@ -24,7 +21,14 @@ export async function inThree(kind) {
   const floor = new THREE.Mesh(new THREE.PlaneGeometry(30, 30).rotateX(-Math.PI / 2), new THREE.MeshLambertMaterial());
   const box = new THREE.Mesh(new THREE.BoxGeometry(), new THREE.MeshBasicMaterial({ color: 'blue' }));
   const impostors = await Impostors.create(renderer);
-  const [id] = impostors.birnam.add(await bakeGem(impostors.birnam), { positions: [0, 1, 0] });
+  const map = new THREE.DataTexture(
+    Uint8Array.from({ length: 36 }, (_, i) => [255, 0, 0, 255][i % 4]),
+    3,
+    3,
+  );
+  const material = new THREE.MeshStandardMaterial({ map: Object.assign(map, { needsUpdate: true }) });
+  const ball = new THREE.Mesh(new THREE.SphereGeometry(1, 12, 6).translate(0, 1, 0), material);
+  const [id] = impostors.birnam.add(await impostors.bake(ball, { views: 5, tileSize: 16 }), { positions: [0, 1, 0] });
   const scene = new THREE.Scene().add(sun, new THREE.AmbientLight('white', 0.5), floor, box, impostors);
   floor.receiveShadow = true;
 

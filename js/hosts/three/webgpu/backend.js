@@ -21,7 +21,7 @@ import { LayerTextures } from './textures.js';
 /** @import { CreateOptions, LayerOptions, LayerOutput } from '../../../core/types.js' */
 /** @typedef {import('../impostors.js').Backend<Birnam, WebGPURenderer>} Backend */
 
-const OLDEST_THREE = '0.185';
+const OLDEST_THREE = '0.187';
 /** The edges blend, so the meshes follow other opaque objects, but not those that a host has put last on purpose. */
 const RENDER_ORDERS = [0.5, 0.51];
 

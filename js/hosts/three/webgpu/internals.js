@@ -1,10 +1,9 @@
 // Every use of a part of three's WebGPURenderer that is not public API.
 
-import * as TSL from 'three/tsl';
 import { ExternalTexture, NearestFilter, NodeMaterial, REVISION } from 'three/webgpu';
 import { requireMembers } from '../../bridge/checks.js';
 
-/** @import { Light, Material, Node, NodeBuilder, Scene, WebGPURenderer } from 'three/webgpu' */
+/** @import { Light, Material, NodeBuilder, Scene, WebGPURenderer } from 'three/webgpu' */
 
 /** @param {WebGPURenderer} renderer */
 export function checkInternals(renderer) {
@@ -35,19 +34,6 @@ export const hasEnvironment = (builder) => Boolean(Object(builder).environmentNo
  */
 export function nodeCopyOf(renderer, material) {
   return /** @type {NodeMaterial} */ (renderer.library.fromMaterial(material.clone()) ?? new NodeMaterial());
-}
-
-/**
- * A context in which fragment shaders use the second node of each pair in place of the first.
- * @param {Node[][]} pairs
- */
-export function overrideInFragment(pairs) {
-  // Before r187, `overrideNodes` ignores its stage.
-  const staged = pairs.map(([node, replacement]) => [
-    node,
-    (/** @type {NodeBuilder} */ builder) => (Object(builder).shaderStage === 'fragment' ? replacement : node),
-  ]);
-  return TSL.overrideNodes(Object(staged), null, 'fragment');
 }
 
 /**

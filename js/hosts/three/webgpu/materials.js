@@ -2,7 +2,7 @@
 
 import * as THREE from 'three/webgpu';
 import * as TSL from 'three/tsl';
-import { clipPerPixel, hasEnvironment, nodeCopyOf, overrideInFragment } from './internals.js';
+import { clipPerPixel, hasEnvironment, nodeCopyOf } from './internals.js';
 import { rules } from './rules.js';
 
 /** @import { LayerNodes } from './layer.js' */
@@ -156,19 +156,14 @@ function viewNormal(layer) {
  */
 function coverViewport(material, layer) {
   const corner = vec2(TSL.vertexIndex.bitAnd(1).toFloat(), TSL.vertexIndex.shiftRight(1).toFloat());
-  const toEye = TSL.Fn(({ camera }) =>
-    camera instanceof THREE.OrthographicCamera ? vec3(0, 0, 1) : layer.positionView.negate().normalize(),
-  );
-  const positions = [
+  const positions = new Map([
     [TSL.positionLocal, layer.positionLocal],
     [TSL.positionPrevious, layer.positionPrevious],
     [TSL.positionView, layer.positionView],
-    [TSL.positionWorld, TSL.modelWorldMatrix.mul(vec4(layer.positionLocal, 1)).xyz],
-    [TSL.positionViewDirection, toEye()],
-  ];
+  ]);
   material.side = THREE.DoubleSide;
   material.vertexNode = vec4(corner.mul(4).sub(1), 0.5, 1);
-  material.contextNode = overrideInFragment(positions);
+  material.contextNode = TSL.overrideNodes(positions, null, 'fragment');
   material.depthNode = layer.hostDepth;
   material.maskNode = layer.covered;
   clipPerPixel(material);
