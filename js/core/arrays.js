@@ -7,11 +7,6 @@ import { runJob } from '../workers.js';
 
 /** @import { ImageSource, MaterialData, ModelData, PartData, PictureData, Task, TextureData } from './types.js' */
 
-/** Under this key, a host's adapter adds the nodes that the parts came from. They are then imported as a file's are. */
-export const SCENE = Symbol('scene');
-
-/** @typedef {{ json: string, options: import('./import-options.js').PackedOptions }} HostScene */
-
 /**
  * @param {ModelData} data
  * @param {Task} task
@@ -19,17 +14,14 @@ export const SCENE = Symbol('scene');
  */
 export async function buildModel(data, task) {
   if ('image' in fields('data', data)) return buildPicture(/** @type {PictureData} */ (data), task);
-  const { parts, [SCENE]: scene, ...rest } = /** @type {{ parts: PartData[], [SCENE]?: HostScene }} */ (data);
+  const { parts, ...rest } = /** @type {{ parts: PartData[] }} */ (data);
   nothingElse(rest, 'parts, or else image');
   if (!Array.isArray(parts)) throw badArgument('parts', 'must be an array');
   /** @type {Map<ImageSource, number>} */
   const images = new Map();
   const copies = Array.from(parts, (part) => copyPart(part, images));
   const pixels = await Promise.all([...images.keys()].map((image) => readPicture(image, task)));
-  const job = scene
-    ? runJob('importModel', [copies, pixels, scene.json, scene.options], task)
-    : runJob('buildModel', [copies, pixels], task);
-  return /** @type {Uint8Array} */ (await job);
+  return /** @type {Uint8Array} */ (await runJob('buildModel', [copies, pixels], task));
 }
 
 /**

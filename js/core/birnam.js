@@ -9,6 +9,7 @@ import { createCore, GpuCore } from './gpu-core.js';
 import { loadModel, loadModels } from './importing.js';
 import { Model, modelHandle } from './model.js';
 import { bakeThroughCache, loadAsset } from './saving.js';
+import { SceneGraph } from './scene-graph.js';
 import { createStream } from './tiles.js';
 import { texture, View } from './view.js';
 
@@ -137,7 +138,7 @@ export class Birnam extends Forest {
    * @param {T.Task} [options]
    */
   async createModel(data, options = {}) {
-    return this.#model(options, (task) => buildModel(data, task));
+    return this.#model(options, (task) => (data instanceof SceneGraph ? data.import(task) : buildModel(data, task)));
   }
 
   /**

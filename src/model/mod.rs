@@ -2,14 +2,14 @@
 
 mod bounds;
 mod grow;
-pub mod import;
+mod import;
 pub mod limits;
 mod load;
 mod material;
 mod material_options;
 mod picture;
 mod prepare;
-pub(crate) mod report;
+mod report;
 mod sets;
 mod srgb;
 mod trunk;
@@ -20,6 +20,8 @@ pub use grow::{GrowOptions, SPECIES, grow, grow_with};
 pub use import::{ImportOptions, Origin, SplitBy, Up};
 #[cfg(any(feature = "cli", not(target_arch = "wasm32")))]
 pub use load::load_path;
+#[doc(hidden)]
+pub use load::scene_graph;
 pub use load::{File, Loader, load_bytes};
 pub(crate) use load::{check_not_placeholder, open_png};
 pub use material::{AlphaMode, Image, Material, Texture, Volume, Wrap};

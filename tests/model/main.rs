@@ -16,4 +16,5 @@ mod real_models;
 mod refusals;
 #[cfg(all(feature = "codecs", feature = "render"))]
 mod saved_damage;
+mod scene_graphs;
 mod trunks;

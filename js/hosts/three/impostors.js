@@ -11,8 +11,7 @@ import { visibleDistance } from './occlusion.js';
 /** @import { Camera, Object3D, Vector2Like, Vector3, Vector3Like } from 'three' */
 /** @import { Birnam } from '../../core/birnam.js' */
 /** @import { Forest } from '../../core/forest.js' */
-/** @import { ImportOptions } from '../../core/import-types.js' */
-/** @import { Budget } from '../../core/measure-types.js' */
+/** @import { Budget, ImportOptions } from '../../core/types.js' */
 /** @import { Model } from '../../core/model.js' */
 /** @import { Struck } from '../../core/placing-types.js' */
 /** @import { BakeOptions, Task } from '../../core/types.js' */

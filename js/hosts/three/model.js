@@ -1,25 +1,18 @@
-// An Object3D as the typed arrays of a model: posed, with its instances spelt out, and one part a material.
+// Describes an Object3D as a `SceneGraph`, which the worker flattens.
 
-import { BackSide, Color, Matrix3, Matrix4, Vector3 } from 'three/webgpu';
-import { SCENE } from '../../core/arrays.js';
+import { BackSide, Color, Matrix4, Vector3 } from 'three/webgpu';
 import { badArgument, BirnamError } from '../../core/error.js';
-import { nodeNames, packOptions, takeImportOptions } from '../../core/import-options.js';
+import { nodeNames, takeImportOptions } from '../../core/import-options.js';
+import { SceneGraph } from '../../core/scene-graph.js';
 import { alphaMode, ignoredProperties, materialData } from './model-material.js';
 import { nodesOf } from './nodes.js';
 
-/** @import { BatchedMesh, InstancedMesh, Material, Mesh, Object3D, WebGPURenderer } from 'three/webgpu' */
+/** @import { BatchedMesh, InstancedMesh, Material, Mesh, Object3D, SkinnedMesh, WebGPURenderer } from 'three/webgpu' */
 /** @import { Birnam } from '../../core/birnam.js' */
-/** @import { ImportOptions } from '../../core/import-types.js' */
-/** @import { Task } from '../../core/types.js' */
+/** @import { Geometry, InstanceList } from '../../core/scene-graph.js' */
+/** @import { ImportOptions, ModelData, Task } from '../../core/types.js' */
 
-/**
- * A range of a mesh's triangles, and where it stands.
- * @typedef {{ mesh: Mesh, material: Material, start: number, count: number, matrix: Matrix4, tint: Color }} Piece
- * @typedef {Record<'positions' | 'normals' | 'uvs' | 'secondUvs' | 'colors' | 'indices', number[]>} Arrays
- */
-
-/** The loader's limit, checked here before instances are multiplied out. */
-const MAX_TRIANGLES = 8_000_000;
+/** @typedef {{ mesh: Mesh, material: Material, start: number, count: number, instances?: InstanceList }} Range */
 
 /**
  * @param {Birnam} birnam
@@ -29,101 +22,83 @@ const MAX_TRIANGLES = 8_000_000;
  */
 export async function modelOf(birnam, renderer, object, options) {
   const [importing, task] = takeImportOptions(options);
-  return birnam.createModel(await modelData(renderer, object, importing), task);
+  const graph = /** @type {unknown} */ (await describe(renderer, object, importing));
+  return birnam.createModel(/** @type {ModelData} */ (graph), task);
 }
 
 /**
  * @param {WebGPURenderer} renderer
- * @param {Object3D} object
+ * @param {Object3D} top
  * @param {ImportOptions} options
  */
-async function modelData(renderer, object, options) {
-  if (!object?.isObject3D) throw badArgument('object', "must be an Object3D, such as a loaded glTF's `scene`");
-  object.updateWorldMatrix(true, false);
-  object.updateMatrixWorld(true);
-  const toOrigin = new Matrix4().makeTranslation(new Vector3().setFromMatrixPosition(object.matrixWorld).negate());
-  const nodes = nodesOf(object, nodeNames(options.node)).map((node) => ({
-    ...node,
-    pieces: node.meshes.flatMap(piecesOf),
-  }));
-  const pieces = nodes.flatMap(({ pieces, isRead }, node) => (isRead ? pieces.map((it) => ({ ...it, node })) : []));
-  const triangles = trianglesOf(pieces);
-  if (triangles === 0)
-    throw new BirnamError('empty-model', '`object` has no visible meshes. Points, lines and sprites are not baked.');
-  if (triangles > MAX_TRIANGLES) {
-    throw new BirnamError(
-      'limit-exceeded',
-      `\`object\` has ${triangles} triangles, and the limit is ${MAX_TRIANGLES}. Bake a part of it.`,
-    );
-  }
+async function describe(renderer, top, options) {
+  if (!top?.isObject3D) throw badArgument('object', "must be an Object3D, such as a loaded glTF's `scene`");
+  top.updateWorldMatrix(true, false);
+  top.updateMatrixWorld(true);
+  const toOrigin = new Matrix4().makeTranslation(new Vector3().setFromMatrixPosition(top.matrixWorld).negate());
+  const graph = Object.assign(new SceneGraph(), { options });
+  /** @type {{ material: Material, tangents: boolean }[]} */
+  const materials = [];
+  const [materialIndex, geometryIndex] = [indexer(materials), indexer(graph.geometries)];
 
-  /** @type {Map<string, { material: Material, tangents: boolean, arrays: Arrays, runs: Map<number, number> }>} */
-  const parts = new Map();
-  for (const piece of pieces) {
-    const { material, mesh } = piece;
-    const smooth = mesh.geometry.hasAttribute('normal') && !('flatShading' in material && material.flatShading);
-    const tangents = mesh.geometry.hasAttribute('tangent');
-    const key = [material.uuid, smooth, tangents].join();
-    const arrays = parts.get(key)?.arrays ?? {
-      positions: [],
-      normals: [],
-      uvs: [],
-      secondUvs: [],
-      colors: [],
-      indices: [],
-    };
-    const runs = parts.get(key)?.runs ?? new Map();
-    parts.set(key, { material, tangents, arrays, runs });
-    append(arrays, piece, toOrigin.clone().multiply(mesh.matrixWorld).multiply(piece.matrix), {
-      smooth,
-      colored: options.vertexColors !== false,
-    });
-    runs.set(piece.node, arrays.indices.length / 3);
-  }
-  const images = new Map();
-  const finished = [...parts.values()].map(async ({ material, tangents, arrays }) => ({
-    ...arrays,
-    normals: arrays.normals.length > 0 ? arrays.normals : undefined,
-    material: await materialData(renderer, material, tangents, images),
-  }));
-  const scene = {
-    nodes: nodes.map(({ name, parent, object, pieces, hidden }) => [
+  for (const { object, name, parent, meshes, hidden, isRead } of nodesOf(top, nodeNames(options.node))) {
+    const ranges = meshes.flatMap(rangesOf);
+    const node = graph.nodes.length;
+    graph.nodes.push({
       name,
       parent,
-      new Vector3()
-        .setFromMatrixPosition(object.matrixWorld)
-        .toArray()
-        .map(Math.fround)
-        .map((x) => (isFinite(x) ? x : 0)),
-      trianglesOf(pieces),
-      pieces.some(({ material }) => alphaMode(material) !== 'opaque' && hasAlphaTexture(material)),
       hidden,
-    ]),
-    surfaces: [...parts.values()].map(({ material, runs }) => ({
-      name: material.name,
-      statesTranslucency: material.userData.translucency !== undefined,
-      runs: [...runs],
-    })),
-    warnings: [
-      ...[...parts.values()]
-        .flatMap(({ material }) => ignoredProperties(material))
-        .map((name) => `A material's \`${name}\` is ignored.`),
-      ...(nodes.some(
-        ({ object, isRead }) => isRead && ['isPoints', 'isLine', 'isSprite'].some((kind) => kind in object),
-      )
-        ? ['Points, lines and sprites are ignored. Only triangles are drawn.']
-        : []),
-    ],
-  };
-  // Vertex colours were left out above, so that the tints of instances stay.
-  const rest = options.vertexColors === false ? { ...options, vertexColors: true } : options;
-  const [data, packed] = await Promise.all([Promise.all(finished), packOptions(rest)]);
-  return { parts: data, [SCENE]: { json: JSON.stringify(scene), options: packed } };
+      position: object.matrixWorld.elements.slice(12, 15).map((x) => (isFinite(Math.fround(x)) ? x : 0)),
+      triangles: ranges.reduce(
+        (sum, it) => sum + Math.floor(it.count / 3) * ((it.instances?.matrices.length ?? 16) / 16),
+        0,
+      ),
+      hasCutOuts: ranges.some(({ material }) => alphaMode(material) !== 'opaque' && hasAlphaTexture(material)),
+    });
+    if (!isRead) continue;
+    if (['isPoints', 'isLine', 'isSprite'].some((kind) => kind in object)) {
+      graph.warnings.push('Points, lines and sprites are ignored. Only triangles are drawn.');
+    }
+    for (const { mesh, material, start, count, instances } of ranges) {
+      const { geometry } = mesh;
+      const tangents = geometry.hasAttribute('tangent');
+      graph.draws.push({
+        ...{ node, start, count },
+        geometry: geometryIndex(isPosed(mesh) ? mesh : geometry, () => geometryOf(mesh)),
+        material: materialIndex(material.uuid + tangents, () => ({ material, tangents })),
+        modelFromNode: toOrigin.clone().multiply(mesh.matrixWorld).elements,
+        instances: instances && graph.instances.push(instances) - 1,
+        flatShading: !geometry.hasAttribute('normal') || Boolean(Reflect.get(material, 'flatShading')),
+        vertexColors: Boolean(material.vertexColors),
+        insideOut: material.side === BackSide,
+      });
+    }
+  }
+  if (graph.draws.length === 0) {
+    throw new BirnamError('empty-model', '`object` has no visible meshes. Points, lines and sprites are not baked.');
+  }
+  const ignored = materials.flatMap(({ material }) => ignoredProperties(material));
+  graph.warnings.unshift(...ignored.map((name) => `A material's \`${name}\` is ignored.`));
+  const images = new Map();
+  const reading = materials.map(async ({ material, tangents }) => ({
+    name: material.name,
+    data: await materialData(renderer, material, tangents, images),
+  }));
+  graph.materials = await Promise.all(reading);
+  return graph;
 }
 
-/** @param {Piece[]} pieces */
-function trianglesOf(pieces) {
-  return pieces.reduce((sum, { count }) => sum + Math.floor(count / 3), 0);
+/**
+ * Gives a function that returns the index in `list` of a key's item, which is made on first use.
+ * @template T
+ * @param {T[]} list
+ */
+function indexer(list) {
+  const indices = new Map();
+  return (/** @type {unknown} */ key, /** @type {() => T} */ make) => {
+    if (!indices.has(key)) indices.set(key, list.push(make()) - 1);
+    return /** @type {number} */ (indices.get(key));
+  };
 }
 
 /** @param {Material} material */
@@ -132,48 +107,42 @@ function hasAlphaTexture(material) {
 }
 
 /**
+ * What three would draw of a mesh: a range of corners for each material, or for each geometry of a batch.
  * @param {Mesh} mesh
- * @returns {Piece[]}
+ * @returns {Range[]}
  */
-function piecesOf(mesh) {
+function rangesOf(mesh) {
   const { geometry, material: materials } = mesh;
   const { drawRange, groups, index, attributes } = geometry;
   const end = Math.min((index ?? attributes.position)?.count ?? 0, drawRange.start + drawRange.count);
-  const ranges = Array.isArray(materials)
+  const byMaterial = Array.isArray(materials)
     ? groups.map((group) => ({ ...group, material: materials[group.materialIndex ?? 0] }))
     : [{ start: 0, count: end, material: materials }];
-  const copies = copiesOf(mesh);
-  return ranges
+  const copies =
+    'isBatchedMesh' in mesh ? batchesOf(/** @type {BatchedMesh} */ (mesh)) : [{ instances: instancesOf(mesh) }];
+  return byMaterial
     .filter(({ material }) => material?.visible)
-    .flatMap(({ material, start: first, count: length }) => {
+    .flatMap(({ material, start: first, count }) => {
       const start = Math.max(first, drawRange.start);
-      return copies.map((copy) => ({
-        mesh,
-        material,
-        start,
-        count: Math.max(Math.min(first + length, end) - start, 0),
-        ...copy,
-      }));
-    });
+      return copies.map((copy) => ({ mesh, material, start, count: Math.min(first + count, end) - start, ...copy }));
+    })
+    .filter(({ count }) => count >= 3);
 }
 
-/**
- * @param {Mesh} mesh
- * @returns {{ matrix: Matrix4, tint: Color, start?: number, count?: number }[]}
- */
-function copiesOf(mesh) {
-  if ('isBatchedMesh' in mesh) return batchedCopies(/** @type {BatchedMesh} */ (mesh));
-  if (!('isInstancedMesh' in mesh)) return [{ matrix: new Matrix4(), tint: new Color() }];
+/** @param {Mesh} mesh */
+function instancesOf(mesh) {
+  if (!('isInstancedMesh' in mesh)) return undefined;
   const { count, instanceMatrix, instanceColor } = /** @type {InstancedMesh} */ (mesh);
-  return Array.from({ length: count }, (_, i) => ({
-    matrix: new Matrix4().fromArray(instanceMatrix.array, 16 * i),
-    tint: instanceColor ? new Color().fromBufferAttribute(instanceColor, i) : new Color(),
-  }));
+  return {
+    matrices: new Float32Array(instanceMatrix.array.subarray(0, 16 * count)),
+    tints: floatsOf(instanceColor, 3),
+  };
 }
 
 /** @param {BatchedMesh} batch */
-function batchedCopies(batch) {
-  const copies = [];
+function batchesOf(batch) {
+  /** @type {Map<number, { matrices: number[], tints: number[] }>} */
+  const byGeometry = new Map();
   for (let id = 0, left = batch.instanceCount; left > 0; id++) {
     try {
       batch.validateInstanceId(id);
@@ -182,54 +151,66 @@ function batchedCopies(batch) {
       continue;
     }
     left--;
-    const { start, count } = batch.getGeometryRangeAt(batch.getGeometryIdAt(id)) ?? {};
-    const [matrix, tint] = [batch.getMatrixAt(id, new Matrix4()), new Color()];
+    if (!batch.getVisibleAt(id)) continue;
+    const [geometry, tint] = [batch.getGeometryIdAt(id), new Color()];
+    const list = byGeometry.get(geometry) ?? { matrices: [], tints: [] };
+    byGeometry.set(geometry, list);
     batch.getColorAt(id, tint);
-    if (batch.getVisibleAt(id)) copies.push({ matrix, tint, start, count });
+    list.matrices.push(...batch.getMatrixAt(id, new Matrix4()).elements);
+    list.tints.push(...tint);
   }
-  return copies;
+  return [...byGeometry].map(([geometry, { matrices, tints }]) => {
+    const { start = 0, count = 0 } = batch.getGeometryRangeAt(geometry) ?? {};
+    return { start, count, instances: { matrices: new Float32Array(matrices), tints: new Float32Array(tints) } };
+  });
 }
 
 /**
- * @param {Arrays} arrays
- * @param {Piece} piece
- * @param {Matrix4} matrix
- * @param {{ smooth: boolean, colored: boolean }} kept Whether its normals and its vertex colours are.
+ * An attribute as plain floats, whether it is interleaved, normalised or of another type.
+ * @param {Mesh['geometry']['attributes'][string] | null | undefined} attribute
+ * @param {number} size
  */
-function append(arrays, { mesh, material, start, count, tint }, matrix, { smooth, colored }) {
+function floatsOf(attribute, size) {
+  if (!attribute) return undefined;
+  const { array, count } = attribute;
+  if (array instanceof Float32Array && array.length === size * count) return array.slice();
+  const floats = new Float32Array(size * count);
+  // Half floats are decoded only by these four.
+  const getters = [attribute.getX, attribute.getY, attribute.getZ, attribute.getW];
+  for (let i = 0; i < floats.length; i++) floats[i] = getters[i % size].call(attribute, Math.floor(i / size));
+  return floats;
+}
+
+/** @param {Mesh} mesh */
+function isPosed(mesh) {
+  return 'isSkinnedMesh' in mesh || Boolean(mesh.morphTargetInfluences?.some(Boolean));
+}
+
+/**
+ * @param {Mesh} mesh
+ * @returns {Geometry}
+ */
+function geometryOf(mesh) {
   const { index, attributes } = mesh.geometry;
-  const color = colored && material.vertexColors ? attributes.color : undefined;
-  const inside = material.side === BackSide;
-  const normalMatrix = new Matrix3().getNormalMatrix(matrix).multiplyScalar(inside ? -1 : 1);
-  const vector = new Vector3();
-  /** @type {Map<number, number>} */
-  const places = new Map();
-
-  /** @param {number} vertex */
-  const addVertex = (vertex) => {
-    places.set(vertex, arrays.positions.length / 3);
-    arrays.positions.push(...mesh.getVertexPosition(vertex, vector).applyMatrix4(matrix));
-    if (smooth) arrays.normals.push(...posedNormal(mesh, vertex).applyNormalMatrix(normalMatrix));
-    arrays.uvs.push(attributes.uv?.getX(vertex) ?? 0, attributes.uv?.getY(vertex) ?? 0);
-    arrays.secondUvs.push(attributes.uv1?.getX(vertex) ?? 0, attributes.uv1?.getY(vertex) ?? 0);
-    const own = (/** @type {number} */ channel) =>
-      color && channel < color.itemSize ? color.getComponent(vertex, channel) : 1;
-    arrays.colors.push(own(0) * tint.r, own(1) * tint.g, own(2) * tint.b, own(3));
-  };
-
-  const winding = matrix.determinant() < 0 === inside ? [0, 1, 2] : [0, 2, 1];
-  for (let first = start; first + 3 <= start + count; first += 3) {
-    for (const corner of winding) {
-      const vertex = index ? index.getX(first + corner) : first + corner;
-      if (!places.has(vertex)) addVertex(vertex);
-      arrays.indices.push(/** @type {number} */ (places.get(vertex)));
-    }
+  const positions = /** @type {Float32Array} */ (floatsOf(attributes.position, 3));
+  const normals = floatsOf(attributes.normal, 3);
+  for (let vertex = 0; isPosed(mesh) && 3 * vertex < positions.length; vertex++) {
+    mesh.getVertexPosition(vertex, new Vector3()).toArray(positions, 3 * vertex);
+    if (normals) posedNormal(mesh, vertex).toArray(normals, 3 * vertex);
   }
+  return {
+    positions,
+    normals,
+    uvs: floatsOf(attributes.uv, 2),
+    secondUvs: floatsOf(attributes.uv1, 2),
+    colors: attributes.color?.itemSize >= 3 ? floatsOf(attributes.color, attributes.color.itemSize) : undefined,
+    indices: index ? Uint32Array.from(index.array) : undefined,
+  };
 }
 
 /**
  * A vertex's normal, morphed and skinned. Three has a call for this only from r188.
- * @param {Mesh & Partial<Pick<import('three/webgpu').SkinnedMesh, 'applyBoneTransform'>>} mesh
+ * @param {Mesh & Partial<Pick<SkinnedMesh, 'applyBoneTransform'>>} mesh
  * @param {number} vertex
  */
 function posedNormal(mesh, vertex) {

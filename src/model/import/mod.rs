@@ -43,14 +43,6 @@ pub struct Source {
 }
 
 impl Source {
-    /// Leaves out the nodes that [`select`] would, for a scene that was flattened whole.
-    pub fn selected(mut self, options: &ImportOptions) -> Result<Self> {
-        let is_drawn = select(&self.nodes, &[], options, &mut self.warnings)?;
-        let split = Split::whole(&self.surfaces, &|node| is_drawn[node]);
-        self.surfaces = things::distribute(self.surfaces, &split).into_iter().flatten().map(|(_, it)| it).collect();
-        Ok(self)
-    }
-
     /// One model, or with `by` one for each thing. There is always at least one.
     pub fn import(
         self,
@@ -178,7 +170,7 @@ fn divide(surfaces: &[Surface], nodes: &[Node], by: Option<SplitBy>, warnings: &
                 split.count
             ));
         }
-        return Split::whole(surfaces, &|_| true);
+        return Split::whole(surfaces);
     }
     if !shared_floors.is_empty() {
         let names = listed(shared_floors.iter().map(|&node| label(nodes, &nodes[node])), 8);

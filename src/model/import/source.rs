@@ -55,12 +55,7 @@ pub struct Surface {
 impl Surface {
     /// Gives the triangles that no run covers yet to a node.
     pub fn end_run(&mut self, node: usize) {
-        self.end_run_at(node, self.part.indices.len() / 3);
-    }
-
-    /// As [`end_run`](Self::end_run), for those before the triangle `end`.
-    pub fn end_run_at(&mut self, node: usize, end: usize) {
-        let triangles = self.runs.last().map_or(0, |run| run.triangles.end)..end;
+        let triangles = self.runs.last().map_or(0, |run| run.triangles.end)..self.part.indices.len() / 3;
         if !triangles.is_empty() {
             self.runs.push(Run { node, triangles });
         }

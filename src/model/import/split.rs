@@ -17,9 +17,9 @@ pub struct Split {
 }
 
 impl Split {
-    /// One thing, of the triangles of the nodes that are drawn.
-    pub fn whole(surfaces: &[Surface], is_drawn: &dyn Fn(usize) -> bool) -> Self {
-        Self::of_runs(surfaces, 1, &|node| if is_drawn(node) { 0 } else { NO_THING })
+    /// One thing, of the triangles of every node.
+    pub fn whole(surfaces: &[Surface]) -> Self {
+        Self::of_runs(surfaces, 1, &|_| 0)
     }
 
     fn of_runs(surfaces: &[Surface], count: usize, label: &dyn Fn(usize) -> u32) -> Self {

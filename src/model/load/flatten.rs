@@ -125,7 +125,7 @@ impl<'a> Flattener<'a> {
 }
 
 /// Returns false if triangles had to be left out.
-fn append(part: &mut Part, mesh: &Mesh, model_from_mesh: DAffine3) -> bool {
+pub fn append(part: &mut Part, mesh: &Mesh, model_from_mesh: DAffine3) -> bool {
     let normal_matrix = pose::normal_matrix(model_from_mesh.matrix3);
     let first = part.vertices.len();
     part.vertices.extend(mesh.vertices.iter().map(|vertex| Vertex {

@@ -27,6 +27,7 @@ mod pose;
 mod primitive;
 mod resample;
 mod scene;
+pub mod scene_graph;
 mod schema;
 mod slice;
 mod slots;

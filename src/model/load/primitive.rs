@@ -123,7 +123,7 @@ fn triangulate(mut corners: Vec<u32>, mode: u32) -> Vec<u32> {
 }
 
 /// Renumbers vertices in order of first use, and returns their old numbers.
-fn compact(indices: &mut [u32], count: usize, new_from_old: &mut Vec<u32>) -> Result<Vec<u32>> {
+pub fn compact(indices: &mut [u32], count: usize, new_from_old: &mut Vec<u32>) -> Result<Vec<u32>> {
     const UNUSED: u32 = u32::MAX;
     new_from_old.resize(count.max(new_from_old.len()), UNUSED);
     let mut used = Vec::new();

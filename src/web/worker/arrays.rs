@@ -3,12 +3,10 @@
 use super::json;
 use crate::{
     Error, Result,
-    model::import::{Node, Source, Surface},
-    model::report::Warnings,
+    model::scene_graph::{Geometry, InstanceList, SceneGraph},
     model::{Image, ImportOptions, Material, MaterialOptions, Model, Part, Vertex, limits},
 };
 use glam::Vec3;
-use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -29,6 +27,12 @@ extern "C" {
     /// As JSON.
     #[wasm_bindgen(method, getter)]
     fn material(this: &HostPart) -> String;
+
+    pub type HostInstances;
+    #[wasm_bindgen(method, getter)]
+    fn matrices(this: &HostInstances) -> Vec<f32>;
+    #[wasm_bindgen(method, getter)]
+    fn tints(this: &HostInstances) -> Option<Vec<f32>>;
 
     pub type HostImage;
     #[wasm_bindgen(method, getter)]
@@ -130,60 +134,21 @@ pub fn build_model(parts: Vec<HostPart>, images: Vec<HostImage>) -> Result<Vec<u
     Ok(model.prepared().to_bytes())
 }
 
-/// What a host's scene graph says of its parts.
-#[derive(Deserialize)]
-struct HostScene {
-    /// Each one's name, parent, position, triangles, whether it has cut-outs, and whether it is hidden.
-    nodes: Vec<(String, Option<usize>, Vec3, usize, bool, bool)>,
-    surfaces: Vec<HostSurface>,
-    warnings: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct HostSurface {
-    name: String,
-    states_translucency: bool,
-    /// A node, and the number of the triangle after its last.
-    runs: Vec<(usize, usize)>,
-}
-
-/// Returns the bytes of the model that importing makes of a host's object. `js/hosts/three/model.js` describes it.
+/// Returns the bytes of the model that importing makes of a host's object. `js/core/scene-graph.js` describes it.
 #[wasm_bindgen(js_name = importModel)]
 pub fn import_model(
-    parts: Vec<HostPart>,
+    graph: &str,
+    geometries: Vec<HostPart>,
+    instances: Vec<HostInstances>,
     images: Vec<HostImage>,
-    scene: &str,
     options: &PackedOptions,
 ) -> Result<Vec<u8>> {
-    limits::MATERIALS.check(parts.len() as u64)?;
-    let (scene, options): (HostScene, _) = (json::read(scene)?, options.read()?);
-    options.check()?;
-    options.check_material_names(&scene.surfaces.iter().map(|it| it.name.as_str()).collect::<Vec<_>>())?;
-    let node = |(name, parent, position, triangles, has_cut_outs, hidden): (String, _, _, _, _, _)| Node {
-        name: Node::name_from(&name),
-        mesh_name: Default::default(),
-        parent,
-        position,
-        triangles,
-        has_cut_outs,
-        hidden,
-    };
-    let surface = |(part, HostSurface { name, states_translucency, runs }): (&HostPart, _)| {
-        let mut surface = Surface { name, part: part.read()?, runs: Vec::new(), states_translucency };
-        runs.into_iter().for_each(|(node, end)| surface.end_run_at(node, end));
-        Ok(surface)
-    };
-    let mut warnings = Warnings::default();
-    scene.warnings.into_iter().for_each(|warning| warnings.add(warning));
-    let source = Source {
-        name: String::new(),
-        nodes: scene.nodes.into_iter().map(node).collect(),
-        surfaces: parts.iter().zip(scene.surfaces).map(surface).collect::<Result<_>>()?,
-        images: images.iter().map(HostImage::read).collect(),
-        warnings,
-    };
-    Ok(Model::list_to_bytes(&source.selected(&options)?.import(options, None, &mut |_| ())?))
+    let geometry = |part: &HostPart| Ok(Geometry { vertices: part.vertices()?, indices: part.indices() });
+    let geometries = geometries.iter().map(geometry).collect::<Result<Vec<_>>>()?;
+    let list = |it: &HostInstances| InstanceList { matrices: it.matrices(), tints: it.tints().unwrap_or_default() };
+    let (instances, images) =
+        (Vec::from_iter(instances.iter().map(list)), images.iter().map(HostImage::read).collect());
+    Ok(json::read::<SceneGraph>(graph)?.import(&geometries, &instances, images, options.read()?)?.to_bytes())
 }
 
 /// Returns the bytes of a model of one quad.
