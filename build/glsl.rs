@@ -1,29 +1,122 @@
-//! Writes the functions that `shaders/webgl.wgsl` reaches as GLSL ES 3.00, with nothing around them.
+//! Translates `shaders/webgl/program.wgsl` to GLSL ES 3.00, in a form that a host's own shaders can include.
+//!
+//! naga's uniform blocks and stage interfaces belong to its `main`, which a host replaces. So:
+//! - A uniform struct becomes one plain uniform for each member: `camera.eye` is `birnam_camera_eye`.
+//! - A private variable is an attribute if its name starts with `in_`, and a varying with `smooth_`, `centroid_` or `flat_`.
+//! - Every global name starts with `birnam_`, and every struct member is `highp`.
 
+use crate::link::{link, validate};
 use naga::{
-    back::glsl,
+    AddressSpace, ArraySize, Module, ScalarKind, ShaderStage, TypeInner,
+    back::{glsl, pipeline_constants::process_overrides},
+    compact::{KeepUnused, compact},
     valid::{Capabilities, ValidationFlags, Validator},
 };
-use std::path::Path;
+use std::{error::Error, path::Path};
 
 pub fn write(out: &Path) {
-    let source = crate::link::link("webgl", &[]).concat();
-    let fail = |error: String| -> ! { panic!("webgl: {error}") };
-    let module = naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| fail(error.emit_to_string(&source)));
-    let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module);
-    let info = info.unwrap_or_else(|error| fail(error.emit_to_string(&source)));
-    let options =
-        glsl::Options { version: glsl::Version::Embedded { version: 300, is_webgl: true }, ..Default::default() };
-    let entry = glsl::PipelineOptions {
-        shader_stage: naga::ShaderStage::Fragment,
-        entry_point: "reach_everything".into(),
-        multiview: None,
-    };
+    let mut rows = String::new();
+    for program in ["cards", "splats", "meshes"] {
+        let (module, info) = validate(program, &link("webgl::program", &[&program.to_uppercase()]).concat());
+        let (module, _) =
+            process_overrides(&module, &info, None, &Default::default()).expect("overrides have defaults");
+        for entry in &module.entry_points {
+            let name = &entry.name;
+            let parts = translate(Module::clone(&module), name, entry.stage)
+                .unwrap_or_else(|error| panic!("{program}'s {name} is not valid GLSL ES 3.00: {error:?}"));
+            std::fs::write(out.join(format!("{program}.{name}.glsl")), parts.concat()).expect("OUT_DIR is writable");
+            rows += &format!("({program:?}, {name:?}, {parts:?}),");
+        }
+    }
+    std::fs::write(out.join("glsl.rs"), format!("&[{rows}]")).expect("OUT_DIR is writable");
+}
+
+/// The declarations, and then `main`.
+fn translate(mut module: Module, entry: &str, stage: ShaderStage) -> Result<[String; 2], Box<dyn Error>> {
+    module.entry_points.retain(|each| each.name == entry);
+    compact(&mut module, KeepUnused::No);
+    add_prefixes(&mut module);
+    let mut uniforms = Vec::new();
+    for (_, variable) in module.global_variables.iter_mut() {
+        variable.binding = None;
+        if variable.space == AddressSpace::Uniform {
+            variable.space = AddressSpace::Private;
+            uniforms.push((variable.name.clone().expect("a uniform has a name"), variable.ty));
+        }
+    }
+    let info = Validator::new(!ValidationFlags::BINDINGS, Capabilities::default()).validate(&module)?;
+    let version = glsl::Version::Embedded { version: 300, is_webgl: true };
+    let options = glsl::Options { version, writer_flags: glsl::WriterFlags::empty(), ..Default::default() };
+    let pipeline = glsl::PipelineOptions { shader_stage: stage, entry_point: entry.into(), multiview: None };
     let mut text = String::new();
-    glsl::Writer::new(&mut text, &module, &info, &options, &entry, Default::default())
-        .and_then(|mut writer| writer.write())
-        .unwrap_or_else(|error| fail(error.to_string()));
-    let lines = text.lines().map(str::trim).take_while(|line| !line.starts_with("void main"));
-    let kept: String = lines.filter(|line| !line.starts_with('#')).flat_map(|line| [line, "\n"]).collect();
-    std::fs::write(out.join("webgl.glsl"), kept).expect("OUT_DIR is writable");
+    glsl::Writer::new(&mut text, &module, &info, &options, &pipeline, Default::default())?.write()?;
+
+    let mut declarations = String::from("precision highp float;\nprecision highp int;\n");
+    for (name, ty) in &uniforms {
+        let TypeInner::Struct { members, .. } = &module.types[*ty].inner else {
+            return Err("a uniform is no struct".into());
+        };
+        for member in members {
+            let (member_type, member) = (glsl_type(&module, member.ty), member.name.as_deref().unwrap_or_default());
+            declarations += &format!("uniform {member_type} {name}_{member};\n");
+        }
+        text = text.replace(&format!("{name}."), &format!("{name}_"));
+    }
+    let uniform_types: Vec<_> = uniforms.iter().filter_map(|(_, ty)| module.types[*ty].name.as_deref()).collect();
+    let (library, main) = text.split_at(text.find("void main").ok_or("there is no main")?);
+    let (mut outputs, mut in_struct) = (String::new(), None);
+    for line in library.lines().filter(|line| !line.is_empty()) {
+        let words: Vec<_> = line.split(' ').collect();
+        if words[0] == "struct" {
+            in_struct = Some(words[1]);
+        }
+        if line.starts_with("layout(location") {
+            outputs += line;
+        } else if !["#version", "precision"].contains(&words[0])
+            && !uniform_types.contains(&in_struct.unwrap_or(words[0]))
+        {
+            let is_number =
+                |ty: &str| ["float", "int", "uint", "vec", "ivec", "uvec", "mat"].iter().any(|it| ty.starts_with(it));
+            let precision = if in_struct.is_some() && is_number(line.trim()) { "highp " } else { "" };
+            declarations += &interface(&words, stage).unwrap_or_else(|| format!("{precision}{}\n", line.trim()));
+        }
+        in_struct = in_struct.filter(|_| line != "};");
+    }
+    Ok([declarations, outputs + main])
+}
+
+fn add_prefixes(module: &mut Module) {
+    let add = |name: &mut Option<String>| name.iter_mut().for_each(|name| name.insert_str(0, "birnam_"));
+    module.functions.iter_mut().for_each(|(_, function)| add(&mut function.name));
+    module.constants.iter_mut().for_each(|(_, constant)| add(&mut constant.name));
+    module.global_variables.iter_mut().for_each(|(_, variable)| add(&mut variable.name));
+    for (handle, mut ty) in module.types.iter().map(|(handle, ty)| (handle, ty.clone())).collect::<Vec<_>>() {
+        if ty.name.is_some() {
+            add(&mut ty.name);
+            module.types.replace(handle, ty);
+        }
+    }
+}
+
+/// For the line `TYPE NAME = ZERO;` of a private variable, its declaration as an attribute or a varying.
+fn interface(words: &[&str], stage: ShaderStage) -> Option<String> {
+    let [ty, name, "=", ..] = words else { return None };
+    let direction = if stage == ShaderStage::Vertex { "out" } else { "in" };
+    match name.strip_prefix("birnam_")?.split('_').next()? {
+        "in" => Some(format!("in {ty} {name};\n")),
+        kind @ ("smooth" | "centroid" | "flat") => Some(format!("{kind} {direction} {ty} {name};\n")),
+        _ => None,
+    }
+}
+
+fn glsl_type(module: &Module, ty: naga::Handle<naga::Type>) -> String {
+    match module.types[ty].inner {
+        TypeInner::Scalar(scalar) => if scalar.kind == ScalarKind::Float { "float" } else { "uint" }.into(),
+        TypeInner::Vector { size, scalar: naga::Scalar::F32 } => format!("vec{}", size as u8),
+        TypeInner::Matrix { columns, rows, .. } => format!("mat{}x{}", columns as u8, rows as u8),
+        TypeInner::Array { base, size: ArraySize::Constant(count), .. } => {
+            format!("{}[{count}]", glsl_type(module, base))
+        }
+        ref other => panic!("a WebGL uniform cannot be a {other:?}"),
+    }
 }

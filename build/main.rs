@@ -2,15 +2,15 @@
 
 #[cfg(feature = "render")]
 mod bindings;
+#[cfg(feature = "shaders")]
+mod exports;
 #[cfg(feature = "webgl")]
 mod glsl;
-#[cfg(feature = "render")]
-mod hosts;
 #[cfg(any(feature = "render", feature = "webgl"))]
 mod link;
 #[cfg(feature = "render")]
 mod programs;
-#[cfg(feature = "render")]
+#[cfg(feature = "shaders")]
 mod records;
 
 fn main() {
@@ -19,8 +19,8 @@ fn main() {
     let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     #[cfg(feature = "render")]
     programs::write_all(&out);
-    #[cfg(feature = "render")]
-    hosts::write(&out);
+    #[cfg(feature = "shaders")]
+    exports::write(&out);
     #[cfg(feature = "webgl")]
     glsl::write(&out);
 }

@@ -50,8 +50,8 @@ const STAGES = {
     runPackage('typescript/bin/tsc', []);
   },
   cpu() {
-    run('cargo', [...TEST, '--lib', '--test=model']);
-    run('cargo', ['test', '--locked', '--no-default-features', '--test=webgl_engine', '--test=scene']);
+    run('cargo', [...TEST, '--lib', '--test=model', '--test=webgl_engine']);
+    run('cargo', ['test', '--locked', '--no-default-features', '--test=scene']);
   },
   native() {
     STAGES.cpu();

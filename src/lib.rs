@@ -8,15 +8,20 @@ mod math;
 mod task;
 
 pub mod asset;
+// Without a back end, no engine can be made.
+#[cfg_attr(not(feature = "shaders"), allow(dead_code))]
 pub mod engine;
 pub mod layouts;
 pub mod model;
 pub mod saved;
 pub mod scene;
-pub mod webgl;
 
 #[cfg(feature = "render")]
 pub mod measure;
+#[cfg(feature = "shaders")]
+mod rules;
+#[cfg(feature = "webgl")]
+pub mod webgl;
 #[cfg(feature = "render")]
 pub mod webgpu;
 

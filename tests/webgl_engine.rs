@@ -1,6 +1,6 @@
 //! The engine, with the WebGL back end, which needs no device until it draws.
 
-#![cfg(not(target_arch = "wasm32"))]
+#![cfg(all(feature = "webgl", not(target_arch = "wasm32")))]
 
 use birnam::{
     ErrorCode,

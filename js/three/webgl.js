@@ -3,7 +3,7 @@
 import { Box3, Group, Matrix4, Raycaster, Vector3, WebGPUCoordinateSystem } from 'three';
 import { useBuild } from '../hosts/three/build.js';
 import { ThreeImpostors } from '../hosts/three/impostors.js';
-import { WebGLBackend } from '../hosts/webgl/backend.js';
+import { WebGLBackend } from '../hosts/three/webgl/backend.js';
 
 /** @import { WebGLRenderer } from 'three' */
 
@@ -11,12 +11,12 @@ export { BirnamError } from '../core/error.js';
 
 useBuild({ Box3, Group, Matrix4, Raycaster, Vector3, WebGPUCoordinateSystem });
 
-/** @extends {ThreeImpostors<import('../hosts/webgl/forest.js').WebGLForest, WebGLRenderer>} */
+/** @extends {ThreeImpostors<import('../webgl/forest.js').WebGLForest, WebGLRenderer>} */
 export class Impostors extends ThreeImpostors {
   /**
    * Add the result to a scene.
    * @param {WebGLRenderer} renderer
-   * @param {import('../core/types.js').Task} [options]
+   * @param {import('../webgl/renderer.js').WebGLOptions} [options]
    */
   static async create(renderer, options = {}) {
     return new Impostors(await WebGLBackend.start(renderer, options));

@@ -3,13 +3,12 @@
 
 import package::shared::assets::{AssetRecord, assets, tiles};
 import package::shared::atlas::{TileRay, tile_albedo, tile_hit, tile_place};
-import package::shared::looks::{Band, TileLook, band_shares, pack_band, unpack_band};
+import package::shared::looks::{Band, TileLook, band_shares, pack_band, unpack_band, LOOK_SIDE, MIN_BRIGHTNESS};
+import package::shared::surface::LUMINANCE;
 
 @group(0) @binding(47) var<storage, read_write> tile_looks: array<TileLook>;
 @group(0) @binding(58) var<storage, read_write> asset_records: array<AssetRecord>;
 
-// A tile is read at its first level with no more texels a side than this.
-const LOOK_SIDE: u32 = 16;
 // The tip is what lies this many standard deviations above the mean height: about an eighth of a crown.
 const TIP: f32 = 1.2;
 
@@ -19,13 +18,13 @@ struct Texel {
     specular: f32,
 }
 
-fn look_texel(asset: u32, tile: u32, level: u32, index: u32) -> Texel {
+fn look_texel(asset: u32, tile: u32, mip: u32, index: u32) -> Texel {
     let place = tile_place(asset, tile);
-    let side = place.size >> level;
+    let side = place.size >> mip;
     let uv = (vec2f(vec2(index % side, index / side)) + 0.5) / f32(side);
-    let albedo = tile_albedo(place, uv, level);
+    let albedo = tile_albedo(place, uv, mip);
     // This ray's depth is the tile's own.
-    let hit = tile_hit(place, TileRay(uv, vec2(0.0), vec2(0.0, 1.0)), uv, level, vec4(albedo.rgb, 1.0));
+    let hit = tile_hit(place, TileRay(uv, vec2(0.0), vec2(0.0, 1.0)), uv, mip, vec4(albedo.rgb, 1.0));
     let axes = mat3x3(tiles[tile].u_axis.xyz, tiles[tile].v_axis.xyz, tiles[tile].depth_axis.xyz);
     let offsets = vec3(uv, hit.normal.w) - vec3(tiles[tile].u_axis.w, tiles[tile].v_axis.w, tiles[tile].depth_axis.w);
     let center = axes * (offsets / vec3(dot(axes[0], axes[0]), dot(axes[1], axes[1]), dot(axes[2], axes[2]))) / assets[asset].radius;
@@ -35,7 +34,7 @@ fn look_texel(asset: u32, tile: u32, level: u32, index: u32) -> Texel {
     return Texel(band, albedo.a, hit.emission.a);
 }
 
-// As in the atlas's own levels, what scales the albedo is weighted by brightness as well as by coverage.
+// As in the atlas's own mips, what scales the albedo is weighted by brightness as well as by coverage.
 fn band_weights(coverage: f32, bright: f32) -> Band {
     let mixed = vec4(vec3(coverage), bright);
     return Band(mixed, vec4(bright), mixed, mixed);
@@ -52,13 +51,13 @@ fn look_at_tiles(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let tile = assets[asset].first_tile + id.x;
-    let level = u32(max(ceil(log2(f32(assets[asset].tile_size) / f32(LOOK_SIDE)) - 0.01), 0.0));
-    let side = assets[asset].tile_size >> level;
+    let mip = u32(max(ceil(log2(f32(assets[asset].tile_size) / f32(LOOK_SIDE)) - 0.01), 0.0));
+    let side = assets[asset].tile_size >> mip;
 
     // Times coverage: 1, the height, its square, and the specular scale.
     var moments = vec4(1e-12, 0.0, 0.0, 0.0);
     for (var index = 0u; index < side * side; index++) {
-        let texel = look_texel(asset, tile, level, index);
+        let texel = look_texel(asset, tile, mip, index);
         moments += vec4(1.0, texel.band[2].y, texel.band[2].y * texel.band[2].y, texel.specular) * texel.coverage;
     }
     let mean = moments / moments.x;
@@ -67,9 +66,9 @@ fn look_at_tiles(@builtin(global_invocation_id) id: vec3u) {
     var sums = array<Band, 3>();
     var totals = array<vec2f, 3>();
     for (var index = 0u; index < side * side; index++) {
-        let texel = look_texel(asset, tile, level, index);
+        let texel = look_texel(asset, tile, mip, index);
         let band = u32(texel.band[2].y < floors.x) + u32(texel.band[2].y < floors.y);
-        let weights = texel.coverage * vec2(1.0, dot(vec4(texel.band[0].rgb, 1.0), vec4(0.2126, 0.7152, 0.0722, 0.04)));
+        let weights = texel.coverage * vec2(1.0, dot(texel.band[0].rgb, LUMINANCE) + MIN_BRIGHTNESS);
         sums[band] += scaled_band(texel.band, band_weights(weights.x, weights.y));
         totals[band] += weights;
     }

@@ -16,3 +16,10 @@ fn cascade_shadow_offset(radius: f32) -> f32 {
 fn host_shadow_offset(radius: f32, sway: f32) -> f32 {
     return mix(SOLID_OFFSET, FOLIAGE_OFFSET, sway) * radius;
 }
+
+// How far a card is set back in a host's shadow map, whose texels are `texel` wide. three.js avoids acne by casting from back
+// faces, which a card does not have. `offset` is `host_shadow_offset`.
+fn caster_slope_bias(mean_normal: vec3f, light: vec3f, texel: f32, offset: f32) -> f32 {
+    let slope = length(cross(mean_normal, light)) / max(dot(mean_normal, light), 0.1);
+    return min(slope * max(2.0 * texel, offset), 4.0 * offset) * smoothstep(0.7, 0.95, length(mean_normal));
+}

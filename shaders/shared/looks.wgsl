@@ -1,6 +1,11 @@
 // What each tile of an atlas shows from afar, in 64 bytes: its area, and its mean surface in three bands of height.
 // A splat is lit from this alone. The bands are there because a forest at a low angle shows only its treetops.
 
+// A tile is read at its first mip with no more texels a side than this. `src/webgl/looks.rs` does the same on the CPU.
+const LOOK_SIDE: u32 = 16;
+// In a mean, whatever scales the albedo is weighted by luminance plus this, which stands for what even black reflects.
+const MIN_BRIGHTNESS: f32 = 0.04;
+
 // The tip, the rest of the upper half, and the lower half.
 const BANDS: u32 = 3;
 

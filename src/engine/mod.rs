@@ -9,6 +9,7 @@ mod covers;
 mod editing;
 mod environment;
 mod feed;
+#[cfg(feature = "webgl")]
 mod webgl;
 #[cfg(feature = "render")]
 mod webgpu;
@@ -17,6 +18,7 @@ pub use assets::{Asset, AssetInfo, AssetOrigin};
 pub use backend::Backend;
 pub use editing::Planted;
 pub use feed::{Feed, OnUnload};
+#[cfg(feature = "webgl")]
 pub use webgl::WebGl;
 #[cfg(feature = "render")]
 pub use webgpu::*;

@@ -1,71 +1,124 @@
-//! The WebGL 2 back end. It holds no GPU state: each context reads what has changed before it draws.
+//! The engine with the WebGL 2 back end. Without a context, as while one is lost, everything but drawing still works.
 
-use super::{Asset, AssetOrigin, Backend, Engine, State, assets};
+use super::{Asset, AssetInfo, AssetOrigin, Backend, Engine, State, World, assets::Entry};
 use crate::{
     Error, ErrorCode, Result,
-    asset::{AssetData, Encoding},
-    webgl::{Context, Shown, Textures},
+    asset::{AssetData, Encoding, PAGE_SIZE},
+    scene::{Admit, AssetIndex, Instances},
+    webgl::{self, Context, Frame, Gl, View},
 };
 use std::rc::Rc;
 
-pub struct WebGl;
-
-type Entry = assets::Entry<Rc<AssetData>>;
+pub struct WebGl {
+    context: Option<Context>,
+    max_bytes: u64,
+    /// What the assets took in the last context, while there is none.
+    lost_asset_bytes: u64,
+}
 
 impl Backend for WebGl {
     type Source = Rc<AssetData>;
 
+    fn edit<T>(&mut self, world: &mut World, edit: impl FnOnce(&mut Instances, Admit) -> Result<T>) -> Result<T> {
+        let room =
+            self.max_bytes.saturating_sub(self.context.as_ref().map_or(self.lost_asset_bytes, Context::asset_bytes));
+        let chunks_now = world.instances.chunk_bound(0);
+        edit(&mut world.instances, &mut |demand| {
+            world.settings.check_count(demand.instances)?;
+            let fits = demand.chunks <= chunks_now || webgl::instance_bytes(demand.chunks) <= room;
+            fits.then_some(()).ok_or_else(|| webgl::over_budget("these instances"))
+        })
+    }
+
     fn check_can_cover(&self) -> Result<()> {
         Err(Error::new(ErrorCode::NoWebgpu, "A cover needs WebGPU. In WebGL, use `scatter`."))
+    }
+
+    fn asset_changed(&mut self, index: AssetIndex, info: Option<&AssetInfo>) {
+        if let Some(context) = &mut self.context {
+            context.change_asset(index, info.map(|info| info.switch_pixels));
+        }
+    }
+}
+
+impl WebGl {
+    fn room_for_assets(&self, world: &World) -> u64 {
+        self.max_bytes.saturating_sub(webgl::instance_bytes(world.instances.chunk_bound(0)))
     }
 }
 
 impl Default for Engine<WebGl> {
     fn default() -> Self {
-        Self::with_backend(WebGl)
+        Self::with_budget(u64::MAX)
     }
 }
 
 impl Engine<WebGl> {
+    /// A load or an edit that would take more GPU memory than this is refused.
+    pub fn with_budget(max_bytes: u64) -> Self {
+        Self::with_backend(WebGl { context: None, max_bytes, lost_asset_bytes: 0 })
+    }
+
+    /// Frees what the last context held, and uploads the assets to the new one.
+    pub fn set_context(&self, gl: Option<Box<dyn Gl>>) -> Result<()> {
+        let State { world, assets, backend } = &mut *self.state()?;
+        if let Some(old) = backend.context.take() {
+            backend.lost_asset_bytes = old.asset_bytes();
+        }
+        let Some(gl) = gl else { return Ok(()) };
+        let mut context = Context::new(gl)?;
+        let live = (0..).zip(&assets.entries).filter_map(|(index, entry)| Some((index, entry.as_ref()?)));
+        let all: Vec<_> = live.map(|(index, entry)| (index, &entry.source, entry.info.switch_pixels)).collect();
+        context.add_assets(&all, backend.room_for_assets(world))?;
+        for (index, entry) in (0..).zip(&mut assets.entries) {
+            entry.iter_mut().for_each(|entry| describe(entry, context.residency(index)));
+        }
+        backend.context = Some(context);
+        Ok(())
+    }
+
     pub fn load_asset(&self, data: AssetData) -> Result<Asset> {
         data.check()?;
-        data.texels.check()?;
-        let (mut state, data) = (self.state()?, Rc::new(data));
-        let index = state.assets.free_index()?;
+        webgl::check_drawable(&data)?;
+        let (state, data) = (&mut *self.state()?, Rc::new(data));
+        let (index, room) = (state.assets.free_index()?, state.backend.room_for_assets(&state.world));
+        match &mut state.backend.context {
+            Some(context) => context.add_assets(&[(index, &data, data.impostor.switch_pixels)], room)?,
+            None => data.texels.check()?,
+        }
+        let residency = state.backend.context.as_ref().and_then(|context| context.residency(index));
         let entry = state.register(index, &data.impostor, data.clone(), AssetOrigin::File);
-        entry.stored_as(data.texels.encoding);
+        describe(entry, residency);
         Ok(entry.handle)
     }
 
-    pub fn asset_data(&self, asset: Asset) -> Result<Rc<AssetData>> {
-        Ok(self.state()?.assets.find(asset)?.1.source.clone())
+    /// The asset as it was loaded, with its present switch size.
+    pub fn save(&self, asset: Asset) -> Result<AssetData> {
+        let mut state = self.state()?;
+        let (_, entry) = state.assets.find(asset)?;
+        let mut saved = AssetData::clone(&entry.source);
+        saved.impostor.switch_pixels = entry.info.switch_pixels;
+        Ok(saved)
     }
 
-    /// Brings a WebGL context up to date.
-    pub fn upload_to(&self, context: &mut Context, textures: &dyn Textures) -> Result<()> {
-        let State { world, assets, .. } = &mut *self.state()?;
-        let shown = |Entry { handle, source: data, info }: &Entry| Shown {
-            number: handle.0,
-            data: data.clone(),
-            switch_pixels: info.switch_pixels,
-        };
-        if context.show(assets.entries.iter().map(|entry| entry.as_ref().map(shown)).collect(), textures)? {
-            assets.entries.iter_mut().flatten().for_each(|entry| entry.stored_as(context.encoding()));
-        }
-        context.store(&mut world.instances, textures)
+    /// Uploads what has changed, and lists the draws of one pass.
+    pub fn frame(&self, view: &View) -> Result<Frame> {
+        let State { world, backend, .. } = &mut *self.state()?;
+        let lost = || Error::new(ErrorCode::DeviceLost, "The WebGL context was lost. Wait until the state is 'ready'.");
+        let wind = world.environment.wind_at(world.seconds);
+        backend.context.as_mut().ok_or_else(lost)?.frame(&mut world.instances, world.settings, wind, view)
     }
 
-    /// See [`crate::scene::Environment::wind_at`].
-    pub fn wind(&self) -> Result<glam::Vec3> {
-        let world = &self.state()?.world;
-        Ok(world.environment.wind_at(world.seconds))
+    /// The GPU memory in use, and how many instances the last colour pass drew as meshes, cards and splats.
+    pub fn usage(&self) -> Result<(u64, [u32; 3])> {
+        Ok(self.state()?.backend.context.as_ref().map_or((0, [0; 3]), |context| (context.bytes(), context.drawn)))
     }
 }
 
-impl Entry {
-    fn stored_as(&mut self, encoding: Encoding) {
-        // The four planes and their levels come to 10/3 of the first level.
-        let first_level = encoding.bytes(crate::asset::PAGE_SIZE * self.source.texels.layout.rows());
-        (self.info.gpu_bytes, self.info.compressed) = (u64::from(first_level) * 10 / 3, encoding == Encoding::Bc7);
-    }
+/// `residency` is [`Context::residency`].
+fn describe(Entry { source, info, .. }: &mut Entry<Rc<AssetData>>, residency: Option<(bool, u64)>) {
+    (info.compressed, info.mesh_bytes) = residency.unwrap_or((source.texels.encoding.is_compressed(), 0));
+    let encoding = if info.compressed { Encoding::Bc7 } else { Encoding::Rgba8 };
+    // The four planes and their mips come to 10/3 of the first plane's mip 0.
+    info.gpu_bytes = u64::from(encoding.bytes(PAGE_SIZE * source.texels.layout.rows())) * 10 / 3;
 }

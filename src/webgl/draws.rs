@@ -1,166 +1,204 @@
-//! Culls chunks for one camera, and sorts what is left into cards, splats and meshes, nearest first.
+//! Turns a camera's list into the draws of one pass, and the uniforms of `shaders/webgl/uniforms.wgsl`.
 
-use super::orders::order_for;
-use super::{Context, Shown, TABLE_WIDTH, Table, Textures, write_whole};
-use crate::Result;
-use crate::scene::{CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation, Settings};
-use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
-use half::f16;
+use super::{Context, lists::List, mesh::Drawable};
+use crate::{
+    rules::*,
+    scene::{Lens, Representation, Settings},
+};
+use glam::{DMat3, DMat4, DVec2, DVec3, Vec3};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
-/// The furthest that wind leans anything, in radii: 8% of its height, which is at most two radii above its origin.
-const WIND_REACH: f32 = 0.2;
+/// Without MSAA, a pixel with at least this much coverage is drawn opaque, and the rest are blended afterwards.
+const OPAQUE_COVERAGE: f32 = 0.75;
+/// A pick, and a host's depth or normal pass, take the pixels with at least this much.
+const VISIBLE_COVERAGE: f32 = 0.25;
+/// A selection's outline surrounds those with at least this much.
+const OUTLINED_COVERAGE: f32 = 0.5;
 
-/// A run of entries.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Pass {
+    Color,
+    /// Colour, with MSAA.
+    Multisampled,
+    /// One of the host's that cannot blend, such as depth or normals.
+    Solid,
+    Shadow,
+    Pick,
+}
+
+#[derive(Serialize)]
+pub struct Frame {
+    pub camera: CameraUniforms,
+    pub tables: Tables,
+    pub draws: Vec<Draw>,
+}
+
+#[derive(Serialize)]
+pub struct Tables {
+    pub store_table: u32,
+    pub order_table: u32,
+    pub asset_table: u32,
+    pub list_table: u32,
+}
+
+#[derive(Serialize)]
+pub struct CameraUniforms {
+    view_from_world: DMat4,
+    view_from_normal: DMat4,
+    clip_from_world: DMat4,
+    eye: DVec3,
+    forward: DVec3,
+    sight: DVec3,
+    up: DVec3,
+    near: f64,
+    pixel_width: DVec2,
+    size: [u32; 2],
+    handedness: f32,
+    wind: Vec3,
+    meshes: u32,
+    mesh_switch: f32,
+    casting: u32,
+}
+
+impl CameraUniforms {
+    /// `view` and `projection` are the host's own.
+    pub fn new(lens: &Lens, [view, projection]: [DMat4; 2], settings: &Settings, wind: Vec3, pass: Pass) -> Self {
+        let view_from_world = view * DMat4::from_translation(lens.eye);
+        Self {
+            view_from_world,
+            view_from_normal: DMat4::from_mat3(DMat3::from_mat4(view).inverse().transpose()),
+            clip_from_world: projection * view_from_world,
+            eye: lens.eye,
+            forward: lens.forward,
+            sight: if lens.perspective { lens.forward } else { lens.ray_direction.z_axis },
+            up: -(lens.ray_origin + lens.ray_direction).y_axis.normalize(),
+            near: lens.near,
+            pixel_width: lens.pixel_width(),
+            size: lens.size,
+            handedness: if lens.mirrored { -1.0 } else { 1.0 },
+            wind,
+            meshes: match settings.representation {
+                Representation::Impostor => MESHES_NEVER,
+                Representation::Auto => MESHES_NEAR,
+                Representation::Mesh => MESHES_ALWAYS,
+            },
+            mesh_switch: settings.mesh_switch,
+            casting: u32::from(pass == Pass::Shadow),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Blend {
+    None,
+    /// Alpha to coverage, which must not also make the target see-through.
+    Samples,
+    Over,
+}
+
+/// One instanced, indexed draw, with both faces and a depth test that passes equal values.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Draw {
-    pub first: u32,
-    pub count: u32,
+    pub drawable: u32,
+    pub indices: Range<u32>,
+    pub instances: u32,
+    pub blend: Blend,
+    pub writes_depth: bool,
+    pub uniforms: DrawUniforms,
+    /// For cards: the albedo, normal, material and emission planes.
+    pub planes: Vec<u32>,
 }
 
-#[derive(Default)]
-pub struct Draws {
-    /// How many instances are meshes, cards and splats. One that may be a mesh also counts with its chunk.
-    pub drawn: [u32; 3],
-    /// These two draw 64 slots an entry.
-    pub cards: Draw,
-    pub splats: Draw,
-    /// With an asset's number, and a level of its mesh.
-    pub meshes: Vec<(u32, u32, Draw)>,
+#[derive(Serialize)]
+pub struct DrawUniforms {
+    first: u32,
+    count: u32,
+    coverage: u32,
+    cutoff: f32,
+    selection: u32,
+    compressed: u32,
+    page_height: u32,
 }
 
-/// The planes that bound a view, facing in.
-struct Frustum([Vec4; 6]);
+/// A draw's `coverage`, `cutoff` and `selection`.
+type Style = (u32, f32, u32);
 
-impl Frustum {
-    fn of(lens: &Lens) -> Self {
-        let [x, y, w] = [0, 1, 3].map(|row| lens.clip_from_world.row(row));
-        let planes = [w + x, w - x, w + y, w - y, lens.forward.extend(-lens.near), (-lens.forward).extend(lens.far)];
-        Self(planes.map(|plane| (plane / plane.xyz().length()).as_vec4()))
+fn draw(drawable: &Drawable, lod: u8, run: &Range<u32>, (coverage, cutoff, selection): Style) -> Draw {
+    let count = run.len() as u32;
+    Draw {
+        drawable: drawable.object.id,
+        indices: drawable.lods[usize::from(lod)].clone(),
+        instances: if selection == DRAW_OUTLINE { count * OUTLINE_SHIFTS } else { count },
+        blend: match coverage {
+            COVERAGE_SAMPLES => Blend::Samples,
+            COVERAGE_FRINGE => Blend::Over,
+            _ => Blend::None,
+        },
+        writes_depth: coverage != COVERAGE_FRINGE && selection != DRAW_OUTLINE,
+        uniforms: DrawUniforms { first: run.start, count, coverage, cutoff, selection, compressed: 0, page_height: 0 },
+        planes: Vec::new(),
     }
-
-    #[inline(always)]
-    fn meets(&self, center: Vec3, half_size: Vec3) -> bool {
-        self.0.iter().all(|plane| plane.xyz().dot(center) + plane.xyz().abs().dot(half_size) + plane.w >= 0.0)
-    }
-}
-
-const MESH_LEVELS: u32 = 3;
-
-/// A texel of [`Table::List`].
-type Entry = [u32; 4];
-
-fn entry(origin: Vec3, slot: u32) -> Entry {
-    [origin.x.to_bits(), origin.y.to_bits(), origin.z.to_bits(), slot]
-}
-
-/// Appends entries by their squared distances, to within 2%. Counting them takes a fifth of the time of a sort.
-fn append_nearest_first(list: &mut Vec<Entry>, entries: &[(f32, Entry)]) -> Draw {
-    let bucket = |squared: f32| (squared.to_bits() >> 19 & 0xfff) as usize;
-    let draw = Draw { first: list.len() as u32, count: entries.len() as u32 };
-    let mut starts = [0; 0x1000];
-    entries.iter().for_each(|&(squared, _)| starts[bucket(squared)] += 1);
-    starts.iter_mut().fold(draw.first, |start, count| start + std::mem::replace(count, start));
-    list.resize(list.len() + entries.len(), Entry::default());
-    for &(squared, entry) in entries {
-        list[starts[bucket(squared)] as usize] = entry;
-        starts[bucket(squared)] += 1;
-    }
-    draw
 }
 
 impl Context {
-    /// `settings` should ask for impostors alone where the camera is a shadow's.
-    pub fn list(
-        &mut self,
-        instances: &Instances,
-        settings: &Settings,
-        lens: &Lens,
-        textures: &dyn Textures,
-    ) -> Result<Draws> {
-        let (frustum, pixel_width) = (Frustum::of(lens), lens.pixel_width().as_vec2());
-        let origin_of = |chunk: &PackedChunk| (chunk.origin.as_dvec3() - lens.eye).as_vec3();
-        let with_mesh = self.assets.iter().flatten().filter(|shown| shown.data.model.is_some());
-        let smallest_switch = match settings.representation {
-            Representation::Auto => {
-                with_mesh.fold(f32::MAX, |least, shown| least.min(shown.switch_pixels)) * settings.mesh_switch
-            }
-            Representation::Mesh => 0.0,
-            Representation::Impostor => f32::INFINITY,
+    /// Nearer classes go first, since they hide much of the others.
+    pub(super) fn draws(&self, list: &List, pass: Pass, settings: &Settings) -> Vec<Draw> {
+        let cards = |run, style| {
+            (0..).zip(&self.assets.pages).filter(|(_, pages)| !pages.textures.is_empty()).map(
+                move |(compressed, pages)| {
+                    let mut draw = draw(&self.cards, 0, run, style);
+                    (draw.uniforms.compressed, draw.uniforms.page_height) = (compressed, pages.size.page_height());
+                    draw.planes = pages.textures.iter().map(|plane| plane.id).collect();
+                    draw
+                },
+            )
         };
-        let mut draws = Draws::default();
-        let (mut cards, mut splats, mut meshes) = (Vec::new(), Vec::with_capacity(self.chunks.len()), Vec::new());
-        let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
-        for (index, chunk) in (0..).zip(&self.chunks).filter(|(_, chunk)| chunk.drawn > 0) {
-            // A marker's size says nothing of where it reaches.
-            let (special, radius) = (chunk.largest_radius < 0.0, chunk.largest_radius.abs());
-            let origin = origin_of(chunk);
-            let center = origin + chunk.min.midpoint(chunk.max);
-            let half_size = 0.5 * (chunk.max - chunk.min) + WIND_REACH * radius;
-            if !special && !frustum.meets(center, half_size) {
-                continue;
-            }
-            let pixels = pixels_wide(radius, (center.abs() - half_size).max(Vec3::ZERO).length(), pixel_width);
-            let has_meshes = pixels > smallest_switch || (special && smallest_switch < f32::INFINITY);
-            if special || pixels >= settings.splat_pixels {
-                let order = order_for(if lens.perspective { center } else { lens.forward.as_vec3() });
-                cards.push((center.length_squared(), entry(origin, index * CHUNK_SIZE + order)));
-                draws.drawn[1] += chunk.drawn;
-            } else {
-                splats.push((center.length_squared(), entry(origin, index * CHUNK_SIZE)));
-                draws.drawn[2] += chunk.drawn;
-            }
-            if has_meshes {
-                instances.pack_chunk(index, &mut slots);
-                let mesh = |(slot, it)| {
-                    let (draw, squared) = self.mesh_of(it, origin, settings, &frustum, pixel_width)?;
-                    Some((draw, squared, entry(origin, slot)))
-                };
-                meshes.extend((index * CHUNK_SIZE..).zip(&slots).filter_map(mesh));
+        let parts = list.meshes.iter().flat_map(|(key, run)| {
+            let mesh = self.assets.get(key.asset).and_then(|asset| asset.mesh.as_ref());
+            mesh.into_iter().flat_map(|mesh| &mesh.parts).map(move |part| (part, key, run))
+        });
+
+        let (dither, opaque) = ((COVERAGE_DITHER, 0.0, DRAW_ALL), |cutoff| (COVERAGE_CUTOFF, cutoff, DRAW_ALL));
+        let has_fringe = pass == Pass::Color && settings.antialias;
+        let style = match pass {
+            Pass::Color if has_fringe => opaque(OPAQUE_COVERAGE),
+            Pass::Color | Pass::Shadow => dither,
+            Pass::Multisampled => (COVERAGE_SAMPLES, 0.0, DRAW_ALL),
+            Pass::Solid | Pass::Pick => opaque(VISIBLE_COVERAGE),
+        };
+        // Each leaf has a threshold of its own, so a dither shows no pattern on it, and keeps distant leaves' coverage.
+        let part_style = |part: &Drawable| {
+            if part.blends || matches!(pass, Pass::Multisampled | Pass::Pick) { style } else { dither }
+        };
+        let mut draws: Vec<_> =
+            parts.clone().map(|(part, key, run)| draw(part, key.lod, run, part_style(part))).collect();
+        draws.extend(cards(&list.cards, style));
+        draws.push(draw(&self.splats, 0, &list.splats, dither));
+        if has_fringe {
+            let fringe = (COVERAGE_FRINGE, OPAQUE_COVERAGE, DRAW_ALL);
+            draws.extend(cards(&list.cards, fringe));
+            draws.extend(
+                parts.clone().filter(|(part, ..)| part.blends).map(|(part, key, run)| draw(part, key.lod, run, fringe)),
+            );
+        }
+        if matches!(pass, Pass::Color | Pass::Multisampled) {
+            // The shifted copies also cover parts of the instance itself, so it is drawn again over them.
+            for style in [DRAW_OUTLINE, DRAW_SELECTED].map(|selection| (COVERAGE_CUTOFF, OUTLINED_COVERAGE, selection))
+            {
+                draws.extend(
+                    parts
+                        .clone()
+                        .filter(|(_, key, _)| key.selected)
+                        .map(|(part, key, run)| draw(part, key.lod, run, style)),
+                );
+                draws.extend(cards(&list.selected_cards, style));
             }
         }
-
-        let mut list = Vec::with_capacity(cards.len() + splats.len() + meshes.len() + TABLE_WIDTH as usize);
-        draws.cards = append_nearest_first(&mut list, &cards);
-        draws.splats = append_nearest_first(&mut list, &splats);
-        meshes.sort_unstable_by_key(|&(draw, squared, _)| (draw, squared));
-        draws.drawn[0] = meshes.len() as u32;
-        for run in meshes.chunk_by(|a, b| a.0 == b.0) {
-            let (mesh, draw) = (run[0].0, Draw { first: list.len() as u32, count: run.len() as u32 });
-            let shown = self.assets[(mesh / MESH_LEVELS) as usize].as_ref();
-            draws.meshes.extend(shown.map(|shown| (shown.number, mesh % MESH_LEVELS, draw)));
-            list.extend(run.iter().map(|&(.., entry)| entry));
-        }
-        write_whole(textures, Table::List, &mut self.list_rows, list.into_flattened()).map(|()| draws)
+        draws.retain(|draw| draw.instances > 0);
+        draws
     }
-
-    /// The draw and the distance of an instance that may be a mesh. It errs towards yes, and the shader has the last word.
-    fn mesh_of(
-        &self,
-        it: &PackedInstance,
-        origin: Vec3,
-        settings: &Settings,
-        frustum: &Frustum,
-        pixel_width: Vec2,
-    ) -> Option<(u32, u32)> {
-        let has = |flag| u32::from(it.flags) & flag != 0;
-        let Shown { data, switch_pixels, .. } =
-            self.assets.get(usize::from(it.asset))?.as_ref().filter(|_| has(DRAWN))?;
-        let (model, bounds) = (data.model.as_ref()?, data.impostor.bounds);
-        let scale = Vec3::from(it.scale.map(|bits| f16::from_bits(bits).to_f32())).abs().max_element();
-        let (position, radius) = (origin + it.position, scale * bounds.radius());
-        let slack = (1.0 + WIND_REACH) * scale * bounds.center().length();
-        let pixels = pixels_wide(radius, (position.length() - slack).max(0.0), pixel_width);
-        let always = settings.representation == Representation::Mesh || has(PINNED);
-        let wanted = always || pixels > 0.999 * switch_pixels * settings.mesh_switch;
-        let level = (1..MESH_LEVELS)
-            .zip(model.level_errors().skip(1))
-            .filter(|&(_, error)| pixels < bounds.pixels_that_show(error))
-            .count() as u32;
-        (wanted && frustum.meets(position, Vec3::splat(slack + (1.0 + WIND_REACH) * radius)))
-            .then(|| (u32::from(it.asset) * MESH_LEVELS + level, position.length_squared().to_bits()))
-    }
-}
-
-fn pixels_wide(radius: f32, distance: f32, pixel_width: Vec2) -> f32 {
-    2.0 * radius / (pixel_width.x + pixel_width.y * distance)
 }

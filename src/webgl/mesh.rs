@@ -1,27 +1,177 @@
-//! A model's parts as a host's own meshes want them.
+//! The geometry that WebGL draws: a model's parts, and a chunk's worth of quads or triangles.
 
-use crate::model::{Image, Part, Srgb};
+use super::gl::{Attribute, Device, DrawableSpec, Object, TextureSpec};
+use crate::{
+    Result,
+    model::{Image, Model, Part, Srgb, Texture, Vertex, Wrap},
+    rules::{CHUNK_SIZE, ImageUsage, MATERIAL_BLEND, material_record},
+};
+use bytemuck::{Pod, cast_slice};
+use serde_json::{Value, json};
+use std::{borrow::Cow, ops::Range, rc::Rc};
 
-/// Sixteen floats each: position, normal, two UVs, colour, openness and flutter.
-pub fn flat_vertices(part: &Part) -> Vec<f32> {
-    let mut floats = Vec::with_capacity(16 * part.vertices.len());
-    for vertex in &part.vertices {
-        floats.extend([vertex.position, vertex.normal].map(<[f32; 3]>::from).as_flattened());
-        floats.extend(vertex.uv.as_flattened());
-        floats.extend(vertex.color.map(|channel| f32::from(channel) / 65535.0));
-        floats.extend([vertex.openness, vertex.flutter].map(|share| f32::from(share) / 255.0));
-    }
-    floats
+pub struct Drawable {
+    pub object: Object,
+    /// The indices of each LOD.
+    pub lods: Vec<Range<u32>>,
+    /// Whether its material has partial alpha over whole areas.
+    pub blends: bool,
+    buffers: Vec<Object>,
 }
 
-/// An image as `center_cutoff` in `shaders/bake/textures.wgsl` leaves it: alpha crosses one half steeply at the cutoff, and
-/// multiplies the colour. Its smaller levels then hold the share that passes, and the colour of that alone.
-pub fn masked_texels(image: &Image, cutoff: f32) -> Vec<u8> {
-    let steepness = f32::max(3.0, 0.5 / cutoff.min(1.0 - cutoff).max(1e-3));
+/// An attribute's name, size and kind, and its values.
+type Column = (&'static str, u32, &'static str, Vec<u8>);
+
+impl Drawable {
+    fn new(
+        device: &Rc<Device>,
+        program: &'static str,
+        columns: &[Column],
+        lods: &[&[u32]],
+        uniforms: Value,
+    ) -> Result<Self> {
+        let (mut indices, mut ranges) = (Vec::new(), Vec::<Range<u32>>::new());
+        for (lod, &own) in lods.iter().enumerate() {
+            // A part with fewer LODs than its model repeats its simplest.
+            if lod > 0 && std::ptr::eq(own, lods[lod - 1]) {
+                ranges.push(ranges[lod - 1].clone());
+            } else {
+                ranges.push(indices.len() as u32..(indices.len() + own.len()) as u32);
+                indices.extend_from_slice(own);
+            }
+        }
+        let mut buffers = vec![device.buffer(true, cast_slice(&indices))?];
+        let mut attributes = Vec::new();
+        for &(name, size, kind, ref values) in columns {
+            buffers.push(device.buffer(false, values)?);
+            attributes.push(Attribute { name, size, kind, buffer: buffers[buffers.len() - 1].id });
+        }
+        let spec = DrawableSpec {
+            program,
+            attributes,
+            index_buffer: buffers[0].id,
+            index_count: indices.len() as u32,
+            uniforms,
+        };
+        Ok(Self { object: device.drawable(&spec)?, lods: ranges, blends: false, buffers })
+    }
+
+    pub fn cards(device: &Rc<Device>) -> Result<Self> {
+        Self::for_chunks(device, "cards", &[[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]], &[0, 1, 2, 0, 2, 3])
+    }
+
+    pub fn splats(device: &Rc<Device>) -> Result<Self> {
+        Self::for_chunks(device, "splats", &[[-0.5, -1.0 / 3.0], [0.5, -1.0 / 3.0], [0.0, 2.0 / 3.0]], &[0, 1, 2])
+    }
+
+    /// One shape for each slot. A vertex is a corner and the slot's place in its chunk.
+    fn for_chunks(device: &Rc<Device>, program: &'static str, corners: &[[f32; 2]], triangles: &[u32]) -> Result<Self> {
+        let vertices: Vec<_> =
+            (0..CHUNK_SIZE).flat_map(|place| corners.iter().map(move |&[x, y]| [x, y, place as f32])).collect();
+        let first_vertices = (0..vertices.len() as u32).step_by(corners.len());
+        let indices: Vec<_> =
+            first_vertices.flat_map(|first| triangles.iter().map(move |corner| first + corner)).collect();
+        Self::new(device, program, &[("in_corner", 3, "FLOAT", cast_slice(&vertices).to_vec())], &[&indices], json!({}))
+    }
+}
+
+pub struct Mesh {
+    pub parts: Vec<Drawable>,
+    /// Parts that read an image in the same way share its texture.
+    textures: Vec<(Option<Texture>, ImageUsage, Object)>,
+}
+
+impl Mesh {
+    pub fn new(device: &Rc<Device>, model: &Model) -> Result<Self> {
+        let mut mesh = Self { parts: Vec::new(), textures: Vec::new() };
+        for part in model.parts() {
+            let (it, usages) = material_record(part);
+            let mut textures = Vec::new();
+            for (texture, usage) in part.material.textures().into_iter().zip(usages) {
+                textures.push(mesh.texture(device, model, texture, usage)?);
+            }
+            let uniforms = json!({
+                "material_base_color": it.base_color, "material_emission": it.emission, "material_flags": it.flags,
+                "material_metallic": it.metallic, "material_roughness": it.roughness, "material_specular": it.specular,
+                "material_translucency": it.translucency, "material_normal_scale": it.normal_scale,
+                "material_occlusion_strength": it.occlusion_strength, "material_cutoff": it.cutoff,
+                "material_uv_rows": it.uv_rows.as_flattened(), "material_uv_offsets": it.uv_offsets.as_flattened(),
+                "base_color_texture": textures[0], "metal_rough_texture": textures[1], "normal_texture": textures[2],
+                "occlusion_texture": textures[3], "emission_texture": textures[4],
+            });
+            let lods: Vec<_> = (0..model.level_errors().count()).map(|lod| part.level(lod)).collect();
+            let drawable = Drawable::new(device, "meshes", &columns_of(part), &lods, uniforms)?;
+            mesh.parts.push(Drawable { blends: it.flags & MATERIAL_BLEND != 0, ..drawable });
+        }
+        Ok(mesh)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let buffers = self.parts.iter().flat_map(|part| &part.buffers);
+        buffers.chain(self.textures.iter().map(|(.., texture)| texture)).map(|object| object.bytes).sum()
+    }
+
+    /// An absent texture is one white texel.
+    fn texture(
+        &mut self,
+        device: &Rc<Device>,
+        model: &Model,
+        texture: Option<Texture>,
+        usage: ImageUsage,
+    ) -> Result<u32> {
+        let key = texture.map(|it| Texture { wrap: it.wrap, nearest: it.nearest, ..Texture::new(it.image) });
+        let usage = key.map_or(ImageUsage::Data, |_| usage);
+        if let Some((.., known)) = self.textures.iter().find(|known| (known.0, known.1) == (key, usage)) {
+            return Ok(known.id);
+        }
+        let white = Image { width: 1, height: 1, rgba: vec![255; 4] };
+        let (image, Texture { wrap, nearest, .. }) =
+            key.map_or((&white, Texture::new(0)), |it| (&model.images()[it.image], it));
+        let format = if usage == ImageUsage::Data { "RGBA8" } else { "SRGB8_ALPHA8" };
+        let object = device.texture(&TextureSpec {
+            mips: image.width.max(image.height).ilog2() + 1,
+            filters: ["LINEAR_MIPMAP_LINEAR", if nearest { "NEAREST" } else { "LINEAR" }],
+            wrap: wrap.map(|wrap| match wrap {
+                Wrap::Repeat => "REPEAT",
+                Wrap::Mirror => "MIRRORED_REPEAT",
+                Wrap::Clamp => "CLAMP_TO_EDGE",
+            }),
+            generates_mips: true,
+            ..TextureSpec::new(format, [image.width, image.height])
+        })?;
+        object.write([0, 0, 0, 0, image.width, image.height], &first_mip(image, usage))?;
+        let id = object.id;
+        self.textures.push((key, usage, object));
+        Ok(id)
+    }
+}
+
+fn columns_of(part: &Part) -> [Column; 4] {
+    fn bytes<T: Pod>(part: &Part, of: impl Fn(&Vertex) -> T) -> Vec<u8> {
+        cast_slice(&part.vertices.iter().map(of).collect::<Vec<_>>()).to_vec()
+    }
+    let unit = |byte: u8| f32::from(byte) / 255.0;
+    let snorm = |value: f32| (value * 32767.0).round() as i16;
+    [
+        ("in_position", 4, "FLOAT", bytes(part, |it| it.position.extend(unit(it.flutter)))),
+        ("in_normal", 4, "SHORT", bytes(part, |it| it.normal.extend(unit(it.openness)).to_array().map(snorm))),
+        ("in_uvs", 4, "FLOAT", bytes(part, |it| it.uv)),
+        ("in_color", 4, "UNSIGNED_SHORT", bytes(part, |it| it.color)),
+    ]
+}
+
+/// As `premultiply` and `center_cutoff` in `shaders/bake/textures.wgsl`. A mask's smaller mips then hold the share that
+/// passes the cutoff, and the colour of that alone.
+fn first_mip(image: &Image, usage: ImageUsage) -> Cow<'_, [u8]> {
+    let (cutoff, steepness) = match usage {
+        ImageUsage::Data | ImageUsage::Color => return image.rgba.as_slice().into(),
+        ImageUsage::Blend => (0.5, 1.0),
+        ImageUsage::Mask(cutoff) => (cutoff, f32::max(3.0, 0.5 / cutoff.min(1.0 - cutoff))),
+    };
     let srgb = Srgb::new();
-    let masked = |&texel| {
+    let premultiplied = |&texel| {
         let linear = srgb.decode(texel);
         srgb.encode(linear.with_w(1.0) * ((linear.w - cutoff) * steepness + 0.5).clamp(0.0, 1.0))
     };
-    image.rgba.as_chunks().0.iter().flat_map(masked).collect()
+    image.rgba.as_chunks().0.iter().flat_map(premultiplied).collect()
 }

@@ -1,73 +1,41 @@
-//! What a WebGL 2 host draws, as plain data: the texels of a few textures, and a list of draws for each camera.
+//! The WebGL 2 back end. It keeps a context's textures and buffers up to date, and lists the draws of each pass.
 //!
-//! WebGL has no compute, so the CPU culls and sorts chunks, and vertex shaders read their instances from a texture.
-//! `js/webgl/` makes the calls, since they must go through the host's record of the context's state.
+//! WebGL has no compute shaders, so the CPU culls and sorts chunks, and vertex shaders read their instances from a texture.
+//! `js/webgl/` makes the GL calls. It runs the draws in a bare context, or hands them to a host that has materials of its own.
 
+mod assets;
+mod astc;
 mod atlas;
 mod draws;
+mod gl;
+mod lists;
+mod looks;
 mod mesh;
 mod orders;
-mod tables;
+mod store;
 
-pub use draws::{Draw, Draws};
-pub use mesh::{flat_vertices, masked_texels};
+pub use draws::{Blend, Draw, Frame, Pass};
+pub use gl::{DrawableSpec, Gl, TextureSpec, over_budget};
 
 use crate::{
     Error, ErrorCode, Result,
-    asset::{AssetData, Encoding, Plane, Technique},
-    scene::{CHUNK_SIZE, Instances, PackedChunk, PackedInstance},
+    asset::{AssetData, Technique},
+    scene::{AssetIndex, Instances, Lens, Representation, Settings},
 };
-use atlas::Atlas;
-use orders::{Orders, orders_of};
+use assets::Assets;
+use draws::{CameraUniforms, Tables};
+use gl::{Device, Table};
+use glam::{DMat4, Vec3};
+use lists::{Culling, List};
+use mesh::Drawable;
 use std::rc::Rc;
+use store::Store;
 
-/// Of each texture that is a table, in texels of four words.
-pub const TABLE_WIDTH: u32 = 4096;
-const CHUNKS_A_ROW: u32 = TABLE_WIDTH / (2 * CHUNK_SIZE);
-const ORDER_TEXELS: u32 = size_of::<Orders>() as u32 / 16;
+/// For each program and entry point of `shaders/webgl/program.wgsl`: its declarations and its `main`, in GLSL ES 3.00.
+pub const GLSL: &[(&str, &str, [&str; 2])] = include!(concat!(env!("OUT_DIR"), "/glsl.rs"));
 
-/// The functions of `shaders/webgl.wgsl`, as GLSL ES 3.00.
-#[cfg(feature = "webgl")]
-pub const SHARED_GLSL: &str = include_str!(concat!(env!("OUT_DIR"), "/webgl.glsl"));
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Table {
-    /// Two texels a slot, as [`PackedInstance`].
-    Store,
-    /// The assets' records, and then their tiles'.
-    Assets,
-    /// A camera's entries: a chunk's origin from the eye, and a slot, which is the chunk's first or a mesh's own. For
-    /// cards, its low bits say which order they take.
-    List,
-    /// Each chunk's [`Orders`].
-    Orders,
-}
-
-/// The host's textures. One that is made again starts empty.
-pub trait Textures {
-    fn has_bc7(&self) -> bool;
-    fn make_table(&self, table: Table, rows: u32) -> Result<()>;
-    /// Whole rows, or a part of one.
-    fn write_table(&self, table: Table, first_texel: u32, words: &[u32]) -> Result<()>;
-    fn make_pages(&self, plane: Plane, encoding: Encoding, side: u32, levels: u32, pages: u32) -> Result<()>;
-    /// Whole rows of one level of one page.
-    fn write_page(&self, plane: Plane, level: u32, page: u32, first_row: u32, rows: u32, texels: &[u8]) -> Result<()>;
-}
-
-/// An asset, and the size at which it now switches to its mesh.
-#[derive(Clone)]
-pub struct Shown {
-    /// What the host knows it by.
-    pub number: u32,
-    pub data: Rc<AssetData>,
-    pub switch_pixels: f32,
-}
-
-impl PartialEq for Shown {
-    fn eq(&self, other: &Self) -> bool {
-        (self.number, self.switch_pixels) == (other.number, other.switch_pixels)
-    }
-}
+/// How many cameras' lists are kept: enough for a view, four cascades and a few mirrors.
+const KEPT_LISTS: usize = 8;
 
 pub fn check_drawable(data: &AssetData) -> Result<()> {
     let technique = data.impostor.technique();
@@ -81,71 +49,141 @@ pub fn check_drawable(data: &AssetData) -> Result<()> {
     Err(Error::new(ErrorCode::UnsupportedFile, message))
 }
 
-/// Makes a table again if it has too few `rows`.
-fn write_whole(textures: &dyn Textures, table: Table, rows: &mut u32, mut words: Vec<u32>) -> Result<()> {
-    let needed = (words.len() as u32).div_ceil(4 * TABLE_WIDTH).max(1);
-    if needed > *rows {
-        *rows = 0;
-        textures.make_table(table, needed)?;
-        *rows = needed;
-    }
-    words.resize(if needed > 1 { (needed * 4 * TABLE_WIDTH) as usize } else { words.len().max(4) }, 0);
-    textures.write_table(table, 0, &words)
+/// The memory that is set aside for so many chunks: their store, and an entry for each in every list.
+pub fn instance_bytes(chunks: u32) -> u64 {
+    Store::bytes_for(chunks) + KEPT_LISTS as u64 * Table::bytes_for(chunks + chunks / 4)
 }
 
-/// What one context holds. After a lost context, a new one uploads everything again.
-#[derive(Default)]
+/// A camera, and what a host wants of it.
+pub struct View {
+    pub lens: Lens,
+    /// The host's own view and projection matrices, which may hold a map's whole camera or an oblique near plane.
+    pub host_matrices: [DMat4; 2],
+    pub pass: Pass,
+}
+
+struct KeptList {
+    /// `None` once a change in its frustum has made it stale.
+    culling: Option<Culling>,
+    list: List,
+    table: Table,
+}
+
+/// What one WebGL context holds. After a lost context, a new one uploads everything again.
 pub struct Context {
-    /// By `AssetIndex`.
-    assets: Vec<Option<Shown>>,
-    atlas: Atlas,
-    chunks: Vec<PackedChunk>,
-    store_rows: u32,
-    list_rows: u32,
+    device: Rc<Device>,
+    assets: Assets,
+    store: Store,
+    cards: Drawable,
+    splats: Drawable,
+    /// The least recently used first.
+    lists: Vec<KeptList>,
+    /// How many instances the last colour pass drew as meshes, cards and splats.
+    pub drawn: [u32; 3],
 }
 
 impl Context {
-    /// Uploads the assets that have changed, and returns whether any had.
-    pub fn show(&mut self, assets: Vec<Option<Shown>>, textures: &dyn Textures) -> Result<bool> {
-        if assets == self.assets {
-            return Ok(false);
-        }
-        self.atlas.hold(&assets, textures).inspect_err(|_| (self.atlas, self.assets) = Default::default())?;
-        write_whole(textures, Table::Assets, &mut 0, tables::words(&assets, &self.atlas))?;
-        self.assets = assets;
-        Ok(true)
+    pub fn new(gl: Box<dyn Gl>) -> Result<Self> {
+        let device = Device::new(gl);
+        Ok(Self {
+            assets: Assets::new(device.gl.compression()),
+            store: Store::default(),
+            cards: Drawable::cards(&device)?,
+            splats: Drawable::splats(&device)?,
+            lists: Vec::new(),
+            drawn: [0; 3],
+            device,
+        })
     }
 
-    pub fn encoding(&self) -> Encoding {
-        self.atlas.encoding()
+    pub fn bytes(&self) -> u64 {
+        self.device.bytes()
     }
 
-    /// Uploads the chunks that have changed.
-    pub fn store(&mut self, instances: &mut Instances, textures: &dyn Textures) -> Result<()> {
-        let rows = instances.chunk_count().div_ceil(CHUNKS_A_ROW).max(1);
-        if rows > self.store_rows || rows < self.store_rows / 2 {
-            // An eighth to spare, so that painting does not upload everything again at every stroke.
-            self.store_rows = 0;
-            textures.make_table(Table::Store, rows + rows / 8)?;
-            textures
-                .make_table(Table::Orders, ((rows + rows / 8) * CHUNKS_A_ROW * ORDER_TEXELS).div_ceil(TABLE_WIDTH))?;
-            self.store_rows = rows + rows / 8;
-            instances.mark_all_dirty();
+    /// All but the instances' share.
+    pub fn asset_bytes(&self) -> u64 {
+        self.bytes() - self.store.bytes() - self.lists.iter().map(|kept| kept.table.texture.bytes).sum::<u64>()
+    }
+
+    /// Whether an asset's atlas is compressed here, and its mesh's bytes.
+    pub fn residency(&self, index: AssetIndex) -> Option<(bool, u64)> {
+        self.assets.get(index).map(|asset| (asset.compressed, asset.mesh.as_ref().map_or(0, |mesh| mesh.bytes())))
+    }
+
+    /// Uploads assets with their switch sizes. If [`Self::asset_bytes`] would pass `limit`, or on any error, none is added.
+    pub fn add_assets(&mut self, added: &[(AssetIndex, &Rc<AssetData>, f32)], limit: u64) -> Result<()> {
+        self.device.limit.set(limit.saturating_add(self.bytes() - self.asset_bytes()));
+        let result = (added.iter())
+            .try_for_each(|&(index, data, switch_pixels)| self.assets.insert(&self.device, index, data, switch_pixels))
+            .and_then(|()| self.assets.upload(&self.device));
+        self.device.limit.set(u64::MAX);
+        result.inspect_err(|_| added.iter().for_each(|&(index, ..)| self.assets.remove(index)))
+    }
+
+    /// With `None`, the asset is removed.
+    pub fn change_asset(&mut self, index: AssetIndex, switch_pixels: Option<f32>) {
+        match switch_pixels {
+            Some(pixels) => self.assets.set_switch_pixels(index, pixels),
+            None => self.assets.remove(index),
         }
-        self.chunks.resize(instances.chunk_count() as usize, PackedChunk::default());
-        let mut row = Vec::new();
-        for (chunk, end) in
-            instances.take_dirty().into_iter().flat_map(|range| range.clone().map(move |at| (at, range.end)))
-        {
-            row.push([PackedInstance::default(); CHUNK_SIZE as usize]);
-            self.chunks[chunk as usize] = instances.pack_chunk(chunk, row.last_mut().expect("one was just pushed"));
-            if chunk + 1 == end || (chunk + 1).is_multiple_of(CHUNKS_A_ROW) {
-                let (first, orders) = (chunk + 1 - row.len() as u32, row.iter().map(orders_of).collect::<Vec<_>>());
-                textures.write_table(Table::Store, 2 * CHUNK_SIZE * first, bytemuck::cast_slice(row.as_flattened()))?;
-                textures.write_table(Table::Orders, ORDER_TEXELS * first, &bytemuck::pod_collect_to_vec(&orders))?;
-                row.clear();
+        self.lists.iter_mut().for_each(|kept| kept.culling = None);
+    }
+
+    /// Uploads what has changed, and drops the lists whose frustums it touches.
+    pub fn upload(&mut self, instances: &mut Instances) -> Result<()> {
+        self.assets.upload(&self.device)?;
+        self.store.upload(&self.device, instances, |chunk| {
+            for kept in &mut self.lists {
+                kept.culling.take_if(|culling| culling.place(chunk).is_some());
             }
+        })
+    }
+
+    /// `wind` is [`crate::scene::Environment::wind_at`].
+    pub fn frame(
+        &mut self,
+        instances: &mut Instances,
+        mut settings: Settings,
+        wind: Vec3,
+        view: &View,
+    ) -> Result<Frame> {
+        self.upload(instances)?;
+        if view.pass == Pass::Shadow {
+            // Impostors cast every shadow, so that none changes when its caster becomes a mesh.
+            settings.representation = Representation::Impostor;
         }
+        self.keep_list(Culling::new(&view.lens, settings, wind.truncate().length()), instances)?;
+        let KeptList { list, table, .. } = self.lists.last().expect("one was just kept");
+        if matches!(view.pass, Pass::Color | Pass::Multisampled) {
+            self.drawn = list.drawn;
+        }
+        let [store_table, order_table] =
+            self.store.tables.as_ref().map_or([0; 2], |tables| tables.each_ref().map(|it| it.texture.id));
+        let asset_table = self.assets.table.as_ref().map_or(0, |table| table.texture.id);
+        Ok(Frame {
+            camera: CameraUniforms::new(&view.lens, view.host_matrices, &settings, wind, view.pass),
+            tables: Tables { store_table, order_table, asset_table, list_table: table.texture.id },
+            draws: self.draws(list, view.pass, &settings),
+        })
+    }
+
+    /// Makes this camera's list the last, culling only if it is not already kept.
+    fn keep_list(&mut self, culling: Culling, instances: &Instances) -> Result<()> {
+        if let Some(index) = self.lists.iter().position(|kept| kept.culling == Some(culling)) {
+            self.lists[index..].rotate_left(1);
+            return Ok(());
+        }
+        let (list, entries) = culling.list(&self.store.chunks, instances, &self.assets);
+        let stale = self.lists.iter().position(|kept| kept.culling.is_none());
+        let reused =
+            stale.or((self.lists.len() == KEPT_LISTS).then_some(0)).map(|index| self.lists.remove(index).table);
+        let count = entries.len() as u32;
+        let table = match reused.filter(|table| table.capacity >= count) {
+            Some(table) => table,
+            None => Table::new(&self.device, count + count / 4)?,
+        };
+        table.write(0, bytemuck::cast_slice(&entries))?;
+        self.lists.push(KeptList { culling: Some(culling), list, table });
         Ok(())
     }
 }

@@ -1,18 +1,13 @@
 //! A material's bind group, as `shaders/shared/material.wgsl` reads it.
 
-use super::textures::{Textures, Usage};
+use super::textures::Textures;
 use crate::{
     Result, Task,
-    model::{AlphaMode, Part, Texture, Wrap},
-    webgpu::device::{
-        Buffer, Gpu,
-        shaders::{MaterialRecord, capture, meshes},
-    },
+    model::{Part, Texture, Wrap},
+    rules::{self, MaterialRecord, material_record},
+    webgpu::device::{Buffer, Gpu},
 };
 use wgpu::{BindGroupEntry, BindingResource, BindingType};
-
-/// The share of what is behind it that fully transmissive glass lets through. The rest carries its tint and highlights.
-const GLASS_CLARITY: f32 = 0.7;
 
 /// The record, and then a texture and a sampler for each of the five slots.
 pub static MATERIAL_LAYOUT: [wgpu::BindGroupLayoutEntry; 11] = {
@@ -46,13 +41,13 @@ pub struct PartStyle {
 
 impl PartStyle {
     pub fn of(part: &Part) -> Self {
-        Self::of_record(&record(part).0)
+        Self::of_record(&material_record(part).0)
     }
 
     fn of_record(record: &MaterialRecord) -> Self {
         Self {
-            double_sided: record.flags & meshes::MATERIAL_DOUBLE_SIDED != 0,
-            cutout: record.flags & (meshes::MATERIAL_MASK | meshes::MATERIAL_BLEND) != 0,
+            double_sided: record.flags & rules::MATERIAL_DOUBLE_SIDED != 0,
+            cutout: record.flags & (rules::MATERIAL_MASK | rules::MATERIAL_BLEND) != 0,
         }
     }
 }
@@ -80,65 +75,9 @@ fn sampler(gpu: &Gpu, texture: &Texture) -> wgpu::Sampler {
     })
 }
 
-/// Whether its vertices' alpha is less than 1 anywhere, by more than eight bits show.
-fn has_vertex_alpha(part: &Part) -> bool {
-    part.vertices.iter().any(|vertex| vertex.color[3] < u16::MAX - 257)
-}
-
-/// The material's record, and how each of its textures must be prepared.
-pub(super) fn record(part: &Part) -> (MaterialRecord, [Usage; 5]) {
-    let material = &part.material;
-    let mut base_color = material.base_color;
-    let glassy = material.volume.transmission > 0.0;
-    let (alpha_flag, usage, cutoff) = match material.alpha {
-        // glTF tests the product of every alpha. The factor's goes into the texture's own cutoff; a vertex's cannot.
-        AlphaMode::Mask(cutoff) if cutoff > 0.0 && material.base_color_texture.is_some() && has_vertex_alpha(part) => {
-            (meshes::MATERIAL_MASK | meshes::MATERIAL_VERTEX_MASK, Usage::Blend, cutoff)
-        }
-        AlphaMode::Mask(cutoff) if cutoff > 0.0 => {
-            (meshes::MATERIAL_MASK, Usage::Mask((cutoff / base_color.w).clamp(0.002, 0.998)), cutoff)
-        }
-        AlphaMode::Blend => (meshes::MATERIAL_BLEND, Usage::Blend, 0.0),
-        _ => {
-            base_color.w = 1.0;
-            (if glassy { meshes::MATERIAL_BLEND } else { 0 }, Usage::Color, 0.0)
-        }
-    };
-    if alpha_flag == meshes::MATERIAL_BLEND {
-        base_color.w *= 1.0 - GLASS_CLARITY * material.volume.transmission;
-    }
-    let mut record = MaterialRecord {
-        base_color: base_color.into(),
-        emission: material.emission.into(),
-        flags: alpha_flag
-            | (u32::from(material.double_sided) * meshes::MATERIAL_DOUBLE_SIDED)
-            | (u32::from(material.is_glass()) * capture::MATERIAL_GLASS)
-            | (u32::from(material.rounded_normals) * meshes::MATERIAL_ROUNDED_NORMALS)
-            | (u32::from(material.unlit) * meshes::MATERIAL_UNLIT),
-        metallic: material.metallic,
-        roughness: material.roughness,
-        specular: material.specular,
-        translucency: material.translucency,
-        normal_scale: material.normal_scale,
-        occlusion_strength: material.occlusion_strength,
-        cutoff,
-        ..Default::default()
-    };
-    for (slot, texture) in material.textures().iter().enumerate() {
-        let Some(Texture { transform, second_uv, .. }) = texture else { continue };
-        record.flags |= 1 << slot;
-        for row in 0..2 {
-            let first = 2 * usize::from(*second_uv);
-            record.uv_rows[2 * slot + row][first..first + 2].copy_from_slice(&transform.matrix2.row(row).to_array());
-            record.uv_offsets[slot][row] = transform.translation[row];
-        }
-    }
-    (record, [usage, Usage::Data, Usage::Data, Usage::Data, Usage::Color])
-}
-
 impl MeshMaterial {
     pub(super) async fn new(gpu: &Gpu, part: &Part, textures: &mut Textures<'_>, task: &dyn Task) -> Result<Self> {
-        let (material, (record, usages)) = (&part.material, record(part));
+        let (material, (record, usages)) = (&part.material, material_record(part));
         let mut slots = Vec::new();
         for (texture, usage) in material.textures().into_iter().zip(usages) {
             let view = textures.view(texture.map(|texture| texture.image), usage, task).await?;

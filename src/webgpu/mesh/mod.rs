@@ -37,8 +37,10 @@ pub struct Mesh {
 impl Mesh {
     /// Those that `upload` runs.
     pub fn pipelines(model: &Model) -> Vec<PipelineSpec> {
-        let slots =
-            model.parts().iter().flat_map(|part| part.material.textures().into_iter().zip(material::record(part).1));
+        let slots = model
+            .parts()
+            .iter()
+            .flat_map(|part| part.material.textures().into_iter().zip(crate::rules::material_record(part).1));
         slots.filter_map(|(texture, usage)| Some(usage.pipelines(&model.images()[texture?.image]))).flatten().collect()
     }
 

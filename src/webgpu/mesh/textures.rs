@@ -3,6 +3,7 @@
 use crate::{
     Result, Task,
     model::Image,
+    rules::ImageUsage,
     webgpu::device::shaders::slot,
     webgpu::device::{Bindings, Gpu, PipelineSpec, RenderSpec, Texture, TextureSpec, attachment, shaders::textures},
 };
@@ -15,18 +16,7 @@ const TEXELS_A_SLICE: u32 = 1 << 21;
 /// Models share equal images up to this many texels. A larger one is hashed only if the things of a pack share it.
 const LARGEST_SHARED: u32 = 1 << 18;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Usage {
-    /// Linear.
-    Data,
-    /// sRGB, and opaque whatever its alpha says.
-    Color,
-    Blend,
-    /// With the cutoff.
-    Mask(f32),
-}
-
-impl Usage {
+impl ImageUsage {
     fn format(self) -> TextureFormat {
         if self == Self::Data { TextureFormat::Rgba8Unorm } else { TextureFormat::Rgba8UnormSrgb }
     }
@@ -43,7 +33,7 @@ impl Usage {
         Some(RenderSpec::new(&textures::TEXEL_VERTEX, entry, &[self.format()]))
     }
 
-    pub fn pipelines(self, image: &Image) -> impl Iterator<Item = PipelineSpec> + use<> {
+    pub(super) fn pipelines(self, image: &Image) -> impl Iterator<Item = PipelineSpec> + use<> {
         (0..level_count(image).min(3)).filter_map(move |level| Some(self.spec(level)?.into()))
     }
 }
@@ -54,27 +44,27 @@ fn level_count(image: &Image) -> u32 {
 
 /// Those that `upload_image` runs.
 pub fn image_pipelines() -> Vec<PipelineSpec> {
-    Usage::Data.spec(1).into_iter().map(PipelineSpec::from).collect()
+    ImageUsage::Data.spec(1).into_iter().map(PipelineSpec::from).collect()
 }
 
 /// Uploads linear RGBA with all its levels.
 pub fn upload_image(gpu: &Gpu, image: &Image) -> Result<Texture> {
-    prepare(gpu, image, Usage::Data)
+    prepare(gpu, image, ImageUsage::Data)
 }
 
 /// Likewise for opaque sRGB.
 pub fn upload_color(gpu: &Gpu, image: &Image) -> Result<Texture> {
-    prepare(gpu, image, Usage::Color)
+    prepare(gpu, image, ImageUsage::Color)
 }
 
-fn prepare(gpu: &Gpu, image: &Image, usage: Usage) -> Result<Texture> {
+fn prepare(gpu: &Gpu, image: &Image, usage: ImageUsage) -> Result<Texture> {
     let (format, levels) = (usage.format(), level_count(image));
     let flat = TextureSpec::new("model's texture", [image.width, image.height], format, TextureUsages::COPY_DST);
     let texture = gpu.texture(TextureSpec { levels, usage: flat.usage | TextureUsages::RENDER_ATTACHMENT, ..flat })?;
 
-    let cutoff = if let Usage::Mask(cutoff) = usage { cutoff } else { 0.0 };
+    let cutoff = if let ImageUsage::Mask(cutoff) = usage { cutoff } else { 0.0 };
     let mut rgba = Cow::from(&image.rgba);
-    if usage == Usage::Color && rgba.iter().skip(3).step_by(4).any(|&alpha| alpha != u8::MAX) {
+    if usage == ImageUsage::Color && rgba.iter().skip(3).step_by(4).any(|&alpha| alpha != u8::MAX) {
         rgba.to_mut().iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = u8::MAX);
     }
     let original = usage.spec(0).map(|_| gpu.texture(flat)).transpose()?;
@@ -101,7 +91,7 @@ fn prepare(gpu: &Gpu, image: &Image, usage: Usage) -> Result<Texture> {
 }
 
 /// An image, or none for white, and how it is used.
-type Key = (Option<usize>, Usage);
+type Key = (Option<usize>, ImageUsage);
 
 /// Prepares each image once for each way that it is used.
 pub(super) struct Textures<'a> {
@@ -117,8 +107,13 @@ impl<'a> Textures<'a> {
     }
 
     /// Without an image, a white texel.
-    pub async fn view(&mut self, image: Option<usize>, usage: Usage, task: &dyn Task) -> Result<wgpu::TextureView> {
-        let key = (image, if image.is_some() { usage } else { Usage::Data });
+    pub async fn view(
+        &mut self,
+        image: Option<usize>,
+        usage: ImageUsage,
+        task: &dyn Task,
+    ) -> Result<wgpu::TextureView> {
+        let key = (image, if image.is_some() { usage } else { ImageUsage::Data });
         if let Some((_, texture)) = self.made.iter().find(|(made, _)| *made == key) {
             return Ok(texture.view.clone());
         }

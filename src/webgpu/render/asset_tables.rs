@@ -7,7 +7,7 @@ use crate::{
     webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, PipelineSpec,
-        shaders::{AssetRecord, TileLook, TileRecord, cull, tile_looks},
+        shaders::{AssetRecord, TileLook, TileRecord, tile_looks},
     },
 };
 use wgpu::BufferUsages;
@@ -44,9 +44,7 @@ fn record(
         cylinder_radius: impostor.cylinder_radius,
         tight_radius: impostor.tight_radius,
         technique: impostor.technique() as u32,
-        flags: (u32::from(method.blend) * cull::ASSET_BLENDS)
-            | (u32::from(!impostor.is_dense()) * cull::ASSET_SPARSE)
-            | (u32::from(method.parallax) * cull::ASSET_PARALLAX),
+        flags: crate::rules::asset_flags(impostor),
         first_tile,
         tile_count: impostor.tiles.len() as u32,
         parameters,

@@ -1,20 +1,17 @@
 // The engine that WebGL draws from. It opens saved assets itself, and borrows WebGPU to make new ones.
 
-import { fields } from '../../core/arguments.js';
-import { Core } from '../../core/core.js';
-import { BirnamError } from '../../core/error.js';
-import { Forest } from '../../core/forest.js';
-import { readOneFile } from '../../core/sources.js';
-import { stretch } from '../../core/task.js';
+import { fields } from '../core/arguments.js';
+import { Core } from '../core/core.js';
+import { BirnamError } from '../core/error.js';
+import { Forest } from '../core/forest.js';
+import { readOneFile } from '../core/sources.js';
+import { stretch } from '../core/task.js';
 
-/** @import { Asset } from '../../core/asset.js' */
-/** @import { Birnam } from '../../core/birnam.js' */
-/** @import { Source } from '../../core/sources.js' */
-/** @import { Stats, Task } from '../../core/types.js' */
-/** @import { Engine } from '../../wasm/birnam_webgl.js' */
-/** @import { Painter } from './painter.js' */
-
-/** @typedef {{ add(asset: number): void, remove(asset: number): void }} Meshes */
+/** @import { Asset } from '../core/asset.js' */
+/** @import { Birnam } from '../core/birnam.js' */
+/** @import { Source } from '../core/sources.js' */
+/** @import { Stats, Task } from '../core/types.js' */
+/** @import { Engine } from '../wasm/birnam_webgl.js' */
 
 /** @type {(what: string, remedy: string) => never} */
 function refuse(what, remedy) {
@@ -24,23 +21,24 @@ function refuse(what, remedy) {
 export class WebGLCore extends Core {
   /** @type {Promise<import('./baker.js').Baker> | undefined} */
   #baker;
+  #isLost;
+  /** Called when an asset starts to load or bake. */
+  onLoadStart = () => {};
 
   /**
    * @param {Engine} engine
-   * @param {Painter} painter
-   * @param {Meshes} meshes
+   * @param {() => boolean} isLost
    */
-  constructor(engine, painter, meshes) {
+  constructor(engine, isLost) {
     const read = () => refuse('This', "Load the asset's file in a Birnam of its own");
-    super(/** @type {any} */ (Object.assign(engine, { packAsset: read, readAtlas: read, activeTiles: read })));
+    super(/** @type {any} */ (Object.assign(engine, { readAtlas: read, activeTiles: read })));
     this.own = engine;
-    this.painter = painter;
-    this.meshes = meshes;
+    this.#isLost = isLost;
     this.lifetime.addEventListener('abort', () => this.#baker?.then((baker) => baker.dispose()).catch(() => {}));
   }
 
   get lost() {
-    return this.painter.lost;
+    return this.#isLost();
   }
 
   /** Fetches the WebGPU renderer, and starts it on a device of its own. A failure is not remembered. */
@@ -55,32 +53,6 @@ export class WebGLCore extends Core {
       const remedy = 'Ship a saved asset, from `birnam bake` or `asset.save()`, and call loadAsset';
       throw new BirnamError('no-webgpu', `Baking needs WebGPU, and there is none here. ${remedy}.`, { cause });
     }
-  }
-
-  /**
-   * @param {Uint8Array} bytes
-   * @param {boolean} packed Whether they are the renderer's own, rather than a file.
-   */
-  open(bytes, packed) {
-    this.lifetime.throwIfAborted();
-    const number = this.own.openAsset(bytes, packed);
-    const asset = this.asset(number);
-    try {
-      this.painter.upload();
-      this.meshes.add(number);
-    } catch (error) {
-      asset.dispose();
-      throw error;
-    }
-    return asset;
-  }
-
-  /** @param {Asset} asset */
-  disposeAsset(asset) {
-    if (!this.holds(asset)) return;
-    const number = this.numberOf('asset', asset);
-    super.disposeAsset(asset);
-    this.meshes.remove(number);
   }
 }
 
@@ -104,16 +76,25 @@ export class WebGLForest extends Forest {
    * @returns {Promise<Asset>}
    */
   async loadAsset(source, options = {}) {
-    /** @param {import('../../core/task.js').Running} task */
+    const core = this.#core;
+    /** @param {import('../core/task.js').Running} task */
     const load = async (task) => {
-      const file = await readOneFile(source, stretch(task, 0, 0.8));
-      return this.#core.open(new Uint8Array(await file.arrayBuffer()), false);
+      core.onLoadStart();
+      const bytes = await (await readOneFile(source, stretch(task, 0, 0.8))).arrayBuffer();
+      task.signal.throwIfAborted();
+      return core.asset(core.own.openAsset(new Uint8Array(bytes)));
     };
-    return this.#core.run(fields('options', options), load, (asset) => asset.dispose());
+    return core.run(fields('options', options), load, (asset) => asset.dispose());
   }
 
   /** @type {Birnam['bake']} */
-  bake = async (model, options) => this.#core.open(await (await this.#core.baker()).bake(model, options), true);
+  bake = async (model, options) => {
+    const core = this.#core;
+    core.onLoadStart();
+    const packed = await (await core.baker()).bake(model, options);
+    core.lifetime.throwIfAborted();
+    return core.asset(core.own.loadAsset(packed));
+  };
   /** @type {Birnam['loadModel']} */
   loadModel = async (...given) => (await this.#core.baker()).birnam.loadModel(...given);
   /** @type {Birnam['loadModels']} */
@@ -129,12 +110,12 @@ export class WebGLForest extends Forest {
   stream = async () => refuse('A stream', 'Use add and remove');
 
   /**
-   * The totals, and the counts of the last frame. `gpuBytes` leaves out meshes, which three.js holds.
+   * The totals, and the counts of the last frame.
    * @returns {Promise<Stats>}
    */
   async stats() {
-    const { own, painter, lifetime } = this.#core;
-    lifetime.throwIfAborted();
-    return { instances: own.count(), gpuBytes: painter.gpuBytes, drawn: painter.drawn, passes: [] };
+    this.#core.lifetime.throwIfAborted();
+    const [instances, gpuBytes, meshes, cards, splats] = this.#core.own.stats();
+    return { instances, gpuBytes, drawn: { meshes, cards, splats }, passes: [] };
   }
 }

@@ -1,0 +1,270 @@
+// Cards as quads, 64 to an entry. The vertex stage takes the ray through each corner into the space of up to three views,
+// and the fragment stage reads and blends those. A quad has one depth, so early depth tests skip what nearer cards hide.
+
+import package::rules::card::{
+    bounds_extent, card_reading, eye_is_inside, meets_bounds, sharpened_alpha, slant_axis, surface_in_world, texel_density,
+    ASSET_BLENDS,
+};
+import package::rules::instance::inverse_rows;
+import package::rules::shadow_offset::caster_slope_bias;
+import package::rules::views::{
+    Crossing, Hit, add_hits, blend_weight, crossing_of, hit_depth, hit_of, hull_coverage, hull_denial, mean_surface, point_at,
+    share_on_tile, view_error, PAGE_SIZE,
+};
+import package::shared::card::{CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
+import package::shared::dither::{hash, pixel_noise, unit_from_bits};
+import package::shared::store::CHUNK_SIZE;
+import super::fragment::{
+    alpha_for, flat_instance, found_alpha, found_point, found_surface, keep_surface, shows_mesh, smooth_point, MIN_ALPHA,
+};
+import super::tables::{
+    asset_record, order_table, record, table_texel, ASSET_ATLAS, ASSET_BOX, ASSET_COLOR, ASSET_COMPRESSED, ASSET_METHOD,
+    ASSET_SPHERE, TILE_PLACE, TILE_TEXELS,
+};
+import super::uniforms::{camera, direction_to_eye, draw, is_perspective, pixel_width, sight_through, COVERAGE_CUTOFF, COVERAGE_FRINGE};
+import super::vertex::{
+    atlas_views, emit_point, instance_asset, instance_basis, instance_center, instance_kind, instance_mesh_share, instance_radius,
+    instance_slot, instance_style, is_billboard, list_entry, pose_instance, unpack_instance, upright, vertex_normal,
+};
+
+// The quad's corner from -1 to 1, and the card's rank in its chunk's order.
+var<private> in_corner: vec3f;
+
+// For each view, the quad's point and the ray's direction, in the view's space.
+var<private> smooth_origins: mat3x3f;
+var<private> smooth_directions: mat3x3f;
+// For each view, the tile's corner and page in 11, 11 and 10 bits. Then the asset, the mip and the flags, as in `Card`.
+var<private> flat_places: vec4u;
+// The views' weights, and the tile's side at the card's mip.
+var<private> flat_weights: vec4f;
+var<private> flat_object_from_world: mat3x4f;
+// The view error. Then an alpha-tested billboard's pixels per texel, or 0.
+var<private> flat_error: vec4f;
+
+@group(0) @binding(6) var albedo_plane: texture_2d_array<f32>;
+@group(0) @binding(7) var normal_plane: texture_2d_array<f32>;
+@group(0) @binding(8) var material_plane: texture_2d_array<f32>;
+@group(0) @binding(9) var emission_plane: texture_2d_array<f32>;
+@group(0) @binding(10) var plane_sampler: sampler;
+
+// An entry's low three bits choose one of four orders, and whether to read it backwards.
+fn ranked_slot(entry: u32, rank: u32) -> u32 {
+    let first_slot = entry & ~7u;
+    let backwards = ((entry & 4u) != 0u) != (draw.coverage == COVERAGE_FRINGE);
+    let byte = select(rank, CHUNK_SIZE - 1u - rank, backwards);
+    let words = textureLoad(order_table, table_texel(first_slot / 4u + (entry & 3u) * 4u + byte / 16u), 0);
+    return first_slot + ((words[(byte / 4u) & 3u] >> (8u * (byte & 3u))) & 63u);
+}
+
+fn packed_place(place: vec4f) -> u32 {
+    return u32(place.x) | (u32(place.y) << 11u) | (u32(place.z) << 22u);
+}
+
+// An object-space ray, in a view's space. `across` is `slant_axis`, or zero.
+fn ray_in_view(tile: u32, across: vec3f, side: f32, point: vec3f, direction: vec3f) -> mat2x3f {
+    let to_view = mat3x4(record(tile) * side, record(tile + 1u) * side, record(tile + 2u) - vec4(0.0, 0.0, 0.0, 0.5));
+    return mat2x3(
+        vec4(point - across * dot(across, point), 1.0) * to_view,
+        vec4(direction - across * dot(across, direction), 0.0) * to_view,
+    );
+}
+
+fn card_extent(axis: vec3f, box: vec4f) -> f32 {
+    return bounds_extent(box.xyz, box.w, instance_kind.x, axis * instance_basis);
+}
+
+// Ties the noise to the instance's place on the screen, so that it does not crawl over a tree as the camera moves.
+fn noise_phase() -> f32 {
+    let clip = camera.clip_from_world * vec4(instance_center, 1.0);
+    let anchor = vec2i(floor(0.5 * camera.size * clamp(clip.xy / max(clip.w, 1e-9), vec2(-9.0), vec2(9.0))));
+    return 1.0 + unit_from_bits(hash(instance_slot)) - pixel_noise(vec2u(anchor));
+}
+
+fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
+    let entry = list_entry(instance_index);
+    if !unpack_instance(entry, ranked_slot(entry.w, u32(in_corner.z))) {
+        return false;
+    }
+    let mesh_share = instance_mesh_share();
+    let method = asset_record(instance_asset, ASSET_METHOD);
+    let atlas = asset_record(instance_asset, ASSET_ATLAS);
+    let flags = u32(atlas.x);
+    let billboard = is_billboard(method);
+    // A marker has no size in the world, so it casts no shadow.
+    let casts_nothing = camera.casting != 0u && billboard && method.y > 0.0;
+    if mesh_share == 1.0 || casts_nothing || ((flags & ASSET_COMPRESSED) != 0u) != (draw.compressed != 0u) {
+        return false;
+    }
+    pose_instance(method);
+
+    let rows = inverse_rows(instance_basis);
+    let to_eye = direction_to_eye(instance_center);
+    let object_eye = to_eye * rows;
+    let direction = normalize(object_eye);
+    let views = atlas_views(method, direction, (flags & ASSET_BLENDS) == 0u);
+    let tiles = u32(instance_kind.w) + TILE_TEXELS * views.tiles;
+    let places = mat3x4(record(tiles.x + TILE_PLACE), record(tiles.y + TILE_PLACE), record(tiles.z + TILE_PLACE));
+    let axes = mat3x3(normalize(record(tiles.x + 2u).xyz), normalize(record(tiles.y + 2u).xyz), normalize(record(tiles.z + 2u).xyz));
+    let texels_per_metre = texel_density(rows, object_eye, (places * views.weights).w);
+    let texels_per_pixel = pixel_width(dot(instance_center, camera.forward)) * texels_per_metre;
+    let reading = card_reading(
+        views.weights, dot(abs(direction * axes), views.weights), texels_per_pixel,
+        !billboard && is_perspective() && eye_is_inside(instance_center, instance_radius), !billboard,
+        flags, atlas.y, atlas.z, instance_kind.y,
+    );
+    let growth = reading.growth;
+    let mip_width = f32(1u << u32(reading.mip));
+
+    // The quad stands in front of the centre, or the ground would cut off the front of a bush.
+    let box = asset_record(instance_asset, ASSET_BOX);
+    let range = select(1e9 * instance_radius, length(instance_center), is_perspective());
+    let bulge = max(box.w * length(direction.xz) - box.y * abs(direction.y), 0.0) / length(object_eye);
+    let forward = select(min(0.7 * bulge, 0.5 * range), 0.0, billboard);
+    let up = upright(instance_basis[1], to_eye);
+    let right = cross(up, to_eye);
+    let extent = growth * vec3(card_extent(right, box), card_extent(up, box), card_extent(to_eye, box));
+    let half_size = extent.xy * ((range - forward) / max(range - extent.z, 0.1 * range)) + 0.5 * mip_width * growth / texels_per_metre;
+    let offset = mat3x3(right, up, to_eye) * vec3(in_corner.xy * half_size, forward);
+    emit_point(instance_center + offset, instance_index);
+    vertex_normal = to_eye;
+
+    let shrunk = rows * (1.0 / growth);
+    let point = offset * shrunk;
+    let sight = sight_through(instance_center + offset) * shrunk;
+    let side = atlas.y / mip_width;
+    let slanted = f32(reading.slanted);
+    let first = ray_in_view(tiles.x, slant_axis(axes[0], direction) * slanted, side, point, sight);
+    let second = ray_in_view(tiles.y, slant_axis(axes[1], direction) * slanted, side, point, sight);
+    let third = ray_in_view(tiles.z, slant_axis(axes[2], direction) * slanted, side, point, sight);
+    smooth_origins = mat3x3(first[0], second[0], third[0]);
+    smooth_directions = mat3x3(first[1], second[1], third[1]);
+
+    let card_flags = u32(reading.corrected) * CARD_CORRECTED + u32(reading.bounded) * CARD_BOUNDED + u32(reading.solid) * CARD_SOLID;
+    flat_places = vec4(
+        packed_place(places[0]), packed_place(places[1]), packed_place(places[2]),
+        instance_asset | (u32(reading.mip) << 16u) | card_flags,
+    );
+    flat_weights = vec4(reading.weights, side);
+    let eye = -instance_center * shrunk;
+    flat_object_from_world = mat3x4(vec4(shrunk[0], eye.x), vec4(shrunk[1], eye.y), vec4(shrunk[2], eye.z));
+    flat_error = vec4(view_error(axes, reading.weights * (growth * growth), direction), 0.0);
+    if billboard {
+        flat_error = vec4(0.0, 0.0, 0.0, select(0.0, 1.0 / texels_per_pixel, method.w != 0.0 && reading.mip == 0.0));
+    }
+    flat_instance = vec4(instance_style, instance_slot, bitcast<vec2u>(vec2(mesh_share, noise_phase())));
+    return true;
+}
+
+fn card_has(flag: u32) -> bool {
+    return (flat_places.w & flag) != 0u;
+}
+
+fn card_mip() -> u32 {
+    return (flat_places.w >> 16u) & 0xffu;
+}
+
+// The read stays half a texel inside the tile, so that no neighbour bleeds in. Two of the planes start at mip 1.
+fn read_plane(plane: texture_2d_array<f32>, place: u32, texel: vec2f, first_mip: u32) -> vec4f {
+    let mip = card_mip();
+    let inset = select(0.5, 1.0, mip < first_mip);
+    let corner = vec2f(vec2(place, place >> 11u) & vec2(2047u));
+    let uv = (corner + clamp(texel, vec2(inset), vec2(flat_weights.w - inset)) * f32(1u << mip)) / vec2f(vec2(PAGE_SIZE, draw.page_height));
+    return textureSampleLevel(plane, plane_sampler, uv, place >> 22u, f32(max(mip, first_mip) - first_mip));
+}
+
+fn read_albedo(place: u32, texel: vec2f) -> vec4f {
+    return read_plane(albedo_plane, place, texel, 0u) * vec4(1.0, 1.0, 1.0, share_on_tile(texel, flat_weights.w));
+}
+
+struct ViewSample {
+    crossing: Crossing,
+    texel: vec2f,
+    // With the blend weight in w.
+    albedo: vec4f,
+    denial: f32,
+}
+
+fn sample_view(origin: vec3f, direction: vec3f, place: u32, weight: f32) -> ViewSample {
+    var found = ViewSample();
+    if weight > 0.0 {
+        found.crossing = crossing_of(origin, direction);
+        found.texel = found.crossing.middle.xy;
+        if card_has(CARD_SOLID) {
+            found.denial = hull_denial(weight, read_albedo(place, found.texel).a);
+        }
+        if card_has(CARD_CORRECTED) {
+            found.texel = point_at(found.crossing, read_plane(normal_plane, place, found.texel, 0u).w).xy;
+        }
+        let albedo = read_albedo(place, found.texel);
+        found.albedo = vec4(albedo.rgb, blend_weight(albedo.a, weight));
+    }
+    return found;
+}
+
+// `specular` is negative when the emission plane has it.
+fn complete_view(found: ViewSample, place: u32, specular: f32) -> Hit {
+    if found.albedo.a == 0.0 {
+        return Hit();
+    }
+    let shape = read_plane(normal_plane, place, found.texel, 0u);
+    var emission = vec4(0.0, 0.0, 0.0, specular);
+    if specular < 0.0 {
+        emission = read_plane(emission_plane, place, found.texel, 1u);
+    }
+    let material = read_plane(material_plane, place, found.texel, 1u);
+    return hit_of(found.albedo, shape.xyz, material, emission, sign(found.crossing.slope.z), point_at(found.crossing, shape.w).z);
+}
+
+fn ray_meets_bounds(asset: u32, sight: vec3f) -> bool {
+    let box = asset_record(asset, ASSET_BOX);
+    return meets_bounds(
+        vec4(smooth_point.xyz, 1.0) * flat_object_from_world, vec4(sight, 0.0) * flat_object_from_world,
+        (camera.near - dot(smooth_point.xyz, camera.forward)) / dot(sight, camera.forward),
+        asset_record(asset, ASSET_SPHERE).w, box.y, box.w,
+    );
+}
+
+fn find_surface(pixel: vec2f, anticlockwise: bool) {
+    // Written out, since Direct3D's compiler cannot unroll the loops that naga writes.
+    let first = sample_view(smooth_origins[0], smooth_directions[0], flat_places.x, flat_weights.x);
+    let second = sample_view(smooth_origins[1], smooth_directions[1], flat_places.y, flat_weights.y);
+    let third = sample_view(smooth_origins[2], smooth_directions[2], flat_places.z, flat_weights.z);
+    var coverage = saturate(first.albedo.a + second.albedo.a + third.albedo.a);
+    if card_has(CARD_SOLID) {
+        coverage = max(coverage, hull_coverage(flat_weights.x, first.denial + second.denial + third.denial));
+        // Without MSAA, a host's own solids have hard edges. Beside them, a wide blended one would look see-through.
+        if draw.coverage >= COVERAGE_CUTOFF && card_mip() == 0u {
+            coverage = sharpened_alpha(coverage, 2.0);
+        }
+    }
+    if flat_error.w > 0.0 {
+        coverage = sharpened_alpha(coverage, flat_error.w);
+    }
+    let share_phase = bitcast<vec2f>(flat_instance.zw);
+    found_alpha = alpha_for(coverage, pixel_noise(vec2u(pixel)) + share_phase.y, 0.75 / f32(1u << card_mip()));
+    if found_alpha < MIN_ALPHA || shows_mesh(pixel, share_phase.x) {
+        discard;
+    }
+    let asset = flat_places.w & 0xffffu;
+    let sight = sight_through(smooth_point.xyz);
+    if card_has(CARD_BOUNDED) && !ray_meets_bounds(asset, sight) {
+        discard;
+    }
+
+    let specular = asset_record(asset, ASSET_ATLAS).w;
+    let hit = add_hits(
+        complete_view(first, flat_places.x, specular),
+        add_hits(complete_view(second, flat_places.y, specular), complete_view(third, flat_places.z, specular)),
+    );
+    var emission_scale = 0.0;
+    if specular < 0.0 {
+        emission_scale = asset_record(asset, ASSET_COLOR).w;
+    }
+    let rows = mat3x3(flat_object_from_world[0].xyz, flat_object_from_world[1].xyz, flat_object_from_world[2].xyz);
+    keep_surface(surface_in_world(mean_surface(hit, emission_scale), flat_error.xyz, rows));
+    found_point = smooth_point.xyz + sight * hit_depth(hit);
+    if camera.casting != 0u {
+        let light = -normalize(sight);
+        found_point -= light * caster_slope_bias(found_surface.normal, light, pixel_width(dot(found_point, camera.forward)), smooth_point.w);
+    }
+}

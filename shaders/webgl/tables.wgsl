@@ -1,0 +1,54 @@
+// The tables that stand in for storage buffers. Each is a texture of four words a texel, read row by row.
+
+const TABLE_WIDTH: u32 = 4096;
+
+// Two texels a slot.
+@group(0) @binding(2) var store_table: texture_2d<u32>;
+// The assets' records and then their tiles', as `src/webgl/tables.rs` writes them.
+@group(0) @binding(3) var asset_table: texture_2d<u32>;
+// A camera's entries: a chunk's origin and a slot. The slot is a mesh's own, or a chunk's first plus the order of its cards.
+@group(0) @binding(4) var list_table: texture_2d<u32>;
+// For each chunk, the orders of `src/webgl/orders.rs`.
+@group(0) @binding(5) var order_table: texture_2d<u32>;
+
+fn table_texel(index: u32) -> vec2u {
+    return vec2(index % TABLE_WIDTH, index / TABLE_WIDTH);
+}
+
+// The centre and the radius.
+const ASSET_SPHERE: u32 = 0;
+// The half size and the cylinder's radius.
+const ASSET_BOX: u32 = 1;
+// The tight radius, the sway, the switch size or 0 without a mesh, and the first tile's texel.
+const ASSET_KIND: u32 = 2;
+// The technique's number and its first three parameters.
+const ASSET_METHOD: u32 = 3;
+// The flags, the tile size, the last mip, and the specular scale or -1.
+const ASSET_ATLAS: u32 = 4;
+// The mean albedo and the emission's scale.
+const ASSET_COLOR: u32 = 5;
+const ASSET_TEXELS: u32 = 6;
+
+// Beside the flags of `rules/card.wgsl`: its texels are in the compressed pages.
+const ASSET_COMPRESSED: u32 = 0x200;
+
+// The u, v and depth axes come first. Then the corner, the page and the texels per unit.
+const TILE_PLACE: u32 = 3;
+// The rest is the tile's look, for splats. The centroid and the area.
+const TILE_CENTROID: u32 = 4;
+// The albedo and the triangle's height.
+const TILE_ALBEDO: u32 = 5;
+// The normal and the specular scale.
+const TILE_NORMAL: u32 = 6;
+const TILE_MATERIAL: u32 = 7;
+// The emission, and how much the occlusion term rises over the triangle's height.
+const TILE_EMISSION: u32 = 8;
+const TILE_TEXELS: u32 = 9;
+
+fn record(index: u32) -> vec4f {
+    return bitcast<vec4f>(textureLoad(asset_table, table_texel(index), 0));
+}
+
+fn asset_record(asset: u32, field: u32) -> vec4f {
+    return record(asset * ASSET_TEXELS + field);
+}

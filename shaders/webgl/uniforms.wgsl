@@ -1,0 +1,74 @@
+// What WebGL's programs are told. `src/webgl/draws.rs` fills these in.
+//
+// World space has the scene's axes and its origin at the eye. `build/glsl.rs` says how these shaders become GLSL.
+
+struct Camera {
+    // Into the host's own view space, for points and for normals, and into its clip space.
+    view_from_world: mat4x4f,
+    view_from_normal: mat4x4f,
+    clip_from_world: mat4x4f,
+    // The eye's position in the scene.
+    eye: vec3f,
+    // The axis along which depth is measured, the direction of the middle ray, and the top of the picture.
+    forward: vec3f,
+    sight: vec3f,
+    up: vec3f,
+    near: f32,
+    // A pixel is x + y depth wide. In an orthographic view, y is 0.
+    pixel_width: vec2f,
+    size: vec2f,
+    // -1 where anticlockwise triangles are back faces.
+    handedness: f32,
+    // The direction times the strength, and the clock.
+    wind: vec3f,
+    // One of `MESHES_*`, and the scale of every switch size.
+    meshes: u32,
+    mesh_switch: f32,
+    // 1 for a shadow map.
+    casting: u32,
+}
+
+// How a draw turns partial coverage into pixels: alpha to coverage; a dither; opaque from `cutoff` on; or blended, back to
+// front, below `cutoff`.
+const COVERAGE_SAMPLES: u32 = 0;
+const COVERAGE_DITHER: u32 = 1;
+const COVERAGE_CUTOFF: u32 = 2;
+const COVERAGE_FRINGE: u32 = 3;
+
+// Which instances a draw shows: all; the selected ones; or `OUTLINE_SHIFTS` shifted copies of those, in the outline's colour.
+const DRAW_ALL: u32 = 0;
+const DRAW_SELECTED: u32 = 1;
+const DRAW_OUTLINE: u32 = 2;
+const OUTLINE_SHIFTS: u32 = 4;
+
+struct Draw {
+    // Its run of the camera's list.
+    first: u32,
+    count: u32,
+    coverage: u32,
+    cutoff: f32,
+    selection: u32,
+    // 1 if the compressed atlas pages are bound, and 0 for the plain ones. Cards of the other kind are skipped.
+    compressed: u32,
+    page_height: u32,
+}
+
+@group(0) @binding(0) var<uniform> camera: Camera;
+@group(0) @binding(1) var<uniform> draw: Draw;
+
+fn is_perspective() -> bool {
+    return camera.pixel_width.y > 0.0;
+}
+
+fn pixel_width(depth: f32) -> f32 {
+    return camera.pixel_width.x + camera.pixel_width.y * max(depth, camera.near);
+}
+
+// The ray through a point. It is not of unit length.
+fn sight_through(point: vec3f) -> vec3f {
+    return select(camera.sight, point, is_perspective());
+}
+
+fn direction_to_eye(point: vec3f) -> vec3f {
+    return -normalize(sight_through(point));
+}

@@ -1,0 +1,197 @@
+//! Culls chunks for one camera, and sorts what is left into cards, splats and meshes, nearest first.
+//! It is the CPU twin of `shaders/passes/cull.wgsl`, and follows `shaders/rules/lod.wgsl`.
+
+use super::{assets::Assets, orders::order_for, store::StoredChunk};
+use crate::{
+    rules::{MAX_LEAN, MESH_LEVELS},
+    scene::{
+        AssetIndex, CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation, SELECTED,
+        Settings,
+    },
+};
+use glam::{DVec3, Vec2, Vec3, Vec4, Vec4Swizzles};
+use half::f16;
+use std::ops::Range;
+
+/// A texel of `list_table`.
+pub type Entry = [u32; 4];
+
+/// Everything but the scene that a list depends on.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Culling {
+    eye: DVec3,
+    forward: Vec3,
+    near: f32,
+    pixel_width: Vec2,
+    /// The frustum's, facing in.
+    planes: [Vec4; 6],
+    settings: Settings,
+    wind_strength: f32,
+}
+
+/// Runs of a camera's entries.
+#[derive(Default)]
+pub struct List {
+    /// These two draw 64 slots an entry.
+    pub cards: Range<u32>,
+    pub splats: Range<u32>,
+    /// The chunks that hold a selected instance, once more, as cards.
+    pub selected_cards: Range<u32>,
+    pub meshes: Vec<(MeshKey, Range<u32>)>,
+    /// How many instances are meshes, cards and splats. One that may be a mesh also counts with its chunk.
+    pub drawn: [u32; 3],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MeshKey {
+    pub lod: u8,
+    pub asset: AssetIndex,
+    pub selected: bool,
+}
+
+fn entry(origin: Vec3, slot: u32) -> Entry {
+    [origin.x.to_bits(), origin.y.to_bits(), origin.z.to_bits(), slot]
+}
+
+/// A counting sort by squared distance, to within 2% of the distance. It takes a fifth of the time of a comparison sort.
+fn append_nearest_first(list: &mut Vec<Entry>, entries: &[(f32, Entry)]) -> Range<u32> {
+    let bucket = |squared: f32| (squared.to_bits() >> 19 & 0xfff) as usize;
+    let first = list.len() as u32;
+    let mut starts = [0; 0x1000];
+    entries.iter().for_each(|&(squared, _)| starts[bucket(squared)] += 1);
+    starts.iter_mut().fold(first, |start, count| start + std::mem::replace(count, start));
+    list.resize(list.len() + entries.len(), Entry::default());
+    for &(squared, entry) in entries {
+        list[starts[bucket(squared)] as usize] = entry;
+        starts[bucket(squared)] += 1;
+    }
+    first..list.len() as u32
+}
+
+impl Culling {
+    pub fn new(lens: &Lens, settings: Settings, wind_strength: f32) -> Self {
+        let [x, y, w] = [0, 1, 3].map(|row| lens.clip_from_world.row(row));
+        // A margin of 4 pixels leaves room for filtering.
+        let w = w * (1.0 + 8.0 / f64::from(lens.size[0].min(lens.size[1])));
+        let planes = [w + x, w - x, w + y, w - y, lens.forward.extend(-lens.near), (-lens.forward).extend(lens.far)];
+        Self {
+            eye: lens.eye,
+            forward: lens.forward.as_vec3(),
+            near: lens.near as f32,
+            pixel_width: lens.pixel_width().as_vec2(),
+            planes: planes.map(|plane| (plane / plane.xyz().length()).as_vec4()),
+            settings,
+            wind_strength,
+        }
+    }
+
+    #[inline(always)]
+    fn meets_box(&self, center: Vec3, half_size: Vec3) -> bool {
+        self.planes.iter().all(|plane| plane.xyz().dot(center) + plane.xyz().abs().dot(half_size) + plane.w >= 0.0)
+    }
+
+    /// `chunk_margin`.
+    fn wind_margin(&self, radius: f32) -> f32 {
+        2.0 * radius * MAX_LEAN * self.wind_strength
+    }
+
+    fn pixels_wide(&self, radius: f32, depth: f32) -> f32 {
+        2.0 * radius / (self.pixel_width.x + self.pixel_width.y * depth.max(self.near))
+    }
+
+    /// What entries are sorted by.
+    fn squared_distance(&self, point: Vec3) -> f32 {
+        if self.pixel_width.y > 0.0 {
+            point.length_squared()
+        } else {
+            (point.dot(self.forward) - self.near).max(0.0).powi(2)
+        }
+    }
+
+    /// The origin of a chunk that may show, and the centre and the half size of its box.
+    #[inline(always)]
+    pub fn place(&self, chunk: &PackedChunk) -> Option<[Vec3; 3]> {
+        let origin = (chunk.origin.as_dvec3() - self.eye).as_vec3();
+        let center = origin + chunk.min.midpoint(chunk.max);
+        let half_size = 0.5 * (chunk.max - chunk.min) + self.wind_margin(chunk.largest_radius.abs());
+        // A negative radius may mean a marker, whose size in the world says nothing of where it reaches.
+        (chunk.drawn > 0 && (chunk.largest_radius < 0.0 || self.meets_box(center, half_size)))
+            .then_some([origin, center, half_size])
+    }
+
+    pub fn list(&self, chunks: &[StoredChunk], instances: &Instances, assets: &Assets) -> (List, Vec<Entry>) {
+        let with_mesh = assets.residents.iter().flatten().filter(|asset| asset.mesh.is_some());
+        let min_switch = match self.settings.representation {
+            Representation::Auto => {
+                with_mesh.fold(f32::MAX, |min, asset| min.min(asset.switch_pixels)) * self.settings.mesh_switch
+            }
+            Representation::Mesh => 0.0,
+            Representation::Impostor => f32::INFINITY,
+        };
+        let mut list = List::default();
+        let (mut cards, mut splats) = (Vec::new(), Vec::with_capacity(chunks.len()));
+        let (mut selected, mut meshes) = (Vec::new(), Vec::new());
+        let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
+        for (index, StoredChunk { packed: chunk, has_selection }) in (0..).zip(chunks) {
+            let Some([origin, center, half_size]) = self.place(chunk) else { continue };
+            let (is_special, radius) = (chunk.largest_radius < 0.0, chunk.largest_radius.abs());
+            let (first_slot, squared) = (index * CHUNK_SIZE, self.squared_distance(center));
+            let as_cards = || {
+                (
+                    squared,
+                    entry(origin, first_slot + order_for(if self.pixel_width.y > 0.0 { center } else { self.forward })),
+                )
+            };
+            // `chunk_lod_depth`.
+            let depth = center.dot(self.forward) - half_size.dot(self.forward.abs()) + radius;
+            if is_special || self.pixels_wide(radius, depth) >= self.settings.splat_pixels {
+                cards.push(as_cards());
+                list.drawn[1] += chunk.drawn;
+            } else {
+                splats.push((squared, entry(origin, first_slot)));
+                list.drawn[2] += chunk.drawn;
+            }
+            selected.extend(has_selection.then(as_cards));
+            let distance = (center.abs() - half_size).max(Vec3::ZERO).length();
+            if self.pixels_wide(radius, distance) > min_switch || (is_special && min_switch < f32::INFINITY) {
+                instances.pack_chunk(index, &mut slots);
+                for (slot, instance) in (first_slot..).zip(&slots) {
+                    meshes.extend(self.mesh_of(instance, origin, assets).map(|key| (key, entry(origin, slot))));
+                }
+            }
+        }
+
+        let mut entries = Vec::with_capacity(cards.len() + splats.len() + selected.len() + meshes.len());
+        [list.cards, list.splats, list.selected_cards] =
+            [cards, splats, selected].map(|run| append_nearest_first(&mut entries, &run));
+        meshes.sort_unstable_by_key(|&(key, _)| key);
+        list.drawn[0] = meshes.len() as u32;
+        for run in meshes.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
+            let first = entries.len() as u32;
+            entries.extend(run.iter().map(|&(_, entry)| entry));
+            list.meshes.push((run[0].0.0, first..entries.len() as u32));
+        }
+        (list, entries)
+    }
+
+    /// The run of an instance that may be a mesh, and the bits of its squared distance. It errs towards yes, since only the
+    /// shader knows where the wind has it.
+    fn mesh_of(&self, instance: &PackedInstance, origin: Vec3, assets: &Assets) -> Option<(MeshKey, u32)> {
+        let has = |flag| u32::from(instance.flags) & flag != 0;
+        let asset = assets.get(instance.asset).filter(|_| has(DRAWN))?;
+        let (model, bounds) = (asset.data.model.as_ref()?, asset.data.impostor.bounds);
+        let scale = Vec3::from(instance.scale.map(|bits| f16::from_bits(bits).to_f32()));
+        let rotation = glam::Quat::from_array(instance.rotation.map(f32::from)).normalize();
+        let (offset, radius) = (rotation * (scale * bounds.center()), scale.abs().max_element() * bounds.radius());
+        let (center, margin) = (origin + instance.position + offset, self.wind_margin(radius.max(offset.length())));
+        let always = self.settings.representation == Representation::Mesh || has(PINNED);
+        let max_pixels = self.pixels_wide(radius, 0.999 * center.length() - margin);
+        let wanted = always || max_pixels > 0.999 * asset.switch_pixels * self.settings.mesh_switch;
+        let pixels = self.pixels_wide(radius, center.length());
+        let errors = model.level_errors().take(MESH_LEVELS as usize).skip(1);
+        let lod = errors.filter(|&error| pixels < bounds.pixels_that_show(error)).count() as u8;
+        let key = MeshKey { lod, asset: instance.asset, selected: has(SELECTED) };
+        (wanted && self.meets_box(center, Vec3::splat(radius + margin)))
+            .then(|| (key, self.squared_distance(center).to_bits()))
+    }
+}
