@@ -67,6 +67,31 @@ test("in three.js, any camera's matrices, clipping planes and replaced materials
   assertAlike(t, overlaps, 0.7);
 });
 
+test('a small plant takes the shadow of a wall beside it, under an environment and ten shadow lights', async (t) => {
+  const kept = await inThree(t, async ({ stage, THREE }) => {
+    const { scene, camera, sun, floor, box, ball, impostors, asset, id, shot } = await stage();
+    const { birnam } = impostors;
+    ball.material.userData.translucency = 0.3;
+    birnam.replaceAsset(asset, await impostors.bake(ball, { views: 5, tileSize: 16 }));
+    // It is 20 cm across, and the wall is 50 cm from it towards the sun.
+    birnam.update(id, { scales: [0.1, 0.1, 0.1] });
+    Object.assign(camera, { fov: 2 }).updateProjectionMatrix();
+    camera.lookAt(0, 0.2, 0);
+    Object.assign(sun.shadow.camera, { left: -1, right: 1, top: 1, bottom: -1 });
+    sun.shadow.normalBias = 0;
+    box.scale.set(0.05, 2, 1);
+    box.position.x = 0.5;
+    floor.visible = false;
+    const sky = new THREE.DataTexture(new Uint8Array(4 * 64 * 32).fill(20), 64, 32);
+    scene.environment = Object.assign(sky, { mapping: THREE.EquirectangularReflectionMapping, needsUpdate: true });
+    for (let i = 1; i < 10; i++) scene.add(Object.assign(sun.clone(), { intensity: 0.01 }));
+    const open = await shot('small-plant');
+    box.visible = true;
+    return (await shot('small-plant-shaded')).rgbAt(0.04, 0.27, 0.04)[0] / open.rgbAt(0.04, 0.27, 0.04)[0];
+  });
+  assert.ok(kept < 0.65, `it keeps ${kept} of its light`);
+});
+
 test('what keeps impostors out of a three.js frame, or costs memory, is reported once with its remedy', async (t) => {
   const warnings = await inThree(t, async ({ stage, newRenderer, THREE }) => {
     const [{ collectWarnings }, { Birnam, newDevice }] = [

@@ -95,7 +95,7 @@ export class Impostors {
    * @param {number} y
    * @param {Camera | null} [camera]
    * @param {{ occluders?: AbstractMesh[] }} [options] The meshes that can hide it, in place of all the scene's.
-   * @returns {Promise<(import('../../core/placing-types.js').Struck & { point: Vector3 }) | null>}
+   * @returns {Promise<(import('../../core/placing-types.js').Struck & { point: Vector3, base: Vector3 }) | null>}
    */
   async pick(x, y, camera = this.#scene.activeCamera, options = {}) {
     const { occluders, ...rest } = fields('options', options);
@@ -109,7 +109,7 @@ export class Impostors {
     const up = (1 - y / scale / engine.getRenderHeight(true) - viewport.y) / viewport.height;
     const hit = await this.#layers.views.pick(ownerOf(camera), across, 1 - up);
     if (!hit) return null;
-    const { position, ...instance } = hit;
+    const { position, base, ...instance } = hit;
     const point = new Vector3(...position);
 
     const nearPlane = new Vector3(2 * across - 1, 2 * up - 1, engine.useReverseDepthBuffer ? 1 : 0);
@@ -121,7 +121,7 @@ export class Impostors {
       Vector3.Distance(start, point) * (1 - PICK_TOLERANCE),
     );
     const hides = (/** @type {AbstractMesh} */ mesh) => (occluders?.includes(mesh) ?? true) && isOpaque(mesh, camera);
-    return PickWithRay(this.#scene, ray, hides, true)?.hit ? null : { ...instance, point };
+    return PickWithRay(this.#scene, ray, hides, true)?.hit ? null : { ...instance, point, base: new Vector3(...base) };
   }
 
   /** Leaves the scene, and disposes its Birnam. Disposing the scene does this too. */
@@ -177,7 +177,8 @@ export class Impostors {
       return;
     }
     const bindLayer = this.#layers.forPass();
-    material.bindLayer = bindLayer && ((effect) => (bindLayer(effect), this.#sun.bind(effect)));
+    material.skipsNextDraw = !bindLayer;
+    material.bindLayer = (effect) => (bindLayer?.(effect), this.#sun.bind(effect));
   }
 }
 

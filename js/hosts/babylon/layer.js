@@ -157,11 +157,12 @@ export class Layers {
         worldFromView.getTranslation().subtract(scene.floatingOriginOffset ?? Vector3.ZeroReadOnly),
       ),
     };
-    const { depth, color } = drawn.layer;
+    const { depth, color, shadowOffset } = drawn.layer;
     /** @type {Binder} */
     const bind = (effect) => {
       bindTexture(effect, 'layerDepth', this.#wrap(depth));
       if (color) bindTexture(effect, 'layerColor', this.#wrap(color));
+      if (shadowOffset) bindTexture(effect, 'layerOffset', this.#wrap(shadowOffset));
       for (const [name, matrix] of Object.entries(matrices)) effect.setMatrix(name, matrix);
     };
     this.shared?.set(key, bind);

@@ -15,8 +15,8 @@ import { CORNER, COVER_VIEWPORT, declarations, KEEP_SOLID, MATRICES, READ_LAYER 
 
 /** @import { Scene } from '@babylonjs/core/scene.js' */
 
-/** The direction to the sun, and the brightness of Birnam's ambient light and of its sun. */
-const VECTORS = ['toSun', 'brightness'];
+/** `Sun.bind` sets these. `brightness` is that of Birnam's ambient light and of its sun. */
+const VECTORS = ['shadowLight', 'brightness', 'minShadowOffset'];
 /** Babylon draws alpha-tested meshes in the order of their materials' ids. This puts Birnam's last. */
 const LAST_IDS = 2 ** 40;
 
@@ -36,7 +36,8 @@ const BEGIN = /* wgsl */ `${READ_LAYER}
 #endif
 #endif
   {
-    let worldPos = worldPos + uniforms.toSun * 2.0;
+    let toLight = normalize(uniforms.shadowLight.xyz - worldPos.xyz * uniforms.shadowLight.w);
+    let worldPos = worldPos + vec4f(toLight * max(textureLoad(layerOffset, texel, 0).x, uniforms.minShadowOffset.x), 0.0);
     fragmentInputs.vPositionW = worldPos.xyz;
     ${PER_PIXEL.shadows}
   }`;
@@ -67,7 +68,7 @@ class LayerPlugin extends MaterialPluginBase {
 
   /** @param {string[]} samplers */
   getSamplers(samplers) {
-    samplers.push('layerColor', 'layerDepth');
+    samplers.push('layerColor', 'layerDepth', 'layerOffset');
   }
 
   getUniforms() {
@@ -81,7 +82,7 @@ class LayerPlugin extends MaterialPluginBase {
   getCustomCode(stage) {
     if (stage === 'vertex') return { CUSTOM_VERTEX_DEFINITIONS: CORNER, CUSTOM_VERTEX_MAIN_END: COVER_VIEWPORT };
     return {
-      CUSTOM_FRAGMENT_DEFINITIONS: `${declarations(VECTORS, true)}\n${hostRules()}`,
+      CUSTOM_FRAGMENT_DEFINITIONS: `${declarations(VECTORS, true)}\nvar layerOffset: texture_2d<f32>;\n${hostRules()}`,
       CUSTOM_FRAGMENT_MAIN_BEGIN: `${BEGIN}\n#ifdef BIRNAM_DEPTH\n${KEEP_SOLID}\n#endif`,
       CUSTOM_FRAGMENT_BEFORE_FOG: SHADE,
       // Babylon 9 takes every pixel of an alpha-tested material to be solid.
@@ -95,8 +96,10 @@ class LayerPlugin extends MaterialPluginBase {
  * The colour is blended all the same.
  */
 export class LayerMaterial extends StandardMaterial {
-  /** @type {import('./layer.js').Binder | undefined} Without it, as while the device is lost, nothing is drawn. */
+  /** @type {import('./layer.js').Binder} */
   bindLayer = () => {};
+  /** For a draw that has no layer, as while the device is lost. Babylon skips a material that is not ready. */
+  skipsNextDraw = false;
   #blank = RawTexture.CreateRGBATexture(new Uint8Array(4), 1, 1, this.getScene(), false);
 
   /**
@@ -112,7 +115,7 @@ export class LayerMaterial extends StandardMaterial {
     this.uniqueId += LAST_IDS;
     new LayerPlugin(this, isDepth);
     this.onBindObservable.add(() => {
-      this.bindLayer?.(this.getEffect());
+      this.bindLayer(this.getEffect());
       if (!isDepth) scene.getEngine().setAlphaMode(Constants.ALPHA_COMBINE);
     });
     this.onDisposeObservable.add(() => this.#blank.dispose());
@@ -126,6 +129,8 @@ export class LayerMaterial extends StandardMaterial {
 
   /** @type {StandardMaterial['isReadyForSubMesh']} */
   isReadyForSubMesh(mesh, subMesh, useInstances) {
-    return super.isReadyForSubMesh(mesh, subMesh, useInstances) && this.bindLayer !== undefined;
+    const skips = this.skipsNextDraw;
+    this.skipsNextDraw = false;
+    return super.isReadyForSubMesh(mesh, subMesh, useInstances) && !skips;
   }
 }

@@ -74,11 +74,6 @@ const hasCode = (error, ...codes) => error instanceof BirnamError && codes.inclu
  * @param {Uint32Array} ids
  */
 function removeRemaining(birnam, ids) {
-  try {
-    birnam.remove(ids);
-  } catch (error) {
-    if (!hasCode(error, 'unknown-id')) throw error;
-    const all = birnam.query({ center: [0, 0, 0], radius: Infinity });
-    birnam.remove(all.filter((id) => id >= ids[0] && id < ids[0] + ids.length));
-  }
+  const exists = birnam.has(ids);
+  birnam.remove(ids.filter((_, index) => exists[index]));
 }

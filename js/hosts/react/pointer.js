@@ -12,6 +12,7 @@ import { useEffect, useRef } from 'react';
  * @typedef {object} InstanceHit
  * @property {number} instanceId
  * @property {Vector3} point In world space.
+ * @property {Vector3} base The instance's own position, in world space.
  * @property {number} distance
  * @property {number} delta How many pixels the pointer has moved since it went down.
  * @property {Vector2} pointer From -1 to 1, with y up.
@@ -137,7 +138,15 @@ class Dispatcher {
     let event;
     if (pointer && hit?.id !== undefined) {
       const native = Object(Object.fromEntries(NATIVE_FIELDS.map((name) => [name, nativeEvent[name]])));
-      const where = { instanceId: hit.id, point: hit.point, distance: hit.distance, delta, pointer, camera };
+      const where = {
+        instanceId: hit.id,
+        point: hit.point,
+        base: hit.base,
+        distance: hit.distance,
+        delta,
+        pointer,
+        camera,
+      };
       event = { ...native, ...where, object, eventObject: object, nativeEvent, stopPropagation() {} };
     }
     const [handlers, left] = [this.#handlers.current, this.#hovered];

@@ -24,8 +24,8 @@ import { visibleDistance } from './occlusion.js';
  * @property {number} hiddenFlag
  * @property {(renderer: R, options?: Task) => Promise<void>} setRenderer
  * @property {(object: Object3D, options: ImportOptions & Task) => Promise<Model>} createModel
- * @property {(pointer: Vector2Like, camera: Camera) => Promise<(Struck & { point: Vector3 }) | null>} pick It ignores
- *   the host's objects, and its `point` is in world space.
+ * @property {(pointer: Vector2Like, camera: Camera) => Promise<(Struck & { point: Vector3, base?: Vector3 }) | null>}
+ *   pick It ignores the host's objects, and its points are in world space.
  */
 
 /**
@@ -96,7 +96,8 @@ export class ThreeImpostors extends Group {
    * @param {Vector2Like} pointer From -1 to 1, with y up, as for a `Raycaster`.
    * @param {Camera} camera
    * @param {{ occluders?: Object3D[] }} [options] The objects that can hide it, in place of the whole scene.
-   * @returns {Promise<(Struck & { point: Vector3, distance: number }) | null>} `point` is in world space.
+   * @returns {Promise<(Struck & { point: Vector3, base: Vector3, distance: number }) | null>} `point` is where the ray
+   *   met it, and `base` is its own position. Both are in world space.
    */
   async pick(pointer, camera, options = {}) {
     const { occluders = [rootOf(this)], ...rest } = fields('options', options);
@@ -106,7 +107,9 @@ export class ThreeImpostors extends Group {
       throw badArgument('occluders', 'must be an array of three.js objects');
     const hit = await this.#backend.pick({ x: finite('x', pointer?.x), y: finite('y', pointer?.y) }, camera);
     const distance = hit ? visibleDistance(hit.point, camera, occluders) : undefined;
-    return hit && distance !== undefined ? { ...hit, distance } : null;
+    if (!hit || distance === undefined) return null;
+    const stored = () => new THREE.Vector3().fromArray(this.birnam.read(hit.id ?? [])[0].transforms.positions);
+    return { ...hit, distance, base: hit.base ?? this.localToWorld(stored()) };
   }
 
   /**

@@ -47,7 +47,8 @@ export async function engineRunner(module, { three = 'three', babylon = '@babylo
   const isComplaint = (message) =>
     /^(THREE|BJS)/.test(message.text()) &&
     message.type() !== 'log' &&
-    !/context (lost|successfully)/.test(message.text());
+    // The clock is react-three-fiber's.
+    !/context (lost|successfully)|^THREE.Clock/.test(message.text());
   return runner(context, origin, module, isComplaint).fresh;
 }
 

@@ -43,7 +43,7 @@ export async function inThree(kind) {
     seen.hues.push(hue(middle));
     seen.casts = lightAt(-2) < 0.7 * lightAt(2);
     const hits = [await impostors.pick(middle, camera), await impostors.pick(middle, camera, { occluders: [] })];
-    seen.picks.push(hits.map((hit) => hit?.id === id));
+    seen.picks.push(hits.map((hit) => hit?.id === id && hit.base.y === 1));
   }
   const { drawn } = await impostors.birnam.stats();
   return { ...seen, counts: drawn.meshes + drawn.cards > 0 };
@@ -77,7 +77,7 @@ export async function inBabylon() {
       await impostors.pick(...pixelOf(centre)),
       await impostors.pick(...pixelOf(centre), camera, { occluders: [] }),
     ];
-    seen.picks.push(hits.map(Boolean));
+    seen.picks.push(hits.map((hit) => hit?.base.y === 0.5));
   }
   const { drawn } = await impostors.birnam.stats();
   return { ...seen, counts: drawn.meshes + drawn.cards > 0 };

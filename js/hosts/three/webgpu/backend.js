@@ -14,7 +14,7 @@ import { hostCamera } from '../camera.js';
 import { modelOf } from '../model.js';
 import { checkInternals, deviceOf, isShadowPass, lightsOf } from './internals.js';
 import { LayerNodes } from './layer.js';
-import { DepthMaterial, Substitutes, SurfaceMaterial } from './materials.js';
+import { DepthMaterial, shadowMaterial, Substitutes, SurfaceMaterial } from './materials.js';
 import { LayerTextures } from './textures.js';
 
 /** @import { Camera, DirectionalLight, Material, Object3D, Scene, WebGPURenderer } from 'three/webgpu' */
@@ -35,6 +35,7 @@ export class WebGPUBackend {
   #nodes = new LayerNodes();
   #substitutes = new Substitutes(this.#nodes);
   #materials = [new SurfaceMaterial(this.#nodes), new DepthMaterial(this.#nodes)];
+  #shadow = shadowMaterial(this.#nodes);
   #meshes = this.#materials.map((material) => new LayerMesh(material));
   /** @type {{ bind(): void, override: Material | null }[]} Draws under way. Three draws shadow maps in the middle of others. */
   #draws = [];
@@ -48,7 +49,7 @@ export class WebGPUBackend {
   static async start(renderer, options) {
     const device = await checkedDevice(renderer);
     /** @type {LayerOutput[]} */
-    const layers = renderer.shadowMap.enabled ? ['surface', 'depth'] : ['surface'];
+    const layers = renderer.shadowMap.enabled ? ['gbuffer', 'depth'] : ['gbuffer'];
     const birnam = await Birnam.create({ layers, ...options, device });
     return { attach: (/** @type {Object3D} */ object) => new WebGPUBackend(object, renderer, birnam) };
   }
@@ -94,19 +95,19 @@ export class WebGPUBackend {
   async pick({ x, y }, camera) {
     const hit = await this.#views.pick(camera, (1 + x) / 2, (1 - y) / 2);
     if (!hit) return null;
-    const { position, ...rest } = hit;
-    return { ...rest, point: this.#object.localToWorld(new Vector3(...position)) };
+    const { position, base, ...instance } = hit;
+    const [point, foot] = [position, base].map((local) => this.#object.localToWorld(new Vector3(...local)));
+    return { ...instance, point, base: foot };
   }
 
   #release() {
     this.#views.clear();
     this.#textures.clear();
-    [...this.#meshes, ...this.#materials, this.#substitutes].forEach((part) => part.dispose());
+    [...this.#meshes, ...this.#materials, this.#shadow, this.#substitutes].forEach((part) => part.dispose());
   }
 
   /**
-   * A shadow pass draws only the depth mesh. A pass with a material of its own draws only the surface mesh, with a
-   * substitute for that material.
+   * A pass with a material of its own, such as a shadow pass, draws only the first mesh, with a substitute material.
    * @param {LayerMesh} mesh
    * @param {WebGPURenderer} renderer
    * @param {Scene} scene
@@ -116,30 +117,32 @@ export class WebGPUBackend {
   #beforeDraw(mesh, renderer, scene, camera, material) {
     const override = scene.overrideMaterial ?? null;
     const isOwn = material instanceof SurfaceMaterial || material instanceof DepthMaterial;
-    const output = override && isShadowPass(override) ? 'depth' : 'surface';
-    const foreign = output === 'depth' ? null : (override ?? (isOwn ? null : material));
-    const leads = mesh === this.#meshes[output === 'depth' ? 1 : 0];
+    const output = override && isShadowPass(override) ? 'depth' : 'gbuffer';
+    const foreign = override ?? (isOwn ? null : material);
     const viewport = viewportOf(renderer);
     /** @type {LayerOptions} */
     const options = { width: viewport.z, height: viewport.w, output };
     const matrices = hostCamera(camera, this.#object.matrixWorld);
 
-    const obstacle = this.#obstacle(renderer, camera, isOwn || (material.allowOverride && output === 'surface'));
+    const obstacle = this.#obstacle(
+      renderer,
+      camera,
+      !foreign || material.allowOverride || material instanceof DepthMaterial,
+    );
     /** @type {import('../../bridge/views.js').Drawn | undefined} */
     let drawn;
     if (obstacle) this.#views.reporter.warn(obstacle);
     else if (renderer !== this.#renderer) drawn = undefined;
-    else if (leads) drawn = this.#views.draw(camera, renderer.info.frame, matrices, options);
-    else if (!override && isOwn) drawn = this.#views.drawn(camera, options);
+    else if (mesh === this.#meshes[0]) drawn = this.#views.draw(camera, renderer.info.frame, matrices, options);
+    else if (!foreign) drawn = this.#views.drawn(camera, options);
 
     const [inputs, light] = [this.#textures.inputs(renderer, drawn?.layer), shadowLightOf(renderer, scene)];
     const bind = () => {
       this.#nodes.set(inputs, { view: matrices.view, projection: drawn?.clipFromHostView, viewport, light });
       mesh.count = drawn ? 1 : 0;
-      // A shadow map that carries colour reads its alpha as how much light is stopped.
-      this.#materials[1].colorWrite = output === 'depth';
     };
-    if (foreign && drawn) scene.overrideMaterial = this.#substitutes.for(renderer, foreign);
+    if (foreign && drawn)
+      scene.overrideMaterial = output === 'depth' ? this.#shadow : this.#substitutes.for(renderer, foreign);
     this.#draws.push({ bind, override });
     bind();
   }
@@ -156,7 +159,7 @@ export class WebGPUBackend {
     if ('isArrayCamera' in camera)
       return "a WebGPURenderer cannot draw impostors for an ArrayCamera. Render once for each eye, or use 'birnam/three/webgl'.";
     if (!hasUsableMaterial)
-      return "a material that replaces the impostors' own casts no shadow, and needs `allowOverride`. Put theirs back.";
+      return "the impostors' material has `allowOverride` off, which this pass needs. Turn it on.";
     for (let parent = this.#object.parent; parent; parent = parent.parent)
       if ('isBundleGroup' in parent) return 'impostors are redrawn in every frame. Move them out of the BundleGroup.';
     return undefined;

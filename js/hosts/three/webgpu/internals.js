@@ -1,6 +1,13 @@
 // Every use of a part of three's WebGPURenderer that is not public API.
 
-import { ExternalTexture, NearestFilter, NodeMaterial, REVISION } from 'three/webgpu';
+import {
+  ExternalTexture,
+  NearestFilter,
+  NodeMaterial,
+  REVISION,
+  RGBAIntegerFormat,
+  UnsignedIntType,
+} from 'three/webgpu';
 import { requireMembers } from '../../bridge/checks.js';
 
 /** @import { Light, Material, NodeBuilder, Scene, WebGPURenderer } from 'three/webgpu' */
@@ -51,7 +58,9 @@ export function clipPerPixel(material) {
 export function wrapTexture(renderer, source) {
   const texture = Object.assign(new ExternalTexture(source), {
     image: { width: source.width, height: source.height },
-    isDepthTexture: source.format === 'depth32float',
+    ...(source.format === 'depth32float'
+      ? { isDepthTexture: true }
+      : { type: UnsignedIntType, format: RGBAIntegerFormat }),
     compareFunction: null,
     generateMipmaps: false,
     minFilter: NearestFilter,

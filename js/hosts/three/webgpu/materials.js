@@ -1,21 +1,16 @@
-// The two draws that put a layer into a three.js frame: its lit surface, blended by coverage, and then its depth.
+// The materials that put a layer into a three.js frame: its lit surface, blended by coverage, its depth, and its shadow.
 
 import * as THREE from 'three/webgpu';
 import * as TSL from 'three/tsl';
 import { clipPerPixel, hasEnvironment, nodeCopyOf } from './internals.js';
 import { rules } from './rules.js';
 
-/** @import { LayerNodes } from './layer.js' */
+/** @import { LayerNodes, PixelPosition } from './layer.js' */
 
 const { vec2, vec3, vec4 } = TSL;
 
 /** Fainter pixels write no depth, so that water or glass behind them still shows. */
 const SOLID_COVERAGE = 0.5;
-/**
- * How far towards the sun a solid and a crown look up its shadow, in metres. The bake already holds the shade that they
- * give themselves. A solid's impostor lies within a hand or two of its mesh, and most crowns are a few metres deep.
- */
-const [SOLID_SKIP, CROWN_SKIP] = [0.3, 3];
 /** A frame has a few passes with materials of their own. A host that makes more has forgotten to dispose of them. */
 const MAX_SUBSTITUTES = 16;
 const LIVE_PROPERTIES = [
@@ -43,22 +38,19 @@ export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
       depthWrite: false,
     });
     this.blendDstAlpha = THREE.OneMinusSrcAlphaFactor;
-    coverViewport(this, layer);
-    this.normalNode = viewNormal(layer);
+    coverViewport(this, layer.position);
 
-    const { albedo, material, meanNormal, isLit } = layer;
-    this.#layer = layer;
-    this.colorNode = vec4(albedo.rgb.mul(isLit), albedo.a);
+    const { albedo, coverage, material, meanNormal, isLit, light } = (this.#layer = layer);
+    this.colorNode = vec4(albedo.mul(isLit), coverage);
+    this.normalNode = viewNormal(layer);
     this.roughnessNode = rules().host_roughness(material.x, meanNormal);
     this.metalnessNode = material.y;
     this.aoNode = material.z.mul(isLit);
     this.emissiveNode = layer.emission;
 
-    const leafy = material.w.mul(5).max(meanNormal.length().oneMinus().mul(3)).saturate();
-    const position = TSL.positionWorld;
-    const toLight = layer.light.xyz.sub(position.mul(layer.light.w));
-    const skip = TSL.mix(SOLID_SKIP, CROWN_SKIP, leafy).div(toLight.length().max(1e-6));
-    this.receivedShadowPositionNode = position.add(toLight.mul(skip));
+    const toLight = light.xyz.sub(TSL.positionWorld.mul(light.w));
+    const offset = layer.shadowOffset.mul(TSL.modelScale.y.abs()).div(toLight.length().max(1e-6));
+    this.receivedShadowPositionNode = TSL.positionWorld.add(toLight.mul(offset));
   }
 
   clone() {
@@ -70,7 +62,7 @@ export class SurfaceMaterial extends THREE.MeshStandardNodeMaterial {
   }
 }
 
-/** Depth alone: where the layer is solid enough to hide things, and in a shadow map wherever it has depth. */
+/** Depth alone, where the layer is solid enough to hide things. */
 export class DepthMaterial extends THREE.NodeMaterial {
   #layer;
 
@@ -78,16 +70,32 @@ export class DepthMaterial extends THREE.NodeMaterial {
   constructor(layer) {
     super();
     this.#layer = layer;
-    this.setValues({ name: 'Birnam depth', blending: THREE.NoBlending, allowOverride: false, fog: false });
-    coverViewport(this, layer);
-    this.colorNode = vec4(0, 0, 0, 1);
-    // A shadow's layer is dithered instead, and has no coverage.
-    this.maskNode = layer.covered.and(layer.albedo.a.equal(0).or(layer.albedo.a.greaterThanEqual(SOLID_COVERAGE)));
+    this.setValues({ name: 'Birnam depth', colorWrite: false, allowOverride: false, fog: false });
+    coverViewport(this, layer.position);
+    this.maskNode = isSolid(layer);
   }
 
   clone() {
     return /** @type {this} */ (new DepthMaterial(this.#layer).copy(this));
   }
+}
+
+/**
+ * For shadow maps. Their layer is dithered by coverage already.
+ * @param {LayerNodes} layer
+ */
+export function shadowMaterial(layer) {
+  const material = new THREE.NodeMaterial();
+  material.setValues({ name: 'Birnam shadow', blending: THREE.NoBlending, fog: false });
+  coverViewport(material, layer.casterPosition);
+  // A shadow map that carries colour reads its alpha as how much light is stopped.
+  material.colorNode = vec4(0, 0, 0, 1);
+  return material;
+}
+
+/** @param {LayerNodes} layer */
+function isSolid({ position, coverage }) {
+  return position.isCovered.and(coverage.greaterThanEqual(SOLID_COVERAGE));
 }
 
 /** Copies of the host's materials, such as a scene's `overrideMaterial`, that shade the layer's solid pixels. */
@@ -123,12 +131,12 @@ export class Substitutes {
    */
   #add(renderer, original) {
     const [layer, copy] = [this.#layer, nodeCopyOf(renderer, original)];
-    coverViewport(copy, layer);
+    coverViewport(copy, layer.position);
     copy.normalNode = viewNormal(layer);
     // Not every material applies a mask, but all evaluate their depth.
     copy.depthNode = TSL.Fn(() => {
-      TSL.Discard(layer.covered.and(layer.albedo.a.greaterThanEqual(SOLID_COVERAGE)).not());
-      return layer.hostDepth;
+      TSL.Discard(isSolid(layer).not());
+      return layer.position.hostDepth;
     })();
     const free = () => {
       original.removeEventListener('dispose', free);
@@ -152,20 +160,20 @@ function viewNormal(layer) {
  * Draws one triangle over the viewport, and gives each pixel the position that the layer has for it. Lights, shadows,
  * fog, clipping planes and motion vectors all start from that position.
  * @param {THREE.NodeMaterial} material
- * @param {LayerNodes} layer
+ * @param {PixelPosition} position
  */
-function coverViewport(material, layer) {
+function coverViewport(material, position) {
   const corner = vec2(TSL.vertexIndex.bitAnd(1).toFloat(), TSL.vertexIndex.shiftRight(1).toFloat());
   const positions = new Map([
-    [TSL.positionLocal, layer.positionLocal],
-    [TSL.positionPrevious, layer.positionPrevious],
-    [TSL.positionView, layer.positionView],
+    [TSL.positionLocal, position.local],
+    [TSL.positionPrevious, position.previous],
+    [TSL.positionView, position.view],
   ]);
-  material.side = THREE.DoubleSide;
+  material.setValues({ side: THREE.DoubleSide, forceSinglePass: true });
   material.vertexNode = vec4(corner.mul(4).sub(1), 0.5, 1);
   material.contextNode = TSL.overrideNodes(positions, null, 'fragment');
-  material.depthNode = layer.hostDepth;
-  material.maskNode = layer.covered;
+  material.depthNode = position.hostDepth;
+  material.maskNode = position.isCovered;
   clipPerPixel(material);
 }
 

@@ -5,32 +5,26 @@ import { deviceOf, wrapTexture } from './internals.js';
 /** @import { ExternalTexture, WebGPURenderer } from 'three/webgpu' */
 /** @import { Layer } from '../../../core/types.js' */
 
-/** @typedef {Record<'depth' | 'albedo' | 'normal' | 'material' | 'emission' | 'translucency' | 'edge' | 'sway', ExternalTexture>} Inputs */
+/** @typedef {Record<'first' | 'second' | 'depth', ExternalTexture>} Inputs */
 
 export class LayerTextures {
   /** @type {Map<GPUTexture, ExternalTexture>} An `ExternalTexture` cannot change its source. */
   #wrapped = new Map();
-  /** @type {Map<WebGPURenderer, { depth: GPUTexture, color: GPUTexture }>} */
+  /** @type {Map<WebGPURenderer, { depth: GPUTexture, words: GPUTexture }>} */
   #blanks = new Map();
 
   /**
    * Blank texels stand in for what a layer lacks, and for no layer at all.
    * @param {WebGPURenderer} renderer
-   * @param {Layer} [layer]
+   * @param {Partial<Layer>} [layer]
    * @returns {Inputs}
    */
-  inputs(renderer, layer) {
+  inputs(renderer, { first, second, depth } = {}) {
     const blank = this.#blank(renderer);
-    const color = (texture = blank.color) => this.#wrap(renderer, texture);
     return {
-      depth: this.#wrap(renderer, layer?.depth ?? blank.depth),
-      albedo: color(layer?.albedo),
-      normal: color(layer?.normal),
-      material: color(layer?.material),
-      emission: color(layer?.emission),
-      translucency: color(layer?.translucency),
-      edge: color(layer?.edge),
-      sway: color(layer?.sway),
+      first: this.#wrap(renderer, first ?? blank.words),
+      second: this.#wrap(renderer, second ?? blank.words),
+      depth: this.#wrap(renderer, depth ?? blank.depth),
     };
   }
 
@@ -42,7 +36,7 @@ export class LayerTextures {
 
   clear() {
     for (const texture of this.#wrapped.keys()) this.free(texture);
-    for (const { depth, color } of this.#blanks.values()) [depth, color].forEach((texture) => texture.destroy());
+    for (const { depth, words } of this.#blanks.values()) [depth, words].forEach((texture) => texture.destroy());
     this.#blanks.clear();
   }
 
@@ -61,7 +55,7 @@ export class LayerTextures {
     const device = deviceOf(renderer);
     /** @param {GPUTextureFormat} format */
     const texel = (format) => device.createTexture({ size: [1, 1], format, usage: GPUTextureUsage.TEXTURE_BINDING });
-    const blank = this.#blanks.get(renderer) ?? { depth: texel('depth32float'), color: texel('rgba8unorm') };
+    const blank = this.#blanks.get(renderer) ?? { depth: texel('depth32float'), words: texel('rgba32uint') };
     this.#blanks.set(renderer, blank);
     return blank;
   }
