@@ -1,13 +1,17 @@
 // Keeps the work in the browser as it changes, in IndexedDB.
 //
-// Each landscape that is started or opened is a draft of its own, and only its user discards one. A tab holds a
+// A landscape becomes a draft at its first change, and only its user discards one. A tab holds a
 // lock on its draft, so no other tab is offered it or writes over it. A write is one transaction, so a crash leaves
 // the draft as it was before or after. A download never counts as saving, since a page is not told if it was refused.
 
 import { createStore, delMany, get, getMany, keys, setMany } from 'idb-keyval';
+import { fromVersion2 } from './project.js';
 
-/** @import { Project } from './project.js' */
-/** @typedef {{ id: string, changedAt: number, planted: number, sown?: boolean, names: string[] }} Draft */
+/** @import { Project, SavedModel } from './project.js' */
+/** @typedef {{ id: string, title?: string, changedAt: number, planted: number, sown?: boolean, names: string[] }} Draft */
+
+/** During a stroke or a drag, writes are this far apart. */
+const BUSY_WRITE_MS = 500;
 
 const store = createStore('birnam-editor', 'drafts');
 /** @type {(id: string, part: string) => string} */
@@ -40,7 +44,7 @@ export async function discardDraft(id) {
 }
 
 /**
- * Resolves to a function that lets go.
+ * Resolves to a function that releases the lock.
  * @param {string} id
  * @returns {Promise<() => void>}
  */
@@ -61,6 +65,8 @@ export class Autosave {
   /** @type {{ id: string, release: () => void, stored: Map<Blob, string> } | undefined} Made at the first change. */
   #draft;
   #changed = false;
+  /** Edits and imports that have begun, and are not yet part of the landscape. */
+  #unfinished = 0;
   /** @type {Promise<void> | undefined} */
   #writing;
   /** Why the last write failed, if it did. @type {unknown} */
@@ -77,14 +83,28 @@ export class Autosave {
 
   /** @returns {'untouched' | 'keeping' | 'kept' | 'failed'} */
   get state() {
-    if (this.#writing) return 'keeping';
-    if (this.#changed) return 'failed';
+    if (this.#changed && !this.#writing) return 'failed';
+    if (this.behind) return 'keeping';
     return this.#draft ? 'kept' : 'untouched';
+  }
+
+  get hasDraft() {
+    return this.#draft !== undefined;
   }
 
   /** Whether leaving now would lose anything. */
   get behind() {
-    return this.#changed || this.#writing !== undefined;
+    return this.#changed || this.#writing !== undefined || this.#unfinished > 0;
+  }
+
+  /** Counts the landscape as not kept, until the function that it returns is called. */
+  hold() {
+    this.#unfinished++;
+    this.#onChange();
+    return () => {
+      this.#unfinished--;
+      this.#onChange();
+    };
   }
 
   /** Call it after each change. Those that come during a write share the next. */
@@ -101,13 +121,14 @@ export class Autosave {
   }
 
   /**
-   * Leaves the present draft as it is, and goes on with another landscape.
+   * Leaves the present draft as it is, and goes on with a landscape from a file.
    * @param {() => Promise<void>} open If it fails, nothing changes.
    */
   async startDraft(open) {
     await open();
+    await this.#writing;
     this.#leave();
-    this.touch();
+    this.#onChange();
   }
 
   /**
@@ -118,16 +139,18 @@ export class Autosave {
   async resumeDraft(id, open) {
     const release = await lock(id);
     try {
-      /** @type {(Omit<Project[0], 'file'> & { key: string })[] | undefined} */
-      const kinds = await get(keyOf(id, 'kinds'), store);
+      /** @type {[(Omit<SavedModel, 'file'> & { key: string })[] | undefined, Omit<Project, 'models'> | undefined]} */
+      const [kinds, rest] = /** @type {any} */ (await getMany([keyOf(id, 'kinds'), keyOf(id, 'rest')], store));
       if (!kinds) throw new Error('That landscape has been discarded.');
-      const [project, stored] = [/** @type {Project} */ ([]), new Map()];
-      for (const { key, ...kind } of kinds) {
+      const [models, stored] = [/** @type {SavedModel[]} */ ([]), new Map()];
+      for (const { key, ...model } of kinds) {
         const file = new Blob([/** @type {ArrayBuffer} */ (await get(key, store))]);
         stored.set(file, key);
-        project.push({ ...kind, file });
+        models.push({ ...model, file });
       }
-      await open(project);
+      // A draft from version 2 has no such record, and holds each sowing in its model.
+      await open(rest ? { ...rest, models } : fromVersion2(models));
+      await this.#writing;
       this.#leave();
       this.#draft = { id, release, stored };
       this.#onChange();
@@ -146,7 +169,7 @@ export class Autosave {
     try {
       while (this.#changed) {
         // The edit that called may not be complete until its task is.
-        await new Promise((resolve) => setTimeout(resolve));
+        await new Promise((resolve) => setTimeout(resolve, this.#unfinished > 0 ? BUSY_WRITE_MS : 0));
         this.#changed = false;
         await this.#write();
       }
@@ -160,17 +183,20 @@ export class Autosave {
 
   /** An asset is large and never changes, so it is written once. */
   async #write() {
-    const project = await this.#capture();
+    const { models, ...rest } = await this.#capture();
+    // Otherwise the browser may delete drafts when the disk fills, and Safari does after a week without a visit.
+    if (!this.#draft) navigator.storage.persist().catch(() => {});
     const fresh = crypto.randomUUID();
     const draft = (this.#draft ??= { id: fresh, release: await lock(fresh), stored: new Map() });
     const { id, stored } = draft;
-    const files = new Map(project.map(({ file }) => [file, stored.get(file) ?? keyOf(id, crypto.randomUUID())]));
-    const planted = project.reduce((sum, { instances }) => sum + (instances?.ids.length ?? 0), 0);
-    const sown = project.some(({ sowing }) => sowing);
+    const files = new Map(models.map(({ file }) => [file, stored.get(file) ?? keyOf(id, crypto.randomUUID())]));
+    const planted = models.reduce((sum, { instances }) => sum + (instances?.ids.length ?? 0), 0);
+    const [sown, names] = [rest.sowings.length > 0, models.map(({ name }) => name)];
     /** @type {[string, unknown][]} */
     const records = [
-      [keyOf(id, 'summary'), { id, changedAt: Date.now(), planted, sown, names: project.map(({ name }) => name) }],
-      [keyOf(id, 'kinds'), project.map(({ file, ...kind }) => ({ ...kind, key: files.get(file) }))],
+      [keyOf(id, 'summary'), { id, title: rest.title, changedAt: Date.now(), planted, sown, names }],
+      [keyOf(id, 'rest'), rest],
+      [keyOf(id, 'kinds'), models.map(({ file, ...model }) => ({ ...model, key: files.get(file) }))],
     ];
     // As bytes, since Safari stores no Blob in a private window.
     for (const [file, key] of files) if (!stored.has(file)) records.push([key, await file.arrayBuffer()]);

@@ -1,42 +1,51 @@
-// Painting and erasing. Painting throws darts, and keeps those that land clear of every other instance, so going over
-// the same ground again fills its gaps and then adds nothing.
+// Painting, sowing and erasing. Painting is dart throwing: it tries random points, and keeps those that are clear of
+// every other plant. Going over the same ground again fills its gaps, and then adds nothing.
 
+import { sizeOf } from '../../www/shared/sizes.js';
 import { readUnselected } from './history.js';
-import { heightAt, REACH } from './hills.js';
-import { dabbed, resow } from './sowing.js';
+import { heightAt, REACH, sphereOver } from './hills.js';
 
 /** @import { Asset, Birnam } from 'birnam' */
 /** @import { Vector3 } from 'three/webgpu' */
+/** @import { Circle } from './hills.js' */
 /** @import { Entry } from './palette.js' */
+/** @import { Sowings } from './sowing.js' */
 
 /** @typedef {{ entries: Entry[], radius: number, spacing: number, size: number }} Settings */
 
-/** For each square of the spacing in the brush. One pass of the brush then comes near to filling the ground. */
+/** Tries per spacing² of the brush's area. One pass of the brush then comes near to filling the ground. */
 const DARTS = 1.5;
 /** Keeps the widest brush at the finest spacing quick. */
 const MAX_DARTS = 4000;
-/** The brush is a circle from above and `query` takes a sphere, which this widens for the steepest slope. */
-const SLOPE_MARGIN = 1.1;
+/** A sown plant keeps this share of its spacing clear of plants that were there before. */
+const SOWN_GAP = 0.6;
+/** A sowing with a finer spacing is ground cover: it grows between other plants, and is in the way of none. */
+const GROUND_COVER_SPACING_M = 2;
+/** Nor is a painted plant in the way of a sowing, if it is lower than this. */
+const GROUND_COVER_HEIGHT_M = 1;
 
 /** From the press of a button to its release: one step of undo. */
 export class Stroke {
   #birnam;
+  #sowings;
   #settings;
   #tool;
   /** @type {Vector3 | undefined} */
   #last;
   /** @type {Required<Omit<import('./history.js').Step, 'removed'>>} */
-  step = { before: [], after: [], sown: { before: new Map(), after: new Map() } };
+  step;
 
   /**
-   * @param {Birnam} birnam
+   * @param {{ birnam: Birnam, sowings: Sowings }} editor
    * @param {Settings} settings
    * @param {string} tool `paint`, `sow` or `erase`.
    */
-  constructor(birnam, settings, tool) {
+  constructor({ birnam, sowings }, settings, tool) {
     this.#birnam = birnam;
+    this.#sowings = sowings;
     this.#settings = settings;
     this.#tool = tool;
+    this.step = { before: [], after: [], sownBefore: sowings.list };
   }
 
   /**
@@ -44,62 +53,70 @@ export class Stroke {
    * @param {Vector3} point
    */
   async moveTo(point) {
-    const from = this.#last ?? point;
+    const [from, { radius }] = [this.#last ?? point, this.#settings];
+    // A dab of sowing is slow, and one this near the last would add next to nothing.
+    if (this.#tool === 'sow' && this.#last && from.distanceTo(point) < 0.1 * radius) return;
     this.#last = point;
     // The pointer leaps when it crosses a ridge, and nothing between should be touched.
-    const strides = Math.ceil(from.distanceTo(point) / (0.5 * this.#settings.radius));
-    const length = strides > 32 ? 1 : Math.max(strides, 1);
-    const dabs = Array.from({ length }, (_, dab) => from.clone().lerp(point, (dab + 1) / length));
-    if (this.#tool === 'paint') return dabs.forEach(({ x, z }) => this.#paint(x, z));
-    if (this.#tool === 'erase') dabs.forEach(({ x, z }) => this.#erase(x, z));
-    await this.#sow(dabs);
-  }
-
-  /** @param {Vector3[]} dabs */
-  async #sow(dabs) {
-    const { before, after } = this.step.sown;
-    for (const [entry, sowing] of dabbed(dabs, this.#settings, this.#tool === 'erase')) {
-      const earlier = entry.sowing;
-      await resow(this.#birnam, new Map([[entry, sowing]]));
-      if (!before.has(entry)) before.set(entry, earlier);
-      after.set(entry, sowing);
+    const strides = Math.ceil(from.distanceTo(point) / (0.5 * radius));
+    const dabs = strides > 32 ? 1 : Math.max(strides, 1);
+    for (let dab = 1; dab <= dabs; dab++) {
+      const { x, z } = from.clone().lerp(point, dab / dabs);
+      if (this.#tool === 'paint') this.#paint({ x, z, radius });
+      else if (this.#tool === 'erase') this.#erase({ x, z, radius });
+      else await this.#sow({ x, z, radius });
     }
   }
 
-  /**
-   * @param {number} x
-   * @param {number} z
-   * @param {number} radius
-   */
-  #around(x, z, radius) {
-    const ids = this.#birnam.query({ center: [x, heightAt(x, z), z], radius: SLOPE_MARGIN * radius });
-    const found = this.#birnam
-      .read(ids)
-      .flatMap(({ ids, transforms: { positions } }) =>
-        Array.from(ids, (id, i) => ({ id, x: positions[3 * i], z: positions[3 * i + 2] })),
-      );
-    return found.filter((each) => Math.hypot(each.x - x, each.z - z) <= radius);
+  /** The stored instances in a circle. @param {Circle} circle */
+  #stored(circle) {
+    const groups = this.#birnam.read(this.#birnam.query(sphereOver(circle)));
+    const found = groups.flatMap(({ asset, ids, transforms: { positions, scales } }) => {
+      const { height } = sizeOf(asset.info.bounds);
+      return Array.from(ids, (id, i) => {
+        return { id, x: positions[3 * i], z: positions[3 * i + 2], height: height * scales[3 * i + 1] };
+      });
+    });
+    return found.filter(({ x, z }) => Math.hypot(x - circle.x, z - circle.z) <= circle.radius);
   }
 
   /**
-   * @param {number} x
-   * @param {number} z
+   * The plants that something new in a circle must keep `gap` clear of.
+   * @param {Circle} circle
+   * @param {{ gap: number, minHeight?: number, own?: symbol }} options `own` is a sowing to leave out.
    */
-  #erase(x, z) {
-    const ids = this.#around(x, z, this.#settings.radius).map(({ id }) => id);
+  #obstacles(circle, { gap, minHeight = 0, own }) {
+    const [grid, around] = [new SpacingGrid(gap), { ...circle, radius: circle.radius + gap }];
+    for (const stored of this.#stored(around)) if (stored.height >= minHeight) grid.add(stored);
+    const others = this.#sowings.list.filter(({ key, spacing }) => key !== own && spacing >= GROUND_COVER_SPACING_M);
+    for (const { position } of this.#sowings.within(around, others)) grid.add({ x: position[0], z: position[2] });
+    return grid;
+  }
+
+  /** @param {Circle} circle */
+  #erase(circle) {
+    const ids = this.#stored(circle).map(({ id }) => id);
     const groups = readUnselected(this.#birnam, ids);
     this.#birnam.remove(ids);
     this.step.before.push(...groups);
+    const sown = this.#sowings.within(circle);
+    if (sown.length > 0) this.#sowings.erase(sown);
   }
 
-  /**
-   * @param {number} x
-   * @param {number} z
-   */
-  #paint(x, z) {
-    const { entries, radius, spacing, size } = this.#settings;
-    const taken = new Spacer(spacing);
-    for (const other of this.#around(x, z, radius + spacing)) taken.add(other);
+  /** @param {Circle} circle */
+  #sow(circle) {
+    const { spacing } = this.#settings;
+    return this.#sowings.sow(circle, this.#settings, (own) => {
+      if (spacing < GROUND_COVER_SPACING_M) return () => false;
+      const grid = this.#obstacles(circle, { gap: SOWN_GAP * spacing, minHeight: GROUND_COVER_HEIGHT_M, own });
+      return (place) => grid.crowds(place);
+    });
+  }
+
+  /** @param {Circle} circle */
+  #paint(circle) {
+    const [{ x, z, radius }, { entries, spacing, size }] = [circle, this.#settings];
+    const taken = this.#obstacles(circle, { gap: spacing });
 
     /** @type {{ x: number, z: number }[][]} */
     const spots = entries.map(() => []);
@@ -119,7 +136,7 @@ export class Stroke {
 }
 
 /**
- * Stands instances on the ground, each with a turn, a size and a shade of its own.
+ * Stands instances on the ground, each with a random yaw, size and tint.
  * @param {Birnam} birnam
  * @param {Asset} asset
  * @param {{ x: number, z: number }[]} spots
@@ -141,7 +158,7 @@ function plant(birnam, asset, spots, size) {
 }
 
 /** Points in a grid whose cells are as wide as the spacing. */
-class Spacer {
+class SpacingGrid {
   #spacing;
   /** @type {Map<number, { x: number, z: number }[]>} */
   #cells = new Map();

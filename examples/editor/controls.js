@@ -1,12 +1,27 @@
-// The page's small mechanics: sliders' values, and keyboard shortcuts.
+// The brush's sliders, and keyboard shortcuts.
+
+import { byId } from '../../www/shared/dom.js';
+
+const BRUSH = /** @type {const} */ (['radius', 'spacing', 'size']);
 
 /** @param {string} selector */
 export function inputs(selector) {
   return /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll(selector)]);
 }
 
+export function readBrush() {
+  const [radius, spacing, size] = BRUSH.map((id) => byId(id, HTMLInputElement).valueAsNumber);
+  return { radius, spacing, size };
+}
+
+/** @param {import('./project.js').Brush} [brush] Only the values that it has are set. */
+export function setBrush(brush) {
+  for (const id of BRUSH) if (Number.isFinite(brush?.[id])) byId(id, HTMLInputElement).value = `${brush?.[id]}`;
+  showSliders();
+}
+
 /** Writes each slider's value beside it. */
-export function showSliders() {
+function showSliders() {
   for (const slider of inputs('[type=range]')) {
     slider.previousElementSibling?.replaceChildren(slider.value + slider.dataset.unit);
   }
@@ -21,7 +36,7 @@ export function startControls() {
     const control = inputs('[data-key]').find(({ dataset }) => dataset.key?.split(' ').includes(shortcut));
     if (!control || event.altKey || control.closest('[inert]') || isTaken(event.target, shortcut)) return;
     event.preventDefault();
-    // A name that is being typed counts once its field is left.
+    // Otherwise the field would take the keys that follow.
     if (event.target instanceof HTMLInputElement) event.target.blur();
     control.click();
   });

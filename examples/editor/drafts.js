@@ -13,7 +13,7 @@ import { discardDraft, listDrafts } from './autosave.js';
  */
 export async function chooseDraft(drafts) {
   const dialog = byId('drafts', HTMLDialogElement);
-  const rows = (drafts ?? (await listDrafts())).map(({ id, changedAt, planted, sown, names }) => {
+  const rows = (drafts ?? (await listDrafts())).map(({ id, title, changedAt, planted, sown, names }) => {
     const when = new Date(changedAt).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
     const summary = `${planted.toLocaleString('en')} planted${sown ? ', and more sown' : ''}: ${names.join(', ')}`;
     const discard = () => {
@@ -22,8 +22,8 @@ export async function chooseDraft(drafts) {
     const row = element(
       'li',
       {},
-      element('p', {}, when, element('span', { className: 'hint' }, summary)),
-      element('button', { className: 'chief', value: id }, 'Restore'),
+      element('p', {}, title ? `${title}, ${when}` : when, element('span', { className: 'hint' }, summary)),
+      element('button', { className: 'primary', value: id }, 'Restore'),
       element('button', { type: 'button', onclick: discard }, 'Discard'),
     );
     return row;

@@ -6,7 +6,7 @@ import { eachItem, importModels } from '../../www/shared/importing.js';
 import { filesOf, itemsOf } from '../../www/shared/items.js';
 import { showError, messageOf, showNotice, withProgress } from '../../www/shared/messages.js';
 import { sizeOf, spacingFor } from '../../www/shared/sizes.js';
-import { inputs, showSliders } from './controls.js';
+import { inputs, setBrush } from './controls.js';
 import { chooseDraft } from './drafts.js';
 import { History } from './history.js';
 import { Autosave, listDrafts } from './autosave.js';
@@ -17,7 +17,7 @@ import { packProject, unpackProject } from './project.js';
 import { DRAFT, QUALITY } from './quality.js';
 import { recoverFromLosses } from './recovery.js';
 import { Selection } from './selection.js';
-import { regrow, resow } from './sowing.js';
+import { Sowings } from './sowing.js';
 import { grow, plantWoods } from './woods.js';
 
 /** @import { Running } from '../../www/shared/messages.js' */
@@ -35,7 +35,9 @@ export class Editor {
   #jobs = 0;
   #imports = 0;
   /** @type {HTMLElement | undefined} The message that the work is not being kept. */
-  #alarm;
+  #saveError;
+  /** @type {string | undefined} The name of the file that the landscape came from, without its extension. */
+  title;
   /** Resolves once the imports under way have ended. */
   imported = Promise.resolve();
 
@@ -44,16 +46,18 @@ export class Editor {
     this.stage = stage;
     this.birnam = stage.impostors.birnam;
     this.palette = new Palette(byId('palette', HTMLElement));
-    this.history = new History(this.birnam, this.palette);
-    this.selection = new Selection(stage, this.history);
+    this.sowings = new Sowings(this.birnam);
+    this.history = new History(this);
+    this.selection = new Selection(stage, this.history, this.sowings);
+    this.selection.onDrag = () => this.showProgress();
     this.#autosave = new Autosave(
-      () => capture(this.birnam, this.palette),
+      () => capture(this),
       () => this.#showKeeping(),
     );
     this.history.onChange = () => this.#autosave.touch();
     // A tile may be edited while another landscape is being opened.
-    this.palette.onChange = () => this.run(() => this.#autosave.touch());
-    this.palette.onRemove = (entry) => this.run(() => this.#remove(entry));
+    this.palette.onChange = () => this.edit(() => this.#autosave.touch());
+    this.palette.onRemove = (entry) => this.edit(() => this.#remove(entry));
   }
 
   start() {
@@ -61,7 +65,7 @@ export class Editor {
     listenForFiles((files) => this.#take(files));
     addEventListener('beforeunload', (event) => this.#autosave.behind && event.preventDefault());
     recoverFromLosses(this.stage, () => {
-      this.run(() => regrow(this.birnam, this.palette.entries));
+      this.run(() => this.sowings.set(this.sowings.list));
       this.run(() => this.#autosave.flush());
     });
     this.run(async () => {
@@ -75,7 +79,7 @@ export class Editor {
   }
 
   /**
-   * Runs edits one after another.
+   * Runs jobs one after another.
    * @param {() => unknown} job
    */
   run(job) {
@@ -91,16 +95,33 @@ export class Editor {
   }
 
   /**
+   * Runs a job that changes the landscape. Until it has ended, the page does not count as kept.
+   * @param {() => unknown} job
+   */
+  edit(job) {
+    this.run(job);
+    this.#queue.then(this.#autosave.hold());
+  }
+
+  /** Shows and keeps a stroke or a drag that is still under way. */
+  showProgress() {
+    this.#autosave.touch();
+    this.#refresh();
+  }
+
+  /**
    * Bakes take long and touch no instance, so edits go on meanwhile.
    * @param {() => Promise<unknown>} work
    */
   #import(work) {
     this.#imports++;
+    const release = this.#autosave.hold();
     this.#refresh();
     const done = work()
       .catch(showError)
       .then(() => {
         this.#imports--;
+        release();
         this.#refresh();
       });
     this.imported = this.imported.then(() => done);
@@ -116,15 +137,15 @@ export class Editor {
         if (items.length > 1) showNotice(`A landscape opens alone, so only ${landscape.file} is taken.`);
         return this.run(() => this.#open(filesOf(landscape)[0]));
       }
-      const things = await eachItem(items, (item, task) =>
+      const imported = await eachItem(items, (item, task) =>
         importModels(this.birnam, item, { ...task, bake: QUALITY.bake }),
       );
-      await this.#add(things.flat());
+      await this.#add(imported.flat());
     });
   }
 
   /**
-   * The brush takes a spacing that suits them.
+   * Adds models to the palette, and sets the brush's spacing to suit them.
    * @param {Entry[]} entries
    */
   async #add(entries) {
@@ -141,8 +162,7 @@ export class Editor {
     await this.#opening.catch(() => {});
     this.palette.add(entries);
     const spacing = spacingFor(entries.map(({ asset, scale }) => sizeOf(asset.info.bounds, scale)));
-    byId('spacing', HTMLInputElement).valueAsNumber = spacing;
-    showSliders();
+    setBrush({ spacing });
     this.#autosave.touch();
   }
 
@@ -150,19 +170,18 @@ export class Editor {
   async #remove(entry) {
     if (!this.palette.entries.includes(entry)) return;
     this.selection.set([]);
-    const before = this.birnam.read().filter(({ asset }) => asset === entry.asset);
+    const [before, sownBefore] = [this.birnam.read().filter(({ asset }) => asset === entry.asset), this.sowings.list];
+    await this.sowings.set(this.sowings.without(entry));
     for (const { ids } of before) this.birnam.remove(ids);
-    const sown = { before: new Map([[entry, entry.sowing]]), after: new Map([[entry, undefined]]) };
-    await resow(this.birnam, sown.after);
     this.palette.setRemoved(entry, true);
-    this.history.record({ before, after: [], sown, removed: entry });
+    this.history.record({ before, after: [], sownBefore, removed: entry });
     showNotice(`Removed ${entry.name}, with all that was planted of it. Undo brings it back.`);
   }
 
   /** @param {File} file */
   #open(file) {
     return this.#leaveFor(`Opening ${file.name}`, async (task) => {
-      const project = await unpackProject(file);
+      const project = { ...(await unpackProject(file)), title: file.name.replace(/\.\w+$/, '') };
       await this.#autosave.startDraft(() =>
         this.#show(project, task).catch((cause) => {
           task.signal.throwIfAborted();
@@ -186,17 +205,18 @@ export class Editor {
    */
   async #leaveFor(label, open) {
     await this.#autosave.flush();
-    const { behind, state } = this.#autosave;
-    if (behind && !confirm('The browser could not keep this landscape. Unless you have saved it, it will be lost.'))
+    const { failure, hasDraft } = this.#autosave;
+    if (failure && !confirm('The browser could not keep this landscape. Unless you have saved it, it will be lost.'))
       return;
     await (this.#opening = withProgress(label, open, new AbortController()));
-    if (state === 'kept') showNotice('The landscape that was open is under Recent.');
+    if (hasDraft && !failure) showNotice('The landscape that was open is under Recent.');
   }
 
   /** @type {(project: Project, task: Running) => Promise<void>} */
   async #show(project, task) {
     this.selection.set([]);
-    await replace(this.birnam, this.palette, project, task);
+    await replace(this, project, task);
+    this.title = project.title;
     this.history.clear();
   }
 
@@ -211,7 +231,7 @@ export class Editor {
       delete: () => selection.remove(),
       save: () =>
         withProgress('Saving', async () => {
-          download(new File([await packProject(await capture(birnam, palette))], 'birnam.landscape'));
+          download(new File([await packProject(await capture(this))], `${this.title ?? 'birnam'}.landscape`));
         }),
       recent: () => chooseDraft().then((id) => (id ? this.#restore(id) : undefined)),
     };
@@ -239,10 +259,10 @@ export class Editor {
     document.body.dataset.keeping = state;
     if (state === 'failed') {
       const text = `This browser cannot keep your work, so save it to a file before you leave. ${messageOf(failure)}`;
-      this.#alarm ??= showError(text, { label: 'Save', act: () => byId('save', HTMLElement).click() });
+      this.#saveError ??= showError(text, { label: 'Save', act: () => byId('save', HTMLElement).click() });
     } else if (state === 'kept') {
-      this.#alarm?.remove();
-      this.#alarm = undefined;
+      this.#saveError?.remove();
+      this.#saveError = undefined;
     }
   }
 
@@ -255,8 +275,10 @@ export class Editor {
     button('redo').disabled = !history.canRedo;
     button('deselect').disabled = button('delete').disabled = selection.size === 0;
     byId('selected', HTMLElement).textContent = `${selection.size || 'Nothing'} selected`;
-    const count = this.palette.entries.reduce((sum, { asset }) => sum + asset.info.instances, 0);
-    byId('count', HTMLElement).textContent = `${count.toLocaleString('en')} planted`;
+    const painted = this.palette.entries.reduce((sum, { asset }) => sum + asset.info.instances, 0);
+    const { count, isExact } = this.sowings.census;
+    const total = `${isExact ? '' : 'About '}${(painted + count).toLocaleString('en')} planted`;
+    byId('count', HTMLElement).textContent = total;
     this.stage.redraw();
   }
 }

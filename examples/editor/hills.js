@@ -1,6 +1,7 @@
 // The shape of the ground.
 
 /** @import { Ray } from 'three/webgpu' */
+/** @typedef {{ x: number, z: number, radius: number }} Circle As seen from above. */
 
 /** Half its side, in metres. */
 export const REACH = 1600;
@@ -15,6 +16,14 @@ export function heightAt(x, z) {
     26 * Math.sin(x / 210 + 0.6 * Math.sin(z / 170)) * Math.sin(z / 260 + 2.6) + 5 * Math.sin(x / 67 + z / 91);
   // A valley, so that the edge of the world is a ridge in the haze.
   return hills + 110 * (1 - Math.exp(-(x * x + z * z) / 900 ** 2));
+}
+
+/**
+ * A sphere that holds all the ground inside a circle, on the steepest slope too.
+ * @param {Circle} circle
+ */
+export function sphereOver({ x, z, radius }) {
+  return { center: /** @type {[number, number, number]} */ ([x, heightAt(x, z), z]), radius: 1.1 * radius + 0.5 };
 }
 
 /**

@@ -1,24 +1,23 @@
 // Undo and redo. A step is the instances that an edit touched, as `read` gave them before and after it.
 
 import { FLAGS } from 'birnam';
-import { resow } from './sowing.js';
 
 /** @import { Birnam, Group, Ids } from 'birnam' */
 /** @import { Entry, Palette } from './palette.js' */
-/** @import { Sowings } from './sowing.js' */
+/** @import { Sowing, Sowings } from './sowing.js' */
 
 /**
  * @typedef {object} Step
  * @property {Group[]} before
  * @property {Group[]} after
- * @property {{ before: Sowings, after: Sowings }} [sown]
+ * @property {readonly Sowing[]} [sownBefore] The list of sowings before this step, if it may have changed it.
  * @property {Entry} [removed] It left the palette in this step.
  */
 
 const MAX_STEPS = 200;
 
 /**
- * Instances as they are worth keeping: being selected is not part of the landscape.
+ * Reads instances without their `selected` flag, which is not part of the landscape.
  * @param {Birnam} birnam
  * @param {Ids} [ids]
  */
@@ -29,17 +28,16 @@ export function readUnselected(birnam, ids) {
 export class History {
   #birnam;
   #palette;
-  /** @type {Step[]} */
+  #sowings;
+  /** @type {(Step & { sownAfter: readonly Sowing[] })[]} */
   #done = [];
-  /** @type {Step[]} */
+  /** @type {(Step & { sownAfter: readonly Sowing[] })[]} */
   #undone = [];
   onChange = () => {};
 
-  /**
-   * @param {Birnam} birnam
-   * @param {Palette} palette
-   */
-  constructor(birnam, palette) {
+  /** @param {{ birnam: Birnam, palette: Palette, sowings: Sowings }} editor */
+  constructor({ birnam, palette, sowings }) {
+    this.#sowings = sowings;
     this.#palette = palette;
     this.#birnam = birnam;
   }
@@ -52,10 +50,16 @@ export class History {
     return this.#undone.length > 0;
   }
 
+  /** Whether a step that has just happened changed anything. @param {Step} step */
+  changes({ before, after, removed, sownBefore = this.#sowings.list }) {
+    return before.length + after.length > 0 || removed !== undefined || sownBefore !== this.#sowings.list;
+  }
+
   /** @param {Step} step One that has already happened. */
   record(step) {
-    if (step.before.length + step.after.length === 0 && !step.removed && !step.sown?.after.size) return;
-    const forgotten = this.#done.push(step) > MAX_STEPS ? this.#done.shift() : undefined;
+    if (!this.changes(step)) return;
+    const [sownAfter, { sownBefore = sownAfter }] = [this.#sowings.list, step];
+    const forgotten = this.#done.push({ ...step, sownBefore, sownAfter }) > MAX_STEPS ? this.#done.shift() : undefined;
     if (forgotten?.removed) this.#palette.forget(forgotten.removed);
     this.#undone = [];
     this.onChange();
@@ -63,12 +67,12 @@ export class History {
 
   async undo() {
     const step = this.#done.at(-1);
-    if (step) await this.#replace(step.after, step.before, this.#done, this.#undone);
+    if (step) await this.#replace(step.after, step.before, step.sownBefore ?? step.sownAfter, this.#done, this.#undone);
   }
 
   async redo() {
     const step = this.#undone.at(-1);
-    if (step) await this.#replace(step.before, step.after, this.#undone, this.#done);
+    if (step) await this.#replace(step.before, step.after, step.sownAfter, this.#undone, this.#done);
   }
 
   clear() {
@@ -78,13 +82,13 @@ export class History {
   /**
    * @param {Group[]} present
    * @param {Group[]} wanted
+   * @param {readonly Sowing[]} sown
    * @param {Step[]} from
    * @param {Step[]} to
    */
-  async #replace(present, wanted, from, to) {
+  async #replace(present, wanted, sown, from, to) {
     // Restoring can fail, for want of memory, and removing cannot. In this order a failure changes nothing.
-    const sowings = from.at(-1)?.sown?.[to === this.#done ? 'after' : 'before'] ?? new Map();
-    await resow(this.#birnam, sowings, () => this.#birnam.restore(wanted));
+    await this.#sowings.set(sown, () => this.#birnam.restore(wanted));
     const kept = new Set(wanted.flatMap(({ ids }) => [...ids]));
     for (const { ids } of present) this.#birnam.remove(ids.filter((id) => !kept.has(id)));
     const [step] = from.splice(-1);

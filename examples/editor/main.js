@@ -14,7 +14,10 @@ byId('species', HTMLElement).append(...SPECIES.map((name) => new Option(name)));
 
 try {
   await requireWebgpu();
-  new Editor(await withProgress('Starting', () => Stage.create(byId('landscape', HTMLCanvasElement)))).start();
+  const editor = new Editor(await withProgress('Starting', () => Stage.create(byId('landscape', HTMLCanvasElement))));
+  editor.start();
+  // For the browser's console.
+  Object.assign(globalThis, { editor });
   for (const panel of inputs('[inert]')) panel.inert = false;
 } catch (error) {
   showFatalError(error);

@@ -4,7 +4,7 @@ import { element } from '../../www/shared/dom.js';
 import { tileOf } from '../../www/shared/tile.js';
 
 /** @import { ImportedModel } from '../../www/shared/importing.js' */
-/** @typedef {ImportedModel & { file?: Promise<Blob>, sowing?: import('./project.js').Sowing, cover?: import('birnam').Cover }} Entry */
+/** @typedef {ImportedModel & { file?: Promise<Blob> }} Entry */
 
 export class Palette {
   #list;
@@ -29,15 +29,16 @@ export class Palette {
   }
 
   /**
-   * Makes them the only ones ticked.
+   * Unticks those that were there before.
    * @param {Entry[]} entries
    */
-  add(entries) {
+  add(entries, ticked = entries) {
     for (const { box } of this.#parts.values()) box.checked = false;
     for (const entry of entries) {
-      const box = element('input', { type: 'checkbox', checked: true });
+      const box = element('input', { type: 'checkbox', checked: ticked.includes(entry) });
       const onChange = () => this.onChange();
-      const tile = tileOf(entry, { box, onRename: onChange, onResize: onChange, onRemove: () => this.onRemove(entry) });
+      const onRemove = () => this.onRemove(entry);
+      const tile = tileOf(entry, { box, onRename: onChange, onResize: onChange, eager: true, onRemove });
       this.#parts.set(entry, { tile: this.#list.appendChild(tile), box });
       tile.scrollIntoView({ block: 'nearest' });
       // Saving an asset takes the GPU, which may be gone by the time that it is wanted. A failure shows then.
@@ -73,7 +74,6 @@ export class Palette {
    * @param {Entry} entry
    */
   forget(entry) {
-    entry.cover?.dispose();
     entry.asset.dispose();
     this.#parts.get(entry)?.tile.remove();
     this.#parts.delete(entry);

@@ -1,17 +1,14 @@
 // What the pointer does on the landscape, by the tool that is chosen.
 
-import { byId } from '../../www/shared/dom.js';
 import { showError } from '../../www/shared/messages.js';
 import { Stroke } from './brush.js';
-import { MAX_SOWN } from './sowing.js';
+import { readBrush } from './controls.js';
 
 /** @import { Vector3 } from 'three/webgpu' */
 /** @import { Editor } from './editor.js' */
 
 /** A press that travels farther than this many pixels is a drag, and selects nothing. */
 const CLICK_SLOP = 4;
-
-const slider = (/** @type {string} */ id) => byId(id, HTMLInputElement).valueAsNumber;
 
 export class Pointer {
   #editor;
@@ -31,7 +28,7 @@ export class Pointer {
       this.#press = undefined;
       if (event.button !== 0 || !event.isPrimary) return;
       if (this.#tool !== 'select') this.#startStroke(event);
-      else if (selection.gizmo.dragging) editor.run(() => selection.dragEnded);
+      else if (selection.gizmo.dragging) editor.edit(() => selection.dragEnded);
       else this.#press = event;
     });
     stage.canvas.addEventListener('pointermove', (event) => this.#brush(event));
@@ -61,19 +58,18 @@ export class Pointer {
    */
   #startStroke(event) {
     const editor = this.#editor;
-    const [tool, [radius, spacing, size]] = [this.#tool, ['radius', 'spacing', 'size'].map(slider)];
-    const erases = tool === 'erase';
+    const [tool, brush] = [this.#tool, readBrush()];
     const points = new ReadableStream({ start: (path) => void (this.#path = path) }).getReader();
-    editor.run(async () => {
-      if (!erases && editor.palette.chosen.length === 0) await editor.imported;
-      const sown = editor.palette.entries.filter(({ sowing }) => sowing);
-      const entries = erases ? sown : editor.palette.chosen;
-      if (tool === 'sow' && new Set([...sown, ...entries]).size > MAX_SOWN)
-        return showError(`Up to ${MAX_SOWN} models can be sown. Tick fewer, or paint them instead.`);
-      if (!erases && entries.length === 0) return showError('Tick, grow or import something to paint with.');
-      const stroke = new Stroke(editor.birnam, { entries, radius, spacing, size }, tool);
+    editor.edit(async () => {
+      if (tool !== 'erase' && editor.palette.chosen.length === 0) await editor.imported;
+      const entries = editor.palette.chosen;
+      if (tool !== 'erase' && entries.length === 0) return showError('Tick, grow or import something to paint with.');
+      const stroke = new Stroke(editor, { ...brush, entries }, tool);
       try {
-        for (let point; (point = (await points.read()).value); editor.stage.redraw()) await stroke.moveTo(point);
+        for (let point; (point = (await points.read()).value);) {
+          await stroke.moveTo(point);
+          if (editor.history.changes(stroke.step)) editor.showProgress();
+        }
       } finally {
         editor.history.record(stroke.step);
       }
@@ -86,7 +82,7 @@ export class Pointer {
     if (this.#tool === 'select') return;
     const { stage } = this.#editor;
     const point = event && stage.groundUnder(event);
-    stage.land.showBrush(point, slider('radius'));
+    stage.land.showBrush(point, readBrush().radius);
     stage.redraw();
     if (point) this.#path?.enqueue(point);
   }

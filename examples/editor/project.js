@@ -1,21 +1,41 @@
-// A .landscape file: a zip of `landscape.json`, each asset as `save` gives it, and the raw arrays that `read` gives.
+// A .landscape file: a zip of `landscape.json`, each asset as `save` gives it, and raw arrays of instances and sowings.
+//
+// Version 1 has no sowings. Version 2 has at most one for each model, as a mask. Version 3 lists them separately, each
+// with several models and its erased cells.
 
 import { listZip, makeZip } from '../../www/shared/zip.js';
+import { NO_CELLS } from './cells.js';
+import { REACH } from './hills.js';
+
+/** @import { Cells } from './cells.js' */
 
 /**
  * A landscape as plain data, which is also how the browser keeps it.
- * @typedef {Kind[]} Project
- * @typedef {{ name: string, scale: number, warnings: string[], file: Blob, instances?: Instances, sowing?: Sowing }} Kind
- * @typedef {{ mask: Uint8Array<ArrayBuffer>, seed: number, spacing: number, size: number }} Sowing Never changed in place.
+ * @typedef {{ title?: string, models: SavedModel[], sowings: SavedSowing[], brush?: Brush }} Project
+ * @typedef {{ name: string, scale: number, warnings: string[], file: Blob, instances?: Instances, ticked?: boolean }} SavedModel
+ * @typedef {{ radius?: number, spacing?: number, size?: number }} Brush
  * @typedef {{ [Name in keyof typeof ARRAYS]: InstanceType<(typeof ARRAYS)[Name][0]> }} Instances
+ * @typedef {{ mask: Uint8Array<ArrayBuffer>, seed: number, spacing: number, size: number }} SowingV2
+ */
+
+/**
+ * @typedef {object} SavedSowing
+ * @property {(number | null)[]} models Indices into the project's. One that was removed is null.
+ * @property {number[]} sizes One for each model.
+ * @property {number} seed
+ * @property {number} spacing
+ * @property {Uint8Array<ArrayBuffer>} mask
+ * @property {Cells} erased
+ * @property {Cells} [cells] Those that are sown. A sowing from version 2 has only its mask, and cannot be extended.
+ * @property {number} count
  */
 
 const INDEX = 'landscape.json';
-/** Version 2 adds sowings. A project with none is saved as version 1, which earlier editors open. */
-const VERSIONS = [1, 2];
+const VERSION = 3;
 /** Samples along each side of a sowing's mask, which spans the whole ground. */
 export const MASK_SIDE = 513;
-/** Each array's type, and its numbers for each instance. */
+export const SAMPLE_M = (2 * REACH) / (MASK_SIDE - 1);
+/** Each array's type, and its numbers per instance. */
 const ARRAYS = /** @type {const} */ ({
   ids: [Uint32Array, 1],
   positions: [Float64Array, 3],
@@ -25,23 +45,47 @@ const ARRAYS = /** @type {const} */ ({
   flags: [Uint8Array, 1],
 });
 
+const isPositive = (/** @type {unknown} */ value) => typeof value === 'number' && value > 0 && value < Infinity;
+
 /** @param {Project} project */
-export function packProject(project) {
+export function packProject({ models, sowings, brush }) {
   const index = {
-    version: project.some(({ sowing }) => sowing) ? 2 : 1,
-    palette: project.map(({ name }) => name),
-    details: project.map(({ scale, warnings, sowing }) => ({
-      scale,
-      warnings,
-      sowing: sowing && { ...sowing, mask: undefined },
-    })),
+    // Without sowings, every earlier editor can open it.
+    version: sowings.length > 0 ? VERSION : 1,
+    palette: models.map(({ name }) => name),
+    details: models.map(({ scale, warnings, ticked }) => ({ scale, warnings, ticked })),
+    sowings: sowings.map(({ models, sizes, seed, spacing, count, cells }) => {
+      return { models, sizes, seed, spacing, count, hasCells: Boolean(cells) };
+    }),
+    brush,
   };
-  const files = project.flatMap(({ file, instances, sowing }, folder) =>
-    Object.entries({ ...instances, ...(sowing && { mask: sowing.mask }), 'asset.glb': file }).map(
-      ([name, part]) => /** @type {[string, Blob]} */ ([`${folder}/${name}`, new Blob([/** @type {Blob} */ (part)])]),
-    ),
-  );
-  return makeZip([...files, [INDEX, new Blob([JSON.stringify(index)])]]);
+  /** @type {(folder: string | number, parts: Record<string, BlobPart | undefined>) => [string, Blob][]} */
+  const filesIn = (folder, parts) =>
+    Object.entries(parts).flatMap(([name, part]) => (part ? [[`${folder}/${name}`, new Blob([part])]] : []));
+  return makeZip([
+    ...models.flatMap(({ file, instances }, i) => filesIn(i, { ...instances, 'asset.glb': file })),
+    ...sowings.flatMap(({ mask, erased, cells }, i) => filesIn(`sowings/${i}`, { mask, erased, cells })),
+    [INDEX, new Blob([JSON.stringify(index)])],
+  ]);
+}
+
+/**
+ * Moves the sowings of version 2 out of their models. Every plant keeps its place.
+ * @param {(SavedModel & { sowing?: SowingV2 })[]} saved
+ * @returns {Project}
+ */
+export function fromVersion2(saved) {
+  /** @type {Project} */
+  const project = { models: [], sowings: [] };
+  for (const [index, { sowing, ...model }] of saved.entries()) {
+    project.models.push(model);
+    if (!sowing) continue;
+    const { mask, seed, spacing, size } = sowing;
+    const count = Math.round((mask.reduce((sum, byte) => sum + byte, 0) / 255) * (SAMPLE_M / spacing) ** 2);
+    project.sowings.push({ models: [index], sizes: [size], seed, spacing, mask, erased: NO_CELLS, count });
+    project.brush = { spacing, size: size / model.scale };
+  }
+  return project;
 }
 
 /**
@@ -63,43 +107,67 @@ export async function unpackProject(file) {
     );
   }
 
-  const { version, palette, details } = (await new Response(contents.get(INDEX)).json().catch(() => null)) ?? {};
-  if (version > Math.max(...VERSIONS)) throw new Error(`${file.name} was saved by a newer editor. Update this one.`);
-  if (!VERSIONS.includes(version) || !Array.isArray(palette)) throw new Error(foreign);
+  const index = (await new Response(contents.get(INDEX)).json().catch(() => null)) ?? {};
+  const { version, palette, details, sowings = [], brush } = index;
+  if (version > VERSION) throw new Error(`${file.name} was saved by a newer editor. Update this one.`);
+  if (![1, 2, VERSION].includes(version) || ![palette, sowings].every(Array.isArray)) throw new Error(foreign);
 
-  /** @type {Project} */
-  const project = [];
+  /** @type {(path: string, owner: string, isWhole?: (bytes: number) => boolean) => Blob} */
+  const take = (path, owner, isWhole = () => true) => {
+    const [blob, part] = [contents.get(path), path.split('/').at(-1) ?? ''];
+    if (!blob) throw damaged(`it lacks the ${part} of ${owner}`);
+    if (!isWhole(blob.size)) throw damaged(`the ${part} of ${owner} ${part.endsWith('s') ? 'are' : 'is'} incomplete`);
+    contents.delete(path);
+    return blob;
+  };
+  /** @type {(folder: string | number, owner: string) => Promise<Uint8Array<ArrayBuffer>>} */
+  const takeMask = async (folder, owner) =>
+    new Uint8Array(await take(`${folder}/mask`, owner, (bytes) => bytes === MASK_SIDE ** 2).arrayBuffer());
+
+  /** @type {Parameters<typeof fromVersion2>[0]} */
+  const models = [];
   for (const [folder, name] of palette.map(String).entries()) {
-    /** @param {string} part */
-    const take = (part) => {
-      const blob = contents.get(`${folder}/${part}`);
-      if (!blob) throw damaged(`it lacks the ${part} of ${name}`);
-      contents.delete(`${folder}/${part}`);
-      return blob;
-    };
-    const { scale, warnings, sowing } = details?.[folder] ?? {};
-    /** @type {Kind} */
-    const kind = {
+    const { scale, warnings, ticked, sowing } = details?.[folder] ?? {};
+    /** @type {(typeof models)[number]} */
+    const model = {
       name,
-      scale: Number.isFinite(scale) && scale > 0 ? scale : 1,
+      scale: isPositive(scale) ? scale : 1,
       warnings: Array.isArray(warnings) ? warnings.map(String) : [],
-      file: take('asset.glb'),
+      file: take(`${folder}/asset.glb`, name),
+      ...(ticked === false && { ticked }),
     };
-    project.push(kind);
-    if (sowing) {
-      const [{ seed, spacing, size }, mask] = [sowing, new Uint8Array(await take('mask').arrayBuffer())];
-      if (mask.length !== MASK_SIDE ** 2) throw damaged(`the mask of ${name} is incomplete`);
-      kind.sowing = { mask, seed, spacing, size };
-    }
+    models.push(model);
+    if (sowing) model.sowing = { ...sowing, mask: await takeMask(folder, name) };
     if (!Object.keys(ARRAYS).some((part) => contents.has(`${folder}/${part}`))) continue;
     const count = Math.floor((contents.get(`${folder}/ids`)?.size ?? 0) / Uint32Array.BYTES_PER_ELEMENT);
     const arrays = Object.entries(ARRAYS).map(async ([part, [Type, each]]) => {
-      const blob = take(part);
-      if (blob.size !== count * each * Type.BYTES_PER_ELEMENT) throw damaged(`the ${part} of ${name} are incomplete`);
+      const blob = take(`${folder}/${part}`, name, (bytes) => bytes === count * each * Type.BYTES_PER_ELEMENT);
       return [part, new Type(await blob.arrayBuffer())];
     });
-    kind.instances = Object.fromEntries(await Promise.all(arrays));
+    model.instances = Object.fromEntries(await Promise.all(arrays));
   }
-  if ([...contents.keys()].some((name) => /^\d+\/(ids|mask)$/.test(name))) throw damaged('its palette lacks a model');
-  return project;
+
+  const project = fromVersion2(models);
+  for (const [i, saved] of sowings.entries()) {
+    const [folder, owner] = [`sowings/${i}`, `sowing ${i + 1}`];
+    const takeCells = async (/** @type {string} */ part) =>
+      new Int32Array(await take(`${folder}/${part}`, owner, (bytes) => bytes % 16 === 0).arrayBuffer());
+    const { hasCells, ...settings } = saved ?? {};
+    const [mask, erased] = [await takeMask(folder, owner), await takeCells('erased')];
+    project.sowings.push({ ...settings, mask, erased, ...(hasCells && { cells: await takeCells('cells') }) });
+  }
+  if (!project.sowings.every((sowing) => isValid(sowing, models.length)))
+    throw damaged("a sowing's settings are wrong");
+  if ([...contents.keys()].some((name) => /^(sowings\/)?\d+\/(ids|mask)$/.test(name))) {
+    throw damaged('its palette lacks a model or a sowing');
+  }
+  return { ...project, ...(brush && { brush }) };
+}
+
+/** @type {(sowing: SavedSowing, modelCount: number) => boolean} */
+function isValid({ models, sizes, spacing, count }, modelCount) {
+  if (!Array.isArray(models) || !Array.isArray(sizes) || models.length !== sizes.length) return false;
+  const known = models.filter((index) => index !== null);
+  const exists = (/** @type {number} */ index) => Number.isInteger(index) && index >= 0 && index < modelCount;
+  return known.length > 0 && known.every(exists) && [spacing, ...sizes].every(isPositive) && Number.isFinite(count);
 }

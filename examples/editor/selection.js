@@ -1,4 +1,4 @@
-// The selected instances, and the gizmo that moves, turns and scales them about their middle.
+// The selected plants, and the gizmo that moves, turns and scales them about their middle.
 
 import { TransformControls } from 'three/addons/controls/TransformControls.js';
 import { Object3D, Quaternion, Vector3 } from 'three/webgpu';
@@ -7,7 +7,10 @@ import { heightAt } from './hills.js';
 
 /** @import { Group } from 'birnam' */
 /** @import { History } from './history.js' */
+/** @import { Sowing, Sowings, SownPlant } from './sowing.js' */
 /** @import { Stage } from './stage.js' */
+
+/** @typedef {{ groups: Group[], before: Group[], sownBefore: readonly Sowing[] }} DragStart `before` lacks the sown plants. */
 
 /** A scale of zero is refused. */
 const MIN_SCALE = 0.01;
@@ -18,22 +21,28 @@ export class Selection {
   #stage;
   #birnam;
   #history;
+  #sowings;
   #pivot = new Object3D();
   /** @type {number[]} */
   #ids = [];
-  /** @type {{ groups: Group[], center: Vector3, turn: Quaternion, press: PointerEvent, changed: boolean } | undefined} */
+  /** @type {SownPlant[]} They become stored instances only once they are dragged. */
+  #sown = [];
+  /** @type {{ center: Vector3, turn: Quaternion, press: PointerEvent, start?: DragStart } | undefined} */
   #drag;
   /** @type {PointerEvent | undefined} The one that the gizmo is handling. */
   #event;
   #endWait = () => {};
   /** Resolves when the drag under way has ended. */
   dragEnded = Promise.resolve();
+  onDrag = () => {};
 
   /**
    * @param {Stage} stage
    * @param {History} history
+   * @param {Sowings} sowings
    */
-  constructor(stage, history) {
+  constructor(stage, history, sowings) {
+    this.#sowings = sowings;
     this.#stage = stage;
     this.#birnam = stage.impostors.birnam;
     this.#history = history;
@@ -51,7 +60,7 @@ export class Selection {
   }
 
   get size() {
-    return this.#ids.length;
+    return this.#ids.length + this.#sown.length;
   }
 
   /**
@@ -61,27 +70,41 @@ export class Selection {
   async click(event) {
     const { impostors, camera } = this.#stage;
     const groundDistance = this.#stage.groundUnder(event)?.distanceTo(camera.position) ?? Infinity;
-    const hit = await impostors.pick(this.#stage.pointerOf(event), camera);
-    // Birnam knows nothing of the hill that may be in the way.
-    const clicked = hit && !hit.cover && hit.distance < groundDistance + 1 ? [hit.id] : [];
-    const others = event.shiftKey ? this.#ids : [];
-    this.set([...others, ...clicked].filter((id) => others.includes(id) !== clicked.includes(id)));
+    // Only the ground can be in the way, and its formula is quicker to trace than its mesh.
+    const found = await impostors.pick(this.#stage.pointerOf(event), camera, { occluders: [] });
+    const hit = found && found.distance < groundDistance + 1 ? found : undefined;
+    const [ids, sown] = event.shiftKey ? [this.#ids, this.#sown] : [[], []];
+    const plant = hit?.cover && this.#sowings.plantAt(hit);
+    this.set(
+      toggled(ids, hit?.id, (one, other) => one === other),
+      toggled(sown, plant, (one, other) => one.key === other.key && `${one.cell}` === `${other.cell}`),
+    );
   }
 
-  /** @param {number[]} ids */
-  set(ids) {
-    this.#birnam.setFlags(this.#ids, { selected: false });
-    this.#birnam.setFlags(ids, { selected: true });
-    this.#ids = ids;
+  /**
+   * @param {number[]} ids
+   * @param {SownPlant[]} [sown]
+   */
+  set(ids, sown = []) {
+    this.#outline(ids, sown);
     this.#placeGizmo();
   }
 
   remove() {
-    const ids = this.#ids;
+    const [ids, sown, sownBefore] = [this.#ids, this.#sown, this.#sowings.list];
     this.set([]);
     const before = this.#birnam.read(ids);
     this.#birnam.remove(ids);
-    this.#history.record({ before, after: [] });
+    if (sown.length > 0) this.#sowings.erase(sown);
+    this.#history.record({ before, after: [], sownBefore });
+  }
+
+  /** @type {(ids: number[], sown: SownPlant[]) => void} */
+  #outline(ids, sown) {
+    this.#birnam.setFlags(this.#ids, { selected: false });
+    this.#birnam.setFlags(ids, { selected: true });
+    if (sown.length + this.#sown.length > 0) this.#sowings.select(sown);
+    [this.#ids, this.#sown] = [ids, sown];
   }
 
   #placeGizmo() {
@@ -96,26 +119,35 @@ export class Selection {
       // Scales are along an instance's own axes, so the handles lie along them too.
       if (this.size === 1) quaternion.fromArray(transforms.rotations);
     }
+    for (const plant of this.#sown) {
+      position.addScaledVector(new Vector3(...plant.position), 1 / this.size);
+      if (this.size === 1) quaternion.fromArray(plant.rotation);
+    }
     if (this.size > 0) this.gizmo.attach(this.#pivot);
     else this.gizmo.detach();
   }
 
   #startDrag() {
     if (!this.#event) return;
-    this.#stage.orbit.enabled = false;
+    this.#stage.controls.enabled = false;
     this.dragEnded = new Promise((resolve) => (this.#endWait = resolve));
     this.#drag = {
-      groups: readUnselected(this.#birnam, this.#ids),
       center: this.#pivot.position.clone(),
       turn: this.#pivot.quaternion.clone(),
       press: this.#event,
-      changed: false,
     };
   }
 
+  /** At a drag's first movement. @returns {DragStart} */
+  #takeSown() {
+    const [before, sownBefore] = [readUnselected(this.#birnam, this.#ids), this.#sowings.list];
+    if (this.#sown.length > 0) this.#outline([...this.#ids, ...this.#sowings.take(this.#sown)], []);
+    return { groups: readUnselected(this.#birnam, this.#ids), before, sownBefore };
+  }
+
   /**
-   * Three moves the centre in the screen's plane, and scales it by the ratio of two distances that start near zero.
-   * Here the one slides over the ground, and the other grows evenly.
+   * Replaces three's handling of the gizmo's centre, which moves in the screen's plane and scales erratically.
+   * Here it slides over the ground, and scales in proportion to the drag.
    * @param {PointerEvent} press
    * @param {PointerEvent} event
    * @param {Vector3} center
@@ -134,8 +166,8 @@ export class Selection {
   /** Each instance keeps its height over the ground, unless the drag is by the upright arrow. */
   #follow() {
     if (!this.#drag || !this.#event) return;
-    this.#drag.changed = true;
-    const { groups, center, turn: before, press } = this.#drag;
+    const { groups } = (this.#drag.start ??= this.#takeSown());
+    const { center, turn: before, press } = this.#drag;
     this.#steerCentre(press, this.#event, center);
     const pivot = this.#pivot;
     const lift = this.gizmo.axis === 'Y' ? pivot.position.y - center.y : 0;
@@ -164,14 +196,30 @@ export class Selection {
       });
       this.#birnam.update(ids, { positions, rotations, scales });
     }
+    this.onDrag();
   }
 
   #endDrag() {
-    if (this.#drag?.changed)
-      this.#history.record({ before: this.#drag.groups, after: readUnselected(this.#birnam, this.#ids) });
+    if (this.#drag?.start) {
+      const { before, sownBefore } = this.#drag.start;
+      this.#history.record({ before, after: readUnselected(this.#birnam, this.#ids), sownBefore });
+    }
     this.#drag = undefined;
-    this.#stage.orbit.enabled = true;
+    this.#stage.controls.enabled = true;
     this.#placeGizmo();
     this.#endWait();
   }
+}
+
+/**
+ * A list with an item added, or without it if it was there.
+ * @template T
+ * @param {T[]} list
+ * @param {T | undefined} item
+ * @param {(one: T, other: T) => boolean} isSame
+ */
+function toggled(list, item, isSame) {
+  if (item === undefined) return list;
+  const others = list.filter((other) => !isSame(other, item));
+  return others.length < list.length ? others : [...list, item];
 }

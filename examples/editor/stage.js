@@ -1,12 +1,12 @@
 // The three.js side: renderer, camera, light and sky. It draws only when something has changed.
 
+import { Controls } from 'birnam/controls';
 import { Impostors } from 'birnam/three';
-import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
 import { color, mix, normalWorldGeometry } from 'three/tsl';
 import * as THREE from 'three/webgpu';
 import { requireWebgpu } from '../../www/shared/device.js';
 import { Pacer } from '../../www/shared/pacer.js';
-import { groundHit, heightAt } from './hills.js';
+import { groundHit, heightAt, REACH } from './hills.js';
 import { Land } from './land.js';
 import { DRAFT, QUALITY } from './quality.js';
 
@@ -43,7 +43,7 @@ export class Stage {
    * @param {Impostors} impostors
    */
   constructor(renderer, impostors) {
-    const { scene, camera } = this;
+    const { scene } = this;
     this.renderer = renderer;
     this.canvas = renderer.domElement;
     this.impostors = impostors;
@@ -56,12 +56,18 @@ export class Stage {
     scene.fog = new THREE.FogExp2(HAZE, 0.00075);
     scene.add(this.land, impostors, this.#sun, this.#sun.target, new THREE.HemisphereLight('#cfe2ff', '#7a8050', 1.9));
 
-    camera.position.set(20, 52, 135);
-    this.orbit = new OrbitControls(camera, this.canvas);
-    Object.assign(this.orbit, { minDistance: 4, maxDistance: 2500, screenSpacePanning: false });
-    this.orbit.target.set(0, 12, 0);
-    this.orbit.update();
-    this.orbit.addEventListener('change', () => this.redraw());
+    this.controls = new Controls(this.canvas, {
+      position: [20, 52, 135],
+      target: [0, 12, 0],
+      ground: { heightAt },
+      clearance: 2,
+      minDistance: 4,
+      maxDistance: 2500,
+      area: [-REACH, -REACH, REACH, REACH],
+      // The letters choose tools.
+      keys: null,
+    });
+    this.controls.addEventListener('input', () => this.redraw());
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
   }
 
@@ -83,12 +89,7 @@ export class Stage {
    * @param {boolean} orbits
    */
   setLeftOrbits(orbits) {
-    this.orbit.mouseButtons = {
-      LEFT: orbits ? THREE.MOUSE.ROTATE : null,
-      MIDDLE: THREE.MOUSE.PAN,
-      RIGHT: THREE.MOUSE.ROTATE,
-    };
-    this.orbit.touches.ONE = orbits ? THREE.TOUCH.ROTATE : null;
+    this.controls.buttons = { left: orbits ? 'turn' : null, middle: 'pan', right: 'turn' };
   }
 
   /**
@@ -138,18 +139,20 @@ export class Stage {
     const { camera, canvas } = this;
     camera.aspect = canvas.clientWidth / canvas.clientHeight;
     camera.updateProjectionMatrix();
-    camera.position.y = Math.max(camera.position.y, heightAt(camera.position.x, camera.position.z) + 2);
-    camera.lookAt(this.orbit.target);
+    const { position, target } = this.controls.pose;
+    camera.position.set(...position);
+    camera.lookAt(...target);
     camera.updateMatrixWorld();
   }
 
   /** The shadow map covers what is being looked at. It moves and grows in steps, so that shadows do not crawl. */
   #fitShadow() {
     const { shadow, target, position, quaternion } = this.#sun;
-    const reach = 1.5 ** Math.ceil(Math.log(Math.max(2 * this.orbit.getDistance(), 80)) / Math.log(1.5));
+    const focus = new THREE.Vector3(...this.controls.pose.target);
+    const reach = 1.5 ** Math.ceil(Math.log(Math.max(2 * focus.distanceTo(this.camera.position), 80)) / Math.log(1.5));
     const texel = (2 * reach) / QUALITY.shadowTexels;
     quaternion.setFromRotationMatrix(new THREE.Matrix4().lookAt(TO_SUN, new THREE.Vector3(), this.#sun.up));
-    target.position.copy(this.orbit.target).applyQuaternion(quaternion.clone().invert());
+    target.position.copy(focus).applyQuaternion(quaternion.clone().invert());
     target.position.divideScalar(texel).round().multiplyScalar(texel).applyQuaternion(quaternion);
     position.copy(target.position).addScaledVector(TO_SUN, 2 * reach);
     Object.assign(shadow.camera, { left: -reach, right: reach, top: reach, bottom: -reach, far: 4 * reach });

@@ -6,7 +6,7 @@ import { QUALITY } from './quality.js';
 /** @import { Birnam, Task } from 'birnam' */
 /** @import { Entry } from './palette.js' */
 
-const SPECIMENS = [
+const STARTING_TREES = [
   { species: 'spruce', seed: 0, rule: { weight: 3, patchiness: 0.7 } },
   { species: 'oak', seed: 0, rule: { weight: 2, patchiness: 0.6 } },
   { species: 'birch', seed: 3, rule: { patchiness: 0.6 } },
@@ -33,11 +33,11 @@ export async function grow(birnam, species, seed, task) {
 export async function plantWoods(birnam, report) {
   /** @type {Entry[]} */
   const entries = [];
-  for (const { species, seed } of SPECIMENS) {
-    const onProgress = (/** @type {number} */ done) => report((entries.length + done) / SPECIMENS.length);
+  for (const { species, seed } of STARTING_TREES) {
+    const onProgress = (/** @type {number} */ done) => report((entries.length + done) / STARTING_TREES.length);
     entries.push(await grow(birnam, species, seed, { onProgress }));
   }
-  const [assets, rules] = [entries.map(({ asset }) => asset), SPECIMENS.map(({ rule }) => rule)];
+  const [assets, rules] = [entries.map(({ asset }) => asset), STARTING_TREES.map(({ rule }) => rule)];
   await birnam.scatter({ assets, rules, count: 50_000, spacing: 8, scale: [0.6, 1.1], clearings: 0.3, tint: 0.3 });
   birnam.remove(birnam.query({ center: [15, 0, 55], radius: 62 }));
   for (const { ids, transforms } of birnam.read()) {

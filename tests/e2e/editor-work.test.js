@@ -18,7 +18,10 @@ const rolldownOptions = { input: join(root, 'editor', 'index.html') };
 await build({ root, configFile: false, logLevel: 'error', build: { outDir, minify: false, rolldownOptions } });
 const origin = await serve({ '/': outDir });
 const context = await (await launch({ pictures: false })).newContext();
-const [V1, V2] = [1, 2].map((n) => readFileSync(join(ROOT, 'tests', 'fixtures', 'editor', `v${n}.landscape`)));
+const fixture = (name) => readFileSync(join(ROOT, 'tests', 'fixtures', 'editor', name));
+const [V1, V2, V3] = [1, 2, 3].map((version) => fixture(`v${version}.landscape`));
+/** Where the release that saved a project showed its sown plants. */
+const sownIn = (version) => JSON.parse(fixture(`v${version}-sown.json`)).sort((a, b) => a[1] - b[1]);
 
 const names = async (page, count) => (await tiles(page, count)).map(({ name }) => name);
 const restore = (page, nth = 0) => page.getByRole('button', { name: 'Restore' }).nth(nth).click();
@@ -37,6 +40,67 @@ test('the editor loses no work', async (t) => {
     assert.deepEqual(await names(editor.page, 3), ['red cone', 'ель', 'unplanted']);
     assert.equal(await editor.text('#count'), '31 planted');
     assert.deepEqual(await editor.instances(), instancesIn(V1));
+  });
+
+  await t.test('opening alone keeps no copy, and the first change asks for persistent storage', async () => {
+    const { page, take, kept } = editor;
+    await page.evaluate(() => (navigator.storage.persist = async () => (globalThis.askedToPersist = true)));
+    await take({ 'renamed.zip': V1 });
+    await page.click('#recent');
+    await page.waitForSelector('dialog[open]');
+    assert.equal(await page.locator('#draft-list li').count(), 0);
+    await page.keyboard.press('Escape');
+    await page.getByLabel('Name', { exact: true }).last().fill('spare');
+    await kept();
+    assert.ok(await page.evaluate(() => globalThis.askedToPersist));
+  });
+
+  await t.test('a half-typed name and height and a stroke under way outlast a reload', async () => {
+    const { page, asksBeforeLeaving, text } = editor;
+    await page.getByLabel('Height in metres').last().fill('9');
+    await editor.kept();
+    await page.reload();
+    await restore(page);
+    const { name, height } = (await tiles(page, 3)).at(-1);
+    assert.deepEqual([name, height], ['spare', 9]);
+
+    await editor.idle();
+    await page.evaluate(() => {
+      const { put } = IDBObjectStore.prototype;
+      IDBObjectStore.prototype.put = function (...record) {
+        this.transaction.addEventListener('complete', () => (globalThis.written = true));
+        return put.apply(this, record);
+      };
+    });
+    await page.mouse.move(450, 500);
+    await page.mouse.down();
+    await page.waitForFunction(() => globalThis.written, null, { polling: 100 });
+    const count = await page.textContent('#count');
+    assert.deepEqual([await page.textContent('#kept'), await asksBeforeLeaving()], ['Keeping…', true]);
+    page.once('dialog', (dialog) => dialog.accept());
+    await page.reload();
+    await page.mouse.up();
+    await restore(page);
+    assert.ok(parseInt(count) > 31 && (await text('#count')) === count);
+  });
+
+  await t.test('during an import it asks before leaving, and does not claim to be kept', async () => {
+    const { page, asksBeforeLeaving } = editor;
+    await page.evaluate(() => {
+      const { slice } = Blob.prototype;
+      const gate = new Promise((resolve) => (globalThis.letImportRun = resolve));
+      // An import starts by reading the head of its file.
+      Blob.prototype.slice = function (...range) {
+        Blob.prototype.slice = slice;
+        const head = this.slice(...range);
+        return Object.assign(head, { text: () => gate.then(() => Blob.prototype.text.call(head)) });
+      };
+    });
+    await choose(page, { 'slow.glb': 'Not a model.' });
+    assert.deepEqual([await page.textContent('#kept'), await asksBeforeLeaving()], ['Keeping…', true]);
+    await page.evaluate(() => globalThis.letImportRun());
+    await editor.kept();
+    assert.ok(!(await asksBeforeLeaving()));
   });
 
   await t.test('a damaged project is refused by name, and the open one stays', async () => {
@@ -127,8 +191,7 @@ test('the editor loses no work', async (t) => {
   });
 
   await t.test('when the browser cannot keep it, it says so and asks before leaving', async () => {
-    const { page, drag, kept } = editor;
-    const asksFirst = () => page.evaluate(() => !dispatchEvent(new Event('beforeunload', { cancelable: true })));
+    const { page, drag, kept, asksBeforeLeaving: asksFirst } = editor;
     await page.evaluate(() => {
       const { put } = IDBObjectStore.prototype;
       globalThis.makeRoom = () => (IDBObjectStore.prototype.put = put);
@@ -154,6 +217,8 @@ test('the editor loses no work', async (t) => {
     const { page, idle, take, instances } = editor;
     await idle();
     await take({ 'other.landscape': V1 });
+    await page.getByLabel('Height in metres').last().fill('9');
+    await editor.kept();
     await page.click('#recent');
     await page.waitForSelector('dialog[open]');
     assert.equal(await page.locator('#draft-list li').count(), 0);
@@ -174,7 +239,7 @@ test('the editor loses no work', async (t) => {
   await t.test('what was open before stays until it is discarded, and all fits a phone', async () => {
     const { page } = editor;
     await page.click('#recent');
-    assert.match(await page.textContent('dialog[open] li'), /31 planted: red cone, ель, unplanted/);
+    assert.match(await page.textContent('dialog[open] li'), /^other, .*31 planted: red cone, ель, unplanted/);
     page.once('dialog', (dialog) => dialog.accept());
     await page.getByRole('button', { name: 'Discard' }).click();
     await page.waitForSelector('#draft-list li', { state: 'detached' });
@@ -183,55 +248,205 @@ test('the editor loses no work', async (t) => {
     await page.waitForSelector('.error');
     await assertInView(page, 'header button, .error, aside, footer');
     await screenshot(page, 'editor-phone');
+    await page.getByText('Dismiss').click();
+    for (const width of [560, 640, 730]) {
+      await page.setViewportSize({ width, height: 667 });
+      await assertInView(page, 'header button, aside');
+    }
   });
 });
 
-test('what is sown can be erased, undone, removed, saved and restored', async (t) => {
+test('sowing', async (t) => {
   const editor = await openEditor(t, await context.browser().newContext(), origin);
-  const { page, press, drag, take, idle } = editor;
-  const masksIn = (file) => Object.entries(unzipSync(new Uint8Array(file))).filter(([name]) => name.endsWith('/mask'));
-  const sum = (file) => masksIn(file).reduce((all, [, mask]) => mask.reduce((total, byte) => total + byte, all), 0);
-  const sown = async () => sum(await editor.save());
+  const { page, press, take, idle, sown, text } = editor;
+  const reload = async () => {
+    await editor.kept();
+    await page.reload();
+    await restore(page);
+    await idle();
+  };
+  const dab = async (x, y) => {
+    await page.mouse.click(x, y);
+    await idle();
+    return page.evaluate(
+      ([offsetX, offsetY]) => ({ ...globalThis.editor.stage.groundUnder({ offsetX, offsetY }) }),
+      [x, y],
+    );
+  };
+  const notIn = (list, others) => list.filter((plant) => !others.some((other) => `${other}` === `${plant}`));
+  const distance = ([, x, , z], point) => Math.hypot(x - point.x, z - point.z);
   await idle();
-  await take({ 'sown.landscape': V2 });
-  assert.deepEqual(masksIn(await editor.save()), masksIn(V2));
-  assert.deepEqual(await editor.instances(), instancesIn(V2));
 
-  const count = await editor.text('#count');
-  await press('c');
-  await drag([650, 300], [700, 300]);
-  const more = await sown();
-  assert.ok(sum(V2) > 0 && more > sum(V2) && (await editor.text('#count')) === count);
-  await press('x');
-  await drag([650, 300], [660, 300]);
-  assert.ok((await sown()) < more);
-  await press('Control+z');
-  assert.equal(await sown(), more);
-  await press('c');
-  await page.getByLabel('Remove red cone').click();
-  assert.ok((await sown()) < more);
-  await press('Control+z');
+  for (const [version, file] of [
+    [3, V3],
+    [2, V2],
+  ]) {
+    await t.test(
+      `a project of version ${version} opens with every plant where it was, and again once saved`,
+      async () => {
+        await take({ 'old.landscape': file });
+        assert.deepEqual([await sown(), await editor.instances()], [sownIn(version), instancesIn(file)]);
+        await take({ 'again.landscape': await editor.save() });
+        assert.deepEqual([await sown(), await editor.instances()], [sownIn(version), instancesIn(file)]);
+      },
+    );
+  }
 
-  await editor.kept();
-  await page.reload();
-  await restore(page);
-  assert.equal(await sown(), more);
-  const contents = unzipSync(V2);
-  await take({ 'cut.landscape': zipSync({ ...contents, '0/mask': contents['0/mask'].slice(1) }) });
-  assert.match(await page.locator('.error').last().textContent(), /^cut\.landscape is damaged: the mask of red cone/);
-  assert.equal(await sown(), more);
+  await t.test('a draft of version 2 is restored with every plant where it was', async () => {
+    const contents = Object.entries(unzipSync(V2)).map(([name, bytes]) => [
+      name,
+      Buffer.from(bytes).toString('base64'),
+    ]);
+    await page.evaluate(async (contents) => {
+      const files = new Map(
+        contents.map(([name, text]) => [name, Uint8Array.from(atob(text), (it) => it.charCodeAt(0))]),
+      );
+      const { palette, details } = JSON.parse(new TextDecoder().decode(files.get('landscape.json')));
+      const { target } = await new Promise((resolve) => (indexedDB.open('birnam-editor').onsuccess = resolve));
+      const store = target.result.transaction('drafts', 'readwrite').objectStore('drafts');
+      const kinds = details.map(({ sowing, ...rest }, i) => {
+        store.put(files.get(`${i}/asset.glb`).buffer, `old/${i}`);
+        return {
+          ...rest,
+          name: palette[i],
+          key: `old/${i}`,
+          sowing: sowing && { ...sowing, mask: files.get(`${i}/mask`) },
+        };
+      });
+      store.put(kinds, 'old/kinds');
+      store.put({ id: 'old', changedAt: 0, planted: 0, sown: true, names: palette }, 'old/summary');
+      await new Promise((resolve) => (store.transaction.oncomplete = resolve));
+    }, contents);
+    await page.reload();
+    await restore(page);
+    assert.deepEqual(await sown(), sownIn(2));
+  });
+
+  await t.test('a stroke adds plants inside its ring, clear of all others, and moves none', async () => {
+    await press('c');
+    for (const [radius, spacing, x] of [
+      ['30', '4', 560],
+      ['30', '5', 620],
+      ['3', '1', 420],
+    ]) {
+      const before = await sown();
+      await page.fill('#radius', radius);
+      await page.fill('#spacing', spacing);
+      const center = await dab(x, 380);
+      const after = await sown();
+      const added = notIn(after, before);
+      assert.deepEqual(notIn(before, after), []);
+      assert.ok(added.length > 10 && new Set(added.map(([name]) => name)).size === 3);
+      assert.ok(added.every((plant) => distance(plant, center) <= Number(radius) + 0.01));
+      if (spacing === '1') continue;
+      const gaps = added.flatMap(([, x, , z]) => after.map((plant) => distance(plant, { x, z }) || Infinity));
+      assert.ok(Math.min(...gaps) > 0.29 * 4);
+    }
+  });
+
+  await t.test('after a reload the brush is as it was, and a new height changes nothing that stands', async () => {
+    const before = await sown();
+    await reload();
+    assert.deepEqual([await sown(), await page.inputValue('#spacing')], [before, '1']);
+    await press('c');
+    await page.getByLabel('Height in metres').first().fill('5');
+    await dab(500, 500);
+    assert.deepEqual(notIn(before, await sown()), []);
+    await press('Control+z');
+    assert.deepEqual(await sown(), before);
+  });
+
+  await t.test('the eraser takes exactly what is in its ring, and sowing there again fills it', async () => {
+    const [before, count] = [await sown(), await text('#count')];
+    await press('x');
+    await page.fill('#radius', '2');
+    const center = await dab(420, 380);
+    const inside = before.filter((plant) => distance(plant, center) <= 2);
+    assert.ok(inside.length > 5);
+    assert.deepEqual(notIn(before, await sown()), inside);
+    assert.equal(
+      parseInt(count.replace('About', '')) - parseInt((await text('#count')).replace('About', '')),
+      inside.length,
+    );
+    await press('c');
+    await dab(420, 380);
+    assert.ok((await sown()).filter((plant) => distance(plant, center) <= 2).length > 5);
+    await press('Control+z').then(() => press('Control+z'));
+    assert.deepEqual(await sown(), before);
+  });
+
+  await t.test('removing a model leaves the others of its sowing in place', async () => {
+    const before = await sown();
+    await page.getByLabel('Remove red cone').click();
+    await take({ 'fewer.landscape': await editor.save() });
+    assert.deepEqual(
+      await sown(),
+      before.filter(([name]) => name !== 'red cone'),
+    );
+  });
+
+  await t.test('a sown plant can be selected, deleted and moved, and undo puts it back', async () => {
+    const before = await sown();
+    const select = async () => {
+      await page.evaluate(() => globalThis.letFramesPass(2));
+      await page.mouse.click(580, 350);
+      assert.equal(await text('#selected'), '1 selected');
+    };
+    await press('v');
+    await select();
+    assert.deepEqual(await sown(), before);
+    await press('Delete');
+    const [gone, ...others] = notIn(before, await sown());
+    assert.deepEqual(others, []);
+    await press('Control+z');
+
+    await select();
+    await page.evaluate(() => globalThis.letFramesPass(2));
+    const foot = await page.evaluate(([, ...position]) => {
+      const { camera } = globalThis.editor.stage;
+      const { x, y } = camera.position
+        .clone()
+        .set(...position)
+        .project(camera);
+      return [((1 + x) / 2) * innerWidth, ((1 - y) / 2) * innerHeight];
+    }, gone);
+    await editor.drag(foot, [foot[0] + 40, foot[1]]);
+    const [moved] = (await editor.instances()).values();
+    assert.deepEqual(notIn(before, await sown()), [gone]);
+    assert.ok(moved.position[0] > gone[1] + 3);
+    await press('Control+z');
+    assert.deepEqual([await sown(), (await editor.instances()).size], [before, 0]);
+  });
+
+  await t.test('a project whose sowing is damaged is refused', async () => {
+    const [before, [two, three]] = [await sown(), [V2, V3].map((file) => unzipSync(file))];
+    const index = JSON.parse(Buffer.from(three['landscape.json']));
+    index.sowings[0].models[0] = 9;
+    for (const [contents, message] of [
+      [{ ...two, '0/mask': two['0/mask'].slice(1) }, /^cut\.landscape is damaged: the mask of red cone/],
+      [{ ...three, 'sowings/0/erased': new Uint8Array(5) }, /the erased of sowing 1 is incomplete/],
+      [{ ...three, 'landscape.json': Buffer.from(JSON.stringify(index)) }, /a sowing's settings are wrong/],
+    ]) {
+      await take({ 'cut.landscape': zipSync(contents) });
+      assert.match(await page.locator('.error').last().textContent(), message);
+    }
+    assert.deepEqual(await sown(), before);
+  });
 });
 
 test('with fifteen models sown it opens, undoes and outlasts its device, and refuses one more', async (t) => {
   const editor = await openEditor(t, await context.browser().newContext(), origin);
   const { page, press, drag, take, idle } = editor;
-  const [{ '0/asset.glb': asset }, mask] = [unzipSync(V2), new Uint8Array(513 ** 2).fill(3)];
+  const [{ '0/asset.glb': asset }, mask] = [unzipSync(V2), new Uint8Array(513 ** 2).fill(255)];
   const palette = Array.from({ length: 16 }, (_, i) => `cone ${i}`);
   const details = palette.map((_, seed) => (seed < 15 ? { sowing: { seed, spacing: 30, size: 1 } } : {}));
   const files = palette.flatMap((_, i) => [[`${i}/asset.glb`, asset], ...(i < 15 ? [[`${i}/mask`, mask]] : [])]);
   const index = Buffer.from(JSON.stringify({ version: 2, palette, details }));
   const file = zipSync({ 'landscape.json': index, ...Object.fromEntries(files) });
-  const cleared = async () => unzipSync(new Uint8Array(await editor.save()))['14/mask'].includes(0);
+  const cleared = async () => {
+    const contents = unzipSync(new Uint8Array(await editor.save()));
+    return palette.some((_, i) => contents[`sowings/${i}/erased`]?.length > 0);
+  };
   await idle();
   for (const name of ['first', 'again']) await take({ [`${name}.landscape`]: file });
   await press('x');
@@ -242,7 +457,7 @@ test('with fifteen models sown it opens, undoes and outlasts its device, and ref
 
   await press('c');
   await drag([650, 300], [655, 300]);
-  await page.getByText('Up to 15 models can be sown').waitFor();
+  await page.getByText('A landscape can have 15 sowings').waitFor();
   await loseDevice(page, { forGood: true });
   await page.getByText('The GPU has not come back').waitFor();
   await press('Control+Shift+z');

@@ -21,7 +21,9 @@ const V1 = fixture('editor', 'v1.landscape');
 
 async function opened(bytes) {
   const project = await unpackProject(new File([bytes], 'my.landscape'));
-  return Promise.all(project.map(async (kind) => ({ ...kind, file: Buffer.from(await kind.file.arrayBuffer()) })));
+  return Promise.all(
+    project.models.map(async (kind) => ({ ...kind, file: Buffer.from(await kind.file.arrayBuffer()) })),
+  );
 }
 
 test('a project with a byte changed opens as it was saved, or is refused by name', async () => {
@@ -29,7 +31,7 @@ test('a project with a byte changed opens as it was saved, or is refused by name
   const tiny = { name: 'cone', scale: 2, warnings: ['Odd.'], file: new Blob(['glTF']) };
   const one = Object.entries(instances).map(([name, array]) => [name, array.slice(0, array.length / 16)]);
   const bytes = new Uint8Array(
-    await (await packProject([{ ...tiny, instances: Object.fromEntries(one) }])).arrayBuffer(),
+    await (await packProject({ models: [{ ...tiny, instances: Object.fromEntries(one) }], sowings: [] })).arrayBuffer(),
   );
   const whole = await opened(bytes);
   assert.deepEqual(whole, [{ ...tiny, file: Buffer.from('glTF'), instances: Object.fromEntries(one) }]);
@@ -49,7 +51,7 @@ test('a project that was zipped again opens, and one that lacks something does n
     [{ '0/ids': undefined }, /lacks the ids of red cone/],
     [{ '1/positions': contents['1/positions'].slice(3) }, /the positions of ель are incomplete/],
     [index({ version: 1, palette: ['one'] }), /its palette lacks a model/],
-    [index({ version: 3 }), /a newer editor/],
+    [index({ version: 4 }), /a newer editor/],
     [{ 'landscape.json': undefined }, /not a landscape/],
   ]) {
     const changed = Object.entries({ ...contents, ...change }).filter(([, bytes]) => bytes);

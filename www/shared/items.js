@@ -6,7 +6,7 @@ import { listZip } from './zip.js';
  * @typedef {object} Item
  * @property {'model' | 'asset' | 'sky' | 'landscape' | 'unsupported'} kind An unknown file counts as a model, for the loader to refuse.
  * @property {string} file What messages call it.
- * @property {string} name What a visitor would call the thing in it.
+ * @property {string} name What a visitor would call its model.
  * @property {string | File[]} source An address, or its own file and then those that it may refer to.
  */
 

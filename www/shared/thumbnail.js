@@ -4,7 +4,7 @@
 
 const SIDE = 96;
 const TO_SUN = [-0.45, 0.65, 0.6];
-/** Lower than this share of its width, a thing shows better from above. */
+/** Lower than this share of its width, a model shows better from above. */
 const FLAT = 0.2;
 
 /** @type {WeakMap<Element, () => void>} */

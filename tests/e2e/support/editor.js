@@ -34,6 +34,20 @@ export async function openEditor(t, browser, origin, viewport = { width: 800, he
     text: (selector) => idle().then(() => page.textContent(selector)),
     take: (files) => choose(page, files).then(idle),
     instances: async () => instancesIn(await save()),
+    /** Every sown plant, as its model's name, x, y, z, a component of its rotation and its scale, in order of x. */
+    sown: async () => {
+      await idle();
+      return page.evaluate(() => {
+        const { sowings, palette } = globalThis.editor;
+        const nameOf = (asset) => palette.entries.find((entry) => entry.asset === asset).name;
+        return sowings
+          .within({ x: 0, z: 0, radius: 400 })
+          .map(({ asset, position, rotation, scale }) => [nameOf(asset), ...position, rotation[1], scale[0]])
+          .map(([name, ...numbers]) => [name, ...numbers.map((value) => Number(value.toFixed(3)))])
+          .sort((a, b) => a[1] - b[1]);
+      });
+    },
+    asksBeforeLeaving: () => page.evaluate(() => !dispatchEvent(new Event('beforeunload', { cancelable: true }))),
     kept: () => page.waitForSelector('body[aria-busy=false][data-keeping=kept]'),
     async drag(from, to) {
       await page.mouse.move(...from);
