@@ -1,7 +1,7 @@
 // The examples, built by Vite in a project that has installed the packed package, and driven as a user would.
 
 import assert from 'node:assert/strict';
-import { cpSync } from 'node:fs';
+import { cpSync, existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { PerspectiveCamera, Quaternion, Vector3 } from 'three';
@@ -16,7 +16,12 @@ import { choose, holdAnimationFrames, loseDevice, tiles, watchDevices, withoutWe
 import { detail, isGreen, share } from './support/pixels.js';
 
 const project = projectWithEngines();
-for (const folder of ['examples', 'www/shared']) cpSync(join(ROOT, folder), join(project, folder), { recursive: true });
+for (const name of ['react', 'react-dom', '@react-three']) {
+  const link = join(project, 'node_modules', name);
+  if (!existsSync(link)) symlinkSync(join(ROOT, 'node_modules', name), link, 'junction');
+}
+for (const folder of ['examples', 'www/shared', 'www/hills'])
+  cpSync(join(ROOT, folder), join(project, folder), { recursive: true });
 await build({ root: join(project, 'examples'), logLevel: 'error', build: { minify: false } });
 const origin = await serve({ '/': join(project, 'examples', 'dist') });
 const browser = await launch();

@@ -51,7 +51,7 @@ export function holdAnimationFrames() {
     for (let frame = 0; frame < count; frame++) {
       const time = await new Promise(request);
       for (const callback of held.splice(0)) callback(time);
-      await globalThis.devices.at(-1).queue.onSubmittedWorkDone();
+      await globalThis.devices?.at(-1).queue.onSubmittedWorkDone();
     }
   };
 }
