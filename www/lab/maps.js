@@ -69,7 +69,7 @@ export function drawMaps(results, { of, limit, good, digits }, size, change) {
 
     const worst = errors.reduce((one, other) => (severity(other) > severity(one) ? other : one));
     const onclick = () => change(anglesOf(measurement.directions[errors.indexOf(worst)]));
-    const caption = `${slot.toUpperCase()} at ${nearestSize(measurement, size).pixels} px: see its worst, ${worst.toFixed(digits)}`;
+    const caption = `${slot.toUpperCase()} at ${nearestSize(measurement, size).pixels} px: see worst, ${worst.toFixed(digits)}`;
     const eye = element('i', {});
     const dome = element('div', { className: 'dome' }, canvas, eye);
     const figure = element('figure', {}, dome, element('button', { onclick }, caption));

@@ -7,7 +7,7 @@ import { byId } from '../shared/dom.js';
 /** @import { Change, Slot } from './state.js' */
 
 /** The edges of the plotted area, in the view box. */
-const [LEFT, RIGHT, TOP, BOTTOM] = [36, 620, 8, 218];
+const [LEFT, RIGHT, TOP, BOTTOM] = [48, 606, 10, 216];
 /** Errors far past the limit would flatten the part that matters, so they leave by the top. */
 const MAX_LIMITS = 4;
 
@@ -69,7 +69,7 @@ export function drawPlot(results, { of, limit, good, digits }, size, change) {
     ...levels.map((level) => shape('line', across(level))),
     ...levels.map((level) => shape('text', { x: LEFT - 8, y: y(level) + 3, 'text-anchor': 'end' }, `${level}`)),
     ...octaves.map((pixels) =>
-      shape('text', { x: x(pixels), y: BOTTOM + 16, 'text-anchor': 'middle' }, `${pixels} px`),
+      shape('text', { x: x(pixels), y: BOTTOM + 19, 'text-anchor': 'middle' }, `${pixels} px`),
     ),
     ...(good ?? (limit ? [limit] : [])).map((level) => shape('line', { class: 'limit', ...across(level) })),
     shape('line', { class: 'now', x1: x(size), x2: x(size), y1: TOP, y2: BOTTOM }),
