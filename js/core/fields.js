@@ -8,7 +8,7 @@ import { rasterizeInWorker } from './mesh-ground.js';
 import { abortable } from '../workers.js';
 
 /** @import { Core } from './core.js' */
-/** @import { Area, Field, ImageField, Raster, ScatterOptions } from './placing-types.js' */
+/** @import { Area, Field, ImageField, Raster, Rectangle, ScatterOptions } from './placing-types.js' */
 
 const CHANNELS = ['r', 'g', 'b', 'a'];
 
@@ -53,7 +53,8 @@ export function hostPlanting(
   return {
     assets: numbered,
     coming,
-    json: json('options', { ...settings, rules: plainRules, area: area === undefined ? area : taggedArea(core, area) }),
+    json: json('options', { ...settings, rules: plainRules }),
+    area: area === undefined ? area : hostArea(area, (points) => core.engine.checkPolygon(points)),
     erased: cellWords(core, 'erased', erased),
     uses,
     fields: Array.from(known, ([field, { name }]) => hostField(core, name, field, signal)),
@@ -74,18 +75,31 @@ export function whenAll(values, use) {
 }
 
 /**
+ * What `HostArea` reads: a rectangle's four numbers, or a polygon's points with the length of each ring.
  * @internal
- * @param {Core} core
  * @param {Area} area
+ * @param {(points: number) => void} [checkSize] Called before a polygon is copied.
  */
-export function taggedArea(core, area) {
-  if (Array.isArray(area) || ArrayBuffer.isView(area)) return { rectangle: area };
-  const polygon = /** @type {{ outline?: unknown, holes?: unknown }} */ (fields('area', area));
-  const rings = [polygon.outline].concat(polygon.holes);
-  core.engine.checkPolygon(
-    rings.reduce((/** @type {number} */ sum, ring) => sum + (Array.isArray(ring) ? ring.length : 0), 0),
-  );
-  return { polygon };
+export function hostArea(area, checkSize) {
+  if (Array.isArray(area) || ArrayBuffer.isView(area)) return { points: Float64Array.from(numbers('area', area)) };
+  const { outline, holes = [], ...rest } = /** @type {Exclude<Area, Rectangle>} */ (fields('area', area));
+  nothingElse(rest, 'outline and holes');
+  const rings = Array.isArray(holes) ? [outline].concat(holes) : [];
+  const notRings = () =>
+    badArgument('area', 'must have an `outline` that is a list of [x, z], and `holes` that is a list of those');
+  if (rings.length === 0 || !rings.every(Array.isArray)) throw notRings();
+  const count = rings.reduce((sum, ring) => sum + ring.length, 0);
+  checkSize?.(count);
+  const points = new Float64Array(2 * count);
+  let next = 0;
+  for (const ring of rings) {
+    for (const point of ring) {
+      if (point?.length !== 2 || typeof point[0] !== 'number' || typeof point[1] !== 'number') throw notRings();
+      points[next++] = point[0];
+      points[next++] = point[1];
+    }
+  }
+  return { points, rings: rings.map((ring) => ring.length) };
 }
 
 /**

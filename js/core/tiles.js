@@ -2,7 +2,7 @@
 
 import { fields, finite, json, nothingElse } from './arguments.js';
 import { badArgument } from './error.js';
-import { hostField, taggedArea } from './fields.js';
+import { hostField, hostArea } from './fields.js';
 import { hostGroups } from './instances.js';
 import { nextTask } from './task.js';
 
@@ -34,10 +34,9 @@ export function tileOptions(tiles) {
 export function createStream(core, options) {
   const { tiles, area, reach, ...rest } = fields('options', options);
   nothingElse(rest, 'tiles, area and reach');
-  const areaText = area === undefined ? undefined : json('area', taggedArea(core, area));
   const feed = core.engine.stream(
     tileOptions(tiles),
-    areaText,
+    area === undefined ? undefined : hostArea(area),
     reach === undefined ? undefined : finite('reach', reach),
   );
   return new Stream(core, feed, tiles);

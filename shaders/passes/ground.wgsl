@@ -8,15 +8,22 @@ import package::shared::split::is_ground_drawn;
 const PATCH_CELLS: u32 = 16;
 const PATCH_REACH: u32 = 8;
 
+// A point has its x and z in ground space, and a true height.
+fn world_from_ground(point: vec3f) -> vec3f {
+    // `max` keeps a compiler's relaxed maths from adding the two parts of the eye first.
+    let high = max(point - vec3(frame.ground_eye.x, frame.eye_high.y, frame.ground_eye.y), vec3(-1e30));
+    return high - vec3(frame.ground_eye.z, frame.eye_low.y, frame.ground_eye.w);
+}
+
 // A grid moves in steps of two cells, so its vertices keep their places on the terrain.
 fn grid_center(cell: f32) -> vec2f {
-    return round(frame.eye_high.xz / (2.0 * cell)) * 2.0;
+    return round(frame.ground_eye.xy / (2.0 * cell)) * 2.0;
 }
 
 // A coarse cell would cut a ridge from under its trees. So each vertex moves, towards the eye or away within its cell, to
 // where the ground shows highest. Two places that tie lie on one ray, so a change between them does not show.
 fn highest_seen(point: vec3f, cell: f32) -> vec3f {
-    let seen = world_from_true(point);
+    let seen = world_from_ground(point);
     let clip = raster_position(seen);
     let away = length(seen.xz);
     // The finest grids miss nothing, and from above there is no skyline.
@@ -51,7 +58,7 @@ fn ground_vertex(@builtin(vertex_index) index: u32, @location(0) patch_and_grid:
     let own = grid_center(cell) + clamp(in_grid, vec2(-reach), vec2(reach));
 
     // Towards its rim, every other vertex slides onto its neighbour, until the grid matches the next.
-    let from_eye = abs(own - frame.eye_high.xz / cell);
+    let from_eye = abs(own - frame.ground_eye.xy / cell);
     let slide = saturate((max(from_eye.x, from_eye.y) - 0.7 * reach) / (0.3 * reach - 2.0));
     let at = (own - fract(own * 0.5) * 2.0 * slide) * cell;
     let point = highest_seen(vec3(at.x, ground_height(at), at.y), cell * (1.0 + slide));
@@ -59,8 +66,9 @@ fn ground_vertex(@builtin(vertex_index) index: u32, @location(0) patch_and_grid:
     // What a finer grid covers is sunk out of sight, which also seals the seam.
     let from_finer = abs(own - 0.5 * grid_center(0.5 * cell));
     let sunk = f32(grid > 0u && max(from_finer.x, from_finer.y) < 0.5 * reach);
-    let clip = raster_position(world_from_true(point - vec3(0.0, 4.0 * cell * sunk, 0.0)));
-    return GroundVaryings(clip, vec3(2.0 * (point.xz - frame.ground_center) / frame.ground_size, sunk), point - frame.split_center);
+    let clip = raster_position(world_from_ground(point - vec3(0.0, 4.0 * cell * sunk, 0.0)));
+    let from_split = world_from_ground(point) - world_from_true(frame.split_center);
+    return GroundVaryings(clip, vec3(2.0 * point.xz / frame.ground_size, sunk), from_split);
 }
 
 // A ground that is not mirrored ends at its edges. From beyond them, all but the brink of what is sunk would show too.

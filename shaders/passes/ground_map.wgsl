@@ -17,7 +17,7 @@ fn map_ground(@builtin(global_invocation_id) id: vec3u) {
     let steps = frame.ground_size / f32(side - 1u);
     let spacing = max(steps.x, steps.y);
     let along = vec2f(id.xy) / f32(side - 1u);
-    let at = frame.ground_center + (along - 0.5) * frame.ground_size;
+    let at = (along - 0.5) * frame.ground_size;
     let normal = normalize(vec3(
         (ground_height(at - vec2(steps.x, 0.0)) - ground_height(at + vec2(steps.x, 0.0))) / steps.x,
         2.0,

@@ -82,6 +82,9 @@ struct Frame {
     // Along x and z. It is 0 without a ground.
     ground_size: vec2f,
     ground_center: vec2f,
+    // The eye's x and z in ground space, as the sum of xy and zw. That space is measured from the ground's centre, so
+    // the terrain is as exact far from the origin as at it.
+    ground_eye: vec4f,
     ground_mirrored: u32,
     // 1 if it has a picture of its own.
     ground_colored: u32,
@@ -177,9 +180,9 @@ fn world_from_true(position: vec3f) -> vec3f {
     return (position - frame.eye_high) - frame.eye_low;
 }
 
-// Where a true x and z lie on the ground's raster, from 0 to 1, and then -1 along an axis on which it is mirrored there.
+// Where an x and z of ground space lie on the ground's raster, from 0 to 1, and then -1 along an axis on which it is mirrored there.
 fn on_ground(at: vec2f) -> vec4f {
-    let along = (at - frame.ground_center) / frame.ground_size + 0.5;
+    let along = at / frame.ground_size + 0.5;
     if frame.ground_mirrored == 0u {
         return vec4(saturate(along), 1.0, 1.0);
     }

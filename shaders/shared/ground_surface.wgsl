@@ -43,7 +43,7 @@ fn steady_depth(ray: Ray, depth: f32) -> f32 {
 fn own_color(position: vec3f, footprint: mat2x2f) -> vec3f {
     let steps = mat2x2(footprint[0] / frame.ground_size, footprint[1] / frame.ground_size);
     let rim = min(0.5 * max(1.0 / vec2f(textureDimensions(ground_color)), abs(steps[0]) + abs(steps[1])), vec2(0.5));
-    let uv = clamp(on_ground(position.xz + frame.eye_high.xz).xy, rim, 1.0 - rim);
+    let uv = clamp(on_ground(position.xz + frame.ground_eye.xy).xy, rim, 1.0 - rim);
     return textureSampleGrad(ground_color, detail_sampler, uv, steps[0], steps[1]).rgb;
 }
 

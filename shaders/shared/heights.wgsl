@@ -4,7 +4,7 @@ import super::frame::on_ground;
 
 @group(0) @binding(15) var ground_heights: texture_2d<f32>;
 
-// `at` is a true position, not one from the eye.
+// `at` is in ground space, which is measured from the ground's centre.
 fn ground_height(at: vec2f) -> f32 {
     let last = vec2f(textureDimensions(ground_heights) - 1u);
     let grid = on_ground(at).xy * last;

@@ -17,7 +17,7 @@ const LEAF_CLEARANCE: f32 = 0.2;
 
 fn ground_at(position: vec3f) -> vec4f {
     let side = f32(textureDimensions(ground_map).x);
-    let along = on_ground(position.xz + frame.eye_high.xz);
+    let along = on_ground(position.xz + frame.ground_eye.xy);
     let texel = textureSampleLevel(ground_map, ground_sampler, (along.xy * (side - 1.0) + 0.5) / side, 0.0);
     return vec4(texel.xy * along.zw, texel.zw);
 }

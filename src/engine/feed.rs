@@ -33,6 +33,8 @@ struct FeedState {
     /// For a stream: the ids of the tile in each slot, and the scene's `clear_count` that they belong to.
     ids: Vec<Vec<u32>>,
     clear_count: u32,
+    /// The tile whose eviction a listener is being told of.
+    leaving: Option<Tile>,
 }
 
 /// Ask it for [`Self::requests`] after each frame, and answer each with a `supply` or [`Self::fail`], in any order.
@@ -81,7 +83,14 @@ impl<B: Backend> Engine<B> {
 
 impl<B: Backend> Feed<B> {
     fn new(engine: &Engine<B>, queue: TileQueue, cover: Option<CoverSink>) -> Self {
-        let state = FeedState { ids: vec![Vec::new(); queue.held().len()], queue, eye: None, cover, clear_count: 0 };
+        let state = FeedState {
+            ids: vec![Vec::new(); queue.held().len()],
+            queue,
+            eye: None,
+            cover,
+            clear_count: 0,
+            leaving: None,
+        };
         Self { engine: engine.clone(), state: Rc::new(RefCell::new(Some(state))) }
     }
 
@@ -166,9 +175,10 @@ impl<B: Backend> Feed<B> {
             };
             state.edit(|instances, admit| admit(instances.check_tile(&restoring.job, evicted)?))?;
             let evicted = evicted.clone();
+            feed.leaving = Some(leaving);
             drop((feed, state));
             self.announce(leaving, evicted, on_unload)?;
-            announced = Some(leaving);
+            announced = self.state()?.leaving.take();
         };
         while !self.engine.state()?.tidy()? {
             task.pause().await;
@@ -190,14 +200,15 @@ impl<B: Backend> Feed<B> {
     /// Frees the cover, or removes the stream's instances. Doing so twice does nothing.
     pub fn dispose(&self, on_unload: OnUnload) {
         let is_alive = self.state().is_ok();
-        let Some(FeedState { queue, cover, ids, clear_count, .. }) = self.state.take().filter(|_| is_alive) else {
+        let Some(FeedState { queue, cover, ids, clear_count, leaving, .. }) = self.state.take().filter(|_| is_alive)
+        else {
             return;
         };
         if let Some(cover) = cover {
             return self.engine.dispose_cover(cover.id);
         }
         let release = || -> Result<()> {
-            for (tile, ids) in queue.held().iter().zip(&ids) {
+            for (tile, ids) in queue.held().iter().zip(&ids).filter(|&(&tile, _)| tile != leaving) {
                 tile.map_or(Ok(()), |tile| self.announce(tile, ids.clone(), on_unload))?;
             }
             self.engine.state()?.edit(|instances, _| {

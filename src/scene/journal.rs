@@ -14,7 +14,9 @@ const MAX_BOXES_PER_EDIT: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChangeKind {
-    /// Only colours or flags changed, such as a selection. Depth and shadows are as they were.
+    /// Instances were only selected or deselected.
+    Selection,
+    /// Only colours or other flags changed. Depth and shadows are as they were.
     Look,
     /// Stored instances appeared, moved or went.
     Shape,

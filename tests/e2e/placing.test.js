@@ -135,6 +135,8 @@ test("a cover has its scatter's instances, is picked and taken, and costs a fram
     const cover = await birnam.cover(options);
     const differing = (await picture(birnam)).filter((value, i) => i % 4 === 3 && Math.abs(value - stored[i]) > 4);
     const color = birnam.device.createTexture({ size: [32, 32], format: 'rgba8unorm', usage: 16 });
+    // TAA alternates between two textures, and each gets its bind groups when it is first used.
+    birnam.render({ color });
     birnam.render({ color });
     const { calls, written } = record(() => birnam.render({ color }));
     const hit = await birnam.pick(0.5, 0.5);

@@ -5,9 +5,10 @@ use crate::{
     support::{frame, picture, scene_with, small, with_gpu},
 };
 use birnam::{
-    engine::{Birnam, View},
+    engine::{Birnam, Struck, View},
     measure::Picture,
     scene::*,
+    webgpu::render::Output,
 };
 use glam::{DVec2, DVec3, dvec3};
 
@@ -167,5 +168,65 @@ fn a_cover_is_queried_picked_and_outlined_as_its_taken_instances_are() {
         birnam.set_flags(&ids, SELECTED, true).unwrap();
         assert!(difference(&frame(&birnam, camera, SIZE).await, &outlined) < 0.01);
         assert_eq!(birnam.hit(View::DEFAULT, 0.5, 0.5).await.unwrap().unwrap().base, found[0].position);
+    });
+}
+
+#[test]
+fn a_pick_finds_a_blade_of_grass_in_web_mercator() {
+    with_gpu(async |gpu| {
+        let (birnam, asset) = scene_with(&gpu, tree(), small(4, 16)).await;
+        let options = ScatterOptions { spacing: 0.05, scale: [0.005; 2], ..Default::default() };
+        let cover = birnam.cover(&[asset], &options, Some(5.0)).unwrap();
+        let spot = Spot::Sphere { center: dvec3(-19_000_001.3, 0.0, 17_000_000.9), radius: 1.0 };
+        for blade in birnam.query_cover(cover, spot).unwrap().into_iter().step_by(300) {
+            frame(&birnam, Camera::look(blade.position + dvec3(0.0, 0.3, 0.001), blade.position, 50.0), SIZE).await;
+            let hit = birnam.hit(View::DEFAULT, 0.5, 0.5).await.unwrap().unwrap();
+            assert_eq!(hit.struck, Struck::Cover { cover, cell: blade.cell, asset });
+        }
+    });
+}
+
+#[test]
+fn a_terrain_is_drawn_at_its_own_height_anywhere_on_earth() {
+    with_gpu(async |gpu| {
+        let birnam = Birnam::new(&gpu, None).unwrap();
+        let heights: Vec<_> = (0..81).map(|i| 0.6 * (i % 9) as f32 + 0.3 * (i / 9 % 3) as f32).collect();
+        let [home, utm, mercator] =
+            [[0.3, 0.2], [612_345.3, -5_234_567.2], [-19_000_001.3, 17_000_000.9]].map(DVec2::from);
+        for (center, eye, is_mirrored) in
+            [(home, home, false), (utm, utm, false), (mercator, mercator, false), (home, utm, true)]
+        {
+            let raster =
+                Raster::new(heights.clone(), 9, [center.x - 4.0, center.y - 4.0, center.x + 4.0, center.y + 4.0])
+                    .unwrap();
+            let terrain =
+                Terrain::from_raster(if is_mirrored { raster.mirrored() } else { raster }, &()).await.unwrap();
+            birnam.set_terrain(Some(terrain.clone())).unwrap();
+            frame(&birnam, Camera::look(dvec3(eye.x, 12.0, eye.y + 0.1), dvec3(eye.x, 0.0, eye.y), 30.0), SIZE).await;
+            for (x, y) in [(0.3, 0.4), (0.5, 0.5), (0.62, 0.75)] {
+                let at = birnam.hit(View::DEFAULT, x, y).await.unwrap().unwrap().position;
+                let error = at.y - f64::from(terrain.height(at.x, at.z));
+                assert!(error.abs() < 0.02, "it is {error} m off at {at}");
+            }
+        }
+    });
+}
+
+#[test]
+fn a_shadow_map_holds_what_is_within_reach_of_the_viewer() {
+    with_gpu(async |gpu| {
+        let (birnam, asset) = scene_with(&gpu, tree(), small(4, 16)).await;
+        birnam.cover(&[asset], &ScatterOptions::default(), Some(40.0)).unwrap();
+        let light = birnam.create_view().unwrap();
+        birnam.set_camera(light, Camera::look(dvec3(0.0, 200.0, 1.0), DVec3::ZERO, 30.0)).unwrap();
+        let mut casters = Vec::new();
+        // The light stands still while the viewer leaves and comes back.
+        for x in [0.0, 500.0, 0.0] {
+            frame(&birnam, above(DVec3::X * x, 5.0), SIZE).await;
+            let layer = birnam.render_layer(light, SIZE, Output::Depth).unwrap();
+            let depths = gpu.read_texture::<f32>(&layer[0]).await.unwrap();
+            casters.push(depths.iter().filter(|&&depth| depth != depths[0]).count());
+        }
+        assert!(casters[0] > 200 && casters[1] == 0 && casters[2] > 200, "{casters:?}");
     });
 }

@@ -66,7 +66,7 @@ fn check<T>(store: &mut Instances, kinds: &[ChangeKind], max_m: f64, edit: impl 
             let is_look = other.get(key).is_some_and(|other| (other.center, other.shape) == (it.center, it.shape));
             let covers = |change: &Change| {
                 let inner = change.bounds.grown(1e-4 - it.radius);
-                inner.nearest_squared(it.center) == 0.0 && (is_look || change.kind != ChangeKind::Look)
+                inner.nearest_squared(it.center) == 0.0 && (is_look || change.kind.changes_shape())
             };
             assert!(changes.iter().any(covers), "{it:?} is outside {changes:?}");
         }
@@ -79,6 +79,7 @@ fn every_edit_of_stored_instances_lies_in_its_boxes() {
     let (store, [look, shape]) = (&mut forest(900), [[ChangeKind::Look], [ChangeKind::Shape]]);
     let ids = check(store, &shape, 30.0, |store| add(store, &[500.0, 0.0, 0.0, -9000.0, 40.0, 7.0]));
     check(store, &look, 30.0, |store| store.set_flags(&[1, ids[0]], SELECTED | PINNED, true).unwrap());
+    check(store, &[ChangeKind::Selection], 30.0, |store| store.set_flags(&[2], SELECTED, true).unwrap());
     check(store, &look, 30.0, |store| store.set_tint(&[7], &[0.5; 3]).unwrap());
     check(store, &look, 30.0, |store| store.set_color(&[8], &[0.5; 3], 1.0).unwrap());
     check(store, &shape, 30.0, |store| store.set_flags(&[9], HIDDEN, true).unwrap());
@@ -98,7 +99,7 @@ fn every_edit_of_stored_instances_lies_in_its_boxes() {
 
 #[test]
 fn every_edit_of_a_cover_lies_in_its_boxes() {
-    let (store, [look, cover]) = (&mut store(), [[ChangeKind::Look], [ChangeKind::Cover]]);
+    let (store, [selection, cover]) = (&mut store(), [[ChangeKind::Selection], [ChangeKind::Cover]]);
     let area = [1000.0, -600.0, 1600.0, 0.0];
     let ground = Some(Raster::new(vec![0.0, 30.0, 10.0, 5.0], 2, area).unwrap().into());
     let fields = Fields { ground, ..Default::default() };
@@ -112,7 +113,7 @@ fn every_edit_of_a_cover_lies_in_its_boxes() {
     }
     let mut far_apart = CellSet::default();
     [IVec2::new(170, -95), IVec2::new(260, -5)].into_iter().for_each(|cell| far_apart.insert(cell));
-    check(store, &look, 120.0, |store| store.toggle_cells(id, CellLayer::Selected, &far_apart).unwrap());
+    check(store, &selection, 120.0, |store| store.toggle_cells(id, CellLayer::Selected, &far_apart).unwrap());
     assert_eq!(store.selected_count(), 2);
     check(store, &cover, 700.0, |store| store.replace_asset(1, 2).unwrap());
     check(store, &cover, 700.0, |store| store.remove_cover(id));

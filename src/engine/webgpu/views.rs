@@ -8,6 +8,7 @@ use crate::{
     webgpu::device::PassTime,
     webgpu::render::{Destination, Drawn, FrameInput, GpuScene, Output, Renderer, Settings, Shading, Target},
 };
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, hash_map};
 use tsify::Tsify;
@@ -62,11 +63,13 @@ impl Entry {
 pub(super) struct Views {
     entries: HashMap<View, Entry>,
     handed_out: u32,
+    /// The eye of the latest frame of any view that was not only depth.
+    viewer: Option<DVec3>,
 }
 
 impl Default for Views {
     fn default() -> Self {
-        Self { entries: HashMap::from([(View::DEFAULT, Entry::default())]), handed_out: 0 }
+        Self { entries: HashMap::from([(View::DEFAULT, Entry::default())]), handed_out: 0, viewer: None }
     }
 }
 
@@ -75,6 +78,16 @@ impl Views {
         self.entries
             .get_mut(&view)
             .ok_or_else(|| Error::new(ErrorCode::Disposed, "The view has been disposed. Create another."))
+    }
+
+    /// Where a frame of a view measures covers' reach from, if not from its own eye. A frame that is only depth is taken
+    /// for a shadow map, which must hold what the viewer sees.
+    fn viewer_for(&mut self, view: View, output: Output) -> Result<Option<DVec3>> {
+        if output == Output::Depth {
+            return Ok(self.viewer);
+        }
+        self.viewer = Some(Lens::new(&self.get(view)?.camera, [1; 2]).eye);
+        Ok(None)
     }
 
     pub fn renderers(&self) -> impl Iterator<Item = &Renderer> {
@@ -157,9 +170,10 @@ impl Birnam {
         if state.backend.scene.is_none() {
             return Ok(());
         }
+        let viewer = state.backend.views.viewer_for(view, target.output())?;
         let (scene, input, entry) = state.stage(view)?;
         let (camera, purpose) = (entry.camera, Purpose::Target(target.output()));
-        entry.renderer(purpose, scene)?.render(scene, &input, &camera, target)?;
+        entry.renderer(purpose, scene)?.render(scene, &FrameInput { viewer, ..input }, &camera, target)?;
         let ([.., width, height], _) = target.check()?;
         entry.shown = Some((camera, [width, height], purpose));
         entry.destination = Some(Destination::of(&target, &camera)?);
@@ -183,9 +197,16 @@ impl Birnam {
     /// | `Depth` | Depth |
     pub fn render_layer(&self, view: View, size: [u32; 2], output: Output) -> Result<Vec<wgpu::Texture>> {
         let mut state = self.state()?;
+        let viewer = state.backend.views.viewer_for(view, output)?;
         let (scene, input, entry) = state.stage(view)?;
         let (camera, purpose) = (entry.camera, Purpose::Layer(output));
-        let layer = entry.renderer(purpose, scene)?.render_layer(scene, &input, &camera, size, output)?;
+        let layer = entry.renderer(purpose, scene)?.render_layer(
+            scene,
+            &FrameInput { viewer, ..input },
+            &camera,
+            size,
+            output,
+        )?;
         (entry.shown, entry.destination) = (Some((camera, size, purpose)), Some(Destination::Layer(output)));
         Ok(layer)
     }

@@ -180,7 +180,7 @@ impl Cover {
     }
 
     /// The rectangle in which the instances of these cells can stand.
-    pub(super) fn area_of(&self, [first, last]: [IVec2; 2]) -> [DVec2; 2] {
+    pub fn area_of(&self, [first, last]: [IVec2; 2]) -> [DVec2; 2] {
         let cells = [first.as_dvec2() - STRAY_CELLS, last.as_dvec2() + 1.0 + STRAY_CELLS];
         cells.map(|cell| DVec3::from(self.options.center).xz() + cell * self.options.spacing)
     }

@@ -61,7 +61,10 @@ impl Cover {
     /// chance of being filled.
     pub(in crate::scene) fn find_cells(&mut self, spot: Spot) -> Result<CellSet> {
         let mut cells = CellSet::default();
-        self.search(spot, |_, cell, _| Ok(cells.insert(cell)))?;
+        self.search(spot, |_, cell, _| {
+            cells.insert(cell);
+            Ok(())
+        })?;
         Ok(cells)
     }
 

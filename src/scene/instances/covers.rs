@@ -215,7 +215,7 @@ impl Instances {
     fn log_edit(&mut self, id: CoverId, edit: CoverEdit) -> Result<()> {
         self.covers.get_mut(id)?.log_edit(edit);
         let cover = self.cover(id)?;
-        let kind = if edit.layer == Some(CellLayer::Selected) { ChangeKind::Look } else { ChangeKind::Cover };
+        let kind = if edit.layer == Some(CellLayer::Selected) { ChangeKind::Selection } else { ChangeKind::Cover };
         self.record_cover(self.cover_box(cover, cover.area_of(edit.cells)), kind);
         Ok(())
     }

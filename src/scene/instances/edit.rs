@@ -307,8 +307,9 @@ impl Instances {
             self.count_place(&before, -1);
         }
         let shape = |it: &Instance| (it.position, it.rotation, it.scale, it.flags & SHAPE_FLAGS as u8);
+        let look = |it: &Instance| (it.tint, it.flags & !(SELECTED as u8));
         if shape(&before) == shape(&after) {
-            self.record(&after, ChangeKind::Look);
+            self.record(&after, if look(&before) == look(&after) { ChangeKind::Selection } else { ChangeKind::Look });
         } else {
             self.record(&before, ChangeKind::Shape);
             self.record(&after, ChangeKind::Shape);

@@ -3,13 +3,13 @@
 use super::{
     Backend, Engine, HostTask,
     editing::HostGroup,
-    fields::{HostField, Planting},
+    fields::{HostArea, HostField, Planting},
     json, promise,
 };
 use crate::{
     Result,
     engine::{Asset, Feed},
-    scene::{Area, Tile},
+    scene::Tile,
 };
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
@@ -51,8 +51,8 @@ impl Engine {
         Ok(FeedHandle { feed, cover: Some(cover.0) })
     }
 
-    pub fn stream(&self, tiles: &str, area: Option<String>, reach_m: Option<f64>) -> Result<FeedHandle> {
-        let area: Option<Area> = area.as_deref().map(json::read).transpose()?;
+    pub fn stream(&self, tiles: &str, area: Option<HostArea>, reach_m: Option<f64>) -> Result<FeedHandle> {
+        let area = area.as_ref().map(HostArea::read).transpose()?;
         Ok(FeedHandle { feed: self.0.stream(json::read(tiles)?, area.as_ref(), reach_m)?, cover: None })
     }
 }

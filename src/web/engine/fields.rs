@@ -46,6 +46,14 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn subarray(this: &HostValues, start: usize, end: usize) -> Vec<f32>;
 
+    /// A rectangle if it has no rings.
+    pub type HostArea;
+    #[wasm_bindgen(method, getter)]
+    fn points(this: &HostArea) -> Vec<f64>;
+    /// How many points the outline has, and then each hole.
+    #[wasm_bindgen(method, getter)]
+    fn rings(this: &HostArea) -> Option<Vec<u32>>;
+
     /// The options of a scatter or a cover.
     pub type HostPlanting;
     #[wasm_bindgen(method, getter)]
@@ -55,6 +63,8 @@ extern "C" {
     fn coming(this: &HostPlanting) -> Option<Promise>;
     #[wasm_bindgen(method, getter)]
     fn json(this: &HostPlanting) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn area(this: &HostPlanting) -> Option<HostArea>;
     #[wasm_bindgen(method, getter)]
     fn erased(this: &HostPlanting) -> Vec<i32>;
     #[wasm_bindgen(method, getter)]
@@ -84,6 +94,16 @@ impl Engine {
     #[wasm_bindgen(js_name = checkCells)]
     pub fn check_cells(&self, words: usize) -> Result<()> {
         Instances::check_squares(words / 4)
+    }
+}
+
+impl HostArea {
+    pub fn read(&self) -> Result<Area> {
+        let numbers = self.points();
+        let Some(lengths) = self.rings() else { return array("area", &numbers).map(Area::Rectangle) };
+        let mut points = numbers.as_chunks().0.iter().copied();
+        let mut rings = lengths.into_iter().map(|length| points.by_ref().take(length as usize).collect());
+        Ok(Area::Polygon { outline: rings.next().unwrap_or_default(), holes: rings.collect() })
     }
 }
 
@@ -153,6 +173,7 @@ impl HostPlanting {
 
     pub(super) async fn read(&self, engine: &engine::Engine<Backend>, task: &dyn Task) -> Result<Planting> {
         let (terrain, options) = (engine.terrain()?, json::read::<ScatterOptions>(&self.json())?);
+        let area = self.area().as_ref().map(HostArea::read).transpose()?;
         let (erased, mut fields) = (CellSet::from_words(&self.erased())?, Vec::new());
         for field in self.fields() {
             task.yield_if_due().await?;
@@ -162,6 +183,9 @@ impl HostPlanting {
         let mut next = || uses.next().flatten();
         let (ground, mask) = (next(), next());
         let rules = options.rules.iter().map(|_| RuleFields { mask: next(), size: next() }).collect();
-        Ok(Planting { options: ScatterOptions { fields: Fields { ground, mask, rules }, erased, ..options }, terrain })
+        Ok(Planting {
+            options: ScatterOptions { fields: Fields { ground, mask, rules }, area, erased, ..options },
+            terrain,
+        })
     }
 }

@@ -118,7 +118,9 @@ impl ShadowMap {
     /// How overdue a band is. From 1 it should be redrawn, and from infinity it must be.
     fn staleness(&self, band: &Band, depth: f64, now: &Conditions) -> f64 {
         let drift = (depth - band.depth).abs() / self.max_drift;
-        if drift > 1.0 {
+        // After a jump by a whole reach, a cover shows other instances altogether.
+        let has_jumped = now.min_reach.is_some_and(|reach| now.focus.distance(band.conditions.focus) > reach);
+        if drift > 1.0 || has_jumped {
             return f64::INFINITY;
         }
         let (then, texel) =

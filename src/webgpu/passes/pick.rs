@@ -7,7 +7,7 @@ use crate::{
     webgpu::device::shaders::slot,
     webgpu::device::shaders::{Picked, meshes::SHADE_SLOTS, pick},
 };
-use glam::{DVec2, DVec3, IVec2, Vec2, Vec3};
+use glam::{DVec2, DVec3, IVec2, Vec3};
 use std::future::Future;
 
 const WINDOW: u32 = 9;
@@ -49,12 +49,13 @@ impl Renderer {
         let first_derived = scene.store.capacity() * CHUNK_SIZE;
         let locate = scene.covers.as_ref().map(|covers| covers.locator(input.instances));
         Ok(async move {
-            let Picked { slot, position, origin: [x, _, z], .. } = read.await?[0];
+            let Picked { slot, position, origin, offset, .. } = read.await?[0];
             let readback = match (slot, locate) {
                 (pick::NO_SLOT, _) => return Ok(None),
                 (pick::GROUND_SLOT, _) => PickReadback::Ground,
                 (_, Some(locate)) if slot >= first_derived => {
-                    let (cover, cell) = locate(slot - first_derived, Vec2::new(x, z));
+                    let base = Vec3::from(origin).as_dvec3() + Vec3::from(offset).as_dvec3();
+                    let (cover, cell) = locate(slot - first_derived, DVec2::new(base.x, base.z));
                     PickReadback::Cell(cover, cell)
                 }
                 _ => PickReadback::Slot(slot),

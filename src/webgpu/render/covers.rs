@@ -17,10 +17,11 @@ use crate::{
         shaders::{CoverRecord, Plot, derive::PLOT_CHUNKS, plots::PLOT_CELLS, slot},
     },
 };
-use glam::{DVec2, DVec3, IVec2, Vec2, Vec3Swizzles};
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 const LAYERS: [CellLayer; 2] = [CellLayer::Erased, CellLayer::Selected];
+const EVERYWHERE: [DVec2; 2] = [DVec2::MIN, DVec2::MAX];
 
 /// What a frame's plan needs to know of them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -224,8 +225,8 @@ impl Covers {
         &self.shared.canopy
     }
 
-    /// Gives the cover and the cell of a slot of level 0, counted from the first derived one, from a point near it.
-    pub fn locator(&self, instances: &Instances) -> impl Fn(u32, Vec2) -> (CoverId, IVec2) + use<> {
+    /// Gives the cover and the cell of a slot of level 0, counted from the first derived one, from its instance's x and z.
+    pub fn locator(&self, instances: &Instances) -> impl Fn(u32, DVec2) -> (CoverId, IVec2) + use<> {
         let grid = |((id, cover), record): (&(CoverId, Cover), &CoverRecord)| {
             let options = cover.options();
             (record.first_plot * PLOT_CHUNKS * CHUNK_SIZE, *id, DVec3::from(options.center).xz(), options.spacing)
@@ -236,12 +237,12 @@ impl Covers {
             // A plot's slots follow a Z curve.
             let along = |bits: u32| f64::from(bits & 1 | bits >> 1 & 2 | bits >> 2 & 4 | bits >> 3 & 8);
             let (in_plot, side) = (DVec2::new(along(slot), along(slot >> 1)), f64::from(PLOT_CELLS));
-            let plot = (((point.as_dvec2() - corner) / spacing + 4.0 - in_plot) / side).round();
+            let plot = (((point - corner) / spacing - in_plot) / side).round();
             (id, (plot * side + in_plot).as_ivec2())
         }
     }
 
-    /// Keeps `held` up to date, and calls `canopy_changed` when the ground's canopy map is stale. `assets` is the
+    /// Keeps `held` up to date, and calls `canopy_changed` with each rectangle in which the ground's canopy map is stale. `assets` is the
     /// revision of the scene's assets.
     pub fn sync(
         held: &mut Option<Self>,
@@ -249,15 +250,15 @@ impl Covers {
         store: &mut Store,
         instances: &Instances,
         assets: u64,
-        canopy_changed: impl Fn(),
+        canopy_changed: impl Fn([DVec2; 2]),
     ) -> Result<()> {
         if instances.covers().is_empty() {
-            held.take().into_iter().for_each(|_| canopy_changed());
+            held.take().into_iter().for_each(|_| canopy_changed(EVERYWHERE));
             return store.set_derived(0);
         }
         if held.as_ref().is_none_or(|covers| covers.revision != instances.cover_revision()) {
             let blocks = Self::blocks_of(instances)?;
-            canopy_changed();
+            canopy_changed(EVERYWHERE);
             let mut covers = Self::new(gpu, instances, blocks, held.take().map(|covers| covers.shared))?;
             covers.upload_edits(gpu, instances)?;
             store.set_derived(covers.records.iter().map(|record| record.plot_count * PLOT_CHUNKS).sum())?;
@@ -269,9 +270,9 @@ impl Covers {
         for (uploaded, (_, cover)) in covers.shared.uploaded.iter().zip(instances.covers()) {
             let behind = uploaded.edits_behind(cover);
             is_edited |= behind > 0;
-            let mut edits = cover.recent_edits().take(behind);
-            if cover.reach().is_none() && edits.any(|edit| edit.layer != Some(CellLayer::Selected)) {
-                canopy_changed();
+            if cover.reach().is_none() {
+                let edits = cover.recent_edits().take(behind).filter(|edit| edit.layer != Some(CellLayer::Selected));
+                edits.map(|edit| cover.area_of(edit.cells)).for_each(&canopy_changed);
             }
         }
         if is_edited {

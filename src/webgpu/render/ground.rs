@@ -14,7 +14,7 @@ use crate::{
     },
     webgpu::mesh::{image_pipelines, upload_color, upload_image},
 };
-use glam::{DVec2, DVec3, UVec2, Vec2, dvec3};
+use glam::{DVec2, DVec3, UVec2, dvec3};
 use std::{
     cell::{Cell, RefCell},
     ops::{Range, RangeInclusive},
@@ -35,8 +35,8 @@ const MAP_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 const FLAT_SIZE: f64 = 8192.0;
 
 pub struct Ground {
-    pub size: Vec2,
-    pub center: Vec2,
+    pub size: DVec2,
+    pub center: DVec2,
     pub is_mirrored: bool,
     pub color: Option<Texture>,
     /// The width of the finest grid's cells.
@@ -112,8 +112,8 @@ impl Ground {
             TextureSpec::new("ground", raster.samples().into(), TextureFormat::R32Float, TextureUsages::COPY_DST);
         let square = |side, format, usage| gpu.texture(TextureSpec::new("ground", [side; 2], format, usage));
         let ground = Self {
-            size: size.as_vec2(),
-            center: raster.center().as_vec2(),
+            size,
+            center: raster.center(),
             is_mirrored: raster.is_mirrored(),
             color: terrain.color().map(|image| upload_color(gpu, image)).transpose()?,
             // A quarter of a sample, so that flat triangles follow the bilinear surface that trees stand on.
@@ -144,6 +144,22 @@ impl Ground {
     /// Has the next frame work the map out again.
     pub fn remap(&self) {
         self.mapped.set(false);
+    }
+
+    /// Whether its map covers any of a rectangle.
+    pub fn maps(&self, [low, high]: [DVec2; 2]) -> bool {
+        low.cmple(self.center + 0.5 * self.size).all() && high.cmpge(self.center - 0.5 * self.size).all()
+    }
+
+    /// An eye's x and z from the ground's centre, as a high and a low part. A mirrored ground repeats, so it is measured
+    /// from a nearby repeat.
+    pub fn eye_in_ground_space(&self, eye: DVec3) -> [f32; 4] {
+        let (mut offset, period) = (DVec2::new(eye.x, eye.z) - self.center, 16.0 * self.size);
+        if self.is_mirrored {
+            offset -= (offset / period).round() * period;
+        }
+        let high = offset.as_vec2();
+        bytemuck::cast([high, (offset - high.as_dvec2()).as_vec2()])
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
@@ -196,7 +212,7 @@ impl Ground {
     pub fn bounds_around(&self, eye: DVec3) -> Aabb {
         let (center, half_size) = match self.is_mirrored {
             true => (DVec2::new(eye.x, eye.z), DVec2::splat(1e6)),
-            false => (DVec2::new(self.center.x.into(), self.center.y.into()), 0.5 * self.size.as_dvec2()),
+            false => (self.center, 0.5 * self.size),
         };
         let corner = |xz: DVec2, y: f32| dvec3(xz.x, y.into(), xz.y);
         Aabb { min: corner(center - half_size, self.range[0]), max: corner(center + half_size, self.range[1]) }
@@ -204,7 +220,7 @@ impl Ground {
 
     /// The box around the ground whose colour follows the instances in `bounds`.
     pub fn bounds_under(&self, bounds: Aabb) -> Aabb {
-        let margin = f64::from(self.size.max_element()) / f64::from(CANOPY_SIDE) * dvec3(1.0, 0.0, 1.0);
+        let margin = self.size.max_element() / f64::from(CANOPY_SIDE) * dvec3(1.0, 0.0, 1.0);
         let level = |corner: DVec3| corner.with_y(corner.y.clamp(self.range[0].into(), self.range[1].into()));
         Aabb { min: level(bounds.min) - margin, max: level(bounds.max) + margin }
     }

@@ -168,7 +168,7 @@ impl GpuScene {
 
     /// Brings the GPU up to date with the covers. With no change, it does nothing.
     pub fn sync_covers(&mut self, instances: &Instances) -> Result<()> {
-        let remap = || self.ground.iter().for_each(Ground::remap);
+        let remap = |area| self.ground.iter().filter(|ground| ground.maps(area)).for_each(Ground::remap);
         Covers::sync(&mut self.covers, &self.gpu, &mut self.store, instances, self.revision, remap)
     }
 
