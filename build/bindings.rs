@@ -14,6 +14,7 @@ fn binding_type(module: &Module, variable: &GlobalVariable, filtered: bool) -> S
         (AddressSpace::Storage { access }, _) => {
             buffer(&format!("Storage {{ read_only: {} }}", !access.contains(StorageAccess::STORE)))
         }
+        (_, TypeInner::Sampler { comparison: true }) => "Sampler(SamplerBindingType::Comparison)".into(),
         (_, TypeInner::Sampler { .. }) => "Sampler(SamplerBindingType::Filtering)".into(),
         (_, TypeInner::Image { arrayed, class, .. }) => {
             let dimension =

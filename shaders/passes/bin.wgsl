@@ -11,7 +11,7 @@ import package::shared::frame::{frame, MESHES_ALWAYS};
 import package::shared::lists::{
     CardEntry, Outline, TileCard, TileCards, Walk, is_large, outline_cells, outline_scale, tile_index, totals, unpack_pixel, MAX_LISTED_TILES, MAX_TILE_CARDS,
 };
-import package::shared::raster::raster_buffer_depth;
+import package::shared::raster::raster_depth;
 import package::shared::screen_tiles::{
     screen_tile_counts, tile_mask_shift, tile_mask_word, SPLAT_PLANE, STATE_PLANE, STATE_RASTERISED, STATE_RESOLVED, TILE_CARDS, TILE_PIXELS, TILE_RASTER, TILE_SPLATS,
 };
@@ -20,6 +20,8 @@ import package::shared::screen_tiles::{
 @group(0) @binding(46) var<storage, read_write> screen_tile_cards: array<TileCards>;
 @group(0) @binding(70) var<storage, read_write> active_tiles: ActiveTileList;
 @group(0) @binding(71) var<storage, read_write> screen_tile_masks: array<atomic<u32>>;
+// Passes where a depth is greater than the reference.
+@group(0) @binding(80) var comparison_sampler: sampler_comparison;
 
 struct ActiveTileList {
     count: atomic<u32>,
@@ -94,15 +96,18 @@ fn list_cards(tile: vec2u) -> bool {
     if frame.impostors == 0u || frame.meshes == MESHES_ALWAYS {
         return true;
     }
+    let may_have = frame.has_raster != 0u && (totals.meshes > 0u || frame.has_ground_patches != 0u);
     let corner = vec2i(tile * TILE_PIXELS) - RASTER_APRON;
+    let to_uv = 1.0 / vec2f(textureDimensions(raster_depth));
     const side = i32(TILE_PIXELS) + 2 * RASTER_APRON;
-    var nearest = 0.0;
-    for (var y = 0; y < side && nearest == 0.0 && (totals.meshes > 0u || frame.has_ground_patches != 0u); y++) {
-        for (var x = 0; x < side; x++) {
-            nearest = max(nearest, raster_buffer_depth(vec2u(clamp(corner + vec2(x, y), vec2(0), vec2i(frame.size) - 1)), 0u));
+    var drawn = 0.0;
+    // A filtered comparison with the clear value tests four pixels at once.
+    for (var y = 1; y < side && drawn == 0.0 && may_have; y += 2) {
+        for (var x = 1; x < side; x += 2) {
+            drawn += textureSampleCompareLevel(raster_depth, comparison_sampler, vec2f(corner + vec2(x, y)) * to_uv, 0.0);
         }
     }
-    return nearest > 0.0;
+    return drawn > 0.0;
 }
 // Every texel of a shadow map must be written, and MSAA frames are too rare to be worth the search.
 @if(!VIEW) fn has_raster(tile: vec2u) -> bool {

@@ -8,14 +8,14 @@ import package::rules::wind::flutter_amplitude;
 import package::shared::assets::assets;
 import package::shared::card_setup::{covered_pixels, place_card, place_view};
 import package::shared::chunk_on_screen::splat_rect;
-import package::shared::frame::{box_in_view, frame, pixel_width_at, world_from_true, MESHES_ALWAYS, MESHES_NEVER};
+import package::shared::frame::{box_in_rect, frame, pixel_width_at, world_from_true, MESHES_ALWAYS, MESHES_NEVER};
 import package::shared::instance::{Instance, chunks, instance_in_view, instance_pixels, is_sure_mesh, load_instance, mesh_share};
 import package::shared::lists::{CardEntry, Counters, MeshEntry, SIZE_CLASSES};
 import package::shared::mesh_order::mesh_place;
 import package::shared::screen_tiles::{screen_tile_counts, tile_mask_shift, tile_mask_word, SPLAT_PLANE, TILE_PIXELS};
 import package::shared::screen_view::{ListedCard, view_has, VIEW_FOLLOWED};
 import package::shared::splat_cells::cell_pixels;
-import package::shared::split::{is_on_drawn_side, may_be_on_drawn_side, SPLIT_FAR};
+import package::shared::split::{box_on_drawn_side, is_on_drawn_side, SPLIT_FAR};
 import package::shared::store::{drawn_count, is_whole, CHUNK_SIZE};
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
@@ -31,7 +31,8 @@ const UNSEEN: u32 = 0xffffffffu;
 const ONLY_MESHES: u32 = 0x80000000u;
 
 // 0 for a chunk of splats, then one class for each fifth of an octave of size.
-fn size_class(index: u32) -> u32 {
+// While weighing, a chunk counts on either side of the split, and anywhere in `frame.lod_rect`.
+fn size_class(index: u32, is_weighing: bool) -> u32 {
     if (index >= frame.chunk_count && index < frame.first_derived) || index >= arrayLength(&chunks) || chunks[index].drawn == 0u {
         return UNSEEN;
     }
@@ -39,7 +40,8 @@ fn size_class(index: u32) -> u32 {
     let radius = abs(chunk.largest_radius);
     let center = world_from_true(chunk.origin) + 0.5 * (chunk.low + chunk.high);
     let half_size = 0.5 * (chunk.high - chunk.low) + chunk_margin(radius, frame.wind);
-    if !may_be_on_drawn_side(chunk) || !box_in_view(center, half_size) {
+    let rect = select(vec4(-1.0, 1.0, -1.0, 1.0), frame.lod_rect, is_weighing);
+    if !(is_weighing || box_on_drawn_side(center, half_size, chunk.largest_radius)) || !box_in_rect(center, half_size, rect) {
         return UNSEEN;
     }
     if !is_whole(chunk.drawn) {
@@ -52,7 +54,7 @@ fn size_class(index: u32) -> u32 {
 
 @compute @workgroup_size(64)
 fn weigh_chunks(@builtin(global_invocation_id) id: vec3u) {
-    let size = size_class(id.x);
+    let size = size_class(id.x, true);
     if size != UNSEEN && size > 0u {
         atomicAdd(&counters.size_classes[size], drawn_count(chunks[id.x].drawn));
     }
@@ -96,7 +98,7 @@ var<workgroup> far_start: u32;
 
 @compute @workgroup_size(64)
 fn list_chunks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let size = size_class(id.x);
+    let size = size_class(id.x, false);
     var far_index = UNSEEN;
     if size != UNSEEN {
         if size > 0u && size >= smallest_near_class() {

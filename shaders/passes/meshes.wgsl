@@ -1,7 +1,9 @@
 // Draws the instances that are near enough to be meshes, largest first and in one pass.
 //
 // With one sample a pixel it leaves their surfaces unlit, so that leaves which are then covered cost little.
-// A depth prepass would do the same, but foliage is bound by its triangles and that draws them twice.
+// A depth prepass would do the same, but would run the vertices and the alpha test twice.
+//
+// Variants: ; MULTISAMPLED
 
 import package::rules::instance::{style_has, tinted};
 import package::rules::wind::{flutter_wave, FLUTTER_AXIS};
@@ -48,8 +50,10 @@ struct MeshVaryings {
     @builtin(position) clip: vec4f,
     @location(0) uvs: vec4f,
     // With the vertex's alpha.
-    @location(1) @interpolate(perspective, centroid) normal: vec4f,
-    @location(2) @interpolate(perspective, centroid) shade: vec4f,
+    @if(MULTISAMPLED) @location(1) @interpolate(perspective, centroid) normal: vec4f,
+    @if(MULTISAMPLED) @location(2) @interpolate(perspective, centroid) shade: vec4f,
+    @if(!MULTISAMPLED) @location(1) normal: vec4f,
+    @if(!MULTISAMPLED) @location(2) shade: vec4f,
     // The style, the slot, the vertex, and the bits of `signed_share`.
     @location(3) @interpolate(flat) instance: vec4u,
     // Since the last frame.
@@ -99,7 +103,7 @@ fn mesh_surface(in: MeshVaryings, anticlockwise: bool) -> Surface {
     return tinted(material_surface(fragment_position(in), in.normal.xyz, in.uvs, in.shade, is_front(in, anticlockwise)), in.instance.x, in.instance.y);
 }
 
-@fragment
+@if(!MULTISAMPLED) @fragment
 fn surface_fragment(in: MeshVaryings, @builtin(front_facing) anticlockwise: bool) -> @location(0) vec4u {
     if !kept_samples(in, anticlockwise).x {
         discard;
@@ -114,7 +118,7 @@ struct SampledColor {
     @builtin(sample_mask) samples: u32,
 }
 
-@fragment
+@if(MULTISAMPLED) @fragment
 fn multisampled_fragment(in: MeshVaryings, @builtin(front_facing) anticlockwise: bool) -> SampledColor {
     let samples = sample_bits(kept_samples(in, anticlockwise));
     let surface = mesh_surface(in, anticlockwise);

@@ -5,7 +5,8 @@
 // without a seam. Rings around the camera would hold far more than a view shows, and would suit no telephoto or shadow.
 //
 // A plot stays in the store until its space is needed, so a frame derives only those that have come into view or that
-// an edit overlaps.
+// an edit overlaps. The near field and each window of the far-field cache choose the same plots, over `frame.lod_rect`.
+// Each keeps them all in the store, and derives only the missing ones that it draws.
 //
 // FXC refuses a barrier after a loop whose count differs between lanes (error X4026). So every loop over items runs from
 // a uniform `base`, tests `item < count` inside, and has no `continue`.
@@ -14,7 +15,8 @@ import package::shared::covers::{
     Plot, cell_at, covers, plots, site_of_cell, viewer_from_site, world_from_site, FULL_REACH, PLOT_CELLS, RECENT_EDITS,
 };
 import package::shared::fields::field_at;
-import package::shared::frame::{frame, box_in_view, pixel_width_at, toward_eye};
+import package::shared::frame::{frame, box_in_rect, box_in_view, pixel_width_at, toward_eye};
+import package::shared::split::box_on_drawn_side;
 import package::shared::wide_noise::Split;
 
 @group(0) @binding(53) var<storage, read_write> plot_lists: array<u32>;
@@ -24,17 +26,19 @@ const LANES: u32 = 256;
 const MIN_SLOT_PIXELS: f32 = 1.6;
 // It has taken over wholly at this many times that.
 const FADE_BAND: f32 = 1.3;
-// A plot that so many passes have not drawn is evicted first. A frame has at most six, for each view.
-const OLD_PASSES: u32 = 24;
+// Plots are evicted in three rounds: those that more than so many passes have not chosen. A frame has a few for each view.
+const EVICTION_AGES = vec4u(24, 6, 0, 0);
 // Each attempt that does not fit is followed by one that is up to twice as coarse.
 const MAX_ATTEMPTS: u32 = 24;
 // In a node's last word, above its weight: the plot lies where the cover's reach fades out, and cannot be cached.
 const NODE_FADES: u32 = 0x100;
+// The plot is chosen, but this pass does not draw it.
+const NODE_HIDDEN: u32 = 0x200;
 
 struct Node {
     coords: vec2i,
     level: u32,
-    // In 255ths, with that flag: first of it and all below it, and then its own.
+    // In 255ths, with those flags: first of it and all below it, and then its own.
     weight: u32,
 }
 
@@ -80,7 +84,7 @@ fn split_share(cover: u32, level: u32, center: vec3f, coarseness: f32) -> f32 {
     return smoothstep(1.0, FADE_BAND, max(by_slots, by_instances) / pixel);
 }
 
-// Queues its quarters if they show, and returns its own weight and flag.
+// Queues its quarters if they show, and returns its own weight and flags.
 fn visit(cover: u32, node: Node, coarseness: f32) -> u32 {
     let record = &covers[cover];
     let middle = site_of_cell(cover, (2 * node.coords + 1) * i32((PLOT_CELLS / 2u) << node.level));
@@ -95,9 +99,11 @@ fn visit(cover: u32, node: Node, coarseness: f32) -> u32 {
     let reach = select((*record).reach, 1e30, (*record).reach == 0.0);
     let away = abs(viewer_from_site(middle, center));
     let in_area = vec2f(middle.origin - (*record).area_center) + middle.offset;
+    let from_eye = world_from_site(middle, center);
+    let extent = half_size + (*record).max_extent;
     if any(in_area + half_width < (*record).area.xy) || any(in_area - half_width > (*record).area.zw)
         || length(max(away - half_size, vec3(0.0))) > reach
-        || !box_in_view(world_from_site(middle, center), half_size + (*record).max_extent) {
+        || !box_in_rect(from_eye, extent, frame.lod_rect) {
         return 0u;
     }
     var passed_on = 0u;
@@ -115,7 +121,8 @@ fn visit(cover: u32, node: Node, coarseness: f32) -> u32 {
         return 0u;
     }
     atomicAdd(&wanted, 1u);
-    return (node.weight - passed_on) | select(0u, NODE_FADES, length(away + half_size) > FULL_REACH * reach);
+    let is_drawn = box_in_view(from_eye, extent) && box_on_drawn_side(from_eye, extent, (*record).max_radius);
+    return (node.weight - passed_on) | select(0u, NODE_FADES, length(away + half_size) > FULL_REACH * reach) | select(NODE_HIDDEN, 0u, is_drawn);
 }
 
 // The nodes that are queued and wanted, once every lane has got here.
@@ -180,10 +187,13 @@ fn reuse_plot(cover: u32, item: u32, now: u32) {
     if node.weight > 0u {
         let plot = &plots[covers[cover].first_plot + plot_lists[index_word(cover, node)]];
         let is_same = (*plot).is_cached != 0u && (*plot).level == node.level && all((*plot).coords == node.coords);
-        if node.weight < NODE_FADES && is_same && !is_edited(cover, *plot) {
+        let is_current = (node.weight & NODE_FADES) == 0u && is_same && !is_edited(cover, *plot);
+        if is_current {
             (*plot).used = now;
-            (*plot).weight = node.weight;
+            (*plot).weight = node.weight & 255u;
             (*plot).edit_count = covers[cover].edit_count;
+        }
+        if is_current || node.weight >= NODE_HIDDEN {
             plot_lists[covers[cover].queue + 4u * item + 3u] = 0u;
         } else {
             atomicAdd(&missing, 1u);
@@ -224,18 +234,20 @@ fn choose_plots(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
             reuse_plot(cover, base + lane, now);
         }
     }
-    // Lists vacant plots: first the old ones, and then any that this pass does not use.
-    for (var turn = 0u; turn < 2u; turn++) {
+    // Lists vacant plots, the least recently used first.
+    var max_age = 0xffffffffu;
+    for (var round = 0u; round < 3u; round++) {
         sync_counts(lane);
         for (var base = 0u; base < (*record).plot_count; base += LANES) {
             if base + lane < (*record).plot_count && atomicLoad(&vacant) < atomicLoad(&missing) {
                 let plot = &plots[(*record).first_plot + base + lane];
-                let is_old = (*plot).is_cached == 0u || now - (*plot).used > OLD_PASSES;
-                if (*plot).used != now && is_old == (turn == 0u) {
+                let age = select(now - (*plot).used, 0xffffffffu, (*plot).is_cached == 0u);
+                if age > EVICTION_AGES[round] && age <= max_age {
                     plot_lists[(*record).jobs + 2u + atomicAdd(&vacant, 1u)] = base + lane;
                 }
             }
         }
+        max_age = EVICTION_AGES[round];
     }
     sync_counts(lane);
     if lane == 0u {

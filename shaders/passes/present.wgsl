@@ -42,7 +42,8 @@ struct Composite {
     order: Order,
 }
 
-fn composite_at(pixel: vec2u) -> Composite {
+// Without `needs_depth`, the order has only its weights.
+fn composite_at(pixel: vec2u, needs_depth: bool) -> Composite {
     let near = near_depth_at(pixel);
     let near_color = near_color_at(pixel);
     let far = far_behind(pixel, near, near_color.a);
@@ -51,7 +52,10 @@ fn composite_at(pixel: vec2u) -> Composite {
         let taps = cubic_taps(far);
         cached = without_overshoot(far_cubic(far_color, taps, far_tap(far_color, taps.center, 0u)));
     }
-    let order = order_of(near, near_color.a, far, cached.a);
+    var order = Order(1.0, 1.0 - near_color.a, 0.0, 0u, false);
+    if needs_depth || (near.coverage > 0.0 && cached.a > 0.0) {
+        order = order_of(near, near_color.a, far, cached.a);
+    }
     var color = near_color * order.near_weight + cached * order.far_weight;
     if frame.show_sky != 0u && color.a < 0.999 {
         color += vec4(backdrop(normalize(pixel_ray(vec2f(pixel) + 0.5).direction)), 1.0) * (1.0 - color.a);
@@ -98,14 +102,14 @@ fn presented(premultiplied: vec4f, outline: f32) -> vec4f {
 @fragment
 fn color_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let pixel = frame_pixel(position);
-    return presented(composite_at(pixel).color, outline_at(pixel).x);
+    return presented(composite_at(pixel, false).color, outline_at(pixel).x);
 }
 
 // For a target that takes copies, which needs no rasteriser at all.
 @compute @workgroup_size(16, 16)
 fn pack_pixels(@builtin(global_invocation_id) id: vec3u) {
     if all(id.xy < frame.size) {
-        let color = presented(composite_at(id.xy).color, outline_at(id.xy).x);
+        let color = presented(composite_at(id.xy, false).color, outline_at(id.xy).x);
         frame_bytes[id.y * ((frame.size.x + 63u) & ~63u) + id.x] = pack4x8unorm(select(color, color.bgra, BLUE_FIRST));
     }
 }
@@ -118,7 +122,7 @@ struct ColorDepth {
 @fragment
 fn color_depth_fragment(@builtin(position) position: vec4f) -> ColorDepth {
     let pixel = frame_pixel(position);
-    let composite = composite_at(pixel);
+    let composite = composite_at(pixel, true);
     let outline = outline_at(pixel);
     let color = presented(composite.color, outline.x);
     if color.a == 0.0 {
@@ -129,7 +133,7 @@ fn color_depth_fragment(@builtin(position) position: vec4f) -> ColorDepth {
 
 @fragment
 fn solid_depth_fragment(@builtin(position) position: vec4f) -> @builtin(frag_depth) f32 {
-    let composite = composite_at(frame_pixel(position));
+    let composite = composite_at(frame_pixel(position), true);
     if composite.coverage <= SOLID_COVERAGE {
         discard;
     }
@@ -144,13 +148,13 @@ struct ColorLayer {
 
 @fragment
 fn layer_fragment(@builtin(position) position: vec4f) -> ColorLayer {
-    let composite = composite_at(frame_pixel(position));
+    let composite = composite_at(frame_pixel(position), true);
     return ColorLayer(presented(composite.color, 0.0), decode_shadow_offset(composite.order.shadow_offset), host_depth(composite.order.depth));
 }
 
 @fragment
 fn accumulate_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
-    return composite_at(frame_pixel(position)).color / f32(DITHER_PHASES);
+    return composite_at(frame_pixel(position), false).color / f32(DITHER_PHASES);
 }
 
 @fragment

@@ -5,8 +5,8 @@
 
 import package::shared::active_tiles::active_tiles;
 import package::shared::frame::{frame, pixel_from_ndc, pixel_ray};
-import package::shared::jittered::{needs_more_samples, surroundings_of};
-import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_RASTER};
+import package::shared::jittered::{marked_depth, needs_more_samples, surroundings_from};
+import package::shared::screen_tiles::{item_tile, TILE_PIXELS, TILE_RASTER};
 
 @group(0) @binding(35) var resolved_depth: texture_2d<u32>;
 @group(0) @binding(36) var resolved_color: texture_2d<f32>;
@@ -19,6 +19,17 @@ import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_RASTER};
 const STILL_HISTORY: f32 = 0.9;
 const MOVING_HISTORY: f32 = 0.75;
 const FAST_PIXELS: f32 = 6.0;
+
+// The tile's colours and marked depths, with a border of one pixel.
+const BLOCK_SIDE: u32 = TILE_PIXELS + 2u;
+var<workgroup> block_colors: array<vec4f, BLOCK_SIDE * BLOCK_SIDE>;
+var<workgroup> block_depths: array<f32, BLOCK_SIDE * BLOCK_SIDE>;
+
+fn load_block(tile: vec2u, index: u32) {
+    let pixel = min(max(tile * TILE_PIXELS + vec2(index % BLOCK_SIDE, index / BLOCK_SIDE), vec2(1u)), frame.size) - 1u;
+    block_colors[index] = textureLoad(resolved_color, pixel, 0);
+    block_depths[index] = marked_depth(pixel);
+}
 
 fn history_at(uv: vec2f) -> vec4f {
     return textureSampleLevel(taa_history, clamp_sampler, uv, 0.0);
@@ -36,15 +47,13 @@ fn sharp_history(pixel: vec2f) -> vec4f {
     return history_at(uv) * (1.0 + 2.0 * (blur.x + blur.y)) - across * blur.x - down * blur.y;
 }
 
-// The history may be nothing that this frame does not show within a pixel, so it leaves no trail.
-fn plausible(past: vec4f, pixel: vec2u, own: vec4f) -> vec4f {
-    let xs = vec3(max(pixel.x, 1u) - 1u, pixel.x, min(pixel.x + 1u, frame.size.x - 1u));
-    let ys = vec3(max(pixel.y, 1u) - 1u, pixel.y, min(pixel.y + 1u, frame.size.y - 1u));
+// Neighbourhood clamping: the history may be nothing that this frame does not show within a pixel, so it leaves no trail.
+fn clamped_history(past: vec4f, index: u32, own: vec4f) -> vec4f {
     var low = own;
     var high = own;
     for (var i = 0u; i < 9u; i++) {
         if i != 4u {
-            let value = textureLoad(resolved_color, vec2(xs[i % 3u], ys[i / 3u]), 0);
+            let value = block_colors[index + (i / 3u - 1u) * BLOCK_SIDE + i % 3u - 1u];
             low = min(low, value);
             high = max(high, value);
         }
@@ -52,7 +61,7 @@ fn plausible(past: vec4f, pixel: vec2u, own: vec4f) -> vec4f {
     return clamp(past, low, high);
 }
 
-fn with_history(pixel: vec2u, own: vec4f, depth: f32) -> vec4f {
+fn with_history(pixel: vec2u, index: u32, own: vec4f, depth: f32) -> vec4f {
     let ray = pixel_ray(vec2f(pixel) + 0.5);
     let before = frame.previous_clip_from_world * vec4(ray.origin + ray.direction * min(depth, 1e9), 1.0);
     let was_at = pixel_from_ndc(before.xy / before.w);
@@ -60,20 +69,22 @@ fn with_history(pixel: vec2u, own: vec4f, depth: f32) -> vec4f {
     if is_edited || before.w <= 0.0 || any(was_at < vec2(0.0)) || any(was_at > vec2f(frame.size)) {
         return own;
     }
-    let past = plausible(sharp_history(was_at), pixel, own);
+    let past = clamped_history(sharp_history(was_at), index, own);
     let kept = mix(STILL_HISTORY, MOVING_HISTORY, saturate(distance(was_at, vec2f(pixel) + 0.5) / FAST_PIXELS));
     // Each counts for less as it nears white, so that one bright sample cannot dominate the mean.
     let weights = vec2(1.0 - kept, kept) / max(vec2(own.g, past.g), vec2(1.0));
     return mix(own, past, weights.y / (weights.x + weights.y));
 }
 
-fn blend_pixel(pixel: vec2u) {
-    var color = textureLoad(resolved_color, pixel, 0);
-    let around = surroundings_of(pixel);
+// `index` is the pixel's place in the block.
+fn blend_pixel(pixel: vec2u, index: u32) {
+    var color = block_colors[index];
+    let rows = vec2(index - BLOCK_SIDE, index + BLOCK_SIDE);
+    let corners = vec4(block_depths[rows.x - 1u], block_depths[rows.x + 1u], block_depths[rows.y - 1u], block_depths[rows.y + 1u]);
+    let around = surroundings_from(block_depths[index], corners);
     if frame.sample == 0u {
-        let shows = around.edge && bitcast<f32>(textureLoad(resolved_depth, pixel, 0).x) >= around.nearest - 1e-3 * abs(around.nearest);
-        if around.mesh || shows {
-            color = with_history(pixel, color, around.nearest);
+        if around.mesh || (around.edge && bitcast<f32>(textureLoad(resolved_depth, pixel, 0).x) >= around.nearest - 1e-3 * abs(around.nearest)) {
+            color = with_history(pixel, index, color, around.nearest);
         }
     } else if frame.sample > 1u {
         let mean = textureLoad(taa_history, pixel, 0);
@@ -88,9 +99,18 @@ fn blend_history(
 ) {
     for (var i = group.x; i < active_tiles.count; i += groups.x) {
         let item = active_tiles.items[i];
-        let pixel = tile_pixel(item_tile(item), lane);
-        if (item & TILE_RASTER) != 0u && all(pixel < frame.size) {
-            blend_pixel(pixel);
+        if (item & TILE_RASTER) != 0u {
+            load_block(item_tile(item), lane);
+            if lane + 64u < BLOCK_SIDE * BLOCK_SIDE {
+                load_block(item_tile(item), lane + 64u);
+            }
+            workgroupBarrier();
+            let place = vec2(lane % TILE_PIXELS, lane / TILE_PIXELS);
+            let pixel = item_tile(item) * TILE_PIXELS + place;
+            if all(pixel < frame.size) {
+                blend_pixel(pixel, (place.y + 1u) * BLOCK_SIDE + place.x + 1u);
+            }
+            workgroupBarrier();
         }
     }
 }

@@ -134,6 +134,9 @@ struct Frame {
     split_radius: f32,
     split_pixel_width: f32,
     min_cached_pixels: f32,
+    // Left, right, bottom and top in NDC. Levels of detail are fitted to their budgets over this rectangle. For a window
+    // of the cache it is as large as the view, so that all windows agree with each other and with the near field.
+    lod_rect: vec4f,
     far_layer: u32,
     far_counting: u32,
     // A pixel whose depth is d lies at the homogeneous texel far_from_pixel (x, y, 1) + far_parallax / d.
@@ -195,17 +198,21 @@ fn clip_row(index: u32) -> vec4f {
     return vec4(m[0][index], m[1][index], m[2][index], m[3][index]);
 }
 
-// With a margin that leaves room for filtering.
-fn box_in_view(center: vec3f, half_size: vec3f) -> bool {
+// Frustum culling against a rectangle in NDC, with a margin that leaves room for filtering.
+fn box_in_rect(center: vec3f, half_size: vec3f, rect: vec4f) -> bool {
     let depth = dot(center, frame.forward);
     let reach = dot(half_size, abs(frame.forward));
     var seen = depth + reach > frame.near && depth - reach < frame.far;
-    let widened = clip_row(3u) * (1.0 + (8.0 + frame.marker_pixels) / f32(min(frame.size.x, frame.size.y)));
+    let margins = (8.0 + frame.marker_pixels) / vec2f(frame.size);
     for (var side = 0u; side < 4u; side++) {
-        let plane = widened + clip_row(side / 2u) * select(1.0, -1.0, side % 2u == 0u);
+        let plane = (clip_row(side / 2u) - clip_row(3u) * rect[side]) * select(-1.0, 1.0, side % 2u == 0u) + clip_row(3u) * margins[side / 2u];
         seen = seen && dot(plane, vec4(center, 1.0)) > -dot(half_size, abs(plane.xyz));
     }
     return seen;
+}
+
+fn box_in_view(center: vec3f, half_size: vec3f) -> bool {
+    return box_in_rect(center, half_size, vec4(-1.0, 1.0, -1.0, 1.0));
 }
 
 fn raster_position(position: vec3f) -> vec4f {

@@ -13,19 +13,24 @@ struct Surroundings {
     nearest: f32,
 }
 
-// From the pixel and its four diagonal neighbours.
+// The depth buffer's value, negative where a mesh drew.
+@if(!MULTISAMPLED) fn marked_depth(pixel: vec2u) -> f32 {
+    let value = raster_buffer_depth(pixel, 0u);
+    return select(value, -value, raster_texel_at(pixel).x != 0u);
+}
+
+// From the marked depths of a pixel and of its four diagonal neighbours.
+fn surroundings_from(own: f32, corners: vec4f) -> Surroundings {
+    let low = min(abs(corners.xy), abs(corners.zw));
+    let high = max(abs(corners.xy), abs(corners.zw));
+    let nearest = depth_from_buffer(max(abs(own), max(high.x, high.y)));
+    let farthest = depth_from_buffer(min(abs(own), min(low.x, low.y)));
+    return Surroundings(own < 0.0 || any(corners < vec4(0.0)), farthest > EDGE_RATIO * nearest, nearest);
+}
+
 @if(!MULTISAMPLED) fn surroundings_of(pixel: vec2u) -> Surroundings {
-    var mark = raster_texel_at(pixel).x;
-    var range = vec2(raster_buffer_depth(pixel, 0u));
-    let corners = vec4(max(pixel, vec2(1u)) - 1u, min(pixel + 1u, frame.size - 1u));
-    for (var i = 0u; i < 4u; i++) {
-        let other = select(corners.xy, corners.zw, vec2(i % 2u == 1u, i >= 2u));
-        let value = raster_buffer_depth(other, 0u);
-        range = vec2(min(range.x, value), max(range.y, value));
-        mark |= raster_texel_at(other).x;
-    }
-    let nearest = depth_from_buffer(range.y);
-    return Surroundings(mark != 0u, depth_from_buffer(range.x) > EDGE_RATIO * nearest, nearest);
+    let ends = vec4(max(pixel, vec2(1u)) - 1u, min(pixel + 1u, frame.size - 1u));
+    return surroundings_from(marked_depth(pixel), vec4(marked_depth(ends.xy), marked_depth(ends.zy), marked_depth(ends.xw), marked_depth(ends.zw)));
 }
 
 // Whether a frame's later samples must resolve the pixel again. Where even the smallest instance is a mesh, a whole

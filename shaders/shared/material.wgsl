@@ -17,6 +17,13 @@ const MATERIAL_ROUNDED_NORMALS: u32 = 2048;
 // Alpha is read this many half levels sharper than usual, since blur past the edge of a leaf's card is
 // coverage lost. A bake, which averages its samples, can afford more.
 override ALPHA_SHARPNESS: f32 = 1.0;
+// The material's flags in a pipeline that is specialised for them, and otherwise negative.
+override KNOWN_FLAGS: i32 = -1;
+// Only `KNOWN_FLAGS` has these: every texture uses the first UV set as it is, and the material emits nothing.
+const MATERIAL_PLAIN_UVS: u32 = 4096;
+const MATERIAL_NO_EMISSION: u32 = 8192;
+// In such a pipeline, `material_surface` reuses the base colour that `material_coverage` has read.
+var<private> coverage_texel: vec4f;
 
 struct MaterialRecord {
     base_color: vec4f,
@@ -48,10 +55,16 @@ struct MaterialRecord {
 @group(1) @binding(10) var emission_sampler: sampler;
 
 fn material_has(flag: u32) -> bool {
+    if KNOWN_FLAGS >= 0 {
+        return (u32(max(KNOWN_FLAGS, 0)) & flag) != 0u;
+    }
     return (material.flags & flag) != 0u;
 }
 
 fn texture_uv(slot: u32, uvs: vec4f) -> vec2f {
+    if material_has(MATERIAL_PLAIN_UVS) {
+        return uvs.xy;
+    }
     return vec2(dot(material.uv_rows[2u * slot], uvs), dot(material.uv_rows[2u * slot + 1u], uvs))
         + material.uv_offsets[slot].xy;
 }
@@ -80,7 +93,8 @@ fn material_coverage(uvs: vec4f, vertex_alpha: f32) -> f32 {
     var alpha = 1.0;
     if material_has(1u) {
         let uv = texture_uv(0u, uvs);
-        alpha = textureSampleBias(base_color_texture, base_color_sampler, uv, -0.5 * ALPHA_SHARPNESS).a;
+        coverage_texel = textureSampleBias(base_color_texture, base_color_sampler, uv, -0.5 * ALPHA_SHARPNESS);
+        alpha = coverage_texel.a;
         if material_has(MATERIAL_MASK) {
             let texels = vec2f(textureDimensions(base_color_texture));
             let texels_per_pixel = max(length(dpdx(uv) * texels), length(dpdy(uv) * texels));
@@ -122,10 +136,14 @@ fn material_surface(position: vec3f, vertex_normal: vec3f, uvs: vec4f, shade: ve
     var surface = Surface(
         material.base_color.rgb * saturate(shade.rgb),
         vertex_normal * inverseSqrt(max(dot(vertex_normal, vertex_normal), 1e-30)),
-        material.roughness, material.metallic, saturate(shade.w), material.translucency, 1.0, material.emission,
+        material.roughness, material.metallic, saturate(shade.w), material.translucency, 1.0,
+        select(material.emission, vec3(0.0), material_has(MATERIAL_NO_EMISSION)),
     );
     if material_has(1u) {
-        let texel = textureSample(base_color_texture, base_color_sampler, texture_uv(0u, uvs));
+        var texel = coverage_texel;
+        if KNOWN_FLAGS < 0 || material_has(MATERIAL_VERTEX_MASK) {
+            texel = textureSample(base_color_texture, base_color_sampler, texture_uv(0u, uvs));
+        }
         let alpha = select(1.0, max(texel.a, 1.0 / 255.0), material_has(MATERIAL_MASK | MATERIAL_BLEND));
         surface.albedo *= saturate(texel.rgb / alpha);
     }

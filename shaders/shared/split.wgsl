@@ -5,9 +5,9 @@
 
 import package::rules::instance::{stored_basis, stored_offset, style_has, SLOT_BITS};
 import super::assets::assets;
-import super::frame::frame;
+import super::frame::{frame, world_from_true};
 import super::instance::{Instance, chunks, instance_store};
-import super::store::{Chunk, store_texel, CHUNK_SIZE, INSTANCE_PINNED};
+import super::store::{store_texel, CHUNK_SIZE, INSTANCE_PINNED};
 
 // 0 draws both sides.
 const SPLIT_NEAR: u32 = 1;
@@ -34,16 +34,15 @@ fn is_on_drawn_side(instance: Instance) -> bool {
     return is_cached == (frame.split_side == SPLIT_FAR);
 }
 
-// False if none of a chunk's instances is.
-fn may_be_on_drawn_side(chunk: Chunk) -> bool {
-    let offset = abs(chunk.origin - frame.split_center + 0.5 * (chunk.low + chunk.high));
-    let half_size = 0.5 * (chunk.high - chunk.low);
+// False if no instance in a box is. `center` is from the eye. `max_radius` is negative if an instance is pinned.
+fn box_on_drawn_side(center: vec3f, half_size: vec3f, max_radius: f32) -> bool {
+    let offset = abs(center - world_from_true(frame.split_center));
     if frame.split_side == SPLIT_FAR {
         return length(offset + half_size) > frame.split_radius;
     }
     let nearest = length(max(offset - half_size, vec3(0.0)));
-    return frame.split_side == 0u || nearest <= frame.split_radius || chunk.largest_radius < 0.0
-        || !is_small_enough(chunk.largest_radius, nearest, frame.min_cached_pixels);
+    return frame.split_side == 0u || nearest <= frame.split_radius || max_radius < 0.0
+        || !is_small_enough(max_radius, nearest, frame.min_cached_pixels);
 }
 
 // `offset` is from the split's centre.

@@ -22,6 +22,8 @@ const GROWTH: f64 = 3.6;
 const LAST_GROWTH: f64 = 2.5;
 /// A cascade still serves while its centre is within this share of its radius from where it should be.
 const MAX_LAG: f64 = 0.3;
+/// A new size redraws every cascade, so the old one serves until it is this many octaves from the ideal.
+const MAX_SIZE_ERROR: f64 = 1.0;
 /// A cascade's kept texels may have been drawn this share of its radius away, along the light.
 const MAX_DRIFT: f64 = 0.5;
 /// A centre moves in steps of this share of the radius, which is a whole number of texels.
@@ -61,14 +63,16 @@ fn scene_distance(lens: &Lens, scene: Aabb) -> f64 {
     if enters <= leaves && leaves > lens.near { enters.max(lens.near) } else { outside }
 }
 
-fn fit(lens: &Lens, scene: Aabb, toward_sun: Vec3) -> [Cascade; CASCADES as usize] {
+/// `held_radius` is the first cascade's radius so far.
+fn fit(lens: &Lens, scene: Aabb, toward_sun: Vec3, held_radius: Option<f64>) -> [Cascade; CASCADES as usize] {
     let (right, up) = capture_basis(toward_sun);
     let basis = DMat3::from_cols(right.as_dvec3(), up.as_dvec3(), -toward_sun.as_dvec3());
     let start = scene_distance(lens, scene);
     // From afar there is no use in texels much finer than pixels; a small scene needs finer ones than a forest.
     let pixel = lens.pixel_width().dot([1.0, start.max(0.0)].into());
     let wanted = FIRST_RADIUS.max(pixel * f64::from(CASCADE_SIDE) / 4.0).min(scene.size().length());
-    let first = FIRST_RADIUS * (wanted / FIRST_RADIUS).log2().round().exp2();
+    let first = (held_radius.filter(|held| (wanted / held).log2().abs() < MAX_SIZE_ERROR))
+        .unwrap_or(FIRST_RADIUS * (wanted / FIRST_RADIUS).log2().round().exp2());
     std::array::from_fn(|index| {
         let radius = first * GROWTH.powi(index as i32) * if index as u32 == CASCADES - 1 { LAST_GROWTH } else { 1.0 };
         let ahead = if lens.perspective { start + 0.45 * radius } else { start };
@@ -88,7 +92,8 @@ impl Cascades {
     /// What is wrong is redrawn at once. Of the work that can wait, a frame does one piece: it scrolls the cascade that
     /// lags most, or else redraws the band that the wind has made most stale.
     pub fn update(&mut self, history: &FrameHistory, scene: Aabb, sun: Vec3, now: &Conditions) -> Vec<(u32, Window)> {
-        let wanted = fit(&history.lens, scene, sun);
+        let held_radius = self.kept[0].as_ref().map(|(held, _)| held.radius);
+        let wanted = fit(&history.lens, scene, sun, held_radius.filter(|_| history.last_lens.is_some()));
         let lag = |held: &Cascade, wanted: &Cascade| held.center.distance(wanted.center) / (MAX_LAG * held.radius);
         let priority = |index: usize| {
             let Some((held, map)) = &self.kept[index] else { return 0.0 };

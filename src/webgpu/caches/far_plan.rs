@@ -18,7 +18,7 @@ use glam::{DVec2, DVec3, I64Vec2};
 /// The error that a layer is planned for, in pixels: how far the parts of one tree move against each other.
 const MAX_ERROR_PIXELS: f64 = 0.5;
 /// The most parallax between a layer's nearest and farthest content, in radians. It bounds disocclusion behind ridges.
-const MAX_PARALLAX: f64 = 0.008;
+const MAX_PARALLAX: f64 = 0.011;
 /// The most that the eye may move, as a share of the split's radius. Cached instances then cannot become meshes.
 const MAX_APPROACH: f64 = 0.04;
 /// The most that the camera may turn or zoom, in radians and as a logarithm. Past these, texels and pixels differ in size.
@@ -26,10 +26,15 @@ const MAX_TURN: f64 = 0.11;
 const MAX_ZOOM: f64 = 0.03;
 /// When the camera does not move as predicted, a layer is still used up to this many times the planned error.
 const TOLERANCE: f64 = 2.0;
-/// A layer's life in frames. The split moves out as far as it must for the usual life, and no farther for a longer one.
+/// A layer's life in frames, and how many frames a camera that has stopped waits for its exact layer.
 const MIN_LIFE: u32 = 3;
-const USUAL_LIFE: u32 = 8;
 const MAX_LIFE: u32 = 24;
+const SETTLING_FRAMES: u32 = 8;
+/// What a layer costs with its margins, and the most that a cached frame may cost, as shares of drawing without the cache.
+const LAYER_COST: f64 = 1.2;
+const MAX_COST: f64 = 0.9;
+/// Past this logarithm of distances, a scene adds hardly any pixels.
+const MAX_COSTLY_RANGE: f64 = 3.5;
 /// After a layer that was drawn all at once and hardly used, so many frames are drawn without the cache.
 const BACKOFF_FRAMES: u32 = 8;
 /// Texels that the reprojection's filter and its depth search read around the frame.
@@ -97,6 +102,12 @@ impl Content {
 }
 
 impl Layer {
+    /// The texels of a view of this size in the middle of the layer.
+    pub fn view_rect(&self, size: [u32; 2]) -> Rect {
+        let view = Rect::of_size(size);
+        view.shifted((self.goal.min + self.goal.max - view.max) / 2)
+    }
+
     /// The texels that a lens reads, or nothing if it looks too far aside.
     fn needed(&self, lens: &Lens) -> Option<Rect> {
         let shift = lens.eye - self.lens.eye;
@@ -144,21 +155,28 @@ impl Layer {
         texture.contains(goal).then(|| Self { lens: lens.window(texture.shifted(corner)), goal, ..layer })
     }
 
-    /// The longest-lived layer that is worth drawing, with its life. `start` gives its first frame from that life.
+    /// The layer that makes frames cheapest, with its life. `start` gives its first frame from that life.
     fn plan(view: &Viewpoint, size: [u32; 2], start: impl Fn(u32) -> u32) -> Option<(Self, u32)> {
         let Viewpoint { lens, motion, content, .. } = *view;
-        let half = |life: u32| 0.5 * f64::from(life - 1);
-        let radius =
-            |life| content.radius_for(lens, half(life) * motion.velocity.length(), half(life) * motion.seconds.abs());
-        let min_radius = (content.cached_pixel_width / lens.pixel_width().y).max(1e-3);
-        let free_radius =
-            radius(USUAL_LIFE).max(min_radius).max(0.95 * content.bounds.nearest_squared(lens.eye).sqrt());
+        let nearest = 0.95 * content.bounds.nearest_squared(lens.eye).sqrt();
+        let min_radius = (content.cached_pixel_width / lens.pixel_width().y).max(nearest).max(1e-3);
         let extent = content.bounds.farthest_squared(lens.eye).sqrt().min(lens.far);
-        (MIN_LIFE..=MAX_LIFE).rev().find_map(|life| {
-            let radius = radius(life).max(min_radius);
-            let pays = radius <= free_radius && 1.5 * radius < extent && half(life) * motion.spin.length() <= MAX_TURN;
-            Some((Self::with_life(view, size, start(life), life, pays.then_some(radius * 1.001)?)?, life))
-        })
+        let candidate = |life: u32| {
+            let half = 0.5 * f64::from(life - 1);
+            let radius = content.radius_for(lens, half * motion.velocity.length(), half * motion.seconds.abs());
+            let radius = radius.max(min_radius);
+            // A longer life needs a larger split. Each octave of distance costs about the same to draw.
+            let near_share = (radius / min_radius).ln() / (extent / min_radius).ln().min(MAX_COSTLY_RANGE);
+            let cost = near_share + (1.0 - near_share) * LAYER_COST / f64::from(life);
+            let pays = cost < MAX_COST && 1.5 * radius < extent && half * motion.spin.length() <= MAX_TURN;
+            pays.then_some((cost, life, radius))
+        };
+        let lives = (MIN_LIFE..=MAX_LIFE).filter(|_| lens.sees(content.bounds, 0.0));
+        let mut candidates: Vec<_> = lives.filter_map(candidate).collect();
+        candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+        candidates
+            .into_iter()
+            .find_map(|(_, life, radius)| Some((Self::with_life(view, size, start(life), life, radius * 1.001)?, life)))
     }
 
     /// Draws what `rect` adds to the layer's texels.
@@ -251,7 +269,7 @@ impl FarPlan {
             // A camera that has stopped gets an exact layer, which then lasts.
             let max_error = if view.motion.is_still() && view.motion.seconds == 0.0 { 1e-3 } else { 1.0 };
             let usable = (1..=MAX_LIFE).find(|&frames| !front.is_usable(view, frames)).unwrap_or(MAX_LIFE);
-            let wait = |life: u32| if view.motion.is_still() { life.min(USUAL_LIFE) } else { life }.min(usable);
+            let wait = |life: u32| if view.motion.is_still() { life.min(SETTLING_FRAMES) } else { life }.min(usable);
             let next = Layer::plan(view, size, wait)
                 .filter(|&(_, life)| !front.serves(view, wait(life), max_error, front.drawn));
             self.back = next.map(|(layer, life)| (Layer { index: 1 - front.index, ..layer }, wait(life)));

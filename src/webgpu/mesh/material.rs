@@ -35,8 +35,8 @@ pub static MATERIAL_LAYOUT: [wgpu::BindGroupLayoutEntry; 11] = {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PartStyle {
     pub double_sided: bool,
-    /// Whether alpha leaves holes in it.
-    pub cutout: bool,
+    /// The material's flags, if alpha leaves holes in it. Foliage is overdrawn many times, so its shader is specialised.
+    pub cutout_flags: Option<u32>,
 }
 
 impl PartStyle {
@@ -45,9 +45,17 @@ impl PartStyle {
     }
 
     fn of_record(record: &MaterialRecord) -> Self {
+        let has_plain_uvs = |slot: usize| {
+            record.uv_rows[2 * slot..][..2] == [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0]]
+                && record.uv_offsets[slot] == [0.0; 4]
+        };
+        let plain_uvs = (0..5).all(|slot| record.flags & (1 << slot) == 0 || has_plain_uvs(slot));
+        let flags = record.flags
+            | (u32::from(plain_uvs) * rules::MATERIAL_PLAIN_UVS)
+            | (u32::from(record.emission == [0.0; 3]) * rules::MATERIAL_NO_EMISSION);
         Self {
-            double_sided: record.flags & rules::MATERIAL_DOUBLE_SIDED != 0,
-            cutout: record.flags & (rules::MATERIAL_MASK | rules::MATERIAL_BLEND) != 0,
+            double_sided: flags & rules::MATERIAL_DOUBLE_SIDED != 0,
+            cutout_flags: (flags & (rules::MATERIAL_MASK | rules::MATERIAL_BLEND) != 0).then_some(flags),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::webgpu::passes::raster::RasterFormat;
 use crate::{
     webgpu::device::{
         Bindings, Gpu, Pipeline, RenderSpec,
-        shaders::{MeshDraw, meshes},
+        shaders::{MeshDraw, meshes, meshes_multisampled},
     },
     webgpu::mesh::{MATERIAL_LAYOUT, PartStyle, VERTEX_LAYOUT},
 };
@@ -29,18 +29,19 @@ pub struct MeshStyle {
 
 impl MeshStyle {
     pub fn spec(self, part: PartStyle) -> RenderSpec {
-        let fragment = if self.format == RasterFormat::Surface {
-            &meshes::SURFACE_FRAGMENT
-        } else {
-            &meshes::MULTISAMPLED_FRAGMENT
+        let (vertex, fragment) = match self.format {
+            RasterFormat::Surface => (&meshes::MESH_VERTEX, &meshes::SURFACE_FRAGMENT),
+            RasterFormat::Multisampled => {
+                (&meshes_multisampled::MESH_VERTEX, &meshes_multisampled::MULTISAMPLED_FRAGMENT)
+            }
         };
         let cull_mode = (self.cull && !part.double_sided).then_some(wgpu::Face::Back);
         RenderSpec {
-            constants: vec![("CUTOUT", part.cutout.into()), ("MOTION", (self.output == Output::Surface).into())],
+            constants: vec![("KNOWN_FLAGS", part.cutout_flags.map_or(-1, |flags| flags as i32)), ("CUTOUT", part.cutout_flags.is_some().into()), ("MOTION", (self.output == Output::Surface).into())],
             buffers: &[Some(VERTEX_LAYOUT), Some(ENTRY_LAYOUT)],
             second_group: &MATERIAL_LAYOUT,
             primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
-            ..self.format.spec(&meshes::MESH_VERTEX, fragment)
+            ..self.format.spec(vertex, fragment)
         }
     }
 }
@@ -69,7 +70,7 @@ impl MeshCalls {
         // Solid parts are cheap and hide much, so they go first. Without a bundle, an asset's coarser levels go together.
         draws.sort_unstable_by_key(|(index, draw)| {
             let together = (gpu.quirks.slow_bundles && draw.level > 0).then_some((draw.asset, &raw const *draw.piece));
-            (draw.part.material.style.cutout, together, *index)
+            (draw.part.material.style.cutout_flags, together, *index)
         });
         let (mut calls, mut pipelines, mut last) = (Vec::new(), Vec::new(), None);
         for (index, draw) in draws {

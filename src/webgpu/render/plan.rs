@@ -103,7 +103,7 @@ impl Planner<'_> {
                 .chain(ground)
                 .reduce(Aabb::union)
                 .unwrap_or(Aabb { min: eye, max: eye }),
-            plant_size: 1.5 * f64::from(sizes.common_radius),
+            plant_size: f64::from(sizes.common_radius),
             sway_rate: f64::from(0.5 * cull::MAX_LEAN * self.input.environment.wind * sizes.swaying_size.min(1.0)),
             cached_pixel_width: f64::from(sizes.common_pixel_width / self.input.settings.mesh_switch.min(1.0)),
         }
@@ -113,6 +113,7 @@ impl Planner<'_> {
         let (pass, lens) = (self.config.far_pass(window.rect.size()), window.layer.lens.window(window.rect));
         let (mut uniform, patches) = self.lit_uniform(renderer, &pass, &lens, Some((&window.layer, ground::SPLIT_FAR)));
         uniform.target_origin = window.rect.min.as_vec2().into();
+        uniform.lod_rect = window.rect.ndc_of(window.layer.view_rect(self.config.size).union(window.rect));
         uniform.far_counting = match (window.is_first, window.is_new) {
             (true, _) => far_store_color::COUNTS_REPLACED,
             (_, true) => far_store_color::COUNTS_ADDED,

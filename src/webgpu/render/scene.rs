@@ -62,6 +62,7 @@ pub struct GpuScene {
     /// Arrays of one slice, of floats and of integers.
     blank_arrays: [Texture; 2],
     clamp_sampler: wgpu::Sampler,
+    comparison_sampler: wgpu::Sampler,
 }
 
 impl GpuScene {
@@ -85,6 +86,12 @@ impl GpuScene {
             covers: None,
             blank_color: gpu.texture(blank(TextureFormat::Rgba8Unorm))?,
             blank_arrays: [array(TextureFormat::Rgba8Unorm)?, array(TextureFormat::Rg32Uint)?],
+            comparison_sampler: gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: wgpu::FilterMode::Linear,
+                min_filter: wgpu::FilterMode::Linear,
+                compare: Some(wgpu::CompareFunction::Less),
+                ..Default::default()
+            }),
             clamp_sampler: gpu.linear_sampler([wgpu::AddressMode::ClampToEdge; 2], wgpu::MipmapFilterMode::Nearest),
         })
     }
@@ -182,7 +189,7 @@ impl GpuScene {
         bindings
             .set(slot::SHADOW_MAPS, integers)
             .set(slot::FAR_DEPTH, integers)
-            .set(slot::CLAMP_SAMPLER, &self.clamp_sampler);
+            .set(slot::CLAMP_SAMPLER, &self.clamp_sampler).set(slot::COMPARISON_SAMPLER, &self.comparison_sampler);
         bindings.set(slot::FAR_COLOR, floats).set(slot::FAR_TILES, floats).set(slot::FAR_SURFACE, floats);
         self.covers.iter().for_each(|covers| covers.bind(bindings));
         bindings.set(slot::DERIVED_CANOPY, self.covers.as_ref().map_or(&self.blank_color, Covers::canopy));

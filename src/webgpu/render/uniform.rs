@@ -4,7 +4,7 @@ use super::{Destination, FrameInput, GpuScene, Representation, Shading, ground::
 use crate::webgpu::passes::Pass;
 use crate::{
     scene::{Aabb, Lens, SkyKind},
-    webgpu::device::shaders::{Frame, cull, meshes},
+    webgpu::device::shaders::{Frame, cull, resolve_color},
 };
 use glam::{DMat3, DVec3};
 
@@ -63,6 +63,7 @@ pub fn frame_uniform(scene: &GpuScene, input: &FrameInput, pass: &Pass, lens: &L
         impostors: config.impostors.into(),
         summary_stamp: scene.revision as u32 + 1,
         min_cached_pixels: scene.sizes.min_cached_pixels,
+        lod_rect: [-1.0, 1.0, -1.0, 1.0],
         has_near: 1,
         has_raster_color: (has_meshes || config.plain).into(),
         finds_edges: (settings.antialias && has_meshes).into(),
@@ -71,8 +72,8 @@ pub fn frame_uniform(scene: &GpuScene, input: &FrameInput, pass: &Pass, lens: &L
         show_sky: (environment.show_sky && environment.sky != SkyKind::None).into(),
         shading: match settings.shading {
             Shading::Lit => 0,
-            Shading::Albedo => meshes::SHADE_ALBEDO,
-            Shading::Classes => meshes::SHADE_CLASSES,
+            Shading::Albedo => resolve_color::SHADE_ALBEDO,
+            Shading::Classes => resolve_color::SHADE_CLASSES,
         },
         handedness: if lens.mirrored { -1.0 } else { 1.0 },
         sun_direction: lighting.sun_direction.into(),

@@ -71,6 +71,13 @@ impl Rect {
         Self { min: self.min.with_x(min), max: self.max.with_x(max) }
     }
 
+    /// The left, right, bottom and top of another rectangle, in the normalised device coordinates of this one.
+    pub fn ndc_of(self, other: Self) -> [f32; 4] {
+        let [min, max] =
+            [other.min, other.max].map(|corner| 2.0 * (corner - self.min).as_vec2() / (self.max - self.min).as_vec2() - 1.0);
+        [min.x, max.x, -max.y, -min.y]
+    }
+
     /// Up to four strips that cover the part of it outside `hole`.
     pub fn minus(self, hole: Self) -> Vec<Self> {
         let hole = self.intersection(hole);
@@ -150,7 +157,13 @@ impl Lens {
             let plane = widened + sign * self.clip_from_world.row(axis);
             plane.dot(center.extend(1.0)) > -half_size.dot(plane.xyz().abs())
         };
-        depth + extent > self.near
+        // The planes alone would accept a wide, flat box that lies wholly behind the frustum.
+        let rays = self.window(Rect::of_size(self.size).grown(margin.ceil() as i64)).corner_rays();
+        let is_behind = |axis: usize| {
+            center[axis].abs() > half_size[axis] && rays.iter().all(|ray| ray[axis] * center[axis] <= 0.0)
+        };
+        !(self.perspective && (0..3).any(is_behind))
+            && depth + extent > self.near
             && depth - extent < self.far
             && (0..2).all(|axis| inside(axis, 1.0) && inside(axis, -1.0))
     }
