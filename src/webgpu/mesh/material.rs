@@ -5,7 +5,7 @@ use crate::{
     Result, Task,
     model::{Part, Texture, Wrap},
     rules::{self, MaterialRecord, material_record},
-    webgpu::device::{Buffer, Gpu},
+    webgpu::device::{Buffer, Gpu, shaders::meshes},
 };
 use wgpu::{BindGroupEntry, BindingResource, BindingType};
 
@@ -51,8 +51,8 @@ impl PartStyle {
         };
         let plain_uvs = (0..5).all(|slot| record.flags & (1 << slot) == 0 || has_plain_uvs(slot));
         let flags = record.flags
-            | (u32::from(plain_uvs) * rules::MATERIAL_PLAIN_UVS)
-            | (u32::from(record.emission == [0.0; 3]) * rules::MATERIAL_NO_EMISSION);
+            | (u32::from(plain_uvs) * meshes::MATERIAL_PLAIN_UVS)
+            | (u32::from(record.emission == [0.0; 3]) * meshes::MATERIAL_NO_EMISSION);
         Self {
             double_sided: flags & rules::MATERIAL_DOUBLE_SIDED != 0,
             cutout_flags: (flags & (rules::MATERIAL_MASK | rules::MATERIAL_BLEND) != 0).then_some(flags),
