@@ -24,8 +24,8 @@ const LAST_GROWTH: f64 = 2.5;
 const MAX_LAG: f64 = 0.3;
 /// A new size redraws every cascade, so the old one serves until it is this many octaves from the ideal.
 const MAX_SIZE_ERROR: f64 = 1.0;
-/// A cascade's kept texels may have been drawn this share of its radius away, along the light.
-const MAX_DRIFT: f64 = 0.5;
+/// A cascade's kept texels may have been drawn this share of its radius away, along the light. A turn moves it less.
+const MAX_DRIFT: f64 = 1.0;
 /// A centre moves in steps of this share of the radius, which is a whole number of texels.
 const STEP: f64 = 1.0 / 8.0;
 
@@ -44,8 +44,8 @@ impl Cascade {
         let turn = DMat4::from_mat3(DMat3::from_cols(right, up, -forward).transpose());
         let view = DMat4::from_translation(-self.center * dvec3(1.0, 1.0, -1.0)) * turn;
         let (r, reach) = (self.radius, MAX_SHADOW_LENGTH.min(40.0 * self.radius));
-        let projection =
-            glam::dcamera::rh::proj::directx::orthographic(-r, r, -r, r, -r - reach, r * (1.0 + MAX_DRIFT));
+        let depth = r * (1.0 + MAX_DRIFT);
+        let projection = glam::dcamera::rh::proj::directx::orthographic(-r, r, -r, r, -depth - reach, depth);
         Lens::new(&Camera::Matrices { view, projection }, [CASCADE_SIDE; 2])
     }
 

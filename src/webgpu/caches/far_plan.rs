@@ -165,8 +165,9 @@ impl Layer {
             let half = 0.5 * f64::from(life - 1);
             let radius = content.radius_for(lens, half * motion.velocity.length(), half * motion.seconds.abs());
             let radius = radius.max(min_radius);
-            // A longer life needs a larger split. Each octave of distance costs about the same to draw.
-            let near_share = (radius / min_radius).ln() / (extent / min_radius).ln().min(MAX_COSTLY_RANGE);
+            // A longer life needs a larger split. Each octave of distance costs a little more to draw than the last.
+            let octaves = (radius / min_radius).ln() / (extent / min_radius).ln().min(MAX_COSTLY_RANGE);
+            let near_share = octaves.powf(1.5);
             let cost = near_share + (1.0 - near_share) * LAYER_COST / f64::from(life);
             let pays = cost < MAX_COST && 1.5 * radius < extent && half * motion.spin.length() <= MAX_TURN;
             pays.then_some((cost, life, radius))
@@ -276,8 +277,11 @@ impl FarPlan {
         }
         if let Some((back, wait)) = &mut self.back {
             let start = if back.drawn.is_empty() { back.goal.min.x } else { back.drawn.max.x };
-            let width = ((back.goal.max.x - start) / i64::from(*wait) + ALIGNMENT / 2) / ALIGNMENT * ALIGNMENT;
-            back.extend(back.goal.with_x(start, start + width), windows);
+            // Columns without content cost little, so the rest are shared evenly among the frames.
+            let content = back.lens.rect_of(view.content.bounds, 0.4 * back.radius);
+            let [first, last] = [content.min.x, content.max.x].map(|x| x.clamp(start, back.goal.max.x));
+            let end = (first + (last - first) / i64::from(*wait) + ALIGNMENT / 2) / ALIGNMENT * ALIGNMENT;
+            back.extend(back.goal.with_x(start, if *wait > 1 { end } else { back.goal.max.x }), windows);
             *wait -= 1;
         }
     }
