@@ -96,6 +96,11 @@ test("a component's work follows its own life and size, in a root without events
     for (const seed of [1, 2]) await place(Scatter, { spacing: 10, area: [-20, -20, 20, 20], ground, seed });
     seen.groundReads = reads.length;
 
+    const wood = { spacing: 10, area: [-20, -20, 20, 20] };
+    const standing = await place(Scatter, wood);
+    const erased = birnam.cellsOf(standing.subarray(0, 3));
+    seen.felled = standing.length - (await place(Scatter, { ...wood, erased })).length;
+
     // A scene with room for only one of the two scatters.
     const { scatter } = birnam;
     const { BirnamError } = await import('/birnam/core/error.js');
@@ -130,6 +135,7 @@ test("a component's work follows its own life and size, in a root without events
   assert.deepEqual(seen, {
     changed: [0, 1],
     groundReads: 1,
+    felled: 3,
     whenFull: [7, 7],
     isShared: true,
     wrong: ['ground', 'scale', 'height', 'height', 'src'].map((name) => `invalid-argument ${name}`),

@@ -24,7 +24,7 @@ import { visibleDistance } from './occlusion.js';
  * @property {number} hiddenFlag
  * @property {(renderer: R, options?: Task) => Promise<void>} setRenderer
  * @property {(object: Object3D, options: ImportOptions & Task) => Promise<Model>} createModel
- * @property {(pointer: Vector2Like, camera: Camera) => Promise<(Struck & { point: Vector3, base?: Vector3 }) | null>}
+ * @property {(pointer: Vector2Like, camera: Camera) => Promise<(Struck & { point: Vector3, base: Vector3 }) | null>}
  *   pick It ignores the host's objects, and its points are in world space.
  */
 
@@ -107,9 +107,7 @@ export class ThreeImpostors extends Group {
       throw badArgument('occluders', 'must be an array of three.js objects');
     const hit = await this.#backend.pick({ x: finite('x', pointer?.x), y: finite('y', pointer?.y) }, camera);
     const distance = hit ? visibleDistance(hit.point, camera, occluders) : undefined;
-    if (!hit || distance === undefined) return null;
-    const stored = () => new THREE.Vector3().fromArray(this.birnam.read(hit.id ?? [])[0].transforms.positions);
-    return { ...hit, distance, base: hit.base ?? this.localToWorld(stored()) };
+    return hit && distance !== undefined ? { ...hit, distance } : null;
   }
 
   /**

@@ -1,5 +1,3 @@
-// It imports neither build of three.js, so that both adapters can use it.
-
 /** @import { Matrix4, Object3D, Vector3Like } from 'three' */
 
 /**
