@@ -1,12 +1,15 @@
 // Runs one wasm export at a time, away from the page. `workers.js` starts it and ends it.
 
 import { pixelsOf } from './core/bitmap.js';
-// Both are imported statically, since some bundlers cannot split a worker. They are small; the wasm comes with a job.
+// All are imported statically, since some bundlers cannot split a worker. They are small; the wasm comes with a job.
 import * as codecs from './wasm/birnam_codecs.js';
 import * as decoder from './wasm/birnam_decoder.js';
+import * as webgl from './wasm/birnam_webgl.js';
+
+const GLUES = { codecs, decoder, webgl };
 
 /**
- * @typedef {{ name: string, args: unknown[], module: WebAssembly.Module, withCodecs: boolean }} Job
+ * @typedef {{ name: string, args: unknown[], module: WebAssembly.Module, kind: keyof typeof GLUES }} Job
  * @typedef {{ progress: number } | { result: unknown, memoryBytes: number }
  *   | { failure: string, code: string | undefined }} Reply
  */
@@ -17,7 +20,7 @@ const PROGRESS_STEP = 0.01;
 /** @type {(message: Reply, transfer?: Transferable[]) => void} */
 const reply = (message, transfer = []) => postMessage(message, { transfer });
 
-addEventListener('message', async (/** @type {MessageEvent<Job>} */ { data: { name, args, module, withCodecs } }) => {
+addEventListener('message', async (/** @type {MessageEvent<Job>} */ { data: { name, args, module, kind } }) => {
   let reported = 0;
   const report = (/** @type {number} */ progress) => {
     if (progress < reported + PROGRESS_STEP) return;
@@ -25,7 +28,7 @@ addEventListener('message', async (/** @type {MessageEvent<Job>} */ { data: { na
     reply({ progress });
   };
   try {
-    const glue = withCodecs ? codecs : decoder;
+    const glue = GLUES[kind];
     if (!(name in glue)) return reply({ failure: `Only the codecs module has ${name}.`, code: 'needs-codecs' });
     const { memory } = await glue.default({ module_or_path: module });
     const given = args.map((arg) => (arg instanceof ImageBitmap ? pixelsOf(arg) : arg));

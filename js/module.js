@@ -11,6 +11,7 @@ const WASM_COMPRESSION = 2.4;
 // Bundlers find the files by the exact form of these `new URL` expressions.
 export const compileDecoder = compiler(new URL('./wasm/birnam_decoder_bg.wasm', import.meta.url));
 export const compileCodecs = compiler(new URL('./wasm/birnam_codecs_bg.wasm', import.meta.url));
+export const compileWebgl = compiler(new URL('./wasm/birnam_webgl_bg.wasm', import.meta.url));
 export const compileRenderer = compiler(new URL('./wasm/birnam_bg.wasm', import.meta.url));
 
 /**
@@ -32,7 +33,7 @@ export function starter(compile, init, setErrorClass) {
  * A failed attempt is not remembered.
  * @param {URL} url
  */
-export function compiler(url) {
+function compiler(url) {
   /** @type {Promise<WebAssembly.Module> | undefined} */
   let compiled;
   /** @type {Set<Listener>} */

@@ -28,10 +28,13 @@ let running = 0;
  */
 export async function runJob(name, args, task = {}) {
   try {
-    return await run({ name, args, module: await abortable(compileDecoder(), task.signal), withCodecs: false }, task);
+    return await runInWorker(
+      { name, args, module: await abortable(compileDecoder(), task.signal), kind: 'decoder' },
+      task,
+    );
   } catch (error) {
     if (!(error instanceof BirnamError) || String(error.code) !== 'needs-codecs') throw error;
-    return run({ name, args, module: await abortable(compileCodecs(), task.signal), withCodecs: true }, task);
+    return runInWorker({ name, args, module: await abortable(compileCodecs(), task.signal), kind: 'codecs' }, task);
   }
 }
 
@@ -54,11 +57,12 @@ export function abortable(promise, signal) {
 }
 
 /**
+ * As `runJob`, in a module that the caller has compiled.
  * @param {import('./decode-worker.js').Job} job
  * @param {Task} task
  * @returns {Promise<unknown>}
  */
-function run(job, { signal, onProgress }) {
+export function runInWorker(job, { signal, onProgress }) {
   return new Promise((resolve, reject) => {
     /** @type {Worker | undefined} */
     let worker;

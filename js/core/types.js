@@ -55,8 +55,8 @@
 /**
  * How frames to come will differ from the present ones, besides their settings. `layers` is what `renderLayer` will be
  * asked for, and `target` has textures like those that `render` will be given.
- * @typedef {Omit<Rust.PrepareOptions, 'settings'> & { layers?: LayerOutput[], target?: Target }} PrepareOptions
- * @typedef {Partial<Settings> & PrepareOptions} PrepareOptions
+ * @typedef {Omit<Rust.PrepareOptions, 'settings'> & { layers?: LayerOutput[], target?: Target }} Prospect
+ * @typedef {Partial<Settings> & Prospect} PrepareOptions
  */
 
 /**

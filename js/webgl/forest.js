@@ -1,4 +1,4 @@
-// The engine that WebGL draws from. It opens saved assets itself, and borrows WebGPU to make new ones.
+// The engine that WebGL draws from. It loads saved assets, and borrows WebGPU to make new ones.
 
 import { fields } from '../core/arguments.js';
 import { Core } from '../core/core.js';
@@ -6,6 +6,8 @@ import { BirnamError } from '../core/error.js';
 import { Forest } from '../core/forest.js';
 import { readOneFile } from '../core/sources.js';
 import { stretch } from '../core/task.js';
+import { compileWebgl } from '../module.js';
+import { runInWorker } from '../workers.js';
 
 /** @import { Asset } from '../core/asset.js' */
 /** @import { Birnam } from '../core/birnam.js' */
@@ -80,9 +82,11 @@ export class WebGLForest extends Forest {
     /** @param {import('../core/task.js').Running} task */
     const load = async (task) => {
       core.onLoadStart();
-      const bytes = await (await readOneFile(source, stretch(task, 0, 0.8))).arrayBuffer();
+      const file = await readOneFile(source, stretch(task, 0, 0.8));
+      const module = await compileWebgl();
+      const packed = await runInWorker({ name: 'openAsset', args: [file], module, kind: 'webgl' }, task);
       task.signal.throwIfAborted();
-      return core.asset(core.own.openAsset(new Uint8Array(bytes)));
+      return core.asset(core.own.loadAsset(/** @type {Uint8Array} */ (packed)));
     };
     return core.run(fields('options', options), load, (asset) => asset.dispose());
   }

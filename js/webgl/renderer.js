@@ -5,7 +5,7 @@ import { badArgument } from '../core/error.js';
 import { runTask } from '../core/task.js';
 import { splitCamera } from '../hosts/bridge/camera.js';
 import { Reporter } from '../hosts/bridge/report.js';
-import { compiler, starter } from '../module.js';
+import { compileWebgl, starter } from '../module.js';
 import init, { Engine, setErrorClass } from '../wasm/birnam_webgl.js';
 import { abortable } from '../workers.js';
 import { Device } from './device.js';
@@ -29,7 +29,7 @@ import { borrowState, Programs } from './programs.js';
 
 const MAX_CLIPPING_PLANES = 8;
 
-const start = starter(compiler(new URL('../wasm/birnam_webgl_bg.wasm', import.meta.url)), init, setErrorClass);
+const start = starter(compileWebgl, init, setErrorClass);
 
 export class ContextRenderer {
   /** Loads, scatters and edits. @readonly */

@@ -43,7 +43,7 @@ fn mean_of(sum: mat4x4f) -> mat4x4f {
 }
 
 fn pyramid_index(tile: u32, mip: u32, texel: vec2u) -> u32 {
-    return tile * batch.mips[batch.last_level + 1u].x + batch.mips[mip].x + texel.y * (batch.tile_size >> mip) + texel.x;
+    return tile * batch.mips[batch.last_mip + 1u].x + batch.mips[mip].x + texel.y * (batch.tile_size >> mip) + texel.x;
 }
 
 fn pack_columns(a: vec4f, b: vec4f) -> vec4u {
@@ -96,7 +96,7 @@ fn gather_samples(@builtin(global_invocation_id) id: vec3u) {
 // One workgroup per tile.
 @compute @workgroup_size(256)
 fn build_mips(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    for (var mip = 1u; mip <= batch.last_level; mip++) {
+    for (var mip = 1u; mip <= batch.last_mip; mip++) {
         let side = batch.tile_size >> mip;
         for (var i = lane; i < side * side; i += 256u) {
             let texel = vec2(i % side, i / side);
@@ -118,9 +118,9 @@ fn is_covered(index: u32) -> bool {
 // Bilinear reads then find no fringe, and parallax finds a depth beyond the outline.
 fn dilated(tile: u32, own_level: u32, texel: vec2u) -> mat4x4f {
     var sum = mat4x4f();
-    for (var mip = own_level; mip <= batch.last_level && sum[0].w == 0.0; mip++) {
+    for (var mip = own_level; mip <= batch.last_mip && sum[0].w == 0.0; mip++) {
         let center = vec2i(texel >> vec2(mip - own_level));
-        let reach = select(1, 3, mip == batch.last_level);
+        let reach = select(1, 3, mip == batch.last_mip);
         let last = min(center + reach, vec2(i32(batch.tile_size >> mip) - 1));
         for (var y = max(center.y - reach, 0); y <= last.y; y++) {
             for (var x = max(center.x - reach, 0); x <= last.x; x++) {
@@ -192,10 +192,10 @@ fn sharpening(tile: u32, mip: u32, texel: vec2u, own: mat4x4f) -> mat4x4f {
 @compute @workgroup_size(64)
 fn encode_texels(@builtin(global_invocation_id) id: vec3u) {
     var mip = 0u;
-    while mip <= batch.last_level && id.x >= batch.mips[mip + 1u].x {
+    while mip <= batch.last_mip && id.x >= batch.mips[mip + 1u].x {
         mip++;
     }
-    if mip > batch.last_level {
+    if mip > batch.last_mip {
         return;
     }
     let side = batch.tile_size >> mip;
@@ -212,7 +212,7 @@ fn encode_texels(@builtin(global_invocation_id) id: vec3u) {
         sum = balanced(id.y, mip, texel, sum);
         // Dithered, so that coverage too faint for eight bits is still right on average.
         coverage += (unit_from_bits(hash(id.x + tile * 0x100000u)) - 0.5) * (0.99 / 255.0);
-        if mip == batch.last_level {
+        if mip == batch.last_mip {
             atomicStore(&anything_seen, 1u);
         }
     }

@@ -16,7 +16,7 @@ fn sheet_index(tile: u32, mip: u32, texel: vec2u) -> u32 {
 // One thread per texel, and one layer of workgroups for each tile that is written, from `batch.first_tile` on.
 @compute @workgroup_size(8, 8)
 fn pack_depths(@builtin(global_invocation_id) id: vec3u) {
-    for (var mip = 0u; mip <= batch.last_level && all(id.xy < vec2(batch.tile_size >> mip)); mip++) {
+    for (var mip = 0u; mip <= batch.last_mip && all(id.xy < vec2(batch.tile_size >> mip)); mip++) {
         // A solid's smaller mips are point-sampled from the first. Foliage keeps its faint texels, and is weighted by them.
         let source_mip = select(mip, 0u, batch.unfiltered != 0u);
         let source = ((2u * id.xy + 1u) << vec2(mip - source_mip)) / 2u;

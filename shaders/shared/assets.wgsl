@@ -24,7 +24,7 @@ struct AssetRecord {
     // that it fills, or 0 if it is porous.
     silhouette: vec4f,
     tile_size: u32,
-    last_level: u32,
+    last_mip: u32,
     emission_scale: f32,
     // Negative when the emission plane holds something that one number cannot say.
     specular: f32,

@@ -11,7 +11,7 @@ struct Batch {
     // The capture's tiles across and down.
     grid: vec2u,
     tile_size: u32,
-    last_level: u32,
+    last_mip: u32,
     emission_scale: f32,
     // Where it is not zero, blended materials are tested against it.
     cutoff: f32,

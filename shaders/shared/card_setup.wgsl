@@ -62,7 +62,7 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
         views.weights, dot(abs(direction * capture_axes(views.tiles)), views.weights), pixel_width * texels_per_metre,
         frame.perspective != 0u && eye_is_inside(instance.center, instance.radius),
         !single && uses_technique(instance.asset, VIEW_ATLASES),
-        (*asset).flags, f32((*asset).tile_size), f32((*asset).last_level), (*asset).sway,
+        (*asset).flags, f32((*asset).tile_size), f32((*asset).last_mip), (*asset).sway,
     );
     let mip = u32(reading.mip);
     let growth = reading.growth;

@@ -47,7 +47,7 @@ fn view_may_cover(card: Card, tile: u32, ray: Ray, level: u32) -> bool {
     let on_tile = tile_ray(view_axes(card, tile), ray);
     // A finer level's depths differ from these, so a texel must also span what parallax makes of that.
     let slack_texels = 0.25 * length(on_tile.slope) * f32(assets[asset].tile_size);
-    let coarse = min(max(level, u32(ceil(log2(clamp(slack_texels, 1.0, 1e4))))), assets[asset].last_level);
+    let coarse = min(max(level, u32(ceil(log2(clamp(slack_texels, 1.0, 1e4))))), assets[asset].last_mip);
     let place = tile_place(asset, tile);
     return tile_albedo(place, on_tile.start + on_tile.slope * 0.5, coarse).a > 0.0
         || tile_albedo(place, on_tile.start + on_tile.slope * corrected_z(place, on_tile, coarse), coarse).a > 0.0;

@@ -9,7 +9,7 @@ pub const PAGE_SIZE: u32 = 1536;
 /// Every side that a tile can have. Each divides `PAGE_SIZE`, and halves exactly down to 3 or 4.
 pub const TILE_SIZES: [u32; 13] = [8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512];
 /// The tallest sheet whose first plane fits a default storage binding.
-const MOST_PAGES: u32 = 10;
+const MAX_PAGES: u32 = 10;
 
 /// One of an atlas's images.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Plane {
         &[Self::Albedo, Self::Normal, Self::Material, Self::Emission, Self::Exact][..4 + usize::from(with_exact)]
     }
 
-    pub fn first_level(self) -> u32 {
+    pub fn first_mip(self) -> u32 {
         u32::from(matches!(self, Self::Material | Self::Emission))
     }
 
@@ -85,7 +85,7 @@ pub struct SheetLayout {
 impl SheetLayout {
     /// Refuses an atlas that is too large to bake.
     pub fn check(self) -> Result<()> {
-        let most = MOST_PAGES * self.columns() * self.columns();
+        let most = MAX_PAGES * self.columns() * self.columns();
         if self.tile_count <= most {
             return Ok(());
         }
@@ -101,18 +101,18 @@ impl SheetLayout {
     }
 
     /// The mip at which a tile is 3 or 4 texels a side.
-    pub fn last_level(self) -> u32 {
+    pub fn last_mip(self) -> u32 {
         (self.tile_size / 3).ilog2()
     }
 
     pub fn levels(self, plane: Plane) -> RangeInclusive<u32> {
-        plane.first_level()..=self.last_level()
+        plane.first_mip()..=self.last_mip()
     }
 
     /// The row alignment of a sheet in a page, so that it shares no 4×4 block with
     /// another asset at any mip.
     pub fn alignment(self) -> u32 {
-        4 << self.last_level()
+        4 << self.last_mip()
     }
 
     /// At mip 0.
@@ -127,6 +127,6 @@ impl SheetLayout {
 
     /// Where a mip starts in its plane's buffer, in texels. One past the last mip gives the buffer's length.
     pub fn offset(self, plane: Plane, mip: u32) -> u32 {
-        (plane.first_level()..mip).map(|mip| Self::pitch(mip) * (self.rows() >> mip)).sum()
+        (plane.first_mip()..mip).map(|mip| Self::pitch(mip) * (self.rows() >> mip)).sum()
     }
 }

@@ -5,9 +5,9 @@ use crate::{Error, ErrorCode, Result};
 use std::ops::Range;
 
 /// The array layer limit: WebGPU's default, and WebGL 2's minimum.
-pub const MOST_PAGES: u32 = 256;
+pub const MAX_PAGES: u32 = 256;
 /// Enough mips to reduce the largest tile to 4 texels.
-pub const PAGE_LEVELS: u32 = 8;
+pub const PAGE_MIPS: u32 = 8;
 
 /// For each page's worth of a sheet, a range of rows counted through all the pages.
 pub type Bands = Vec<Range<u32>>;
@@ -30,12 +30,12 @@ impl PageRows {
         let starts = (0..layout.rows()).step_by(PAGE_SIZE as usize);
         let bands =
             starts.map(|start| self.take_band((layout.rows() - start).min(PAGE_SIZE), layout.alignment())).collect();
-        if self.pages() <= MOST_PAGES {
+        if self.pages() <= MAX_PAGES {
             return Ok(bands);
         }
         self.release(&bands);
         let message = format!(
-            "All {MOST_PAGES} atlas pages are full. Dispose of assets, or bake with fewer `views` or a smaller `tileSize`."
+            "All {MAX_PAGES} atlas pages are full. Dispose of assets, or bake with fewer `views` or a smaller `tileSize`."
         );
         Err(Error::new(ErrorCode::LimitExceeded, message))
     }

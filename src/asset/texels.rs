@@ -34,12 +34,12 @@ impl Texels {
     }
 
     fn byte_offset(&self, plane: Plane, mip: u32, row: u32) -> usize {
-        let before: u32 = (plane.first_level()..mip).map(|at| (PAGE_SIZE >> at) * (self.layout.rows() >> at)).sum();
+        let before: u32 = (plane.first_mip()..mip).map(|at| (PAGE_SIZE >> at) * (self.layout.rows() >> at)).sum();
         self.encoding.of(plane).bytes(before + row * (PAGE_SIZE >> mip)) as usize
     }
 
     fn plane_bytes(&self, plane: Plane) -> usize {
-        self.byte_offset(plane, self.layout.last_level() + 1, 0)
+        self.byte_offset(plane, self.layout.last_mip() + 1, 0)
     }
 
     /// Reads a plane, from its uncompressed copy if there is one.

@@ -176,7 +176,7 @@ impl Model {
     }
 
     /// The error of each of at most three LODs, in model units. The first is the model itself.
-    pub fn level_errors(&self) -> impl Iterator<Item = f32> {
+    pub fn lod_errors(&self) -> impl Iterator<Item = f32> {
         let count = self.parts.iter().map(|part| part.simplified.len()).max().unwrap_or(0).min(2);
         (0..=count).map(|level| {
             self.parts

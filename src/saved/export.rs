@@ -23,7 +23,7 @@ pub fn encode_png(image: &Image) -> Vec<u8> {
 impl Texels {
     /// A rectangle of tiles, from a corner tile, at the plane's finest mip.
     pub(super) fn picture(&self, plane: Plane, corner: [u32; 2], tiles: [u32; 2]) -> Result<Image> {
-        let mip = plane.first_level();
+        let mip = plane.first_mip();
         let [[left, top], [width, height]] = [corner, tiles].map(|it| it.map(|n| n * (self.layout.tile_size >> mip)));
         let mut reader = self.plain_reader(plane);
         let rows = reader.rows(mip, top / 4 * 4..(top + height).next_multiple_of(4), Encoding::Rgba8)?;

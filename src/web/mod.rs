@@ -9,6 +9,8 @@ mod error;
 mod host_rules;
 pub mod json;
 mod mesh_heights;
+#[cfg(not(feature = "render"))]
+mod open_asset;
 #[cfg(not(any(feature = "render", feature = "webgl")))]
 mod worker;
 

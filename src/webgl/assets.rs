@@ -155,12 +155,7 @@ impl Resident {
             it.bounds.half_size().extend(it.cylinder_radius),
             vec4(it.tight_radius, it.sway, switch_pixels, self.first_tile.unwrap_or(0) as f32),
             vec4(it.technique() as u32 as f32, first, second, third),
-            vec4(
-                flags as f32,
-                it.tile_size as f32,
-                it.layout().last_level() as f32,
-                it.uniform_specular.unwrap_or(-1.0),
-            ),
+            vec4(flags as f32, it.tile_size as f32, it.layout().last_mip() as f32, it.uniform_specular.unwrap_or(-1.0)),
             self.mean_albedo.with_w(it.emission_scale),
         ]
     }

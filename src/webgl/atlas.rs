@@ -3,7 +3,7 @@
 use super::gl::{Device, Object, TextureSpec, over_budget};
 use crate::{
     Result,
-    asset::{Bands, Encoding, MOST_PAGES, PAGE_SIZE, PageRows, Plane, Texels},
+    asset::{Bands, Encoding, MAX_PAGES, PAGE_SIZE, PageRows, Plane, Texels},
 };
 use std::rc::Rc;
 
@@ -19,7 +19,7 @@ impl Size {
     /// With at least `needed` rows, and about `wanted`. Every mip is made of whole 4 × 4 blocks.
     fn holding(needed: u32, wanted: u32, mips: u32) -> Self {
         let step = if needed > PAGE_SIZE { PAGE_SIZE } else { 2 << mips };
-        let max = if needed > PAGE_SIZE { MOST_PAGES * PAGE_SIZE } else { PAGE_SIZE };
+        let max = if needed > PAGE_SIZE { MAX_PAGES * PAGE_SIZE } else { PAGE_SIZE };
         Self { rows: (wanted - wanted % step).clamp(needed.next_multiple_of(step), max), mips }
     }
 
@@ -68,7 +68,7 @@ impl Pages {
 
     pub fn upload(&mut self, device: &Rc<Device>) -> Result<()> {
         let (needed, mips) =
-            (self.rows.end(), self.sheets.iter().map(|(texels, _)| texels.layout.last_level() + 1).max());
+            (self.rows.end(), self.sheets.iter().map(|(texels, _)| texels.layout.last_mip() + 1).max());
         if needed > self.size.rows || 2 * needed < self.size.rows || mips > Some(self.size.mips) {
             // WebGL cannot copy compressed texels, so growing uploads them all again. A quarter to spare keeps that linear.
             let [roomy, exact] =
@@ -100,9 +100,9 @@ impl Pages {
         let format = if matches!(plane, Plane::Albedo | Plane::Emission) { srgb } else { linear };
         TextureSpec {
             layers: size.rows.div_ceil(PAGE_SIZE),
-            mips: size.mips - plane.first_level(),
+            mips: size.mips - plane.first_mip(),
             filters: ["LINEAR_MIPMAP_NEAREST", "LINEAR"],
-            ..TextureSpec::new(format, [PAGE_SIZE, size.page_height()].map(|side| side >> plane.first_level()))
+            ..TextureSpec::new(format, [PAGE_SIZE, size.page_height()].map(|side| side >> plane.first_mip()))
         }
     }
 
@@ -113,7 +113,7 @@ impl Pages {
                 for (start, band) in (0..).step_by(PAGE_SIZE as usize).zip(bands) {
                     let (first, rows) = (start >> mip, band.len() as u32 >> mip);
                     let (page, y) = (band.start / PAGE_SIZE, (band.start % PAGE_SIZE) >> mip);
-                    let region = [mip - plane.first_level(), 0, y, page, PAGE_SIZE >> mip, rows];
+                    let region = [mip - plane.first_mip(), 0, y, page, PAGE_SIZE >> mip, rows];
                     texture.write(region, &reader.rows(mip, first..first + rows, self.encoding)?)?;
                 }
             }

@@ -188,7 +188,7 @@ impl Culling {
         let max_pixels = self.pixels_wide(radius, 0.999 * center.length() - margin);
         let wanted = always || max_pixels > 0.999 * asset.switch_pixels * self.settings.mesh_switch;
         let pixels = self.pixels_wide(radius, center.length());
-        let errors = model.level_errors().take(MESH_LEVELS as usize).skip(1);
+        let errors = model.lod_errors().take(MESH_LEVELS as usize).skip(1);
         let lod = errors.filter(|&error| pixels < bounds.pixels_that_show(error)).count() as u8;
         let key = MeshKey { lod, asset: instance.asset, selected: has(SELECTED) };
         (wanted && self.meets_box(center, Vec3::splat(radius + margin)))

@@ -20,7 +20,7 @@ pub fn looks_of(data: &AssetData) -> Result<Vec<Look>> {
     let mip = layout.tile_size.div_ceil(LOOK_SIDE).next_power_of_two().ilog2();
     let (side, srgb, mut planes) = (layout.tile_size >> mip, Srgb::new(), Vec::new());
     for plane in Plane::ALL {
-        let own_mip = mip.max(plane.first_level());
+        let own_mip = mip.max(plane.first_mip());
         let texels =
             data.texels.reader(plane).rows(own_mip, 0..layout.rows() >> own_mip, Encoding::Rgba8)?.into_owned();
         planes.push((texels, own_mip));

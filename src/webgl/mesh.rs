@@ -99,7 +99,7 @@ impl Mesh {
                 "base_color_texture": textures[0], "metal_rough_texture": textures[1], "normal_texture": textures[2],
                 "occlusion_texture": textures[3], "emission_texture": textures[4],
             });
-            let lods: Vec<_> = (0..model.level_errors().count()).map(|lod| part.level(lod)).collect();
+            let lods: Vec<_> = (0..model.lod_errors().count()).map(|lod| part.level(lod)).collect();
             let drawable = Drawable::new(device, "meshes", &columns_of(part), &lods, uniforms)?;
             mesh.parts.push(Drawable { blends: it.flags & MATERIAL_BLEND != 0, ..drawable });
         }

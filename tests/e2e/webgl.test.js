@@ -23,10 +23,11 @@ test('without WebGPU it loads, scatters, draws, picks, edits and recovers, in a 
     return { seen, expected: WHOLE_ROUND, fetched };
   });
   assert.deepEqual(seen, expected);
-  assert.deepEqual(fetched.filter((name) => name.startsWith('wasm/')).sort(), [
-    'wasm/birnam_webgl.js',
-    'wasm/birnam_webgl_bg.wasm',
-  ]);
+  assert.deepEqual(
+    fetched.filter((name) => name.endsWith('.wasm')),
+    ['wasm/birnam_webgl_bg.wasm'],
+  );
+  assert.ok(fetched.includes('decode-worker.js'), 'the file is opened in a worker');
   const bytes = fetched.reduce((sum, name) => sum + gzipSync(readFileSync(join(ROOT, 'js', name))).length, 0);
   t.diagnostic(`${bytes} bytes gzipped`);
   await t.test('which is at most 400 KB', { skip: Boolean(process.env.BIRNAM_QUICK) }, () =>

@@ -142,7 +142,7 @@ fn a_smooth_solid_keeps_every_plane_closely() {
         let assets = each_encoding(&gpu, model(vec![sphere(Vec3::ZERO, 1.0, glowing)]), small(2, 64)).await;
         let limits = Plane::ALL.into_iter().zip([0.005, 0.01, 0.005, 0.005]);
         for (other, (plane, most)) in assets[1..].iter().flat_map(|other| limits.clone().map(move |it| (other, it))) {
-            let (at, sheets) = (plane.first_level(), [&assets[0].texels, &other.texels]);
+            let (at, sheets) = (plane.first_mip(), [&assets[0].texels, &other.texels]);
             let (plain, packed) = (level(sheets[0], plane, at), level(sheets[1], plane, at));
             let solid = level(sheets[0], Plane::Albedo, at).into_iter().map(|albedo| albedo.w == 1.0);
             let pairs = plain.into_iter().zip(packed).zip(solid).filter(|(_, solid)| *solid);

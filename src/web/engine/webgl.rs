@@ -92,13 +92,7 @@ impl Engine {
         self.0.set_context(device.map(|device| Box::new(device) as _))
     }
 
-    /// From a saved file. The worker's module could open it too, but would double the download.
-    #[wasm_bindgen(js_name = openAsset)]
-    pub fn open_asset(&self, file: &[u8]) -> Result<u32> {
-        Ok(self.0.load_asset(AssetData::from_glb(file)?)?.0)
-    }
-
-    /// From `packAsset`.
+    /// From `packAsset`, or from the worker's `openAsset`.
     #[wasm_bindgen(js_name = loadAsset)]
     pub fn load_asset(&self, packed: &[u8]) -> Result<u32> {
         Ok(self.0.load_asset(AssetData::from_bytes(packed)?)?.0)

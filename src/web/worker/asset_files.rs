@@ -1,23 +1,16 @@
-//! The worker's jobs on saved assets. The page's side of each is [`AssetData::to_bytes`].
+//! The worker's jobs that write assets to files. The page's side of each is [`AssetData::to_bytes`].
 
-use super::decode::read_blob;
+use super::read_blob;
 use crate::{Result, asset::AssetData};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
-#[wasm_bindgen(js_name = openAsset)]
-pub fn open_asset(file: &Blob) -> Result<Vec<u8>> {
-    Ok(AssetData::from_glb(&read_blob(file, "The asset")?)?.to_bytes())
-}
-
-#[cfg(feature = "codecs")]
 #[wasm_bindgen(js_name = writeAsset)]
 pub fn write_asset(packed: &Blob) -> Result<Vec<u8>> {
     AssetData::from_bytes(&read_blob(packed, "The asset")?)?.to_glb()
 }
 
 /// Returns each file's name and bytes.
-#[cfg(feature = "codecs")]
 #[wasm_bindgen(js_name = exportAtlas)]
 pub fn export_atlas(packed: &Blob, name: &str, columns: Option<u32>) -> Result<js_sys::Array> {
     let files = AssetData::from_bytes(&read_blob(packed, "The asset")?)?.to_pngs_in_columns(name, columns)?;

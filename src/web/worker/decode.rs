@@ -1,11 +1,11 @@
 //! The jobs that the decoding worker runs. Each takes a progress callback last, and keeps nothing between calls.
 
-use super::{arrays::PackedOptions, json};
-use crate::model::{self, File, Loader, Model, SplitBy, limits};
-use crate::{Error, ErrorCode, Result};
+use super::{arrays::PackedOptions, json, read_blob};
+use crate::Result;
+use crate::model::{self, File, Loader, Model, SplitBy};
 use js_sys::{Function, Uint8Array};
 use wasm_bindgen::prelude::*;
-use web_sys::{Blob, FileReaderSync};
+use web_sys::Blob;
 
 #[wasm_bindgen]
 extern "C" {
@@ -15,15 +15,6 @@ extern "C" {
     fn name(this: &Named) -> String;
     #[wasm_bindgen(method, getter)]
     fn blob(this: &Named) -> Blob;
-}
-
-pub fn read_blob(blob: &Blob, subject: &str) -> Result<Vec<u8>> {
-    limits::FILE_BYTES.check(blob.size() as u64)?;
-    let buffer = FileReaderSync::new().and_then(|reader| reader.read_as_array_buffer(blob)).map_err(|_| {
-        let message = format!("{subject} cannot be read. It may be a folder, or have moved. Choose it again.");
-        Error::new(ErrorCode::FetchFailed, message)
-    })?;
-    Ok(Uint8Array::new(&buffer).to_vec())
 }
 
 impl Named {

@@ -1,6 +1,6 @@
 //! The worker's jobs that read images. A source is a file as a `Blob`, or RGBA pixels.
 
-use super::{arrays::HostImage, decode::read_blob, json};
+use super::{arrays::HostImage, json, read_blob};
 use crate::{
     Result,
     model::Image,

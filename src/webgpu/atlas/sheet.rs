@@ -25,7 +25,7 @@ impl Sheet {
 
     pub fn with_planes(gpu: &Gpu, layout: SheetLayout, encoding: Encoding, exact: bool) -> Result<Self> {
         let plane = |&plane| {
-            let bytes = encoding.of(plane).bytes(layout.offset(plane, layout.last_level() + 1));
+            let bytes = encoding.of(plane).bytes(layout.offset(plane, layout.last_mip() + 1));
             gpu.buffer("atlas being made", bytes.into(), BufferUsages::STORAGE | BufferUsages::COPY_SRC)
         };
         Ok(Self { layout, encoding, planes: Plane::listed(exact).iter().map(plane).collect::<Result<_>>()? })

@@ -3,7 +3,7 @@
 use super::Sheet;
 use crate::{
     Error, Result,
-    asset::{Bands, Encoding, MOST_PAGES, PAGE_LEVELS, PAGE_SIZE, PageRows, Plane, SheetLayout},
+    asset::{Bands, Encoding, MAX_PAGES, PAGE_MIPS, PAGE_SIZE, PageRows, Plane, SheetLayout},
     webgpu::device::{Gpu, Texture, TextureSpec},
 };
 use wgpu::{AstcBlock, AstcChannel, Extent3d, TextureFormat, TextureUsages};
@@ -20,7 +20,7 @@ pub fn plane_spec(plane: Plane, encoding: Encoding, pages: u32) -> TextureSpec {
     };
     let format = if matches!(plane, Plane::Albedo | Plane::Emission) { linear.add_srgb_suffix() } else { linear };
     let (side, mips) =
-        if pages == 0 { (4, 1) } else { (PAGE_SIZE >> plane.first_level(), PAGE_LEVELS - plane.first_level()) };
+        if pages == 0 { (4, 1) } else { (PAGE_SIZE >> plane.first_mip(), PAGE_MIPS - plane.first_mip()) };
     let spec = TextureSpec::new("atlas pages", [side; 2], format, TextureUsages::COPY_SRC | TextureUsages::COPY_DST);
     TextureSpec { layers: Some(pages.max(1)), levels: mips, ..spec }
 }
@@ -81,7 +81,7 @@ impl Stack {
             return Ok(());
         }
         // Growing copies every page, so it takes a few spare ones where the budget allows.
-        self.resize(with_spares(needed).min(MOST_PAGES)).or_else(|_| self.resize(needed))
+        self.resize(with_spares(needed).min(MAX_PAGES)).or_else(|_| self.resize(needed))
     }
 
     /// Whether this many rows would fit in half its pages, with one to spare for the gaps between them.
@@ -119,7 +119,7 @@ impl Stack {
                     transfer(
                         &mut encoder,
                         wgpu::TexelCopyBufferInfo { buffer: &sheet.planes[plane as usize], layout },
-                        texture.at(mip - plane.first_level(), corner),
+                        texture.at(mip - plane.first_mip(), corner),
                         Extent3d { width, height, depth_or_array_layers: 1 },
                     );
                 }

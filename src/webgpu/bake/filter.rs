@@ -33,7 +33,7 @@ pub struct Filter {
 
 impl Filter {
     pub fn new(gpu: &Gpu, layout: SheetLayout, tiles: u32) -> Result<Self> {
-        let pyramid_texels = pyramid_start(layout, layout.last_level() + 1);
+        let pyramid_texels = pyramid_start(layout, layout.last_mip() + 1);
         Ok(Self {
             tile_size: layout.tile_size,
             pyramid_texels,

@@ -90,11 +90,11 @@ fn batch_record(impostor: &Impostor, grid: [u32; 2]) -> Batch {
         center: impostor.bounds.center().into(),
         grid,
         tile_size: layout.tile_size,
-        last_level: layout.last_level(),
+        last_mip: layout.last_mip(),
         emission_scale: impostor.emission_scale,
         ..Default::default()
     };
-    for level in 0..=layout.last_level() + 1 {
+    for level in 0..=layout.last_mip() + 1 {
         let (whole, half) = (layout.offset(Plane::Albedo, level), layout.offset(Plane::Material, level));
         batch.mips[level as usize] = [filter::pyramid_start(layout, level), whole, half, SheetLayout::pitch(level)];
     }
@@ -115,7 +115,7 @@ pub async fn bake(
     let mut impostor = describe(model, recipe, task).await?;
     compiling.ready(task).await?;
     let layout = impostor.layout();
-    let level = mesh.level_within(UNSEEN_ERROR * 2.0 * impostor.bounds.radius() / impostor.texel_true_pixels());
+    let level = mesh.lod_within(UNSEEN_ERROR * 2.0 * impostor.bounds.radius() / impostor.texel_true_pixels());
     let affordable = (TRIANGLES_PER_BATCH / mesh.triangles(level).max(1)).clamp(1, layout.tile_count.into()) as u32;
 
     let tile_pixels = layout.tile_size * SUPERSAMPLING;

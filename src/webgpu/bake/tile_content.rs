@@ -10,7 +10,7 @@ use crate::{
 use glam::Vec4Swizzles;
 
 pub async fn measure(gpu: &Gpu, impostor: &Impostor, sheet: &Sheet) -> Result<Vec<TileContent>> {
-    let (layout, mip) = (sheet.layout, sheet.layout.last_level());
+    let (layout, mip) = (sheet.layout, sheet.layout.last_mip());
     let read = |plane: Plane| {
         let [start, end] = [mip, mip + 1].map(|mip| 4 * u64::from(layout.offset(plane, mip)));
         gpu.read_buffer::<[u8; 4]>(&sheet.planes[plane as usize], start..end)

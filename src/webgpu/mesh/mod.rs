@@ -30,7 +30,7 @@ pub struct MeshPart {
 pub struct Mesh {
     pub parts: Vec<MeshPart>,
     /// How far each level strays from the model, in its units. The first is the model itself.
-    pub level_errors: Vec<f32>,
+    pub lod_errors: Vec<f32>,
     textures: Vec<std::rc::Rc<Texture>>,
 }
 
@@ -47,14 +47,14 @@ impl Mesh {
     /// Uploads a model, pausing between large writes.
     pub async fn upload(gpu: &Gpu, model: &Model, task: &dyn Task) -> Result<Self> {
         gpu.prepare(Self::pipelines(model)).ready(task).await?;
-        let level_errors: Vec<_> = model.level_errors().take(MESH_LEVELS as usize).collect();
+        let lod_errors: Vec<_> = model.lod_errors().take(MESH_LEVELS as usize).collect();
         let mut textures = textures::Textures::new(gpu, model.images());
         let mut parts = Vec::new();
         for part in model.parts() {
             let material = MeshMaterial::new(gpu, part, &mut textures, task).await?;
-            parts.push(MeshPart { material, pieces: geometry::upload(gpu, part, level_errors.len(), task).await? });
+            parts.push(MeshPart { material, pieces: geometry::upload(gpu, part, lod_errors.len(), task).await? });
         }
-        Ok(Self { parts, level_errors, textures: textures.finish() })
+        Ok(Self { parts, lod_errors, textures: textures.finish() })
     }
 
     pub fn styles(&self) -> impl Iterator<Item = PartStyle> {
@@ -68,8 +68,8 @@ impl Mesh {
     }
 
     /// The simplest level that strays by no more than this.
-    pub fn level_within(&self, error: f32) -> usize {
-        self.level_errors.iter().rposition(|&strays| strays <= error).unwrap_or(0)
+    pub fn lod_within(&self, error: f32) -> usize {
+        self.lod_errors.iter().rposition(|&strays| strays <= error).unwrap_or(0)
     }
 
     pub fn triangles(&self, level: usize) -> u64 {

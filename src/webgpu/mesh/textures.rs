@@ -12,7 +12,7 @@ use wgpu::{TextureFormat, TextureUsages};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Texels to upload between pauses.
-const TEXELS_A_SLICE: u32 = 1 << 21;
+const TEXELS_PER_SLICE: u32 = 1 << 21;
 /// Models share equal images up to this many texels. A larger one is hashed only if the things of a pack share it.
 const LARGEST_SHARED: u32 = 1 << 18;
 
@@ -117,7 +117,7 @@ impl<'a> Textures<'a> {
         if let Some((_, texture)) = self.made.iter().find(|(made, _)| *made == key) {
             return Ok(texture.view.clone());
         }
-        if self.texels_since_pause > TEXELS_A_SLICE {
+        if self.texels_since_pause > TEXELS_PER_SLICE {
             self.texels_since_pause = 0;
             task.breathe().await?;
         }
@@ -125,7 +125,7 @@ impl<'a> Textures<'a> {
         let is_of_a_pack = image.is_some_and(|index| Arc::strong_count(&self.images[index]) > 1);
         let image = image.map_or(&white, |index| &self.images[index]);
         // Even a small image costs a few passes.
-        self.texels_since_pause += (image.width * image.height).max(TEXELS_A_SLICE / 16);
+        self.texels_since_pause += (image.width * image.height).max(TEXELS_PER_SLICE / 16);
         let make = || prepare(self.gpu, image, key.1);
         let texture = if is_of_a_pack || image.width * image.height <= LARGEST_SHARED {
             let seed = xxh3_64(format!("{} {:?}", image.width, key.1).as_bytes());

@@ -33,7 +33,7 @@ fn record(
 ) -> AssetRecord {
     let impostor = &asset.impostor;
     let (method, radius) = (impostor.method, impostor.bounds.radius());
-    let errors = asset.mesh.as_ref().map_or(&[][..], |mesh| &mesh.level_errors);
+    let errors = asset.mesh.as_ref().map_or(&[][..], |mesh| &mesh.lod_errors);
     let needed_from =
         |level: usize| errors.get(level + 1).map_or(0.0, |error| impostor.bounds.pixels_that_show(*error));
     let [parameters, details] = method.parameters.packed();
@@ -51,7 +51,7 @@ fn record(
         details,
         silhouette: method.silhouette.areas.extend(method.silhouette.fill).into(),
         tile_size: impostor.tile_size,
-        last_level: impostor.layout().last_level(),
+        last_mip: impostor.layout().last_mip(),
         emission_scale: impostor.emission_scale,
         specular: impostor.uniform_specular.unwrap_or(-1.0),
         level_pixels: std::array::from_fn(needed_from),

@@ -75,7 +75,7 @@ impl GpuScene {
                 format_args!("must be from 1 to {tile_count}, the number of tiles"),
             ));
         }
-        let level = options.level.min(layout.last_level());
+        let level = options.level.min(layout.last_mip());
         let [width, height] = [columns, tile_count.div_ceil(columns)].map(|tiles| tiles * (layout.tile_size >> level));
         if u64::from(width) * u64::from(height) > MOST_TEXELS {
             let message = format!("A {width}×{height} picture is too large to read. Raise `level`.");
@@ -96,7 +96,7 @@ impl GpuScene {
         gpu.submit(encoder);
         let read = gpu
             .read_with(texels.size(), &|encoder, staging| encoder.copy_buffer_to_buffer(&texels, 0, staging, 0, None));
-        let levels = layout.last_level() + 1;
+        let levels = layout.last_mip() + 1;
         Ok(
             async move { Ok(AtlasPicture { image: Image { width, height, rgba: read.await? }, columns, level, levels }) },
         )

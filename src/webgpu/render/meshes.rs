@@ -92,7 +92,7 @@ impl MeshLists {
                 Representation::Mesh => Capacity { length: count(index).next_multiple_of(64), levels: 1 },
                 Representation::Auto => Capacity {
                     length: count(index).min(near).next_power_of_two(),
-                    levels: mesh.level_errors.len() as u32,
+                    levels: mesh.lod_errors.len() as u32,
                 },
             }
         };
