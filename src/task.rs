@@ -35,13 +35,13 @@ impl dyn Task + '_ {
     }
 
     /// Pauses, and then checks.
-    pub async fn breathe(&self) -> Result<()> {
+    pub async fn checkpoint(&self) -> Result<()> {
         self.pause().await;
         self.check()
     }
 
     /// Likewise if a pause is due. Work whose cost per step is not known calls this after each small step.
     pub async fn yield_if_due(&self) -> Result<()> {
-        if self.is_pause_due() { self.breathe().await } else { Ok(()) }
+        if self.is_pause_due() { self.checkpoint().await } else { Ok(()) }
     }
 }

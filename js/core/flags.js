@@ -1,8 +1,8 @@
 import { Flag } from '../wasm/birnam.js';
 
 /**
- * The bits of a group's `flags`.
- * @type {Readonly<Record<keyof import('./types.js').Flags, number>>}
+ * The bits of a group's `flags`. `setColor` sets `leavesOnly`, for `part: 'leaves'`.
+ * @type {Readonly<Record<keyof import('./types.js').Flags | 'leavesOnly', number>>}
  */
 export const FLAGS = Object.freeze({
   selected: Flag.Selected,
@@ -10,4 +10,5 @@ export const FLAGS = Object.freeze({
   pointing: Flag.Pointing,
   cylindrical: Flag.Cylindrical,
   hidden: Flag.Hidden,
+  leavesOnly: Flag.LeavesOnly,
 });

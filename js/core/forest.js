@@ -139,12 +139,10 @@ export class Forest extends EventTarget {
    * Replaces the hue and keeps the light and dark, so that a legend can match it.
    * @param {T.Ids} ids
    * @param {T.Numbers} colors Linear RGB from 0 to 1: three for them all, or three for each.
-   * @param {{ mix?: number }} [options] From 0, which takes the colour away, to the default of 1.
+   * @param {T.ColorOptions} [options]
    */
   setColor(ids, colors, options = {}) {
-    const { mix = 1, ...rest } = fields('options', options);
-    nothingElse(rest, 'mix');
-    this.#core.engine.setColor(idList(ids), numbers('colors', colors), finite('mix', mix));
+    this.#core.engine.setColor(idList(ids), numbers('colors', colors), json('options', options));
   }
 
   /**

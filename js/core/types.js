@@ -11,6 +11,7 @@
  * @typedef {Rust.BakeOptions} BakeOptions
  * @typedef {Rust.Bounds} Bounds
  * @typedef {Rust.Channel} Channel
+ * @typedef {Rust.ColorOptions} ColorOptions
  * @typedef {Rust.Flags} Flags
  * @typedef {Rust.GrowOptions} GrowOptions
  * @typedef {Rust.Measurement} Measurement

@@ -38,6 +38,7 @@ fn member_of(chunk: u32, instance: Instance) -> Member {
     let tile = assets[instance.asset].first_tile + technique_views(instance.asset, TYPICAL_EYE, true).tiles.x;
     let look = tile_looks[tile];
     let albedo = mat3x4(unpack_band(look.bands[0])[0], unpack_band(look.bands[1])[0], unpack_band(look.bands[2])[0]) * band_shares(look);
+    let translucency = dot(vec3(unpack_band(look.bands[0])[2].w, unpack_band(look.bands[1])[2].w, unpack_band(look.bands[2])[2].w), band_shares(look));
     let area = look.area * pow(abs(determinant(instance.world_from_object)), 2.0 / 3.0);
 
     let size = chunks[chunk].high - chunks[chunk].low;
@@ -46,7 +47,7 @@ fn member_of(chunk: u32, instance: Instance) -> Member {
     let margin = min(vec2(0.6 * chunks[chunk].largest_radius), 0.4 * size.xz);
     let cell = vec2u(clamp((within.xz - margin) / (size.xz - 2.0 * margin) * 4.0, vec2(0.0), vec2(3.0)));
     let coarse = FINE_TILES + cell.y / 2u * 2u + cell.x / 2u;
-    return Member(within / size, area, albedo.rgb, styled(albedo.rgb, instance.style, instance.slot), (1u << (cell.y * 4u + cell.x)) | (1u << coarse));
+    return Member(within / size, area, albedo.rgb, styled(albedo.rgb, translucency, instance.style, instance.slot), (1u << (cell.y * 4u + cell.x)) | (1u << coarse));
 }
 
 fn summary_of(tile: u32) -> Summary {

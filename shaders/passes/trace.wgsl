@@ -38,7 +38,7 @@ struct Gathered {
 }
 
 @if(!SHADOW) fn sample_value(card: u32, glimpse: CoverageSample) -> vec3f {
-    return min(styled(glimpse.albedo, cards[card].card.style, cards[card].card.slot), vec3(1.0));
+    return min(styled(glimpse.albedo, glimpse.translucency, cards[card].card.style, cards[card].card.slot), vec3(1.0));
 }
 // The width of the caster's texels, at the finest level.
 @if(SHADOW) fn sample_value(card: u32, glimpse: CoverageSample) -> vec3f {

@@ -2,12 +2,14 @@
 //
 // A `style` word has the tint or the colour in its low three bytes, and the flags in the top one.
 
-import package::shared::store::INSTANCE_COLORED;
+import package::shared::store::{INSTANCE_COLORED, INSTANCE_LEAVES_ONLY};
 import package::shared::surface::{Surface, LUMINANCE};
 
 // The bits of a slot word that hold the slot. The top byte is `brightness_bits`.
 const SLOT_BITS: u32 = 0xffffff;
 const NO_TINT: u32 = 0x808080;
+// Wood has no translucency, and a leaf has at least this by default. A filtered texel in between is part leaf.
+const LEAF_TRANSLUCENCY: f32 = 0.35;
 // Of a selected instance.
 const OUTLINE_COLOR = vec3f(1.0, 0.4, 0.02);
 
@@ -70,20 +72,21 @@ fn brightness_bits(mean_albedo: vec3f) -> u32 {
 
 // Applies a tint, or a colour, which keeps the asset's light and dark and becomes its mean.
 // Both are linear, so meshes, cards and splats agree.
-fn styled(albedo: vec3f, style: u32, slot: u32) -> vec3f {
+fn styled(albedo: vec3f, translucency: f32, style: u32, slot: u32) -> vec3f {
     if style_has(style, INSTANCE_COLORED) {
         let color = vec4f((vec4(style) >> vec4(0u, 6u, 12u, 18u)) & vec4(63u)) / 63.0;
         let gain = color.rgb * (255.0 / f32(max(slot >> 24u, 1u)));
-        return mix(albedo, gain * gain * dot(albedo, LUMINANCE), color.a);
+        let share = select(1.0, saturate(translucency / LEAF_TRANSLUCENCY), style_has(style, INSTANCE_LEAVES_ONLY));
+        return mix(albedo, gain * gain * dot(albedo, LUMINANCE), color.a * share);
     }
     return albedo * (unpack4x8unorm(style).rgb * (255.0 / 128.0));
 }
 
 fn tinted(surface: Surface, style: u32, slot: u32) -> Surface {
     var result = surface;
-    result.albedo = min(styled(surface.albedo, style, slot), vec3(1.0));
+    result.albedo = min(styled(surface.albedo, surface.translucency, style, slot), vec3(1.0));
     // An unlit surface emits its albedo, so its emission is clamped too.
-    let emission = styled(surface.emission, style, slot);
+    let emission = styled(surface.emission, surface.translucency, style, slot);
     result.emission = select(emission, min(emission, vec3(1.0)), surface.specular == 0.0 && surface.metallic > 0.99);
     return result;
 }

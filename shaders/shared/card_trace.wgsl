@@ -1,19 +1,24 @@
 // Traces one listed card at a pixel: first for coverage, colour and depth alone, and in full if it turns out to show.
 
+import package::rules::instance::style_has;
 import package::rules::views::{Hit, add_hits, blend_weight, hit_depth, hull_coverage, hull_denial, point_at};
 import package::techniques::technique::{technique_fade, technique_trace, TECHNIQUES, VIEW_ATLASES};
 import super::assets::assets;
+import super::atlas::hit_surface;
 import super::card::{card_asset, card_meets_bounds, object_ray, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import super::card_walk::cards;
 import super::frame::pixel_ray;
 import super::screen_view::{
-    cross_view, meet_screen_view, view_albedo, view_has, view_hit, view_shape, view_weight, VIEW_ABSENT, VIEW_FOLLOWED,
+    cross_view, meet_screen_view, view_albedo, view_has, view_hit, view_material, view_shape, view_weight, VIEW_ABSENT, VIEW_FOLLOWED,
 };
+import super::store::INSTANCE_LEAVES_ONLY;
 
 struct CoverageSample {
     albedo: vec3f,
     alpha: f32,
     depth: f32,
+    // Read only for an instance whose colour applies to its leaves alone.
+    translucency: f32,
 }
 
 fn has_screen_views(card: u32) -> bool {
@@ -24,11 +29,19 @@ fn has_screen_views(card: u32) -> bool {
 @if(SHADOW) const EXACT_DEPTH = true;
 @if(!SHADOW) const EXACT_DEPTH = false;
 
+@if(SHADOW) fn needs_translucency(card: u32) -> bool {
+    return false;
+}
+@if(!SHADOW) fn needs_translucency(card: u32) -> bool {
+    return style_has(cards[card].card.style, INSTANCE_LEAVES_ONLY);
+}
+
 fn sample_views(card: u32, pixel: vec2f) -> CoverageSample {
     var color = vec4(0.0);
     var alpha = 0.0;
     var total = 0.0;
     var denial = 0.0;
+    var translucency = 0.0;
     var flags = VIEW_FOLLOWED;
     for (var i = 0u; (flags & VIEW_FOLLOWED) != 0u; i++) {
         let view = cards[card].views[i];
@@ -43,6 +56,9 @@ fn sample_views(card: u32, pixel: vec2f) -> CoverageSample {
         }
         let weight = blend_weight(albedo.a, view_weight(view));
         color += vec4(albedo.rgb, point.z) * weight;
+        if needs_translucency(card) {
+            translucency += view_material(view, point.xy).w * weight;
+        }
         total += weight;
         alpha += albedo.a * view_weight(view);
         flags = view.page_level;
@@ -54,7 +70,7 @@ fn sample_views(card: u32, pixel: vec2f) -> CoverageSample {
         alpha *= f32(card_meets_bounds(cards[card].card, object_ray(cards[card].card, pixel_ray(pixel))));
     }
     color /= max(total, 1e-20);
-    return CoverageSample(color.rgb, alpha, color.w);
+    return CoverageSample(color.rgb, alpha, color.w, translucency / max(total, 1e-20));
 }
 
 // `behind` is the depth of the mesh or the ground there.
@@ -65,7 +81,11 @@ fn sample_card(card: u32, pixel: vec2f, behind: f32) -> CoverageSample {
     let ray = pixel_ray(pixel);
     let hit = technique_trace(cards[card].card, object_ray(cards[card].card, ray));
     let alpha = min(hit.albedo.a, 1.0) * technique_fade(cards[card].card, ray, behind - hit_depth(hit));
-    return CoverageSample(hit.albedo.rgb / max(hit.albedo.a, 1e-20), alpha, hit_depth(hit));
+    var translucency = 0.0;
+    if needs_translucency(card) {
+        translucency = hit_surface(card_asset(cards[card].card), hit).translucency;
+    }
+    return CoverageSample(hit.albedo.rgb / max(hit.albedo.a, 1e-20), alpha, hit_depth(hit), translucency);
 }
 
 // Its coverage is only the weight of its other fields.

@@ -86,6 +86,13 @@ fn view_albedo(view: ScreenView, texel: vec2f) -> vec4f {
     return vec4(found.rgb, found.a * share_on_tile(texel, unpack2x16float(view.side_weight).x));
 }
 
+// The material plane starts at mip 1.
+fn view_material(view: ScreenView, texel: vec2f) -> vec4f {
+    let mip = view_mip(view);
+    let at = view_uv(view, texel, select(0.5, 1.0, mip == 0.0));
+    return textureSampleLevel(material_pages, page_sampler, at, view.page_level & 0xffffu, max(mip - 1.0, 0.0));
+}
+
 // The texel that a pixel shows, and about how deep it lies: one step of parallax from the middle.
 fn meet_screen_view(view: ScreenView, crossing: Crossing) -> vec3f {
     let point = point_at(crossing, view_shape(view, crossing.middle.xy).w);
@@ -95,7 +102,7 @@ fn meet_screen_view(view: ScreenView, crossing: Crossing) -> vec3f {
 // Completes a read of `view_albedo`. `specular` is negative when the emission plane has it.
 fn view_hit(view: ScreenView, crossing: Crossing, texel: vec2f, albedo: vec4f, specular: f32) -> Hit {
     let shape = view_shape(view, texel);
-    // These two planes start at mip 1.
+    // The emission plane starts at mip 1 too.
     let mip = view_mip(view);
     let at = view_uv(view, texel, select(0.5, 1.0, mip == 0.0));
     let page = view.page_level & 0xffffu;
@@ -103,6 +110,5 @@ fn view_hit(view: ScreenView, crossing: Crossing, texel: vec2f, albedo: vec4f, s
     if specular < 0.0 {
         emission = textureSampleLevel(emission_pages, page_sampler, at, page, max(mip - 1.0, 0.0));
     }
-    let material = textureSampleLevel(material_pages, page_sampler, at, page, max(mip - 1.0, 0.0));
-    return hit_of(albedo, shape.xyz, material, emission, sign(crossing.slope.z), point_at(crossing, shape.w).z);
+    return hit_of(albedo, shape.xyz, view_material(view, texel), emission, sign(crossing.slope.z), point_at(crossing, shape.w).z);
 }

@@ -10,6 +10,7 @@ const INSTANCE_PINNED: u32 = 4;
 const INSTANCE_POINTING: u32 = 8;
 const INSTANCE_CYLINDRICAL: u32 = 16;
 const INSTANCE_COLORED: u32 = 64;
+const INSTANCE_LEAVES_ONLY: u32 = 128;
 
 struct Chunk {
     origin: vec3f,

@@ -3,7 +3,9 @@
 use super::{Asset, Backend, Engine, State};
 use crate::{
     Error, Result, Task,
-    scene::{Admit, AssetIndex, CellSet, Group, Instances, Placements, Restoration, Scatter, ScatterOptions},
+    scene::{
+        Admit, AssetIndex, CellSet, Group, Instances, LEAVES_ONLY, Placements, Restoration, Scatter, ScatterOptions,
+    },
 };
 use glam::DVec3;
 use std::{ops::Range, pin::Pin};
@@ -16,6 +18,15 @@ pub enum Planted<'a> {
     Ready(Vec<Asset>),
     /// So many, which are still being baked or loaded.
     Coming(usize, Pin<Box<dyn Future<Output = Result<Vec<Asset>>> + 'a>>),
+}
+
+/// What a colour applies to. `'leaves'` is every material with some translucency.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, tsify::Tsify)]
+#[serde(rename_all = "kebab-case")]
+pub enum ColorPart {
+    #[default]
+    All,
+    Leaves,
 }
 
 pub(super) struct Restoring {
@@ -115,11 +126,11 @@ impl<B: Backend> Engine<B> {
                 Planted::Coming(count, _) => Scatter::unassigned(instances, count, options, terrain)?,
             }
         };
-        task.breathe().await?;
+        task.checkpoint().await?;
         while !job.step(options.cells_per_step())? {
             if task.is_pause_due() {
                 task.progress(PLACING * job.progress());
-                task.breathe().await?;
+                task.checkpoint().await?;
             }
         }
         let assets = match assets {
@@ -205,7 +216,13 @@ impl<B: Backend> Engine<B> {
 
     /// Replaces the hue, and keeps the light and dark. See [`Instances::set_color`].
     pub fn set_color(&self, ids: &[u32], colors: &[f32], mix: f32) -> Result<()> {
-        self.state()?.world.instances.set_color(ids, colors, mix)
+        self.set_part_color(ids, colors, mix, ColorPart::All)
+    }
+
+    pub fn set_part_color(&self, ids: &[u32], colors: &[f32], mix: f32, part: ColorPart) -> Result<()> {
+        let instances = &mut self.state()?.world.instances;
+        instances.set_color(ids, colors, mix)?;
+        instances.set_flags(ids, LEAVES_ONLY, part == ColorPart::Leaves && mix > 0.0)
     }
 
     /// Turns flags such as [`crate::scene::HIDDEN`] on or off.
@@ -246,12 +263,12 @@ impl<B: Backend> Engine<B> {
             restoring.job.claim_ids(&mut self.state()?.world.instances);
             loop {
                 task.progress(PLACING * restoring.job.progress());
-                task.breathe().await?;
+                task.checkpoint().await?;
                 if restoring.job.step()? {
                     break;
                 }
             }
-            task.breathe().await?;
+            task.checkpoint().await?;
             let ((), chunks) =
                 self.state()?.deferring_uploads(|state| state.commit_restoring(restoring, Restoration::commit))?;
             task.pause().await;

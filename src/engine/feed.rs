@@ -158,7 +158,7 @@ impl<B: Backend> Feed<B> {
         let mut restoring = self.engine.state()?.start_restoring(groups, true)?;
         restoring.job.claim_ids(&mut self.engine.state()?.world.instances);
         while !restoring.job.step()? {
-            task.breathe().await?;
+            task.checkpoint().await?;
         }
         // The listener may change which tile gives way, so this looks again after each call.
         let mut announced = None;

@@ -16,7 +16,7 @@ mod webgpu;
 
 pub use assets::{Asset, AssetInfo, AssetOrigin};
 pub use backend::Backend;
-pub use editing::Planted;
+pub use editing::{ColorPart, Planted};
 pub use feed::{Feed, OnUnload};
 #[cfg(feature = "webgl")]
 pub use webgl::WebGl;

@@ -120,7 +120,7 @@ impl Gauge {
         }
 
         for camera in probe.shifted(probe.camera()) {
-            task.breathe().await?;
+            task.checkpoint().await?;
             draw(stage, Representation::Impostor, &camera, &self.shifted)?;
             self.run(&[(&gauge::ADD_SHIFT, [side; 2])]);
         }

@@ -112,7 +112,7 @@ impl Stage {
             let mut gauge = gpu.allocating(|| Gauge::new(&gpu, &probe)).await?;
             let (mut tallies, mut running) = (Vec::new(), None);
             for &toward_eye in &directions {
-                task.breathe().await?;
+                task.checkpoint().await?;
                 // Each direction is submitted while the one before it runs.
                 if let Some(earlier) = running.replace(gauge.tally(self, &Probe { toward_eye, ..probe }, task).await?) {
                     tallies.extend(earlier.await?);

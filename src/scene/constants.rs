@@ -16,3 +16,5 @@ pub const CYLINDRICAL: u32 = 16;
 pub const HIDDEN: u32 = 32;
 /// The tint's bytes hold a colour instead: six bits each for the square roots of red, green and blue, and for the mix.
 pub const COLORED: u32 = 64;
+/// The instance's colour applies to its foliage, and not to its wood.
+pub const LEAVES_ONLY: u32 = 128;

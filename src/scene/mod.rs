@@ -25,7 +25,7 @@ pub use aabb::Aabb;
 pub use area::Area;
 pub use camera::{Camera, Lens};
 pub use cells::CellSet;
-pub use constants::{CHUNK_SIZE, COLORED, CYLINDRICAL, DRAWN, HIDDEN, PINNED, POINTING, SELECTED};
+pub use constants::{CHUNK_SIZE, COLORED, CYLINDRICAL, DRAWN, HIDDEN, LEAVES_ONLY, PINNED, POINTING, SELECTED};
 pub use cover::{CellLayer, Cover, CoverEdit, CoverInstance, Found, RECENT_EDITS, Spot};
 pub use environment::{Environment, Lighting, SkyKind};
 pub use field::{Field, Fields, RuleFields};

@@ -19,6 +19,7 @@ mod far_field;
 #[cfg(feature = "codecs")]
 mod file_format;
 mod full_lists;
+mod leaf_colors;
 mod measuring;
 mod pipelines;
 mod pipelines_ahead;

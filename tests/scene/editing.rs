@@ -43,7 +43,7 @@ fn a_refused_edit_names_its_argument_and_changes_nothing() {
     assert_fails(store.query(DVec3::NAN, 1.0), InvalidArgument, "`center`");
     assert_fails(store.query(DVec3::ZERO, -1.0), InvalidArgument, "`radius`");
     assert_fails(store.restore(&[group(&[1, 900]), group(&[900])]), InvalidArgument, "`ids`");
-    assert_fails(store.restore(&[group(&[1]), Group { flags: vec![128], ..group(&[7]) }]), InvalidArgument, "`flags`");
+    assert_fails(store.restore(&[group(&[1]), Group { flags: vec![64], ..group(&[7]) }]), InvalidArgument, "`flags`");
     assert_fails(store.restore(&[Group { positions: vec![], ..group(&[7]) }]), InvalidArgument, "`positions`");
     assert_fails(store.restore(&[Group { asset: 9, ..group(&[7]) }]), InvalidArgument, "`asset`");
 

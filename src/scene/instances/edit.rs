@@ -7,13 +7,13 @@ use super::tints::Color;
 use super::transforms::{check_entries, check_tints, is_share};
 use super::{Admit, AssetIndex, Chunk, Instance, Instances, Placements, SLOTS, Usage, slot_of};
 use crate::scene::cells::CellList;
-use crate::scene::constants::{CYLINDRICAL, HIDDEN, PINNED, POINTING, SELECTED};
+use crate::scene::constants::{CYLINDRICAL, HIDDEN, LEAVES_ONLY, PINNED, POINTING, SELECTED};
 use crate::scene::memory::{ensure_room, reserved};
 use crate::scene::{Aabb, ChangeKind};
 use crate::{Error, ErrorCode, Result};
 
 /// The flags that a caller may set.
-pub(super) const EDITABLE_FLAGS: u32 = HIDDEN | SELECTED | PINNED | POINTING | CYLINDRICAL;
+pub(super) const EDITABLE_FLAGS: u32 = HIDDEN | SELECTED | PINNED | POINTING | CYLINDRICAL | LEAVES_ONLY;
 
 /// The flags that change an instance's silhouette.
 const SHAPE_FLAGS: u32 = HIDDEN | POINTING | CYLINDRICAL;
@@ -225,7 +225,7 @@ impl Instances {
         self.tints.set(id, tint, color);
     }
 
-    /// Turns flags on or off: any of `HIDDEN`, `SELECTED`, `PINNED`, `POINTING` and `CYLINDRICAL`.
+    /// Turns flags on or off: any of `HIDDEN`, `SELECTED`, `PINNED`, `POINTING`, `CYLINDRICAL` and `LEAVES_ONLY`.
     pub fn set_flags(&mut self, ids: &[u32], flags: u32, on: bool) -> Result<()> {
         if flags & !EDITABLE_FLAGS != 0 {
             return Err(Error::argument("flags", "must hold only flags that can be edited"));

@@ -71,7 +71,7 @@ impl Terrain {
         if raster.has_gaps() {
             let mut fill = GapFill::new(raster.values().to_vec(), raster.samples().x);
             while !fill.step(1 << 20) {
-                task.breathe().await?;
+                task.checkpoint().await?;
             }
             if fill.values[0].is_nan() {
                 return Err(Error::argument("ground", "must have data in at least one sample"));

@@ -3,8 +3,8 @@
 use super::{Engine, HostTask, array, fields::HostPlanting, json, promise};
 use crate::{
     Result,
-    engine::Asset,
-    scene::{CYLINDRICAL, Group, HIDDEN, PINNED, POINTING, Placements, SELECTED, Transforms},
+    engine::{Asset, ColorPart},
+    scene::{CYLINDRICAL, Group, HIDDEN, LEAVES_ONLY, PINNED, POINTING, Placements, SELECTED, Transforms},
 };
 use glam::DVec3;
 use js_sys::Promise;
@@ -19,6 +19,7 @@ pub enum Flag {
     Pointing = 8,
     Cylindrical = 16,
     Hidden = 32,
+    LeavesOnly = 128,
 }
 
 const _: () = assert!(
@@ -27,9 +28,19 @@ const _: () = assert!(
         && Flag::Pointing as u32 == POINTING
         && Flag::Cylindrical as u32 == CYLINDRICAL
         && Flag::Hidden as u32 == HIDDEN
+        && Flag::LeavesOnly as u32 == LEAVES_ONLY
 );
 
-/// Those that are left out stay as they are.
+#[derive(Default, serde::Deserialize, Tsify)]
+#[serde(deny_unknown_fields, default)]
+struct ColorOptions {
+    /// From 0, which removes the colour, to the default of 1.
+    mix: Option<f32>,
+    /// `'leaves'` colours the foliage, and not the wood.
+    part: ColorPart,
+}
+
+/// Flags that are left out stay as they are.
 #[derive(Default, serde::Deserialize, Tsify)]
 #[serde(deny_unknown_fields, default)]
 struct Flags {
@@ -132,8 +143,9 @@ impl Engine {
     }
 
     #[wasm_bindgen(js_name = setColor)]
-    pub fn set_color(&self, ids: &[u32], colors: &[f32], mix: f32) -> Result<()> {
-        self.0.set_color(ids, colors, mix)
+    pub fn set_color(&self, ids: &[u32], colors: &[f32], options: &str) -> Result<()> {
+        let ColorOptions { mix, part } = json::read(options)?;
+        self.0.set_part_color(ids, colors, mix.unwrap_or(1.0), part)
     }
 
     #[wasm_bindgen(js_name = setFlags)]

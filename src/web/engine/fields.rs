@@ -126,7 +126,7 @@ impl HostField {
         let slice = SAMPLES_PER_SLICE.next_multiple_of(columns as usize);
         for start in (0..values.length()).step_by(slice) {
             if start > 0 {
-                task.breathe().await?;
+                task.checkpoint().await?;
             }
             builder.push(&values.subarray(start, start + slice))?;
         }

@@ -58,7 +58,7 @@ impl Sheet {
                         padded.resize(padded.len().next_multiple_of(pitch), 0);
                     }
                     gpu.queue.write_buffer(buffer, sheet.byte_offset(plane, mip, first), &padded);
-                    task.breathe().await?;
+                    task.checkpoint().await?;
                 }
             }
             task.progress((plane as u32 + 1) as f32 / 6.0);

@@ -56,7 +56,7 @@ async fn hull_points(model: &Model, half_size: Vec3, task: &dyn Task) -> Result<
                 }
             }
             if run.len() == INDICES_PER_SLICE {
-                task.breathe().await?;
+                task.checkpoint().await?;
             }
         }
     }
@@ -110,7 +110,7 @@ impl Outline {
         let mut frames = Vec::new();
         for run in directions.chunks((8 * INDICES_PER_SLICE / points).max(1)) {
             if !frames.is_empty() {
-                task.breathe().await?;
+                task.checkpoint().await?;
             }
             frames.extend(run.iter().map(|&direction| self.frame(direction)));
         }

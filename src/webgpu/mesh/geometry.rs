@@ -37,7 +37,7 @@ async fn fill<T, Stored: bytemuck::Pod>(
         gpu.queue.write_buffer(&buffer, offset, bytemuck::cast_slice(&stored));
         offset += size_of_val(stored.as_slice()) as u64;
         if slice.len() == items {
-            task.breathe().await?;
+            task.checkpoint().await?;
         }
     }
     Ok(buffer)

@@ -119,7 +119,7 @@ impl<'a> Textures<'a> {
         }
         if self.texels_since_pause > TEXELS_PER_SLICE {
             self.texels_since_pause = 0;
-            task.breathe().await?;
+            task.checkpoint().await?;
         }
         let white = Image { width: 1, height: 1, rgba: vec![u8::MAX; 4] };
         let is_of_a_pack = image.is_some_and(|index| Arc::strong_count(&self.images[index]) > 1);
