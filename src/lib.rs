@@ -1,7 +1,9 @@
 //! Birnam turns any glTF model into an impostor and draws a million of them.
 //!
 //! Data flows down the list of layers in `docs/contributing/architecture.md`, and a module imports only from those above it.
-//! [`engine::Birnam`] ties them together.
+//! [`model`] loads and grows models, and [`engine::Engine`] ties the layers together.
+//!
+//! The hidden modules are public only for the integration tests and the benchmarks, and may change in any release.
 
 mod error;
 mod math;
@@ -11,8 +13,10 @@ pub mod asset;
 // Without a back end, no engine can be made.
 #[cfg_attr(not(feature = "shaders"), allow(dead_code))]
 pub mod engine;
+#[doc(hidden)]
 pub mod layouts;
 pub mod model;
+#[doc(hidden)]
 pub mod saved;
 pub mod scene;
 
@@ -21,6 +25,7 @@ pub mod measure;
 #[cfg(feature = "shaders")]
 mod rules;
 #[cfg(feature = "webgl")]
+#[doc(hidden)]
 pub mod webgl;
 #[cfg(feature = "render")]
 pub mod webgpu;
@@ -33,7 +38,7 @@ pub mod cli;
 pub mod os;
 
 #[cfg(all(target_arch = "wasm32", not(feature = "cli")))]
-pub mod web;
+mod web;
 
 pub use error::{Error, ErrorCode, Result};
 pub use task::Task;

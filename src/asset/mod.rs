@@ -11,6 +11,7 @@ mod wire;
 pub use impostor::{Impostor, TileFrame};
 pub use layout::{Encoding, PAGE_SIZE, Plane, SheetLayout, TILE_SIZES};
 pub use method::{Method, Silhouette};
+#[doc(hidden)]
 pub use pages::{Bands, MAX_PAGES, PAGE_MIPS, PageRows};
 pub use parameters::{Glass, MAX_MARCH_STEPS, MAX_REFINE_STEPS, Parameters, Technique};
 pub use texels::{PlaneReader, Texels};

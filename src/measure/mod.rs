@@ -1,5 +1,6 @@
 //! Impostors against their meshes, and the frame against the clock.
 
+#[doc(hidden)]
 pub mod candidates;
 mod fidelity;
 #[cfg(not(target_arch = "wasm32"))]

@@ -3,11 +3,11 @@
 //! With the feature `render` or `webgl` it is the page's module. With neither, it is the worker's, and holds the slow CPU jobs.
 
 #[cfg(any(feature = "render", feature = "webgl"))]
-pub mod engine;
+mod engine;
 mod error;
 #[cfg(feature = "render")]
 mod host_rules;
-pub mod json;
+mod json;
 mod mesh_heights;
 #[cfg(not(feature = "render"))]
 mod open_asset;
