@@ -1,10 +1,9 @@
 /**
- * @typedef {'invalid-argument' | 'unknown-id' | 'disposed' | 'in-use' | 'cancelled' | 'invalid-file'
- *   | 'unsupported-file' | 'missing-file' | 'fetch-failed' | 'forbidden-uri' | 'empty-model' | 'limit-exceeded'
- *   | 'out-of-memory' | 'no-webgpu' | 'unsupported-host' | 'device-lost' | 'gpu'} ErrorCode
+ * @typedef {Exclude<import('../wasm/birnam.js').ErrorCode, 'needs-codecs' | 'write-failed'> | 'unsupported-host'}
+ *   ErrorCode
  */
 
-/** Every failure of Birnam's. It leaves the object that it came from usable and unchanged. */
+/** A failure of Birnam's. The call that failed has changed nothing. */
 export class BirnamError extends Error {
   /**
    * @param {ErrorCode} code Stable, for programs.

@@ -1,4 +1,4 @@
-//! A model on the GPU: its geometry at each level of detail, and its materials.
+//! A model on the GPU: its geometry at each LOD, and its materials.
 
 mod geometry;
 mod material;
@@ -29,13 +29,13 @@ pub struct MeshPart {
 
 pub struct Mesh {
     pub parts: Vec<MeshPart>,
-    /// How far each level strays from the model, in its units. The first is the model itself.
+    /// Each LOD's error, in model units. The first is the model itself.
     pub lod_errors: Vec<f32>,
     textures: Vec<std::rc::Rc<Texture>>,
 }
 
 impl Mesh {
-    /// Those that `upload` runs.
+    /// The pipelines that `upload` runs.
     pub fn pipelines(model: &Model) -> Vec<PipelineSpec> {
         let slots = model
             .parts()
@@ -67,7 +67,7 @@ impl Mesh {
         geometry.chain(self.textures.iter().map(|texture| texture.spec.bytes())).sum()
     }
 
-    /// The simplest level that strays by no more than this.
+    /// The coarsest LOD whose error is at most this.
     pub fn lod_within(&self, error: f32) -> usize {
         self.lod_errors.iter().rposition(|&strays| strays <= error).unwrap_or(0)
     }

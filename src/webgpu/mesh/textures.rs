@@ -1,4 +1,4 @@
-//! A model's images as textures, with levels that keep their colour and their coverage.
+//! A model's images as textures, with mips that keep their colour and their coverage.
 
 use crate::{
     Result, Task,
@@ -21,7 +21,7 @@ impl ImageUsage {
         if self == Self::Data { TextureFormat::Rgba8Unorm } else { TextureFormat::Rgba8UnormSrgb }
     }
 
-    /// The pipeline that draws a level, unless that is simply the image.
+    /// The pipeline that draws a mip, unless that is simply the image.
     fn spec(self, level: u32) -> Option<RenderSpec> {
         let entry = match (self, level) {
             (Self::Blend, 0) => &textures::PREMULTIPLY,
@@ -42,17 +42,17 @@ fn level_count(image: &Image) -> u32 {
     image.width.max(image.height).ilog2() + 1
 }
 
-/// Those that `upload_image` runs.
+/// The pipelines that `upload_image` runs.
 pub fn image_pipelines() -> Vec<PipelineSpec> {
     ImageUsage::Data.spec(1).into_iter().map(PipelineSpec::from).collect()
 }
 
-/// Uploads linear RGBA with all its levels.
+/// Uploads linear RGBA with all its mips.
 pub fn upload_image(gpu: &Gpu, image: &Image) -> Result<Texture> {
     prepare(gpu, image, ImageUsage::Data)
 }
 
-/// Likewise for opaque sRGB.
+/// Uploads opaque sRGB with all its mips.
 pub fn upload_color(gpu: &Gpu, image: &Image) -> Result<Texture> {
     prepare(gpu, image, ImageUsage::Color)
 }
