@@ -33,7 +33,8 @@ addEventListener('message', async (/** @type {MessageEvent<Job>} */ { data: { na
     const { memory } = await glue.default({ module_or_path: module });
     const given = args.map((arg) => (arg instanceof ImageBitmap ? pixelsOf(arg) : arg));
     const result = Reflect.get(glue, name)(...given, report);
-    reply({ result, memoryBytes: memory.buffer.byteLength }, result instanceof Uint8Array ? [result.buffer] : []);
+    const buffers = [result].flat().flatMap((part) => (ArrayBuffer.isView(part) ? [part.buffer] : []));
+    reply({ result, memoryBytes: memory.buffer.byteLength }, buffers);
   } catch (thrown) {
     const { message, code } = /** @type {{ message: string, code?: unknown }} */ (thrown);
     const untyped = thrown instanceof RangeError ? 'out-of-memory' : undefined;

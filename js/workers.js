@@ -24,7 +24,7 @@ let running = 0;
  * @param {string} name
  * @param {unknown[]} args Copied to the worker. Blobs cost nothing to copy.
  * @param {Task} [task] Aborting ends the worker.
- * @returns {Promise<unknown>} What the export returns. A `Uint8Array` is moved, not copied.
+ * @returns {Promise<unknown>} What the export returns. Its typed arrays are moved, not copied.
  */
 export async function runJob(name, args, task = {}) {
   try {

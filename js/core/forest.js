@@ -80,7 +80,8 @@ export class Forest extends EventTarget {
     const [positions, rotations, scales] = transformArrays(transforms, 'positions, rotations, yaws, scales and tints');
     const extras = [optionalNumbers('yaws', yaws), optionalNumbers('tints', tints)];
     const number = this.#core.numberOf('asset', asset);
-    return idsBetween(engine.add(number, numbers('positions', positions), rotations, scales, ...extras));
+    engine.checkInstances(numbers('positions', positions).length / 3);
+    return idsBetween(engine.add(number, positions, rotations, scales, ...extras));
   }
 
   /**

@@ -9,6 +9,8 @@ import { runJob } from '../workers.js';
 
 /** As the glTF loader keeps its textures. */
 const MAX_PICTURE_SIDE = 2048;
+/** WebGPU's default limit on a texture. */
+const MAX_PIXELS_SIDE = 8192;
 
 /**
  * Pixels are copied as they are. Any other image is decoded, and reduced to 2048 a side.
@@ -77,6 +79,12 @@ function copyPixels(name, { width, height, data }) {
     throw badArgument(name, 'must hold 8-bit RGBA');
   if (data.length !== 4 * whole(`${name}.width`, width) * whole(`${name}.height`, height)) {
     throw badArgument(name, `must hold ${width} × ${height} RGBA pixels, and holds ${data.length} bytes`);
+  }
+  if (Math.max(width, height) > MAX_PIXELS_SIDE) {
+    throw new BirnamError(
+      'limit-exceeded',
+      `\`${name}\` is ${width} × ${height}, and the limit is ${MAX_PIXELS_SIDE} pixels a side.`,
+    );
   }
   return { width, height, data: new Uint8Array(data) };
 }

@@ -62,7 +62,7 @@ export function readGroups(core, chosen) {
  */
 export function hostGroups(core, groups, needsIds = true) {
   if (!Array.isArray(groups)) throw badArgument('groups', 'must be an array, as `read` returns');
-  return Array.from(groups, (group) => {
+  const given = Array.from(groups, (group) => {
     const { asset, ids, transforms, tints, colors, flags, ...rest } = fields('groups', group);
     nothingElse(rest, 'asset, ids, transforms, tints, colors and flags');
     const [positions, rotations, scales] = transformArrays(transforms);
@@ -77,4 +77,8 @@ export function hostGroups(core, groups, needsIds = true) {
       flags: flags === undefined || flags instanceof Uint8Array ? flags : wholeNumbers('flags', flags),
     };
   });
+  core.engine.checkInstances(
+    given.reduce((sum, { ids, positions }) => sum + Math.max(ids.length, positions.length / 3), 0),
+  );
+  return given;
 }

@@ -86,6 +86,7 @@ export class Surroundings {
     nothingElse(rest, 'seed, size, height and heights');
     if (heights !== undefined) {
       nothingElse({ seed, height }, 'heights and size, for a grid');
+      engine.checkHeights(numbers('heights', heights).length);
       return inTurn(() => engine.setHeights(numbers('heights', heights), finite('size', size)));
     }
     if (seed === undefined) {

@@ -85,7 +85,12 @@ export class Stream {
   };
 
   /** @type {Parameters<FeedHandle['dispose']>[0]} */
-  #listener = { unload: (x, z, level, ids) => void this.#send(new Event('tileunload'), { x, z, level }, ids) };
+  #listener = {
+    unload: (x, z, level, ids) => {
+      // Once the Birnam is disposed, nothing can be read.
+      if (this.#core.state !== 'disposed') this.#send(new Event('tileunload'), { x, z, level }, ids);
+    },
+  };
 
   /**
    * @param {Event} event

@@ -63,7 +63,7 @@ impl Camera {
             Self::Matrices { view, projection } => (view, projection),
             Self::Look { position, target, up, fov_y } => {
                 let back = (position - target).normalize();
-                // Looking along `up`, any right will do.
+                // If it looks along `up`, any perpendicular serves as its right.
                 let across = [up.unwrap_or(DVec3::Y), DVec3::NEG_Z, DVec3::Y].map(|up| up.normalize().cross(back));
                 let right = across.into_iter().find(|right| right.length() > 1e-9).unwrap_or(DVec3::X).normalize();
                 let view = DMat4::from_mat3(DMat3::from_cols(right, back.cross(right), back).transpose());

@@ -105,6 +105,10 @@ impl CellList {
         Ok(())
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.in_block.shrink_to_fit();
+    }
+
     pub fn truncate(&mut self, len: usize) {
         self.in_block.truncate(len);
         self.blocks.retain(|&(start, _)| start < len);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use tsify::Tsify;
 
-/// Every wave of the wind comes round in this many seconds, so the clock keeps its precision.
+/// Every wave of the wind repeats after this many seconds, so the clock can wrap and keep its precision.
 const WIND_PERIOD: f64 = 20.0 * std::f64::consts::PI;
 
 /// Where the light comes from.
@@ -36,10 +36,10 @@ pub struct Environment {
     /// Towards the sun, in place of the sky's own.
     pub sun_direction: Option<Vec3>,
     pub sun_color: Option<Vec3>,
-    /// The even light when there is no sky.
+    /// The ambient light when there is no sky.
     pub ambient: Vec3,
     pub shadows: bool,
-    /// Extinction a kilometre, at height zero. 0.1 is a clear day and 2 is mist.
+    /// Extinction per kilometre, at height zero. 0.1 is a clear day and 2 is mist.
     pub haze: f32,
     /// The climb, in metres, over which haze thins to about a third.
     pub haze_height: f32,
@@ -72,7 +72,7 @@ impl Default for Environment {
     }
 }
 
-/// The light that an [`Environment`] comes to.
+/// The lighting that is computed from an [`Environment`].
 #[derive(Clone, Debug)]
 pub struct Lighting {
     pub sky: Rc<Sky>,

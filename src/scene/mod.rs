@@ -40,7 +40,7 @@ pub use raster::{
     SampleFormat,
 };
 pub use scatter::{MAX_SCATTER_POINTS, Scatter, ScatterOptions, ScatterRule};
-pub use settings::{MOST_MESHES, Pipeline, Representation, Settings, Shading};
+pub use settings::{MAX_MESHES, Pipeline, Representation, Settings, Shading};
 pub use sky::{Sky, SkyLevel, sun_direction};
 pub use terrain::{MAX_TERRAIN_SIDE, Terrain};
 pub use tiles::{HeldTile, TILE_WINDOW, Tile, TileOptions, TileQueue, TileRequests, TiledFields};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tsify::Tsify;
 
 /// As many entries as fit WebGPU's default limit on a storage binding.
-pub const MOST_MESHES: u32 = 1 << 21;
+pub const MAX_MESHES: u32 = 1 << 21;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "kebab-case")]
@@ -43,14 +43,14 @@ pub struct Settings {
     pub representation: Representation,
     pub pipeline: Pipeline,
     pub shading: Shading,
-    /// Four samples a pixel for meshes and the ground. Without it, plain cards also lose their depth
-    /// for each pixel. Tuned impostors are always smooth.
+    /// Antialiases meshes and the ground. Without it, plain cards also lose their per-pixel
+    /// depth. Tuned impostors are always smooth.
     pub antialias: bool,
-    /// Antialiases by blending each frame's meshes with the last's, instead of with four samples. It is faster.
-    /// A frame that does not follow on from the last one, and a snapshot, still take four samples.
+    /// Antialiases with TAA instead of 4× MSAA, which is faster. A snapshot, and a frame after a camera cut, still take
+    /// four samples.
     pub temporal: bool,
     /// Keeps the far field from frame to frame, and reprojects it. It is several times faster, and takes about 40 bytes
-    /// a pixel. It needs `temporal`.
+    /// per pixel. It needs `temporal`.
     pub far_field_cache: bool,
     /// Scales the size at which every asset becomes its mesh. Above 1 is faster and blurrier.
     pub mesh_switch: f32,
@@ -76,9 +76,9 @@ impl Default for Settings {
 impl Settings {
     /// Refuses more instances than these settings can draw.
     pub fn check_count(&self, instances: usize) -> Result<()> {
-        if self.representation == Representation::Mesh && instances > MOST_MESHES as usize {
+        if self.representation == Representation::Mesh && instances > MAX_MESHES as usize {
             let remedy = "Use the 'auto' representation, and pin fewer";
-            let message = format!("At most {MOST_MESHES} instances can be meshes at once. {remedy}.");
+            let message = format!("At most {MAX_MESHES} instances can be meshes at once. {remedy}.");
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }
         Ok(())

@@ -77,6 +77,31 @@ test('an image keeps its depth and the colour under its alpha, in every form and
   failures.forEach((message, index) => assert.match(message, expected[index]));
 });
 
+test('what is past a limit is refused before it is copied', async (t) => {
+  const { codes, grown } = await run.fresh(t, async ({ oneGem, failure }) => {
+    const { birnam, asset } = await oneGem();
+    const { memory } = await (await import('/birnam/wasm/birnam.js')).default();
+    const [before, area] = [memory.buffer.byteLength, [0, 0, 9, 9]];
+    const bytes = new Uint8Array(3 * 12_000_001);
+    const ground = { values: [0, 0, 0, 0], columns: 2, area };
+    const scatter = (options) => birnam.scatter({ assets: [asset], spacing: 5, area, ...options });
+    const failures = await Promise.all(
+      [
+        () => scatter({ mask: { values: bytes.subarray(0, 5000 * 5000), columns: 5000, area } }),
+        () => scatter({ area: { outline: Array(1e6).fill([0, 0]) } }),
+        () => scatter({ erased: new Int32Array(4e6) }),
+        () => birnam.setTerrain({ heights: bytes.subarray(0, 5000 * 5000), size: 9 }),
+        () => birnam.setTerrain({ ground, color: { width: 9000, height: 1000, data: bytes.subarray(0, 36e6) } }),
+        () => birnam.add(asset, { positions: bytes }),
+        () => birnam.restore([{ asset, ids: [], transforms: { positions: bytes } }]),
+      ].map(failure),
+    );
+    return { codes: failures.map((message) => message.split(':')[0]), grown: memory.buffer.byteLength - before };
+  });
+  assert.deepEqual(codes, Array(7).fill('limit-exceeded'));
+  assert.ok(grown < 1e6, `wasm memory grew by ${grown} bytes`);
+});
+
 test('groundOf reads the surface that three.js draws, in the worker or on the spot', async (t) => {
   const { tops, same, failures } = await run(t, async ({ oneGem, failure }) => {
     const [THREE, { groundOf }] = await Promise.all([

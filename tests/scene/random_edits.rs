@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use birnam::scene::*;
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec2, DVec3, Quat, Vec3};
 
 use crate::support::*;
 
@@ -18,7 +18,7 @@ struct Entry {
 }
 
 const CANOPY_SIDE: u32 = 33;
-const CANOPY_M: f32 = 700.0;
+const CANOPY_M: DVec2 = DVec2::splat(700.0);
 
 type Entries = BTreeMap<u32, Entry>;
 
@@ -152,7 +152,7 @@ impl Session {
                 self.cover[(z * CANOPY_SIDE + corner.x) as usize..][..row.len()].copy_from_slice(row);
             }
         }
-        let afresh = self.store.watch_canopy(CANOPY_SIDE, CANOPY_M).unwrap();
+        let afresh = self.store.watch_canopy_over(CANOPY_SIDE, DVec2::ZERO, CANOPY_M).unwrap();
         assert!(self.cover == afresh.borrow_mut().take_changes().unwrap().cover);
     }
 
@@ -188,7 +188,7 @@ fn random_edits_match_a_plain_map() {
     for seed in 0..4 {
         let (expected, random) = (Entries::new(), Random(seed));
         let (empty, cover) = (store(), vec![0; CANOPY_SIDE.pow(2) as usize]);
-        let canopy = empty.watch_canopy(CANOPY_SIDE, CANOPY_M).unwrap();
+        let canopy = empty.watch_canopy_over(CANOPY_SIDE, DVec2::ZERO, CANOPY_M).unwrap();
         let mut session =
             Session { store: empty, canopy, cover, expected, uploaded: Vec::new(), saved: Vec::new(), random };
         for _ in 0..300 {

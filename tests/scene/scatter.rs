@@ -144,7 +144,13 @@ fn variants_of_a_stand_grow_together() {
 #[test]
 fn clearings_open_their_share_of_the_canopy() {
     let store = scatter(json!({ "count": 150_000, "spacing": 4, "clearings": 0.3, "patchSize": 100 }), None);
-    let cover = store.watch_canopy(257, 1600.0).unwrap().borrow_mut().take_changes().unwrap().cover;
+    let cover = store
+        .watch_canopy_over(257, glam::DVec2::ZERO, glam::DVec2::splat(1600.0))
+        .unwrap()
+        .borrow_mut()
+        .take_changes()
+        .unwrap()
+        .cover;
     let share = |test: fn(u8) -> bool| mean(cover.iter().map(|&cover| f32::from(u8::from(test(cover)))));
     // The full wood's cover is 210, and at half its density, where a clearing begins, 148.
     assert!((share(|cover| cover < 148) - 0.3).abs() < 0.07, "{}", share(|cover| cover < 148));

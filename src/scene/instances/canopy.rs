@@ -20,10 +20,10 @@ const CROWN_SHARE: f32 = 0.5;
 const LAYER_BITS: u32 = 24;
 /// One crown counts for at most this many layers, so that no sum overflows.
 const MAX_LAYERS: f32 = 4096.0;
-/// Cover is looked up in steps this fine, up to 7 layers, where it rounds to closed.
+/// Coverage is looked up in steps this fine, up to 7 layers, where it rounds to closed.
 const TABLE_BITS: u32 = 9;
 
-/// Cover at `side`² points, laid out like the samples of a terrain. It follows the store's edits while it lives.
+/// Coverage at `side`² points, laid out like the samples of a terrain. It follows the store's edits while it lives.
 pub struct Canopy {
     side: u32,
     /// The minimum and the maximum x and z.
@@ -31,7 +31,7 @@ pub struct Canopy {
     samples_per_m: DVec2,
     /// Crown area over ground area, shared between the four samples around each instance.
     layers: Vec<u64>,
-    cover_by_layers: Vec<u8>,
+    coverage_by_layers: Vec<u8>,
     /// The first and the last sample of a rectangle around those that changed.
     changed: Option<[UVec2; 2]>,
 }
@@ -56,8 +56,8 @@ impl Canopy {
             let rows = around(z).map(|z| &self.layers[z * self.side as usize..]);
             cover.extend((corner.x..end.x).map(around).map(|columns| {
                 let layers = blend(rows.map(|row| blend(columns.map(|x| row[x])))) / 16;
-                let step = (layers >> (LAYER_BITS - TABLE_BITS)).min(self.cover_by_layers.len() as u64 - 1);
-                self.cover_by_layers[step as usize]
+                let step = (layers >> (LAYER_BITS - TABLE_BITS)).min(self.coverage_by_layers.len() as u64 - 1);
+                self.coverage_by_layers[step as usize]
             }));
         }
         Some(CanopyPatch { corner, size: end - corner, cover })
@@ -85,12 +85,7 @@ impl Canopy {
 }
 
 impl Instances {
-    /// The canopy over a square `size_m` across. Making it visits every instance there.
-    pub fn watch_canopy(&self, side: u32, size_m: f32) -> Result<Rc<RefCell<Canopy>>> {
-        self.watch_canopy_over(side, DVec2::ZERO, DVec2::splat(size_m.into()))
-    }
-
-    /// Likewise over a rectangle anywhere.
+    /// The canopy over a rectangle. Making it visits every instance there.
     pub fn watch_canopy_over(&self, side: u32, center: DVec2, size_m: DVec2) -> Result<Rc<RefCell<Canopy>>> {
         if !(2..=MAX_SIDE).contains(&side) {
             return Err(Error::argument("side", format!("must be from 2 to {MAX_SIDE}")));
@@ -105,7 +100,7 @@ impl Instances {
             corners: [center - size_m / 2.0, center + size_m / 2.0],
             samples_per_m: f64::from(side - 1) / size_m,
             layers: vec![0; (side * side) as usize],
-            cover_by_layers: (0..7 << TABLE_BITS).map(cover).collect(),
+            coverage_by_layers: (0..7 << TABLE_BITS).map(cover).collect(),
             changed: None,
         };
         self.recount(&mut canopy);

@@ -42,7 +42,8 @@ impl Instances {
         Self::check_total(self.len, added)
     }
 
-    pub(super) fn check_total(present: usize, added: usize) -> Result<()> {
+    /// Likewise for a scene that has `present` instances.
+    pub fn check_total(present: usize, added: usize) -> Result<()> {
         if added <= MAX_INSTANCES - present {
             return Ok(());
         }

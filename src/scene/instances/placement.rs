@@ -18,7 +18,7 @@ use crate::scene::Aabb;
 const BATCH: usize = 4 * SLOTS;
 /// A new chunk is loose if it overlaps more chunks than this. One as dense as a flat scene overlaps up to nine.
 const LOOSE_OVERLAPS: usize = 16;
-/// One chunk in this many may be loose. That spares a thin batch from splitting a chunk for each of its instances.
+/// One chunk in this many may be loose. That keeps a sparse batch from splitting a chunk for each of its instances.
 const LOOSE_SHARE: usize = 32;
 /// Placing the instances of this many chunks one by one takes about ten milliseconds.
 const LOOSE_PER_SLICE: usize = 64;
@@ -29,7 +29,7 @@ const NEAR_M: f64 = 64.0;
 /// How many chunks share their instances when one overflows, and the mean fill above which they gain another.
 const SHARING_CHUNKS: usize = 6;
 const SHARED_FILL: usize = 61;
-/// How many chunks try to make do with one fewer, which they can up to 7/8 full.
+/// How many neighbouring chunks try to merge into one fewer, which they can if they are at most 7/8 full.
 const MERGING_CHUNKS: usize = 8;
 
 impl Instances {

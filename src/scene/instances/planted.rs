@@ -25,13 +25,14 @@ impl Instances {
         Ok(cells)
     }
 
-    /// Remembers a new run. If it is a large one, it forgets the runs that have no instance left, so that scattering a
-    /// wood again and again takes no more memory.
-    pub(super) fn remember_cells(&mut self, first_id: u32, cells: CellList) {
-        if cells.len() >= self.planted.len() {
+    /// Remembers a new run. Whenever the cost is small beside the work so far, it forgets the runs that have no instance
+    /// left, so that scattering a wood again and again takes no more memory.
+    pub(super) fn remember_cells(&mut self, first_id: u32, mut cells: CellList) {
+        if cells.len() >= self.planted.len() || self.planted.len().is_power_of_two() {
             self.planted.retain(|(first, list)| self.ids.any_live(*first..first + list.len() as u32));
         }
         if cells.len() > 0 {
+            cells.shrink_to_fit();
             self.planted.push((first_id, cells));
         }
     }

@@ -25,7 +25,7 @@ pub struct Site {
 }
 
 pub struct Choice<'a> {
-    /// The asset's place in the scatter's list.
+    /// The asset's index in the scatter's list.
     pub asset: usize,
     pub kind: &'a Kind,
     /// Below 1 near the top of its altitude range.

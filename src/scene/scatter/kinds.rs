@@ -1,11 +1,11 @@
-//! A scatter's rules, made ready to choose by. Assets with equal rules form one kind, so a hundred variants cost no
+//! A scatter's rules, prepared for choosing an asset. Assets with equal rules form one kind, so a hundred variants cost no
 //! more than one.
 
 use super::{ScatterOptions, ScatterRule};
 use crate::scene::RuleFields;
 use crate::scene::noise::derive_seed;
 
-/// Assets with this share of all the weight are enough to fill a place.
+/// Assets with this share of all the weight are enough for full density.
 const FILLING_SHARE: f32 = 0.3;
 /// The share of a range, at each end, over which a kind thins out.
 const EDGE_SHARE: f32 = 0.2;
@@ -40,14 +40,14 @@ impl Band {
 fn slope_band(degrees: [f32; 2]) -> Band {
     let [low, high] = degrees.map(|angle| angle.min(89.9).to_radians().tan());
     let band = Band::new([low, high], [0.0, 89.9_f32.to_radians().tan()]);
-    // Tangents soar towards the vertical, so the soft edge is held to about six degrees.
+    // The tangent grows without bound towards the vertical, so the soft edge is limited to about six degrees.
     Band { per_edge: band.per_edge.max(8.0), ..band }
 }
 
 pub struct Kind {
     pub rule: ScatterRule,
     pub fields: RuleFields,
-    /// Their places in the scatter's list.
+    /// Their indices in the scatter's list.
     pub assets: Vec<usize>,
     /// Its share of all the weight.
     pub share: f32,
@@ -63,7 +63,7 @@ pub struct Kinds {
     pub list: Vec<Kind>,
     /// The first of the kinds that keep their share in every stand.
     pub first_even: usize,
-    /// The share of all the weight that is enough to fill a place.
+    /// The share of all the weight that is enough for full density.
     pub filling_share: f32,
     pub seed: u64,
     /// The level of noise below which the land is open.
@@ -99,7 +99,7 @@ impl Kinds {
         let total: f32 = kinds.iter().map(weight).sum();
         kinds.iter_mut().for_each(|kind| kind.share = weight(kind) / total);
         let (mut kinds, even): (Vec<_>, Vec<_>) = kinds.into_iter().partition(|kind| kind.rule.patchiness > 0.0);
-        // A lone stand has no other to gain ground from, so it takes it from the evenly mixed kinds.
+        // Stands compete with each other. If there is only one, it competes with the evenly mixed kinds.
         let has_rivals = kinds.iter().any(|kind| kind.stand_seed != kinds[0].stand_seed);
         let first_even = if has_rivals { kinds.len() } else { usize::MAX };
         kinds.extend(even);

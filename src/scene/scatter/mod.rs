@@ -51,7 +51,7 @@ enum Region {
     Ring { counts: Vec<usize> },
     /// The rings of cells below `edge`, and that one until `quota` instances stand in it.
     LastRing { edge: usize, quota: usize },
-    /// None, while keeping the `count` lowest ranks of the cells that would be.
+    /// None. This walk only finds the `count` lowest ranks among the cells that have an instance.
     Ranking { lowest: BinaryHeap<u64> },
     /// Those in the area, up to this rank.
     Area { last_rank: u64 },
@@ -75,7 +75,7 @@ pub struct Scatter {
     planter: Planter,
     /// The most instances, if an area is to be filled.
     count: usize,
-    /// How many more the store could take at the start.
+    /// How many more instances the store could take at the start.
     room: usize,
     curve: Vec<IVec2>,
     region: Region,
@@ -222,7 +222,7 @@ impl Scatter {
         )
     }
 
-    /// Tries some of a block's cells, by their places along the curve.
+    /// Tries some of a block's cells, by their indices along the curve.
     fn plant_cells(&mut self, first_cell: IVec2, steps: Range<usize>) -> Result<()> {
         self.cells_tried += steps.len();
         for step in steps {

@@ -63,8 +63,8 @@ impl Default for ScatterOptions {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ScatterRule {
-    /// How common it is beside the others. Where the assets that suit a place have under 30% of all the weight, cells
-    /// stay empty in proportion, so a few rocks do not pave the summits.
+    /// How common it is, relative to the others. Where the suitable assets have under 30% of the total weight, the
+    /// density falls in proportion, so that a rare asset does not fill the land that it has to itself.
     pub weight: f32,
     /// In place of the scatter's own range.
     pub scale: Option<[f32; 2]>,
@@ -76,7 +76,7 @@ pub struct ScatterRule {
     pub patchiness: f32,
     /// Assets with the same number share their stands. By default each has its own.
     pub stand: Option<u32>,
-    /// From 0, upright, to 1, square to the ground.
+    /// From 0, upright, to 1, perpendicular to the ground.
     pub lean: f32,
     /// How deep its origin is buried, in the model's units, so it scales with the instance.
     pub sink: f32,
@@ -127,7 +127,7 @@ impl ScatterOptions {
         require(self.rules.iter().any(|rule| rule.weight > 0.0), "rules", "must give some asset a weight above 0")
     }
 
-    /// How many cells to try between two looks at the clock. A function or a polygon can make a cell slow.
+    /// How many cells to try between two checks of the clock. A function or a polygon can make a cell slow.
     pub fn cells_per_step(&self) -> usize {
         let has_function = self.fields.all().any(|(_, field)| matches!(field, Field::Function(_)));
         if has_function || matches!(self.area, Some(Area::Polygon { .. })) { 1 } else { 4096 }

@@ -169,7 +169,7 @@ impl Planter {
         }
     }
 
-    /// The instance in a cell of the prepared block, if any, and its asset's place in the list.
+    /// The instance in a cell of the prepared block, if any, and its asset's index in the list.
     #[inline]
     pub fn plant(&mut self, cell: IVec2) -> Result<Option<(usize, Instance)>> {
         let hash = hash_cell(self.seed, cell.x, cell.y);

@@ -88,14 +88,14 @@ fn softened(up: f32) -> f32 {
     0.015 + 1.25 * up * up / (up + 0.27)
 }
 
-/// How far the eye opens as the sun sinks.
+/// The exposure, which rises as the sun sets.
 fn exposure(elevation_degrees: f32) -> f32 {
     1.0 + 0.5 * smoothstep(35.0, 5.0, elevation_degrees)
         + 1.2 * smoothstep(10.0, -1.0, elevation_degrees)
         + 12.0 * smoothstep(1.5, -6.0, elevation_degrees)
 }
 
-/// Holds the horizon and the glare around the sun within reach of the rest of the picture, and keeps their hue.
+/// Compresses the brightness of the horizon and of the glare around the sun, and keeps their hue.
 fn compress(radiance: Vec3) -> Vec3 {
     radiance / (1.0 + 0.5 * radiance.max_element())
 }
@@ -144,7 +144,7 @@ fn integrate(up: f32, to_sun: f32, sun_up: f32) -> Scattered {
     sum
 }
 
-/// The light that has scattered before, which dwindles as the sun sinks and lingers after it has set.
+/// Multiple scattering, which fades as the sun sinks and lasts a while after sunset.
 fn glow(sun_up: f32) -> Vec3 {
     let strength = if sun_up > 0.0 { 0.16 + 0.84 * sun_up.sqrt() } else { 0.16 * (sun_up * 28.0).exp() };
     GLOW * strength

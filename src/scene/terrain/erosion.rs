@@ -10,7 +10,7 @@ pub fn erode(heights: &mut [f32], side: usize, strength: f32) {
     let mut donors = vec![0_u8; heights.len()];
     receivers.iter().for_each(|&receiver| donors[receiver as usize] += 1);
 
-    // Follows each stream down until it meets one that has yet to arrive. An outlet is its own donor, so it never does.
+    // Follows each stream down to the first sample that still waits for another donor. An outlet is its own donor, so it stops there.
     let mut areas = vec![1.0_f32; heights.len()];
     let mut downstream_order = Vec::with_capacity(heights.len());
     for source in 0..heights.len() {

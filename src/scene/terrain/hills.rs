@@ -16,7 +16,7 @@ const WARPED_SIDE: usize = 257;
 
 struct Level {
     rounds: u32,
-    /// How much of its first shape the land gains again in a round.
+    /// The uplift per round, as a share of the initial shape.
     uplift: f32,
     /// How deep the rivers cut in a round.
     strength: f32,
@@ -70,7 +70,7 @@ fn swell(heights: &mut [f32]) {
     }
 }
 
-/// Pushes the land about, since rivers on a grid run only along its axes and diagonals.
+/// Warps the domain, since rivers on a grid run only along its axes and diagonals.
 fn warp(heights: &[f32], side: usize, seed: u64) -> Vec<f32> {
     const BEND_SAMPLES: f32 = 11.0;
     const SHIFT_SAMPLES: f32 = 2.4;

@@ -42,12 +42,18 @@ impl Terrain {
         Self::from_heights(hills::SIDE as u32, heights, size_m)
     }
 
-    /// Takes `side`² heights in metres, for a square that is centred on the origin and mirrored beyond its edges.
-    pub fn from_heights(side: u32, heights: Vec<f32>, size_m: f32) -> Result<Self> {
+    /// Fails if a square of heights cannot have so many samples a side.
+    pub fn check_side(side: u32) -> Result<()> {
         if side > MAX_TERRAIN_SIDE {
             let message = format!("`side` is {side}, and a terrain has at most {MAX_TERRAIN_SIDE} samples a side.");
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }
+        Ok(())
+    }
+
+    /// Takes `side`² heights in metres, for a square that is centred on the origin and mirrored beyond its edges.
+    pub fn from_heights(side: u32, heights: Vec<f32>, size_m: f32) -> Result<Self> {
+        Self::check_side(side)?;
         if side < 2 {
             return Err(Error::argument("side", "must be at least 2"));
         }

@@ -1,4 +1,4 @@
-//! Which tiles of a world to load, to cancel and to drop, as an eye moves over it. It loads nothing itself.
+//! Which tiles of a world to load, to cancel and to drop, as a camera moves over it. It loads nothing itself.
 //!
 //! Tiles are ranked by their distance in their own widths, so each comes after the coarser one that holds it, and a
 //! budget takes detail from all distances alike. A tile that is no longer wanted stays until its slot is needed.
@@ -72,7 +72,7 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// Its place in a table of [`TILE_WINDOW`]² for each level. No two tiles that are held share one.
+    /// Its index in a table of [`TILE_WINDOW`]² for each level. No two tiles that are held share one.
     pub fn place(self) -> usize {
         let [x, z] = [self.x, self.z].map(|along| along.rem_euclid(TILE_WINDOW));
         ((self.level as i32 * TILE_WINDOW + z) * TILE_WINDOW + x) as usize
@@ -140,7 +140,7 @@ impl TileQueue {
     /// The slot that a tile would take, from 0 to below `max_tiles`, or `None` if it has been cancelled.
     /// Whatever the slot holds must then be dropped.
     pub fn slot_for(&self, tile: Tile) -> Option<usize> {
-        let rival = self.held.iter().position(|held| held.is_some_and(|held| held.place() == tile.place()));
+        let colliding = self.held.iter().position(|held| held.is_some_and(|held| held.place() == tile.place()));
         let free = self.held.iter().position(Option::is_none);
         // The farthest in its own widths goes first, which is never a tile that a finer one lies in.
         let spare = || {
@@ -148,7 +148,7 @@ impl TileQueue {
             let unwanted = unwanted.filter(|(_, held)| !self.wanted.contains(held));
             unwanted.max_by_key(|&(_, held)| self.order(held, self.eye)).map(|(slot, _)| slot)
         };
-        rival.or(free).or_else(spare).filter(|_| self.loading.contains(&tile))
+        colliding.or(free).or_else(spare).filter(|_| self.loading.contains(&tile))
     }
 
     /// The tile in each slot.
@@ -208,7 +208,7 @@ impl TileQueue {
             next += 1;
         }
         tiles.sort_by_key(|&tile| self.order(tile, eye));
-        // The coarsest are all that some places have, so up to half the room is kept for them.
+        // The coarsest are all that some places have, so up to half of the slots are kept for them.
         let max_tiles = self.options.max_tiles as usize;
         let mut finer = max_tiles - tiles.iter().filter(|tile| tile.level == top).count().min(max_tiles.div_ceil(2));
         tiles.retain(|tile| tile.level == top || finer.checked_sub(1).map(|left| finer = left).is_some());

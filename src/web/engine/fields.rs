@@ -86,6 +86,16 @@ impl Engine {
         RasterBuilder::check_size(samples, columns).map(drop).map_err(|error| in_field(name, error))
     }
 
+    #[wasm_bindgen(js_name = checkHeights)]
+    pub fn check_heights(&self, samples: usize) -> Result<()> {
+        Terrain::check_side(samples.isqrt() as u32)
+    }
+
+    #[wasm_bindgen(js_name = checkInstances)]
+    pub fn check_instances(&self, count: f64) -> Result<()> {
+        Instances::check_total(0, count as usize)
+    }
+
     #[wasm_bindgen(js_name = checkPolygon)]
     pub fn check_polygon(&self, points: usize) -> Result<()> {
         Area::check_points(points, MAX_SCATTER_POINTS)

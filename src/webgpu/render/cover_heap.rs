@@ -12,6 +12,9 @@ use wgpu::BufferUsages;
 /// WebGPU's default limit on a storage binding, in words.
 pub const MAX_HEAP_WORDS: u32 = 32 << 20;
 
+/// Room that a heap keeps for small blocks, so that they can come and go without a new buffer.
+const SPARE_WORDS: u32 = 1 << 14;
+
 struct Allocation<K> {
     key: K,
     start: u32,
@@ -48,10 +51,10 @@ impl<K: PartialEq> Heap<K> {
         }
         let used: u32 = self.blocks.iter().map(|block| block.words).sum();
         // Under a budget, spare room could keep a view from fitting.
-        let spare = if gpu.room() == u64::MAX && used > 0 { used / 8 + (1 << 14) } else { 0 };
+        let spare = if gpu.room() == u64::MAX && used > 0 { used / 8 + SPARE_WORDS } else { 0 };
         let (capacity, size) = ((self.buffer.size() / 4) as u32, (used + spare).min(MAX_HEAP_WORDS));
         let overflows = self.blocks.last().is_some_and(|block| block.start + block.words > capacity);
-        if overflows || capacity > 2 * size + 4 { self.compact(gpu, size) } else { Ok(()) }
+        if overflows || capacity > 2 * (size + SPARE_WORDS) { self.compact(gpu, size) } else { Ok(()) }
     }
 
     /// Moves the blocks to the start of a new buffer.

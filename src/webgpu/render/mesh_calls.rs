@@ -37,7 +37,11 @@ impl MeshStyle {
         };
         let cull_mode = (self.cull && !part.double_sided).then_some(wgpu::Face::Back);
         RenderSpec {
-            constants: vec![("KNOWN_FLAGS", part.cutout_flags.map_or(-1, |flags| flags as i32)), ("CUTOUT", part.cutout_flags.is_some().into()), ("MOTION", (self.output == Output::Surface).into())],
+            constants: vec![
+                ("KNOWN_FLAGS", part.cutout_flags.map_or(-1, |flags| flags as i32)),
+                ("CUTOUT", part.cutout_flags.is_some().into()),
+                ("MOTION", (self.output == Output::Surface).into()),
+            ],
             buffers: &[Some(VERTEX_LAYOUT), Some(ENTRY_LAYOUT)],
             second_group: &MATERIAL_LAYOUT,
             primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },

@@ -3,7 +3,7 @@
 use super::{Representation, SceneAsset};
 use crate::{
     Result,
-    scene::{AssetIndex, Instances, MOST_MESHES},
+    scene::{AssetIndex, Instances, MAX_MESHES},
     webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu,
@@ -15,7 +15,7 @@ use wgpu::BufferUsages;
 
 /// What all assets share for each level when the GPU chooses. Past its share, an instance stays an impostor.
 const NEAR_MESHES: u32 = 32_768;
-const _: () = assert!(MOST_MESHES as usize * size_of::<MeshEntry>() <= 128 << 20);
+const _: () = assert!(MAX_MESHES as usize * size_of::<MeshEntry>() <= 128 << 20);
 
 pub const ENTRY_LAYOUT: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
     array_stride: size_of::<MeshEntry>() as u64,
@@ -101,7 +101,7 @@ impl MeshLists {
             let entries: u64 = capacities.iter().map(|it| u64::from(it.length) * u64::from(it.levels)).sum();
             let bytes = entries.max(1) * ENTRY_LAYOUT.array_stride
                 + (draws(assets, &capacities).len().max(1) * size_of::<MeshDraw>()) as u64;
-            if entries == 0 || (entries <= u64::from(MOST_MESHES) && bytes <= room) {
+            if entries == 0 || (entries <= u64::from(MAX_MESHES) && bytes <= room) {
                 return capacities;
             }
             let longest = capacities.iter().map(|it| it.length).max().unwrap_or_default();

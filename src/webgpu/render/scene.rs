@@ -189,7 +189,8 @@ impl GpuScene {
         bindings
             .set(slot::SHADOW_MAPS, integers)
             .set(slot::FAR_DEPTH, integers)
-            .set(slot::CLAMP_SAMPLER, &self.clamp_sampler).set(slot::COMPARISON_SAMPLER, &self.comparison_sampler);
+            .set(slot::CLAMP_SAMPLER, &self.clamp_sampler)
+            .set(slot::COMPARISON_SAMPLER, &self.comparison_sampler);
         bindings.set(slot::FAR_COLOR, floats).set(slot::FAR_TILES, floats).set(slot::FAR_SURFACE, floats);
         self.covers.iter().for_each(|covers| covers.bind(bindings));
         bindings.set(slot::DERIVED_CANOPY, self.covers.as_ref().map_or(&self.blank_color, Covers::canopy));

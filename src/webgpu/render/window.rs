@@ -73,8 +73,8 @@ impl Rect {
 
     /// The left, right, bottom and top of another rectangle, in the normalised device coordinates of this one.
     pub fn ndc_of(self, other: Self) -> [f32; 4] {
-        let [min, max] =
-            [other.min, other.max].map(|corner| 2.0 * (corner - self.min).as_vec2() / (self.max - self.min).as_vec2() - 1.0);
+        let [min, max] = [other.min, other.max]
+            .map(|corner| 2.0 * (corner - self.min).as_vec2() / (self.max - self.min).as_vec2() - 1.0);
         [min.x, max.x, -max.y, -min.y]
     }
 
