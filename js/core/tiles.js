@@ -52,6 +52,8 @@ export class Stream {
   #load;
   /** @type {Map<string, AbortController>} */
   #loading = new Map();
+  /** @type {Promise<unknown>} */
+  #lastSupply = Promise.resolve();
   #followed = { view: 0, seconds: -Infinity };
 
   /**
@@ -131,12 +133,16 @@ export class Stream {
     const [{ signal }, tile] = [controller, { x, z, level }];
     this.#loading.set(key, controller);
     try {
-      // Each load starts in a task of its own. The user's code then never runs within a host's frame, and tiles that are
-      // ready at once leave the page time to draw.
-      await nextTask();
+      // The user's code must not run within a frame, which may be in the middle of a host's own.
+      await undefined;
       signal.throwIfAborted();
       const loaded = await this.#load.call(undefined, x, z, level, { signal, area });
-      const arrived = await this.#core.run({ signal }, (task) => this.#supply(tile, area, loaded, task));
+      signal.throwIfAborted();
+      const supply = this.#prepare(tile, area, loaded, signal);
+      // Tiles go in one by one, in the order that they loaded, and each in a task of its own so that frames come between.
+      const supplied = this.#lastSupply.then(nextTask).then(() => this.#core.run({ signal }, supply));
+      this.#lastSupply = supplied.catch(() => {});
+      const arrived = await supplied;
       if (arrived && this.#feed) this.#send(new Event('tileload'), tile, arrived === true ? undefined : arrived);
     } catch (error) {
       if (signal.aborted) return;
@@ -151,31 +157,32 @@ export class Stream {
   }
 
   /**
-   * Resolves to a stream's ids, or for a cover to true, if the tile was still wanted.
+   * Checks and copies a tile, and starts decoding it. Gives the work that resolves to a stream's ids, or for a cover to true, if the
+   * tile is still wanted.
    * @param {{ x: number, z: number, level: number }} tile
    * @param {Rectangle} area
    * @param {any} loaded
-   * @param {import('./task.js').Running} task
+   * @param {AbortSignal} signal
+   * @returns {(task: import('./task.js').Running) => Promise<Uint32Array | boolean | undefined>}
    */
-  async #supply({ x, z, level }, area, loaded, task) {
+  #prepare({ x, z, level }, area, loaded, signal) {
     const core = this.#core;
     if (this.#cover === undefined) {
-      return this.#feed?.supplyGroups(
-        x,
-        z,
-        level,
-        hostGroups(core, loaded === null ? [] : loaded, false),
-        this.#listener,
-        task,
+      // A loader may use its arrays again for the next tile.
+      const groups = hostGroups(core, loaded === null ? [] : loaded, false).map((group) =>
+        Object.fromEntries(
+          Object.entries(group).map(([name, list]) => [name, typeof list === 'object' ? list.slice() : list]),
+        ),
       );
+      return async (task) => this.#feed?.supplyGroups(x, z, level, groups, this.#listener, task);
     }
     /** @type {TileFields} */
     const { ground, mask, ...rest } =
       loaded === null ? { mask: { values: [0, 0, 0, 0], columns: 2 } } : fields('tile', loaded);
     nothingElse(rest, 'ground and mask');
     const [groundField, maskField] = Object.entries({ ground, mask }).map(([name, field]) =>
-      field === undefined ? field : hostField(core, name, /** @type {Field} */ (field), task.signal, area),
+      field === undefined ? field : hostField(core, name, /** @type {Field} */ (field), signal, area),
     );
-    return this.#feed?.supplyFields(x, z, level, groundField, maskField, task);
+    return async (task) => this.#feed?.supplyFields(x, z, level, groundField, maskField, task);
   }
 }

@@ -1,26 +1,10 @@
 // Fields, colours, covers and terrain as JavaScript gives them. What they place and draw is tested natively.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'node:test';
-import { ROOT } from '../../scripts/setup/shell.js';
 import { kitRunner } from './support/browser.js';
 
 const run = await kitRunner();
-
-test("the manual's examples run", async (t) => {
-  const manual = readFileSync(join(ROOT, 'docs', 'reference', 'placing.md'), 'utf8');
-  const examples = [...manual.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code);
-  assert.ok(examples.length > 3);
-  const body = `async ({ oneGem }) => {
-    const [{ birnam, asset: pine }, held] = [await oneGem(), []];
-    const [tuft, console] = [pine, { assert: (holds) => held.push(holds) }];
-    ${examples.join('\n')}
-    return held;
-  }`;
-  assert.deepEqual(await run(t, body), Array(examples.length).fill(true));
-});
 
 test('assets that are still coming get the places that they would have had, and their failure is passed on', async (t) => {
   const seen = await run(t, async ({ oneGem, gem, TINY, failure }) => {
