@@ -16,9 +16,10 @@ const RUN_ELSEWHERE = {
   'README.md': 'support/bundlers.js',
   'docs/guide/gis.md': 'gis.test.js',
   'docs/guide/react-three-fiber.md': 'game.test.js',
-  'docs/guide/seasons-and-colliders.md': 'seasons.test.js',
+  'docs/guide/seasons-and-colliders.md': 'seasons-guide.test.js',
   'docs/reference/api.md': 'package.test.js',
   'docs/reference/command-line.md': 'node-command.test.js',
+  'docs/reference/controls.md': 'seasons-guide.test.js',
   'docs/reference/embedding.md': 'embedding.test.js',
   'docs/reference/react.md': 'react.test.js',
 };

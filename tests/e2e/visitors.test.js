@@ -166,3 +166,28 @@ test('the hills say why they cannot be drawn', async (t) => {
   await page.reload();
   await page.getByText('Turn on graphics acceleration').waitFor();
 });
+
+test("the benchmark's chart fits its bars, and a stopped run can be copied", async (t) => {
+  const page = await open(
+    t,
+    browser,
+    `${origin}/www/bench/?sections=scale&frames=1&count=4&width=16&height=9&views=2&tileSize=8`,
+  );
+  const { boxes, width, height } = await page.evaluate(async () => {
+    const [{ chart }, { ENTRIES }] = await Promise.all([import('./chart.js'), import('./contenders.js')]);
+    const timings = Object.fromEntries(ENTRIES.map(({ id }) => [id, { near: { frameMs: 9 }, far: { frameMs: 9 } }]));
+    const blob = chart({ options: { count: 1 } }, { views: ['near', 'far'], timings, speedUps: {} });
+    const svg = new DOMParser().parseFromString(await blob.text(), 'image/svg+xml').documentElement;
+    const [width, height] = [svg.width, svg.height].map(({ baseVal }) => baseVal.value);
+    const boxOf = (rect) => ['x', 'y', 'width', 'height'].map((name) => rect[name].baseVal.value);
+    return { width, height, boxes: [...svg.querySelectorAll('rect')].map(boxOf) };
+  });
+  const overlap = (a, b) => [0, 1].every((i) => a[i] < b[i] + b[i + 2] && b[i] < a[i] + a[i + 2]);
+  assert.ok(boxes.length > 8 && boxes.every(([x, y, wide, tall]) => x + wide <= width && y + tall <= height));
+  assert.ok(boxes.every((box, i) => !boxes.slice(0, i).some((other) => overlap(box, other))));
+
+  await page.getByRole('button', { name: 'Run' }).click();
+  await page.getByRole('button', { name: 'Stop' }).click();
+  await page.getByText('Stopped.').waitFor();
+  assert.ok(await page.isEnabled('#copy'));
+});

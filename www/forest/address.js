@@ -3,6 +3,7 @@
 
 import { clamp } from '../shared/sizes.js';
 import { ENVIRONMENT, VARIANTS, VIEWPOINTS } from './scene.js';
+import { SEASONS } from './seasons.js';
 import { TIER_NAMES } from './tiers.js';
 
 /** @import { Pose } from 'birnam/controls' */
@@ -40,6 +41,7 @@ export function readState(search) {
     views: whole('views', 0, 0, 48) && whole('views', 0, 2, 48),
     tileSize: whole('tileSize', 0, 0, 512),
     scale: number('scale', 0, 0, 2),
+    season: choice('season', [...SEASONS]),
     hour: number('hour', ENVIRONMENT.hour, 0, 24),
     haze: number('haze', ENVIRONMENT.haze, 0, 10),
     wind: number('wind', ENVIRONMENT.wind, 0, 2),

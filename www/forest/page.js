@@ -192,7 +192,7 @@ export class Page {
     }
     this.#weatherChanged ||= touches('hour', 'haze', 'wind');
     if (touches('mode')) this.#navigation?.applyMode();
-    this.#follow(before, touches('count'));
+    this.#follow(before, touches('count', 'season'));
     clearTimeout(this.#addressTimer);
     this.#addressTimer = setTimeout(() => history.replaceState(null, '', addressOf(this.#state)), ADDRESS_MS);
   }
@@ -249,7 +249,7 @@ export class Page {
       this.#loop.busy = true;
       const label = tier.variants > 0 ? 'Growing and baking trees' : 'Planting';
       await withProgress(label, ({ onProgress }) =>
-        forest.plant({ count: state.count, tier, onPlanted, signal, onProgress }),
+        forest.plant({ count: state.count, season: state.season, tier, onPlanted, signal, onProgress }),
       );
     };
     const settle = () => {

@@ -5,12 +5,14 @@
 //   forest.birnam.setCamera({ ...forest.viewpoint('valley'), fovY: FOV_Y });
 
 import { placeUserModels } from './placement.js';
+import { autumnTwinOf, colorLeaves, isDeciduous } from './seasons.js';
 import { TIERS } from './tiers.js';
 import { allSettledOrThrow, Limiter } from './concurrency.js';
 
 /** @import { Asset, BakeOptions, Birnam, Cover, ScatterRule, Task, Vec3 } from 'birnam' */
 /** @import { UserModel } from './placement.js' */
 /** @import { Pose } from 'birnam/controls' */
+/** @import { Season } from './seasons.js' */
 /** @typedef {{ name: string, seed: number, bake: BakeOptions }} Plant */
 
 export const FOV_Y = 55;
@@ -116,6 +118,8 @@ const overview = ({ reachM, above }) => look(above(0.5 * reachM, 0.9 * reachM, 6
 
 export class Forest {
   #seed;
+  /** @type {Season} That of the latest planting. */
+  #season = 'summer';
   /** @type {Map<string, Asset>} Grown assets, by species, seed and atlas. */
   #grown = new Map();
   /** @type {UserModel[]} */
@@ -187,15 +191,17 @@ export class Forest {
   /**
    * Replaces whatever stands. At first a few species are shown as soon as they are baked, and the rest follow.
    * Let one planting settle before starting another.
-   * @param {{ count: number, tier?: typeof TIERS.high, onPlanted?: () => unknown } & Task} options Bakes after the
+   * @param {{ count: number, tier?: typeof TIERS.high, season?: Season, onPlanted?: () => unknown } & Task} options Bakes after the
    *   first few wait for what `onPlanted` returns, which leaves the GPU to the first frame.
    */
-  async plant({ count, tier = TIERS.high, onPlanted, signal, onProgress }) {
+  async plant({ count, tier = TIERS.high, season = 'summer', onPlanted, signal, onProgress }) {
+    this.#season = season;
     const { variants, undergrowth, horizon } = tier;
     const trees = Array.from({ length: variants }, (_, index) => treeVariant(index, variants, tier.bake));
     const layers = undergrowth ? UNDERGROWTH : [];
     const plants = [
       ...trees,
+      ...(horizon ? trees.slice(0, TREES.length).flatMap((tree) => this.#twinOf(tree) ?? []) : []),
       ...layers.flatMap((layer) => layer.plants.map((plant) => ({ ...plant, bake: SMALL_BAKE }))),
     ];
     const onEach = () => onProgress?.(plants.filter((plant) => this.#assetOf(plant)).length / (plants.length + 1));
@@ -270,7 +276,18 @@ export class Forest {
   /** @param {Plant} plant */
   #keyOf({ name, seed, bake }) {
     const { views, tileSize } = { ...bake, ...this.bakeOptions };
-    return [`${name} ${seed}`, views, tileSize].join();
+    return [`${name} ${seed}${this.#hasLeaves(name) ? '' : ' bare'}`, views, tileSize].join();
+  }
+
+  /** @param {string} species */
+  #hasLeaves(species) {
+    return this.#season !== 'winter' || !isDeciduous(species);
+  }
+
+  /** What stands in a tree's place beyond the stored forest, if that differs. @param {Plant} tree */
+  #twinOf({ name }) {
+    const twin = this.#season === 'autumn' ? autumnTwinOf(name) : undefined;
+    return twin && { ...twin, bake: SMALL_BAKE };
   }
 
   /** @param {Plant} plant */
@@ -285,10 +302,15 @@ export class Forest {
    * @param {() => void} onEach
    */
   async #grow(plants, limiter, signal, onEach) {
-    const queue = plants.filter((plant) => !this.#assetOf(plant)).values();
+    const missing = plants.filter((plant) => !this.#assetOf(plant));
+    const queue = new Map(missing.map((plant) => [this.#keyOf(plant), plant])).values();
     const lane = async () => {
       for (const plant of queue) {
-        const model = await this.birnam.growTree(plant.name, { seed: plant.seed, signal });
+        const model = await this.birnam.growTree(plant.name, {
+          seed: plant.seed,
+          leaves: this.#hasLeaves(plant.name),
+          signal,
+        });
         const baking = limiter.run(() => this.birnam.bake(model, { ...plant.bake, ...this.bakeOptions, signal }));
         this.#grown.set(this.#keyOf(plant), await baking.finally(() => model.dispose()));
         onEach();
@@ -339,6 +361,9 @@ export class Forest {
       this.miniature = miniature;
       this.reachM = 0.55 * spacing * Math.sqrt(count);
       this.#trees = new Set(choices.flatMap(({ asset }) => asset ?? []));
+      if (this.#season === 'autumn') {
+        await colorLeaves(birnam, ids, new Map(trees.map((tree) => [this.#assetOf(tree), tree.name])), signal);
+      }
       if (floor) {
         const reach = Math.max(LOW_REACH.cells * floor.spacing, LOW_REACH.minM);
         this.#covers.push(await birnam.cover({ ...planting(floor.choices, floor.spacing), reach }));
@@ -347,7 +372,11 @@ export class Forest {
       if (horizon) {
         // It has the scatter's seed and grid, so it goes on where that ends.
         const area = { outline: square(far), holes: [square(Math.max(near, 0))] };
-        this.#covers.push(await birnam.cover({ ...planting(choices, spacing), area }));
+        const distant = choices.map((choice, index) => {
+          const twin = trees[index] && this.#twinOf(trees[index]);
+          return { ...choice, asset: (twin && this.#assetOf(twin)) ?? choice.asset };
+        });
+        this.#covers.push(await birnam.cover({ ...planting(distant, spacing), area }));
       }
       for (const { reach, spacing, plants } of layers) {
         const some = plants.map(({ name, seed, ...rule }) => ({
