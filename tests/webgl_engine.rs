@@ -3,13 +3,15 @@
 #![cfg(all(feature = "webgl", not(target_arch = "wasm32")))]
 
 use birnam::{
-    ErrorCode,
-    asset::AssetData,
+    ErrorCode, Result,
+    asset::{AssetData, Encoding},
     engine::{Engine, WebGl},
-    scene::{HIDDEN, ScatterOptions, Terrain, Transforms},
+    scene::{Camera, HIDDEN, Lens, ScatterOptions, Terrain, Transforms},
+    webgl::{DrawableSpec, Gl, Pass, TextureSpec, View},
 };
 use glam::DVec3;
 use pollster::block_on;
+use std::{cell::RefCell, collections::HashSet, rc::Rc};
 
 fn fixture(technique: &str) -> AssetData {
     let path = format!("{}/tests/fixtures/v1/{technique}.glb", env!("CARGO_MANIFEST_DIR"));
@@ -38,4 +40,124 @@ fn assets_are_scattered_edited_and_queried() {
     birnam.replace_asset(other, tree).unwrap();
     birnam.dispose_asset(other).unwrap();
     assert_eq!(birnam.add(other, Transforms::at(&[0.0; 3])).unwrap_err().code, ErrorCode::Disposed);
+}
+
+/// What a context has been asked to do.
+#[derive(Default)]
+struct Log {
+    last_id: u32,
+    live: HashSet<u32>,
+    written_bytes: usize,
+}
+
+#[derive(Clone, Default)]
+struct FakeGl(Rc<RefCell<Log>>);
+
+impl FakeGl {
+    fn create(&self) -> Result<u32> {
+        let log = &mut *self.0.borrow_mut();
+        log.last_id += 1;
+        log.live.insert(log.last_id);
+        Ok(log.last_id)
+    }
+
+    fn bytes_written_by<T>(&self, work: impl FnOnce() -> T) -> usize {
+        let before = self.0.borrow().written_bytes;
+        work();
+        self.0.borrow().written_bytes - before
+    }
+}
+
+impl Gl for FakeGl {
+    fn compression(&self) -> Encoding {
+        Encoding::Bc7
+    }
+
+    fn create_texture(&self, _: &TextureSpec) -> Result<u32> {
+        self.create()
+    }
+
+    fn write_texture(&self, texture: u32, _: [u32; 6], texels: &[u8]) -> Result<()> {
+        assert!(self.0.borrow().live.contains(&texture));
+        self.0.borrow_mut().written_bytes += texels.len();
+        Ok(())
+    }
+
+    fn create_buffer(&self, _: bool, _: &[u8]) -> Result<u32> {
+        self.create()
+    }
+
+    fn create_drawable(&self, _: &DrawableSpec) -> Result<u32> {
+        self.create()
+    }
+
+    fn delete(&self, object: u32) {
+        assert!(self.0.borrow_mut().live.remove(&object));
+    }
+}
+
+fn with_context(max_bytes: u64) -> (Engine<WebGl>, FakeGl) {
+    let (birnam, gl) = (Engine::with_budget(max_bytes), FakeGl::default());
+    birnam.set_context(Some(Box::new(gl.clone()))).unwrap();
+    (birnam, gl)
+}
+
+/// From the origin, along -z.
+fn view() -> View {
+    let (camera, size) = (Camera::look(DVec3::Y * 10.0, DVec3::new(0.0, 10.0, -1.0), 60.0), [160, 120]);
+    View { lens: Lens::new(&camera, size), host_matrices: camera.matrices(size).into(), pass: Pass::Multisampled }
+}
+
+#[test]
+fn a_frame_uploads_only_what_has_changed() {
+    let (birnam, gl) = with_context(u64::MAX);
+    let tree = birnam.load_asset(fixture("hemi-octahedral")).unwrap();
+    block_on(birnam.scatter(&[tree], &ScatterOptions { count: 10_000, ..Default::default() }, &())).unwrap();
+    let [ahead, behind] = [-150.0, 150.0].map(|z| birnam.query(DVec3::Z * z, 10.0).unwrap()[0]);
+    let frame = || gl.bytes_written_by(|| assert!(!birnam.frame(&view()).unwrap().draws.is_empty()));
+    assert!(frame() > 10_000 * 32);
+    assert_eq!(frame(), 0);
+
+    // A chunk is 64 slots of 32 bytes, and four orders of them.
+    let chunk = 64 * (32 + 4);
+    birnam.set_flags(&[behind], HIDDEN, true).unwrap();
+    assert_eq!(frame(), chunk, "a change out of view keeps the camera's list");
+    birnam.set_flags(&[ahead], HIDDEN, true).unwrap();
+    assert!((chunk + 1..2 * chunk).contains(&frame()));
+}
+
+#[test]
+fn an_asset_costs_the_same_among_many() {
+    let (birnam, gl) = with_context(u64::MAX);
+    let data = fixture("octahedral");
+    let mut assets = Vec::new();
+    let costs: Vec<_> =
+        (0..100).map(|_| gl.bytes_written_by(|| assets.push(birnam.load_asset(data.clone()).unwrap()))).collect();
+    // Growing by a quarter sends each asset about five more times in all. Most loads send only their own.
+    assert!(costs.iter().sum::<usize>() < 7 * 100 * costs[0]);
+    assert!(costs[50..].iter().filter(|&&cost| cost == costs[0]).count() > 40);
+    birnam.set_switch_pixels(assets[3], 50.0).unwrap();
+    assert_eq!(gl.bytes_written_by(|| birnam.frame(&view()).unwrap()), 6 * 16);
+
+    let (full, _) = birnam.usage().unwrap();
+    assets.drain(1..).for_each(|asset| birnam.dispose_asset(asset).unwrap());
+    birnam.frame(&view()).unwrap();
+    assert!(birnam.usage().unwrap().0 < full / 10);
+    birnam.dispose();
+    assert!(gl.0.borrow().live.is_empty());
+}
+
+#[test]
+fn the_budget_refuses_loads_and_edits_but_never_a_frame() {
+    let budget = 3 << 20;
+    let (birnam, _) = with_context(budget);
+    let tree = birnam.load_asset(fixture("hemi-octahedral")).unwrap();
+    let scatter = |count| block_on(birnam.scatter(&[tree], &ScatterOptions { count, ..Default::default() }, &()));
+    scatter(10_000).unwrap();
+    assert_eq!(scatter(100_000).unwrap_err().code, ErrorCode::OutOfMemory);
+    let refusal = (0..1000).find_map(|_| birnam.load_asset(fixture("hemi-octahedral")).err());
+    assert_eq!(refusal.unwrap().code, ErrorCode::OutOfMemory);
+    assert!(!birnam.frame(&view()).unwrap().draws.is_empty());
+    assert!((budget / 2..=budget).contains(&birnam.usage().unwrap().0));
+    assert_eq!(birnam.asset_info(tree).unwrap().instances, 10_000);
 }

@@ -191,7 +191,7 @@ impl Culling {
         let errors = model.lod_errors().take(MESH_LEVELS as usize).skip(1);
         let lod = errors.filter(|&error| pixels < bounds.pixels_that_show(error)).count() as u8;
         let key = MeshKey { lod, asset: instance.asset, selected: has(SELECTED) };
-        (wanted && self.meets_box(center, Vec3::splat(radius + margin)))
+        (wanted && self.planes.iter().all(|plane| plane.dot(center.extend(1.0)) >= -radius - margin))
             .then(|| (key, self.squared_distance(center).to_bits()))
     }
 }

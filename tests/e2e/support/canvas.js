@@ -43,3 +43,10 @@ export function refusal(promise) {
     (error) => `${error.code}: ${error.message}`,
   );
 }
+
+/** Takes the place of `console.warn`, and returns what it is given. */
+export function warnings() {
+  const found = [];
+  console.warn = (message) => found.push(message);
+  return found;
+}

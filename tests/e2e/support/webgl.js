@@ -7,9 +7,10 @@ import { capture, SIZE } from './canvas.js';
 export * from './canvas.js';
 export { Impostors, THREE };
 
-export async function stage(options, technique = 'hemi-octahedral') {
-  const renderer = new THREE.WebGLRenderer(options);
-  renderer.setSize(...SIZE);
+export async function stage(options, { sized = true } = {}) {
+  const canvas = Object.assign(document.createElement('canvas'), { width: SIZE[0], height: SIZE[1] });
+  const renderer = new THREE.WebGLRenderer({ canvas, ...options });
+  if (sized) renderer.setSize(...SIZE);
   renderer.shadowMap.enabled = true;
   const scene = Object.assign(new THREE.Scene(), { background: new THREE.Color('black') });
   const camera = new THREE.PerspectiveCamera(35, SIZE[0] / SIZE[1], 0.5, 5000);
@@ -22,20 +23,35 @@ export async function stage(options, technique = 'hemi-octahedral') {
   const floor = new THREE.Mesh(new THREE.PlaneGeometry(40, 40).rotateX(-Math.PI / 2), new THREE.MeshLambertMaterial());
   const impostors = await Impostors.create(renderer);
   const { birnam } = impostors;
-  const asset = await birnam.loadAsset(`/saved/${technique}.glb`);
   scene.add(sun, new THREE.AmbientLight('white', 0.6), Object.assign(floor, { receiveShadow: true }), impostors);
+  const asset = await birnam.loadAsset('/saved/hemi-octahedral.glb');
 
   /** Draws a frame. `share` counts the pixels of a hue. */
-  const shot = (name) => {
-    renderer.render(scene, camera);
+  const shot = (name, render = () => renderer.render(scene, camera)) => {
+    render();
     const picture = capture(renderer.domElement, name && `webgl-${name}`);
     const pixels = Array.from({ length: SIZE[0] * SIZE[1] }, (_, i) => picture.data.subarray(4 * i, 4 * i + 3));
-    const leads = { green: ([r, g, b]) => g > 1.2 * Math.max(r, b), red: ([r, g]) => r > 2 * g };
+    const leads = {
+      green: ([r, g, b]) => g > 1.2 * Math.max(r, b),
+      red: ([r, g]) => r > 2 * g,
+      orange: ([r, g, b]) => r > 240 && g > 140 && b < 70,
+    };
     const share = (hue) => pixels.filter(leads[hue]).length / pixels.length;
     return { ...picture, share };
   };
   const pickAt = (...point) => impostors.pick(new THREE.Vector3(...point).project(camera), camera);
   return { renderer, scene, camera, sun, floor, impostors, birnam, asset, shot, pickAt };
+}
+
+/** The mean red, green and blue, from 0 to 1, of the pixels that are not black. */
+export function meanOf({ data }) {
+  const shown = [...Array(data.length / 4).keys()].filter((i) => data[4 * i] + data[4 * i + 1] + data[4 * i + 2] > 0);
+  return [0, 1, 2].map((channel) => shown.reduce((sum, i) => sum + data[4 * i + channel], 0) / shown.length / 255);
+}
+
+/** How much green differs from one pixel to the next. */
+export function grain({ data }) {
+  return data.reduce((sum, byte, i) => sum + (i % 4 === 1 && i > 4 ? Math.abs(byte - data[i - 4]) : 0), 0);
 }
 
 /** With no WebGPU, it loads, scatters, draws, picks, edits and recovers. Any browser can run it. */
