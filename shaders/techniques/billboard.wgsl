@@ -31,13 +31,13 @@ fn pose_billboard(instance: Instance) -> Instance {
 
 fn trace_billboard(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
-    let level = card_level(card);
+    let mip = card_level(card);
     let parameters = assets[asset].parameters;
     let on_tile = tile_ray(tile_axes(card.tiles.x), ray);
     let uv = on_tile.start + on_tile.slope * 0.5;
     let place = tile_place(asset, card.tiles.x);
-    var albedo = tile_albedo(place, uv, level);
-    if parameters.z != 0.0 && level == 0u {
+    var albedo = tile_albedo(place, uv, mip);
+    if parameters.z != 0.0 && mip == 0u {
         // The other mips hold the share of texels that passed the test.
         albedo.a = sharpened_alpha(albedo.a, card.texel_width / pixel_width_at(card.depth));
     }
@@ -48,7 +48,7 @@ fn trace_billboard(card: Card, ray: Ray) -> Hit {
     }
     // The card that faces the sun crosses the one that faces the eye. It is set back, or it would shade half of it.
     let set_back = select(0.0, assets[asset].cylinder_radius / length(ray.direction), CASTING);
-    return hit_at_depth(tile_hit(place, on_tile, uv, level, albedo), on_tile.depth.x + 0.5 * on_tile.depth.y + set_back);
+    return hit_at_depth(tile_hit(place, on_tile, uv, mip, albedo), on_tile.depth.x + 0.5 * on_tile.depth.y + set_back);
 }
 
 // `gap` is the distance from the card to the geometry behind it, in object space.

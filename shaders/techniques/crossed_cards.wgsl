@@ -1,4 +1,4 @@
-// Upright cards that cross at the model's axis, with a picture on each side of each, and a level one for the top.
+// Upright cards that cross at the model's axis, with a picture on each side of each, and a horizontal one for the top.
 // As it shrinks, the card that faces the eye best turns to it and the others fade, which leaves one billboard.
 //
 // Its tiles are those of a ring. Its parameters are the number of upright cards, 1 if the top card shows up close,
@@ -11,7 +11,7 @@ import package::shared::card::{Card, card_asset, card_level};
 import package::shared::frame::{Ray, frame, pixel_width_at};
 import package::shared::instance::Instance;
 import super::few_views::{hit_at_depth, stack_hits};
-import super::ring::{level_normal, pose_ring};
+import super::ring::{horizontal_normal, pose_ring};
 
 // It is all billboard under the first of these sizes in pixels, and all cards over the second.
 const BILLBOARD_PIXELS = vec2f(24.0, 48.0);
@@ -29,7 +29,7 @@ fn pose_crossed_cards(instance: Instance, toward_eye: vec3f, single: bool) -> In
 
 fn trace_crossed_cards(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
-    let level = card_level(card);
+    let mip = card_level(card);
     let parameters = assets[asset].parameters;
     let cards = min(u32(parameters.x), 3u);
     let speed = length(ray.direction);
@@ -37,7 +37,7 @@ fn trace_crossed_cards(card: Card, ray: Ray) -> Hit {
     var seen = Hit();
     for (var i = 0u; i <= cards; i++) {
         let top = i == cards;
-        let facing = -dot(select(level_normal(2.0 * parameters.x, f32(i)), vec3(0.0, 1.0, 0.0), top), ray.direction) / speed;
+        let facing = -dot(select(horizontal_normal(2.0 * parameters.x, f32(i)), vec3(0.0, 1.0, 0.0), top), ray.direction) / speed;
         let tile = assets[asset].first_tile + i + select(0u, cards, top || facing < 0.0);
         let near = select(1.0, parameters.y, top) * smoothstep(EDGE_ON.x, EDGE_ON.y, abs(facing));
         let weight = mix(near, f32(tile == card.tiles.x), share);
@@ -49,11 +49,11 @@ fn trace_crossed_cards(card: Card, ray: Ray) -> Hit {
         let uv = on_tile.start + on_tile.slope * z;
         let depth = on_tile.depth.x + on_tile.depth.y * z;
         let place = tile_place(asset, tile);
-        let albedo = tile_albedo(place, uv, level) * vec4(1.0, 1.0, 1.0, weight);
+        let albedo = tile_albedo(place, uv, mip) * vec4(1.0, 1.0, 1.0, weight);
         if albedo.a == 0.0 || depth < frame.near {
             continue;
         }
-        seen = stack_hits(seen, hit_at_depth(tile_hit(place, on_tile, uv, level, albedo), depth));
+        seen = stack_hits(seen, hit_at_depth(tile_hit(place, on_tile, uv, mip, albedo), depth));
     }
     return scaled_hit(seen, card.weights.x);
 }

@@ -9,8 +9,8 @@ import package::shared::assets::assets;
 import package::shared::frame::Ray;
 import package::shared::instance::Instance;
 
-// A wall seen nearly edge-on has no area to enlarge. The fullest of six faces never needs more than this.
-const MOST_ENLARGED: f32 = 1.5;
+// A wall seen nearly edge-on has no area to enlarge. The largest of six faces never needs more than this.
+const MAX_ENLARGEMENT: f32 = 1.5;
 
 // Foliage, or anything else that is see-through in places.
 fn is_porous(asset: u32) -> bool {
@@ -33,7 +33,7 @@ fn nearest_face(vector: vec3f) -> u32 {
 }
 
 // The face that shows most of the model from a direction.
-fn fullest_face(asset: u32, toward_eye: vec3f) -> u32 {
+fn largest_face(asset: u32, toward_eye: vec3f) -> u32 {
     return nearest_face(toward_eye * assets[asset].silhouette.xyz);
 }
 
@@ -57,7 +57,7 @@ fn turned_to_eye(instance: Instance, normal: vec3f, toward_eye: vec3f, amount: f
     let yawed = normalize(select(normal, aim * vec3(1.0, 0.0, 1.0), normal.y == 0.0) + 1e-6 * normal);
     let scale = sqrt(silhouette_area(instance.asset, aim) / silhouette_area(instance.asset, normal));
     var turned = instance;
-    turned.world_from_object *= shortest_turn(yawed, aim) * shortest_turn(normal, yawed) * min(scale, MOST_ENLARGED);
+    turned.world_from_object *= shortest_turn(yawed, aim) * shortest_turn(normal, yawed) * min(scale, MAX_ENLARGEMENT);
     return turned;
 }
 

@@ -16,20 +16,20 @@ const HEIGHT_HALVINGS: u32 = 4;
 const CLIFF: f32 = 0.035;
 
 // How far behind the stored depth the ray is when its tile depth is z.
-fn height_gap(place: TilePlace, ray: TileRay, z: f32, level: u32) -> f32 {
-    return z - tile_normal_depth(place, ray.start + ray.slope * z, level).w;
+fn height_gap(place: TilePlace, ray: TileRay, z: f32, mip: u32) -> f32 {
+    return z - tile_normal_depth(place, ray.start + ray.slope * z, mip).w;
 }
 
 // The tile depth at which the ray hits, and that at which to read the surface. Both are negative for a miss.
-fn march_heights(place: TilePlace, ray: TileRay, span: vec2f, level: u32) -> vec2f {
+fn march_heights(place: TilePlace, ray: TileRay, span: vec2f, mip: u32) -> vec2f {
     let range = (span - ray.depth.x) / ray.depth.y;
     // Each is a tile depth and the gap there.
-    var before = vec2(range.x, height_gap(place, ray, range.x, level));
+    var before = vec2(range.x, height_gap(place, ray, range.x, mip));
     var after = before;
     for (var i = 1u; i <= HEIGHT_STEPS && (before.y >= 0.0 || after.y < 0.0); i++) {
         let z = mix(range.x, range.y, f32(i) / f32(HEIGHT_STEPS));
         before = after;
-        after = vec2(z, height_gap(place, ray, z, level));
+        after = vec2(z, height_gap(place, ray, z, mip));
     }
     if before.y >= 0.0 || after.y < 0.0 {
         return vec2(-1.0);
@@ -37,7 +37,7 @@ fn march_heights(place: TilePlace, ray: TileRay, span: vec2f, level: u32) -> vec
     let foot = before;
     for (var i = 0u; i < HEIGHT_HALVINGS; i++) {
         let z = 0.5 * (before.x + after.x);
-        let middle = vec2(z, height_gap(place, ray, z, level));
+        let middle = vec2(z, height_gap(place, ray, z, mip));
         before = select(before, middle, middle.y < 0.0);
         after = select(middle, after, middle.y < 0.0);
     }
@@ -52,7 +52,7 @@ fn march_heights(place: TilePlace, ray: TileRay, span: vec2f, level: u32) -> vec
 // Without correction, `flat` puts the hit on the plane rather than at its stored depth.
 fn meet_view(card: Card, tile: u32, ray: Ray, flat: bool) -> Hit {
     let asset = card_asset(card);
-    let level = card_level(card);
+    let mip = card_level(card);
     let on_tile = tile_ray(tile_axes(tile), ray);
     let place = tile_place(asset, tile);
     var z = vec2(0.5);
@@ -63,9 +63,9 @@ fn meet_view(card: Card, tile: u32, ray: Ray, flat: bool) -> Hit {
             return Hit();
         }
         if is_porous(asset) {
-            z -= height_gap(place, on_tile, 0.5, level);
+            z -= height_gap(place, on_tile, 0.5, mip);
         } else {
-            z = march_heights(place, on_tile, span, level);
+            z = march_heights(place, on_tile, span, mip);
         }
     }
     let depth = on_tile.depth.x + on_tile.depth.y * z.x;
@@ -73,13 +73,13 @@ fn meet_view(card: Card, tile: u32, ray: Ray, flat: bool) -> Hit {
         return Hit();
     }
     let uv = on_tile.start + on_tile.slope * z.y;
-    var albedo = tile_albedo(place, uv, level);
+    var albedo = tile_albedo(place, uv, mip);
     if z.x != z.y {
-        albedo.a = min(albedo.a, tile_albedo(place, on_tile.start + on_tile.slope * z.x, level).a);
+        albedo.a = min(albedo.a, tile_albedo(place, on_tile.start + on_tile.slope * z.x, mip).a);
     }
     if albedo.a == 0.0 {
         return Hit();
     }
-    let hit = tile_hit(place, on_tile, uv, level, albedo);
+    let hit = tile_hit(place, on_tile, uv, mip, albedo);
     return hit_at_depth(hit, select(hit_depth(hit), depth, corrected || flat));
 }

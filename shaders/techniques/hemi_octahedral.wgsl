@@ -4,7 +4,7 @@
 import package::rules::views::Views;
 import super::square_grid::square_views;
 
-// From under the horizon there is no view. The two nearest level ones stand in, and give way between
+// From under the horizon there is no view. The two nearest horizontal ones stand in, and give way between
 // these sines of the depression (20° and 70°) to the view from above, whose outline is exact from below.
 const UNDERSIDE = vec2f(0.342, 0.94);
 

@@ -1,4 +1,4 @@
-// Level views at even steps of azimuth, and then one from above. `layouts::Ring` is this file's twin on the CPU.
+// Horizontal views at even steps of azimuth, and then one from above. `layouts::Ring` is this file's twin on the CPU.
 
 import package::rules::views::{Hit, Views, add_hits, scaled_hit};
 import package::shared::assets::assets;
@@ -9,7 +9,7 @@ import package::shared::sky::PI;
 import super::few_views::{silhouette_area, stack_hits, turned_to_eye};
 import super::height_field::meet_view;
 
-// The level views and the top each fade in between these cosines with the direction. Half-way up, neither shows
+// The horizontal views and the top each fade in between these cosines with the direction. Half-way up, neither shows
 // the whole model, so both are drawn in full.
 const RING_FADE = vec2f(0.25, 0.65);
 
@@ -37,21 +37,21 @@ fn ring_views(count: f32, direction: vec3f, nearest: bool) -> Views {
     return fan_views(0.0, columns_around(count, direction, nearest), count, top);
 }
 
-fn level_normal(count: f32, tile: f32) -> vec3f {
+fn horizontal_normal(count: f32, tile: f32) -> vec3f {
     return vec3(sin(2.0 * PI * tile / count), 0.0, cos(2.0 * PI * tile / count));
 }
 
 // The tile that shows most of the model from a direction.
-fn fullest_of_ring(asset: u32, count: f32, toward_eye: vec3f) -> f32 {
+fn largest_of_ring(asset: u32, count: f32, toward_eye: vec3f) -> f32 {
     let side = columns_around(count, toward_eye, true).x;
-    let side_area = length(toward_eye.xz) * silhouette_area(asset, level_normal(count, side));
+    let side_area = length(toward_eye.xz) * silhouette_area(asset, horizontal_normal(count, side));
     return select(side, count, abs(toward_eye.y) * assets[asset].silhouette.y > side_area);
 }
 
 // Turns that tile to the eye, wholly for an `amount` of 1.
 fn pose_ring(instance: Instance, count: f32, toward_eye: vec3f, amount: f32) -> Instance {
-    let tile = fullest_of_ring(instance.asset, count, toward_eye);
-    let normal = select(level_normal(count, tile), vec3(0.0, sign(toward_eye.y), 0.0), tile == count);
+    let tile = largest_of_ring(instance.asset, count, toward_eye);
+    let normal = select(horizontal_normal(count, tile), vec3(0.0, sign(toward_eye.y), 0.0), tile == count);
     return turned_to_eye(instance, normal, toward_eye, amount);
 }
 

@@ -9,7 +9,7 @@ import package::shared::atlas::{tile_albedo, tile_axes, tile_hit, tile_place, ti
 import package::shared::card::{Card, card_asset, card_level};
 import package::shared::frame::{Ray, ray_point};
 import package::shared::instance::Instance;
-import super::few_views::{face_against, face_normal, fullest_face, hit_at_depth, nearest_face, turned_to_eye};
+import super::few_views::{face_against, face_normal, largest_face, hit_at_depth, nearest_face, turned_to_eye};
 
 // A model that fills less than this has no solid shape, and three views would show it three times. It is turned,
 // as from afar, so that one view shows.
@@ -57,13 +57,13 @@ fn enter_ellipsoid(ray: Ray, baked: vec3f, half_size: vec3f) -> Entry {
 
 fn pose_six_view_single(instance: Instance, toward_eye: vec3f, single: bool) -> Instance {
     let solid = smoothstep(SOLID_FILL.x, SOLID_FILL.y, assets[instance.asset].silhouette.w);
-    let normal = face_normal(fullest_face(instance.asset, toward_eye));
+    let normal = face_normal(largest_face(instance.asset, toward_eye));
     return turned_to_eye(instance, normal, toward_eye, select(1.0 - solid, 1.0, single));
 }
 
 fn trace_six_view_single(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
-    let level = card_level(card);
+    let mip = card_level(card);
     let from_negative = ray.direction > vec3(0.0);
     let mirrored = Ray(select(ray.origin, -ray.origin, from_negative), -abs(ray.direction));
     let baked = select(assets[asset].parameters.xyz, assets[asset].details.xyz, from_negative);
@@ -81,12 +81,12 @@ fn trace_six_view_single(card: Card, ray: Ray) -> Hit {
     let on_tile = tile_ray(tile_axes(tile), ray);
     let uv = vec4(select(entry.point, -entry.point, from_negative), 1.0) * mat2x4(tiles[tile].u_axis, tiles[tile].v_axis);
     let place = tile_place(asset, tile);
-    let albedo = tile_albedo(place, uv, level) * vec4(1.0, 1.0, 1.0, card.weights.x);
+    let albedo = tile_albedo(place, uv, mip) * vec4(1.0, 1.0, 1.0, card.weights.x);
     if albedo.a == 0.0 {
         return Hit();
     }
     // The captured point lies off the ray along the view's axis. Its depth is that of the nearest point of the ray.
-    let hit = tile_hit(place, on_tile, uv, level, albedo);
+    let hit = tile_hit(place, on_tile, uv, mip, albedo);
     let cosine = normalize(ray.direction)[entry.axis];
     return hit_at_depth(hit, mix(entry.depth, hit_depth(hit), cosine * cosine));
 }

@@ -10,10 +10,10 @@ import package::shared::instance::Instance;
 import super::azimuth_elevation::azimuth_elevation_views;
 import super::billboard::{billboard_fade, pose_billboard, trace_billboard};
 import super::crossed_cards::{pose_crossed_cards, trace_crossed_cards};
-import super::few_views::{face_normal, fullest_face, nearest_face, turned_to_eye};
+import super::few_views::{face_normal, largest_face, nearest_face, turned_to_eye};
 import super::hemi_octahedral::hemi_octahedral_views;
 import super::octahedral::octahedral_views;
-import super::ring::{fullest_of_ring, pose_ring, ring_views, trace_ring};
+import super::ring::{largest_of_ring, pose_ring, ring_views, trace_ring};
 import super::six_view::trace_six_view;
 import super::six_view_single::{pose_six_view_single, trace_six_view_single};
 import super::true_impostor::trace_true_impostor;
@@ -60,7 +60,7 @@ fn technique_pose(instance: Instance, single: bool) -> Instance {
             return pose_ring(instance, assets[asset].parameters.x, eye, 1.0);
         }
         if single {
-            return turned_to_eye(instance, face_normal(fullest_face(asset, eye)), eye, 1.0);
+            return turned_to_eye(instance, face_normal(largest_face(asset, eye)), eye, 1.0);
         }
     }
     return instance;
@@ -84,7 +84,7 @@ fn technique_views(asset: u32, direction: vec3f, single: bool) -> Views {
     } else if uses_technique(asset, SIX_VIEW | SIX_VIEW_SINGLE | TRUE_IMPOSTOR) {
         views.tiles.x = nearest_face(direction);
     } else if uses_technique(asset, CROSSED_CARDS) {
-        views.tiles.x = u32(fullest_of_ring(asset, 2.0 * parameters.x, direction));
+        views.tiles.x = u32(largest_of_ring(asset, 2.0 * parameters.x, direction));
     }
     views = heaviest_first(views);
     if nearest {
@@ -101,9 +101,9 @@ fn technique_view_error(asset: u32, views: Views, direction: vec3f) -> vec3f {
     return vec3(0.0);
 }
 
-// False only if rays within a texel of this one, at the given coarse level, meet nothing. True is always safe.
-fn technique_may_cover(card: Card, ray: Ray, level: u32) -> bool {
-    return !uses_technique(card_asset(card), VIEW_ATLASES) || view_atlas_may_cover(card, ray, level);
+// False only if rays within a texel of this one, at the given coarse mip, meet nothing. True is always safe.
+fn technique_may_cover(card: Card, ray: Ray, mip: u32) -> bool {
+    return !uses_technique(card_asset(card), VIEW_ATLASES) || view_atlas_may_cover(card, ray, mip);
 }
 
 // What an object-space ray meets.

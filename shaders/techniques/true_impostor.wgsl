@@ -20,11 +20,11 @@ import package::shared::sky::sky_radiance;
 import super::billboard::CASTING;
 import super::few_views::{box_span, face_against, hit_at_depth, is_porous};
 
-const MOST_LAYERS: u32 = 8;
+const MAX_LAYERS: u32 = 8;
 const MAX_MARCH_STEPS: u32 = 256;
 const MAX_REFINE_STEPS: u32 = 12;
 // Two shells, in and out, and two reflections inside.
-const MOST_BOUNCES: u32 = 6;
+const MAX_BOUNCES: u32 = 6;
 // Past every stored depth, and short of the 1 that stands for no layer.
 const DEEPEST: f32 = 0.998;
 
@@ -32,7 +32,7 @@ struct Volume {
     asset: u32,
     // The side that is marched.
     face: u32,
-    level: u32,
+    mip: u32,
     layers: u32,
     // How far from a stored surface a point still lies on it, in object space.
     tolerance: f32,
@@ -47,10 +47,10 @@ fn face_point(volume: Volume, face: u32, point: vec3f) -> vec3f {
 
 // Unfiltered: layers are numbered afresh at every outline, and blending two numberings hangs a curtain between them.
 fn four_depths(volume: Volume, face: u32, first_layer: u32, uv: vec2f) -> vec4f {
-    let side = f32(assets[volume.asset].tile_size >> volume.level);
+    let side = f32(assets[volume.asset].tile_size >> volume.mip);
     let tile = assets[volume.asset].first_tile + 6u * (1u + volume.layers + first_layer / 4u) + face;
     let tile_count = 6u * (1u + volume.layers + volume.layers / 4u);
-    return tile_exact(tile_place(volume.asset, tile_count + tile), (floor(uv * side) + 0.5) / side, volume.level);
+    return tile_exact(tile_place(volume.asset, tile_count + tile), (floor(uv * side) + 0.5) / side, volume.mip);
 }
 
 // The number of layers in front of a point of the marched side's tile space.
@@ -77,26 +77,26 @@ fn stored_surface(volume: Volume, point: vec3f, direction: vec3f, reach: f32) ->
         }
         let face = select(face_against(axis, volume.view), volume.face, axis == volume.face / 2u);
         let at = face_point(volume, face, point);
-        var layer = MOST_LAYERS;
+        var layer = MAX_LAYERS;
         var miss = 1.0;
         for (var first = 0u; first < volume.layers; first += 4u) {
             let depths = four_depths(volume, face, first, at.xy);
             for (var i = 0u; i < 4u; i++) {
                 // Of the two faces of a thin wall, the outer one wins.
                 let gap = abs(depths[i] - at.z) / tile_reach;
-                if depths[i] < DEEPEST && gap < select(miss - 0.5, 1.0, layer == MOST_LAYERS) {
+                if depths[i] < DEEPEST && gap < select(miss - 0.5, 1.0, layer == MAX_LAYERS) {
                     layer = first + i;
                     miss = gap;
                 }
             }
         }
-        if layer == MOST_LAYERS {
+        if layer == MAX_LAYERS {
             continue;
         }
         let tile = assets[volume.asset].first_tile + 6u * (1u + layer) + face;
         let place = tile_place(volume.asset, tile);
-        let albedo = tile_albedo(place, at.xy, volume.level);
-        var hit = tile_hit(place, TileRay(at.xy, vec2(0.0), vec2(0.0, 1.0)), at.xy, volume.level, vec4(albedo.rgb, 1.0));
+        let albedo = tile_albedo(place, at.xy, volume.mip);
+        var hit = tile_hit(place, TileRay(at.xy, vec2(0.0), vec2(0.0, 1.0)), at.xy, volume.mip, vec4(albedo.rgb, 1.0));
         // Every normal faces its own camera. Near the outline, a first layer is more likely seen from the front.
         hit.normal *= select(1.0, -1.0, dot(hit.normal.xyz, direction) > select(0.0, 0.3, layer == 0u));
         let facing = hit.normal[axis] * hit.normal[axis];
@@ -164,20 +164,20 @@ fn lit_through(card: Card, glass: Hit, view: vec3f, leaving: vec3f, through: vec
 fn trace_true_impostor(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
     let speed = length(ray.direction);
-    // A solid's outline is all or nothing, so it reads a finer level, where half a texel more or less matters less.
-    let level = max(card_level(card) + u32(is_porous(asset)), 1u) - 1u;
+    // A solid's outline is all or nothing, so it reads a finer mip, where half a texel more or less matters less.
+    let mip = max(card_level(card) + u32(is_porous(asset)), 1u) - 1u;
     // A solid must have no cracks, and leaves must not swell.
-    let texel = f32(1u << level) / tiles[card.tiles.x].texels_per_unit;
+    let texel = f32(1u << mip) / tiles[card.tiles.x].texels_per_unit;
     let tolerance = select(1.5, 0.8, is_porous(asset)) * texel + assets[asset].tight_radius / 128.0;
-    let layers = min(u32(assets[asset].parameters.x), MOST_LAYERS);
-    let volume = Volume(asset, card.tiles.x - assets[asset].first_tile, level, layers, tolerance, ray.direction / speed);
+    let layers = min(u32(assets[asset].parameters.x), MAX_LAYERS);
+    let volume = Volume(asset, card.tiles.x - assets[asset].first_tile, mip, layers, tolerance, ray.direction / speed);
     let details = assets[asset].details;
 
     var leg = Ray(ray.origin, volume.view);
     var front = Hit();
     var through = vec3(1.0);
     var inside = false;
-    for (var bounce = 0u; bounce < MOST_BOUNCES; bounce++) {
+    for (var bounce = 0u; bounce < MAX_BOUNCES; bounce++) {
         let hit = march_volume(volume, leg, select(2.0 * tolerance, frame.near * speed, bounce == 0u));
         if hit.albedo.a == 0.0 {
             break;

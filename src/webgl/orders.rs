@@ -2,10 +2,10 @@
 
 use crate::scene::{CHUNK_SIZE, PackedInstance};
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use std::f32::consts::FRAC_1_SQRT_2 as SLANT;
+use std::f32::consts::FRAC_1_SQRT_2 as DIAGONAL;
 
-/// Level directions, 45° apart. An order is read backwards for the opposite one.
-const AXES: [Vec2; 4] = [Vec2::X, Vec2::new(SLANT, SLANT), Vec2::Y, Vec2::new(-SLANT, SLANT)];
+/// Horizontal directions, 45° apart. An order is read backwards for the opposite one.
+const AXES: [Vec2; 4] = [Vec2::X, Vec2::new(DIAGONAL, DIAGONAL), Vec2::Y, Vec2::new(-DIAGONAL, DIAGONAL)];
 const SLOTS: usize = CHUNK_SIZE as usize;
 
 /// For each axis, the chunk's places from the least along it to the greatest.
