@@ -37,7 +37,6 @@ export class Birnam extends Forest {
     super(core);
     this.#core = core;
     this.#view = new View(core, 0);
-    core.dispatch = (event) => this.dispatchEvent(event);
     core.onFailure = (error) => reportFailedRecovery(this, error);
   }
 

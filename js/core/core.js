@@ -19,6 +19,10 @@ export class Core {
   #numbers = new Map();
   /** Called when `state` has changed. */
   onChange = () => {};
+  /** @type {(event: Event) => boolean} Sends an event from the Birnam. */
+  dispatch = () => true;
+  /** @type {Set<(view: number) => void>} Called after each frame but a shadow map's. */
+  afterFrame = new Set();
   /** @type {Map<number, import('./cover.js').Cover>} By the engine's number. */
   covers = new Map();
   surroundings = new Surroundings(this);

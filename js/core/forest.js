@@ -21,6 +21,7 @@ export class Forest extends EventTarget {
     super();
     this.#core = core;
     core.onChange = () => this.dispatchEvent(new Event('statechange'));
+    core.dispatch = (event) => this.dispatchEvent(event);
   }
 
   /** While `'lost'`, `render` does nothing, and edits and `read` work. */

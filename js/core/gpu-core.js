@@ -69,10 +69,6 @@ export async function createCore(options) {
 export class GpuCore extends Core {
   /** @type {(error: unknown) => void} Called when a lost device of its own cannot be replaced. */
   onFailure = () => {};
-  /** @type {(event: Event) => boolean} Sends an event from the Birnam. */
-  dispatch = () => true;
-  /** @type {Set<(view: number) => void>} Called after each frame but a shadow map's. */
-  afterFrame = new Set();
 
   /** @param {{ engine: Engine, device: GPUDevice, owned: boolean, canvas?: Canvas, cache?: BakeCache }} parts */
   constructor({ engine, device, owned, canvas, cache }) {

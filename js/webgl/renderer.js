@@ -126,15 +126,18 @@ export class ContextRenderer {
    * @param {HostCamera} camera
    * @param {number[]} size
    * @param {Pass} pass
+   * @param {number} [cameraId] Streams follow one camera's colour passes.
    * @returns {Frame | undefined}
    */
-  frame(camera, [width, height], pass) {
+  frame(camera, [width, height], pass, cameraId = 0) {
     if (!this.device || !(width >= 1 && height >= 1)) return undefined;
     const { view, projection } = splitCamera(camera);
     const matrices = Float64Array.from(
       [view, projection, camera.view, camera.projection].flatMap((it) => Array.from(it)),
     );
-    return JSON.parse(this.#engine.frame(matrices, width, height, JSON.stringify(pass)));
+    const frame = JSON.parse(this.#engine.frame(matrices, width, height, JSON.stringify(pass)));
+    if (pass === 'color' || pass === 'multisampled') this.core.afterFrame.forEach((follow) => follow(cameraId));
+    return frame;
   }
 
   /**

@@ -3,7 +3,7 @@
 //
 // One workgroup a card. It also marks the card's tiles, which one thread alone would be slow to do.
 
-import package::shared::card::{card_level, object_ray};
+import package::shared::card::{card_mip, object_ray};
 import package::shared::frame::{pixel_ray, pixel_width_at};
 import package::shared::lists::{
     CardEntry, Outline, mask_layout, outline_cells, outline_scale, totals, unpack_pixel, OUTLINE_CELLS, MACRO_TILE_PIXELS,
@@ -28,7 +28,7 @@ fn outline_card(rank: u32, lane: u32) {
     // Texels at least as wide as a cell reach every cell that they touch.
     let cell_pixels = vec2f(end - first) / f32(OUTLINE_CELLS);
     let cell_width = sqrt(cell_pixels.x * cell_pixels.y) * pixel_width_at(card.depth);
-    let level = card_level(card) + u32(max(ceil(log2(cell_width / card.texel_width)), 1.0));
+    let level = card_mip(card) + u32(max(ceil(log2(cell_width / card.texel_width)), 1.0));
     for (var i = lane; i < OUTLINE_CELLS * OUTLINE_CELLS; i += 64u) {
         let cell = vec2(i % OUTLINE_CELLS, i / OUTLINE_CELLS);
         if technique_may_cover(card, object_ray(card, pixel_ray(vec2f(first) + (vec2f(cell) + 0.5) * cell_pixels)), level) {

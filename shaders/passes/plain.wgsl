@@ -63,7 +63,7 @@ fn plain_vertex(@builtin(vertex_index) corner: u32, @builtin(instance_index) slo
     return PlainVaryings(
         vec4(ndc, saturate(buffer_depth(max(card.depth, frame.near))), 1.0),
         card.object_from_world[0], card.object_from_world[1], card.object_from_world[2],
-        vec4(card.tiles, card.asset_level), vec4(card.weights, share), vec2(card.style, card.slot),
+        vec4(card.tiles, card.asset_mip), vec4(card.weights, share), vec2(card.style, card.slot),
         vec2(card.texel_width, card.depth), vec4(card.view_error, card.radius),
     );
 }

@@ -226,7 +226,7 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
 
     var card = Card();
     card.object_from_world = mat3x4(vec4(rows[0], 0.0), vec4(rows[1], 0.0), vec4(rows[2], 0.0));
-    card.asset_level = asset;
+    card.asset_mip = asset;
     card.style = instance.style;
     card.slot = instance.slot;
     card.radius = instance.radius;

@@ -11,7 +11,7 @@
 
 import package::rules::instance::styled;
 import package::shared::active_tiles::active_tiles;
-import package::shared::card::card_level;
+import package::shared::card::card_mip;
 import package::shared::card_trace::{CoverageSample, sample_card};
 import package::shared::card_walk::{card_entries, cards, entry_holds, next_rank, sort_scale, NO_RANK};
 import package::shared::frame::{frame, pixel_ray, FARTHEST};
@@ -42,7 +42,7 @@ struct Gathered {
 }
 // The width of the caster's texels, at the finest level.
 @if(SHADOW) fn sample_value(card: u32, glimpse: CoverageSample) -> vec3f {
-    return vec3(cards[card].card.texel_width / f32(1u << card_level(cards[card].card)));
+    return vec3(cards[card].card.texel_width / f32(1u << card_mip(cards[card].card)));
 }
 
 fn gather_card(gathered: Gathered, card: u32, center: vec2f, behind: f32) -> Gathered {

@@ -26,10 +26,10 @@ struct AssetRecord {
     tile_size: u32,
     last_mip: u32,
     emission_scale: f32,
-    // Negative when the emission plane holds something that one number cannot say.
+    // The specular scale, or negative when the emission plane must be read for it.
     specular: f32,
     // The size in pixels from which each LOD of the mesh is drawn, finest first.
-    level_pixels: vec3f,
+    lod_pixels: vec3f,
     // The size from which the mesh starts to take over. Infinite without a mesh.
     switch_pixels: f32,
     // Its instances' place in the mesh lists: one run of `list_capacity` for each of `list_count` LODs.

@@ -20,7 +20,7 @@ struct Card {
     object_from_world: mat3x4f,
     tiles: vec3u,
     // The asset, then the mip in the third byte, and its flags.
-    asset_level: u32,
+    asset_mip: u32,
     // The views' weights. They add up to less than one where a tiny instance was enlarged.
     weights: vec3f,
     style: u32,
@@ -37,15 +37,15 @@ struct Card {
 }
 
 fn card_asset(card: Card) -> u32 {
-    return card.asset_level & 0xffffu;
+    return card.asset_mip & 0xffffu;
 }
 
-fn card_level(card: Card) -> u32 {
-    return (card.asset_level >> 16u) & 0xffu;
+fn card_mip(card: Card) -> u32 {
+    return (card.asset_mip >> 16u) & 0xffu;
 }
 
 fn is_slanted(card: Card) -> bool {
-    return (card.asset_level & CARD_SLANTED) != 0u;
+    return (card.asset_mip & CARD_SLANTED) != 0u;
 }
 
 // A depth along it is the same depth along the world ray.

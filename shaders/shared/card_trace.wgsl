@@ -61,7 +61,7 @@ fn sample_views(card: u32, pixel: vec2f) -> CoverageSample {
         }
         total += weight;
         alpha += albedo.a * view_weight(view);
-        flags = view.page_level;
+        flags = view.page_mip;
     }
     if (flags & CARD_SOLID) != 0u {
         alpha = max(alpha, hull_coverage(view_weight(cards[card].views[0]), denial));
@@ -102,7 +102,7 @@ fn trace_card(card: u32, pixel: vec2f) -> Hit {
         let texel = meet_screen_view(view, crossing).xy;
         let albedo = view_albedo(view, texel);
         hit = add_hits(hit, view_hit(view, crossing, texel, vec4(albedo.rgb, blend_weight(albedo.a, view_weight(view))), specular));
-        flags = view.page_level;
+        flags = view.page_mip;
     }
     return hit;
 }

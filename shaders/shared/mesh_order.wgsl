@@ -19,7 +19,7 @@ struct MeshPlace {
 fn mesh_place(instance: Instance) -> MeshPlace {
     let asset = assets[instance.asset];
     let pixels = instance_pixels(instance);
-    let level = min(u32(pixels < asset.level_pixels.x) + u32(pixels < asset.level_pixels.y), asset.list_count - 1u);
+    let level = min(u32(pixels < asset.lod_pixels.x) + u32(pixels < asset.lod_pixels.y), asset.list_count - 1u);
     let steps = 5.0 * log2(max(pixels / (SMALLEST_MESH * asset.switch_pixels * frame.mesh_switch), 1.0));
     let size = MESH_CLASSES - 1u - min(u32(steps), MESH_CLASSES - 2u);
     return MeshPlace(level, instance.asset * MESH_LEVELS + level, select(size, 0u, style_has(instance.style, INSTANCE_PINNED)));

@@ -5,7 +5,7 @@
 
 import package::rules::views::{Crossing, Hit, crossing_of, hit_of, point_at, share_on_tile, PAGE_SIZE};
 import super::atlas::{TilePlace, albedo_pages, emission_pages, material_pages, normal_pages, page_sampler};
-import super::card::{Card, card_level, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
+import super::card::{Card, card_mip, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import super::frame::frame;
 
 // Beside the card's own flags: another view follows this one.
@@ -22,7 +22,7 @@ struct ScreenView {
     corner: u32,
     side_weight: u32,
     // The page, then the mip in the third byte, and the flags.
-    page_level: u32,
+    page_mip: u32,
     // The width of a texel, as a share of the page.
     texel: f32,
 }
@@ -33,7 +33,7 @@ struct ListedCard {
 }
 
 fn screen_view(card: Card, to_tile: mat3x4f, place: TilePlace, weight: f32, followed: bool) -> ScreenView {
-    let mip = card_level(card);
+    let mip = card_mip(card);
     let side = f32(place.size >> mip);
     var rows = mat3x4(to_tile[0] * side, to_tile[1] * side, to_tile[2] - vec4(0.0, 0.0, 0.0, 0.5));
     for (var i = 0u; i < 3u; i++) {
@@ -43,7 +43,7 @@ fn screen_view(card: Card, to_tile: mat3x4f, place: TilePlace, weight: f32, foll
         rows[i] = select(vec4(origins, directions.z), vec4(directions, origins.z), frame.perspective != 0u);
     }
     let page_side = f32(PAGE_SIZE >> mip);
-    let flags = (card.asset_level & (CARD_BOUNDED | CARD_CORRECTED | CARD_SOLID)) | select(0u, VIEW_FOLLOWED, followed);
+    let flags = (card.asset_mip & (CARD_BOUNDED | CARD_CORRECTED | CARD_SOLID)) | select(0u, VIEW_FOLLOWED, followed);
     return ScreenView(
         rows, pack2x16float(round(place.corner * page_side)), pack2x16float(vec2(side, weight)),
         place.page | (mip << 16u) | flags, 1.0 / page_side,
@@ -51,7 +51,7 @@ fn screen_view(card: Card, to_tile: mat3x4f, place: TilePlace, weight: f32, foll
 }
 
 fn view_has(view: ScreenView, flag: u32) -> bool {
-    return (view.page_level & flag) != 0u;
+    return (view.page_mip & flag) != 0u;
 }
 
 fn cross_view(view: ScreenView, pixel: vec2f) -> Crossing {
@@ -69,7 +69,7 @@ fn view_uv(view: ScreenView, texel: vec2f, inset: f32) -> vec2f {
 }
 
 fn view_mip(view: ScreenView) -> f32 {
-    return f32((view.page_level >> 16u) & 0xffu);
+    return f32((view.page_mip >> 16u) & 0xffu);
 }
 
 fn view_weight(view: ScreenView) -> f32 {
@@ -78,11 +78,11 @@ fn view_weight(view: ScreenView) -> f32 {
 
 // The normal and the tile depth.
 fn view_shape(view: ScreenView, texel: vec2f) -> vec4f {
-    return textureSampleLevel(normal_pages, page_sampler, view_uv(view, texel, 0.5), view.page_level & 0xffffu, view_mip(view));
+    return textureSampleLevel(normal_pages, page_sampler, view_uv(view, texel, 0.5), view.page_mip & 0xffffu, view_mip(view));
 }
 
 fn view_albedo(view: ScreenView, texel: vec2f) -> vec4f {
-    let found = textureSampleLevel(albedo_pages, page_sampler, view_uv(view, texel, 0.5), view.page_level & 0xffffu, view_mip(view));
+    let found = textureSampleLevel(albedo_pages, page_sampler, view_uv(view, texel, 0.5), view.page_mip & 0xffffu, view_mip(view));
     return vec4(found.rgb, found.a * share_on_tile(texel, unpack2x16float(view.side_weight).x));
 }
 
@@ -90,7 +90,7 @@ fn view_albedo(view: ScreenView, texel: vec2f) -> vec4f {
 fn view_material(view: ScreenView, texel: vec2f) -> vec4f {
     let mip = view_mip(view);
     let at = view_uv(view, texel, select(0.5, 1.0, mip == 0.0));
-    return textureSampleLevel(material_pages, page_sampler, at, view.page_level & 0xffffu, max(mip - 1.0, 0.0));
+    return textureSampleLevel(material_pages, page_sampler, at, view.page_mip & 0xffffu, max(mip - 1.0, 0.0));
 }
 
 // The texel that a pixel shows, and about how deep it lies: one step of parallax from the middle.
@@ -105,7 +105,7 @@ fn view_hit(view: ScreenView, crossing: Crossing, texel: vec2f, albedo: vec4f, s
     // The emission plane starts at mip 1 too.
     let mip = view_mip(view);
     let at = view_uv(view, texel, select(0.5, 1.0, mip == 0.0));
-    let page = view.page_level & 0xffffu;
+    let page = view.page_mip & 0xffffu;
     var emission = vec4(0.0, 0.0, 0.0, specular);
     if specular < 0.0 {
         emission = textureSampleLevel(emission_pages, page_sampler, at, page, max(mip - 1.0, 0.0));

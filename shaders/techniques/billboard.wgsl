@@ -8,7 +8,7 @@ import package::rules::instance::style_has;
 import package::rules::views::Hit;
 import package::shared::assets::assets;
 import package::shared::atlas::{tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
-import package::shared::card::{Card, card_asset, card_level};
+import package::shared::card::{Card, card_asset, card_mip};
 import package::shared::frame::{Ray, frame, pixel_step, pixel_width_at, toward_eye};
 import package::shared::instance::Instance;
 import package::shared::store::{INSTANCE_CYLINDRICAL, INSTANCE_POINTING};
@@ -31,7 +31,7 @@ fn pose_billboard(instance: Instance) -> Instance {
 
 fn trace_billboard(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
-    let mip = card_level(card);
+    let mip = card_mip(card);
     let parameters = assets[asset].parameters;
     let on_tile = tile_ray(tile_axes(card.tiles.x), ray);
     let uv = on_tile.start + on_tile.slope * 0.5;

@@ -7,7 +7,7 @@
 import package::rules::views::{Hit, scaled_hit};
 import package::shared::assets::assets;
 import package::shared::atlas::{tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
-import package::shared::card::{Card, card_asset, card_level};
+import package::shared::card::{Card, card_asset, card_mip};
 import package::shared::frame::{Ray, frame, pixel_width_at};
 import package::shared::instance::Instance;
 import super::few_views::{hit_at_depth, stack_hits};
@@ -29,7 +29,7 @@ fn pose_crossed_cards(instance: Instance, toward_eye: vec3f, single: bool) -> In
 
 fn trace_crossed_cards(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
-    let mip = card_level(card);
+    let mip = card_mip(card);
     let parameters = assets[asset].parameters;
     let cards = min(u32(parameters.x), 3u);
     let speed = length(ray.direction);

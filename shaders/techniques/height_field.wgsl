@@ -6,7 +6,7 @@ import package::rules::card::ASSET_PARALLAX;
 import package::rules::views::{Hit, hit_depth};
 import package::shared::assets::assets;
 import package::shared::atlas::{TilePlace, TileRay, tile_albedo, tile_axes, tile_hit, tile_normal_depth, tile_place, tile_ray};
-import package::shared::card::{Card, card_asset, card_level};
+import package::shared::card::{Card, card_asset, card_mip};
 import package::shared::frame::{Ray, frame};
 import super::few_views::{box_span, hit_at_depth, is_porous};
 
@@ -52,7 +52,7 @@ fn march_heights(place: TilePlace, ray: TileRay, span: vec2f, mip: u32) -> vec2f
 // Without correction, `flat` puts the hit on the plane rather than at its stored depth.
 fn meet_view(card: Card, tile: u32, ray: Ray, flat: bool) -> Hit {
     let asset = card_asset(card);
-    let mip = card_level(card);
+    let mip = card_mip(card);
     let on_tile = tile_ray(tile_axes(tile), ray);
     let place = tile_place(asset, tile);
     var z = vec2(0.5);

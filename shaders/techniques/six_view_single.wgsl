@@ -6,7 +6,7 @@
 import package::rules::views::{Hit, hit_depth};
 import package::shared::assets::{assets, tiles};
 import package::shared::atlas::{tile_albedo, tile_axes, tile_hit, tile_place, tile_ray};
-import package::shared::card::{Card, card_asset, card_level};
+import package::shared::card::{Card, card_asset, card_mip};
 import package::shared::frame::{Ray, ray_point};
 import package::shared::instance::Instance;
 import super::few_views::{face_against, face_normal, largest_face, hit_at_depth, nearest_face, turned_to_eye};
@@ -63,7 +63,7 @@ fn pose_six_view_single(instance: Instance, toward_eye: vec3f, single: bool) -> 
 
 fn trace_six_view_single(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
-    let mip = card_level(card);
+    let mip = card_mip(card);
     let from_negative = ray.direction > vec3(0.0);
     let mirrored = Ray(select(ray.origin, -ray.origin, from_negative), -abs(ray.direction));
     let baked = select(assets[asset].parameters.xyz, assets[asset].details.xyz, from_negative);

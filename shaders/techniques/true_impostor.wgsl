@@ -14,7 +14,7 @@ import package::rules::instance::inverse_rows;
 import package::rules::views::{Hit, add_hits, hit_depth, scaled_hit};
 import package::shared::assets::{assets, tiles};
 import package::shared::atlas::{TileRay, tile_albedo, tile_exact, tile_hit, tile_place};
-import package::shared::card::{Card, card_asset, card_level};
+import package::shared::card::{Card, card_asset, card_mip};
 import package::shared::frame::{Ray, frame, ray_point};
 import package::shared::sky::sky_radiance;
 import super::billboard::CASTING;
@@ -165,7 +165,7 @@ fn trace_true_impostor(card: Card, ray: Ray) -> Hit {
     let asset = card_asset(card);
     let speed = length(ray.direction);
     // A solid's outline is all or nothing, so it reads a finer mip, where half a texel more or less matters less.
-    let mip = max(card_level(card) + u32(is_porous(asset)), 1u) - 1u;
+    let mip = max(card_mip(card) + u32(is_porous(asset)), 1u) - 1u;
     // A solid must have no cracks, and leaves must not swell.
     let texel = f32(1u << mip) / tiles[card.tiles.x].texels_per_unit;
     let tolerance = select(1.5, 0.8, is_porous(asset)) * texel + assets[asset].tight_radius / 128.0;

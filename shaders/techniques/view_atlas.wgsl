@@ -4,21 +4,21 @@
 import package::rules::views::{Hit, add_hits, blend_weight, hull_coverage, hull_denial, scaled_hit};
 import package::shared::assets::assets;
 import package::shared::atlas::{TilePlace, TileRay, tile_albedo, tile_hit, tile_normal_depth, tile_place, tile_ray};
-import package::shared::card::{Card, card_asset, card_level, card_meets_bounds, view_axes, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
+import package::shared::card::{Card, card_asset, card_mip, card_meets_bounds, view_axes, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import package::shared::frame::Ray;
 
 // The tile depth that the view stores near the ray's crossing of its middle plane.
-fn corrected_z(place: TilePlace, ray: TileRay, level: u32) -> f32 {
-    return 0.5 + sign(ray.depth.y) * (tile_normal_depth(place, ray.start + ray.slope * 0.5, level).w - 0.5);
+fn corrected_z(place: TilePlace, ray: TileRay, mip: u32) -> f32 {
+    return 0.5 + sign(ray.depth.y) * (tile_normal_depth(place, ray.start + ray.slope * 0.5, mip).w - 0.5);
 }
 
 // `card_trace.wgsl` finds the same more quickly, for a card that has been listed.
 fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
-    if (card.asset_level & CARD_BOUNDED) != 0u && !card_meets_bounds(card, ray) {
+    if (card.asset_mip & CARD_BOUNDED) != 0u && !card_meets_bounds(card, ray) {
         return Hit();
     }
-    let level = card_level(card);
-    let solid = (card.asset_level & CARD_SOLID) != 0u;
+    let mip = card_mip(card);
+    let solid = (card.asset_mip & CARD_SOLID) != 0u;
     var hit = Hit();
     var denial = f32(!solid);
     for (var i = 0u; i < 3u; i++) {
@@ -26,35 +26,35 @@ fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
             let place = tile_place(card_asset(card), card.tiles[i]);
             let on_tile = tile_ray(view_axes(card, card.tiles[i]), ray);
             var z = 0.5;
-            if (card.asset_level & CARD_CORRECTED) != 0u {
-                z = corrected_z(place, on_tile, level);
+            if (card.asset_mip & CARD_CORRECTED) != 0u {
+                z = corrected_z(place, on_tile, mip);
             }
             if solid {
-                denial += hull_denial(card.weights[i], tile_albedo(place, on_tile.start + on_tile.slope * 0.5, level).a);
+                denial += hull_denial(card.weights[i], tile_albedo(place, on_tile.start + on_tile.slope * 0.5, mip).a);
             }
             let uv = on_tile.start + on_tile.slope * z;
-            let albedo = tile_albedo(place, uv, level);
+            let albedo = tile_albedo(place, uv, mip);
             if albedo.a > 0.0 || solid {
-                hit = add_hits(hit, tile_hit(place, on_tile, uv, level, vec4(albedo.rgb, blend_weight(albedo.a, card.weights[i]))));
+                hit = add_hits(hit, tile_hit(place, on_tile, uv, mip, vec4(albedo.rgb, blend_weight(albedo.a, card.weights[i]))));
             }
         }
     }
     return scaled_hit(hit, max(hull_coverage(card.weights.x, denial) / max(hit.albedo.a, 1e-20), 1.0));
 }
 
-fn view_may_cover(card: Card, tile: u32, ray: Ray, level: u32) -> bool {
+fn view_may_cover(card: Card, tile: u32, ray: Ray, mip: u32) -> bool {
     let asset = card_asset(card);
     let on_tile = tile_ray(view_axes(card, tile), ray);
-    // A finer level's depths differ from these, so a texel must also span what parallax makes of that.
+    // A finer mip's depths differ from these, so a texel must also span what parallax makes of that.
     let slack_texels = 0.25 * length(on_tile.slope) * f32(assets[asset].tile_size);
-    let coarse = min(max(level, u32(ceil(log2(clamp(slack_texels, 1.0, 1e4))))), assets[asset].last_mip);
+    let coarse = min(max(mip, u32(ceil(log2(clamp(slack_texels, 1.0, 1e4))))), assets[asset].last_mip);
     let place = tile_place(asset, tile);
     return tile_albedo(place, on_tile.start + on_tile.slope * 0.5, coarse).a > 0.0
         || tile_albedo(place, on_tile.start + on_tile.slope * corrected_z(place, on_tile, coarse), coarse).a > 0.0;
 }
 
-fn view_atlas_may_cover(card: Card, ray: Ray, level: u32) -> bool {
-    return view_may_cover(card, card.tiles.x, ray, level)
-        || (card.weights.y > 0.0 && view_may_cover(card, card.tiles.y, ray, level))
-        || (card.weights.z > 0.0 && view_may_cover(card, card.tiles.z, ray, level));
+fn view_atlas_may_cover(card: Card, ray: Ray, mip: u32) -> bool {
+    return view_may_cover(card, card.tiles.x, ray, mip)
+        || (card.weights.y > 0.0 && view_may_cover(card, card.tiles.y, ray, mip))
+        || (card.weights.z > 0.0 && view_may_cover(card, card.tiles.z, ray, mip));
 }

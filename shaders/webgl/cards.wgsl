@@ -159,13 +159,13 @@ fn card_has(flag: u32) -> bool {
     return (flat_places.w & flag) != 0u;
 }
 
-fn card_mip() -> u32 {
+fn mip_of_card() -> u32 {
     return (flat_places.w >> 16u) & 0xffu;
 }
 
 // The read stays half a texel inside the tile, so that no neighbour bleeds in. Two of the planes start at mip 1.
 fn read_plane(plane: texture_2d_array<f32>, place: u32, texel: vec2f, first_mip: u32) -> vec4f {
-    let mip = card_mip();
+    let mip = mip_of_card();
     let inset = select(0.5, 1.0, mip < first_mip);
     let corner = vec2f(vec2(place, place >> 11u) & vec2(2047u));
     let uv = (corner + clamp(texel, vec2(inset), vec2(flat_weights.w - inset)) * f32(1u << mip)) / vec2f(vec2(PAGE_SIZE, draw.page_height));
@@ -233,7 +233,7 @@ fn find_surface(pixel: vec2f, anticlockwise: bool) {
     if card_has(CARD_SOLID) {
         coverage = max(coverage, hull_coverage(flat_weights.x, first.denial + second.denial + third.denial));
         // Without MSAA, a host's own solids have hard edges. Beside them, a wide blended one would look see-through.
-        if draw.coverage >= COVERAGE_CUTOFF && card_mip() == 0u {
+        if draw.coverage >= COVERAGE_CUTOFF && mip_of_card() == 0u {
             coverage = sharpened_alpha(coverage, 2.0);
         }
     }
@@ -241,7 +241,7 @@ fn find_surface(pixel: vec2f, anticlockwise: bool) {
         coverage = sharpened_alpha(coverage, flat_error.w);
     }
     let share_phase = bitcast<vec2f>(flat_instance.zw);
-    found_alpha = alpha_for(coverage, pixel_noise(vec2u(pixel)) + share_phase.y, 0.75 / f32(1u << card_mip()));
+    found_alpha = alpha_for(coverage, pixel_noise(vec2u(pixel)) + share_phase.y, 0.75 / f32(1u << mip_of_card()));
     if found_alpha < MIN_ALPHA || shows_mesh(pixel, share_phase.x) {
         discard;
     }

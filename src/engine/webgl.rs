@@ -1,12 +1,13 @@
 //! The engine with the WebGL 2 back end. Without a context, as while one is lost, everything but drawing still works.
 
-use super::{Asset, AssetInfo, AssetOrigin, Backend, Engine, State, World, assets::Entry};
+use super::{Asset, AssetInfo, AssetOrigin, Backend, Engine, Feed, State, World, assets::Entry};
 use crate::{
     Error, ErrorCode, Result,
     asset::{AssetData, Encoding, PAGE_SIZE},
     scene::{Admit, AssetIndex, Instances},
     webgl::{self, Context, Frame, Gl, View},
 };
+use glam::DVec3;
 use std::rc::Rc;
 
 pub struct WebGl {
@@ -14,6 +15,8 @@ pub struct WebGl {
     max_bytes: u64,
     /// What the assets took in the last context, while there is none.
     lost_asset_bytes: u64,
+    /// Of the last frame.
+    eye: DVec3,
 }
 
 impl Backend for WebGl {
@@ -56,7 +59,7 @@ impl Default for Engine<WebGl> {
 impl Engine<WebGl> {
     /// A load or an edit that would take more GPU memory than this is refused.
     pub fn with_budget(max_bytes: u64) -> Self {
-        Self::with_backend(WebGl { context: None, max_bytes, lost_asset_bytes: 0 })
+        Self::with_backend(WebGl { context: None, max_bytes, lost_asset_bytes: 0, eye: DVec3::ZERO })
     }
 
     /// Frees what the last context held, and uploads the assets to the new one.
@@ -105,6 +108,7 @@ impl Engine<WebGl> {
     pub fn frame(&self, view: &View) -> Result<Frame> {
         let State { world, backend, .. } = &mut *self.state()?;
         let lost = || Error::new(ErrorCode::DeviceLost, "The WebGL context was lost. Wait until the state is 'ready'.");
+        backend.eye = view.lens.eye;
         let wind = world.environment.wind_at(world.seconds);
         backend.context.as_mut().ok_or_else(lost)?.frame(&mut world.instances, world.settings, wind, view)
     }
@@ -112,6 +116,15 @@ impl Engine<WebGl> {
     /// The GPU memory in use, and how many instances the last colour pass drew as meshes, cards and splats.
     pub fn usage(&self) -> Result<(u64, [u32; 3])> {
         Ok(self.state()?.backend.context.as_ref().map_or((0, [0; 3]), |context| (context.bytes(), context.drawn)))
+    }
+}
+
+impl Feed<WebGl> {
+    /// Requests tiles around the camera of the last frame.
+    pub fn follow_last_frame(&self) -> Result<()> {
+        let eye = self.engine().state()?.backend.eye;
+        self.set_eye(eye);
+        Ok(())
     }
 }
 

@@ -72,8 +72,9 @@ impl Culling {
     pub fn new(lens: &Lens, settings: Settings, wind_strength: f32) -> Self {
         let [x, y, w] = [0, 1, 3].map(|row| lens.clip_from_world.row(row));
         // A margin of 4 pixels leaves room for filtering.
-        let w = w * (1.0 + 8.0 / f64::from(lens.size[0].min(lens.size[1])));
-        let planes = [w + x, w - x, w + y, w - y, lens.forward.extend(-lens.near), (-lens.forward).extend(lens.far)];
+        let [wide, tall] = lens.size.map(|side| w * (1.0 + 8.0 / f64::from(side)));
+        let planes =
+            [wide + x, wide - x, tall + y, tall - y, lens.forward.extend(-lens.near), (-lens.forward).extend(lens.far)];
         Self {
             eye: lens.eye,
             forward: lens.forward.as_vec3(),

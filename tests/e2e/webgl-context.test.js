@@ -159,3 +159,24 @@ test("the GLSL suits ANGLE's Direct3D back end and Adreno's drivers", async (t) 
     assert.deepEqual([members.length > 0, risky], [declarations.includes('struct '), []]);
   }
 });
+
+test('a stream loads the tiles around the camera, and they are drawn until it is disposed', async (t) => {
+  const seen = await inBrowser(t, async ({ bareStage }) => {
+    const { birnam, asset, id, shot } = await bareStage();
+    const alone = shot().green;
+    birnam.remove(id);
+    const asked = [];
+    const load = (x, z) => (
+      asked.push([x, z]),
+      x === 0 && z === 0 ? [{ asset, transforms: { positions: [0, 0, 0] } }] : null
+    );
+    const stream = await birnam.stream({ reach: 10, tiles: { size: 100, load } });
+    const arrived = new Promise((done) => birnam.addEventListener('tileload', ({ tile }) => tile.x === 0 && done()));
+    const before = shot().green;
+    await arrived;
+    const streamed = shot().green;
+    stream.dispose();
+    return [asked.every(([x, z]) => [-1, 0].includes(x) && z === 0), before, streamed === alone, shot().green];
+  });
+  assert.deepEqual(seen, [true, 0, true, 0]);
+});

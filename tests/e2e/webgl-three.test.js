@@ -254,7 +254,8 @@ test('WebGL and WebGPU make the same instances meshes, and the same chunks splat
     ];
     for (const [each, tree] of both) {
       await each.scatter({ assets: [tree], spacing: 12, area: [-600, -900, 600, 0] });
-      tree.setSwitchPixels(15);
+      tree.setSwitchPixels(12);
+      each.configure({ farFieldCache: false });
     }
     camera.fov = 80;
     camera.position.set(0, 14, 40);

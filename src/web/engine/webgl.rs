@@ -1,6 +1,6 @@
 //! The WebGL engine for `js/webgl/`.
 
-use super::{Engine, array, json};
+use super::{Engine, array, feed::FeedHandle, json};
 use crate::{
     Error, ErrorCode, Result,
     asset::{AssetData, Encoding},
@@ -78,6 +78,14 @@ impl Gl for HostDevice {
 #[wasm_bindgen]
 pub fn glsl(program: &str, entry: &str) -> Vec<String> {
     webgl::GLSL.iter().filter(|it| (it.0, it.1) == (program, entry)).flat_map(|it| it.2.map(String::from)).collect()
+}
+
+#[wasm_bindgen]
+impl FeedHandle {
+    /// It is called just after that view's frame.
+    pub fn follow(&self, _view: u32) -> Result<()> {
+        self.feed.follow_last_frame()
+    }
 }
 
 #[wasm_bindgen]

@@ -54,7 +54,7 @@ fn record(
         last_mip: impostor.layout().last_mip(),
         emission_scale: impostor.emission_scale,
         specular: impostor.uniform_specular.unwrap_or(-1.0),
-        level_pixels: std::array::from_fn(needed_from),
+        lod_pixels: std::array::from_fn(needed_from),
         switch_pixels: impostor.switch_pixels,
         list_start,
         list_capacity,

@@ -143,7 +143,7 @@ export class WebGLBackend {
         shadow: 'shadow',
         other: 'solid',
       });
-      const frame = context.frame(host, size, passes[role]);
+      const frame = context.frame(host, size, passes[role], camera.id);
       if (!frame) return;
       if (role === 'color')
         this.#shown.set(camera, { camera: { ...host, projection: Array.from(host.projection) }, size });
