@@ -1,4 +1,4 @@
-// The camera controls, fed with events outside a browser. page.test.js and pages-faults.test.js drive them in one.
+// The camera controls, fed with events outside a browser. page.test.js and seasons-guide.test.js drive them in one.
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
