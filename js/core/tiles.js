@@ -6,7 +6,7 @@ import { hostField, hostArea } from './fields.js';
 import { hostGroups } from './instances.js';
 import { nextTask } from './task.js';
 
-/** @import { GpuCore } from './gpu-core.js' */
+/** @import { Core } from './core.js' */
 /** @import { Field, Rectangle, StreamOptions, TileFields, Tiles } from './placing-types.js' */
 /** @import { FeedHandle } from '../wasm/birnam.js' */
 
@@ -28,7 +28,7 @@ export function tileOptions(tiles) {
 
 /**
  * @internal
- * @param {GpuCore} core
+ * @param {Core} core
  * @param {StreamOptions} options
  */
 export function createStream(core, options) {
@@ -58,7 +58,7 @@ export class Stream {
 
   /**
    * @internal
-   * @param {GpuCore} core
+   * @param {Core} core
    * @param {FeedHandle} feed
    * @param {Tiles<any>} tiles
    */

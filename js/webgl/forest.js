@@ -112,7 +112,7 @@ export class WebGLForest extends Forest {
   /** @type {Birnam['cover']} */
   cover = async () => refuse('A cover', 'Use scatter, over a smaller area');
   /** @type {Birnam['stream']} */
-  stream = async (options) => createStream(Object(this.#core), options);
+  stream = async (options) => createStream(this.#core, options);
 
   /**
    * The totals, and the counts of the last frame.

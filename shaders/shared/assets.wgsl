@@ -2,7 +2,7 @@
 //
 // "Object" space is the model's own space, moved so that the centre of its box is the origin.
 
-const MESH_LEVELS: u32 = 3;
+const MESH_LODS: u32 = 3;
 
 struct AssetRecord {
     // In model space.

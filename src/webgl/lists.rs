@@ -3,7 +3,7 @@
 
 use super::{assets::Assets, orders::order_for, store::StoredChunk};
 use crate::{
-    rules::{MAX_LEAN, MESH_LEVELS},
+    rules::{MAX_LEAN, MESH_LODS},
     scene::{
         AssetIndex, CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation, SELECTED,
         Settings,
@@ -189,7 +189,7 @@ impl Culling {
         let max_pixels = self.pixels_wide(radius, 0.999 * center.length() - margin);
         let wanted = always || max_pixels > 0.999 * asset.switch_pixels * self.settings.mesh_switch;
         let pixels = self.pixels_wide(radius, center.length());
-        let errors = model.lod_errors().take(MESH_LEVELS as usize).skip(1);
+        let errors = model.lod_errors().take(MESH_LODS as usize).skip(1);
         let lod = errors.filter(|&error| pixels < bounds.pixels_that_show(error)).count() as u8;
         let key = MeshKey { lod, asset: instance.asset, selected: has(SELECTED) };
         (wanted && self.planes.iter().all(|plane| plane.dot(center.extend(1.0)) >= -radius - margin))

@@ -142,7 +142,8 @@ fn no_entry_point_does_what_safari_gets_wrong() {
 #[test]
 fn no_frame_tests_depths_for_equality() {
     let mut assets = AssetMix::default();
-    let styles = (0..4).map(|bits| PartStyle { double_sided: bits & 1 != 0, cutout_flags: (bits & 2 != 0).then_some(bits) });
+    let styles =
+        (0..4).map(|bits| PartStyle { double_sided: bits & 1 != 0, cutout_flags: (bits & 2 != 0).then_some(bits) });
     assets.add(Technique::default(), styles);
     let layers = [Output::Color, Output::Surface, Output::Depth].map(Destination::Layer);
     let target = |reversed| Destination::Target {

@@ -13,7 +13,7 @@ pub use vertex::VERTEX_LAYOUT;
 use crate::{
     Result, Task,
     model::Model,
-    webgpu::device::{Gpu, PipelineSpec, Texture, shaders::cull::MESH_LEVELS},
+    webgpu::device::{Gpu, PipelineSpec, Texture, shaders::cull::MESH_LODS},
 };
 use wgpu::TextureFormat;
 
@@ -47,7 +47,7 @@ impl Mesh {
     /// Uploads a model, pausing between large writes.
     pub async fn upload(gpu: &Gpu, model: &Model, task: &dyn Task) -> Result<Self> {
         gpu.prepare(Self::pipelines(model)).ready(task).await?;
-        let lod_errors: Vec<_> = model.lod_errors().take(MESH_LEVELS as usize).collect();
+        let lod_errors: Vec<_> = model.lod_errors().take(MESH_LODS as usize).collect();
         let mut textures = textures::Textures::new(gpu, model.images());
         let mut parts = Vec::new();
         for part in model.parts() {

@@ -9,7 +9,7 @@ use crate::webgpu::{
 pub fn add(graph: &mut Graph, pass: &Pass) {
     let (scene, cards) = (pass.frame.scene, pass.card_capacity());
     let has_meshes = scene.mesh_draws > 0;
-    graph.zeroed_buffer(slot::COUNTERS, if has_meshes { scene.assets * cull::MESH_LEVELS } else { 0 });
+    graph.zeroed_buffer(slot::COUNTERS, if has_meshes { scene.assets * cull::MESH_LODS } else { 0 });
     graph.zeroed_buffer(slot::SCREEN_TILE_MASKS, bin::mask_words(pass.max_size));
     // A chunk with pinned instances can be in both the near and the far list.
     graph.buffer(slot::CHUNK_LISTS, 2 * scene.chunks);

@@ -7,7 +7,7 @@ use crate::{
     webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu,
-        shaders::{MeshDraw, MeshEntry, cull::MESH_LEVELS},
+        shaders::{MeshDraw, MeshEntry, cull::MESH_LODS},
     },
     webgpu::mesh::{MeshPart, Piece},
 };
@@ -53,7 +53,7 @@ pub struct Draw<'a> {
 /// Every draw, with the finest levels first, since those are the nearest and hide the most.
 pub fn draws<'a>(assets: &'a [Option<SceneAsset>], capacities: &[Capacity]) -> Vec<Draw<'a>> {
     let mut draws = Vec::new();
-    for level in 0..MESH_LEVELS {
+    for level in 0..MESH_LODS {
         for (asset, (known, _)) in
             assets.iter().zip(capacities).enumerate().filter(|(_, (_, capacity))| level < capacity.levels)
         {
@@ -145,7 +145,7 @@ impl MeshLists {
             MeshDraw {
                 index_count: indices.len() as u32,
                 first_index: indices.start,
-                list: draw.asset as u32 * MESH_LEVELS + draw.level,
+                list: draw.asset as u32 * MESH_LODS + draw.level,
                 capacity: capacities[draw.asset].length,
                 ..Default::default()
             }
