@@ -1,6 +1,6 @@
 //! Birnam turns any glTF model into an impostor and draws a million of them.
 //!
-//! Data flows down the list of layers in `docs/contributing/architecture.md`, and a module imports only from those above it.
+//! `docs/contributing/architecture.md` lists the modules.
 //! [`model`] loads and grows models, and [`engine::Engine`] ties the layers together.
 //!
 //! The hidden modules are public only for the integration tests and the benchmarks, and may change in any release.

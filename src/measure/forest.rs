@@ -4,19 +4,56 @@ use super::Stage;
 use crate::{
     Error, Result,
     model::{Image, Model},
-    scene::{Camera, Scatter, ScatterOptions},
+    scene::{Camera, Environment, Scatter, ScatterOptions},
     webgpu::device::{Gpu, PassTime, Texture, TextureSpec},
     webgpu::render::{Drawn, Pipeline, Representation, Settings, Target},
     webgpu::techniques::BakeOptions,
 };
-use glam::{DVec3, dvec3};
-use serde::Serialize;
-use std::time::Instant;
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+use std::{sync::LazyLock, time::Instant};
 
-const SPACING: f64 = 6.0;
-const TREE_HEIGHT: f32 = 12.0;
-/// How far the camera moves each frame, so that no result can be reused.
-const DRIFT: DVec3 = dvec3(0.03, 0.0, 0.02);
+/// The scene and the camera's path, which the browser's benchmark reads from the same file.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Scene {
+    spacing: f64,
+    tree_height: f32,
+    scale_range: [f32; 2],
+    fov_y: f64,
+    towards_sun: [f32; 3],
+    sky: [u32; 3],
+    metres_per_frame: f64,
+    metres_per_frame_on_foot: f64,
+    degrees_per_frame: f64,
+    views: Vec<Viewpoint>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Viewpoint {
+    name: String,
+    eye: [f64; 3],
+    eye_in_half_widths: [f64; 3],
+    gaze: [f64; 3],
+    gaze_in_half_widths: [f64; 3],
+    on_foot: bool,
+}
+
+static SCENE: LazyLock<Scene> =
+    LazyLock::new(|| serde_json::from_str(include_str!("../../www/bench/scene.json")).expect("the scene is valid"));
+
+impl Viewpoint {
+    /// The camera so many frames after it passes the viewpoint, in a forest of `count` trees.
+    fn camera(&self, count: u32, frame: f64) -> Camera {
+        let half_width = 0.5 * SCENE.spacing * f64::from(count).sqrt();
+        let gaze = DVec3::from(self.gaze) + DVec3::from(self.gaze_in_half_widths) * half_width;
+        let walked = frame * if self.on_foot { SCENE.metres_per_frame_on_foot } else { SCENE.metres_per_frame };
+        let eye = DVec3::from(self.eye) + DVec3::from(self.eye_in_half_widths) * half_width;
+        let eye = eye + gaze.with_y(0.0).normalize() * walked;
+        Camera::look(eye, eye + gaze.rotate_y(-(frame * SCENE.degrees_per_frame).to_radians()), SCENE.fov_y)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct ForestOptions {
@@ -62,17 +99,6 @@ pub struct ForestReport {
     pub views: Vec<ViewReport>,
 }
 
-/// The name, the eye, and the way from it to the target.
-fn views(count: u32) -> [(&'static str, DVec3, DVec3); 4] {
-    let half = 0.5 * SPACING * f64::from(count).sqrt();
-    [
-        ("ground", dvec3(0.0, 1.7, 0.0), dvec3(70.0, 0.0, 70.0)),
-        ("canopy", dvec3(-0.9 * half, 40.0, -0.9 * half), dvec3(200.0, -30.0, 200.0)),
-        ("canopy-back", dvec3(0.9 * half, 40.0, 0.9 * half), dvec3(-200.0, -30.0, -200.0)),
-        ("overview", dvec3(0.0, 1.1, -1.55) * half, dvec3(0.0, -1.1, 1.25) * half),
-    ]
-}
-
 #[derive(Default)]
 struct Runs {
     frame_times: Vec<f64>,
@@ -81,12 +107,13 @@ struct Runs {
 }
 
 impl Runs {
-    async fn run(&mut self, stage: &mut Stage, target: &Texture, eye: DVec3, gaze: DVec3, frames: u32) -> Result<()> {
+    async fn run(&mut self, stage: &mut Stage, target: &Texture, view: &Viewpoint, options: ForestOptions) -> Result<()> {
+        let frames = options.frames;
         let draw = |stage: &mut Stage, frame: u32| {
-            let eye = eye + DRIFT * f64::from(frame);
-            stage.render(&Camera::look(eye, eye + gaze, 60.0), Target { color: Some(target), ..Default::default() })
+            let camera = view.camera(options.count, f64::from(frame) - f64::from(frames / 2));
+            stage.render(&camera, Target { color: Some(target), ..Default::default() })
         };
-        (0..frames.div_ceil(10)).try_for_each(|frame| draw(stage, frame))?;
+        (0..=frames / 2).try_for_each(|frame| draw(stage, frame))?;
         self.picture = stage.gpu().read_texture::<[u8; 4]>(target).await?.into_flattened();
 
         let start = Instant::now();
@@ -114,7 +141,7 @@ impl Runs {
         // The target is premultiplied, so this lays it over a pale sky.
         for pixel in self.picture.as_chunks_mut::<4>().0 {
             let open = u32::from(u8::MAX - pixel[3]);
-            let sky = [176, 200, 226, 255].map(|channel: u32| (channel * open / 255) as u8);
+            let sky = [SCENE.sky[0], SCENE.sky[1], SCENE.sky[2], 255].map(|channel| (channel * open / 255) as u8);
             *pixel = std::array::from_fn(|channel| pixel[channel].saturating_add(sky[channel]));
         }
         (timing, Image { width, height, rgba: self.picture })
@@ -127,12 +154,13 @@ pub async fn forest(gpu: &Gpu, model: &Model, options: ForestOptions) -> Result<
         return Err(Error::argument("frames", "must be at least 1, and `size` from 1 to 8192"));
     }
     let mut stage = Stage::baked(gpu, model, &BakeOptions::default(), &()).await?;
+    stage.set_environment(Environment { sun_direction: Some(SCENE.towards_sun.into()), ..Default::default() })?;
     let half_size = model.bounds().half_size();
-    let scale = 0.5 * TREE_HEIGHT / half_size.y.max(0.1 * half_size.max_element());
+    let scale = 0.5 * SCENE.tree_height / half_size.y.max(0.1 * half_size.max_element());
     let grid = ScatterOptions {
         count: options.count,
-        spacing: SPACING,
-        scale: [0.8 * scale, 1.2 * scale],
+        spacing: SCENE.spacing,
+        scale: SCENE.scale_range.map(|share| share * scale),
         ..Default::default()
     };
     Scatter::new(&stage.instances, &[Stage::ASSET], &grid, None)?.commit(&mut stage.instances)?;
@@ -143,14 +171,14 @@ pub async fn forest(gpu: &Gpu, model: &Model, options: ForestOptions) -> Result<
     let tuned = Settings { representation: Representation::Impostor, ..Default::default() };
     let settings = [tuned, Settings { pipeline: Pipeline::Plain, antialias: false, ..tuned }];
     let mut reports = Vec::new();
-    for (name, eye, gaze) in views(options.count) {
+    for view in &SCENE.views {
         let mut runs: [Runs; 2] = Default::default();
         for pipeline in [0, 1, 1, 0] {
             stage.settings = settings[pipeline];
-            runs[pipeline].run(&mut stage, &target, eye, gaze, options.frames).await?;
+            runs[pipeline].run(&mut stage, &target, view, options).await?;
         }
         let [(tuned, tuned_picture), (plain, plain_picture)] = runs.map(|runs| runs.finish(options.size));
-        reports.push(ViewReport { name, tuned, plain, pictures: [tuned_picture, plain_picture] });
+        reports.push(ViewReport { name: &view.name, tuned, plain, pictures: [tuned_picture, plain_picture] });
     }
     Ok(ForestReport { adapter: gpu.device.adapter_info().name, options, views: reports })
 }

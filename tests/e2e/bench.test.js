@@ -5,7 +5,8 @@ import { test } from 'node:test';
 import { launch, open, screenshot, serve } from './support/browser.js';
 
 const [origin, browser] = [await serve(), await launch({ pictures: false })];
-const LIGHT = 'count=36&width=96&height=54&frames=1&bakes=1&views=3&tileSize=16&sections=forest,scale,cover,work';
+const LIGHT =
+  'count=36&width=96&height=54&frames=1&bakes=1&views=3&tileSize=16&sections=forest,paths,usual,scale,cover,work';
 
 test('a visitor runs it, sees that every contender drew the forest, and copies the results', async (t) => {
   const page = await open(t, browser, `${origin}/www/bench/?${LIGHT}`, {
@@ -16,7 +17,7 @@ test('a visitor runs it, sees that every contender drew the forest, and copies t
   await page.getByRole('button', { name: 'Copy JSON' }).click();
   await page.getByText('Copied.').waitFor();
   await screenshot(page, 'bench');
-  const { errors, k, forest, scale, cover, work } = JSON.parse(
+  const { errors, k, forest, paths, usual, scale, cover, work } = JSON.parse(
     await page.evaluate(() => navigator.clipboard.readText()),
   );
   assert.deepEqual(errors, []);
@@ -30,6 +31,8 @@ test('a visitor runs it, sees that every contender drew the forest, and copies t
   assert.ok(three.overview.info.impostors > 0 && three.overview.info.clusters === 0);
   assert.ok(tuned.ground.drawn.meshes === 0 && tunedMeshes.ground.drawn.meshes > 0);
   assert.ok(forest.speedUps.three.worstView > 0 && k === 1 && tuned.ground.passes.trace > 0 && tuned.ground.cutMs > 0);
+  assert.ok(paths.timings['overview, orbit'].coverage > 0 && paths.timings['nothing in view'].coverage === 0);
+  assert.ok(usual.timings.WebGPURenderer.canopy.passes.shadows > 0 && usual.timings.WebGLRenderer.canopy.frameMs > 0);
   assert.ok(scale.count === 360 && scale.timings.overview.coverage > 0);
   assert.ok(cover.count === 36 * 1024 && cover.addedBytes > 0 && cover.timings['1 km, 90°'].coverage > 0.2);
   assert.ok(work.editSpread.bytes > 0 && work.bakesWhileDrawing.frames > 0 && work.scatter.medianMs > 0);

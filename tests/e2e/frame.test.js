@@ -14,8 +14,8 @@ test('a frame writes one buffer and creates nothing, and an edit uploads in prop
     const frame = () => {
       step++;
       birnam.setTime(step / 60);
-      // The calls are the same wherever it looks, and the sky costs a software adapter least.
-      birnam.setCamera({ position: [step, 20, 0], target: [40, 400, 40], fovY: 40 });
+      // A narrow view of the horizon costs a software adapter little.
+      birnam.setCamera({ position: [step / 4, 20, 0], target: [40, 20, 400], fovY: 10 });
       birnam.render();
     };
     const steadyFrame = async () => {
@@ -75,6 +75,33 @@ test('a frame writes one buffer and creates nothing, and an edit uploads in prop
   // The store holds 32 MB. An edit sends 96 bytes an instance, and now and then its whole chunk of 2 KB.
   assert.ok(edits[0] < 10 * 2200 + 16_384, `10 instances sent ${edits[0]} bytes`);
   assert.ok(edits[1] < 1000 * 300 + 16_384, `1000 instances sent ${edits[1]} bytes`);
+});
+
+test('a selection, a tint or instances out of view cost no more calls than a frame and their upload', async (t) => {
+  const counts = await inBrowser(t, async ({ Birnam, bakeGem, record }) => {
+    const birnam = await Birnam.create({ canvas: new OffscreenCanvas(48, 32) });
+    const asset = await bakeGem(birnam);
+    birnam.setEnvironment({ shadows: true });
+    birnam.setCamera({ position: [0, 3, 12], target: [0, 0, 0], fovY: 40 });
+    await birnam.scatter({ assets: [asset], count: 1000, spacing: 4 });
+    const id = birnam.add(asset, { positions: [0, 0, 0] });
+    const edits = {
+      none() {},
+      select: () => birnam.setFlags(id, { selected: true }),
+      tint: () => birnam.setTint(id, [2, 0.5, 0.5]),
+      behind: () => birnam.add(asset, { positions: [0, 0, 5000] }),
+    };
+    const count = (edit) => {
+      for (let frame = 0; frame < 3; frame++) birnam.render();
+      const { calls } = record(() => (edit(), birnam.render()));
+      const named = (pattern) => calls.filter((call) => pattern.test(call)).length;
+      return { passes: named(/begin\w+Pass/), work: named(/dispatch|draw|executeBundles/) };
+    };
+    return Object.fromEntries(Object.entries(edits).map(([name, edit]) => [name, count(edit)]));
+  });
+  // An upload is one pass with one dispatch.
+  for (const [name, { passes, work }] of Object.entries(counts))
+    assert.ok(passes <= counts.none.passes + 1 && work <= counts.none.work + 1, `${name}: ${JSON.stringify(counts)}`);
 });
 
 test('a hundred assets of mixed tile sizes take the same calls as two', async (t) => {

@@ -9,6 +9,7 @@ mod tasks;
 mod techniques_support;
 
 mod budget;
+mod caches;
 mod continuity;
 mod cover_edits;
 mod covers;

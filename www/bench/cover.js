@@ -4,7 +4,6 @@ import { halfWidth, SPACING_M, treeScales, viewpoints } from './scene.js';
 import { Stage } from './stage.js';
 import { untilDone, worstMs } from './timing.js';
 
-/** @import { Timings } from './forest.js' */
 /** @import { Run } from './run.js' */
 /** @import { Viewpoint } from './scene.js' */
 
@@ -38,6 +37,7 @@ export const COVER_STEPS = 3 + ALOFT.length;
 export function cover(run) {
   return Stage.lend(run, async (stage) => {
     const { birnam, model } = stage;
+    birnam.configure({ representation: 'auto' });
     const views = [...viewpoints(run.options.count).slice(0, 2), ...ALOFT];
     const asset = await stage.bake();
     // One tree's frame allocates all that any scene needs.
@@ -55,17 +55,12 @@ export function cover(run) {
     const count = WIDER ** 2 * run.options.count;
     run.step(`a cover of ${count} was drawn after ${readyMs.toFixed(0)} ms`);
 
-    /** @type {Timings} */
-    const timings = {};
-    for (const view of views) {
-      timings[view.name] = { ...(await stage.time(view)), coverage: (await stage.picture()).coverage };
-      run.step(`${view.name}, cover: ${timings[view.name].frameMs.toFixed(2)} ms a frame`);
-    }
+    const timings = await stage.timeAll(run, views);
     return {
       count,
       readyMs,
       addedBytes: (await birnam.stats()).gpuBytes - fixedBytes,
-      worstOverForest: worstMs(timings) / worstMs(run.results.forest?.timings.tuned),
+      worstOverForest: worstMs(timings) / worstMs(run.results.forest?.timings.tunedMeshes),
       timings,
     };
   });

@@ -7,8 +7,8 @@
 import { median, untilDone } from './timing.js';
 
 /** Under this, the two kinds of shader share their units, and the difference is only the rasteriser's overhead. */
-const LEAST_UNEVEN = 2;
-const MOST_PASSES = 256;
+const MIN_UNEVEN = 2;
+const MAX_PASSES = 1024;
 
 /** Arithmetic and filtered reads, mixed about as in a frame. */
 const PROBE = /* wgsl */ `
@@ -95,7 +95,7 @@ export async function measureK(device) {
 }
 
 /** @param {number} k */
-export const copiesFor = (k) => (k < LEAST_UNEVEN ? 1 : Math.round(k));
+export const copiesFor = (k) => (k < MIN_UNEVEN ? 1 : Math.round(k));
 
 /** Stands between a device and those who draw on it. Make it before anything that it is to time. */
 export class EvenClock {
@@ -113,7 +113,7 @@ export class EvenClock {
   /** @param {GPUDevice} device With `timestamp-query`. */
   constructor(device) {
     this.#device = device;
-    this.#queries = device.createQuerySet({ type: 'timestamp', count: 2 * MOST_PASSES });
+    this.#queries = device.createQuerySet({ type: 'timestamp', count: 2 * MAX_PASSES });
     const own = GPUDevice.prototype;
     device.createBuffer = (descriptor) => {
       const readable = descriptor.usage & GPUBufferUsage.STORAGE ? GPUBufferUsage.COPY_SRC : 0;

@@ -68,7 +68,7 @@ export function forest(run) {
  * @param {unknown} error
  * @returns {never}
  */
-function noThree(error) {
+export function noThree(error) {
   throw new Error(`three.js did not load. Run \`npm ci\`, and build the site again. (${error})`);
 }
 
@@ -134,7 +134,7 @@ async function race(run, field, views, sheet) {
  * @param {Viewpoint} view
  * @param {number} frames
  */
-async function lap(contender, view, frames) {
+export async function lap(contender, view, frames) {
   contender.enter?.();
   if (contender.time) return contender.time(view);
   // three.js rasterises, so its plain time stands for its even time. That leaves out its compute, in its favour.

@@ -2,7 +2,7 @@
 
 import { Impostors } from 'birnam/three';
 import * as THREE from 'three/webgpu';
-import { hostScene } from './peer.js';
+import { offScreen } from './peer.js';
 import { Stage } from './stage.js';
 
 /** @import { Contender } from './forest.js' */
@@ -10,10 +10,11 @@ import { Stage } from './stage.js';
 
 /**
  * @param {Run} run
- * @returns {Promise<Contender>}
+ * @param {unknown} _ The forest to copy. This one plants its own, from the same seed.
+ * @returns {Promise<Contender & { sun: THREE.Light }>}
  */
-export async function createHosted(run) {
-  const renderer = await new THREE.WebGPURenderer({ antialias: false }).init();
+export async function createHosted(run, _, usual = false) {
+  const renderer = await new THREE.WebGPURenderer({ antialias: usual }).init();
   const impostors = await Impostors.create(renderer);
   const { birnam } = impostors;
   const dispose = async () => {
@@ -21,11 +22,11 @@ export async function createHosted(run) {
     await renderer.dispose();
   };
   try {
-    const { draw, picture } = hostScene(run, renderer, birnam.device, impostors);
+    const { draw, picture, sun } = offScreen(run, renderer, birnam.device, impostors, usual);
     const stage = Object.assign(await Stage.on(run, birnam), { draw });
     birnam.configure({ representation: 'auto' });
     await stage.plant(await stage.bake(), run.options.count);
-    return { device: birnam.device, draw, picture, dispose, time: (view) => stage.time(view) };
+    return { device: birnam.device, draw, picture, sun, dispose, time: (view) => stage.time(view) };
   } catch (error) {
     await dispose();
     throw error;

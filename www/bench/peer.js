@@ -4,9 +4,9 @@
 import { MeshletDrawingPipeline } from 'three/addons/pipelines/MeshletDrawingPipeline.js';
 import { ImpostorAtlas } from 'three/addons/utils/ImpostorAtlas.js';
 import * as THREE from 'three/webgpu';
+import { hostScene } from './host-scene.js';
 import { peerModel } from './peer-model.js';
 import { readPicture } from './pictures.js';
-import { cameraAt, FOV_Y, halfWidth, SKY, TOWARDS_SUN } from './scene.js';
 
 /** @import { Group } from 'birnam' */
 /** @import { Contender } from './forest.js' */
@@ -41,32 +41,27 @@ function instancesOf(tree, { positions, rotations, scales }) {
 }
 
 /**
- * A lit scene around a forest, drawn off screen.
+ * Draws a lit scene around a forest, off screen.
  * @param {Run} run
  * @param {THREE.WebGPURenderer} renderer
  * @param {GPUDevice} device
  * @param {THREE.Object3D} forest
  */
-export function hostScene({ options: { count, width, height } }, renderer, device, forest) {
+export function offScreen({ options }, renderer, device, forest, usual = false) {
   // Queued frames do not wait for the display's.
   renderer.frameAutoUpdate = false;
-  // These intensities look about like Birnam's.
-  const [sun, ambient] = [new THREE.DirectionalLight('white', 3), new THREE.AmbientLight('white', 1.4)];
-  sun.position.fromArray(TOWARDS_SUN);
-  const scene = new THREE.Scene().add(forest, sun, ambient);
-  scene.background = new THREE.Color(`rgb(${SKY})`);
-  // No view has a tree as far away as this far plane.
-  const camera = new THREE.PerspectiveCamera(FOV_Y, width / height, 0.5, 4 * halfWidth(count) + 100);
-  const target = new THREE.RenderTarget(width, height, { colorSpace: THREE.SRGBColorSpace });
+  renderer.shadowMap.enabled = usual;
+  const { scene, camera, sun, pose } = hostScene(options, forest, usual);
+  const samples = usual ? 4 : 0;
+  const target = new THREE.RenderTarget(options.width, options.height, { colorSpace: THREE.SRGBColorSpace, samples });
   renderer.setRenderTarget(target);
   return {
     scene,
     camera,
+    sun,
     /** @type {Contender['draw']} */
     draw(view, frame) {
-      const pose = cameraAt(view, frame);
-      camera.position.fromArray(pose.position);
-      camera.lookAt(...pose.target);
+      pose(view, frame);
       renderer.updateFrame();
       renderer.render(scene, camera);
     },
@@ -104,7 +99,7 @@ export async function createPeer(run, transforms, meshesNear) {
     atlas.tileWidth = bake.tileSize ?? atlas.tileWidth;
     pipeline.setImpostor(forest, atlas);
 
-    const { scene, camera, draw, picture } = hostScene(run, renderer, device, new THREE.BundleGroup().add(forest));
+    const { scene, camera, draw, picture } = offScreen(run, renderer, device, new THREE.BundleGroup().add(forest));
     await renderer.compileAsync(scene, camera);
 
     return {

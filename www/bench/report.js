@@ -39,9 +39,16 @@ function timingRows(name, timings) {
   ];
 }
 
+/** @param {Timings} timings */
+const pathFigures = (timings) =>
+  figures(
+    ['Milliseconds a frame', 'Mean', '95th percentile'],
+    ...Object.entries(timings).map(([name, { frameMs, slowMs }]) => [name, frameMs, slowMs]),
+  );
+
 /** @param {Run} run */
 export function report({ results, pictures }) {
-  const { k, forest, scale, cover, page, work } = results;
+  const { k, forest, paths, usual, scale, cover, page, work } = results;
   /** @type {HTMLElement[]} */
   const parts = [
     element(
@@ -71,6 +78,17 @@ export function report({ results, pictures }) {
     const rows = `From the top: ${ENTRIES.map(({ name }) => name).join('; ')}.`;
     parts.push(element('h2', {}, 'Pictures'), element('p', {}, rows), image(pictures, 'What each drew in each view'));
   }
+  if (paths) parts.push(element('h2', {}, 'Other paths'), pathFigures(paths.timings));
+  if (usual) {
+    const hosts = Object.entries(usual.timings);
+    parts.push(
+      element('h2', {}, 'In three.js, with antialiasing, a ground and a shadow map'),
+      figures(
+        ['Milliseconds a frame', ...Object.keys(hosts[0]?.[1] ?? {})],
+        ...hosts.flatMap(([name, timings]) => timingRows(name, timings)),
+      ),
+    );
+  }
   if (scale) {
     parts.push(
       element('h2', {}, `${scale.count.toLocaleString('en')} trees`),
@@ -98,6 +116,7 @@ export function report({ results, pictures }) {
     parts.push(
       element('h2', {}, `The forest page, in ${shown(page.gpuBytes / 1e6)} MB`),
       figures(['Milliseconds a frame', ...Object.keys(page.timings)], ...timingRows('Birnam', page.timings)),
+      pathFigures(page.paths),
     );
   }
   if (work) {

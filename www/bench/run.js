@@ -3,9 +3,11 @@
 import { ENTRIES } from './contenders.js';
 import { cover, COVER_STEPS } from './cover.js';
 import { forest } from './forest.js';
-import { page } from './page.js';
+import { page, PAGE_STEPS } from './page.js';
+import { PATH_STEPS, paths } from './paths.js';
 import { SPECIES } from './scene.js';
 import { scale } from './scale.js';
+import { usual, USUAL_STEPS } from './usual.js';
 import { work } from './work.js';
 
 /** @import { Options } from './options.js' */
@@ -21,6 +23,8 @@ import { work } from './work.js';
  * @property {number} [k] How many times as fast compute shaders run as fragment shaders.
  * @property {Awaited<ReturnType<typeof page>>} [page]
  * @property {Awaited<ReturnType<typeof forest>>} [forest]
+ * @property {Awaited<ReturnType<typeof paths>>} [paths]
+ * @property {Awaited<ReturnType<typeof usual>>} [usual]
  * @property {Awaited<ReturnType<typeof scale>>} [scale]
  * @property {Awaited<ReturnType<typeof cover>>} [cover]
  * @property {Awaited<ReturnType<typeof work>>} [work]
@@ -29,13 +33,15 @@ import { work } from './work.js';
 /** Each section, and how many times it calls `step`. */
 const SECTIONS = {
   forest: { measure: forest, steps: 2 * 4 * ENTRIES.length },
+  paths: { measure: paths, steps: PATH_STEPS },
+  usual: { measure: usual, steps: USUAL_STEPS },
   scale: { measure: scale, steps: 5 },
   cover: { measure: cover, steps: COVER_STEPS },
-  page: { measure: page, steps: 7 },
+  page: { measure: page, steps: PAGE_STEPS },
   work: { measure: work, steps: 6 },
 };
 /** A broken pipeline reports an error every frame. */
-const MOST_ERRORS = 20;
+const MAX_ERRORS = 20;
 
 export class Run {
   /** The contact sheet. @type {Blob | undefined} */
@@ -130,7 +136,7 @@ export class Run {
   /** @param {string} message */
   #fail(message) {
     const { errors } = this.results;
-    if (errors.includes(message) || errors.length >= MOST_ERRORS) return;
+    if (errors.includes(message) || errors.length >= MAX_ERRORS) return;
     errors.push(message);
     this.#say(`ERROR ${message}`);
   }

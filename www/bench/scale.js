@@ -4,7 +4,6 @@ import { viewpoints } from './scene.js';
 import { Stage } from './stage.js';
 import { longestTaskMs, untilDone, worstMs } from './timing.js';
 
-/** @import { Timings } from './forest.js' */
 /** @import { Run } from './run.js' */
 
 const FACTOR = 10;
@@ -30,12 +29,7 @@ export function scale(run) {
     });
     run.step(`scattered ${count} in ${scatterMs.toFixed(0)} ms`);
 
-    /** @type {Timings} */
-    const timings = {};
-    for (const view of views) {
-      timings[view.name] = { ...(await stage.time(view)), coverage: (await stage.picture()).coverage };
-      run.step(`${view.name}, ${count} trees: ${timings[view.name].frameMs.toFixed(2)} ms a frame`);
-    }
+    const timings = await stage.timeAll(run, views);
     const { gpuBytes } = await stage.birnam.stats();
     return {
       count,

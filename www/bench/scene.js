@@ -1,19 +1,17 @@
-// The forest that every contender draws: a jittered grid of one tree, with no ground, haze or shadows.
+// The forest that every contender draws: a jittered grid of one tree. The native benchmark reads scene.json too.
 
 /** @import { Bounds, Vec3 } from 'birnam' */
-/** @typedef {{ name: string, eye: Vec3, gaze: Vec3, onFoot?: boolean, stepM?: number, fovY?: number }} Viewpoint */
+/** @typedef {'orbit' | 'turn' | 'still'} Path Without one, the camera moves ahead and turns slowly. */
+/** @typedef {{ name: string, eye: Vec3, gaze: Vec3, onFoot?: boolean, stepM?: number, fovY?: number, path?: Path }} Viewpoint */
+
+/** @type {typeof import('./scene.json')} */
+const SCENE = await (await fetch(new URL('scene.json', import.meta.url))).json();
 
 export const SPECIES = 'spruce';
-export const SPACING_M = 6;
-export const FOV_Y = 60;
-/** @type {Vec3} */
-export const TOWARDS_SUN = [0.5, 0.7, -0.4];
-/** What shows between the trees, in sRGB. */
-export const SKY = [176, 200, 226];
-const TREE_HEIGHT_M = 12;
-/** How a user's camera moves each frame: level and ahead, in metres, and turning, in radians. */
-const STEP_M = { inAir: 0.5, onFoot: 0.05 };
-const TURN = (0.25 * Math.PI) / 180;
+/** `SKY` shows between the trees, and is in sRGB. */
+export const { spacing: SPACING_M, fovY: FOV_Y, sky: SKY } = SCENE;
+export const TOWARDS_SUN = /** @type {Vec3} */ (SCENE.towardsSun);
+const DEGREES_PER_FRAME = { ahead: SCENE.degreesPerFrame, orbit: 0.5, turn: 3, still: 0 };
 
 /** @param {number} count */
 export const halfWidth = (count) => 0.5 * SPACING_M * Math.sqrt(count);
@@ -23,25 +21,36 @@ export const halfWidth = (count) => 0.5 * SPACING_M * Math.sqrt(count);
  * @returns {Viewpoint[]}
  */
 export function viewpoints(count) {
-  const half = halfWidth(count);
-  return [
-    { name: 'ground', eye: [0, 1.7, 0], gaze: [70, 0, 70], onFoot: true },
-    { name: 'canopy', eye: [-0.9 * half, 40, -0.9 * half], gaze: [200, -30, 200] },
-    { name: 'canopy-back', eye: [0.9 * half, 40, 0.9 * half], gaze: [-200, -30, -200] },
-    { name: 'overview', eye: [0, 1.1 * half, -1.55 * half], gaze: [0, -1.1 * half, 1.25 * half] },
-  ];
+  const sum = (metres = [0, 0, 0], halfWidths = [0, 0, 0]) =>
+    /** @type {Vec3} */ (metres.map((value, axis) => value + halfWidths[axis] * halfWidth(count)));
+  return SCENE.views.map((view) => ({
+    name: view.name,
+    onFoot: view.onFoot,
+    eye: sum(view.eye, view.eyeInHalfWidths),
+    gaze: sum(view.gaze, view.gazeInHalfWidths),
+  }));
 }
+
+/**
+ * @param {Viewpoint} view
+ * @returns {Viewpoint[]}
+ */
+export const otherPaths = (view) =>
+  /** @type {Path[]} */ (['orbit', 'turn', 'still']).map((path) => ({ ...view, path, name: `${view.name}, ${path}` }));
 
 /**
  * @param {Viewpoint} view
  * @param {number} frame
  */
-export function cameraAt({ eye, gaze, onFoot, stepM = onFoot ? STEP_M.onFoot : STEP_M.inAir, fovY = FOV_Y }, frame) {
+export function cameraAt({ eye, gaze, onFoot, stepM, fovY = FOV_Y, path }, frame) {
   const [heading, reach] = [Math.atan2(gaze[2], gaze[0]), Math.hypot(gaze[0], gaze[2])];
-  const [walked, facing] = [frame * stepM, heading + frame * TURN];
-  const [x, y, z] = [eye[0] + walked * Math.cos(heading), eye[1], eye[2] + walked * Math.sin(heading)];
-  const target = /** @type {Vec3} */ ([x + reach * Math.cos(facing), y + gaze[1], z + reach * Math.sin(facing)]);
-  return { position: /** @type {Vec3} */ ([x, y, z]), target, fovY };
+  const facing = heading + (frame * DEGREES_PER_FRAME[path ?? 'ahead'] * Math.PI) / 180;
+  const [ahead, turned] = [heading, facing].map((angle) => [Math.cos(angle), 0, Math.sin(angle)]);
+  const walked = path ? 0 : frame * (stepM ?? (onFoot ? SCENE.metresPerFrameOnFoot : SCENE.metresPerFrame));
+  const orbitRadius = path === 'orbit' ? reach : 0;
+  const position = eye.map((value, axis) => value + walked * ahead[axis] + orbitRadius * (ahead[axis] - turned[axis]));
+  const target = position.map((value, axis) => value + (axis === 1 ? gaze[1] : reach * turned[axis]));
+  return { position: /** @type {Vec3} */ (position), target: /** @type {Vec3} */ (target), fovY };
 }
 
 /**
@@ -51,6 +60,6 @@ export function cameraAt({ eye, gaze, onFoot, stepM = onFoot ? STEP_M.onFoot : S
  */
 export function treeScales({ min, max }) {
   const size = max.map((high, axis) => high - min[axis]);
-  const scale = TREE_HEIGHT_M / Math.max(size[1], 0.1 * Math.max(...size));
-  return [0.8 * scale, 1.2 * scale];
+  const scale = SCENE.treeHeight / Math.max(size[1], 0.1 * Math.max(...size));
+  return [SCENE.scaleRange[0] * scale, SCENE.scaleRange[1] * scale];
 }

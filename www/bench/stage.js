@@ -4,16 +4,14 @@ import { Birnam } from 'birnam';
 import { copiesFor, EvenClock, measureK } from './even.js';
 import { readPicture } from './pictures.js';
 import { cameraAt, SPACING_M, SPECIES, TOWARDS_SUN, treeScales } from './scene.js';
-import { mean, pathOf, percentile, timeQueued } from './timing.js';
+import { leadIn, mean, pathOf, percentile, timedPath, timeQueued } from './timing.js';
 
 /** @import { Asset, Model } from 'birnam' */
 /** @import { Run } from './run.js' */
 /** @import { Viewpoint } from './scene.js' */
 
-/** Its wind runs as on a display of 60 frames a second. */
+/** The wind runs as on a display of 60 frames a second. It stops for a still camera. */
 const FRAME_SECONDS = 1 / 60;
-/** So many frames along its path, a camera has turned right round. */
-const ABOUT_TURN = 720;
 /** Half of so many frames lead up to a picture, so that its meshes have a history. */
 const SETTLING_FRAMES = 24;
 
@@ -99,7 +97,7 @@ export class Stage {
   draw(view, frame) {
     // Frames that are skipped would look fast.
     if (this.birnam.state !== 'ready' || this.birnam.device !== this.device) throw new Error('The device was lost.');
-    this.birnam.setTime(frame * FRAME_SECONDS);
+    this.birnam.setTime(view.path === 'still' ? 0 : frame * FRAME_SECONDS);
     this.birnam.setCamera(cameraAt(view, frame));
     this.birnam.render({ color: this.#color });
   }
@@ -122,17 +120,37 @@ export class Stage {
   }
 
   /**
+   * @param {Run} run
+   * @param {Viewpoint[]} views
+   * @param {(name: string, image: ImageData) => unknown} [onPicture]
+   */
+  async timeAll(run, views, onPicture) {
+    /** @type {import('./forest.js').Timings} */
+    const timings = {};
+    for (const view of views) {
+      const timing = await this.time(view);
+      const { image, coverage } = await this.picture();
+      await onPicture?.(view.name, image);
+      timings[view.name] = { ...timing, coverage };
+      run.step(`${view.name}: ${timing.frameMs.toFixed(2)} ms a frame`);
+    }
+    return timings;
+  }
+
+  /**
    * @param {EvenClock} clock
    * @param {Viewpoint} view
    * @param {number} plainMs
    */
   async #timeEach(clock, view, plainMs) {
-    const path = pathOf(this.#options.frames);
+    const path = timedPath(view, this.#options.frames);
+    const [first, ...untimed] = leadIn(path);
     /** @param {number} copies */
     const walk = async (copies) => {
-      this.draw(view, path[0] + ABOUT_TURN);
-      const frames = [];
-      for (const frame of [path[0] - 1, ...path]) frames.push(await clock.time(copies, () => this.draw(view, frame)));
+      this.draw({ ...view, gaze: [-view.gaze[0], view.gaze[1], -view.gaze[2]] }, first);
+      const frames = [await clock.time(copies, () => this.draw(view, first))];
+      for (const frame of untimed) this.draw(view, frame);
+      for (const frame of path) frames.push(await clock.time(copies, () => this.draw(view, frame)));
       return frames;
     };
     /** @param {Record<string, number>} passes */

@@ -13,6 +13,10 @@
 /** three.js sizes its buffers by counts that it reads back, which takes it several frames. */
 const WARM_UP_FRAMES = 10;
 const FULL_CLOCK_MS = 300;
+/** Birnam's caches reach their steady state in so many frames. */
+const LEAD_IN_FRAMES = 30;
+/** A longer turn would mostly look away from the forest. */
+const MAX_TURN_FRAMES = 20;
 
 /** @param {number[]} values */
 export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
@@ -55,6 +59,18 @@ export async function untilDone(device, work) {
  */
 export const pathOf = (frames) => Array.from({ length: frames }, (_, frame) => frame - Math.floor(frames / 2));
 
+/** @type {(view: Viewpoint, frames: number) => number[]} */
+export const timedPath = (view, frames) => pathOf(view.path === 'turn' ? Math.min(frames, MAX_TURN_FRAMES) : frames);
+
+/**
+ * The untimed frames before a path. A run of one frame only checks that the benchmark works, so it has one.
+ * @param {number[]} path
+ */
+export function leadIn(path) {
+  const length = path.length > 1 ? LEAD_IN_FRAMES : 1;
+  return Array.from({ length }, (_, frame) => path[0] - length + frame);
+}
+
 /**
  * Warms up, then queues frames and waits once. The times are for one frame.
  * @param {Drawer} drawer
@@ -62,7 +78,7 @@ export const pathOf = (frames) => Array.from({ length: frames }, (_, frame) => f
  * @param {number} frames
  */
 export async function timeQueued(drawer, view, frames) {
-  const path = pathOf(frames);
+  const path = timedPath(view, frames);
   for (let frame = -Math.min(WARM_UP_FRAMES, 2 * frames); frame < 0; frame++) {
     await untilDone(drawer.device, () => drawer.draw(view, path[0] + frame));
     await sleep(4);
@@ -73,14 +89,14 @@ export async function timeQueued(drawer, view, frames) {
       for (let frame = 0; frame < Math.min(WARM_UP_FRAMES, frames); frame++) drawer.draw(view, path[0] - (frame % 2));
     });
   }
-  await untilDone(drawer.device, () => drawer.draw(view, path[0] - 1));
+  await untilDone(drawer.device, () => leadIn(path).forEach((frame) => drawer.draw(view, frame)));
   let cpuMs = 0;
   const totalMs = await untilDone(drawer.device, () => {
     const start = performance.now();
     for (const frame of path) drawer.draw(view, frame);
     cpuMs = performance.now() - start;
   });
-  return { frameMs: totalMs / frames, cpuMs: cpuMs / frames };
+  return { frameMs: totalMs / path.length, cpuMs: cpuMs / path.length };
 }
 
 /**

@@ -2,39 +2,36 @@
 
 import { Impostors } from 'birnam/three/webgl';
 import * as THREE from 'three';
+import { hostScene } from './host-scene.js';
 import { overSky } from './pictures.js';
-import { cameraAt, FOV_Y, halfWidth, SKY, TOWARDS_SUN } from './scene.js';
 
 /**
  * @param {import('./run.js').Run} run
  * @param {import('birnam').Group} forest
- * @returns {Promise<import('./forest.js').Contender>}
+ * @returns {Promise<import('./forest.js').Contender & { sun: THREE.Light }>}
  */
-export async function createHosted({ options: { count, width, height } }, { asset, transforms }) {
-  const renderer = new THREE.WebGLRenderer({ antialias: false, powerPreference: 'high-performance' });
+export async function createHosted({ options }, { asset, transforms }, usual = false) {
+  const { width, height } = options;
+  const renderer = new THREE.WebGLRenderer({ antialias: usual, powerPreference: 'high-performance' });
+  renderer.shadowMap.enabled = usual;
   renderer.setSize(width, height, false);
   const [gl, impostors] = [renderer.getContext(), await Impostors.create(renderer)];
-  impostors.birnam.configure({ representation: 'impostor' });
-  impostors.birnam.add(await impostors.birnam.loadAsset(await asset.save({ mesh: false })), transforms);
+  impostors.birnam.configure({ representation: usual ? 'auto' : 'impostor' });
+  impostors.birnam.add(await impostors.birnam.loadAsset(await asset.save({ mesh: usual })), transforms);
 
-  const sun = new THREE.DirectionalLight('white', 3);
-  sun.position.fromArray(TOWARDS_SUN);
-  const scene = new THREE.Scene().add(impostors, sun, new THREE.AmbientLight('white', 1.4));
-  scene.background = new THREE.Color(`rgb(${SKY})`);
-  const camera = new THREE.PerspectiveCamera(FOV_Y, width / height, 0.5, 4 * halfWidth(count) + 100);
+  const { scene, camera, sun, pose } = hostScene(options, impostors, usual);
   const read = (across = 1, down = 1) => {
     const texels = new Uint8Array(4 * across * down);
     gl.readPixels(0, 0, across, down, gl.RGBA, gl.UNSIGNED_BYTE, texels);
     return texels;
   };
   return {
+    sun,
     // Reading a pixel is the only way to wait for WebGL that browsers honour.
     device: { queue: { onSubmittedWorkDone: async () => void read() } },
     draw(view, frame) {
       if (gl.isContextLost()) throw new Error('The context was lost.');
-      const pose = cameraAt(view, frame);
-      camera.position.fromArray(pose.position);
-      camera.lookAt(...pose.target);
+      pose(view, frame);
       renderer.render(scene, camera);
     },
     async picture() {

@@ -132,3 +132,30 @@ impl Cascades {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::{Change, ChangeKind};
+
+    #[test]
+    fn an_edit_redraws_only_its_texels_in_the_cascades_that_it_touches() {
+        let lens = Lens::new(&Camera::look(dvec3(0.0, 2.0, 0.0), dvec3(100.0, 2.0, 0.0), 60.0), [1920, 1080]);
+        let scene = Aabb { min: dvec3(-3000.0, 0.0, -3000.0), max: dvec3(3000.0, 20.0, 3000.0) };
+        let now = Conditions::default();
+        let redrawn = |x: f64, kind| -> Vec<u32> {
+            let bounds = Aabb { min: dvec3(x, 0.0, 0.0), max: dvec3(x + 2.0, 2.0, 2.0) };
+            let texels = |cascade: Cascade| {
+                let mut map = ShadowMap::new(&cascade.lens(), [CASCADE_SIDE; 2], cascade.radius);
+                map.update(&cascade.lens(), &[], &now, usize::MAX);
+                let windows = map.update(&cascade.lens(), &[Change { bounds, kind }], &now, 1);
+                windows.iter().map(|window| window.lens.size[0] * window.lens.size[1]).sum()
+            };
+            fit(&lens, scene, Vec3::new(0.3, 0.9, 0.3).normalize(), None).map(texels).into()
+        };
+        let far = redrawn(600.0, ChangeKind::Shape);
+        assert!(far[..3] == [0; 3] && far[3..].iter().all(|texels| (1..400).contains(texels)), "{far:?}");
+        assert!(redrawn(5.0, ChangeKind::Shape).iter().all(|texels| (1..40_000).contains(texels)));
+        assert_eq!(redrawn(5.0, ChangeKind::Look), [0; 5]);
+    }
+}
