@@ -24,7 +24,13 @@ const COUNTS_REPLACED: u32 = 2;
 
 // The bits of positive floats sort as the floats do.
 var<workgroup> nearest: atomic<u32>;
+// Coverage is in 1024ths. Inverse depths are in 256ths, and weighted by it.
 var<workgroup> coverage_sum: atomic<u32>;
+var<workgroup> inverse_depth_sum: atomic<u32>;
+
+// A tile whose nearest inverse depth is this far from its mean holds a silhouette, which the warp must follow.
+// Any other is warped by its mean, which halves the error within a canopy.
+const SILHOUETTE_GAP = vec2f(0.1, 0.2);
 
 // Returns the coverage that it stored.
 @if(COLOR) fn store_texel_values(pixel: vec2u, texel: vec2u, near: NearDepth) -> f32 {
@@ -58,10 +64,14 @@ fn store_tiles(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocati
     if coverage > 0.0 {
         atomicMax(&nearest, bitcast<u32>(inverse_depth));
         atomicAdd(&coverage_sum, u32(coverage * 1024.0));
+        atomicAdd(&inverse_depth_sum, u32(floor(coverage * 1024.0) * inverse_depth * 256.0));
     }
     workgroupBarrier();
     if lane == 0u {
-        let tile = vec4(bitcast<f32>(atomicLoad(&nearest)), 1.0, f32(atomicLoad(&coverage_sum)) / 65536.0, 0.0);
+        let weight = f32(atomicLoad(&coverage_sum));
+        let most = bitcast<f32>(atomicLoad(&nearest));
+        let mean = clamp(f32(atomicLoad(&inverse_depth_sum)) / (256.0 * max(weight, 1.0)), min(most, 1e-4), most);
+        let tile = vec4(mix(mean, most, smoothstep(SILHOUETTE_GAP.x, SILHOUETTE_GAP.y, most - mean)), 1.0, weight / 65536.0, 0.0);
         textureStore(far_tiles, texel / TILE_PIXELS, frame.far_layer, select(vec4(0.0), tile, tile.x > 0.0));
     }
     if all(id.xy == vec2(0u)) && frame.far_counting >= COUNTS_ADDED {

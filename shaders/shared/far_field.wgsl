@@ -1,6 +1,6 @@
 // Reprojects the far-field cache's front layer to the view. `src/webgpu/caches/far_plan.rs` has the method.
 //
-// The warp follows a smooth depth: the nearest in each screen tile, interpolated. A smooth warp only moves and stretches
+// The warp follows a smooth depth: one for each screen tile, interpolated. A smooth warp only moves and stretches
 // the image, so nothing is lost. One that followed each texel's own depth would drop tips that are thinner than their parallax.
 // Depths are stored inverted, as the split's radius over the depth.
 
@@ -12,7 +12,7 @@ import super::screen_tiles::TILE_PIXELS;
 @group(0) @binding(72) var far_color: texture_2d_array<f32>;
 // The word that `coverage.wgsl` describes.
 @group(0) @binding(73) var far_depth: texture_2d_array<u32>;
-// For each tile that holds anything: its nearest inverse depth, 1, and its mean coverage. Otherwise zeros.
+// For each tile that holds anything: its inverse depth, 1, and its mean coverage. Otherwise zeros.
 @group(0) @binding(74) var far_tiles: texture_2d_array<f32>;
 // Premultiplied: the normal and occlusion, and in the next two slices roughness, metalness, translucency and specular.
 @group(0) @binding(75) var far_surface: texture_2d_array<f32>;
