@@ -107,7 +107,13 @@ struct Runs {
 }
 
 impl Runs {
-    async fn run(&mut self, stage: &mut Stage, target: &Texture, view: &Viewpoint, options: ForestOptions) -> Result<()> {
+    async fn run(
+        &mut self,
+        stage: &mut Stage,
+        target: &Texture,
+        view: &Viewpoint,
+        options: ForestOptions,
+    ) -> Result<()> {
         let frames = options.frames;
         let draw = |stage: &mut Stage, frame: u32| {
             let camera = view.camera(options.count, f64::from(frame) - f64::from(frames / 2));

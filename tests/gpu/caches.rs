@@ -139,6 +139,7 @@ fn a_still_view_and_an_empty_one_only_present() {
     with_gpu(async |gpu| {
         let (birnam, asset) = forest(&gpu).await;
         relight(&birnam, |environment| environment.shadows = true);
+        let behind = birnam.add(asset, Transforms::at(&[0.0, 0.0, -5000.0])).unwrap();
         follow(&birnam, ahead).await;
         let (mut last, still) = (None, ahead(20));
         for _ in 0..32 {
@@ -148,7 +149,7 @@ fn a_still_view_and_an_empty_one_only_present() {
         let fresh = picture(&birnam, still, SIZE).await;
         assert!(last.as_ref().unwrap().color_error(&fresh) < 0.01, "a camera that stops gets the exact picture");
 
-        birnam.add(asset, Transforms::at(&[0.0, 0.0, -5000.0])).unwrap();
+        birnam.update(&[behind.start], Transforms::at(&[9.0, 0.0, -5000.0])).unwrap();
         assert_eq!(Some(frame(&birnam, still, SIZE).await), last);
         assert_eq!(passes(&birnam).await, ["present"], "after an edit out of view");
 
