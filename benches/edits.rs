@@ -2,7 +2,7 @@
 //!
 //! A million instances are edited as one store, and as ten stores of 100,000 that take the calls in turn, so that both
 //! outgrow the processor's caches alike. Each figure is the best of up to three runs, in nanoseconds an instance. The
-//! last column is their ratio, and the run fails if one passes [`MOST_GROWTH`].
+//! last column is their ratio, and the run fails if one passes [`MAX_GROWTH`].
 
 use birnam::scene::{Group, Instances, Scatter, ScatterOptions, Transforms};
 use glam::Vec3;
@@ -10,7 +10,7 @@ use std::time::Instant;
 
 const COUNTS: [usize; 2] = [100_000, 1_000_000];
 /// A quadratic edit has 10. A linear one has more than 1 for its sorting, and where one small call fits the caches.
-const MOST_GROWTH: f64 = 4.0;
+const MAX_GROWTH: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Order {
@@ -84,5 +84,5 @@ fn main() {
             }
         }
     }
-    assert!(worst <= MOST_GROWTH, "an edit grows faster than its size");
+    assert!(worst <= MAX_GROWTH, "an edit grows faster than its size");
 }

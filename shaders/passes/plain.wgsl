@@ -1,5 +1,5 @@
 // The plain pipeline: one instanced draw of every instance, with no culling, sorting or splats.
-// It is the oracle for the tuned pipeline's picture and the baseline for its speed.
+// It is the reference for the tuned pipeline's picture and the baseline for its speed.
 
 import package::rules::views::hit_depth;
 import package::shared::assets::assets;

@@ -6,7 +6,7 @@
 import package::rules::instance::style_has;
 import package::rules::views::hit_depth;
 import package::shared::active_tiles::active_tiles;
-import package::shared::blend::{Blend, blend_paint, blend_surface};
+import package::shared::blend::{Blend, shade_blend, blend_surface};
 import package::shared::card::{card_surface, lit_position};
 import package::shared::card_trace::trace_card;
 import package::shared::card_walk::cards;
@@ -14,7 +14,7 @@ import package::shared::frame::{frame, pixel_ray, ray_point, FARTHEST};
 import package::shared::ground_surface::{ground_surface, steady_depth};
 import package::shared::jittered::is_settled;
 import package::shared::lighting::{shown_albedo, CARD_COLOR, GROUND_COLOR, MESH_COLOR};
-import package::shared::paint::Accumulator;
+import package::shared::accumulator::Accumulator;
 import package::shared::raster::{raster_depths, LAST_SAMPLE};
 import package::shared::raster_texel::{texel_kind, texel_mover, texel_surface, TEXEL_SELECTED};
 import package::shared::resolved::{Rastered, ShadedLayer, mover, rastered_at, splats_at, store_pixel};
@@ -37,12 +37,12 @@ const FAINTEST_LEAD: f32 = 0.04;
     let center = vec2f(pixel) + 0.5;
     let ray = pixel_ray(center);
     let found = unpack_traced(words);
-    // The second card's say fades out before it is too faint to be worth tracing.
+    // The second card's weight fades out before it is too faint to be worth tracing.
     let second = found.second * card_share * saturate(found.second * card_share / FAINTEST_LEAD - 1.0);
 
-    // Albedo and the selected share. Each traced card corrects the glimpses' mean for its own part.
-    let glimpsed = shown_albedo(found.albedo, CARD_COLOR);
-    var color = vec4(glimpsed * card_share, 0.0);
+    // Albedo and the selected share. Each traced card corrects the samples' mean for its own part.
+    let sampled = shown_albedo(found.albedo, CARD_COLOR);
+    var color = vec4(sampled * card_share, 0.0);
     var blend = Blend();
     var depth = FARTHEST;
     for (var i = 0u; i < 2u; i++) {
@@ -56,7 +56,7 @@ const FAINTEST_LEAD: f32 = 0.04;
             let met = hit.albedo.a > 0.0;
             let met_at = select(found.depth, hit_depth(hit), met);
             let own = min(select(found.own.x, found.own.y, i == 1u) * card_share, weight) * f32(met);
-            color += vec4((shown_albedo(surface.albedo, CARD_COLOR) - glimpsed) * own, f32(style_has(card.style, INSTANCE_SELECTED)) * weight);
+            color += vec4((shown_albedo(surface.albedo, CARD_COLOR) - sampled) * own, f32(style_has(card.style, INSTANCE_SELECTED)) * weight);
             blend = blend_surface(blend, surface, lit_position(card, ray_point(ray, met_at)), weight);
             depth = select(met_at, depth, i == 1u);
             if i == 0u {
@@ -77,7 +77,7 @@ const FAINTEST_LEAD: f32 = 0.04;
         color += vec4(shown_albedo(surface.albedo, select(MESH_COLOR, GROUND_COLOR, kind == 0u)), f32(kind == TEXEL_SELECTED)) * rastered.unlit_share;
         blend = blend_surface(blend, surface, ray_point(ray, lies_at), rastered.unlit_share);
     }
-    return ShadedLayer(blend_paint(blend, color), blend.weight, depth);
+    return ShadedLayer(shade_blend(blend, color), blend.weight, depth);
 }
 @if(SHADOW) fn shade_pixel(pixel: vec2u, words: vec4u, card_share: f32, rastered: Rastered) -> ShadedLayer {
     let caster = bitcast<vec3f>(words.wxy);
@@ -126,7 +126,7 @@ fn resolve_pixel(pixel: vec2u, item: u32) {
     if raster_share > impostor_share || splat_share > card_share {
         mover = select(NO_MOVER, texel_mover(rastered.texel), raster_share > impostor_share);
     }
-    store_pixel(pixel, ShadedLayer(seen.paint + splats.paint * splat_share + rastered.paint, impostor_share + raster_share, depth));
+    store_pixel(pixel, ShadedLayer(seen.value + splats.value * splat_share + rastered.value, impostor_share + raster_share, depth));
 }
 
 @compute @workgroup_size(64)

@@ -20,12 +20,12 @@ import package::shared::frame::{frame, pixel_from_ndc, pixel_ray, pixel_step, pi
 import package::shared::instance::{Instance, chunks, instance_reach, is_sure_mesh, load_instance};
 import package::shared::lists::{SplatJob, sampling_offset, totals, JOB_PILED, JOB_SLOTS};
 import package::shared::looks::{Band, TileLook, band_shares, unpack_band};
-import package::shared::paint::{Accumulator, ACCUMULATOR_WORDS};
+import package::shared::accumulator::{Accumulator, ACCUMULATOR_WORDS};
 import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_SPLATS};
 import package::shared::screen_view::{cross_view, screen_view, view_albedo, view_shape};
 import package::shared::sky::PI;
 import package::shared::splat_cells::{cell_pixels, depth_behind_cell, encode_splat_depth, splat_cells, thickness_of, SPLAT_ONE};
-import package::shared::splat_paint::{SplatPaint, Variation, cell_paint, no_variation, splat_paint};
+import package::shared::splat_shading::{SplatShading, Variation, shade_cell, no_variation, shade_splat};
 import package::shared::splat_sums::{add_words, cell_words, clear_cell, empty_window, window, window_over, HAS_WINDOW};
 import package::shared::split::is_on_drawn_side;
 import package::shared::store::{chunk_seed, derived_level, is_derived, slot_weight, CHUNK_SIZE, INSTANCE_COLORED, INSTANCE_DRAWN};
@@ -45,7 +45,7 @@ const BOX_SHARE: f32 = 0.6;
 const OPEN_LAYERS: f32 = 0.5;
 const MAX_LAYERS: f32 = 4.0;
 const HIDING_PER_LAYER: f32 = 1.3;
-// From the reciprocal of this crowding on, a tree is shaded by its neighbours rather than by itself.
+// Once crowding times this reaches 1, a tree is shaded by its neighbours rather than by itself.
 const CROWDED: f32 = 1.0;
 // In a shadow, the canopy stops light this many half heights above the mean depth of its splats.
 const SHADOW_LEAD: f32 = 0.5;
@@ -60,7 +60,7 @@ const GROUND_ERROR: f32 = 0.02;
 const TENT_SHARE: f32 = 0.975;
 
 struct Splat {
-    paint: SplatPaint,
+    shading: SplatShading,
     center: vec3f,
     // A point that is h metres above the centre has 2^(x h - y) times the weight of the very top.
     height_falloff: vec2f,
@@ -77,11 +77,11 @@ fn height_weight(falloff: vec2f, height: f32) -> f32 {
     return exp2(clamp(height * falloff.x - falloff.y, -9.0, 0.0));
 }
 
-fn add_to_cell(splat: Splat, cell: vec2u, coverage: f32, priority: f32, depth: f32, paint: Accumulator) {
+fn add_to_cell(splat: Splat, cell: vec2u, coverage: f32, priority: f32, depth: f32, value: Accumulator) {
     let weight = ceil(coverage * priority * splat.count * SPLAT_ONE);
     let thickness = u32(thickness_of(coverage) * splat.count * SPLAT_ONE + splat.rounding);
     if thickness > 0u {
-        add_words(cell, cell_words(thickness, weight, encode_splat_depth(depth - splat.lead, weight), paint, splat.rounding), splat.piled);
+        add_words(cell, cell_words(thickness, weight, encode_splat_depth(depth - splat.lead, weight), value, splat.rounding), splat.piled);
     }
 }
 
@@ -125,7 +125,7 @@ fn splat_picture(splat: Splat, instance: Instance, mean: SplatMean) {
                     (height - mean.height) * mean.occlusion_slope,
                 );
                 let priority = height_weight(splat.height_falloff, height);
-                add_to_cell(splat, cell, albedo.a * card.weights.x, priority, depth, cell_paint(splat.paint, variation));
+                add_to_cell(splat, cell, albedo.a * card.weights.x, priority, depth, shade_cell(splat.shading, variation));
             }
         }
     }
@@ -138,12 +138,12 @@ fn splat_box(splat: Splat, position: vec3f, least_size: vec2f, area: f32, priori
     let size = least_size * sqrt(max(area / (least_size.x * least_size.y), 1.0));
     let rect = (pixel_from_ndc(clip.xy / clip.w) / cell_pixels()).xyxy + 0.5 * vec4(-size, size);
     let cells = vec4u(clamp(vec4(floor(rect.xy), ceil(rect.zw)), vec4(0.0), vec4f(splat_cells().xyxy)));
-    let paint = cell_paint(splat.paint, no_variation());
+    let value = shade_cell(splat.shading, no_variation());
     let cover = area / (size.x * size.y);
     for (var cell = cells.xy; cell.y < cells.w && cells.x < cells.z && depth > frame.near; cell = next_cell(cell, cells)) {
         let overlap = min(rect.zw, vec2f(cell) + 1.0) - max(rect.xy, vec2f(cell));
         if depth < depth_behind_cell(cell) {
-            add_to_cell(splat, cell, cover * overlap.x * overlap.y, priority, depth, paint);
+            add_to_cell(splat, cell, cover * overlap.x * overlap.y, priority, depth, value);
         }
     }
 }
@@ -169,14 +169,14 @@ fn splat_tent(splat: Splat, position: vec3f, own_size: vec2f, extent: vec2f, are
     let clip = frame.clip_from_world * vec4(position, 1.0);
     let middle = pixel_from_ndc(clip.xy / clip.w) / cell_pixels();
     let cells = vec4u(clamp(vec4(floor(middle - reach), ceil(middle + reach)), vec4(0.0), vec4f(splat_cells().xyxy)));
-    let paint = cell_paint(splat.paint, no_variation());
+    let value = shade_cell(splat.shading, no_variation());
     // It has one depth, and the ground under it has many.
     let slack = length(extent) * min(1.0 / max(abs(sight.y), 1e-3), MAX_SLANT) + GROUND_ERROR * depth * f32(frame.perspective);
     for (var cell = cells.xy; cell.y < cells.w && cells.x < cells.z && depth > frame.near; cell = next_cell(cell, cells)) {
         let below = tent_below((vec4f(cell.xyxy + vec4(0u, 0u, 1u, 1u)) - middle.xyxy) / reach.xyxy);
         let behind = depth_behind_cell(cell);
         if depth - slack < behind {
-            add_to_cell(splat, cell, area * (below.z - below.x) * (below.w - below.y), priority, min(depth, 0.998 * behind), paint);
+            add_to_cell(splat, cell, area * (below.z - below.x) * (below.w - below.y), priority, min(depth, 0.998 * behind), value);
         }
     }
 }
@@ -238,7 +238,7 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
 
     let alone = saturate(1.0 - CROWDED * crowding * f32(members - 1u) / f32(members));
     let splat = Splat(
-        splat_paint(surface, lit_position(card, position), instance.radius, alone), instance.center, falloff, unit_from_bits(hash(bitcast<u32>(depth))),
+        shade_splat(surface, lit_position(card, position), instance.radius, alone), instance.center, falloff, unit_from_bits(hash(bitcast<u32>(depth))),
         select(0.0, SHADOW_LEAD * saturate(hiding) * half_height / max(slope, 0.1), ACCUMULATOR_WORDS == 0u), count, piled,
     );
     // Away from the view's axis, the same solid angle covers more pixels.
@@ -268,9 +268,9 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     }
 }
 
-// How many instances the one drawn at this turn stands for, when a chunk keeps only so many.
+// How many instances this sample stands for, when a chunk draws only `kept` of its slots.
 fn sampled_count(seed: u32, turn: u32, kept: f32) -> f32 {
-    // Each chunk's turns are offset by chance, so that of those which keep less than one, the right share show.
+    // Each chunk has a random offset, so that the right share show of the chunks that keep less than one slot.
     // An instance fades in as `kept` passes its turn.
     let fade = max(min(min(0.5 * kept, 1.0), f32(CHUNK_SIZE) - kept), 1e-6);
     return saturate((kept - f32(turn) - sampling_offset(seed)) / fade + 0.5) * f32(CHUNK_SIZE) / kept;
@@ -302,7 +302,7 @@ fn splat_slot(job: SplatJob, lane: u32) {
     }
 }
 
-// A turn of a workgroup is a whole chunk, or once those are done, a run of small jobs.
+// Each iteration of a workgroup draws a whole chunk or, after those, a run of small jobs.
 @compute @workgroup_size(CHUNK_SIZE)
 fn draw_splats(
     @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,

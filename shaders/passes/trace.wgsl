@@ -1,4 +1,4 @@
-// Finds which cards show at each pixel. It glimpses them from front to back, reading only coverage, colour and depth,
+// Finds which cards show at each pixel. It samples them from front to back, reading only coverage, colour and depth,
 // until the pixel is opaque. `resolve.wgsl` then shades the two that show most.
 //
 // Coverage stays a fraction throughout, so one frame is exact and needs no history. The usual alternative, rasterising
@@ -32,30 +32,30 @@ const OPAQUE: f32 = 0.02;
 
 struct Gathered {
     layers: Layers,
-    // The sum of every glimpse's value, times its weight as it arrived, and of those weights in w.
+    // The sum of every sample's value, times its weight as it arrived, and of those weights in w.
     values: vec4f,
     limit: f32,
 }
 
-@if(!SHADOW) fn sample_value(card: u32, glimpse: CoverageSample) -> vec3f {
-    return min(styled(glimpse.albedo, glimpse.translucency, cards[card].card.style, cards[card].card.slot), vec3(1.0));
+@if(!SHADOW) fn sample_value(card: u32, sample: CoverageSample) -> vec3f {
+    return min(styled(sample.albedo, sample.translucency, cards[card].card.style, cards[card].card.slot), vec3(1.0));
 }
 // The width of the caster's texels, at the finest level.
-@if(SHADOW) fn sample_value(card: u32, glimpse: CoverageSample) -> vec3f {
+@if(SHADOW) fn sample_value(card: u32, sample: CoverageSample) -> vec3f {
     return vec3(cards[card].card.texel_width / f32(1u << card_mip(cards[card].card)));
 }
 
 fn gather_card(gathered: Gathered, card: u32, center: vec2f, behind: f32) -> Gathered {
-    let glimpse = sample_card(card, center, behind);
-    if (glimpse.alpha == 0.0) | (glimpse.depth >= gathered.limit) | (glimpse.depth < frame.near) {
+    let sample = sample_card(card, center, behind);
+    if (sample.alpha == 0.0) | (sample.depth >= gathered.limit) | (sample.depth < frame.near) {
         return gathered;
     }
     // In a cross-fade the card fades by just enough to fill what its dithered mesh leaves.
     let mesh_share = cards[card].card.mesh_share;
-    let alpha = saturate(glimpse.alpha * (1.0 - mesh_share) / (1.0 - glimpse.alpha * mesh_share));
-    let weight = alpha * layers_let_through(gathered.layers, glimpse.depth);
-    let layers = insert_layer(gathered.layers, alpha, weight, glimpse.depth, card);
-    return Gathered(layers, gathered.values + vec4(sample_value(card, glimpse), 1.0) * weight, min(gathered.limit, opaque_depth(layers, OPAQUE)));
+    let alpha = saturate(sample.alpha * (1.0 - mesh_share) / (1.0 - sample.alpha * mesh_share));
+    let weight = alpha * layers_let_through(gathered.layers, sample.depth);
+    let layers = insert_layer(gathered.layers, alpha, weight, sample.depth, card);
+    return Gathered(layers, gathered.values + vec4(sample_value(card, sample), 1.0) * weight, min(gathered.limit, opaque_depth(layers, OPAQUE)));
 }
 
 fn gather_cards(tile: vec2u, pixel: vec2u, behind: f32) -> Gathered {

@@ -4,7 +4,7 @@
 // at each surface's own depth, and their means light the mean surface.
 
 import super::lighting::{Light, light_at};
-import super::paint::{Accumulator, surface_paint};
+import super::accumulator::{Accumulator, surface_value};
 import super::surface::Surface;
 
 struct Blend {
@@ -43,7 +43,7 @@ fn blend_surface(blend: Blend, surface: Surface, lit_at: vec3f, weight: f32) -> 
 }
 
 // `color` is the albedo and the selected share, times their weights. The result is times the blend's weight.
-fn blend_paint(blend: Blend, color: vec4f) -> Accumulator {
+fn shade_blend(blend: Blend, color: vec4f) -> Accumulator {
     let per_weight = 1.0 / blend.weight;
     let per_bright = 1.0 / blend.brightness;
     let material = blend.material * per_bright;
@@ -54,5 +54,5 @@ fn blend_paint(blend: Blend, color: vec4f) -> Accumulator {
         blend.specular * per_bright, select(blend.emission, color.rgb, unlit) * per_weight,
     );
     let light = Light(blend.sunlight * per_bright, blend.clear * per_weight);
-    return surface_paint(surface, blend.position * per_weight, light, color.a * per_weight) * blend.weight;
+    return surface_value(surface, blend.position * per_weight, light, color.a * per_weight) * blend.weight;
 }

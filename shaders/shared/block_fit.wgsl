@@ -33,7 +33,7 @@ const COVERAGE_WEIGHT = 2.0;
 // What an error in a block's mean costs, on top of the errors of its texels.
 const MEAN_WEIGHT = 8.0;
 // Past this, keeping the variance of a block that is nothing like a line would only add noise.
-const MOST_STRETCH = 1.25;
+const MAX_STRETCH = 1.25;
 
 // From 0 to 255.
 var<private> texels: array<vec4f, 16>;
@@ -128,7 +128,7 @@ fn fit_ends(channels: vec4f, indices: vec2u, top: f32, steps: f32) -> Fit {
     let nearest_low = (pull_low * products.z - pull_high * products.y) * inverse;
     let nearest_high = (pull_high * products.x - pull_low * products.y) * inverse;
     let explained = dot(nearest_low * pull_low + nearest_high * pull_high, channels);
-    let stretch = clamp(sqrt(dot(variance, channels) / max(explained, 1e-9)), 1.0, MOST_STRETCH);
+    let stretch = clamp(sqrt(dot(variance, channels) / max(explained, 1e-9)), 1.0, MAX_STRETCH);
     pull_low *= stretch;
     pull_high *= stretch;
     variance *= stretch * stretch;

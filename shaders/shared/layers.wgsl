@@ -63,7 +63,7 @@ fn opaque_depth(layers: Layers, least: f32) -> f32 {
     return select(FARTHEST, max(max(depths.x, depths.y), depths.z), layers_alpha(layers) > 1.0 - least);
 }
 
-// How far the second speaks for all the layers, beside the first. Its say has run out by the time that another takes
+// The second layer's weight in the pixel's normal and material. It reaches zero before another layer takes
 // its place, so nothing jumps.
 fn second_share(layers: Layers) -> f32 {
     let leads = max(layers.weights.xy - layers.third_weight, 0.02 * layers.weights.xy);

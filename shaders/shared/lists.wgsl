@@ -29,7 +29,7 @@ struct Counters {
     // How many instances are in chunks of each size on screen.
     size_classes: array<atomic<u32>, SIZE_CLASSES>,
     buckets: array<atomic<u32>, DEPTH_BUCKETS>,
-    // One for each level of each asset.
+    // One for each LOD of each asset.
     mesh_lists: array<MeshCounts>,
 }
 

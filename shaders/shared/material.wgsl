@@ -14,7 +14,7 @@ const MATERIAL_GLASS: u32 = 512;
 const MATERIAL_VERTEX_MASK: u32 = 1024;
 // Back faces keep the vertices' normals.
 const MATERIAL_ROUNDED_NORMALS: u32 = 2048;
-// Alpha is read this many half levels sharper than usual, since blur past the edge of a leaf's card is
+// Alpha is read this many half mips sharper than usual, since blur past the edge of a leaf's card is
 // coverage lost. A bake, which averages its samples, can afford more.
 override ALPHA_SHARPNESS: f32 = 1.0;
 // The material's flags in a pipeline that is specialised for them, and otherwise negative.
@@ -70,7 +70,7 @@ fn texture_uv(slot: u32, uvs: vec4f) -> vec2f {
 }
 
 // The share of four points in the pixel at which the product of the alphas passes the cutoff. They read the
-// largest level, since a smaller one's mean alpha would fail the test all over a distant leaf.
+// largest mip, since a smaller one's mean alpha would fail the test all over a distant leaf.
 fn vertex_mask_coverage(uv: vec2f, factor: f32) -> f32 {
     let steps = mat2x2(dpdx(uv), dpdy(uv));
     var offset = vec2(0.125, 0.375);
@@ -83,7 +83,7 @@ fn vertex_mask_coverage(uv: vec2f, factor: f32) -> f32 {
     return 0.25 * passed;
 }
 
-// The share of the pixel that the material covers. A mask's small levels hold the share of texels that
+// The share of the pixel that the material covers. A mask's small mips hold the share of texels that
 // pass the cutoff, so they are read as they are; testing them again would make distant leaves vanish.
 fn material_coverage(uvs: vec4f, vertex_alpha: f32) -> f32 {
     let factor = material.base_color.a * vertex_alpha;

@@ -3,7 +3,7 @@
 import package::rules::gbuffer::{encode_shadow_offset, unpack_light};
 import super::coverage::pack_pixel_word;
 import super::frame::{frame, pixel_width_at, FARTHEST};
-import super::paint::{Accumulator, ACCUMULATOR_WORDS};
+import super::accumulator::{Accumulator, ACCUMULATOR_WORDS};
 import super::raster::{raster_color, raster_texel_at};
 import super::raster_texel::{surface_texel, texel_kind, TEXEL_LIT, TEXEL_SURFACE};
 import super::splat_cells::{cell_word, coverage_of, decode_splat_depth, SPLAT_ONE};
@@ -21,9 +21,9 @@ import super::sway::{mover_shadow_offset, NO_MOVER};
 // Of the instance that shows most at this pixel, unless that is a splat.
 var<private> mover: u32 = NO_MOVER;
 
-// Accumulator, with how much of the pixel it covers and how far off it lies.
+// A value, with how much of the pixel it covers and how far off it lies.
 struct ShadedLayer {
-    paint: Accumulator,
+    value: Accumulator,
     alpha: f32,
     depth: f32,
 }
@@ -38,19 +38,19 @@ fn splat_row(cell: vec2u, row: u32) -> vec4f {
     return sums;
 }
 
-@if(COLOR) fn splat_paint(cell: vec2u, weight: f32, depth: f32) -> Accumulator {
+@if(COLOR) fn splat_value(cell: vec2u, weight: f32, depth: f32) -> Accumulator {
     return splat_row(cell, 0u) / weight;
 }
-@if(SURFACE) fn splat_paint(cell: vec2u, weight: f32, depth: f32) -> Accumulator {
+@if(SURFACE) fn splat_value(cell: vec2u, weight: f32, depth: f32) -> Accumulator {
     return mat4x4(splat_row(cell, 0u), splat_row(cell, 1u), splat_row(cell, 2u), vec4(0.0)) * (1.0 / weight);
 }
 // Splats keep no spread of depth. The stretch of level canopy that a texel's rays meet stands in for it.
-@if(SHADOW) fn splat_paint(cell: vec2u, weight: f32, depth: f32) -> Accumulator {
+@if(SHADOW) fn splat_value(cell: vec2u, weight: f32, depth: f32) -> Accumulator {
     let spread = 0.5 * pixel_width_at(depth) / max(abs(frame.forward.y), 0.1);
     return vec4(depth, depth * depth + spread * spread, 0.0, 0.0);
 }
 
-// Its paint is not multiplied by its alpha.
+// Its value is not multiplied by its alpha.
 fn splats_at(pixel: vec2u) -> ShadedLayer {
     let cell = pixel >> vec2(frame.splat_shift);
     if splat_sums[cell_word(cell, 0u)] == 0u {
@@ -58,13 +58,13 @@ fn splats_at(pixel: vec2u) -> ShadedLayer {
     }
     let weight = f32(splat_sums[cell_word(cell, 1u)]);
     let depth = decode_splat_depth(f32(splat_sums[cell_word(cell, 2u)]), weight);
-    return ShadedLayer(splat_paint(cell, weight, depth), coverage_of(f32(splat_sums[cell_word(cell, 0u)]) / SPLAT_ONE), depth);
+    return ShadedLayer(splat_value(cell, weight, depth), coverage_of(f32(splat_sums[cell_word(cell, 0u)]) / SPLAT_ONE), depth);
 }
 
 // What the raster pass drew at a pixel.
 struct Rastered {
     // What is lit already, times its share.
-    paint: Accumulator,
+    value: Accumulator,
     // The share and the depth of what is left for the resolve to shade: a mesh's texel, or with none the ground.
     unlit_share: f32,
     depth: f32,
@@ -77,7 +77,7 @@ struct Rastered {
     for (var i = 0u; i < 4u; i++) {
         let color = textureLoad(raster_color, pixel, i32(i));
         if color.a > 0.0 && frame.has_raster_color != 0u {
-            sum.paint += vec4(color.rgb, color.a - 1.0) * shares[i];
+            sum.value += vec4(color.rgb, color.a - 1.0) * shares[i];
         } else {
             sum.unlit_share += shares[i];
             sum.depth = min(sum.depth, depths[i]);
@@ -88,13 +88,13 @@ struct Rastered {
 @if(!MULTISAMPLED) fn rastered_at(pixel: vec2u, depths: vec4f, shares: vec4f) -> Rastered {
     let texel = raster_texel_at(pixel);
     let lit = f32(texel_kind(texel) == TEXEL_LIT) * 4.0 * shares.x;
-    return Rastered(lit_paint(texel) * lit, 4.0 * shares.x - lit, depths.x, texel);
+    return Rastered(lit_value(texel) * lit, 4.0 * shares.x - lit, depths.x, texel);
 }
 
-@if(COLOR) fn lit_paint(texel: vec4u) -> Accumulator {
+@if(COLOR) fn lit_value(texel: vec4u) -> Accumulator {
     return vec4(unpack_light(texel.w), f32(texel.y & 1u));
 }
-@if(!COLOR) fn lit_paint(texel: vec4u) -> Accumulator {
+@if(!COLOR) fn lit_value(texel: vec4u) -> Accumulator {
     return Accumulator();
 }
 
@@ -108,18 +108,18 @@ struct Rastered {
 }
 
 @if(COLOR) fn store_pixel(pixel: vec2u, seen: ShadedLayer) {
-    textureStore(resolved_color, pixel, vec4(min(seen.paint.rgb, vec3(60000.0)), seen.alpha));
-    store_depth(pixel, seen, seen.paint.a);
+    textureStore(resolved_color, pixel, vec4(min(seen.value.rgb, vec3(60000.0)), seen.alpha));
+    store_depth(pixel, seen, seen.value.a);
 }
 @if(SURFACE) fn store_pixel(pixel: vec2u, seen: ShadedLayer) {
-    let paint = seen.paint * (1.0 / max(seen.alpha, 1e-6));
-    let metal = paint[1].w * 2.0 - 1.0;
-    let surface = Surface(saturate(paint[0].rgb), paint[1].xyz * 2.0 - 1.0, paint[0].w, metal, paint[2].w, -metal, 1.0, paint[2].rgb);
+    let value = seen.value * (1.0 / max(seen.alpha, 1e-6));
+    let metal = value[1].w * 2.0 - 1.0;
+    let surface = Surface(saturate(value[0].rgb), value[1].xyz * 2.0 - 1.0, value[0].w, metal, value[2].w, -metal, 1.0, value[2].rgb);
     textureStore(resolved_surface, pixel, surface_texel(surface, TEXEL_SURFACE, mover));
-    store_depth(pixel, seen, seen.paint[3].x);
+    store_depth(pixel, seen, seen.value[3].x);
 }
 @if(SHADOW) fn store_pixel(pixel: vec2u, seen: ShadedLayer) {
-    let moments = seen.paint / max(seen.alpha, 1e-6);
+    let moments = seen.value / max(seen.alpha, 1e-6);
     // The blur of the casters' own texels both softens the edge and pushes it behind their surface.
     let spread = 1.5 * sqrt(max(moments.y - moments.x * moments.x, 0.0)) + moments.z;
     let depth = moments.x + 1.5 * moments.z + frame.depth_offset;

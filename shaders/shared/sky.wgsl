@@ -38,7 +38,7 @@ fn clear_share(position: vec3f) -> vec3f {
     if frame.haze.x == 0.0 {
         return vec3(1.0);
     }
-    // It is reckoned from the lower end, since from orbit the eye's own air is too thin for a float.
+    // It is computed from the lower end, since from orbit the eye's own air is too thin for a float.
     let climb = max(abs(position.y) * frame.haze.y, 1e-3);
     let lower = (frame.eye_high.y + min(position.y, 0.0)) * frame.haze.y;
     let mean_density = exp(min(-lower, DENSEST_HAZE)) * (1.0 - exp(-climb)) / climb;

@@ -7,7 +7,7 @@
 // A lone splat comes back exactly.
 
 import super::frame::frame;
-import super::paint::ACCUMULATOR_WORDS;
+import super::accumulator::ACCUMULATOR_WORDS;
 
 // The depth beyond which cards, meshes and the ground let nothing show.
 @group(0) @binding(49) var limits: texture_2d<f32>;
@@ -48,7 +48,7 @@ fn depth_behind_cell(cell: vec2u) -> f32 {
     return depth;
 }
 
-// The words are thickness, weight, depth, and then the paint times weight.
+// The words are thickness, weight, depth, and then the value times weight.
 // Each has a plane of its own, so neighbouring cells are neighbours in memory.
 fn cell_word(cell: vec2u, word: u32) -> u32 {
     let cells = splat_cells();

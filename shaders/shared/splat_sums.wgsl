@@ -4,7 +4,7 @@
 // workgroup that draws a whole chunk sums them in a window of its own memory, and adds each cell to the buffer once,
 // in rows. The sums are whole numbers, so the result is the same.
 
-import super::paint::{Accumulator, paint_row, ACCUMULATOR_WORDS};
+import super::accumulator::{Accumulator, accumulator_row, ACCUMULATOR_WORDS};
 import super::splat_cells::{cell_word, splat_cells, BRIGHTEST_SPLAT, KEEPS_NEAREST, SPLAT_ONE, THICKEST_CELL};
 import super::store::CHUNK_SIZE;
 
@@ -32,13 +32,13 @@ fn window_over(rect: vec4f) -> vec4u {
     return vec4(vec2u(ends.xy) + (vec2u(whole) - size) / 2u, size);
 }
 
-fn cell_words(thickness: u32, weight: f32, depth: f32, paint: Accumulator, rounding: f32) -> CellWords {
+fn cell_words(thickness: u32, weight: f32, depth: f32, value: Accumulator, rounding: f32) -> CellWords {
     var words = CellWords();
     words[0] = thickness;
     words[1] = u32(weight);
     words[2] = u32(depth + rounding);
     for (var word = 0u; word < ACCUMULATOR_WORDS; word++) {
-        words[3u + word] = u32(clamp(paint_row(paint, word / 4u)[word % 4u], 0.0, BRIGHTEST_SPLAT) * weight + rounding);
+        words[3u + word] = u32(clamp(accumulator_row(value, word / 4u)[word % 4u], 0.0, BRIGHTEST_SPLAT) * weight + rounding);
     }
     return words;
 }
@@ -49,7 +49,7 @@ fn clear_cell(cell: vec2u) {
     }
 }
 
-// False if the cell is too thick to take any more. Waiting for that answer doubles a cell's cost, so only a pile asks.
+// False if the cell is too thick to take any more. Reading the atomic back doubles a cell's cost, so only piled jobs do.
 fn thicken_cell(cell: vec2u, thickness: u32, piled: bool) -> bool {
     if !piled {
         atomicAdd(&splat_sums[cell_word(cell, 0u)], thickness);

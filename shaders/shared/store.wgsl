@@ -51,7 +51,7 @@ fn is_whole(word: u32) -> bool {
     return !is_derived(word) || ((word >> 8u) & 0x1fffu) == (255u << 5u);
 }
 
-// What a chunk is sampled by. Where a derived one lies in the store is a matter of chance.
+// What a chunk is sampled by. A derived chunk's place in the store is arbitrary.
 fn chunk_seed(index: u32, word: u32) -> u32 {
     return select(index, word >> 21u, is_derived(word));
 }

@@ -1,4 +1,4 @@
-// The levels of the far field above single instances: each chunk's ground, cut into 4 x 4 tiles and into 2 x 2.
+// The far field's LODs above single instances: each chunk's ground, cut into 4 x 4 tiles and into 2 x 2.
 //
 // A tile about a pixel wide is drawn as one splat. That is its largest instance, moved to the middle of them all,
 // counted until it has their area, and recoloured to their mean. So cover and colour are kept whatever is mixed there,

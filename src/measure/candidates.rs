@@ -15,7 +15,7 @@ use tsify::Tsify;
 
 /// Enough to rank them, at a quarter of the cost of a whole measurement.
 const TRIAL_DIRECTIONS: u32 = 8;
-/// Under this size, every atlas shows only its coarsest levels.
+/// Under this size, every atlas shows only its coarsest mips.
 const SMALLEST_TRIAL_PIXELS: u32 = 16;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Tsify)]

@@ -8,7 +8,7 @@ use tsify::Tsify;
 const RATIO_LIMIT: f64 = 0.1;
 /// About one just noticeable difference in Oklab.
 const PERCEPTUAL_LIMIT: f64 = 0.02;
-/// What a simpler level of the mesh may stray by, too.
+/// The same error is allowed for a mesh's LODs.
 const OUTLINE_LIMIT_PIXELS: f64 = 0.5;
 /// Added to both sides of a ratio, so that nothing compares as equal to nothing.
 const TRACE: f64 = 1e-6;

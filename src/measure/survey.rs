@@ -11,8 +11,8 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;
 
-const MOST_DIRECTIONS: u32 = 1024;
-const MOST_SIZES: usize = 32;
+const MAX_DIRECTIONS: u32 = 1024;
+const MAX_SIZES: usize = 32;
 const LARGEST_PIXELS: u32 = 1024;
 /// The model is scaled to this radius in metres, so that the near plane clips no tiny one.
 const RADIUS: f32 = 8.0;
@@ -37,14 +37,14 @@ impl Default for MeasureOptions {
 
 impl MeasureOptions {
     pub fn check(&self) -> Result<()> {
-        if !(1..=MOST_DIRECTIONS).contains(&self.directions) {
-            return Err(Error::argument("directions", format_args!("must be from 1 to {MOST_DIRECTIONS}")));
+        if !(1..=MAX_DIRECTIONS).contains(&self.directions) {
+            return Err(Error::argument("directions", format_args!("must be from 1 to {MAX_DIRECTIONS}")));
         }
         let fit = |sizes: &Vec<u32>| {
-            (1..=MOST_SIZES).contains(&sizes.len()) && sizes.iter().all(|size| (1..=LARGEST_PIXELS).contains(size))
+            (1..=MAX_SIZES).contains(&sizes.len()) && sizes.iter().all(|size| (1..=LARGEST_PIXELS).contains(size))
         };
         let rule =
-            || Error::argument("sizes", format_args!("must hold 1 to {MOST_SIZES} widths from 1 to {LARGEST_PIXELS}"));
+            || Error::argument("sizes", format_args!("must hold 1 to {MAX_SIZES} widths from 1 to {LARGEST_PIXELS}"));
         self.sizes.as_ref().is_none_or(fit).then_some(()).ok_or_else(rule)
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     support::{frame, picture, scene_with, small, with_gpu},
 };
 use birnam::{
-    engine::{Birnam, Struck, View},
+    engine::{Birnam, PickTarget, View},
     measure::Picture,
     scene::*,
     webgpu::render::Output,
@@ -181,7 +181,7 @@ fn a_pick_finds_a_blade_of_grass_in_web_mercator() {
         for blade in birnam.query_cover(cover, spot).unwrap().into_iter().step_by(300) {
             frame(&birnam, Camera::look(blade.position + dvec3(0.0, 0.3, 0.001), blade.position, 50.0), SIZE).await;
             let hit = birnam.hit(View::DEFAULT, 0.5, 0.5).await.unwrap().unwrap();
-            assert_eq!(hit.struck, Struck::Cover { cover, cell: blade.cell, asset });
+            assert_eq!(hit.target, PickTarget::Cover { cover, cell: blade.cell, asset });
         }
     });
 }

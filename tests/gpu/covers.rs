@@ -6,7 +6,7 @@ use crate::{
 };
 use birnam::{
     ErrorCode,
-    engine::{Birnam, Struck, View},
+    engine::{Birnam, PickTarget, View},
     measure::Picture,
     model::{Image, Model},
     scene::{
@@ -253,8 +253,8 @@ fn a_pick_finds_the_cell_to_take_as_a_card_or_a_mesh() {
             reconfigure(&birnam, |settings| settings.representation = representation);
             frame(&birnam, Camera::look(dvec3(x, 20.0, 20.0), dvec3(x, 5.0, 0.0), 40.0), SIZE).await;
             let hit = birnam.hit(View::DEFAULT, 0.5, 0.5).await.unwrap().unwrap();
-            let Struck::Cover { cover: found, cell, asset: of } = hit.struck else {
-                panic!("it struck {:?}", hit.struck)
+            let PickTarget::Cover { cover: found, cell, asset: of } = hit.target else {
+                panic!("it target {:?}", hit.target)
             };
             assert_eq!((found, of), (cover, asset));
             let id = birnam.take(cover, Spot::Cell(cell)).unwrap().start;
@@ -420,7 +420,7 @@ fn a_terrain_lies_anywhere_ends_at_its_edges_shows_its_picture_and_can_be_picked
         assert!(is_blue(58, 27) && !is_blue(38, 27) && !is_blue(58, 37));
 
         let hit = birnam.hit(View::DEFAULT, 0.6, 0.5).await.unwrap().unwrap();
-        assert!(hit.struck == Struck::Ground && (hit.position.y - (hit.position.x - 5000.0) / 20.0).abs() < 0.1);
+        assert!(hit.target == PickTarget::Ground && (hit.position.y - (hit.position.x - 5000.0) / 20.0).abs() < 0.1);
         assert_eq!(birnam.pick(View::DEFAULT, 0.6, 0.5).await.unwrap(), None);
         assert_eq!(birnam.hit(View::DEFAULT, 0.9, 0.5).await.unwrap(), None);
     });

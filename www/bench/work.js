@@ -9,13 +9,13 @@ import { longestTaskMs, mean, median, sleep, untilDone } from './timing.js';
 /** @import { Viewpoint } from './scene.js' */
 
 const EDITED = 1000;
-const MOST_REPEATS = 9;
+const MAX_REPEATS = 9;
 const DISPLAY_FRAME_MS = 16;
 
 /** @param {Run} run */
 export async function work(run) {
   const { count, frames, bakes } = run.options;
-  const repeats = Math.min(MOST_REPEATS, bakes);
+  const repeats = Math.min(MAX_REPEATS, bakes);
   /**
    * @template T
    * @param {string} name

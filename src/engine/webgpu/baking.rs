@@ -22,7 +22,7 @@ pub(super) struct GpuAsset {
 }
 
 impl AssetInfo {
-    /// Takes note of where the atlas now lies.
+    /// Records the atlas's current place in the pages.
     pub(super) fn placed(&mut self, placement: &Placement) {
         (self.gpu_bytes, self.compressed) = (placement.bytes(), placement.encoding.is_compressed());
     }

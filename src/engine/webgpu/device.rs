@@ -63,7 +63,7 @@ impl Birnam {
         self.state().is_ok_and(|state| state.backend.scene.is_some())
     }
 
-    /// Lets go of a device that has been lost. Frames then do nothing, and edits still work.
+    /// Releases a device that has been lost. Frames then do nothing, and edits still work.
     pub fn lose_device(&self) {
         let Ok(mut state) = self.state() else { return };
         let State { world, backend: WebGpu { views, scene, lost_usage, .. }, .. } = &mut *state;
@@ -72,7 +72,7 @@ impl Birnam {
         }
     }
 
-    /// DeviceSwitches to a device, making every asset again there. Assets, views and ids stay valid. Until it
+    /// Switches to a device, making every asset again there. Assets, views and ids stay valid. Until it
     /// succeeds, any earlier device stays in use.
     pub async fn set_device(&self, gpu: &Gpu, task: &dyn Task) -> Result<()> {
         let (gpu, mut scene, number) = {
@@ -82,7 +82,7 @@ impl Birnam {
             let scene = GpuScene::new(&gpu, &state.backend.lighting)?;
             (gpu, scene, state.backend.switches.started)
         };
-        // Assets may come and go meanwhile, so it looks again after each.
+        // Assets may be added or disposed meanwhile, so the list is read again after each one.
         let mut made = Vec::new();
         loop {
             let (next, total) = {

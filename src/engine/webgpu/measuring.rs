@@ -78,7 +78,7 @@ impl Birnam {
         Ok((winner.keep(), measurement))
     }
 
-    /// One channel and level of an asset's atlas. It is copied by this call; the future only reads it back.
+    /// One channel and mip of an asset's atlas. It is copied by this call; the future only reads it back.
     pub fn read_atlas(
         &self,
         asset: Asset,

@@ -10,7 +10,7 @@ mod saving;
 mod views;
 
 pub use measuring::ActiveTile;
-pub use picking::{Hit, Pick, Struck};
+pub use picking::{Hit, Pick, PickTarget};
 pub use preparing::PrepareOptions;
 pub use views::{Stats, View};
 

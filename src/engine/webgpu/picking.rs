@@ -19,7 +19,7 @@ pub struct Pick {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
-    pub struck: Struck,
+    pub target: PickTarget,
     /// Where the ray met it.
     pub position: DVec3,
     /// The instance's own position. On the ground, it is `position`.
@@ -27,7 +27,7 @@ pub struct Hit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Struck {
+pub enum PickTarget {
     Instance(u32),
     /// [`Birnam::take`] gives it an id.
     Cover {
@@ -41,9 +41,9 @@ pub enum Struck {
 
 impl State {
     /// A cover's instance and its position. Nothing, if it has been erased or disposed since the GPU saw it.
-    fn struck_in(&mut self, cover: CoverId, cell: IVec2) -> Option<(Struck, DVec3)> {
+    fn cover_target(&mut self, cover: CoverId, cell: IVec2) -> Option<(PickTarget, DVec3)> {
         let instance = self.query_cover(cover, Spot::Cell(cell)).ok()?.pop()?;
-        Some((Struck::Cover { cover, cell, asset: instance.asset }, instance.position))
+        Some((PickTarget::Cover { cover, cell, asset: instance.asset }, instance.position))
     }
 }
 
@@ -51,7 +51,7 @@ impl Birnam {
     /// As [`Self::hit`], for stored instances alone.
     pub async fn pick(&self, view: View, x: f64, y: f64) -> Result<Option<Pick>> {
         Ok(match self.hit(view, x, y).await? {
-            Some(Hit { struck: Struck::Instance(id), position, .. }) => Some(Pick { id, position }),
+            Some(Hit { target: PickTarget::Instance(id), position, .. }) => Some(Pick { id, position }),
             _ => None,
         })
     }
@@ -82,17 +82,17 @@ impl Birnam {
             let Some((readback, position)) = found.await? else { return Ok(None) };
             let mut state = self.state()?;
             let instances = &state.world.instances;
-            let struck = match readback {
-                PickReadback::Ground => Some((Struck::Ground, position)),
-                PickReadback::Cell(cover, cell) => state.struck_in(cover, cell),
+            let target = match readback {
+                PickReadback::Ground => Some((PickTarget::Ground, position)),
+                PickReadback::Cell(cover, cell) => state.cover_target(cover, cell),
                 PickReadback::Slot(slot)
                     if instances.revision() == revision || (attempt > 0 && instances.slot_reaches(slot, position)) =>
                 {
-                    instances.id_at(slot).and_then(|id| Some((Struck::Instance(id), instances.position_of(id)?)))
+                    instances.id_at(slot).and_then(|id| Some((PickTarget::Instance(id), instances.position_of(id)?)))
                 }
                 PickReadback::Slot(_) => continue,
             };
-            return Ok(struck.map(|(struck, base)| Hit { struck, position, base }));
+            return Ok(target.map(|(target, base)| Hit { target, position, base }));
         }
         Ok(None)
     }

@@ -12,7 +12,7 @@ use crate::{
 use serde::Deserialize;
 use tsify::Tsify;
 
-/// How frames to come will differ from those of the scene as it is.
+/// How future frames will differ from the current scene's.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Tsify)]
 #[serde(deny_unknown_fields, default)]
 pub struct PrepareOptions {
@@ -61,7 +61,7 @@ impl State {
         Ok(self.pipeline_set(self.backend.scene.as_ref().ok_or_else(super::device_lost)?))
     }
 
-    /// Those of frames once this asset has joined the scene.
+    /// The pipelines that frames will need once this asset is in the scene.
     fn frame_pipelines_with(&self, source: &Source) -> Result<Vec<PipelineSpec>> {
         let (technique, model) = match source {
             Source::Model(model, recipe) => (recipe.method.parameters.technique(), Some(model)),
@@ -74,7 +74,7 @@ impl State {
 }
 
 impl Birnam {
-    /// Says where frames will go, so that assets come with the pipelines for that. Where views have drawn is known.
+    /// Announces a destination, so that its pipelines compile with each new asset. Views' last destinations count already.
     pub fn expect(&self, destination: Destination) -> Result<()> {
         let destinations = &mut self.state()?.backend.expected.destinations;
         if !destinations.contains(&destination) {
@@ -83,14 +83,14 @@ impl Birnam {
         Ok(())
     }
 
-    /// Says that a terrain is being made, or that it no longer is. Meanwhile, what is compiled is for a ground.
+    /// Marks the start or the end of a terrain's creation. In between, pipelines are compiled with the ground.
     pub fn expect_terrain(&self, coming: bool) -> Result<()> {
         let terrains = &mut self.state()?.backend.expected.terrains;
         *terrains = terrains.saturating_add_signed(if coming { 1 } else { -1 });
         Ok(())
     }
 
-    /// For when a model or a saved asset is on its way: starts on the pipelines that do not depend on which it is.
+    /// Starts compiling the pipelines that any asset will need, while a model or a saved asset loads.
     pub fn anticipate(&self, bake: bool) -> Result<()> {
         let gpu = self.gpu()?;
         if bake {
@@ -122,7 +122,7 @@ impl Birnam {
         Ok(())
     }
 
-    /// Starts on all that making an asset and drawing it need, in the order that they will.
+    /// Starts compiling the pipelines that create and draw an asset, in order of use.
     pub(super) fn start_compiling(&self, gpu: &Gpu, source: &Source) -> Result<()> {
         if let Source::Model(model, recipe) = source {
             gpu.prepare(Mesh::pipelines(model));
@@ -133,7 +133,7 @@ impl Birnam {
         Ok(())
     }
 
-    /// Waits until frames can draw an asset. The settings and the other assets may change meanwhile, so it looks again.
+    /// Waits until frames can draw an asset. The settings and the other assets may change meanwhile, so it checks again.
     pub(super) async fn finish_compiling(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<()> {
         loop {
             let compiling = gpu.prepare(self.state()?.frame_pipelines_with(source)?);

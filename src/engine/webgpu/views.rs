@@ -98,7 +98,7 @@ impl Views {
         self.entries.values().filter_map(|entry| entry.destination)
     }
 
-    /// Gives up what the views hold on the device.
+    /// Releases the views' GPU resources.
     pub fn forget_device(&mut self) -> Vec<Renderer> {
         self.entries.values_mut().flat_map(|entry| std::mem::take(&mut entry.renderers).into_values()).collect()
     }
@@ -216,7 +216,7 @@ impl Birnam {
         Ok(self.state()?.backend.views.get(view)?.renderers.values().any(Renderer::lacks_meshes))
     }
 
-    /// Says that the view's next layer is another pass of the same frame, so that its sway is that frame's again.
+    /// Marks the view's next layer as a second pass of the same frame, so that it gets the same motion vectors.
     pub fn repeat_frame(&self, view: View) -> Result<()> {
         self.state()?.backend.views.get(view)?.renderers.values_mut().for_each(Renderer::repeat);
         Ok(())

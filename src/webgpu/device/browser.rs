@@ -68,7 +68,7 @@ fn method_name(parts: &PipelineParts) -> &'static str {
     }
 }
 
-/// Has wgpu wrap `answer` as the parts's pipeline. It also gives the descriptor, unless the device is frozen: wgpu has
+/// Makes wgpu wrap `answer` as the pipeline of `parts`. It also returns the descriptor, unless the device is frozen: wgpu has
 /// then made the pipeline in its usual way.
 fn intercept(device: &wgpu::Device, parts: &PipelineParts, answer: JsValue) -> (Raw, Option<JsValue>) {
     let (target, name) = (raw_device(device), JsValue::from(method_name(parts)));

@@ -83,7 +83,7 @@ pub struct TextureSpec {
 }
 
 impl TextureSpec {
-    /// One level of one layer, which shaders can read besides the given use.
+    /// One mip of one layer, which shaders can read besides the given use.
     pub fn new(label: &'static str, size: [u32; 2], format: TextureFormat, usage: TextureUsages) -> Self {
         Self { label, size, format, usage: usage | TextureUsages::TEXTURE_BINDING, layers: None, levels: 1, samples: 1 }
     }
@@ -105,7 +105,7 @@ impl TextureSpec {
 
 pub struct Texture {
     raw: wgpu::Texture,
-    /// Of all its levels and layers.
+    /// Of all its mips and layers.
     pub view: wgpu::TextureView,
     pub spec: TextureSpec,
     charge: Charge,
@@ -126,7 +126,7 @@ impl Texture {
         })
     }
 
-    /// The place in a level, for a copy.
+    /// A position in a mip, for a copy.
     pub fn at(&self, level: u32, [x, y, z]: [u32; 3]) -> wgpu::TexelCopyTextureInfo<'_> {
         wgpu::TexelCopyTextureInfo { mip_level: level, origin: wgpu::Origin3d { x, y, z }, ..self.raw.as_image_copy() }
     }
@@ -157,7 +157,7 @@ impl Gpu {
         self.memory.budget.map_or(u64::MAX, |budget| budget - self.bytes())
     }
 
-    /// Keeps up to so much of the budget from being used, until the result is dropped.
+    /// Reserves up to this much of the budget until the guard is dropped.
     pub fn set_aside(&self, bytes: u64) -> impl Sized + use<> {
         self.charge("reserve", bytes.min(self.room()))
     }
@@ -236,7 +236,7 @@ impl Gpu {
         Ok(texture)
     }
 
-    /// Fills one level of an uncompressed texture from tightly packed rows.
+    /// Fills one mip of an uncompressed texture from tightly packed rows.
     pub fn write_level(&self, texture: &Texture, level: u32, bytes: &[u8]) {
         let size = texture.size().mip_level_size(level, wgpu::TextureDimension::D2);
         let layout =

@@ -22,7 +22,7 @@ pub use timer::{PassTime, Timer};
 use crate::{Error, ErrorCode, Result};
 use std::{future::Future, rc::Rc};
 
-/// How often Firefox is made to look for finished work: the shortest wait that a run of timers may have.
+/// How often Firefox is polled for finished work. It is the minimum delay of nested timers.
 const PROMPT_MS: u32 = 4;
 
 /// What some browsers do slowly, and Birnam works around.
@@ -173,12 +173,12 @@ impl Gpu {
         self.allocating(|| (0..bytes).step_by(PIECE as usize).map(piece).collect::<Result<Vec<_>>>().map(drop)).await
     }
 
-    /// How many taps a slanting texture gets. A software adapter pays dearly for each.
+    /// The maximum anisotropy. Each tap is costly on a software adapter.
     pub fn anisotropy(&self) -> u16 {
         if self.software { 1 } else { 4 }
     }
 
-    /// Bilinear, with the nearest or the two nearest levels.
+    /// A bilinear or trilinear sampler.
     pub fn linear_sampler(&self, wrap: [wgpu::AddressMode; 2], levels: wgpu::MipmapFilterMode) -> wgpu::Sampler {
         self.device.create_sampler(&wgpu::SamplerDescriptor {
             address_mode_u: wrap[0],

@@ -173,7 +173,7 @@ impl Gpu {
         self.pipelines.count.get()
     }
 
-    /// Starts on those of these pipelines that are new, in order. They go on compiling if the result is dropped.
+    /// Starts compiling those of these pipelines that are new, in order. They go on compiling if the result is dropped.
     pub fn prepare(&self, specs: Vec<PipelineSpec>) -> Preparation {
         let status = |spec: PipelineSpec| {
             let spec = spec.normalised();
@@ -195,7 +195,7 @@ impl Gpu {
         platform::spawn(async move {
             let (caught, raw) = (caught.await, compiling.finish(&gpu.device, &parts).await);
             gpu.pipelines.compiling.borrow_mut().remove(&parts.spec);
-            // A bad module is the cause, of which the pipeline's own error only says that there was one.
+            // A module's error names the cause. The pipeline's error only says that the module is invalid.
             let raw = caught.map_or(raw, |error| Err(error.to_string()));
             let raw = raw.map_err(|message| rejection(parts.spec.entry().name, message));
             status.set(raw.map(|raw| _ = gpu.pipelines.keep(parts, raw, status.clone())));

@@ -43,7 +43,7 @@ impl Gpu {
         async move { Ok(bytemuck::pod_collect_to_vec(&read.await?)) }
     }
 
-    /// The first level of an uncompressed texture whose texels are `T`, row by row.
+    /// The first mip of an uncompressed texture whose texels are `T`, row by row.
     pub fn read_texture<T: bytemuck::Pod>(
         &self,
         texture: &wgpu::Texture,

@@ -66,7 +66,7 @@ fn record(
 }
 
 impl AssetTables {
-    /// Those that `new` runs.
+    /// The pipelines that `new` runs.
     pub fn pipelines() -> [PipelineSpec; 2] {
         [&tile_looks::LOOK_AT_TILES, &tile_looks::AVERAGE_LOOKS].map(PipelineSpec::from)
     }

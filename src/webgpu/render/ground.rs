@@ -82,20 +82,20 @@ fn cover_spec() -> RenderSpec {
 
 /// A little more than the memory that a terrain takes.
 pub fn ground_bytes(terrain: &Terrain) -> u64 {
-    // The detail, its levels and the indices.
+    // The detail texture, its mips and the indices.
     const REST: u64 = 2 << 20;
-    // A picture's levels are at most as large as it is.
+    // A picture's mips are at most as large as it is.
     let own = 4 * terrain.heights().len() + terrain.color().map_or(0, |image| 2 * image.rgba.len());
     own as u64 + u64::from(CANOPY_SIDE.pow(2) + 8 * MAP_SIDE.pow(2)) + REST
 }
 
 impl Ground {
-    /// Those that `new` runs.
+    /// The pipelines that `new` runs.
     pub fn upload_pipelines() -> Vec<PipelineSpec> {
         image_pipelines()
     }
 
-    /// Those that `update_map` runs.
+    /// The pipelines that `update_map` runs.
     pub fn map_pipelines(covers: bool) -> Vec<PipelineSpec> {
         [map_spec(), cover_spec().into()].into_iter().chain(covers.then(canopy_spec)).collect()
     }
@@ -141,7 +141,7 @@ impl Ground {
         Ok(ground)
     }
 
-    /// Has the next frame work the map out again.
+    /// Marks the map as stale, so that the next frame rebuilds it.
     pub fn remap(&self) {
         self.mapped.set(false);
     }

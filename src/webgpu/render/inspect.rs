@@ -17,7 +17,7 @@ use tsify::Tsify;
 use wgpu::BufferUsages;
 
 /// As many as a default storage binding holds.
-const MOST_TEXELS: u64 = 32 << 20;
+const MAX_TEXELS: u64 = 32 << 20;
 
 /// What an [`AtlasPicture`] shows. Albedo and emission are sRGB, and the rest are stored as they are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Tsify)]
@@ -54,7 +54,7 @@ pub struct AtlasOptions {
 pub struct AtlasPicture {
     pub image: Image,
     pub columns: u32,
-    /// The level that it shows, and how many the atlas has.
+    /// The mip that it shows, and how many the atlas has.
     pub level: u32,
     pub levels: u32,
 }
@@ -77,7 +77,7 @@ impl GpuScene {
         }
         let level = options.level.min(layout.last_mip());
         let [width, height] = [columns, tile_count.div_ceil(columns)].map(|tiles| tiles * (layout.tile_size >> level));
-        if u64::from(width) * u64::from(height) > MOST_TEXELS {
+        if u64::from(width) * u64::from(height) > MAX_TEXELS {
             let message = format!("A {width}×{height} picture is too large to read. Raise `level`.");
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }

@@ -1,4 +1,4 @@
-//! The calls that draw near meshes: one indirect draw for each part and level, worked out once.
+//! The calls that draw near meshes: one indirect draw for each part and LOD, built once.
 //!
 //! They are kept in a bundle, so that a frame's cost does not grow with the assets. Safari would build that again at
 //! every use, so there they are made in the pass, in an order that needs fewer of them.
@@ -22,7 +22,7 @@ use wgpu::util::RenderEncoder;
 #[derive(Clone, Copy, PartialEq)]
 pub struct MeshStyle {
     pub format: RasterFormat,
-    /// Whether the rasteriser may cull back faces. With mirrors about, the fragment shader does.
+    /// Whether the rasteriser may cull back faces. With mirrored instances or views, the fragment shader does.
     pub cull: bool,
     pub output: Output,
 }
@@ -71,7 +71,7 @@ impl MeshCalls {
     pub fn new(scene: &GpuScene, bindings: &mut Bindings, style: MeshStyle) -> Self {
         let (gpu, lists) = (&scene.gpu, &scene.mesh_lists);
         let mut draws: Vec<_> = (0..).zip(draws(scene.assets(), &lists.capacities)).collect();
-        // Solid parts are cheap and hide much, so they go first. Without a bundle, an asset's coarser levels go together.
+        // Solid parts are cheap and hide much, so they go first. Without a bundle, an asset's coarser LODs go together.
         draws.sort_unstable_by_key(|(index, draw)| {
             let together = (gpu.quirks.slow_bundles && draw.level > 0).then_some((draw.asset, &raw const *draw.piece));
             (draw.part.material.style.cutout_flags, together, *index)

@@ -13,7 +13,7 @@ use crate::{
 };
 use wgpu::BufferUsages;
 
-/// What all assets share for each level when the GPU chooses. Past its share, an instance stays an impostor.
+/// What all assets share for each LOD when the GPU chooses. Past its share, an instance stays an impostor.
 const NEAR_MESHES: u32 = 32_768;
 const _: () = assert!(MAX_MESHES as usize * size_of::<MeshEntry>() <= 128 << 20);
 
@@ -23,7 +23,7 @@ pub const ENTRY_LAYOUT: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
     attributes: &wgpu::vertex_attr_array![5 => Float32x4, 6 => Float32x4, 7 => Float32x4, 8 => Uint32x2, 9 => Float32x2],
 };
 
-/// An asset's lists: how long each is, and how many levels have one.
+/// An asset's lists: how long each is, and how many LODs have one.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Capacity {
     length: u32,
@@ -39,7 +39,7 @@ pub struct MeshLists {
     pub draw_count: u32,
     /// Whether every instance has room to be a mesh.
     pub holds_all: bool,
-    /// Whether those have that are meshes at any size.
+    /// Whether the lists have room for every instance that is a mesh at any size.
     pub holds_wanted: bool,
 }
 
@@ -50,7 +50,7 @@ pub struct Draw<'a> {
     pub piece: &'a Piece,
 }
 
-/// Every draw, with the finest levels first, since those are the nearest and hide the most.
+/// Every draw, with the finest LODs first, since those are the nearest and hide the most.
 pub fn draws<'a>(assets: &'a [Option<SceneAsset>], capacities: &[Capacity]) -> Vec<Draw<'a>> {
     let mut draws = Vec::new();
     for level in 0..MESH_LODS {
@@ -116,7 +116,7 @@ impl MeshLists {
         self.buffers.iter().map(|buffer| buffer.size()).sum()
     }
 
-    /// Notes which of the instances, as they now are, could all be meshes.
+    /// Updates `holds_all` and `holds_wanted` for the current instances.
     pub fn count(&mut self, assets: &[Option<SceneAsset>], instances: &Instances, representation: Representation) {
         let wanted = if representation == Representation::Mesh { usize::MAX } else { instances.pinned_count() };
         let holds = |index: usize, most: usize| {

@@ -44,9 +44,9 @@ pub struct GpuScene {
     pub store: Store,
     pub pages: Pages,
     assets: Vec<Option<SceneAsset>>,
-    /// Rises whenever the assets change.
+    /// Increments whenever the assets change.
     pub(in crate::webgpu) revision: u64,
-    /// Rises whenever the sky or the terrain changes.
+    /// Increments whenever the sky or the terrain changes.
     pub(in crate::webgpu) surroundings_revision: u64,
     pub(super) sizes: PlantSizes,
     pub(super) scratch: Rc<Scratch>,

@@ -109,12 +109,12 @@ pub struct Store {
     syncs: u32,
     /// How many chunks at its end are the covers' to fill. They are whole rows.
     derived: u32,
-    /// Rises whenever those may have been lost.
+    /// Increments whenever the covers' chunks may have been lost.
     generation: u64,
 }
 
 impl Store {
-    /// The one that new instances need. That for patches is a few lines, and waits for the first edit.
+    /// The pipeline that uploads new instances. The patch pipeline is tiny, and compiles at the first edit.
     pub fn pipeline() -> PipelineSpec {
         PipelineSpec::from(&upload::SPREAD_UPLOADS)
     }
@@ -213,7 +213,7 @@ impl Store {
         }
     }
 
-    /// Writes records to the upload buffer, and has an entry point spread them.
+    /// Writes records to the upload buffer, and dispatches an entry point that scatters them.
     fn spread<T: Pod>(&mut self, entry: &'static Entry, records: &[T]) {
         let (gpu, Storage { slots, chunks, summaries, uploads }) = (self.bindings.gpu.clone(), &self.storage);
         self.bindings

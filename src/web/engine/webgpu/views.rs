@@ -3,7 +3,7 @@
 use super::{Engine, FeedHandle, array, device::wrap, json, promise};
 use crate::{
     Result,
-    engine::{Hit, Struck, View},
+    engine::{Hit, PickTarget, View},
     scene::Camera,
     webgpu::render::{Output, Shading, Target},
 };
@@ -38,14 +38,14 @@ struct Answer {
 }
 
 impl From<Hit> for Answer {
-    fn from(Hit { struck, position, base }: Hit) -> Self {
+    fn from(Hit { target, position, base }: Hit) -> Self {
         let ground = Self { position, base, ..Self::default() };
-        match struck {
-            Struck::Instance(id) => Self { id: Some(id), ..ground },
-            Struck::Cover { cover, cell, asset } => {
+        match target {
+            PickTarget::Instance(id) => Self { id: Some(id), ..ground },
+            PickTarget::Cover { cover, cell, asset } => {
                 Self { cover: Some([cover.0, asset.0]), cell: cell.into(), ..ground }
             }
-            Struck::Ground => ground,
+            PickTarget::Ground => ground,
         }
     }
 }

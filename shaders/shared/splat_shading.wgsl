@@ -1,9 +1,9 @@
-// The paint of a splat. It is lit once, as its mean surface. Where it spans several cells, each differs from that mean
+// Shades a splat. It is lit once, as its mean surface. Where it spans several cells, each differs from that mean
 // by its own albedo, and to first order by its normal and its height, which leaves the mean as it is.
 
 import super::frame::{frame, toward_eye, SHADE_ALBEDO, SHADE_CLASSES};
 import super::lighting::{Light, gloss_of, incoming_light, outgoing_light, shown_albedo, sunlight_on, unshadowed_sunlight, SPLAT_COLOR};
-import super::paint::{Accumulator, surface_paint};
+import super::accumulator::{Accumulator, surface_value};
 import super::sky::{clear_share, through_haze};
 import super::surface::Surface;
 
@@ -28,20 +28,20 @@ fn no_variation() -> Variation {
     return Variation(vec3(1.0), vec3(0.0), 0.0);
 }
 
-@if(COLOR) struct SplatPaint {
+@if(COLOR) struct SplatShading {
     color: vec3f,
     haze: vec3f,
     // The colour's relative change for a change of normal, and of occlusion.
     by_normal: vec3f,
     by_occlusion: f32,
 }
-@if(SURFACE) alias SplatPaint = Surface;
-@if(SHADOW) alias SplatPaint = f32;
+@if(SURFACE) alias SplatShading = Surface;
+@if(SHADOW) alias SplatShading = f32;
 
 // `alone` is 1 for a tree in the open, and 0 in a closed wood.
-@if(COLOR) fn splat_paint(mean: Surface, position: vec3f, radius: f32, alone: f32) -> SplatPaint {
+@if(COLOR) fn shade_splat(mean: Surface, position: vec3f, radius: f32, alone: f32) -> SplatShading {
     if frame.shading == SHADE_ALBEDO {
-        return SplatPaint(mean.albedo, vec3(0.0), vec3(0.0), 0.0);
+        return SplatShading(mean.albedo, vec3(0.0), vec3(0.0), 0.0);
     }
     var surface = mean;
     surface.albedo = shown_albedo(mean.albedo, SPLAT_COLOR);
@@ -58,30 +58,30 @@ fn no_variation() -> Variation {
     let facing = incoming.to_sun.x / (incoming.to_sun.x + incoming.to_sun.y + 1e-4);
     let white = incoming.sun.g * incoming.to_sun.x + incoming.ambient.g * surface.occlusion + 1e-4;
     let reflected = 1.0 - saturate(surface.emission.g / (color.g + 1e-6));
-    return SplatPaint(
+    return SplatShading(
         color * clear, through_haze(vec3(0.0), position, clear),
         frame.sun_direction * (reflected * incoming.sun.g * facing / white), reflected / max(surface.occlusion, 0.3),
     );
 }
-@if(SURFACE) fn splat_paint(mean: Surface, position: vec3f, radius: f32, alone: f32) -> SplatPaint {
+@if(SURFACE) fn shade_splat(mean: Surface, position: vec3f, radius: f32, alone: f32) -> SplatShading {
     return mean;
 }
-@if(SHADOW) fn splat_paint(mean: Surface, position: vec3f, radius: f32, alone: f32) -> SplatPaint {
+@if(SHADOW) fn shade_splat(mean: Surface, position: vec3f, radius: f32, alone: f32) -> SplatShading {
     return 0.0;
 }
 
-@if(COLOR) fn cell_paint(paint: SplatPaint, variation: Variation) -> Accumulator {
-    let light = max(1.0 + dot(paint.by_normal, variation.normal) + paint.by_occlusion * variation.occlusion, 0.1);
-    return vec4(paint.color * select(variation.albedo, vec3(1.0), frame.shading == SHADE_CLASSES) * light + paint.haze, 0.0);
+@if(COLOR) fn shade_cell(shading: SplatShading, variation: Variation) -> Accumulator {
+    let light = max(1.0 + dot(shading.by_normal, variation.normal) + shading.by_occlusion * variation.occlusion, 0.1);
+    return vec4(shading.color * select(variation.albedo, vec3(1.0), frame.shading == SHADE_CLASSES) * light + shading.haze, 0.0);
 }
-@if(SURFACE) fn cell_paint(paint: SplatPaint, variation: Variation) -> Accumulator {
-    var surface = paint;
+@if(SURFACE) fn shade_cell(shading: SplatShading, variation: Variation) -> Accumulator {
+    var surface = shading;
     surface.albedo = min(surface.albedo * variation.albedo, vec3(1.0));
     surface.emission *= variation.albedo;
     surface.normal += variation.normal;
     surface.occlusion = saturate(surface.occlusion + variation.occlusion);
-    return surface_paint(surface, vec3(0.0), Light(), 0.0);
+    return surface_value(surface, vec3(0.0), Light(), 0.0);
 }
-@if(SHADOW) fn cell_paint(paint: SplatPaint, variation: Variation) -> Accumulator {
+@if(SHADOW) fn shade_cell(shading: SplatShading, variation: Variation) -> Accumulator {
     return Accumulator();
 }
