@@ -112,7 +112,7 @@ fn an_edit_a_new_sun_and_a_cut_are_right_in_the_next_frame() {
         relight(&birnam, |environment| environment.shadows = true);
         let [left, right] = [-40.0, 40.0].map(|x| birnam.query(dvec3(x, 0.0, 0.0), 25.0).unwrap());
         let elsewhere = Camera::look(dvec3(500.0, 120.0, -700.0), DVec3::ZERO, FOV_Y);
-        let steps: [(&str, &dyn Fn(), Option<Camera>); 4] = [
+        let steps: [(_, &dyn Fn(), _); 4] = [
             ("a tint", &|| birnam.set_tint(&left, &[2.0, 0.2, 0.2].repeat(left.len())).unwrap(), None),
             ("a removal", &|| birnam.remove(&right).unwrap(), None),
             ("a new sun", &|| relight(&birnam, |it| it.sun_direction = Some(vec3(0.2, 0.3, 0.9))), None),
