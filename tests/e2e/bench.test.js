@@ -32,7 +32,7 @@ test('a visitor runs it, sees that every contender drew the forest, and copies t
   assert.ok(tuned.ground.drawn.meshes === 0 && tunedMeshes.ground.drawn.meshes > 0);
   assert.ok(forest.speedUps.three.worstView > 0 && k === 1 && tuned.ground.passes.trace > 0 && tuned.ground.cutMs > 0);
   assert.ok(paths.timings['overview, orbit'].coverage > 0 && paths.timings['nothing in view'].coverage === 0);
-  assert.ok(usual.timings.WebGPURenderer.canopy.passes.shadows > 0 && usual.timings.WebGLRenderer.canopy.frameMs > 0);
+  assert.ok(usual.timings.WebGPURenderer.overview.coverage > 0 && usual.timings.WebGLRenderer.canopy.frameMs > 0);
   assert.ok(scale.count === 360 && scale.timings.overview.coverage > 0);
   assert.ok(cover.count === 36 * 1024 && cover.addedBytes > 0 && cover.timings['1 km, 90°'].coverage > 0.2);
   assert.ok(work.editSpread.bytes > 0 && work.bakesWhileDrawing.frames > 0 && work.scatter.medianMs > 0);

@@ -14,8 +14,8 @@ test('a frame writes one buffer and creates nothing, and an edit uploads in prop
     const frame = () => {
       step++;
       birnam.setTime(step / 60);
-      // A narrow view of the horizon costs a software adapter little.
-      birnam.setCamera({ position: [step / 4, 20, 0], target: [40, 20, 400], fovY: 10 });
+      // A narrow view costs a software adapter little.
+      birnam.setCamera({ position: [step / 4, 20, 0], target: [40, 0, 80], fovY: 30 });
       birnam.render();
     };
     const steadyFrame = async () => {
@@ -43,8 +43,11 @@ test('a frame writes one buffer and creates nothing, and an edit uploads in prop
     }
     birnam.configure({ farFieldCache: true });
     for (let warmUp = 0; warmUp < 12; warmUp++) frame();
-    while (cached.length < 8) cached.push(record(frame).calls);
-    const { passes } = await birnam.stats();
+    const passes = [];
+    while (cached.length < 8) {
+      cached.push(record(frame).calls);
+      passes.push(...(await birnam.stats()).passes);
+    }
     birnam.configure({ farFieldCache: false });
     frame();
 

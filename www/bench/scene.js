@@ -4,7 +4,8 @@
 /** @typedef {'orbit' | 'turn' | 'still'} Path Without one, the camera moves ahead and turns slowly. */
 /** @typedef {{ name: string, eye: Vec3, gaze: Vec3, onFoot?: boolean, stepM?: number, fovY?: number, path?: Path }} Viewpoint */
 
-/** @type {typeof import('./scene.json')} */
+/** @import Scene from './scene.json' with { type: 'json' } */
+/** @type {typeof Scene} */
 const SCENE = await (await fetch(new URL('scene.json', import.meta.url))).json();
 
 export const SPECIES = 'spruce';
