@@ -19,7 +19,7 @@ import super::screen_tiles::TILE_PIXELS;
 @group(0) @binding(76) var clamp_sampler: sampler;
 
 // The negative lobes of the cubic filter. Catmull-Rom's are 0.5, which would soften foliage.
-const CUBIC_SHARPNESS: f32 = 1.05;
+const CUBIC_SHARPNESS: f32 = 1.1;
 
 // Where a pixel lies in the layer.
 struct FarTexel {

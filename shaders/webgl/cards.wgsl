@@ -151,7 +151,8 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     if billboard {
         flat_error = vec4(0.0, 0.0, 0.0, select(0.0, 1.0 / texels_per_pixel, method.w != 0.0 && reading.mip == 0.0));
     }
-    flat_instance = vec4(instance_style, instance_slot, bitcast<vec2u>(vec2(mesh_share, noise_phase())));
+    // The specular scale is passed on, since fetching it for each fragment costs a tenth of the frame.
+    flat_instance = vec4(instance_style, instance_slot, pack2x16unorm(vec2(mesh_share, fract(noise_phase()))), bitcast<u32>(atlas.w));
     return true;
 }
 
@@ -240,7 +241,7 @@ fn find_surface(pixel: vec2f, anticlockwise: bool) {
     if flat_error.w > 0.0 {
         coverage = sharpened_alpha(coverage, flat_error.w);
     }
-    let share_phase = bitcast<vec2f>(flat_instance.zw);
+    let share_phase = unpack2x16unorm(flat_instance.z);
     found_alpha = alpha_for(coverage, pixel_noise(vec2u(pixel)) + share_phase.y, 0.75 / f32(1u << mip_of_card()));
     if found_alpha < MIN_ALPHA || shows_mesh(pixel, share_phase.x) {
         discard;
@@ -251,7 +252,7 @@ fn find_surface(pixel: vec2f, anticlockwise: bool) {
         discard;
     }
 
-    let specular = asset_record(asset, ASSET_ATLAS).w;
+    let specular = bitcast<f32>(flat_instance.w);
     let hit = add_hits(
         complete_view(first, flat_places.x, specular),
         add_hits(complete_view(second, flat_places.y, specular), complete_view(third, flat_places.z, specular)),

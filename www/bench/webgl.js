@@ -16,7 +16,7 @@ export async function createHosted({ options }, { asset, transforms }, usual = f
   renderer.shadowMap.enabled = usual;
   renderer.setSize(width, height, false);
   const [gl, impostors] = [renderer.getContext(), await Impostors.create(renderer)];
-  impostors.birnam.configure({ representation: usual ? 'auto' : 'impostor' });
+  impostors.birnam.configure({ representation: usual ? 'auto' : 'impostor', antialias: usual });
   impostors.birnam.add(await impostors.birnam.loadAsset(await asset.save({ mesh: usual })), transforms);
 
   const { scene, camera, sun, pose } = hostScene(options, impostors, usual);

@@ -24,8 +24,8 @@ const LAST_GROWTH: f64 = 2.5;
 const MAX_LAG: f64 = 0.3;
 /// A new size redraws every cascade, so the old one serves until it is this many octaves from the ideal.
 const MAX_SIZE_ERROR: f64 = 1.0;
-/// A cascade's kept texels may have been drawn this share of its radius away, along the light. A turn moves it less.
-const MAX_DRIFT: f64 = 1.0;
+/// A cascade's kept texels may have been drawn this share of its radius away, along the light.
+const MAX_DRIFT: f64 = 0.5;
 /// A centre moves in steps of this share of the radius, which is a whole number of texels.
 const STEP: f64 = 1.0 / 8.0;
 
@@ -44,8 +44,8 @@ impl Cascade {
         let turn = DMat4::from_mat3(DMat3::from_cols(right, up, -forward).transpose());
         let view = DMat4::from_translation(-self.center * dvec3(1.0, 1.0, -1.0)) * turn;
         let (r, reach) = (self.radius, MAX_SHADOW_LENGTH.min(40.0 * self.radius));
-        let depth = r * (1.0 + MAX_DRIFT);
-        let projection = glam::dcamera::rh::proj::directx::orthographic(-r, r, -r, r, -depth - reach, depth);
+        let projection =
+            glam::dcamera::rh::proj::directx::orthographic(-r, r, -r, r, -r - reach, r * (1.0 + MAX_DRIFT));
         Lens::new(&Camera::Matrices { view, projection }, [CASCADE_SIDE; 2])
     }
 
@@ -90,7 +90,7 @@ impl Cascades {
     /// The windows to draw in this frame, each with its cascade's index.
     ///
     /// What is wrong is redrawn at once. Of the work that can wait, a frame does one piece: it scrolls the cascade that
-    /// lags most, or else redraws the band that the wind has made most stale.
+    /// lags most, or else redraws the most stale band.
     pub fn update(&mut self, history: &FrameHistory, scene: Aabb, sun: Vec3, now: &Conditions) -> Vec<(u32, Window)> {
         let held_radius = self.kept[0].as_ref().map(|(held, _)| held.radius);
         let wanted = fit(&history.lens, scene, sun, held_radius.filter(|_| history.last_lens.is_some()));

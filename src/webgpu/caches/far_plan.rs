@@ -167,7 +167,7 @@ impl Layer {
             let radius = radius.max(min_radius);
             // A longer life needs a larger split. Each octave of distance costs a little more to draw than the last.
             let octaves = (radius / min_radius).ln() / (extent / min_radius).ln().min(MAX_COSTLY_RANGE);
-            let near_share = octaves.powf(1.5);
+            let near_share = octaves.powf(1.15);
             let cost = near_share + (1.0 - near_share) * LAYER_COST / f64::from(life);
             let pays = cost < MAX_COST && 1.5 * radius < extent && half * motion.spin.length() <= MAX_TURN;
             pays.then_some((cost, life, radius))

@@ -127,7 +127,9 @@ impl ShadowMap {
             (&band.conditions, self.anchor.pixel_width().dot([1.0, 0.25 * self.anchor.far.min(100.0)].into()));
         let swing = f64::from(now.wind.xy().length()) * (0.8 * (now.seconds - then.seconds).abs()).min(1.0);
         let wind = now.lean * (f64::from(now.wind.xy().distance(then.wind.xy())) + swing) / (MAX_WIND_TEXELS * texel);
-        let walk = now.min_reach.map_or(0.0, |reach| now.focus.distance(then.focus) / (0.1 * reach).max(16.0 * texel));
+        // A cover whose whole reach spans a few texels does not show.
+        let reach = now.min_reach.filter(|&reach| reach > 32.0 * texel);
+        let walk = reach.map_or(0.0, |reach| now.focus.distance(then.focus) / (0.1 * reach).max(16.0 * texel));
         wind.max(walk).max(2.0 * drift)
     }
 
