@@ -11,7 +11,9 @@ const VECTORS: &str = "export type Vec3 = [number, number, number];";
 
 /// Reads options from what `JSON.stringify` wrote. A failure names the field.
 pub fn read<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(json.as_bytes())).map_err(explain)
+    // By way of a `Value`, each type takes much less code than it would with the parser inlined.
+    let value: serde_json::Value = serde_json::from_str(json).map_err(|error| Error::argument("options", error))?;
+    serde_path_to_error::deserialize(value).map_err(explain)
 }
 
 pub fn write(value: &impl Serialize) -> String {
@@ -23,11 +25,9 @@ fn explain(error: serde_path_to_error::Error<serde_json::Error>) -> Error {
         Segment::Map { key } | Segment::Enum { variant: key } => Some(key.as_str()),
         _ => None,
     });
-    let text = error.inner().to_string();
-    let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
     // Serde names Rust's types, which mean nothing to the caller.
     let words = [("u32", "a whole number from 0 to 4294967295"), ("f32", "a number"), ("f64", "a number")];
-    let cause = words.iter().fold(cause.to_string(), |text, (rust, plain)| text.replace(rust, plain));
+    let cause = words.iter().fold(error.inner().to_string(), |text, (rust, plain)| text.replace(rust, plain));
     let place = if error.path().iter().len() > 1 { format!(", at `{}`", error.path()) } else { String::new() };
     Error::argument(field.unwrap_or("options"), format_args!("is wrong{place}: {cause}"))
 }

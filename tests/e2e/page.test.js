@@ -87,6 +87,8 @@ test('the picture', async (t) => {
   await t.test('on a slow GPU it lowers its resolution', async () => {
     await page.evaluate(() => (globalThis.framesWanted = Infinity));
     await set(page, 'scale', '0');
+    // A still picture costs next to nothing.
+    await page.keyboard.down('w');
     await page.waitForFunction(() => document.querySelector('canvas').width < 120);
   });
 });

@@ -22,9 +22,11 @@ test("the README's lines compile nothing at once or in vain, and in Safari use n
     const model = await birnam.loadModel('oak.gltf', { height: 14 });
     const whileLoading = pipelines().ahead;
     const oak = await birnam.bake(model, TINY);
-    await birnam.scatter({ assets: [oak], count: 1000, spacing: 6 });
+    await birnam.scatter({ assets: [oak], count: 5000, spacing: 6 });
     birnam.setCamera({ position: [0, 16, 0], target: [200, 10, 200], fovY: 60 });
     const { calls } = record(() => birnam.render());
+    // The far-field cache starts in the second frame.
+    birnam.render();
     const [{ drawn }, first] = [await birnam.stats(), pipelines()];
 
     await birnam.prepare({ antialias: false });
@@ -79,7 +81,8 @@ test('so do those in three.js, even as it draws, and Firefox is prompted while a
     const { birnam } = impostors;
     const tree = await birnam.bake(await birnam.loadModel('oak.gltf'), TINY);
     renderer.render(scene, camera);
-    await birnam.scatter({ assets: [tree], count: 1000, spacing: 6 });
+    await birnam.scatter({ assets: [tree], count: 5000, spacing: 6 });
+    renderer.render(scene, camera);
     renderer.render(scene, camera);
     const first = pipelines();
     return { first, prompts, hit: await impostors.pick({ x: 0, y: -0.8 }, camera) };

@@ -146,12 +146,11 @@ fn a_still_view_and_an_empty_one_only_present() {
             last = Some(frame(&birnam, still, SIZE).await);
         }
         assert_eq!(passes(&birnam).await, ["present"]);
-        let fresh = picture(&birnam, still, SIZE).await;
-        assert!(last.as_ref().unwrap().color_error(&fresh) < 0.01, "a camera that stops gets the exact picture");
-
         birnam.update(&[behind.start], Transforms::at(&[9.0, 0.0, -5000.0])).unwrap();
         assert_eq!(Some(frame(&birnam, still, SIZE).await), last);
         assert_eq!(passes(&birnam).await, ["present"], "after an edit out of view");
+        let fresh = picture(&birnam, still, SIZE).await;
+        assert!(last.unwrap().color_error(&fresh) < 0.01, "a camera that stops gets the exact picture");
 
         relight(&birnam, |environment| environment.shadows = false);
         let skyward = |frame: u32| Camera::look(EYE + f64::from(frame), dvec3(0.0, 9000.0, 0.0), 60.0);

@@ -96,6 +96,8 @@ export class Loop {
     // Without a timer, frames that are reported in batches tell their cost only by falling behind the screen.
     const { batched, costMs } = this.#pacer;
     const gpuMs = stats.passes.at(-1)?.milliseconds || (batched && costMs < SMOOTH_MS ? undefined : costMs);
-    if (!this.busy && gpuMs !== undefined) resolution.observe(gpuMs, now);
+    // A frame that only presents the last picture again says nothing of what drawing costs.
+    const isIdle = stats.passes[0]?.name === 'present';
+    if (!this.busy && !isIdle && gpuMs !== undefined) resolution.observe(gpuMs, now);
   }
 }

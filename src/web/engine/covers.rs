@@ -2,13 +2,14 @@
 
 use super::{
     Engine, HostTask, array,
-    fields::{HostPlanting, Planting},
-    promise,
+    feed::FeedHandle,
+    fields::{HostField, HostPlanting, Planting},
+    json, promise,
 };
 use crate::{
     Result,
     engine::Asset,
-    scene::{CellLayer, CellSet, CoverId, CoverInstance, Spot},
+    scene::{CellLayer, CellSet, CoverId, CoverInstance, Spot, Tile},
 };
 use glam::DVec2;
 use js_sys::Promise;
@@ -34,6 +35,19 @@ impl Engine {
     pub fn cover(&self, assets: &[u32], planting: Planting, reach_m: Option<f64>) -> Result<u32> {
         let assets: Vec<_> = assets.iter().copied().map(Asset).collect();
         Ok(self.0.cover(&assets, &planting.options(&self.0)?, reach_m)?.0)
+    }
+
+    #[wasm_bindgen(js_name = tiledCover)]
+    pub fn tiled_cover(
+        &self,
+        assets: &[u32],
+        planting: Planting,
+        reach_m: Option<f64>,
+        tiles: &str,
+    ) -> Result<FeedHandle> {
+        let assets: Vec<_> = assets.iter().copied().map(Asset).collect();
+        let (cover, feed) = self.0.tiled_cover(&assets, &planting.options(&self.0)?, reach_m, json::read(tiles)?)?;
+        Ok(FeedHandle { feed, cover: Some(cover.0) })
     }
 
     #[wasm_bindgen(js_name = disposeCover)]
@@ -76,5 +90,31 @@ impl Engine {
             [asset.into(), cell.x.into(), cell.y.into(), at.x, at.y, at.z, x, y, z, w, scale.into()]
         };
         Ok(self.0.query_cover(CoverId(cover), spot(place, radius)?)?.into_iter().flat_map(numbers).collect())
+    }
+}
+
+#[wasm_bindgen]
+impl FeedHandle {
+    /// Resolves to whether the tile was still wanted.
+    #[wasm_bindgen(js_name = supplyFields, unchecked_return_type = "Promise<boolean>")]
+    pub fn supply_fields(
+        &self,
+        x: i32,
+        z: i32,
+        level: u32,
+        ground: Option<HostField>,
+        mask: Option<HostField>,
+        task: HostTask,
+    ) -> Promise {
+        let feed = self.feed.clone();
+        promise(async move {
+            let mut fields = [None, None];
+            for (field, given) in fields.iter_mut().zip([ground, mask]) {
+                if let Some(given) = given {
+                    *field = Some(given.read(&task).await?);
+                }
+            }
+            feed.supply_fields(Tile { x, z, level }, fields.each_ref().map(Option::as_ref), &task).await
+        })
     }
 }

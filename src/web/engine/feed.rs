@@ -1,16 +1,7 @@
 //! Tiles on their way in. One crosses as its x, z and level.
 
-use super::{
-    Backend, Engine, HostTask,
-    editing::HostGroup,
-    fields::{HostArea, HostField, Planting},
-    json, promise,
-};
-use crate::{
-    Result,
-    engine::{Asset, Feed},
-    scene::Tile,
-};
+use super::{Backend, Engine, HostTask, editing::HostGroup, fields::HostArea, json, promise};
+use crate::{Result, engine::Feed, scene::Tile};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
@@ -38,19 +29,6 @@ pub struct FeedHandle {
 
 #[wasm_bindgen]
 impl Engine {
-    #[wasm_bindgen(js_name = tiledCover)]
-    pub fn tiled_cover(
-        &self,
-        assets: &[u32],
-        planting: Planting,
-        reach_m: Option<f64>,
-        tiles: &str,
-    ) -> Result<FeedHandle> {
-        let assets: Vec<_> = assets.iter().copied().map(Asset).collect();
-        let (cover, feed) = self.0.tiled_cover(&assets, &planting.options(&self.0)?, reach_m, json::read(tiles)?)?;
-        Ok(FeedHandle { feed, cover: Some(cover.0) })
-    }
-
     pub fn stream(&self, tiles: &str, area: Option<HostArea>, reach_m: Option<f64>) -> Result<FeedHandle> {
         let area = area.as_ref().map(HostArea::read).transpose()?;
         Ok(FeedHandle { feed: self.0.stream(json::read(tiles)?, area.as_ref(), reach_m)?, cover: None })
@@ -65,29 +43,6 @@ impl FeedHandle {
         let words =
             |(load, tiles): (i32, Vec<Tile>)| tiles.into_iter().flat_map(move |it| [load, it.x, it.z, it.level as i32]);
         [(0, requests.cancel), (1, requests.load)].into_iter().flat_map(words).collect()
-    }
-
-    /// Resolves to whether the tile was still wanted.
-    #[wasm_bindgen(js_name = supplyFields, unchecked_return_type = "Promise<boolean>")]
-    pub fn supply_fields(
-        &self,
-        x: i32,
-        z: i32,
-        level: u32,
-        ground: Option<HostField>,
-        mask: Option<HostField>,
-        task: HostTask,
-    ) -> Promise {
-        let feed = self.feed.clone();
-        promise(async move {
-            let mut fields = [None, None];
-            for (field, given) in fields.iter_mut().zip([ground, mask]) {
-                if let Some(given) = given {
-                    *field = Some(given.read(&task).await?);
-                }
-            }
-            feed.supply_fields(Tile { x, z, level }, fields.each_ref().map(Option::as_ref), &task).await
-        })
     }
 
     /// Resolves to the tile's ids, if it was still wanted.

@@ -52,7 +52,6 @@ pub struct PipelineCount {
 #[derive(Default)]
 pub(super) struct Cache {
     layouts: RefCell<HashMap<&'static [wgpu::BindGroupLayoutEntry], wgpu::BindGroupLayout>>,
-    modules: RefCell<HashMap<(&'static str, bool), wgpu::ShaderModule>>,
     made: RefCell<HashMap<PipelineSpec, Rc<Pipeline>>>,
     compiling: RefCell<HashMap<PipelineSpec, CompileStatus>>,
     /// Pipelines that have been used lately, and that the device has not yet accepted.
@@ -92,13 +91,11 @@ impl PipelineParts {
         };
         let groups: Vec<_> = [&first_group].into_iter().chain(&second_group).map(Some).collect();
         let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
-        let (program, lean) = (spec.entry().program, spec.is_lean());
-        let compile = || {
-            let source = wgpu::ShaderSource::Wgsl(program.source(lean).into());
-            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(program.name), source })
-        };
+        // Pipelines share no module, so that each one that fails has the compiler's own message.
+        let program = spec.entry().program;
+        let source = wgpu::ShaderSource::Wgsl(program.source(spec.is_lean()).into());
         Self {
-            module: gpu.pipelines.modules.borrow_mut().entry((program.name, lean)).or_insert_with(compile).clone(),
+            module: device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(program.name), source }),
             layout: device.create_pipeline_layout(&layout),
             bindings: used.into_values().map(|(binding, _)| binding).collect(),
             first_group,
