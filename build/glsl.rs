@@ -15,7 +15,8 @@ use naga::{
 use std::{error::Error, path::Path};
 
 pub fn write(out: &Path) {
-    let mut rows = String::new();
+    // Programs share most of their functions, so each is stored once.
+    let (mut rows, mut pieces) = (String::new(), Vec::<String>::new());
     for program in ["cards", "splats", "meshes"] {
         let (module, info) = validate(program, &link("webgl::program", &[&program.to_uppercase()]).concat());
         let (module, _) =
@@ -25,10 +26,18 @@ pub fn write(out: &Path) {
             let parts = translate(Module::clone(&module), name, entry.stage)
                 .unwrap_or_else(|error| panic!("{program}'s {name} is not valid GLSL ES 3.00: {error:?}"));
             std::fs::write(out.join(format!("{program}.{name}.glsl")), parts.concat()).expect("OUT_DIR is writable");
-            rows += &format!("({program:?}, {name:?}, {parts:?}),");
+            let mut intern = |piece: &str| {
+                pieces.iter().position(|known| known == piece).unwrap_or_else(|| {
+                    pieces.push(piece.into());
+                    pieces.len() - 1
+                })
+            };
+            let [declarations, main] =
+                parts.map(|part| part.split_inclusive("\n}\n").map(&mut intern).collect::<Vec<_>>());
+            rows += &format!("({program:?}, {name:?}, [&{declarations:?}, &{main:?}]),");
         }
     }
-    std::fs::write(out.join("glsl.rs"), format!("&[{rows}]")).expect("OUT_DIR is writable");
+    std::fs::write(out.join("glsl.rs"), format!("(&{pieces:?}, &[{rows}])")).expect("OUT_DIR is writable");
 }
 
 /// The declarations, and then `main`.
@@ -87,7 +96,16 @@ fn translate(mut module: Module, entry: &str, stage: ShaderStage) -> Result<[Str
 
 fn add_prefixes(module: &mut Module) {
     let add = |name: &mut Option<String>| name.iter_mut().for_each(|name| name.insert_str(0, "birnam_"));
-    module.functions.iter_mut().for_each(|(_, function)| add(&mut function.name));
+    for (_, function) in module.functions.iter_mut() {
+        // naga numbers names that repeat anywhere in a program. Unique ones give a function one text in all programs.
+        let suffix = function.name.iter().flat_map(|name| name.split('_')).flat_map(|word| word.chars().take(2));
+        let suffix: String = ['_'].into_iter().chain(suffix).collect();
+        let arguments = function.arguments.iter_mut().map(|argument| &mut argument.name);
+        let locals = function.local_variables.iter_mut().map(|(_, local)| &mut local.name);
+        let names = arguments.chain(locals).map(|name| name.get_or_insert_with(|| "local".into()));
+        names.chain(function.named_expressions.values_mut()).for_each(|name| name.push_str(&suffix));
+        add(&mut function.name);
+    }
     module.constants.iter_mut().for_each(|(_, constant)| add(&mut constant.name));
     module.global_variables.iter_mut().for_each(|(_, variable)| add(&mut variable.name));
     for (handle, mut ty) in module.types.iter().map(|(handle, ty)| (handle, ty.clone())).collect::<Vec<_>>() {

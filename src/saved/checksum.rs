@@ -11,7 +11,7 @@ pub const BLANK: &str = "00000000";
 fn expected(json: &str) -> Option<(usize, String)> {
     let start = json.find(KEY)? + KEY.len();
     let parts = [&json[..start], BLANK, json.get(start + BLANK.len()..)?.trim_end_matches(' ')];
-    Some((start, format!("{:08x}", crc32fast::hash(parts.concat().as_bytes()))))
+    Some((start, format!("{:08x}", crc32(parts.concat().as_bytes()))))
 }
 
 /// Fills in a checksum that is [`BLANK`].
@@ -25,4 +25,8 @@ pub fn seal(mut json: String) -> String {
 pub fn holds(json: &[u8]) -> bool {
     let text = str::from_utf8(json).ok();
     text.and_then(expected).is_some_and(|(start, digits)| json[start..].starts_with(digits.as_bytes()))
+}
+
+pub fn crc32(bytes: &[u8]) -> u32 {
+    crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).checksum(bytes)
 }

@@ -8,7 +8,7 @@ use crate::{
     Error, ErrorCode, Result,
     asset::damaged,
     asset::{AssetData, Encoding, Texels},
-    model::{Image, Lod, Model, Part, check_not_placeholder, limits, open_png},
+    model::{Image, Lod, Model, Part, check_not_placeholder, limits},
 };
 use bytemuck::Pod;
 use serde::Deserialize;
@@ -122,15 +122,19 @@ impl<'a> Views<'a> {
 
     fn image(&mut self, view: View) -> Result<Image> {
         let broken = |cause| damaged(format_args!("a texture cannot be decoded ({cause})"));
-        let png = open_png(self.bytes(view)?).map_err(broken)?;
-        let [width, height] = png.size;
+        let file = self.bytes(view)?;
+        let png = minipng::decode_png_header(file).map_err(broken)?;
+        let (width, height) = (png.width(), png.height());
         let bytes = (u64::from(width) * u64::from(height)).saturating_mul(4);
         self.image_bytes = self.image_bytes.saturating_add(bytes);
         if self.image_bytes > MAX_IMAGE_BYTES {
             let message = "The asset's mesh has more than 512 MiB of textures. Save it without the mesh.";
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }
-        (png.decode)().map_err(broken)
+        let mut rgba = vec![0; png.required_bytes_rgba8bpc()];
+        minipng::decode_png(file, &mut rgba).and_then(|mut image| image.convert_to_rgba8bpc()).map_err(broken)?;
+        rgba.truncate(4 * width as usize * height as usize);
+        Ok(Image { width, height, rgba })
     }
 
     fn model(&mut self, mesh: extension::Mesh) -> Result<Model> {
@@ -155,7 +159,7 @@ impl AssetData {
         let root: Root = parse(&glb.json)?;
         let Extension { crc32, mut impostor, atlas, mesh, bake_key, .. } = extension_of(&root, &glb.json)?;
         let binary = glb.bin.as_deref().unwrap_or_default();
-        if crc32fast::hash(binary) != crc32 {
+        if checksum::crc32(binary) != crc32 {
             return Err(damaged("its data does not match its checksum"));
         }
         let mut views = Views { list: &root.buffer_views, binary, bytes_left: binary.len(), image_bytes: 0 };

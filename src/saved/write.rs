@@ -130,7 +130,7 @@ impl AssetData {
         let extension = Extension {
             version: VERSION,
             checksum: Some(checksum::BLANK.into()),
-            crc32: crc32fast::hash(&binary),
+            crc32: checksum::crc32(&binary),
             impostor: self.impostor.clone(),
             atlas: Atlas { encoding: texels.encoding, layout: texels.layout, planes },
             mesh: self.model.is_some().then_some(mesh),

@@ -31,8 +31,15 @@ use mesh::Drawable;
 use std::rc::Rc;
 use store::Store;
 
+/// A program, an entry point, and the indices of the pieces of its declarations and of its `main`.
+type GlslEntry = (&'static str, &'static str, [&'static [u16]; 2]);
+const GLSL: (&[&str], &[GlslEntry]) = include!(concat!(env!("OUT_DIR"), "/glsl.rs"));
+
 /// For each program and entry point of `shaders/webgl/program.wgsl`: its declarations and its `main`, in GLSL ES 3.00.
-pub const GLSL: &[(&str, &str, [&str; 2])] = include!(concat!(env!("OUT_DIR"), "/glsl.rs"));
+pub fn glsl() -> impl Iterator<Item = (&'static str, &'static str, [String; 2])> {
+    let join = |indices: &[u16]| indices.iter().map(|&index| GLSL.0[usize::from(index)]).collect();
+    GLSL.1.iter().map(move |&(program, entry, parts)| (program, entry, parts.map(join)))
+}
 
 /// How many cameras' lists are kept: enough for a view, four cascades and a few mirrors.
 const KEPT_LISTS: usize = 8;

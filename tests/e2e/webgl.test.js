@@ -29,7 +29,10 @@ test('without WebGPU it loads, scatters, draws, picks, edits and recovers, in a 
   );
   assert.ok(fetched.includes('decode-worker.js'), 'the file is opened in a worker');
   // The page and the worker share some files, which are downloaded once.
-  const bytes = [...new Set(fetched)].reduce((sum, name) => sum + gzipSync(readFileSync(join(ROOT, 'js', name))).length, 0);
+  const bytes = [...new Set(fetched)].reduce(
+    (sum, name) => sum + gzipSync(readFileSync(join(ROOT, 'js', name))).length,
+    0,
+  );
   t.diagnostic(`${bytes} bytes gzipped`);
   await t.test('which is at most 400 KB', { skip: Boolean(process.env.BIRNAM_QUICK) }, () =>
     assert.ok(bytes <= 400_000),

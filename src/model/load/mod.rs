@@ -40,7 +40,6 @@ pub(crate) use container::check_not_placeholder;
 pub use file::File;
 #[cfg(any(feature = "cli", not(target_arch = "wasm32")))]
 pub use folder::load_path;
-pub(crate) use png_jpeg::png as open_png;
 
 use super::import::{ImportOptions, Source, SplitBy};
 use super::{Model, limits, report};

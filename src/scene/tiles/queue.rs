@@ -207,7 +207,7 @@ impl TileQueue {
             }
             next += 1;
         }
-        tiles.sort_by_key(|&tile| self.order(tile, eye));
+        tiles.sort_unstable_by_key(|&tile| (self.order(tile, eye), tile.x, tile.z));
         // The coarsest are all that some places have, so up to half of the slots are kept for them.
         let max_tiles = self.options.max_tiles as usize;
         let mut finer = max_tiles - tiles.iter().filter(|tile| tile.level == top).count().min(max_tiles.div_ceil(2));
