@@ -12,6 +12,8 @@ const MODULES = { birnam_decoder: '', birnam_codecs: 'codecs', birnam_webgl: 'we
 const ZIP = join(ROOT, 'node_modules', '@zip.js', 'zip.js');
 /** As the renderer's. Functions that are left whole and put in order of name are 8% smaller gzipped, since like ones meet. */
 const WASM_OPT = ['-Os', ...versionIn('index.html', /data-wasm-opt-params="(.*?)"/).split(' ')];
+/** These save WebGL's module 2 KB, which its download limit needs. Rust's stack has the lowest memory, and never reaches its end. */
+const WEBGL_WASM_OPT = ['-Os', '--flatten', '--rereloop', '-Oz', '--low-memory-unused'];
 
 const { TRUNK_STAGING_DIR: site, TRUNK_PROFILE, CARGO_TARGET_DIR = 'target' } = process.env;
 const release = TRUNK_PROFILE === 'release';
@@ -54,7 +56,7 @@ function buildModules() {
       ...strip,
       join(built, 'birnam.wasm'),
     ]);
-    if (optimised) run('wasm-opt', [...WASM_OPT, file, '-o', file]);
+    if (optimised) run('wasm-opt', [...(features === 'webgl' ? WEBGL_WASM_OPT : []), ...WASM_OPT, file, '-o', file]);
   }
   writeFileSync(stamp, hash);
   return folder;

@@ -151,7 +151,6 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     if billboard {
         flat_error = vec4(0.0, 0.0, 0.0, select(0.0, 1.0 / texels_per_pixel, method.w != 0.0 && reading.mip == 0.0));
     }
-    // The specular scale is passed on, since fetching it for each fragment costs a tenth of the frame.
     flat_instance = vec4(instance_style, instance_slot, pack2x16unorm(vec2(mesh_share, fract(noise_phase()))), bitcast<u32>(atlas.w));
     return true;
 }

@@ -131,8 +131,11 @@ impl<'a> Views<'a> {
             let message = "The asset's mesh has more than 512 MiB of textures. Save it without the mesh.";
             return Err(Error::new(ErrorCode::LimitExceeded, message));
         }
-        let mut rgba = vec![0; png.required_bytes_rgba8bpc()];
-        minipng::decode_png(file, &mut rgba).and_then(|mut image| image.convert_to_rgba8bpc()).map_err(broken)?;
+        if (png.color_type(), png.bit_depth()) != (minipng::ColorType::Rgba, minipng::BitDepth::Eight) {
+            return Err(damaged("a texture is not eight-bit RGBA"));
+        }
+        let mut rgba = vec![0; png.required_bytes()];
+        minipng::decode_png(file, &mut rgba).map_err(broken)?;
         rgba.truncate(4 * width as usize * height as usize);
         Ok(Image { width, height, rgba })
     }

@@ -91,9 +91,17 @@ impl Culling {
         }
     }
 
+    /// It is written out in scalars, since a build that is optimised for size inlines none of glam's operators.
     #[inline(always)]
     fn meets_box(&self, center: Vec3, half_size: Vec3) -> bool {
-        self.planes.iter().all(|plane| plane.xyz().dot(center) + plane.xyz().abs().dot(half_size) + plane.w >= 0.0)
+        for plane in &self.planes {
+            let distance = plane.x * center.x + plane.y * center.y + plane.z * center.z + plane.w;
+            let extent = plane.x.abs() * half_size.x + plane.y.abs() * half_size.y + plane.z.abs() * half_size.z;
+            if distance + extent < 0.0 {
+                return false;
+            }
+        }
+        true
     }
 
     /// `chunk_margin`.

@@ -98,7 +98,7 @@ test("a pipeline that the browser rejects is a gpu error in the browser's words"
     const device = await newDevice();
     device.onuncapturederror = (event) => event.preventDefault();
     const birnam = await Birnam.create({ device });
-    const mend = spoil('encode_texels');
+    const mend = spoil('gather_samples');
     const baking = await failure(() => bakeGem(birnam));
     mend();
     const again = await failure(() => bakeGem(birnam));
@@ -115,7 +115,7 @@ test("a pipeline that the browser rejects is a gpu error in the browser's words"
     device.destroy();
     return { baking, again, picturing, drawing };
   });
-  assert.match(errors.baking, /^gpu: .*`encode_texels`.*unresolved value 'no_such_name'/s);
+  assert.match(errors.baking, /^gpu: .*`gather_samples`.*unresolved value 'no_such_name'/s);
   assert.equal(errors.again, 'no failure');
   assert.match(errors.picturing, /^gpu: .*`color_fragment`.*no_such_name/s);
   assert.match(errors.drawing, /^gpu: .*`pack_pixels`.*no_such_name/s);
