@@ -177,7 +177,7 @@ impl Context {
         let mut draws: Vec<_> =
             parts.clone().map(|(part, key, run)| draw(part, key.lod, run, part_style(part))).collect();
         draws.extend(cards(&list.cards, style));
-        draws.extend(cards(&list.small_cards, if has_fringe { dither } else { style }));
+        draws.extend(cards(&list.far_cards, if has_fringe { dither } else { style }));
         draws.push(draw(&self.splats, 0, &list.splats, dither));
         if has_fringe {
             let fringe = (COVERAGE_FRINGE, OPAQUE_COVERAGE, DRAW_ALL);

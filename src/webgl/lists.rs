@@ -29,16 +29,16 @@ pub struct Culling {
     wind_strength: f32,
 }
 
-/// Without MSAA, cards from this width in pixels get blended edges. Smaller ones are dithered, since they are so many that
-/// a second draw of them would double the frame.
-const MIN_BLENDED_PIXELS: f32 = 48.0;
+/// Without MSAA, the cards of this many nearest chunks get blended edges. The rest are dithered, since a second draw of a
+/// whole forest would double the frame.
+const MAX_BLENDED_CHUNKS: u32 = 96;
 
 /// Runs of a camera's entries.
 #[derive(Default)]
 pub struct List {
     /// These three draw 64 slots an entry.
     pub cards: Range<u32>,
-    pub small_cards: Range<u32>,
+    pub far_cards: Range<u32>,
     pub splats: Range<u32>,
     /// The chunks that hold a selected instance, once more, as cards.
     pub selected_cards: Range<u32>,
@@ -143,7 +143,7 @@ impl Culling {
             Representation::Impostor => f32::INFINITY,
         };
         let mut list = List::default();
-        let (mut cards, mut small_cards, mut splats) = (Vec::new(), Vec::new(), Vec::with_capacity(chunks.len()));
+        let (mut cards, mut splats) = (Vec::new(), Vec::with_capacity(chunks.len()));
         let (mut selected, mut meshes) = (Vec::new(), Vec::new());
         let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
         for (index, StoredChunk { packed: chunk, has_selection }) in (0..).zip(chunks) {
@@ -158,9 +158,8 @@ impl Culling {
             };
             // `chunk_lod_depth`.
             let depth = center.dot(self.forward) - half_size.dot(self.forward.abs()) + radius;
-            let pixels = if is_special { f32::INFINITY } else { self.pixels_wide(radius, depth) };
-            if pixels >= self.settings.splat_pixels {
-                if pixels >= MIN_BLENDED_PIXELS { &mut cards } else { &mut small_cards }.push(as_cards());
+            if is_special || self.pixels_wide(radius, depth) >= self.settings.splat_pixels {
+                cards.push(as_cards());
                 list.drawn[1] += chunk.drawn;
             } else {
                 splats.push((squared, entry(origin, first_slot)));
@@ -176,10 +175,11 @@ impl Culling {
             }
         }
 
-        let mut entries =
-            Vec::with_capacity(cards.len() + small_cards.len() + splats.len() + selected.len() + meshes.len());
-        [list.cards, list.small_cards, list.splats, list.selected_cards] =
-            [cards, small_cards, splats, selected].map(|run| append_nearest_first(&mut entries, &run));
+        let mut entries = Vec::with_capacity(cards.len() + splats.len() + selected.len() + meshes.len());
+        [list.cards, list.splats, list.selected_cards] =
+            [cards, splats, selected].map(|run| append_nearest_first(&mut entries, &run));
+        list.far_cards = list.cards.end.min(list.cards.start + MAX_BLENDED_CHUNKS)..list.cards.end;
+        list.cards.end = list.far_cards.start;
         meshes.sort_unstable_by_key(|&(key, _)| key);
         list.drawn[0] = meshes.len() as u32;
         for run in meshes.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
