@@ -179,8 +179,9 @@ fn toward_eye(position: vec3f) -> vec3f {
     return select(-frame.forward, -position, frame.perspective != 0u && any(position != vec3(0.0)));
 }
 
+// The `max` stops Metal's relaxed maths from adding the eye's two parts first, which would lose the low one.
 fn world_from_true(position: vec3f) -> vec3f {
-    return (position - frame.eye_high) - frame.eye_low;
+    return max(position - frame.eye_high, vec3(-1e30)) - frame.eye_low;
 }
 
 // Where an x and z of ground space lie on the ground's raster, from 0 to 1, and then -1 along an axis on which it is mirrored there.

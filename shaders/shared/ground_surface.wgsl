@@ -53,7 +53,7 @@ fn ground_surface(ray: Ray, depth: f32) -> Surface {
     let slope = slope_of(map);
     let upright = slope.y;
     let footprint = mat2x2(step_on_plane(ray, depth, slope, vec2(1.0, 0.0)), step_on_plane(ray, depth, slope, vec2(0.0, 1.0)));
-    let at = position.xz + frame.eye_low.xz + (frame.eye_high.xz - floor(frame.eye_high.xz / DETAIL_PERIOD) * DETAIL_PERIOD);
+    let at = position.xz + frame.eye_low.xz + max(frame.eye_high.xz - floor(frame.eye_high.xz / DETAIL_PERIOD) * DETAIL_PERIOD, vec2(-1e30));
     let broad = detail_at(at, footprint, mat2x2(1.0, 0.0, 0.0, 1.0) * (1.0 / 512.0));
     let middle = detail_at(at, footprint, mat2x2(1.0, -1.0, 1.0, 1.0) * (1.0 / 128.0));
     let fine = detail_at(at, footprint, mat2x2(0.5, 0.0, 0.0, 0.5));

@@ -138,6 +138,18 @@ fn no_entry_point_does_what_safari_gets_wrong() {
     }
 }
 
+/// Metal may reorder a sum of floats, unless a call such as `max` stands between its terms.
+#[test]
+fn no_shader_lets_metal_add_the_two_parts_of_the_eye() {
+    let sources: Vec<_> = ENTRIES.iter().map(|entry| entry.program.source(false)).collect();
+    let statements = sources.iter().flat_map(|source| source.split([';', '{']));
+    let has_both =
+        |it: &&str| it.contains("frame.eye_high") && it.contains("frame.eye_low") && !it.contains("cell_at(");
+    let sums: Vec<_> = statements.filter(has_both).collect();
+    assert!(!sums.is_empty());
+    sums.iter().for_each(|sum| assert!(sum.contains("max(") && sum.contains("-1e30"), "{sum}"));
+}
+
 /// Safari may ignore `@invariant`, so two draws cannot be trusted to give the same depth.
 #[test]
 fn no_frame_tests_depths_for_equality() {

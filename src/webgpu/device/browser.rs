@@ -37,6 +37,7 @@ pub fn quirks() -> Quirks {
         // Every browser on an iPhone is WebKit. Chromium claims to be too, and adds its own name.
         slow_bundles: agent.contains("AppleWebKit/") && !agent.contains("Chrome/"),
         slow_reports: agent.contains("Firefox/"),
+        slow_workgroup_memory: agent.contains("Mac OS X") && !agent.contains("Chrome/"),
     })
 }
 

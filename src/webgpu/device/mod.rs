@@ -32,6 +32,8 @@ pub struct Quirks {
     pub slow_bundles: bool,
     /// Firefox looks for finished work only every 100 ms, and whenever more is submitted (Bugzilla 1870699).
     pub slow_reports: bool,
+    /// Safari, and Firefox on a Mac, zero a workgroup's memory with one thread, even in a workgroup that has no work.
+    pub slow_workgroup_memory: bool,
 }
 
 /// Catches the device's errors until it is closed.

@@ -12,6 +12,9 @@ use crate::{
     },
 };
 
+/// Each workgroup that draws splats first zeroes 8 KB of its memory. Where that is slow, there are at most this many.
+const FEW_GROUPS: u32 = 256;
+
 impl Pass {
     fn splat_words(&self, size: [u32; 2], shift: u32) -> u64 {
         let per_cell = match self.frame.output {
@@ -55,6 +58,7 @@ pub fn add(graph: &mut Graph, pass: &Pass) {
             dispatch(&summarise::SUMMARISE_CHUNKS, pass.groups(chunks, 8192)),
         ],
     );
-    // Each group that draws splats first zeroes 8 KB of workgroup memory, so they are few.
-    graph.compute("splat", [dispatch(clear, pass.groups(u32::MAX, 4096)), dispatch(draw, pass.groups(chunks, 1024))]);
+    let groups =
+        pass.groups(if pass.frame.scene.slow_workgroup_memory { FEW_GROUPS.min(chunks) } else { chunks }, 1024);
+    graph.compute("splat", [dispatch(clear, pass.groups(u32::MAX, 4096)), dispatch(draw, groups)]);
 }

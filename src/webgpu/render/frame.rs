@@ -32,6 +32,8 @@ pub struct SceneConfig {
     pub shadows: bool,
     pub many_instances: bool,
     pub emissive: bool,
+    /// As the device's quirks have it.
+    pub slow_workgroup_memory: bool,
 }
 
 impl SceneConfig {
@@ -48,6 +50,7 @@ impl SceneConfig {
             shadows: input.environment.shadows,
             many_instances: input.instances.len() >= MIN_CACHED_INSTANCES,
             emissive: scene.tables.emissive,
+            slow_workgroup_memory: scene.gpu.quirks.slow_workgroup_memory,
         }
     }
 }
@@ -210,6 +213,7 @@ mod tests {
         shadows: false,
         many_instances: false,
         emissive: false,
+        slow_workgroup_memory: false,
     };
 
     fn config(size: [u32; 2], output: Output, scene: SceneConfig) -> FrameConfig {
@@ -245,6 +249,19 @@ mod tests {
         view(&mut graph, &config.view_pass(), &[Frame::default(); 2], Vec::new());
         let pixels = "trace merge splat resolve temporal";
         assert_eq!(labels(&graph), format!("cull sort raster bin {pixels} raster {pixels}"));
+    }
+
+    #[test]
+    fn few_workgroups_draw_splats_where_zeroing_their_memory_is_slow() {
+        let groups = |slow_workgroup_memory| {
+            let graph =
+                config([1920, 1080], Output::Color, SceneConfig { slow_workgroup_memory, ..FOREST }).full_graph();
+            graph.steps.iter().find_map(|step| match step {
+                Step::Compute("splat", dispatches) => Some(dispatches.last()?.1[0]),
+                _ => None,
+            })
+        };
+        assert!(groups(true) == Some(256) && groups(false) > Some(1024));
     }
 
     #[test]

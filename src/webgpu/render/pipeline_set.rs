@@ -71,7 +71,7 @@ impl PipelineSet {
             covers: self.covers.then_some(CoverSpec { count: 1, chunks: 1 }),
             shadows: self.shadows && !is_pick,
             many_instances: true,
-            emissive: false,
+            ..Default::default()
         };
         let settings = if is_pick { self.settings.for_picking() } else { self.settings };
         let mut specs = FrameConfig::new([1; 2], destination, settings, scene).full_graph().pipelines(parts);
