@@ -20,8 +20,20 @@ export function instancesIn(buffer) {
   return new Map(instances);
 }
 
+/** Painting throws random darts, and a small dab can miss. Each stroke gets a seed, so a test paints the same every time. */
+function seedStrokes() {
+  let strokes = 0;
+  const reseed = () => {
+    let state = Math.imul(++strokes, 0x9e3779b1);
+    Math.random = () => ((state = Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
+  };
+  addEventListener('pointerdown', reseed, { capture: true });
+}
+
 export async function openEditor(t, browser, origin, viewport = { width: 800, height: 560 }) {
-  const page = await open(t, browser, `${origin}/editor/?draft`, { prepare: [watchDevices, holdAnimationFrames] });
+  const page = await open(t, browser, `${origin}/editor/?draft`, {
+    prepare: [watchDevices, holdAnimationFrames, seedStrokes],
+  });
   await page.setViewportSize(viewport);
   const idle = () => page.waitForSelector('body[aria-busy=false]');
   const press = (key) => page.keyboard.press(key).then(idle);
