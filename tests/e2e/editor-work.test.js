@@ -148,6 +148,10 @@ test('the editor loses no work', async (t) => {
       ['Middling', 8, 'green'],
       ['Short', 4, 'blue'],
     ]);
+    // A plant within the spacing of the dab would leave it nowhere to paint.
+    await page.evaluate(() => document.querySelector('[name=tool][value=erase]').click());
+    await page.fill('#radius', '20');
+    await editor.drag([320, 520], [321, 520]);
     const before = await instances();
     await page.fill('#radius', '2');
     await page.evaluate(async () => {
