@@ -17,13 +17,26 @@ import { glsl } from '../wasm/birnam_webgl.js';
  */
 
 /** @typedef {{ camera: Uniforms, tables: Uniforms, draws: Draw[] }} Frame */
-/** @typedef {'color' | 'pick'} Entry */
+/** @typedef {string} Entry `color`, `pick`, or one that a host's hooks supply. */
 /** @typedef {{ handle: WebGLProgram, uniforms?: ReturnType<typeof activeUniforms> }} Program */
+
+/**
+ * @typedef {object} Hooks How a host changes the programs.
+ * @property {(program: string, entry: string) => string[]} sources The vertex and the fragment shader.
+ * @property {Uniforms} uniforms The values of those that it adds.
+ * @property {(frame: Frame, programs: Programs) => void} [beforeDraw] Called before a colour pass.
+ */
+
+/** @type {Hooks} */
+export const NO_HOOKS = {
+  sources: (program, entry) => ['vertex', entry].map((each) => glsl(program, each).join('')),
+  uniforms: {},
+};
 
 export const PROGRAMS = ['cards', 'splats', 'meshes'];
 const PLANES = ['albedo_plane', 'normal_plane', 'material_plane', 'emission_plane'];
-/** The most textures that a program reads. */
-const TEXTURE_UNITS = 8;
+/** The most textures that a program reads, with a host's. */
+const TEXTURE_UNITS = 10;
 const CAPABILITIES = [
   ...['DEPTH_TEST', 'BLEND', 'SAMPLE_ALPHA_TO_COVERAGE', 'CULL_FACE'],
   ...['SCISSOR_TEST', 'STENCIL_TEST', 'POLYGON_OFFSET_FILL', 'RASTERIZER_DISCARD'],
@@ -45,14 +58,19 @@ export function uniformValue(name, device, frame, draw) {
 
 export class Programs {
   #device;
+  #hooks;
   /** @type {Map<string, Program>} */
   #programs = new Map();
   /** @type {Map<number, WebGLVertexArrayObject>} By drawable. */
   #vertexArrays = new Map();
 
-  /** @param {Device} device */
-  constructor(device) {
+  /**
+   * @param {Device} device
+   * @param {Hooks} hooks
+   */
+  constructor(device, hooks) {
     this.#device = device;
+    this.#hooks = hooks;
     device.listeners.add((id) => {
       device.gl.deleteVertexArray(this.#vertexArrays.get(id) ?? null);
       this.#vertexArrays.delete(id);
@@ -87,7 +105,10 @@ export class Programs {
       for (const draw of frame.draws) {
         const drawable = Object(device.drawables.get(draw.drawable));
         const program = this.#program(drawable.program, entry);
-        this.#use(program, (name) => uniforms[name] ?? uniformValue(name, device, frame, draw));
+        this.#use(
+          program,
+          (name) => uniforms[name] ?? this.#hooks.uniforms[name] ?? uniformValue(name, device, frame, draw),
+        );
         gl[draw.blend === 'none' ? 'disable' : 'enable'](gl.BLEND);
         gl[draw.blend === 'samples' ? 'enable' : 'disable'](gl.SAMPLE_ALPHA_TO_COVERAGE);
         gl.blendEquationSeparate(gl.FUNC_ADD, draw.blend === 'samples' ? gl.MAX : gl.FUNC_ADD);
@@ -117,7 +138,7 @@ export class Programs {
     const [{ gl }, key] = [this.#device, `${name}.${entry}`];
     const known = this.#programs.get(key);
     if (known) return known;
-    const [handle, sources] = [gl.createProgram(), ['vertex', entry].map((each) => glsl(name, each).join(''))];
+    const [handle, sources] = [gl.createProgram(), this.#hooks.sources(name, entry)];
     [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].forEach((stage, i) => {
       const shader = /** @type {WebGLShader} */ (gl.createShader(stage));
       gl.shaderSource(shader, `#version 300 es\n${sources[i]}`);

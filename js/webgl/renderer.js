@@ -10,7 +10,7 @@ import init, { Engine, setErrorClass } from '../wasm/birnam_webgl.js';
 import { abortable } from '../workers.js';
 import { Device } from './device.js';
 import { WebGLCore, WebGLForest } from './forest.js';
-import { borrowState, Programs } from './programs.js';
+import { borrowState, NO_HOOKS, Programs } from './programs.js';
 
 /** @import { Task, Vec3 } from '../core/types.js' */
 /** @import { HostCamera } from '../hosts/bridge/camera.js' */
@@ -40,6 +40,8 @@ export class ContextRenderer {
   device;
   /** @type {(id: number, drawable?: Drawable) => void} Told of each drawable that is created or deleted. */
   onDrawable = () => {};
+  /** Set it before `setContext`. */
+  hooks = NO_HOOKS;
   #engine;
   /** @type {Programs | undefined} */
   #programs;
@@ -111,7 +113,9 @@ export class ContextRenderer {
     this.guarded(() => {
       const frame = this.frame(camera, this.viewportSize(), multisampled ? 'multisampled' : 'color');
       gl.depthFunc(camera.depthRange === '1..0' ? gl.GEQUAL : gl.LEQUAL);
-      if (frame) this.#programs?.draw(frame, 'color', Object({ ...lights, lights_encodes: Number(encodeSrgb) }));
+      if (!frame || !this.#programs) return;
+      this.hooks.beforeDraw?.(frame, this.#programs);
+      this.#programs.draw(frame, 'color', Object({ ...lights, lights_encodes: Number(encodeSrgb) }));
     });
   }
 
@@ -244,7 +248,7 @@ export class ContextRenderer {
     if (!gl) return;
     const device = new Device(gl);
     device.listeners.add((id, drawable) => this.onDrawable(id, drawable));
-    [this.device, this.#programs] = [device, new Programs(device)];
+    [this.device, this.#programs] = [device, new Programs(device, this.hooks)];
     try {
       this.#engine.setContext(device);
     } catch (error) {
