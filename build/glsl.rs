@@ -14,6 +14,9 @@ use naga::{
 };
 use std::{error::Error, path::Path};
 
+/// Marks the names that only one function sees.
+const LOCAL_PREFIX: &str = "zz_";
+
 pub fn write(out: &Path) {
     // Programs share most of their functions, so each is stored once.
     let (mut rows, mut pieces) = (String::new(), Vec::<String>::new());
@@ -27,17 +30,52 @@ pub fn write(out: &Path) {
                 .unwrap_or_else(|error| panic!("{program}'s {name} is not valid GLSL ES 3.00: {error:?}"));
             std::fs::write(out.join(format!("{program}.{name}.glsl")), parts.concat()).expect("OUT_DIR is writable");
             let mut intern = |piece: &str| {
-                pieces.iter().position(|known| known == piece).unwrap_or_else(|| {
-                    pieces.push(piece.into());
+                let piece = if piece.ends_with("\n}\n") { minified(piece) } else { piece.into() };
+                pieces.iter().position(|known| *known == piece).unwrap_or_else(|| {
+                    pieces.push(piece);
                     pieces.len() - 1
                 })
             };
-            let [declarations, main] =
-                parts.map(|part| part.split_inclusive("\n}\n").map(&mut intern).collect::<Vec<_>>());
+            let [declarations, main] = parts.map(|part| top_level_items(&part).map(&mut intern).collect::<Vec<_>>());
             rows += &format!("({program:?}, {name:?}, [&{declarations:?}, &{main:?}]),");
         }
     }
     std::fs::write(out.join("glsl.rs"), format!("(&{pieces:?}, &[{rows}])")).expect("OUT_DIR is writable");
+}
+
+/// Each function, each struct and each line between them.
+fn top_level_items(text: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    text.split_inclusive(move |letter| {
+        depth += i32::from(letter == '{') - i32::from(letter == '}');
+        letter == '\n' && depth == 0
+    })
+}
+
+/// A function on one line, with its local names numbered. That also gives a function the same text in every program.
+fn minified(item: &str) -> String {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let (mut text, mut locals, mut follows_space) = (String::new(), Vec::new(), false);
+    for token in item.as_bytes().chunk_by(|a, b| is_word(a) && is_word(b)) {
+        if token[0].is_ascii_whitespace() {
+            follows_space = true;
+            continue;
+        }
+        let would_join = |last: &u8| is_word(last) && is_word(&token[0]) || *last == token[0] && b"+-".contains(last);
+        if std::mem::take(&mut follows_space) && text.as_bytes().last().is_some_and(would_join) {
+            text.push(' ');
+        }
+        let token = str::from_utf8(token).expect("GLSL is ASCII");
+        if [LOCAL_PREFIX.trim_end_matches('_'), "_e", "loop_init"].iter().any(|prefix| token.starts_with(prefix)) {
+            if !locals.contains(&token) {
+                locals.push(token);
+            }
+            text += &format!("_{}", locals.iter().take_while(|known| **known != token).count());
+        } else {
+            text += token;
+        }
+    }
+    text + "\n"
 }
 
 /// The declarations, and then `main`.
@@ -80,7 +118,7 @@ fn translate(mut module: Module, entry: &str, stage: ShaderStage) -> Result<[Str
             in_struct = Some(words[1]);
         }
         if line.starts_with("layout(location") {
-            outputs += line;
+            outputs += &format!("{line}\n");
         } else if !["#version", "precision"].contains(&words[0])
             && !uniform_types.contains(&in_struct.unwrap_or(words[0]))
         {
@@ -97,13 +135,10 @@ fn translate(mut module: Module, entry: &str, stage: ShaderStage) -> Result<[Str
 fn add_prefixes(module: &mut Module) {
     let add = |name: &mut Option<String>| name.iter_mut().for_each(|name| name.insert_str(0, "birnam_"));
     for (_, function) in module.functions.iter_mut() {
-        // naga numbers names that repeat anywhere in a program. Unique ones give a function one text in all programs.
-        let suffix = function.name.iter().flat_map(|name| name.split('_')).flat_map(|word| word.chars().take(2));
-        let suffix: String = ['_'].into_iter().chain(suffix).collect();
         let arguments = function.arguments.iter_mut().map(|argument| &mut argument.name);
         let locals = function.local_variables.iter_mut().map(|(_, local)| &mut local.name);
-        let names = arguments.chain(locals).map(|name| name.get_or_insert_with(|| "local".into()));
-        names.chain(function.named_expressions.values_mut()).for_each(|name| name.push_str(&suffix));
+        let names = arguments.chain(locals).map(|name| name.get_or_insert_default());
+        names.chain(function.named_expressions.values_mut()).for_each(|name| name.insert_str(0, LOCAL_PREFIX));
         add(&mut function.name);
     }
     module.constants.iter_mut().for_each(|(_, constant)| add(&mut constant.name));

@@ -6,6 +6,7 @@
 //! The hidden modules are public only for the integration tests and the benchmarks, and may change in any release.
 
 mod error;
+mod json;
 mod math;
 mod task;
 
@@ -20,6 +21,10 @@ pub mod model;
 pub mod saved;
 pub mod scene;
 
+// WebGL uses only some of it.
+#[cfg(feature = "shaders")]
+#[cfg_attr(not(feature = "render"), allow(dead_code))]
+mod caches;
 #[cfg(feature = "render")]
 pub mod measure;
 #[cfg(feature = "shaders")]

@@ -134,7 +134,10 @@ export class Device {
 
   /** @param {string} json */
   createDrawable(json) {
-    this.drawables.set(++this.#lastId, JSON.parse(json));
+    const spec = JSON.parse(json);
+    /** @type {(entry: [string, number[]]) => [string, number | number[]]} */
+    const unwrapped = ([name, values]) => [name, values.length > 1 ? values : values[0]];
+    this.drawables.set(++this.#lastId, { ...spec, uniforms: Object.fromEntries(spec.uniforms.map(unwrapped)) });
     this.listeners.forEach((listener) => listener(this.#lastId, this.drawables.get(this.#lastId)));
     return this.#lastId;
   }

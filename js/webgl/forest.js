@@ -6,7 +6,6 @@ import { BirnamError } from '../core/error.js';
 import { Forest } from '../core/forest.js';
 import { readOneFile } from '../core/sources.js';
 import { stretch } from '../core/task.js';
-import { createStream } from '../core/tiles.js';
 import { compileWebgl } from '../module.js';
 import { runInWorker } from '../workers.js';
 
@@ -112,7 +111,7 @@ export class WebGLForest extends Forest {
   /** @type {Birnam['cover']} */
   cover = async () => refuse('A cover', 'Use scatter, over a smaller area');
   /** @type {Birnam['stream']} */
-  stream = async (options) => createStream(this.#core, options);
+  stream = async (options) => (await import('../core/tiles.js')).createStream(this.#core, options);
 
   /**
    * The totals, and the counts of the last frame.

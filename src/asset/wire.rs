@@ -27,8 +27,7 @@ impl AssetData {
         let short = || damaged("it is cut short");
         let (&header_length, mut rest) = bytes.split_first_chunk().ok_or_else(short)?;
         let header = rest.split_off(..u32::from_le_bytes(header_length) as usize).ok_or_else(short)?;
-        let (impostor, layout, encoding, deflated, lengths): Header =
-            serde_json::from_slice(header).map_err(damaged)?;
+        let (impostor, layout, encoding, deflated, lengths): Header = crate::json::parse(header).map_err(damaged)?;
         let planes = lengths.into_iter().map(|length| rest.split_off(..length).map(<[u8]>::to_vec).ok_or_else(short));
         let texels = Rc::new(Texels::new(layout, encoding, deflated, planes.collect::<Result<_>>()?)?);
         let model = (!rest.is_empty()).then(|| Model::from_bytes(rest)).transpose()?.map(Rc::new);

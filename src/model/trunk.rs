@@ -78,7 +78,7 @@ fn cut([a, b, c]: [Vec3; 3], y: f32) -> Option<[Vec2; 2]> {
 fn median_point(segments: &[[Vec2; 2]]) -> Option<Vec2> {
     let median = |axis: usize| {
         let mut values: Vec<_> = segments.iter().map(|[a, b]| a[axis].midpoint(b[axis])).collect();
-        values.sort_by(f32::total_cmp);
+        crate::math::sort_floats(&mut values);
         Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
     };
     Some(Vec2::new(median(0)?, median(1)?))
@@ -95,7 +95,7 @@ fn stem_around(segments: &[[Vec2; 2]], start: Vec2) -> Option<(Vec2, f32)> {
     let [min, max] = hits.iter().fold([start; 2], |[min, max], &hit| [min.min(hit), max.max(hit)]);
     let center = min.midpoint(max);
     let mut distances: Vec<_> = hits_from(center)?.iter().map(|hit| hit.distance(center)).collect();
-    distances.sort_by(f32::total_cmp);
+    crate::math::sort_floats(&mut distances);
     // A ray or two may end early on the root of a branch, or run along one.
     let usual = &distances[2..RAYS - 2];
     let radius = usual.iter().sum::<f32>() / usual.len() as f32;

@@ -99,7 +99,7 @@ impl Model {
     fn take(rest: &mut &[u8], sent: &mut Vec<Arc<Image>>) -> Result<Self> {
         *rest = rest.strip_prefix(&MAGIC).ok_or_else(invalid_bytes)?;
         let header_length = u32::from_le(take::<u32>(rest, 1)?[0]) as usize;
-        let header: Header = serde_json::from_slice(&take(rest, header_length)?).map_err(|_| invalid_bytes())?;
+        let header: Header = crate::json::parse(&take(rest, header_length)?).map_err(|_| invalid_bytes())?;
 
         let mut parts = Vec::new();
         for PartHeader { material, vertices, indices, simplified: lods } in header.parts {

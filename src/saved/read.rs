@@ -71,7 +71,7 @@ struct BufferView {
 }
 
 fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
-    serde_json::from_slice(json).map_err(|error| damaged(format_args!("its JSON cannot be read ({error})")))
+    crate::json::parse(json).map_err(|error| damaged(format_args!("its JSON cannot be read ({error})")))
 }
 
 fn extension_of(root: &Root, whole: &[u8]) -> Result<Extension> {

@@ -64,9 +64,11 @@ pub struct DrawableSpec {
     /// Of 32-bit indices.
     pub index_buffer: u32,
     pub index_count: u32,
-    /// By their names in the shaders. A texture is its number.
-    pub uniforms: serde_json::Value,
+    pub uniforms: Uniforms,
 }
+
+/// By their names in the shaders. A texture is its number.
+pub type Uniforms = Vec<(&'static str, Vec<f64>)>;
 
 /// Integers are normalised.
 #[derive(Serialize)]

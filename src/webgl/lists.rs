@@ -180,7 +180,13 @@ impl Culling {
             [cards, splats, selected].map(|run| append_nearest_first(&mut entries, &run));
         list.far_cards = list.cards.end.min(list.cards.start + MAX_BLENDED_CHUNKS)..list.cards.end;
         list.cards.end = list.far_cards.start;
-        meshes.sort_unstable_by_key(|&(key, _)| key);
+        // Sorting plain numbers shares its code with other sorts.
+        let key = |(index, ((key, squared), _)): (i32, &((MeshKey, u32), Entry))| {
+            [key.lod.into(), 2 * i32::from(key.asset) + i32::from(key.selected), *squared as i32, index]
+        };
+        let mut order: Vec<[i32; 4]> = (0..).zip(&meshes).map(key).collect();
+        order.sort_unstable();
+        let meshes: Vec<_> = order.iter().map(|key| meshes[key[3] as usize]).collect();
         list.drawn[0] = meshes.len() as u32;
         for run in meshes.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
             let first = entries.len() as u32;

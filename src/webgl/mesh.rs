@@ -1,14 +1,23 @@
 //! The geometry that WebGL draws: a model's parts, and a chunk's worth of quads or triangles.
 
-use super::gl::{Attribute, Device, DrawableSpec, Object, TextureSpec};
+use super::gl::{Attribute, Device, DrawableSpec, Object, TextureSpec, Uniforms};
 use crate::{
     Result,
     model::{Image, Model, Part, Srgb, Texture, Vertex, Wrap},
     rules::{CHUNK_SIZE, ImageUsage, MATERIAL_BLEND, material_record},
 };
 use bytemuck::{Pod, cast_slice};
-use serde_json::{Value, json};
 use std::{borrow::Cow, ops::Range, rc::Rc};
+
+/// A material's textures, in its own order, and then its flags.
+const WHOLE_UNIFORMS: [&str; 6] = [
+    "base_color_texture",
+    "metal_rough_texture",
+    "normal_texture",
+    "occlusion_texture",
+    "emission_texture",
+    "material_flags",
+];
 
 pub struct Drawable {
     pub object: Object,
@@ -28,7 +37,7 @@ impl Drawable {
         program: &'static str,
         columns: &[Column],
         lods: &[&[u32]],
-        uniforms: Value,
+        uniforms: Uniforms,
     ) -> Result<Self> {
         let (mut indices, mut ranges) = (Vec::new(), Vec::<Range<u32>>::new());
         for (lod, &own) in lods.iter().enumerate() {
@@ -71,7 +80,13 @@ impl Drawable {
         let first_vertices = (0..vertices.len() as u32).step_by(corners.len());
         let indices: Vec<_> =
             first_vertices.flat_map(|first| triangles.iter().map(move |corner| first + corner)).collect();
-        Self::new(device, program, &[("in_corner", 3, "FLOAT", cast_slice(&vertices).to_vec())], &[&indices], json!({}))
+        Self::new(
+            device,
+            program,
+            &[("in_corner", 3, "FLOAT", cast_slice(&vertices).to_vec())],
+            &[&indices],
+            Vec::new(),
+        )
     }
 }
 
@@ -90,15 +105,23 @@ impl Mesh {
             for (texture, usage) in part.material.textures().into_iter().zip(usages) {
                 textures.push(mesh.texture(device, model, texture, usage)?);
             }
-            let uniforms = json!({
-                "material_base_color": it.base_color, "material_emission": it.emission, "material_flags": it.flags,
-                "material_metallic": it.metallic, "material_roughness": it.roughness, "material_specular": it.specular,
-                "material_translucency": it.translucency, "material_normal_scale": it.normal_scale,
-                "material_occlusion_strength": it.occlusion_strength, "material_cutoff": it.cutoff,
-                "material_uv_rows": it.uv_rows.as_flattened(), "material_uv_offsets": it.uv_offsets.as_flattened(),
-                "base_color_texture": textures[0], "metal_rough_texture": textures[1], "normal_texture": textures[2],
-                "occlusion_texture": textures[3], "emission_texture": textures[4],
-            });
+            let numbers: [(_, &[f32]); 11] = [
+                ("material_base_color", &it.base_color),
+                ("material_emission", &it.emission),
+                ("material_metallic", &[it.metallic]),
+                ("material_roughness", &[it.roughness]),
+                ("material_specular", &[it.specular]),
+                ("material_translucency", &[it.translucency]),
+                ("material_normal_scale", &[it.normal_scale]),
+                ("material_occlusion_strength", &[it.occlusion_strength]),
+                ("material_cutoff", &[it.cutoff]),
+                ("material_uv_rows", it.uv_rows.as_flattened()),
+                ("material_uv_offsets", it.uv_offsets.as_flattened()),
+            ];
+            let mut uniforms: Vec<_> =
+                numbers.iter().map(|(name, values)| (*name, values.iter().map(|&it| it.into()).collect())).collect();
+            textures.push(it.flags);
+            uniforms.extend(WHOLE_UNIFORMS.into_iter().zip(textures).map(|(name, value)| (name, vec![value.into()])));
             let lods: Vec<_> = (0..model.lod_errors().count()).map(|lod| part.level(lod)).collect();
             let drawable = Drawable::new(device, "meshes", &columns_of(part), &lods, uniforms)?;
             mesh.parts.push(Drawable { blends: it.flags & MATERIAL_BLEND != 0, ..drawable });

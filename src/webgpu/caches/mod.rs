@@ -4,4 +4,4 @@ pub mod cascades;
 pub mod far_field;
 pub mod far_plan;
 pub mod history;
-pub mod shadow_map;
+pub use crate::caches::shadow_map;

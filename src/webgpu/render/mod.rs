@@ -23,7 +23,7 @@ mod sky;
 mod store;
 mod target;
 pub(super) mod uniform;
-pub(super) mod window;
+pub(super) use crate::caches::window;
 
 pub use super::passes::{pick::PickReadback, present::Destination};
 pub use ground::ground_bytes;

@@ -5,10 +5,8 @@
 //! come in, and an edit only the texels that it covers. Wind makes texels stale, so bands of columns are redrawn in turn.
 //! A perspective map is kept only while its camera stands still.
 
-use crate::{
-    scene::{Change, Lens},
-    webgpu::render::window::Rect,
-};
+use super::window::Rect;
+use crate::scene::{Change, Lens};
 use glam::{DQuat, DVec2, DVec3, I64Vec2, UVec2, Vec3, Vec3Swizzles};
 
 /// Texels along a cascade's side.

@@ -1,0 +1,4 @@
+//! Plans what a kept image must redraw. The plans are plain data, which both back ends carry out.
+
+pub mod shadow_map;
+pub mod window;
