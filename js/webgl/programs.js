@@ -34,7 +34,7 @@ export const NO_HOOKS = {
 };
 
 export const PROGRAMS = ['cards', 'splats', 'meshes'];
-const PLANES = ['albedo_plane', 'normal_plane', 'material_plane', 'emission_plane'];
+const PLANES = ['srgb_pages', 'linear_pages'];
 /** The most textures that a program reads, with a host's. */
 const TEXTURE_UNITS = 10;
 const CAPABILITIES = [

@@ -1,4 +1,4 @@
-// Sums each tile up for the far field, whenever the assets change. `shared/looks.wgsl` describes the result.
+// Sums each tile up for the far field, once for each new asset. `shared/looks.wgsl` describes the result.
 // One thread a tile, and one row of workgroups an asset.
 
 import package::shared::assets::{AssetRecord, assets, tiles};
@@ -47,7 +47,7 @@ fn scaled_band(band: Band, by: Band) -> Band {
 @compute @workgroup_size(64)
 fn look_at_tiles(@builtin(global_invocation_id) id: vec3u) {
     let asset = id.y;
-    if id.x >= assets[asset].tile_count {
+    if id.x >= assets[asset].tile_count || assets[asset].mean_area > 0.0 {
         return;
     }
     let tile = assets[asset].first_tile + id.x;
@@ -85,6 +85,9 @@ fn look_at_tiles(@builtin(global_invocation_id) id: vec3u) {
 @compute @workgroup_size(1)
 fn average_looks(@builtin(global_invocation_id) id: vec3u) {
     let record = &asset_records[id.x];
+    if (*record).mean_area > 0.0 {
+        return;
+    }
     var sum = vec4(0.0, 0.0, 0.0, 1e-20);
     for (var tile = 0u; tile < (*record).tile_count; tile++) {
         let look = tile_looks[(*record).first_tile + tile];

@@ -38,13 +38,13 @@ struct CardReading {
 }
 
 // `slant` is the weighted mean cosine between the line of sight and the views. `inside` is `eye_is_inside`.
-// `sharpens` is true for a view atlas that is drawn with all its views.
+// `sharpens` is true for a view atlas that is drawn with all its views. `mips` has the first and the last that are resident.
 fn card_reading(
     weights: vec3f, slant: f32, texels_per_pixel: f32, inside: bool, sharpens: bool,
-    flags: u32, tile_size: f32, last_mip: f32, sway: f32,
+    flags: u32, tile_size: f32, mips: vec2f, sway: f32,
 ) -> CardReading {
     let wanted_width = MIN_TEXEL_PIXELS * texels_per_pixel;
-    let mip = clamp(ceil(log2(wanted_width)), 0.0, last_mip);
+    let mip = clamp(ceil(log2(wanted_width)), mips.x, mips.y);
     let mip_width = f32(1u << u32(mip));
     let growth = max(wanted_width / mip_width, 1.0);
     let coarse = tile_size <= COARSE_SIDE * mip_width;
@@ -59,7 +59,7 @@ fn card_reading(
     }
     // A GPU's x / x is not always 1, so the first weight cannot tell whether it is the only one.
     let corrected = (flags & ASSET_PARALLAX) != 0u && (!coarse || kept.y > 0.0);
-    let bounded = mip == 0.0 && ((slanted && slant < SLANT) || inside);
+    let bounded = wanted_width <= 1.0 && ((slanted && slant < SLANT) || inside);
     return CardReading(kept / (growth * growth), mip, growth, slanted, corrected, bounded, solid && corrected && !coarse);
 }
 

@@ -11,6 +11,20 @@ const HULL_WEIGHT: f32 = 10.0;
 // Added to each view's coverage. Where none has any, the colour and the depth beyond their outlines are then used.
 const COVERAGE_EPSILON: f32 = 1e-6;
 
+// A place is a tile's corner at one mip: x and y in texels, of 11 bits each, and then the page.
+fn place_corner(place: u32) -> vec2f {
+    return vec2f(vec2(place, place >> 11u) & vec2(2047u));
+}
+
+fn place_page(place: u32) -> u32 {
+    return place >> 22u;
+}
+
+// A tile's material and emission lie a sheet's width to the right of its normals and albedo. They start at mip 1.
+fn material_place(place: u32, mip: u32) -> u32 {
+    return place + (PAGE_SIZE >> mip);
+}
+
 // The tiles that show an asset from one direction. The weights add up to one.
 struct Views {
     tiles: vec3u,

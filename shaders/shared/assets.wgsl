@@ -24,6 +24,8 @@ struct AssetRecord {
     // that it fills, or 0 if it is porous.
     silhouette: vec4f,
     tile_size: u32,
+    // The finest mip that is resident, and the coarsest.
+    first_mip: u32,
     last_mip: u32,
     emission_scale: f32,
     // The specular scale, or negative when the emission plane must be read for it.
@@ -38,11 +40,11 @@ struct AssetRecord {
     list_count: u32,
     // How far wind bends it: 0 for a rock, 1 for a tree.
     sway: f32,
-    // Over all its tiles. `tile_looks.wgsl` fills these in.
-    mean_albedo: vec3f,
-    mean_area: f32,
     // Instances wider than this on screen stay out of the far-field cache.
     max_cached_pixels: f32,
+    // Over all its tiles. `tile_looks.wgsl` fills these in where the area is still 0, so they must come last.
+    mean_albedo: vec3f,
+    mean_area: f32,
 }
 
 // One orthographic picture. Each axis maps an object-space point to 0..1.
@@ -51,11 +53,10 @@ struct TileRecord {
     v_axis: vec4f,
     // 0 is nearest to the capture camera.
     depth_axis: vec4f,
-    // Its corner in the page, from 0 to 1.
-    corner: vec2f,
-    page: u32,
     // Along either axis, as the geometric mean.
     texels_per_unit: f32,
+    // For each resident mip, what `place_corner` reads.
+    places: array<u32, 8>,
 }
 
 @group(0) @binding(1) var<storage> assets: array<AssetRecord>;

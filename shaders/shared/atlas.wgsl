@@ -1,18 +1,14 @@
 // Reads one tile of an atlas at one mip, as if it were alone in an empty plane.
 
-import package::rules::views::{Hit, hit_of, mean_surface, share_on_tile, PAGE_SIZE};
+import package::rules::views::{Hit, hit_of, material_place, mean_surface, place_corner, place_page, share_on_tile, PAGE_SIZE};
 import super::assets::{assets, tiles};
 import super::frame::Ray;
 import super::surface::Surface;
 
-// Albedo and coverage.
-@group(0) @binding(5) var albedo_pages: texture_2d_array<f32>;
-// The mean normal, and depth.
-@group(0) @binding(6) var normal_pages: texture_2d_array<f32>;
-// Roughness, metalness, occlusion and translucency. This plane and the next start at mip 1.
-@group(0) @binding(7) var material_pages: texture_2d_array<f32>;
-// Emission and the specular scale.
-@group(0) @binding(8) var emission_pages: texture_2d_array<f32>;
+// Two planes: albedo and coverage; and from mip 1 on, emission and the specular scale.
+@group(0) @binding(5) var srgb_pages: texture_2d_array<f32>;
+// Two planes: the mean normal and depth; and from mip 1 on, roughness, metalness, occlusion and translucency.
+@group(0) @binding(6) var linear_pages: texture_2d_array<f32>;
 // The normal plane without compression, for a technique that keeps data there. Its tiles' records follow the others.
 @group(0) @binding(60) var exact_pages: texture_2d_array<f32>;
 @group(0) @binding(9) var page_sampler: sampler;
@@ -37,37 +33,52 @@ fn tile_ray(to_tile: mat3x4f, ray: Ray) -> TileRay {
     return TileRay(origin.xy - slope * origin.z, slope, vec2(-origin.z, 1.0) * per_z);
 }
 
-// Where a tile's texels are, read once for all the samples that need it.
 struct TilePlace {
-    corner: vec2f,
-    page: u32,
+    tile: u32,
     size: u32,
+    first_mip: u32,
     // Negative when the emission plane has it.
     specular: f32,
 }
 
 fn tile_place(asset: u32, tile: u32) -> TilePlace {
-    return TilePlace(tiles[tile].corner, tiles[tile].page, assets[asset].tile_size, assets[asset].specular);
+    return TilePlace(tile, assets[asset].tile_size, assets[asset].first_mip, assets[asset].specular);
 }
 
-// Where to sample the page, kept half a texel inside the tile so that no neighbour bleeds in.
-fn page_uv(place: TilePlace, uv: vec2f, mip: u32) -> vec2f {
-    let inset = 0.5 / f32(place.size >> mip);
-    return place.corner + clamp(uv, vec2(inset), vec2(1.0 - inset)) * (f32(place.size) * (1.0 / f32(PAGE_SIZE)));
+// The read stays half a texel inside the tile, so that no neighbour bleeds in.
+fn read_pages(pages: texture_2d_array<f32>, corner: vec2f, page: u32, side: f32, texel: vec2f) -> vec4f {
+    let uv = (corner + clamp(texel, vec2(0.5), vec2(side - 0.5))) * (1.0 / f32(PAGE_SIZE));
+    return textureSampleLevel(pages, page_sampler, uv, page, 0.0);
+}
+
+// From the first of the pages' two planes. A mip that is not resident gives way to the finest that is.
+fn read_tile(pages: texture_2d_array<f32>, place: TilePlace, uv: vec2f, wanted_mip: u32) -> vec4f {
+    let mip = max(wanted_mip, place.first_mip);
+    let at = tiles[place.tile].places[mip];
+    let side = f32(place.size >> mip);
+    return read_pages(pages, place_corner(at), place_page(at), side, uv * side);
+}
+
+// Likewise from the second.
+fn read_tile_material(pages: texture_2d_array<f32>, place: TilePlace, uv: vec2f, wanted_mip: u32) -> vec4f {
+    let mip = max(max(wanted_mip, place.first_mip), 1u);
+    let at = material_place(tiles[place.tile].places[mip], mip);
+    let side = f32(place.size >> mip);
+    return read_pages(pages, place_corner(at), place_page(at), side, uv * side);
 }
 
 fn tile_albedo(place: TilePlace, uv: vec2f, mip: u32) -> vec4f {
-    let texel = textureSampleLevel(albedo_pages, page_sampler, page_uv(place, uv, mip), place.page, f32(mip));
+    let texel = read_tile(srgb_pages, place, uv, mip);
     let side = f32(place.size >> mip);
     return vec4(texel.rgb, texel.a * share_on_tile(uv * side, side));
 }
 
 fn tile_normal_depth(place: TilePlace, uv: vec2f, mip: u32) -> vec4f {
-    return textureSampleLevel(normal_pages, page_sampler, page_uv(place, uv, mip), place.page, f32(mip));
+    return read_tile(linear_pages, place, uv, mip);
 }
 
 fn tile_exact(place: TilePlace, uv: vec2f, mip: u32) -> vec4f {
-    return textureSampleLevel(exact_pages, page_sampler, page_uv(place, uv, mip), place.page, f32(mip));
+    return read_tile(exact_pages, place, uv, mip);
 }
 
 // Completes a sample of `tile_albedo`, whose coverage may have been weighted since.
@@ -77,16 +88,14 @@ fn tile_hit(place: TilePlace, ray: TileRay, uv: vec2f, mip: u32, albedo: vec4f) 
 
 // Likewise, with the normal and the depth already known.
 fn shaped_hit(place: TilePlace, ray: TileRay, uv: vec2f, mip: u32, albedo: vec4f, shape: vec4f) -> Hit {
-    let coarse = max(mip, 1u);
-    let at = page_uv(place, uv, coarse);
     var emission = vec4(0.0, 0.0, 0.0, place.specular);
     if place.specular < 0.0 {
-        emission = textureSampleLevel(emission_pages, page_sampler, at, place.page, f32(coarse - 1u));
+        emission = read_tile_material(srgb_pages, place, uv, mip);
     }
     // A picture seen from behind stands for the side that was not captured.
     let side = sign(ray.depth.y);
     let z = 0.5 + side * (shape.w - 0.5);
-    let material = textureSampleLevel(material_pages, page_sampler, at, place.page, f32(coarse - 1u));
+    let material = read_tile_material(linear_pages, place, uv, mip);
     return hit_of(albedo, shape.xyz, material, emission, side, ray.depth.x + ray.depth.y * z);
 }
 

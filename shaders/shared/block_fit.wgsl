@@ -12,6 +12,8 @@ struct Strip {
     // Its first texel in its own plane, and in the albedo plane.
     start: u32,
     coverage_start: u32,
+    // What `start` would be in a sheet of every mip, so that a mip that is encoded alone gets the same noise.
+    seed: u32,
     pitch: u32,
     block_count: u32,
     // Whether its fourth channel is coverage.
@@ -217,7 +219,7 @@ fn block_place(index: u32) -> u32 {
 fn read_block(index: u32) -> mat4x4f {
     let across = strip.pitch / 4u;
     let corner = 4u * (index / across * strip.pitch + index % across);
-    noise = unit_from_bits(hash(strip.start + corner)) - 0.5;
+    noise = unit_from_bits(hash(strip.seed + corner)) - 0.5;
     // A file's blocks have been rounded once already, and the same noise again would double the error in their sums.
     @if(ASTC) noise = -noise;
     for (var i = 0u; i < 16u; i++) {

@@ -62,7 +62,7 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
         views.weights, dot(abs(direction * capture_axes(views.tiles)), views.weights), pixel_width * texels_per_metre,
         frame.perspective != 0u && eye_is_inside(instance.center, instance.radius),
         !single && uses_technique(instance.asset, VIEW_ATLASES),
-        (*asset).flags, f32((*asset).tile_size), f32((*asset).last_mip), (*asset).sway,
+        (*asset).flags, f32((*asset).tile_size), vec2f(vec2((*asset).first_mip, (*asset).last_mip)), (*asset).sway,
     );
     let mip = u32(reading.mip);
     let growth = reading.growth;
@@ -88,7 +88,7 @@ fn place_card(stored: Instance, mesh_share: f32, single: bool, cell: f32) -> Pla
 // One of its views, heaviest first.
 fn place_view(card: Card, index: u32) -> ScreenView {
     if !uses_technique(card_asset(card), VIEW_ATLASES) {
-        return ScreenView(mat3x4f(), 0u, 0u, VIEW_ABSENT, 0.0);
+        return ScreenView(mat3x4f(), 0u, 0u, VIEW_ABSENT, 0u);
     }
     let tile = card.tiles[index];
     let followed = vec3(card.weights.yz, 0.0)[index] > 0.0;

@@ -3,8 +3,9 @@
 // The way from pixel to world to object to tile is the same for all of a card's pixels, so culling multiplies it
 // out once. A pixel then tries a view with nine products, a division and two reads.
 
-import package::rules::views::{Crossing, Hit, crossing_of, hit_of, point_at, share_on_tile, PAGE_SIZE};
-import super::atlas::{TilePlace, albedo_pages, emission_pages, material_pages, normal_pages, page_sampler};
+import package::rules::views::{Crossing, Hit, crossing_of, hit_of, material_place, place_corner, place_page, point_at, share_on_tile};
+import super::assets::tiles;
+import super::atlas::{TilePlace, linear_pages, read_pages, srgb_pages};
 import super::card::{Card, card_mip, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import super::frame::frame;
 
@@ -23,8 +24,8 @@ struct ScreenView {
     side_weight: u32,
     // The page, then the mip in the third byte, and the flags.
     page_mip: u32,
-    // The width of a texel, as a share of the page.
-    texel: f32,
+    // The place of its material and emission.
+    material: u32,
 }
 
 struct ListedCard {
@@ -42,11 +43,12 @@ fn screen_view(card: Card, to_tile: mat3x4f, place: TilePlace, weight: f32, foll
         let directions = row.xyz * frame.ray_direction;
         rows[i] = select(vec4(origins, directions.z), vec4(directions, origins.z), frame.perspective != 0u);
     }
-    let page_side = f32(PAGE_SIZE >> mip);
+    let at = tiles[place.tile].places[mip];
+    let material_mip = max(mip, 1u);
     let flags = (card.asset_mip & (CARD_BOUNDED | CARD_CORRECTED | CARD_SOLID)) | select(0u, VIEW_FOLLOWED, followed);
     return ScreenView(
-        rows, pack2x16float(round(place.corner * page_side)), pack2x16float(vec2(side, weight)),
-        place.page | (mip << 16u) | flags, 1.0 / page_side,
+        rows, pack2x16float(place_corner(at)), pack2x16float(vec2(side, weight)),
+        place_page(at) | (mip << 16u) | flags, material_place(tiles[place.tile].places[material_mip], material_mip),
     );
 }
 
@@ -62,14 +64,15 @@ fn cross_view(view: ScreenView, pixel: vec2f) -> Crossing {
     return crossing_of(origin, direction);
 }
 
-// Kept half a texel inside the tile, so that no neighbour bleeds in.
-fn view_uv(view: ScreenView, texel: vec2f, inset: f32) -> vec2f {
-    let side = unpack2x16float(view.side_weight).x;
-    return (unpack2x16float(view.corner) + clamp(texel, vec2(inset), vec2(side - inset))) * view.texel;
+fn read_view(pages: texture_2d_array<f32>, view: ScreenView, texel: vec2f) -> vec4f {
+    return read_pages(pages, unpack2x16float(view.corner), view.page_mip & 0xffffu, unpack2x16float(view.side_weight).x, texel);
 }
 
-fn view_mip(view: ScreenView) -> f32 {
-    return f32((view.page_mip >> 16u) & 0xffu);
+// The second plane of the pages starts at mip 1.
+fn read_view_material(pages: texture_2d_array<f32>, view: ScreenView, texel: vec2f) -> vec4f {
+    let scale = select(1.0, 0.5, (view.page_mip & 0xff0000u) == 0u);
+    let side = unpack2x16float(view.side_weight).x * scale;
+    return read_pages(pages, place_corner(view.material), place_page(view.material), side, texel * scale);
 }
 
 fn view_weight(view: ScreenView) -> f32 {
@@ -78,19 +81,16 @@ fn view_weight(view: ScreenView) -> f32 {
 
 // The normal and the tile depth.
 fn view_shape(view: ScreenView, texel: vec2f) -> vec4f {
-    return textureSampleLevel(normal_pages, page_sampler, view_uv(view, texel, 0.5), view.page_mip & 0xffffu, view_mip(view));
+    return read_view(linear_pages, view, texel);
 }
 
 fn view_albedo(view: ScreenView, texel: vec2f) -> vec4f {
-    let found = textureSampleLevel(albedo_pages, page_sampler, view_uv(view, texel, 0.5), view.page_mip & 0xffffu, view_mip(view));
+    let found = read_view(srgb_pages, view, texel);
     return vec4(found.rgb, found.a * share_on_tile(texel, unpack2x16float(view.side_weight).x));
 }
 
-// The material plane starts at mip 1.
 fn view_material(view: ScreenView, texel: vec2f) -> vec4f {
-    let mip = view_mip(view);
-    let at = view_uv(view, texel, select(0.5, 1.0, mip == 0.0));
-    return textureSampleLevel(material_pages, page_sampler, at, view.page_mip & 0xffffu, max(mip - 1.0, 0.0));
+    return read_view_material(linear_pages, view, texel);
 }
 
 // The texel that a pixel shows, and about how deep it lies: one step of parallax from the middle.
@@ -102,13 +102,9 @@ fn meet_screen_view(view: ScreenView, crossing: Crossing) -> vec3f {
 // Completes a read of `view_albedo`. `specular` is negative when the emission plane has it.
 fn view_hit(view: ScreenView, crossing: Crossing, texel: vec2f, albedo: vec4f, specular: f32) -> Hit {
     let shape = view_shape(view, texel);
-    // The emission plane starts at mip 1 too.
-    let mip = view_mip(view);
-    let at = view_uv(view, texel, select(0.5, 1.0, mip == 0.0));
-    let page = view.page_mip & 0xffffu;
     var emission = vec4(0.0, 0.0, 0.0, specular);
     if specular < 0.0 {
-        emission = textureSampleLevel(emission_pages, page_sampler, at, page, max(mip - 1.0, 0.0));
+        emission = read_view_material(srgb_pages, view, texel);
     }
     return hit_of(albedo, shape.xyz, view_material(view, texel), emission, sign(crossing.slope.z), point_at(crossing, shape.w).z);
 }

@@ -8,8 +8,8 @@ import package::rules::card::{
 import package::rules::instance::inverse_rows;
 import package::rules::shadow_offset::caster_slope_bias;
 import package::rules::views::{
-    Crossing, Hit, add_hits, blend_weight, crossing_of, hit_depth, hit_of, hull_coverage, hull_denial, mean_surface, point_at,
-    share_on_tile, view_error, PAGE_SIZE,
+    Crossing, Hit, add_hits, blend_weight, crossing_of, hit_depth, hit_of, hull_coverage, hull_denial, material_place, mean_surface,
+    place_corner, place_page, point_at, share_on_tile, view_error, PAGE_SIZE,
 };
 import package::shared::card::{CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import package::shared::dither::{hash, pixel_noise, unit_from_bits};
@@ -18,8 +18,8 @@ import super::fragment::{
     alpha_for, flat_instance, found_alpha, found_point, found_surface, keep_surface, shows_mesh, smooth_point, MIN_ALPHA,
 };
 import super::tables::{
-    asset_record, order_table, record, table_texel, ASSET_ATLAS, ASSET_BOX, ASSET_COLOR, ASSET_COMPRESSED, ASSET_METHOD,
-    ASSET_SPHERE, TILE_PLACE, TILE_TEXELS,
+    asset_record, order_table, record, table_texel, tile_place, ASSET_ATLAS, ASSET_BOX, ASSET_COLOR, ASSET_COMPRESSED, ASSET_METHOD,
+    ASSET_SPHERE, TILE_DENSITY, TILE_TEXELS,
 };
 import super::uniforms::{camera, direction_to_eye, draw, is_perspective, pixel_width, sight_through, COVERAGE_CUTOFF, COVERAGE_FRINGE};
 import super::vertex::{
@@ -33,18 +33,19 @@ var<private> in_corner: vec3f;
 // For each view, the quad's point and the ray's direction, in the view's space.
 var<private> smooth_origins: mat3x3f;
 var<private> smooth_directions: mat3x3f;
-// For each view, the tile's corner and page in 11, 11 and 10 bits. Then the asset, the mip and the flags, as in `Card`.
+// For each view, the tile's place. Then the asset, the mip and the flags, as in `Card`.
 var<private> flat_places: vec4u;
 // The views' weights, and the tile's side at the card's mip.
 var<private> flat_weights: vec4f;
 var<private> flat_object_from_world: mat3x4f;
 // The view error. Then an alpha-tested billboard's pixels per texel, or 0.
 var<private> flat_error: vec4f;
+// For each view, the place of the tile's material and emission.
+var<private> flat_materials: vec4u;
 
-@group(0) @binding(6) var albedo_plane: texture_2d_array<f32>;
-@group(0) @binding(7) var normal_plane: texture_2d_array<f32>;
-@group(0) @binding(8) var material_plane: texture_2d_array<f32>;
-@group(0) @binding(9) var emission_plane: texture_2d_array<f32>;
+// Albedo and emission, and then normals and materials.
+@group(0) @binding(6) var srgb_pages: texture_2d_array<f32>;
+@group(0) @binding(7) var linear_pages: texture_2d_array<f32>;
 @group(0) @binding(10) var plane_sampler: sampler;
 
 // An entry's low three bits choose one of four orders, and whether to read it backwards.
@@ -56,8 +57,8 @@ fn ranked_slot(entry: u32, rank: u32) -> u32 {
     return first_slot + ((words[(byte / 4u) & 3u] >> (8u * (byte & 3u))) & 63u);
 }
 
-fn packed_place(place: vec4f) -> u32 {
-    return u32(place.x) | (u32(place.y) << 11u) | (u32(place.z) << 22u);
+fn places_of(tiles: vec3u, mip: u32) -> vec3u {
+    return vec3(tile_place(tiles.x, mip), tile_place(tiles.y, mip), tile_place(tiles.z, mip));
 }
 
 // An object-space ray, in a view's space. `across` is `slant_axis`, or zero.
@@ -103,14 +104,14 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let direction = normalize(object_eye);
     let views = atlas_views(method, direction, (flags & ASSET_BLENDS) == 0u);
     let tiles = u32(instance_kind.w) + TILE_TEXELS * views.tiles;
-    let places = mat3x4(record(tiles.x + TILE_PLACE), record(tiles.y + TILE_PLACE), record(tiles.z + TILE_PLACE));
+    let densities = vec3(record(tiles.x + TILE_DENSITY).w, record(tiles.y + TILE_DENSITY).w, record(tiles.z + TILE_DENSITY).w);
     let axes = mat3x3(normalize(record(tiles.x + 2u).xyz), normalize(record(tiles.y + 2u).xyz), normalize(record(tiles.z + 2u).xyz));
-    let texels_per_metre = texel_density(rows, object_eye, (places * views.weights).w);
+    let texels_per_metre = texel_density(rows, object_eye, dot(densities, views.weights));
     let texels_per_pixel = pixel_width(dot(instance_center, camera.forward)) * texels_per_metre;
     let reading = card_reading(
         views.weights, dot(abs(direction * axes), views.weights), texels_per_pixel,
         !billboard && is_perspective() && eye_is_inside(instance_center, instance_radius), !billboard,
-        flags, atlas.y, atlas.z, instance_kind.y,
+        flags, atlas.y, vec2f(vec2(u32(atlas.z) >> 3u, u32(atlas.z) & 7u)), instance_kind.y,
     );
     let growth = reading.growth;
     let mip_width = f32(1u << u32(reading.mip));
@@ -140,10 +141,13 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     smooth_directions = mat3x3(first[1], second[1], third[1]);
 
     let card_flags = u32(reading.corrected) * CARD_CORRECTED + u32(reading.bounded) * CARD_BOUNDED + u32(reading.solid) * CARD_SOLID;
-    flat_places = vec4(
-        packed_place(places[0]), packed_place(places[1]), packed_place(places[2]),
-        instance_asset | (u32(reading.mip) << 16u) | card_flags,
-    );
+    let mip = u32(reading.mip);
+    var places = places_of(tiles, mip);
+    flat_places = vec4(places, instance_asset | (mip << 16u) | card_flags);
+    if mip == 0u {
+        places = places_of(tiles, 1u);
+    }
+    flat_materials = vec4(places + material_place(0u, max(mip, 1u)), 0u);
     flat_weights = vec4(reading.weights, side);
     let eye = -instance_center * shrunk;
     flat_object_from_world = mat3x4(vec4(shrunk[0], eye.x), vec4(shrunk[1], eye.y), vec4(shrunk[2], eye.z));
@@ -165,15 +169,14 @@ fn mip_of_card() -> u32 {
 
 // The read stays half a texel inside the tile, so that no neighbour bleeds in. Two of the planes start at mip 1.
 fn read_plane(plane: texture_2d_array<f32>, place: u32, texel: vec2f, first_mip: u32) -> vec4f {
-    let mip = mip_of_card();
-    let inset = select(0.5, 1.0, mip < first_mip);
-    let corner = vec2f(vec2(place, place >> 11u) & vec2(2047u));
-    let uv = (corner + clamp(texel, vec2(inset), vec2(flat_weights.w - inset)) * f32(1u << mip)) / vec2f(vec2(PAGE_SIZE, draw.page_height));
-    return textureSampleLevel(plane, plane_sampler, uv, place >> 22u, f32(max(mip, first_mip) - first_mip));
+    let scale = select(1.0, 0.5, mip_of_card() < first_mip);
+    let inside = clamp(texel * scale, vec2(0.5), vec2(flat_weights.w * scale - 0.5));
+    let uv = (place_corner(place) + inside) / vec2f(vec2(PAGE_SIZE, draw.page_height));
+    return textureSampleLevel(plane, plane_sampler, uv, place_page(place), 0.0);
 }
 
 fn read_albedo(place: u32, texel: vec2f) -> vec4f {
-    return read_plane(albedo_plane, place, texel, 0u) * vec4(1.0, 1.0, 1.0, share_on_tile(texel, flat_weights.w));
+    return read_plane(srgb_pages, place, texel, 0u) * vec4(1.0, 1.0, 1.0, share_on_tile(texel, flat_weights.w));
 }
 
 struct ViewSample {
@@ -193,7 +196,7 @@ fn sample_view(origin: vec3f, direction: vec3f, place: u32, weight: f32) -> View
             found.denial = hull_denial(weight, read_albedo(place, found.texel).a);
         }
         if card_has(CARD_CORRECTED) {
-            found.texel = point_at(found.crossing, read_plane(normal_plane, place, found.texel, 0u).w).xy;
+            found.texel = point_at(found.crossing, read_plane(linear_pages, place, found.texel, 0u).w).xy;
         }
         let albedo = read_albedo(place, found.texel);
         found.albedo = vec4(albedo.rgb, blend_weight(albedo.a, weight));
@@ -202,16 +205,16 @@ fn sample_view(origin: vec3f, direction: vec3f, place: u32, weight: f32) -> View
 }
 
 // `specular` is negative when the emission plane has it.
-fn complete_view(found: ViewSample, place: u32, specular: f32) -> Hit {
+fn complete_view(found: ViewSample, place: u32, second_place: u32, specular: f32) -> Hit {
     if found.albedo.a == 0.0 {
         return Hit();
     }
-    let shape = read_plane(normal_plane, place, found.texel, 0u);
+    let shape = read_plane(linear_pages, place, found.texel, 0u);
     var emission = vec4(0.0, 0.0, 0.0, specular);
     if specular < 0.0 {
-        emission = read_plane(emission_plane, place, found.texel, 1u);
+        emission = read_plane(srgb_pages, second_place, found.texel, 1u);
     }
-    let material = read_plane(material_plane, place, found.texel, 1u);
+    let material = read_plane(linear_pages, second_place, found.texel, 1u);
     return hit_of(found.albedo, shape.xyz, material, emission, sign(found.crossing.slope.z), point_at(found.crossing, shape.w).z);
 }
 
@@ -253,8 +256,11 @@ fn find_surface(pixel: vec2f, anticlockwise: bool) {
 
     let specular = bitcast<f32>(flat_instance.w);
     let hit = add_hits(
-        complete_view(first, flat_places.x, specular),
-        add_hits(complete_view(second, flat_places.y, specular), complete_view(third, flat_places.z, specular)),
+        complete_view(first, flat_places.x, flat_materials.x, specular),
+        add_hits(
+            complete_view(second, flat_places.y, flat_materials.y, specular),
+            complete_view(third, flat_places.z, flat_materials.z, specular),
+        ),
     );
     var emission_scale = 0.0;
     if specular < 0.0 {

@@ -23,7 +23,7 @@ const ASSET_BOX: u32 = 1;
 const ASSET_KIND: u32 = 2;
 // The technique's number and its first three parameters.
 const ASSET_METHOD: u32 = 3;
-// The flags, the tile size, the last mip, and the specular scale or -1.
+// The flags, the tile size, 8 times the first resident mip plus the last, and the specular scale or -1.
 const ASSET_ATLAS: u32 = 4;
 // The mean albedo and the emission's scale.
 const ASSET_COLOR: u32 = 5;
@@ -32,9 +32,9 @@ const ASSET_TEXELS: u32 = 6;
 // Beside the flags of `rules/card.wgsl`: its texels are in the compressed pages.
 const ASSET_COMPRESSED: u32 = 0x200;
 
-// The u, v and depth axes come first. Then the corner, the page and the texels per unit.
-const TILE_PLACE: u32 = 3;
-// The rest is the tile's look, for splats. The centroid and the area.
+// The u, v and depth axes come first. Then the texels per unit, in w.
+const TILE_DENSITY: u32 = 3;
+// Next is the tile's look, for splats. The centroid and the area.
 const TILE_CENTROID: u32 = 4;
 // The albedo and the triangle's height.
 const TILE_ALBEDO: u32 = 5;
@@ -43,10 +43,16 @@ const TILE_NORMAL: u32 = 6;
 const TILE_MATERIAL: u32 = 7;
 // The emission, and how much the occlusion term rises over the triangle's height.
 const TILE_EMISSION: u32 = 8;
-const TILE_TEXELS: u32 = 9;
+// Two texels of words: for each resident mip, what `place_corner` reads.
+const TILE_PLACES: u32 = 9;
+const TILE_TEXELS: u32 = 11;
 
 fn record(index: u32) -> vec4f {
     return bitcast<vec4f>(textureLoad(asset_table, table_texel(index), 0));
+}
+
+fn tile_place(tile: u32, mip: u32) -> u32 {
+    return textureLoad(asset_table, table_texel(tile + TILE_PLACES + mip / 4u), 0)[mip & 3u];
 }
 
 fn asset_record(asset: u32, field: u32) -> vec4f {

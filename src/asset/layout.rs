@@ -1,8 +1,9 @@
 //! The layout of an asset's atlas, called a sheet: one image that is a page wide, with tiles in row-major order.
 
+use super::damaged;
 use crate::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
-use std::ops::RangeInclusive;
+use std::ops::Range;
 
 /// The side of an atlas page, in texels. Saved files depend on it.
 pub const PAGE_SIZE: u32 = 1536;
@@ -10,6 +11,8 @@ pub const PAGE_SIZE: u32 = 1536;
 pub const TILE_SIZES: [u32; 13] = [8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512];
 /// The tallest sheet whose first plane fits a default storage binding.
 const MAX_PAGES: u32 = 10;
+/// Mips of at most this many texels a side are coarse: they are always resident. Tiles' looks are read from them.
+pub const COARSE_SIDE: u32 = 16;
 
 /// One of an atlas's images.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +40,15 @@ impl Plane {
 
     pub fn first_mip(self) -> u32 {
         u32::from(matches!(self, Self::Material | Self::Emission))
+    }
+
+    /// Those of these mips that it has.
+    pub fn mips_in(self, mips: &Range<u32>) -> Range<u32> {
+        mips.start.max(self.first_mip())..mips.end
+    }
+
+    pub fn is_srgb(self) -> bool {
+        matches!(self, Self::Albedo | Self::Emission)
     }
 
     pub fn name(self) -> &'static str {
@@ -96,6 +108,12 @@ impl SheetLayout {
         Err(Error::new(ErrorCode::LimitExceeded, message))
     }
 
+    /// Refuses a layout that no bake can have made.
+    pub fn check_saved(self) -> Result<()> {
+        let is_possible = TILE_SIZES.contains(&self.tile_size) && self.tile_count > 0 && self.check().is_ok();
+        if is_possible { Ok(()) } else { Err(damaged("its tiles are of an impossible size or number")) }
+    }
+
     pub fn columns(self) -> u32 {
         PAGE_SIZE / self.tile_size
     }
@@ -105,12 +123,27 @@ impl SheetLayout {
         (self.tile_size / 3).ilog2()
     }
 
-    pub fn levels(self, plane: Plane) -> RangeInclusive<u32> {
-        plane.first_mip()..=self.last_mip()
+    pub fn mips(self) -> Range<u32> {
+        0..self.last_mip() + 1
     }
 
-    /// The row alignment of a sheet in a page, so that it shares no 4×4 block with
-    /// another asset at any mip.
+    /// The mips that are always resident.
+    pub fn coarse_mips(self) -> Range<u32> {
+        self.tile_size.div_ceil(COARSE_SIDE).next_power_of_two().ilog2()..self.mips().end
+    }
+
+    /// The size of those of these mips that a plane has, with no padding.
+    pub fn plane_bytes(self, plane: Plane, encoding: Encoding, mips: &Range<u32>) -> usize {
+        let texels = plane.mips_in(mips).map(|mip| (PAGE_SIZE >> mip) * (self.rows() >> mip)).sum();
+        encoding.of(plane).bytes(texels) as usize
+    }
+
+    /// Likewise for all planes.
+    pub fn bytes(self, encoding: Encoding, with_exact: bool, mips: &Range<u32>) -> u64 {
+        Plane::listed(with_exact).iter().map(|&plane| self.plane_bytes(plane, encoding, mips) as u64).sum()
+    }
+
+    /// What a sheet's rows are a multiple of, so that every mip is made of whole 4 × 4 blocks.
     pub fn alignment(self) -> u32 {
         4 << self.last_mip()
     }

@@ -9,12 +9,12 @@ mod texels;
 mod wire;
 
 pub use impostor::{Impostor, TileFrame};
-pub use layout::{Encoding, PAGE_SIZE, Plane, SheetLayout, TILE_SIZES};
+pub use layout::{COARSE_SIDE, Encoding, PAGE_SIZE, Plane, SheetLayout, TILE_SIZES};
 pub use method::{Method, Silhouette};
 #[doc(hidden)]
-pub use pages::{Bands, MAX_PAGES, PAGE_MIPS, PageRows};
+pub use pages::{Band, MAX_MIPS, MAX_PAGES, PageAllocator, PageLimits, Placement};
 pub use parameters::{Glass, MAX_MARCH_STEPS, MAX_REFINE_STEPS, Parameters, Technique};
-pub use texels::{PlaneReader, Texels};
+pub use texels::Texels;
 
 use crate::{
     Error, ErrorCode, Result,
@@ -68,6 +68,10 @@ impl AssetData {
             None => Ok(()),
         }
     }
+}
+
+pub fn over_asset_budget() -> Error {
+    Error::new(ErrorCode::OutOfMemory, "The assets would pass `maxAssetBytes`. Raise it, or dispose of assets.")
 }
 
 pub(crate) fn damaged(cause: impl Display) -> Error {

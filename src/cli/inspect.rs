@@ -39,7 +39,6 @@ fn describe_model(path: &Path, options: &ImportOptions, by: SplitBy) -> Result<V
 
 fn describe_asset(saved: &AssetData) -> Result<Value> {
     let impostor = &saved.impostor;
-    saved.texels.check()?;
     let bytes = |encoding| Placement::bytes_for(impostor.technique(), impostor.layout(), encoding);
     Ok(json!({
         "version": VERSION,

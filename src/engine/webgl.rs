@@ -85,9 +85,8 @@ impl Engine<WebGl> {
         webgl::check_drawable(&data)?;
         let (state, data) = (&mut *self.state()?, Rc::new(data));
         let (index, room) = (state.assets.free_index()?, state.backend.room_for_assets(&state.world));
-        match &mut state.backend.context {
-            Some(context) => context.add_assets(&[(index, &data, data.impostor.switch_pixels)], room)?,
-            None => data.texels.check()?,
+        if let Some(context) = &mut state.backend.context {
+            context.add_assets(&[(index, &data, data.impostor.switch_pixels)], room)?;
         }
         let residency = state.backend.context.as_ref().and_then(|context| context.residency(index));
         let entry = state.register(index, &data.impostor, data.clone(), AssetOrigin::File);

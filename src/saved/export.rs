@@ -3,7 +3,7 @@
 use super::{VERSION, as_json};
 use crate::{
     Error, Result,
-    asset::{AssetData, Encoding, PAGE_SIZE, Plane, Texels},
+    asset::{AssetData, PAGE_SIZE, Plane, Texels},
     model::Image,
 };
 use serde_json::json;
@@ -25,9 +25,8 @@ impl Texels {
     pub(super) fn picture(&self, plane: Plane, corner: [u32; 2], tiles: [u32; 2]) -> Result<Image> {
         let mip = plane.first_mip();
         let [[left, top], [width, height]] = [corner, tiles].map(|it| it.map(|n| n * (self.layout.tile_size >> mip)));
-        let mut reader = self.plain_reader(plane);
-        let rows = reader.rows(mip, top / 4 * 4..(top + height).next_multiple_of(4), Encoding::Rgba8)?;
-        let rows = rows.chunks(4 * (PAGE_SIZE >> mip) as usize).skip(top as usize % 4).take(height as usize);
+        let rows = self.rgba8(plane, mip)?;
+        let rows = rows.chunks(4 * (PAGE_SIZE >> mip) as usize).skip(top as usize).take(height as usize);
         let rgba = rows.map(|row| &row[4 * left as usize..][..4 * width as usize]).collect::<Vec<_>>().concat();
         Ok(Image { width, height, rgba })
     }

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Error, ErrorCode, Result,
     asset::damaged,
-    asset::{AssetData, Encoding, Texels},
+    asset::{AssetData, Encoding, Plane, Texels},
     model::{Image, Lod, Model, Part, check_not_placeholder, limits},
 };
 use bytemuck::Pod;
@@ -154,6 +154,11 @@ impl<'a> Views<'a> {
     }
 }
 
+fn inflate(stream: &[u8], length: usize) -> Result<Vec<u8>> {
+    let bytes = fdeflate::decompress_to_vec_bounded(stream, length + 1).ok().filter(|bytes| bytes.len() == length);
+    bytes.ok_or_else(|| damaged("its atlas cannot be unpacked"))
+}
+
 impl AssetData {
     /// Reads a file of this release or any earlier one.
     pub fn from_glb(bytes: &[u8]) -> Result<Self> {
@@ -166,11 +171,14 @@ impl AssetData {
             return Err(damaged("its data does not match its checksum"));
         }
         let mut views = Views { list: &root.buffer_views, binary, bytes_left: binary.len(), image_bytes: 0 };
-        let planes = atlas.planes.into_iter().map(|view| views.array(view)).collect::<Result<_>>()?;
         if atlas.encoding == Encoding::Astc {
             return Err(damaged("its `encoding` is neither `rgba8` nor `bc7`"));
         }
-        let texels = Rc::new(Texels::new(atlas.layout, atlas.encoding, true, planes)?);
+        let (layout, encoding) = (atlas.layout, atlas.encoding);
+        layout.check_saved()?;
+        let plane = |(view, &plane)| inflate(views.bytes(view)?, layout.plane_bytes(plane, encoding, &layout.mips()));
+        let planes = atlas.planes.into_iter().zip(Plane::listed(true)).map(plane).collect::<Result<_>>()?;
+        let texels = Rc::new(Texels::new(layout, encoding, layout.mips(), planes)?);
         let model = mesh.map(|mesh| views.model(mesh)).transpose()?.map(Rc::new);
         // Files from before 0.3 state no trunk.
         impostor.trunk = impostor.trunk.or_else(|| model.as_ref()?.trunk());

@@ -124,7 +124,7 @@ impl AssetData {
             None => writer.scene(&cards::crossed(self)?),
         };
         let texels = &self.texels;
-        let plane = |bytes: &Vec<u8>| if texels.deflated { writer.view(bytes) } else { writer.view(&deflate(bytes)) };
+        let plane = |bytes: &Vec<u8>| writer.view(&deflate(bytes));
         let planes = texels.planes.iter().map(plane).collect();
         let Writer { binary, views, accessors } = writer;
         let extension = Extension {

@@ -2,7 +2,7 @@
 //! Adding, changing or removing one costs the same however many others there are.
 
 use super::{
-    astc,
+    astc::for_device,
     atlas::Pages,
     gl::{Device, Table},
     looks::looks_of,
@@ -10,23 +10,29 @@ use super::{
 };
 use crate::{
     Result,
-    asset::{AssetData, Bands, Encoding, Technique},
-    rules::{self, ASSET_COMPRESSED, ASSET_SPARSE, ASSET_TEXELS},
+    asset::{AssetData, Encoding, PageLimits, Placement, Technique, Texels},
+    rules::{self, ASSET_COMPRESSED, ASSET_SPARSE, ASSET_TEXELS, TILE_PLACES, TILE_TEXELS},
     scene::AssetIndex,
 };
 use glam::{Vec4, vec4};
 use std::rc::Rc;
 
 pub struct Resident {
-    pub data: Rc<AssetData>,
+    /// With its coarse mips, and its model while that is resident.
+    pub data: AssetData,
     pub mesh: Option<Mesh>,
     pub switch_pixels: f32,
     pub compressed: bool,
-    bands: Bands,
+    /// The resident mips in the pages' encoding, coarsest first. They are kept, to fill the pages again when those grow.
+    pub mips: Vec<Rc<Texels>>,
+    /// How many of those the pages hold.
+    uploaded: usize,
+    placement: Placement,
     tiles: Vec<Vec4>,
     mean_albedo: Vec4,
     /// Where the table has its tiles, once it does.
     first_tile: Option<u32>,
+    has_new_places: bool,
 }
 
 pub struct Assets {
@@ -34,6 +40,7 @@ pub struct Assets {
     pub residents: Vec<Option<Resident>>,
     /// The plain pages and the compressed ones.
     pub pages: [Pages; 2],
+    pub limits: PageLimits,
     /// Room for `slots` records, and then tiles up to `end`. Those of removed assets stay until it is next rebuilt.
     pub table: Option<Table>,
     slots: u32,
@@ -44,34 +51,40 @@ pub struct Assets {
 impl Assets {
     pub fn new(compression: Encoding) -> Self {
         let pages = [Encoding::Rgba8, compression].map(Pages::new);
-        Self { residents: Vec::new(), pages, table: None, slots: 0, end: 0, stale: Vec::new() }
+        Self {
+            residents: Vec::new(),
+            pages,
+            limits: PageLimits::default(),
+            table: None,
+            slots: 0,
+            end: 0,
+            stale: Vec::new(),
+        }
     }
 
     pub fn get(&self, index: AssetIndex) -> Option<&Resident> {
         self.residents.get(usize::from(index))?.as_ref()
     }
 
-    /// The next [`Self::upload`] sends its atlas and its records.
+    /// The next [`Self::upload`] sends its atlas and its records. `mips` are as in [`Resident`], in any encoding.
     pub fn insert(
         &mut self,
         device: &Rc<Device>,
         index: AssetIndex,
-        data: &Rc<AssetData>,
+        data: &AssetData,
+        mips: &[Rc<Texels>],
         switch_pixels: f32,
     ) -> Result<()> {
-        let (impostor, layout, looks) = (&data.impostor, data.texels.layout, looks_of(data)?);
+        let (impostor, looks) = (&data.impostor, looks_of(data)?);
         let mesh = data.model.as_ref().map(|model| Mesh::new(device, model)).transpose()?;
-        let texels = match (data.texels.encoding, device.gl.compression()) {
-            (Encoding::Bc7, Encoding::Astc) => Rc::new(astc::transcode(&data.texels)?),
-            _ => data.texels.clone(),
-        };
-        let compressed = texels.encoding.is_compressed() && texels.encoding == device.gl.compression();
-        let bands = self.pages[usize::from(compressed)].insert(texels)?;
+        let mips: Vec<_> = mips.iter().map(|it| for_device(it, device.gl.compression())).collect::<Result<_>>()?;
+        let (compressed, mut placement) = (mips[0].encoding.is_compressed(), Placement::new(impostor.layout(), true));
+        let all = mips[mips.len() - 1].mips.start..mips[0].mips.end;
+        self.pages[usize::from(compressed)].allocator.take(&mut placement, all)?;
         let (mut tiles, mut albedo_sum) = (Vec::new(), Vec4::W * 1e-20);
-        for ((tile, frame), look @ [centroid, albedo, ..]) in (0..).zip(&impostor.tiles).zip(looks) {
-            let (page, [x, y]) = layout.locate(&bands, tile);
-            let place = vec4(x as f32, y as f32, page as f32, frame.density() * impostor.tile_size as f32);
-            tiles.extend([frame.u, frame.v, frame.depth, place].into_iter().chain(look));
+        for (frame, look @ [centroid, albedo, ..]) in impostor.tiles.iter().zip(looks) {
+            let density = Vec4::W * frame.density() * impostor.tile_size as f32;
+            tiles.extend([frame.u, frame.v, frame.depth, density].into_iter().chain(look).chain([Vec4::ZERO; 2]));
             albedo_sum += albedo.with_w(1.0) * centroid.w;
         }
         let mean_albedo = albedo_sum / albedo_sum.w;
@@ -81,10 +94,13 @@ impl Assets {
             mesh,
             switch_pixels,
             compressed,
-            bands,
+            mips,
+            uploaded: 0,
+            placement,
             tiles,
             mean_albedo,
             first_tile: None,
+            has_new_places: true,
         });
         self.stale.push(index);
         Ok(())
@@ -98,13 +114,26 @@ impl Assets {
     }
 
     pub fn remove(&mut self, index: AssetIndex) {
-        if let Some(resident) = self.residents.get_mut(usize::from(index)).and_then(Option::take) {
-            self.pages[usize::from(resident.compressed)].remove(&resident.bands);
+        if let Some(mut resident) = self.residents.get_mut(usize::from(index)).and_then(Option::take) {
+            let (pages, mips) = (&mut self.pages[usize::from(resident.compressed)], resident.placement.mips());
+            pages.allocator.release(&mut resident.placement, mips);
+            pages.may_shrink = true;
         }
     }
 
     pub fn upload(&mut self, device: &Rc<Device>) -> Result<()> {
-        self.pages.iter_mut().try_for_each(|pages| pages.upload(device))?;
+        for compressed in [false, true] {
+            let others = self.pages[usize::from(!compressed)].bytes();
+            let limits = PageLimits { max: self.limits.max.saturating_sub(others), ..self.limits };
+            self.pages[usize::from(compressed)].fit(device, limits, &mut || {
+                for (index, resident) in (0..).zip(&mut self.residents) {
+                    if let Some(resident) = resident.as_mut().filter(|resident| resident.compressed == compressed) {
+                        resident.uploaded = 0;
+                        self.stale.push(index);
+                    }
+                }
+            })?;
+        }
         while let Some(&index) = self.stale.last() {
             if let Some(resident) = self.get(index) {
                 let end = self.end + resident.first_tile.map_or(resident.tiles.len() as u32, |_| 0);
@@ -134,10 +163,19 @@ impl Assets {
         let (Some(table), Some(resident)) = (&self.table, &mut self.residents[usize::from(index)]) else {
             return Ok(());
         };
-        if resident.first_tile.is_none() {
-            table.write(self.end, bytemuck::cast_slice(&resident.tiles))?;
-            resident.first_tile = Some(self.end);
-            self.end += resident.tiles.len() as u32;
+        while let Some(texels) = resident.mips.get(resident.uploaded) {
+            self.pages[usize::from(resident.compressed)].write(texels, &resident.placement)?;
+            resident.uploaded += 1;
+        }
+        if resident.has_new_places || resident.first_tile.is_none() {
+            let mut tiles: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(&resident.tiles);
+            for (tile, texels) in (0..).zip(tiles.chunks_mut(TILE_TEXELS as usize)) {
+                texels[TILE_PLACES as usize..][..2].copy_from_slice(resident.placement.places(tile).as_chunks().0);
+            }
+            let first = resident.first_tile.unwrap_or(self.end);
+            table.write(first, bytemuck::cast_slice(&tiles))?;
+            (resident.first_tile, resident.has_new_places) = (Some(first), false);
+            self.end = self.end.max(first + tiles.len() as u32);
         }
         table.write(u32::from(index) * ASSET_TEXELS, bytemuck::cast_slice(&resident.record()))
     }
@@ -145,7 +183,7 @@ impl Assets {
 
 impl Resident {
     fn record(&self) -> [Vec4; ASSET_TEXELS as usize] {
-        let it = &self.data.impostor;
+        let (it, mips) = (&self.data.impostor, self.placement.mips());
         let [[first, second, third, _], _] = it.method.parameters.packed();
         let switch_pixels = if self.mesh.is_some() { self.switch_pixels } else { 0.0 };
         let flags = if it.technique() == Technique::Billboard { ASSET_SPARSE } else { rules::asset_flags(it) };
@@ -155,7 +193,12 @@ impl Resident {
             it.bounds.half_size().extend(it.cylinder_radius),
             vec4(it.tight_radius, it.sway, switch_pixels, self.first_tile.unwrap_or(0) as f32),
             vec4(it.technique() as u32 as f32, first, second, third),
-            vec4(flags as f32, it.tile_size as f32, it.layout().last_mip() as f32, it.uniform_specular.unwrap_or(-1.0)),
+            vec4(
+                flags as f32,
+                it.tile_size as f32,
+                (mips.start * 8 + mips.end - 1) as f32,
+                it.uniform_specular.unwrap_or(-1.0),
+            ),
             self.mean_albedo.with_w(it.emission_scale),
         ]
     }

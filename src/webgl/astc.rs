@@ -9,29 +9,38 @@ use crate::{
     asset::{Encoding, PAGE_SIZE, Plane, Texels},
 };
 use glam::{Vec4, Vec4Swizzles};
+use std::rc::Rc;
 
 /// A block mode's largest endpoint value and largest weight.
 const DUAL_PLANE: [u32; 2] = [47, 3];
 const SINGLE_PLANE: [u32; 2] = [191, 7];
 const DIRECT_RGBA: u32 = 12;
 
-pub fn transcode(texels: &Texels) -> Result<Texels> {
-    let (layout, mut planes) = (texels.layout, Vec::new());
+/// The texels as a context with this compression takes them. Uncompressed ones stay so.
+pub fn for_device(texels: &Rc<Texels>, compression: Encoding) -> Result<Rc<Texels>> {
+    Ok(match (texels.encoding, compression) {
+        (own, _) if own == compression || own == Encoding::Rgba8 => texels.clone(),
+        (_, Encoding::Astc) => Rc::new(transcode(texels)?),
+        _ => Rc::new(texels.decoded()?),
+    })
+}
+
+fn transcode(texels: &Texels) -> Result<Texels> {
+    let mut planes = Vec::new();
     for plane in Plane::ALL {
-        let (mut reader, mut blocks) = (texels.reader(plane), Vec::new());
-        for mip in layout.levels(plane) {
+        let mut blocks = Vec::new();
+        for mip in plane.mips_in(&texels.mips) {
             let width = (PAGE_SIZE >> mip) as usize;
-            for row in (0..layout.rows() >> mip).step_by(4) {
-                let rows = reader.rows(mip, row..row + 4, Encoding::Rgba8)?;
+            for rows in texels.rgba8(plane, mip)?.as_chunks().0.chunks(4 * width) {
                 for x in (0..width).step_by(4) {
-                    let block = std::array::from_fn(|i| rows.as_chunks().0[i / 4 * width + x + i % 4]);
+                    let block = std::array::from_fn(|i| rows[i / 4 * width + x + i % 4]);
                     blocks.extend(encode(block, plane == Plane::Albedo).to_le_bytes());
                 }
             }
         }
         planes.push(blocks);
     }
-    Texels::new(layout, Encoding::Astc, false, planes)
+    Texels::new(texels.layout, Encoding::Astc, texels.mips.clone(), planes)
 }
 
 /// Quantised endpoints, and each texel's weight between them.

@@ -109,7 +109,7 @@ pub struct Draw {
     pub blend: Blend,
     pub writes_depth: bool,
     pub uniforms: DrawUniforms,
-    /// For cards: the albedo, normal, material and emission planes.
+    /// For cards: the sRGB pages and the linear ones.
     pub planes: Vec<u32>,
 }
 
@@ -151,7 +151,7 @@ impl Context {
             (0..).zip(&self.assets.pages).filter(|(_, pages)| !pages.textures.is_empty()).map(
                 move |(compressed, pages)| {
                     let mut draw = draw(&self.cards, 0, run, style);
-                    (draw.uniforms.compressed, draw.uniforms.page_height) = (compressed, pages.size.page_height());
+                    (draw.uniforms.compressed, draw.uniforms.page_height) = (compressed, pages.page_height());
                     draw.planes = pages.textures.iter().map(|plane| plane.id).collect();
                     draw
                 },

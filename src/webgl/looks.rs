@@ -3,7 +3,7 @@
 
 use crate::{
     Result,
-    asset::{AssetData, Encoding, Impostor, PAGE_SIZE, Plane, TileFrame},
+    asset::{AssetData, Impostor, PAGE_SIZE, Plane, TileFrame},
     model::Srgb,
     rules::{LOOK_SIDE, MIN_BRIGHTNESS},
 };
@@ -21,9 +21,7 @@ pub fn looks_of(data: &AssetData) -> Result<Vec<Look>> {
     let (side, srgb, mut planes) = (layout.tile_size >> mip, Srgb::new(), Vec::new());
     for plane in Plane::ALL {
         let own_mip = mip.max(plane.first_mip());
-        let texels =
-            data.texels.reader(plane).rows(own_mip, 0..layout.rows() >> own_mip, Encoding::Rgba8)?.into_owned();
-        planes.push((texels, own_mip));
+        planes.push((data.texels.rgba8(plane, own_mip)?, own_mip));
     }
     let look = |(tile, frame): (u32, _)| {
         let texel = |index: u32| {

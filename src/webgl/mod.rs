@@ -121,7 +121,9 @@ impl Context {
     pub fn add_assets(&mut self, added: &[(AssetIndex, &Rc<AssetData>, f32)], limit: u64) -> Result<()> {
         self.device.limit.set(limit.saturating_add(self.bytes() - self.asset_bytes()));
         let result = (added.iter())
-            .try_for_each(|&(index, data, switch_pixels)| self.assets.insert(&self.device, index, data, switch_pixels))
+            .try_for_each(|&(index, data, switch_pixels)| {
+                self.assets.insert(&self.device, index, data, std::slice::from_ref(&data.texels), switch_pixels)
+            })
             .and_then(|()| self.assets.upload(&self.device));
         self.device.limit.set(u64::MAX);
         result.inspect_err(|_| added.iter().for_each(|&(index, ..)| self.assets.remove(index)))

@@ -39,7 +39,7 @@ fn decoded(texels: &Texels) -> Texels {
     use basisu::astc::{decode::decode_block_ldr8, unpack::unpack_block};
     let plane = |plane: Plane| {
         let (mut blocks, mut plain) = (texels.planes[plane as usize].as_chunks().0.iter(), Vec::new());
-        for level in texels.layout.levels(plane) {
+        for level in plane.mips_in(&texels.mips) {
             for _ in 0..(texels.layout.rows() >> level) / 4 {
                 let decode = |block| {
                     let (mut out, srgb) = ([[0; 4]; 16], matches!(plane, Plane::Albedo | Plane::Emission));
@@ -54,14 +54,14 @@ fn decoded(texels: &Texels) -> Texels {
         }
         plain
     };
-    Texels::new(texels.layout, Encoding::Rgba8, false, Plane::ALL.map(plane).into()).unwrap()
+    Texels::new(texels.layout, Encoding::Rgba8, texels.mips.clone(), Plane::ALL.map(plane).into()).unwrap()
 }
 
 /// The asset as a device with this encoding would see it.
 async fn compressed(gpu: &Gpu, asset: &AssetData, encoding: Encoding) -> AssetData {
     let plain = Sheet::upload(gpu, &asset.texels, Encoding::Rgba8, &()).await.unwrap();
     let packed = compress(gpu, plain, encoding, asset.impostor.technique(), &()).await.unwrap();
-    let texels = packed.read(gpu, &()).await.unwrap();
+    let texels = packed.read(gpu, packed.mips.clone(), &()).await.unwrap();
     #[cfg(feature = "codecs")]
     let texels = if encoding == Encoding::Astc { decoded(&texels) } else { texels };
     AssetData { texels: Rc::new(texels), ..asset.clone() }
@@ -79,8 +79,7 @@ async fn each_encoding(gpu: &Gpu, model: Model, options: BakeOptions) -> Vec<Ass
 
 /// From 0 to 1.
 fn level(texels: &Texels, plane: Plane, level: u32) -> Vec<DVec4> {
-    let mut reader = texels.reader(plane);
-    let bytes = reader.rows(level, 0..texels.layout.rows() >> level, Encoding::Rgba8).unwrap();
+    let bytes = texels.rgba8(plane, level).unwrap();
     bytes.as_chunks().0.iter().map(|texel: &[u8; 4]| DVec4::from(texel.map(f64::from)) / 255.0).collect()
 }
 
@@ -105,7 +104,7 @@ fn a_default_atlas_takes_under_nine_megabytes() {
 fn every_level_keeps_its_coverage_and_its_means() {
     with_gpu(async |gpu| {
         let assets = each_encoding(&gpu, tree(), small(6, 48)).await;
-        let levels = assets[0].texels.layout.levels(Plane::Albedo);
+        let levels = assets[0].texels.layout.mips();
         for (other, at) in (1..assets.len()).flat_map(|other| levels.clone().map(move |at| (other, at))) {
             let [plain, packed] = [0, other].map(|which| {
                 let [albedo, normal] =

@@ -25,8 +25,7 @@ fn opened(file: &[u8]) -> Gltf {
 
 /// All that loading does before it reaches the GPU.
 fn load(bytes: &[u8]) -> Result<AssetData> {
-    let saved = AssetData::from_glb(bytes)?;
-    saved.texels.check().map(|()| saved)
+    AssetData::from_glb(bytes)
 }
 
 #[track_caller]

@@ -177,7 +177,7 @@ impl Birnam {
         let index = state.assets.index(asset)?;
         let scene = state.scene()?;
         let live = scene.asset(index).ok_or_else(device_lost)?;
-        let sheet = scene.pages.extract(&live.placement)?;
+        let sheet = scene.pages.extract(&live.placement, live.placement.mips())?;
         Ok((scene.gpu.clone(), GpuAsset { impostor: live.impostor.clone(), sheet, mesh: live.mesh.clone() }))
     }
 

@@ -26,8 +26,10 @@ impl Birnam {
                 let baking = SubTask { whole: task, done: 0, total: 2 };
                 let GpuAsset { impostor, sheet, .. } =
                     self.build_encoded(&gpu, &source, Encoding::Bc7, &baking).await?;
-                let (impostor, texels) =
-                    (Impostor { switch_pixels, ..impostor }, Rc::new(sheet.read(&gpu, task).await?));
+                let (impostor, texels) = (
+                    Impostor { switch_pixels, ..impostor },
+                    Rc::new(sheet.read(&gpu, sheet.mips.clone(), task).await?),
+                );
                 Ok(AssetData { impostor, texels, model: Some(model.clone()), bake_key: None })
             }
             Source::Model(model, _) => Ok(AssetData { model: Some(model), ..self.read_back(asset, task).await? }),
@@ -37,7 +39,12 @@ impl Birnam {
     /// An asset's texels as they lie on the GPU, for [`Self::reuse_bake`] on a device with the same encoding.
     pub async fn read_back(&self, asset: Asset, task: &dyn Task) -> Result<AssetData> {
         let (gpu, GpuAsset { impostor, sheet, .. }) = self.copy_asset(asset)?;
-        Ok(AssetData { impostor, texels: Rc::new(sheet.read(&gpu, task).await?), model: None, bake_key: None })
+        Ok(AssetData {
+            impostor,
+            texels: Rc::new(sheet.read(&gpu, sheet.mips.clone(), task).await?),
+            model: None,
+            bake_key: None,
+        })
     }
 
     /// Makes an asset of a saved one, whichever way that was encoded. The asset keeps it, to recover from a lost

@@ -15,12 +15,13 @@ use crate::{
 
 const _: () = assert!(
     asset::PAGE_SIZE == filter::PAGE_SIZE
+        && asset::COARSE_SIDE >= crate::rules::LOOK_SIDE
         && asset::MAX_MARCH_STEPS == resolve_color::MAX_MARCH_STEPS
         && asset::MAX_REFINE_STEPS == resolve_color::MAX_REFINE_STEPS
 );
 
 impl TileFrame {
-    /// A tile's GPU record, without its position in a page.
+    /// A tile's GPU record, without its places in the pages.
     pub fn record(&self, tile_size: u32) -> TileRecord {
         TileRecord {
             u_axis: self.u.into(),

@@ -1,56 +1,56 @@
-//! The texture arrays that all atlases share. An asset takes bands of whole rows, so tile sizes mix freely
-//! and any number of assets need one set of bindings.
+//! The texture arrays that all atlases share, so that any number of assets need one set of bindings.
+//! `src/asset/pages.rs` has their layout.
 
 use super::{
     Sheet,
-    stack::{Stack, Transfer, plane_spec},
+    stack::{Stack, Transfer},
 };
 use crate::{
     Result,
-    asset::{Bands, Encoding, PAGE_SIZE, Plane, SheetLayout, Technique},
+    asset::{self, Encoding, MAX_MIPS, PageLimits, Plane, SheetLayout, Technique},
     webgpu::device::shaders::slot,
     webgpu::device::{Bindings, Gpu},
 };
+use std::ops::Range;
 
-/// Where an asset's sheet lies.
+/// Where an asset's resident mips lie.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placement {
-    layout: SheetLayout,
     pub encoding: Encoding,
-    bands: Bands,
-    /// The bands of its [`Plane::Exact`], if it has one.
-    exact_bands: Bands,
-}
-
-fn bytes(layout: SheetLayout, encoding: Encoding, exact: bool) -> u64 {
-    let page: u64 = Plane::listed(exact).iter().map(|&plane| plane_spec(plane, encoding, 1).bytes()).sum();
-    page * u64::from(layout.rows()) / u64::from(PAGE_SIZE)
+    main: asset::Placement,
+    /// Of its [`Plane::Exact`], if it has one.
+    exact: Option<asset::Placement>,
 }
 
 impl Placement {
-    fn locate_in(&self, bands: &Bands, tile: u32) -> (u32, [f32; 2]) {
-        let (page, corner) = self.layout.locate(bands, tile);
-        (page, corner.map(|texels| texels as f32 / PAGE_SIZE as f32))
+    /// With no mips yet.
+    pub fn new(sheet: &Sheet) -> Self {
+        let exact = sheet.has_exact_plane().then(|| asset::Placement::new(sheet.layout, false));
+        Self { encoding: sheet.encoding, main: asset::Placement::new(sheet.layout, true), exact }
     }
 
-    /// A tile's page, and its corner there from 0 to 1.
-    pub fn locate(&self, tile: u32) -> (u32, [f32; 2]) {
-        self.locate_in(&self.bands, tile)
+    pub fn mips(&self) -> Range<u32> {
+        self.main.mips()
     }
 
-    /// A tile's page and corner in the shaders' `exact_pages`.
-    pub fn locate_exact(&self, tile: u32) -> (u32, [f32; 2]) {
-        self.locate_in(if self.exact_bands.is_empty() { &self.bands } else { &self.exact_bands }, tile)
+    /// A tile's corner at each mip.
+    pub fn places(&self, tile: u32) -> [u32; MAX_MIPS] {
+        self.main.places(tile)
     }
 
-    /// Its share of the pages' memory.
+    /// Likewise, in the shaders' `exact_pages`.
+    pub fn exact_places(&self, tile: u32) -> [u32; MAX_MIPS] {
+        self.exact.as_ref().unwrap_or(&self.main).places(tile)
+    }
+
+    /// Its share of the pages' memory, with every mip resident.
     pub fn bytes(&self) -> u64 {
-        bytes(self.layout, self.encoding, !self.exact_bands.is_empty())
+        self.main.layout.bytes(self.encoding, self.exact.is_some(), &self.main.layout.mips())
     }
 
     /// The share of the pages' memory that a bake would take.
     pub fn bytes_for(technique: Technique, layout: SheetLayout, encoding: Encoding) -> u64 {
-        bytes(layout, encoding, encoding.is_compressed() && technique.has_exact_texels())
+        layout.bytes(encoding, encoding.is_compressed() && technique.has_exact_texels(), &layout.mips())
     }
 }
 
@@ -60,70 +60,77 @@ pub struct Pages {
     /// Empty unless the main pages are compressed and an asset needs it.
     exact: Stack,
     sampler: wgpu::Sampler,
+    pub limits: PageLimits,
 }
 
 impl Pages {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
-            main: Stack::new(gpu, &Plane::ALL)?,
-            exact: Stack::new(gpu, &[Plane::Exact])?,
+            main: Stack::new(gpu, &[&[Plane::Albedo, Plane::Emission], &[Plane::Normal, Plane::Material]])?,
+            exact: Stack::new(gpu, &[&[Plane::Exact]])?,
             sampler: gpu.linear_sampler([wgpu::AddressMode::ClampToEdge; 2], wgpu::MipmapFilterMode::Nearest),
+            limits: PageLimits::default(),
         })
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
-        let slots = [slot::ALBEDO_PAGES, slot::NORMAL_PAGES, slot::MATERIAL_PAGES, slot::EMISSION_PAGES];
-        for (slot, plane) in slots.into_iter().zip(&self.main.planes) {
-            bindings.set(slot, plane);
-        }
-        let exact = match self.main.encoding {
-            Encoding::Rgba8 => &self.main.planes[Plane::Normal as usize],
-            Encoding::Bc7 | Encoding::Astc => &self.exact.planes[0],
-        };
+        let linear = &self.main.arrays[1];
+        let exact = if self.main.encoding.is_compressed() { &self.exact.arrays[0] } else { linear };
+        bindings.set(slot::SRGB_PAGES, &self.main.arrays[0]).set(slot::LINEAR_PAGES, linear);
         bindings.set(slot::EXACT_PAGES, exact).set(slot::PAGE_SAMPLER, &self.sampler);
     }
 
-    /// About how much more memory installing this sheet needs for a moment.
+    pub fn bytes(&self) -> u64 {
+        self.main.bytes() + self.exact.bytes()
+    }
+
+    /// About how much more memory inserting this sheet needs for a moment.
     pub fn growth(&self, sheet: &Sheet) -> u64 {
         self.main.growth(sheet)
     }
 
-    /// Copies a sheet into free rows. All the sheets that are in the pages together must have one encoding.
-    pub fn install(&mut self, sheet: &Sheet) -> Result<Placement> {
-        let bands = self.main.install(sheet)?;
-        let exact_bands = match sheet.has_exact_plane() {
-            true => self.exact.install(sheet).inspect_err(|_| self.main.release(&bands))?,
-            false => Bands::new(),
-        };
-        Ok(Placement { layout: sheet.layout, encoding: sheet.encoding, bands, exact_bands })
+    /// Copies in some mips of a sheet. All the sheets that are in the pages together must have one encoding.
+    pub fn insert(&mut self, placement: &mut Placement, sheet: &Sheet, mips: Range<u32>) -> Result<()> {
+        let beside = |other: &Stack| PageLimits { max: self.limits.max.saturating_sub(other.bytes()), ..self.limits };
+        let limits = beside(&self.exact);
+        self.main.insert(&mut placement.main, sheet, mips.clone(), limits)?;
+        let Some(exact) = &mut placement.exact else { return Ok(()) };
+        let limits = PageLimits { max: self.limits.max.saturating_sub(self.main.bytes()), roomy: 0 };
+        (self.exact.insert(exact, sheet, mips.clone(), limits))
+            .inspect_err(|_| self.main.allocator.release(&mut placement.main, mips))
     }
 
-    /// Copies an asset's texels back out, as they are.
-    pub fn extract(&self, placement: &Placement) -> Result<Sheet> {
-        let Placement { layout, encoding, bands, exact_bands } = placement;
-        let sheet = Sheet::with_planes(&self.gpu, *layout, *encoding, !exact_bands.is_empty())?;
+    /// Copies resident mips back out, as they are.
+    pub fn extract(&self, placement: &Placement, mips: Range<u32>) -> Result<Sheet> {
+        let Placement { encoding, main, exact } = placement;
+        let sheet = Sheet::with_planes(&self.gpu, main.layout, mips.clone(), *encoding, exact.is_some())?;
         let outward: Transfer = |encoder, rows, place, size| encoder.copy_texture_to_buffer(place, rows, size);
-        self.main.copy(&sheet, bands, outward);
-        self.exact.copy(&sheet, exact_bands, outward);
+        self.main.copy(main, &sheet, &mips, outward);
+        exact.iter().for_each(|exact| self.exact.copy(exact, &sheet, &mips, outward));
         Ok(sheet)
     }
 
-    /// Compacts the sheets once they would fit in half the pages. Otherwise a sheet in the last page keeps them all allocated.
-    /// Without room for both sets of pages for a moment, it leaves everything as it is.
-    pub fn close_gaps(&mut self, mut placements: Vec<&mut Placement>) -> Result<()> {
-        if self.main.is_mostly_gaps(placements.iter().map(|placement| placement.layout.rows()).sum()) {
-            let mut packed = Self::new(&self.gpu)?;
-            let moved = placements.iter().map(|placement| packed.install(&self.extract(placement)?));
-            let moved = moved.collect::<Result<Vec<_>>>()?;
-            placements.iter_mut().zip(moved).for_each(|(placement, new)| **placement = new);
-            *self = packed;
-        }
-        Ok(())
+    /// Frees mips for others to use. The pages keep their size.
+    pub fn release(&mut self, placement: &mut Placement, mips: Range<u32>) {
+        self.main.allocator.release(&mut placement.main, mips.clone());
+        placement.exact.iter_mut().for_each(|exact| self.exact.allocator.release(exact, mips.clone()));
     }
 
-    pub fn release(&mut self, placement: &Placement) {
-        self.main.release(&placement.bands);
-        self.exact.release(&placement.exact_bands);
+    /// Frees pages once half of them are unused, moving the sheets if one in a late page keeps them all allocated.
+    /// Without room for both sets of pages for a moment, it leaves everything as it is.
+    pub fn shrink(&mut self, mut placements: Vec<&mut Placement>) -> Result<()> {
+        self.main.trim();
+        self.exact.trim();
+        if self.main.is_mostly_gaps() {
+            let (mut packed, mut moved) = (Self::new(&self.gpu)?, Vec::new());
+            for placement in &placements {
+                let sheet = self.extract(placement, placement.mips())?;
+                packed.insert(moved.push_mut(Placement::new(&sheet)), &sheet, placement.mips())?;
+            }
+            placements.iter_mut().zip(moved).for_each(|(placement, new)| **placement = new);
+            *self = Self { limits: self.limits, ..packed };
+        }
+        Ok(())
     }
 }

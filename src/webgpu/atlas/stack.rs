@@ -1,126 +1,134 @@
-//! Texture arrays that grow and shrink together, and whose rows are allocated in bands.
+//! Texture arrays that grow and shrink together, and share one allocator.
 
 use super::Sheet;
 use crate::{
     Error, Result,
-    asset::{Bands, Encoding, MAX_PAGES, PAGE_MIPS, PAGE_SIZE, PageRows, Plane, SheetLayout},
+    asset::{Band, Encoding, PAGE_SIZE, PageAllocator, PageLimits, Placement, Plane, SheetLayout, over_asset_budget},
     webgpu::device::{Gpu, Texture, TextureSpec},
 };
+use std::ops::Range;
 use wgpu::{AstcBlock, AstcChannel, Extent3d, TextureFormat, TextureUsages};
 
 /// A copy in either direction.
 pub type Transfer = fn(&mut wgpu::CommandEncoder, wgpu::TexelCopyBufferInfo, wgpu::TexelCopyTextureInfo, Extent3d);
 
-/// With no pages, a placeholder to bind.
-pub fn plane_spec(plane: Plane, encoding: Encoding, pages: u32) -> TextureSpec {
+/// Of the array that holds a plane. With no pages, it is a placeholder to bind.
+fn array_spec(plane: Plane, encoding: Encoding, pages: u32) -> TextureSpec {
     let linear = match encoding.of(plane) {
         Encoding::Bc7 if pages > 0 => TextureFormat::Bc7RgbaUnorm,
         Encoding::Astc if pages > 0 => TextureFormat::Astc { block: AstcBlock::B4x4, channel: AstcChannel::Unorm },
         _ => TextureFormat::Rgba8Unorm,
     };
-    let format = if matches!(plane, Plane::Albedo | Plane::Emission) { linear.add_srgb_suffix() } else { linear };
-    let (side, mips) =
-        if pages == 0 { (4, 1) } else { (PAGE_SIZE >> plane.first_mip(), PAGE_MIPS - plane.first_mip()) };
+    let format = if plane.is_srgb() { linear.add_srgb_suffix() } else { linear };
+    let side = if pages == 0 { 4 } else { PAGE_SIZE };
     let spec = TextureSpec::new("atlas pages", [side; 2], format, TextureUsages::COPY_SRC | TextureUsages::COPY_DST);
-    TextureSpec { layers: Some(pages.max(1)), levels: mips, ..spec }
-}
-
-fn with_spares(pages: u32) -> u32 {
-    pages + (pages / 8).min(3)
+    TextureSpec { layers: Some(pages.max(1)), ..spec }
 }
 
 pub struct Stack {
     gpu: Gpu,
-    kinds: &'static [Plane],
-    /// One for each of `kinds`.
-    pub planes: Vec<Texture>,
-    /// The encoding of the first sheet that was installed.
+    /// The planes that each array holds.
+    planes: &'static [&'static [Plane]],
+    pub arrays: Vec<Texture>,
+    /// The encoding of the first sheet that was inserted.
     pub encoding: Encoding,
-    count: u32,
-    rows: PageRows,
+    pages: u32,
+    pub allocator: PageAllocator,
 }
 
 impl Stack {
-    pub fn new(gpu: &Gpu, kinds: &'static [Plane]) -> Result<Self> {
-        let (planes, rows) = Default::default();
-        let mut stack = Self { gpu: gpu.clone(), kinds, planes, encoding: Encoding::Rgba8, count: 0, rows };
+    pub fn new(gpu: &Gpu, planes: &'static [&'static [Plane]]) -> Result<Self> {
+        let (arrays, allocator) = Default::default();
+        let mut stack = Self { gpu: gpu.clone(), planes, arrays, encoding: Encoding::Rgba8, pages: 0, allocator };
         stack.resize(0)?;
         Ok(stack)
     }
 
-    /// The approximate bytes of a larger copy of the pages, if this sheet needs one.
-    pub fn growth(&self, sheet: &Sheet) -> u64 {
-        let needed = (self.rows.end() + sheet.layout.rows()).div_ceil(PAGE_SIZE);
-        let bytes = |&plane| plane_spec(plane, sheet.encoding, with_spares(needed)).bytes();
-        if needed > self.count { self.kinds.iter().map(bytes).sum() } else { 0 }
+    fn page_bytes(&self, encoding: Encoding) -> u64 {
+        self.planes.iter().map(|planes| array_spec(planes[0], encoding, 1).bytes()).sum()
     }
 
-    fn resize(&mut self, count: u32) -> Result<()> {
-        let planes = (self.kinds.iter())
-            .map(|&plane| self.gpu.texture(plane_spec(plane, self.encoding, count)))
+    pub fn bytes(&self) -> u64 {
+        u64::from(self.pages) * self.page_bytes(self.encoding)
+    }
+
+    /// The approximate bytes of a larger copy of the pages, if this sheet needs one.
+    pub fn growth(&self, sheet: &Sheet) -> u64 {
+        let page_bytes = self.page_bytes(sheet.encoding);
+        let rows = sheet.layout.bytes(sheet.encoding, false, &sheet.mips) * u64::from(PAGE_SIZE) / page_bytes;
+        let needed = (self.allocator.used_rows() + rows as u32).div_ceil(PAGE_SIZE);
+        if needed > self.pages { u64::from(needed + needed / 8) * page_bytes } else { 0 }
+    }
+
+    fn resize(&mut self, pages: u32) -> Result<()> {
+        let arrays = (self.planes.iter())
+            .map(|planes| self.gpu.texture(array_spec(planes[0], self.encoding, pages)))
             .collect::<Result<Vec<_>>>()?;
-        let kept = count.min(self.count);
-        if kept > 0 {
+        let size = Extent3d { width: PAGE_SIZE, height: PAGE_SIZE, depth_or_array_layers: pages.min(self.pages) };
+        if size.depth_or_array_layers > 0 {
             let mut encoder = self.gpu.encoder();
-            for (old, new) in self.planes.iter().zip(&planes) {
-                for mip in 0..old.spec.levels {
-                    let side = old.width() >> mip;
-                    let size = Extent3d { width: side, height: side, depth_or_array_layers: kept };
-                    encoder.copy_texture_to_texture(old.at(mip, [0; 3]), new.at(mip, [0; 3]), size);
-                }
+            for (old, new) in self.arrays.iter().zip(&arrays) {
+                encoder.copy_texture_to_texture(old.as_image_copy(), new.as_image_copy(), size);
             }
             self.gpu.submit(encoder);
         }
-        (self.planes, self.count) = (planes, count);
+        (self.arrays, self.pages) = (arrays, pages);
         Ok(())
     }
 
-    fn grow_to_fit(&mut self) -> Result<()> {
-        let needed = self.rows.pages();
-        if needed <= self.count {
+    fn needed_pages(&self) -> u32 {
+        self.allocator.end().div_ceil(PAGE_SIZE)
+    }
+
+    fn grow_to_fit(&mut self, limits: PageLimits) -> Result<()> {
+        let needed = self.needed_pages();
+        if needed <= self.pages {
             return Ok(());
         }
-        // Growing copies every page, so it takes a few spare ones where the budget allows.
-        self.resize(with_spares(needed).min(MAX_PAGES)).or_else(|_| self.resize(needed))
+        let rows = limits.rows(needed * PAGE_SIZE, self.page_bytes(self.encoding) / u64::from(PAGE_SIZE));
+        self.resize(rows.ok_or_else(over_asset_budget)? / PAGE_SIZE).or_else(|_| self.resize(needed))
     }
 
-    /// Whether this many rows would fit in half its pages, with one to spare for the gaps between them.
-    pub fn is_mostly_gaps(&self, rows: u32) -> bool {
-        2 * (rows.div_ceil(PAGE_SIZE) + 1) <= self.count
+    /// Whether its shelves would fit in half its pages, with one to spare for the gaps between them.
+    pub fn is_mostly_gaps(&self) -> bool {
+        2 * (self.allocator.used_rows().div_ceil(PAGE_SIZE) + 1) <= self.pages
     }
 
-    /// Copies its planes of a sheet into free rows.
-    pub fn install(&mut self, sheet: &Sheet) -> Result<Bands> {
-        let Sheet { layout, encoding, .. } = *sheet;
-        if self.count == 0 {
-            self.encoding = encoding;
-        } else if self.encoding != encoding {
+    /// Copies its planes of some mips of a sheet into free rectangles.
+    pub fn insert(
+        &mut self,
+        placement: &mut Placement,
+        sheet: &Sheet,
+        mips: Range<u32>,
+        limits: PageLimits,
+    ) -> Result<()> {
+        if self.pages == 0 {
+            self.encoding = sheet.encoding;
+        } else if self.encoding != sheet.encoding {
             return Err(Error::argument("compress", "must be the same for all the assets of a scene"));
         }
-        let bands = self.rows.take(layout)?;
-        self.grow_to_fit().inspect_err(|_| self.release(&bands))?;
-        self.copy(sheet, &bands, wgpu::CommandEncoder::copy_buffer_to_texture);
-        Ok(bands)
+        self.allocator.take(placement, mips.clone())?;
+        self.grow_to_fit(limits).inspect_err(|_| self.allocator.release(placement, mips.clone()))?;
+        self.copy(placement, sheet, &mips, wgpu::CommandEncoder::copy_buffer_to_texture);
+        Ok(())
     }
 
-    /// Submits one copy for each mip of each band.
-    pub fn copy(&self, sheet: &Sheet, bands: &Bands, transfer: Transfer) {
+    /// Submits one copy for each band of each plane.
+    pub fn copy(&self, placement: &Placement, sheet: &Sheet, mips: &Range<u32>, transfer: Transfer) {
         let mut encoder = self.gpu.encoder();
-        for (&plane, texture) in self.kinds.iter().zip(&self.planes) {
-            for (start, band) in (0..).step_by(PAGE_SIZE as usize).zip(bands) {
-                for mip in sheet.layout.levels(plane) {
+        for (&planes, array) in self.planes.iter().zip(&self.arrays) {
+            for (plane, mip) in planes.iter().flat_map(|&plane| plane.mips_in(mips).map(move |mip| (plane, mip))) {
+                for Band { rows, origin } in placement.bands(plane, mip) {
                     let layout = wgpu::TexelCopyBufferLayout {
-                        offset: sheet.byte_offset(plane, mip, start >> mip),
+                        offset: sheet.byte_offset(plane, mip, rows.start),
                         bytes_per_row: Some(4 * SheetLayout::pitch(mip)),
                         rows_per_image: None,
                     };
-                    let corner = [0, (band.start % PAGE_SIZE) >> mip, band.start / PAGE_SIZE];
-                    let (width, height) = (PAGE_SIZE >> mip, band.len() as u32 >> mip);
                     transfer(
                         &mut encoder,
                         wgpu::TexelCopyBufferInfo { buffer: &sheet.planes[plane as usize], layout },
-                        texture.at(mip - plane.first_mip(), corner),
-                        Extent3d { width, height, depth_or_array_layers: 1 },
+                        array.at(0, origin),
+                        Extent3d { width: PAGE_SIZE >> mip, height: rows.len() as u32, depth_or_array_layers: 1 },
                     );
                 }
             }
@@ -128,11 +136,11 @@ impl Stack {
         self.gpu.submit(encoder);
     }
 
-    pub fn release(&mut self, bands: &Bands) {
-        self.rows.release(bands);
-        if 2 * self.rows.pages() <= self.count && self.count > 0 {
+    /// Frees the pages after the last that is used, once they are half of all.
+    pub fn trim(&mut self) {
+        if 2 * self.needed_pages() <= self.pages && self.pages > 0 {
             // Without room for the smaller copy, the larger one simply stays.
-            self.resize(self.rows.pages()).unwrap_or_default();
+            self.resize(self.needed_pages()).unwrap_or_default();
         }
     }
 }

@@ -36,10 +36,10 @@ pub async fn compress(
 ) -> Result<Sheet> {
     let Some(spec) = compress_pipeline(encoding) else { return Ok(plain) };
     gpu.prepare(vec![spec.clone()]).ready(task).await?;
-    let layout = plain.layout;
+    let (layout, mips) = (plain.layout, &plain.mips);
     let allocate = || {
         let uniform = gpu.array::<Strip>("strip being compressed", 1, BufferUsages::UNIFORM)?;
-        Ok((uniform, Sheet::with_planes(gpu, layout, encoding, technique.has_exact_texels())?))
+        Ok((uniform, Sheet::with_planes(gpu, layout, mips.clone(), encoding, technique.has_exact_texels())?))
     };
     let (uniform, packed) = gpu.allocating(allocate).await?;
     if let Some(exact) = packed.planes.get(Plane::Exact as usize) {
@@ -55,13 +55,14 @@ pub async fn compress(
         bindings
             .set(slot::SOURCE_SHEET, &plain.planes[plane as usize])
             .set(slot::BLOCKS, &packed.planes[plane as usize]);
-        for mip in layout.levels(plane) {
+        for mip in plane.mips_in(mips) {
             let (height, pitch) = (layout.rows() >> mip, SheetLayout::pitch(mip));
             for first in (0..height).step_by(ROWS_PER_STRIP as usize) {
                 let rows = ROWS_PER_STRIP.min(height - first);
                 let strip = Strip {
-                    start: layout.offset(plane, mip) + first * pitch,
-                    coverage_start: layout.offset(Plane::Albedo, mip) + first * pitch,
+                    start: plain.offset(plane, mip, first),
+                    seed: layout.offset(plane, mip) + first * pitch,
+                    coverage_start: plain.offset(Plane::Albedo, mip, first),
                     pitch,
                     block_count: rows * pitch / 16,
                     holds_coverage: (plane == Plane::Albedo).into(),

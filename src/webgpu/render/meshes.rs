@@ -41,6 +41,8 @@ pub struct MeshLists {
     pub holds_all: bool,
     /// Whether the lists have room for every instance that is a mesh at any size.
     pub holds_wanted: bool,
+    /// Whether a mesh has come or gone since they were made.
+    pub is_stale: bool,
 }
 
 pub struct Draw<'a> {
@@ -158,6 +160,7 @@ impl MeshLists {
             ],
             holds_all: false,
             holds_wanted: false,
+            is_stale: false,
             draw_count: records.len() as u32,
             capacities,
             starts,

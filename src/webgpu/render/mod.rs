@@ -52,5 +52,9 @@ pub enum Output {
 pub struct SceneAsset {
     pub impostor: crate::asset::Impostor,
     pub placement: crate::webgpu::atlas::Placement,
+    /// `None` without one, and while it is not resident.
     pub mesh: Option<std::rc::Rc<crate::webgpu::mesh::Mesh>>,
+    /// The scene's revision when it was installed, and its `detail_revision` when its mips last came, went or moved.
+    installed: u64,
+    placed: u64,
 }

@@ -14,7 +14,7 @@ use crate::{
     webgpu::mesh::Mesh,
 };
 use glam::DVec3;
-use std::rc::Rc;
+use std::{ops::Range, rc::Rc};
 use wgpu::{TextureFormat, TextureUsages};
 
 /// The state of the world at the moment of a frame.
@@ -46,14 +46,16 @@ pub struct GpuScene {
     assets: Vec<Option<SceneAsset>>,
     /// Increments whenever the assets change.
     pub(in crate::webgpu) revision: u64,
+    /// Increments whenever mips or meshes come, go or move. The caches catch up with that over some frames.
+    pub(in crate::webgpu) detail_revision: u64,
     /// Increments whenever the sky or the terrain changes.
     pub(in crate::webgpu) surroundings_revision: u64,
     pub(super) sizes: PlantSizes,
     pub(super) scratch: Rc<Scratch>,
     pub(in crate::webgpu) tables: AssetTables,
     pub(super) mesh_lists: MeshLists,
-    /// The asset revision, instance revision and settings that the tables were made for.
-    synced: Option<(u64, u64, Settings)>,
+    /// The asset and detail revisions, the instance revision and the settings that the tables were made for.
+    synced: Option<([u64; 2], u64, Settings)>,
     pub(super) sky: SkyLight,
     pub(in crate::webgpu) ground: Option<Ground>,
     pub(in crate::webgpu) covers: Option<Covers>,
@@ -75,6 +77,7 @@ impl GpuScene {
             pages: Pages::new(gpu)?,
             assets: Vec::new(),
             revision: 0,
+            detail_revision: 0,
             surroundings_revision: 0,
             sizes: PlantSizes::default(),
             scratch: Scratch::new(gpu),
@@ -112,19 +115,60 @@ impl GpuScene {
         sheet: &Sheet,
         mesh: Option<Rc<Mesh>>,
     ) -> Result<Placement> {
-        let placement = self.pages.install(sheet)?;
-        self.assets.resize_with(self.assets.len().max(usize::from(index) + 1), || None);
-        self.assets[usize::from(index)] = Some(SceneAsset { impostor, placement: placement.clone(), mesh });
+        self.install_mips(index, impostor, sheet, sheet.mips.clone()).inspect(|_| self.set_mesh(index, mesh))
+    }
+
+    /// Likewise with no mesh, and only some of the mips. They must include the coarse ones.
+    pub fn install_mips(
+        &mut self,
+        index: AssetIndex,
+        impostor: Impostor,
+        sheet: &Sheet,
+        mips: Range<u32>,
+    ) -> Result<Placement> {
+        let mut placement = Placement::new(sheet);
+        self.pages.insert(&mut placement, sheet, mips)?;
         self.revision += 1;
+        self.assets.resize_with(self.assets.len().max(usize::from(index) + 1), || None);
+        let (installed, placed) = (self.revision, self.detail_revision);
+        self.assets[usize::from(index)] =
+            Some(SceneAsset { impostor, placement: placement.clone(), mesh: None, installed, placed });
         Ok(placement)
     }
 
     pub fn uninstall(&mut self, index: AssetIndex) {
-        if let Some(asset) = self.assets.get_mut(usize::from(index)).and_then(Option::take) {
-            self.pages.release(&asset.placement);
+        if let Some(SceneAsset { mut placement, .. }) = self.assets.get_mut(usize::from(index)).and_then(Option::take) {
+            let (mips, bytes) = (placement.mips(), self.pages.bytes());
+            self.pages.release(&mut placement, mips);
             let placements = self.assets.iter_mut().flatten().map(|asset| &mut asset.placement);
-            self.pages.close_gaps(placements.collect()).unwrap_or_default();
+            self.pages.shrink(placements.collect()).unwrap_or_default();
+            if self.pages.bytes() != bytes {
+                self.detail_revision += 1;
+                self.assets.iter_mut().flatten().for_each(|asset| asset.placed = self.detail_revision);
+            }
+            self.mesh_lists.is_stale = true;
             self.revision += 1;
+        }
+    }
+
+    /// Adds the mip before an asset's finest from a sheet, or without a sheet removes its finest.
+    pub fn step_mip(&mut self, index: AssetIndex, sheet: Option<&Sheet>) -> Result<()> {
+        let Some(Some(asset)) = self.assets.get_mut(usize::from(index)) else { return Ok(()) };
+        let first = asset.placement.mips().start;
+        match sheet {
+            Some(sheet) => self.pages.insert(&mut asset.placement, sheet, first - 1..first)?,
+            None => self.pages.release(&mut asset.placement, first..first + 1),
+        }
+        self.detail_revision += 1;
+        asset.placed = self.detail_revision;
+        Ok(())
+    }
+
+    pub fn set_mesh(&mut self, index: AssetIndex, mesh: Option<Rc<Mesh>>) {
+        if let Some(Some(asset)) = self.assets.get_mut(usize::from(index)) {
+            self.mesh_lists.is_stale |= asset.mesh.is_some() || mesh.is_some();
+            asset.mesh = mesh;
+            self.detail_revision += 1;
         }
     }
 
@@ -154,18 +198,21 @@ impl GpuScene {
         self.store.reserve(instances.chunk_count())?;
         self.sync_covers(instances)?;
         self.store.sync(instances)?;
-        let now = (self.revision, instances.revision(), settings);
+        let now = ([self.revision, self.detail_revision], instances.revision(), settings);
         if self.synced == Some(now) {
             return Ok(());
         }
         let room = self.gpu.room().saturating_add(self.mesh_lists.bytes());
         let capacities = MeshLists::plan(&self.assets, instances, settings.representation, room);
         let synced = self.synced.take();
-        if synced.is_none_or(|(revision, ..)| revision != self.revision) || capacities != self.mesh_lists.capacities {
+        let has_new_lists = synced.is_none() || self.mesh_lists.is_stale || capacities != self.mesh_lists.capacities;
+        if has_new_lists {
             // The old ones are freed first, so that the two never share a budget.
-            (self.mesh_lists, self.tables) = Default::default();
+            self.mesh_lists = MeshLists::default();
             self.mesh_lists = MeshLists::new(&self.gpu, &self.assets, capacities)?;
-            self.tables = AssetTables::new(&self.gpu, &self.assets, &self.mesh_lists, &self.pages)?;
+        }
+        if has_new_lists || synced.is_some_and(|(revisions, ..)| revisions != now.0) {
+            self.tables.update(&self.gpu, &self.assets, &self.mesh_lists, &self.pages)?;
         }
         self.mesh_lists.count(&self.assets, instances, settings.representation);
         self.sizes = PlantSizes::new(&self.assets, instances);
