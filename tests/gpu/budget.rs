@@ -17,7 +17,7 @@ use birnam::{
 use glam::{DVec3, dvec3};
 use std::rc::Rc;
 
-const BUDGET: u64 = 80_000_000;
+const BUDGET: u64 = 67_500_000;
 
 /// An empty scene of impostors under a budget.
 pub async fn budgeted_scene(gpu: &Gpu) -> (Birnam, Asset) {

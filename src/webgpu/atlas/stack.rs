@@ -89,9 +89,9 @@ impl Stack {
         self.resize(rows.ok_or_else(over_asset_budget)? / PAGE_SIZE).or_else(|_| self.resize(needed))
     }
 
-    /// Whether its shelves would fit in half its pages, with one to spare for the gaps between them.
+    /// Whether its shelves would fit in half its pages, with a third more for the gaps between them.
     pub fn is_mostly_gaps(&self) -> bool {
-        2 * (self.allocator.used_rows().div_ceil(PAGE_SIZE) + 1) <= self.pages
+        2 * (self.allocator.used_rows() * 4 / 3).div_ceil(PAGE_SIZE).max(1) <= self.pages
     }
 
     /// Copies its planes of some mips of a sheet into free rectangles.
