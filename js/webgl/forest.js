@@ -33,7 +33,7 @@ export class WebGLCore extends Core {
    */
   constructor(engine, isLost) {
     const read = () => refuse('This', "Load the asset's file in a Birnam of its own");
-    super(/** @type {any} */ (Object.assign(engine, { readAtlas: read, activeTiles: read })));
+    super(/** @type {any} */ (Object.assign(engine, { readAtlas: read, activeTiles: read, prepare() {} })));
     this.own = engine;
     this.#isLost = isLost;
     this.lifetime.addEventListener('abort', () => this.#baker?.then((baker) => baker.dispose()).catch(() => {}));
@@ -109,7 +109,7 @@ export class WebGLForest extends Forest {
   createModel = async (...given) => (await this.#core.baker()).birnam.createModel(...given);
 
   /** @type {Birnam['cover']} */
-  cover = async () => refuse('A cover', 'Use scatter, over a smaller area');
+  cover = async (options) => (await import('../core/cover.js')).createCover(Object(this.#core), options);
   /** @type {Birnam['stream']} */
   stream = async (options) => (await import('../core/tiles.js')).createStream(this.#core, options);
 

@@ -16,7 +16,7 @@ import { glsl } from '../wasm/birnam_webgl.js';
  * @property {number[]} planes
  */
 
-/** @typedef {{ camera: Uniforms, tables: Uniforms, draws: Draw[] }} Frame */
+/** @typedef {{ camera: Uniforms, tables: Uniforms, draws: Draw[], settled: boolean }} Frame */
 /** @typedef {string} Entry `color`, `pick`, or one that a host's hooks supply. */
 /** @typedef {{ handle: WebGLProgram, uniforms?: ReturnType<typeof activeUniforms> }} Program */
 
@@ -36,7 +36,7 @@ export const NO_HOOKS = {
 export const PROGRAMS = ['cards', 'splats', 'meshes'];
 const PLANES = ['srgb_pages', 'linear_pages'];
 /** The most textures that a program reads, with a host's. */
-const TEXTURE_UNITS = 10;
+const TEXTURE_UNITS = 11;
 const CAPABILITIES = [
   ...['DEPTH_TEST', 'BLEND', 'SAMPLE_ALPHA_TO_COVERAGE', 'CULL_FACE'],
   ...['SCISSOR_TEST', 'STENCIL_TEST', 'POLYGON_OFFSET_FILL', 'RASTERIZER_DISCARD'],

@@ -13,6 +13,7 @@ import { WebGLCore, WebGLForest } from './forest.js';
 import { borrowState, NO_HOOKS, Programs } from './programs.js';
 
 /** @import { Task, Vec3 } from '../core/types.js' */
+/** @import { Struck } from '../core/placing-types.js' */
 /** @import { HostCamera } from '../hosts/bridge/camera.js' */
 /** @import { Drawable } from './device.js' */
 /** @import { Frame } from './programs.js' */
@@ -42,6 +43,10 @@ export class ContextRenderer {
   onDrawable = () => {};
   /** Set it before `setContext`. */
   hooks = NO_HOOKS;
+  /** False if the last colour pass left some of a cover for the next to plant. */
+  settled = true;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #progress;
   #engine;
   /** @type {Programs | undefined} */
   #programs;
@@ -140,7 +145,16 @@ export class ContextRenderer {
       [view, projection, camera.view, camera.projection].flatMap((it) => Array.from(it)),
     );
     const frame = JSON.parse(this.#engine.frame(matrices, width, height, JSON.stringify(pass)));
-    if (pass === 'color' || pass === 'multisampled') this.core.afterFrame.forEach((follow) => follow(cameraId));
+    if (pass === 'color' || pass === 'multisampled') {
+      this.settled = frame.settled;
+      this.core.afterFrame.forEach((follow) => follow(cameraId));
+    }
+    // A listener may draw, so it must not run within the host's frame.
+    if (!frame.settled && pass !== 'pick')
+      this.#progress ??= setTimeout(() => {
+        this.#progress = undefined;
+        this.core.dispatch(new Event('coverprogress'));
+      });
     return frame;
   }
 
@@ -162,7 +176,7 @@ export class ContextRenderer {
    * @param {number[]} size The picture's, in pixels.
    * @param {{ x: number, y: number }} pointer From -1 to 1, with y up.
    * @param {number[][]} [clippingPlanes] Whatever is on the negative side of one is skipped.
-   * @returns {Promise<{ id: number, position: Vec3, base: Vec3 } | null>}
+   * @returns {Promise<(Struck & { position: Vec3, base: Vec3 }) | null>}
    */
   async pick(camera, [width, height], { x, y }, clippingPlanes = []) {
     const [programs, gl] = [this.#programs, this.device?.gl];
@@ -191,8 +205,12 @@ export class ContextRenderer {
       gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, words);
       gl.bindBuffer(gl.PIXEL_PACK_BUFFER, bound);
       if (words[3] === 0) return null;
-      const [[id, ...base], point] = [this.#engine.instanceAt(words[3] - 1), new Float32Array(words.buffer)];
-      return { id, base: Object(base), position: [eye[0] + point[0], eye[1] + point[1], eye[2] + point[2]] };
+      const [found, point] = [this.#engine.instanceAt(words[3] - 1), new Float32Array(words.buffer)];
+      const [x, y, z, id, asset, ...cell] = found;
+      /** @type {{ position: Vec3, base: Vec3 }} */
+      const place = { position: [eye[0] + point[0], eye[1] + point[1], eye[2] + point[2]], base: [x, y, z] };
+      if (asset === undefined) return id === undefined ? null : { id, ...place };
+      return { cover: Object(this.core.covers.get(id)), cell: Object(cell), asset: this.core.asset(asset), ...place };
     } finally {
       gl.deleteBuffer(result);
     }

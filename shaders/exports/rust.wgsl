@@ -1,6 +1,7 @@
 // The constants and structs that Rust shares with the rules and with WebGL's programs. The build writes them to `src/rules/`.
 
 import package::rules::card::{ASSET_BLENDS, ASSET_PARALLAX, ASSET_SPARSE};
+import package::rules::instance::SLOT_BITS;
 import package::rules::views::PAGE_SIZE;
 import package::rules::wind::MAX_LEAN;
 import package::shared::assets::MESH_LODS;
@@ -14,6 +15,7 @@ import package::shared::store::{
     CHUNK_SIZE, INSTANCE_COLORED, INSTANCE_CYLINDRICAL, INSTANCE_DRAWN, INSTANCE_PINNED, INSTANCE_POINTING, INSTANCE_SELECTED,
 };
 import package::webgl::tables::{ASSET_COMPRESSED, ASSET_TEXELS, TABLE_WIDTH, TILE_PLACES, TILE_TEXELS};
+import package::webgl::plots::{HANDOVER_STEPS, MAX_PLOT_SLOPE, PLOT_SIDE, PLOT_TEXELS};
 import package::webgl::uniforms::{
     COVERAGE_CUTOFF, COVERAGE_DITHER, COVERAGE_FRINGE, COVERAGE_SAMPLES, DRAW_ALL, DRAW_OUTLINE, DRAW_SELECTED, OUTLINE_SHIFTS,
 };
@@ -26,5 +28,6 @@ fn reach_shared_names() {
     _ = array(ASSET_BLENDS, ASSET_PARALLAX, ASSET_SPARSE, ASSET_COMPRESSED, CHUNK_SIZE, PAGE_SIZE, MESH_LODS, LOOK_SIDE);
     _ = array(TABLE_WIDTH, ASSET_TEXELS, TILE_PLACES, TILE_TEXELS, MESHES_NEVER, MESHES_NEAR, MESHES_ALWAYS, OUTLINE_SHIFTS);
     _ = array(COVERAGE_SAMPLES, COVERAGE_DITHER, COVERAGE_CUTOFF, COVERAGE_FRINGE, DRAW_ALL, DRAW_SELECTED, DRAW_OUTLINE);
-    _ = MIN_BRIGHTNESS * MAX_LEAN;
+    _ = array(SLOT_BITS, HANDOVER_STEPS, PLOT_SIDE, PLOT_TEXELS);
+    _ = MIN_BRIGHTNESS * MAX_LEAN * MAX_PLOT_SLOPE;
 }

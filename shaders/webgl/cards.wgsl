@@ -12,11 +12,12 @@ import package::rules::views::{
     place_corner, place_page, point_at, share_on_tile, view_error, PAGE_SIZE,
 };
 import package::shared::card::{CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
-import package::shared::dither::{hash, pixel_noise, unit_from_bits};
+import package::shared::dither::{pixel_noise, unit_from_bits};
 import package::shared::store::CHUNK_SIZE;
 import super::fragment::{
     alpha_for, flat_instance, found_alpha, found_point, found_surface, keep_surface, shows_mesh, smooth_point, MIN_ALPHA,
 };
+import super::plots::{is_planted, place_in_grid};
 import super::tables::{
     asset_record, order_table, record, table_texel, tile_place, ASSET_ATLAS, ASSET_BOX, ASSET_COLOR, ASSET_COMPRESSED, ASSET_METHOD,
     ASSET_SPHERE, TILE_DENSITY, TILE_TEXELS,
@@ -24,7 +25,7 @@ import super::tables::{
 import super::uniforms::{camera, direction_to_eye, draw, is_perspective, pixel_width, sight_through, COVERAGE_CUTOFF, COVERAGE_FRINGE};
 import super::vertex::{
     atlas_views, emit_point, instance_asset, instance_basis, instance_center, instance_kind, instance_mesh_share, instance_radius,
-    instance_slot, instance_style, is_billboard, list_entry, pose_instance, unpack_instance, upright, vertex_normal,
+    instance_seed, instance_slot, instance_style, is_billboard, list_entry, pose_instance, unpack_instance, upright, vertex_normal,
 };
 
 // The quad's corner from -1 to 1, and the card's rank in its chunk's order.
@@ -51,6 +52,9 @@ var<private> flat_materials: vec4u;
 // An entry's low three bits choose one of four orders, and whether to read it backwards.
 fn ranked_slot(entry: u32, rank: u32) -> u32 {
     let first_slot = entry & ~7u;
+    if is_planted(entry) {
+        return first_slot + place_in_grid(entry, select(rank, CHUNK_SIZE - 1u - rank, draw.coverage == COVERAGE_FRINGE));
+    }
     let backwards = ((entry & 4u) != 0u) != (draw.coverage == COVERAGE_FRINGE);
     let byte = select(rank, CHUNK_SIZE - 1u - rank, backwards);
     let words = textureLoad(order_table, table_texel(first_slot / 4u + (entry & 3u) * 4u + byte / 16u), 0);
@@ -78,7 +82,7 @@ fn card_extent(axis: vec3f, box: vec4f) -> f32 {
 fn noise_phase() -> f32 {
     let clip = camera.clip_from_world * vec4(instance_center, 1.0);
     let anchor = vec2i(floor(0.5 * camera.size * clamp(clip.xy / max(clip.w, 1e-9), vec2(-9.0), vec2(9.0))));
-    return 1.0 + unit_from_bits(hash(instance_slot)) - pixel_noise(vec2u(anchor));
+    return 1.0 + unit_from_bits(instance_seed) - pixel_noise(vec2u(anchor));
 }
 
 fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
@@ -126,7 +130,7 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let extent = growth * vec3(card_extent(right, box), card_extent(up, box), card_extent(to_eye, box));
     let half_size = extent.xy * ((range - forward) / max(range - extent.z, 0.1 * range)) + 0.5 * mip_width * growth / texels_per_metre;
     let offset = mat3x3(right, up, to_eye) * vec3(in_corner.xy * half_size, forward);
-    emit_point(instance_center + offset, instance_index);
+    emit_point(instance_center + offset);
     vertex_normal = to_eye;
 
     let shrunk = rows * (1.0 / growth);

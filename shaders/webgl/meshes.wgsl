@@ -8,7 +8,7 @@ import super::fragment::{alpha_for, flat_instance, found_alpha, found_point, kee
 import super::uniforms::camera;
 import super::vertex::{
     emit_point, instance_basis, instance_kind, instance_mesh_share, instance_origin, instance_past_switch, instance_radius,
-    instance_slot, instance_style, list_entry, unpack_instance, vertex_normal,
+    instance_seed, instance_slot, instance_style, list_entry, unpack_instance, vertex_normal,
 };
 
 // As `src/webgl/mesh.rs` writes them. The position has the flutter in w, and the normal the openness.
@@ -30,15 +30,15 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     }
     let mesh_share = instance_mesh_share();
     let amplitude = flutter_amplitude(instance_past_switch(), camera.wind.xy, instance_kind.y, instance_radius);
-    let flutter = amplitude * in_position.w * flutter_wave(camera.wind.z, in_position.xyz, instance_slot);
-    emit_point(instance_origin + instance_basis * in_position.xyz + FLUTTER_AXIS * flutter, instance_index);
+    let flutter = amplitude * in_position.w * flutter_wave(camera.wind.z, in_position.xyz, instance_seed);
+    emit_point(instance_origin + instance_basis * in_position.xyz + FLUTTER_AXIS * flutter);
     vertex_normal = normalize(inverse_rows(instance_basis) * in_normal.xyz);
     smooth_uvs = in_uvs;
     centroid_normal = vec4(vertex_normal, in_color.a);
     centroid_shade = vec4(in_color.rgb, in_normal.w);
     // The share is negative where a mirrored instance or view reverses the winding.
     let signed_share = mesh_share * sign(determinant(instance_basis)) * camera.handedness;
-    let noise = unit_from_bits(hash(vertex_index + instance_slot * 0x10001u));
+    let noise = unit_from_bits(hash(vertex_index + instance_seed));
     flat_instance = vec4(instance_style, instance_slot, bitcast<vec2u>(vec2(signed_share, noise)));
     return mesh_share > 0.0;
 }

@@ -8,6 +8,7 @@ import package::rules::instance::SLOT_BITS;
 import package::rules::lighting::{ambient_response, fresnel_weight, host_diffuse, host_roughness, host_specular, microfacets_of};
 import package::shared::surface::{Surface, srgb_from_linear};
 import super::fragment::{flat_instance, found_alpha, found_point, found_surface, smooth_point};
+import super::plots::STYLE_PLANTED;
 import super::uniforms::{camera, direction_to_eye};
 
 // A white diffuse surface shows `ambient`, plus `sun_color` if it faces the sun.
@@ -58,7 +59,7 @@ fn color(@builtin(position) pixel: vec4f, @builtin(front_facing) anticlockwise: 
     return vec4(select(lit, srgb_from_linear(lit), lights.encodes != 0u), found_alpha);
 }
 
-// The bits of the point in world space, and the slot plus one.
+// The bits of the point in world space, and the slot plus one. A cover's slot also has `STYLE_PLANTED`.
 @fragment
 fn pick(@builtin(position) pixel: vec4f, @builtin(front_facing) anticlockwise: bool) -> @location(0) vec4u {
     find_surface(pixel.xy, anticlockwise);
@@ -67,5 +68,5 @@ fn pick(@builtin(position) pixel: vec4f, @builtin(front_facing) anticlockwise: b
             discard;
         }
     }
-    return vec4(bitcast<vec3u>(found_point), (flat_instance.y & SLOT_BITS) + 1u);
+    return vec4(bitcast<vec3u>(found_point), ((flat_instance.y & SLOT_BITS) | (flat_instance.x & STYLE_PLANTED)) + 1u);
 }

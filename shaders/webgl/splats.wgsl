@@ -13,9 +13,12 @@ import super::tables::{
 };
 import super::uniforms::direction_to_eye;
 import super::vertex::{
-    atlas_views, emit_point, instance_asset, instance_basis, instance_center, instance_kind, instance_mesh_share, instance_slot,
+    atlas_views, emit_point, instance_asset, instance_basis, instance_center, instance_kind, instance_merged, instance_mesh_share, instance_slot,
     instance_style, is_billboard, list_entry, pose_instance, unpack_instance, upright, vertex_normal,
 };
+
+// In widths of its slot. Rows of such triangles already hide what is behind them.
+const MAX_MERGED_BASE: f32 = 2.5;
 
 // The triangle's corner, about its centroid, and the instance's place in its chunk.
 var<private> in_corner: vec3f;
@@ -31,9 +34,22 @@ fn tile_surface(tile: u32) -> Surface {
     );
 }
 
+// The base and the height of a triangle with the area of all the instances of a merged slot, from those of one.
+// It grows along the ground, so a wood keeps its true height on a skyline, and a slope does not cut it off.
+fn merged_sides(own: mat2x3f, to_eye: vec3f) -> mat2x3f {
+    let normal = normalize(vec3(-instance_merged.x, 1.0, -instance_merged.y));
+    let across = normalize(own[0] - normal * dot(own[0], normal) + vec3(1e-9, 0.0, 0.0));
+    let away = cross(normal, across) * instance_merged.w * max(1.0 - inverseSqrt(instance_merged.z), 0.0);
+    // What a height adds to the area on screen, for each metre of base.
+    let area_axis = cross(to_eye, across);
+    let height = own[1] + select(-away, away, dot(away, area_axis) * dot(own[1], area_axis) > 0.0);
+    let base = instance_merged.z * length(cross(own[0], own[1])) / max(abs(dot(height, area_axis)), 1e-9);
+    return mat2x3(across * min(base, max(MAX_MERGED_BASE * instance_merged.w, length(own[0]))), height);
+}
+
 fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let entry = list_entry(instance_index);
-    if !unpack_instance(entry, entry.w + u32(in_corner.z)) || instance_mesh_share() > 0.5 {
+    if !unpack_instance(entry, entry.w + u32(in_corner.z)) || (instance_merged.w == 0.0 && instance_mesh_share() > 0.5) {
         return false;
     }
     let method = asset_record(instance_asset, ASSET_METHOD);
@@ -46,8 +62,11 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let height = record(tile + TILE_ALBEDO).w;
     let facing = select(direction, vec3(0.0, 0.0, 1.0), is_billboard(method));
     let up = upright(vec3(0.0, 1.0, 0.0), facing);
-    let corner = cross(up, facing) * (in_corner.x * 2.0 * centroid.w / height) + up * (in_corner.y * height);
-    emit_point(instance_center + instance_basis * (centroid.xyz + corner), instance_index);
+    var sides = mat2x3(instance_basis * cross(up, facing) * (2.0 * centroid.w / height), instance_basis * up * height);
+    if instance_merged.w > 0.0 {
+        sides = merged_sides(sides, vertex_normal);
+    }
+    emit_point(instance_center + instance_basis * centroid.xyz + sides * in_corner.xy);
 
     let axis = normalize(record(tile + 2u).xyz);
     let surface = surface_in_world(tile_surface(tile), view_error(mat3x3(axis, axis, axis), vec3(1.0, 0.0, 0.0), facing), rows);

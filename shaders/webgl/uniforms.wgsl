@@ -9,6 +9,10 @@ struct Camera {
     clip_from_world: mat4x4f,
     // The eye's position in the scene.
     eye: vec3f,
+    // The same, modulo 1024 m, and so exact anywhere.
+    wrapped_eye: vec3f,
+    // Where covers measure their reach from.
+    viewer: vec3f,
     // The axis along which depth is measured, the direction of the middle ray, and the top of the picture.
     forward: vec3f,
     sight: vec3f,
@@ -45,6 +49,8 @@ struct Draw {
     // Its run of the camera's list.
     first: u32,
     count: u32,
+    // How many instances it draws for each entry: an outline's shifts, or the quarters of merged slots.
+    copies: u32,
     coverage: u32,
     cutoff: f32,
     selection: u32,

@@ -32,7 +32,9 @@ pub trait Backend: 'static {
     }
 
     /// Fails if a cover cannot be added now.
-    fn check_can_cover(&self) -> Result<()>;
+    fn check_can_cover(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// Called after a cover was added, removed or erased from. On an error, the engine undoes that.
     fn covers_changed(&mut self, _world: &World) -> Result<()> {

@@ -4,10 +4,10 @@ use super::{Asset, AssetInfo, AssetOrigin, Backend, Engine, Feed, State, World, 
 use crate::{
     Error, ErrorCode, Result,
     asset::{AssetData, Encoding, PAGE_SIZE},
-    scene::{Admit, AssetIndex, Instances},
+    scene::{Admit, AssetIndex, CoverId, CoverInstance, Instances, Spot},
     webgl::{self, Context, Frame, Gl, View},
 };
-use glam::DVec3;
+use glam::{DVec3, IVec2};
 use std::rc::Rc;
 
 pub struct WebGl {
@@ -33,8 +33,9 @@ impl Backend for WebGl {
         })
     }
 
-    fn check_can_cover(&self) -> Result<()> {
-        Err(Error::new(ErrorCode::NoWebgpu, "A cover needs WebGPU. In WebGL, use `scatter`."))
+    fn covers_changed(&mut self, world: &World) -> Result<()> {
+        let room = self.room_for_assets(world);
+        self.context.as_mut().map_or(Ok(()), |context| context.follow_covers(&world.instances, room))
     }
 
     fn asset_changed(&mut self, index: AssetIndex, info: Option<&AssetInfo>) {
@@ -108,8 +109,27 @@ impl Engine<WebGl> {
         let State { world, backend, .. } = &mut *self.state()?;
         let lost = || Error::new(ErrorCode::DeviceLost, "The WebGL context was lost. Wait until the state is 'ready'.");
         backend.eye = view.lens.eye;
+        backend.covers_changed(world)?;
         let wind = world.environment.wind_at(world.seconds);
         backend.context.as_mut().ok_or_else(lost)?.frame(&mut world.instances, world.settings, wind, view)
+    }
+
+    /// It changes whenever a slot may have become another instance's.
+    pub fn slot_revision(&self) -> Result<u64> {
+        let State { world, backend, .. } = &*self.state()?;
+        Ok(world.instances.revision() + backend.context.as_ref().map_or(0, |context| context.plot_revision().into()))
+    }
+
+    /// The cover's instance in a slot of the plots. For a merged slot, it is one of those that it stands for.
+    pub fn planted_at(&self, slot: u32) -> Result<Option<(CoverId, CoverInstance<Asset>)>> {
+        let state = &mut *self.state()?;
+        let Some((cover, cell)) = state.backend.context.as_ref().and_then(|context| context.cell_at(slot)) else {
+            return Ok(None);
+        };
+        // Its own cell may be empty, so the search goes on through the cell's chunk.
+        let found =
+            |place: i32| state.query_cover(cover, Spot::Cell(cell ^ IVec2::new(place & 7, place >> 3))).ok()?.pop();
+        Ok((0..64).find_map(found).map(|instance| (cover, instance)))
     }
 
     /// The GPU memory in use, and how many instances the last colour pass drew as meshes, cards and splats.

@@ -22,6 +22,8 @@ const _: () = assert!(
         && scene::POINTING == INSTANCE_POINTING
         && scene::CYLINDRICAL == INSTANCE_CYLINDRICAL
         && scene::COLORED == INSTANCE_COLORED
+        && scene::PLOT_SIDE == PLOT_SIDE as i32
+        && scene::MAX_PLOT_SLOPE == MAX_PLOT_SLOPE
         && crate::asset::PAGE_SIZE == PAGE_SIZE
 );
 

@@ -31,8 +31,9 @@ pub use environment::{Environment, Lighting, SkyKind};
 pub use field::{Field, Fields, RuleFields};
 pub use ground_detail::ground_detail;
 pub use instances::{
-    Admit, AssetIndex, Canopy, CanopyPatch, CoverId, Demand, Group, Instances, MAX_COVERS, MAX_INSTANCES, PackedChunk,
-    PackedInstance, Placements, Restoration, Transforms,
+    Admit, AssetIndex, Canopy, CanopyPatch, CoverId, Demand, Group, Instances, MAX_COVERS, MAX_INSTANCES,
+    MAX_PLOT_SLOPE, PLOT_CHUNKS, PLOT_SIDE, PackedChunk, PackedInstance, Placements, PlotArea, PlotSlots, Restoration,
+    Transforms,
 };
 pub use journal::{Change, ChangeKind, Cursor, Journal};
 pub use raster::{

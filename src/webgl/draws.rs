@@ -33,6 +33,8 @@ pub struct Frame {
     pub camera: CameraUniforms,
     pub tables: Tables,
     pub draws: Vec<Draw>,
+    /// False while the next frame would show more of a cover.
+    pub settled: bool,
 }
 
 #[derive(Serialize)]
@@ -41,6 +43,7 @@ pub struct Tables {
     pub order_table: u32,
     pub asset_table: u32,
     pub list_table: u32,
+    pub plot_table: u32,
 }
 
 #[derive(Serialize)]
@@ -49,6 +52,8 @@ pub struct CameraUniforms {
     view_from_normal: DMat4,
     clip_from_world: DMat4,
     eye: DVec3,
+    wrapped_eye: DVec3,
+    viewer: DVec3,
     forward: DVec3,
     sight: DVec3,
     up: DVec3,
@@ -64,13 +69,22 @@ pub struct CameraUniforms {
 
 impl CameraUniforms {
     /// `view` and `projection` are the host's own.
-    pub fn new(lens: &Lens, [view, projection]: [DMat4; 2], settings: &Settings, wind: Vec3, pass: Pass) -> Self {
+    pub fn new(
+        lens: &Lens,
+        [view, projection]: [DMat4; 2],
+        settings: &Settings,
+        wind: Vec3,
+        viewer: DVec3,
+        pass: Pass,
+    ) -> Self {
         let view_from_world = view * DMat4::from_translation(lens.eye);
         Self {
             view_from_world,
             view_from_normal: DMat4::from_mat3(DMat3::from_mat4(view).inverse().transpose()),
             clip_from_world: projection * view_from_world,
             eye: lens.eye,
+            wrapped_eye: lens.eye - 1024.0 * (lens.eye / 1024.0).floor(),
+            viewer: viewer - lens.eye,
             forward: lens.forward,
             sight: if lens.perspective { lens.forward } else { lens.ray_direction.z_axis },
             up: -(lens.ray_origin + lens.ray_direction).y_axis.normalize(),
@@ -117,6 +131,7 @@ pub struct Draw {
 pub struct DrawUniforms {
     first: u32,
     count: u32,
+    copies: u32,
     coverage: u32,
     cutoff: f32,
     selection: u32,
@@ -128,18 +143,27 @@ pub struct DrawUniforms {
 type Style = (u32, f32, u32);
 
 fn draw(drawable: &Drawable, lod: u8, run: &Range<u32>, (coverage, cutoff, selection): Style) -> Draw {
-    let count = run.len() as u32;
+    let (count, copies) = (run.len() as u32, if selection == DRAW_OUTLINE { OUTLINE_SHIFTS } else { 1 });
     Draw {
         drawable: drawable.object.id,
         indices: drawable.lods[usize::from(lod)].clone(),
-        instances: if selection == DRAW_OUTLINE { count * OUTLINE_SHIFTS } else { count },
+        instances: count * copies,
         blend: match coverage {
             COVERAGE_SAMPLES => Blend::Samples,
             COVERAGE_FRINGE => Blend::Over,
             _ => Blend::None,
         },
         writes_depth: coverage != COVERAGE_FRINGE && selection != DRAW_OUTLINE,
-        uniforms: DrawUniforms { first: run.start, count, coverage, cutoff, selection, compressed: 0, page_height: 0 },
+        uniforms: DrawUniforms {
+            first: run.start,
+            count,
+            copies,
+            coverage,
+            cutoff,
+            selection,
+            compressed: 0,
+            page_height: 0,
+        },
         planes: Vec::new(),
     }
 }
@@ -179,6 +203,9 @@ impl Context {
         draws.extend(cards(&list.cards, style));
         draws.extend(cards(&list.far_cards, if has_fringe { dither } else { style }));
         draws.push(draw(&self.splats, 0, &list.splats, dither));
+        let mut quartered = draw(&self.splats, 0, &list.quartered, dither);
+        (quartered.instances, quartered.uniforms.copies) = (4 * quartered.instances, 4);
+        draws.push(quartered);
         if has_fringe {
             let fringe = (COVERAGE_FRINGE, OPAQUE_COVERAGE, DRAW_ALL);
             draws.extend(cards(&list.cards, fringe));

@@ -1,12 +1,17 @@
 //! Culls chunks for one camera, and sorts what is left into cards, splats and meshes, nearest first.
 //! It is the CPU twin of `shaders/passes/cull.wgsl`, and follows `shaders/rules/lod.wgsl`.
 
-use super::{assets::Assets, orders::order_for, store::StoredChunk};
+use super::{
+    assets::Assets,
+    orders::{grid_order_for, order_for},
+    plots::Plots,
+    store::StoredChunk,
+};
 use crate::{
-    rules::{MAX_LEAN, MESH_LODS},
+    rules::{MAX_LEAN, MESH_LODS, SLOT_BITS},
     scene::{
-        AssetIndex, CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation, SELECTED,
-        Settings,
+        Aabb, AssetIndex, CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation,
+        SELECTED, Settings,
     },
 };
 use glam::{DVec3, Vec2, Vec3, Vec4, Vec4Swizzles};
@@ -27,19 +32,37 @@ pub struct Culling {
     planes: [Vec4; 6],
     settings: Settings,
     wind_strength: f32,
+    /// Where covers measure their reach from.
+    viewer: DVec3,
+    is_shadow: bool,
+}
+
+/// How a camera sees a rectangle of ground.
+pub struct SeenGround {
+    /// The width of a pixel where it is nearest.
+    pub pixel_m: f32,
+    /// The sine of the angle at which its middle is seen.
+    pub facing: f32,
+    /// Counted row by row.
+    pub nearest_quarter: i32,
 }
 
 /// Without MSAA, the cards of this many nearest chunks get blended edges. The rest are dithered, since a second draw of a
 /// whole forest would double the frame.
 const MAX_BLENDED_CHUNKS: u32 = 96;
 
+/// The sine of the angle, with the slope of the ground, from which merged slots are drawn as four splats.
+const MIN_QUARTERED_SINE: f32 = 0.2;
+
 /// Runs of a camera's entries.
 #[derive(Default)]
 pub struct List {
-    /// These three draw 64 slots an entry.
+    /// These four draw 64 slots an entry.
     pub cards: Range<u32>,
     pub far_cards: Range<u32>,
     pub splats: Range<u32>,
+    /// Merged slots that are drawn as four splats each.
+    pub quartered: Range<u32>,
     /// The chunks that hold a selected instance, once more, as cards.
     pub selected_cards: Range<u32>,
     pub meshes: Vec<(MeshKey, Range<u32>)>,
@@ -74,7 +97,7 @@ fn append_nearest_first(list: &mut Vec<Entry>, entries: &[(f32, Entry)]) -> Rang
 }
 
 impl Culling {
-    pub fn new(lens: &Lens, settings: Settings, wind_strength: f32) -> Self {
+    pub fn new(lens: &Lens, settings: Settings, wind_strength: f32, viewer: DVec3, is_shadow: bool) -> Self {
         let [x, y, w] = [0, 1, 3].map(|row| lens.clip_from_world.row(row));
         // A margin of 4 pixels leaves room for filtering.
         let [wide, tall] = lens.size.map(|side| w * (1.0 + 8.0 / f64::from(side)));
@@ -88,7 +111,40 @@ impl Culling {
             planes: planes.map(|plane| (plane / plane.xyz().length()).as_vec4()),
             settings,
             wind_strength,
+            viewer,
+            is_shadow,
         }
+    }
+
+    pub fn splat_pixels(&self) -> f32 {
+        self.settings.splat_pixels
+    }
+
+    pub fn is_shadow(&self) -> bool {
+        self.is_shadow
+    }
+
+    /// Nothing, if the box is out of reach, or out of view with this margin.
+    pub fn see_ground(&self, [min, max]: [DVec3; 2], margin: f32, reach_m: f64) -> Option<SeenGround> {
+        let bounds = Aabb { min, max };
+        let (center, half_size) = (bounds.center() - self.eye, 0.5 * bounds.size());
+        // The upper nodes are too large for 32-bit floats.
+        let is_seen = self.planes.iter().all(|plane| {
+            let [x, y, z, w] = plane.to_array().map(f64::from);
+            let extent = x.abs() * half_size.x + y.abs() * half_size.y + z.abs() * half_size.z;
+            x * center.x + y * center.y + z * center.z + w + extent + 2.0 * f64::from(margin) >= 0.0
+        });
+        if !is_seen || bounds.nearest_squared(self.viewer) > reach_m * reach_m {
+            return None;
+        }
+        let (distance, center) = (bounds.nearest_squared(self.eye).sqrt() as f32, center.as_vec3());
+        let sight = if self.pixel_width.y > 0.0 { center.normalize_or_zero() } else { self.forward };
+        let depth = distance * sight.dot(self.forward).max(0.6);
+        Some(SeenGround {
+            pixel_m: self.pixel_width.x + self.pixel_width.y * depth.max(self.near),
+            facing: sight.y.abs(),
+            nearest_quarter: i32::from(sight.x < 0.0) + 2 * i32::from(sight.z < 0.0),
+        })
     }
 
     /// It is written out in scalars, since a build that is optimised for size inlines none of glam's operators.
@@ -122,6 +178,14 @@ impl Culling {
         }
     }
 
+    /// Whether a merged chunk is seen steeply enough for its grain to show. Otherwise its rows hide the ground.
+    fn sees_into(&self, center: Vec3, half_size: Vec3) -> bool {
+        let sight = if self.pixel_width.y > 0.0 { center } else { self.forward };
+        // Its box has the same margin all round, and is 8 slots wide without that.
+        let slope = (half_size.y / half_size.x - 0.3).max(0.0) / 0.7;
+        sight.y.abs() > sight.length() * (MIN_QUARTERED_SINE - slope)
+    }
+
     /// The origin of a chunk that may show, and the centre and the half size of its box.
     #[inline(always)]
     pub fn place(&self, chunk: &PackedChunk) -> Option<[Vec3; 3]> {
@@ -133,7 +197,14 @@ impl Culling {
             .then_some([origin, center, half_size])
     }
 
-    pub fn list(&self, chunks: &[StoredChunk], instances: &Instances, assets: &Assets) -> (List, Vec<Entry>) {
+    /// `chosen` is what [`Plots::choose`] gave.
+    pub fn list(
+        &self,
+        chunks: &[StoredChunk],
+        (plots, chosen): (&Plots, &[u32]),
+        instances: &Instances,
+        assets: &Assets,
+    ) -> (List, Vec<Entry>) {
         let with_mesh = assets.residents.iter().flatten().filter(|asset| asset.mesh.is_some());
         let min_switch = match self.settings.representation {
             Representation::Auto => {
@@ -144,40 +215,53 @@ impl Culling {
         };
         let mut list = List::default();
         let (mut cards, mut splats) = (Vec::new(), Vec::with_capacity(chunks.len()));
-        let (mut selected, mut meshes) = (Vec::new(), Vec::new());
+        let (mut quartered, mut selected, mut meshes) = (Vec::new(), Vec::new(), Vec::new());
         let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
-        for (index, StoredChunk { packed: chunk, has_selection }) in (0..).zip(chunks) {
-            let Some([origin, center, half_size]) = self.place(chunk) else { continue };
-            let (is_special, radius) = (chunk.largest_radius < 0.0, chunk.largest_radius.abs());
-            let (first_slot, squared) = (index * CHUNK_SIZE, self.squared_distance(center));
-            let as_cards = || {
-                (
-                    squared,
-                    entry(origin, first_slot + order_for(if self.pixel_width.y > 0.0 { center } else { self.forward })),
-                )
-            };
-            // `chunk_lod_depth`.
-            let depth = center.dot(self.forward) - half_size.dot(self.forward.abs()) + radius;
-            if is_special || self.pixels_wide(radius, depth) >= self.settings.splat_pixels {
-                cards.push(as_cards());
-                list.drawn[1] += chunk.drawn;
-            } else {
-                splats.push((squared, entry(origin, first_slot)));
-                list.drawn[2] += chunk.drawn;
-            }
-            selected.extend(has_selection.then(as_cards));
-            let distance = (center.abs() - half_size).max(Vec3::ZERO).length();
-            if self.pixels_wide(radius, distance) > min_switch || (is_special && min_switch < f32::INFINITY) {
-                instances.pack_chunk(index, &mut slots);
-                for (slot, instance) in (first_slot..).zip(&slots) {
-                    meshes.extend(self.mesh_of(instance, origin, assets).map(|key| (key, entry(origin, slot))));
+        let planted = chosen.iter().filter_map(|&first_slot| Some((first_slot, plots.locate(first_slot)?.0)));
+        for (first, chunks, plot) in
+            planted.map(|(first, plot)| (first, &plot.chunks[..], Some(plot))).chain([(0, chunks, None)])
+        {
+            let is_merged = plot.is_some_and(|plot| plot.area.level > 0);
+            for (index, StoredChunk { packed: chunk, has_selection }) in (0..).zip(chunks) {
+                let Some([origin, center, half_size]) = self.place(chunk) else { continue };
+                let (is_special, radius) = (chunk.largest_radius < 0.0, chunk.largest_radius.abs());
+                let (first_slot, squared) = (first + index * CHUNK_SIZE, self.squared_distance(center));
+                let as_cards = || {
+                    let sight = if self.pixel_width.y > 0.0 { center } else { self.forward };
+                    let order = if first > SLOT_BITS { grid_order_for(sight) } else { order_for(sight) };
+                    (squared, entry(origin, first_slot + order))
+                };
+                // `chunk_lod_depth`.
+                let depth = center.dot(self.forward) - half_size.dot(self.forward.abs()) + radius;
+                if !is_merged && (is_special || self.pixels_wide(radius, depth) >= self.settings.splat_pixels) {
+                    cards.push(as_cards());
+                    list.drawn[1] += chunk.drawn;
+                } else if is_merged && self.sees_into(center, half_size) {
+                    quartered.push((squared, entry(origin, first_slot)));
+                    list.drawn[2] += 4 * chunk.drawn;
+                } else {
+                    splats.push((squared, entry(origin, first_slot)));
+                    list.drawn[2] += chunk.drawn;
+                }
+                selected.extend(has_selection.then(as_cards));
+                let distance = (center.abs() - half_size).max(Vec3::ZERO).length();
+                if !is_merged
+                    && (self.pixels_wide(radius, distance) > min_switch || (is_special && min_switch < f32::INFINITY))
+                {
+                    match plot {
+                        Some(plot) => slots = plot.slots[index as usize],
+                        None => _ = instances.pack_chunk(index, &mut slots),
+                    }
+                    for (slot, instance) in (first_slot..).zip(&slots) {
+                        meshes.extend(self.mesh_of(instance, origin, assets).map(|key| (key, entry(origin, slot))));
+                    }
                 }
             }
         }
 
         let mut entries = Vec::with_capacity(cards.len() + splats.len() + selected.len() + meshes.len());
-        [list.cards, list.splats, list.selected_cards] =
-            [cards, splats, selected].map(|run| append_nearest_first(&mut entries, &run));
+        [list.cards, list.splats, list.quartered, list.selected_cards] =
+            [cards, splats, quartered, selected].map(|run| append_nearest_first(&mut entries, &run));
         list.far_cards = list.cards.end.min(list.cards.start + MAX_BLENDED_CHUNKS)..list.cards.end;
         list.cards.end = list.far_cards.start;
         // Sorting plain numbers shares its code with other sorts.

@@ -12,6 +12,7 @@ mod lists;
 mod looks;
 mod mesh;
 mod orders;
+mod plots;
 mod store;
 
 pub use draws::{Blend, Draw, Frame, Pass};
@@ -20,14 +21,15 @@ pub use gl::{DrawableSpec, Gl, TextureSpec, over_budget};
 use crate::{
     Error, ErrorCode, Result,
     asset::{AssetData, Technique},
-    scene::{AssetIndex, Instances, Lens, Representation, Settings},
+    scene::{AssetIndex, CoverId, Instances, Lens, Representation, Settings},
 };
 use assets::Assets;
 use draws::{CameraUniforms, Tables};
 use gl::{Device, Table};
-use glam::{DMat4, Vec3};
+use glam::{DMat4, DVec3, IVec2, Vec3};
 use lists::{Culling, List};
 use mesh::Drawable;
+use plots::Plots;
 use std::rc::Rc;
 use store::Store;
 
@@ -72,6 +74,8 @@ pub struct View {
 struct KeptList {
     /// `None` once a change in its frustum has made it stale.
     culling: Option<Culling>,
+    /// [`Plots::revision`].
+    plots: u32,
     list: List,
     table: Table,
 }
@@ -81,6 +85,9 @@ pub struct Context {
     device: Rc<Device>,
     assets: Assets,
     store: Store,
+    plots: Plots,
+    /// The eye of the last colour pass.
+    viewer: Option<DVec3>,
     cards: Drawable,
     splats: Drawable,
     /// The least recently used first.
@@ -95,6 +102,8 @@ impl Context {
         Ok(Self {
             assets: Assets::new(device.gl.compression()),
             store: Store::default(),
+            plots: Plots::default(),
+            viewer: None,
             cards: Drawable::cards(&device)?,
             splats: Drawable::splats(&device)?,
             lists: Vec::new(),
@@ -138,6 +147,22 @@ impl Context {
         self.lists.iter_mut().for_each(|kept| kept.culling = None);
     }
 
+    /// Follows the scene's covers. It fails if [`Self::asset_bytes`] would pass `limit`.
+    pub fn follow_covers(&mut self, instances: &Instances, limit: u64) -> Result<()> {
+        let others = self.asset_bytes() - self.plots.table().map_or(0, |table| table.texture.bytes);
+        self.plots.follow(&self.device, instances, limit.saturating_sub(others))
+    }
+
+    /// It changes whenever a slot of a cover may have become another instance's.
+    pub fn plot_revision(&self) -> u32 {
+        self.plots.revision()
+    }
+
+    /// The cover and the cell that a slot of the plots was planted from.
+    pub fn cell_at(&self, slot: u32) -> Option<(CoverId, IVec2)> {
+        self.plots.locate(slot).map(|(plot, place)| (plot.cover, plot.area.cell_of(place)))
+    }
+
     /// Uploads what has changed, and drops the lists whose frustums it touches.
     pub fn upload(&mut self, instances: &mut Instances) -> Result<()> {
         self.assets.upload(&self.device)?;
@@ -161,28 +186,39 @@ impl Context {
             // Impostors cast every shadow, so that none changes when its caster becomes a mesh.
             settings.representation = Representation::Impostor;
         }
-        self.keep_list(Culling::new(&view.lens, settings, wind.truncate().length()), instances)?;
-        let KeptList { list, table, .. } = self.lists.last().expect("one was just kept");
-        if matches!(view.pass, Pass::Color | Pass::Multisampled) {
+        let is_view = matches!(view.pass, Pass::Color | Pass::Multisampled);
+        if is_view {
+            self.viewer = Some(view.lens.eye);
+        }
+        let has_reach = instances.covers().iter().any(|(_, cover)| cover.reach().is_some());
+        let viewer = self.viewer.filter(|_| has_reach).unwrap_or(view.lens.eye);
+        let culling = Culling::new(&view.lens, settings, wind.truncate().length(), viewer, view.pass == Pass::Shadow);
+        self.keep_list(culling, instances, is_view)?;
+        let KeptList { list, table, culling, .. } = self.lists.last().expect("one was just kept");
+        if is_view {
             self.drawn = list.drawn;
         }
         let [store_table, order_table] =
             self.store.tables.as_ref().map_or([0; 2], |tables| tables.each_ref().map(|it| it.texture.id));
         let asset_table = self.assets.table.as_ref().map_or(0, |table| table.texture.id);
+        let plot_table = self.plots.table().map_or(store_table, |table| table.texture.id);
         Ok(Frame {
-            camera: CameraUniforms::new(&view.lens, view.host_matrices, &settings, wind, view.pass),
-            tables: Tables { store_table, order_table, asset_table, list_table: table.texture.id },
+            settled: culling.is_some(),
+            camera: CameraUniforms::new(&view.lens, view.host_matrices, &settings, wind, viewer, view.pass),
+            tables: Tables { store_table, order_table, asset_table, list_table: table.texture.id, plot_table },
             draws: self.draws(list, view.pass, &settings),
         })
     }
 
     /// Makes this camera's list the last, culling only if it is not already kept.
-    fn keep_list(&mut self, culling: Culling, instances: &Instances) -> Result<()> {
+    fn keep_list(&mut self, culling: Culling, instances: &mut Instances, is_view: bool) -> Result<()> {
+        self.lists.iter_mut().filter(|kept| kept.plots != self.plots.revision()).for_each(|kept| kept.culling = None);
         if let Some(index) = self.lists.iter().position(|kept| kept.culling == Some(culling)) {
             self.lists[index..].rotate_left(1);
             return Ok(());
         }
-        let (list, entries) = culling.list(&self.store.chunks, instances, &self.assets);
+        let chosen = self.plots.choose(instances, &culling, is_view)?;
+        let (list, entries) = culling.list(&self.store.chunks, (&self.plots, &chosen.plots), instances, &self.assets);
         let stale = self.lists.iter().position(|kept| kept.culling.is_none());
         let reused =
             stale.or((self.lists.len() == KEPT_LISTS).then_some(0)).map(|index| self.lists.remove(index).table);
@@ -192,7 +228,12 @@ impl Context {
             None => Table::new(&self.device, count + count / 4)?,
         };
         table.write(0, bytemuck::cast_slice(&entries))?;
-        self.lists.push(KeptList { culling: Some(culling), list, table });
+        self.lists.push(KeptList {
+            culling: Some(culling).filter(|_| !chosen.is_pending),
+            plots: self.plots.revision(),
+            list,
+            table,
+        });
         Ok(())
     }
 }

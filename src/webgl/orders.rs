@@ -32,6 +32,11 @@ pub fn order_for(sight: Vec3) -> u32 {
     axis as u32 + 4 * u32::from(along[axis] < 0.0)
 }
 
+/// The same for a chunk of a plot, as `place_in_grid` reads it.
+pub fn grid_order_for(sight: Vec3) -> u32 {
+    u32::from(sight.x < 0.0) + 2 * u32::from(sight.z < 0.0) + 4 * u32::from(sight.x.abs() > sight.z.abs())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

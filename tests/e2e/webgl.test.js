@@ -116,7 +116,6 @@ test('it draws view atlases and billboards together, refuses other techniques by
       load('ring'),
       birnam.loadAsset(new Uint8Array(9)),
       asset.readAtlas(),
-      birnam.cover({}),
       Impostors.create({}),
     ].map(refusal);
     const [{ gpuBytes }, children] = [await birnam.stats(), impostors.children.length];
@@ -131,7 +130,6 @@ test('it draws view atlases and billboards together, refuses other techniques by
     /^unsupported-file: .*"ring"/,
     /^unsupported-file: /,
     /^no-webgpu: /,
-    /^no-webgpu: A cover/,
     /^invalid-argument: .*WebGLRenderer/,
   ];
   causes.forEach((cause, index) => assert.match(seen.messages[index], cause));

@@ -1,5 +1,5 @@
 //! A cover: a scatter that is never stored. The GPU derives what each camera sees of it, in
-//! `shaders/passes/derive.wgsl`. The CPU keeps its options and its edits, and plants single cells as a scatter would.
+//! `shaders/passes/derive.wgsl`, or with WebGL the CPU plants that. The CPU keeps its options and its edits, and plants single cells as a scatter would.
 
 mod search;
 
@@ -11,9 +11,10 @@ use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 pub use search::{CoverInstance, Found, Spot};
 
 use super::area::AreaTest;
+use super::field::Role;
 use super::raster::MAX_AREA_M;
 use super::scatter::kinds::Kinds;
-use super::scatter::{Planter, STRAY_CELLS};
+use super::scatter::{Plant, Planter, STRAY_CELLS};
 use super::{Aabb, Area, AssetIndex, CellSet, Field, MAX_KINDS, Raster, ScatterOptions, Terrain, TiledFields};
 use crate::{Error, ErrorCode, Result};
 
@@ -183,6 +184,20 @@ impl Cover {
     pub fn area_of(&self, [first, last]: [IVec2; 2]) -> [DVec2; 2] {
         let cells = [first.as_dvec2() - STRAY_CELLS, last.as_dvec2() + 1.0 + STRAY_CELLS];
         cells.map(|cell| DVec3::from(self.options.center).xz() + cell * self.options.spacing)
+    }
+
+    /// Above `center`. It is NaN where there is no data.
+    pub(super) fn ground_at(&self, point: DVec2) -> f32 {
+        self.ground().map_or(0.0, |ground| ground.at(point, Role::Ground).unwrap_or(f32::NAN))
+    }
+
+    /// Prepares [`Self::plant_for`] for the cells from one to another.
+    pub(super) fn prepare_area(&mut self, cells: [IVec2; 2]) {
+        self.planter.prepare_area(cells);
+    }
+
+    pub(super) fn plant_for(&mut self, cell: IVec2, level: u32) -> Result<Option<Plant>> {
+        if self.cells(CellLayer::Erased).contains(cell) { Ok(None) } else { self.planter.plant_for(cell, level) }
     }
 
     /// A box around its ground within a rectangle.

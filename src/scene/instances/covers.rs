@@ -31,7 +31,7 @@ pub(super) struct Covers {
 }
 
 impl Covers {
-    fn get_mut(&mut self, id: CoverId) -> Result<&mut Cover> {
+    pub(super) fn get_mut(&mut self, id: CoverId) -> Result<&mut Cover> {
         self.list.iter_mut().find(|(known, _)| *known == id).map(|(_, cover)| cover).ok_or_else(disposed)
     }
 }

@@ -53,11 +53,18 @@ impl Instances {
         let chunk = self.chunks.get(index as usize);
         slots[chunk.map_or(0, |chunk| chunk.len())..].fill(PackedInstance::zeroed());
         let Some(chunk) = chunk else { return PackedChunk::zeroed() };
+        self.pack_slots(self.tree.bounds_of(chunk.leaf).center().as_vec3(), chunk.without_ids(), slots)
+    }
 
-        let origin = self.tree.bounds_of(chunk.leaf).center().as_vec3();
+    pub(super) fn pack_slots(
+        &self,
+        origin: Vec3,
+        instances: &[Instance],
+        slots: &mut [PackedInstance; SLOTS],
+    ) -> PackedChunk {
         let (mut min, mut max) = (Vec3::MAX, Vec3::MIN);
         let (mut drawn, mut pinned, mut largest_radius, mut squared_radii) = (0, false, 0.0, 0.0);
-        for (slot, instance) in slots.iter_mut().zip(chunk.without_ids()) {
+        for (slot, instance) in slots.iter_mut().zip(instances) {
             *slot = instance.packed(origin, self.handedness());
             if instance.is_drawn() {
                 let radius = self.enclose(instance, slot.position, &mut min, &mut max);
@@ -145,13 +152,13 @@ impl Instance {
 }
 
 /// Rounds a value from -1 to 1. Adding 1.5 × 2²³ leaves the nearest integer in the low bits of the float.
-fn snorm16(value: f32) -> i16 {
+pub(super) fn snorm16(value: f32) -> i16 {
     (value * 32767.0 + 12_582_912.0).to_bits() as i16
 }
 
 /// Rounds zero or a value within the scale range. With no other cases it is several times faster than a full
 /// conversion.
-fn half_bits(value: f32) -> u16 {
+pub(super) fn half_bits(value: f32) -> u16 {
     let (sign, magnitude) = (value.to_bits() >> 16 & 0x8000, value.to_bits() & 0x7fff_ffff);
     // The exponent's bias falls from 127 to 15, and the mantissa loses 13 bits.
     (sign | (magnitude + (1 << 12)).saturating_sub((127 - 15) << 23) >> 13) as u16

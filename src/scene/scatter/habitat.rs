@@ -13,6 +13,8 @@ use crate::scene::noise::{fractal_anywhere, fractions, scramble, smoothstep};
 use crate::scene::*;
 
 const NODES: usize = (BLOCK / NODE_CELLS) as usize + 1;
+/// The noise never falls this low.
+const NO_CLEARINGS: f32 = -4.0;
 
 pub struct Site {
     pub point: DVec2,
@@ -22,6 +24,8 @@ pub struct Site {
     pub gradient: Vec2,
     /// Random bits.
     pub random: u64,
+    /// 1, or less for a site that stands for several cells. It divides the chance that something grows.
+    pub share: f32,
 }
 
 pub struct Choice<'a> {
@@ -30,10 +34,14 @@ pub struct Choice<'a> {
     pub kind: &'a Kind,
     /// Below 1 near the top of its altitude range.
     pub size_factor: f32,
+    /// That something grows in one such cell.
+    pub chance: f32,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Node {
+    /// The block that it was last sampled for.
+    block: u64,
     /// From 0 in a clearing to 1 in the wood.
     woodland: f32,
     /// How far the limits of altitude move inwards here, in widths of their soft edge.
@@ -44,6 +52,9 @@ struct Node {
 pub struct Habitat {
     pub kinds: Kinds,
     density: f32,
+    has_tint: bool,
+    /// Counts the blocks that have been started. Then the last one's corner, and the spacing.
+    block: (u64, DVec2, f64),
     nodes: Vec<Node>,
     /// What each node multiplies each kind's weight by.
     stand_weight: Vec<f32>,
@@ -52,9 +63,11 @@ pub struct Habitat {
 }
 
 impl Habitat {
-    pub fn new(kinds: Kinds, density: f32) -> Self {
+    pub fn new(kinds: Kinds, density: f32, has_tint: bool) -> Self {
         Self {
             density,
+            has_tint,
+            block: Default::default(),
             nodes: vec![Node::default(); NODES * NODES],
             stand_weight: vec![1.0; NODES * NODES * kinds.list.len()],
             cumulative_weights: vec![0.0; kinds.list.len()],
@@ -62,35 +75,54 @@ impl Habitat {
         }
     }
 
-    /// Samples the noise over the block with this corner.
-    pub fn prepare_block(&mut self, corner: DVec2, spacing_m: f64) {
-        let Kinds { list: kinds, seed, clearing_level, noise_per_m, .. } = &self.kinds;
-        let stand_weights = self.stand_weight.chunks_exact_mut(kinds.len());
-        for (index, (node, stand_weights)) in self.nodes.iter_mut().zip(stand_weights).enumerate() {
-            let cells = DVec2::new((index % NODES) as f64, (index / NODES) as f64) * f64::from(NODE_CELLS);
-            let point = (corner + cells * spacing_m) * noise_per_m;
-            let noise = |salt: u32, tenths, octaves| fractal_anywhere(seed ^ u64::from(salt), point, tenths, octaves);
-            let clearing = noise(CLEARING_SALT, CLEARING_TENTHS, CLEARING_OCTAVES);
-            *node = Node {
-                woodland: smoothstep(WOOD_EDGE_START, WOOD_EDGE_END, clearing - clearing_level),
-                inset: (TREE_LINE_INSET + noise(TREE_LINE_SALT, TREE_LINE_TENTHS, 1)).max(0.0),
-                color: [noise(BRIGHTNESS_SALT, BRIGHTNESS_TENTHS, 1), noise(DRYNESS_SALT, DRYNESS_TENTHS, 1)],
-            };
-            for (weight, kind) in stand_weights.iter_mut().zip(kinds).filter(|(_, kind)| kind.rule.patchiness > 0.0) {
-                let stand = fractal_anywhere(kind.stand_seed, point, STAND_TENTHS, STAND_OCTAVES);
-                *weight = (STAND_CONTRAST * kind.rule.patchiness * stand).exp();
-            }
+    pub fn start_block(&mut self, corner: DVec2, spacing_m: f64) {
+        self.block = (self.block.0 + 1, corner, spacing_m);
+    }
+
+    /// Samples the noise for a site of the current block, unless an earlier site had the same node.
+    #[inline(always)]
+    pub fn prepare_site(&mut self, site: &Site) {
+        let index = node_of(site);
+        if self.nodes[index].block != self.block.0 {
+            self.sample_node(index);
+        }
+    }
+
+    /// It leaves out the layers of noise that can have no effect.
+    fn sample_node(&mut self, index: usize) {
+        let (Kinds { list: kinds, seed, clearing_level, noise_per_m, .. }, (block, corner, spacing_m)) =
+            (&self.kinds, self.block);
+        let cells = DVec2::new((index % NODES) as f64, (index / NODES) as f64) * f64::from(NODE_CELLS);
+        let point = (corner + cells * spacing_m) * noise_per_m;
+        let noise = |is_needed: bool, salt: u32, tenths, octaves| {
+            if is_needed { fractal_anywhere(seed ^ u64::from(salt), point, tenths, octaves) } else { 0.0 }
+        };
+        let clearing = noise(*clearing_level > NO_CLEARINGS, CLEARING_SALT, CLEARING_TENTHS, CLEARING_OCTAVES);
+        let has_tree_line = kinds.iter().any(|kind| kind.rule.altitude.is_some());
+        self.nodes[index] = Node {
+            block,
+            woodland: smoothstep(WOOD_EDGE_START, WOOD_EDGE_END, clearing - clearing_level),
+            inset: (TREE_LINE_INSET + noise(has_tree_line, TREE_LINE_SALT, TREE_LINE_TENTHS, 1)).max(0.0),
+            color: [
+                noise(self.has_tint, BRIGHTNESS_SALT, BRIGHTNESS_TENTHS, 1),
+                noise(self.has_tint, DRYNESS_SALT, DRYNESS_TENTHS, 1),
+            ],
+        };
+        let stand_weights = &mut self.stand_weight[index * kinds.len()..];
+        for (weight, kind) in stand_weights.iter_mut().zip(kinds).filter(|(_, kind)| kind.rule.patchiness > 0.0) {
+            let stand = fractal_anywhere(kind.stand_seed, point, STAND_TENTHS, STAND_OCTAVES);
+            *weight = (STAND_CONTRAST * kind.rule.patchiness * stand).exp();
         }
     }
 
     /// For a scatter without rules, which has one kind.
     pub fn choose_evenly(&self, random: u64) -> Choice<'_> {
-        self.kinds.list[0].choose_asset(random, 1.0)
+        self.kinds.list[0].choose_asset(random, 1.0, 1.0)
     }
 
     pub fn choose(&mut self, site: &Site) -> Result<Option<Choice<'_>>> {
         let [_, _, survival, pick] = fractions(site.random);
-        let density = self.density * site.mask;
+        let (survival, density) = (survival * site.share, self.density * site.mask);
         if survival >= density {
             return Ok(None);
         }
@@ -120,6 +152,7 @@ impl Habitat {
         if survival * filling_share >= density * suitable_share || survival >= density * max_mask {
             return Ok(None);
         }
+        let chance = density * (suitable_share / filling_share).min(max_mask).min(1.0);
         Ok(kinds
             .get(
                 self.cumulative_weights
@@ -130,7 +163,7 @@ impl Habitat {
             .map(|kind| {
                 let shelter =
                     smoothstep(0.0, SHRINK_EDGES, (kind.altitude.high - site.altitude_m) * kind.altitude.per_edge);
-                kind.choose_asset(scramble(site.random), 1.0 - kind.rule.shrink * (1.0 - shelter))
+                kind.choose_asset(scramble(site.random), 1.0 - kind.rule.shrink * (1.0 - shelter), chance)
             }))
     }
 
@@ -141,9 +174,9 @@ impl Habitat {
 }
 
 impl Kind {
-    fn choose_asset(&self, random: u64, size_factor: f32) -> Choice<'_> {
+    fn choose_asset(&self, random: u64, size_factor: f32, chance: f32) -> Choice<'_> {
         let asset = self.assets[(((random >> 32) * self.assets.len() as u64) >> 32) as usize];
-        Choice { asset, kind: self, size_factor }
+        Choice { asset, kind: self, size_factor, chance }
     }
 }
 

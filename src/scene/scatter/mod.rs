@@ -20,7 +20,7 @@ use std::ops::Range;
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 
 pub use options::{ScatterOptions, ScatterRule};
-pub(super) use planter::{Planter, STRAY_CELLS};
+pub(super) use planter::{Plant, Planter, STRAY_CELLS};
 
 use super::area::AreaTest;
 use super::cells::{CellList, MAX_CELL};

@@ -32,6 +32,16 @@ struct HeightSampling {
     heights: Vec<f32>,
 }
 
+pub struct Plant {
+    /// Its asset's index in the list.
+    pub choice: usize,
+    pub instance: Instance,
+    /// The ground's rise per metre.
+    pub gradient: Vec2,
+    /// The share of the cells that it stands for that are filled.
+    pub chance: f32,
+}
+
 pub struct Planter {
     pub assets: Vec<AssetIndex>,
     area: Option<AreaTest>,
@@ -41,6 +51,8 @@ pub struct Planter {
     needs_slope: bool,
     height_sampling: Option<HeightSampling>,
     habitat: Habitat,
+    /// The first cell of the habitat's current block.
+    block: Option<IVec2>,
     pub seed: u64,
     spacing_m: f64,
     /// The corner of cell zero.
@@ -80,7 +92,8 @@ impl Planter {
             mask: options.fields.mask.clone(),
             needs_slope: options.rules.iter().any(|rule| rule.slope.is_some() || rule.lean > 0.0),
             height_sampling: needs_sampling.then_some(HeightSampling { bounds, rows_done: 0, heights: Vec::new() }),
-            habitat: Habitat::new(kinds, options.density),
+            habitat: Habitat::new(kinds, options.density, options.tint > 0.0),
+            block: None,
             seed: derive_seed(options.seed.into(), 0),
             spacing_m: options.spacing,
             corner: DVec3::from(options.center) - DVec3::new(middle.x, 0.0, middle.y) * options.spacing,
@@ -133,12 +146,15 @@ impl Planter {
 
     /// Prepares for the cells of one block.
     pub fn prepare_block(&mut self, first_cell: IVec2) {
-        let at = |cells: f64| self.corner.xz() + (first_cell.as_dvec2() + cells) * self.spacing_m;
-        let (corner, reach) = (at(0.0), [at(-STRAY_CELLS), at(f64::from(BLOCK) + STRAY_CELLS)]);
-        self.area.iter_mut().for_each(|area| area.prepare(reach));
-        if self.is_warped || self.tint > 0.0 {
-            self.habitat.prepare_block(corner, self.spacing_m);
-        }
+        self.prepare_area([first_cell, first_cell + (BLOCK - 1)]);
+    }
+
+    /// Prepares for the cells from one to another.
+    pub fn prepare_area(&mut self, [first, last]: [IVec2; 2]) {
+        let reach = [first.as_dvec2() - STRAY_CELLS, last.as_dvec2() + (1.0 + STRAY_CELLS)];
+        self.area
+            .iter_mut()
+            .for_each(|area| area.prepare(reach.map(|cells| self.corner.xz() + cells * self.spacing_m)));
     }
 
     /// A cell's place in a random order. No two cells have the same.
@@ -169,9 +185,15 @@ impl Planter {
         }
     }
 
-    /// The instance in a cell of the prepared block, if any, and its asset's index in the list.
+    /// The instance in a prepared cell, if any, and its asset's index in the list.
     #[inline]
     pub fn plant(&mut self, cell: IVec2) -> Result<Option<(usize, Instance)>> {
+        Ok(self.plant_for(cell, 0)?.map(|plant| (plant.choice, plant.instance)))
+    }
+
+    /// What stands for 2^level cells along each side, judged at one of them. If they hold less than one instance on average, that is its chance.
+    #[inline]
+    pub fn plant_for(&mut self, cell: IVec2, level: u32) -> Result<Option<Plant>> {
         let hash = hash_cell(self.seed, cell.x, cell.y);
         let [_, _, yaw, size] = fractions(hash);
         let point = self.corner.xz() + self.grid_point(cell, hash) * self.spacing_m;
@@ -189,7 +211,15 @@ impl Planter {
         let height_m = self.corner.y + f64::from(ground_m);
 
         let (random, altitude_m) = (scramble(hash), height_m as f32);
-        let site = Site { point, mask, cell_in_block: cell & (BLOCK - 1), altitude_m, gradient, random };
+        let per_side = 1.0 / (1 << level) as f32;
+        let (block, share) = (IVec2::new(cell.x & -BLOCK, cell.y & -BLOCK), per_side * per_side);
+        let site = Site { point, mask, cell_in_block: cell - block, altitude_m, gradient, random, share };
+        if self.is_warped || self.tint > 0.0 {
+            if self.block.replace(block) != Some(block) {
+                self.habitat.start_block(self.corner.xz() + block.as_dvec2() * self.spacing_m, self.spacing_m);
+            }
+            self.habitat.prepare_site(&site);
+        }
         let chosen =
             if self.is_warped { self.habitat.choose(&site)? } else { Some(self.habitat.choose_evenly(random)) };
         let Some(chosen) = chosen else { return Ok(None) };
@@ -211,15 +241,15 @@ impl Planter {
             let up = Vec3::new(-gradient.x * rule.lean, 1.0, -gradient.y * rule.lean).normalize();
             rotation = Quat::from_rotation_arc(Vec3::Y, up) * rotation;
         }
-        let (choice, sink_m) = (chosen.asset, rule.sink * scale);
+        let (choice, sink_m, chance) = (chosen.asset, rule.sink * scale, chosen.chance.max(share));
         let instance = Instance {
             position: DVec3::new(point.x, height_m - f64::from(sink_m), point.y),
             rotation: rotation.to_array(),
             scale: Vec3::splat(scale),
-            tint: if self.tint > 0.0 { self.tint_at(&site) } else { NO_TINT },
+            tint: if self.tint > 0.0 { self.tint_at(&site, per_side) } else { NO_TINT },
             ..Instance::at_origin(0, self.assets[choice])
         };
-        Ok(Some((choice, instance)))
+        Ok(Some(Plant { choice, instance, gradient, chance }))
     }
 
     /// Where a cell's instance stands, in cells.
@@ -237,8 +267,10 @@ impl Planter {
     }
 
     /// Foliage varies mostly in brightness, and between a dry yellow and a lush blue-green.
-    fn tint_at(&self, site: &Site) -> [u8; 3] {
+    /// The mean of many instances keeps only `own_share` of one's difference from its stand.
+    fn tint_at(&self, site: &Site, own_share: f32) -> [u8; 3] {
         let [a, b, c, d] = fractions(scramble(!site.random));
+        let [a, b, c, d] = [a * own_share, b * own_share, c * own_share, d * own_share];
         let [stand_brightness, stand_dryness] = self.habitat.stand_color(site);
         let brightness = 1.0 + self.tint * (INSTANCE_BRIGHTNESS * (a - b) + STAND_BRIGHTNESS * stand_brightness);
         let dryness = self.tint * (INSTANCE_DRYNESS * (c - d) + STAND_DRYNESS * stand_dryness);

@@ -1,6 +1,5 @@
 //! [`crate::engine::Engine`] for JavaScript. Assets and views cross as their numbers.
 
-#[cfg(feature = "render")]
 mod covers;
 mod editing;
 mod environment;

@@ -5,7 +5,8 @@ use crate::{
     Error, ErrorCode, Result,
     asset::{AssetData, Encoding},
     engine::{self, Asset},
-    scene::{Camera, Lens},
+    rules::SLOT_BITS,
+    scene::{Camera, CoverId, CoverInstance, Lens},
     webgl::{self, DrawableSpec, Gl, TextureSpec, View},
 };
 use glam::DMat4;
@@ -133,17 +134,24 @@ impl Engine {
             .collect())
     }
 
-    /// It rises with every edit.
+    /// It changes whenever a slot may have become another instance's.
     pub fn revision(&self) -> Result<f64> {
-        self.0.instances(|instances| instances.revision() as f64)
+        Ok(self.0.slot_revision()? as f64)
     }
 
-    /// The id and the position of the instance in a slot, or nothing.
+    /// The position of the instance in a slot, and then its id, or its cover, asset and cell. It is empty if there is none.
     #[wasm_bindgen(js_name = instanceAt)]
     pub fn instance_at(&self, slot: u32) -> Result<Vec<f64>> {
+        if slot > SLOT_BITS {
+            let numbers = |(cover, it): (CoverId, CoverInstance<Asset>)| {
+                let CoverInstance { position: at, asset, cell, .. } = it;
+                vec![at.x, at.y, at.z, cover.0.into(), asset.0.into(), cell.x.into(), cell.y.into()]
+            };
+            return Ok(self.0.planted_at(slot)?.map_or(Vec::new(), numbers));
+        }
         let found = self
             .0
             .instances(|instances| instances.id_at(slot).and_then(|id| Some((id, instances.position_of(id)?))))?;
-        Ok(found.map_or(Vec::new(), |(id, at)| vec![id.into(), at.x, at.y, at.z]))
+        Ok(found.map_or(Vec::new(), |(id, at)| vec![at.x, at.y, at.z, id.into()]))
     }
 }

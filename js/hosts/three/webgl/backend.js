@@ -111,8 +111,9 @@ export class WebGLBackend {
       planes.map((it) => [...it.normal, it.constant]),
     );
     if (!hit) return null;
-    const [point, base] = [hit.position, hit.base].map((it) => object.localToWorld(new THREE.Vector3(...it)));
-    return { id: hit.id, point, ...{ base } };
+    const { position, base, ...instance } = hit;
+    const [point, foot] = [position, base].map((it) => object.localToWorld(new THREE.Vector3(...it)));
+    return { ...instance, point, base: foot };
   }
 
   /**
