@@ -20,14 +20,17 @@ const LOCAL_PREFIX: &str = "zz_";
 pub fn write(out: &Path) {
     // Programs share most of their functions, so each is stored once.
     let (mut rows, mut pieces) = (String::new(), Vec::<String>::new());
-    for program in ["cards", "splats", "meshes"] {
+    for program in ["cards", "splats", "meshes", "shadow_map"] {
         let (module, info) = validate(program, &link("webgl::program", &[&program.to_uppercase()]).concat());
         let (module, _) =
             process_overrides(&module, &info, None, &Default::default()).expect("overrides have defaults");
-        for entry in &module.entry_points {
+        // Only a host with materials of its own has shadow maps.
+        let is_needed = |name: &str| program != "shadow_map" || ["vertex", "host"].contains(&name);
+        for entry in module.entry_points.iter().filter(|entry| is_needed(&entry.name)) {
             let name = &entry.name;
-            let parts = translate(Module::clone(&module), name, entry.stage)
+            let mut parts = translate(Module::clone(&module), name, entry.stage)
                 .unwrap_or_else(|error| panic!("{program}'s {name} is not valid GLSL ES 3.00: {error:?}"));
+            parts[1].retain(|_| name != "host");
             std::fs::write(out.join(format!("{program}.{name}.glsl")), parts.concat()).expect("OUT_DIR is writable");
             let mut intern = |piece: &str| {
                 let piece = if piece.ends_with("\n}\n") { minified(piece) } else { piece.into() };

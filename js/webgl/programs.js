@@ -12,11 +12,13 @@ import { glsl } from '../wasm/birnam_webgl.js';
  * @property {number} instances
  * @property {'none' | 'samples' | 'over'} blend
  * @property {boolean} writesDepth
+ * @property {boolean} prepass
  * @property {Uniforms} uniforms
  * @property {number[]} planes
  */
 
-/** @typedef {{ camera: Uniforms, tables: Uniforms, draws: Draw[], settled: boolean }} Frame */
+/** @typedef {{ viewport: [number, number, number, number], camera: Uniforms, draws: Draw[] }} Window */
+/** @typedef {{ camera: Uniforms, tables: Uniforms, draws: Draw[], settled: boolean, kept?: Uniforms, windows: Window[] }} Frame */
 /** @typedef {string} Entry `color`, `pick`, or one that a host's hooks supply. */
 /** @typedef {{ handle: WebGLProgram, uniforms?: ReturnType<typeof activeUniforms> }} Program */
 
@@ -33,7 +35,7 @@ export const NO_HOOKS = {
   uniforms: {},
 };
 
-export const PROGRAMS = ['cards', 'splats', 'meshes'];
+export const PROGRAMS = ['cards', 'solids', 'splats', 'meshes'];
 const PLANES = ['srgb_pages', 'linear_pages'];
 /** The most textures that a program reads, with a host's. */
 const TEXTURE_UNITS = 11;
@@ -53,6 +55,7 @@ const CAPABILITIES = [
 export function uniformValue(name, device, frame, draw) {
   if (name.startsWith('camera_')) return frame.camera[name.slice('camera_'.length)];
   if (name.startsWith('draw_')) return draw.uniforms[name.slice('draw_'.length)];
+  if (name.startsWith('kept_')) return frame.kept?.[name];
   return frame.tables[name] ?? draw.planes[PLANES.indexOf(name)] ?? device.drawables.get(draw.drawable)?.uniforms[name];
 }
 

@@ -19,7 +19,7 @@ import { borrowState, NO_HOOKS, Programs } from './programs.js';
 /** @import { Frame } from './programs.js' */
 
 /** @typedef {{ maxGpuBytes?: number } & Task} WebGLOptions Past `maxGpuBytes`, a load or an edit fails with `out-of-memory`. */
-/** @typedef {'color' | 'multisampled' | 'solid' | 'shadow' | 'pick'} Pass See `src/webgl/draws.rs`. */
+/** @typedef {'color' | 'multisampled' | 'solid' | 'shadow' | 'kept-shadow' | 'pick'} Pass See `src/webgl/draws.rs`. */
 
 /**
  * @typedef {object} Lights In linear colour. A white diffuse surface shows `ambient`, plus `sunColor` if it faces the sun.

@@ -1,32 +1,40 @@
 // Cards as quads, 64 to an entry. The vertex stage takes the ray through each corner into the space of up to three views,
 // and the fragment stage reads and blends those. A quad has one depth, so early depth tests skip what nearer cards hide.
+//
+// This is two programs. `solids` draws the rigid assets that are over `SOLID_PIXELS` wide. It keeps them from going see-through, and
+// writes each pixel's own depth, so that a slope or a wall cuts a rock properly. `cards` draws the rest.
+//
+// A fragment costs about as much for each varying that it reads as for eight multiplications, so they are packed.
 
 import package::rules::card::{
     bounds_extent, card_reading, eye_is_inside, meets_bounds, sharpened_alpha, slant_axis, surface_in_world, texel_density,
-    ASSET_BLENDS,
+    ASSET_BLENDS, ASSET_SPARSE,
 };
 import package::rules::instance::inverse_rows;
 import package::rules::shadow_offset::caster_slope_bias;
 import package::rules::views::{
     Crossing, Hit, add_hits, blend_weight, crossing_of, hit_depth, hit_of, hull_coverage, hull_denial, material_place, mean_surface,
-    place_corner, place_page, point_at, share_on_tile, view_error, PAGE_SIZE,
+    place_corner, place_page, point_at, share_on_tile, view_error,
 };
 import package::shared::card::{CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import package::shared::dither::{pixel_noise, unit_from_bits};
 import package::shared::store::CHUNK_SIZE;
 import super::fragment::{
-    alpha_for, flat_instance, found_alpha, found_point, found_surface, keep_surface, shows_mesh, smooth_point, MIN_ALPHA,
+    alpha_for, flat_instance, found_alpha, found_point, found_surface, keep_surface, pack_halves, shows_mesh, smooth_point, unpack_halves, MIN_ALPHA,
 };
 import super::plots::{is_planted, place_in_grid};
 import super::tables::{
     asset_record, order_table, record, table_texel, tile_place, ASSET_ATLAS, ASSET_BOX, ASSET_COLOR, ASSET_COMPRESSED, ASSET_METHOD,
     ASSET_SPHERE, TILE_DENSITY, TILE_TEXELS,
 };
-import super::uniforms::{camera, direction_to_eye, draw, is_perspective, pixel_width, sight_through, COVERAGE_CUTOFF, COVERAGE_FRINGE};
+import super::uniforms::{camera, direction_to_eye, draw, is_perspective, pixel_width, sight_through, COVERAGE_CUTOFF, COVERAGE_FRINGE, SOLID_PIXELS};
 import super::vertex::{
     atlas_views, emit_point, instance_asset, instance_basis, instance_center, instance_kind, instance_mesh_share, instance_radius,
     instance_seed, instance_slot, instance_style, is_billboard, list_entry, pose_instance, unpack_instance, upright, vertex_normal,
 };
+
+// `src/webgl/mod.rs` makes it a constant.
+var<private> is_solids: bool;
 
 // The quad's corner from -1 to 1, and the card's rank in its chunk's order.
 var<private> in_corner: vec3f;
@@ -38,11 +46,14 @@ var<private> smooth_directions: mat3x3f;
 var<private> flat_places: vec4u;
 // The views' weights, and the tile's side at the card's mip.
 var<private> flat_weights: vec4f;
-var<private> flat_object_from_world: mat3x4f;
-// The view error. Then an alpha-tested billboard's pixels per texel, or 0.
-var<private> flat_error: vec4f;
+// As halves: the first eight numbers of the inverse of the instance's rotation, times its scale.
+var<private> flat_rows: vec4u;
+// As halves: the ninth; the view error; an alpha-tested billboard's pixels per texel, or 0; and `calm` for `alpha_for`.
+var<private> flat_halves: vec3u;
+// The instance's centre and scale.
+var<private> flat_center: vec4f;
 // For each view, the place of the tile's material and emission.
-var<private> flat_materials: vec4u;
+var<private> flat_materials: vec3u;
 
 // Albedo and emission, and then normals and materials.
 @group(0) @binding(6) var srgb_pages: texture_2d_array<f32>;
@@ -78,6 +89,18 @@ fn card_extent(axis: vec3f, box: vec4f) -> f32 {
     return bounds_extent(box.xyz, box.w, instance_kind.x, axis * instance_basis);
 }
 
+// Trims a quad to the trapezoid that holds its views' outlines. In a wood, the corners beside the treetops are most of what is not hidden.
+// `outline` is `src/webgl/looks.rs`'s, in object space. `sides` is the quad's right and up, and `half_size` its size along those.
+fn trimmed_corner(outline: vec2f, direction: vec3f, rows: mat3x3f, sides: mat2x3f, half_size: vec2f) -> vec2f {
+    let up = upright(vec3(0.0, 1.0, 0.0), direction);
+    let across = (rows * cross(up, direction)) * sides * in_corner.x;
+    let taper = (rows * up) * sides * outline.x;
+    let y = min(in_corner.y * half_size.y, outline.y / max(taper.y, 1e-20));
+    let normal = across + taper;
+    let x = (outline.y - normal.y * y) / normal.x;
+    return vec2(select(x, clamp(x, -half_size.x, half_size.x), outline.x < 0.05), y);
+}
+
 // Ties the noise to the instance's place on the screen, so that it does not crawl over a tree as the camera moves.
 fn noise_phase() -> f32 {
     let clip = camera.clip_from_world * vec4(instance_center, 1.0);
@@ -97,7 +120,8 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let billboard = is_billboard(method);
     // A marker has no size in the world, so it casts no shadow.
     let casts_nothing = camera.casting != 0u && billboard && method.y > 0.0;
-    if mesh_share == 1.0 || casts_nothing || ((flags & ASSET_COMPRESSED) != 0u) != (draw.compressed != 0u) {
+    let is_solid = instance_kind.y == 0.0 && !billboard && 2.0 * instance_radius > SOLID_PIXELS * pixel_width(dot(instance_center, camera.forward));
+    if mesh_share == 1.0 || is_solid != is_solids || casts_nothing || ((flags & ASSET_COMPRESSED) != 0u) != (draw.compressed != 0u) {
         return false;
     }
     pose_instance(method);
@@ -108,14 +132,14 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let direction = normalize(object_eye);
     let views = atlas_views(method, direction, (flags & ASSET_BLENDS) == 0u);
     let tiles = u32(instance_kind.w) + TILE_TEXELS * views.tiles;
-    let densities = vec3(record(tiles.x + TILE_DENSITY).w, record(tiles.y + TILE_DENSITY).w, record(tiles.z + TILE_DENSITY).w);
+    let outline_density = mat3x4(record(tiles.x + TILE_DENSITY), record(tiles.y + TILE_DENSITY), record(tiles.z + TILE_DENSITY)) * views.weights;
     let axes = mat3x3(normalize(record(tiles.x + 2u).xyz), normalize(record(tiles.y + 2u).xyz), normalize(record(tiles.z + 2u).xyz));
-    let texels_per_metre = texel_density(rows, object_eye, dot(densities, views.weights));
+    let texels_per_metre = texel_density(rows, object_eye, outline_density.w);
     let texels_per_pixel = pixel_width(dot(instance_center, camera.forward)) * texels_per_metre;
     let reading = card_reading(
         views.weights, dot(abs(direction * axes), views.weights), texels_per_pixel,
         !billboard && is_perspective() && eye_is_inside(instance_center, instance_radius), !billboard,
-        flags, atlas.y, vec2f(vec2(u32(atlas.z) >> 3u, u32(atlas.z) & 7u)), instance_kind.y,
+        flags, atlas.y, vec2f(vec2(u32(atlas.z) >> 3u, u32(atlas.z) & 7u)), f32(!is_solids),
     );
     let growth = reading.growth;
     let mip_width = f32(1u << u32(reading.mip));
@@ -128,8 +152,16 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let up = upright(instance_basis[1], to_eye);
     let right = cross(up, to_eye);
     let extent = growth * vec3(card_extent(right, box), card_extent(up, box), card_extent(to_eye, box));
-    let half_size = extent.xy * ((range - forward) / max(range - extent.z, 0.1 * range)) + 0.5 * mip_width * growth / texels_per_metre;
-    let offset = mat3x3(right, up, to_eye) * vec3(in_corner.xy * half_size, forward);
+    let spread = (range - forward) / max(range - extent.z, 0.1 * range);
+    let margin = 0.5 * mip_width * growth / texels_per_metre;
+    let half_size = extent.xy * spread + margin;
+    var corner = in_corner.xy * half_size;
+    // Few views, or a view from below or from close by, would show more than the outlines hold.
+    if (flags & ASSET_SPARSE) == 0u && direction.y > -0.1 && range > 2.0 * instance_radius {
+        let reach = outline_density.y * growth * spread + 0.7 * mip_width * growth / outline_density.w;
+        corner = trimmed_corner(vec2(outline_density.x, reach), direction, rows, mat2x3(right, up), half_size);
+    }
+    let offset = mat3x3(right, up, to_eye) * vec3(corner, forward);
     emit_point(instance_center + offset);
     vertex_normal = to_eye;
 
@@ -151,14 +183,15 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     if mip == 0u {
         places = places_of(tiles, 1u);
     }
-    flat_materials = vec4(places + material_place(0u, max(mip, 1u)), 0u);
+    flat_materials = places + material_place(0u, max(mip, 1u));
     flat_weights = vec4(reading.weights, side);
-    let eye = -instance_center * shrunk;
-    flat_object_from_world = mat3x4(vec4(shrunk[0], eye.x), vec4(shrunk[1], eye.y), vec4(shrunk[2], eye.z));
-    flat_error = vec4(view_error(axes, reading.weights * (growth * growth), direction), 0.0);
-    if billboard {
-        flat_error = vec4(0.0, 0.0, 0.0, select(0.0, 1.0 / texels_per_pixel, method.w != 0.0 && reading.mip == 0.0));
-    }
+    let scale = instance_radius * growth / asset_record(instance_asset, ASSET_SPHERE).w;
+    let unit = shrunk * scale;
+    let error = view_error(axes, reading.weights * (growth * growth), direction) * f32(!billboard);
+    let sharpness = select(0.0, min(1.0 / texels_per_pixel, 1e4), billboard && method.w != 0.0 && reading.mip == 0.0);
+    flat_rows = vec4(pack_halves(vec4(unit[0], unit[1].x)), pack_halves(vec4(unit[1].yz, unit[2].xy)));
+    flat_halves = vec3(pack_halves(vec4(unit[2].z, error)), pack2x16float(vec2(sharpness, 0.75 / mip_width)));
+    flat_center = vec4(instance_center, scale);
     flat_instance = vec4(instance_style, instance_slot, pack2x16unorm(vec2(mesh_share, fract(noise_phase()))), bitcast<u32>(atlas.w));
     return true;
 }
@@ -175,7 +208,7 @@ fn mip_of_card() -> u32 {
 fn read_plane(plane: texture_2d_array<f32>, place: u32, texel: vec2f, first_mip: u32) -> vec4f {
     let scale = select(1.0, 0.5, mip_of_card() < first_mip);
     let inside = clamp(texel * scale, vec2(0.5), vec2(flat_weights.w * scale - 0.5));
-    let uv = (place_corner(place) + inside) / vec2f(vec2(PAGE_SIZE, draw.page_height));
+    let uv = (place_corner(place) + inside) * draw.texel_size;
     return textureSampleLevel(plane, plane_sampler, uv, place_page(place), 0.0);
 }
 
@@ -196,7 +229,7 @@ fn sample_view(origin: vec3f, direction: vec3f, place: u32, weight: f32) -> View
     if weight > 0.0 {
         found.crossing = crossing_of(origin, direction);
         found.texel = found.crossing.middle.xy;
-        if card_has(CARD_SOLID) {
+        if is_solids && card_has(CARD_SOLID) {
             found.denial = hull_denial(weight, read_albedo(place, found.texel).a);
         }
         if card_has(CARD_CORRECTED) {
@@ -208,24 +241,31 @@ fn sample_view(origin: vec3f, direction: vec3f, place: u32, weight: f32) -> View
     return found;
 }
 
-// `specular` is negative when the emission plane has it.
-fn complete_view(found: ViewSample, place: u32, second_place: u32, specular: f32) -> Hit {
+// Without its emission.
+fn complete_view(found: ViewSample, place: u32, second_place: u32) -> Hit {
     if found.albedo.a == 0.0 {
         return Hit();
     }
     let shape = read_plane(linear_pages, place, found.texel, 0u);
-    var emission = vec4(0.0, 0.0, 0.0, specular);
-    if specular < 0.0 {
-        emission = read_plane(srgb_pages, second_place, found.texel, 1u);
-    }
     let material = read_plane(linear_pages, second_place, found.texel, 1u);
-    return hit_of(found.albedo, shape.xyz, material, emission, sign(found.crossing.slope.z), point_at(found.crossing, shape.w).z);
+    return hit_of(found.albedo, shape.xyz, material, vec4(0.0), sign(found.crossing.slope.z), point_at(found.crossing, shape.w).z);
+}
+
+fn view_emission(found: ViewSample, second_place: u32) -> vec4f {
+    return read_plane(srgb_pages, second_place, found.texel, 1u) * found.albedo.a;
+}
+
+fn card_rows() -> mat3x3f {
+    let first = unpack_halves(flat_rows.xy);
+    let second = unpack_halves(flat_rows.zw);
+    return mat3x3(first.xyz, vec3(first.w, second.xy), vec3(second.zw, unpack2x16float(flat_halves.x).x));
 }
 
 fn ray_meets_bounds(asset: u32, sight: vec3f) -> bool {
     let box = asset_record(asset, ASSET_BOX);
+    let rows = card_rows() * (1.0 / flat_center.w);
     return meets_bounds(
-        vec4(smooth_point.xyz, 1.0) * flat_object_from_world, vec4(sight, 0.0) * flat_object_from_world,
+        (smooth_point.xyz - flat_center.xyz) * rows, sight * rows,
         (camera.near - dot(smooth_point.xyz, camera.forward)) / dot(sight, camera.forward),
         asset_record(asset, ASSET_SPHERE).w, box.y, box.w,
     );
@@ -237,18 +277,19 @@ fn find_surface(pixel: vec2f, anticlockwise: bool) {
     let second = sample_view(smooth_origins[1], smooth_directions[1], flat_places.y, flat_weights.y);
     let third = sample_view(smooth_origins[2], smooth_directions[2], flat_places.z, flat_weights.z);
     var coverage = saturate(first.albedo.a + second.albedo.a + third.albedo.a);
-    if card_has(CARD_SOLID) {
+    if is_solids && card_has(CARD_SOLID) {
         coverage = max(coverage, hull_coverage(flat_weights.x, first.denial + second.denial + third.denial));
         // Without MSAA, a host's own solids have hard edges. Beside them, a wide blended one would look see-through.
         if draw.coverage >= COVERAGE_CUTOFF && mip_of_card() == 0u {
             coverage = sharpened_alpha(coverage, 2.0);
         }
     }
-    if flat_error.w > 0.0 {
-        coverage = sharpened_alpha(coverage, flat_error.w);
+    let sharpness_calm = unpack2x16float(flat_halves.z);
+    if sharpness_calm.x > 0.0 {
+        coverage = sharpened_alpha(coverage, sharpness_calm.x);
     }
     let share_phase = unpack2x16unorm(flat_instance.z);
-    found_alpha = alpha_for(coverage, pixel_noise(vec2u(pixel)) + share_phase.y, 0.75 / f32(1u << mip_of_card()));
+    found_alpha = alpha_for(coverage, pixel_noise(vec2u(pixel)) + share_phase.y, sharpness_calm.y);
     if found_alpha < MIN_ALPHA || shows_mesh(pixel, share_phase.x) {
         discard;
     }
@@ -258,20 +299,15 @@ fn find_surface(pixel: vec2f, anticlockwise: bool) {
         discard;
     }
 
-    let specular = bitcast<f32>(flat_instance.w);
-    let hit = add_hits(
-        complete_view(first, flat_places.x, flat_materials.x, specular),
-        add_hits(
-            complete_view(second, flat_places.y, flat_materials.y, specular),
-            complete_view(third, flat_places.z, flat_materials.z, specular),
-        ),
-    );
-    var emission_scale = 0.0;
-    if specular < 0.0 {
-        emission_scale = asset_record(asset, ASSET_COLOR).w;
+    var hit = add_hits(complete_view(first, flat_places.x, flat_materials.x), complete_view(second, flat_places.y, flat_materials.y));
+    hit = add_hits(hit, complete_view(third, flat_places.z, flat_materials.z));
+    var surface = mean_surface(hit, 0.0);
+    surface.specular = bitcast<f32>(flat_instance.w);
+    if surface.specular < 0.0 {
+        hit.emission = view_emission(first, flat_materials.x) + view_emission(second, flat_materials.y) + view_emission(third, flat_materials.z);
+        surface = mean_surface(hit, asset_record(asset, ASSET_COLOR).w);
     }
-    let rows = mat3x3(flat_object_from_world[0].xyz, flat_object_from_world[1].xyz, flat_object_from_world[2].xyz);
-    keep_surface(surface_in_world(mean_surface(hit, emission_scale), flat_error.xyz, rows));
+    keep_surface(surface_in_world(surface, unpack_halves(flat_halves.xy).yzw, card_rows()));
     found_point = smooth_point.xyz + sight * hit_depth(hit);
     if camera.casting != 0u {
         let light = -normalize(sight);

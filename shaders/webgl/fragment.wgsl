@@ -1,6 +1,6 @@
 // What the fragment stages of cards, splats and meshes share.
 
-import package::rules::instance::{tinted, OUTLINE_COLOR};
+import package::rules::instance::{styled, tinted, OUTLINE_COLOR};
 import package::shared::dither::pixel_noise;
 import package::shared::surface::Surface;
 import super::uniforms::{draw, COVERAGE_DITHER, COVERAGE_FRINGE, COVERAGE_SAMPLES, DRAW_OUTLINE};
@@ -33,13 +33,25 @@ fn alpha_for(coverage: f32, noise: f32, calm: f32) -> f32 {
     return f32(coverage >= select(draw.cutoff, threshold, draw.coverage == COVERAGE_DITHER));
 }
 
+fn pack_halves(values: vec4f) -> vec2u {
+    return vec2(pack2x16float(values.xy), pack2x16float(values.zw));
+}
+
+fn unpack_halves(words: vec2u) -> vec4f {
+    return vec4(unpack2x16float(words.x), unpack2x16float(words.y));
+}
+
 // During a cross-fade, each pixel shows either the mesh or the card.
 fn shows_mesh(pixel: vec2f, mesh_share: f32) -> bool {
-    return pixel_noise(vec2u(pixel.yx)) < mesh_share;
+    return mesh_share > 0.0 && pixel_noise(vec2u(pixel.yx)) < mesh_share;
 }
 
 fn keep_surface(surface: Surface) {
-    found_surface = tinted(surface, flat_instance.x, flat_instance.y);
+    found_surface = surface;
+    found_surface.albedo = min(styled(surface.albedo, surface.translucency, flat_instance.x, flat_instance.y), vec3(1.0));
+    if any(surface.emission != vec3(0.0)) {
+        found_surface = tinted(surface, flat_instance.x, flat_instance.y);
+    }
     if draw.selection == DRAW_OUTLINE {
         found_surface = Surface(vec3(0.0), surface.normal, 1.0, 1.0, 0.0, 0.0, 0.0, OUTLINE_COLOR);
     }

@@ -1,13 +1,16 @@
-// The entry points of WebGL's three programs. A bare context runs them as they are. A host with materials of its own takes
-// everything but `main`, and calls `place_vertex` and `find_surface` itself.
+// The entry points of WebGL's programs. A bare context runs them as they are. A host with materials of its own takes
+// everything of `vertex` and `host` but `main`, and calls `place_vertex`, `find_surface` and `host.wgsl` itself.
 
 @if(CARDS) import super::cards::{find_surface, place_vertex};
 @if(MESHES) import super::meshes::{find_surface, place_vertex};
+@if(SHADOW_MAP) import super::shadow_map::{find_surface, place_vertex};
 @if(SPLATS) import super::splats::{find_surface, place_vertex};
 import package::rules::instance::SLOT_BITS;
-import package::rules::lighting::{ambient_response, fresnel_weight, host_diffuse, host_roughness, host_specular, microfacets_of};
-import package::shared::surface::{Surface, srgb_from_linear};
+import package::shared::surface::srgb_from_linear;
 import super::fragment::{flat_instance, found_alpha, found_point, found_surface, smooth_point};
+import super::host::{
+    ambient_reflectance, direct_response, environment_response, environment_roughness, found_depth, shadow_point, surface_to_view,
+};
 import super::plots::STYLE_PLANTED;
 import super::uniforms::{camera, direction_to_eye};
 
@@ -36,27 +39,24 @@ fn vertex(@builtin(instance_index) instance_index: u32, @builtin(vertex_index) v
     return camera.clip_from_world * vec4(smooth_point.xyz, 1.0);
 }
 
-// What a surface reflects of one direct light. All three vectors are in one space.
-fn direct_response(surface: Surface, light: vec3f, eye: vec3f) -> mat2x3f {
-    let material = vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency);
-    return mat2x3(
-        surface.albedo * (1.0 - surface.metallic) * host_diffuse(surface.normal, light, surface.occlusion, surface.translucency),
-        host_specular(surface.albedo, surface.normal, material, surface.specular, light, eye),
-    );
-}
-
 @fragment
 fn color(@builtin(position) pixel: vec4f, @builtin(front_facing) anticlockwise: bool) -> @location(0) vec4f {
     find_surface(pixel.xy, anticlockwise);
-    let surface = found_surface;
     let eye = direction_to_eye(found_point);
-    let facets = microfacets_of(surface, eye);
-    let diffuse = surface.albedo * (1.0 - surface.metallic) * ambient_response(surface.translucency);
-    let ambient = (diffuse + mix(facets.f0, facets.f90, fresnel_weight(facets.to_eye))) * lights.ambient * surface.occlusion;
-    let lit = direct_response(surface, lights.sun_direction, eye) * vec2(1.0) * lights.sun_color + ambient + surface.emission;
-    // Hosts call this, and the GLSL holds only what an entry point reaches.
-    _ = host_roughness(surface.roughness, surface.normal);
+    let direct = direct_response(lights.sun_direction, eye) * vec2(1.0) * lights.sun_color;
+    let lit = direct + ambient_reflectance(eye) * lights.ambient + found_surface.emission;
+    // `solids` writes this, and the GLSL holds only what an entry point reaches.
+    _ = found_depth();
     return vec4(select(lit, srgb_from_linear(lit), lights.encodes != 0u), found_alpha);
+}
+
+// It is never run, and only reaches what a host calls.
+@fragment
+fn host(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    find_surface(pixel.xy, true);
+    surface_to_view();
+    _ = direct_response(pixel.xyz, ambient_reflectance(pixel.xyz)) + environment_response();
+    return shadow_point(pixel.xyz) * found_depth() * environment_roughness() * found_alpha;
 }
 
 // The bits of the point in world space, and the slot plus one. A cover's slot also has `STYLE_PLANTED`.

@@ -1,13 +1,13 @@
 // Splats, 64 to an entry. Each is one opaque triangle with the area, the height and the mean surface of its nearest tile.
 // So the rasteriser finds its coverage, overlapping splats add up, and no fragment is discarded.
 //
-// Varyings are much of a splat's cost, so the fragment stage reads most of the surface for itself.
+// The vertex stage finds the whole surface, and passes it on as halves.
 
 import package::rules::card::surface_in_world;
-import package::rules::instance::inverse_rows;
+import package::rules::instance::{inverse_rows, tinted};
 import package::rules::views::view_error;
 import package::shared::surface::Surface;
-import super::fragment::{flat_instance, found_alpha, found_point, keep_surface, smooth_point};
+import super::fragment::{flat_instance, found_alpha, found_point, found_surface, pack_halves, smooth_point, unpack_halves};
 import super::tables::{
     asset_record, record, ASSET_METHOD, TILE_ALBEDO, TILE_CENTROID, TILE_EMISSION, TILE_MATERIAL, TILE_NORMAL, TILE_TEXELS,
 };
@@ -22,8 +22,11 @@ const MAX_MERGED_BASE: f32 = 2.5;
 
 // The triangle's corner, about its centroid, and the instance's place in its chunk.
 var<private> in_corner: vec3f;
-var<private> flat_tile: u32;
-var<private> centroid_height: f32;
+// The albedo and the roughness, and the normal and the translucency.
+var<private> flat_surface: vec4u;
+var<private> centroid_occlusion: f32;
+// The metalness and the specular scale. `flat_instance` has the emission.
+var<private> flat_metal: u32;
 
 fn tile_surface(tile: u32) -> Surface {
     let normal = record(tile + TILE_NORMAL);
@@ -69,20 +72,23 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     emit_point(instance_center + instance_basis * centroid.xyz + sides * in_corner.xy);
 
     let axis = normalize(record(tile + 2u).xyz);
-    let surface = surface_in_world(tile_surface(tile), view_error(mat3x3(axis, axis, axis), vec3(1.0, 0.0, 0.0), facing), rows);
-    flat_instance = vec4(instance_style, instance_slot, pack2x16snorm(surface.normal.xy), pack2x16snorm(vec2(surface.normal.z, surface.occlusion)));
-    flat_tile = tile;
-    centroid_height = in_corner.y;
+    let error = view_error(mat3x3(axis, axis, axis), vec3(1.0, 0.0, 0.0), facing);
+    let surface = tinted(surface_in_world(tile_surface(tile), error, rows), instance_style, instance_slot);
+    flat_instance = vec4(instance_style, instance_slot, pack_halves(vec4(min(surface.emission, vec3(6e4)), 0.0)));
+    flat_surface = vec4(pack_halves(vec4(surface.albedo, surface.roughness)), pack_halves(vec4(surface.normal, surface.translucency)));
+    flat_metal = pack2x16float(vec2(surface.metallic, surface.specular));
+    // A forest that is seen edge-on shows only its treetops, which are the least occluded.
+    centroid_occlusion = surface.occlusion + record(tile + TILE_EMISSION).w * in_corner.y;
     return true;
 }
 
 fn find_surface(pixel: vec2f, anticlockwise: bool) {
-    var surface = tile_surface(flat_tile);
-    let normal_occlusion = vec4(unpack2x16snorm(flat_instance.z), unpack2x16snorm(flat_instance.w));
-    surface.normal = normal_occlusion.xyz;
-    // A forest that is seen edge-on shows only its treetops, which are the least occluded.
-    surface.occlusion = saturate(normal_occlusion.w + record(flat_tile + TILE_EMISSION).w * centroid_height);
-    keep_surface(surface);
+    let albedo = unpack_halves(flat_surface.xy);
+    let normal = unpack_halves(flat_surface.zw);
+    let metal = unpack2x16float(flat_metal);
+    found_surface = Surface(
+        albedo.rgb, normal.xyz, albedo.w, metal.x, saturate(centroid_occlusion), normal.w, metal.y, unpack_halves(flat_instance.zw).rgb,
+    );
     found_point = smooth_point.xyz;
     found_alpha = 1.0;
 }

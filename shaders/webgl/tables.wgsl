@@ -32,7 +32,7 @@ const ASSET_TEXELS: u32 = 6;
 // Beside the flags of `rules/card.wgsl`: its texels are in the compressed pages.
 const ASSET_COMPRESSED: u32 = 0x200;
 
-// The u, v and depth axes come first. Then the texels per unit, in w.
+// The u, v and depth axes come first. Then the outline that `src/webgl/looks.rs` fits, in x and y, and the texels per unit, in w.
 const TILE_DENSITY: u32 = 3;
 // Next is the tile's look, for splats. The centroid and the area.
 const TILE_CENTROID: u32 = 4;

@@ -21,6 +21,8 @@ struct Camera {
     // A pixel is x + y depth wide. In an orthographic view, y is 0.
     pixel_width: vec2f,
     size: vec2f,
+    // 0.5 where the host's clip-space depth runs from -1 to 1, and 0 where it runs from 1 to 0.
+    depth_shift: f32,
     // -1 where anticlockwise triangles are back faces.
     handedness: f32,
     // The direction times the strength, and the clock.
@@ -45,6 +47,9 @@ const DRAW_SELECTED: u32 = 1;
 const DRAW_OUTLINE: u32 = 2;
 const OUTLINE_SHIFTS: u32 = 4;
 
+// A rigid asset is drawn by the program `solids` from this many pixels wide.
+const SOLID_PIXELS: f32 = 16.0;
+
 struct Draw {
     // Its run of the camera's list.
     first: u32,
@@ -56,7 +61,8 @@ struct Draw {
     selection: u32,
     // 1 if the compressed atlas pages are bound, and 0 for the plain ones. Cards of the other kind are skipped.
     compressed: u32,
-    page_height: u32,
+    // Of those pages, in texture coordinates.
+    texel_size: vec2f,
 }
 
 @group(0) @binding(0) var<uniform> camera: Camera;

@@ -46,6 +46,8 @@ pub struct Assets {
     slots: u32,
     end: u32,
     stale: Vec<AssetIndex>,
+    /// Rises whenever an asset's records or texels are uploaded.
+    pub revision: u32,
 }
 
 impl Assets {
@@ -59,6 +61,7 @@ impl Assets {
             slots: 0,
             end: 0,
             stale: Vec::new(),
+            revision: 0,
         }
     }
 
@@ -82,9 +85,8 @@ impl Assets {
         let all = mips[mips.len() - 1].mips.start..mips[0].mips.end;
         self.pages[usize::from(compressed)].allocator.take(&mut placement, all)?;
         let (mut tiles, mut albedo_sum) = (Vec::new(), Vec4::W * 1e-20);
-        for (frame, look @ [centroid, albedo, ..]) in impostor.tiles.iter().zip(looks) {
-            let density = Vec4::W * frame.density() * impostor.tile_size as f32;
-            tiles.extend([frame.u, frame.v, frame.depth, density].into_iter().chain(look).chain([Vec4::ZERO; 2]));
+        for (frame, look @ [_, centroid, albedo, ..]) in impostor.tiles.iter().zip(looks) {
+            tiles.extend([frame.u, frame.v, frame.depth].into_iter().chain(look).chain([Vec4::ZERO; 2]));
             albedo_sum += albedo.with_w(1.0) * centroid.w;
         }
         let mean_albedo = albedo_sum / albedo_sum.w;
@@ -144,6 +146,7 @@ impl Assets {
                 self.write(index)?;
             }
             self.stale.pop();
+            self.revision += 1;
         }
         Ok(())
     }

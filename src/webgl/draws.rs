@@ -17,7 +17,7 @@ const VISIBLE_COVERAGE: f32 = 0.25;
 const OUTLINED_COVERAGE: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Pass {
     Color,
     /// Colour, with MSAA.
@@ -25,7 +25,19 @@ pub enum Pass {
     /// One of the host's that cannot blend, such as depth or normals.
     Solid,
     Shadow,
+    /// A shadow map whose material is Birnam's own, so that its depth can be kept.
+    KeptShadow,
     Pick,
+}
+
+impl Pass {
+    pub fn is_color(self) -> bool {
+        matches!(self, Self::Color | Self::Multisampled)
+    }
+
+    pub fn is_shadow(self) -> bool {
+        matches!(self, Self::Shadow | Self::KeptShadow)
+    }
 }
 
 #[derive(Serialize)]
@@ -35,6 +47,32 @@ pub struct Frame {
     pub draws: Vec<Draw>,
     /// False while the next frame would show more of a cover.
     pub settled: bool,
+    /// With a kept shadow map, its windows are cleared to the far depth and drawn first. `draws` then copies it.
+    pub kept: Option<KeptUniforms>,
+    pub windows: Vec<Window>,
+}
+
+#[derive(Serialize)]
+pub struct Window {
+    /// As WebGL gives one.
+    pub viewport: [u32; 4],
+    pub camera: CameraUniforms,
+    pub draws: Vec<Draw>,
+}
+
+/// Of `shaders/webgl/shadow_map.wgsl`.
+#[derive(Serialize)]
+pub struct KeptUniforms {
+    pub kept_world_from_pixel: DMat4,
+    pub kept_origin: DVec2,
+    pub kept_metres: DVec2,
+    pub kept_map: u32,
+}
+
+/// Whether the host's depth value falls with distance.
+pub fn is_reversed(lens: &Lens, [view, projection]: [DMat4; 2]) -> bool {
+    let depth_at = |metres: f64| (projection * view).project_point3(lens.eye + lens.forward * (lens.near + metres)).z;
+    depth_at(lens.near.abs() + 1.0) < depth_at(0.0)
 }
 
 #[derive(Serialize)]
@@ -60,6 +98,7 @@ pub struct CameraUniforms {
     near: f64,
     pixel_width: DVec2,
     size: [u32; 2],
+    depth_shift: f32,
     handedness: f32,
     wind: Vec3,
     meshes: u32,
@@ -91,6 +130,7 @@ impl CameraUniforms {
             near: lens.near,
             pixel_width: lens.pixel_width(),
             size: lens.size,
+            depth_shift: if is_reversed(lens, [view, projection]) { 0.0 } else { 0.5 },
             handedness: if lens.mirrored { -1.0 } else { 1.0 },
             wind,
             meshes: match settings.representation {
@@ -99,7 +139,7 @@ impl CameraUniforms {
                 Representation::Mesh => MESHES_ALWAYS,
             },
             mesh_switch: settings.mesh_switch,
-            casting: u32::from(pass == Pass::Shadow),
+            casting: u32::from(pass.is_shadow()),
         }
     }
 }
@@ -122,6 +162,8 @@ pub struct Draw {
     pub instances: u32,
     pub blend: Blend,
     pub writes_depth: bool,
+    /// A host whose lighting is costly should draw its depth first, so that each pixel is lit once.
+    pub prepass: bool,
     pub uniforms: DrawUniforms,
     /// For cards: the sRGB pages and the linear ones.
     pub planes: Vec<u32>,
@@ -136,7 +178,7 @@ pub struct DrawUniforms {
     cutoff: f32,
     selection: u32,
     compressed: u32,
-    page_height: u32,
+    texel_size: [f32; 2],
 }
 
 /// A draw's `coverage`, `cutoff` and `selection`.
@@ -154,6 +196,7 @@ fn draw(drawable: &Drawable, lod: u8, run: &Range<u32>, (coverage, cutoff, selec
             _ => Blend::None,
         },
         writes_depth: coverage != COVERAGE_FRINGE && selection != DRAW_OUTLINE,
+        prepass: false,
         uniforms: DrawUniforms {
             first: run.start,
             count,
@@ -162,25 +205,31 @@ fn draw(drawable: &Drawable, lod: u8, run: &Range<u32>, (coverage, cutoff, selec
             cutoff,
             selection,
             compressed: 0,
-            page_height: 0,
+            texel_size: [0.0; 2],
         },
         planes: Vec::new(),
     }
 }
 
 impl Context {
+    pub(super) fn shadow_copy(&self) -> Draw {
+        Draw { indices: 0..3, ..draw(&self.shadow_map, 0, &(0..1), (COVERAGE_DITHER, 0.0, DRAW_ALL)) }
+    }
+
     /// Nearer classes go first, since they hide much of the others.
     pub(super) fn draws(&self, list: &List, pass: Pass, settings: &Settings) -> Vec<Draw> {
-        let cards = |run, style| {
+        let quads = |drawable, run, style| {
             (0..).zip(&self.assets.pages).filter(|(_, pages)| !pages.textures.is_empty()).map(
                 move |(compressed, pages)| {
-                    let mut draw = draw(&self.cards, 0, run, style);
-                    (draw.uniforms.compressed, draw.uniforms.page_height) = (compressed, pages.page_height());
+                    let mut draw = draw(drawable, 0, run, style);
+                    draw.uniforms.compressed = compressed;
+                    draw.uniforms.texel_size = [PAGE_SIZE, pages.page_height()].map(|side| 1.0 / side as f32);
                     draw.planes = pages.textures.iter().map(|plane| plane.id).collect();
                     draw
                 },
             )
         };
+        let cards = |run, style| quads(&self.cards, run, style);
         let parts = list.meshes.iter().flat_map(|(key, run)| {
             let mesh = self.assets.get(key.asset).and_then(|asset| asset.mesh.as_ref());
             mesh.into_iter().flat_map(|mesh| &mesh.parts).map(move |part| (part, key, run))
@@ -190,7 +239,7 @@ impl Context {
         let has_fringe = pass == Pass::Color && settings.antialias;
         let style = match pass {
             Pass::Color if has_fringe => opaque(OPAQUE_COVERAGE),
-            Pass::Color | Pass::Shadow => dither,
+            Pass::Color | Pass::Shadow | Pass::KeptShadow => dither,
             Pass::Multisampled => (COVERAGE_SAMPLES, 0.0, DRAW_ALL),
             Pass::Solid | Pass::Pick => opaque(VISIBLE_COVERAGE),
         };
@@ -200,6 +249,8 @@ impl Context {
         };
         let mut draws: Vec<_> =
             parts.clone().map(|(part, key, run)| draw(part, key.lod, run, part_style(part))).collect();
+        draws.iter_mut().for_each(|draw| draw.prepass = pass.is_color());
+        draws.extend(quads(&self.solids, &list.solids, style));
         draws.extend(cards(&list.cards, style));
         draws.extend(cards(&list.far_cards, if has_fringe { dither } else { style }));
         draws.push(draw(&self.splats, 0, &list.splats, dither));
@@ -208,12 +259,13 @@ impl Context {
         draws.push(quartered);
         if has_fringe {
             let fringe = (COVERAGE_FRINGE, OPAQUE_COVERAGE, DRAW_ALL);
+            draws.extend(quads(&self.solids, &list.solids, fringe));
             draws.extend(cards(&list.cards, fringe));
             draws.extend(
                 parts.clone().filter(|(part, ..)| part.blends).map(|(part, key, run)| draw(part, key.lod, run, fringe)),
             );
         }
-        if matches!(pass, Pass::Color | Pass::Multisampled) {
+        if pass.is_color() {
             // The shifted copies also cover parts of the instance itself, so it is drawn again over them.
             for style in [DRAW_OUTLINE, DRAW_SELECTED].map(|selection| (COVERAGE_CUTOFF, OUTLINED_COVERAGE, selection))
             {
@@ -223,6 +275,7 @@ impl Context {
                         .filter(|(_, key, _)| key.selected)
                         .map(|(part, key, run)| draw(part, key.lod, run, style)),
                 );
+                draws.extend(quads(&self.solids, &list.selected_cards, style).filter(|_| !list.solids.is_empty()));
                 draws.extend(cards(&list.selected_cards, style));
             }
         }

@@ -47,7 +47,7 @@ impl TextureSpec {
     pub fn bytes(&self) -> u64 {
         let per_texel = match self.format {
             "RGBA32UI" => 16,
-            "RGBA8" | "SRGB8_ALPHA8" => 4,
+            "RGBA8" | "SRGB8_ALPHA8" | "DEPTH_COMPONENT32F" => 4,
             _ => 1,
         };
         let texels = |mip: u32| self.size.iter().map(|side| u64::from((side >> mip).max(1))).product::<u64>();

@@ -8,7 +8,7 @@ use super::{
     store::StoredChunk,
 };
 use crate::{
-    rules::{MAX_LEAN, MESH_LODS, SLOT_BITS},
+    rules::{MAX_LEAN, MESH_LODS, SLOT_BITS, SOLID_PIXELS},
     scene::{
         Aabb, AssetIndex, CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation,
         SELECTED, Settings,
@@ -57,9 +57,11 @@ const MIN_QUARTERED_SINE: f32 = 0.2;
 /// Runs of a camera's entries.
 #[derive(Default)]
 pub struct List {
-    /// These four draw 64 slots an entry.
+    /// These five draw 64 slots an entry.
     pub cards: Range<u32>,
     pub far_cards: Range<u32>,
+    /// The chunks that may hold a solid, once more.
+    pub solids: Range<u32>,
     pub splats: Range<u32>,
     /// Merged slots that are drawn as four splats each.
     pub quartered: Range<u32>,
@@ -85,6 +87,9 @@ fn entry(origin: Vec3, slot: u32) -> Entry {
 fn append_nearest_first(list: &mut Vec<Entry>, entries: &[(f32, Entry)]) -> Range<u32> {
     let bucket = |squared: f32| (squared.to_bits() >> 19 & 0xfff) as usize;
     let first = list.len() as u32;
+    if entries.is_empty() {
+        return first..first;
+    }
     let mut starts = [0; 0x1000];
     entries.iter().for_each(|&(squared, _)| starts[bucket(squared)] += 1);
     starts.iter_mut().fold(first, |start, count| start + std::mem::replace(count, start));
@@ -197,14 +202,15 @@ impl Culling {
             .then_some([origin, center, half_size])
     }
 
-    /// `chosen` is what [`Plots::choose`] gave.
+    /// Appends to `entries`. `chosen` is what [`Plots::choose`] gave.
     pub fn list(
         &self,
         chunks: &[StoredChunk],
         (plots, chosen): (&Plots, &[u32]),
         instances: &Instances,
         assets: &Assets,
-    ) -> (List, Vec<Entry>) {
+        entries: &mut Vec<Entry>,
+    ) -> List {
         let with_mesh = assets.residents.iter().flatten().filter(|asset| asset.mesh.is_some());
         let min_switch = match self.settings.representation {
             Representation::Auto => {
@@ -213,7 +219,8 @@ impl Culling {
             Representation::Mesh => 0.0,
             Representation::Impostor => f32::INFINITY,
         };
-        let mut list = List::default();
+        let has_solids = assets.residents.iter().flatten().any(|asset| asset.data.impostor.sway == 0.0);
+        let (mut list, mut solids) = (List::default(), Vec::new());
         let (mut cards, mut splats) = (Vec::new(), Vec::with_capacity(chunks.len()));
         let (mut quartered, mut selected, mut meshes) = (Vec::new(), Vec::new(), Vec::new());
         let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
@@ -235,6 +242,10 @@ impl Culling {
                 let depth = center.dot(self.forward) - half_size.dot(self.forward.abs()) + radius;
                 if !is_merged && (is_special || self.pixels_wide(radius, depth) >= self.settings.splat_pixels) {
                     cards.push(as_cards());
+                    // A smaller instance's centre can be nearer than the largest one's.
+                    if has_solids && self.pixels_wide(radius, depth - radius) >= SOLID_PIXELS {
+                        solids.push(as_cards());
+                    }
                     list.drawn[1] += chunk.drawn;
                 } else if is_merged && self.sees_into(center, half_size) {
                     quartered.push((squared, entry(origin, first_slot)));
@@ -259,9 +270,9 @@ impl Culling {
             }
         }
 
-        let mut entries = Vec::with_capacity(cards.len() + splats.len() + selected.len() + meshes.len());
-        [list.cards, list.splats, list.quartered, list.selected_cards] =
-            [cards, splats, quartered, selected].map(|run| append_nearest_first(&mut entries, &run));
+        entries.reserve(cards.len() + splats.len() + selected.len() + meshes.len());
+        [list.cards, list.solids, list.splats, list.quartered, list.selected_cards] =
+            [cards, solids, splats, quartered, selected].map(|run| append_nearest_first(entries, &run));
         list.far_cards = list.cards.end.min(list.cards.start + MAX_BLENDED_CHUNKS)..list.cards.end;
         list.cards.end = list.far_cards.start;
         // Sorting plain numbers shares its code with other sorts.
@@ -277,7 +288,7 @@ impl Culling {
             entries.extend(run.iter().map(|&(_, entry)| entry));
             list.meshes.push((run[0].0.0, first..entries.len() as u32));
         }
-        (list, entries)
+        list
     }
 
     /// The run of an instance that may be a mesh, and the bits of its squared distance. It errs towards yes, since only the

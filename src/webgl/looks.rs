@@ -12,8 +12,14 @@ use glam::{Vec3, Vec4, Vec4Swizzles, vec2, vec4};
 /// Rec. 709.
 const LUMINANCE: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
 
-/// The records from `TILE_CENTROID` on, in `shaders/webgl/tables.wgsl`.
-pub type Look = [Vec4; 5];
+/// An outline is tried with this many tapers, up to this sine of the view's elevation. It holds the texels with this much coverage.
+const TAPERS: usize = 8;
+const TAPER_STEP: f32 = 0.1;
+const MAX_TAPERED_SINE: f32 = 0.85;
+const MIN_OUTLINED_COVERAGE: f32 = 0.01;
+
+/// The records from `TILE_DENSITY` on, in `shaders/webgl/tables.wgsl`.
+pub type Look = [Vec4; 6];
 
 pub fn looks_of(data: &AssetData) -> Result<Vec<Look>> {
     let layout = data.texels.layout;
@@ -42,16 +48,61 @@ pub fn looks_of(data: &AssetData) -> Result<Vec<Look>> {
                 vec4(uv.x, uv.y, uv.y * uv.y, uv.y * material.z),
             ]
         };
-        triangle_of((0..side * side).map(texel), side, frame, &data.impostor)
+        let texels: Vec<_> = (0..side * side).map(texel).collect();
+        let [centroid, albedo, normal, material, emission] = triangle_of(&texels, side, frame, &data.impostor);
+        let [taper, reach] = outline_of(&texels, side, frame);
+        [
+            vec4(taper, reach, 0.0, frame.density() * layout.tile_size as f32),
+            centroid,
+            albedo,
+            normal,
+            material,
+            emission,
+        ]
     };
     Ok((0..).zip(&data.impostor.tiles).map(look).collect())
 }
 
+/// The point on a tile's axis that has this coordinate.
+fn along(axis: Vec4, at: f32) -> Vec3 {
+    axis.xyz() * ((at - axis.w) / axis.xyz().length_squared())
+}
+
+/// The taper and the reach of an upright trapezoid around what a tile shows: |x| + taper y is at most the reach, in the model's units
+/// about its centre. Of several, it is the narrowest a little above the middle, since other trees hide the lower part of most.
+fn outline_of(texels: &[[Vec4; 5]], side: u32, frame: &TileFrame) -> [f32; 2] {
+    let sight = frame.depth.xyz().normalize();
+    // From above, a card's up is arbitrary.
+    let is_steep = sight.y.abs() > MAX_TAPERED_SINE;
+    let right = if is_steep { Vec3::X } else { Vec3::Y.cross(sight).normalize() };
+    let (up, tapers) = (sight.cross(right), if is_steep { 1 } else { TAPERS });
+    let half_texel = [frame.u, frame.v].map(|axis| along(axis, axis.w + 0.5 / side as f32));
+    let margin = |axis: Vec3| half_texel[0].dot(axis).abs() + half_texel[1].dot(axis).abs();
+    let ([margin_x, margin_y], mut reaches, mut top) = ([right, up].map(margin), [0.0_f32; TAPERS], 0.0_f32);
+    for [.., at] in texels.iter().filter(|[albedo, ..]| albedo.w > MIN_OUTLINED_COVERAGE) {
+        let point = along(frame.u, at.x) + along(frame.v, at.y);
+        let x = if is_steep {
+            point.length() + (half_texel[0] + half_texel[1]).length()
+        } else {
+            point.dot(right).abs() + margin_x
+        };
+        let y = point.dot(up) + margin_y;
+        top = top.max(y);
+        for (step, reach) in reaches.iter_mut().enumerate() {
+            *reach = reach.max(x + TAPER_STEP * step as f32 * y);
+        }
+    }
+    let width = |step: usize| reaches[step] - TAPER_STEP * step as f32 * 0.25 * top;
+    let best = (1..tapers).fold(0, |best, step| if width(step) < width(best) { step } else { best });
+    // The views in between can show a little more.
+    [TAPER_STEP * best as f32, reaches[best] + 0.02 * top]
+}
+
 /// Each texel is its albedo, emission, normal and material, and then u, v, v² and v times the occlusion term.
-fn triangle_of(texels: impl Iterator<Item = [Vec4; 5]>, side: u32, frame: &TileFrame, impostor: &Impostor) -> Look {
+fn triangle_of(texels: &[[Vec4; 5]], side: u32, frame: &TileFrame, impostor: &Impostor) -> [Vec4; 5] {
     // By coverage, and for whatever scales the albedo, by brightness too.
     let mut sums = [([Vec4::ZERO; 5], 0.0); 2];
-    for texel @ [albedo, ..] in texels {
+    for &texel @ [albedo, ..] in texels {
         let weights = [albedo.w, albedo.w * (albedo.xyz().dot(LUMINANCE) + MIN_BRIGHTNESS)];
         for ((sums, total), weight) in sums.iter_mut().zip(weights) {
             sums.iter_mut().zip(texel).for_each(|(sum, value)| *sum += value * weight);
@@ -60,7 +111,6 @@ fn triangle_of(texels: impl Iterator<Item = [Vec4; 5]>, side: u32, frame: &TileF
     }
     let [[albedo, emission, plain_normal, _, moments], [_, _, normal, material, lit_moments]] =
         sums.map(|(sums, total)| sums.map(|sum| sum / f32::max(total, 1e-9)));
-    let along = |axis: Vec4, at: f32| axis.xyz() * ((at - axis.w) / axis.xyz().length_squared());
     let centroid = along(frame.u, moments.x) + along(frame.v, moments.y) + along(frame.depth, plain_normal.w);
     let area = sums[0].1 / (side as f32 * frame.density()).powi(2);
     // A texel's own variance is a twelfth of its width squared, and a triangle's an eighteenth of its height's.

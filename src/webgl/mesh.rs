@@ -65,8 +65,14 @@ impl Drawable {
         Ok(Self { object: device.drawable(&spec)?, lods: ranges, blends: false, buffers })
     }
 
-    pub fn cards(device: &Rc<Device>) -> Result<Self> {
-        Self::for_chunks(device, "cards", &[[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]], &[0, 1, 2, 0, 2, 3])
+    /// `program` is `cards` or `solids`.
+    pub fn cards(device: &Rc<Device>, program: &'static str) -> Result<Self> {
+        Self::for_chunks(device, program, &[[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]], &[0, 1, 2, 0, 2, 3])
+    }
+
+    /// Its first triangle covers the viewport.
+    pub fn shadow_map(device: &Rc<Device>) -> Result<Self> {
+        Self::for_chunks(device, "shadow_map", &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]], &[0, 1, 2])
     }
 
     pub fn splats(device: &Rc<Device>) -> Result<Self> {

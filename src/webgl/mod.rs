@@ -13,6 +13,7 @@ mod looks;
 mod mesh;
 mod orders;
 mod plots;
+mod shadows;
 mod store;
 
 pub use draws::{Blend, Draw, Frame, Pass};
@@ -27,9 +28,10 @@ use assets::Assets;
 use draws::{CameraUniforms, Tables};
 use gl::{Device, Table};
 use glam::{DMat4, DVec3, IVec2, Vec3};
-use lists::{Culling, List};
+use lists::{Culling, Entry, List};
 use mesh::Drawable;
 use plots::Plots;
+use shadows::Shadows;
 use std::rc::Rc;
 use store::Store;
 
@@ -37,10 +39,20 @@ use store::Store;
 type GlslEntry = (&'static str, &'static str, [&'static [u16]; 2]);
 const GLSL: (&[&str], &[GlslEntry]) = include!(concat!(env!("OUT_DIR"), "/glsl.rs"));
 
-/// For each program and entry point of `shaders/webgl/program.wgsl`: its declarations and its `main`, in GLSL ES 3.00.
-pub fn glsl() -> impl Iterator<Item = (&'static str, &'static str, [String; 2])> {
-    let join = |indices: &[u16]| indices.iter().map(|&index| GLSL.0[usize::from(index)]).collect();
-    GLSL.1.iter().map(move |&(program, entry, parts)| (program, entry, parts.map(join)))
+/// The declarations and the `main` of an entry point in `shaders/webgl/program.wgsl`, in GLSL ES 3.00.
+pub fn glsl(program: &str, entry: &str) -> Option<[String; 2]> {
+    let is_solids = program == "solids";
+    let (.., parts) = GLSL.1.iter().find(|it| it.0 == if is_solids { "cards" } else { program } && it.1 == entry)?;
+    let [declarations, mut main]: [String; 2] =
+        parts.map(|indices| indices.iter().map(|&index| GLSL.0[usize::from(index)]).collect());
+    // A shader that so much as names `gl_FragDepth` gets no early depth test.
+    if is_solids && entry == "color" {
+        main = main.replace("return;", "gl_FragDepth=mix(gl_DepthRange.near,gl_DepthRange.far,birnam_found_depth());");
+    }
+    Some([
+        declarations.replace("bool birnam_is_solids = false", &format!("const bool birnam_is_solids = {is_solids}")),
+        main,
+    ])
 }
 
 /// How many cameras' lists are kept: enough for a view, four cascades and a few mirrors.
@@ -88,7 +100,12 @@ pub struct Context {
     plots: Plots,
     /// The eye of the last colour pass.
     viewer: Option<DVec3>,
+    shadows: Shadows,
+    /// What the budget leaves, without the kept shadow maps.
+    spare_bytes: u64,
     cards: Drawable,
+    solids: Drawable,
+    shadow_map: Drawable,
     splats: Drawable,
     /// The least recently used first.
     lists: Vec<KeptList>,
@@ -104,7 +121,11 @@ impl Context {
             store: Store::default(),
             plots: Plots::default(),
             viewer: None,
-            cards: Drawable::cards(&device)?,
+            shadows: Shadows::default(),
+            spare_bytes: 0,
+            cards: Drawable::cards(&device, "cards")?,
+            solids: Drawable::cards(&device, "solids")?,
+            shadow_map: Drawable::shadow_map(&device)?,
             splats: Drawable::splats(&device)?,
             lists: Vec::new(),
             drawn: [0; 3],
@@ -116,9 +137,12 @@ impl Context {
         self.device.bytes()
     }
 
-    /// All but the instances' share.
+    /// All but the instances' share, and the kept shadow maps, which give way.
     pub fn asset_bytes(&self) -> u64 {
-        self.bytes() - self.store.bytes() - self.lists.iter().map(|kept| kept.table.texture.bytes).sum::<u64>()
+        self.bytes()
+            - self.store.bytes()
+            - self.shadows.bytes()
+            - self.lists.iter().map(|kept| kept.table.texture.bytes).sum::<u64>()
     }
 
     /// Whether an asset's atlas is compressed here, and its mesh's bytes.
@@ -150,7 +174,12 @@ impl Context {
     /// Follows the scene's covers. It fails if [`Self::asset_bytes`] would pass `limit`.
     pub fn follow_covers(&mut self, instances: &Instances, limit: u64) -> Result<()> {
         let others = self.asset_bytes() - self.plots.table().map_or(0, |table| table.texture.bytes);
-        self.plots.follow(&self.device, instances, limit.saturating_sub(others))
+        self.plots.follow(&self.device, instances, limit.saturating_sub(others))?;
+        self.spare_bytes = limit.saturating_sub(self.asset_bytes());
+        if self.shadows.bytes() > self.spare_bytes {
+            self.shadows = Shadows::default();
+        }
+        Ok(())
     }
 
     /// It changes whenever a slot of a cover may have become another instance's.
@@ -182,32 +211,54 @@ impl Context {
         view: &View,
     ) -> Result<Frame> {
         self.upload(instances)?;
-        if view.pass == Pass::Shadow {
+        if view.pass.is_shadow() {
             // Impostors cast every shadow, so that none changes when its caster becomes a mesh.
             settings.representation = Representation::Impostor;
         }
-        let is_view = matches!(view.pass, Pass::Color | Pass::Multisampled);
+        let is_view = view.pass.is_color();
         if is_view {
+            self.shadows.end_frame();
             self.viewer = Some(view.lens.eye);
         }
         let has_reach = instances.covers().iter().any(|(_, cover)| cover.reach().is_some());
         let viewer = self.viewer.filter(|_| has_reach).unwrap_or(view.lens.eye);
-        let culling = Culling::new(&view.lens, settings, wind.truncate().length(), viewer, view.pass == Pass::Shadow);
+        if view.pass == Pass::KeptShadow
+            && let Some(frame) = self.kept_shadow(instances, settings, wind, viewer, view)?
+        {
+            return Ok(frame);
+        }
+        let culling = Culling::new(&view.lens, settings, wind.truncate().length(), viewer, view.pass.is_shadow());
         self.keep_list(culling, instances, is_view)?;
         let KeptList { list, table, culling, .. } = self.lists.last().expect("one was just kept");
         if is_view {
             self.drawn = list.drawn;
         }
+        Ok(Frame {
+            settled: culling.is_some(),
+            camera: CameraUniforms::new(&view.lens, view.host_matrices, &settings, wind, viewer, view.pass),
+            tables: self.tables(table),
+            draws: self.draws(list, view.pass, &settings),
+            kept: None,
+            windows: Vec::new(),
+        })
+    }
+
+    fn tables(&self, list: &Table) -> Tables {
         let [store_table, order_table] =
             self.store.tables.as_ref().map_or([0; 2], |tables| tables.each_ref().map(|it| it.texture.id));
         let asset_table = self.assets.table.as_ref().map_or(0, |table| table.texture.id);
         let plot_table = self.plots.table().map_or(store_table, |table| table.texture.id);
-        Ok(Frame {
-            settled: culling.is_some(),
-            camera: CameraUniforms::new(&view.lens, view.host_matrices, &settings, wind, viewer, view.pass),
-            tables: Tables { store_table, order_table, asset_table, list_table: table.texture.id, plot_table },
-            draws: self.draws(list, view.pass, &settings),
-        })
+        Tables { store_table, order_table, asset_table, list_table: list.texture.id, plot_table }
+    }
+
+    /// Writes entries into a table that is no longer needed, or into a new one if that is too small.
+    fn list_table(&self, reused: Option<Table>, entries: &[Entry]) -> Result<Table> {
+        let count = entries.len() as u32;
+        let table = match reused.filter(|table| table.capacity >= count) {
+            Some(table) => table,
+            None => Table::new(&self.device, count + count / 4)?,
+        };
+        table.write(0, bytemuck::cast_slice(entries)).map(|()| table)
     }
 
     /// Makes this camera's list the last, culling only if it is not already kept.
@@ -218,16 +269,13 @@ impl Context {
             return Ok(());
         }
         let chosen = self.plots.choose(instances, &culling, is_view)?;
-        let (list, entries) = culling.list(&self.store.chunks, (&self.plots, &chosen.plots), instances, &self.assets);
+        let mut entries = Vec::new();
+        let list =
+            culling.list(&self.store.chunks, (&self.plots, &chosen.plots), instances, &self.assets, &mut entries);
         let stale = self.lists.iter().position(|kept| kept.culling.is_none());
         let reused =
             stale.or((self.lists.len() == KEPT_LISTS).then_some(0)).map(|index| self.lists.remove(index).table);
-        let count = entries.len() as u32;
-        let table = match reused.filter(|table| table.capacity >= count) {
-            Some(table) => table,
-            None => Table::new(&self.device, count + count / 4)?,
-        };
-        table.write(0, bytemuck::cast_slice(&entries))?;
+        let table = self.list_table(reused, &entries)?;
         self.lists.push(KeptList {
             culling: Some(culling).filter(|_| !chosen.is_pending),
             plots: self.plots.revision(),

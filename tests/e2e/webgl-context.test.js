@@ -142,11 +142,11 @@ test('draws take flat varyings from the first vertex, and then restore the conve
 test("the GLSL suits ANGLE's Direct3D back end and Adreno's drivers", async (t) => {
   const sources = await inBrowser(t, async ({ bareStage, glsl }) => {
     await bareStage();
-    return ['cards', 'splats', 'meshes'].flatMap((program) =>
-      ['vertex', 'color', 'pick'].map((entry) => glsl(program, entry)),
+    return ['cards', 'solids', 'splats', 'meshes'].flatMap((program) =>
+      ['vertex', 'color', 'host', 'pick'].map((entry) => glsl(program, entry)),
     );
   });
-  assert.equal(sources.flat().length, 18);
+  assert.equal(sources.flat().length, 32);
   for (const [declarations, main] of sources) {
     // A host declares its own attributes between the two, and ANGLE crashes on one that follows a use of gl_InstanceID.
     assert.doesNotMatch(declarations, /gl_InstanceID/);

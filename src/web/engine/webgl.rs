@@ -78,7 +78,7 @@ impl Gl for HostDevice {
 /// The declarations and the `main` of an entry point in `shaders/webgl/program.wgsl`.
 #[wasm_bindgen]
 pub fn glsl(program: &str, entry: &str) -> Vec<String> {
-    webgl::glsl().filter(|it| (it.0, it.1) == (program, entry)).flat_map(|it| it.2).collect()
+    webgl::glsl(program, entry).map(Vec::from).unwrap_or_default()
 }
 
 #[wasm_bindgen]

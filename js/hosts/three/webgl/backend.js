@@ -16,6 +16,8 @@ import { EmptyMesh, GeometryHolder, InstancesMesh } from './meshes.js';
 /** @typedef {import('../impostors.js').Backend<ContextRenderer['birnam'], WebGLRenderer>} Backend */
 
 const OLDEST_THREE = '0.182';
+/** The variants that a material has: one for each program, and the meshes' prepass. */
+const VARIANTS = [...PROGRAMS, 'shadow_map', 'prepass'];
 
 export class WebGLBackend {
   birnam;
@@ -66,7 +68,11 @@ export class WebGLBackend {
       this.#holders.get(id)?.dispose();
       this.#holders.delete(id);
       if (!drawable || !context.device) return;
-      const holder = new GeometryHolder(context.device, drawable, this.#variantsOf(own)[drawable.program]);
+      const holder = new GeometryHolder(
+        context.device,
+        drawable,
+        this.#variantsOf(drawable.program === 'shadow_map' ? Object(mesh.customDepthMaterial) : own)[drawable.program],
+      );
       this.#holders.set(id, holder);
       this.#newHolders.add(holder);
       object.add(holder);
@@ -141,7 +147,7 @@ export class WebGLBackend {
       const multisampled = renderer.getRenderTarget()?.samples ?? renderer.getContextAttributes()?.antialias;
       const passes = /** @type {const} */ ({
         color: multisampled ? 'multisampled' : 'color',
-        shadow: 'shadow',
+        shadow: this.#canKeepShadows(material) ? 'kept-shadow' : 'shadow',
         other: 'solid',
       });
       const frame = context.frame(host, size, passes[role], camera.id);
@@ -151,9 +157,29 @@ export class WebGLBackend {
       // three reverses the winding for a mirrored object.
       frame.camera.handedness = Number(frame.camera.handedness) * Math.sign(this.#object.matrixWorld.determinant());
       device.withFirstVertexProvoking(() => {
-        for (const draw of frame.draws) this.#draw(scene, camera, material, { frame, draw });
+        /** @type {(frame: Frame, draw: Draw, variant?: string) => void} */
+        const run = (frame, draw, variant) => this.#draw(scene, camera, material, { frame, draw }, variant);
+        if (frame.windows.length > 0) {
+          renderer.state.buffers.depth.setMask(true);
+          device.drawWindows(Number(frame.kept?.kept_map), frame.windows, (window) =>
+            window.draws.forEach((draw) => run({ ...frame, ...window }, draw)),
+          );
+        }
+        for (const draw of frame.draws.filter(({ prepass }) => prepass && material.depthWrite && material.depthTest)) {
+          run(frame, draw, 'prepass');
+          draw.writesDepth = false;
+        }
+        for (const draw of frame.draws) run(frame, draw);
       });
     });
+  }
+
+  /**
+   * Not if the app has changed what casts them, in ways that Birnam cannot follow.
+   * @param {Material} material
+   */
+  #canKeepShadows({ onBeforeCompile, clipShadows, clippingPlanes }) {
+    return onBeforeCompile === THREE.Material.prototype.onBeforeCompile && !(clipShadows && clippingPlanes?.length);
   }
 
   /**
@@ -161,11 +187,12 @@ export class WebGLBackend {
    * @param {Camera} camera
    * @param {Material} material
    * @param {{ frame: Frame, draw: Draw }} current
+   * @param {string} [name] The variant, if it is not the program's own.
    */
-  #draw(scene, camera, material, current) {
+  #draw(scene, camera, material, current, name) {
     const { drawable, indices, instances, blend, writesDepth } = (this.#current = current).draw;
     const { program, geometry } = /** @type {GeometryHolder} */ (this.#holders.get(drawable));
-    const variant = this.#variantsOf(material)[program];
+    const variant = this.#variantsOf(material)[name ?? program];
     if (variant.alphaToCoverage) Object.assign(variant, BLENDING[blend]);
     variant.depthWrite = writesDepth && material.depthWrite;
     Object.assign(geometry, { isInstancedBufferGeometry: true, instanceCount: instances });
@@ -194,9 +221,11 @@ export class WebGLBackend {
   #variantsOf(material) {
     const known = this.#variants.get(material);
     if (known) return known;
-    const create = (/** @type {string} */ program) =>
-      variantOf(material, program, this.#roleOf(material), this.#uniformOf);
-    const variants = Object.fromEntries(PROGRAMS.map((program) => [program, create(program)]));
+    const create = (/** @type {string} */ name) =>
+      name === 'prepass'
+        ? variantOf(material, 'meshes', name, this.#uniformOf)
+        : variantOf(material, name, this.#roleOf(material), this.#uniformOf);
+    const variants = Object.fromEntries(VARIANTS.map((name) => [name, create(name)]));
     const free = () => {
       material.removeEventListener('dispose', free);
       Object.values(variants).forEach((variant) => variant.dispose());
@@ -236,14 +265,19 @@ export class WebGLBackend {
       camera.layers.enableAll();
       renderer.compile(new THREE.Group().add(...meshes), camera, scene);
     };
-    compile(/** @type {Material} */ (mesh.material), PROGRAMS);
+    compile(/** @type {Material} */ (mesh.material), [...PROGRAMS, 'prepass']);
     if (!renderer.shadowMap.enabled || !mesh.castShadow) return;
     // A shadow pass draws into a target, and without fog.
     const [{ fog }, target, shadowMap] = [scene, renderer.getRenderTarget(), new THREE.WebGLRenderTarget()];
     scene.fog = null;
     renderer.setRenderTarget(shadowMap);
     try {
-      compile(Object.assign(Object(mesh.customDepthMaterial), { side: THREE.BackSide }), ['cards', 'splats']);
+      compile(Object.assign(Object(mesh.customDepthMaterial), { side: THREE.BackSide }), [
+        'cards',
+        'solids',
+        'splats',
+        'shadow_map',
+      ]);
     } finally {
       scene.fog = fog;
       renderer.setRenderTarget(target);

@@ -9,7 +9,7 @@ import { glsl } from '../../../wasm/birnam_webgl.js';
 import { requireMembers } from '../../bridge/checks.js';
 
 /** @import { Material, WebGLProgramParametersWithUniforms as Shader } from 'three' */
-/** @typedef {'color' | 'shadow' | 'other'} Role */
+/** @typedef {'color' | 'prepass' | 'shadow' | 'other'} Role `prepass` draws the depth of a colour pass. */
 
 const { ShaderChunk } = THREE;
 const MAIN = /void\s+main\s*\([^)]*\)\s*{/;
@@ -21,33 +21,30 @@ const VERTEX = /* glsl */ `
   highp mat3 normalMatrix = mat3(birnam_camera_view_from_normal);
   highp vec3 position = birnam_smooth_point.xyz, normal = birnam_vertex_normal;`;
 
-const FRAGMENT = /* glsl */ `
-  birnam_find_surface(gl_FragCoord.xy, gl_FrontFacing);
-  highp vec4 birnamView = birnam_camera_view_from_world * vec4(birnam_found_point, 1.0);
-  vec3 birnamNormal = normalize(mat3(birnam_camera_view_from_normal) * (birnam_found_surface.normal + 1e-6));
-  birnam_found_surface.normal = birnamNormal * length(birnam_found_surface.normal);`;
+const FRAGMENT = 'birnam_find_surface(gl_FragCoord.xy, gl_FrontFacing);\nbirnam_surface_to_view();';
 
 /** three finds these for each vertex, and a card knows them only for each pixel. */
 const VARYINGS = [
-  ['vec3', 'vViewPosition', '-birnamView.xyz'],
-  ['vec3', 'vClipPosition', '-birnamView.xyz'],
-  ['float', 'vFogDepth', '-birnamView.z'],
-  ['vec3', 'vNormal', 'birnamNormal'],
-  ['vec3', 'vWorldPosition', '((birnamView - viewMatrix[3]) * viewMatrix).xyz'],
+  ['vec3', 'vViewPosition', '-birnam_found_view.xyz'],
+  ['vec3', 'vClipPosition', '-birnam_found_view.xyz'],
+  ['float', 'vFogDepth', '-birnam_found_view.z'],
+  ['vec3', 'vNormal', 'birnam_found_normal'],
+  ['vec3', 'vWorldPosition', '((birnam_found_view - viewMatrix[3]) * viewMatrix).xyz'],
 ];
 
-/** Likewise its shadow coordinates. Shadow-casting lights come first in its lists. */
-const SHADOW_COORDINATES = /* glsl */ `{
-  vec3 transformedNormal = birnamNormal, toLight = birnamNormal;
-  #if ${ShaderChunk.lights_pars_begin.includes('NUM_SUN_LIGHTS') ? 'NUM_SUN_LIGHTS' : 0} > 0
-  toLight = sunLights[0].direction;
-  #elif NUM_DIR_LIGHTS > 0
-  toLight = directionalLights[0].direction;
-  #endif
-  highp vec4 mvPosition = birnamView + vec4(toLight * birnam_smooth_point.w * length(birnam_camera_view_from_world[0]), 0.0);
+/**
+ * Likewise its shadow coordinates. Shadow-casting lights come first in its lists.
+ * @type {(lights: Record<string, number>) => string}
+ */
+function shadowCoordinates({ numSunLights, numDirLights }) {
+  const lights = numSunLights > 0 ? 'sunLights' : numDirLights > 0 && 'directionalLights';
+  return /* glsl */ `{
+  vec3 transformedNormal = birnam_found_normal;
+  highp vec4 mvPosition = birnam_shadow_point(${lights ? `${lights}[0].direction` : 'transformedNormal'});
   highp vec4 worldPosition = vec4(((mvPosition - viewMatrix[3]) * viewMatrix).xyz, 1.0);
   #include <shadowmap_vertex>
 }`;
+}
 
 /** CSM makes a light for each cascade. On a material that it has not set up, only the finest that holds the point stays on. */
 const ONE_CASCADE = /* glsl */ `
@@ -66,37 +63,25 @@ const ONE_CASCADE = /* glsl */ `
 /** By chunk, for Birnam's own material. `$&` is the chunk itself. */
 const LIGHTING = {
   lights_physical_pars_fragment: /* glsl */ `$&
-    void birnamDirect(IncidentLight light, vec3 point, vec3 normal, vec3 eye, vec3 coat, PhysicalMaterial material, inout ReflectedLight sum) {
-      mat2x3 response = birnam_direct_response(birnam_found_surface, light.direction, eye) * RECIPROCAL_PI;
-      sum.directDiffuse += light.color * response[0];
-      sum.directSpecular += light.color * response[1];
-    }
     #undef RE_Direct
-    #define RE_Direct birnamDirect`,
+    #define RE_Direct(light, point, normal, eye, coat, material, sum) { \\
+      mat2x3 response = birnam_direct_response(light.direction, eye) * RECIPROCAL_PI; \\
+      sum.directDiffuse += light.color * response[0]; sum.directSpecular += light.color * response[1]; }`,
   lights_physical_fragment: /* glsl */ `
     diffuseColor *= vec4(birnam_found_surface.albedo, birnam_found_alpha);
     birnam_found_surface.albedo = diffuseColor.rgb;
-    roughnessFactor = birnam_host_roughness(birnam_found_surface.roughness, birnam_found_surface.normal);
+    roughnessFactor = birnam_environment_roughness();
     metalnessFactor = birnam_found_surface.metallic;
     totalEmissiveRadiance += birnam_found_surface.emission;
     $&`,
-  // three takes the share that a surface reflects from ambient light, and gives it back only from an environment map.
-  lights_fragment_end: /* glsl */ `
-    #ifndef USE_ENVMAP
-    radiance += irradiance * RECIPROCAL_PI;
-    #endif
-    $&`,
-  aomap_fragment: /* glsl */ `
-    reflectedLight.indirectDiffuse *= birnam_found_surface.occlusion * birnam_ambient_response(birnam_found_surface.translucency);
-    reflectedLight.indirectSpecular *= birnam_found_surface.occlusion * birnam_found_surface.specular;`,
 };
 
-/** A shadow map gets the depth of the surface, rather than the card's. */
-const SHADOW_DEPTH = /* glsl */ `
-  gl_FragDepth = vHighPrecisionZW.x / vHighPrecisionZW.y;
-  #ifndef USE_REVERSED_DEPTH_BUFFER
-  gl_FragDepth = 0.5 * gl_FragDepth + 0.5;
-  #endif`;
+/** What takes the place of three's indirect light. Without an environment map, Birnam's own rule is much cheaper. */
+const AMBIENT =
+  'reflectedLight.indirectDiffuse += irradiance * RECIPROCAL_PI * birnam_ambient_reflectance(geometryViewDir);';
+const ENVIRONMENT = /* glsl */ `$&
+  reflectedLight.indirectDiffuse *= birnam_environment_response()[0];
+  reflectedLight.indirectSpecular *= birnam_environment_response()[1];`;
 
 /** The material that an app finds on the instances. Its clones keep the mark. */
 export function ownMaterial() {
@@ -127,7 +112,7 @@ function patch(shader, program, role) {
   let { vertexShader: vertex, fragmentShader: fragment } = shader;
   const has = (/** @type {string} */ chunk) => fragment.includes(`#include <${chunk}>`);
   const precision = `precision ${shader.precision} float;\nprecision ${shader.precision} int;\n`;
-  const [vertexHead, library] = ['vertex', 'color'].map((entry) => glsl(program, entry)[0] + precision);
+  const [vertexHead, library] = ['vertex', 'host'].map((entry) => glsl(program, entry)[0] + precision);
   // The alpha is Birnam's, and three's soft clipping would need derivatives after a discard.
   let [head, start] = [`#undef ALPHA_TO_COVERAGE\n${library}`, FRAGMENT];
 
@@ -137,28 +122,38 @@ function patch(shader, program, role) {
   }
   if (fragment.includes('varying vec2 vHighPrecisionZW')) {
     if (!/mat4\s+projectionMatrix/.test(fragment)) head += 'uniform mat4 projectionMatrix;';
-    start += '\nhighp vec2 vHighPrecisionZW = (projectionMatrix * birnamView).zw;';
+    start += '\nhighp vec2 vHighPrecisionZW = (projectionMatrix * birnam_found_view).zw;';
   }
   if (has('shadowmap_pars_fragment')) {
     const matrices = ShaderChunk.shadowmap_pars_vertex.replace(/varying .*|struct [^}]*};|uniform \w+Shadow .*/g, '');
     const declarations = `${ShaderChunk.shadowmap_pars_fragment.replaceAll('varying ', 'highp ')}\n${matrices}`;
     fragment = replaceChunk(fragment, 'shadowmap_pars_fragment', declarations);
     vertex = replaceChunk(replaceChunk(vertex, 'shadowmap_pars_vertex', ''), 'shadowmap_vertex', '');
-    start += `\n${SHADOW_COORDINATES}${hasCascades() ? ONE_CASCADE : ''}`;
+    start += `\n${shadowCoordinates(Object(shader))}${hasCascades() ? ONE_CASCADE : ''}`;
   }
   fragment = replaceChunk(
     fragment,
     'normal_fragment_begin',
-    'vec3 normal = birnamNormal, nonPerturbedNormal = normal;',
+    // Its derivatives would keep discarded fragments running, and Birnam's roughness already has the normals' spread.
+    'vec3 normal = birnam_found_normal, nonPerturbedNormal = vec3(0.0, 0.0, 1.0);',
   );
   fragment = replaceChunk(fragment, 'normal_fragment_maps', '');
-  for (const [chunk, code] of role === 'color' ? Object.entries(LIGHTING) : []) {
+  const lighting = { ...LIGHTING, lights_fragment_end: shader.envMap ? ENVIRONMENT : AMBIENT };
+  for (const [chunk, code] of isLit(role) ? Object.entries(lighting) : []) {
     requireMembers(`three.js r${THREE.REVISION}'s standard material`, { [chunk]: has(chunk) || undefined });
     fragment = replaceChunk(fragment, chunk, code);
   }
-  shader.vertexShader = wrapped(vertex, vertexHead, VERTEX);
-  shader.fragmentShader = wrapped(fragment, head, start, role === 'shadow' && program === 'cards' ? SHADOW_DEPTH : '');
+  // A shadow map and a solid get the depth of the surface, rather than the card's. three writes a logarithmic depth itself.
+  const hasOwnDepth = role === 'shadow' ? program !== 'splats' : program === 'solids' && !shader.logarithmicDepthBuffer;
+  // A prepass keeps the material's discards and its alpha, and the compiler drops its lighting.
+  const end =
+    role === 'prepass' ? 'gl_FragColor.rgb = vec3(0.0);' : hasOwnDepth ? 'gl_FragDepth = birnam_found_depth();' : '';
+  shader.vertexShader = wrapped(vertex, `invariant gl_Position;\n${vertexHead}`, VERTEX);
+  shader.fragmentShader = wrapped(fragment, head, start, end);
 }
+
+/** @param {Role} role */
+const isLit = (role) => role === 'color' || role === 'prepass';
 
 /** Making a CSM replaces this chunk for the whole page. */
 const hasCascades = () => ShaderChunk.lights_fragment_begin.includes('CSM_CASCADES');
@@ -187,7 +182,9 @@ export function variantOf(source, program, role, uniformOf) {
     // Only Birnam draws with it.
     visible: false,
     side: THREE.DoubleSide,
-    alphaToCoverage: role === 'color' && program !== 'splats',
+    alphaToCoverage: isLit(role) && program !== 'splats',
+    // Shadow maps are read from their depth buffers.
+    ...(role === 'prepass' || role === 'shadow' ? { colorWrite: false } : {}),
     vertexColors: false,
     wireframe: false,
   };

@@ -1,0 +1,84 @@
+// Depth in three.js's WebGLRenderer: kept shadow maps, and solids that write their own.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { engineRunner } from './support/engines.js';
+
+const inBrowser = await engineRunner('webgl.js');
+
+test('a kept shadow map shows what a fresh one would, as its light moves and after edits, and draws only what changed', async (t) => {
+  const rows = await inBrowser(t, async ({ stage, differing }) => {
+    const rows = [];
+    for (const reversedDepthBuffer of [false, true]) {
+      const { renderer, camera, sun, scene, impostors, birnam, asset, shot } = await stage({ reversedDepthBuffer });
+      const ids = await birnam.scatter({ assets: [asset], spacing: 9, area: [-50, -50, 50, 50], scale: [0.6, 0.8] });
+      birnam.configure({ representation: 'impostor' });
+      sun.shadow.mapSize.set(512, 512);
+      Object.assign(sun.shadow.camera, { left: -40, right: 40, top: 40, bottom: -40, far: 200 });
+      scene.add(sun.target);
+      camera.position.set(0, 50, 1);
+      camera.lookAt(0, 0, 0);
+      const [mesh] = impostors.children;
+      const step = (x, z) => {
+        sun.target.position.set(x, 0, z);
+        sun.position.set(x + 60, 60, z + 20);
+        return [shot(), renderer.info.render.calls];
+      };
+      step(-19, 13);
+      const [, whole] = step(-19, 13);
+      const [, still] = step(-19, 13);
+      for (let x = -19; x < 0; x += 4.3) step(x, -0.7 * x);
+      const [moved] = step(0, 0);
+      birnam.remove(ids.filter((id) => id % 2));
+      const [edited] = step(0, 0);
+      const keptBytes = (await birnam.stats()).gpuBytes;
+      // A material with a hook is never kept.
+      mesh.customDepthMaterial.onBeforeCompile = () => {};
+      const [fresh] = step(0, 0);
+      impostors.castShadow = false;
+      const [none] = step(0, 0);
+      rows.push({
+        wrong: differing(edited, fresh) / differing(fresh, none),
+        edited: differing(moved, edited) > 0.05,
+        saved: whole > still,
+        hasMap: keptBytes > 4 * 512 * 512,
+      });
+    }
+    return rows;
+  });
+  t.diagnostic(JSON.stringify(rows));
+  for (const { wrong, ...rest } of rows) {
+    assert.ok(wrong < 0.15, `${wrong} of the shadows differ`);
+    assert.deepEqual(rest, { edited: true, saved: true, hasMap: true });
+  }
+});
+
+test('a wall cuts a rigid card where it cuts its mesh, and trimmed quads keep all of a dense tree', async (t) => {
+  const seen = await inBrowser(t, async ({ stage, THREE }) => {
+    const { scene, camera, birnam, floor, shot } = await stage({ antialias: true });
+    floor.visible = false;
+    const model = await birnam.loadModel('/saved/hemi-octahedral.glb');
+    const shares = (asset, name) => {
+      birnam.clear();
+      birnam.add(asset, { positions: [0, 0, 0] });
+      const [mesh, card] = ['mesh', 'impostor'].map((representation) => {
+        birnam.configure({ representation });
+        return shot(`${name}-${representation}`).share('green');
+      });
+      return card / mesh;
+    };
+    const dense = await birnam.bake(model, { views: 14, tileSize: 48 });
+    const trimmed = [5, 20, 45].map((height) => {
+      camera.position.set(0, height, 45);
+      camera.lookAt(0, 5, 0);
+      return shares(dense, `trimmed-${height}`);
+    });
+    // It passes through the trunk, and runs away from the camera to the left.
+    scene.add(new THREE.Mesh(new THREE.PlaneGeometry(40, 40).rotateY(-1), new THREE.MeshBasicMaterial()));
+    camera.position.set(0, 6, 30);
+    camera.lookAt(0, 5, 0);
+    return { trimmed, cut: shares(await birnam.bake(model, { views: 7, tileSize: 48, sway: 0 }), 'cut') };
+  });
+  t.diagnostic(JSON.stringify(seen));
+  for (const ratio of [...seen.trimmed, seen.cut]) assert.ok(Math.abs(ratio - 1) < 0.15, JSON.stringify(seen));
+});
