@@ -33,7 +33,8 @@ pub fn write(out: &Path) {
             parts[1].retain(|_| name != "host");
             std::fs::write(out.join(format!("{program}.{name}.glsl")), parts.concat()).expect("OUT_DIR is writable");
             let mut intern = |piece: &str| {
-                let piece = if piece.ends_with("\n}\n") { minified(piece) } else { piece.into() };
+                let piece =
+                    if piece.ends_with("\n}\n") { minified(&with_temporaries_inlined(piece)) } else { piece.into() };
                 pieces.iter().position(|known| *known == piece).unwrap_or_else(|| {
                     pieces.push(piece);
                     pieces.len() - 1
@@ -53,6 +54,29 @@ fn top_level_items(text: &str) -> impl Iterator<Item = &str> {
         depth += i32::from(letter == '{') - i32::from(letter == '}');
         letter == '\n' && depth == 0
     })
+}
+
+/// naga gives each load and call a line `TYPE _eN = VALUE;`. This moves the value into the next statement, if that is its only use.
+fn with_temporaries_inlined(function: &str) -> String {
+    let uses = |text: &str, name: &str| -> Vec<usize> {
+        let is_whole = |&at: &usize| !text[at + name.len()..].starts_with(|next: char| next.is_ascii_digit());
+        text.match_indices(name).map(|(at, _)| at).filter(is_whole).collect()
+    };
+    let mut lines: Vec<String> = Vec::new();
+    for line in function.lines().rev() {
+        if let [_, name, "=", value] = line.trim().splitn(4, ' ').collect::<Vec<_>>()[..]
+            && name.starts_with("_e")
+            && uses(function, name).len() == 2
+            && let Some(next) = lines.last_mut()
+            && let [at] = uses(next, name)[..]
+        {
+            next.replace_range(at..at + name.len(), value.trim_end_matches(';'));
+        } else {
+            lines.push(line.into());
+        }
+    }
+    lines.reverse();
+    lines.join("\n")
 }
 
 /// A function on one line, with its local names numbered. That also gives a function the same text in every program.

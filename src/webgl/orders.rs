@@ -11,17 +11,17 @@ const SLOTS: usize = CHUNK_SIZE as usize;
 /// For each axis, the chunk's places from the least along it to the greatest.
 pub type Orders = [[u8; SLOTS]; AXES.len()];
 
-/// A number that sorts as the first does, and then as the second.
-fn sort_key(along: f32, item: u32) -> u64 {
+/// A number that sorts as the first nearly does, and holds the place in its low bits.
+fn sort_key(along: f32, place: u32) -> u32 {
     let bits = along.to_bits();
-    u64::from(if along.is_sign_negative() { !bits } else { bits | 1 << 31 }) << 32 | u64::from(item)
+    (if along.is_sign_negative() { !bits } else { bits | 1 << 31 }) & !(CHUNK_SIZE - 1) | place
 }
 
 pub fn orders_of(slots: &[PackedInstance; SLOTS]) -> Orders {
     AXES.map(|axis| {
-        let mut keys: [u64; SLOTS] = std::array::from_fn(|at| sort_key(slots[at].position.xz().dot(axis), at as u32));
+        let mut keys: [u32; SLOTS] = std::array::from_fn(|at| sort_key(slots[at].position.xz().dot(axis), at as u32));
         keys.sort_unstable();
-        keys.map(|key| key as u8)
+        keys.map(|key| (key % CHUNK_SIZE) as u8)
     })
 }
 

@@ -55,7 +55,7 @@ test('a kept shadow map shows what a fresh one would, as its light moves and aft
 
 test('a wall cuts a rigid card where it cuts its mesh, and trimmed quads keep all of a dense tree', async (t) => {
   const seen = await inBrowser(t, async ({ stage, THREE }) => {
-    const { scene, camera, birnam, floor, shot } = await stage({ antialias: true });
+    const { scene, camera, impostors, birnam, floor, shot } = await stage({ antialias: true });
     floor.visible = false;
     const model = await birnam.loadModel('/saved/hemi-octahedral.glb');
     const shares = (asset, name) => {
@@ -73,11 +73,13 @@ test('a wall cuts a rigid card where it cuts its mesh, and trimmed quads keep al
       camera.lookAt(0, 5, 0);
       return shares(dense, `trimmed-${height}`);
     });
-    // It passes through the trunk, and runs away from the camera to the left.
+    // A wall at a slant, through the middle of a ball.
     scene.add(new THREE.Mesh(new THREE.PlaneGeometry(40, 40).rotateY(-1), new THREE.MeshBasicMaterial()));
     camera.position.set(0, 6, 30);
     camera.lookAt(0, 5, 0);
-    return { trimmed, cut: shares(await birnam.bake(model, { views: 7, tileSize: 48, sway: 0 }), 'cut') };
+    const ball = new THREE.Mesh(new THREE.SphereGeometry(5), new THREE.MeshStandardMaterial({ color: 'green' }));
+    ball.geometry.translate(0, 5, 0);
+    return { trimmed, cut: shares(await impostors.bake(ball, { views: 7, tileSize: 48 }), 'cut') };
   });
   t.diagnostic(JSON.stringify(seen));
   for (const ratio of [...seen.trimmed, seen.cut]) assert.ok(Math.abs(ratio - 1) < 0.15, JSON.stringify(seen));
