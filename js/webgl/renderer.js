@@ -45,8 +45,7 @@ export class ContextRenderer {
   hooks = NO_HOOKS;
   /** False if the last colour pass left some of a cover for the next to plant. */
   settled = true;
-  /** @type {ReturnType<typeof setTimeout> | undefined} */
-  #progress;
+  #isReportDue = false;
   #engine;
   /** @type {Programs | undefined} */
   #programs;
@@ -150,11 +149,13 @@ export class ContextRenderer {
       this.core.afterFrame.forEach((follow) => follow(cameraId));
     }
     // A listener may draw, so it must not run within the host's frame.
-    if (!frame.settled && pass !== 'pick')
-      this.#progress ??= setTimeout(() => {
-        this.#progress = undefined;
+    if (!frame.settled && pass !== 'pick' && !this.#isReportDue) {
+      this.#isReportDue = true;
+      setTimeout(() => {
+        this.#isReportDue = false;
         this.core.dispatch(new Event('coverprogress'));
       });
+    }
     return frame;
   }
 

@@ -112,12 +112,9 @@ test('it draws view atlases and billboards together, refuses other techniques by
       birnam.add(each, { positions: [0, 0, 0] });
       return shot(each.info.technique).share('green');
     });
-    const refusals = [
-      load('ring'),
-      birnam.loadAsset(new Uint8Array(9)),
-      asset.readAtlas(),
-      Impostors.create({}),
-    ].map(refusal);
+    const refusals = [load('ring'), birnam.loadAsset(new Uint8Array(9)), asset.readAtlas(), Impostors.create({})].map(
+      refusal,
+    );
     const [{ gpuBytes }, children] = [await birnam.stats(), impostors.children.length];
     [asset, ...others.slice(0, 2)].forEach((each) => each.dispose());
     const left = [shot().share('green') === shares[3], impostors.children.length < children, gpuBytes > 0];

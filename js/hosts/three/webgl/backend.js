@@ -211,7 +211,7 @@ export class WebGLBackend {
 
   /**
    * @param {Material} material
-   * @returns {import('./materials.js').Role}
+   * @returns {'color' | 'shadow' | 'other'}
    */
   #roleOf(material) {
     return material === this.#mesh.customDepthMaterial ? 'shadow' : isOwn(material) ? 'color' : 'other';
