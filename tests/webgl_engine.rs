@@ -6,7 +6,7 @@ use birnam::{
     ErrorCode, Result,
     asset::{AssetData, Encoding},
     engine::{Engine, WebGl},
-    scene::{Camera, HIDDEN, Lens, ScatterOptions, Terrain, Transforms},
+    scene::{Area, Camera, HIDDEN, Lens, ScatterOptions, Spot, Terrain, Transforms},
     webgl::{DrawableSpec, Gl, Pass, TextureSpec, View},
 };
 use glam::DVec3;
@@ -160,4 +160,52 @@ fn the_budget_refuses_loads_and_edits_but_never_a_frame() {
     assert!(!birnam.frame(&view()).unwrap().draws.is_empty());
     assert!((budget / 2..=budget).contains(&birnam.usage().unwrap().0));
     assert_eq!(birnam.asset_info(tree).unwrap().instances, 10_000);
+}
+
+/// Draws until the covers are planted. Returns the frames that it took, and the most plots' worth of bytes that one sent.
+fn settle(birnam: &Engine<WebGl>, gl: &FakeGl, eye: DVec3) -> (usize, usize) {
+    let (camera, size) = (Camera::look(eye, eye + DVec3::new(1.0, -0.6, 1.0), 60.0), [640, 360]);
+    let view = View { lens: Lens::new(&camera, size), host_matrices: camera.matrices(size).into(), pass: Pass::Color };
+    let (mut frames, mut most, mut settled) = (0, 0, false);
+    while !settled {
+        most = most.max(gl.bytes_written_by(|| settled = birnam.frame(&view).unwrap().settled) >> 15);
+        frames += 1;
+        assert!(frames < 200, "it never settles");
+    }
+    (frames, most)
+}
+
+#[test]
+fn a_cover_costs_by_the_pixels_and_fits_any_budget_that_admits_it() {
+    let options = ScatterOptions { area: Some(Area::Rectangle([-96e3, -96e3, 96e3, 96e3])), ..Default::default() };
+    let start = |budget| {
+        let (birnam, gl) = with_context(budget);
+        let tree = birnam.load_asset(fixture("hemi-octahedral")).unwrap();
+        let cover = birnam.cover(&[tree], &options, None);
+        (birnam, gl, cover)
+    };
+    let (birnam, gl, cover) = start(u64::MAX);
+    for height in [30.0, 1e3, 3e4] {
+        let (_, most) = settle(&birnam, &gl, DVec3::Y * height);
+        let drawn: u32 = birnam.usage().unwrap().1.iter().sum();
+        assert!(most <= 50 && (10_000..640 * 360).contains(&drawn), "from {height} m, {most} plots and {drawn} slots");
+        assert_eq!(settle(&birnam, &gl, DVec3::Y * height), (1, 0));
+    }
+    settle(&birnam, &gl, DVec3::Y * 30.0);
+    birnam.erase(cover.clone().unwrap(), Spot::Sphere { center: DVec3::new(50.0, 0.0, 50.0), radius: 9.0 }).unwrap();
+    assert_eq!(settle(&birnam, &gl, DVec3::Y * 30.0), (1, 1), "an edit replants its own plot at once");
+    birnam.dispose_cover(cover.unwrap());
+    assert!(birnam.usage().unwrap().0 < 2 << 20);
+
+    let budget = 3 << 20;
+    let (birnam, gl, _) = start(budget);
+    for step in 0..4 {
+        settle(&birnam, &gl, DVec3::new(3e3 * f64::from(step), 500.0, 0.0));
+        let (bytes, drawn) = birnam.usage().unwrap();
+        assert!(bytes <= budget && drawn[2] > 5_000, "{bytes} bytes, {drawn:?}");
+    }
+    let (roomy, _, cover) = start(u64::MAX);
+    roomy.dispose_cover(cover.unwrap());
+    let without = roomy.usage().unwrap().0;
+    assert_eq!(start(without + 300_000).2.unwrap_err().code, ErrorCode::OutOfMemory);
 }

@@ -28,11 +28,11 @@ const MIN_PLOTS: u32 = 16;
 /// A level starts to show when its slots are this many pixels apart, and has taken over at `HANDOVER_BAND` times that.
 const MIN_SLOT_PIXELS: f32 = 2.4;
 const HANDOVER_BAND: f32 = 1.25;
-/// A pass plants up to this many plots while its picture would have holes. Each takes about a third of a millisecond.
-const MAX_URGENT_PLOTS: u32 = 64;
+/// A pass plants up to this many plots while its picture would have holes. Each takes 0.2 to 0.6 ms.
+const MAX_URGENT_PLOTS: u32 = 48;
 /// Otherwise it plants this share of those that are missing, within these bounds.
-const BACKLOG_SHARE: u32 = 8;
-const PLOTS_PER_PASS: [u32; 2] = [2, 16];
+const BACKLOG_SHARE: u32 = 5;
+const PLOTS_PER_PASS: [u32; 2] = [4, 20];
 /// A stand-in is up to this many levels too coarse.
 const STAND_IN_LEVELS: u32 = 2;
 /// Plots are evicted when no pass has wanted them for more than this many frames: the first figure, if that makes room.
