@@ -11,8 +11,6 @@ const FULL_LENGTH: f32 = 0.99;
 // A sharp highlight is dimmed until its peak is 1 / (4 GLINT_LIMIT) times the light. A screen would clip the rest up
 // close, and from afar it would return as sparks or brighten the whole object.
 const GLINT_LIMIT: f32 = 0.2;
-// The mean cosine at which the sun meets the foliage that a camera sees.
-const MEAN_SUN_COSINE: f32 = 0.4;
 
 // The means of max(n·l, 0) and of max(-n·l, 0). Both follow from the mean of |n·l|, which is estimated from its variance.
 // That is 1/4 for normals that point everywhere. For those that fill a hemisphere, whose mean is 2/3 long, it is 0 along
@@ -114,9 +112,4 @@ fn host_specular(albedo: vec3f, mean_normal: vec3f, material: vec4f, specular: f
 // The perceptual roughness at which a host reads its environment.
 fn host_roughness(roughness: f32, mean_normal: vec3f) -> f32 {
     return sqrt(sqrt(widened_alpha_squared(roughness, length(mean_normal))));
-}
-
-// The share of an already lit colour that a host's full shadow leaves.
-fn host_shadowed_share(ambient: f32, sun: f32) -> f32 {
-    return ambient / (ambient + MEAN_SUN_COSINE * sun + 1e-6);
 }

@@ -5,6 +5,7 @@
 
 import { Matrix, Vector3 } from '@babylonjs/core/Maths/math.vector.js';
 import { Mesh } from '@babylonjs/core/Meshes/mesh.js';
+import { hostRules } from '../../wasm/birnam.js';
 import { ViewPool } from '../bridge/views.js';
 import { bindTexture, deviceOf, PER_PIXEL, wrapTexture } from './internals.js';
 
@@ -20,24 +21,21 @@ import { bindTexture, deviceOf, PER_PIXEL, wrapTexture } from './internals.js';
 
 export const MATRICES = ['viewFromLayer', 'clipFromView', 'worldFromView', 'previousClipFromView'];
 
-/** A texel is found from `corner`, since Babylon turns the fragment's position upside down in render targets. */
-export const CORNER = 'varying corner: vec2f;';
+/** For both stages. A texel is found from `corner`, since Babylon turns the fragment's position upside down in render targets. */
+export const sharedDeclarations = () => `varying corner: vec2f;\n${hostRules()}`;
 export const COVER_VIEWPORT = /* wgsl */ `
-  vertexOutputs.corner = vec2f(f32(vertexInputs.vertexIndex & 1u), f32(vertexInputs.vertexIndex >> 1u)) * 4.0 - 1.0;
+  vertexOutputs.corner = layer_corner(vertexInputs.vertexIndex);
   vertexOutputs.position = vec4f(vertexOutputs.corner, 0.5, 1.0);`;
 
 /** The layer has no normals, so they come from its depths, as Babylon's do for a mesh without any. */
 export const READ_LAYER = /* wgsl */ `
-  let layerSize = textureDimensions(layerDepth);
-  let texel = min(vec2u((fragmentInputs.corner * vec2f(0.5, -0.5) + 0.5) * vec2f(layerSize)), layerSize - 1u);
+  let texel = layer_texel(fragmentInputs.corner, textureDimensions(layerDepth));
   let layerZ = textureLoad(layerDepth, texel, 0);
-  let unprojected = uniforms.viewFromLayer * vec4f(fragmentInputs.corner, max(layerZ, 1e-9), 1.0);
-  let viewPos = unprojected / unprojected.w;
+  let viewPos = layer_point(uniforms.viewFromLayer, fragmentInputs.corner, layerZ);
   let worldPos = uniforms.worldFromView * viewPos;
   let clipPos = uniforms.clipFromView * viewPos;
   let previousClipPos = uniforms.previousClipFromView * viewPos;
-  let facet = cross(dpdx(viewPos.xyz), dpdy(viewPos.xyz));
-  let viewNormal = normalize(faceForward(facet, viewPos.xyz, facet) - 1e-12 * viewPos.xyz);
+  let viewNormal = layer_normal(viewPos.xyz, dpdx(viewPos.xyz), dpdy(viewPos.xyz));
   let worldNormal = normalize((uniforms.worldFromView * vec4f(viewNormal, 0.0)).xyz);
   fragmentOutputs.fragDepth = saturate(clipPos.z / clipPos.w);
   ${PER_PIXEL.clipPlanes}`;
@@ -51,7 +49,7 @@ export const KEEP_SOLID = 'if (textureLoad(layerColor, texel, 0).a <= 0.5) { dis
  */
 export function declarations(vectors, hasColor) {
   return [
-    CORNER,
+    sharedDeclarations(),
     'var layerDepth: texture_depth_2d;',
     hasColor ? 'var layerColor: texture_2d<f32>;' : '',
     ...MATRICES.map((name) => `uniform ${name}: mat4x4f;`),

@@ -9,9 +9,8 @@ import { MaterialPluginBase } from '@babylonjs/core/Materials/materialPluginBase
 import { ShaderLanguage } from '@babylonjs/core/Materials/shaderLanguage.js';
 import { StandardMaterial } from '@babylonjs/core/Materials/standardMaterial.js';
 import { RawTexture } from '@babylonjs/core/Materials/Textures/rawTexture.js';
-import { hostRules } from '../../wasm/birnam.js';
 import { PER_PIXEL } from './internals.js';
-import { CORNER, COVER_VIEWPORT, declarations, KEEP_SOLID, MATRICES, READ_LAYER } from './layer.js';
+import { COVER_VIEWPORT, declarations, KEEP_SOLID, MATRICES, READ_LAYER, sharedDeclarations } from './layer.js';
 
 /** @import { Scene } from '@babylonjs/core/scene.js' */
 
@@ -36,17 +35,13 @@ const BEGIN = /* wgsl */ `${READ_LAYER}
 #endif
 #endif
   {
-    let toLight = normalize(uniforms.shadowLight.xyz - worldPos.xyz * uniforms.shadowLight.w);
-    let worldPos = worldPos + vec4f(toLight * max(textureLoad(layerOffset, texel, 0).x, uniforms.minShadowOffset.x), 0.0);
+    let worldPos = layer_shadow_point(worldPos, uniforms.shadowLight, max(textureLoad(layerOffset, texel, 0).x, uniforms.minShadowOffset.x));
     fragmentInputs.vPositionW = worldPos.xyz;
     ${PER_PIXEL.shadows}
   }`;
 
-// A shadow takes away the sun's share of the light.
 const SHADE = /* wgsl */ `
-  let shade = select(0.0, saturate((1.0 - aggShadow) * numLights), numLights > 0.0);
-  let kept = mix(1.0, host_shadowed_share(uniforms.brightness.x, uniforms.brightness.y), shade);
-  baseColor = vec4f(toGammaSpaceVec3(max(layer.rgb * kept, vec3f(0.0))), 1.0);
+  baseColor = vec4f(toGammaSpaceVec3(layer_shadowed(layer.rgb, uniforms.brightness.xy, aggShadow, numLights)), 1.0);
   color = vec4f(baseColor.rgb, layer.a);
   normalW = worldNormal;
   fragmentInputs.vPositionW = worldPos.xyz;`;
@@ -80,9 +75,10 @@ class LayerPlugin extends MaterialPluginBase {
    * @returns {Record<string, string>}
    */
   getCustomCode(stage) {
-    if (stage === 'vertex') return { CUSTOM_VERTEX_DEFINITIONS: CORNER, CUSTOM_VERTEX_MAIN_END: COVER_VIEWPORT };
+    if (stage === 'vertex')
+      return { CUSTOM_VERTEX_DEFINITIONS: sharedDeclarations(), CUSTOM_VERTEX_MAIN_END: COVER_VIEWPORT };
     return {
-      CUSTOM_FRAGMENT_DEFINITIONS: `${declarations(VECTORS, true)}\nvar layerOffset: texture_2d<f32>;\n${hostRules()}`,
+      CUSTOM_FRAGMENT_DEFINITIONS: `${declarations(VECTORS, true)}\nvar layerOffset: texture_2d<f32>;`,
       CUSTOM_FRAGMENT_MAIN_BEGIN: `${BEGIN}\n#ifdef BIRNAM_DEPTH\n${KEEP_SOLID}\n#endif`,
       CUSTOM_FRAGMENT_BEFORE_FOG: SHADE,
       // Babylon 9 takes every pixel of an alpha-tested material to be solid.

@@ -10,7 +10,15 @@ import { ShaderLanguage } from '@babylonjs/core/Materials/shaderLanguage.js';
 import { ShaderMaterial } from '@babylonjs/core/Materials/shaderMaterial.js';
 import { Matrix, Vector3 } from '@babylonjs/core/Maths/math.vector.js';
 import { afterMeshesObservable, depthEncodingOf, depthRenderersOf, servesPrePass } from './internals.js';
-import { CORNER, COVER_VIEWPORT, declarations, KEEP_SOLID, MATRICES, READ_LAYER, viewportTriangle } from './layer.js';
+import {
+  COVER_VIEWPORT,
+  declarations,
+  KEEP_SOLID,
+  MATRICES,
+  READ_LAYER,
+  sharedDeclarations,
+  viewportTriangle,
+} from './layer.js';
 import { isDirectional } from './sun.js';
 
 /** @import { GlowLayer } from '@babylonjs/core/Layers/glowLayer.js' */
@@ -131,7 +139,7 @@ export class Passes {
  * @param {string} body
  */
 function passMaterial(scene, body) {
-  const vertexSource = `attribute position: vec3f;\n${CORNER}\n#include<clipPlaneVertexDeclaration>
+  const vertexSource = `attribute position: vec3f;\n${sharedDeclarations()}\n#include<clipPlaneVertexDeclaration>
     @vertex fn main(input: VertexInputs) -> FragmentInputs {${COVER_VIEWPORT}\n}`;
   const fragmentSource = `${declarations(['parameters'], body.includes('layerColor'))}\n#include<packingFunctions>
     @fragment fn main(input: FragmentInputs) -> FragmentOutputs {${READ_LAYER}\n#include<clipPlaneFragment>\n${body}\n}`;
@@ -160,9 +168,7 @@ function shadowPass(generator, layers, bounds) {
     // `parameters` is the scale and the offset of the stored depth, the depth buffer's bias, and an exponential map's rate.
     body: /* wgsl */ `
       if (layerZ == 0.0) { discard; }
-      let metric = ${along} * uniforms.parameters.x + uniforms.parameters.y;
-      let exponential = saturate(exp(-min(87.0, uniforms.parameters.w * metric)));
-      fragmentOutputs.color = vec4f(select(metric, exponential, uniforms.parameters.w > 0.0), 1.0, 1.0, 1.0);
+      fragmentOutputs.color = layer_shadow_metric(${along}, uniforms.parameters);
       fragmentOutputs.fragDepth = saturate(fragmentOutputs.fragDepth + uniforms.parameters.z);`,
     parameters() {
       const [min, max] = [light.getDepthMinZ(scene.activeCamera), light.getDepthMaxZ(scene.activeCamera)];
@@ -227,6 +233,6 @@ function geometryBody(renderer) {
   const tagIndex = renderer.getTextureIndex(Object(renderer.constructor).MESH_BLEND_TAG_TEXTURE_TYPE);
   if (tagIndex >= 0) throw new Error("They cannot fill a geometry buffer's mesh blend tags. Use the prepass renderer.");
   return `${KEEP_SOLID}
-    let motion = 0.5 * (clipPos.xy / clipPos.w - previousClipPos.xy / previousClipPos.w);
+    let motion = layer_motion(clipPos, previousClipPos);
     ${outputs.map((value, index) => `fragmentOutputs.fragData${index} = ${value};`).join('\n')}`;
 }
