@@ -10,7 +10,7 @@ use glam::{Vec2, Vec3, vec2, vec3};
 
 const FROND: Outline =
     Outline { columns: 4, rows: &[(0.0, 0.012), (0.18, 0.1), (0.4, 0.126), (0.62, 0.11), (0.82, 0.07), (1.0, 0.0)] };
-const TUFT: Outline = Outline { columns: 2, rows: &[(0.0, 0.3), (0.5, 0.46), (1.0, 0.42)] };
+const TUFT: Outline = Outline { columns: 2, rows: &[(0.0, 0.4), (0.5, 0.48), (1.0, 0.42)] };
 /// The widths of a fern's leaflet, cut nearly to its rib between teeth.
 const PINNA: &[f32] =
     &[0.3, 1.0, 1.0, 0.3, 1.0, 0.95, 0.3, 0.9, 0.85, 0.25, 0.78, 0.7, 0.25, 0.6, 0.5, 0.2, 0.38, 0.25, 0.0];
@@ -64,23 +64,21 @@ pub fn grass(random: &mut Random, flowering: bool) -> Piece {
     let petal_color = PETALS[random.below(PETALS.len())];
     let maps = Canvas::paint(TUFT, |canvas, spray| {
         tuft(canvas, random, color);
-        for _ in 0..if flowering && spray == 0 { 5 } else { 0 } {
+        for _ in 0..if flowering && spray == 0 { 8 } else { 0 } {
             flower(canvas, random, color, petal_color);
         }
     });
-    const TUSSOCKS: usize = 54;
+    // Every pixel of a card is shaded, blade or not, so the cards are few.
+    const TUFTS: usize = 96;
     let height = random.range(0.5, 0.7);
     let mut cards = Vec::new();
-    for tussock in 0..TUSSOCKS {
-        let share = (tussock as f32 + 0.5) / TUSSOCKS as f32;
-        let centre = heading(tussock as f32 * GOLDEN_ANGLE) * share.sqrt() * random.range(1.0, 1.45);
+    for tuft in 0..TUFTS {
+        let share = (tuft as f32 + 0.5) / TUFTS as f32;
+        let stem = heading(tuft as f32 * GOLDEN_ANGLE) * share.sqrt() * random.range(1.15, 1.55) - Vec3::Y * 0.05;
         let length = height * mix(1.1, 0.65, share) * random.range(0.7, 1.2);
-        let (tint, azimuth) = (random.tint(0.14, 0.2), random.angle());
-        for index in 0..3 {
-            let out = heading(azimuth + index as f32 * GOLDEN_ANGLE);
-            let (stem, direction) = (centre - Vec3::Y * 0.05, Vec3::Y + out * random.range(0.1, 0.45));
-            cards.push(Card { stem, direction, facing: -out, length, curl: random.range(0.2, 0.55), tint });
-        }
+        let (tint, out) = (random.tint(0.1, 0.15), heading(random.angle()));
+        let direction = Vec3::Y + out * random.range(0.1, 0.45);
+        cards.push(Card { stem, direction, facing: -out, length, curl: random.range(0.2, 0.55), tint });
     }
     foliage(random, &cards, TUFT, maps)
 }
@@ -88,9 +86,9 @@ pub fn grass(random: &mut Random, flowering: bool) -> Piece {
 fn tuft(canvas: &mut Canvas, random: &mut Random, green: Vec3) {
     const STRAW: Vec3 = vec3(0.3, 0.25, 0.1);
     const STEPS: usize = 7;
-    for _ in 0..48 {
-        let mut point = vec2(random.spread(0.28), 0.0);
-        let mut angle = point.x * 0.6 + random.spread(0.15);
+    for _ in 0..64 {
+        let mut point = vec2(random.spread(0.38), 0.0);
+        let mut angle = point.x * 0.25 + random.spread(0.25);
         let bend = angle * 0.12 + random.spread(0.07);
         let length = random.range(0.4, 0.98).min(TUFT.room(point, turned(Vec2::Y, angle + bend * 4.0)));
         let color = if random.chance(0.1) { STRAW } else { green * random.tint(0.25, 0.15) };
