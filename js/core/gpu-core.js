@@ -35,7 +35,7 @@ export async function createCore(options) {
     onProgress,
     ...rest
   } = fields('options', options);
-  nothingElse(rest, 'canvas, device, maxGpuBytes, compress, cache, layers, leftHanded, signal and onProgress');
+  nothingElse(rest, 'canvas, device, maxGpuBytes, maxPixels, compress, cache, layers, leftHanded, signal and onProgress');
   if (!globalThis.navigator?.gpu) throw noWebgpu();
   if (given !== undefined) checkDevice(given);
   if (maxGpuBytes !== undefined && !(typeof maxGpuBytes === 'number' && maxGpuBytes > 0)) {

@@ -1,7 +1,7 @@
 // Draws a model from every view of a batch at once, one instance per view. Tight framing keeps each inside its tile.
 
 import package::shared::batch::{batch, captured_tiles};
-import package::shared::dither::sample_bits;
+import package::shared::dither::{hash, sample_bits, unit_from_bits};
 import package::shared::material::{
     material_coverage, material_has, material_samples, material_surface,
     MATERIAL_BLEND, MATERIAL_GLASS, MATERIAL_MASK,
@@ -47,7 +47,7 @@ fn capture_vertex(packed: PackedVertex, @builtin(instance_index) view: u32) -> C
 fn captured_surface(in: CaptureVaryings, front: bool) -> SurfaceTargets {
     var samples = 0xfu;
     if material_has(MATERIAL_MASK | MATERIAL_BLEND) {
-        samples = sample_bits(material_samples(in.uvs, in.normal.w, in.triangle, vec2u(in.clip.xy), 1.0));
+        samples = sample_bits(material_samples(in.uvs, in.normal.w, unit_from_bits(hash(in.triangle)), in.clip.xy, 1.0));
     }
     if batch.cutoff > 0.0 && material_has(MATERIAL_BLEND) {
         samples = select(0u, 0xfu, material_coverage(in.uvs, in.normal.w) >= batch.cutoff);

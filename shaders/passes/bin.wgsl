@@ -6,14 +6,15 @@
 //
 // Variants: VIEW; MULTISAMPLED; SHADOW
 
+import package::shared::band::band_rect;
 import package::shared::card_walk::{card_entries, next_rank, NO_RANK};
 import package::shared::frame::{frame, MESHES_ALWAYS};
 import package::shared::lists::{
-    CardEntry, Outline, TileCard, TileCards, Walk, is_large, outline_cells, outline_scale, tile_index, totals, unpack_pixel, MAX_LISTED_TILES, MAX_TILE_CARDS,
+    CardEntry, Outline, TileCard, TileCards, Walk, entry_card, is_large, outline_cells, outline_scale, tile_index, totals, unpack_pixel, ENTRY_UNUSUAL, MAX_TILE_CARDS,
 };
 import package::shared::raster::raster_depth;
 import package::shared::screen_tiles::{
-    screen_tile_counts, tile_mask_shift, tile_mask_word, SPLAT_PLANE, STATE_PLANE, STATE_RASTERISED, STATE_RESOLVED, TILE_CARDS, TILE_PIXELS, TILE_RASTER, TILE_SPLATS,
+    tile_mask_shift, tile_mask_word, SPLAT_PLANE, STATE_PLANE, STATE_RASTERISED, STATE_RESOLVED, TILE_CARDS, TILE_PIXELS, TILE_RASTER, TILE_SPLATS, TILE_UNUSUAL,
 };
 
 @group(0) @binding(39) var<storage> outlines: array<Outline>;
@@ -65,14 +66,15 @@ fn outline_pixels(rank: u32, rows: vec4u, left: vec4u, right: vec4u) -> u32 {
     return dot(bytes, vec4(1u, 0x100u, 0x10000u, 0x1000000u));
 }
 
-// Returns whether the tile may have cards.
-fn list_cards(tile: vec2u) -> bool {
+// Returns the tile's flags.
+fn list_cards(tile: vec2u) -> u32 {
     let index = tile_index(tile);
-    if frame.impostors == 0u || index >= MAX_LISTED_TILES {
-        return frame.impostors != 0u;
+    if frame.impostors == 0u {
+        return 0u;
     }
     var walk = Walk();
     var count = 0u;
+    var flags = 0u;
     while count < MAX_TILE_CARDS {
         let rank = next_rank(&walk, tile);
         if rank == NO_RANK {
@@ -81,13 +83,14 @@ fn list_cards(tile: vec2u) -> bool {
         let entry = card_entries[rank];
         let pixels = pixels_in_tile(entry, rank, tile * TILE_PIXELS);
         if any(pixels != vec2(0u)) {
-            screen_tile_cards[index].cards[count] = TileCard(pixels, entry.nearest, entry.card);
+            screen_tile_cards[index].cards[count] = TileCard(pixels, entry.nearest, entry_card(entry));
+            flags |= TILE_CARDS | select(0u, TILE_UNUSUAL, entry.card >= ENTRY_UNUSUAL);
             count++;
         }
     }
     screen_tile_cards[index].count = count;
     screen_tile_cards[index].rest = walk;
-    return count > 0u;
+    return flags;
 }
 
 // Whether the raster pass drew in or near the tile. Where even the smallest instance is a mesh, a whole one can come and
@@ -95,6 +98,10 @@ fn list_cards(tile: vec2u) -> bool {
 @if(VIEW) fn has_raster(tile: vec2u) -> bool {
     if frame.impostors == 0u || frame.meshes == MESHES_ALWAYS {
         return true;
+    }
+    // A frame's samples must all agree.
+    if frame.sample > 1u {
+        return ((atomicLoad(&screen_tile_masks[tile_mask_word(tile, STATE_PLANE)]) >> tile_mask_shift(tile)) & 3u) == STATE_RASTERISED;
     }
     let may_have = frame.has_raster != 0u && (totals.meshes > 0u || frame.has_ground_patches != 0u);
     let corner = vec2i(tile * TILE_PIXELS) - RASTER_APRON;
@@ -119,11 +126,11 @@ var<workgroup> list_start: u32;
 
 @compute @workgroup_size(8, 4)
 fn bin_tiles(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let tile = id.xy;
+    let tile = id.xy + vec2(0u, frame.band.x / TILE_PIXELS);
     var flags = 0u;
-    if all(tile < screen_tile_counts()) {
+    if all(tile * TILE_PIXELS < band_rect().zw) {
         let has_splats = ((atomicLoad(&screen_tile_masks[tile_mask_word(tile, SPLAT_PLANE)]) >> tile_mask_shift(tile)) & 1u) != 0u;
-        flags = select(0u, TILE_CARDS, list_cards(tile)) | select(0u, TILE_SPLATS, has_splats) | select(0u, TILE_RASTER, has_raster(tile));
+        flags = list_cards(tile) | select(0u, TILE_SPLATS, has_splats) | select(0u, TILE_RASTER, has_raster(tile));
     }
     // A workgroup's tiles stay together in the list, so that neighbours share the texture cache.
     var index = 0u;

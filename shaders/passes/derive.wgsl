@@ -5,11 +5,11 @@
 // area and colour of the four. At level 1 that is all of its cells.
 
 import package::shared::assets::assets;
-import package::shared::covers::{Site, cell_at, covers, plots, site_beside, site_of_cell, viewer_from_site, FULL_REACH, PLOT_CHUNKS};
+import package::shared::covers::{Site, cell_at, covers, plots, site_beside, site_of_cell, viewer_of, world_from_site, FULL_REACH, PLOT_CHUNKS};
 import package::shared::dither::{hash, unit_from_bits};
 import package::shared::fields::field_at;
 import package::shared::frame::frame;
-import package::shared::planting::{Plant, has_cell, plant};
+import package::shared::planting::{Habitat, Plant, has_cell, plant};
 import package::shared::store::{Chunk, derived_word, store_texel, CHUNK_SIZE, INSTANCE_DRAWN, INSTANCE_SELECTED};
 import package::shared::surface::LUMINANCE;
 import package::shared::wide_noise::Split;
@@ -60,10 +60,13 @@ fn derive_slot(cover: u32, site: Site, level: u32) -> Slot {
     var color = vec3(0.0);
     var center = vec3(0.0);
     var filled = 0.0;
+    var habitat: Habitat;
+    // The first cell's habitat serves all four, so each quarter must be as likely to come first.
+    let first = i32(hash_coords(site.cell, level + 1u) & 3u) * i32(level > 0u);
     for (var i = 0; i < select(4, 1, level == 0u); i++) {
-        let quarter = vec2(i & 1, i >> 1u) * side;
+        let quarter = vec2((i ^ first) & 1, (i ^ first) >> 1u) * side;
         let bits = hash_coords(site.cell + quarter, level);
-        let one = plant(cover, site_beside(cover, site, quarter + (vec2i(vec2(bits, hash(bits))) & vec2(side - 1))), level > 1u);
+        let one = plant(cover, site_beside(cover, site, quarter + (vec2i(vec2(bits, hash(bits))) & vec2(side - 1))), level > 1u, &habitat);
         let asset = &assets[one.asset];
         if level == 0u {
             return Slot(one, (*asset).radius * one.scale);
@@ -103,7 +106,7 @@ fn size_within_reach(cover: u32, site: Site, position: vec3f) -> f32 {
     if covers[cover].reach == 0.0 {
         return 1.0;
     }
-    let away = length(viewer_from_site(site, position)) / covers[cover].reach;
+    let away = length(world_from_site(site, position) - viewer_of(cover).position) / covers[cover].reach;
     let into_band = (away - FULL_REACH) / (1.0 - FULL_REACH);
     return saturate(1.0 - (into_band - unit_from_bits(hash_coords(site.cell, 0u)) * (1.0 - SHRINK_SHARE)) / SHRINK_SHARE);
 }

@@ -8,6 +8,9 @@ import package::shared::split::is_ground_drawn;
 const PATCH_CELLS: u32 = 16;
 const PATCH_REACH: u32 = 8;
 
+// Between two vertices a ridge bulges above their chord. This share of the search's step, under a pixel, makes up for that.
+const RIDGE_LIFT: f32 = 0.25;
+
 // A point has its x and z in ground space, and a true height.
 fn world_from_ground(point: vec3f) -> vec3f {
     // `max` keeps a compiler's relaxed maths from adding the two parts of the eye first.
@@ -39,7 +42,7 @@ fn highest_seen(point: vec3f, cell: f32) -> vec3f {
         let rise = (seen.y + height - point.y) / (away + shift);
         best = select(best, vec4(at.x, height, at.y, rise), rise > best.w);
     }
-    return best.xyz;
+    return best.xyz + vec3(0.0, RIDGE_LIFT * step, 0.0);
 }
 
 struct GroundVaryings {

@@ -7,11 +7,12 @@
 // map of the screen. It then keeps enough instances for the thinnest place that it reaches, which is all of them
 // wherever a single tree could be told from the rest.
 
-import package::shared::chunk_on_screen::chunk_on_screen;
+import package::shared::band::band_rect;
+import package::shared::chunk_on_screen::{chunk_on_screen, splat_rect};
 import package::shared::frame::{frame, pixel_width_at, MESHES_ALWAYS};
 import package::shared::instance::chunks;
 import package::shared::lists::{Counters, SplatJob, sampling_offset, JOB_PILED, JOB_SLOTS};
-import package::shared::splat_cells::{cell_pixels, depth_behind_cell, splat_cells, THICKEST_CELL, TYPICAL_OPACITY};
+import package::shared::splat_cells::{depth_behind_cell, THICKEST_CELL, TYPICAL_OPACITY};
 import package::shared::store::{chunk_seed, is_derived, slot_weight, derived_level, CHUNK_SIZE};
 import package::shared::summaries::{ChunkSummaries, COARSE_TILES, FINE_TILES};
 
@@ -44,14 +45,23 @@ struct Blocks {
     count: u32,
 }
 
-fn block_counts() -> vec2u {
-    return (splat_cells() + 1u) / 2u;
+// Left, top, right and bottom.
+fn band_blocks() -> vec4u {
+    return (band_rect() + 1u) / 2u;
 }
 
+// A rectangle that lies outside the band gets the blocks nearest to it.
 fn blocks_under(cells: vec4f) -> Blocks {
     let rect = 0.5 * cells;
-    let ends = vec4u(clamp(vec4(floor(rect.xy), ceil(rect.zw)), vec4(0.0), vec4f(block_counts().xyxy)));
-    return Blocks(rect, ends.xy, ends.z - ends.x, (ends.z - ends.x) * (ends.w - ends.y));
+    let band = vec4f(band_blocks());
+    let first = clamp(floor(rect.xy), band.xy, band.zw - 1.0);
+    let size = vec2u(clamp(ceil(rect.zw), first + 1.0, band.zw) - first);
+    return Blocks(rect, vec2u(first), size.x, size.x * size.y);
+}
+
+fn touches_band(chunk: u32) -> bool {
+    let rect = splat_rect(chunk);
+    return rect.w > f32(frame.band.x) && rect.y < f32(frame.band.y);
 }
 
 fn nth_block(blocks: Blocks, index: u32) -> vec2u {
@@ -60,7 +70,7 @@ fn nth_block(blocks: Blocks, index: u32) -> vec2u {
 }
 
 fn block_word(block: vec2u) -> u32 {
-    return block.y * block_counts().x + block.x;
+    return (block.y - band_blocks().y) * band_blocks().z + block.x;
 }
 
 // The rectangle's width and height within the block.
@@ -74,7 +84,7 @@ fn far_chunk(item: u32) -> u32 {
 
 @compute @workgroup_size(64)
 fn add_layers(@builtin(global_invocation_id) id: vec3u) {
-    // Each of a frame's samples lists its own.
+    // Each band lists its own.
     if id.x == 0u {
         atomicStore(&counters.splat_jobs, 0u);
         atomicStore(&counters.whole_jobs, 0u);
@@ -84,12 +94,15 @@ fn add_layers(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let chunk = far_chunk(id.x);
+    if !touches_band(chunk) {
+        return;
+    }
     let seen = chunk_on_screen(chunk);
     // The box is looser than the trees, and a skyline's faint top row must not pass for thick.
     let inset = clamp(0.5 * (seen.rect.zw - seen.rect.xy) - 0.25, vec2(0.0), vec2(INSET));
     let blocks = blocks_under(seen.rect + vec4(inset, -inset));
     let size = chunks[chunk].high - chunks[chunk].low;
-    let cell_width = pixel_width_at(seen.farthest) * cell_pixels();
+    let cell_width = pixel_width_at(seen.farthest);
     let across = max(seen.rect.zw - seen.rect.xy - 2.0 * inset, vec2(1e-3)) * cell_width;
     let word = chunks[chunk].drawn;
     let crowding = chunks[chunk].crowding * ldexp(slot_weight(word), -2 * i32(derived_level(word)));
@@ -105,7 +118,7 @@ fn add_layers(@builtin(global_invocation_id) id: vec3u) {
 }
 
 fn is_block_hidden(block: vec2u, depth: f32) -> bool {
-    let corners = min(2u * block.xyxy + vec4(0u, 0u, 1u, 1u), splat_cells().xyxy - 1u);
+    let corners = min(2u * block.xyxy + vec4(0u, 0u, 1u, 1u), band_rect().zwzw - 1u);
     return depth > max(
         max(depth_behind_cell(corners.xy), depth_behind_cell(corners.zy)), max(depth_behind_cell(corners.xw), depth_behind_cell(corners.zw)),
     );
@@ -120,8 +133,11 @@ struct Need {
 fn need_of(chunk: u32) -> Need {
     let seen = chunk_on_screen(chunk);
     let blocks = blocks_under(seen.rect);
+    // The blocks beyond the band would have claims too, and a chunk just outside the frame may blur into it.
+    let is_cut = (seen.rect.y < f32(frame.band.x) && frame.band.x > 0u) || (seen.rect.w > f32(frame.band.y) && frame.band.y < frame.size.y);
+    let is_outside = any(seen.rect.zw <= vec2(0.0)) || any(seen.rect.xy >= vec2f(frame.size));
     let widest = clamp(blocks.rect.zw - blocks.rect.xy, vec2(1e-6), vec2(1.0));
-    var share = f32(blocks.count > MAX_BLOCKS || blocks.count == 0u);
+    var share = f32(blocks.count > MAX_BLOCKS);
     var thickest = 0.0;
     for (var i = 0u; i < select(blocks.count, 0u, blocks.count > MAX_BLOCKS); i++) {
         let block = nth_block(blocks, i);
@@ -129,7 +145,7 @@ fn need_of(chunk: u32) -> Need {
         let entered = saturate(2.0 * block_overlap(blocks, block) / widest);
         let layers = f32(max(atomicLoad(&block_layers[block_word(block)]), 1u)) / LAYER_ONE;
         thickest = max(thickest, layers);
-        let needed = min(MIN_LAYERS / layers, entered.x * entered.y);
+        let needed = min(MIN_LAYERS / layers, select(entered.x * entered.y, 1.0, is_cut || is_outside));
         if needed > share && !is_block_hidden(block, seen.nearest) {
             share = needed;
         }
@@ -140,7 +156,7 @@ fn need_of(chunk: u32) -> Need {
 // How many summaries could stand for the chunk, or CHUNK_SIZE.
 fn summary_count(chunk: u32) -> u32 {
     let size = chunks[chunk].high - chunks[chunk].low;
-    let widest = WIDEST_TILE * cell_pixels() * pixel_width_at(chunk_on_screen(chunk).nearest);
+    let widest = WIDEST_TILE * pixel_width_at(chunk_on_screen(chunk).nearest);
     let across = max(size.x, size.z);
     // Tiles are columns, which suit instances that stand side by side and not above each other.
     let level = size.y - 2.0 * chunks[chunk].largest_radius < max(widest, 0.5 * across);
@@ -168,7 +184,7 @@ fn list_jobs(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation
     var chunk = 0u;
     var kept = 0.0;
     var need = Need();
-    if id.x < atomicLoad(&counters.far_chunks) {
+    if id.x < atomicLoad(&counters.far_chunks) && touches_band(far_chunk(id.x)) {
         chunk = far_chunk(id.x);
         need = need_of(chunk);
         kept = kept_of(chunk, need.share);

@@ -6,7 +6,7 @@
 import package::shared::card::{card_mip, object_ray};
 import package::shared::frame::{pixel_ray, pixel_width_at};
 import package::shared::lists::{
-    CardEntry, Outline, mask_layout, outline_cells, outline_scale, totals, unpack_pixel, OUTLINE_CELLS, MACRO_TILE_PIXELS,
+    CardEntry, Outline, entry_card, mask_layout, outline_cells, outline_scale, totals, unpack_pixel, OUTLINE_CELLS, MACRO_TILE_PIXELS,
 };
 import package::shared::screen_view::ListedCard;
 import package::shared::tile_marks::mark_tile;
@@ -21,7 +21,7 @@ var<workgroup> outline_rows: array<atomic<u32>, OUTLINE_CELLS>;
 // Every thread must call it, with `outline_rows` empty.
 fn outline_card(rank: u32, lane: u32) {
     let entry = card_entries[rank];
-    let card = cards[entry.card].card;
+    let card = cards[entry_card(entry)].card;
     let first = unpack_pixel(entry.pixels.x);
     let end = unpack_pixel(entry.pixels.y);
 

@@ -6,7 +6,7 @@ import package::shared::card::object_ray;
 import package::shared::card_walk::{card_entries, cards, sort_scale};
 import package::shared::frame::{frame, pixel_ray, ray_point};
 import package::shared::instance::{chunks, instance_store};
-import package::shared::lists::{listed_cards, unpack_pixel};
+import package::shared::lists::{entry_card, listed_cards, unpack_pixel};
 import package::shared::raster::{raster_depth_of, raster_texel_at};
 import package::shared::store::{store_texel, CHUNK_SIZE};
 import package::techniques::technique::technique_trace;
@@ -49,7 +49,7 @@ fn pick_center() {
         if any(pixel < unpack_pixel(rect.x)) || any(pixel >= unpack_pixel(rect.y)) {
             continue;
         }
-        let card = cards[card_entries[rank].card].card;
+        let card = cards[entry_card(card_entries[rank])].card;
         let hit = technique_trace(card, object_ray(card, ray));
         if hit.albedo.a < best_alpha || hit_depth(hit) >= limit || hit_depth(hit) < frame.near {
             continue;

@@ -11,7 +11,7 @@ import package::shared::instance::{Instance, instance_in_view, load_instance, me
 import package::shared::lighting::{shade_surface, CARD_COLOR};
 import package::shared::lists::{Totals, DEPTH_BUCKETS, MESH_CLASSES, SIZE_CLASSES};
 import package::shared::mesh_order::mesh_place;
-import package::shared::raster_texel::lit_texel;
+import package::shared::raster_texel::{RasterTargets, lit_texel};
 import package::techniques::technique::technique_trace;
 
 // `lists::Counters`, which a vertex shader may read only without its atomics.
@@ -106,10 +106,10 @@ fn exact_fragment(in: PlainVaryings) -> PlainFragment {
 
 // One sample and the card's flat depth, which leaves early depth rejection on: plain at its fastest.
 @fragment
-fn flat_fragment(in: PlainVaryings) -> @location(0) vec4u {
+fn flat_fragment(in: PlainVaryings) -> RasterTargets {
     let fragment = trace_plain(in);
     if (fragment.samples & 1u) == 0u {
         discard;
     }
-    return lit_texel(fragment.color.rgb, fragment.color.a > 1.5);
+    return RasterTargets(lit_texel(fragment.color.rgb, fragment.color.a > 1.5), 1.0);
 }

@@ -5,18 +5,19 @@
 // without a seam. Rings around the camera would hold far more than a view shows, and would suit no telephoto or shadow.
 //
 // A plot stays in the store until its space is needed, so a frame derives only those that have come into view or that
-// an edit overlaps. The near field and each window of the far-field cache choose the same plots, over `frame.lod_rect`.
+// an edit overlaps. All windows of the far-field cache choose the same plots, over `frame.lod_rect`.
 // Each keeps them all in the store, and derives only the missing ones that it draws.
 //
 // FXC refuses a barrier after a loop whose count differs between lanes (error X4026). So every loop over items runs from
 // a uniform `base`, tests `item < count` inside, and has no `continue`.
 
 import package::shared::covers::{
-    Plot, cell_at, covers, plots, site_of_cell, viewer_from_site, world_from_site, FULL_REACH, PLOT_CELLS, RECENT_EDITS,
+    Plot, cell_at, covers, plots, site_of_cell, viewer_of, world_from_site, FULL_REACH, PLOT_CELLS, RECENT_EDITS,
 };
 import package::shared::fields::field_at;
 import package::shared::frame::{frame, box_in_rect, box_in_view, pixel_width_at, toward_eye};
-import package::shared::split::box_on_drawn_side;
+import package::shared::occlusion::is_behind_ground;
+import package::shared::split::{box_on_drawn_side, SPLIT_NEAR};
 import package::shared::wide_noise::Split;
 
 @group(0) @binding(53) var<storage, read_write> plot_lists: array<u32>;
@@ -30,7 +31,7 @@ const FADE_BAND: f32 = 1.3;
 const EVICTION_AGES = vec4u(24, 6, 0, 0);
 // Each attempt that does not fit is followed by one that is up to twice as coarse.
 const MAX_ATTEMPTS: u32 = 24;
-// In a node's last word, above its weight: the plot lies where the cover's reach fades out, and cannot be cached.
+// In a node's last word, above its weight: the plot lies where the cover's reach fades out.
 const NODE_FADES: u32 = 0x100;
 // The plot is chosen, but this pass does not draw it.
 const NODE_HIDDEN: u32 = 0x200;
@@ -97,13 +98,14 @@ fn visit(cover: u32, node: Node, coarseness: f32) -> u32 {
     let center = vec3(middle.offset.x, (*record).lift + 0.5 * (heights.x + heights.y), middle.offset.y);
     let half_size = vec3(half_width, 0.5 * (heights.y - heights.x), half_width);
     let reach = select((*record).reach, 1e30, (*record).reach == 0.0);
-    let away = abs(viewer_from_site(middle, center));
+    let away = abs(world_from_site(middle, center) - viewer_of(cover).position);
     let in_area = vec2f(middle.origin - (*record).area_center) + middle.offset;
     let from_eye = world_from_site(middle, center);
     let extent = half_size + (*record).max_extent;
     if any(in_area + half_width < (*record).area.xy) || any(in_area - half_width > (*record).area.zw)
         || length(max(away - half_size, vec3(0.0))) > reach
-        || !box_in_rect(from_eye, extent, frame.lod_rect) {
+        || !box_in_rect(from_eye, extent, frame.lod_rect)
+        || (frame.split_side == SPLIT_NEAR && !box_on_drawn_side(from_eye, extent, (*record).max_radius)) {
         return 0u;
     }
     var passed_on = 0u;
@@ -121,7 +123,8 @@ fn visit(cover: u32, node: Node, coarseness: f32) -> u32 {
         return 0u;
     }
     atomicAdd(&wanted, 1u);
-    let is_drawn = box_in_view(from_eye, extent) && box_on_drawn_side(from_eye, extent, (*record).max_radius);
+    let is_drawn = box_in_view(from_eye, extent) && box_on_drawn_side(from_eye, extent, (*record).max_radius)
+        && !is_behind_ground(from_eye, extent);
     return (node.weight - passed_on) | select(0u, NODE_FADES, length(away + half_size) > FULL_REACH * reach) | select(NODE_HIDDEN, 0u, is_drawn);
 }
 
@@ -181,13 +184,17 @@ fn is_edited(cover: u32, plot: Plot) -> bool {
     return overlaps;
 }
 
+fn stamp_of(cover: u32, node: Node) -> u32 {
+    return select(1u, viewer_of(cover).stamp, (node.weight & NODE_FADES) != 0u);
+}
+
 // Marks a wanted node's plot as used if it is cached, and otherwise counts it as missing.
 fn reuse_plot(cover: u32, item: u32, now: u32) {
     let node = node_at(cover, item);
     if node.weight > 0u {
         let plot = &plots[covers[cover].first_plot + plot_lists[index_word(cover, node)]];
-        let is_same = (*plot).is_cached != 0u && (*plot).level == node.level && all((*plot).coords == node.coords);
-        let is_current = (node.weight & NODE_FADES) == 0u && is_same && !is_edited(cover, *plot);
+        let is_same = (*plot).stamp == stamp_of(cover, node) && (*plot).level == node.level && all((*plot).coords == node.coords);
+        let is_current = is_same && !is_edited(cover, *plot);
         if is_current {
             (*plot).used = now;
             (*plot).weight = node.weight & 255u;
@@ -206,10 +213,9 @@ fn allocate_plot(cover: u32, item: u32, now: u32) {
     let node = node_at(cover, item);
     if node.weight > 0u {
         let plot = plot_lists[covers[cover].jobs + 2u + atomicAdd(&missing, 1u)];
-        let is_cached = u32(node.weight < NODE_FADES);
         plot_lists[index_word(cover, node)] = plot;
         plots[covers[cover].first_plot + plot] =
-            Plot(node.coords, node.level, is_cached, now, node.weight & 255u, covers[cover].edit_count, array<u32, 4>());
+            Plot(node.coords, node.level, stamp_of(cover, node), now, node.weight & 255u, covers[cover].edit_count, array<u32, 4>());
     }
 }
 
@@ -241,7 +247,7 @@ fn choose_plots(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
         for (var base = 0u; base < (*record).plot_count; base += LANES) {
             if base + lane < (*record).plot_count && atomicLoad(&vacant) < atomicLoad(&missing) {
                 let plot = &plots[(*record).first_plot + base + lane];
-                let age = select(now - (*plot).used, 0xffffffffu, (*plot).is_cached == 0u);
+                let age = select(now - (*plot).used, 0xffffffffu, (*plot).stamp == 0u);
                 if age > EVICTION_AGES[round] && age <= max_age {
                     plot_lists[(*record).jobs + 2u + atomicAdd(&vacant, 1u)] = base + lane;
                 }

@@ -8,9 +8,10 @@ import package::shared::far_field::{cubic_taps, far_color, far_cubic, far_tap, f
 import package::shared::frame::{frame, pixel_ray, SHADE_ALBEDO};
 import package::shared::full_screen::full_screen_corner;
 import package::shared::near_field::{near_color_at, near_depth_at};
-import package::shared::presenting::{frame_pixel, host_depth};
+import package::shared::presenting::{frame_pixel, frame_point, host_depth, target_size};
 import package::shared::sky::backdrop;
 import package::shared::surface::srgb_from_linear;
+import package::shared::upscale::{is_upscaled, upscaled_color, upscaled_depth};
 
 // The frame's bytes, in rows of a multiple of 64 pixels.
 @group(0) @binding(43) var<storage, read_write> frame_bytes: array<u32>;
@@ -44,9 +45,14 @@ struct Composite {
 
 // Without `needs_depth`, the order has only its weights.
 fn composite_at(pixel: vec2u, needs_depth: bool) -> Composite {
-    let near = near_depth_at(pixel);
-    let near_color = near_color_at(pixel);
-    let far = far_behind(pixel, near, near_color.a);
+    let point = frame_point(pixel);
+    var near = near_depth_at(vec2u(point));
+    var near_color = near_color_at(vec2u(point));
+    if is_upscaled() {
+        near = upscaled_depth(point).seen;
+        near_color = upscaled_color(point);
+    }
+    let far = far_behind(point, near, near_color.a);
     var cached = vec4(0.0);
     if far.inverse_depth > 0.0 {
         let taps = cubic_taps(far);
@@ -58,7 +64,7 @@ fn composite_at(pixel: vec2u, needs_depth: bool) -> Composite {
     }
     var color = near_color * order.near_weight + cached * order.far_weight;
     if frame.show_sky != 0u && color.a < 0.999 {
-        color += vec4(backdrop(normalize(pixel_ray(vec2f(pixel) + 0.5).direction)), 1.0) * (1.0 - color.a);
+        color += vec4(backdrop(normalize(pixel_ray(point).direction)), 1.0) * (1.0 - color.a);
     }
     return Composite(color, 1.0 - (1.0 - near.coverage) * (1.0 - cached.a), order);
 }
@@ -75,12 +81,13 @@ fn tone_mapped(color: vec3f) -> vec3f {
 fn outline_at(pixel: vec2u) -> vec2f {
     var best = vec2(0.0);
     if frame.outline != 0u {
-        let far = far_texel(pixel);
+        let point = frame_point(pixel);
+        let far = far_texel(point);
         for (var i = 0; i < 9; i++) {
-            let other = selection_at(pixel, far, outline_offset(i));
+            let other = selection_at(vec2u(point), far, outline_offset(i));
             best = select(best, other, other.x > best.x);
         }
-        best.x = saturate((best.x - selection_at(pixel, far, vec2(0)).x) * 2.0 - 0.4);
+        best.x = saturate((best.x - selection_at(vec2u(point), far, vec2(0)).x) * 2.0 - 0.4);
     }
     return best;
 }
@@ -108,9 +115,9 @@ fn color_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
 // For a target that takes copies, which needs no rasteriser at all.
 @compute @workgroup_size(16, 16)
 fn pack_pixels(@builtin(global_invocation_id) id: vec3u) {
-    if all(id.xy < frame.size) {
+    if all(id.xy < target_size()) {
         let color = presented(composite_at(id.xy, false).color, outline_at(id.xy).x);
-        frame_bytes[id.y * ((frame.size.x + 63u) & ~63u) + id.x] = pack4x8unorm(select(color, color.bgra, BLUE_FIRST));
+        frame_bytes[id.y * ((target_size().x + 63u) & ~63u) + id.x] = pack4x8unorm(select(color, color.bgra, BLUE_FIRST));
     }
 }
 

@@ -8,10 +8,11 @@ import package::shared::frame::{frame, pixel_ray, ray_point};
 import package::shared::full_screen::full_screen_corner;
 import package::shared::mesh_edges::edge_shift;
 import package::shared::near_field::{near_depth_at, near_state, resolved_surface};
-import package::shared::presenting::{frame_pixel, host_depth};
+import package::shared::presenting::{frame_pixel, frame_point, host_depth, target_size};
 import package::shared::raster_texel::{texel_mover, texel_surface};
 import package::shared::screen_tiles::STATE_RASTERISED;
 import package::shared::sway::{swayed, NO_MOVER};
+import package::shared::upscale::{NearSample, is_upscaled, near_tap, upscaled_depth};
 
 @group(0) @binding(78) var gbuffer_first: texture_storage_2d<rgba32uint, write>;
 @group(0) @binding(79) var gbuffer_second: texture_storage_2d<rg32uint, write>;
@@ -49,18 +50,44 @@ struct LayerPixel {
     shadow_offset: u32,
 }
 
-fn layer_pixel(pixel: vec2u) -> LayerPixel {
-    let near = near_depth_at(pixel);
-    let far = far_behind(pixel, near, near.coverage);
+// They are not premultiplied.
+fn texel_planes(texel: vec4u) -> Planes {
+    let it = texel_surface(texel);
+    return Planes(vec4(it.albedo, 1.0), vec4(it.normal, it.occlusion), vec4(it.roughness, it.metallic, it.translucency, 0.0), vec4(it.emission, 0.0));
+}
+
+fn upscaled_planes(point: vec2f) -> Planes {
+    var planes = Planes();
+    for (var i = 0u; i < 4u; i++) {
+        let tap = near_tap(point, i);
+        let weight = near_depth_at(tap.pixel).coverage * tap.weight;
+        if weight > 0.0 {
+            planes += texel_planes(textureLoad(resolved_surface, tap.pixel, 0)) * weight;
+        }
+    }
+    return planes;
+}
+
+fn layer_pixel(target_pixel: vec2u) -> LayerPixel {
+    let point = frame_point(target_pixel);
+    var sampled = NearSample(near_depth_at(vec2u(point)), vec2u(point));
+    if is_upscaled() {
+        sampled = upscaled_depth(point);
+    }
+    let near = sampled.seen;
+    let pixel = sampled.pixel;
+    let far = far_behind(point, near, near.coverage);
     var planes = far_planes(far);
     let order = order_of(near, near.coverage, far, planes[0].a);
     planes *= order.far_weight;
     var mover = NO_MOVER;
     if near.coverage > 0.0 {
         let texel = textureLoad(resolved_surface, pixel, 0);
-        let it = texel_surface(texel);
-        let own = Planes(vec4(it.albedo, 1.0), vec4(it.normal, it.occlusion), vec4(it.roughness, it.metallic, it.translucency, 0.0), vec4(it.emission, 0.0));
-        planes += own * (near.coverage * order.near_weight);
+        if is_upscaled() {
+            planes += upscaled_planes(point) * order.near_weight;
+        } else {
+            planes += texel_planes(texel) * (near.coverage * order.near_weight);
+        }
         mover = select(NO_MOVER, texel_mover(texel), order.near_shows_most);
     }
     let coverage = planes[0].a;
@@ -75,19 +102,19 @@ fn layer_pixel(pixel: vec2u) -> LayerPixel {
         }
     }
     var edge = vec2(0.0);
-    if frame.finds_edges != 0u && near_state(pixel) == STATE_RASTERISED {
+    if frame.finds_edges != 0u && !is_upscaled() && near_state(pixel) == STATE_RASTERISED {
         edge = edge_shift(vec2i(pixel));
     }
     return LayerPixel(
         host_depth(order.depth), vec4(saturate(planes[0].rgb), coverage), planes[1].xyz / max(length(planes[1].xyz), 1.0),
         saturate(vec4(planes[2].xy, planes[1].w, planes[2].z)), planes[3].rgb + OUTLINE_COLOR * saturate(rim * 2.0 - 0.4),
-        edge, swayed(mover, ray_point(pixel_ray(vec2f(pixel) + 0.5), order.depth)), order.shadow_offset,
+        edge, swayed(mover, ray_point(pixel_ray(point), order.depth)), order.shadow_offset,
     );
 }
 
 @compute @workgroup_size(16, 16)
 fn pack_gbuffer(@builtin(global_invocation_id) id: vec3u) {
-    if all(id.xy < frame.size) {
+    if all(id.xy < target_size()) {
         let it = layer_pixel(id.xy);
         textureStore(gbuffer_first, id.xy, pack_gbuffer_first(it.depth, it.albedo, it.normal, it.material, it.edge));
         textureStore(gbuffer_second, id.xy, vec4(pack_gbuffer_second(it.emission, it.sway, it.shadow_offset), 0u, 0u));

@@ -6,6 +6,7 @@
 import package::rules::instance::style_has;
 import package::rules::views::hit_depth;
 import package::shared::active_tiles::active_tiles;
+import package::shared::band::band_texel;
 import package::shared::blend::{Blend, shade_blend, blend_surface};
 import package::shared::card::{card_surface, lit_position};
 import package::shared::card_trace::trace_card;
@@ -96,7 +97,7 @@ fn resolve_pixel(pixel: vec2u, item: u32) {
     var words = vec4(0u);
     var splats = ShadedLayer();
     if (item & TILE_CARDS) != 0u {
-        words = textureLoad(traced, pixel, 0);
+        words = textureLoad(traced, band_texel(pixel), 0);
     }
     if (item & TILE_SPLATS) != 0u {
         splats = splats_at(pixel);
@@ -104,9 +105,7 @@ fn resolve_pixel(pixel: vec2u, item: u32) {
     mover = NO_MOVER;
     let behind = raster_depths(pixel);
     let by_cards = hidden_samples(traced_alpha(words), bitcast<f32>(words.w), behind);
-    // A cell of several pixels has been tested only at its farthest corner, and must not hide a much nearer mesh.
-    let reaches = vec4(frame.splat_shift == 0u) | (behind > vec4(splats.depth - 0.3 * abs(splats.depth)));
-    let by_splats = select(vec4(0.0), hidden_samples(splats.alpha, splats.depth, behind), reaches);
+    let by_splats = hidden_samples(splats.alpha, splats.depth, behind);
     let open = (1.0 - by_cards) * (1.0 - by_splats);
     let impostor_share = 1.0 - dot(open, vec4(0.25));
     let card_share = dot(by_cards * select(vec4(1.0), 1.0 - by_splats, splats.depth < bitcast<f32>(words.w)), vec4(0.25));

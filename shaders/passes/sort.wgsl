@@ -5,7 +5,7 @@
 
 import package::shared::frame::frame;
 import package::shared::lists::{
-    CardEntry, Counters, Outline, is_large, mask_layout, unpack_pixel, words_for, DEPTH_BUCKETS, MACRO_TILE_PIXELS,
+    CardEntry, Counters, Outline, entry_card, is_large, mask_layout, unpack_pixel, words_for, DEPTH_BUCKETS, MACRO_TILE_PIXELS,
 };
 import package::shared::screen_tiles::TILE_PIXELS;
 import package::shared::screen_view::ListedCard;
@@ -95,7 +95,7 @@ fn rank_of(index: u32) -> u32 {
     }
     for (var i = rank; i < end; i++) {
         let other = bucketed_entries[i].nearest;
-        if other < entry.nearest || (other == entry.nearest && cards[bucketed_entries[i].card].card.slot < cards[entry.card].card.slot) {
+        if other < entry.nearest || (other == entry.nearest && cards[entry_card(bucketed_entries[i])].card.slot < cards[entry_card(entry)].card.slot) {
             rank++;
         }
     }

@@ -12,6 +12,7 @@ import package::rules::views::{Hit, point_at};
 import package::shared::active_tiles::active_tiles;
 import package::shared::assets::assets;
 import package::shared::atlas::tile_place;
+import package::shared::band::clamped_to_band;
 import package::shared::card::{Card, card_surface, lit_position, view_axes};
 import package::shared::card_setup::place_card;
 import package::shared::chunk_on_screen::splat_rect;
@@ -24,7 +25,7 @@ import package::shared::accumulator::{Accumulator, ACCUMULATOR_WORDS};
 import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_SPLATS};
 import package::shared::screen_view::{cross_view, screen_view, view_albedo, view_shape};
 import package::shared::sky::PI;
-import package::shared::splat_cells::{cell_pixels, depth_behind_cell, encode_splat_depth, splat_cells, thickness_of, SPLAT_ONE};
+import package::shared::splat_cells::{depth_behind_cell, encode_splat_depth, row_mask, thickness_of, SKYLINE_SLOPES, SPLAT_ONE};
 import package::shared::splat_shading::{SplatShading, Variation, shade_cell, no_variation, shade_splat};
 import package::shared::splat_sums::{add_words, cell_words, clear_cell, empty_window, window, window_over, HAS_WINDOW};
 import package::shared::split::is_on_drawn_side;
@@ -40,10 +41,14 @@ import package::techniques::technique::{technique_pose, technique_views, uses_te
 const BOX_CELLS: f32 = 4.3;
 // An even box with this share of a crown's width spreads its area about as far as the crown does.
 const BOX_SHARE: f32 = 0.6;
+// A tree's tip is too thin to fill a row, so on a skyline it reaches only a share of its height. That is the first for a
+// level ray, and the second from the slope in z, where fewer trees stand behind each other. Fitted to edge-on patches.
+const CROWN_REACH = vec3f(1.0, 0.72, 0.035);
 // Each opaque layer past the first half of one halves the weight of a tree's middle so many times, up to a limit.
+// The limit is x for a level ray, which sees the sides of woods too, and y from the slope in z.
 // These were fitted to the patches of `benches/fidelity.rs`.
 const OPEN_LAYERS: f32 = 0.5;
-const MAX_LAYERS: f32 = 4.0;
+const MAX_LAYERS = vec3f(2.4, 4.0, 0.045);
 const HIDING_PER_LAYER: f32 = 1.3;
 // Once crowding times this reaches 1, a tree is shaded by its neighbours rather than by itself.
 const CROWDED: f32 = 1.0;
@@ -71,6 +76,8 @@ struct Splat {
     // How many instances it stands for.
     count: f32,
     piled: bool,
+    // Its top and its bottom on the screen. They are equal where the view is too steep for a skyline.
+    rows: vec2f,
 }
 
 fn height_weight(falloff: vec2f, height: f32) -> f32 {
@@ -81,7 +88,11 @@ fn add_to_cell(splat: Splat, cell: vec2u, coverage: f32, priority: f32, depth: f
     let weight = ceil(coverage * priority * splat.count * SPLAT_ONE);
     let thickness = u32(thickness_of(coverage) * splat.count * SPLAT_ONE + splat.rounding);
     if thickness > 0u {
-        add_words(cell, cell_words(thickness, weight, encode_splat_depth(depth - splat.lead, weight), value, splat.rounding), splat.piled);
+        var rows = 0u;
+        if splat.rows.x < splat.rows.y {
+            rows = row_mask(cell, splat.rows);
+        }
+        add_words(cell, cell_words(thickness, weight, encode_splat_depth(depth - splat.lead, weight), value, rows, splat.rounding), splat.piled);
     }
 }
 
@@ -102,16 +113,16 @@ struct SplatMean {
 
 // Reads the nearest view once for each cell under the instance.
 fn splat_picture(splat: Splat, instance: Instance, mean: SplatMean) {
-    let placed = place_card(instance, 0.0, true, cell_pixels());
+    let placed = place_card(instance, 0.0, true, 1.0);
     let card = placed.card;
-    let cells = vec4u(clamp(round(placed.rect / cell_pixels()), vec4(0.0), vec4f(splat_cells().xyxy)));
+    let cells = clamped_to_band(round(placed.rect));
     let view = screen_view(card, view_axes(card, card.tiles.x), tile_place(instance.asset, card.tiles.x), 1.0, false);
     let rows = mat3x3(card.object_from_world[0].xyz, card.object_from_world[1].xyz, card.object_from_world[2].xyz);
     let turn = rows * inverseSqrt(dot(rows[1], rows[1]));
     let per_albedo = 1.0 / (mean.albedo + DARKEST);
 
     for (var cell = cells.xy; cell.y < cells.w && cells.x < cells.z; cell = next_cell(cell, cells)) {
-        let pixel = (vec2f(cell) + 0.5) * cell_pixels();
+        let pixel = vec2f(cell) + 0.5;
         let crossing = cross_view(view, pixel);
         let albedo = view_albedo(view, crossing.middle.xy);
         if albedo.a > 0.0 {
@@ -136,8 +147,8 @@ fn splat_box(splat: Splat, position: vec3f, least_size: vec2f, area: f32, priori
     let depth = dot(position, frame.forward);
     let clip = frame.clip_from_world * vec4(position, 1.0);
     let size = least_size * sqrt(max(area / (least_size.x * least_size.y), 1.0));
-    let rect = (pixel_from_ndc(clip.xy / clip.w) / cell_pixels()).xyxy + 0.5 * vec4(-size, size);
-    let cells = vec4u(clamp(vec4(floor(rect.xy), ceil(rect.zw)), vec4(0.0), vec4f(splat_cells().xyxy)));
+    let rect = pixel_from_ndc(clip.xy / clip.w).xyxy + 0.5 * vec4(-size, size);
+    let cells = clamped_to_band(vec4(floor(rect.xy), ceil(rect.zw)));
     let value = shade_cell(splat.shading, no_variation());
     let cover = area / (size.x * size.y);
     for (var cell = cells.xy; cell.y < cells.w && cells.x < cells.z && depth > frame.near; cell = next_cell(cell, cells)) {
@@ -163,12 +174,12 @@ fn splat_tent(splat: Splat, position: vec3f, own_size: vec2f, extent: vec2f, are
     for (var axis = 0; axis < 2; axis++) {
         let along = normalize(pixel_step(vec2(f32(1 - axis), f32(axis)), 1.0));
         let moved = along - frame.forward * (dot(sight, along) / dot(sight, frame.forward));
-        spread[axis] = length(moved * extent.xyx) / (pixel_width_at(depth) * cell_pixels());
+        spread[axis] = length(moved * extent.xyx) / pixel_width_at(depth);
     }
     let reach = sqrt(spread * spread + 0.5 * own_size * own_size);
     let clip = frame.clip_from_world * vec4(position, 1.0);
-    let middle = pixel_from_ndc(clip.xy / clip.w) / cell_pixels();
-    let cells = vec4u(clamp(vec4(floor(middle - reach), ceil(middle + reach)), vec4(0.0), vec4f(splat_cells().xyxy)));
+    let middle = pixel_from_ndc(clip.xy / clip.w);
+    let cells = clamped_to_band(vec4(floor(middle - reach), ceil(middle + reach)));
     let value = shade_cell(splat.shading, no_variation());
     // It has one depth, and the ground under it has many.
     let slack = length(extent) * min(1.0 / max(abs(sight.y), 1e-3), MAX_SLANT) + GROUND_ERROR * depth * f32(frame.perspective);
@@ -212,7 +223,8 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     let members = select(chunks[chunk].drawn, CHUNK_SIZE, is_derived(chunks[chunk].drawn));
     let in_row = min(1.0 / max(slope, 1e-3), 2.0 * sqrt(f32(members - 1u)));
     let opacity = look.area / (PI * assets[asset].radius * assets[asset].radius);
-    let hiding = clamp(opacity * crowding * in_row - OPEN_LAYERS, 0.0, MAX_LAYERS) * HIDING_PER_LAYER;
+    let max_layers = mix(MAX_LAYERS.x, MAX_LAYERS.y, saturate(slope / MAX_LAYERS.z));
+    let hiding = clamp(opacity * crowding * in_row - OPEN_LAYERS, 0.0, max_layers) * HIDING_PER_LAYER;
     let half_height = max(instance_reach(instance, vec3(0.0, 1.0, 0.0)), 1e-9);
     let falloff = vec2(hiding / half_height, hiding);
 
@@ -237,25 +249,30 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     surface.emission *= color;
 
     let alone = saturate(1.0 - CROWDED * crowding * f32(members - 1u) / f32(members));
+    let cell_width = pixel_width_at(depth);
+    let level = derived_level(chunks[chunk].drawn);
+    let axes = mat2x3(normalize(pixel_step(vec2(1.0, 0.0), 1.0)), normalize(pixel_step(vec2(0.0, 1.0), 1.0)));
+    let reach = vec2(instance_reach(instance, axes[0]), instance_reach(instance, axes[1]));
+    // The centres of eight slots span seven of their squares.
+    let spans = max(chunks[chunk].high - chunks[chunk].low - 2.0 * instance.radius, vec3(0.0)) / 7.0;
+    // What stands for several instances reaches as far as they do. One that stands clear of others keeps all its blur.
+    let stands_for = (max(spans.x, spans.z) * slope + spans.y) * (sqrt(count) - 1.0) / f32(1u << level);
+    let half_rows = (mix(CROWN_REACH.x, CROWN_REACH.y, sqrt(saturate(slope / CROWN_REACH.z))) * reach.y + 0.5 * max(stands_for, 0.0)) / cell_width + 1.5 * saturate(1.0 - hiding);
+    let clip = frame.clip_from_world * vec4(instance.center, 1.0);
+    let rows_reached = pixel_from_ndc(clip.xy / clip.w).y + vec2(-half_rows, half_rows) * f32(slope < 1.2 * SKYLINE_SLOPES.y);
     let splat = Splat(
         shade_splat(surface, lit_position(card, position), instance.radius, alone), instance.center, falloff, unit_from_bits(hash(bitcast<u32>(depth))),
-        select(0.0, SHADOW_LEAD * saturate(hiding) * half_height / max(slope, 0.1), ACCUMULATOR_WORDS == 0u), count, piled,
+        select(0.0, SHADOW_LEAD * saturate(hiding) * half_height / max(slope, 0.1), ACCUMULATOR_WORDS == 0u), count, piled, rows_reached,
     );
     // Away from the view's axis, the same solid angle covers more pixels.
-    let cell_width = pixel_width_at(depth) * cell_pixels();
     let area = look.area * length(object_eye) / (abs(determinant(rows) * dot(eye, frame.forward)) * cell_width * cell_width);
-    let level = derived_level(chunks[chunk].drawn);
     if 2.0 * instance.radius < BOX_CELLS * cell_width || level > 0u {
-        let axes = mat2x3(normalize(pixel_step(vec2(1.0, 0.0), 1.0)), normalize(pixel_step(vec2(0.0, 1.0), 1.0)));
-        let reach = vec2(instance_reach(instance, axes[0]), instance_reach(instance, axes[1]));
         // Neighbours overlap a little, which boxes are too coarse to show. tests/gpu/far_field.rs holds the coverage that results.
         let apart = area * (1.0 - 0.035 * clamp(crowding - 0.8, 0.0, 2.0));
         let size = max(reach * (2.0 * BOX_SHARE / cell_width), vec2(1.0));
         if level == 0u {
             splat_box(splat, position, size, apart, dot(weights, vec3(1.0)));
         } else {
-            // The centres of eight slots span seven of their squares.
-            let spans = max(chunks[chunk].high - chunks[chunk].low - 2.0 * instance.radius, vec3(0.0)) / 7.0;
             splat_tent(splat, position, size, vec2(max(spans.x, spans.z), spans.y), select(1.0, TENT_SHARE, level == 1u) * apart, dot(weights, vec3(1.0)));
         }
     } else {
@@ -337,8 +354,8 @@ fn clear_splats(
     for (var i = group.x; i < active_tiles.count; i += groups.x) {
         let item = active_tiles.items[i];
         let pixel = tile_pixel(item_tile(item), lane);
-        if (item & TILE_SPLATS) != 0u && all(pixel < frame.size) && all(pixel % (1u << frame.splat_shift) == vec2(0u)) {
-            clear_cell(pixel >> vec2(frame.splat_shift));
+        if (item & TILE_SPLATS) != 0u && all(pixel < frame.size) {
+            clear_cell(pixel);
         }
     }
 }

@@ -3,10 +3,10 @@
 // Only meshes and the ground's skyline are jittered and need it. Every other pixel passes through
 // untouched, so the forest beyond them cannot smear.
 
-import package::shared::active_tiles::active_tiles;
 import package::shared::frame::{frame, pixel_from_ndc, pixel_ray};
 import package::shared::jittered::{marked_depth, needs_more_samples, surroundings_from};
-import package::shared::screen_tiles::{item_tile, TILE_PIXELS, TILE_RASTER};
+import package::shared::near_field::near_state;
+import package::shared::screen_tiles::{screen_tile_counts, STATE_RASTERISED, TILE_PIXELS};
 
 @group(0) @binding(35) var resolved_depth: texture_2d<u32>;
 @group(0) @binding(36) var resolved_color: texture_2d<f32>;
@@ -42,9 +42,10 @@ fn sharp_history(pixel: vec2f) -> vec4f {
     let blur = 0.85 * f * (1.0 - f);
     let step = 1.0 / vec2f(frame.size);
     let uv = pixel * step;
-    let across = history_at(uv + vec2(step.x, 0.0)) + history_at(uv - vec2(step.x, 0.0));
-    let down = history_at(uv + vec2(0.0, step.y)) + history_at(uv - vec2(0.0, step.y));
-    return history_at(uv) * (1.0 + 2.0 * (blur.x + blur.y)) - across * blur.x - down * blur.y;
+    // One diagonal measures both axes. The jitter alternates it with the other, so their cross terms cancel.
+    let total = blur.x + blur.y;
+    let diagonal = sqrt(blur / max(total, 1e-6)) * step * vec2(1.0, select(-1.0, 1.0, frame.jitter.x > 0.0));
+    return history_at(uv) * (1.0 + 2.0 * total) - (history_at(uv + diagonal) + history_at(uv - diagonal)) * total;
 }
 
 // Neighbourhood clamping: the history may be nothing that this frame does not show within a pixel, so it leaves no trail.
@@ -70,7 +71,7 @@ fn with_history(pixel: vec2u, index: u32, own: vec4f, depth: f32) -> vec4f {
         return own;
     }
     let past = clamped_history(sharp_history(was_at), index, own);
-    let kept = mix(STILL_HISTORY, MOVING_HISTORY, saturate(distance(was_at, vec2f(pixel) + 0.5) / FAST_PIXELS));
+    let kept = min(mix(STILL_HISTORY, MOVING_HISTORY, saturate(distance(was_at, vec2f(pixel) + 0.5) / FAST_PIXELS)), frame.max_history);
     // Each counts for less as it nears white, so that one bright sample cannot dominate the mean.
     let weights = vec2(1.0 - kept, kept) / max(vec2(own.g, past.g), vec2(1.0));
     return mix(own, past, weights.y / (weights.x + weights.y));
@@ -97,16 +98,15 @@ fn blend_pixel(pixel: vec2u, index: u32) {
 fn blend_history(
     @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,
 ) {
-    for (var i = group.x; i < active_tiles.count; i += groups.x) {
-        let item = active_tiles.items[i];
-        if (item & TILE_RASTER) != 0u {
-            load_block(item_tile(item), lane);
+    for (var tile = group.xy; tile.y < screen_tile_counts().y; tile.y += groups.y) {
+        if near_state(tile * TILE_PIXELS) == STATE_RASTERISED {
+            load_block(tile, lane);
             if lane + 64u < BLOCK_SIDE * BLOCK_SIDE {
-                load_block(item_tile(item), lane + 64u);
+                load_block(tile, lane + 64u);
             }
             workgroupBarrier();
             let place = vec2(lane % TILE_PIXELS, lane / TILE_PIXELS);
-            let pixel = item_tile(item) * TILE_PIXELS + place;
+            let pixel = tile * TILE_PIXELS + place;
             if all(pixel < frame.size) {
                 blend_pixel(pixel, (place.y + 1u) * BLOCK_SIDE + place.x + 1u);
             }

@@ -11,15 +11,16 @@
 
 import package::rules::instance::styled;
 import package::shared::active_tiles::active_tiles;
+import package::shared::band::band_texel;
 import package::shared::card::card_mip;
-import package::shared::card_trace::{CoverageSample, sample_card};
+import package::shared::card_trace::{CoverageSample, sample_card, TRACED_TILES, UNUSUAL_TILES, USUAL_TILES};
 import package::shared::card_walk::{card_entries, cards, entry_holds, next_rank, sort_scale, NO_RANK};
 import package::shared::frame::{frame, pixel_ray, FARTHEST};
 import package::shared::jittered::is_settled;
 import package::shared::layers::{Layers, heaviest_layer_first, insert_layer, layers_alpha, layers_let_through, opaque_depth, second_share};
-import package::shared::lists::{TileCard, TileCards, Walk, tile_index, MAX_LISTED_TILES, MAX_TILE_CARDS};
+import package::shared::lists::{TileCard, TileCards, Walk, entry_card, tile_index, MAX_TILE_CARDS};
 import package::shared::raster::farthest_raster_depth;
-import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_CARDS, TILE_SPLATS};
+import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_CARDS, TILE_SPLATS, TILE_UNUSUAL};
 import package::shared::traced::{Traced, pack_caster, pack_traced};
 
 @group(0) @binding(46) var<storage> screen_tile_cards: array<TileCards>;
@@ -65,15 +66,14 @@ fn gather_cards(tile: vec2u, pixel: vec2u, behind: f32) -> Gathered {
     let place = pixel - tile * 8u;
     let own_bit = vec2u(vec2(place.y / 4u) == vec2(0u, 1u)) << vec2(place.y % 4u * 8u + place.x);
     let index = tile_index(tile);
-    let listed = index < MAX_LISTED_TILES;
-    let count = select(0u, screen_tile_cards[index].count, listed);
+    let count = screen_tile_cards[index].count;
     var walk = Walk();
     for (var turn = 0u; ; turn++) {
         var next: TileCard;
         if turn < count {
             next = screen_tile_cards[index].cards[turn];
         } else {
-            if listed && turn == count {
+            if turn == count {
                 if count < MAX_TILE_CARDS {
                     break;
                 }
@@ -84,7 +84,7 @@ fn gather_cards(tile: vec2u, pixel: vec2u, behind: f32) -> Gathered {
                 break;
             }
             let entry = card_entries[rank];
-            next = TileCard(select(vec2(0u), own_bit, entry_holds(entry, pixel)), entry.nearest, entry.card);
+            next = TileCard(select(vec2(0u), own_bit, entry_holds(entry, pixel)), entry.nearest, entry_card(entry));
         }
         if next.nearest > gathered.limit * scale {
             break;
@@ -101,11 +101,11 @@ fn gather_cards(tile: vec2u, pixel: vec2u, behind: f32) -> Gathered {
 
 fn trace_pixel(tile: vec2u, pixel: vec2u) {
     if is_settled(pixel) {
-        textureStore(limits, pixel, vec4(-FARTHEST));
+        textureStore(limits, band_texel(pixel), vec4(-FARTHEST));
         return;
     }
     let gathered = gather_cards(tile, pixel, farthest_raster_depth(pixel));
-    textureStore(limits, pixel, vec4(gathered.limit));
+    textureStore(limits, band_texel(pixel), vec4(gathered.limit));
     var words = vec4(0u);
     let total = layers_alpha(gathered.layers);
     if total > 0.0 {
@@ -120,7 +120,7 @@ fn trace_pixel(tile: vec2u, pixel: vec2u) {
             words = pack_traced(Traced(alpha, depth, layers.cards, shares.xy, second_share(layers), value));
         }
     }
-    textureStore(traced, pixel, words);
+    textureStore(traced, band_texel(pixel), words);
 }
 
 @compute @workgroup_size(64)
@@ -130,7 +130,8 @@ fn trace_pixels(
     for (var i = group.x; i < active_tiles.count; i += groups.x) {
         let item = active_tiles.items[i];
         let pixel = tile_pixel(item_tile(item), lane);
-        if (item & (TILE_CARDS | TILE_SPLATS)) != 0u && all(pixel < frame.size) {
+        let is_own = (TRACED_TILES & select(USUAL_TILES, UNUSUAL_TILES, (item & TILE_UNUSUAL) != 0u)) != 0u;
+        if is_own && (item & (TILE_CARDS | TILE_SPLATS)) != 0u && all(pixel < frame.size) {
             trace_pixel(item_tile(item), pixel);
         }
     }

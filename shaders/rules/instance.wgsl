@@ -70,16 +70,30 @@ fn brightness_bits(mean_albedo: vec3f) -> u32 {
     return u32(round(255.0 * sqrt(saturate(dot(mean_albedo, LUMINANCE))))) << 24u;
 }
 
+// It means nothing for a coloured instance.
+fn style_tint(style: u32) -> vec3f {
+    return unpack4x8unorm(style).rgb * (255.0 / 128.0);
+}
+
+// Of a coloured instance: what a luminance of 1 becomes, and how much of the albedo that replaces.
+fn style_color(style: u32, slot: u32) -> vec4f {
+    let color = vec4f((vec4(style) >> vec4(0u, 6u, 12u, 18u)) & vec4(63u)) / 63.0;
+    let gain = color.rgb * (255.0 / f32(max(slot >> 24u, 1u)));
+    return vec4(gain * gain, color.a);
+}
+
+fn recolored(albedo: vec3f, translucency: f32, color: vec4f, leaves_only: bool) -> vec3f {
+    let share = select(1.0, saturate(translucency / LEAF_TRANSLUCENCY), leaves_only);
+    return mix(albedo, color.rgb * dot(albedo, LUMINANCE), color.a * share);
+}
+
 // Applies a tint, or a colour, which keeps the asset's light and dark and becomes its mean.
 // Both are linear, so meshes, cards and splats agree.
 fn styled(albedo: vec3f, translucency: f32, style: u32, slot: u32) -> vec3f {
     if style_has(style, INSTANCE_COLORED) {
-        let color = vec4f((vec4(style) >> vec4(0u, 6u, 12u, 18u)) & vec4(63u)) / 63.0;
-        let gain = color.rgb * (255.0 / f32(max(slot >> 24u, 1u)));
-        let share = select(1.0, saturate(translucency / LEAF_TRANSLUCENCY), style_has(style, INSTANCE_LEAVES_ONLY));
-        return mix(albedo, gain * gain * dot(albedo, LUMINANCE), color.a * share);
+        return recolored(albedo, translucency, style_color(style, slot), style_has(style, INSTANCE_LEAVES_ONLY));
     }
-    return albedo * (unpack4x8unorm(style).rgb * (255.0 / 128.0));
+    return albedo * style_tint(style);
 }
 
 fn tinted(surface: Surface, style: u32, slot: u32) -> Surface {

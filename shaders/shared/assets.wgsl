@@ -38,6 +38,8 @@ struct AssetRecord {
     list_start: u32,
     list_capacity: u32,
     list_count: u32,
+    // Of its mesh at the switch size, in thousands.
+    switch_triangles: u32,
     // How far wind bends it: 0 for a rock, 1 for a tree.
     sway: f32,
     // Instances wider than this on screen stay out of the far-field cache.

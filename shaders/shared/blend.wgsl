@@ -1,9 +1,10 @@
 // The few surfaces that a pixel shows, averaged into one so that it is lit once.
 //
 // Lighting already copes with a spread of normals. What it cannot average is place, so shadow and haze are looked up
-// at each surface's own depth, and their means light the mean surface.
+// at each surface's own depth, and their means light the mean surface. Hills' shadows are broad, and are looked up once.
 
-import super::lighting::{Light, light_at};
+import super::lighting::{Light, sun_share_on, sunlight_from};
+import super::sky::clear_share;
 import super::accumulator::{Accumulator, surface_value};
 import super::surface::Surface;
 
@@ -18,7 +19,7 @@ struct Blend {
     brightness: f32,
     material: vec4f,
     specular: f32,
-    sunlight: vec2f,
+    sun_share: f32,
 }
 
 // Only lit colour needs to know the light.
@@ -27,18 +28,18 @@ struct Blend {
 
 // `lit_at` is where its light is looked up.
 fn blend_surface(blend: Blend, surface: Surface, lit_at: vec3f, weight: f32) -> Blend {
-    var light = Light();
+    var light = vec4(0.0);
     if LIT {
-        light = light_at(surface, lit_at);
+        light = vec4(clear_share(lit_at), sun_share_on(surface, lit_at, 0.0));
     }
     // The last term stands for what even black reflects.
     let bright = weight * dot(vec4(surface.albedo, 1.0), vec4(0.2126, 0.7152, 0.0722, 0.04));
     return Blend(
         blend.position + lit_at * weight, blend.weight + weight,
-        blend.emission + surface.emission * weight, blend.clear + light.clear * weight,
+        blend.emission + surface.emission * weight, blend.clear + light.rgb * weight,
         blend.normal + surface.normal * bright, blend.brightness + bright,
         blend.material + vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency) * bright,
-        blend.specular + surface.specular * bright, blend.sunlight + light.sunlight * bright,
+        blend.specular + surface.specular * bright, blend.sun_share + light.a * bright,
     );
 }
 
@@ -53,6 +54,6 @@ fn shade_blend(blend: Blend, color: vec4f) -> Accumulator {
         color.rgb * per_weight, blend.normal * per_bright, material.x, material.y, material.z, material.w,
         blend.specular * per_bright, select(blend.emission, color.rgb, unlit) * per_weight,
     );
-    let light = Light(blend.sunlight * per_bright, blend.clear * per_weight);
+    let light = Light(sunlight_from(blend.sun_share * per_bright, blend.position * per_weight), blend.clear * per_weight);
     return surface_value(surface, blend.position * per_weight, light, color.a * per_weight) * blend.weight;
 }

@@ -13,6 +13,11 @@ import super::screen_view::{
 };
 import super::store::INSTANCE_LEAVES_ONLY;
 
+// The screen tiles that a pipeline traces. Without the code for unusual cards, it is a fifth faster.
+const USUAL_TILES: u32 = 1;
+const UNUSUAL_TILES: u32 = 2;
+override TRACED_TILES: u32 = USUAL_TILES | UNUSUAL_TILES;
+
 struct CoverageSample {
     albedo: vec3f,
     alpha: f32,
@@ -33,7 +38,7 @@ fn has_screen_views(card: u32) -> bool {
     return false;
 }
 @if(!SHADOW) fn needs_translucency(card: u32) -> bool {
-    return style_has(cards[card].card.style, INSTANCE_LEAVES_ONLY);
+    return TRACED_TILES != USUAL_TILES && style_has(cards[card].card.style, INSTANCE_LEAVES_ONLY);
 }
 
 fn sample_views(card: u32, pixel: vec2f) -> CoverageSample {
@@ -51,7 +56,7 @@ fn sample_views(card: u32, pixel: vec2f) -> CoverageSample {
         if EXACT_DEPTH && view_has(view, CARD_CORRECTED) {
             point.z = point_at(crossing, view_shape(view, point.xy).w).z;
         }
-        if view_has(view, CARD_SOLID) {
+        if TRACED_TILES != USUAL_TILES && view_has(view, CARD_SOLID) {
             denial += hull_denial(view_weight(view), view_albedo(view, crossing.middle.xy).a);
         }
         let weight = blend_weight(albedo.a, view_weight(view));
@@ -63,7 +68,7 @@ fn sample_views(card: u32, pixel: vec2f) -> CoverageSample {
         alpha += albedo.a * view_weight(view);
         flags = view.page_mip;
     }
-    if (flags & CARD_SOLID) != 0u {
+    if TRACED_TILES != USUAL_TILES && (flags & CARD_SOLID) != 0u {
         alpha = max(alpha, hull_coverage(view_weight(cards[card].views[0]), denial));
     }
     if (flags & CARD_BOUNDED) != 0u && alpha > 0.0 {

@@ -9,11 +9,11 @@ import super::near_field::{NearDepth, clamped_pixel, near_depth_at};
 const FAR_DEPTH_BIAS: f32 = 1.01;
 
 // Where the near field hides all that the cache could show, it is not read.
-fn far_behind(pixel: vec2u, near: NearDepth, near_alpha: f32) -> FarTexel {
+fn far_behind(point: vec2f, near: NearDepth, near_alpha: f32) -> FarTexel {
     if near_alpha > 0.998 && near.depth < 0.4 * frame.split_radius {
         return FarTexel();
     }
-    return far_texel(pixel);
+    return far_texel(point);
 }
 
 struct Order {

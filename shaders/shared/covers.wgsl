@@ -13,6 +13,8 @@ const PLOT_CHUNKS: u32 = 4;
 const RECENT_EDITS: u32 = 32;
 // From this share of a cover's reach outwards, its instances shrink away.
 const FULL_REACH: f32 = 0.6;
+// The widest cell of the viewer's grid, as a share of the reach. A step changes a fading instance's size by a fifteenth.
+const VIEWER_STEP: f32 = 0.008;
 
 struct CoverRecord {
     ground: FieldRecord,
@@ -73,8 +75,8 @@ struct CoverRecord {
 struct Plot {
     coords: vec2i,
     level: u32,
-    // 0 unless its chunks can be used again.
-    is_cached: u32,
+    // 0 if it holds nothing, the viewer's stamp if the cover fades out in it, and otherwise 1.
+    stamp: u32,
     // The last pass that drew it, and with what weight, in 255ths.
     used: u32,
     weight: u32,
@@ -114,7 +116,19 @@ fn world_from_site(site: Site, position: vec3f) -> vec3f {
     return world_from_true(vec3(f32(site.origin.x), 0.0, f32(site.origin.y))) + position;
 }
 
-// The same, from the viewer that reach is measured from, which in a shadow map is not the camera.
-fn viewer_from_site(site: Site, position: vec3f) -> vec3f {
-    return world_from_site(site, position) - frame.focus;
+// The place that a cover's reach is measured from. It is on a grid, so that the plots in which the cover fades out can be
+// kept while the viewer stays in one cell of it.
+struct Viewer {
+    position: vec3f,
+    // Of that cell. It is never 0 or 1.
+    stamp: u32,
+}
+
+// In a shadow map, it is not the camera.
+fn viewer_of(cover: u32) -> Viewer {
+    let step = exp2(floor(log2(max(covers[cover].reach * VIEWER_STEP, 1e-9))));
+    let steps = frame.eye_high / step;
+    let rest = fract(steps) + (frame.eye_low + frame.focus) / step;
+    let cell = vec3u(vec3i(fract(floor(steps) / 1024.0) * 1024.0 + floor(rest))) & vec3(1023u);
+    return Viewer(frame.focus + (0.5 - fract(rest)) * step, 0x40000000u | cell.x | (cell.y << 10u) | (cell.z << 20u));
 }

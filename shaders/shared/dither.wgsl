@@ -15,7 +15,10 @@ fn unit_from_bits(bits: u32) -> f32 {
     return f32(bits >> 8u) / 16777216.0;
 }
 
-// Neighbouring pixels get values far apart: the steps are the reciprocals of the plastic number and its square.
+// The reciprocals of the plastic number and its square. With these steps, neighbouring pixels get values far apart.
+const NOISE_STEPS = vec2f(0.7548777, 0.5698403);
+
+// The same steps, in 32-bit fixed point.
 fn pixel_noise(pixel: vec2u) -> f32 {
     return unit_from_bits(pixel.x * 0xc13fa9a9u + pixel.y * 0x91e10da5u);
 }

@@ -6,7 +6,6 @@
 
 import super::coverage::word_low_half;
 import super::frame::{frame, FARTHEST};
-import super::screen_tiles::TILE_PIXELS;
 
 // Premultiplied colour or albedo. A surface's emission, if the scene has any, is in the next two slices.
 @group(0) @binding(72) var far_color: texture_2d_array<f32>;
@@ -35,18 +34,17 @@ fn view_inverse_depth(depth_scale: f32, stored: f32) -> f32 {
     return depth_scale * stored / (frame.split_radius - frame.far_parallax.z * stored);
 }
 
-fn far_texel(pixel: vec2u) -> FarTexel {
+fn far_texel(position: vec2f) -> FarTexel {
     if frame.split_side == 0u {
         return FarTexel();
     }
-    let center = vec3(vec2f(pixel) + 0.5, 1.0);
+    let center = vec3(position, 1.0);
     let at_infinity = frame.far_from_pixel * center;
-    let to_uv = 1.0 / vec2f(textureDimensions(far_tiles) * TILE_PIXELS);
     var point = at_infinity + frame.far_parallax * (clamp(dot(frame.far_guess.xyz, center), 0.0, frame.far_guess.w) / frame.split_radius);
     var found = vec2(0.0);
     // A fixed-point iteration, as in Bowles et al. 2012.
     for (var step = 0; step < 2; step++) {
-        let tile = textureSampleLevel(far_tiles, clamp_sampler, point.xy / point.z * to_uv, frame.far_layer, 0.0);
+        let tile = textureSampleLevel(far_tiles, clamp_sampler, point.xy / point.z * frame.far_texel_size, frame.far_layer, 0.0);
         if tile.y < 1e-3 {
             return FarTexel();
         }
@@ -89,7 +87,7 @@ fn cubic_taps(far: FarTexel) -> CubicTaps {
     let middle = 1.0 - before - after;
     let second = f * (sharpness + f * (3.0 - 2.0 * sharpness - (2.0 - sharpness) * f));
     let weights = vec4(before.x, after.x, before.y, after.y) * middle.yyxx;
-    let to_uv = 1.0 / vec2f(textureDimensions(far_color));
+    let to_uv = frame.far_texel_size;
     let total = middle.x * middle.y + dot(weights, vec4(1.0));
     return CubicTaps((first + second / middle) * to_uv, (first - 1.0) * to_uv, (first + 2.0) * to_uv, weights / total);
 }

@@ -37,15 +37,16 @@ struct Frame {
     pixel_width: vec2f,
     // The nearest and farthest that any instance can be, for the sort's buckets.
     sort_range: vec2f,
-    // Where the frame's top left corner lies in the target.
+    // Where the frame's top left corner lies in the target, and how many of its pixels there are to each of the target's.
     target_origin: vec2f,
+    target_scale: vec2f,
+    // The first row of the band that the pixel passes work on, and one past its last.
+    band: vec2u,
 
     chunk_count: u32,
     card_capacity: u32,
     // Chunks whose instances are all narrower than this many pixels become splats.
     splat_pixels: f32,
-    // A splat cell is 2^this pixels a side.
-    splat_shift: u32,
     meshes: u32,
     // Scales every asset's switch size.
     mesh_switch: f32,
@@ -71,7 +72,7 @@ struct Frame {
     shadows: u32,
     sun_up: vec3f,
     tone_mapping: u32,
-    // The centre along sun_right, sun_up and -sun_direction, and the half width.
+    // The centre along sun_right, sun_up and -sun_direction, and the half width, which is 0 for one that is not in use.
     cascades: array<vec4f, CASCADES>,
     irradiance: array<vec4f, 9>,
     // Extinction a metre at the height of 0, and how fast it thins a metre upwards.
@@ -101,6 +102,8 @@ struct Frame {
     // When frames are smoothed over time: how far the raster pass is shifted in clip space, and its thresholds.
     jitter: vec2f,
     threshold_shift: f32,
+    // The most of a pixel that the history may have, which is less while it holds few samples.
+    max_history: f32,
     // A chunk's summaries are up to date if they carry this. It changes with the assets, and an upload clears a chunk's.
     summary_stamp: u32,
     // 1 if the mesh lists hold every instance that is a mesh at any size.
@@ -118,6 +121,9 @@ struct Frame {
     has_raster_color: u32,
     has_ground_patches: u32,
     has_taa: u32,
+    // The two phases of `occlusion.wgsl`.
+    has_ground_pyramid: u32,
+    has_occluders: u32,
     // 1 if a host will want each pixel's shadow offset.
     finds_shadow_offsets: u32,
     // Left, top, right and bottom of the pixels whose TAA history an edit has made wrong.
@@ -142,6 +148,8 @@ struct Frame {
     // A pixel whose depth is d lies at the homogeneous texel far_from_pixel (x, y, 1) + far_parallax / d.
     far_from_pixel: mat3x3f,
     far_parallax: vec3f,
+    // One over a layer's size.
+    far_texel_size: vec2f,
     // The first guess at split_radius / d is xyz · (x, y, 1), and at most w.
     far_guess: vec4f,
 }

@@ -1,7 +1,7 @@
 // Which pixels the raster pass's jitter can change. All others are exact in every frame, and are never smoothed.
 
 import super::frame::{depth_from_buffer, frame, MESHES_ALWAYS};
-import super::raster::{raster_buffer_depth, raster_texel_at};
+import super::raster::{is_mesh_at, raster_buffer_depth};
 
 // The ground has an edge where one of two neighbours is this many times as far as the other.
 const EDGE_RATIO: f32 = 1.2;
@@ -16,7 +16,7 @@ struct Surroundings {
 // The depth buffer's value, negative where a mesh drew.
 @if(!MULTISAMPLED) fn marked_depth(pixel: vec2u) -> f32 {
     let value = raster_buffer_depth(pixel, 0u);
-    return select(value, -value, raster_texel_at(pixel).x != 0u);
+    return select(value, -value, is_mesh_at(pixel));
 }
 
 // From the marked depths of a pixel and of its four diagonal neighbours.

@@ -6,7 +6,7 @@ import package::rules::lighting::{
 };
 import super::frame::{frame, toward_eye, SHADE_ALBEDO, SHADE_CLASSES};
 import super::sky::{clear_share, sky_irradiance, sky_radiance, through_haze};
-import super::sunlight::sunlight_at;
+import super::sunlight::{sunlight_at, unshadowed_share};
 import super::surface::Surface;
 
 // The colours of the view that shows how each instance is drawn.
@@ -26,11 +26,23 @@ struct Light {
     clear: vec3f,
 }
 
-fn sunlight_on(surface: Surface, position: vec3f, finest: f32) -> vec2f {
+// The share of the sun that the instances leave. Without shadows, baked occlusion stands in for them.
+fn sun_share_on(surface: Surface, position: vec3f, finest: f32) -> f32 {
     if frame.shadows != 0u {
-        return sunlight_at(position, surface.translucency < 0.05 && dot(surface.normal, surface.normal) > 0.85, finest);
+        return unshadowed_share(position, surface.translucency < 0.05 && dot(surface.normal, surface.normal) > 0.85, finest);
     }
-    return unshadowed_sunlight(surface);
+    return unshadowed_sunlight(surface).x;
+}
+
+fn sunlight_from(share: f32, position: vec3f) -> vec2f {
+    if frame.shadows != 0u {
+        return sunlight_at(position, share);
+    }
+    return vec2(share, 0.0);
+}
+
+fn sunlight_on(surface: Surface, position: vec3f, finest: f32) -> vec2f {
+    return sunlight_from(sun_share_on(surface, position, finest), position);
 }
 
 fn unshadowed_sunlight(surface: Surface) -> vec2f {

@@ -2,7 +2,7 @@
 
 import super::dither::unit_from_bits;
 import super::frame::frame;
-import super::screen_tiles::TILE_PIXELS;
+import super::screen_tiles::{screen_tile_counts, TILE_PIXELS};
 
 const SIZE_CLASSES: u32 = 64;
 const DEPTH_BUCKETS: u32 = 16384;
@@ -13,6 +13,8 @@ const MESH_CLASSES: u32 = 32;
 struct MeshCounts {
     wanted: array<atomic<u32>, MESH_CLASSES>,
     listed: array<atomic<u32>, MESH_CLASSES>,
+    // How many the list holds: of occluders, and then of the rest.
+    drawn: array<atomic<u32>, 2>,
 }
 
 // Cleared before each cull. The first three are the statistics.
@@ -26,6 +28,9 @@ struct Counters {
     splat_jobs: atomic<u32>,
     whole_jobs: atomic<u32>,
     stale_chunks: atomic<u32>,
+    occluders: atomic<u32>,
+    // Of the other meshes, in thousands.
+    occludee_triangles: atomic<u32>,
     // How many instances are in chunks of each size on screen.
     size_classes: array<atomic<u32>, SIZE_CLASSES>,
     buckets: array<atomic<u32>, DEPTH_BUCKETS>,
@@ -44,6 +49,8 @@ struct Totals {
     splat_jobs: u32,
     whole_jobs: u32,
     stale_chunks: u32,
+    occluders: u32,
+    occludee_triangles: u32,
 }
 
 @group(0) @binding(21) var<storage> totals: Totals;
@@ -77,7 +84,15 @@ struct CardEntry {
     pixels: vec2u,
     // Nothing of it is nearer than this: a distance in perspective, and otherwise a depth.
     nearest: f32,
+    // With `ENTRY_UNUSUAL`.
     card: u32,
+}
+
+// The card needs more of the trace than a plain view atlas does.
+const ENTRY_UNUSUAL: u32 = 0x80000000;
+
+fn entry_card(entry: CardEntry) -> u32 {
+    return entry.card & ~ENTRY_UNUSUAL;
 }
 
 // A mesh instance, as its vertex shader reads it.
@@ -175,9 +190,7 @@ struct TileCards {
     cards: array<TileCard, MAX_TILE_CARDS>,
 }
 
-// Past this many screen tiles, as in a frame of 16 million pixels, one binding is full. The rest have no list.
-const MAX_LISTED_TILES: u32 = 262144;
-
+// Within the band.
 fn tile_index(tile: vec2u) -> u32 {
-    return tile.y * mask_layout().line_columns + tile.x;
+    return (tile.y - frame.band.x / TILE_PIXELS) * screen_tile_counts().x + tile.x;
 }

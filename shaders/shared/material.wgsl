@@ -1,6 +1,6 @@
 // The one material function. Meshes on screen and meshes being baked both call it.
 
-import super::dither::{covered_samples, hash, pixel_noise, unit_from_bits};
+import super::dither::{covered_samples, NOISE_STEPS};
 import super::surface::Surface;
 
 // Bits 0 to 4 say which of the five textures are present.
@@ -19,11 +19,19 @@ const MATERIAL_ROUNDED_NORMALS: u32 = 2048;
 override ALPHA_SHARPNESS: f32 = 1.0;
 // The material's flags in a pipeline that is specialised for them, and otherwise negative.
 override KNOWN_FLAGS: i32 = -1;
-// Only `KNOWN_FLAGS` has these: every texture uses the first UV set as it is, and the material emits nothing.
+// Only `KNOWN_FLAGS` has these: every texture uses the first UV set as it is, the material emits nothing, and every
+// vertex is white or opaque. Small triangles are bound by the number of values that are interpolated across them.
 const MATERIAL_PLAIN_UVS: u32 = 4096;
 const MATERIAL_NO_EMISSION: u32 = 8192;
+const MATERIAL_WHITE_VERTICES: u32 = 16384;
+const MATERIAL_OPAQUE_VERTICES: u32 = 32768;
+// Nor this: the normal map is not scaled, and the caller sets `vertex_tangent`.
+// Finding that from derivatives would take a third of foliage's time.
+const MATERIAL_VERTEX_TANGENTS: u32 = 65536;
 // In such a pipeline, `material_surface` reuses the base colour that `material_coverage` has read.
 var<private> coverage_texel: vec4f;
+// Along u. The cross product of the normal and this, times w, points up the image.
+var<private> vertex_tangent: vec4f;
 
 struct MaterialRecord {
     base_color: vec4f,
@@ -38,6 +46,7 @@ struct MaterialRecord {
     cutoff: f32,
     // For each texture, two rows that map both UV sets to u and to v.
     uv_rows: array<vec4f, 10>,
+    // In a specialised pipeline, the first also has its texture's size in zw.
     uv_offsets: array<vec4f, 5>,
 }
 
@@ -86,7 +95,7 @@ fn vertex_mask_coverage(uv: vec2f, factor: f32) -> f32 {
 // The share of the pixel that the material covers. A mask's small mips hold the share of texels that
 // pass the cutoff, so they are read as they are; testing them again would make distant leaves vanish.
 fn material_coverage(uvs: vec4f, vertex_alpha: f32) -> f32 {
-    let factor = material.base_color.a * vertex_alpha;
+    let factor = material.base_color.a * select(vertex_alpha, 1.0, material_has(MATERIAL_OPAQUE_VERTICES));
     if material_has(MATERIAL_VERTEX_MASK) {
         return vertex_mask_coverage(texture_uv(0u, uvs), factor);
     }
@@ -96,46 +105,57 @@ fn material_coverage(uvs: vec4f, vertex_alpha: f32) -> f32 {
         coverage_texel = textureSampleBias(base_color_texture, base_color_sampler, uv, -0.5 * ALPHA_SHARPNESS);
         alpha = coverage_texel.a;
         if material_has(MATERIAL_MASK) {
-            let texels = vec2f(textureDimensions(base_color_texture));
-            let texels_per_pixel = max(length(dpdx(uv) * texels), length(dpdy(uv) * texels));
-            alpha = saturate((alpha - 0.5) / clamp(texels_per_pixel, 0.01, 1.0) + 0.5);
+            var texels = material.uv_offsets[0].zw;
+            if KNOWN_FLAGS < 0 {
+                texels = vec2f(textureDimensions(base_color_texture));
+            }
+            let steps = mat2x2(dpdx(uv) * texels, dpdy(uv) * texels);
+            let pixels_per_texel = inverseSqrt(clamp(max(dot(steps[0], steps[0]), dot(steps[1], steps[1])), 1e-4, 1.0));
+            alpha = saturate((alpha - 0.5) * pixels_per_texel + 0.5);
         }
     }
     return alpha * select(factor, f32(factor >= material.cutoff), material_has(MATERIAL_MASK));
 }
 
-// The samples that a triangle covers. A leaf keeps one threshold all over, which is steady in motion;
+// The samples that a triangle covers. A leaf keeps one `threshold` all over, which is steady in motion;
 // a blended sheet is dithered, or its triangles would show. So is anything whose samples will be
 // averaged afterwards, which a `shift` other than zero says.
-fn material_samples(uvs: vec4f, vertex_alpha: f32, triangle: u32, pixel: vec2u, shift: f32) -> vec4<bool> {
-    let dither = select(0.0, pixel_noise(pixel.yx) + shift, shift != 0.0 || material_has(MATERIAL_BLEND));
-    return covered_samples(material_coverage(uvs, vertex_alpha), unit_from_bits(hash(triangle)) + dither);
+fn material_samples(uvs: vec4f, vertex_alpha: f32, threshold: f32, pixel: vec2f, shift: f32) -> vec4<bool> {
+    let dither = select(0.0, dot(pixel.yx, NOISE_STEPS) + shift, shift != 0.0 || material_has(MATERIAL_BLEND));
+    return covered_samples(material_coverage(uvs, vertex_alpha), threshold + dither);
 }
 
-// Bends the normal by the normal map, in a frame that follows the UVs across the screen.
-fn mapped_normal(normal: vec3f, position: vec3f, uv: vec2f) -> vec3f {
-    let texel = textureSample(normal_texture, normal_sampler, uv).xyz * 2.0 - 1.0;
+// As `vertex_tangent`, from how the UVs run across the screen. Where they do not change, it is zero.
+fn screen_tangent(normal: vec3f, position: vec3f, uv: vec2f) -> vec4f {
     let uv_x = dpdx(uv);
     let uv_y = dpdy(uv);
-    let orientation = sign(uv_x.x * uv_y.y - uv_x.y * uv_y.x);
-    let along_u = (dpdx(position) * uv_y.y - dpdy(position) * uv_x.y) * orientation;
-    let along_v = (dpdy(position) * uv_x.x - dpdx(position) * uv_y.x) * orientation;
+    let along_u = dpdx(position) * uv_y.y - dpdy(position) * uv_x.y;
+    let along_v = dpdy(position) * uv_x.x - dpdx(position) * uv_y.x;
     let flat_u = along_u - normal * dot(normal, along_u);
-    if dot(flat_u, flat_u) < 1e-36 {
-        return normal;
+    let orientation = select(-1.0, 1.0, uv_x.x * uv_y.y > uv_x.y * uv_y.x);
+    let tangent = flat_u * (orientation * inverseSqrt(max(dot(flat_u, flat_u), 1e-36)));
+    return vec4(tangent, select(1.0, -1.0, dot(cross(normal, flat_u), along_v) > 0.0));
+}
+
+fn mapped_normal(normal: vec3f, position: vec3f, uv: vec2f) -> vec3f {
+    let texel = textureSample(normal_texture, normal_sampler, uv).xyz * 2.0 - 1.0;
+    var tangent = vertex_tangent;
+    if KNOWN_FLAGS < 0 || !material_has(MATERIAL_VERTEX_TANGENTS) {
+        tangent = screen_tangent(normal, position, uv);
     }
-    let tangent = normalize(flat_u);
-    // A normal map's green points up the image, against v.
-    let bitangent = cross(normal, tangent) * -sign(dot(cross(normal, tangent), along_v));
-    let bent = (tangent * texel.x + bitangent * texel.y) * material.normal_scale + normal * texel.z;
-    return bent * (min(length(texel), 1.0) / max(length(bent), 1e-6));
+    let slopes = texel.xy * material.normal_scale;
+    let bent = tangent.xyz * slopes.x + cross(normal, tangent.xyz) * (slopes.y * tangent.w) + normal * texel.z;
+    if material_has(MATERIAL_VERTEX_TANGENTS) {
+        return bent;
+    }
+    return bent * sqrt(min(dot(texel, texel), 1.0) / max(dot(bent, bent), 1e-12));
 }
 
 // The normal is in the space of `position`. `shade` is the vertex colour, with its openness in w.
 fn material_surface(position: vec3f, vertex_normal: vec3f, uvs: vec4f, shade: vec4f, front: bool) -> Surface {
     var surface = Surface(
-        material.base_color.rgb * saturate(shade.rgb),
-        vertex_normal * inverseSqrt(max(dot(vertex_normal, vertex_normal), 1e-30)),
+        material.base_color.rgb * select(saturate(shade.rgb), vec3(1.0), material_has(MATERIAL_WHITE_VERTICES)),
+        vertex_normal * select(inverseSqrt(max(dot(vertex_normal, vertex_normal), 1e-30)), 1.0, material_has(MATERIAL_VERTEX_TANGENTS)),
         material.roughness, material.metallic, saturate(shade.w), material.translucency, 1.0,
         select(material.emission, vec3(0.0), material_has(MATERIAL_NO_EMISSION)),
     );

@@ -3,8 +3,8 @@
 // TAA would not do there: a host's lights and shadows would tremble with the jitter. So this works on one frame.
 // It follows a step in depth both ways to its ends, and takes the true edge to pass through the middle of each riser.
 
-import super::frame::{frame, pixel_width_at};
-import super::raster::{raster_depth_of, raster_texel_at};
+import super::frame::frame;
+import super::raster::{is_mesh_at, raster_buffer_depth};
 import super::split::SPLIT_FAR;
 
 // Neighbours whose depths differ by this many pixels' widths are different surfaces.
@@ -14,14 +14,16 @@ const GROUND_STEP: f32 = 0.2;
 // A longer stair is smoothed only this far from its ends.
 const LONGEST_STAIR: i32 = 8;
 
+// The depth buffer's value, negated so that it grows with distance.
 fn depth_near(pixel: vec2i) -> f32 {
-    return raster_depth_of(vec2u(clamp(pixel, vec2(0), vec2i(frame.size) - 1)), 0u);
+    return -raster_buffer_depth(vec2u(clamp(pixel, vec2(0), vec2i(frame.size) - 1)), 0u);
 }
 
 // 1 if the second lies a step behind the first, -1 if a step before it, and otherwise 0.
 fn step_between(first: f32, second: f32) -> f32 {
-    let nearer = min(first, second);
-    let least = select(STEP_PIXELS * pixel_width_at(nearer), GROUND_STEP * nearer, frame.split_side == SPLIT_FAR);
+    // In perspective the values are inverse depths, so a share of the nearer depth is that share of the farther value.
+    let share = select(STEP_PIXELS * frame.pixel_width.y, GROUND_STEP, frame.split_side == SPLIT_FAR);
+    let least = STEP_PIXELS * frame.pixel_width.x / (frame.far - frame.near) - share * max(first, second);
     return sign(second - first) * f32(abs(second - first) > least);
 }
 
@@ -53,11 +55,15 @@ fn share_across(pixel: vec2i, across: vec2i, own: f32, other: f32) -> f32 {
 fn edge_shift(pixel: vec2i) -> vec2f {
     let own = depth_near(pixel);
     var best = vec3(0.0);
-    for (var i = 0; i < 4; i++) {
-        let across = select(vec2(1, 0), vec2(0, 1), i >= 2) * (i % 2 * 2 - 1);
-        let other = depth_near(pixel + across);
+    for (var axis = 0; axis < 2; axis++) {
+        // Of two neighbours that both lie across a step, the larger step counts.
+        let forward = vec2(1 - axis, axis);
+        let others = vec2(depth_near(pixel - forward), depth_near(pixel + forward));
+        let is_forward = abs(others.y - own) > abs(others.x - own);
+        let across = select(-forward, forward, is_forward);
+        let other = select(others.x, others.y, is_forward);
         let side = step_between(own, other);
-        if side != 0.0 && (frame.split_side == SPLIT_FAR || raster_texel_at(vec2u(select(pixel, pixel + across, side < 0.0))).x != 0u) {
+        if side != 0.0 && (frame.split_side == SPLIT_FAR || is_mesh_at(vec2u(select(pixel, pixel + across, side < 0.0)))) {
             let share = share_across(pixel, across, own, other);
             best = select(best, vec3(vec2f(across), share), share > best.z);
         }

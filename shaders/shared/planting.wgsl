@@ -100,13 +100,18 @@ fn band_fit(band: vec3f, value: f32, inset: f32) -> f32 {
     return saturate(min(value - band.x, band.y - value) * band.z - inset);
 }
 
-struct Choice {
-    kind: u32,
+// What may grow at a place. Its noise is nine tenths of the cost of a plant.
+struct Habitat {
+    is_known: bool,
+    cumulative_weights: array<f32, MAX_KINDS>,
+    total_weight: f32,
     chance: f32,
+    // Of the stand.
+    brightness_dryness: vec2f,
 }
 
 // `ground` is the altitude and the gradient, and `node` the point in the noise.
-fn choose_kind(cover: u32, point: Split, ground: vec3f, node: Split, pick: f32) -> Choice {
+fn find_habitat(cover: u32, point: Split, ground: vec3f, node: Split, habitat: ptr<function, Habitat>) {
     let seed = covers[cover].habitat_seed;
     var woodland = 1.0;
     // The noise never falls as low as the level of no clearings.
@@ -115,7 +120,6 @@ fn choose_kind(cover: u32, point: Split, ground: vec3f, node: Split, pick: f32) 
         woodland = smoothstep(WOOD_EDGE_START, WOOD_EDGE_END, clearing - covers[cover].clearing_level);
     }
     var inset = -1.0;
-    var cumulative_weights: array<f32, MAX_KINDS>;
     var suitable_share = 0.0;
     var total_weight = 0.0;
     var mean_stand_weight = 1.0;
@@ -138,31 +142,37 @@ fn choose_kind(cover: u32, point: Split, ground: vec3f, node: Split, pick: f32) 
             share *= exp(STAND_CONTRAST * (*kind).patchiness * fractal((*kind).stand_seed, node, STAND_TENTHS, STAND_OCTAVES));
         }
         total_weight += share * mean_stand_weight;
-        cumulative_weights[index] = total_weight;
+        (*habitat).cumulative_weights[index] = total_weight;
     }
-    var index = 0u;
-    while index + 1u < kinds.y && cumulative_weights[index] <= pick * total_weight {
-        index++;
+    (*habitat).is_known = true;
+    (*habitat).total_weight = total_weight;
+    (*habitat).chance = min(max_mask, suitable_share / covers[cover].filling_share);
+    if covers[cover].tint != 0.0 {
+        (*habitat).brightness_dryness = vec2(
+            fractal(seed ^ Wide(BRIGHTNESS_SALT, 0u), node, BRIGHTNESS_TENTHS, 1u), fractal(seed ^ Wide(DRYNESS_SALT, 0u), node, DRYNESS_TENTHS, 1u),
+        );
     }
-    return Choice(kinds.x + index, min(max_mask, suitable_share / covers[cover].filling_share));
 }
 
-fn plant_tint(cover: u32, node: Split, random: vec4f) -> vec3f {
-    let amount = covers[cover].tint;
-    if amount == 0.0 {
-        return vec3(1.0);
+fn choose_kind(kinds: vec2u, pick: f32, habitat: ptr<function, Habitat>) -> u32 {
+    var index = 0u;
+    while index + 1u < kinds.y && (*habitat).cumulative_weights[index] <= pick * (*habitat).total_weight {
+        index++;
     }
-    let seed = covers[cover].habitat_seed;
-    let stand_brightness = fractal(seed ^ Wide(BRIGHTNESS_SALT, 0u), node, BRIGHTNESS_TENTHS, 1u);
-    let stand_dryness = fractal(seed ^ Wide(DRYNESS_SALT, 0u), node, DRYNESS_TENTHS, 1u);
-    let brightness = 1.0 + amount * (INSTANCE_BRIGHTNESS * (random.x - random.y) + STAND_BRIGHTNESS * stand_brightness);
-    let dryness = amount * (INSTANCE_DRYNESS * (random.z - random.w) + STAND_DRYNESS * stand_dryness);
+    return kinds.x + index;
+}
+
+fn plant_tint(amount: f32, stand: vec2f, random: vec4f) -> vec3f {
+    let brightness = 1.0 + amount * (INSTANCE_BRIGHTNESS * (random.x - random.y) + STAND_BRIGHTNESS * stand.x);
+    let dryness = amount * (INSTANCE_DRYNESS * (random.z - random.w) + STAND_DRYNESS * stand.y);
     return brightness * (1.0 + vec3(DRY_RED, DRY_GREEN, DRY_BLUE) * dryness);
 }
 
 // With `mean`, the plant has the expected size and tint there, and its chance of standing as its presence. A slot that
 // represents many instances then adds no noise of its own.
-fn plant(cover: u32, site: Site, mean: bool) -> Plant {
+//
+// It finds the habitat unless that is known, so the cells of one slot can share theirs.
+fn plant(cover: u32, site: Site, mean: bool, habitat: ptr<function, Habitat>) -> Plant {
     let word = hash_cell(covers[cover].seed, site.cell);
     let random = fractions(word);
     let bits = scramble(word);
@@ -173,14 +183,15 @@ fn plant(cover: u32, site: Site, mean: bool) -> Plant {
     if survival >= density || !is_in_area(cover, point) || has_cell(covers[cover].erased, site.cell) {
         return Plant();
     }
-    let node_cell = (site.cell + (vec2i(vec2(bits.x, bits.x >> 16u)) & vec2(NODE_CELLS - 1))) & vec2(-NODE_CELLS);
-    let node = map_point(covers[cover].noise_from_cells, Split(node_cell, vec2(0.0)));
-    let choice = choose_kind(cover, point, ground.xyz, node, fractions(bits).w);
-    if survival >= density * choice.chance {
+    if !(*habitat).is_known {
+        let node_cell = (site.cell + (vec2i(vec2(bits.x, bits.x >> 16u)) & vec2(NODE_CELLS - 1))) & vec2(-NODE_CELLS);
+        find_habitat(cover, point, ground.xyz, map_point(covers[cover].noise_from_cells, Split(node_cell, vec2(0.0))), habitat);
+    }
+    if survival >= density * (*habitat).chance {
         return Plant();
     }
 
-    let kind = cover_kinds[choice.kind];
+    let kind = cover_kinds[choose_kind(covers[cover].kinds, fractions(bits).w, habitat)];
     let size_factor = 1.0 - kind.shrink * (1.0 - smoothstep(0.0, SHRINK_EDGES, (kind.altitude.y - ground.x) * kind.altitude.z));
     let spread = kind.scale.y - kind.scale.x;
     let size = select(kind.scale.x + spread * random.w, sqrt(kind.scale.x * kind.scale.y + spread * spread / 3.0), mean);
@@ -194,9 +205,9 @@ fn plant(cover: u32, site: Site, mean: bool) -> Plant {
     let variant = ((pick >> 16u) * kind.choices.y + (((pick & 0xffffu) * kind.choices.y) >> 16u)) >> 16u;
     return Plant(
         vec3(point.part.x, ground.x - kind.sink * scale, point.part.y),
-        select(1.0, density * choice.chance, mean),
+        select(1.0, density * (*habitat).chance, mean),
         vec4(tilt.x * yaw.y - tilt.y * yaw.x, tilt.z * yaw.x, tilt.y * yaw.y + tilt.x * yaw.x, tilt.z * yaw.y),
-        plant_tint(cover, node, select(fractions(scramble(~bits)), vec4(0.0), mean)),
+        plant_tint(covers[cover].tint, (*habitat).brightness_dryness, select(fractions(scramble(~bits)), vec4(0.0), mean)),
         scale,
         cover_data[kind.choices.x + variant],
     );

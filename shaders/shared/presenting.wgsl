@@ -6,6 +6,15 @@ fn frame_pixel(position: vec4f) -> vec2u {
     return vec2u(position.xy - frame.target_origin);
 }
 
+// Where a pixel of the target has its centre in the frame.
+fn frame_point(pixel: vec2u) -> vec2f {
+    return (vec2f(pixel) + 0.5) * frame.target_scale;
+}
+
+fn target_size() -> vec2u {
+    return vec2u(round(vec2f(frame.size) / frame.target_scale));
+}
+
 // A depth in the camera's own convention. `FARTHEST` gives its far value.
 fn host_depth(depth: f32) -> f32 {
     let along = vec2(min(depth, 1e12), 1.0);

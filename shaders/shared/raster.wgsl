@@ -8,6 +8,7 @@ import super::frame::{frame, depth_from_buffer};
 // Lit colour with four samples, and otherwise as `raster_texel.wgsl` says.
 @if(MULTISAMPLED) @group(0) @binding(31) var raster_color: texture_multisampled_2d<f32>;
 @if(!MULTISAMPLED) @group(0) @binding(31) var raster_color: texture_2d<u32>;
+@if(!MULTISAMPLED) @group(0) @binding(32) var raster_mask: texture_2d<f32>;
 
 // With one sample a pixel, all four are that one.
 @if(MULTISAMPLED) const LAST_SAMPLE: u32 = 3;
@@ -24,12 +25,18 @@ import super::frame::{frame, depth_from_buffer};
     return 0.0;
 }
 
+// Whether a mesh drew there, or a card of the plain pipeline.
+@if(!MULTISAMPLED) fn is_mesh_at(pixel: vec2u) -> bool {
+    return frame.has_raster_color != 0u && textureLoad(raster_mask, pixel, 0).r > 0.0;
+}
+
 @if(!MULTISAMPLED && !SHADOW) fn raster_texel_at(pixel: vec2u) -> vec4u {
     if frame.has_raster_color == 0u {
         return vec4(0u);
     }
-    return textureLoad(raster_color, pixel, 0);
+    return select(vec4(0u), textureLoad(raster_color, pixel, 0), textureLoad(raster_mask, pixel, 0).r > 0.0);
 }
+
 @if(SHADOW) fn raster_texel_at(pixel: vec2u) -> vec4u {
     return vec4(0u);
 }

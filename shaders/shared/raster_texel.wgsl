@@ -4,7 +4,13 @@ import package::rules::gbuffer::{pack_light, unpack_light};
 import super::surface::Surface;
 import super::sway::NO_MOVER;
 
-// The ground leaves a texel of zeros. These are in the first word's top two bits.
+// Clearing the texels would take as long as drawing a pine forest, so a mask says which of them this frame has written.
+struct RasterTargets {
+    @location(0) texel: vec4u,
+    @location(1) mask: f32,
+}
+
+// The ground reads as a texel of zeros. These are in the first word's top two bits.
 const TEXEL_SURFACE: u32 = 1;
 const TEXEL_SELECTED: u32 = 2;
 // The plain pipeline's cards are lit already, and keep their colour as emission.
@@ -20,16 +26,23 @@ fn texel_mover(texel: vec4u) -> u32 {
     return select(NO_MOVER, texel.w, texel_kind(texel) != 0u && texel.y < TEXEL_EMITS);
 }
 
+// Rounds values from 0 to 1 to so many steps, and packs them at these bits. The sum leaves each in a float's low bits, which
+// is several times faster than a conversion.
+fn pack_unorms(values: vec4f, steps: vec4f, shifts: vec4u) -> u32 {
+    let fields = (bitcast<vec4u>(saturate(values) * steps + 8388608.0) & vec4(0xffffu)) << shifts;
+    return fields.x | fields.y | fields.z | fields.w;
+}
+
 fn surface_texel(surface: Surface, kind: u32, mover: u32) -> vec4u {
-    let normal = vec3u(saturate(surface.normal * 0.5 + 0.5) * 1023.0 + 0.5) << vec3(0u, 10u, 20u);
+    const bytes = vec4u(0, 8, 16, 24);
     var last = vec2(0u, mover);
     if any(surface.emission > vec3(0.0)) {
         last = vec2(TEXEL_EMITS, pack_light(surface.emission));
     }
     return vec4(
-        pack4x8unorm(vec4(sqrt(surface.albedo), saturate(surface.specular) * (63.0 / 255.0))) | (kind << 30u),
-        normal.x | normal.y | normal.z | last.x,
-        pack4x8unorm(vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency)),
+        pack_unorms(vec4(sqrt(surface.albedo), surface.specular), vec4(255.0, 255.0, 255.0, 63.0), bytes) | (kind << 30u),
+        pack_unorms(vec4(surface.normal * 0.5 + 0.5, 0.0), vec4(1023.0), vec4u(0, 10, 20, 0)) | last.x,
+        pack_unorms(vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency), vec4(255.0), bytes),
         last.y,
     );
 }

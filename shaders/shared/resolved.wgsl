@@ -2,11 +2,11 @@
 
 import package::rules::gbuffer::{encode_shadow_offset, unpack_light};
 import super::coverage::pack_pixel_word;
-import super::frame::{frame, pixel_width_at, FARTHEST};
+import super::frame::{frame, pixel_ray, pixel_width_at, FARTHEST};
 import super::accumulator::{Accumulator, ACCUMULATOR_WORDS};
 import super::raster::{raster_color, raster_texel_at};
 import super::raster_texel::{surface_texel, texel_kind, TEXEL_LIT, TEXEL_SURFACE};
-import super::splat_cells::{cell_word, coverage_of, decode_splat_depth, SPLAT_ONE};
+import super::splat_cells::{cell_word, coverage_of, decode_splat_depth, HAS_ROWS, ROWS_WORD, SKYLINE_SLOPES, SPLAT_ONE};
 import super::surface::Surface;
 import super::sway::{mover_shadow_offset, NO_MOVER};
 
@@ -51,14 +51,19 @@ fn splat_row(cell: vec2u, row: u32) -> vec4f {
 }
 
 // Its value is not multiplied by its alpha.
-fn splats_at(pixel: vec2u) -> ShadedLayer {
-    let cell = pixel >> vec2(frame.splat_shift);
+fn splats_at(cell: vec2u) -> ShadedLayer {
     if splat_sums[cell_word(cell, 0u)] == 0u {
         return ShadedLayer();
     }
     let weight = f32(splat_sums[cell_word(cell, 1u)]);
     let depth = decode_splat_depth(f32(splat_sums[cell_word(cell, 2u)]), weight);
-    return ShadedLayer(splat_value(cell, weight, depth), coverage_of(f32(splat_sums[cell_word(cell, 0u)]) / SPLAT_ONE), depth);
+    var reached = 1.0;
+    if HAS_ROWS {
+        let slope = abs(normalize(pixel_ray(vec2f(cell) + 0.5).direction).y);
+        reached = mix(f32(countOneBits(splat_sums[cell_word(cell, ROWS_WORD)])) / 16.0, 1.0, smoothstep(SKYLINE_SLOPES.x, SKYLINE_SLOPES.y, slope));
+    }
+    let coverage = reached * coverage_of(f32(splat_sums[cell_word(cell, 0u)]) / (SPLAT_ONE * max(reached, 1e-3)));
+    return ShadedLayer(splat_value(cell, weight, depth), coverage, depth);
 }
 
 // What the raster pass drew at a pixel.

@@ -11,6 +11,8 @@ const TILE_PIXELS: u32 = 8;
 const TILE_CARDS: u32 = 0x1000000;
 const TILE_SPLATS: u32 = 0x2000000;
 const TILE_RASTER: u32 = 0x4000000;
+// One of its listed cards has `ENTRY_UNUSUAL`.
+const TILE_UNUSUAL: u32 = 0x8000000;
 
 // The masks have two planes, each with two bits a tile.
 const SPLAT_PLANE: u32 = 0;

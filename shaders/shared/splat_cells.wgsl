@@ -1,11 +1,15 @@
-// The sums that splats leave in each cell of the screen, as 32-bit fixed point.
+// The sums that splats leave in the cell of each pixel, as 32-bit fixed point.
 //
 // Trees that share a pixel stand apart, so at first their coverages simply add. Only as the pixel fills
 // do they start to hide each other. Treating them as independent layers would thin a far forest by a
 // quarter; adding without limit would clog it. So each splat adds a "thickness" that equals its
 // coverage up to KNEE and grows without bound towards full coverage, and the sum is mapped back.
 // A lone splat comes back exactly.
+//
+// On a skyline, hundreds of treetops fill the bottom of a pixel and none reaches its top. So at a low angle a cell also
+// keeps a mask of the rows that its trees reach, and fills only those.
 
+import super::band::{band_index, band_texel};
 import super::frame::frame;
 import super::accumulator::ACCUMULATOR_WORDS;
 
@@ -21,6 +25,17 @@ const SPLAT_ONE: f32 = 65536.0;
 const BRIGHTEST_SPLAT: f32 = 16.0;
 const THICKEST_CELL: f32 = 1024.0;
 
+// Below the first slope of a ray the mask counts in full, and above the second not at all.
+const SKYLINE_SLOPES = vec2f(0.15, 0.25);
+const HAS_ROWS: bool = ACCUMULATOR_WORDS > 0u;
+const ROWS_WORD: u32 = 3 + ACCUMULATOR_WORDS;
+
+// The sixteenths of a cell's height that lie between two heights on the screen.
+fn row_mask(cell: vec2u, top_bottom: vec2f) -> u32 {
+    let rows = bitcast<vec2u>(saturate(top_bottom - f32(cell.y)) * 16.0 + 8388608.0) & vec2(31u);
+    return (1u << rows.y) - (1u << rows.x);
+}
+
 fn thickness_of(coverage: f32) -> f32 {
     return min(coverage, KNEE) - (1.0 - KNEE) * log((1.0 - clamp(coverage, KNEE, 0.998)) / (1.0 - KNEE));
 }
@@ -29,30 +44,14 @@ fn coverage_of(thickness: f32) -> f32 {
     return select(1.0 - (1.0 - KNEE) * exp((KNEE - thickness) / (1.0 - KNEE)), thickness, thickness < KNEE);
 }
 
-fn cell_pixels() -> f32 {
-    return f32(1u << frame.splat_shift);
-}
-
-fn splat_cells() -> vec2u {
-    return (frame.size + (1u << frame.splat_shift) - 1u) >> vec2(frame.splat_shift);
-}
-
-// The farthest of its corners, so that an edge does not cut splats twice.
 fn depth_behind_cell(cell: vec2u) -> f32 {
-    let first = cell << vec2(frame.splat_shift);
-    var depth = textureLoad(limits, first, 0).r;
-    if frame.splat_shift > 0u {
-        let last = min(first + (1u << frame.splat_shift), frame.size) - 1u;
-        depth = max(max(depth, textureLoad(limits, last, 0).r), max(textureLoad(limits, vec2(first.x, last.y), 0).r, textureLoad(limits, vec2(last.x, first.y), 0).r));
-    }
-    return depth;
+    return textureLoad(limits, band_texel(cell), 0).r;
 }
 
-// The words are thickness, weight, depth, and then the value times weight.
+// The words are thickness, weight, depth, the value times weight, and for a view the mask of rows.
 // Each has a plane of its own, so neighbouring cells are neighbours in memory.
 fn cell_word(cell: vec2u, word: u32) -> u32 {
-    let cells = splat_cells();
-    return (word * cells.y + cell.y) * cells.x + cell.x;
+    return word * ((frame.band.y - frame.band.x) * frame.size.x) + band_index(cell);
 }
 
 // A shadow sums its splats' depths. A view keeps the nearest: the forest behind a host's hill is in the sums too, and at

@@ -5,12 +5,13 @@
 // in rows. The sums are whole numbers, so the result is the same.
 
 import super::accumulator::{Accumulator, accumulator_row, ACCUMULATOR_WORDS};
-import super::splat_cells::{cell_word, splat_cells, BRIGHTEST_SPLAT, KEEPS_NEAREST, SPLAT_ONE, THICKEST_CELL};
+import super::band::clamped_to_band;
+import super::splat_cells::{cell_word, BRIGHTEST_SPLAT, HAS_ROWS, KEEPS_NEAREST, ROWS_WORD, SPLAT_ONE, THICKEST_CELL};
 import super::store::CHUNK_SIZE;
 
 @group(0) @binding(28) var<storage, read_write> splat_sums: array<atomic<u32>>;
 
-const CELL_WORDS: u32 = 3 + ACCUMULATOR_WORDS;
+const CELL_WORDS: u32 = ROWS_WORD + u32(HAS_ROWS);
 // A surface has too many words: its window would hold too few cells to pay.
 const HAS_WINDOW: bool = ACCUMULATOR_WORDS <= 3u;
 // A larger one takes in more cells, but leaves room for too few workgroups at once.
@@ -25,15 +26,16 @@ var<private> window: vec4u;
 
 // As much of a rectangle of cells as there is room for, about its middle.
 fn window_over(rect: vec4f) -> vec4u {
-    let ends = clamp(vec4(floor(rect.xy), ceil(rect.zw)), vec4(0.0), vec4f(splat_cells().xyxy));
+    let ends = vec4f(clamped_to_band(vec4(floor(rect.xy), ceil(rect.zw))));
     let whole = max(ends.zw - ends.xy, vec2(1.0));
     let width = clamp(floor(whole.x * sqrt(f32(WINDOW_CELLS) / (whole.x * whole.y))), 1.0, min(whole.x, f32(WINDOW_CELLS)));
     let size = vec2(u32(width), min(u32(whole.y), WINDOW_CELLS / u32(width)));
     return vec4(vec2u(ends.xy) + (vec2u(whole) - size) / 2u, size);
 }
 
-fn cell_words(thickness: u32, weight: f32, depth: f32, value: Accumulator, rounding: f32) -> CellWords {
+fn cell_words(thickness: u32, weight: f32, depth: f32, value: Accumulator, rows: u32, rounding: f32) -> CellWords {
     var words = CellWords();
+    words[CELL_WORDS - 1u] = rows;
     words[0] = thickness;
     words[1] = u32(weight);
     words[2] = u32(depth + rounding);
@@ -67,6 +69,10 @@ fn add_to_buffer(cell: vec2u, words: CellWords, piled: bool) {
         for (var word = 1u; word < CELL_WORDS; word++) {
             if KEEPS_NEAREST && word == 2u {
                 atomicMax(&splat_sums[cell_word(cell, word)], words[word]);
+            } else if word == ROWS_WORD {
+                if words[word] != 0u {
+                    atomicOr(&splat_sums[cell_word(cell, word)], words[word]);
+                }
             // Most surfaces have no metal and no emission.
             } else if ACCUMULATOR_WORDS <= 3u || words[word] > 0u {
                 atomicAdd(&splat_sums[cell_word(cell, word)], words[word]);
@@ -85,6 +91,10 @@ fn add_words(cell: vec2u, words: CellWords, piled: bool) {
     for (var word = 0u; word < CELL_WORDS; word++) {
         if KEEPS_NEAREST && word == 2u {
             atomicMax(&window_sums[word * WINDOW_CELLS + place], words[word]);
+        } else if word == ROWS_WORD {
+            if words[word] != 0u {
+                atomicOr(&window_sums[word * WINDOW_CELLS + place], words[word]);
+            }
         } else {
             atomicAdd(&window_sums[word * WINDOW_CELLS + place], words[word]);
         }

@@ -12,6 +12,8 @@ import super::frame::{frame, on_ground, CASCADES};
 @group(0) @binding(13) var ground_map: texture_2d<f32>;
 @group(0) @binding(14) var ground_sampler: sampler;
 
+// As `caches/shadow_map.rs` has it.
+const CASCADE_SIDE: u32 = 1024;
 // In half texels.
 const LEAF_CLEARANCE: f32 = 0.2;
 
@@ -23,15 +25,15 @@ fn ground_at(position: vec3f) -> vec4f {
 }
 
 fn shadow_texel(texel: vec2i, cascade: u32, depth: f32, slack: f32) -> f32 {
-    let packed = textureLoad(shadow_maps, vec2u(texel) & (textureDimensions(shadow_maps) - 1u), cascade, 0).xy;
+    let packed = textureLoad(shadow_maps, vec2u(texel) & vec2(CASCADE_SIDE - 1u), cascade, 0).xy;
     let blocked = unpack2x16float(packed.y);
     let behind = (depth - bitcast<f32>(packed.x)) / (blocked.y + slack);
-    return 1.0 - blocked.x * smoothstep(-1.0, 1.0, behind);
+    return 1.0 - blocked.x * saturate(0.5 + 0.6 * behind);
 }
 
 fn cascade_light(cascade: u32, in_light: vec3f, solid: bool) -> f32 {
     let bounds = frame.cascades[cascade];
-    let side = f32(textureDimensions(shadow_maps).x);
+    let side = f32(CASCADE_SIDE);
     let local = in_light - bounds.xyz;
     let at = (local.xy / bounds.w * vec2(0.5, -0.5) + 0.5) * side - 0.5;
     let corner = vec2i(floor(at) + frame.cascade_offsets[cascade].xy);
@@ -48,27 +50,37 @@ fn cascade_light(cascade: u32, in_light: vec3f, solid: bool) -> f32 {
     return mix(column.x, column.y, fract(at.x));
 }
 
-// The share of the sun that arrives directly, and the share that a canopy overhead has caught and scatters.
-// It passes over cascades whose texels are narrower than `finest`, but for the last.
-fn sunlight_at(position: vec3f, solid: bool, finest: f32) -> vec2f {
+// The share of the sun that gets past the instances. It passes over cascades whose texels are narrower than `finest`, but
+// for the last.
+fn unshadowed_share(position: vec3f, solid: bool, finest: f32) -> f32 {
     let in_light = vec3(dot(position, frame.sun_right), dot(position, frame.sun_up), -dot(position, frame.sun_direction));
+    // Finding the first cascade beforehand keeps the threads of a tile in step.
+    var first = CASCADES;
+    for (var i = 1u; i <= CASCADES; i++) {
+        let bounds = frame.cascades[CASCADES - i];
+        let offset = in_light - bounds.xyz;
+        let suits = i == 1u || 2.0 * bounds.w >= finest * f32(CASCADE_SIDE);
+        first = select(first, CASCADES - i, suits && dot(offset, offset) < bounds.w * bounds.w);
+    }
     var light = 0.0;
     var left = 1.0;
-    for (var cascade = 0u; cascade < CASCADES && left > 0.0; cascade++) {
-        let bounds = frame.cascades[cascade];
-        let offset = (in_light - bounds.xyz) / bounds.w;
+    for (var cascade = first; cascade < CASCADES && left > 0.0; cascade++) {
         // A cascade serves a ball, and hands over to the next across the outer fifth of it.
-        let suits = cascade + 1u == CASCADES || 2.0 * bounds.w >= finest * f32(textureDimensions(shadow_maps).x);
-        let share = left * saturate((0.99 - length(offset)) * 5.0) * f32(suits);
+        let bounds = frame.cascades[cascade];
+        let share = left * saturate((0.99 - distance(in_light, bounds.xyz) / max(bounds.w, 1e-20)) * 5.0);
         if share > 0.0 {
             light += share * cascade_light(cascade, in_light, solid);
             left -= share;
         }
     }
-    light += left;
+    return light + left;
+}
+
+// From that share: the share of the sun that arrives directly, and the share that a canopy overhead has caught and scatters.
+fn sunlight_at(position: vec3f, unshadowed: f32) -> vec2f {
     if frame.ground_size.x == 0.0 {
-        return vec2(light, 0.0);
+        return vec2(unshadowed, 0.0);
     }
     let ground = ground_at(position);
-    return vec2(light, (1.0 - light) * ground.w) * smoothstep(-8.0, 2.0, position.y + frame.eye_high.y - ground.z);
+    return vec2(unshadowed, (1.0 - unshadowed) * ground.w) * smoothstep(-8.0, 2.0, position.y + frame.eye_high.y - ground.z);
 }

@@ -19,7 +19,7 @@ import super::few_views::hit_at_depth;
 
 fn pose_billboard(instance: Instance) -> Instance {
     let asset = &assets[instance.asset];
-    let marker_scale = 0.5 * (*asset).parameters.x * pixel_width_at(dot(instance.center, frame.forward)) / (*asset).half_size.y;
+    let marker_scale = 0.5 * (*asset).parameters.x * frame.target_scale.y * pixel_width_at(dot(instance.center, frame.forward)) / (*asset).half_size.y;
     let facing = billboard_basis(
         -normalize(pixel_step(vec2(0.0, 1.0), 1.0)), -frame.forward, normalize(toward_eye(instance.center)),
         style_has(instance.style, INSTANCE_POINTING), style_has(instance.style, INSTANCE_CYLINDRICAL),

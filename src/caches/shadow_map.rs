@@ -73,12 +73,14 @@ pub struct ShadowMap {
     bands: Vec<Band>,
     /// How far the camera may move along its axis before a band's clip planes are wrong.
     max_drift: f64,
+    /// That of the last update.
+    focus: DVec3,
 }
 
 impl ShadowMap {
     /// An empty map, in a texture of this size.
     pub fn new(lens: &Lens, size: [u32; 2], max_drift: f64) -> Self {
-        Self { anchor: *lens, size, held: Rect::default(), bands: Vec::new(), max_drift }
+        Self { anchor: *lens, size, held: Rect::default(), bands: Vec::new(), max_drift, focus: DVec3::NAN }
     }
 
     /// Whether the lens looks along the same grid.
@@ -117,7 +119,7 @@ impl ShadowMap {
     fn staleness(&self, band: &Band, depth: f64, now: &Conditions) -> f64 {
         let drift = (depth - band.depth).abs() / self.max_drift;
         // After a jump by a whole reach, a cover shows other instances altogether.
-        let has_jumped = now.min_reach.is_some_and(|reach| now.focus.distance(band.conditions.focus) > reach);
+        let has_jumped = now.min_reach.is_some_and(|reach| now.focus.distance(self.focus) > reach);
         if drift > 1.0 || has_jumped {
             return f64::INFINITY;
         }
@@ -171,7 +173,7 @@ impl ShadowMap {
                 *band = Band { index: band.index, conditions: *now, depth };
             }
         }
-        self.bands = bands;
+        (self.bands, self.focus) = (bands, now.focus);
         let moves = changes.iter().filter(|change| change.kind.changes_shape());
         let edited = moves.map(|change| self.anchor.rect_of(change.bounds, 0.0).grown(EDIT_MARGIN).intersection(kept));
         stale.push(edited.fold(Rect::default(), Rect::union));

@@ -123,6 +123,12 @@ impl Lens {
         }
     }
 
+    /// With the same frustum, and another number of pixels.
+    pub fn resized(&self, size: [u32; 2]) -> Self {
+        let scale = DMat3::from_scale(UVec2::from(self.size).as_dvec2() / UVec2::from(size).as_dvec2());
+        Self { size, ray_origin: self.ray_origin * scale, ray_direction: self.ray_direction * scale, ..*self }
+    }
+
     /// With another eye, and turned about it.
     pub fn moved(&self, eye: DVec3, turn: DQuat) -> Self {
         let matrix = DMat3::from_quat(turn);

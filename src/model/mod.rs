@@ -12,6 +12,7 @@ mod prepare;
 mod report;
 mod sets;
 mod srgb;
+mod trim;
 mod trunk;
 mod wire;
 

@@ -46,8 +46,8 @@ pub struct Settings {
     /// Antialiases meshes and the ground. Without it, plain cards also lose their per-pixel
     /// depth. Tuned impostors are always smooth.
     pub antialias: bool,
-    /// Antialiases with TAA instead of 4× MSAA, which is faster. A snapshot, and a frame after a camera cut, still take
-    /// four samples.
+    /// Antialiases with TAA instead of 4× MSAA, which is faster. A snapshot still takes four samples, and so does a frame
+    /// after a camera cut, unless the wind is moving.
     pub temporal: bool,
     /// Keeps the far field from frame to frame, and reprojects it. It is several times faster, and takes about 40 bytes
     /// per pixel. It needs `temporal`.
@@ -56,6 +56,8 @@ pub struct Settings {
     pub mesh_switch: f32,
     /// Instances narrower than this many pixels may become splats.
     pub splat_pixels: f32,
+    /// In WebGPU, a view with more pixels than this is drawn smaller and scaled up. Snapshots never are.
+    pub max_pixels: f64,
 }
 
 impl Default for Settings {
@@ -69,6 +71,7 @@ impl Default for Settings {
             far_field_cache: true,
             mesh_switch: 1.0,
             splat_pixels: 8.0,
+            max_pixels: 2.5e6,
         }
     }
 }
@@ -84,7 +87,14 @@ impl Settings {
         Ok(())
     }
 
+    /// The size at which a view of this size is drawn.
+    pub fn frame_size(&self, size: [u32; 2]) -> [u32; 2] {
+        let scale = (self.max_pixels / (f64::from(size[0]) * f64::from(size[1]))).sqrt().min(1.0);
+        size.map(|side| ((f64::from(side) * scale) as u32).max(1))
+    }
+
     pub fn check(&self) -> Result<()> {
+        within("maxPixels", self.max_pixels, 1024.0..=1e9)?;
         within("meshSwitch", self.mesh_switch, 0.01..=100.0)?;
         within("splatPixels", self.splat_pixels, 0.01..=64.0).map(drop)
     }

@@ -54,9 +54,12 @@ fn ten_thousand_far_trees_match_their_meshes_and_are_as_steady() {
         let patch = ScatterOptions { count: 10_000, scale: [0.8, 1.2], ..Default::default() };
         Scatter::new(&stage.instances, &[Stage::ASSET], &patch, None).unwrap().commit(&mut stage.instances).unwrap();
         stage.set_environment(Environment { sun_direction: Some(vec3(0.8, 0.45, 0.6)), ..Default::default() }).unwrap();
-        for (name, toward_eye) in
-            [("front-lit", vec3(0.8, 0.3, 0.6)), ("back-lit", vec3(-0.8, 0.3, -0.6)), ("from above", Vec3::Y)]
-        {
+        for (name, toward_eye) in [
+            ("front-lit", vec3(0.8, 0.3, 0.6)),
+            ("back-lit", vec3(-0.8, 0.3, -0.6)),
+            ("from above", Vec3::Y),
+            ("edge-on", vec3(0.6, 0.02, -0.8)),
+        ] {
             // From 3 km, where a tree is four pixels tall.
             let probe =
                 Probe { center: dvec3(0.0, 5.0, 0.0), radius: 430.0, toward_eye: toward_eye.normalize(), pixels: 266 };

@@ -22,6 +22,7 @@ mod file_format;
 mod full_lists;
 mod leaf_colors;
 mod measuring;
+mod near_field;
 mod pipelines;
 mod pipelines_ahead;
 mod pitfalls;

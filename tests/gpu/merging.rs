@@ -68,8 +68,9 @@ fn a_merged_horizon_has_no_holes_and_keeps_its_mix_of_colours() {
         let every_fourth: Vec<u32> = birnam.read(None).unwrap()[0].1.ids.iter().copied().step_by(4).collect();
         birnam.set_tint(&every_fourth, &[1.0, 0.0, 1.0]).unwrap();
         let merged = picture(&birnam, from_afar(), SIZE).await;
-        reconfigure(&birnam, |settings| settings.pipeline = Pipeline::Plain);
-        let whole = picture(&birnam, from_afar(), SIZE).await;
+        // The plain pipeline would not do: its blurred treetops pile up into a row that is not there.
+        reconfigure(&birnam, |settings| settings.representation = Representation::Mesh);
+        let whole = picture(&birnam, from_afar(), SIZE.map(|side| 6 * side)).await.reduced(SIZE);
         assert!(row_coverage(&whole).iter().filter(|&&cover| cover > 0.99).count() >= 3, "the wood is not thick");
         for (merged, whole) in merged.pixels.iter().zip(&whole.pixels) {
             assert!(whole.w < 0.999 || merged.w > 0.9, "a solid pixel is only {} covered", merged.w);

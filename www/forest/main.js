@@ -8,7 +8,10 @@ import { Page } from './page.js';
 
 try {
   const canvas = byId('forest', HTMLCanvasElement);
-  const birnam = await withProgress('Downloading Birnam', (task) => Birnam.create({ canvas, cache: true, ...task }));
+  // The page chooses its own resolution.
+  const birnam = await withProgress('Downloading Birnam', (task) =>
+    Birnam.create({ canvas, cache: true, maxPixels: 1e9, ...task }),
+  );
   mark('started');
   await new Page(birnam, canvas, readState(location.search)).start();
 } catch (error) {

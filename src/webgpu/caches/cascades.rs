@@ -11,21 +11,27 @@ use super::{
 use crate::{
     layouts::capture_basis,
     scene::{Aabb, Camera, Lens},
-    webgpu::device::shaders::{Frame, meshes::CASCADES},
+    webgpu::device::shaders::{Frame, meshes::CASCADES, resolve_color},
 };
-use glam::{DMat3, DMat4, DVec3, Vec3, dvec3};
+use glam::{DMat3, DMat4, DVec3, FloatExt, Vec3, dvec3};
+
+const _: () = assert!(CASCADE_SIDE == resolve_color::CASCADE_SIDE);
 
 /// The first cascade's radius for someone standing in a forest, in metres, and how much wider each next one is.
 const FIRST_RADIUS: f64 = 14.0;
 const GROWTH: f64 = 3.6;
 /// The last cascade is this much wider again, to reach the horizon.
 const LAST_GROWTH: f64 = 2.5;
+/// It moves ahead along the light by only this share of what the others do, since any such drift redraws all of it.
+const LAST_DRIFT_SHARE: f64 = 0.25;
 /// A cascade still serves while its centre is within this share of its radius from where it should be.
 const MAX_LAG: f64 = 0.3;
 /// A new size redraws every cascade, so the old one serves until it is this many octaves from the ideal.
 const MAX_SIZE_ERROR: f64 = 1.0;
 /// A cascade's kept texels may have been drawn this share of its radius away, along the light.
 const MAX_DRIFT: f64 = 0.5;
+/// A cascade is dropped once it lies this share of its radius above the canopy.
+const ALOFT_MARGIN: f64 = 0.3;
 /// A centre moves in steps of this share of the radius, which is a whole number of texels.
 const STEP: f64 = 1.0 / 8.0;
 
@@ -47,6 +53,16 @@ impl Cascade {
         let projection =
             glam::dcamera::rh::proj::directx::orthographic(-r, r, -r, r, -r - reach, r * (1.0 + MAX_DRIFT));
         Lens::new(&Camera::Matrices { view, projection }, [CASCADE_SIDE; 2])
+    }
+
+    /// Whether it lies more than `margin` radii above the canopy. Anything that does fly there is shaded by the next one.
+    fn is_aloft(&self, canopy_height: &dyn Fn(DVec3) -> Option<f64>, margin: f64) -> bool {
+        let center = self.basis * self.center;
+        // The bottom of its sphere, and a ring around that.
+        let ring = (0..6).map(|step| dvec3(0.7, -0.7, 0.0).rotate_y(f64::from(step) * std::f64::consts::FRAC_PI_3));
+        ring.chain([DVec3::NEG_Y])
+            .map(|offset| center + offset * self.radius)
+            .all(|point| canopy_height(point).is_some_and(|height| point.y > height + margin * self.radius))
     }
 
     /// Its centre as seen from an eye, and its radius.
@@ -74,9 +90,11 @@ fn fit(lens: &Lens, scene: Aabb, toward_sun: Vec3, held_radius: Option<f64>) -> 
     let first = (held_radius.filter(|held| (wanted / held).log2().abs() < MAX_SIZE_ERROR))
         .unwrap_or(FIRST_RADIUS * (wanted / FIRST_RADIUS).log2().round().exp2());
     std::array::from_fn(|index| {
-        let radius = first * GROWTH.powi(index as i32) * if index as u32 == CASCADES - 1 { LAST_GROWTH } else { 1.0 };
+        let is_last = index as u32 == CASCADES - 1;
+        let radius = first * GROWTH.powi(index as i32) * if is_last { LAST_GROWTH } else { 1.0 };
         let ahead = if lens.perspective { start + 0.45 * radius } else { start };
-        let center = basis.transpose() * (lens.eye + lens.forward * ahead).clamp(scene.min, scene.max);
+        let at = |ahead: f64| basis.transpose() * (lens.eye + lens.forward * ahead).clamp(scene.min, scene.max);
+        let center = if is_last { at(ahead).with_z(at(start.lerp(ahead, LAST_DRIFT_SHARE)).z) } else { at(ahead) };
         Cascade { basis, center: (center / (STEP * radius)).round() * (STEP * radius), radius }
     })
 }
@@ -84,6 +102,7 @@ fn fit(lens: &Lens, scene: Aabb, toward_sun: Vec3, held_radius: Option<f64>) -> 
 #[derive(Default)]
 pub struct Cascades {
     kept: [Option<(Cascade, ShadowMap)>; CASCADES as usize],
+    first_radius: Option<f64>,
 }
 
 impl Cascades {
@@ -91,9 +110,17 @@ impl Cascades {
     ///
     /// What is wrong is redrawn at once. Of the work that can wait, a frame does one piece: it scrolls the cascade that
     /// lags most, or else redraws the most stale band.
-    pub fn update(&mut self, history: &FrameHistory, scene: Aabb, sun: Vec3, now: &Conditions) -> Vec<(u32, Window)> {
-        let held_radius = self.kept[0].as_ref().map(|(held, _)| held.radius);
+    pub fn update(
+        &mut self,
+        history: &FrameHistory,
+        scene: Aabb,
+        canopy_height: &dyn Fn(DVec3) -> Option<f64>,
+        sun: Vec3,
+        now: &Conditions,
+    ) -> Vec<(u32, Window)> {
+        let held_radius = self.first_radius;
         let wanted = fit(&history.lens, scene, sun, held_radius.filter(|_| history.last_lens.is_some()));
+        self.first_radius = Some(wanted[0].radius);
         let lag = |held: &Cascade, wanted: &Cascade| held.center.distance(wanted.center) / (MAX_LAG * held.radius);
         let priority = |index: usize| {
             let Some((held, map)) = &self.kept[index] else { return 0.0 };
@@ -104,6 +131,13 @@ impl Cascades {
 
         let mut windows = Vec::new();
         for (index, (kept, wanted)) in self.kept.iter_mut().zip(wanted).enumerate() {
+            // The margin keeps one from coming and going with every hill.
+            if index + 1 < CASCADES as usize
+                && wanted.is_aloft(canopy_height, if kept.is_some() { ALOFT_MARGIN } else { 0.0 })
+            {
+                *kept = None;
+                continue;
+            }
             kept.take_if(|(held, _)| (held.basis, held.radius) != (wanted.basis, wanted.radius));
             let empty = || (wanted, ShadowMap::new(&wanted.lens(), [CASCADE_SIDE; 2], MAX_DRIFT * wanted.radius));
             let (held, map) = kept.get_or_insert_with(empty);
@@ -121,7 +155,8 @@ impl Cascades {
 
     /// Tells a uniform, whose eye is given, where the cascades lie.
     pub fn describe(&self, eye: DVec3, uniform: &mut Frame) {
-        for (index, (cascade, map)) in self.kept.iter().flatten().enumerate() {
+        for (index, kept) in self.kept.iter().enumerate() {
+            let Some((cascade, map)) = kept else { continue };
             let placement = map.placement(&cascade.lens());
             uniform.shadows = 1;
             uniform.sun_right = cascade.basis.x_axis.as_vec3().into();

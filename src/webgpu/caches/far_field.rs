@@ -32,9 +32,9 @@ fn layer_size(view: [u32; 2]) -> [u32; 2] {
     scaled(view, [1.3, 1.25], 48)
 }
 
-/// The largest window that is drawn at once. It takes about as much scratch memory as the view.
+/// The largest window that is drawn at once. A whole layer takes two. The scratch textures must be as tall as this.
 pub fn max_window(view: [u32; 2]) -> [u32; 2] {
-    scaled(view, [0.7, 1.25], 48)
+    scaled(view, [0.7, 1.06], 48)
 }
 
 /// All that a layer's texels depend on. A surface is unlit, so of the environment only the wind counts.
@@ -92,7 +92,8 @@ impl FarField {
         self.plan.front
     }
 
-    /// The windows to draw in this frame. A cut, or a new light, is drawn without the cache.
+    /// The windows to draw in this frame. A new light is drawn without the cache, and so is a cut, unless it takes several
+    /// samples. Those then repeat only the near field.
     pub fn update(
         &mut self,
         config: &FrameConfig,
@@ -103,8 +104,11 @@ impl FarField {
     ) -> Vec<Window> {
         let now = contents(history.state, config.output);
         if self.contents.replace(now) != Some(now) || history.last_lens.is_none() {
-            self.plan.reset();
-            return Vec::new();
+            if history.last_lens.is_some() || !config.taa {
+                self.plan.reset();
+                return Vec::new();
+            }
+            self.plan.restart();
         }
         let changes: Vec<_> = history.changes.iter().map(|change| affected_bounds(change, scene, input)).collect();
         let view = Viewpoint { lens: &history.lens, seconds: history.seconds, motion: history.motion, content };
@@ -131,6 +135,7 @@ impl Layer {
         self.split(ground::SPLIT_NEAR, uniform);
         let texel_from_world = self.lens.ray_direction.inverse();
         uniform.far_from_pixel = columns(texel_from_world * lens.ray_direction);
+        uniform.far_texel_size = self.lens.size.map(|side| 1.0 / side as f32);
         uniform.far_parallax = (texel_from_world * (lens.eye - self.lens.eye)).as_vec3().into();
 
         // From above, the first guess at a pixel's depth is where its ray meets the middle of the scene's heights.

@@ -30,6 +30,8 @@ const TOLERANCE: f64 = 2.0;
 const MIN_LIFE: u32 = 3;
 const MAX_LIFE: u32 = 24;
 const SETTLING_FRAMES: u32 = 8;
+/// From this life, some frames draw no strip.
+const MIN_RESTING_LIFE: u32 = 9;
 /// What a layer costs with its margins, and the most that a cached frame may cost, as shares of drawing without the cache.
 const LAYER_COST: f64 = 1.2;
 const MAX_COST: f64 = 0.9;
@@ -52,6 +54,7 @@ pub struct Content {
     pub sway_rate: f64,
     /// Common plants are small enough on screen to be cached where a pixel is this many metres wide.
     pub cached_pixel_width: f64,
+    pub has_ground: bool,
 }
 
 /// The state of a frame that decides the plan.
@@ -72,6 +75,8 @@ pub struct Layer {
     pub radius: f64,
     /// Which of the two textures holds it.
     pub index: u32,
+    /// In frames, as planned.
+    life: u32,
     /// The texels that have been drawn, and those that it is expected to need.
     drawn: Rect,
     goal: Rect,
@@ -144,7 +149,7 @@ impl Layer {
         let lens = view.motion.predict(view.lens, middle);
         let radius = radius.max(0.95 * view.content.bounds.nearest_squared(lens.eye).sqrt());
         let (seconds, nothing) = (view.seconds + middle * view.motion.seconds, Rect::default());
-        let layer = Self { lens, seconds, radius, index: 0, drawn: nothing, goal: nothing };
+        let layer = Self { lens, seconds, radius, index: 0, life, drawn: nothing, goal: nothing };
         let [first, last] =
             [start, start + life - 1].map(|frame| layer.needed(&view.motion.predict(view.lens, frame.into())));
         let goal = first?.union(last?).union(layer.needed(&lens)?);
@@ -165,9 +170,10 @@ impl Layer {
             let half = 0.5 * f64::from(life - 1);
             let radius = content.radius_for(lens, half * motion.velocity.length(), half * motion.seconds.abs());
             let radius = radius.max(min_radius);
-            // A longer life needs a larger split. Each octave of distance costs a little more to draw than the last.
+            // A longer life needs a larger split. Each octave of distance costs a little more to draw than the last,
+            // and more so on hills, which face the camera from afar.
             let octaves = (radius / min_radius).ln() / (extent / min_radius).ln().min(MAX_COSTLY_RANGE);
-            let near_share = octaves.powf(1.15);
+            let near_share = octaves.powf(if content.has_ground { 1.35 } else { 1.15 });
             let cost = near_share + (1.0 - near_share) * LAYER_COST / f64::from(life);
             let pays = cost < MAX_COST && 1.5 * radius < extent && half * motion.spin.length() <= MAX_TURN;
             pays.then_some((cost, life, radius))
@@ -212,9 +218,16 @@ pub struct FarPlan {
     /// Frames since a layer was last drawn all at once, and frames to go without one.
     age: u32,
     backoff: u32,
+    /// Whether the next layer follows a cut. It is drawn before the motion is known, so a short life is no fault.
+    is_first: bool,
 }
 
 impl FarPlan {
+    /// Drops both layers for a cut, whose frame draws a new one at once.
+    pub fn restart(&mut self) {
+        *self = Self { is_first: true, ..Self::default() };
+    }
+
     /// Drops both layers, and draws this frame without them.
     pub fn reset(&mut self) {
         self.drop_front();
@@ -250,7 +263,7 @@ impl FarPlan {
                 return windows;
             };
             layer.extend(layer.goal, &mut windows);
-            (self.front, self.age) = (Some(layer), 0);
+            (self.front, self.age) = (Some(layer), if std::mem::take(&mut self.is_first) { MIN_LIFE } else { 0 });
             return windows;
         }
         if let Some(front) = &mut self.front
@@ -276,11 +289,20 @@ impl FarPlan {
             self.back = next.map(|(layer, life)| (Layer { index: 1 - front.index, ..layer }, wait(life)));
         }
         if let Some((back, wait)) = &mut self.back {
+            // A strip has a fixed cost, so a long-lived layer takes fewer and wider ones, if a near field evens out the frames.
+            let nearest = view.content.bounds.nearest_squared(back.lens.eye).sqrt();
+            let period = if nearest == 0.0 { 2 } else { 3 };
+            let rests = back.life >= MIN_RESTING_LIFE && nearest < 0.5 * back.radius;
+            let strips = *wait - u32::from(rests) * (*wait / period);
+            if rests && *wait % period == 0 {
+                *wait -= 1;
+                return;
+            }
             let start = if back.drawn.is_empty() { back.goal.min.x } else { back.drawn.max.x };
             // Columns without content cost little, so the rest are shared evenly among the frames.
             let content = back.lens.rect_of(view.content.bounds, 0.4 * back.radius);
             let [first, last] = [content.min.x, content.max.x].map(|x| x.clamp(start, back.goal.max.x));
-            let end = (first + (last - first) / i64::from(*wait) + ALIGNMENT / 2) / ALIGNMENT * ALIGNMENT;
+            let end = (first + (last - first) / i64::from(strips) + ALIGNMENT / 2) / ALIGNMENT * ALIGNMENT;
             back.extend(back.goal.with_x(start, if *wait > 1 { end } else { back.goal.max.x }), windows);
             *wait -= 1;
         }

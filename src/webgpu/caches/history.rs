@@ -88,6 +88,8 @@ pub struct FrameHistory {
     pub changes: Vec<Change>,
     /// Whether TAA must start again.
     pub is_cut: bool,
+    /// Whether the wind's clock has been running, so that more frames will follow this one.
+    pub is_animated: bool,
     waiting: Vec<Change>,
     cursor: Cursor,
     /// Each way in which it moved from the frame before, over the jump that would be a cut.
@@ -148,6 +150,7 @@ impl FrameHistory {
             motion: Motion::default(),
             changes: Vec::new(),
             is_cut: true,
+            is_animated: false,
             waiting: Vec::new(),
             cursor: journal.cursor(),
             jumps: Default::default(),
@@ -178,6 +181,7 @@ impl FrameHistory {
             motion: if follows { motion(&last, &lens, seconds) } else { Motion::default() },
             changes,
             is_cut: !follows || (is_edited && last.edits.count_ones() < EDITS_IN_A_DRAG),
+            is_animated: seconds != last.seconds && (last.is_animated || last.motion.seconds != 0.0),
             waiting,
             jumps,
             edits: last.edits << 1 | u8::from(is_edited),

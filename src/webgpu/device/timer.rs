@@ -6,7 +6,7 @@ use serde::Serialize;
 use std::future::Future;
 use tsify::Tsify;
 
-const MAX_PASSES: u32 = 64;
+const MAX_PASSES: u32 = 512;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Tsify)]
 pub struct PassTime {

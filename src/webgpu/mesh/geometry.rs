@@ -1,12 +1,15 @@
 //! Vertex and index buffers.
 
-use super::vertex::{PackedVertex, pack};
+use super::{
+    PartStyle,
+    vertex::{PackedVertex, add_tangents, pack},
+};
 use crate::{
     Result, Task,
-    model::{Part, Vertex},
+    model::{Image, Part, Vertex},
     webgpu::device::{Buffer, Gpu},
 };
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 use wgpu::BufferUsages;
 
 /// Well inside WebGPU's default limit of 256 MiB per buffer.
@@ -53,12 +56,22 @@ async fn piece(gpu: &Gpu, vertices: &[Vertex], lists: &[&[u32]], lod_count: usiz
     })
 }
 
-pub(super) async fn upload(gpu: &Gpu, part: &Part, lod_count: usize, task: &dyn Task) -> Result<Vec<Piece>> {
+pub(super) async fn upload(
+    gpu: &Gpu,
+    part: &Part,
+    images: &[Arc<Image>],
+    lod_count: usize,
+    task: &dyn Task,
+) -> Result<Vec<Piece>> {
     let simplified = part.simplified.iter().map(|lod| lod.indices.as_slice());
     let lists: Vec<_> = [part.indices.as_slice()].into_iter().chain(simplified).take(lod_count).collect();
+    let mut all = part.trimmed_vertices(images);
+    if PartStyle::of(part).has_vertex_tangents() {
+        add_tangents(part, all.to_mut());
+    }
     let index_bytes: usize = lists.iter().map(|indices| size_of_val(*indices)).sum();
     if (part.vertices.len() * size_of::<PackedVertex>()).max(index_bytes) <= LARGEST_BUFFER {
-        return Ok(vec![piece(gpu, &part.vertices, &lists, lod_count, task).await?]);
+        return Ok(vec![piece(gpu, &all, &lists, lod_count, task).await?]);
     }
 
     // A part this large is cut into runs of triangles, each with the vertices that it uses, at full detail only.
@@ -69,7 +82,7 @@ pub(super) async fn upload(gpu: &Gpu, part: &Part, lod_count: usize, task: &dyn 
         let mut place = |&index: &u32| {
             if places[index as usize] == u32::MAX {
                 places[index as usize] = vertices.len() as u32;
-                vertices.push(part.vertices[index as usize]);
+                vertices.push(all[index as usize]);
             }
             places[index as usize]
         };

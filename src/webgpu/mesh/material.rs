@@ -4,7 +4,7 @@ use super::textures::Textures;
 use crate::{
     Result, Task,
     model::{Part, Texture, Wrap},
-    rules::{self, MaterialRecord, material_record},
+    rules::{self, material_record},
     webgpu::device::{Buffer, Gpu, shaders::meshes},
 };
 use wgpu::{BindGroupEntry, BindingResource, BindingType};
@@ -40,19 +40,28 @@ pub struct PartStyle {
 }
 
 impl PartStyle {
-    pub fn of(part: &Part) -> Self {
-        Self::of_record(&material_record(part).0)
+    pub fn has_vertex_tangents(self) -> bool {
+        self.cutout_flags.is_some_and(|flags| flags & meshes::MATERIAL_VERTEX_TANGENTS != 0)
     }
 
-    fn of_record(record: &MaterialRecord) -> Self {
+    pub fn of(part: &Part) -> Self {
+        let record = material_record(part).0;
+        let is_full = |channels: std::ops::Range<usize>| {
+            part.vertices.iter().all(|vertex| vertex.color[channels.clone()].iter().all(|&it| it == u16::MAX))
+        };
         let has_plain_uvs = |slot: usize| {
             record.uv_rows[2 * slot..][..2] == [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0]]
                 && record.uv_offsets[slot] == [0.0; 4]
         };
         let plain_uvs = (0..5).all(|slot| record.flags & (1 << slot) == 0 || has_plain_uvs(slot));
+        let is_mapped_foliage =
+            part.material.normal_texture.is_some() && record.translucency > 0.0 && record.normal_scale == 1.0;
         let flags = record.flags
             | (u32::from(plain_uvs) * meshes::MATERIAL_PLAIN_UVS)
-            | (u32::from(record.emission == [0.0; 3]) * meshes::MATERIAL_NO_EMISSION);
+            | (u32::from(record.emission == [0.0; 3] && !part.material.unlit) * meshes::MATERIAL_NO_EMISSION)
+            | (u32::from(plain_uvs && is_mapped_foliage) * meshes::MATERIAL_VERTEX_TANGENTS)
+            | (u32::from(is_full(0..3)) * meshes::MATERIAL_WHITE_VERTICES)
+            | (u32::from(is_full(3..4)) * meshes::MATERIAL_OPAQUE_VERTICES);
         Self {
             double_sided: flags & rules::MATERIAL_DOUBLE_SIDED != 0,
             cutout_flags: (flags & (rules::MATERIAL_MASK | rules::MATERIAL_BLEND) != 0).then_some(flags),
@@ -66,7 +75,10 @@ pub struct MeshMaterial {
     _record: Buffer,
 }
 
-fn sampler(gpu: &Gpu, texture: &Texture) -> wgpu::Sampler {
+/// Foliage is bound by its texture reads, so its base colour takes this many taps at most, and its other textures one.
+const CUTOUT_ANISOTROPY: u16 = 2;
+
+fn sampler(gpu: &Gpu, texture: &Texture, max_taps: u16) -> wgpu::Sampler {
     let [address_mode_u, address_mode_v] = texture.wrap.map(|wrap| match wrap {
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
@@ -78,19 +90,23 @@ fn sampler(gpu: &Gpu, texture: &Texture) -> wgpu::Sampler {
         mag_filter: if texture.nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
         min_filter: wgpu::FilterMode::Linear,
         mipmap_filter: wgpu::MipmapFilterMode::Linear,
-        anisotropy_clamp: if texture.nearest { 1 } else { gpu.anisotropy() },
+        anisotropy_clamp: if texture.nearest { 1 } else { gpu.anisotropy().min(max_taps) },
         ..Default::default()
     })
 }
 
 impl MeshMaterial {
     pub(super) async fn new(gpu: &Gpu, part: &Part, textures: &mut Textures<'_>, task: &dyn Task) -> Result<Self> {
-        let (material, (record, usages)) = (&part.material, material_record(part));
-        let mut slots = Vec::new();
+        let (material, (mut record, usages)) = (&part.material, material_record(part));
+        let (style, mut slots) = (PartStyle::of(part), Vec::new());
         for (texture, usage) in material.textures().into_iter().zip(usages) {
             let view = textures.view(texture.map(|texture| texture.image), usage, task).await?;
-            slots.push((view, sampler(gpu, &texture.unwrap_or(Texture::new(0)))));
+            let max_taps =
+                style.cutout_flags.map_or(u16::MAX, |_| if slots.is_empty() { CUTOUT_ANISOTROPY } else { 1 });
+            slots.push((view, sampler(gpu, &texture.unwrap_or(Texture::new(0)), max_taps)));
         }
+        let size = slots[0].0.texture().size();
+        record.uv_offsets[0][2..].copy_from_slice(&[size.width as f32, size.height as f32]);
         let buffer = gpu.buffer_of("material", &[record], wgpu::BufferUsages::UNIFORM)?;
         let pairs = slots
             .iter()
@@ -104,6 +120,6 @@ impl MeshMaterial {
             layout: &layout,
             entries: &entries,
         });
-        Ok(Self { group, style: PartStyle::of_record(&record), _record: buffer })
+        Ok(Self { group, style, _record: buffer })
     }
 }

@@ -52,7 +52,10 @@ impl Mesh {
         let mut parts = Vec::new();
         for part in model.parts() {
             let material = MeshMaterial::new(gpu, part, &mut textures, task).await?;
-            parts.push(MeshPart { material, pieces: geometry::upload(gpu, part, lod_errors.len(), task).await? });
+            parts.push(MeshPart {
+                material,
+                pieces: geometry::upload(gpu, part, model.images(), lod_errors.len(), task).await?,
+            });
         }
         Ok(Self { parts, lod_errors, textures: textures.finish() })
     }

@@ -1,7 +1,7 @@
 //! A vertex in the 32 bytes that `shaders/shared/vertex.wgsl` reads.
 
-use crate::model::Vertex;
-use glam::{Vec2, Vec3Swizzles};
+use crate::model::{Part, Vertex};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 
 pub type PackedVertex = [u32; 8];
 
@@ -25,12 +25,32 @@ fn shared_exponent(uv: Vec2) -> u32 {
     u | v << 14 | exponent << 28
 }
 
+fn to_octahedron(direction: Vec3) -> Vec2 {
+    let point = direction / direction.abs().element_sum().max(f32::MIN_POSITIVE);
+    if point.z < 0.0 { (1.0 - point.yx().abs()).copysign(point.xy()) } else { point.xy() }
+}
+
+/// Puts the part's tangents in place of its vertices' second UVs, as `unpack_tangent` reads it.
+pub fn add_tangents(part: &Part, vertices: &mut [Vertex]) {
+    let mut sums = vec![[Vec3::ZERO; 2]; part.vertices.len()];
+    for triangle in (0..=part.simplified.len()).flat_map(|level| part.level(level).as_chunks::<3>().0) {
+        let [a, b, c] = triangle.map(|index| &part.vertices[index as usize]);
+        let [(p, s), (q, t)] = [b, c].map(|it| (it.position - a.position, Vec2::from(it.uv[0]) - Vec2::from(a.uv[0])));
+        let axes = [p * t.y - q * s.y, q * s.x - p * t.x].map(|axis| axis.normalize_or_zero() * s.perp_dot(t).signum());
+        for &index in triangle {
+            sums[index as usize] = [0, 1].map(|axis| sums[index as usize][axis] + axes[axis]);
+        }
+    }
+    for (vertex, [along_u, along_v]) in vertices.iter_mut().zip(sums) {
+        let tangent = along_u.reject_from_normalized(vertex.normal).normalize_or(Vec3::X);
+        let side = -vertex.normal.cross(tangent).dot(along_v).signum();
+        vertex.uv[1] = (to_octahedron(tangent) + Vec2::X * 2.0 * side).into();
+    }
+}
+
 /// The normal is octahedron-encoded, in steps of about a quarter of a degree that include the axes.
 pub fn pack(vertex: &Vertex) -> PackedVertex {
-    let on_octahedron = vertex.normal / vertex.normal.abs().element_sum().max(f32::MIN_POSITIVE);
-    let flat = on_octahedron.xy();
-    let folded = if on_octahedron.z < 0.0 { (1.0 - on_octahedron.yx().abs()).copysign(flat) } else { flat };
-    let [across, up] = folded.to_array().map(|it| steps(0.5 + 0.5 * it, 1022.0));
+    let [across, up] = to_octahedron(vertex.normal).to_array().map(|it| steps(0.5 + 0.5 * it, 1022.0));
     let [openness, flutter] = [vertex.openness, vertex.flutter].map(|byte| f32::from(byte) / 255.0);
     let [red, green, blue, alpha] = vertex.color.map(|channel| f32::from(channel) / 65535.0);
     let color = [red.sqrt(), green.sqrt(), blue.sqrt(), alpha].map(|channel| steps(channel, 255.0) as u8);

@@ -4,7 +4,7 @@ use super::{Pass, raster::RasterFormat, tile_count};
 use crate::webgpu::{
     device::shaders::{
         bin_multisampled, bin_shadow,
-        bin_view::{self, MAX_LISTED_TILES, TILE_PIXELS},
+        bin_view::{self, TILE_PIXELS},
         slot,
     },
     render::{
@@ -21,13 +21,13 @@ pub fn mask_words(size: [u32; 2]) -> u32 {
 impl Pass {
     /// The workgroups of a pass that strides through the list of active tiles.
     pub(super) fn tile_groups(&self) -> u32 {
-        self.groups(tile_count(self.size, TILE_PIXELS), TILE_PIXELS * TILE_PIXELS)
+        self.groups(tile_count(self.band_size(), TILE_PIXELS), TILE_PIXELS * TILE_PIXELS)
     }
 }
 
 pub fn add(graph: &mut Graph, pass: &Pass) {
-    let tiles = tile_count(pass.max_size, TILE_PIXELS);
-    graph.buffer(slot::SCREEN_TILE_CARDS, if pass.frame.impostors { tiles.min(MAX_LISTED_TILES) } else { 0 });
+    let tiles = pass.band_capacity() / (TILE_PIXELS * TILE_PIXELS);
+    graph.buffer(slot::SCREEN_TILE_CARDS, if pass.frame.impostors { tiles } else { 0 });
     graph.buffer(slot::ACTIVE_TILES, tiles);
     graph.steps.push(Step::Clear(slot::ACTIVE_TILES, 0..4));
     let entry = match (pass.frame.output, pass.frame.raster) {
@@ -35,5 +35,5 @@ pub fn add(graph: &mut Graph, pass: &Pass) {
         (_, Some(RasterFormat::Multisampled)) => &bin_multisampled::BIN_TILES,
         _ => &bin_view::BIN_TILES,
     };
-    graph.compute("bin", [dispatch_over(entry, pass.size, [8 * TILE_PIXELS, 4 * TILE_PIXELS])]);
+    graph.compute("bin", [dispatch_over(entry, pass.band_size(), [8 * TILE_PIXELS, 4 * TILE_PIXELS])]);
 }

@@ -1,6 +1,6 @@
 //! Puts what the eye sees of the covers into the store, by `plots.wgsl` and `derive.wgsl`.
 
-use super::Pass;
+use super::{MAX_GROUPS, Pass};
 use crate::webgpu::{
     device::shaders::{derive, plots},
     render::graph::{Graph, dispatch, dispatch_over},
@@ -13,7 +13,7 @@ pub fn add(graph: &mut Graph, pass: &Pass) {
         "cover",
         [
             dispatch(&plots::CHOOSE_PLOTS, covers.count),
-            dispatch_over(&derive::DERIVE_CHUNKS, size, [8, 1]),
+            dispatch_over(&derive::DERIVE_CHUNKS, [covers.chunks.min(MAX_GROUPS), covers.count], [8, 1]),
             dispatch_over(&derive::SHOW_CHUNKS, size, [64, 1]),
         ],
     );

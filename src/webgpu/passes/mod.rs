@@ -1,11 +1,13 @@
 //! One file for each pass, named as its shader in `shaders/passes/` is. `render/frame.rs` gives their order.
 
+mod band;
 pub mod bin;
 pub mod covers;
 pub mod cull;
 pub mod far_store;
 pub mod pick;
 pub mod present;
+pub mod pyramid;
 pub mod raster;
 pub mod resolve;
 pub mod sort;
@@ -29,6 +31,8 @@ pub struct Pass {
     pub size: [u32; 2],
     /// The largest window of this kind. Scratch memory is sized for it, so it does not change from frame to frame.
     pub max_size: [u32; 2],
+    /// Whether the far-field cache holds nearly all that is small.
+    pub has_few_splats: bool,
 }
 
 impl Pass {

@@ -50,6 +50,11 @@ impl Destination {
         })
     }
 
+    /// Pictures, picks and shadow maps are always drawn at their own size.
+    pub fn may_be_upscaled(self) -> bool {
+        matches!(self, Self::Canvas(_) | Self::Target { .. } | Self::Layer(_)) && self.output() != Output::Depth
+    }
+
     /// What the passes draw for it. A G-buffer is a surface, packed.
     pub fn output(self) -> Output {
         match self {
@@ -97,12 +102,16 @@ fn full_screen(
 ) -> RenderPass {
     RenderPass {
         label: "present",
-        colors: colors.map(Attachment::Output).collect(),
-        clear_colors: true,
+        colors: colors.map(|index| (Attachment::Output(index), true)).collect(),
         depth: depth.map(|(index, clear)| (Attachment::Output(index), clear)),
         viewport,
         draws: specs.into_iter().map(|spec| Draw::Procedural(spec, 3, 1)).collect(),
     }
+}
+
+fn without_clear(mut pass: RenderPass) -> RenderPass {
+    pass.colors.iter_mut().for_each(|(_, clear)| *clear = false);
+    pass
 }
 
 fn target_specs(color: Option<TextureFormat>, depth: Option<(TextureFormat, bool)>) -> Vec<RenderSpec> {
@@ -161,24 +170,21 @@ fn add_layer(graph: &mut Graph, output: Output, viewport: [u32; 4]) {
 
 /// `[x, y]` is the frame's top left corner in its target.
 pub fn add(graph: &mut Graph, frame: &FrameConfig, [x, y]: [u32; 2]) {
-    let viewport = [x, y, frame.size[0], frame.size[1]];
+    let viewport = [x, y, frame.target_size[0], frame.target_size[1]];
     match frame.destination {
         // Packing the bytes in a compute pass and copying them is quicker than drawing them.
         Destination::Canvas(format) => {
             let blue_first = format.remove_srgb_suffix() == TextureFormat::Bgra8Unorm;
             let spec =
                 PipelineSpec::from(&present::PACK_PIXELS).with(&[("ENCODE", 1), ("BLUE_FIRST", blue_first.into())]);
-            graph.buffer(slot::FRAME_BYTES, frame.size[0].next_multiple_of(64) * frame.size[1]);
-            graph.compute("present", [dispatch_over(spec, frame.size, [16, 16])]);
+            graph.buffer(slot::FRAME_BYTES, frame.target_size[0].next_multiple_of(64) * frame.target_size[1]);
+            graph.compute("present", [dispatch_over(spec, frame.target_size, [16, 16])]);
             graph.steps.push(Step::CopyToOutput(slot::FRAME_BYTES, viewport));
         }
         Destination::Target { color, depth, samples } => {
             let specs = target_specs(color, depth).into_iter().map(|spec| RenderSpec { samples, ..spec }).collect();
             let colors = usize::from(color.is_some());
-            graph.render(RenderPass {
-                clear_colors: false,
-                ..full_screen(viewport, 0..colors, depth.map(|_| (colors, None)), specs)
-            });
+            graph.render(without_clear(full_screen(viewport, 0..colors, depth.map(|_| (colors, None)), specs)));
         }
         Destination::Layer(output) => add_layer(graph, output, viewport),
         Destination::Picture(format) => {
@@ -190,7 +196,7 @@ pub fn add(graph: &mut Graph, frame: &FrameConfig, [x, y]: [u32; 2]) {
                 color_spec(&present::ACCUMULATE_FRAGMENT, Rgba16Float, true),
                 BlendState { color: sum, alpha: sum },
             );
-            graph.render(RenderPass { clear_colors: false, ..full_screen(viewport, 0..1, None, vec![spec]) });
+            graph.render(without_clear(full_screen(viewport, 0..1, None, vec![spec])));
         }
         Destination::Pick => graph.compute("pick", [dispatch(&pick::PICK_CENTER, 1)]),
     }

@@ -75,6 +75,10 @@ fn record(
         list_start: if list_count > 0 { list_start } else { 0 },
         list_capacity,
         list_count,
+        switch_triangles: asset
+            .mesh
+            .as_ref()
+            .map_or(0, |mesh| mesh.triangles(mesh.lod_within(radius / impostor.switch_pixels)).div_ceil(1000) as u32),
         sway: impostor.sway,
         max_cached_pixels: max_cached_pixels(impostor),
         ..Default::default()

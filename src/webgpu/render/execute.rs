@@ -95,8 +95,9 @@ impl Renderer {
             Attachment::Slot(slot) => bindings.view(slot).cloned(),
             Attachment::Output(index) => Ok(outputs[index].create_view(&first_mip)),
         };
-        let colors: Vec<_> = pass.colors.iter().map(view).collect::<Result<_>>()?;
-        let colors: Vec<_> = colors.iter().map(|view| attachment(view, pass.clear_colors)).collect();
+        let colors: Vec<_> = pass.colors.iter().map(|(color, _)| view(color)).collect::<Result<_>>()?;
+        let colors: Vec<_> =
+            colors.iter().zip(&pass.colors).map(|(view, &(_, clear))| attachment(view, clear)).collect();
         let depth = pass.depth.map(|(attachment, clear)| view(&attachment).map(|view| (view, clear))).transpose()?;
         let depth = depth.as_ref().map(|(view, clear)| depth_attachment(view, *clear));
 

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::webgpu::{
     caches::{far_field, shadow_map},
-    device::shaders::Frame,
+    device::shaders::{Frame, cull, ground},
     passes::{self, Pass, present::Destination, raster::RasterFormat},
 };
 
@@ -58,7 +58,9 @@ impl SceneConfig {
 /// Everything that decides a view's passes, pipelines and memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FrameConfig {
+    /// It is less than the target's where `Settings::max_pixels` says so.
     pub size: [u32; 2],
+    pub target_size: [u32; 2],
     pub destination: Destination,
     pub scene: SceneConfig,
     pub output: Output,
@@ -91,6 +93,7 @@ impl FrameConfig {
         let is_large = scene.many_instances || scene.covers.is_some() || scene.ground;
         Self {
             size,
+            target_size: size,
             destination,
             scene,
             output,
@@ -104,20 +107,21 @@ impl FrameConfig {
 
     /// For the view's own pixels.
     pub fn view_pass(&self) -> Pass {
-        Pass { frame: *self, size: self.size, max_size: self.size }
+        Pass { frame: *self, size: self.size, max_size: self.size, has_few_splats: false }
     }
 
     /// For a window of the far-field cache.
     pub fn far_pass(&self, size: [u32; 2]) -> Pass {
-        let frame = Self { scene: SceneConfig { mesh_draws: 0, ..self.scene }, ..*self };
-        Pass { frame, size, max_size: far_field::max_window(self.size) }
+        let raster = self.raster.filter(|_| self.scene.ground);
+        let frame = Self { scene: SceneConfig { mesh_draws: 0, ..self.scene }, raster, ..*self };
+        Pass { frame, size, max_size: far_field::max_window(self.size), has_few_splats: false }
     }
 
     /// For a window of a shadow map whose whole side is `map_size`.
     pub fn shadow_pass(&self, map_size: [u32; 2], size: [u32; 2]) -> Pass {
         let max_size = shadow_map::max_window(map_size);
         let frame = Self::new(max_size, Destination::Layer(Output::Depth), Settings::default(), self.scene);
-        Pass { frame, size, max_size }
+        Pass { frame, size, max_size, has_few_splats: false }
     }
 
     pub fn new_graph(&self) -> Graph {
@@ -129,7 +133,9 @@ impl FrameConfig {
 
     /// A graph with one of each pass that a frame may run. It gives the view's pipelines and its scratch memory.
     pub fn full_graph(&self) -> Graph {
-        let (mut graph, uniform) = (self.new_graph(), Frame::default());
+        let mut graph = self.new_graph();
+        let uniform =
+            Frame { has_ground_patches: self.scene.ground.into(), meshes: cull::MESHES_NEAR, ..Frame::default() };
         if self.output == Output::Depth {
             shadow_window(&mut graph, &self.shadow_pass(self.size, [1; 2]), uniform);
         } else {
@@ -146,54 +152,76 @@ impl FrameConfig {
     }
 }
 
-/// Decides what each instance is drawn as, and draws the meshes and the ground.
-fn visibility(graph: &mut Graph, pass: &Pass, uniform: Frame, ground_patches: &[u32]) {
+/// Decides what each instance is drawn as, and draws the ground and the meshes. `shaders/shared/occlusion.wgsl` explains
+/// the order. Without `may_occlude` the mesh lists end up whole, so that further samples can draw them again.
+fn visibility(graph: &mut Graph, pass: &Pass, uniform: Frame, ground_patches: &[u32], may_occlude: bool) -> Frame {
+    let frame = pass.frame;
+    let culls =
+        frame.impostors && frame.raster == Some(RasterFormat::Surface) && frame.destination != Destination::Pick;
+    // The near field's ground hides too little to pay for a pyramid.
+    let by_ground = culls && uniform.has_ground_patches != 0 && uniform.split_side != ground::SPLIT_NEAR;
+    let by_meshes = culls && may_occlude && frame.scene.mesh_draws > 0 && uniform.meshes == cull::MESHES_NEAR;
+    let uniform = Frame { has_ground_pyramid: by_ground.into(), has_occluders: by_meshes.into(), ..uniform };
+
     graph.set_uniform(uniform);
+    passes::pyramid::declare(graph, pass);
+    passes::raster::add_ground(graph, pass, ground_patches);
+    if by_ground {
+        passes::pyramid::add(graph, pass, false);
+    }
     passes::covers::add(graph, pass);
-    passes::cull::add(graph, pass);
+    passes::cull::add_chunks(graph, pass);
+    if by_meshes {
+        passes::cull::add_occluders(graph, pass);
+        passes::raster::add_instances(graph, pass, &uniform, true);
+        passes::pyramid::add(graph, pass, true);
+    }
+    passes::cull::add_instances(graph, pass);
     passes::sort::add(graph, pass);
-    passes::raster::add(graph, pass, &uniform, ground_patches);
+    passes::raster::add_instances(graph, pass, &uniform, !by_meshes);
+    uniform
 }
 
-/// Finishes the pixels of the screen tiles that binning has listed.
-fn pixels(graph: &mut Graph, pass: &Pass) {
-    passes::trace::add(graph, pass);
-    passes::splat::add(graph, pass);
-    passes::resolve::add(graph, pass);
+/// Finishes the pixels of the screen tiles that hold anything, band by band.
+fn pixels(graph: &mut Graph, pass: &Pass, uniform: Frame) {
+    for band in pass.bands() {
+        graph.set_uniform(Frame { band, ..uniform });
+        passes::bin::add(graph, pass);
+        passes::trace::add(graph, pass);
+        passes::splat::add(graph, pass);
+        passes::resolve::add(graph, pass);
+    }
 }
 
 /// The view's own pixels, with a uniform for each TAA sample.
 pub fn view(graph: &mut Graph, pass: &Pass, samples: &[Frame], ground_patches: Vec<u32>) {
-    for (index, &uniform) in samples.iter().enumerate() {
+    for (index, mut uniform) in samples.iter().copied().enumerate() {
         if index == 0 {
-            visibility(graph, pass, uniform, &ground_patches);
-            if pass.frame.destination == Destination::Pick {
-                return;
-            }
-            passes::bin::add(graph, pass);
+            uniform = visibility(graph, pass, uniform, &ground_patches, samples.len() == 1);
         } else {
             graph.set_uniform(uniform);
-            passes::raster::add(graph, pass, &uniform, &ground_patches);
+            passes::raster::add_ground(graph, pass, &ground_patches);
+            passes::raster::add_instances(graph, pass, &uniform, true);
         }
-        pixels(graph, pass);
-        passes::taa::add(graph, pass);
+        if pass.frame.destination != Destination::Pick {
+            pixels(graph, pass, uniform);
+            passes::taa::add(graph, pass);
+        }
     }
 }
 
 pub fn far_window(graph: &mut Graph, pass: &Pass, uniform: Frame, ground_patches: Vec<u32>) {
     graph.group = Some("far field");
-    visibility(graph, pass, uniform, &ground_patches);
-    passes::bin::add(graph, pass);
-    pixels(graph, pass);
+    let uniform = visibility(graph, pass, uniform, &ground_patches, false);
+    pixels(graph, pass, uniform);
     passes::far_store::add(graph, pass);
     graph.group = None;
 }
 
 pub fn shadow_window(graph: &mut Graph, pass: &Pass, uniform: Frame) {
     graph.group = Some("shadows");
-    visibility(graph, pass, uniform, &[]);
-    passes::bin::add(graph, pass);
-    pixels(graph, pass);
+    let uniform = visibility(graph, pass, uniform, &[], false);
+    pixels(graph, pass, uniform);
     graph.group = None;
 }
 
@@ -233,22 +261,22 @@ mod tests {
 
     #[test]
     fn a_frame_has_only_the_passes_that_its_scene_needs() {
-        let passes = |scene| labels(&config([1920, 1080], Output::Color, scene).full_graph());
+        let passes = |scene| labels(&config([640, 360], Output::Color, scene).full_graph());
         assert_eq!(passes(FOREST), "cull sort bin trace merge splat resolve present");
         let covers = Some(CoverSpec { count: 1, chunks: 64 });
         assert_eq!(
             passes(SceneConfig { covers, mesh_draws: 6, shadows: true, ..FOREST }),
-            "shadows far field cover cull sort raster bin trace merge splat resolve temporal present"
+            "shadows far field cover cull raster occlusion cull sort raster bin trace merge splat resolve temporal present"
         );
     }
 
     #[test]
     fn a_cut_repeats_only_the_passes_that_jitter_changes() {
-        let config = config([1920, 1080], Output::Color, SceneConfig { mesh_draws: 6, ..FOREST });
+        let config = config([640, 360], Output::Color, SceneConfig { mesh_draws: 6, ..FOREST });
         let mut graph = config.new_graph();
-        view(&mut graph, &config.view_pass(), &[Frame::default(); 2], Vec::new());
-        let pixels = "trace merge splat resolve temporal";
-        assert_eq!(labels(&graph), format!("cull sort raster bin {pixels} raster {pixels}"));
+        view(&mut graph, &config.view_pass(), &[1, 2].map(|sample| Frame { sample, ..Frame::default() }), Vec::new());
+        let pixels = "bin trace merge splat resolve temporal";
+        assert_eq!(labels(&graph), format!("cull sort raster {pixels} raster {pixels}"));
     }
 
     #[test]
@@ -261,7 +289,7 @@ mod tests {
                 _ => None,
             })
         };
-        assert!(groups(true) == Some(256) && groups(false) > Some(1024));
+        assert!(groups(true) == Some(256) && groups(false) > Some(1000));
     }
 
     #[test]

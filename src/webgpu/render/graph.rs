@@ -44,8 +44,8 @@ pub enum Draw {
 
 pub struct RenderPass {
     pub label: &'static str,
-    pub colors: Vec<Attachment>,
-    pub clear_colors: bool,
+    /// Each with whether it is cleared.
+    pub colors: Vec<(Attachment, bool)>,
     /// With the value that it is cleared to, if any.
     pub depth: Option<(Attachment, Option<f32>)>,
     /// Left, top, width and height.
@@ -119,8 +119,10 @@ pub struct Graph {
 impl Graph {
     /// The steps that follow read this uniform.
     pub fn set_uniform(&mut self, uniform: Frame) {
-        self.steps.push(Step::Uniform(self.uniforms.len() as u32));
-        self.uniforms.push(uniform);
+        if self.uniforms.last() != Some(&uniform) {
+            self.steps.push(Step::Uniform(self.uniforms.len() as u32));
+            self.uniforms.push(uniform);
+        }
     }
 
     /// Declares a scratch buffer with so many elements in its runtime-sized array.

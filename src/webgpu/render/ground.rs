@@ -42,6 +42,7 @@ pub struct Ground {
     /// The width of the finest grid's cells.
     pub cell: f32,
     pub range: [f32; 2],
+    pub terrain: Terrain,
     heights: Texture,
     canopy: Rc<RefCell<Canopy>>,
     cover: Texture,
@@ -119,6 +120,7 @@ impl Ground {
             // A quarter of a sample, so that flat triangles follow the bilinear surface that trees stand on.
             cell: (0.25 * size.as_vec2() / (samples - 1).as_vec2()).min_element().min(4.0),
             range,
+            terrain: terrain.clone(),
             heights: gpu.texture(heights)?,
             canopy: instances.watch_canopy_over(CANOPY_SIDE, raster.center(), size)?,
             cover: square(CANOPY_SIDE, TextureFormat::R8Unorm, TextureUsages::COPY_DST)?,

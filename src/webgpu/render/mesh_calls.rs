@@ -99,7 +99,7 @@ impl MeshCalls {
         if !gpu.quirks.slow_bundles {
             let mut bundle = gpu.device.create_render_bundle_encoder(&wgpu::RenderBundleEncoderDescriptor {
                 label: Some("meshes"),
-                color_formats: &[Some(style.format.color())],
+                color_formats: &Vec::from_iter(style.format.colors().iter().copied().map(Some)),
                 depth_stencil: Some(wgpu::RenderBundleDepthStencil {
                     format: RasterFormat::DEPTH,
                     depth_read_only: false,

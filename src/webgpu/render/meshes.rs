@@ -148,7 +148,6 @@ impl MeshLists {
                 index_count: indices.len() as u32,
                 first_index: indices.start,
                 list: draw.asset as u32 * MESH_LODS + draw.level,
-                capacity: capacities[draw.asset].length,
                 ..Default::default()
             }
         };

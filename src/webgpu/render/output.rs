@@ -38,7 +38,8 @@ impl Renderer {
         let config = self.configure(scene, input, &lens, to.destination).inspect_err(|_| self.last = None)?;
         let (last, last_uniform) = self.last.take().unzip();
         let casters = last.as_ref().map(|last| last.state.casters);
-        let history = FrameHistory::new(scene, input, lens, last, std::mem::take(&mut self.repeat));
+        let history =
+            FrameHistory::new(scene, input, lens.resized(config.size), last, std::mem::take(&mut self.repeat));
         if casters != Some(history.state.casters) {
             (self.cascades, self.depth_map) = Default::default();
         }

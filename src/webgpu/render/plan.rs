@@ -20,6 +20,7 @@ use crate::{
         passes::Pass,
     },
 };
+use glam::DVec3;
 
 /// A host's kept shadow texels may have been drawn from this share of the camera's depth range away.
 const MAX_DEPTH_DRIFT: f64 = 0.02;
@@ -43,13 +44,16 @@ impl Planner<'_> {
     }
 
     fn shadow_conditions(&self) -> Conditions {
+        let focus = self.input.focus(self.history.lens.eye);
+        // From high above, a cover with a reach shows nothing.
+        let height = self.input.instances.bounds_seen_from(focus).map_or(0.0, |bounds| focus.y - bounds.max.y);
         let reaches = self.input.instances.covers().iter().filter_map(|(_, cover)| cover.reach());
         Conditions {
             wind: self.history.winds[1],
             seconds: self.history.seconds,
             lean: f64::from(cull::MAX_LEAN * self.scene.sizes.swaying_size),
-            focus: self.input.focus(self.history.lens.eye),
-            min_reach: reaches.reduce(f64::min),
+            focus,
+            min_reach: reaches.filter(|&reach| reach > height).reduce(f64::min),
         }
     }
 
@@ -103,6 +107,7 @@ impl Planner<'_> {
                 .chain(ground)
                 .reduce(Aabb::union)
                 .unwrap_or(Aabb { min: eye, max: eye }),
+            has_ground: ground.is_some(),
             plant_size: f64::from(sizes.common_radius),
             sway_rate: f64::from(0.5 * cull::MAX_LEAN * self.input.environment.wind * sizes.swaying_size.min(1.0)),
             cached_pixel_width: f64::from(sizes.common_pixel_width / self.input.settings.mesh_switch.min(1.0)),
@@ -171,7 +176,11 @@ impl Planner<'_> {
             self.input.instances.is_empty() && self.config.scene.covers.is_none() && !self.config.scene.ground;
         if self.config.scene.shadows && !is_empty {
             let (bounds, sun) = (self.instance_bounds(), self.input.lighting.sun_direction);
-            for (index, window) in renderer.cascades.update(history, bounds, sun, &self.shadow_conditions()) {
+            let (ground, plant_height) = (self.scene.ground.as_ref(), 2.0 * self.scene.sizes.common_radius);
+            let canopy_height = |at: DVec3| Some(f64::from(ground?.terrain.height(at.x, at.z) + plant_height));
+            for (index, window) in
+                renderer.cascades.update(history, bounds, &canopy_height, sun, &self.shadow_conditions())
+            {
                 self.add_shadow_window([CASCADE_SIDE; 2], index, &window);
             }
         } else {
@@ -194,7 +203,7 @@ impl Planner<'_> {
             return last;
         }
 
-        let pass = self.config.view_pass();
+        let pass = Pass { has_few_splats: front.is_some(), ..self.config.view_pass() };
         let (mut uniform, patches) =
             self.lit_uniform(renderer, &pass, lens, front.as_ref().map(|layer| (layer, ground::SPLIT_NEAR)));
         front.iter().for_each(|layer| layer.show(lens, &content, &mut uniform));
@@ -208,8 +217,7 @@ impl Planner<'_> {
             self.graph.steps.push(Step::Clear(slot::DRAWN_COUNTS, 0..COUNT_BYTES));
             return Frame { has_near: 0, ..uniform };
         }
-        let last_lens = history.last_lens.as_ref().filter(|_| !history.is_cut);
-        let samples = renderer.taa.as_mut().map_or(vec![uniform], |taa| taa.advance(&uniform, lens, last_lens));
+        let samples = renderer.taa.as_mut().map_or(vec![uniform], |taa| taa.advance(&uniform, history));
         frame::view(&mut self.graph, &pass, &samples, patches);
         self.graph.steps.push(Step::Copy(slot::COUNTERS, slot::DRAWN_COUNTS, COUNT_BYTES));
         samples[samples.len() - 1]

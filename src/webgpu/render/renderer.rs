@@ -142,7 +142,7 @@ impl Renderer {
         let specs = formats.iter().map(|&format| {
             let is_packed = config.destination == Destination::Layer(Output::Gbuffer);
             let usage = if is_packed { TextureUsages::STORAGE_BINDING } else { TextureUsages::RENDER_ATTACHMENT };
-            TextureSpec::new("view's layer", config.size, format, usage | TextureUsages::COPY_SRC)
+            TextureSpec::new("view's layer", config.target_size, format, usage | TextureUsages::COPY_SRC)
         });
         if self.layer.iter().map(|texture| texture.spec).ne(specs.clone()) {
             self.layer.clear();
@@ -174,6 +174,7 @@ impl Renderer {
                 let scene_config = SceneConfig { mesh_draws: 0, ..wanted.scene };
                 let bare = FrameConfig {
                     far_field: false,
+                    target_size: wanted.target_size,
                     ..FrameConfig::new(wanted.size, wanted.destination, settings, scene_config)
                 };
                 self.taa = None;
@@ -196,7 +197,9 @@ impl Renderer {
         }
         let mut scene_config = SceneConfig::of(scene, input);
         scene_config.mirrored |= lens.mirrored;
-        let mut wanted = FrameConfig::new(lens.size, destination, input.settings, scene_config);
+        let size = if destination.may_be_upscaled() { input.settings.frame_size(lens.size) } else { lens.size };
+        let mut wanted = FrameConfig::new(size, destination, input.settings, scene_config);
+        wanted.target_size = lens.size;
         wanted.far_field &= lens.perspective;
         // A configuration that had to give something up is tried again when more of the budget is free.
         let kept = self

@@ -14,6 +14,11 @@ use glam::{Vec3, Vec3Swizzles};
 /// Culling widens every frame by a marker's width, so one that is far wider than a screen is refused.
 const WIDEST_MARKER: f32 = 4096.0;
 
+/// Leaves cannot be simplified at the sizes where meshes are drawn. A model with this many triangles of them gets larger
+/// tiles, so that a forest draws half as many meshes.
+const HEAVY_CUTOUT_TRIANGLES: usize = 10_000;
+const FINE_TILE_SIZE: u32 = 128;
+
 /// What a bake captures, and how it will be read.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recipe {
@@ -25,6 +30,8 @@ pub struct Recipe {
     pub layers: u32,
     alpha: Option<BillboardAlpha>,
     fade: f32,
+    /// Whether the options left the views and their size to the defaults of a view atlas.
+    has_usual_tiles: bool,
     /// Where it is not zero, blended materials are tested against it. This and the rest follow from the model.
     pub alpha_cutoff: f32,
     /// The model is foliage, or is see-through in places.
@@ -47,6 +54,10 @@ impl Recipe {
         let materials = || model.parts().iter().map(|part| &part.material);
         let porous = materials().any(|material| material.alpha != AlphaMode::Opaque || material.translucency > 0.0);
         let mut recipe = Self { porous, ..self.clone() };
+        let cutouts = model.parts().iter().filter(|part| part.material.alpha != AlphaMode::Opaque);
+        if self.has_usual_tiles && cutouts.map(|part| part.indices.len() / 3).sum::<usize>() >= HEAVY_CUTOUT_TRIANGLES {
+            recipe.tile_size = FINE_TILE_SIZE;
+        }
         match &mut recipe.method.parameters {
             Parameters::TrueImpostor { glass, .. } => {
                 // All of a model's glass shares the volume of the part with the most triangles.

@@ -119,6 +119,8 @@ impl BakeOptions {
             layers: if let Parameters::TrueImpostor { layers, .. } = parameters { layers } else { 0 },
             alpha: self.alpha,
             fade: within("fade", fade.unwrap_or(0.1), 0.0..=10.0)?,
+            has_usual_tiles: parameters.technique().is_view_atlas()
+                && self.tile_size.or(self.views).or(self.rows).is_none(),
             alpha_cutoff: 0.0,
             porous: false,
             never_switches: false,
