@@ -131,6 +131,8 @@ export function report({ results, pictures }) {
         ['Moving as many all over the forest, CPU ms', work.editSpread?.cpuMs],
         ['… bytes uploaded', work.editSpread?.bytes],
         [`Longest task during ${results.options.bakes} bakes, ms`, work.bakesWhileDrawing?.longestTaskMs],
+        ['A surface layer over one tree, bytes', work.layers?.tree.surface],
+        ['… over the forest', work.layers?.forest.surface],
         ['Download without the worker’s modules, gzipped bytes', work.download?.gzipBytes],
       ),
     );

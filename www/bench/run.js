@@ -38,7 +38,7 @@ const SECTIONS = {
   scale: { measure: scale, steps: 5 },
   cover: { measure: cover, steps: COVER_STEPS },
   page: { measure: page, steps: PAGE_STEPS },
-  work: { measure: work, steps: 6 },
+  work: { measure: work, steps: 7 },
 };
 /** A broken pipeline reports an error every frame. */
 const MAX_ERRORS = 20;

@@ -147,7 +147,9 @@ export class Stage {
     const [first, ...untimed] = leadIn(path);
     /** @param {number} copies */
     const walk = async (copies) => {
-      this.draw({ ...view, gaze: [-view.gaze[0], view.gaze[1], -view.gaze[2]] }, first);
+      // The cut comes from the opposite view, in the middle of an animation.
+      for (const frame of [first - 3, first - 2, first - 1])
+        this.draw({ ...view, gaze: [-view.gaze[0], view.gaze[1], -view.gaze[2]] }, frame);
       const frames = [await clock.time(copies, () => this.draw(view, first))];
       for (const frame of untimed) this.draw(view, frame);
       for (const frame of path) frames.push(await clock.time(copies, () => this.draw(view, frame)));

@@ -1,5 +1,6 @@
-// What Birnam costs apart from its frames: bakes, a scatter, edits and the download.
+// What Birnam costs apart from its frames: bakes, a scatter, edits, its layers' memory and the download.
 
+import { weighLayers } from './memory.js';
 import { SPACING_M, viewpoints } from './scene.js';
 import { Stage } from './stage.js';
 import { longestTaskMs, mean, median, sleep, untilDone } from './timing.js';
@@ -45,7 +46,8 @@ export async function work(run) {
       };
     }),
   );
-  return { bake, ...inForest, download: await part('download', weighDownload) };
+  const layers = await part('layers', () => weighLayers(run));
+  return { bake, ...inForest, layers, download: await part('download', weighDownload) };
 }
 
 /**
