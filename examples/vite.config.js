@@ -2,7 +2,14 @@
 
 import { fileURLToPath } from 'node:url';
 
-const pages = ['index.html', 'editor/index.html', 'game/index.html', 'babylon/index.html', 'raw/index.html'];
+const pages = [
+  'index.html',
+  'editor/index.html',
+  'game/index.html',
+  'babylon/index.html',
+  'map/index.html',
+  'raw/index.html',
+];
 
 export default {
   base: './',

@@ -74,6 +74,7 @@ await main(async () => {
     const glue = join(ROOT, 'js', 'wasm', `${name}.js`);
     writeFileSync(glue, transformSync(readFileSync(glue), { minify: true }).code);
   }
+  if (hasPackages) await import('./bundle-maplibre.js');
   const isForPages = (/** @type {string} */ path) => !basename(path).startsWith('birnam_cli');
   cpSync(join(ROOT, 'js'), join(site, 'birnam'), { recursive: true, filter: isForPages });
   if (!hasPackages) return say('the pages will take a zip for one model. To mend that, run `npm ci` and build again.');

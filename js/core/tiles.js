@@ -10,6 +10,9 @@ import { nextTask } from './task.js';
 /** @import { Field, Rectangle, StreamOptions, TileFields, Tiles } from './placing-types.js' */
 /** @import { FeedHandle } from '../wasm/birnam.js' */
 
+/** For Birnam's own WebGL hosts: a function in `tiles` that gives the x, z and level of each tile that is wanted. */
+export const CHOOSE = Symbol();
+
 /** Tiles follow one view, until that has not drawn for so long. Two viewports would otherwise cancel each other's. */
 const VIEW_SWITCH_DELAY_S = 1;
 
@@ -50,6 +53,7 @@ export class Stream {
   #cover;
   #size;
   #load;
+  #choose;
   /** @type {Map<string, AbortController>} */
   #loading = new Map();
   /** @type {Promise<unknown>} */
@@ -60,14 +64,15 @@ export class Stream {
    * @internal
    * @param {Core} core
    * @param {FeedHandle} feed
-   * @param {Tiles<any>} tiles
+   * @param {Tiles<any> & { [CHOOSE]?: () => Int32Array }} tiles
    */
-  constructor(core, feed, { size, load }) {
+  constructor(core, feed, { size, load, [CHOOSE]: choose }) {
     this.#core = core;
     this.#feed = feed;
     this.#cover = feed.cover;
     this.#size = size;
     this.#load = load;
+    this.#choose = choose;
     core.afterFrame.add(this.#follow);
     core.lifetime.addEventListener('abort', this.#stop);
   }
@@ -109,6 +114,7 @@ export class Stream {
     if (view !== this.#followed.view && now() - this.#followed.seconds < VIEW_SWITCH_DELAY_S) return;
     this.#followed = { view, seconds: now() };
     this.#feed?.follow(view);
+    if (this.#choose) Object(this.#feed).choose(this.#choose());
     this.#ask();
   };
 

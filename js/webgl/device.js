@@ -41,6 +41,8 @@ export class Device {
   drawables = new Map();
   /** @type {Set<(id: number, drawable?: Drawable) => void>} Told of each drawable that is created or deleted. */
   listeners = new Set();
+  /** @type {Record<string, number>} The pixel-store state that the host may have changed. Reading all but the first two waits for the GPU process. */
+  unpacking = UNPACK_DEFAULTS;
   #lastId = 0;
   #bptc;
   #astc;
@@ -99,7 +101,7 @@ export class Device {
    */
   writeTexture(id, [mip, x, y, layer, width, height], bytes) {
     const [{ gl, constant }, { handle, target, spec }] = [this, Object(this.textures.get(id))];
-    const unpacking = Object.entries(UNPACK_DEFAULTS).map(([name, value]) => [constant(`UNPACK_${name}`), value]);
+    const unpacking = Object.entries(this.unpacking).map(([name, value]) => [constant(`UNPACK_${name}`), value]);
     const changed = unpacking
       .map(([name, value]) => [name, value, Number(gl.getParameter(name))])
       .filter(([, a, b]) => a !== b);

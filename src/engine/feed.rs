@@ -81,6 +81,17 @@ impl<B: Backend> Engine<B> {
     }
 }
 
+#[cfg(feature = "webgl")]
+impl Feed<super::WebGl> {
+    /// See [`TileQueue::choose`]. A tile that brings two rasters then keeps them at their own sizes, which WebGPU's
+    /// fixed slots could not hold.
+    pub fn choose(&self, tiles: Vec<Tile>) {
+        if let Ok(mut state) = self.state() {
+            state.queue.choose(tiles);
+        }
+    }
+}
+
 impl<B: Backend> Feed<B> {
     fn new(engine: &Engine<B>, queue: TileQueue, cover: Option<CoverSink>) -> Self {
         let state = FeedState {
@@ -129,10 +140,16 @@ impl<B: Backend> Feed<B> {
 
     /// A cover's tile, as its ground and its mask. Returns false if it is no longer wanted. After an error, [`Self::fail`] it.
     pub async fn supply_fields(&self, tile: Tile, fields: [Option<&Field>; 2], task: &dyn Task) -> Result<bool> {
-        let (options, cover) = self.state().map(|state| (*state.queue.options(), state.cover.clone()))?;
+        let (options, is_chosen, cover) =
+            self.state().map(|state| (*state.queue.options(), state.queue.is_chosen(), state.cover.clone()))?;
         let cover = cover.ok_or_else(|| Error::argument("tile", "must be groups, for a stream"))?;
-        let layers =
-            options.sample(tile, [0, 1].map(|layer| fields[layer].or(cover.defaults[layer].as_ref())), task).await?;
+        let layers = match fields.map(|field| field.and_then(Field::raster)) {
+            [Some(ground), Some(mask)] if is_chosen => [ground.clone(), mask.clone()],
+            _ => {
+                let fields = [0, 1].map(|layer| fields[layer].or(cover.defaults[layer].as_ref()));
+                options.sample(tile, fields, task).await?
+            }
+        };
         let (mut feed, mut state) = (self.state()?, self.engine.state()?);
         let Some(slot) = feed.queue.slot_for(tile) else { return Ok(false) };
         state.world.instances.put_tile(cover.id, slot, tile, layers)?;

@@ -14,6 +14,9 @@ import { isGreen, share } from './support/pixels.js';
 /** Pages whose examples need an installed package or a bundler, and the tests that run them. */
 const RUN_ELSEWHERE = {
   'README.md': 'support/bundlers.js',
+  'docs/guide/3d-tiles.md': 'maplibre-guides.test.js',
+  'docs/guide/maplibre.md': 'maplibre-guides.test.js',
+  'docs/reference/maplibre.md': 'maplibre-guides.test.js',
   'docs/guide/gis.md': 'gis.test.js',
   'docs/guide/react-three-fiber.md': 'game.test.js',
   'docs/guide/seasons-and-colliders.md': 'seasons-guide.test.js',

@@ -16,7 +16,7 @@ import { choose, holdAnimationFrames, loseDevice, tiles, watchDevices, withoutWe
 import { detail, isGreen, share } from './support/pixels.js';
 
 const project = projectWithEngines();
-for (const name of ['react', 'react-dom', '@react-three']) {
+for (const name of ['react', 'react-dom', '@react-three', 'maplibre-gl']) {
   const link = join(project, 'node_modules', name);
   if (!existsSync(link)) symlinkSync(join(ROOT, 'node_modules', name), link, 'junction');
 }

@@ -83,6 +83,10 @@ fn every_edit_of_stored_instances_lies_in_its_boxes() {
     check(store, &look, 30.0, |store| store.set_tint(&[7], &[0.5; 3]).unwrap());
     check(store, &look, 30.0, |store| store.set_color(&[8], &[0.5; 3], 1.0).unwrap());
     check(store, &shape, 30.0, |store| store.set_flags(&[9], HIDDEN, true).unwrap());
+    for hidden in [true, false] {
+        let ids: Vec<_> = (20..60).collect();
+        check(store, &shape, f64::INFINITY, |store| store.set_flags(&ids, HIDDEN, hidden).unwrap());
+    }
     check(store, &shape, 30.0, |store| store.update(&[10], Transforms::at(&[3000.0, 0.0, 0.0])).unwrap());
     let (transforms, yaws) = (Transforms { scales: Some(&[3.0]), ..Default::default() }, Some(&[90.0][..]));
     check(store, &shape, 80.0, |store| store.update(&[11], Placements { transforms, yaws, tints: None }).unwrap());

@@ -66,3 +66,15 @@ fn tiles_come_nearest_first_within_the_reach_and_a_failure_waits_longer_each_tim
         "`mask`",
     );
 }
+
+#[test]
+fn chosen_tiles_replace_those_around_the_eye() {
+    let mut queue = TileQueue::new(TileOptions { max_tiles: 2, ..TILES }, None, None).unwrap();
+    let [near, far, other] = [(0, 0), (40, 3), (-9, 1)].map(|(x, level)| Tile { x, z: 0, level });
+    queue.choose(vec![far, Tile { level: TILES.levels, ..near }, near, other]);
+    assert_eq!(queue.plan(DVec3::ZERO, 0.0).load, [far, near]);
+    queue.arrive(far);
+    queue.choose(vec![far, other]);
+    let requests = queue.plan(DVec3::splat(5000.0), 1.0);
+    assert_eq!((requests.load, requests.cancel), (vec![other], vec![near]));
+}

@@ -3,13 +3,16 @@
 
 import { BirnamError } from '../../core/error.js';
 
+/** @type {(found: string, oldest: string) => boolean} */
+export const isAtLeast = (found, oldest) => found.localeCompare(oldest, 'en', { numeric: true }) >= 0;
+
 /**
  * @param {string} host Its package's name.
  * @param {string} found
  * @param {string} oldest The oldest version that works. No version is too new until `requireMembers` says so.
  */
 export function requireVersion(host, found, oldest) {
-  if (found.localeCompare(oldest, 'en', { numeric: true }) >= 0) return;
+  if (isAtLeast(found, oldest)) return;
   throw new BirnamError('unsupported-host', `This app has ${host} ${found}, and Birnam needs ${oldest} or later.`);
 }
 

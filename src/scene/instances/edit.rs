@@ -17,6 +17,8 @@ pub(super) const EDITABLE_FLAGS: u32 = HIDDEN | SELECTED | PINNED | POINTING | C
 
 /// The flags that change an instance's silhouette.
 const SHAPE_FLAGS: u32 = HIDDEN | POINTING | CYLINDRICAL;
+/// From this many instances of a chunk, hiding them is journalled as a change to the whole chunk.
+const MIN_HIDDEN_AT_ONCE: usize = 4;
 
 impl Instances {
     /// Adds an instance at each position, and returns their ids in the same order.
@@ -231,11 +233,35 @@ impl Instances {
             return Err(Error::argument("flags", "must hold only flags that can be edited"));
         }
         let (mask, value) = (flags as u8, if on { flags as u8 } else { 0 });
-        for slot in self.slots_of(ids)? {
-            self.modify(slot, |instance| Instance { flags: instance.flags & !mask | value, ..instance });
+        let mut slots = self.slots_of(ids)?;
+        slots.sort_unstable();
+        for run in slots.chunk_by(|a, b| *a as usize / SLOTS == *b as usize / SLOTS) {
+            if flags == HIDDEN && run.len() >= MIN_HIDDEN_AT_ONCE {
+                self.hide_in_chunk(run, on);
+                continue;
+            }
+            for &slot in run {
+                self.modify(slot, |instance| Instance { flags: instance.flags & !mask | value, ..instance });
+            }
         }
         self.finish_edit();
         Ok(())
+    }
+
+    /// Hides or shows slots of one chunk, as one change. A filter does that to most of a scene at once.
+    fn hide_in_chunk(&mut self, slots: &[u32], hidden: bool) {
+        let (index, mut reach) = (slots[0] as usize / SLOTS, 0.0_f64);
+        for &slot in slots {
+            let before = self.instance(slot);
+            let after =
+                Instance { flags: before.flags & !(HIDDEN as u8) | (HIDDEN as u8 * u8::from(hidden)), ..before };
+            self.count_crown(&before, -1);
+            self.count_crown(&after, 1);
+            self.chunks[index].set(slot as usize % SLOTS, after);
+            reach = reach.max(self.assets[usize::from(after.asset)].reach(after.largest_scale()));
+        }
+        self.journal.record(self.chunks[index].tight_bounds().grown(reach), ChangeKind::Shape);
+        self.dirty.mark(index);
     }
 
     /// Makes every instance of `from` an instance of `to`.

@@ -93,6 +93,8 @@ pub struct TileQueue {
     /// In order, for this eye.
     wanted: Vec<Tile>,
     eye: DVec3,
+    /// Whether `wanted` comes from [`Self::choose`].
+    is_chosen: bool,
     loading: Vec<Tile>,
     /// The tile in each slot.
     held: Vec<Option<Tile>>,
@@ -112,17 +114,31 @@ impl TileQueue {
         })?;
         let ((wanted, loading, failed), held) = (Default::default(), vec![None; options.max_tiles as usize]);
         let reach_m = reach_m.unwrap_or(f64::INFINITY);
-        Ok(Self { options, bounds, reach_m, wanted, eye: DVec3::NAN, loading, held, failed })
+        Ok(Self { options, bounds, reach_m, wanted, eye: DVec3::NAN, is_chosen: false, loading, held, failed })
     }
 
     pub fn options(&self) -> &TileOptions {
         &self.options
     }
 
+    /// From now on the caller says which tiles are wanted, most urgent first, as a map does that loads only what is in view.
+    pub fn choose(&mut self, mut tiles: Vec<Tile>) {
+        tiles.retain(|tile| tile.level < self.options.levels);
+        tiles.truncate(self.held.len());
+        self.failed.retain(|(tile, ..)| tiles.contains(tile));
+        (self.wanted, self.is_chosen) = (tiles, true);
+    }
+
+    pub fn is_chosen(&self) -> bool {
+        self.is_chosen
+    }
+
     /// Call it after each frame, arrival and failure. The eye's y is its height above the ground.
     pub fn plan(&mut self, eye: DVec3, seconds: f64) -> TileRequests {
         // Ranking takes a fraction of a millisecond, and a step this short hardly changes it.
-        if self.eye.is_nan() || self.eye.distance(eye) > self.options.size / 16.0 {
+        if self.is_chosen {
+            self.eye = eye;
+        } else if self.eye.is_nan() || self.eye.distance(eye) > self.options.size / 16.0 {
             (self.wanted, self.eye) = (self.rank(eye), eye);
             self.failed.retain(|(tile, ..)| self.wanted.contains(tile));
         }

@@ -68,3 +68,12 @@ impl FeedHandle {
         self.feed.dispose(&listener.on_unload());
     }
 }
+
+#[cfg(not(feature = "render"))]
+#[wasm_bindgen]
+impl FeedHandle {
+    /// The tiles that are wanted, in place of those around the eye.
+    pub fn choose(&self, tiles: &[i32]) {
+        self.feed.choose(tiles.chunks_exact(3).map(|it| Tile { x: it[0], z: it[1], level: it[2] as u32 }).collect());
+    }
+}

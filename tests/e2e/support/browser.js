@@ -12,11 +12,18 @@ import { ensureBrowser, ensureFirefox, ensureLavapipe, ensureMesaEgl } from '../
 import { ROOT } from '../../../scripts/setup/shell.js';
 import { onLavapipe } from './lavapipe.js';
 
-const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' };
+const TYPES = {
+  '.html': 'text/html',
+  '.js': 'text/javascript',
+  '.mjs': 'text/javascript',
+  '.css': 'text/css',
+  '.svg': 'image/svg+xml',
+};
 const BLANK = '<!doctype html><script type="importmap">{"imports":{"birnam":"/birnam/index.js"}}</script><body>';
 
 /**
- * Serves folders and single files by URL path, and returns the origin. A string is a folder; a Buffer is a file.
+ * Serves folders and single files by URL path, and returns the origin. A string is a folder; a Buffer is a file;
+ * a function makes a file from the rest of the path, or returns null.
  * By default: the built site, this folder under /support/, and an empty page with the import map at /blank.html.
  */
 export async function serve(extra = {}, headers = {}) {
@@ -33,7 +40,10 @@ export async function serve(extra = {}, headers = {}) {
     const prefix = longestFirst.find((route) => path.startsWith(route));
     try {
       const source = routes[prefix];
-      const body = typeof source === 'string' ? await readFile(join(source, path.slice(prefix.length))) : source;
+      const rest = path.slice(prefix.length);
+      const body =
+        typeof source === 'string' ? await readFile(join(source, rest)) : source.call ? source(rest) : source;
+      if (!body) throw new Error('There is no such file.');
       response
         .writeHead(200, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream', ...headers })
         .end(body);

@@ -1,0 +1,567 @@
+// The MapLibre layer, on small maps of a region whose tiles are made here.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { launch } from './support/browser.js';
+import { mapRunner } from './support/map-server.js';
+import { CUT_OUTS, elevationAt, WOOD } from './support/map-tiles.js';
+
+const browser = await launch({ pictures: false });
+const runners = { 6: await mapRunner(browser, '6'), 5: await mapRunner(browser, '5') };
+const run = runners[6];
+
+/** Tiles round their coordinates by up to 0.2 m. */
+const isInside = ([x, y], [west, south, east, north], margin = 0.2) =>
+  x > west - margin && x < east + margin && y > south - margin && y < north + margin;
+const near = (value, expected, tolerance) =>
+  assert.ok(Math.abs(value - expected) <= tolerance, `${value} is not within ${tolerance} of ${expected}`);
+
+test('expressions give points their model, height, colour and filter, and a pick gives the feature', async (t) => {
+  const found = await run(t, async ({ createMap, addTrees, geoJson, point, lngLatOf, shot, middleOf, MODELS }) => {
+    const features = [point([-15, 0], { genus: 'PICEA', height: 20 }, 1), point([15, 0], { genus: 'ACER' }, 2)];
+    const map = await createMap({ sources: { inventory: geoJson(features) } }, { pitch: 80, zoom: 17 });
+    const points = {
+      source: 'inventory',
+      model: ['match', ['get', 'genus'], 'ACER', 'maple', 'spruce'],
+      height: ['coalesce', ['get', 'height'], 10],
+      color: ['match', ['get', 'genus'], 'ACER', 'red', 'transparent'],
+    };
+    const trees = await addTrees(map, { models: MODELS, points: [points] });
+    const picture = shot(map, 'points');
+    const heightOf = (kind) => map.project(lngLatOf([0, 0])).y - Math.min(...picture.pixels(kind).map(({ y }) => y));
+    const metre = map.project(lngLatOf([1, 0])).x - map.project(lngLatOf([0, 0])).x;
+    const hits = [];
+    for (const at of [middleOf(picture.pixels('green')), middleOf(picture.pixels('red')), [1, 1]])
+      hits.push(await trees.pick(at));
+    const counts = async (change) => {
+      await change();
+      await trees.settled();
+      return ['green', 'red'].map((kind) => shot(map).count(kind) > 0);
+    };
+    const around = {
+      type: 'Polygon',
+      coordinates: [
+        [
+          [-30, -9],
+          [0, -9],
+          [0, 9],
+          [-30, 9],
+          [-30, -9],
+        ].map(lngLatOf),
+      ],
+    };
+    const filtered = (filter) => counts(() => trees.update({ points: [{ ...points, filter }] }));
+    const shown = {
+      maples: await filtered(['==', ['get', 'genus'], 'ACER']),
+      within: await filtered(['within', around]),
+      byZoom: await filtered(['>=', ['zoom'], 18]),
+      all: await filtered(undefined),
+      newData: await counts(() => map.getSource('inventory').setData(geoJson([features[1]]).data)),
+    };
+    return {
+      heights: ['green', 'red'].map((kind) => heightOf(kind) / metre),
+      hits,
+      shown,
+      features,
+      ...(await trees.stats()),
+    };
+  });
+  near(found.heights[0], 20, 2);
+  near(found.heights[1], 10, 1.5);
+  assert.equal(found.hits[2], null);
+  found.features.forEach(({ id, properties, geometry }, i) => {
+    const { feature, model, lngLat, elevation } = found.hits[i];
+    assert.deepEqual(
+      [feature.id, feature.source, feature.properties, model, elevation],
+      [id, 'inventory', properties, ['spruce', 'maple'][i], 0],
+    );
+    near(lngLat.lng, geometry.coordinates[0], 1e-7);
+    near(lngLat.lat, geometry.coordinates[1], 1e-7);
+  });
+  const [onlyRed, onlyGreen] = [
+    [false, true],
+    [true, false],
+  ];
+  assert.deepEqual(found.shown, {
+    maples: onlyRed,
+    within: onlyGreen,
+    byZoom: [false, false],
+    all: [true, true],
+    newData: onlyRed,
+  });
+  assert.equal(found.instances, 1);
+});
+
+test('a feature state selects, colours and hides a tree, feeds expressions, and outlives new data', async (t) => {
+  const found = await run(t, async ({ createMap, addTrees, geoJson, point, shot, middleOf }) => {
+    const inventory = geoJson([point([-12, 0], {}, 7), point([12, 0])]);
+    const map = await createMap({ sources: { inventory } }, { pitch: 75 });
+    const trees = await addTrees(map, {
+      points: [{ source: 'inventory', height: ['coalesce', ['feature-state', 'height'], 8] }],
+    });
+    const look = async () => (
+      await trees.settled(),
+      Object.fromEntries(['green', 'red', 'blue'].map((it) => [it, shot(map).count(it)]))
+    );
+    const [named, before] = [{ source: 'inventory', id: 7 }, await look()];
+    const { feature: unnamed } = await trees.pick(
+      middleOf(
+        shot(map)
+          .pixels('green')
+          .filter(({ x }) => x > 80),
+      ),
+    );
+    trees.setFeatureState(unnamed, { color: 'blue' });
+    trees.setFeatureState(named, { selected: true });
+    const marked = await look();
+    shot(map, 'states');
+    trees.setFeatureState(unnamed, { hidden: true });
+    trees.setFeatureState(named, { selected: false, height: 14 });
+    const [taller, state] = [await look(), trees.getFeatureState(unnamed)];
+    await map.getSource('inventory').setData(geoJson([point([-12, 0], {}, 7)]).data);
+    const reloaded = await look();
+    trees.removeFeatureState(named);
+    return { before, marked, taller, state, reloaded, removed: await look() };
+  });
+  assert.ok(
+    found.marked.blue > 0.25 * found.before.green && found.marked.red > 20 + found.before.red,
+    JSON.stringify(found),
+  );
+  assert.deepEqual([found.taller.blue, found.state], [0, { color: 'blue', hidden: true }]);
+  near(found.taller.green / found.before.green, 0.5 * (14 / 8) ** 2, 0.4);
+  near(found.reloaded.green / found.taller.green, 1, 0.05);
+  near(found.removed.green / found.before.green, 0.5, 0.12);
+});
+
+test("a vector source's points come once each, through transformRequest and protocols, and minPixels shows them from afar", async (t) => {
+  const found = await run(t, async ({ createMap, addTrees, maplibre, shot, VECTOR }) => {
+    const requested = [];
+    maplibre.addProtocol('own', async ({ url }) => {
+      requested.push(url);
+      const response = await fetch(url.replace('own://', '/vector/'));
+      return { data: response.ok ? await response.arrayBuffer() : null };
+    });
+    const sources = { inventory: { ...VECTOR, tiles: ['own://{z}/{x}/{y}'] } };
+    const transformRequest = (url) => ({ url: `${url}?key` });
+    const map = await createMap({ sources }, { zoom: 10.5, pitch: 0, transformRequest });
+    const points = { source: 'inventory', 'source-layer': 'tree', height: 10 };
+    const trees = await addTrees(map, { points: [points] });
+    const [tiny, { instances: far }] = [shot(map).count('green'), await trees.stats()];
+    trees.update({ points: [{ ...points, minPixels: 4 }] });
+    await trees.settled();
+    const large = shot(map, 'min-pixels').count('green');
+    map.jumpTo({ zoom: 14 });
+    await trees.settled();
+    const hit = await trees.pick([80, 60]);
+    return { tiny, large, far, requested, hit: hit?.feature, near: (await trees.stats()).instances };
+  });
+  assert.ok(found.tiny < 10 && found.large > 60, JSON.stringify(found));
+  assert.equal(found.far, 41);
+  assert.ok(found.near >= 5 && found.near < 41);
+  assert.ok(found.requested.length > 1 && found.requested.every((url) => url.endsWith('?key')));
+  assert.deepEqual([found.hit.id, found.hit.sourceLayer, found.hit.properties], [120, 'tree', { genus: 'PICEA' }]);
+});
+
+test('a wood fills its polygons but for what is excluded, and keeps its trees at every zoom and on any terrain', async (t) => {
+  const found = await run(
+    t,
+    async ({ createMap, ImpostorLayer, MODELS, metresOf, shot, geoJson, LAYERS, lngLatOf, middleOf, maplibre }) => {
+      const map = await createMap({ sources: { stands: geoJson(LAYERS.landcover) } }, { zoom: 15, pitch: 0 });
+      let birnam;
+      const models = { spruce: (given) => (birnam = given).loadAsset(MODELS.spruce) };
+      const area = {
+        ...{
+          source: 'openmaptiles',
+          'source-layer': 'landcover',
+          filter: ['==', ['get', 'class'], 'wood'],
+          spacing: 6,
+        },
+        rules: [{ model: 'spruce', height: [14, 24] }],
+        exclude: [
+          { 'source-layer': 'transportation', width: 8 },
+          { 'source-layer': 'water' },
+          { 'source-layer': 'building' },
+        ],
+      };
+      const trees = new ImpostorLayer({ id: 'trees', models, areas: [area] });
+      map.addLayer(trees);
+      await trees.ready;
+      const hit = await trees.pick(map.project(lngLatOf([-40, -30])));
+      const { latitude, longitude } = await import('/birnam/hosts/maplibre/mercator.js');
+      const { worldScale } = await import('/birnam/hosts/maplibre/view.js');
+      const scale = worldScale(map, 0);
+      const census = async () => {
+        await trees.settled();
+        const { x, y } = maplibre.MercatorCoordinate.fromLngLat(map.getCenter());
+        const center = [x * scale, map.queryTerrainElevation(map.getCenter()) ?? 0, y * scale];
+        return birnam.covers
+          .flatMap((cover) => cover.query({ center, radius: 250 }))
+          .map(({ position: [x, , z], scale: [size] }) => [
+            ...metresOf({ lng: longitude(x / scale), lat: latitude(z / scale) }),
+            size,
+          ]);
+      };
+      const [first, picture] = [await census(), shot(map, 'wood')];
+      const colors = [
+        [-40, -30],
+        [-125, 0],
+      ].map((at) => picture.at(map.project(lngLatOf(at))));
+      trees.setFeatureState(hit.feature, { color: 'blue' });
+      await trees.settled();
+      const colored = {
+        blue: shot(map).count('blue'),
+        again: (await trees.pick(middleOf(shot(map).pixels('blue')))).lngLat,
+      };
+      map.jumpTo({ zoom: 11 });
+      await trees.settled();
+      const fromAfar = shot(map).count('green');
+      map.jumpTo({ zoom: 15 }).setTerrain({ source: 'dem', exaggeration: 1.5 });
+      const onTerrain = await census();
+      trees.update({
+        areas: [
+          {
+            ...area,
+            rules: [
+              { model: 'spruce', altitude: [0, 905], shrink: 0 },
+              { model: 'spruce', weight: 0 },
+            ],
+          },
+        ],
+      });
+      const low = await census();
+      trees.update({ areas: [{ source: 'stands', filter: ['==', ['get', 'class'], 'grass'] }] });
+      return { hit, first, colors, colored, fromAfar, onTerrain, low, meadow: await census() };
+    },
+  );
+  const cutOuts = Object.values(CUT_OUTS);
+  assert.deepEqual(
+    found.first.filter((tree) => !isInside(tree, WOOD) || cutOuts.some((box) => isInside(tree, box, -0.2))),
+    [],
+  );
+  // The polygon has 600 cells, and 112 are cut out. Margins take some more.
+  assert.ok(found.first.length > 380 && found.first.length < 500, `${found.first.length} trees`);
+  assert.ok(found.first.every(([, , size]) => size > 13.9 / 9.78 && size < 24.1 / 9.77));
+  assert.ok(found.colors[0][2] < 160 && Math.min(...found.colors[1]) === 255, String(found.colors));
+  assert.deepEqual([found.hit.feature.id, found.hit.feature.properties.name, found.hit.model], [1, 'Birnam', 'spruce']);
+  assert.ok(found.colored.blue > 3);
+  near(found.colored.again.lng, found.hit.lngLat.lng, 1e-7);
+  assert.ok(found.fromAfar > 10);
+  assert.deepEqual(found.onTerrain, found.first);
+  assert.ok(found.low.every((tree) => elevationAt(tree) < 908));
+  assert.ok(found.meadow.length > 120 && found.meadow.every((tree) => isInside(tree, [-150, -60, -100, 60])));
+});
+
+test('buildings and trees hide each other, a ridge hides a pick, and trees darken the ground', async (t) => {
+  const found = await run(t, async ({ createMap, addTrees, geoJson, point, rectangle, lngLatOf, shot }) => {
+    const paint = { 'fill-extrusion-color': 'blue', 'fill-extrusion-height': 16 };
+    const sources = {
+      wall: geoJson([rectangle([-25, -2, 25, 2])]),
+      spots: geoJson([point([-10, -12]), point([10, 8])]),
+    };
+    const layers = [{ id: 'wall', type: 'fill-extrusion', source: 'wall', paint }];
+    const map = await createMap({ sources, layers }, { pitch: 80 });
+    const trees = await addTrees(map, { points: [{ source: 'spots', height: 10 }] }, 'wall');
+    const sides = () =>
+      [true, false].map(
+        (isLeft) =>
+          shot(map, 'wall')
+            .pixels('green')
+            .filter(({ x }) => x < 80 === isLeft).length,
+      );
+    const below = sides();
+    map.moveLayer('trees');
+    const above = sides();
+    map.removeLayer('wall').jumpTo({ pitch: 0 });
+    const groundBeside = async (style) => {
+      trees.update(style);
+      await trees.settled();
+      return [
+        [16, 8],
+        [4, 8],
+      ].map((at) => shot(map, 'shade').at(map.project(lngLatOf(at)))[0]);
+    };
+    const ground = [await groundBeside({}), await groundBeside({ shade: 0.8, sun: { azimuth: 270, elevation: 30 } })];
+    // From the west, the hill 2.4 km east of the centre hides what is beyond it.
+    map.getSource('spots').setData(geoJson([point([4600, 0])]).data);
+    trees.update({ points: [{ source: 'spots', height: 60, minPixels: 8 }] });
+    map.setTerrain({ source: 'dem', exaggeration: 2 });
+    const picks = [];
+    for (const pitch of [30, 82]) {
+      await map.jumpTo({ center: lngLatOf([4600, 0]), zoom: 10, pitch, bearing: 90 }).once('idle');
+      await trees.settled();
+      const { x, y } = map.project(lngLatOf([4600, 0]));
+      picks.push([shot(map, 'ridge').count('green') > 0, Boolean(await trees.pick([x, y - 2]))]);
+    }
+    return { below, above, ground, picks };
+  });
+  assert.ok(found.below[0] > 50 && found.below[1] === 0, JSON.stringify(found));
+  assert.ok(found.above[0] > 50 && found.above[1] === 0, JSON.stringify(found));
+  assert.deepEqual(found.ground[0], [255, 255]);
+  assert.ok(found.ground[1][0] < 200 && found.ground[1][1] > 250, String(found.ground));
+  assert.deepEqual(found.picks, [
+    [true, true],
+    [false, false],
+  ]);
+});
+
+for (const [version, run] of Object.entries(runners)) {
+  test(`MapLibre ${version}: a foot is within a pixel of the drawn ground, near and 20 km away`, async (t) => {
+    const errors = await run(t, async ({ createMap, addTrees, geoJson, point, rectangle, lngLatOf, shot, meanOf }) => {
+      // Each spot has a red mark that the map drapes over its mesh, and a tree that is a dot.
+      const layers = [{ id: 'marks', type: 'fill', source: 'marks', paint: { 'fill-color': 'red' } }];
+      const sources = { marks: { ...geoJson([]), tolerance: 0 }, spots: geoJson([]) };
+      const map = await createMap({ sources, layers });
+      const trees = await addTrees(map, { points: [{ source: 'spots', height: 0.01, minPixels: 5, color: 'blue' }] });
+      /** From each mark to its tree's crown, in pixels. */
+      const offsets = async (spots, name) => {
+        await trees.settled();
+        const dots = shot(map, name).pixels('blue');
+        const marks = shot(map.setLayoutProperty('trees', 'visibility', 'none')).pixels('red');
+        map.setLayoutProperty('trees', 'visibility', 'visible');
+        return spots.flatMap((spot) => {
+          const { x, y } = map.project(lngLatOf(spot));
+          const [ground, crown] = [marks, dots].map((all) =>
+            meanOf(all.filter((it) => Math.hypot(it.x - x, it.y - y) < 12)),
+          );
+          return [crown.x - ground.x, crown.y - ground.y];
+        });
+      };
+      const found = [];
+      for (const [zoom, pitch, exaggeration, mark, spots] of [
+        [
+          15.5,
+          50,
+          2,
+          2,
+          [
+            [-40, 0],
+            [0, 30],
+            [45, -10],
+          ],
+        ],
+        [
+          11.5,
+          40,
+          2,
+          30,
+          [
+            [-700, 100],
+            [100, 500],
+            [500, -400],
+          ],
+        ],
+        [
+          8,
+          50,
+          3,
+          450,
+          [
+            [0, 20_000],
+            [-9000, 0],
+            [9500, -3000],
+          ],
+        ],
+      ]) {
+        map
+          .getSource('marks')
+          .setData(geoJson(spots.map(([x, y]) => rectangle([x - mark, y - mark, x + mark, y + mark]))).data);
+        map.getSource('spots').setData(geoJson(spots.map((at) => point(at))).data);
+        await map.setTerrain(null).jumpTo({ zoom, pitch, elevation: 0 }).once('idle');
+        const flat = await offsets(spots);
+        await map.setTerrain({ source: 'dem', exaggeration }).once('idle');
+        found.push(...(await offsets(spots, `feet-${zoom}`)).map((offset, i) => offset - flat[i]));
+      }
+      return found;
+    });
+    assert.ok(
+      errors.every((error) => Math.abs(error) <= 1),
+      String(errors),
+    );
+  });
+
+  test(`MapLibre ${version}: it follows zoom ranges, visibility, styles, removal, a lost context and the globe`, async (t) => {
+    const found = await run(t, async ({ createMap, addTrees, geoJson, point, shot, styleOf, nextFrame, warnings }) => {
+      warnings();
+      const sources = { spots: geoJson([point([0, 0])]) };
+      const top = { id: 'top', type: 'circle', source: 'spots', paint: { 'circle-radius': 0 } };
+      const map = await createMap({ sources, layers: [top] });
+      const trees = await addTrees(
+        map,
+        { minzoom: 10, points: [{ source: 'spots', height: 15, minPixels: 12 }] },
+        'top',
+      );
+      const shows = async (change) => {
+        await change();
+        await trees.settled();
+        return shot(map).count('green') > 5;
+      };
+      const steps = { first: await shows(() => {}) };
+      await map.triggerRepaint();
+      await map.once('idle');
+      let frames = 0;
+      map.on('render', () => frames++);
+      for (let i = 0; i < 5; i++) await nextFrame();
+      const idleFrames = frames;
+      steps.belowMinzoom = await shows(() => map.setZoom(9.9));
+      steps.hidden = await shows(() => map.setZoom(11).setLayoutProperty('trees', 'visibility', 'none'));
+      const hiddenPick = await trees.pick([80, 56]);
+      steps.visible = await shows(() => map.setLayoutProperty('trees', 'visibility', 'visible'));
+      steps.diffedStyle = await shows(() =>
+        map.setStyle(styleOf({ sources, layers: [top], light: { intensity: 0.3 } })),
+      );
+      steps.roundGlobe = await shows(() => map.setProjection({ type: 'globe' }));
+      steps.flatGlobe = await shows(() => map.setZoom(13));
+      steps.nextWorld = await shows(() => map.setProjection({ type: 'mercator' }).setCenter([371.4, 47.25]));
+      const context = map.getCanvas().getContext('webgl2').getExtension('WEBGL_lose_context');
+      steps.restored = await shows(async () => {
+        context.loseContext();
+        await map.once('webglcontextlost');
+        await new Promise((resolve) => setTimeout(resolve));
+        context.restoreContext();
+        await map.once('webglcontextrestored');
+      });
+      const order = map.getLayersOrder();
+      steps.newStyle = await shows(async () => {
+        await map.setStyle(styleOf({ sources }), { diff: false }).once('style.load');
+        map.addLayer(trees);
+      });
+      const { deleteTexture, createTexture } = WebGL2RenderingContext.prototype;
+      const gl = map.removeLayer('trees').getCanvas().getContext('webgl2');
+      const [removed, living] = [shot(map).count('green'), new Set()];
+      gl.createTexture = () => [...living.add(createTexture.call(gl))].at(-1);
+      gl.deleteTexture = (texture) => (living.delete(texture), deleteTexture.call(gl, texture));
+      steps.addedAgain = await shows(() => map.addLayer(trees));
+      const held = living.size;
+      map.removeLayer('trees');
+      return { steps, idleFrames, hiddenPick, order, removed, held, leaked: living.size };
+    });
+    const absent = Object.keys(found.steps).filter((step) => !found.steps[step]);
+    assert.deepEqual(absent, ['belowMinzoom', 'hidden', 'roundGlobe']);
+    assert.deepEqual([found.idleFrames, found.hiddenPick, found.removed, found.leaked], [0, null, 0, 0]);
+    assert.deepEqual(found.order, ['land', 'trees', 'top']);
+    assert.ok(found.held > 3);
+  });
+
+  test(`MapLibre ${version}: trees take the map's light and fog`, async (t) => {
+    const found = await run(t, async ({ createMap, addTrees, geoJson, point, shot, lngLatOf }) => {
+      const sources = { spots: geoJson([point([0, 0]), point([-150, 900])]) };
+      const map = await createMap(
+        { sources, light: { anchor: 'map', position: [1, 180, 70], intensity: 1 } },
+        { zoom: 15.5 },
+      );
+      const trees = await addTrees(map, { points: [{ source: 'spots', height: 40, color: '#777' }] });
+      const brightness = async (change) => {
+        change();
+        await trees.settled();
+        const picture = shot(map);
+        const crown = picture.pixels('any').filter(({ y }) => y < 52);
+        return crown.reduce((sum, it) => sum + picture.at(it)[1], 0) / crown.length;
+      };
+      const lit = {
+        fromSouth: await brightness(() => {}),
+        fromNorth: await brightness(() => map.setLight({ position: [1, 0, 70] })),
+        red: await brightness(() => map.setLight({ position: [1, 180, 70], color: 'red' })),
+        ownSun: await brightness(() =>
+          trees.update({ sun: { azimuth: 180, elevation: 20, intensity: 1.6, ambient: 0.5 } }),
+        ),
+      };
+      // Black trees on black ground, so that all of their colour is the fog's.
+      trees.update({ sun: { azimuth: 0, elevation: 90, intensity: 0, ambient: 0 } });
+      map.setPaintProperty('land', 'background-color', 'black').setTerrain({ source: 'dem', exaggeration: 0.001 });
+      map
+        .setPitch(78)
+        .setSky({ 'fog-color': 'red', 'horizon-color': 'red', 'sky-color': 'red', 'fog-ground-blend': 0.1 });
+      await map.once('idle');
+      await trees.settled();
+      const { x, y } = map.project(lngLatOf([-150, 900]));
+      const picture = shot(map, 'fog');
+      return {
+        lit,
+        isTree: Boolean(await trees.pick([x, y - 4])),
+        tree: picture.at({ x, y: y - 4 }),
+        ground: picture.at({ x: x - 20, y }),
+      };
+    });
+    const { fromSouth, fromNorth, red, ownSun } = found.lit;
+    assert.ok(fromSouth > fromNorth + 8 && red < 0.7 * fromSouth, JSON.stringify(found.lit));
+    near(ownSun, fromSouth, 1);
+    assert.ok(found.isTree && found.ground[0] > 60, JSON.stringify(found));
+    near(found.tree[0], found.ground[0], 12);
+  });
+}
+
+test('bad options, sources, tiles and features are named, and spoil nothing else', async (t) => {
+  const found = await run(
+    t,
+    async ({ createMap, addTrees, ImpostorLayer, MODELS, geoJson, point, shot, refusal, errors, warnings, VECTOR }) => {
+      const [logged, warned] = [errors(), warnings()];
+      const create = (options) => refusal((async () => new ImpostorLayer({ id: 'a', models: MODELS, ...options }))());
+      const options = await Promise.all([
+        create({ models: {} }),
+        create({ point: [] }),
+        create({ points: [{ source: 'a', sourceLayer: 'b' }] }),
+        create({ points: [{ source: 'a', model: 'oak' }] }),
+        create({ points: [{ source: 'a', height: ['gett', 'h'] }] }),
+        create({ points: [{ source: 'a', height: NaN }] }),
+        create({ points: [{ source: 'a', color: 'greenish' }] }),
+        create({ points: [{ source: 'a', filter: ['==', ['get', 'a']] }] }),
+        create({ areas: [{ source: 'a', rules: [{ model: 'spruce', height: [9, 3] }] }] }),
+        create({ areas: [{ source: 'a', exclude: [{ width: 'wide' }] }] }),
+        create({ sun: { azimuth: 0 } }),
+      ]);
+      const features = [
+        point([0, 0], { height: 15 }),
+        point([9, 0], { height: -1 }),
+        { ...point([0, 0]), geometry: null },
+      ];
+      features.push({ ...point([0, 0]), geometry: { type: 'Point', coordinates: [47, 111] } });
+      const damaged = { ...VECTOR, tiles: [`${location.origin}/support/maplibre.js?{z}/{x}/{y}`] };
+      const map = await createMap({ sources: { spots: geoJson(features), damaged } });
+      const good = { source: 'spots', height: ['get', 'height'] };
+      const trees = await addTrees(map, { points: [good] });
+      const later = [];
+      for (const change of [
+        { points: [good, { source: 'absent' }] },
+        { points: [good, { source: 'openmaptiles' }] },
+        { points: [good, { source: 'dem' }] },
+        { points: [good], areas: [{ source: 'damaged', 'source-layer': 'landcover' }] },
+        { areas: [{ source: 'spots', density: 7 }] },
+      ]) {
+        trees.update(change);
+        later.push(await refusal(trees.settled()));
+      }
+      const missing = await refusal(addTrees(map, { id: 'other', models: { oak: '/absent.glb' } }));
+      const old = await refusal(
+        (async () => new ImpostorLayer({ id: 'a', models: MODELS }).onAdd({ version: '4.7.1' }))(),
+      );
+      return { options, later, missing, old, logged, warned, green: shot(map).count('green') };
+    },
+  );
+  const names = ['models', 'point', 'points[0].sourceLayer', 'points[0].model', 'points[0].height', 'points[0].height'];
+  names.push(
+    'points[0].color',
+    'points[0].filter',
+    'areas[0].rules[0].height',
+    'areas[0].exclude[0].width',
+    'sun.elevation',
+  );
+  assert.deepEqual(
+    found.options.map((message) => /^invalid-argument: `(.*?)`/.exec(message)?.[1]),
+    names,
+  );
+  const faults = [
+    /"absent", which the map does not have/,
+    /`source-layer` is needed/,
+    /"dem" is raster-dem/,
+    /"damaged" is not a vector tile/,
+    /`density`/,
+  ];
+  faults.forEach((fault, i) => {
+    assert.match(found.later[i], fault);
+    assert.match(found.logged.join('\n'), fault);
+  });
+  assert.match(found.missing, /^fetch-failed.*absent\.glb/);
+  assert.match(found.old, /^unsupported-host.*4\.7\.1.*5\.0\.0/);
+  assert.match(found.warned.join('\n'), /not a longitude and a latitude[^]*a height that is not from/);
+  assert.ok(found.green > 50);
+});
