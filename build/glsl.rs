@@ -20,8 +20,9 @@ const LOCAL_PREFIX: &str = "zz_";
 pub fn write(out: &Path) {
     // Programs share most of their functions, so each is stored once.
     let (mut rows, mut pieces) = (String::new(), Vec::<String>::new());
-    for program in ["cards", "splats", "meshes", "shadow_map"] {
-        let (module, info) = validate(program, &link("webgl::program", &[&program.to_uppercase()]).concat());
+    for program in ["cards", "small_cards", "splats", "meshes", "shadow_map"] {
+        let file = program.trim_start_matches("small_");
+        let (module, info) = validate(program, &link("webgl::program", &[&file.to_uppercase()]).concat());
         let (module, _) =
             process_overrides(&module, &info, None, &Default::default()).expect("overrides have defaults");
         // Only a host with materials of its own has shadow maps.
@@ -30,6 +31,8 @@ pub fn write(out: &Path) {
             let name = &entry.name;
             let mut parts = translate(Module::clone(&module), name, entry.stage)
                 .unwrap_or_else(|error| panic!("{program}'s {name} is not valid GLSL ES 3.00: {error:?}"));
+            let is_small = format!("const bool birnam_is_small_cards = {}", program == "small_cards");
+            parts[0] = parts[0].replace("bool birnam_is_small_cards = false", &is_small);
             parts[1].retain(|_| name != "host");
             std::fs::write(out.join(format!("{program}.{name}.glsl")), parts.concat()).expect("OUT_DIR is writable");
             let mut intern = |piece: &str| {

@@ -8,6 +8,7 @@ import { glsl } from '../wasm/birnam_webgl.js';
 /**
  * @typedef {object} Draw See `src/webgl/draws.rs`.
  * @property {number} drawable
+ * @property {string | null} variant
  * @property {{ start: number, end: number }} indices
  * @property {number} instances
  * @property {'none' | 'samples' | 'over'} blend
@@ -35,7 +36,7 @@ export const NO_HOOKS = {
   uniforms: {},
 };
 
-export const PROGRAMS = ['cards', 'solids', 'splats', 'meshes'];
+export const PROGRAMS = ['cards', 'small_cards', 'solids', 'splats', 'meshes'];
 const PLANES = ['srgb_pages', 'linear_pages'];
 /** The most textures that a program reads, with a host's. */
 const TEXTURE_UNITS = 11;
@@ -57,6 +58,16 @@ export function uniformValue(name, device, frame, draw) {
   if (name.startsWith('draw_')) return draw.uniforms[name.slice('draw_'.length)];
   if (name.startsWith('kept_')) return frame.kept?.[name];
   return frame.tables[name] ?? draw.planes[PLANES.indexOf(name)] ?? device.drawables.get(draw.drawable)?.uniforms[name];
+}
+
+/**
+ * Puts the depth of the draws that ask for it first, as the variant `prepass`.
+ * @param {Draw[]} draws
+ * @returns {Draw[]}
+ */
+export function withPrepass(draws) {
+  const first = draws.filter((draw) => draw.prepass).map((draw) => ({ ...draw, variant: 'prepass' }));
+  return [...first, ...draws.map((draw) => (draw.prepass ? { ...draw, writesDepth: false } : draw))];
 }
 
 export class Programs {
@@ -87,7 +98,8 @@ export class Programs {
   async compile(entry) {
     const { gl } = this.#device;
     const parallel = gl.getExtension('KHR_parallel_shader_compile');
-    const handles = PROGRAMS.map((program) => this.#program(program, entry).handle);
+    const names = entry === 'color' ? [...PROGRAMS, 'prepass'] : PROGRAMS.filter((name) => name !== 'small_cards');
+    const handles = names.map((name) => this.#program(name, entry).handle);
     const isLinking = (/** @type {WebGLProgram} */ handle) =>
       parallel && this.#programs.size > 0 && gl.getProgramParameter(handle, parallel.COMPLETION_STATUS_KHR) === false;
     while (handles.some(isLinking)) await new Promise((resolve) => setTimeout(resolve, 10));
@@ -105,9 +117,11 @@ export class Programs {
     gl.disable(gl.CULL_FACE);
     gl.frontFace(gl.CCW);
     device.withFirstVertexProvoking(() => {
-      for (const draw of frame.draws) {
+      for (const draw of entry === 'color' ? withPrepass(frame.draws) : frame.draws) {
         const drawable = Object(device.drawables.get(draw.drawable));
-        const program = this.#program(drawable.program, entry);
+        const program = this.#program((entry === 'color' && draw.variant) || drawable.program, entry);
+        const isLit = draw.variant !== 'prepass';
+        gl.colorMask(isLit, isLit, isLit, isLit);
         this.#use(
           program,
           (name) => uniforms[name] ?? this.#hooks.uniforms[name] ?? uniformValue(name, device, frame, draw),
@@ -118,7 +132,7 @@ export class Programs {
         if (draw.blend === 'samples') gl.blendFunc(gl.ONE, gl.ZERO);
         else gl.blendFuncSeparate(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA, gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
         gl.depthMask(draw.writesDepth);
-        this.#bindVertices(draw.drawable, drawable, program);
+        this.#bindVertices(draw.drawable, drawable, isLit ? program : this.#program(drawable.program, entry));
         const { start, end } = draw.indices;
         gl.drawElementsInstanced(gl.TRIANGLES, end - start, gl.UNSIGNED_INT, 4 * start, draw.instances);
       }
@@ -141,7 +155,16 @@ export class Programs {
     const [{ gl }, key] = [this.#device, `${name}.${entry}`];
     const known = this.#programs.get(key);
     if (known) return known;
-    const [handle, sources] = [gl.createProgram(), this.#hooks.sources(name, entry)];
+    const [vertex, fragment] = this.#hooks.sources(name === 'prepass' ? 'meshes' : name, entry);
+    // Without its colour, the compiler drops the lighting.
+    const unlit = `void main() { all_main(); ${/out vec4 (\w+);/.exec(fragment)?.[1]}.rgb = vec3(0.0); }`;
+    const [handle, sources] = [
+      gl.createProgram(),
+      [
+        `invariant gl_Position;\n${vertex}`,
+        name === 'prepass' ? fragment.replace('void main(', 'void all_main(') + unlit : fragment,
+      ],
+    ];
     [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].forEach((stage, i) => {
       const shader = /** @type {WebGLShader} */ (gl.createShader(stage));
       gl.shaderSource(shader, `#version 300 es\n${sources[i]}`);

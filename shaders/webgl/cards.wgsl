@@ -1,8 +1,9 @@
 // Cards as quads, 64 to an entry. The vertex stage takes the ray through each corner into the space of up to three views,
 // and the fragment stage reads and blends those. A quad has one depth, so early depth tests skip what nearer cards hide.
 //
-// This is two programs. `solids` draws the rigid assets that are over `SOLID_PIXELS` wide. It keeps them from going see-through, and
-// writes each pixel's own depth, so that a slope or a wall cuts a rock properly. `cards` draws the rest.
+// This is three programs. `solids` draws the rigid assets that are over `SOLID_PIXELS` wide. It keeps them from going see-through, and
+// writes each pixel's own depth, so that a slope or a wall cuts a rock properly. `small_cards` reads only the nearest
+// view, without parallax. `cards` draws the rest.
 //
 // A fragment costs about as much for each varying that it reads as for eight multiplications, so they are packed.
 
@@ -33,8 +34,9 @@ import super::vertex::{
     instance_seed, instance_slot, instance_style, is_billboard, list_entry, pose_instance, unpack_instance, upright, vertex_normal,
 };
 
-// `src/webgl/mod.rs` makes it a constant.
+// The build makes these constants.
 var<private> is_solids: bool;
+var<private> is_small_cards: bool;
 
 // The quad's corner from -1 to 1, and the card's rank in its chunk's order.
 var<private> in_corner: vec3f;
@@ -130,8 +132,8 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let to_eye = direction_to_eye(instance_center);
     let object_eye = to_eye * rows;
     let direction = normalize(object_eye);
-    let views = atlas_views(method, direction, (flags & ASSET_BLENDS) == 0u);
-    let tiles = u32(instance_kind.w) + TILE_TEXELS * views.tiles;
+    let views = atlas_views(method, direction, is_small_cards || (flags & ASSET_BLENDS) == 0u);
+    let tiles = u32(instance_kind.w) + TILE_TEXELS * select(views.tiles, views.tiles.xxx, is_small_cards);
     let outline_density = mat3x4(record(tiles.x + TILE_DENSITY), record(tiles.y + TILE_DENSITY), record(tiles.z + TILE_DENSITY)) * views.weights;
     let axes = mat3x3(normalize(record(tiles.x + 2u).xyz), normalize(record(tiles.y + 2u).xyz), normalize(record(tiles.z + 2u).xyz));
     let texels_per_metre = texel_density(rows, object_eye, outline_density.w);
@@ -197,7 +199,7 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
 }
 
 fn card_has(flag: u32) -> bool {
-    return (flat_places.w & flag) != 0u;
+    return !is_small_cards && (flat_places.w & flag) != 0u;
 }
 
 fn mip_of_card() -> u32 {
@@ -252,6 +254,9 @@ fn complete_view(found: ViewSample, place: u32, second_place: u32) -> Hit {
 }
 
 fn view_emission(found: ViewSample, second_place: u32) -> vec4f {
+    if found.albedo.a == 0.0 {
+        return vec4(0.0);
+    }
     return read_plane(srgb_pages, second_place, found.texel, 1u) * found.albedo.a;
 }
 
@@ -274,8 +279,8 @@ fn ray_meets_bounds(asset: u32, sight: vec3f) -> bool {
 fn find_surface(pixel: vec2f, anticlockwise: bool) {
     // Written out, since Direct3D's compiler cannot unroll the loops that naga writes.
     let first = sample_view(smooth_origins[0], smooth_directions[0], flat_places.x, flat_weights.x);
-    let second = sample_view(smooth_origins[1], smooth_directions[1], flat_places.y, flat_weights.y);
-    let third = sample_view(smooth_origins[2], smooth_directions[2], flat_places.z, flat_weights.z);
+    let second = sample_view(smooth_origins[1], smooth_directions[1], flat_places.y, select(flat_weights.y, 0.0, is_small_cards));
+    let third = sample_view(smooth_origins[2], smooth_directions[2], flat_places.z, select(flat_weights.z, 0.0, is_small_cards));
     var coverage = saturate(first.albedo.a + second.albedo.a + third.albedo.a);
     if is_solids && card_has(CARD_SOLID) {
         coverage = max(coverage, hull_coverage(flat_weights.x, first.denial + second.denial + third.denial));
@@ -285,7 +290,7 @@ fn find_surface(pixel: vec2f, anticlockwise: bool) {
         }
     }
     let sharpness_calm = unpack2x16float(flat_halves.z);
-    if sharpness_calm.x > 0.0 {
+    if !is_small_cards && sharpness_calm.x > 0.0 {
         coverage = sharpened_alpha(coverage, sharpness_calm.x);
     }
     let share_phase = unpack2x16unorm(flat_instance.z);

@@ -8,9 +8,7 @@ import package::rules::instance::{inverse_rows, tinted};
 import package::rules::views::view_error;
 import package::shared::surface::Surface;
 import super::fragment::{flat_instance, found_alpha, found_point, found_surface, pack_halves, smooth_point, unpack_halves};
-import super::tables::{
-    asset_record, record, ASSET_METHOD, TILE_ALBEDO, TILE_CENTROID, TILE_EMISSION, TILE_MATERIAL, TILE_NORMAL, TILE_TEXELS,
-};
+import super::tables::{asset_record, record, record_words, ASSET_METHOD, TILE_CENTROID, TILE_SURFACE, TILE_TEXELS};
 import super::uniforms::direction_to_eye;
 import super::vertex::{
     atlas_views, emit_point, instance_asset, instance_basis, instance_center, instance_kind, instance_merged, instance_mesh_share, instance_slot,
@@ -27,15 +25,6 @@ var<private> flat_surface: vec4u;
 var<private> centroid_occlusion: f32;
 // The metalness and the specular scale. `flat_instance` has the emission.
 var<private> flat_metal: u32;
-
-fn tile_surface(tile: u32) -> Surface {
-    let normal = record(tile + TILE_NORMAL);
-    let material = record(tile + TILE_MATERIAL);
-    return Surface(
-        record(tile + TILE_ALBEDO).rgb, normal.xyz, material.x, material.y, material.z, material.w, normal.w,
-        record(tile + TILE_EMISSION).rgb,
-    );
-}
 
 // The base and the height of a triangle with the area of all the instances of a merged slot, from those of one.
 // It grows along the ground, so a wood keeps its true height on a skyline, and a slope does not cut it off.
@@ -62,7 +51,10 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let direction = normalize(vertex_normal * rows);
     let tile = u32(instance_kind.w) + TILE_TEXELS * atlas_views(method, direction, true).tiles.x;
     let centroid = record(tile + TILE_CENTROID);
-    let height = record(tile + TILE_ALBEDO).w;
+    let first = record_words(tile + TILE_SURFACE);
+    let second = record_words(tile + TILE_SURFACE + 1u);
+    let emission = unpack_halves(second.yz);
+    let height = max(emission.w * sqrt(centroid.w), 1e-20);
     let facing = select(direction, vec3(0.0, 0.0, 1.0), is_billboard(method));
     let up = upright(vec3(0.0, 1.0, 0.0), facing);
     var sides = mat2x3(instance_basis * cross(up, facing) * (2.0 * centroid.w / height), instance_basis * up * height);
@@ -71,14 +63,18 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     }
     emit_point(instance_center + instance_basis * centroid.xyz + sides * in_corner.xy);
 
-    let axis = normalize(record(tile + 2u).xyz);
+    let albedo = unpack_halves(first.xy);
+    let normal = unpack_halves(first.zw);
+    let material = unpack4x8unorm(second.x);
+    let mean = Surface(albedo.rgb, normal.xyz, material.x, material.y, albedo.w, material.z, material.w, emission.rgb);
+    let axis = 2.0 * unpack4x8unorm(second.w).xyz - 1.0;
     let error = view_error(mat3x3(axis, axis, axis), vec3(1.0, 0.0, 0.0), facing);
-    let surface = tinted(surface_in_world(tile_surface(tile), error, rows), instance_style, instance_slot);
+    let surface = tinted(surface_in_world(mean, error, rows), instance_style, instance_slot);
     flat_instance = vec4(instance_style, instance_slot, pack_halves(vec4(min(surface.emission, vec3(6e4)), 0.0)));
     flat_surface = vec4(pack_halves(vec4(surface.albedo, surface.roughness)), pack_halves(vec4(surface.normal, surface.translucency)));
     flat_metal = pack2x16float(vec2(surface.metallic, surface.specular));
     // A forest that is seen edge-on shows only its treetops, which are the least occluded.
-    centroid_occlusion = surface.occlusion + record(tile + TILE_EMISSION).w * in_corner.y;
+    centroid_occlusion = surface.occlusion + normal.w * in_corner.y;
     return true;
 }
 

@@ -36,23 +36,24 @@ const ASSET_COMPRESSED: u32 = 0x200;
 const TILE_DENSITY: u32 = 3;
 // Next is the tile's look, for splats. The centroid and the area.
 const TILE_CENTROID: u32 = 4;
-// The albedo and the triangle's height.
-const TILE_ALBEDO: u32 = 5;
-// The normal and the specular scale.
-const TILE_NORMAL: u32 = 6;
-const TILE_MATERIAL: u32 = 7;
-// The emission, and how much the occlusion term rises over the triangle's height.
-const TILE_EMISSION: u32 = 8;
+// Two texels of words, since a vertex costs by the texels that it reads. As halves: the albedo, the occlusion term, the normal, and how much
+// that term rises over the triangle's height. Then as bytes the roughness, metalness, translucency and specular scale; as halves the
+// emission, and the height over the root of the area; and as bytes the view's axis.
+const TILE_SURFACE: u32 = 6;
 // Two texels of words: for each resident mip, what `place_corner` reads.
 const TILE_PLACES: u32 = 9;
 const TILE_TEXELS: u32 = 11;
 
+fn record_words(index: u32) -> vec4u {
+    return textureLoad(asset_table, table_texel(index), 0);
+}
+
 fn record(index: u32) -> vec4f {
-    return bitcast<vec4f>(textureLoad(asset_table, table_texel(index), 0));
+    return bitcast<vec4f>(record_words(index));
 }
 
 fn tile_place(tile: u32, mip: u32) -> u32 {
-    return textureLoad(asset_table, table_texel(tile + TILE_PLACES + mip / 4u), 0)[mip & 3u];
+    return record_words(tile + TILE_PLACES + mip / 4u)[mip & 3u];
 }
 
 fn asset_record(asset: u32, field: u32) -> vec4f {

@@ -44,8 +44,9 @@ var<private> vertex_normal: vec3f;
 const OUTLINE_PIXELS: f32 = 1.5;
 
 fn list_entry(instance_index: u32) -> vec4u {
-    let index = instance_index / draw.copies;
-    copy_index = instance_index - index * draw.copies;
+    // There are one or four, and a GPU has no integer division.
+    let index = instance_index >> (draw.copies >> 1u);
+    copy_index = instance_index & (draw.copies - 1u);
     let place = select(index, draw.count - 1u - index, draw.coverage == COVERAGE_FRINGE);
     return textureLoad(list_table, table_texel(draw.first + place), 0);
 }

@@ -158,11 +158,13 @@ pub enum Blend {
 #[serde(rename_all = "camelCase")]
 pub struct Draw {
     pub drawable: u32,
+    /// A cheaper program that a colour pass should use in place of the drawable's own.
+    pub variant: Option<&'static str>,
     pub indices: Range<u32>,
     pub instances: u32,
     pub blend: Blend,
     pub writes_depth: bool,
-    /// A host whose lighting is costly should draw its depth first, so that each pixel is lit once.
+    /// Its depth should be drawn first, so that each pixel is lit once. Leaves overlap many times over, in no order.
     pub prepass: bool,
     pub uniforms: DrawUniforms,
     /// For cards: the sRGB pages and the linear ones.
@@ -188,6 +190,7 @@ fn draw(drawable: &Drawable, lod: u8, run: &Range<u32>, (coverage, cutoff, selec
     let (count, copies) = (run.len() as u32, if selection == DRAW_OUTLINE { OUTLINE_SHIFTS } else { 1 });
     Draw {
         drawable: drawable.object.id,
+        variant: None,
         indices: drawable.lods[usize::from(lod)].clone(),
         instances: count * copies,
         blend: match coverage {
@@ -247,12 +250,20 @@ impl Context {
         let part_style = |part: &Drawable| {
             if part.blends || matches!(pass, Pass::Multisampled | Pass::Pick) { style } else { dither }
         };
-        let mut draws: Vec<_> =
-            parts.clone().map(|(part, key, run)| draw(part, key.lod, run, part_style(part))).collect();
-        draws.iter_mut().for_each(|draw| draw.prepass = pass.is_color());
+        let mut draws: Vec<_> = parts
+            .clone()
+            .map(|(part, key, run)| Draw {
+                prepass: part.is_cut_out && pass.is_color(),
+                ..draw(part, key.lod, run, part_style(part))
+            })
+            .collect();
         draws.extend(quads(&self.solids, &list.solids, style));
         draws.extend(cards(&list.cards, style));
         draws.extend(cards(&list.far_cards, if has_fringe { dither } else { style }));
+        let variant = pass.is_color().then_some("small_cards");
+        draws.extend(
+            cards(&list.small_cards, if has_fringe { dither } else { style }).map(|draw| Draw { variant, ..draw }),
+        );
         draws.push(draw(&self.splats, 0, &list.splats, dither));
         let mut quartered = draw(&self.splats, 0, &list.quartered, dither);
         (quartered.instances, quartered.uniforms.copies) = (4 * quartered.instances, 4);

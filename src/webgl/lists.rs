@@ -1,6 +1,9 @@
 //! Culls chunks for one camera, and sorts what is left into cards, splats and meshes, nearest first.
 //! It is the CPU twin of `shaders/passes/cull.wgsl`, and follows `shaders/rules/lod.wgsl`.
 
+#[path = "horizon.rs"]
+mod horizon;
+
 use super::{
     assets::Assets,
     orders::{grid_order_for, order_for},
@@ -16,6 +19,7 @@ use crate::{
 };
 use glam::{DVec3, Vec2, Vec3, Vec4, Vec4Swizzles};
 use half::f16;
+use horizon::Horizon;
 use std::ops::Range;
 
 /// A texel of `list_table`.
@@ -49,17 +53,22 @@ pub struct SeenGround {
 
 /// Without MSAA, the cards of this many nearest chunks get blended edges. The rest are dithered, since a second draw of a
 /// whole forest would double the frame.
-const MAX_BLENDED_CHUNKS: u32 = 96;
+const MAX_BLENDED_CHUNKS: usize = 96;
 
+/// A chunk is small while its largest instance is under this many pixels wide. One view of a dense atlas is then within a third of a pixel of the truth.
+const SMALL_PIXELS: f32 = 24.0;
+/// Behind the horizon, a chunk becomes splats at this many times `splatPixels`.
+const HIDDEN_SPLAT_SCALE: f32 = 3.0;
 /// The sine of the angle, with the slope of the ground, from which merged slots are drawn as four splats.
 const MIN_QUARTERED_SINE: f32 = 0.2;
 
 /// Runs of a camera's entries.
 #[derive(Default)]
 pub struct List {
-    /// These five draw 64 slots an entry.
+    /// These six draw 64 slots an entry.
     pub cards: Range<u32>,
     pub far_cards: Range<u32>,
+    pub small_cards: Range<u32>,
     /// The chunks that may hold a solid, once more.
     pub solids: Range<u32>,
     pub splats: Range<u32>,
@@ -77,6 +86,17 @@ pub struct MeshKey {
     pub lod: u8,
     pub asset: AssetIndex,
     pub selected: bool,
+}
+
+/// A chunk that is large enough for cards.
+struct NearChunk<'a> {
+    packed: &'a PackedChunk,
+    /// With its order.
+    entry: Entry,
+    center: Vec3,
+    half_size: Vec3,
+    /// The width of its largest instance, at its nearest.
+    pixels: f32,
 }
 
 fn entry(origin: Vec3, slot: u32) -> Entry {
@@ -221,7 +241,7 @@ impl Culling {
         };
         let has_solids = assets.residents.iter().flatten().any(|asset| asset.data.impostor.sway == 0.0);
         let (mut list, mut solids) = (List::default(), Vec::new());
-        let (mut cards, mut splats) = (Vec::new(), Vec::with_capacity(chunks.len()));
+        let (mut near, mut by_distance, mut splats) = (Vec::new(), Vec::new(), Vec::with_capacity(chunks.len()));
         let (mut quartered, mut selected, mut meshes) = (Vec::new(), Vec::new(), Vec::new());
         let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
         let planted = chosen.iter().filter_map(|&first_slot| Some((first_slot, plots.locate(first_slot)?.0)));
@@ -240,13 +260,10 @@ impl Culling {
                 };
                 // `chunk_lod_depth`.
                 let depth = center.dot(self.forward) - half_size.dot(self.forward.abs()) + radius;
-                if !is_merged && (is_special || self.pixels_wide(radius, depth) >= self.settings.splat_pixels) {
-                    cards.push(as_cards());
-                    // A smaller instance's centre can be nearer than the largest one's.
-                    if has_solids && self.pixels_wide(radius, depth - radius) >= SOLID_PIXELS {
-                        solids.push(as_cards());
-                    }
-                    list.drawn[1] += chunk.drawn;
+                let pixels = if is_special { f32::MAX } else { self.pixels_wide(radius, depth) };
+                if !is_merged && pixels >= self.settings.splat_pixels {
+                    by_distance.push((squared, [near.len() as u32, squared.to_bits(), 0, 0]));
+                    near.push(NearChunk { packed: chunk, entry: as_cards().1, center, half_size, pixels });
                 } else if is_merged && self.sees_into(center, half_size) {
                     quartered.push((squared, entry(origin, first_slot)));
                     list.drawn[2] += 4 * chunk.drawn;
@@ -255,9 +272,11 @@ impl Culling {
                     list.drawn[2] += chunk.drawn;
                 }
                 selected.extend(has_selection.then(as_cards));
-                let distance = (center.abs() - half_size).max(Vec3::ZERO).length();
+                let distance = || (center.abs() - half_size).max(Vec3::ZERO).length();
+                // Most chunks are far too small, and are spared the square root.
                 if !is_merged
-                    && (self.pixels_wide(radius, distance) > min_switch || (is_special && min_switch < f32::INFINITY))
+                    && (pixels > 0.25 * min_switch || self.pixel_width.y == 0.0)
+                    && (self.pixels_wide(radius, distance()) > min_switch || (is_special && min_switch < f32::INFINITY))
                 {
                     match plot {
                         Some(plot) => slots = plot.slots[index as usize],
@@ -270,11 +289,36 @@ impl Culling {
             }
         }
 
-        entries.reserve(cards.len() + splats.len() + selected.len() + meshes.len());
-        [list.cards, list.solids, list.splats, list.quartered, list.selected_cards] =
-            [cards, solids, splats, quartered, selected].map(|run| append_nearest_first(entries, &run));
-        list.far_cards = list.cards.end.min(list.cards.start + MAX_BLENDED_CHUNKS)..list.cards.end;
-        list.cards.end = list.far_cards.start;
+        let (mut order, mut runs) = (Vec::new(), [Vec::new(), Vec::new(), Vec::new()]);
+        append_nearest_first(&mut order, &by_distance);
+        let has_horizon = self.settings.far_field_cache && self.pixel_width.y > 0.0 && !self.is_shadow;
+        let mut horizon = Horizon::new(if has_horizon { self.forward } else { Vec3::Y });
+        let are_dense = assets.residents.iter().flatten().all(|asset| asset.data.impostor.is_dense());
+        for [index, squared, ..] in order {
+            let (NearChunk { packed, entry, center, half_size, pixels }, squared) =
+                (&near[index as usize], f32::from_bits(squared));
+            let is_hidden = horizon.add(*center, *half_size, packed.largest_radius.abs(), packed.crowding);
+            if is_hidden && *pixels < HIDDEN_SPLAT_SCALE * self.settings.splat_pixels {
+                splats.push((squared, [entry[0], entry[1], entry[2], entry[3] & !(CHUNK_SIZE - 1)]));
+                list.drawn[2] += packed.drawn;
+                continue;
+            }
+            let run = if runs[0].len() < MAX_BLENDED_CHUNKS {
+                0
+            } else {
+                1 + usize::from(are_dense && *pixels < SMALL_PIXELS && !self.is_shadow)
+            };
+            runs[run].push(*entry);
+            // A smaller instance's centre can be nearer than the largest one's.
+            solids.extend((has_solids && *pixels >= 0.9 * SOLID_PIXELS).then_some((squared, *entry)));
+            list.drawn[1] += packed.drawn;
+        }
+        for (range, run) in [&mut list.cards, &mut list.far_cards, &mut list.small_cards].into_iter().zip(runs) {
+            *range = entries.len() as u32..(entries.len() + run.len()) as u32;
+            entries.extend_from_slice(&run);
+        }
+        [list.solids, list.splats, list.quartered, list.selected_cards] =
+            [solids, splats, quartered, selected].map(|run| append_nearest_first(entries, &run));
         // Sorting plain numbers shares its code with other sorts.
         let key = |(index, ((key, squared), _)): (i32, &((MeshKey, u32), Entry))| {
             [key.lod.into(), 2 * i32::from(key.asset) + i32::from(key.selected), *squared as i32, index]

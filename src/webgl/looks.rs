@@ -8,6 +8,7 @@ use crate::{
     rules::{LOOK_SIDE, MIN_BRIGHTNESS},
 };
 use glam::{Vec3, Vec4, Vec4Swizzles, vec2, vec4};
+use half::f16;
 
 /// Rec. 709.
 const LUMINANCE: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
@@ -49,16 +50,9 @@ pub fn looks_of(data: &AssetData) -> Result<Vec<Look>> {
             ]
         };
         let texels: Vec<_> = (0..side * side).map(texel).collect();
-        let [centroid, albedo, normal, material, emission] = triangle_of(&texels, side, frame, &data.impostor);
+        let [centroid, albedo, first, second, spare] = triangle_of(&texels, side, frame, &data.impostor);
         let [taper, reach] = outline_of(&texels, side, frame);
-        [
-            vec4(taper, reach, 0.0, frame.density() * layout.tile_size as f32),
-            centroid,
-            albedo,
-            normal,
-            material,
-            emission,
-        ]
+        [vec4(taper, reach, 0.0, frame.density() * layout.tile_size as f32), centroid, albedo, first, second, spare]
     };
     Ok((0..).zip(&data.impostor.tiles).map(look).collect())
 }
@@ -118,11 +112,27 @@ fn triangle_of(texels: &[[Vec4; 5]], side: u32, frame: &TileFrame, impostor: &Im
     let span = (18.0 * variance(moments)).sqrt();
     let occlusion_rise = span * (material.z * lit_moments.y - lit_moments.w) / variance(lit_moments);
     let emission = impostor.uniform_specular.map_or(emission, |specular| Vec4::W * specular);
-    [
-        centroid.extend(area),
-        albedo.with_w(span / frame.v.xyz().length()),
-        (2.0 * normal - 1.0).with_w(emission.w),
-        material,
-        (emission * impostor.emission_scale).with_w(occlusion_rise),
-    ]
+    let (normal, glow, height) =
+        (2.0 * normal - 1.0, emission * impostor.emission_scale, span / frame.v.xyz().length());
+    let halves = |low: f32, high: f32| {
+        [low, high].iter().rev().fold(0, |word, &it| word << 16 | u32::from(f16::from_f32(it.min(6e4)).to_bits()))
+    };
+    let bytes = |values: Vec4| u32::from_le_bytes(values.to_array().map(|it| (255.0 * it + 0.5) as u8));
+    let (surface, axis) = (vec4(material.x, material.y, material.w, emission.w), frame.depth.xyz().normalize());
+    let words = [
+        [
+            halves(albedo.x, albedo.y),
+            halves(albedo.z, material.z),
+            halves(normal.x, normal.y),
+            halves(normal.z, occlusion_rise),
+        ],
+        [
+            bytes(surface),
+            halves(glow.x, glow.y),
+            halves(glow.z, height / area.sqrt().max(1e-20)),
+            bytes(0.5 * axis.extend(0.0) + 0.5),
+        ],
+    ];
+    let [first, second] = bytemuck::cast(words);
+    [centroid.extend(area), albedo, first, second, Vec4::ZERO]
 }

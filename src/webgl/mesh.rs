@@ -4,7 +4,7 @@ use super::gl::{Attribute, Device, DrawableSpec, Object, TextureSpec, Uniforms};
 use crate::{
     Result,
     model::{Image, Model, Part, Srgb, Texture, Vertex, Wrap},
-    rules::{CHUNK_SIZE, ImageUsage, MATERIAL_BLEND, material_record},
+    rules::{CHUNK_SIZE, ImageUsage, MATERIAL_BLEND, MATERIAL_MASK, material_record},
 };
 use bytemuck::{Pod, cast_slice};
 use std::{borrow::Cow, ops::Range, rc::Rc};
@@ -25,6 +25,8 @@ pub struct Drawable {
     pub lods: Vec<Range<u32>>,
     /// Whether its material has partial alpha over whole areas.
     pub blends: bool,
+    /// Whether its material has an alpha test.
+    pub is_cut_out: bool,
     buffers: Vec<Object>,
 }
 
@@ -62,7 +64,7 @@ impl Drawable {
             index_count: indices.len() as u32,
             uniforms,
         };
-        Ok(Self { object: device.drawable(&spec)?, lods: ranges, blends: false, buffers })
+        Ok(Self { object: device.drawable(&spec)?, lods: ranges, blends: false, is_cut_out: false, buffers })
     }
 
     /// `program` is `cards` or `solids`.
@@ -130,7 +132,11 @@ impl Mesh {
             uniforms.extend(WHOLE_UNIFORMS.into_iter().zip(textures).map(|(name, value)| (name, vec![value.into()])));
             let lods: Vec<_> = (0..model.lod_errors().count()).map(|lod| part.level(lod)).collect();
             let drawable = Drawable::new(device, "meshes", &columns_of(part), &lods, uniforms)?;
-            mesh.parts.push(Drawable { blends: it.flags & MATERIAL_BLEND != 0, ..drawable });
+            mesh.parts.push(Drawable {
+                blends: it.flags & MATERIAL_BLEND != 0,
+                is_cut_out: it.flags & MATERIAL_MASK != 0,
+                ..drawable
+            });
         }
         Ok(mesh)
     }

@@ -3,7 +3,7 @@
 import * as THREE from 'three';
 import { badArgument } from '../../../core/error.js';
 import { Flag } from '../../../wasm/birnam_webgl.js';
-import { PROGRAMS, uniformValue } from '../../../webgl/programs.js';
+import { PROGRAMS, uniformValue, withPrepass } from '../../../webgl/programs.js';
 import { ContextRenderer } from '../../../webgl/renderer.js';
 import { requireMembers, requireVersion } from '../../bridge/checks.js';
 import { hostCamera } from '../camera.js';
@@ -157,19 +157,15 @@ export class WebGLBackend {
       // three reverses the winding for a mirrored object.
       frame.camera.handedness = Number(frame.camera.handedness) * Math.sign(this.#object.matrixWorld.determinant());
       device.withFirstVertexProvoking(() => {
-        /** @type {(frame: Frame, draw: Draw, variant?: string) => void} */
-        const run = (frame, draw, variant) => this.#draw(scene, camera, material, { frame, draw }, variant);
+        /** @type {(frame: Frame, draw: Draw) => void} */
+        const run = (frame, draw) => this.#draw(scene, camera, material, { frame, draw });
         if (frame.windows.length > 0) {
           renderer.state.buffers.depth.setMask(true);
           device.drawWindows(Number(frame.kept?.kept_map), frame.windows, (window) =>
             window.draws.forEach((draw) => run({ ...frame, ...window }, draw)),
           );
         }
-        for (const draw of frame.draws.filter(({ prepass }) => prepass && material.depthWrite && material.depthTest)) {
-          run(frame, draw, 'prepass');
-          draw.writesDepth = false;
-        }
-        for (const draw of frame.draws) run(frame, draw);
+        for (const draw of material.depthWrite ? withPrepass(frame.draws) : frame.draws) run(frame, draw);
       });
     });
   }
@@ -187,12 +183,11 @@ export class WebGLBackend {
    * @param {Camera} camera
    * @param {Material} material
    * @param {{ frame: Frame, draw: Draw }} current
-   * @param {string} [name] The variant, if it is not the program's own.
    */
-  #draw(scene, camera, material, current, name) {
+  #draw(scene, camera, material, current) {
     const { drawable, indices, instances, blend, writesDepth } = (this.#current = current).draw;
     const { program, geometry } = /** @type {GeometryHolder} */ (this.#holders.get(drawable));
-    const variant = this.#variantsOf(material)[name ?? program];
+    const variant = this.#variantsOf(material)[current.draw.variant ?? program];
     if (variant.alphaToCoverage) Object.assign(variant, BLENDING[blend]);
     variant.depthWrite = writesDepth && material.depthWrite;
     Object.assign(geometry, { isInstancedBufferGeometry: true, instanceCount: instances });
