@@ -41,7 +41,16 @@ function buildModules() {
     const flags = [`--profile=${release ? 'web' : 'dev'}`, '--no-default-features', `--features=${features}`];
     // Only optimising for size brings WebGL's module under its download limit.
     if (features === 'webgl') flags.push('--config=profile.web.opt-level="z"');
-    run('cargo', ['build', '--lib', `--target=${WASM_TARGET}`, '--target-dir', target, ...flags]);
+    // Cargo skips link-time optimisation for a library that is also built as an rlib.
+    run('cargo', [
+      'rustc',
+      '--lib',
+      '--crate-type=cdylib',
+      `--target=${WASM_TARGET}`,
+      '--target-dir',
+      target,
+      ...flags,
+    ]);
     // Few pages need the codecs and none the command, so those are not worth the time. wasm-opt reads the names, and then strips them.
     const [optimised, file] = [
       release && !['codecs', 'cli'].includes(features) && which('wasm-opt'),

@@ -3,7 +3,7 @@
 use super::gl::{Attribute, Device, DrawableSpec, Object, TextureSpec, Uniforms};
 use crate::{
     Result,
-    model::{Image, Model, Part, Srgb, Texture, Vertex, Wrap},
+    model::{Image, Model, Srgb, Texture, Vertex, Wrap},
     rules::{CHUNK_SIZE, ImageUsage, MATERIAL_BLEND, MATERIAL_MASK, material_record},
 };
 use bytemuck::{Pod, cast_slice};
@@ -131,7 +131,8 @@ impl Mesh {
             textures.push(it.flags);
             uniforms.extend(WHOLE_UNIFORMS.into_iter().zip(textures).map(|(name, value)| (name, vec![value.into()])));
             let lods: Vec<_> = (0..model.lod_errors().count()).map(|lod| part.level(lod)).collect();
-            let drawable = Drawable::new(device, "meshes", &columns_of(part), &lods, uniforms)?;
+            let drawable =
+                Drawable::new(device, "meshes", &columns_of(&part.trimmed_vertices(model.images())), &lods, uniforms)?;
             mesh.parts.push(Drawable {
                 blends: it.flags & MATERIAL_BLEND != 0,
                 is_cut_out: it.flags & MATERIAL_MASK != 0,
@@ -181,17 +182,17 @@ impl Mesh {
     }
 }
 
-fn columns_of(part: &Part) -> [Column; 4] {
-    fn bytes<T: Pod>(part: &Part, of: impl Fn(&Vertex) -> T) -> Vec<u8> {
-        cast_slice(&part.vertices.iter().map(of).collect::<Vec<_>>()).to_vec()
+fn columns_of(vertices: &[Vertex]) -> [Column; 4] {
+    fn bytes<T: Pod>(vertices: &[Vertex], of: impl Fn(&Vertex) -> T) -> Vec<u8> {
+        cast_slice(&vertices.iter().map(of).collect::<Vec<_>>()).to_vec()
     }
     let unit = |byte: u8| f32::from(byte) / 255.0;
     let snorm = |value: f32| (value * 32767.0).round() as i16;
     [
-        ("in_position", 4, "FLOAT", bytes(part, |it| it.position.extend(unit(it.flutter)))),
-        ("in_normal", 4, "SHORT", bytes(part, |it| it.normal.extend(unit(it.openness)).to_array().map(snorm))),
-        ("in_uvs", 4, "FLOAT", bytes(part, |it| it.uv)),
-        ("in_color", 4, "UNSIGNED_SHORT", bytes(part, |it| it.color)),
+        ("in_position", 4, "FLOAT", bytes(vertices, |it| it.position.extend(unit(it.flutter)))),
+        ("in_normal", 4, "SHORT", bytes(vertices, |it| it.normal.extend(unit(it.openness)).to_array().map(snorm))),
+        ("in_uvs", 4, "FLOAT", bytes(vertices, |it| it.uv)),
+        ("in_color", 4, "UNSIGNED_SHORT", bytes(vertices, |it| it.color)),
     ]
 }
 
