@@ -4,6 +4,6 @@ export { Cover } from './core/cover.js';
 export { BirnamError } from './core/error.js';
 export { FLAGS } from './core/flags.js';
 export { Model } from './core/model.js';
-export { filesFromDrop } from './core/sources.js';
+export { filesFromDrop } from './core/model-files.js';
 export { Stream } from './core/tiles.js';
 export { View } from './core/view.js';

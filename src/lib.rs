@@ -12,7 +12,7 @@ mod task;
 
 pub mod asset;
 // Without a back end, no engine can be made.
-#[cfg_attr(not(feature = "shaders"), allow(dead_code))]
+#[cfg(feature = "shaders")]
 pub mod engine;
 #[doc(hidden)]
 pub mod layouts;

@@ -17,7 +17,7 @@ export class Asset {
     this.#core = core;
   }
 
-  /** The GPU memory of its atlas, or 0 once disposed. */
+  /** The GPU memory of its atlas with every mip resident, or 0 once disposed. */
   get gpuBytes() {
     return this.#core.holds(this) ? this.info.gpuBytes : 0;
   }
@@ -59,7 +59,8 @@ export class Asset {
 
   /**
    * One .glb for `loadAsset`, which other viewers show too. With `mesh: false`, it is an impostor at every distance.
-   * @param {{ mesh?: boolean } & Task} [options]
+   * With `lossless`, it keeps every bit of the bake, and is about twice the size.
+   * @param {{ mesh?: boolean, lossless?: boolean } & Task} [options]
    * @returns {Promise<Uint8Array<ArrayBuffer>>}
    */
   async save(options = {}) {

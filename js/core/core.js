@@ -2,9 +2,10 @@
 
 import { Asset } from './asset.js';
 import { badArgument, BirnamError } from './error.js';
+import { Residency } from './residency.js';
 import { Surroundings } from './surroundings.js';
 import { runTask } from './task.js';
-import { abortable } from '../workers.js';
+import { abortable, runJob } from '../workers.js';
 
 /** @import { Running } from './task.js' */
 /** @import { Task } from './types.js' */
@@ -27,9 +28,13 @@ export class Core {
   covers = new Map();
   surroundings = new Surroundings(this);
 
-  /** @param {Engine} engine */
-  constructor(engine) {
+  /**
+   * @param {Engine} engine
+   * @param {number} [maxAssetBytes]
+   */
+  constructor(engine, maxAssetBytes) {
     this.#engine = engine;
+    this.residency = new Residency(this, maxAssetBytes);
   }
 
   /** Aborts on `dispose`. */
@@ -66,6 +71,26 @@ export class Core {
   }
 
   /**
+   * Runs one of the decoder module's jobs in a worker.
+   * @param {string} name
+   * @param {unknown[]} args
+   * @param {Task} [task]
+   */
+  runDecoder(name, args, task = { signal: this.lifetime }) {
+    return runJob(name, args, task);
+  }
+
+  /**
+   * Runs a job on a saved asset in a worker, in whichever module that has it costs the least to fetch.
+   * @param {string} name
+   * @param {unknown[]} args
+   * @param {Task} [task]
+   */
+  runJob(name, args, task) {
+    return this.runDecoder(name, args, task);
+  }
+
+  /**
    * Waits for hills that are being made, and for whatever drawing a ground needs.
    * @template T
    * @param {Promise<T>} hills
@@ -84,6 +109,14 @@ export class Core {
     this.#assets.set(number, asset);
     this.#numbers.set(asset, number);
     return asset;
+  }
+
+  /**
+   * Likewise, unless it has been disposed or its load has yet to end.
+   * @param {number} number
+   */
+  knownAsset(number) {
+    return this.#assets.get(number);
   }
 
   /** @param {Asset} asset */

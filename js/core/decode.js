@@ -2,7 +2,8 @@
 
 import { json } from './arguments.js';
 import { badArgument } from './error.js';
-import { fetchReferenced, readSource } from './sources.js';
+import { fetchReferenced } from './model-files.js';
+import { readSource } from './sources.js';
 import { stretch } from './task.js';
 import { runJob } from '../workers.js';
 

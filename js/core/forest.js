@@ -9,7 +9,10 @@ import { meshGround } from './mesh-ground.js';
 /** @import { Running } from './task.js' */
 /** @import * as T from './types.js' */
 
-/** Instances and their surroundings, whatever draws them. It sends a `statechange` event when `state` changes. */
+/**
+ * Instances and their surroundings, whatever draws them. It sends a `statechange` event when `state` changes, an
+ * `assetload` when a finer mip or a mesh has arrived, and an `asseterror` when one has not.
+ */
 export class Forest extends EventTarget {
   #core;
 
@@ -32,6 +35,22 @@ export class Forest extends EventTarget {
   /** Frees everything and rejects pending tasks. It never destroys a device that was supplied. */
   dispose() {
     this.#core.dispose();
+  }
+
+  /**
+   * Resolves once the fine mips and meshes that the views' last frames needed have arrived, as far as `maxAssetBytes`
+   * has room. The next frame shows them. It rejects if one fails to load.
+   */
+  async settled() {
+    await this.#core.residency.settled();
+  }
+
+  /**
+   * How the assets stand against `maxAssetBytes`.
+   * @returns {import('../wasm/birnam.js').ResidencyStats}
+   */
+  get residency() {
+    return JSON.parse(this.#core.engine.residency());
   }
 
   /**

@@ -8,6 +8,7 @@ import { Core } from './core.js';
 import { checkDevice, DeviceLink, findAdapter, noWebgpu, requestDevice, warnIfUncompressed } from './device.js';
 import { badArgument } from './error.js';
 import { compileRenderer, starter } from '../module.js';
+import { checkMaxAssetBytes } from './residency.js';
 import { runTask } from './task.js';
 import init, { Engine, setErrorClass } from '../wasm/birnam.js';
 import { abortable } from '../workers.js';
@@ -27,6 +28,7 @@ export async function createCore(options) {
     canvas: element,
     device: given,
     maxGpuBytes,
+    maxAssetBytes,
     compress,
     cache: caching,
     layers,
@@ -35,12 +37,16 @@ export async function createCore(options) {
     onProgress,
     ...rest
   } = fields('options', options);
-  nothingElse(rest, 'canvas, device, maxGpuBytes, maxPixels, compress, cache, layers, leftHanded, signal and onProgress');
+  nothingElse(
+    rest,
+    'canvas, device, maxGpuBytes, maxAssetBytes, maxPixels, compress, cache, layers, leftHanded, signal and onProgress',
+  );
   if (!globalThis.navigator?.gpu) throw noWebgpu();
   if (given !== undefined) checkDevice(given);
   if (maxGpuBytes !== undefined && !(typeof maxGpuBytes === 'number' && maxGpuBytes > 0)) {
     throw badArgument('maxGpuBytes', 'must be a number above 0');
   }
+  checkMaxAssetBytes(maxAssetBytes);
   if (compress !== undefined) boolean('compress', compress);
   if (leftHanded !== undefined) boolean('leftHanded', leftHanded);
   const cache = cacheFrom(caching);
@@ -57,7 +63,7 @@ export async function createCore(options) {
       if (leftHanded) engine.makeLeftHanded();
       engine.expectLayers(json('options', { layers }));
       if (canvas) engine.expectCanvas(navigator.gpu.getPreferredCanvasFormat() === 'bgra8unorm');
-      return new GpuCore({ engine, device, owned: !given, canvas, cache });
+      return new GpuCore({ engine, device, owned: !given, canvas, cache, maxAssetBytes });
     } catch (error) {
       if (!given) device.destroy();
       throw error;
@@ -70,9 +76,9 @@ export class GpuCore extends Core {
   /** @type {(error: unknown) => void} Called when a lost device of its own cannot be replaced. */
   onFailure = () => {};
 
-  /** @param {{ engine: Engine, device: GPUDevice, owned: boolean, canvas?: Canvas, cache?: BakeCache }} parts */
-  constructor({ engine, device, owned, canvas, cache }) {
-    super(engine);
+  /** @param {{ engine: Engine, device: GPUDevice, owned: boolean, canvas?: Canvas, cache?: BakeCache, maxAssetBytes?: number }} parts */
+  constructor({ engine, device, owned, canvas, cache, maxAssetBytes }) {
+    super(engine, maxAssetBytes);
     this.canvas = canvas;
     this.cache = cache;
     const [onChange, onFailure] = [() => this.onChange(), (/** @type {unknown} */ error) => this.onFailure(error)];

@@ -1,8 +1,8 @@
 // Assets to and from files and the cache. Files are packed and opened in a worker.
 
 import { boolean, fields, whole } from './arguments.js';
+import { openAsset } from './asset-file.js';
 import { badArgument, BirnamError } from './error.js';
-import { readOneFile } from './sources.js';
 import { stretch } from './task.js';
 import { abortable, runJob } from '../workers.js';
 
@@ -18,13 +18,14 @@ import { abortable, runJob } from '../workers.js';
 /**
  * @param {Core} core
  * @param {Asset} asset
- * @param {{ mesh?: boolean } & Task} options
+ * @param {{ mesh?: boolean, lossless?: boolean } & Task} options
  */
 export function save(core, asset, options) {
-  const { mesh = true, ...rest } = fields('options', options);
+  const { mesh = true, lossless = false, ...rest } = fields('options', options);
   boolean('mesh', mesh);
+  boolean('lossless', lossless);
   return core.run(rest, async (task) => {
-    const packed = await core.engine.packAsset(core.numberOf('asset', asset), mesh, task);
+    const packed = await core.engine.packAsset(core.numberOf('asset', asset), mesh, lossless, task);
     task.onProgress(0.2);
     return /** @type {Bytes} */ (await runJob('writeAsset', [new Blob([packed])], task));
   });
@@ -40,7 +41,7 @@ export function exportAtlas(core, asset, options) {
   if (typeof name !== 'string' || name === '') throw badArgument('name', 'must be a string that is not empty');
   if (columns !== undefined) whole('columns', columns);
   return core.run(rest, async (task) => {
-    const packed = await core.engine.packAsset(core.numberOf('asset', asset), false, task);
+    const packed = await core.engine.packAsset(core.numberOf('asset', asset), false, false, task);
     task.onProgress(0.2);
     const files = /** @type {[string, Bytes][]} */ (
       await runJob('exportAtlas', [new Blob([packed]), name, columns], task)
@@ -58,11 +59,7 @@ export function exportAtlas(core, asset, options) {
  */
 export function loadAsset(core, source, options) {
   /** @param {Running} task */
-  const load = async (task) => {
-    const file = await readOneFile(source, stretch(task, 0, 0.5));
-    const packed = /** @type {Bytes} */ (await runJob('openAsset', [file], stretch(task, 0.5, 0.6)));
-    return core.asset(await core.engine.loadAsset(packed, stretch(task, 0.6, 1)));
-  };
+  const load = async (task) => core.asset(await openAsset(core, source, task));
   return core.run(fields('options', options), load, (asset) => asset.dispose());
 }
 

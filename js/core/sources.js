@@ -1,8 +1,7 @@
-// Turns what a host supplies into named blobs, and fetches the files that a model refers to.
+// Turns what a host supplies into named blobs.
 
 import { kindOf } from './arguments.js';
 import { badArgument, BirnamError } from './error.js';
-import { abortable } from '../workers.js';
 
 /**
  * @typedef {string | URL | Blob | ArrayBuffer | ArrayBufferView | File[] | FileList} Source
@@ -20,10 +19,8 @@ import { abortable } from '../workers.js';
  * @returns {Resolved | Promise<Resolved>}
  */
 
-/** As `FILE_BYTES` and `FILES` in the loader's limits, which are enforced here before the bytes have all arrived. */
+/** As `FILE_BYTES` in the loader's limits, which is enforced here before the bytes have all arrived. */
 const MAX_BYTES = 1 << 30;
-const MAX_FILES = 20_000;
-const PARALLEL_FETCHES = 6;
 
 /**
  * The files of a source, and the address that they came from, after redirects. Bytes are copied before this returns.
@@ -62,104 +59,8 @@ export async function readOneFile(source, task) {
   return files[0].blob;
 }
 
-/**
- * Fetches what a model refers to. A URI that nothing can answer is left out, for the loader to report.
- * @param {string[]} uris
- * @param {{ files: Named[], base?: URL }} model As `readSource` gave it.
- * @param {Task & { resolve?: Resolver }} task
- * @returns {Promise<Named[]>}
- */
-export async function fetchReferenced(uris, { files, base }, { signal: outer, onProgress, resolve }) {
-  const failed = new AbortController();
-  const signal = AbortSignal.any(outer ? [outer, failed.signal] : [failed.signal]);
-  const total = { bytes: base ? files[0].blob.size : 0 };
-
-  const fetchOne = async (/** @type {string} */ uri) => {
-    const resolved = resolve && (await abortable(ask(resolve, uri, { base, signal }), signal));
-    if (resolved === undefined || resolved === null) {
-      return base && readBody(await requestWithin(base, uri, signal), uri, total, { signal });
-    }
-    if (typeof resolved === 'string' || resolved instanceof URL) {
-      return readBody(await request(parseUrl(resolved), { signal }), uri, total, { signal });
-    }
-    if (resolved instanceof Response) return readBody(resolved, uri, total, { signal });
-    const blob = toBlob(resolved);
-    if (!blob) throw badArgument('resolve', 'must return a URL, a Response, a Blob, bytes or nothing');
-    checkSize((total.bytes += blob.size));
-    return blob;
-  };
-
-  /** @type {Named[]} */
-  const fetched = [];
-  const queue = uris.values();
-  const lane = async () => {
-    for (const name of queue) {
-      signal.throwIfAborted();
-      const blob = await fetchOne(name);
-      if (blob) onProgress?.(fetched.push({ name, blob }) / uris.length);
-    }
-  };
-  try {
-    await Promise.all(Array.from({ length: PARALLEL_FETCHES }, lane));
-    return fetched;
-  } finally {
-    failed.abort();
-  }
-}
-
-/**
- * Every file of a drop, with those inside folders. Each is named by its path. Call it during the `drop` event.
- * @param {DataTransfer} dataTransfer
- * @returns {Promise<File[]>}
- */
-export async function filesFromDrop(dataTransfer) {
-  // The items are emptied when the event ends, so they are all taken before the first wait.
-  const items = [...dataTransfer.items].filter((item) => item.kind === 'file');
-  const pending = items.map((item) => {
-    const entry = item.webkitGetAsEntry();
-    return entry?.isDirectory ? entry : item.getAsFile();
-  });
-  /** @type {File[]} */
-  const files = [];
-  try {
-    for (const entry of pending) {
-      if (pending.length > MAX_FILES) {
-        const message = `More than the limit of ${MAX_FILES} files were dropped. Drop only the model's own folder.`;
-        throw new BirnamError('limit-exceeded', message);
-      }
-      if (entry instanceof File) files.push(entry);
-      else if (entry?.isDirectory) pending.push(...(await list(/** @type {FileSystemDirectoryEntry} */ (entry))));
-      else if (entry) files.push(await fileAt(/** @type {FileSystemFileEntry} */ (entry)));
-    }
-  } catch (cause) {
-    if (cause instanceof BirnamError) throw cause;
-    throw new BirnamError('fetch-failed', `The dropped folder cannot be read (${cause}). Drop it again.`, { cause });
-  }
-  return files;
-}
-
-/** @param {FileSystemDirectoryEntry} folder */
-async function list(folder) {
-  const reader = folder.createReader();
-  /** @type {FileSystemEntry[]} */
-  const entries = [];
-  while (entries.length <= MAX_FILES) {
-    // Each call gives only the next hundred or so.
-    const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
-    if (batch.length === 0) break;
-    entries.push(...batch);
-  }
-  return entries;
-}
-
-/** @param {FileSystemFileEntry} entry */
-async function fileAt(entry) {
-  const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
-  return new File([file], entry.fullPath.slice(1), { type: file.type, lastModified: file.lastModified });
-}
-
 /** @param {unknown} value */
-function toBlob(value) {
+export function toBlob(value) {
   if (kindOf(value) === 'Blob' || kindOf(value) === 'File') return /** @type {Blob} */ (value);
   if (kindOf(value) !== 'ArrayBuffer' && !ArrayBuffer.isView(value)) return undefined;
   const bytes = /** @type {ArrayBuffer | ArrayBufferView<ArrayBuffer>} */ (value);
@@ -170,53 +71,17 @@ function toBlob(value) {
 }
 
 /** @param {string | URL} address */
-function parseUrl(address) {
+export function parseUrl(address) {
   const base = globalThis.document?.baseURI ?? location.href;
   if (address === '' || !URL.canParse(address, base)) throw badArgument('source', `is not a URL: ${brief(address)}`);
   return new URL(address, base);
 }
 
 /**
- * @param {Resolver} resolve
- * @param {Parameters<Resolver>} args
- */
-async function ask(resolve, ...args) {
-  try {
-    return await resolve(...args);
-  } catch (cause) {
-    if (cause instanceof BirnamError) throw cause;
-    throw new BirnamError('fetch-failed', `The resolver failed for ${brief(args[0])} (${cause}).`, { cause });
-  }
-}
-
-/**
- * Requests a URI from a model, if it stays within the model's origin. No request ever leaves it, even by a redirect.
- * @param {URL} base
- * @param {string} uri
- * @param {AbortSignal} signal
- */
-async function requestWithin(base, uri, signal) {
-  const forbidden = (/** @type {string} */ cause) => {
-    const remedy = 'Put that file beside the model, or allow it with the `resolve` option';
-    return new BirnamError('forbidden-uri', `The model refers to ${brief(uri)}, which ${cause}. ${remedy}.`);
-  };
-  const url = URL.canParse(uri, base) ? new URL(uri, base) : undefined;
-  if (url?.protocol !== base.protocol || url.host !== base.host) throw forbidden("is outside the model's origin");
-
-  const response = await request(url, { signal, redirect: 'manual' });
-  if (response.type !== 'opaqueredirect') return response;
-  // Scripts cannot see where a redirect leads. The browser can confine one, but only to the page's own origin.
-  return fetch(url, { signal, mode: 'same-origin' }).catch(() => {
-    signal.throwIfAborted();
-    throw forbidden("redirects, and may leave the model's origin");
-  });
-}
-
-/**
  * @param {URL} url
  * @param {RequestInit} options
  */
-async function request(url, options) {
+export async function request(url, options) {
   try {
     return await fetch(url, options);
   } catch (cause) {
@@ -232,7 +97,7 @@ async function request(url, options) {
  * @param {{ bytes: number }} total
  * @param {Task} task
  */
-async function readBody(response, name, total, { signal, onProgress }) {
+export async function readBody(response, name, total, { signal, onProgress }) {
   const stated = Number(response.headers.get('content-length'));
   let received = 0;
   const counter = new TransformStream({
@@ -258,7 +123,7 @@ async function readBody(response, name, total, { signal, onProgress }) {
 }
 
 /** @param {number} bytes */
-function checkSize(bytes) {
+export function checkSize(bytes) {
   if (bytes <= MAX_BYTES) return;
   const remedy = 'Export it with smaller textures or fewer triangles';
   const message = `The model has more than the limit of ${MAX_BYTES} bytes of files. ${remedy}.`;
@@ -271,7 +136,7 @@ function checkSize(bytes) {
  * @param {string} remedy
  * @param {unknown} [cause]
  */
-function fetchFailed(name, reason, remedy, cause) {
+export function fetchFailed(name, reason, remedy, cause) {
   return new BirnamError('fetch-failed', `${brief(name)} could not be fetched (${reason}). ${remedy}.`, { cause });
 }
 
@@ -279,7 +144,7 @@ function fetchFailed(name, reason, remedy, cause) {
  * In quotes, and cut short, since an address may be a whole file.
  * @param {string | URL} address
  */
-function brief(address) {
+export function brief(address) {
   const text = String(address);
   return `"${text.length > 200 ? `${text.slice(0, 200)}…` : text}"`;
 }

@@ -45,6 +45,7 @@
  * @property {HTMLCanvasElement | OffscreenCanvas} [canvas] Frames have its `width` and `height`.
  * @property {GPUDevice} [device] The host's own. By default Birnam makes one, and replaces it if it is lost.
  * @property {number} [maxGpuBytes] Past it, a call fails with `out-of-memory` rather than allocate.
+ * @property {number} [maxAssetBytes] The budget for atlases and meshes on the GPU. The default is 512 MB.
  * @property {number} [maxPixels] A view with more pixels is drawn smaller and scaled up. The default is 2.5 million.
  * @property {boolean} [compress] Stores atlases as BC7 or ASTC, if the device has one. The default is on, except on software.
  * @property {boolean | { name?: string, maxBytes?: number }} [cache] Keeps bakes in the browser for later visits.

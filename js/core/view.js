@@ -116,13 +116,25 @@ export class View {
 
   /**
    * The frame as a user sees it once settled: sRGB, with straight alpha that is coverage. Changes no view.
+   * It waits for the fine mips and meshes that it needs.
    * @param {SnapshotOptions} options
    * @returns {Promise<ImageData>}
    */
   async snapshot(options) {
     const { engine, view } = this.#live;
     const [text, { width, height }] = [picture(options), options];
-    const rgba = await this.#core.run({}, () => engine.snapshot(view, text));
+    const take = async () => {
+      const planned = engine.planSnapshot(view, text);
+      try {
+        // With nothing to wait for, it is drawn within this call. A detail that fails has been reported.
+        const loading = this.#core.residency.load();
+        if (loading) await loading;
+        return engine.snapshot(planned);
+      } finally {
+        planned.free();
+      }
+    };
+    const rgba = await this.#core.run({}, take);
     return new ImageData(new Uint8ClampedArray(rgba.buffer), width, height);
   }
 

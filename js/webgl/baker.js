@@ -25,7 +25,7 @@ export class Baker {
   async bake(...given) {
     const [core, asset] = [this.#core, await this.birnam.bake(...given)];
     const pack = core.run({ signal: given[1]?.signal }, (task) =>
-      core.engine.packAsset(core.numberOf('asset', asset), true, task),
+      core.engine.packAsset(core.numberOf('asset', asset), true, false, task),
     );
     return pack.finally(() => asset.dispose());
   }

@@ -1,11 +1,9 @@
 // The engine that WebGL draws from. It loads saved assets, and borrows WebGPU to make new ones.
 
-import { fields } from '../core/arguments.js';
 import { Core } from '../core/core.js';
 import { BirnamError } from '../core/error.js';
 import { Forest } from '../core/forest.js';
-import { readOneFile } from '../core/sources.js';
-import { stretch } from '../core/task.js';
+import { loadAsset } from '../core/saving.js';
 import { compileWebgl } from '../module.js';
 import { runInWorker } from '../workers.js';
 
@@ -30,10 +28,14 @@ export class WebGLCore extends Core {
   /**
    * @param {Engine} engine
    * @param {() => boolean} isLost
+   * @param {number} [maxAssetBytes]
    */
-  constructor(engine, isLost) {
+  constructor(engine, isLost, maxAssetBytes) {
     const read = () => refuse('This', "Load the asset's file in a Birnam of its own");
-    super(/** @type {any} */ (Object.assign(engine, { readAtlas: read, activeTiles: read, prepare() {} })));
+    super(
+      /** @type {any} */ (Object.assign(engine, { readAtlas: read, activeTiles: read, prepare() {} })),
+      maxAssetBytes,
+    );
     this.own = engine;
     this.#isLost = isLost;
     this.lifetime.addEventListener('abort', () => this.#baker?.then((baker) => baker.dispose()).catch(() => {}));
@@ -41,6 +43,11 @@ export class WebGLCore extends Core {
 
   get lost() {
     return this.#isLost();
+  }
+
+  /** @type {Core['runJob']} */
+  async runJob(name, args, task = { signal: this.lifetime }) {
+    return runInWorker({ name, args, module: await compileWebgl(), kind: 'webgl' }, task);
   }
 
   /** Fetches the WebGPU renderer, and starts it on a device of its own. A failure is not remembered. */
@@ -78,17 +85,9 @@ export class WebGLForest extends Forest {
    * @returns {Promise<Asset>}
    */
   async loadAsset(source, options = {}) {
-    const core = this.#core;
-    /** @param {import('../core/task.js').Running} task */
-    const load = async (task) => {
-      core.onLoadStart();
-      const file = await readOneFile(source, stretch(task, 0, 0.8));
-      const module = await compileWebgl();
-      const packed = await runInWorker({ name: 'openAsset', args: [file], module, kind: 'webgl' }, task);
-      task.signal.throwIfAborted();
-      return core.asset(core.own.loadAsset(/** @type {Uint8Array} */ (packed)));
-    };
-    return core.run(fields('options', options), load, (asset) => asset.dispose());
+    this.#core.lifetime.throwIfAborted();
+    this.#core.onLoadStart();
+    return loadAsset(this.#core, source, options);
   }
 
   /** @type {Birnam['bake']} */
@@ -96,8 +95,9 @@ export class WebGLForest extends Forest {
     const core = this.#core;
     core.onLoadStart();
     const packed = await (await core.baker()).bake(model, options);
-    core.lifetime.throwIfAborted();
-    return core.asset(core.own.loadAsset(packed));
+    /** @param {import('../core/task.js').Running} task */
+    const load = async (task) => core.asset(await core.own.loadAsset(packed, 0, undefined, task));
+    return core.run({ signal: options?.signal }, load, (asset) => asset.dispose());
   };
   /** @type {Birnam['loadModel']} */
   loadModel = async (...given) => (await this.#core.baker()).birnam.loadModel(...given);

@@ -2,6 +2,7 @@
 
 import { fields, nothingElse } from '../core/arguments.js';
 import { badArgument } from '../core/error.js';
+import { checkMaxAssetBytes } from '../core/residency.js';
 import { runTask } from '../core/task.js';
 import { splitCamera } from '../hosts/bridge/camera.js';
 import { Reporter } from '../hosts/bridge/report.js';
@@ -18,7 +19,7 @@ import { borrowState, NO_HOOKS, Programs } from './programs.js';
 /** @import { Drawable } from './device.js' */
 /** @import { Frame } from './programs.js' */
 
-/** @typedef {{ maxGpuBytes?: number } & Task} WebGLOptions Past `maxGpuBytes`, a load or an edit fails with `out-of-memory`. */
+/** @typedef {Pick<import('../core/types.js').CreateOptions, 'maxGpuBytes' | 'maxAssetBytes'> & Task} WebGLOptions */
 /** @typedef {'color' | 'multisampled' | 'solid' | 'shadow' | 'kept-shadow' | 'pick'} Pass See `src/webgl/draws.rs`. */
 
 /**
@@ -56,20 +57,24 @@ export class ContextRenderer {
    * @param {WebGLOptions} [options]
    */
   static async create(options = {}) {
-    const { maxGpuBytes = Infinity, signal, onProgress, ...rest } = fields('options', options);
-    nothingElse(rest, 'maxGpuBytes, signal and onProgress');
+    const { maxGpuBytes = Infinity, maxAssetBytes, signal, onProgress, ...rest } = fields('options', options);
+    nothingElse(rest, 'maxGpuBytes, maxAssetBytes, signal and onProgress');
+    checkMaxAssetBytes(maxAssetBytes);
     if (!(typeof maxGpuBytes === 'number' && maxGpuBytes > 0))
       throw badArgument('maxGpuBytes', 'must be a number above 0');
     await runTask(new AbortController().signal, { signal, onProgress }, (task) =>
       abortable(start(task.onProgress), task.signal),
     );
-    return new ContextRenderer(new Engine(maxGpuBytes));
+    return new ContextRenderer(new Engine(maxGpuBytes), maxAssetBytes);
   }
 
-  /** @param {Engine} engine */
-  constructor(engine) {
+  /**
+   * @param {Engine} engine
+   * @param {number} [maxAssetBytes]
+   */
+  constructor(engine, maxAssetBytes) {
     this.#engine = engine;
-    this.core = new WebGLCore(engine, () => !this.device);
+    this.core = new WebGLCore(engine, () => !this.device, maxAssetBytes);
     this.birnam = new WebGLForest(this.core);
     this.core.lifetime.addEventListener('abort', () => {
       this.#listening.abort();

@@ -1,6 +1,6 @@
 // The constants and structs that Rust shares with the rules and with WebGL's programs. The build writes them to `src/rules/`.
 
-import package::rules::card::{ASSET_BLENDS, ASSET_PARALLAX, ASSET_SPARSE};
+import package::rules::card::{ASSET_BLENDS, ASSET_PARALLAX, ASSET_SPARSE, MIN_TEXEL_PIXELS};
 import package::rules::instance::SLOT_BITS;
 import package::rules::views::PAGE_SIZE;
 import package::rules::wind::MAX_LEAN;
@@ -30,5 +30,5 @@ fn reach_shared_names() {
     _ = array(TABLE_WIDTH, ASSET_TEXELS, TILE_PLACES, TILE_TEXELS, MESHES_NEVER, MESHES_NEAR, MESHES_ALWAYS, OUTLINE_SHIFTS);
     _ = array(COVERAGE_SAMPLES, COVERAGE_DITHER, COVERAGE_CUTOFF, COVERAGE_FRINGE, DRAW_ALL, DRAW_SELECTED, DRAW_OUTLINE);
     _ = array(SLOT_BITS, HANDOVER_STEPS, PLOT_SIDE, PLOT_TEXELS);
-    _ = MIN_BRIGHTNESS * MAX_LEAN * MAX_PLOT_SLOPE * SOLID_PIXELS;
+    _ = MIN_TEXEL_PIXELS * MIN_BRIGHTNESS * MAX_LEAN * MAX_PLOT_SLOPE * SOLID_PIXELS;
 }

@@ -57,9 +57,10 @@ impl Plane {
 }
 
 /// How texels are stored. In every encoding, a row of texels or of blocks takes four bytes per texel of width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Encoding {
+    #[default]
     Rgba8,
     Bc7,
     /// In blocks of 4 × 4, for a device without BC. No file holds it.

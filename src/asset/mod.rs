@@ -1,5 +1,6 @@
 //! An asset as plain data, with no GPU in it. Baking makes one, saving writes one, and a back end uploads one.
 
+mod detail;
 mod impostor;
 mod layout;
 mod method;
@@ -8,6 +9,7 @@ mod parameters;
 mod texels;
 mod wire;
 
+pub use detail::{AssetHead, Detail, DetailData, DetailSource, Pending, gpu_bytes};
 pub use impostor::{Impostor, TileFrame};
 pub use layout::{COARSE_SIDE, Encoding, PAGE_SIZE, Plane, SheetLayout, TILE_SIZES};
 pub use method::{Method, Silhouette};

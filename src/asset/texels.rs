@@ -10,6 +10,8 @@ pub struct Texels {
     pub layout: SheetLayout,
     pub encoding: Encoding,
     pub mips: Range<u32>,
+    /// Whether it must be saved as it is, since it has been through a file's losses once already.
+    pub is_final: bool,
     /// For each [`Plane`], those of the mips that it has, one after another, with no padding.
     pub planes: Vec<Vec<u8>>,
 }
@@ -17,7 +19,7 @@ pub struct Texels {
 impl Texels {
     pub fn new(layout: SheetLayout, encoding: Encoding, mips: Range<u32>, planes: Vec<Vec<u8>>) -> Result<Self> {
         layout.check_saved()?;
-        let it = Self { layout, encoding, mips, planes };
+        let it = Self { layout, encoding, mips, is_final: false, planes };
         let listed = Plane::listed(it.has_exact_plane() && encoding.is_compressed());
         let whole = |&plane: &Plane| it.planes[plane as usize].len() == it.byte_offset(plane, it.mips.end);
         let has_mips = !it.mips.is_empty() && it.mips.end <= layout.mips().end;
@@ -25,6 +27,10 @@ impl Texels {
             return Err(damaged("its atlas is not of the size that it states"));
         }
         Ok(it)
+    }
+
+    pub fn made_final(self) -> Self {
+        Self { is_final: true, ..self }
     }
 
     pub fn has_exact_plane(&self) -> bool {
@@ -71,13 +77,13 @@ impl Texels {
                 bytes.extend_from_slice(&self.rgba8(plane, mip)?);
             }
         }
-        Ok(Self { layout: self.layout, encoding: Encoding::Rgba8, mips: self.mips.clone(), planes })
+        Ok(Self { encoding: Encoding::Rgba8, mips: self.mips.clone(), planes, ..*self })
     }
 
     /// A copy of some of its mips.
     pub fn only(&self, mips: Range<u32>) -> Self {
         let planes = self.listed_planes().iter().map(|&plane| self.stored(plane, mips.clone()).to_vec()).collect();
-        Self { layout: self.layout, encoding: self.encoding, mips, planes }
+        Self { mips, planes, ..*self }
     }
 
     /// Adds the mips that follow its last.

@@ -10,7 +10,7 @@ use crate::{
     Result,
     asset::{AssetData, Encoding},
     model::{ImportOptions, Loader, Model, SplitBy},
-    saved::VERSION,
+    saved::SavedFile,
     webgpu::atlas::Placement,
 };
 use serde_json::{Value, json};
@@ -37,11 +37,11 @@ fn describe_model(path: &Path, options: &ImportOptions, by: SplitBy) -> Result<V
     }))
 }
 
-fn describe_asset(saved: &AssetData) -> Result<Value> {
+fn describe_asset(saved: &AssetData, version: u64) -> Result<Value> {
     let impostor = &saved.impostor;
     let bytes = |encoding| Placement::bytes_for(impostor.technique(), impostor.layout(), encoding);
     Ok(json!({
-        "version": VERSION,
+        "version": version,
         "technique": impostor.technique(),
         "tiles": impostor.tiles.len(),
         "tileSize": impostor.tile_size,
@@ -58,7 +58,9 @@ fn describe(found: Found, options: &ImportOptions, by: SplitBy) -> Value {
     let asset = found.problem.map_or_else(|| files::open_asset(&found.path), Err);
     let described = asset.and_then(|asset| match asset {
         None => Ok(("model", describe_model(&found.path, options, by)?)),
-        Some(saved) => Ok(("asset", describe_asset(&saved)?)),
+        Some(saved) => {
+            Ok(("asset", describe_asset(&saved, SavedFile::from_json(&files::read(&found.path)?)?.version())?))
+        }
     });
     let (kind, details) = described.unwrap_or_else(|error| ("error", json!(error)));
     json!({ "file": found.path.display().to_string(), kind: details })

@@ -1,6 +1,9 @@
 //! Keeping track of assets.
 
-use super::{Backend, Engine, State};
+use super::{
+    Backend, Engine, State,
+    residency::{Details, Residency},
+};
 use crate::{
     Error, ErrorCode, Result,
     asset::{Impostor, Technique},
@@ -30,7 +33,7 @@ pub struct AssetInfo {
     pub technique: Technique,
     pub tiles: u32,
     pub tile_size: u32,
-    /// The atlas alone.
+    /// The atlas alone, with every mip resident.
     pub gpu_bytes: u64,
     pub compressed: bool,
     pub origin: AssetOrigin,
@@ -42,6 +45,9 @@ pub struct AssetInfo {
     /// The width of its bounding sphere on screen above which the mesh takes over.
     pub switch_pixels: f32,
     pub instances: usize,
+    /// The finest mip that is on the GPU now, where 0 is the finest of all, and whether the mesh is.
+    pub resident_mip: u32,
+    pub resident_mesh: bool,
 }
 
 pub(super) struct Entry<S> {
@@ -49,17 +55,23 @@ pub(super) struct Entry<S> {
     /// See [`Backend::Source`].
     pub source: S,
     pub info: AssetInfo,
+    pub details: Details,
 }
 
 pub(super) struct Assets<S> {
     /// By [`AssetIndex`].
     pub entries: Vec<Option<Entry<S>>>,
     pub last_handle: u32,
+    pub residency: Residency,
 }
 
 impl<S> Assets<S> {
     pub fn new() -> Self {
-        Self { entries: Vec::new(), last_handle: 0 }
+        Self { entries: Vec::new(), last_handle: 0, residency: Residency::default() }
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = (AssetIndex, &Entry<S>)> {
+        self.entries.iter().enumerate().filter_map(|(index, entry)| Some((index as AssetIndex, entry.as_ref()?)))
     }
 
     pub fn find(&mut self, asset: Asset) -> Result<(AssetIndex, &mut Entry<S>)> {
@@ -90,6 +102,7 @@ impl<B: Backend> State<B> {
         index: AssetIndex,
         impostor: &Impostor,
         source: B::Source,
+        details: Details,
         origin: AssetOrigin,
     ) -> &mut Entry<B::Source> {
         let info = AssetInfo {
@@ -99,17 +112,20 @@ impl<B: Backend> State<B> {
             gpu_bytes: 0,
             compressed: false,
             origin,
-            mesh_bytes: 0,
+            mesh_bytes: details.mesh_bytes(),
             bounds: impostor.bounds,
             trunk: impostor.trunk,
             switch_pixels: impostor.switch_pixels,
             instances: 0,
+            resident_mip: 0,
+            resident_mesh: false,
         };
         self.world.instances.set_asset(index, info.bounds.center(), info.bounds.radius());
         self.world.instances.set_marker(index, impostor.marker_pixels().is_some());
         self.assets.last_handle += 1;
+        self.assets.residency.invalidate();
         let handle = Asset(self.assets.last_handle);
-        self.assets.entries[usize::from(index)].insert(Entry { handle, source, info })
+        self.assets.entries[usize::from(index)].insert(Entry { handle, source, info, details })
     }
 }
 
@@ -117,7 +133,8 @@ impl<B: Backend> Engine<B> {
     pub fn asset_info(&self, asset: Asset) -> Result<AssetInfo> {
         let State { assets, world, .. } = &mut *self.state()?;
         let (index, entry) = assets.find(asset)?;
-        Ok(AssetInfo { instances: world.instances.count_of(index), ..entry.info.clone() })
+        let (resident_mip, resident_mesh) = (entry.details.first_mip, entry.details.has_mesh);
+        Ok(AssetInfo { instances: world.instances.count_of(index), resident_mip, resident_mesh, ..entry.info.clone() })
     }
 
     /// Sets the width of an asset's bounding sphere on screen, in pixels, above which its mesh takes over.
@@ -129,6 +146,7 @@ impl<B: Backend> Engine<B> {
         let (index, entry) = assets.find(asset)?;
         entry.info.switch_pixels = pixels;
         backend.asset_changed(index, Some(&entry.info));
+        assets.residency.invalidate();
         Ok(())
     }
 
@@ -151,6 +169,7 @@ impl<B: Backend> Engine<B> {
         }
         state.assets.entries[usize::from(index)] = None;
         state.backend.asset_changed(index, None);
+        state.assets.residency.invalidate();
         Ok(())
     }
 }

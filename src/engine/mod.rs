@@ -9,6 +9,7 @@ mod covers;
 mod editing;
 mod environment;
 mod feed;
+mod residency;
 #[cfg(feature = "webgl")]
 mod webgl;
 #[cfg(feature = "render")]
@@ -18,6 +19,7 @@ pub use assets::{Asset, AssetInfo, AssetOrigin};
 pub use backend::Backend;
 pub use editing::{ColorPart, Planted};
 pub use feed::{Feed, OnUnload};
+pub use residency::{AssetHost, DEFAULT_MAX_ASSET_BYTES, DetailLoad, Residence, ResidencyStats};
 #[cfg(feature = "webgl")]
 pub use webgl::WebGl;
 #[cfg(feature = "render")]
@@ -53,7 +55,8 @@ pub struct World {
     mirrored: bool,
 }
 
-struct State<B: Backend> {
+/// What an [`Engine`] holds. Only its back ends can read it.
+pub struct State<B: Backend> {
     world: World,
     assets: assets::Assets<B::Source>,
     backend: B,

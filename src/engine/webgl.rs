@@ -1,11 +1,18 @@
 //! The engine with the WebGL 2 back end. Without a context, as while one is lost, everything but drawing still works.
 
-use super::{Asset, AssetInfo, AssetOrigin, Backend, Engine, Feed, State, World, assets::Entry};
+use super::{
+    Asset, AssetInfo, AssetOrigin, Backend, Engine, Feed, State, World,
+    assets::Entry,
+    residency::{Details, Residence, Sources, ViewKey, sources_in},
+};
 use crate::{
-    Error, ErrorCode, Result,
-    asset::{AssetData, Encoding, PAGE_SIZE},
+    Error, ErrorCode, Result, Task,
+    asset::{
+        AssetData, AssetHead, Detail, DetailData, DetailSource, Encoding, PAGE_SIZE, PageLimits, Texels, damaged,
+        over_asset_budget,
+    },
     scene::{Admit, AssetIndex, CoverId, CoverInstance, Instances, Spot},
-    webgl::{self, Context, Frame, Gl, View},
+    webgl::{self, Context, Frame, Gl, Held, Pass, View},
 };
 use glam::{DVec3, IVec2};
 use std::rc::Rc;
@@ -20,7 +27,7 @@ pub struct WebGl {
 }
 
 impl Backend for WebGl {
-    type Source = Rc<AssetData>;
+    type Source = Held;
 
     fn edit<T>(&mut self, world: &mut World, edit: impl FnOnce(&mut Instances, Admit) -> Result<T>) -> Result<T> {
         let room =
@@ -42,6 +49,63 @@ impl Backend for WebGl {
         if let Some(context) = &mut self.context {
             context.change_asset(index, info.map(|info| info.switch_pixels));
         }
+    }
+}
+
+impl Residence for WebGl {
+    type Staged = DetailData;
+
+    fn page_bytes(&self) -> Option<[u64; 2]> {
+        let context = self.context.as_ref()?;
+        Some([context.page_bytes(), 2 * u64::from(context.compression().bytes(PAGE_SIZE * PAGE_SIZE))])
+    }
+
+    fn set_page_limits(&mut self, limits: PageLimits) {
+        self.context.iter_mut().for_each(|context| context.set_page_limits(limits));
+    }
+
+    async fn stage(engine: &Engine<Self>, _: Asset, data: DetailData, _: &dyn Task) -> Result<DetailData> {
+        Ok(if let DetailData::Mip(texels) = data { DetailData::Mip(engine.for_context(texels).await?) } else { data })
+    }
+
+    fn install(state: &mut State<Self>, index: AssetIndex, data: &DetailData) -> Result<Option<u64>> {
+        let (room, mut mesh_bytes) = (state.backend.room_for_assets(&state.world), None);
+        if let Some(context) = &mut state.backend.context {
+            context.add_detail(index, data, room)?;
+            mesh_bytes = context.residency(index).and_then(|it| it.1).filter(|_| matches!(data, DetailData::Mesh(_)));
+        }
+        for held in state.assets.entries[usize::from(index)].iter_mut().map(|entry| &mut entry.source) {
+            match data {
+                DetailData::Mip(texels) => held.mips.push(texels.clone()),
+                DetailData::Mesh(model) => held.data.model = Some(model.clone()),
+            }
+        }
+        Ok(mesh_bytes)
+    }
+
+    fn evict(state: &mut State<Self>, index: AssetIndex, detail: Detail) {
+        state.backend.context.iter_mut().for_each(|context| context.remove_detail(index, detail));
+        for held in state.assets.entries[usize::from(index)].iter_mut().map(|entry| &mut entry.source) {
+            if detail == Detail::Mesh { held.data.model = None } else { held.mips.truncate(held.mips.len() - 1) }
+        }
+    }
+
+    /// Every asset here was loaded, so every mip has a source.
+    async fn read_back(_: &Engine<Self>, _: Asset, _: u32) -> Result<Texels> {
+        Err(damaged("a part of it is missing"))
+    }
+}
+
+impl State<WebGl> {
+    fn add_asset(&mut self, held: &Held, details: &Details) -> Result<Asset> {
+        let (index, room) = (self.assets.free_index()?, self.backend.room_for_assets(&self.world));
+        if let Some(context) = &mut self.backend.context {
+            context.add_assets(&[(index, held, held.data.impostor.switch_pixels)], room)?;
+        }
+        let residency = self.backend.context.as_ref().and_then(|context| context.residency(index));
+        let entry = self.register(index, &held.data.impostor, held.clone(), details.clone(), AssetOrigin::File);
+        describe(entry, residency);
+        Ok(entry.handle)
     }
 }
 
@@ -71,8 +135,8 @@ impl Engine<WebGl> {
         }
         let Some(gl) = gl else { return Ok(()) };
         let mut context = Context::new(gl)?;
-        let live = (0..).zip(&assets.entries).filter_map(|(index, entry)| Some((index, entry.as_ref()?)));
-        let all: Vec<_> = live.map(|(index, entry)| (index, &entry.source, entry.info.switch_pixels)).collect();
+        let all: Vec<_> =
+            assets.live().map(|(index, entry)| (index, &entry.source, entry.info.switch_pixels)).collect();
         context.add_assets(&all, backend.room_for_assets(world))?;
         for (index, entry) in (0..).zip(&mut assets.entries) {
             entry.iter_mut().for_each(|entry| describe(entry, context.residency(index)));
@@ -81,32 +145,88 @@ impl Engine<WebGl> {
         Ok(())
     }
 
+    /// [`Self::load_whole`], for a program whose [host](super::AssetHost) never waits, as the default one does not.
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn load_asset(&self, data: AssetData) -> Result<Asset> {
-        data.check()?;
-        webgl::check_drawable(&data)?;
-        let (state, data) = (&mut *self.state()?, Rc::new(data));
-        let (index, room) = (state.assets.free_index()?, state.backend.room_for_assets(&state.world));
-        if let Some(context) = &mut state.backend.context {
-            context.add_assets(&[(index, &data, data.impostor.switch_pixels)], room)?;
+        use std::task::{Context, Poll, Waker};
+        match std::pin::pin!(self.load_whole(data, &())).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => result,
+            Poll::Pending => Err(Error::argument("host", "makes loads wait. Await `load_whole`")),
         }
-        let residency = state.backend.context.as_ref().and_then(|context| context.residency(index));
-        let entry = state.register(index, &data.impostor, data.clone(), AssetOrigin::File);
-        describe(entry, residency);
-        Ok(entry.handle)
     }
 
-    /// The asset as it was loaded, with its present switch size.
-    pub fn save(&self, asset: Asset) -> Result<AssetData> {
-        let mut state = self.state()?;
-        let (_, entry) = state.assets.find(asset)?;
-        let mut saved = AssetData::clone(&entry.source);
-        saved.impostor.switch_pixels = entry.info.switch_pixels;
+    /// Makes an asset of a saved one, which is kept for the details that are evicted.
+    pub async fn load_whole(&self, data: AssetData, task: &dyn Task) -> Result<Asset> {
+        data.check_whole()?;
+        let (head, sources) = self.split(&data)?;
+        self.load(head, sources, Some(data), task).await
+    }
+
+    /// Makes an asset of the start of a file. The rest is read from the file as it is needed.
+    pub async fn load_head(&self, head: AssetHead, file: Rc<dyn DetailSource>, task: &dyn Task) -> Result<Asset> {
+        head.check()?;
+        let sources = sources_in(&head, file);
+        self.load(head, sources, None, task).await
+    }
+
+    /// What the context will make of texels in an encoding.
+    fn encoding_for(&self, saved: Encoding) -> Result<Encoding> {
+        let compression = self.state()?.backend.context.as_ref().map(Context::compression);
+        Ok(compression.filter(|_| saved.is_compressed()).unwrap_or(saved))
+    }
+
+    async fn for_context(&self, texels: Rc<Texels>) -> Result<Rc<Texels>> {
+        let encoding = self.encoding_for(texels.encoding)?;
+        self.convert(texels, encoding).await
+    }
+
+    async fn load(
+        &self,
+        head: AssetHead,
+        sources: Sources,
+        whole: Option<AssetData>,
+        task: &dyn Task,
+    ) -> Result<Asset> {
+        webgl::check_drawable(&head.data)?;
+        let coarse =
+            Details::new(&head.data.impostor, self.encoding_for(head.data.texels.encoding)?, head.mesh_bytes, sources);
+        let AssetData { texels, model, .. } = self.first_upload(&head, &coarse, whole).await?;
+        let (texels, whole) = (self.for_context(texels).await?, coarse.whole());
+        task.check()?;
+        let finer = (texels.mips.start..coarse.first_mip).rev().map(|mip| mip..mip + 1);
+        let mips = [head.data.texels.mips.clone()].into_iter().chain(finer).map(|mips| Rc::new(texels.only(mips)));
+        let mut held = Held { data: AssetData { model, ..head.data }, mips: mips.collect() };
+        if texels.mips.start == 0 && held.data.model.is_some() == whole.has_mesh {
+            let state = &mut *self.state()?;
+            match state.has_room_for(&whole).then(|| state.add_asset(&held, &whole)) {
+                Some(added) if added != Err(over_asset_budget()) => return added,
+                _ => {}
+            }
+        }
+        held.mips.truncate(1);
+        held.data.model = None;
+        self.add_coarse(&coarse, |state| state.add_asset(&held, &coarse)).await
+    }
+
+    /// The asset as it was loaded, with its present switch size. What it has not yet fetched of its file, it fetches now.
+    pub async fn save(&self, asset: Asset, _: &dyn Task) -> Result<AssetData> {
+        let (mut saved, details) = {
+            let mut state = self.state()?;
+            let (_, entry) = state.assets.find(asset)?;
+            let mut saved = entry.source.data.clone();
+            saved.impostor.switch_pixels = entry.info.switch_pixels;
+            (saved, entry.details.clone())
+        };
+        details.gather(&mut saved, |_| true).await?;
         Ok(saved)
     }
 
     /// Uploads what has changed, and lists the draws of one pass.
     pub fn frame(&self, view: &View) -> Result<Frame> {
-        let State { world, backend, .. } = &mut *self.state()?;
+        let State { world, backend, assets } = &mut *self.state()?;
+        if view.pass != Pass::Pick {
+            assets.residency.watch(ViewKey::Unnamed, view.lens, matches!(view.pass, Pass::Shadow | Pass::KeptShadow));
+        }
         let lost = || Error::new(ErrorCode::DeviceLost, "The WebGL context was lost. Wait until the state is 'ready'.");
         backend.eye = view.lens.eye;
         backend.covers_changed(world)?;
@@ -148,9 +268,9 @@ impl Feed<WebGl> {
 }
 
 /// `residency` is [`Context::residency`].
-fn describe(Entry { source, info, .. }: &mut Entry<Rc<AssetData>>, residency: Option<(bool, u64)>) {
-    (info.compressed, info.mesh_bytes) = residency.unwrap_or((source.texels.encoding.is_compressed(), 0));
-    let encoding = if info.compressed { Encoding::Bc7 } else { Encoding::Rgba8 };
-    // The four planes and their mips come to 10/3 of the first plane's mip 0.
-    info.gpu_bytes = u64::from(encoding.bytes(PAGE_SIZE * source.texels.layout.rows())) * 10 / 3;
+fn describe(Entry { source, info, details, .. }: &mut Entry<Held>, residency: Option<(bool, Option<u64>)>) {
+    let (compressed, mesh_bytes) = residency.unwrap_or((details.encoding.is_compressed(), None));
+    let (layout, encoding) = (source.data.texels.layout, if compressed { Encoding::Bc7 } else { Encoding::Rgba8 });
+    (info.compressed, info.gpu_bytes) = (compressed, layout.bytes(encoding, false, &layout.mips()));
+    info.mesh_bytes = mesh_bytes.unwrap_or(info.mesh_bytes);
 }

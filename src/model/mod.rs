@@ -19,12 +19,12 @@ mod wire;
 pub use bounds::Bounds;
 pub use grow::{GrowOptions, SPECIES, grow, grow_with};
 pub use import::{ImportOptions, Origin, SplitBy, Up};
-pub(crate) use load::check_not_placeholder;
 #[cfg(any(feature = "cli", not(target_arch = "wasm32")))]
 pub use load::load_path;
 #[doc(hidden)]
 pub use load::scene_graph;
 pub use load::{File, Loader, load_bytes};
+pub(crate) use load::{check_not_placeholder, png_jpeg};
 pub use material::{AlphaMode, Image, Material, Texture, Volume, Wrap};
 pub use material_options::{Alpha, MaterialOptions};
 pub use picture::ImageOptions;

@@ -1,6 +1,6 @@
 //! An atlas as PNG files with a JSON description, for other engines.
 
-use super::{VERSION, as_json};
+use super::as_json;
 use crate::{
     Error, Result,
     asset::{AssetData, PAGE_SIZE, Plane, Texels},
@@ -8,13 +8,19 @@ use crate::{
 };
 use serde_json::json;
 
+const DESCRIPTION_VERSION: u32 = 1;
+
 /// # Panics
 /// If the image is empty, or does not hold four bytes a texel.
 pub fn encode_png(image: &Image) -> Vec<u8> {
+    png_at_level(image, 2)
+}
+
+pub(super) fn png_at_level(image: &Image, level: u8) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, image.width, image.height);
     encoder.set_color(png::ColorType::Rgba);
-    encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+    encoder.set_deflate_compression(png::DeflateCompression::Level(level));
     let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&image.rgba));
     written.expect("the image is whole");
     bytes
@@ -62,8 +68,7 @@ impl AssetData {
             return Err(Error::argument("columns", format_args!("must be from 1 to {count}, the number of tiles")));
         }
         let rows = count.div_ceil(columns);
-        let mut description =
-            json!({ "version": VERSION, "columns": columns, "rows": rows, "impostor": as_json(&self.impostor) });
+        let mut description = json!({ "version": DESCRIPTION_VERSION, "columns": columns, "rows": rows, "impostor": as_json(&self.impostor) });
         let mut files = Vec::new();
         for plane in Plane::ALL {
             let file = format!("{name}.{}.png", plane.name());

@@ -2,6 +2,7 @@
 //!
 //! Reading is in every build. Writing needs the `codecs` feature, which a browser fetches on first use.
 
+mod blocks;
 #[cfg(feature = "codecs")]
 mod cards;
 mod checksum;
@@ -10,13 +11,17 @@ mod export;
 mod extension;
 #[cfg(feature = "codecs")]
 mod materials;
+mod mesh;
 mod read;
+#[cfg(feature = "codecs")]
+mod simplify;
 #[cfg(feature = "codecs")]
 mod write;
 
 #[cfg(feature = "codecs")]
 pub use export::encode_png;
 pub use extension::{EXTENSION, VERSION};
+pub use read::{Opened, SavedFile};
 
 /// By way of text, which keeps each number as short as its 32 bits allow.
 #[cfg(feature = "codecs")]

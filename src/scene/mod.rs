@@ -33,7 +33,7 @@ pub use ground_detail::ground_detail;
 pub use instances::{
     Admit, AssetIndex, Canopy, CanopyPatch, CoverId, Demand, Group, Instances, MAX_COVERS, MAX_INSTANCES,
     MAX_PLOT_SLOPE, PLOT_CHUNKS, PLOT_SIDE, PackedChunk, PackedInstance, Placements, PlotArea, PlotSlots, Restoration,
-    Transforms,
+    ScreenSize, Transforms,
 };
 pub use journal::{Change, ChangeKind, Cursor, Journal};
 pub use raster::{

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Result,
-    asset::{AssetData, Encoding, PageLimits, Placement, Technique, Texels},
+    asset::{AssetData, Detail, DetailData, Encoding, PageLimits, Placement, Technique, Texels},
     rules::{self, ASSET_COMPRESSED, ASSET_SPARSE, ASSET_TEXELS, TILE_PLACES, TILE_TEXELS},
     scene::AssetIndex,
 };
@@ -112,6 +112,39 @@ impl Assets {
         if let Some(Some(resident)) = self.residents.get_mut(usize::from(index)) {
             resident.switch_pixels = pixels;
             self.stale.push(index);
+        }
+    }
+
+    /// Adds an asset's mesh, or the mip before its finest, and says which.
+    pub fn add_detail(&mut self, device: &Rc<Device>, index: AssetIndex, data: &DetailData) -> Result<Option<Detail>> {
+        let Some(Some(resident)) = self.residents.get_mut(usize::from(index)) else { return Ok(None) };
+        self.stale.push(index);
+        Ok(Some(match data {
+            DetailData::Mesh(model) => {
+                (resident.mesh, resident.data.model) = (Some(Mesh::new(device, model)?), Some(model.clone()));
+                Detail::Mesh
+            }
+            DetailData::Mip(texels) => {
+                let texels = for_device(texels, device.gl.compression())?;
+                self.pages[usize::from(resident.compressed)]
+                    .allocator
+                    .take(&mut resident.placement, texels.mips.clone())?;
+                resident.has_new_places = true;
+                Detail::Mip(resident.mips.push_mut(texels).mips.start)
+            }
+        }))
+    }
+
+    /// Removes an asset's mesh, or its finest mip.
+    pub fn remove_detail(&mut self, index: AssetIndex, detail: Detail) {
+        let Some(Some(resident)) = self.residents.get_mut(usize::from(index)) else { return };
+        self.stale.push(index);
+        if let Detail::Mip(mip) = detail {
+            self.pages[usize::from(resident.compressed)].allocator.release(&mut resident.placement, mip..mip + 1);
+            resident.mips.pop();
+            resident.uploaded = resident.uploaded.min(resident.mips.len());
+        } else {
+            (resident.mesh, resident.data.model) = (None, None);
         }
     }
 

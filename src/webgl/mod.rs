@@ -13,11 +13,14 @@ mod looks;
 mod mesh;
 mod orders;
 mod plots;
+mod residency;
 mod shadows;
 mod store;
 
+pub use astc::for_device;
 pub use draws::{Blend, Draw, Frame, Pass};
 pub use gl::{DrawableSpec, Gl, TextureSpec, over_budget};
+pub use residency::Held;
 
 use crate::{
     Error, ErrorCode, Result,
@@ -143,23 +146,6 @@ impl Context {
             - self.store.bytes()
             - self.shadows.bytes()
             - self.lists.iter().map(|kept| kept.table.texture.bytes).sum::<u64>()
-    }
-
-    /// Whether an asset's atlas is compressed here, and its mesh's bytes.
-    pub fn residency(&self, index: AssetIndex) -> Option<(bool, u64)> {
-        self.assets.get(index).map(|asset| (asset.compressed, asset.mesh.as_ref().map_or(0, |mesh| mesh.bytes())))
-    }
-
-    /// Uploads assets with their switch sizes. If [`Self::asset_bytes`] would pass `limit`, or on any error, none is added.
-    pub fn add_assets(&mut self, added: &[(AssetIndex, &Rc<AssetData>, f32)], limit: u64) -> Result<()> {
-        self.device.limit.set(limit.saturating_add(self.bytes() - self.asset_bytes()));
-        let result = (added.iter())
-            .try_for_each(|&(index, data, switch_pixels)| {
-                self.assets.insert(&self.device, index, data, std::slice::from_ref(&data.texels), switch_pixels)
-            })
-            .and_then(|()| self.assets.upload(&self.device));
-        self.device.limit.set(u64::MAX);
-        result.inspect_err(|_| added.iter().for_each(|&(index, ..)| self.assets.remove(index)))
     }
 
     /// With `None`, the asset is removed.

@@ -11,7 +11,7 @@ import { output, ROOT } from '../../scripts/setup/shell.js';
 import { kitRunner } from './support/browser.js';
 
 const MODELS = process.env.BIRNAM_MODELS;
-const FIXTURES = join(ROOT, 'tests', 'fixtures', 'v1');
+const FIXTURES = join(ROOT, 'tests', 'fixtures');
 const OUT = join(ROOT, 'out', 'saving');
 rmSync(OUT, { recursive: true, force: true });
 mkdirSync(OUT, { recursive: true });
@@ -43,20 +43,22 @@ async function checkAsGltf(t, folder, route) {
   writeFileSync(join(OUT, 'list.json'), JSON.stringify(names.map((name) => route + name)));
   return inBrowser(t, async () => {
     const { GLTFLoader } = await import('/three/examples/jsm/loaders/GLTFLoader.js');
+    const { MeshoptDecoder } = await import('/three/examples/jsm/libs/meshopt_decoder.module.js');
     const triangles = {};
     for (const url of await (await fetch('/out/list.json')).json()) {
       triangles[url] = 0;
-      const { scene } = await new GLTFLoader().loadAsync(url);
+      const { scene } = await new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).loadAsync(url);
       scene.traverse(({ geometry }) => (triangles[url] += (geometry?.index.count ?? 0) / 3));
     }
     return triangles;
   });
 }
 
-test('the version-1 files are valid glTF that shows the mesh or crossed cards', async (t) => {
+test('the files of each version are valid glTF that shows the mesh or crossed cards', async (t) => {
   const triangles = await checkAsGltf(t, FIXTURES, '/fixtures/');
-  assert.equal(Object.keys(triangles).length, 9);
-  assert.deepEqual([triangles['/fixtures/hemi-octahedral.glb'], triangles['/fixtures/ring.glb']], [252, 4]);
+  assert.equal(Object.keys(triangles).length, 19);
+  for (const folder of ['/fixtures/v1', '/fixtures/v2'])
+    assert.deepEqual([triangles[`${folder}/hemi-octahedral.glb`], triangles[`${folder}/ring.glb`]], [252, 4]);
 });
 
 test('an asset comes back the same, compressed or not, and outlives its device', async (t) => {

@@ -16,12 +16,17 @@ const near = (what, ratio, tolerance) =>
 
 test('without WebGPU it loads, scatters, draws, picks, edits and recovers, in a small download', async (t) => {
   const page = await open(t, browser, `${await serve({ ...ROUTES, '/bare.html': Buffer.from(IMPORT_MAP) })}/bare.html`);
-  const { seen, expected, fetched } = await page.evaluate(async () => {
-    const { wholeRound, WHOLE_ROUND } = await import('/support/webgl.js');
-    const seen = await wholeRound();
+  const { green, seen, expected, fetched } = await page.evaluate(async () => {
+    const { stage, wholeRound, WHOLE_ROUND } = await import('/support/webgl.js');
+    // The decoder comes only for a mesh, or for a file of version 1, as the whole round has.
+    const { birnam, asset, shot, pickAt } = await stage({ antialias: true }, { file: 'v2/octahedral.glb' });
+    await birnam.scatter({ assets: [asset], spacing: 8, area: [-150, -900, 150, 0] });
+    const green = shot().share('green');
+    await Promise.all([birnam.settled(), pickAt(0, 1, 0)]);
     const fetched = performance.getEntriesByType('resource').flatMap(({ name }) => name.split('/birnam/').slice(1));
-    return { seen, expected: WHOLE_ROUND, fetched };
+    return { green, seen: await wholeRound(), expected: WHOLE_ROUND, fetched };
   });
+  assert.ok(green > 0.1);
   assert.deepEqual(seen, expected);
   assert.deepEqual(
     fetched.filter((name) => name.endsWith('.wasm')),

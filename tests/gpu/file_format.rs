@@ -90,12 +90,20 @@ impl Reader {
         let root: Value = serde_json::from_slice(&glb.json).unwrap();
         let [impostor, atlas] = ["impostor", "atlas"].map(|name| &root["extensions"]["BIRNAM_impostor"][name]);
         assert_eq!(atlas["encoding"], "rgba8");
-        let planes = [0, 1].map(|plane| {
-            let start: usize = field(&root["bufferViews"][field::<usize>(&atlas["planes"][plane])]["byteOffset"]);
+        // Its sections have the coarse mips, and then each finer one. Here mip 0 goes first, for each of two planes.
+        let [tile_size, tile_count]: [usize; 2] = ["tileSize", "tileCount"].map(|name| field(&atlas["layout"][name]));
+        let last = (tile_size / 3).ilog2() as usize;
+        let height = (tile_count.div_ceil(1536 / tile_size) * tile_size).next_multiple_of(4 << last);
+        let first_coarse = (0..).find(|mip| tile_size >> mip <= 16).unwrap();
+        let sections = [first_coarse..=last].into_iter().chain((0..first_coarse).rev().map(|mip| mip..=mip));
+        let (mut planes, mut start) = ([Vec::new(), Vec::new()], 0);
+        for (mips, section) in sections.zip(root["extensions"]["BIRNAM_impostor"]["sections"].as_array().unwrap()) {
             let mut texels = Vec::new();
             flate2::read::ZlibDecoder::new(&glb.bin.as_ref().unwrap()[start..]).read_to_end(&mut texels).unwrap();
-            texels
-        });
+            start += field::<usize>(&section["byteLength"]);
+            let length = mips.map(|mip| 4 * (1536 >> mip) * (height >> mip)).sum();
+            planes.iter_mut().zip(texels.chunks(length)).for_each(|(plane, finer)| *plane = [finer, plane].concat());
+        }
         let axes =
             impostor["tiles"].as_array().unwrap().iter().map(|tile| ["u", "v", "depth"].map(|it| field(&tile[it])));
         Self { axes: axes.collect(), tile_size: field(&impostor["tileSize"]), impostor: impostor.clone(), planes }

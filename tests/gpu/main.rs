@@ -29,6 +29,8 @@ mod pitfalls;
 mod random_edits;
 mod random_streams;
 #[cfg(feature = "codecs")]
+mod residency;
+#[cfg(feature = "codecs")]
 mod saved;
 #[cfg(feature = "cli")]
 mod saved_command;

@@ -10,7 +10,8 @@ use birnam::{
     asset::{AssetData, Encoding, Technique},
     engine::{Asset, AssetOrigin, Birnam},
     measure::Picture,
-    model::{Model, grow, load_bytes},
+    model::{Model, Vertex, grow, load_bytes},
+    saved::VERSION,
     scene::{Camera, Transforms},
     webgpu::device::Gpu,
     webgpu::render::Representation,
@@ -117,9 +118,23 @@ fn a_loaded_asset_keeps_its_mesh_and_switch_size_and_outlives_the_device() {
         model.warnings.clear();
         let (birnam, asset) = baked(&gpu, &Rc::new(model.clone()), small(2, 8), true).await;
         birnam.set_switch_pixels(asset, 123.0).unwrap();
-        let file = birnam.save(asset, &()).await.unwrap().to_glb().unwrap();
+        let mut exact = birnam.save(asset, &()).await.unwrap();
+        let file = exact.to_glb().unwrap();
         let saved = AssetData::from_glb(&file).unwrap();
-        assert!(saved.model.as_deref() == Some(&model));
+        for (ours, theirs) in saved.model.as_ref().unwrap().parts().iter().zip(model.parts()) {
+            let is_near = |(a, b): (&Vertex, &Vertex)| {
+                a.position.abs_diff_eq(b.position, 1e-3)
+                    && a.normal.abs_diff_eq(b.normal, 0.002)
+                    && a.flutter == b.flutter
+            };
+            assert!(ours.vertices.iter().zip(&theirs.vertices).all(is_near));
+            assert!((&ours.indices, &ours.simplified) == (&theirs.indices, &theirs.simplified));
+        }
+        Rc::make_mut(&mut exact.texels).is_final = true;
+        let lossless = exact.to_glb().unwrap();
+        assert!(AssetData::from_glb(&lossless).unwrap() == exact && exact.model.as_deref() == Some(&model));
+        assert!(3 * file.len() < 2 * lossless.len());
+        assert!(AssetData::from_glb(&saved.to_glb().unwrap()).unwrap() == saved, "saving again must lose nothing");
         assert_eq!(load_bytes(file).unwrap().triangles(), model.triangles(), "other viewers show the mesh");
 
         let loaded = birnam.load_asset(AssetData::from_bytes(&saved.to_bytes()).unwrap(), &()).await.unwrap();
@@ -164,7 +179,7 @@ fn without_its_mesh_a_file_shows_crossed_cards_and_exports_pictures() {
 
 #[test]
 fn a_changed_digit_in_the_json_is_noticed() {
-    let old = AssetData::from_glb(&std::fs::read(fixture(Technique::Billboard)).unwrap()).unwrap();
+    let old = AssetData::from_glb(&std::fs::read(fixture(1, Technique::Billboard)).unwrap()).unwrap();
     let kept = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1-checksum/billboard.glb");
     for file in [old.to_glb().unwrap(), std::fs::read(kept).unwrap()] {
         assert!(AssetData::from_glb(&file).unwrap() == old);
@@ -182,25 +197,27 @@ fn a_load_that_passes_the_budget_leaves_nothing_behind() {
     with_gpu(async |gpu| {
         let birnam = Birnam::new(&gpu, Some(4_000_000)).unwrap();
         let before = birnam.gpu().unwrap().bytes();
-        let saved = AssetData::from_glb(&std::fs::read(fixture(Technique::Ring)).unwrap()).unwrap();
+        let saved = AssetData::from_glb(&std::fs::read(fixture(1, Technique::Ring)).unwrap()).unwrap();
         assert_eq!(birnam.load_asset(saved, &()).await.unwrap_err().code, ErrorCode::OutOfMemory);
         assert_eq!(birnam.gpu().unwrap().bytes(), before);
     });
 }
 
-fn fixture(technique: Technique) -> PathBuf {
-    let name = format!("tests/fixtures/v1/{}.glb", json!(technique).as_str().unwrap());
+fn fixture(version: u64, technique: Technique) -> PathBuf {
+    let name = format!("tests/fixtures/v{version}/{}.glb", json!(technique).as_str().unwrap());
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(name)
 }
 
 #[test]
-fn version_1_files_still_look_like_a_fresh_bake() {
+fn files_of_each_version_still_look_like_a_fresh_bake() {
     with_gpu(async |gpu| {
-        let files = Technique::ALL.map(|technique| std::fs::read(fixture(technique)).unwrap());
         let birnam = scene(&gpu, true);
-        let (old, fresh) = (load_all(&birnam, &files).await, bake_all(&birnam).await);
-        // The baker may improve, but a file that is misread looks nothing alike.
-        assert_alike(&pictures(&birnam, &old).await, &pictures(&birnam, &fresh).await, 0.85, 0.08);
+        let fresh = pictures(&birnam, &bake_all(&birnam).await).await;
+        for version in 1..=VERSION {
+            let files = Technique::ALL.map(|technique| std::fs::read(fixture(version, technique)).unwrap());
+            // The baker may improve, but a file that is misread looks nothing alike.
+            assert_alike(&pictures(&birnam, &load_all(&birnam, &files).await).await, &fresh, 0.85, 0.08);
+        }
     });
 }
 
@@ -214,10 +231,10 @@ fn write_fixtures() {
                 // Between them, both encodings with and without a mesh.
                 let plain = matches!(technique, Technique::Billboard | Technique::SixView);
                 let with_mesh = matches!(technique, Technique::Billboard | Technique::HemiOctahedral);
-                if plain == (encoding == Encoding::Rgba8) && !fixture(technique).exists() {
+                if plain == (encoding == Encoding::Rgba8) && !fixture(VERSION, technique).exists() {
                     let mut saved = birnam.save(asset, &()).await.unwrap();
                     saved.model.take_if(|_| !with_mesh);
-                    std::fs::write(fixture(technique), saved.to_glb().unwrap()).unwrap();
+                    std::fs::write(fixture(VERSION, technique), saved.to_glb().unwrap()).unwrap();
                 }
             }
         }

@@ -223,10 +223,16 @@ fn the_shader_faces_a_billboard_as_the_cpu_does() {
 fn count_reads(
     module: &naga::Module,
     function: &naga::Function,
+    arguments: &[Option<String>],
     block: &naga::Block,
     reads: &mut BTreeMap<String, u32>,
 ) {
     use naga::{Expression, Statement};
+    let texture = |expression: naga::Handle<Expression>| match function.expressions[expression] {
+        Expression::GlobalVariable(texture) => module.global_variables[texture].name.clone(),
+        Expression::FunctionArgument(index) => arguments.get(index as usize).cloned().flatten(),
+        _ => None,
+    };
     for statement in block {
         match statement {
             Statement::Emit(range) => {
@@ -234,17 +240,17 @@ fn count_reads(
                     if let Expression::ImageSample { image, .. } | Expression::ImageLoad { image, .. } =
                         function.expressions[expression]
                     {
-                        let Expression::GlobalVariable(texture) = function.expressions[image] else { unreachable!() };
-                        *reads.entry(module.global_variables[texture].name.clone().unwrap()).or_default() += 1;
+                        *reads.entry(texture(image).unwrap()).or_default() += 1;
                     }
                 }
             }
-            Statement::Call { function: called, .. } => {
-                count_reads(module, &module.functions[*called], &module.functions[*called].body, reads);
+            Statement::Call { function: called, arguments, .. } => {
+                let arguments: Vec<_> = arguments.iter().map(|&argument| texture(argument)).collect();
+                count_reads(module, &module.functions[*called], &arguments, &module.functions[*called].body, reads);
             }
-            Statement::Block(inner) => count_reads(module, function, inner, reads),
+            Statement::Block(inner) => count_reads(module, function, arguments, inner, reads),
             Statement::If { accept, reject, .. } => {
-                [accept, reject].into_iter().for_each(|inner| count_reads(module, function, inner, reads));
+                [accept, reject].into_iter().for_each(|inner| count_reads(module, function, arguments, inner, reads));
             }
             Statement::Loop { .. } | Statement::Switch { .. } => panic!("{:?} loops or switches", function.name),
             _ => {}
@@ -253,10 +259,11 @@ fn count_reads(
 }
 
 #[test]
-fn six_view_single_reads_each_texture_once() {
+fn six_view_single_reads_each_plane_once() {
     let module = naga::front::wgsl::parse_str(&resolve_color::PROGRAM.source(false)).unwrap();
     let (_, trace) = module.functions.iter().find(|(_, f)| f.name.as_deref() == Some("trace_six_view_single")).unwrap();
     let mut reads = BTreeMap::new();
-    count_reads(&module, trace, &trace.body, &mut reads);
-    assert!(reads.len() >= 4 && reads.values().all(|&count| count == 1), "{reads:?}");
+    count_reads(&module, trace, &[], &trace.body, &mut reads);
+    // Each array of pages holds two planes.
+    assert_eq!(reads, BTreeMap::from(["linear_pages", "srgb_pages"].map(|name| (name.into(), 2))));
 }

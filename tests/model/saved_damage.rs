@@ -4,23 +4,41 @@ use crate::{
     builder::Gltf,
     mutation::{Random, mutate_bytes, mutate_json},
 };
-use birnam::{ErrorCode, Result, asset::AssetData, saved::EXTENSION};
+use birnam::{
+    ErrorCode, Result,
+    asset::AssetData,
+    saved::{EXTENSION, Opened, SavedFile, VERSION},
+};
 use serde_json::json;
 
 /// For each fixture. `BIRNAM_MUTATIONS` asks for more.
 const ROUNDS: u64 = 300;
 
 fn fixtures() -> Vec<Vec<u8>> {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1");
-    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    assert_eq!(paths.len(), 9);
-    paths.into_iter().map(|path| std::fs::read(path).unwrap()).collect()
+    let of_version = |version: u64| {
+        let folder = format!("{}/tests/fixtures/v{version}", env!("CARGO_MANIFEST_DIR"));
+        let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+        paths.sort();
+        assert_eq!(paths.len(), 9);
+        paths.into_iter().map(|path| std::fs::read(path).unwrap())
+    };
+    (1..=VERSION).flat_map(of_version).collect()
 }
 
 fn opened(file: &[u8]) -> Gltf {
     let glb = gltf::Glb::from_slice(file).unwrap();
     Gltf { json: serde_json::from_slice(&glb.json).unwrap(), bin: glb.bin.unwrap().into() }
+}
+
+/// With its JSON's checksum made to match, if it has one, so that changes reach the other checks.
+fn sealed(mut gltf: Gltf) -> Vec<u8> {
+    let place = format!("/extensions/{EXTENSION}/checksum");
+    if let Some(checksum) = gltf.json.pointer_mut(&place) {
+        *checksum = json!("00000000");
+        let digits = format!("{:08x}", crc32fast::hash(gltf.json.to_string().as_bytes()));
+        *gltf.json.pointer_mut(&place).unwrap() = json!(digits);
+    }
+    gltf.glb()
 }
 
 /// All that loading does before it reaches the GPU.
@@ -46,19 +64,34 @@ fn the_cause_is_named() {
         assert_refused(&flipped, ErrorCode::InvalidFile, "checksum");
 
         let mut newer = opened(&file);
-        newer.json["extensions"][EXTENSION] = json!({ "version": 2, "somethingElse": true });
-        assert_refused(&newer.glb(), ErrorCode::UnsupportedFile, "version 2");
+        newer.json["extensions"][EXTENSION] = json!({ "version": 3, "somethingElse": true });
+        assert_refused(&sealed(newer), ErrorCode::UnsupportedFile, "version 3");
         let mut fewer = opened(&file);
         fewer.json["extensions"][EXTENSION]["impostor"]["tiles"].as_array_mut().unwrap().pop();
-        assert_refused(&fewer.glb(), ErrorCode::InvalidFile, "`tiles`");
+        assert_refused(&sealed(fewer), ErrorCode::InvalidFile, "`tiles`");
         let mut huge = opened(&file);
         huge.json["extensions"][EXTENSION]["aNote"] = json!("5\" pot");
         huge.json["extensions"][EXTENSION]["impostor"]["switchPixels"] = json!(1e39);
-        assert_refused(&huge.glb(), ErrorCode::InvalidFile, "too large");
+        assert_refused(&sealed(huge), ErrorCode::InvalidFile, "too large");
     }
     assert_refused(b"", ErrorCode::InvalidFile, "empty");
     assert_refused(b"<!doctype html>", ErrorCode::InvalidFile, "HTML");
     assert_refused(&Gltf::square().glb(), ErrorCode::UnsupportedFile, "plain glTF model");
+}
+
+#[test]
+fn a_file_opens_from_its_start_and_no_changed_byte_goes_unnoticed() {
+    let file = std::fs::read(format!("{}/tests/fixtures/v2/hemi-octahedral.glb", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let mut length = 20;
+    while let Opened::Needs(more) = SavedFile::open(&file[..length], false).unwrap() {
+        assert!(more > std::mem::replace(&mut length, more));
+    }
+    assert!(length < file.len() / 2);
+    for place in (0..24).chain((24..file.len()).step_by(37)).chain(file.len() - 4..file.len()) {
+        let mut changed = file.clone();
+        changed[place] ^= 4;
+        assert!(load(&changed).is_err(), "byte {place}");
+    }
 }
 
 fn mutated(mut gltf: Gltf, random: &mut Random) -> Vec<u8> {
@@ -71,12 +104,18 @@ fn mutated(mut gltf: Gltf, random: &mut Random) -> Vec<u8> {
                 // With a checksum to match, so that the damage reaches the decoders.
                 mutate_bytes(&mut gltf.bin, random);
                 gltf.bin.resize(gltf.bin.len().next_multiple_of(4), 0);
-                gltf.json["extensions"][EXTENSION]["crc32"] = json!(crc32fast::hash(&gltf.bin));
+                let (extension, mut rest) = (&mut gltf.json["extensions"][EXTENSION], &gltf.bin[..]);
+                extension["crc32"] = json!(crc32fast::hash(rest));
+                for section in extension["sections"].as_array_mut().into_iter().flatten() {
+                    let length = section["byteLength"].as_u64().unwrap() as usize;
+                    section["crc32"] = json!(crc32fast::hash(rest.split_off(..length).unwrap_or_default()));
+                }
+                extension.as_object_mut().unwrap().retain(|name, value| name != "sections" || !value.is_null());
             }
             _ => {}
         }
     }
-    let mut bytes = gltf.glb();
+    let mut bytes = sealed(gltf);
     if kind == 7 {
         mutate_bytes(&mut bytes, random);
     }

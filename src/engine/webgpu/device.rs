@@ -1,12 +1,15 @@
 //! Starting on a device, losing it, and coming back on another.
 
-use super::{Birnam, Source, State, WebGpu, budget::LostUsage, device_lost};
+use super::{Asset, Birnam, Source, State, WebGpu, budget::LostUsage, device_lost};
 use crate::{
     Error, ErrorCode, Result, Task,
+    asset::{Detail, PageLimits},
+    engine::residency::{Details, Sources},
     scene::{AssetIndex, Environment},
     webgpu::device::Gpu,
     webgpu::render::GpuScene,
 };
+use std::rc::Rc;
 
 /// Sequence numbers of `set_device` calls. Of those that succeed, the one that started last wins.
 #[derive(Default)]
@@ -50,6 +53,7 @@ impl Birnam {
             lost_usage: None,
             switches: Default::default(),
             budget: max_gpu_bytes,
+            snapshots: 0,
         }))
     }
 
@@ -93,9 +97,9 @@ impl Birnam {
                         "A later call has moved the scene to another device.",
                     ));
                 }
-                let live =
-                    || (0..).zip(&state.assets.entries).filter_map(|(index, entry)| Some((index, entry.as_ref()?)));
-                made.retain(|&(index, handle)| {
+                let live = || state.assets.live();
+                scene.pages.limits = state.budget(None).page_limits;
+                made.retain(|&(index, handle, _)| {
                     let stays = live().any(|(_, entry)| entry.handle == handle);
                     if !stays {
                         scene.uninstall(index);
@@ -103,9 +107,14 @@ impl Birnam {
                     stays
                 });
                 let missing = live().find(|(index, _): &(AssetIndex, _)| scene.asset(*index).is_none());
-                (missing.map(|(index, entry)| (index, entry.handle, Source::clone(&entry.source))), live().count())
+                (
+                    missing.map(|(index, entry)| {
+                        (index, entry.handle, Source::clone(&entry.source), entry.details.clone())
+                    }),
+                    live().count(),
+                )
             };
-            let Some((index, handle, source)) = next else {
+            let Some((index, handle, mut source, mut details)) = next else {
                 let compiling = {
                     let state = self.state()?;
                     gpu.prepare(state.frame_pipelines(&state.pipeline_set(&scene)))
@@ -116,12 +125,25 @@ impl Birnam {
                 compiling.ready(task).await?;
                 continue;
             };
-            let asset = self.make(&gpu, &source, &SubTask { whole: task, done: made.len(), total }).await?;
-            scene.install(index, asset.impostor, &asset.sheet, asset.mesh)?;
-            made.push((index, handle));
+            if let (Source::Saved(data), true) = (&mut source, details.is_local()) {
+                // Whatever cannot be read now is tried again, and reported, when it is next needed.
+                details.gather(Rc::make_mut(data), |detail| details.holds(detail)).await.unwrap_or_default();
+            }
+            let step = SubTask { whole: task, done: made.len(), total };
+            let asset = self.make(&gpu, &source, &step).await?;
+            if matches!(source, Source::Model(..)) && asset.sheet.encoding != details.encoding {
+                // What was kept of the last bake is for another kind of GPU.
+                details.sources[Detail::Mip(0).index()..].fill(None);
+                self.keep_mips(&gpu, &asset.sheet, &mut details, &step).await?;
+            }
+            asset.install(&mut scene, index, &details).or_else(|_| {
+                scene.pages.limits = PageLimits::default();
+                asset.install(&mut scene, index, &details)
+            })?;
+            made.push((index, handle, details.sources));
         }
         task.check()?;
-        self.state()?.adopt(scene, number)
+        self.state()?.adopt(scene, number, made)
     }
 }
 
@@ -130,17 +152,23 @@ impl State {
         self.backend.scene.as_mut().ok_or_else(device_lost)
     }
 
-    fn adopt(&mut self, mut scene: GpuScene, number: u32) -> Result<()> {
+    fn adopt(&mut self, mut scene: GpuScene, number: u32, made: Vec<(AssetIndex, Asset, Sources)>) -> Result<()> {
         let (chunks, world) = (self.backend.chunks_needed(&self.world), &mut self.world);
         scene.set_lighting(&self.backend.lighting)?;
         scene.set_terrain(world.terrain.as_ref(), &world.instances)?;
         scene.store.resize(chunks)?;
-        for (index, entry) in (0..).zip(&mut self.assets.entries) {
-            let Some(entry) = entry else { continue };
-            scene.set_switch_pixels(index, entry.info.switch_pixels);
-            scene.asset(index).inspect(|asset| entry.info.placed(&asset.placement));
-        }
+        self.assets.live().for_each(|(index, entry)| scene.set_switch_pixels(index, entry.info.switch_pixels));
         scene.sync_covers(&world.instances)?;
+        for (index, _, sources) in made {
+            let (Some(entry), Some(asset)) = (&mut self.assets.entries[usize::from(index)], scene.asset(index)) else {
+                continue;
+            };
+            entry.info.placed(&asset.placement);
+            entry.details =
+                Details::new(&asset.impostor, asset.placement.encoding, entry.details.mesh_bytes(), sources);
+            (entry.details.first_mip, entry.details.has_mesh) = (asset.placement.mips().start, asset.mesh.is_some());
+        }
+        self.assets.residency.invalidate();
         world.instances.mark_all_dirty();
         self.backend.views.forget_device();
         (self.backend.scene, self.backend.lost_usage, self.backend.switches.finished) = (Some(scene), None, number);

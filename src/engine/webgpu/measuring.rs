@@ -1,11 +1,12 @@
 //! Measuring assets, looking into their atlases, and baking the best that a budget allows.
 
-use super::{Asset, Birnam, State, WebGpu, device::SubTask, device_lost};
+use super::{Asset, Birnam, State, WebGpu, baking::GpuAsset, device::SubTask, device_lost};
 use crate::{
     Error, Result, Task,
-    measure::{Budget, MeasureOptions, Measurement, candidates},
+    measure::{Budget, MeasureOptions, Measurement, Stage, candidates},
     model::Model,
-    webgpu::render::{AtlasOptions, AtlasPicture},
+    scene::Instances,
+    webgpu::render::{AtlasOptions, AtlasPicture, GpuScene},
     webgpu::techniques::BakeOptions,
 };
 use glam::Vec3;
@@ -44,7 +45,10 @@ impl Birnam {
     pub async fn measure(&self, asset: Asset, options: &MeasureOptions, task: &dyn Task) -> Result<Measurement> {
         options.check()?;
         task.check()?;
-        let measurement = self.stage(asset)?.measure(options, task).await?;
+        let (gpu, GpuAsset { impostor, sheet, mesh }) = self.copy_whole(asset, task).await?;
+        let mut stage = Stage::new(&gpu, impostor, &sheet, mesh)?;
+        drop(sheet);
+        let measurement = stage.measure(options, task).await?;
         self.state()?;
         task.progress(1.0);
         Ok(measurement)
@@ -78,7 +82,7 @@ impl Birnam {
         Ok((winner.keep(), measurement))
     }
 
-    /// One channel and mip of an asset's atlas. It is copied by this call; the future only reads it back.
+    /// One channel and mip of an asset's atlas. A resident mip is copied by this call; the future only reads it back.
     pub fn read_atlas(
         &self,
         asset: Asset,
@@ -90,7 +94,20 @@ impl Birnam {
         let (index, scene) = (assets.index(asset)?, scene.as_mut().ok_or_else(device_lost)?);
         scene.sync(&mut world.instances, world.settings)?;
         drop(reserved);
-        scene.read_atlas(index, scene.asset(index).ok_or_else(device_lost)?.impostor.layout(), options)
+        let live = scene.asset(index).ok_or_else(device_lost)?;
+        let (layout, is_resident) = (live.impostor.layout(), options.level >= live.placement.mips().start);
+        let resident = is_resident.then(|| scene.read_atlas(index, layout, options)).transpose()?;
+        let (birnam, options) = (self.clone(), *options);
+        Ok(async move {
+            if let Some(read) = resident {
+                return read.await;
+            }
+            let (gpu, GpuAsset { impostor, sheet, .. }) = birnam.copy_whole(asset, &()).await?;
+            let mut scene = GpuScene::new(&gpu, &birnam.state()?.backend.lighting)?;
+            scene.install(0, impostor, &sheet, None)?;
+            scene.sync(&mut Instances::new(), Default::default())?;
+            scene.read_atlas(0, layout, &options)?.await
+        })
     }
 
     /// The tiles that show an asset to an eye in this direction from it, in the model's own space. Heaviest first.

@@ -6,12 +6,14 @@ mod device;
 mod measuring;
 mod picking;
 mod preparing;
+mod residency;
 mod saving;
 mod views;
 
 pub use measuring::ActiveTile;
 pub use picking::{Hit, Pick, PickTarget};
 pub use preparing::PrepareOptions;
+pub use residency::SnapshotNeed;
 pub use views::{Stats, View};
 
 use super::{Asset, AssetInfo, AssetOrigin, Backend, Engine, Feed, World};
@@ -41,12 +43,15 @@ pub struct WebGpu {
     lost_usage: Option<budget::LostUsage>,
     switches: device::DeviceSwitches,
     budget: Option<u64>,
+    /// How many have been announced.
+    snapshots: u32,
 }
 
 /// What an asset is rebuilt from on a new device.
 #[derive(Clone)]
 pub enum Source {
     Model(Rc<Model>, Recipe),
+    /// What is kept has only the coarse mips, since the asset's details have sources of their own.
     Saved(Rc<AssetData>),
 }
 

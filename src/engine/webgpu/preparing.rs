@@ -3,6 +3,8 @@
 use super::{Birnam, Source, State};
 use crate::{
     Result, Task,
+    asset::Technique,
+    model::Model,
     scene::Settings,
     webgpu::bake,
     webgpu::device::{Gpu, PipelineSpec},
@@ -33,6 +35,15 @@ pub(super) struct Expected {
     terrains: u32,
 }
 
+impl Source {
+    fn kind(&self) -> (Technique, Option<&Model>) {
+        match self {
+            Self::Model(model, recipe) => (recipe.method.parameters.technique(), Some(model)),
+            Self::Saved(saved) => (saved.impostor.technique(), saved.model.as_deref()),
+        }
+    }
+}
+
 impl State {
     pub(super) fn pipeline_set(&self, scene: &GpuScene) -> PipelineSet {
         let world = &self.world;
@@ -61,12 +72,8 @@ impl State {
         Ok(self.pipeline_set(self.backend.scene.as_ref().ok_or_else(super::device_lost)?))
     }
 
-    /// The pipelines that frames will need once this asset is in the scene.
-    fn frame_pipelines_with(&self, source: &Source) -> Result<Vec<PipelineSpec>> {
-        let (technique, model) = match source {
-            Source::Model(model, recipe) => (recipe.method.parameters.technique(), Some(model)),
-            Source::Saved(saved) => (saved.impostor.technique(), saved.model.as_ref()),
-        };
+    /// The pipelines that frames will need once an asset is in the scene, with its mesh or without.
+    fn frame_pipelines_with(&self, (technique, model): (Technique, Option<&Model>)) -> Result<Vec<PipelineSpec>> {
         let mut pipeline_set = self.current_pipeline_set()?;
         pipeline_set.assets.add(technique, model.iter().flat_map(|model| model.parts()).map(PartStyle::of));
         Ok(self.frame_pipelines(&pipeline_set))
@@ -129,14 +136,25 @@ impl Birnam {
             gpu.prepare(bake::pipelines(model, recipe));
             gpu.prepare(Vec::from_iter(bake::compress_pipeline(self.encoding()?)));
         }
-        gpu.prepare(self.state()?.frame_pipelines_with(source)?);
+        gpu.prepare(self.state()?.frame_pipelines_with(source.kind())?);
         Ok(())
     }
 
     /// Waits until frames can draw an asset. The settings and the other assets may change meanwhile, so it checks again.
     pub(super) async fn finish_compiling(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<()> {
+        let (technique, model) = source.kind();
+        self.compile_frames_with(gpu, technique, model, task).await
+    }
+
+    pub(super) async fn compile_frames_with(
+        &self,
+        gpu: &Gpu,
+        technique: Technique,
+        model: Option<&Model>,
+        task: &dyn Task,
+    ) -> Result<()> {
         loop {
-            let compiling = gpu.prepare(self.state()?.frame_pipelines_with(source)?);
+            let compiling = gpu.prepare(self.state()?.frame_pipelines_with((technique, model))?);
             if compiling.all_ready() {
                 return Ok(());
             }

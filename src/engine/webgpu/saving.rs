@@ -3,7 +3,8 @@
 use super::{Asset, AssetOrigin, Birnam, Source, baking::GpuAsset, device::SubTask};
 use crate::{
     Result, Task,
-    asset::{AssetData, Encoding, Impostor},
+    asset::{AssetData, AssetHead, Detail, DetailSource, Encoding, Impostor},
+    engine::residency::{Details, Sources, sources_in},
     model::Model,
     webgpu::techniques::BakeOptions,
 };
@@ -11,47 +12,74 @@ use std::rc::Rc;
 
 impl Birnam {
     /// An asset on the CPU, with its mesh if it has one. A loaded asset gives the very texels that it came with,
-    /// so saving again loses nothing.
+    /// so saving again loses nothing. What it has not yet fetched of its file, it fetches now.
     pub async fn save(&self, asset: Asset, task: &dyn Task) -> Result<AssetData> {
         let source = self.state()?.assets.find(asset)?.1.source.clone();
         match source {
-            Source::Saved(saved) => {
-                let mut saved = AssetData::clone(&saved);
-                saved.impostor.switch_pixels = self.asset_info(asset)?.switch_pixels;
-                Ok(saved)
-            }
             // Files hold BC7 wherever they are saved. Baking again gives that without a second loss.
             Source::Model(ref model, _) if self.encoding()? == Encoding::Astc => {
                 let (gpu, switch_pixels) = (self.gpu()?, self.asset_info(asset)?.switch_pixels);
                 let baking = SubTask { whole: task, done: 0, total: 2 };
                 let GpuAsset { impostor, sheet, .. } =
                     self.build_encoded(&gpu, &source, Encoding::Bc7, &baking).await?;
-                let (impostor, texels) = (
-                    Impostor { switch_pixels, ..impostor },
-                    Rc::new(sheet.read(&gpu, sheet.mips.clone(), task).await?),
-                );
+                let texels = Rc::new(sheet.read(&gpu, sheet.mips.clone(), task).await?);
+                let impostor = Impostor { switch_pixels, ..impostor };
                 Ok(AssetData { impostor, texels, model: Some(model.clone()), bake_key: None })
             }
-            Source::Model(model, _) => Ok(AssetData { model: Some(model), ..self.read_back(asset, task).await? }),
+            _ => self.whole_data(asset, task).await,
         }
     }
 
-    /// An asset's texels as they lie on the GPU, for [`Self::reuse_bake`] on a device with the same encoding.
-    pub async fn read_back(&self, asset: Asset, task: &dyn Task) -> Result<AssetData> {
-        let (gpu, GpuAsset { impostor, sheet, .. }) = self.copy_asset(asset)?;
-        Ok(AssetData {
-            impostor,
-            texels: Rc::new(sheet.read(&gpu, sheet.mips.clone(), task).await?),
-            model: None,
-            bake_key: None,
-        })
+    /// All of an asset, whatever is resident: a loaded one as it came, and a baked one in the device's encoding.
+    pub(super) async fn whole_data(&self, asset: Asset, task: &dyn Task) -> Result<AssetData> {
+        let (source, details, switch_pixels) = {
+            let mut state = self.state()?;
+            let entry = state.assets.find(asset)?.1;
+            (entry.source.clone(), entry.details.clone(), entry.info.switch_pixels)
+        };
+        let mut data = match source {
+            Source::Saved(head) => AssetData::clone(&head),
+            Source::Model(..) => {
+                let (gpu, GpuAsset { impostor, sheet, .. }) = self.copy_resident(asset)?;
+                let texels = Rc::new(sheet.read(&gpu, sheet.mips.clone(), task).await?);
+                AssetData { impostor, texels, model: None, bake_key: None }
+            }
+        };
+        data.impostor.switch_pixels = switch_pixels;
+        details.gather(&mut data, |_: Detail| true).await?;
+        Ok(data)
     }
 
-    /// Makes an asset of a saved one, whichever way that was encoded. The asset keeps it, to recover from a lost
-    /// device.
+    /// A baked asset's texels in the device's encoding, for [`Self::reuse_bake`] on a device with the same.
+    pub async fn read_back(&self, asset: Asset, task: &dyn Task) -> Result<AssetData> {
+        Ok(AssetData { model: None, ..self.whole_data(asset, task).await? })
+    }
+
+    /// Makes an asset of a saved one, whichever way that was encoded. It is kept, for details that are evicted and to
+    /// recover from a lost device.
     pub async fn load_asset(&self, saved: AssetData, task: &dyn Task) -> Result<Asset> {
-        let source = Source::Saved(Rc::new(saved));
-        self.make_asset(&source.clone(), source, AssetOrigin::File, task).await
+        saved.check_whole()?;
+        let (head, sources) = self.split(&saved)?;
+        self.load(head, sources, Some(saved), task).await
+    }
+
+    /// Makes an asset of the start of a file. The rest is read from the file as it is needed.
+    pub async fn load_head(&self, head: AssetHead, file: Rc<dyn DetailSource>, task: &dyn Task) -> Result<Asset> {
+        head.check()?;
+        let sources = sources_in(&head, file);
+        self.load(head, sources, None, task).await
+    }
+
+    async fn load(
+        &self,
+        head: AssetHead,
+        sources: Sources,
+        whole: Option<AssetData>,
+        task: &dyn Task,
+    ) -> Result<Asset> {
+        let details = Details::new(&head.data.impostor, self.encoding()?, head.mesh_bytes, sources);
+        let from = Source::Saved(Rc::new(self.first_upload(&head, &details, whole).await?));
+        self.make_asset(&from, Source::Saved(Rc::new(head.data)), Some(details), AssetOrigin::File, task).await
     }
 
     /// Stands in for a bake, given what an earlier one with the same [`key`](crate::webgpu::bake::key) saved.
@@ -62,7 +90,9 @@ impl Birnam {
         earlier: AssetData,
         task: &dyn Task,
     ) -> Result<Asset> {
-        let earlier = Source::Saved(Rc::new(AssetData { model: Some(model.clone()), ..earlier }));
-        self.make_asset(&earlier, Source::Model(model.clone(), options.recipe()?), AssetOrigin::Cache, task).await
+        let earlier = AssetData { model: Some(model.clone()), ..earlier };
+        earlier.check_whole()?;
+        let (from, kept) = (Source::Saved(Rc::new(earlier)), Source::Model(model.clone(), options.recipe()?));
+        self.make_asset(&from, kept, None, AssetOrigin::Cache, task).await
     }
 }

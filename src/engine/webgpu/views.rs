@@ -3,6 +3,7 @@
 use super::{Birnam, Feed, State, WebGpu, World, device_lost};
 use crate::{
     Error, ErrorCode, Result,
+    engine::residency::ViewKey,
     model::Image,
     scene::{Camera, Lens},
     webgpu::device::PassTime,
@@ -105,6 +106,20 @@ impl Views {
 }
 
 impl State {
+    /// A moving view's caches are renewed anyway. One that stands still would never show what has arrived.
+    fn refresh_if_still(&mut self, view: View, output: Output) -> Result<()> {
+        let entry = self.backend.views.get(view)?;
+        if output != Output::Depth && entry.shown.is_some_and(|(camera, ..)| camera == entry.camera) {
+            self.show_details();
+        }
+        Ok(())
+    }
+
+    /// Tells residency of a frame.
+    fn watch(&mut self, view: View, camera: &Camera, size: [u32; 2], output: Output) {
+        self.assets.residency.watch(ViewKey::View(view.0), Lens::new(camera, size), output == Output::Depth);
+    }
+
     /// A frame may show a scatter arriving, but a snapshot or a pick must see all of it.
     pub(super) fn finish_uploads(&mut self) -> Result<()> {
         while self.upload_slice()? > 0 {}
@@ -155,6 +170,7 @@ impl Birnam {
     pub fn dispose_view(&self, view: View) {
         if let Some(mut state) = self.state().ok().filter(|_| view != View::DEFAULT) {
             state.backend.views.entries.remove(&view);
+            state.assets.residency.forget(ViewKey::View(view.0));
         }
     }
 
@@ -171,12 +187,14 @@ impl Birnam {
             return Ok(());
         }
         let viewer = state.backend.views.viewer_for(view, target.output())?;
+        state.refresh_if_still(view, target.output())?;
         let (scene, input, entry) = state.stage(view)?;
         let (camera, purpose) = (entry.camera, Purpose::Target(target.output()));
         entry.renderer(purpose, scene)?.render(scene, &FrameInput { viewer, ..input }, &camera, target)?;
         let ([.., width, height], _) = target.check()?;
         entry.shown = Some((camera, [width, height], purpose));
         entry.destination = Some(Destination::of(&target, &camera)?);
+        state.watch(view, &camera, [width, height], target.output());
         Ok(())
     }
 
@@ -198,6 +216,7 @@ impl Birnam {
     pub fn render_layer(&self, view: View, size: [u32; 2], output: Output) -> Result<Vec<wgpu::Texture>> {
         let mut state = self.state()?;
         let viewer = state.backend.views.viewer_for(view, output)?;
+        state.refresh_if_still(view, output)?;
         let (scene, input, entry) = state.stage(view)?;
         let (camera, purpose) = (entry.camera, Purpose::Layer(output));
         let layer = entry.renderer(purpose, scene)?.render_layer(
@@ -208,6 +227,7 @@ impl Birnam {
             output,
         )?;
         (entry.shown, entry.destination) = (Some((camera, size, purpose)), Some(Destination::Layer(output)));
+        state.watch(view, &camera, size, output);
         Ok(layer)
     }
 
@@ -230,15 +250,26 @@ impl Birnam {
         size: [u32; 2],
         shading: Option<Shading>,
     ) -> Result<impl Future<Output = Result<Image>> + use<>> {
+        let camera = self.state()?.backend.views.get(view)?.camera;
+        self.snapshot_from(camera, size, shading)
+    }
+
+    /// Likewise from any camera. It shows the details that are resident: see [`Self::expect_snapshot`].
+    pub fn snapshot_from(
+        &self,
+        camera: Camera,
+        size: [u32; 2],
+        shading: Option<Shading>,
+    ) -> Result<impl Future<Output = Result<Image>> + use<>> {
         let mut state = self.state()?;
         state.finish_uploads()?;
-        let (scene, input, entry) = state.stage(view)?;
+        let (scene, input, _) = state.stage(View::DEFAULT)?;
         let input = FrameInput {
             settings: Settings { shading: shading.unwrap_or(input.settings.shading), ..input.settings },
             ..input
         };
         let picture =
-            Renderer::new(&scene.gpu)?.picture(scene, &input, &entry.camera, size, wgpu::TextureFormat::Rgba8Unorm)?;
+            Renderer::new(&scene.gpu)?.picture(scene, &input, &camera, size, wgpu::TextureFormat::Rgba8Unorm)?;
         let read = scene.gpu.read_texture::<[u8; 4]>(&picture);
         Ok(async move { Ok(Image { width: size[0], height: size[1], rgba: read.await?.into_flattened() }) })
     }

@@ -22,7 +22,7 @@ mod flatten;
 mod folder;
 mod images;
 mod materials;
-mod png_jpeg;
+pub(crate) mod png_jpeg;
 mod pose;
 mod primitive;
 mod resample;

@@ -5,6 +5,7 @@ mod editing;
 mod environment;
 mod feed;
 mod fields;
+mod residency;
 mod task;
 
 /// A module has one back end, so that a page downloads only the one that it uses.

@@ -3,7 +3,7 @@
 use super::{Engine, array, feed::FeedHandle, json};
 use crate::{
     Error, ErrorCode, Result,
-    asset::{AssetData, Encoding},
+    asset::Encoding,
     engine::{self, Asset},
     rules::SLOT_BITS,
     scene::{Camera, CoverId, CoverInstance, Lens},
@@ -99,19 +99,6 @@ impl Engine {
     #[wasm_bindgen(js_name = setContext)]
     pub fn set_context(&self, device: Option<HostDevice>) -> Result<()> {
         self.0.set_context(device.map(|device| Box::new(device) as _))
-    }
-
-    /// From `packAsset`, or from the worker's `openAsset`.
-    #[wasm_bindgen(js_name = loadAsset)]
-    pub fn load_asset(&self, packed: &[u8]) -> Result<u32> {
-        Ok(self.0.load_asset(AssetData::from_bytes(packed)?)?.0)
-    }
-
-    #[wasm_bindgen(js_name = packAsset)]
-    pub fn pack_asset(&self, asset: u32, with_mesh: bool) -> Result<Vec<u8>> {
-        let mut saved = self.0.save(Asset(asset))?;
-        saved.model.take_if(|_| !with_mesh);
-        Ok(saved.to_bytes())
     }
 
     /// A [`webgl::Frame`] as JSON. `matrices` holds `splitCamera`'s view and projection, and then the host's own.

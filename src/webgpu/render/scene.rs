@@ -172,6 +172,11 @@ impl GpuScene {
         }
     }
 
+    /// Makes every cache start again.
+    pub fn invalidate_caches(&mut self) {
+        self.revision += 1;
+    }
+
     pub fn set_switch_pixels(&mut self, index: AssetIndex, pixels: f32) {
         if let Some(Some(asset)) = self.assets.get_mut(usize::from(index)) {
             asset.impostor.switch_pixels = pixels;

@@ -4,7 +4,7 @@ import * as decode from '/birnam/core/decode.js';
 import { runTask } from '/birnam/core/task.js';
 
 export { growModel } from '/birnam/core/decode.js';
-export { filesFromDrop } from '/birnam/core/sources.js';
+export { filesFromDrop } from '/birnam/core/model-files.js';
 export { runJob } from '/birnam/workers.js';
 export * from './triangle.js';
 

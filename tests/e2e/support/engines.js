@@ -24,6 +24,7 @@ export const ROUTES = {
   '/birnam/': join(ROOT, 'js'),
   '/node_modules/': join(ROOT, 'node_modules'),
   '/saved/': join(ROOT, 'tests', 'fixtures', 'v1'),
+  '/saved/v2/': join(ROOT, 'tests', 'fixtures', 'v2'),
 };
 
 /**

@@ -7,7 +7,7 @@ import { capture, SIZE } from './canvas.js';
 export * from './canvas.js';
 export { Impostors, THREE };
 
-export async function stage(options, { sized = true } = {}) {
+export async function stage(options, { sized = true, file = 'hemi-octahedral.glb' } = {}) {
   const canvas = Object.assign(document.createElement('canvas'), { width: SIZE[0], height: SIZE[1] });
   const renderer = new THREE.WebGLRenderer({ canvas, ...options });
   if (sized) renderer.setSize(...SIZE);
@@ -24,7 +24,7 @@ export async function stage(options, { sized = true } = {}) {
   const impostors = await Impostors.create(renderer);
   const { birnam } = impostors;
   scene.add(sun, new THREE.AmbientLight('white', 0.6), Object.assign(floor, { receiveShadow: true }), impostors);
-  const asset = await birnam.loadAsset('/saved/hemi-octahedral.glb');
+  const asset = await birnam.loadAsset(`/saved/${file}`);
 
   /** Draws a frame. `share` counts the pixels of a hue. */
   const shot = (name, render = () => renderer.render(scene, camera)) => {

@@ -26,16 +26,6 @@ impl Engine {
         self.0.set_compression(compress)
     }
 
-    #[wasm_bindgen(js_name = packAsset, unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]
-    pub fn pack_asset(&self, asset: u32, with_mesh: bool, task: HostTask) -> Promise {
-        let birnam = self.0.clone();
-        promise(async move {
-            let mut saved = birnam.save(Asset(asset), &task).await?;
-            saved.model.take_if(|_| !with_mesh);
-            Ok(Uint8Array::from(saved.to_bytes().as_slice()))
-        })
-    }
-
     #[wasm_bindgen(js_name = packForCache, unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]
     pub fn pack_for_cache(&self, asset: u32, task: HostTask) -> Promise {
         let birnam = self.0.clone();
@@ -46,12 +36,6 @@ impl Engine {
             sealed.subarray(8, sealed.length()).copy_from(&bytes);
             Ok(sealed)
         })
-    }
-
-    #[wasm_bindgen(js_name = loadAsset, unchecked_return_type = "Promise<number>")]
-    pub fn load_asset(&self, packed: &[u8], task: HostTask) -> Result<Promise> {
-        let (birnam, saved) = (self.0.clone(), AssetData::from_bytes(packed)?);
-        Ok(promise(async move { Ok(birnam.load_asset(saved, &task).await?.0) }))
     }
 
     #[wasm_bindgen(js_name = bakeKey)]

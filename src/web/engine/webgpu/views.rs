@@ -3,7 +3,7 @@
 use super::{Engine, FeedHandle, array, device::wrap, json, promise};
 use crate::{
     Result,
-    engine::{Hit, PickTarget, View},
+    engine::{Hit, PickTarget, SnapshotNeed, View},
     scene::Camera,
     webgpu::render::{Output, Shading, Target},
 };
@@ -25,6 +25,13 @@ struct Picture<T> {
 enum SnapshotOutput {
     Color,
     Albedo,
+}
+
+#[wasm_bindgen]
+pub struct SnapshotHandle {
+    need: SnapshotNeed,
+    size: [u32; 2],
+    shading: Option<Shading>,
 }
 
 /// With neither an id nor a cover and its asset, it is the ground.
@@ -113,11 +120,17 @@ impl Engine {
         self.0.lacks_meshes(View(view))
     }
 
-    #[wasm_bindgen(unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]
-    pub fn snapshot(&self, view: u32, options: &str) -> Result<Promise> {
+    /// The details that it needs count as needed until it is freed.
+    #[wasm_bindgen(js_name = planSnapshot)]
+    pub fn plan_snapshot(&self, view: u32, options: &str) -> Result<SnapshotHandle> {
         let Picture::<SnapshotOutput> { width, height, output } = json::read(options)?;
-        let shading = (output == SnapshotOutput::Albedo).then_some(Shading::Albedo);
-        let picture = self.0.snapshot(View(view), [width, height], shading)?;
+        let (size, shading) = ([width, height], (output == SnapshotOutput::Albedo).then_some(Shading::Albedo));
+        Ok(SnapshotHandle { need: self.0.expect_snapshot(View(view), size)?, size, shading })
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]
+    pub fn snapshot(&self, planned: &SnapshotHandle) -> Result<Promise> {
+        let picture = self.0.snapshot_from(planned.need.camera, planned.size, planned.shading)?;
         Ok(promise(async { Ok(picture.await?.rgba) }))
     }
 
