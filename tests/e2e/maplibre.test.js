@@ -304,6 +304,35 @@ test('buildings and trees hide each other, a ridge hides a pick, and trees darke
   ]);
 });
 
+test('removing the map while trees load rejects `ready`, and throws nothing', async (t) => {
+  const refused = await run(t, async ({ createMap, ImpostorLayer, MODELS, geoJson, point, refusal, nextFrame }) => {
+    const map = await createMap({ sources: { spots: geoJson([point([0, 0])]) } });
+    const areas = [{ source: 'openmaptiles', 'source-layer': 'landcover' }];
+    const trees = new ImpostorLayer({ id: 'trees', models: MODELS, points: [{ source: 'spots' }], areas });
+    const ready = refusal(trees.ready);
+    map.addLayer(trees);
+    await trees.stats();
+    await map.once('render');
+    await createMap();
+    await nextFrame();
+    return ready;
+  });
+  assert.match(refused, /^disposed/);
+});
+
+test('a tall tree shows over a ridge that hides its ground', async (t) => {
+  const shown = await run(t, async ({ createMap, addTrees, geoJson, point, lngLatOf, shot }) => {
+    const style = { sources: { spots: geoJson([point([7000, 0])]) }, terrain: { source: 'dem', exaggeration: 2 } };
+    const map = await createMap(style, { center: lngLatOf([1500, 0]), zoom: 12, pitch: 80, bearing: 90 });
+    const trees = await addTrees(map, { points: [{ source: 'spots', height: 20, minPixels: 6 }] });
+    const short = shot(map).count('green');
+    trees.update({ points: [{ source: 'spots', height: 1800 }] });
+    await trees.settled();
+    return [short, shot(map, 'tall').count('green')];
+  });
+  assert.ok(shown[0] === 0 && shown[1] > 20, String(shown));
+});
+
 for (const [version, run] of Object.entries(runners)) {
   test(`MapLibre ${version}: a foot is within a pixel of the drawn ground, near and 20 km away`, async (t) => {
     const errors = await run(t, async ({ createMap, addTrees, geoJson, point, rectangle, lngLatOf, shot, meanOf }) => {

@@ -144,6 +144,7 @@ export class PointBatch {
         this.#isShown[index] = false;
         continue;
       }
+      this.#context.tallest = Math.max(this.#context.tallest, height);
       const x = this.places[2 * index] * scale;
       const z = this.places[2 * index + 1] * scale;
       const ground = terrain.heightAt(x, z);

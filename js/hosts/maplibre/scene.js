@@ -28,6 +28,7 @@ import { Woods } from './woods.js';
  * @property {Sources} sources
  * @property {DrawnTerrain} terrain
  * @property {FeatureStates} states
+ * @property {number} tallest No tree so far is taller, in metres. Whoever places one that is raises it.
  * @property {AbortSignal} signal Aborts when the layer leaves the map.
  * @property {() => void} repaint
  * @property {() => void} onIdle For work that ends without a change.
@@ -50,6 +51,9 @@ const [GLOBE_ZOOMS, WOOD_ZOOMS] = [
   [12, 12.3],
   [9.5, 10.5],
 ];
+
+/** In metres. It also allows for the ground between the samples that culling takes. */
+const MIN_TALLEST = 60;
 
 /** MapLibre changes no other pixel-store state but the alignment, to 1 or 4. Texels of 4 bytes or more are the same with either. */
 const MAP_UNPACKING = { FLIP_Y_WEBGL: 0, PREMULTIPLY_ALPHA_WEBGL: 0 };
@@ -139,7 +143,7 @@ export class MapScene {
     if (growth === 0) return;
     try {
       this.#scale = worldScale(map, this.#scale);
-      const view = new MapView(map, input, this.#scale);
+      const view = new MapView(map, input, this.#scale, context.tallest);
       const woodGrowth = growth * growthAt(view.zoom, WOOD_ZOOMS);
       [this.view, this.#wasCalled, context.sources.isLoading] = [view, true, false];
       this.#terrain.update(map, view);
@@ -200,6 +204,7 @@ export class MapScene {
     this.#lifetime.abort(reason);
     this.#map.off('render', this.#afterFrame);
     this.#waiting.forEach(({ reject }) => reject(reason));
+    this.#waiting.clear();
     for (const entry of [...this.points, ...this.#woods]) entry.dispose();
     this.#terrain.dispose();
   }
@@ -212,11 +217,16 @@ export class MapScene {
     const renderer = await ContextRenderer.create({ maxGpuBytes, signal });
     const { birnam } = renderer;
     signal.addEventListener('abort', () => birnam.dispose());
+    /** @type {unknown} */
+    let compiled;
     renderer.hooks = {
       sources: mapSources(isFogAPass(map)),
       uniforms: {},
       beforeDraw: (frame, programs) => {
         this.view?.useMapDepth(frame);
+        // The first frames have no trees, so this links while their tiles load.
+        if (programs !== compiled) programs.compile('shade');
+        compiled = programs;
         if (this.#style.shade > 0 && renderer.device) drawShade(renderer.device, frame, programs);
       },
     };
@@ -238,6 +248,7 @@ export class MapScene {
     this.#context = {
       ...{ map, birnam, states, signal, models: new Map(models), sources: mapData, terrain: this.#terrain },
       ...{ repaint: this.repaint, onIdle: this.#checkSettled, fail: this.#fail },
+      tallest: MIN_TALLEST,
       isPlanted: () => renderer.settled,
       warn: (message) => renderer.reporter.warn(message),
     };
@@ -261,9 +272,10 @@ export class MapScene {
   };
 
   #checkSettled = () => {
+    if (this.#waiting.size === 0 || !this.#map.style) return;
     const isLoading = () => this.#context?.sources.isLoading || !this.#map.areTilesLoaded();
     const isBusy = this.view && (isLoading() || [...this.points, ...this.#woods].some((entry) => entry.isBusy));
-    if (this.#waiting.size === 0 || isBusy || this.#isRepaintDue) return;
+    if (isBusy || this.#isRepaintDue) return;
     this.#waiting.forEach(({ resolve }) => resolve());
     this.#waiting.clear();
   };

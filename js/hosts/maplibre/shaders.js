@@ -152,6 +152,8 @@ void main() {
   // In a far wood, a smaller shape without a soft edge darkens as much, for a third of the pixels.
   bool is_flat = entry.w > 0xffffffu && radii.x < 5.0 * birnam_pixel_width(length(birnam_instance_origin));
   shade_point = vec4(is_flat ? vec2(0.0) : corner, layers, sqrt(map_relief));
+  // Its splat shows only the lit tops, and a dark ground between such splats would be grain.
+  if (birnam_instance_merged.w > 0.0) shade_point.w *= 1.25;
   vec2 offset = mat2(away.y, -away.x, away) * ((is_flat ? 0.6 : 1.0) * corner * radii + vec2(0.0, reach));
   vec3 point = birnam_instance_origin + vec3(offset.x, dot(offset, map_slope), offset.y);
   // Terrain curves away from the plane at the foot, so the ellipse is moved towards the eye.
@@ -188,7 +190,8 @@ function unbound(source, name) {
 export function mapSources(isFogAPass) {
   const fog = `${isFogAPass ? '#define FOG_IS_A_PASS' : ''}${FOG}`;
   return (program, entry) => {
-    const [declarations, main] = glsl(program, 'vertex');
+    // `compile` asks for every program's shade, and only cards and splats have one.
+    const [declarations, main] = glsl(entry === 'shade' && program !== 'splats' ? 'cards' : program, 'vertex');
     const placing = ['unpack_instance', 'instance_past_switch'].reduce(unbound, declarations) + PLACING;
     if (entry === 'shade') {
       // A card's quad encloses the unit circle, and a splat's triangle is scaled to.
@@ -222,6 +225,7 @@ export function drawShade(device, frame, programs) {
     uniforms: { ...draw.uniforms, copies: 1 },
     blend: /** @type {const} */ ('over'),
     writesDepth: false,
+    variant: null,
   }));
   programs.draw({ ...frame, draws }, 'shade', {});
 }

@@ -6,6 +6,7 @@
 import { badArgument, BirnamError } from '../../core/error.js';
 import { createMapWorker } from '../../maplibre-thread.js';
 import { proxy, transfer, wrap } from '../../wasm/maplibre-libraries.js';
+import { abortable } from '../../workers.js';
 import { requireMembers } from '../bridge/checks.js';
 
 /** @import { Map as MapLibre } from 'maplibre-gl' */
@@ -39,7 +40,7 @@ export class Sources {
   /** @type {WeakMap<object, number>} Of each GeoJSON source's data. */
   #revisions = new WeakMap();
   #lastRevision = 0;
-  /** @type {{ jobs: import('comlink').Remote<Jobs>, failure: Promise<never> } | undefined} */
+  /** @type {{ jobs: import('comlink').Remote<Jobs>, ended: AbortSignal } | undefined} */
   #worker;
 
   /**
@@ -113,28 +114,19 @@ export class Sources {
    */
   async run(job) {
     this.#signal.throwIfAborted();
-    const { jobs, failure } = (this.#worker ??= this.#startWorker());
-    return new Promise((/** @type {(result: T) => void} */ resolve, reject) => {
-      // `Promise.race` would keep every result for as long as `failure` is pending.
-      const waiting = { reject: /** @type {typeof reject | undefined} */ (reject) };
-      failure.catch((error) => waiting.reject?.(error));
-      // An error from the worker has only its message.
-      const typed = (/** @type {Error} */ cause) => new BirnamError('fetch-failed', cause.message, { cause });
-      job(jobs)
-        .then(resolve, (cause) => reject(typed(cause)))
-        .finally(() => (waiting.reject = undefined));
-    });
+    const { jobs, ended } = (this.#worker ??= this.#startWorker());
+    // An error from the worker has only its message.
+    const typed = (/** @type {Error} */ cause) =>
+      Promise.reject(new BirnamError('fetch-failed', cause.message, { cause }));
+    return abortable(job(jobs).catch(typed), ended);
   }
 
   #startWorker() {
-    const worker = createMapWorker();
-    /** @type {Promise<never>} */
-    const failure = new Promise((_, reject) => {
-      const remedy = "Serve the package's whole js/wasm folder, and allow it in the page's `worker-src` policy";
-      worker.onerror = () =>
-        reject(new BirnamError('fetch-failed', `The map layer's worker did not start. ${remedy}.`));
-      this.#signal.addEventListener('abort', () => (worker.terminate(), reject(this.#signal.reason)));
-    });
+    const [worker, failure] = [createMapWorker(), new AbortController()];
+    const remedy = "Serve the package's whole js/wasm folder, and allow it in the page's `worker-src` policy";
+    worker.onerror = () =>
+      failure.abort(new BirnamError('fetch-failed', `The map layer's worker did not start. ${remedy}.`));
+    this.#signal.addEventListener('abort', () => worker.terminate());
     const jobs = /** @type {import('comlink').Remote<Jobs>} */ (wrap(worker));
     /** @type {import('./worker/tiles.js').Load} */
     const load = async (id, tile) => {
@@ -143,7 +135,7 @@ export class Sources {
       return bytes ? transfer(bytes, [bytes]) : null;
     };
     jobs.setLoader(proxy(load));
-    return { jobs, failure };
+    return { jobs, ended: AbortSignal.any([this.#signal, failure.signal]) };
   }
 
   /**

@@ -15,12 +15,11 @@ const SCALE_STEP = 0.06;
 const MAX_STEPS_OFF = { near: 0.75, far: 8 };
 /** Below this zoom, a short pan crosses many steps, and no spacing can be seen. */
 const NEAR_ZOOM = 9;
-/** How far above the ground a tree may reach, in metres, when tiles are culled. */
-const CANOPY_HEIGHT = 60;
 /** Below this pitch, the terrain hides little, and the line of sight is not searched. */
 const MIN_HIDING_PITCH = 55;
 const SIGHT_RAYS = 40;
-/** Each step along a ray is this much farther than the last. */
+/** A ray's first sample is this many metres from the eye, and each next is this much farther than the last. */
+const FIRST_SIGHT_STEP = 20;
 const SIGHT_STEP = 1.05;
 /** Ground counts as seen if it is within this angle, in radians, of the nearer skyline. That allows for notches between rays. */
 const SIGHT_MARGIN = 0.01;
@@ -47,13 +46,16 @@ export class MapView {
   #planes;
   /** The nearest and the farthest clip w that is drawn. */
   #depths;
+  #tallest;
 
   /**
    * @param {MapLibre} map
    * @param {CustomRenderMethodInput} input
    * @param {number} scale From `worldScale`.
+   * @param {number} tallest The height that culling allows for trees, in metres.
    */
-  constructor(map, { modelViewProjectionMatrix: matrix, fov, nearZ, farZ }, scale) {
+  constructor(map, { modelViewProjectionMatrix: matrix, fov, nearZ, farZ }, scale, tallest) {
+    this.#tallest = tallest;
     const { lng, lat } = map.getCenter();
     this.scale = scale;
     this.zoom = map.getZoom();
@@ -112,20 +114,20 @@ export class MapView {
     let farthest = 0;
     for (let ray = 0; ray <= SIGHT_RAYS; ray++) {
       const across = halfWidth * ((2 * ray) / SIGHT_RAYS - 1);
-      for (let ahead = CANOPY_HEIGHT, skyline = -Infinity; ahead < reach; ahead *= SIGHT_STEP) {
+      for (let ahead = FIRST_SIGHT_STEP, skyline = -Infinity; ahead < reach; ahead *= SIGHT_STEP) {
         const x = eyeX + ahead * (sine + across * cosine);
         const z = eyeZ + ahead * (across * sine - cosine);
         const y = heightAt(x, z);
         if (Number.isNaN(y)) continue;
         const depth = this.#clip(3, x, y, z);
         const isInFrame = this.#clip(1, x, y, z) < 1.1 * depth && Math.abs(this.#clip(0, x, y, z)) < 1.2 * depth;
-        if (isInFrame && (y + CANOPY_HEIGHT - eyeY) / ahead + SIGHT_MARGIN > skyline)
+        if (isInFrame && (y + this.#tallest - eyeY) / ahead + SIGHT_MARGIN > skyline)
           farthest = Math.max(farthest, depth);
         skyline = Math.max(skyline, (y - eyeY) / ahead);
       }
     }
     if (farthest > 0)
-      this.#depths[1] = Math.min(this.#depths[1], SIGHT_STEP ** 3 * farthest + CANOPY_HEIGHT * this.#depthPerUnit);
+      this.#depths[1] = Math.min(this.#depths[1], SIGHT_STEP ** 3 * farthest + this.#tallest * this.#depthPerUnit);
   }
 
   /** @returns {HostCamera} With that far plane. `useMapDepth` makes its frame fit the map's depth buffer. */
@@ -160,9 +162,9 @@ export class MapView {
     const seen = (level, x, y) => {
       const width = size * 2 ** level;
       // The margin takes in crowns whose feet are out of view.
-      const margin = CANOPY_HEIGHT / 2;
+      const margin = this.#tallest / 2;
       const min = [x * width - margin, lowest, y * width - margin];
-      const max = [(x + 1) * width + margin, highest + CANOPY_HEIGHT, (y + 1) * width + margin];
+      const max = [(x + 1) * width + margin, highest + this.#tallest, (y + 1) * width + margin];
       const isOutside = (/** @type {number[]} */ plane) =>
         min.reduce((sum, low, i) => sum + plane[i] * (plane[i] > 0 ? max[i] : low), plane[3]) < 0;
       if (this.#planes.some(isOutside)) return [];

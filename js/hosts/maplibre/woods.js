@@ -101,6 +101,7 @@ class Wood {
   #scatterRule({ model, height, altitude, slope, ...rest }) {
     const [own, { exaggeration }] = [Object(this.context.models.get(model)).height, this.data];
     const heights = typeof height === 'number' ? [height, height] : (height ?? [0.8 * own, 1.2 * own]);
+    this.context.tallest = Math.max(this.context.tallest, heights[1]);
     /** @type {(range: number[] | undefined, change: (value: number) => number) => any} */
     const onTerrain = (range, change) => (exaggeration > 0 ? range?.map(change) : undefined);
     return {
