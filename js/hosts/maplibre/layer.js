@@ -35,13 +35,13 @@ export class ImpostorLayer {
 
   /** @param {T.LayerOptions} options */
   constructor(options) {
-    const { id, models, minzoom, maxzoom, maxGpuBytes, ...style } = fields('options', options);
+    const { id, models, minzoom, maxzoom, maxGpuBytes, maxAssetBytes, ...style } = fields('options', options);
     if (typeof id !== 'string' || id === '') throw badArgument('id', 'must be a string');
     if (Object.keys(fields('models', models)).length === 0) throw badArgument('models', 'must hold at least one model');
     within('minzoom', minzoom, 0, 24);
     within('maxzoom', maxzoom, minzoom ?? 0, 24);
     this.id = id;
-    this.#setup = { id, models: { ...models }, minzoom, maxzoom, maxGpuBytes };
+    this.#setup = { id, models: { ...models }, minzoom, maxzoom, maxGpuBytes, maxAssetBytes };
     this.#style = changedStyle(DEFAULT_STYLE, style, Object.keys(models));
   }
 

@@ -119,7 +119,7 @@ export function changedStyle(current, changes, models) {
   };
   nothingElse(
     rest,
-    'points, areas, sun, shade, splatPixels and meshSwitch, and in the constructor id, models, minzoom, maxzoom and maxGpuBytes',
+    'points, areas, sun, shade, splatPixels and meshSwitch, and in the constructor id, models, minzoom, maxzoom, maxGpuBytes and maxAssetBytes',
   );
   each('points', changes.points ?? points, MAX_POINT_ENTRIES, (name, entry) => checkPoints(name, entry, models));
   each('areas', changes.areas ?? areas, MAX_AREAS, (name, entry) => checkArea(name, entry, models));

@@ -79,6 +79,7 @@ export class MapScene {
   #scale = 0;
   #wasCalled = false;
   #isRepaintDue = false;
+  #detailArrivals = 0;
   /** @type {Set<{ resolve: () => void, reject: (error: unknown) => void }>} The calls of `settled` that wait. */
   #waiting = new Set();
 
@@ -121,6 +122,14 @@ export class MapScene {
   /** Resolves after a frame that lacked nothing. It rejects if anything fails meanwhile. */
   async settled() {
     await this.started;
+    await this.#treesDrawn();
+    const arrivals = this.#detailArrivals;
+    await this.renderer?.birnam.settled();
+    if (this.#detailArrivals !== arrivals) await this.#treesDrawn();
+  }
+
+  /** Resolves after a frame that had every tree, though perhaps not the finest mips of their models. */
+  #treesDrawn() {
     this.#lifetime.signal.throwIfAborted();
     this.repaint();
     return new Promise((/** @type {(value: void) => void} */ resolve, reject) =>
@@ -210,11 +219,11 @@ export class MapScene {
   }
 
   /** @type {(gl: WebGL2RenderingContext, setup: LayerSetup, states: FeatureStates) => Promise<void>} */
-  async #start(gl, { models: sources, maxGpuBytes }, states) {
+  async #start(gl, { models: sources, maxGpuBytes, maxAssetBytes }, states) {
     const [map, { signal }] = [this.#map, this.#lifetime];
     // It must see the data that comes while the models load.
     const mapData = new Sources(map, signal);
-    const renderer = await ContextRenderer.create({ maxGpuBytes, signal });
+    const renderer = await ContextRenderer.create({ maxGpuBytes, maxAssetBytes, signal });
     const { birnam } = renderer;
     signal.addEventListener('abort', () => birnam.dispose());
     /** @type {unknown} */
@@ -233,6 +242,7 @@ export class MapScene {
     renderer.setContext(gl);
     birnam.configure({ farFieldCache: false });
     for (const event of ['statechange', 'assetload']) birnam.addEventListener(event, this.repaint);
+    birnam.addEventListener('assetload', () => this.#detailArrivals++);
     const load = async (/** @type {[string, LayerSetup['models'][string]]} */ [name, source]) => {
       const asset = await (typeof source === 'function' ? source(birnam) : birnam.loadAsset(source));
       if (!asset?.info) throw badArgument(`models.${name}`, 'must resolve to an asset');

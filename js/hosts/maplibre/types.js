@@ -79,6 +79,7 @@
  * @property {number} [minzoom]
  * @property {number} [maxzoom]
  * @property {number} [maxGpuBytes]
+ * @property {number} [maxAssetBytes]
  * @typedef {LayerSetup & LayerStyle} LayerOptions
  */
 
