@@ -10,7 +10,7 @@ import { runJob } from '../workers.js';
 /**
  * @typedef {object} Decoding
  * @property {import('./sources.js').Resolver} [resolve]
- * @property {Promise<import('./import-options.js').PackedOptions>} [options]
+ * @property {Promise<import('./pack-options.js').PackedOptions>} [options]
  * @property {string} [split] How to split it, as JSON. Without, it is one model.
  */
 

@@ -1,14 +1,9 @@
-// Import options, on their way to the worker. Rust checks their values.
+// Tells import options from a call's others.
 
-import { fields, json } from './arguments.js';
-import { materialFields } from './arrays.js';
-import { readPicture } from './images.js';
+import { fields } from './arguments.js';
 import { badArgument } from './error.js';
 
 /** @import { ImportOptions } from './types.js' */
-/** @import { ImageSource, MaterialData, Pixels } from './types.js' */
-
-/** @typedef {{ json: string, images: Pixels[] }} PackedOptions */
 
 /**
  * Parts a call's options into those of importing and the rest.
@@ -30,21 +25,4 @@ export function nodeNames(node) {
   if (names === undefined) return [];
   if (Array.isArray(names) && names.length > 0 && names.every((name) => typeof name === 'string')) return names;
   throw badArgument('node', 'must be a name, or an array of one or more');
-}
-
-/**
- * @param {ImportOptions} options
- * @returns {Promise<PackedOptions>}
- */
-export async function packOptions({ node, materials = {}, ...rest }) {
-  /** @type {Map<ImageSource, number>} */
-  const images = new Map();
-  const changes = Object.entries(fields('materials', materials)).map(([name, material]) => [
-    name,
-    materialFields(/** @type {MaterialData} */ (fields(`materials.${name}`, material)), images),
-  ]);
-  return {
-    json: json('options', { ...rest, node: nodeNames(node), materials: Object.fromEntries(changes) }),
-    images: await Promise.all([...images.keys()].map((image) => readPicture(image))),
-  };
 }

@@ -2,7 +2,8 @@
 
 import { json } from './arguments.js';
 import { decodeModel } from './decode.js';
-import { packOptions, takeImportOptions } from './import-options.js';
+import { takeImportOptions } from './import-options.js';
+import { packOptions } from './pack-options.js';
 import { modelsOf } from './model.js';
 
 /** @import { Core } from './core.js' */

@@ -3,7 +3,7 @@
 import { json } from './arguments.js';
 import { materialFields } from './arrays.js';
 import { readPicture } from './images.js';
-import { packOptions } from './import-options.js';
+import { packOptions } from './pack-options.js';
 import { runJob } from '../workers.js';
 
 /** @import { ImageSource, ImportOptions, MaterialData, Task } from './types.js' */

@@ -101,7 +101,9 @@ export class Device {
    */
   writeTexture(id, [mip, x, y, layer, width, height], bytes) {
     const [{ gl, constant }, { handle, target, spec }] = [this, Object(this.textures.get(id))];
-    const unpacking = Object.entries(this.unpacking).map(([name, value]) => [constant(`UNPACK_${name}`), value]);
+    // Only a row of an odd number of texels can be misaligned.
+    const defaults = { ...this.unpacking, ...(width % 2 && spec.format !== 'RGBA32UI' ? { ALIGNMENT: 4 } : {}) };
+    const unpacking = Object.entries(defaults).map(([name, value]) => [constant(`UNPACK_${name}`), value]);
     const changed = unpacking
       .map(([name, value]) => [name, value, Number(gl.getParameter(name))])
       .filter(([, a, b]) => a !== b);
@@ -150,41 +152,6 @@ export class Device {
     this.gl.deleteBuffer(this.buffers.get(id) ?? null);
     [this.textures, this.buffers].forEach((objects) => objects.delete(id));
     if (this.drawables.delete(id)) this.listeners.forEach((listener) => listener(id));
-  }
-
-  /**
-   * Clears rectangles of a depth texture to the far value, and draws each.
-   * @param {number} id
-   * @param {import('./programs.js').Window[]} windows
-   * @param {(window: import('./programs.js').Window) => void} draw
-   */
-  drawWindows(id, windows, draw) {
-    const [{ gl }, framebuffer] = [this, this.gl.createFramebuffer()];
-    const names = [gl.DRAW_FRAMEBUFFER_BINDING, gl.VIEWPORT, gl.SCISSOR_BOX, gl.SCISSOR_TEST];
-    const [bound, viewport, box, isScissored] = names.map((name) => gl.getParameter(name));
-    /** @type {(viewport: [number, number, number, number], box: typeof viewport) => void} */
-    const setRectangles = (viewport, box) => (gl.viewport(...viewport), gl.scissor(...box));
-    gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, framebuffer);
-    gl.framebufferTexture2D(
-      gl.DRAW_FRAMEBUFFER,
-      gl.DEPTH_ATTACHMENT,
-      gl.TEXTURE_2D,
-      Object(this.textures.get(id)).handle,
-      0,
-    );
-    gl.enable(gl.SCISSOR_TEST);
-    try {
-      for (const window of windows) {
-        setRectangles(window.viewport, window.viewport);
-        gl.clearBufferfv(gl.DEPTH, 0, [window.camera.depth_shift ? 1 : 0]);
-        draw(window);
-      }
-    } finally {
-      if (!isScissored) gl.disable(gl.SCISSOR_TEST);
-      setRectangles(viewport, box);
-      gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, bound);
-      gl.deleteFramebuffer(framebuffer);
-    }
   }
 
   /** @param {number} size */

@@ -9,7 +9,7 @@
 
 import package::rules::card::{
     bounds_extent, card_reading, eye_is_inside, meets_bounds, sharpened_alpha, slant_axis, surface_in_world, texel_density,
-    ASSET_BLENDS, ASSET_SPARSE,
+    ASSET_BLENDS,
 };
 import package::rules::instance::inverse_rows;
 import package::rules::shadow_offset::caster_slope_bias;
@@ -30,7 +30,7 @@ import super::tables::{
 };
 import super::uniforms::{camera, direction_to_eye, draw, is_perspective, pixel_width, sight_through, COVERAGE_CUTOFF, COVERAGE_FRINGE, SOLID_PIXELS};
 import super::vertex::{
-    atlas_views, emit_point, instance_asset, instance_basis, instance_center, instance_kind, instance_mesh_share, instance_radius,
+    atlas_views, emit_point, has_close_views, instance_asset, instance_basis, instance_center, instance_kind, instance_mesh_share, instance_radius,
     instance_seed, instance_slot, instance_style, is_billboard, list_entry, pose_instance, unpack_instance, upright, vertex_normal,
 };
 
@@ -159,7 +159,7 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let half_size = extent.xy * spread + margin;
     var corner = in_corner.xy * half_size;
     // Few views, or a view from below or from close by, would show more than the outlines hold.
-    if (flags & ASSET_SPARSE) == 0u && direction.y > -0.1 && range > 2.0 * instance_radius {
+    if has_close_views(method) && direction.y > -0.1 && range > 2.0 * instance_radius {
         let reach = outline_density.y * growth * spread + 0.7 * mip_width * growth / outline_density.w;
         corner = trimmed_corner(vec2(outline_density.x, reach), direction, rows, mat2x3(right, up), half_size);
     }

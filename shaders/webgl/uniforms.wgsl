@@ -47,6 +47,8 @@ const DRAW_SELECTED: u32 = 1;
 const DRAW_OUTLINE: u32 = 2;
 const OUTLINE_SHIFTS: u32 = 4;
 
+// With this many hemi-octahedral views a side, neighbouring views have much the same outline.
+const CLOSE_VIEWS: u32 = 10;
 // A rigid asset is drawn by the program `solids` from this many pixels wide.
 const SOLID_PIXELS: f32 = 16.0;
 

@@ -18,7 +18,7 @@ import package::techniques::technique::{AZIMUTH_ELEVATION, BILLBOARD, HEMI_OCTAH
 import super::fragment::smooth_point;
 import super::plots::{is_handed_over, is_planted, plot_header, plot_texel, quarter_offset, size_at_reach, MAX_PLOT_SLOPE, STYLE_PLANTED};
 import super::tables::{asset_record, list_table, store_table, table_texel, ASSET_BOX, ASSET_COLOR, ASSET_KIND, ASSET_SPHERE};
-import super::uniforms::{camera, direction_to_eye, draw, pixel_width, COVERAGE_FRINGE, DRAW_ALL, DRAW_OUTLINE};
+import super::uniforms::{camera, direction_to_eye, draw, pixel_width, CLOSE_VIEWS, COVERAGE_FRINGE, DRAW_ALL, DRAW_OUTLINE};
 
 // The instance that `unpack_instance` last loaded. These are not a struct, since some Adreno drivers narrow a struct's members to 16 bits.
 var<private> instance_basis: mat3x3f;
@@ -119,6 +119,10 @@ fn instance_mesh_share() -> f32 {
 
 fn is_billboard(method: vec4f) -> bool {
     return (1u << u32(method.x)) == BILLBOARD;
+}
+
+fn has_close_views(method: vec4f) -> bool {
+    return (1u << u32(method.x)) == HEMI_OCTAHEDRAL && method.y >= f32(CLOSE_VIEWS);
 }
 
 // Turns a billboard to the camera.

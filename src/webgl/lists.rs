@@ -11,7 +11,8 @@ use super::{
     store::StoredChunk,
 };
 use crate::{
-    rules::{MAX_LEAN, MESH_LODS, SLOT_BITS, SOLID_PIXELS},
+    asset::Technique,
+    rules::{CLOSE_VIEWS, MAX_LEAN, MESH_LODS, SLOT_BITS, SOLID_PIXELS},
     scene::{
         Aabb, AssetIndex, CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation,
         SELECTED, Settings,
@@ -55,7 +56,7 @@ pub struct SeenGround {
 /// whole forest would double the frame.
 const MAX_BLENDED_CHUNKS: usize = 96;
 
-/// A chunk is small while its largest instance is under this many pixels wide. One view of a dense atlas is then within a third of a pixel of the truth.
+/// A chunk is small while its largest instance is under this many pixels wide. One of [`CLOSE_VIEWS`] is then within about half a pixel of the truth.
 const SMALL_PIXELS: f32 = 24.0;
 /// Behind the horizon, a chunk becomes splats at this many times `splatPixels`.
 const HIDDEN_SPLAT_SCALE: f32 = 3.0;
@@ -293,7 +294,9 @@ impl Culling {
         append_nearest_first(&mut order, &by_distance);
         let has_horizon = self.settings.far_field_cache && self.pixel_width.y > 0.0 && !self.is_shadow;
         let mut horizon = Horizon::new(if has_horizon { self.forward } else { Vec3::Y });
-        let are_dense = assets.residents.iter().flatten().all(|asset| asset.data.impostor.is_dense());
+        let are_dense = assets.residents.iter().flatten().map(|asset| &asset.data.impostor).all(|it| {
+            it.technique() == Technique::HemiOctahedral && it.tiles.len() as u32 >= CLOSE_VIEWS * CLOSE_VIEWS
+        });
         for [index, squared, ..] in order {
             let (NearChunk { packed, entry, center, half_size, pixels }, squared) =
                 (&near[index as usize], f32::from_bits(squared));

@@ -1,4 +1,4 @@
-// Depth in three.js's WebGLRenderer: kept shadow maps, and solids that write their own.
+// What three.js's WebGLRenderer draws more cheaply or more exactly than a plain card: kept shadows, solids, and the far wood.
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
@@ -67,7 +67,7 @@ test('a wall cuts a rigid card where it cuts its mesh, and trimmed quads keep al
       });
       return card / mesh;
     };
-    const dense = await birnam.bake(model, { views: 14, tileSize: 48 });
+    const dense = await birnam.bake(model, { views: 10, tileSize: 48 });
     const trimmed = [5, 20, 45].map((height) => {
       camera.position.set(0, height, 45);
       camera.lookAt(0, 5, 0);
@@ -83,4 +83,29 @@ test('a wall cuts a rigid card where it cuts its mesh, and trimmed quads keep al
   });
   t.diagnostic(JSON.stringify(seen));
   for (const ratio of [...seen.trimmed, seen.cut]) assert.ok(Math.abs(ratio - 1) < 0.15, JSON.stringify(seen));
+});
+
+test('a wood is as bright with small cards and with hidden chunks as splats as it is without them', async (t) => {
+  const seen = await inBrowser(t, async ({ stage, meanOf }) => {
+    const { camera, sun, birnam, asset, floor, shot } = await stage({ antialias: true });
+    floor.visible = sun.castShadow = false;
+    const dense = await birnam.bake(await birnam.loadModel('/saved/hemi-octahedral.glb'), { views: 10, tileSize: 24 });
+    await birnam.scatter({ assets: [dense], spacing: 3.5, area: [-150, -600, 150, -150] });
+    const look = async (height, settings) => {
+      camera.position.set(0, height, 0);
+      camera.lookAt(0, 0, -375);
+      birnam.configure({ representation: 'impostor', splatPixels: 3, ...settings });
+      const picture = shot(`wood-${height}`);
+      return [meanOf(picture)[1] * picture.share('green'), (await birnam.stats()).drawn.splats];
+    };
+    // While a sparse asset is loaded, no card is a small one.
+    const [general] = await look(200);
+    asset.dispose();
+    const [[small], [hidden, splats]] = [await look(200), await look(20)];
+    const [whole, noSplats] = await look(20, { farFieldCache: false });
+    return { ratios: [small / general, hidden / whole], splats, noSplats };
+  });
+  t.diagnostic(JSON.stringify(seen));
+  assert.ok(seen.splats > 2000 && seen.noSplats === 0 && seen.ratios[0] !== 1);
+  seen.ratios.forEach((ratio) => assert.ok(Math.abs(ratio - 1) < 0.05, `${ratio} times the light`));
 });

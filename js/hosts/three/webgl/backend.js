@@ -16,6 +16,8 @@ import { EmptyMesh, GeometryHolder, InstancesMesh } from './meshes.js';
 /** @typedef {import('../impostors.js').Backend<ContextRenderer['birnam'], WebGLRenderer>} Backend */
 
 const OLDEST_THREE = '0.182';
+/** three puts the rest of the pixel-store state back after each upload. */
+const UNPACKING = { FLIP_Y_WEBGL: 0, PREMULTIPLY_ALPHA_WEBGL: 0 };
 /** The variants that a material has: one for each program, and the meshes' prepass. */
 const VARIANTS = [...PROGRAMS, 'shadow_map', 'prepass'];
 
@@ -139,6 +141,7 @@ export class WebGLBackend {
         'A RawShaderMaterial cannot draw the impostors, so its pass leaves them out. Use a ShaderMaterial.',
       );
     if (!device) return;
+    device.unpacking = UNPACKING;
     this.#newHolders.forEach((holder) => (holder.visible = false));
     this.#newHolders.clear();
     context.guarded(() => {
@@ -159,15 +162,41 @@ export class WebGLBackend {
       device.withFirstVertexProvoking(() => {
         /** @type {(frame: Frame, draw: Draw) => void} */
         const run = (frame, draw) => this.#draw(scene, camera, material, { frame, draw });
-        if (frame.windows.length > 0) {
-          renderer.state.buffers.depth.setMask(true);
-          device.drawWindows(Number(frame.kept?.kept_map), frame.windows, (window) =>
-            window.draws.forEach((draw) => run({ ...frame, ...window }, draw)),
-          );
-        }
+        if (frame.windows.length > 0) this.#drawWindows(frame, run);
         for (const draw of material.depthWrite ? withPrepass(frame.draws) : frame.draws) run(frame, draw);
       });
     });
+  }
+
+  /**
+   * Clears and draws the windows of a kept shadow map.
+   * @param {Frame} frame
+   * @param {(frame: Frame, draw: Draw) => void} run
+   */
+  #drawWindows(frame, run) {
+    const [{ gl, textures }, { state }] = [Object(this.#context.device), this.#renderer];
+    const [framebuffer, map] = [gl.createFramebuffer(), textures.get(frame.kept?.kept_map).handle];
+    const [bound, viewport] = [gl.DRAW_FRAMEBUFFER_BINDING, gl.VIEWPORT].map((name) => gl.getParameter(name));
+    // Reading the box waits for the GPU process.
+    const box = gl.isEnabled(gl.SCISSOR_TEST) && gl.getParameter(gl.SCISSOR_BOX);
+    gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, framebuffer);
+    gl.framebufferTexture2D(gl.DRAW_FRAMEBUFFER, gl.DEPTH_ATTACHMENT, gl.TEXTURE_2D, map, 0);
+    state.setScissorTest(true);
+    try {
+      for (const window of frame.windows) {
+        gl.viewport(...window.viewport);
+        state.scissor(new THREE.Vector4(...window.viewport));
+        state.buffers.depth.setMask(true);
+        gl.clearBufferfv(gl.DEPTH, 0, [window.camera.depth_shift ? 1 : 0]);
+        window.draws.forEach((draw) => run({ ...frame, ...window }, draw));
+      }
+    } finally {
+      if (box) state.scissor(new THREE.Vector4(...box));
+      else state.setScissorTest(false);
+      gl.viewport(...viewport);
+      gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, bound);
+      gl.deleteFramebuffer(framebuffer);
+    }
   }
 
   /**
