@@ -55,7 +55,7 @@ test('a kept shadow map shows what a fresh one would, as its light moves and aft
 
 test('a wall cuts a rigid card where it cuts its mesh, and trimmed quads keep all of a dense tree', async (t) => {
   const seen = await inBrowser(t, async ({ stage, THREE }) => {
-    const { scene, camera, impostors, birnam, floor, shot } = await stage({ antialias: true });
+    const { renderer, scene, camera, impostors, birnam, floor, shot } = await stage({ antialias: true });
     floor.visible = false;
     const model = await birnam.loadModel('/saved/hemi-octahedral.glb');
     const shares = (asset, name) => {
@@ -67,22 +67,37 @@ test('a wall cuts a rigid card where it cuts its mesh, and trimmed quads keep al
       });
       return card / mesh;
     };
-    const dense = await birnam.bake(model, { views: 10, tileSize: 48 });
-    const trimmed = [5, 20, 45].map((height) => {
-      camera.position.set(0, height, 45);
-      camera.lookAt(0, 5, 0);
-      return shares(dense, `trimmed-${height}`);
+    const [gl, { material }] = [renderer.getContext(), impostors.children[0]];
+    birnam.add(await birnam.bake(model, { views: 10, tileSize: 48 }), {
+      positions: [-5, 0, 0, 5, 0, 0],
+      yaws: [20, 130],
     });
+    birnam.configure({ representation: 'impostor' });
+    const fromHeights = () =>
+      [1, 12, 30, 70].map((height) => {
+        camera.position.set(0, height, 35);
+        camera.lookAt(0, 5, 0);
+        return shot(`trimmed-${height}`).data.reduce((sum, byte, i) => sum + (i % 4 === 1 ? byte : 0), 0);
+      });
+    const withTrimming = fromHeights();
+    let patched = 0;
+    gl.shaderSource = (shader, text) => {
+      const untrimmed = text.replace('CLOSE_VIEWS = 10u', () => (patched++, 'CLOSE_VIEWS = 99u'));
+      WebGL2RenderingContext.prototype.shaderSource.call(gl, shader, untrimmed);
+    };
+    Object.assign(material, { defines: { ...material.defines, UNTRIMMED: '' }, needsUpdate: true });
+    const trimmed = fromHeights().map((whole, i) => withTrimming[i] / whole);
     // A wall at a slant, through the middle of a ball.
     scene.add(new THREE.Mesh(new THREE.PlaneGeometry(40, 40).rotateY(-1), new THREE.MeshBasicMaterial()));
     camera.position.set(0, 6, 30);
     camera.lookAt(0, 5, 0);
     const ball = new THREE.Mesh(new THREE.SphereGeometry(5), new THREE.MeshStandardMaterial({ color: 'green' }));
     ball.geometry.translate(0, 5, 0);
-    return { trimmed, cut: shares(await impostors.bake(ball, { views: 7, tileSize: 48 }), 'cut') };
+    return { trimmed, patched, cut: shares(await impostors.bake(ball, { views: 7, tileSize: 48 }), 'cut') };
   });
   t.diagnostic(JSON.stringify(seen));
-  for (const ratio of [...seen.trimmed, seen.cut]) assert.ok(Math.abs(ratio - 1) < 0.15, JSON.stringify(seen));
+  assert.ok(seen.patched > 0 && seen.trimmed.every((ratio) => ratio > 0.995), 'trimming loses coverage');
+  assert.ok(Math.abs(seen.cut - 1) < 0.05, `the card shows ${seen.cut} times the mesh`);
 });
 
 test('a wood is as bright with small cards and with hidden chunks as splats as it is without them', async (t) => {
