@@ -14,15 +14,23 @@ use naga::{
 };
 use std::{error::Error, path::Path};
 
+/// Each program, and the feature that chooses its shader. A private variable `is_PROGRAM` becomes a constant.
+const PROGRAMS: [(&str, &str); 6] = [
+    ("cards", "CARDS"),
+    ("small_cards", "CARDS"),
+    ("solids", "CARDS"),
+    ("splats", "SPLATS"),
+    ("meshes", "MESHES"),
+    ("shadow_map", "SHADOW_MAP"),
+];
 /// Marks the names that only one function sees.
 const LOCAL_PREFIX: &str = "zz_";
 
 pub fn write(out: &Path) {
     // Programs share most of their functions, so each is stored once.
     let (mut rows, mut pieces) = (String::new(), Vec::<String>::new());
-    for program in ["cards", "small_cards", "splats", "meshes", "shadow_map"] {
-        let file = program.trim_start_matches("small_");
-        let (module, info) = validate(program, &link("webgl::program", &[&file.to_uppercase()]).concat());
+    for (program, file) in PROGRAMS {
+        let (module, info) = validate(program, &link("webgl::program", &[file]).concat());
         let (module, _) =
             process_overrides(&module, &info, None, &Default::default()).expect("overrides have defaults");
         // Only a host with materials of its own has shadow maps.
@@ -31,8 +39,15 @@ pub fn write(out: &Path) {
             let name = &entry.name;
             let mut parts = translate(Module::clone(&module), name, entry.stage)
                 .unwrap_or_else(|error| panic!("{program}'s {name} is not valid GLSL ES 3.00: {error:?}"));
-            let is_small = format!("const bool birnam_is_small_cards = {}", program == "small_cards");
-            parts[0] = parts[0].replace("bool birnam_is_small_cards = false", &is_small);
+            for (variant, _) in PROGRAMS {
+                let constant = format!("const bool birnam_is_{variant} = {}", variant == program);
+                parts[0] = parts[0].replace(&format!("bool birnam_is_{variant} = false"), &constant);
+            }
+            // A shader that so much as names `gl_FragDepth` gets no early depth test.
+            if (program, name.as_str()) == ("solids", "color") {
+                let depth = "gl_FragDepth = mix(gl_DepthRange.near, gl_DepthRange.far, birnam_found_depth());";
+                parts[1] = parts[1].replace("return;", depth);
+            }
             parts[1].retain(|_| name != "host");
             std::fs::write(out.join(format!("{program}.{name}.glsl")), parts.concat()).expect("OUT_DIR is writable");
             let mut intern = |piece: &str| {

@@ -34,15 +34,15 @@ const ASSET_COMPRESSED: u32 = 0x200;
 
 // The u, v and depth axes come first. Then the outline that `src/webgl/looks.rs` fits, in x and y, and the texels per unit, in w.
 const TILE_DENSITY: u32 = 3;
-// Next is the tile's look, for splats. The centroid and the area.
+// Next is the tile's look, for splats. The centroid and the area, and then the albedo, which only the CPU reads.
 const TILE_CENTROID: u32 = 4;
 // Two texels of words, since a vertex costs by the texels that it reads. As halves: the albedo, the occlusion term, the normal, and how much
 // that term rises over the triangle's height. Then as bytes the roughness, metalness, translucency and specular scale; as halves the
 // emission, and the height over the root of the area; and as bytes the view's axis.
 const TILE_SURFACE: u32 = 6;
 // Two texels of words: for each resident mip, what `place_corner` reads.
-const TILE_PLACES: u32 = 9;
-const TILE_TEXELS: u32 = 11;
+const TILE_PLACES: u32 = 8;
+const TILE_TEXELS: u32 = 10;
 
 fn record_words(index: u32) -> vec4u {
     return textureLoad(asset_table, table_texel(index), 0);

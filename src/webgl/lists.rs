@@ -1,11 +1,9 @@
 //! Culls chunks for one camera, and sorts what is left into cards, splats and meshes, nearest first.
 //! It is the CPU twin of `shaders/passes/cull.wgsl`, and follows `shaders/rules/lod.wgsl`.
 
-#[path = "horizon.rs"]
-mod horizon;
-
 use super::{
     assets::Assets,
+    horizon::Horizon,
     orders::{grid_order_for, order_for},
     plots::Plots,
     store::StoredChunk,
@@ -20,7 +18,6 @@ use crate::{
 };
 use glam::{DVec3, Vec2, Vec3, Vec4, Vec4Swizzles};
 use half::f16;
-use horizon::Horizon;
 use std::ops::Range;
 
 /// A texel of `list_table`.

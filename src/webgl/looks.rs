@@ -20,7 +20,7 @@ const MAX_TAPERED_SINE: f32 = 0.85;
 const MIN_OUTLINED_COVERAGE: f32 = 0.01;
 
 /// The records from `TILE_DENSITY` on, in `shaders/webgl/tables.wgsl`.
-pub type Look = [Vec4; 6];
+pub type Look = [Vec4; 5];
 
 pub fn looks_of(data: &AssetData) -> Result<Vec<Look>> {
     let layout = data.texels.layout;
@@ -50,9 +50,9 @@ pub fn looks_of(data: &AssetData) -> Result<Vec<Look>> {
             ]
         };
         let texels: Vec<_> = (0..side * side).map(texel).collect();
-        let [centroid, albedo, first, second, spare] = triangle_of(&texels, side, frame, &data.impostor);
+        let [centroid, albedo, first, second] = triangle_of(&texels, side, frame, &data.impostor);
         let [taper, reach] = outline_of(&texels, side, frame);
-        [vec4(taper, reach, 0.0, frame.density() * layout.tile_size as f32), centroid, albedo, first, second, spare]
+        [vec4(taper, reach, 0.0, frame.density() * layout.tile_size as f32), centroid, albedo, first, second]
     };
     Ok((0..).zip(&data.impostor.tiles).map(look).collect())
 }
@@ -93,7 +93,7 @@ fn outline_of(texels: &[[Vec4; 5]], side: u32, frame: &TileFrame) -> [f32; 2] {
 }
 
 /// Each texel is its albedo, emission, normal and material, and then u, v, v² and v times the occlusion term.
-fn triangle_of(texels: &[[Vec4; 5]], side: u32, frame: &TileFrame, impostor: &Impostor) -> [Vec4; 5] {
+fn triangle_of(texels: &[[Vec4; 5]], side: u32, frame: &TileFrame, impostor: &Impostor) -> [Vec4; 4] {
     // By coverage, and for whatever scales the albedo, by brightness too.
     let mut sums = [([Vec4::ZERO; 5], 0.0); 2];
     for &texel @ [albedo, ..] in texels {
@@ -134,5 +134,5 @@ fn triangle_of(texels: &[[Vec4; 5]], side: u32, frame: &TileFrame, impostor: &Im
         ],
     ];
     let [first, second] = bytemuck::cast(words);
-    [centroid.extend(area), albedo, first, second, Vec4::ZERO]
+    [centroid.extend(area), albedo, first, second]
 }

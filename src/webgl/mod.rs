@@ -8,6 +8,7 @@ mod astc;
 mod atlas;
 mod draws;
 mod gl;
+mod horizon;
 mod lists;
 mod looks;
 mod mesh;
@@ -44,18 +45,8 @@ const GLSL: (&[&str], &[GlslEntry]) = include!(concat!(env!("OUT_DIR"), "/glsl.r
 
 /// The declarations and the `main` of an entry point in `shaders/webgl/program.wgsl`, in GLSL ES 3.00.
 pub fn glsl(program: &str, entry: &str) -> Option<[String; 2]> {
-    let is_solids = program == "solids";
-    let (.., parts) = GLSL.1.iter().find(|it| it.0 == if is_solids { "cards" } else { program } && it.1 == entry)?;
-    let [declarations, mut main]: [String; 2] =
-        parts.map(|indices| indices.iter().map(|&index| GLSL.0[usize::from(index)]).collect());
-    // A shader that so much as names `gl_FragDepth` gets no early depth test.
-    if is_solids && entry == "color" {
-        main = main.replace("return;", "gl_FragDepth=mix(gl_DepthRange.near,gl_DepthRange.far,birnam_found_depth());");
-    }
-    Some([
-        declarations.replace("bool birnam_is_solids = false", &format!("const bool birnam_is_solids = {is_solids}")),
-        main,
-    ])
+    let (.., parts) = GLSL.1.iter().find(|it| (it.0, it.1) == (program, entry))?;
+    Some(parts.map(|indices| indices.iter().map(|&index| GLSL.0[usize::from(index)]).collect()))
 }
 
 /// How many cameras' lists are kept: enough for a view, four cascades and a few mirrors.
