@@ -73,7 +73,7 @@ export class ImpostorLayer {
     const [x, y] = Array.isArray(point) ? point : [point?.x, point?.y];
     const found = await this.#added?.scene.pick(finite('point.x', x), finite('point.y', y));
     if (!found) return null;
-    const { tree, lngLat, elevation } = found;
+    const { tree, model, lngLat, elevation } = found;
     /** @type {T.TreeFeature} */
     const feature = {
       ...{ type: 'Feature', source: tree.query.source.id, sourceLayer: tree.query.layer, id: tree.feature.id },
@@ -81,7 +81,7 @@ export class ImpostorLayer {
       geometry: { type: 'Point', coordinates: [lngLat.lng, lngLat.lat] },
     };
     this.#picked.set(feature, tree);
-    return { feature, model: tree.model, lngLat, elevation };
+    return { feature, model, lngLat, elevation };
   }
 
   /**

@@ -132,10 +132,7 @@ export class Points {
   treeOf({ id = -1 }) {
     for (const { query, batches = [] } of this.#parts.values()) {
       const batch = batches.find(({ ids }) => ids.includes(id));
-      if (!batch) continue;
-      const [{ asset }] = this.#context.birnam.read(id);
-      const model = String([...this.#context.models].find(([, model]) => model.asset === asset)?.[0]);
-      return { query, model, feature: batch.features[batch.ids.indexOf(id)] };
+      if (batch) return { query, feature: batch.features[batch.ids.indexOf(id)] };
     }
     return undefined;
   }

@@ -41,16 +41,14 @@ import { Woods } from './woods.js';
  * @typedef {object} Tree What a pick found. A wood's tree keeps its own state.
  * @property {import('./sources.js').Query} query
  * @property {import('./features.js').Feature} feature
- * @property {string} model
  * @property {() => FeatureState} [getState]
  * @property {(state: FeatureState) => unknown} [setState]
  */
 
-/** Trees grow in over these zooms: all of them on a globe, which is flat from zoom 12, and woods on any map. */
-const [GLOBE_ZOOMS, WOOD_ZOOMS] = [
-  [12, 12.3],
-  [9.5, 10.5],
-];
+/** On a globe, which is flat from zoom 12, trees grow in over these zooms. */
+const GLOBE_ZOOMS = [12, 12.3];
+/** Woods do so on any map. */
+const WOOD_ZOOMS = [9.5, 10.5];
 
 /** In metres. It also allows for the ground between the samples that culling takes. */
 const MIN_TALLEST = 60;
@@ -165,22 +163,18 @@ export class MapScene {
           this.#fail(error);
         }
       }
-      const minPixels = (/** @type {number} */ i) => (this.#style.points[i]?.minPixels ?? 0) * map.getPixelRatio();
+      const sizing = (/** @type {number} */ i) => [
+        (this.#style.points[i]?.minPixels ?? 0) * map.getPixelRatio(),
+        growth,
+      ];
       const { lights, uniforms } = lightOf(map, this.#style.sun, this.#style.shade * growth);
-      Object.assign(
-        renderer.hooks.uniforms,
-        uniforms,
-        fogOf(map, input, view),
-        this.#terrain.upload(renderer.device, view),
-        {
-          map_entries: [
-            0,
-            woodGrowth,
-            ...Array.from({ length: MAX_POINT_ENTRIES }, (_, i) => [minPixels(i), growth]).flat(),
-          ],
-          map_units_per_metre: view.unitsPerMetre,
-        },
-      );
+      renderer.hooks.uniforms = {
+        ...uniforms,
+        ...fogOf(map, input, view),
+        ...this.#terrain.upload(renderer.device, view),
+        map_entries: [0, woodGrowth, ...[...Array(MAX_POINT_ENTRIES).keys()].flatMap(sizing)],
+        map_units_per_metre: view.unitsPerMetre,
+      };
       renderer.draw(view.cullingCamera, lights);
       if (!context.isPlanted()) this.repaint();
     } catch (error) {
@@ -193,19 +187,18 @@ export class MapScene {
    * @param {number} y From its top.
    */
   async pick(x, y) {
-    const { view, renderer } = this;
-    if (!view || !renderer) return null;
+    const [{ view, renderer }, context] = [this, this.#context];
+    if (!view || !renderer || !context) return null;
     const pointer = { x: (2 * x) / view.cssSize[0] - 1, y: 1 - (2 * y) / view.cssSize[1] };
     const hit = await renderer.pick(view.camera, view.size, pointer);
     if (!hit || this.#terrain.hides(view.eye, hit.position)) return null;
+    const asset = hit.asset ?? renderer.birnam.read(Number(hit.id))[0].asset;
+    const [model] = [...context.models].find(([, it]) => it.asset === asset) ?? [''];
     const [east, stored, south] = hit.base;
     const drawn = this.#terrain.heightAt(east, south);
-    const trees = await Promise.all([...this.points, ...this.#woods].map((entry) => entry.treeOf(hit)));
-    const [tree, lngLat] = [
-      trees.find(Boolean),
-      { lng: longitude(east / view.scale), lat: latitude(south / view.scale) },
-    ];
-    return tree ? { tree, lngLat, elevation: Number.isNaN(drawn) ? stored : drawn } : null;
+    const lngLat = { lng: longitude(east / view.scale), lat: latitude(south / view.scale) };
+    const tree = (await Promise.all([...this.points, ...this.#woods].map((entry) => entry.treeOf(hit)))).find(Boolean);
+    return tree ? { tree, model, lngLat, elevation: Number.isNaN(drawn) ? stored : drawn } : null;
   }
 
   dispose() {

@@ -168,8 +168,9 @@ export class Woods {
     });
     const key = JSON.stringify([options, data, view.scale]);
     if (key !== this.#key && woods && exclude.every(Boolean) && (data.dem || !demId)) {
-      // A wood that has not finished loading is not worth keeping, and one at another scale would be in the wrong place.
-      const kept = [this.#previous ?? this.#current].find((wood) => wood?.scale === view.scale);
+      // The last wood that loaded in full stays for now, unless it is at another scale, and so in the wrong place.
+      const shown = this.#previous ?? this.#current;
+      const kept = shown?.scale === view.scale ? shown : undefined;
       for (const wood of [this.#previous, this.#current]) if (wood !== kept) wood?.dispose();
       kept?.seen.splice(0);
       [this.#key, this.#previous, this.#current] = [key, kept, new Wood(this.#context, options, data, view.scale)];
@@ -192,14 +193,13 @@ export class Woods {
 
   /**
    * The tree of a pick, if it is one of these.
-   * @param {{ id?: number, cover?: Cover, cell?: [number, number], asset?: unknown, base: number[] }} hit
+   * @param {{ id?: number, cover?: Cover, cell?: [number, number], base: number[] }} hit
    * @returns {Promise<import('./scene.js').Tree | undefined>}
    */
-  async treeOf({ id, cover, cell, asset, base: [x, , z] }) {
-    const [wood, { birnam, models, sources }] = [this.#current, this.#context];
+  async treeOf({ id, cover, cell, base: [x, , z] }) {
+    const [wood, { sources }] = [this.#current, this.#context];
     const name = cell ? String(cell) : [...(wood?.taken ?? [])].find(([, tree]) => tree.id === id)?.[0];
     if (!wood?.cover || !name || (cover && cover !== wood.cover)) return undefined;
-    const own = asset ?? birnam.read(Number(id))[0].asset;
     const holds = (/** @type {SeenTile} */ it) =>
       [x, z].map((at) => Math.floor(at / wood.size / 2 ** it.level)).join() === `${it.x},${it.y}`;
     const square = wood.square(wood.seen.find(holds) ?? { level: 0, x: 0, y: 0, distance: 0 });
@@ -209,7 +209,6 @@ export class Woods {
     return {
       query: wood.data.woods,
       feature: feature ?? { type: 3, properties: {} },
-      model: String([...models].find(([, model]) => model.asset === own)?.[0]),
       getState: () => wood.taken.get(name)?.state ?? {},
       setState: (state) => wood === this.#current && this.#setState(wood, name, state),
     };
