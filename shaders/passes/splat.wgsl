@@ -37,8 +37,11 @@ import package::techniques::technique::{technique_pose, technique_views, uses_te
 @group(0) @binding(44) var<storage> summaries: array<ChunkSummaries>;
 @group(0) @binding(47) var<storage> tile_looks: array<TileLook>;
 
-// An instance under this many cells wide has no shape worth reading, and is drawn as an even box.
-const BOX_CELLS: f32 = 4.3;
+// An instance under x cells wide has no shape worth reading, and is drawn as an even box. Seen edge-on, a forest's trunks
+// line up in one row of cells, and the limit is y.
+const BOX_CELLS = vec2f(4.3, 2.5);
+// A view is edge-on below the first slope, and not at all above the second.
+const EDGE_ON_SLOPES = vec2f(0.03, 0.08);
 // An even box with this share of a crown's width spreads its area about as far as the crown does.
 const BOX_SHARE: f32 = 0.6;
 // A tree's tip is too thin to fill a row, so on a skyline it reaches only a share of its height. That is the first for a
@@ -232,7 +235,8 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     let to_world = instance.world_from_object * assets[asset].radius;
     let heights = vec3(to_world[0].y, to_world[1].y, to_world[2].y) * mat3x3(bands[0][2].xyz, bands[1][2].xyz, bands[2][2].xyz);
     let shares = band_shares(look);
-    let weights = shares * vec3(height_weight(falloff, heights.x), height_weight(falloff, heights.y), height_weight(falloff, heights.z));
+    let priorities = vec3(height_weight(falloff, heights.x), height_weight(falloff, heights.y), height_weight(falloff, heights.z));
+    let weights = shares * priorities;
     let mean = mean_band(bands, weights);
     let position = instance.center + to_world * mean[2].xyz;
 
@@ -266,7 +270,8 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     );
     // Away from the view's axis, the same solid angle covers more pixels.
     let area = look.area * length(object_eye) / (abs(determinant(rows) * dot(eye, frame.forward)) * cell_width * cell_width);
-    if 2.0 * instance.radius < BOX_CELLS * cell_width || level > 0u {
+    let edge_on = saturate((EDGE_ON_SLOPES.y - slope) / (EDGE_ON_SLOPES.y - EDGE_ON_SLOPES.x));
+    if 2.0 * instance.radius < mix(BOX_CELLS.x, BOX_CELLS.y, edge_on) * cell_width || level > 0u {
         // Neighbours overlap a little, which boxes are too coarse to show. tests/gpu/far_field.rs holds the coverage that results.
         let apart = area * (1.0 - 0.035 * clamp(crowding - 0.8, 0.0, 2.0));
         let size = max(reach * (2.0 * BOX_SHARE / cell_width), vec2(1.0));
@@ -276,8 +281,8 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
             splat_tent(splat, position, size, vec2(max(spans.x, spans.z), spans.y), select(1.0, TENT_SHARE, level == 1u) * apart, dot(weights, vec3(1.0)));
         }
     } else {
-        // Cells are coarser than bands, so they favour the top about half as much.
-        let seen = mean_band(bands, sqrt(shares * weights));
+        // Cells are coarser than bands, so they favour the top about half as much, or three quarters edge-on.
+        let seen = mean_band(bands, shares * pow(priorities, vec3(mix(0.5, 0.75, edge_on))));
         let occlusions = vec2(mix(bands[1][1].a, bands[0][1].a, shares.x / max(shares.x + shares.y, 1e-6)), bands[2][1].a);
         let rise = dot(heights.xy, shares.xy) / max(shares.x + shares.y, 1e-6) - heights.z;
         let occlusion_slope = (occlusions.x - occlusions.y) * rise / (rise * rise + 0.05 * half_height * half_height) * f32(shares.z > 0.01);

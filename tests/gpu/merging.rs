@@ -47,15 +47,17 @@ async fn add_posts(birnam: &Birnam, foot: DVec3, half_size: Vec3) {
 fn a_pixel_of_the_horizon_is_drawn_from_a_sample_of_its_trees() {
     with_gpu(async |gpu| {
         let birnam = wood(&gpu).await;
-        let all = picture(&birnam, from_afar(), SIZE).await;
+        // One pixel over, the chunks' boxes no longer reach into a block of sky, for which most of their trees are kept.
+        let camera = from_afar().cropped(SIZE, DVec2::NEG_Y, SIZE);
+        let all = picture(&birnam, camera, SIZE).await;
         let mut half = birnam.read(None).unwrap().remove(0).1.ids;
         half.retain(|&id| xxhash_rust::xxh3::xxh3_64(&id.to_le_bytes()).is_multiple_of(2));
         birnam.set_tint(&half, &[0.0; 3]).unwrap();
-        let halved = picture(&birnam, from_afar(), SIZE).await;
+        let halved = picture(&birnam, camera, SIZE).await;
         let solid = all.pixels.iter().zip(&halved.pixels).filter(|(all, _)| all.w > 0.99);
         let squares: Vec<f32> = solid.map(|(all, halved)| (halved.y / all.y - 0.5).powi(2)).collect();
         let trees = squares.len() as f32 / (4.0 * squares.iter().sum::<f32>());
-        // On lavapipe it is 80, and 130 with sampling turned off.
+        // On lavapipe it is 51, and over 100 without sampling.
         assert!(squares.len() > 256 && (8.0..100.0).contains(&trees), "a solid pixel is the mean of {trees} trees");
     });
 }
