@@ -1,12 +1,11 @@
 // Runs one wasm export at a time, away from the page. `workers.js` starts it and ends it.
 // It imports only from wasm/, since a site that is built by esbuild copies just that folder with it.
 
-// All are imported statically, since some bundlers cannot split a worker. They are small; the wasm comes with a job.
+// Both are imported statically, since some bundlers cannot split a worker. They are small; the wasm comes with a job.
 import * as codecs from './wasm/birnam_codecs.js';
 import * as decoder from './wasm/birnam_decoder.js';
-import * as webgl from './wasm/birnam_webgl.js';
 
-const GLUES = { codecs, decoder, webgl };
+const GLUES = { codecs, decoder };
 
 /**
  * @typedef {{ name: string, args: unknown[], module: WebAssembly.Module, kind: keyof typeof GLUES }} Job

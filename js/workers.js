@@ -12,7 +12,7 @@ const IDLE_MS = 2000;
 /** Wasm memory never shrinks, so a worker that has grown past this is not used again. */
 const MAX_IDLE_BYTES = 256 << 20;
 
-/** @type {Map<Worker, ReturnType<typeof setTimeout>>} */
+/** @type {Map<Worker, { isWebgl: boolean, timer: ReturnType<typeof setTimeout> }>} */
 const idle = new Map();
 /** @type {Set<() => void>} Starts the jobs that wait their turn, oldest first. */
 const waiting = new Set();
@@ -58,7 +58,7 @@ export function abortable(promise, signal) {
 
 /**
  * As `runJob`, in a module that the caller has compiled.
- * @param {import('./decode-worker.js').Job} job
+ * @param {Omit<import('./decode-worker.js').Job, 'kind'> & { kind: 'decoder' | 'codecs' | 'webgl' }} job
  * @param {Task} task
  * @returns {Promise<unknown>}
  */
@@ -66,11 +66,12 @@ export function runInWorker(job, { signal, onProgress }) {
   return new Promise((resolve, reject) => {
     /** @type {Worker | undefined} */
     let worker;
+    const isWebgl = job.kind === 'webgl';
 
     const finish = (/** @type {boolean} */ isReusable) => {
       signal?.removeEventListener('abort', abort);
       if (waiting.delete(start)) return;
-      if (worker) release(worker, isReusable);
+      if (worker) release(worker, isWebgl, isReusable);
       running--;
       startWaiting();
     };
@@ -93,7 +94,7 @@ export function runInWorker(job, { signal, onProgress }) {
     const start = () => {
       running++;
       try {
-        worker = takeIdle() ?? createWorker();
+        worker = takeIdle(isWebgl) ?? createWorker(isWebgl);
         worker.onmessage = ({ data }) => receive(data);
         worker.onerror = worker.onmessageerror = (/** @type {Event} */ event) => {
           event.preventDefault();
@@ -133,36 +134,45 @@ function notStarted(cause) {
   return new BirnamError('fetch-failed', `Birnam's worker did not start. ${remedy}.`, { cause });
 }
 
-function takeIdle() {
-  const [worker] = idle.keys();
-  clearTimeout(idle.get(worker));
-  return idle.delete(worker) ? worker : undefined;
+/** @param {boolean} isWebgl */
+function takeIdle(isWebgl) {
+  const [worker, entry] = [...idle].find(([, it]) => it.isWebgl === isWebgl) ?? [];
+  clearTimeout(entry?.timer);
+  return worker && idle.delete(worker) ? worker : undefined;
 }
 
 /**
  * @param {Worker} worker
+ * @param {boolean} isWebgl
  * @param {boolean} isReusable
  */
-function release(worker, isReusable) {
+function release(worker, isWebgl, isReusable) {
   const end = () => {
     idle.delete(worker);
     worker.terminate();
   };
   worker.onmessage = worker.onerror = worker.onmessageerror = null;
-  if (isReusable) idle.set(worker, setTimeout(end, IDLE_MS));
+  if (isReusable) idle.set(worker, { isWebgl, timer: setTimeout(end, IDLE_MS) });
   else end();
 }
 
-/** Bundlers find the worker by the exact form of the `new Worker` expressions here and below. */
-function createWorker() {
+/**
+ * Bundlers find the workers by the exact form of the `new Worker` expressions here and below.
+ * @param {boolean} isWebgl
+ */
+function createWorker(isWebgl) {
   // This says where the package is served from. A bare `import.meta.url` would not: webpack makes it the source's path.
   const { protocol, origin } = new URL('./wasm/birnam_decoder_bg.wasm', import.meta.url);
-  if (protocol.startsWith('http') && origin !== location.origin) return createForeignWorker();
+  if (protocol.startsWith('http') && origin !== location.origin) return createForeignWorker(isWebgl);
+  if (isWebgl) return new Worker(new URL('./wasm/webgl-worker.js', import.meta.url), { type: 'module' });
   return new Worker(new URL('./decode-worker.js', import.meta.url), { type: 'module' });
 }
 
-/** A worker's script must be of the page's origin, but it may import one that is not. */
-function createForeignWorker() {
+/**
+ * A worker's script must be of the page's origin, but it may import one that is not.
+ * @param {boolean} isWebgl
+ */
+function createForeignWorker(isWebgl) {
   class Worker extends globalThis.Worker {
     /**
      * @param {URL} url
@@ -174,5 +184,6 @@ function createForeignWorker() {
       URL.revokeObjectURL(script);
     }
   }
+  if (isWebgl) return new Worker(new URL('./wasm/webgl-worker.js', import.meta.url), { type: 'module' });
   return new Worker(new URL('./decode-worker.js', import.meta.url), { type: 'module' });
 }

@@ -7,13 +7,22 @@ import { basename, join, resolve } from 'node:path';
 import { versionIn } from './setup/packages.js';
 import { ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
 import { main, ROOT, run, say, SetupError, which } from './setup/shell.js';
+import { snipPanics } from './snip-panics.js';
 
 const MODULES = { birnam_decoder: '', birnam_codecs: 'codecs', birnam_webgl: 'webgl', birnam_cli: 'cli' };
 const ZIP = join(ROOT, 'node_modules', '@zip.js', 'zip.js');
 /** As the renderer's. Functions that are left whole and put in order of name are 8% smaller gzipped, since like ones meet. */
 const WASM_OPT = ['-Os', ...versionIn('index.html', /data-wasm-opt-params="(.*?)"/).split(' ')];
-/** These save WebGL's module 2 KB, which its download limit needs. Rust's stack has the lowest memory, and never reaches its end. */
-const WEBGL_WASM_OPT = ['-Os', '--flatten', '--rereloop', '-Oz', '--low-memory-unused'];
+/** These save WebGL's module 3 KB, which its download limit needs. Rust's stack has the lowest memory, and never reaches its end. */
+const WEBGL_WASM_OPT = [
+  '--skip-pass=code-folding',
+  '--skip-pass=local-cse',
+  '-Os',
+  '--flatten',
+  '--rereloop',
+  '-Oz',
+  '--low-memory-unused',
+];
 
 const { TRUNK_STAGING_DIR: site, TRUNK_PROFILE, CARGO_TARGET_DIR = 'target' } = process.env;
 const release = TRUNK_PROFILE === 'release';
@@ -65,6 +74,7 @@ function buildModules() {
       ...strip,
       join(built, 'birnam.wasm'),
     ]);
+    if (optimised && features === 'webgl') writeFileSync(file, snipPanics(readFileSync(file)));
     if (optimised) run('wasm-opt', [...(features === 'webgl' ? WEBGL_WASM_OPT : []), ...WASM_OPT, file, '-o', file]);
   }
   writeFileSync(stamp, hash);

@@ -14,12 +14,13 @@ use crate::{
         window::Rect,
     },
     rules::MAX_LEAN,
-    scene::{Cursor, Instances, Lens, Settings},
+    scene::{Aabb, Cursor, Instances, Lens, Settings},
 };
 use glam::{DMat4, DVec2, DVec3, UVec2, Vec3, Vec3Swizzles, Vec4Swizzles};
 
 /// A map with fewer texels is quick to draw, and its coarse texels would show the copy's rounding.
 const MIN_TEXELS: u32 = 512 * 512;
+const MIN_CASTERS: usize = 50;
 const MAX_SIDE: u32 = 4096;
 const MAX_MAPS: usize = 8;
 /// A map is dropped once this many colour passes in a row have come without it.
@@ -88,6 +89,14 @@ impl Context {
         let (lens, index) = (&view.lens, self.shadows.passes);
         let [width, height] = lens.size;
         if lens.perspective || width.max(height) > MAX_SIDE || width * height < MIN_TEXELS || index == MAX_MAPS {
+            return Ok(None);
+        }
+        // With few casters, or none in sight, the copy would cost more than it saves.
+        let culling = Culling::new(lens, settings, 0.0, viewer, true);
+        let is_seen = |it: Aabb| culling.see_ground([it.min, it.max], 0.0, f64::INFINITY).is_some();
+        if instances.covers().is_empty() && (instances.len() < MIN_CASTERS || !instances.bounds().is_some_and(is_seen))
+        {
+            self.shadows.passes += 1;
             return Ok(None);
         }
         let (size, range) = (lens.size.map(|side| side + SCROLL_MARGIN), lens.far - lens.near);

@@ -116,8 +116,8 @@ test('a wood is as bright with small cards and with hidden chunks as splats as i
     // While a sparse asset is loaded, no card is a small one.
     const [general] = await look(200);
     asset.dispose();
-    const [[small], [hidden, splats]] = [await look(200), await look(20)];
-    const [whole, noSplats] = await look(20, { farFieldCache: false });
+    const [[small], [hidden, splats]] = [await look(200), await look(2)];
+    const [whole, noSplats] = await look(2, { farFieldCache: false });
     return { ratios: [small / general, hidden / whole], splats, noSplats };
   });
   t.diagnostic(JSON.stringify(seen));

@@ -32,7 +32,7 @@ test('without WebGPU it loads, scatters, draws, picks, edits and recovers, in a 
     fetched.filter((name) => name.endsWith('.wasm')),
     ['wasm/birnam_webgl_bg.wasm'],
   );
-  assert.ok(fetched.includes('decode-worker.js'), 'the file is opened in a worker');
+  assert.ok(fetched.includes('wasm/webgl-worker.js'), 'the file is opened in a worker');
   // The page and the worker share some files, which are downloaded once.
   const bytes = [...new Set(fetched)].reduce(
     (sum, name) => sum + gzipSync(readFileSync(join(ROOT, 'js', name))).length,

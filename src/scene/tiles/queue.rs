@@ -223,7 +223,12 @@ impl TileQueue {
             }
             next += 1;
         }
-        tiles.sort_unstable_by_key(|&tile| (self.order(tile, eye), tile.x, tile.z));
+        // Sorting plain numbers shares its code with other sorts.
+        let key =
+            |tile: &Tile| [(self.distance(*tile, eye) as f32).to_bits() as i32, -(tile.level as i32), tile.x, tile.z];
+        let mut keys: Vec<_> = tiles.iter().map(key).collect();
+        keys.sort_unstable();
+        tiles = keys.iter().map(|&[_, level, x, z]| Tile { x, z, level: -level as u32 }).collect();
         // The coarsest are all that some places have, so up to half of the slots are kept for them.
         let max_tiles = self.options.max_tiles as usize;
         let mut finer = max_tiles - tiles.iter().filter(|tile| tile.level == top).count().min(max_tiles.div_ceil(2));
