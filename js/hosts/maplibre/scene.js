@@ -192,7 +192,7 @@ export class MapScene {
     const pointer = { x: (2 * x) / view.cssSize[0] - 1, y: 1 - (2 * y) / view.cssSize[1] };
     const hit = await renderer.pick(view.camera, view.size, pointer);
     if (!hit || this.#terrain.hides(view.eye, hit.position)) return null;
-    const asset = hit.asset ?? renderer.birnam.read(Number(hit.id))[0].asset;
+    const asset = hit.cover ? hit.asset : renderer.birnam.read(hit.id)[0].asset;
     const [model] = [...context.models].find(([, it]) => it.asset === asset) ?? [''];
     const [east, stored, south] = hit.base;
     const drawn = this.#terrain.heightAt(east, south);
