@@ -38,20 +38,16 @@ const log = (line) => (POST === null ? byId('log', HTMLElement).append(`${line}\
 /** @param {() => Promise<unknown>} work */
 const timed = async (work, start = performance.now()) => (await work(), Math.round(performance.now() - start));
 
-/** @type {Record<string, Uint8Array | string>} A grown oak is baked once, unless `broadleaf` names a saved asset. */
-const files = { spruce: address.get('spruce') ?? '../hills/spruce.impostor.glb' };
+/** @type {import('birnam/maplibre').LayerOptions['models']} */
+const MODELS = {
+  spruce: address.get('spruce') ?? '../hills/spruce.impostor.glb',
+  broadleaf:
+    address.get('broadleaf') ??
+    (async (birnam) => birnam.bake(await birnam.growTree('oak'), { views: 12, tileSize: 64 })),
+};
 
 /** @param {Omit<import('birnam/maplibre').LayerOptions, 'id' | 'models'>} options */
-function createLayer(options) {
-  /** @type {import('birnam/maplibre').LayerOptions['models'][string]} */
-  const grow = async (birnam) => {
-    const asset = await birnam.bake(await birnam.growTree('oak'));
-    files.broadleaf = await asset.save();
-    return asset;
-  };
-  const models = { spruce: files.spruce, broadleaf: address.get('broadleaf') ?? files.broadleaf ?? grow };
-  return new ImpostorLayer({ id: 'trees', models, ...options });
-}
+const createLayer = (options) => new ImpostorLayer({ id: 'trees', models: MODELS, ...options });
 
 /** @param {Omit<import('maplibre-gl').MapOptions, 'container'>} options */
 async function createMap(options) {
