@@ -36,6 +36,8 @@ pub struct Conditions {
     /// Where covers measure their reach from, and the shortest reach.
     pub focus: DVec3,
     pub min_reach: Option<f64>,
+    /// It rises as the casters' finer mips arrive.
+    pub detail: u64,
 }
 
 /// The conditions in which the oldest texels of a band were drawn.
@@ -130,7 +132,9 @@ impl ShadowMap {
         // A cover whose whole reach spans a few texels does not show.
         let reach = now.min_reach.filter(|&reach| reach > 32.0 * texel);
         let walk = reach.map_or(0.0, |reach| now.focus.distance(then.focus) / (0.1 * reach).max(16.0 * texel));
-        wind.max(walk).max(2.0 * drift)
+        // The band that has missed most arrivals goes first.
+        let detail = (now.detail > then.detail).then(|| 2.0 - 1.0 / (now.detail - then.detail) as f64);
+        wind.max(walk).max(2.0 * drift).max(detail.unwrap_or(0.0))
     }
 
     /// The staleness of its most overdue band.

@@ -7,7 +7,7 @@ use crate::{
     scene::{AssetIndex, Representation, ScreenSize, Settings},
 };
 
-/// Meshes get at least this share of the budget, if they can use it.
+/// Meshes get at least this share of what the coarse mips leave of the budget, if they can use it.
 const MESH_SHARE: u64 = 3;
 /// A mesh is wanted from this share of its switch size, so that it is there to fade in.
 const MESH_LEAD: f32 = 0.85;
@@ -68,7 +68,8 @@ impl<B: Residence> State<B> {
         let ([pages, page], residency) = (self.backend.page_bytes().unwrap_or([0, 1]), &self.assets.residency);
         // With everything resident, the pages have an eighth to spare, and part-filled shelves.
         let roomy = atlases + atlases / 8;
-        let max = residency.max_bytes - meshes.min(residency.max_bytes / MESH_SHARE);
+        let left = residency.max_bytes.saturating_sub(live().map(|it| it.coarse_bytes).sum());
+        let max = residency.max_bytes - meshes.min(left / MESH_SHARE);
         let max = if max < page { max } else { max / page * page };
         let room = [max, residency.max_bytes.saturating_sub(max.min(roomy + 2 * page).max(pages))];
         let room = [0, 1].map(|pool| room[pool].min(residency.learned_limits[pool]));

@@ -3,7 +3,7 @@
 use super::{Asset, AssetInfo, AssetOrigin, Birnam, Source, State, device::SubTask, device_lost};
 use crate::{
     Error, Result, Task,
-    asset::{Detail, DetailData, Encoding, Impostor, Technique, Texels, over_asset_budget},
+    asset::{AssetData, Detail, DetailData, Encoding, Impostor, Technique, Texels, over_asset_budget},
     engine::residency::{Details, Sources},
     measure::Stage,
     model::Model,
@@ -133,6 +133,27 @@ impl Birnam {
         Ok(())
     }
 
+    /// Hands a bake that does not fit to the host, model and all, so that hundreds of them take little of the heap.
+    /// Returns what is left to keep.
+    async fn keep_bake(
+        &self,
+        gpu: &Gpu,
+        made: &GpuAsset,
+        source: &Source,
+        details: &mut Details,
+        task: &dyn Task,
+    ) -> Result<Source> {
+        let (Source::Model(model, _), sheet) = (source, &made.sheet) else { return Ok(source.clone()) };
+        self.keep_mips(gpu, sheet, details, task).await?;
+        // No file or other device takes ASTC, so such an asset must be able to bake again.
+        if sheet.encoding == Encoding::Astc {
+            return Ok(source.clone());
+        }
+        let texels = Rc::new(sheet.read(gpu, sheet.layout.coarse_mips(), task).await?);
+        details.sources[Detail::Mesh.index()] = Some(self.host()?.keep(DetailData::Mesh(model.clone())));
+        Ok(Source::Saved(Rc::new(AssetData { impostor: made.impostor.clone(), texels, model: None, bake_key: None })))
+    }
+
     pub(super) async fn make(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<GpuAsset> {
         let encoding = self.state()?.backend.baker.encoding(gpu);
         self.build_encoded(gpu, source, encoding, task).await
@@ -222,15 +243,15 @@ impl Birnam {
             if !self.gpu()?.is(&gpu) {
                 continue;
             }
-            let add = |state: &mut State, details: &Details| state.add_asset(&gpu, &kept, &made, details, origin);
+            let add = |state: &mut State, kept: &Source, details: &Details| {
+                state.add_asset(&gpu, kept, &made, details, origin)
+            };
             let fits = is_whole && self.state()?.has_room_for(&whole);
-            let added = if fits { add(&mut *self.state()?, &whole) } else { Err(over_asset_budget()) };
+            let added = if fits { add(&mut *self.state()?, &kept, &whole) } else { Err(over_asset_budget()) };
             let asset = match added {
                 Err(error) if error == over_asset_budget() => {
-                    if details.is_none() {
-                        self.keep_mips(&gpu, &made.sheet, &mut coarse, task).await?;
-                    }
-                    self.add_coarse(&coarse, |state| task.check().and_then(|()| add(state, &coarse))).await?
+                    let kept = self.keep_bake(&gpu, &made, &kept, &mut coarse, task).await?;
+                    self.add_coarse(&coarse, |state| task.check().and_then(|()| add(state, &kept, &coarse))).await?
                 }
                 added => added?,
             };

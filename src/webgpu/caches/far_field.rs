@@ -48,6 +48,8 @@ pub struct FarField {
     textures: Vec<(TextureSlot, Texture)>,
     plan: FarPlan,
     contents: Option<SceneState>,
+    /// The scene's `detail_revision` in the last frame.
+    detail: u64,
 }
 
 impl FarField {
@@ -76,7 +78,7 @@ impl FarField {
 
     pub fn new(gpu: &Gpu, config: &FrameConfig) -> Result<Self> {
         let textures = Self::specs(config).into_iter().map(|(slot, spec)| Ok((slot, gpu.texture(spec)?)));
-        Ok(Self { textures: textures.collect::<Result<_>>()?, plan: FarPlan::default(), contents: None })
+        Ok(Self { textures: textures.collect::<Result<_>>()?, plan: FarPlan::default(), contents: None, detail: 0 })
     }
 
     pub fn suits(&self, config: &FrameConfig) -> bool {
@@ -110,6 +112,7 @@ impl FarField {
             }
             self.plan.restart();
         }
+        self.plan.is_outdated |= std::mem::replace(&mut self.detail, scene.detail_revision) != scene.detail_revision;
         let changes: Vec<_> = history.changes.iter().map(|change| affected_bounds(change, scene, input)).collect();
         let view = Viewpoint { lens: &history.lens, seconds: history.seconds, motion: history.motion, content };
         let pieces = |window: Window| {

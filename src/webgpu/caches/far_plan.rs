@@ -218,6 +218,8 @@ pub struct FarPlan {
     /// Frames since a layer was last drawn all at once, and frames to go without one.
     age: u32,
     backoff: u32,
+    /// Whether finer mips have arrived since a layer was last begun. A slow camera would otherwise keep one for ever.
+    pub is_outdated: bool,
     /// Whether the next layer follows a cut. It is drawn before the motion is known, so a short life is no fault.
     is_first: bool,
 }
@@ -263,6 +265,7 @@ impl FarPlan {
                 return windows;
             };
             layer.extend(layer.goal, &mut windows);
+            self.is_outdated = false;
             (self.front, self.age) = (Some(layer), if std::mem::take(&mut self.is_first) { MIN_LIFE } else { 0 });
             return windows;
         }
@@ -285,7 +288,8 @@ impl FarPlan {
             let usable = (1..=MAX_LIFE).find(|&frames| !front.is_usable(view, frames)).unwrap_or(MAX_LIFE);
             let wait = |life: u32| if view.motion.is_still() { life.min(SETTLING_FRAMES) } else { life }.min(usable);
             let next = Layer::plan(view, size, wait)
-                .filter(|&(_, life)| !front.serves(view, wait(life), max_error, front.drawn));
+                .filter(|&(_, life)| self.is_outdated || !front.serves(view, wait(life), max_error, front.drawn));
+            self.is_outdated &= next.is_none();
             self.back = next.map(|(layer, life)| (Layer { index: 1 - front.index, ..layer }, wait(life)));
         }
         if let Some((back, wait)) = &mut self.back {

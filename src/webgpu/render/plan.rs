@@ -51,6 +51,7 @@ impl Planner<'_> {
         Conditions {
             wind: self.history.winds[1],
             seconds: self.history.seconds,
+            detail: self.scene.detail_revision,
             lean: f64::from(cull::MAX_LEAN * self.scene.sizes.swaying_size),
             focus,
             min_reach: reaches.filter(|&reach| reach > height).reduce(f64::min),
