@@ -68,6 +68,7 @@ export class Stage {
       keys: null,
     });
     this.controls.addEventListener('input', () => this.redraw());
+    impostors.birnam.addEventListener('assetload', () => this.redraw());
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
   }
 

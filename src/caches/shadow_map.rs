@@ -169,7 +169,14 @@ impl ShadowMap {
         };
         let columns = self.held.aligned(width);
         let mut bands: Vec<_> = (columns.min.x / width..columns.max.x / width).map(band).collect();
-        bands.sort_by(|a, b| self.staleness(b, depth, now).total_cmp(&self.staleness(a, depth, now)));
+        // The stalest come to the front. A sort would add 2 KB to the downloads.
+        for rank in 0..max_bands.min(bands.len()) {
+            for other in rank + 1..bands.len() {
+                if self.staleness(&bands[other], depth, now) > self.staleness(&bands[rank], depth, now) {
+                    bands.swap(rank, other);
+                }
+            }
+        }
         let mut stale = Vec::new();
         for (rank, band) in bands.iter_mut().enumerate() {
             if self.staleness(band, depth, now) >= if rank < max_bands { 1.0 } else { f64::INFINITY } {

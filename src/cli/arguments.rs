@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 use std::{collections::BTreeMap, ffi::OsString, fmt::Display, path::PathBuf, str::FromStr};
 
 /// The options that take no value.
-const SWITCHES: [&str; 12] = [
+const SWITCHES: [&str; 13] = [
     "below",
     "everything",
     "force",
     "help",
     "json",
+    "lossless",
     "measure",
     "no-mesh",
     "png",

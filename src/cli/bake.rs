@@ -13,6 +13,7 @@ use crate::{
     measure::MeasureOptions,
     model::{ImportOptions, Loader, Model, SplitBy},
     os,
+    saved::VERSION,
     webgpu::device::Gpu,
 };
 use serde::Serialize;
@@ -53,6 +54,7 @@ struct Baker {
     measuring: Option<MeasureOptions>,
     out: Option<PathBuf>,
     with_mesh: bool,
+    is_lossless: bool,
     with_pngs: bool,
     force: bool,
     /// Opened for the first file that is not up to date.
@@ -118,6 +120,7 @@ impl Baker {
         let model = Rc::new(model);
         outcome.warnings = model.warnings.iter().map(|warning| settings::with_flags(warning)).collect();
         let key = crate::webgpu::bake::key(&model, &self.settings.options, self.settings.encoding);
+        let key = format!("{key} {VERSION} {}", self.is_lossless);
         let bake_key = Some(self.measuring.iter().fold(key, |key, options| format!("{key} {}", json!(options))));
         let (status, saved) = match self.current(&path, &bake_key) {
             Some(saved) => (Status::UpToDate, saved),
@@ -138,7 +141,8 @@ impl Baker {
                     }
                 }
                 let model = self.with_mesh.then_some(model);
-                let saved = AssetData { model, bake_key, ..birnam.save(asset, &()).await? };
+                let mut saved = AssetData { model, bake_key, ..birnam.save(asset, &()).await? };
+                Rc::make_mut(&mut saved.texels).is_final = self.is_lossless;
                 files::write(&path, &saved.to_glb()?)?;
                 (Status::Baked, saved)
             }
@@ -176,6 +180,7 @@ pub async fn run(mut arguments: Arguments, output: Output) -> Result<bool> {
         split: by.or(arguments.switch("split").then_some(SplitBy::Position)),
         measuring: arguments.switch("measure").then(|| settings::measuring(&mut arguments)).transpose()?,
         out: arguments.path("out"),
+        is_lossless: arguments.switch("lossless"),
         with_mesh: !arguments.switch("no-mesh"),
         with_pngs: arguments.switch("png"),
         force: arguments.switch("force"),

@@ -202,3 +202,45 @@ fn default_bakes_lose_little_overlap() {
         }
     });
 }
+
+/// Checks what a spruce's file loses of its bake, at these widths on screen. Returns the file's length.
+#[cfg(feature = "codecs")]
+async fn through_a_file(gpu: &Gpu, options: BakeOptions, sizes: &[u32], directions: u32) -> usize {
+    let (birnam, asset) = baked(gpu, &Rc::new(birnam::model::grow("spruce", 0).unwrap()), options, true).await;
+    let file = birnam.save(asset, &()).await.unwrap().to_glb().unwrap();
+    let loaded = birnam.load_asset(AssetData::from_glb(&file).unwrap(), &()).await.unwrap();
+    let [mut before, mut after] = [asset, loaded].map(|asset| birnam.stage(asset).unwrap());
+    for &pixels in sizes {
+        let mut pairs = [Vec::new(), Vec::new()];
+        for index in 0..directions {
+            let probe = before.probe_one(direction(index, directions), pixels).unwrap();
+            let reference = before.reference(&probe).await.unwrap();
+            for (stage, pairs) in [&mut before, &mut after].into_iter().zip(&mut pairs) {
+                stage.probe_one(probe.toward_eye, pixels).unwrap();
+                pairs.push((reference.clone(), stage.candidate(&probe, Representation::Impostor).await.unwrap()));
+            }
+        }
+        let [bake, saved] = pairs.map(|pairs| Comparison::of(&pairs));
+        println!("{} bytes, at {pixels} px:\n{bake:.4?}\n{saved:.4?}", file.len());
+        assert!(saved.overlap >= bake.overlap - 0.005 && saved.color_error < bake.color_error + 0.005);
+        assert_within("coverage", saved.coverage / bake.coverage, 0.01);
+        assert_within("brightness", saved.brightness / bake.brightness, 0.025);
+    }
+    file.len()
+}
+
+#[test]
+#[cfg(feature = "codecs")]
+fn a_saved_plant_loses_little_and_is_small() {
+    with_gpu(async |gpu| {
+        // A sixteenth of the default's 2.3 MB of atlas, and 0.6 MB of mesh.
+        assert!(through_a_file(&gpu, small(4, 96), &[110], 1).await < 800_000);
+    });
+}
+
+#[test]
+#[cfg(feature = "codecs")]
+#[ignore = "gives the figures in docs/reference/saving.md, and takes a software adapter a minute"]
+fn the_default_spruce_saves_to_three_megabytes() {
+    with_gpu(async |gpu| assert!(through_a_file(&gpu, BakeOptions::default(), &[190, 120, 70], 4).await <= 3_000_000));
+}

@@ -23,6 +23,8 @@ use std::rc::Rc;
 use tsify::Tsify;
 
 pub const DEFAULT_MAX_ASSET_BYTES: u64 = 512_000_000;
+/// A mip is fetched a tenth later than its sparsest tile would first be read. Most tiles are denser than that.
+const MIP_SLACK: f32 = 1.1;
 /// The lenses of a back end that does not name its views are told apart by these, and at most so many are kept.
 const SAME_VIEW_METRES: f64 = 20.0;
 const SAME_VIEW_COSINE: f64 = 0.9;
@@ -105,7 +107,7 @@ pub(super) struct Details {
     /// The finest that is resident.
     pub first_mip: u32,
     pub has_mesh: bool,
-    /// The width on screen from which some tile is read at mip 0, and the width that a marker always has.
+    /// The width on screen from which mip 0 is needed, and the width that a marker always has.
     mip_0_pixels: f32,
     marker_pixels: Option<f32>,
     /// How much the last plan wants each. It is 0 for one that is not needed or does not fit.
@@ -135,7 +137,10 @@ impl Details {
             first_coarse_mip: first,
             first_mip: first,
             // A true impostor marches through the mip before its card's.
-            mip_0_pixels: MIN_TEXEL_PIXELS * texels * if technique == Technique::TrueImpostor { 0.5 } else { 1.0 },
+            mip_0_pixels: MIP_SLACK
+                * MIN_TEXEL_PIXELS
+                * texels
+                * if technique == Technique::TrueImpostor { 0.5 } else { 1.0 },
             marker_pixels: impostor.marker_pixels(),
             ..Self::default()
         }
