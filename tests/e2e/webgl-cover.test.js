@@ -93,3 +93,28 @@ test('a cover shows what its scatter would, near and far, and is picked, edited 
     disposed: 0,
   });
 });
+
+test('a cover with a reach follows the camera anywhere, and a tiled one shows only where tiles have come', async (t) => {
+  const seen = await inBrowser(t, async ({ stage }) => {
+    const { camera, sun, floor, birnam, asset, shot } = await stage();
+    floor.visible = sun.castShadow = false;
+    birnam.configure({ representation: 'impostor' });
+    const from = (x, height) => {
+      camera.position.set(x, height, 0);
+      camera.lookAt(x, 0, -1);
+      return shot().share('green');
+    };
+    const near = await birnam.cover({ assets: [asset], spacing: 8, reach: 200 });
+    const reach = [from(0, 60) > 0.1, from(5e6, 60) > 0.1, from(0, 170) < 0.8 * from(0, 100), from(0, 230)];
+    near.dispose();
+
+    const load = (x) => (x < 0 ? null : { ground: { values: [0, 0, 0, 0], columns: 2 } });
+    await birnam.cover({ assets: [asset], spacing: 8, area: [-200, -99, 200, 0], tiles: { size: 200, load } });
+    let left = 2;
+    const loaded = new Promise((resolve) => birnam.addEventListener('tileload', () => --left || resolve()));
+    const before = from(100, 60);
+    await loaded;
+    return { reach, tiled: [before, from(100, 60) > 0.05, from(-100, 60)] };
+  });
+  assert.deepEqual(seen, { reach: [true, true, true, 0], tiled: [0, true, 0] });
+});
