@@ -6,10 +6,11 @@
 import package::rules::card::surface_in_world;
 import package::rules::instance::{inverse_rows, tinted};
 import package::rules::views::view_error;
+import package::shared::dither::hash;
 import package::shared::surface::Surface;
 import super::fragment::{flat_instance, found_alpha, found_point, found_surface, pack_halves, smooth_point, unpack_halves};
 import super::tables::{asset_record, record, record_words, ASSET_METHOD, TILE_CENTROID, TILE_SURFACE, TILE_TEXELS};
-import super::uniforms::direction_to_eye;
+import super::uniforms::{direction_to_eye, draw};
 import super::vertex::{
     atlas_views, emit_point, instance_asset, instance_basis, instance_center, instance_kind, instance_merged, instance_mesh_share, instance_slot,
     instance_style, is_billboard, list_entry, pose_instance, unpack_instance, upright, vertex_normal,
@@ -41,7 +42,8 @@ fn merged_sides(own: mat2x3f, to_eye: vec3f) -> mat2x3f {
 
 fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let entry = list_entry(instance_index);
-    if !unpack_instance(entry, entry.w + u32(in_corner.z)) || (instance_merged.w == 0.0 && instance_mesh_share() > 0.5) {
+    let group = entry.w + u32(in_corner.z) * draw.stride;
+    if !unpack_instance(entry, group + (hash(group) & (draw.stride - 1u))) || (instance_merged.w == 0.0 && instance_mesh_share() > 0.5) {
         return false;
     }
     let method = asset_record(instance_asset, ASSET_METHOD);
@@ -61,6 +63,9 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     if instance_merged.w > 0.0 {
         sides = merged_sides(sides, vertex_normal);
     }
+    // Seen from the side it only widens, which keeps a skyline's height.
+    let taller = mix(1.0, sqrt(f32(draw.stride)), direction.y * direction.y);
+    sides = mat2x3(sides[0] * (f32(draw.stride) / taller), sides[1] * taller);
     emit_point(instance_center + instance_basis * centroid.xyz + sides * in_corner.xy);
 
     let albedo = unpack_halves(first.xy);

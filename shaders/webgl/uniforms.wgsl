@@ -58,6 +58,8 @@ struct Draw {
     count: u32,
     // How many instances it draws for each entry: an outline's shifts, or the quarters of merged slots.
     copies: u32,
+    // Splats draw one instance in this many, with the area of them all.
+    stride: u32,
     coverage: u32,
     cutoff: f32,
     selection: u32,

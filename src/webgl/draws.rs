@@ -176,6 +176,7 @@ pub struct DrawUniforms {
     first: u32,
     count: u32,
     copies: u32,
+    stride: u32,
     coverage: u32,
     cutoff: f32,
     selection: u32,
@@ -204,6 +205,7 @@ fn draw(drawable: &Drawable, lod: u8, run: &Range<u32>, (coverage, cutoff, selec
             first: run.start,
             count,
             copies,
+            stride: 1,
             coverage,
             cutoff,
             selection,
@@ -264,7 +266,11 @@ impl Context {
         draws.extend(
             cards(&list.small_cards, if has_fringe { dither } else { style }).map(|draw| Draw { variant, ..draw }),
         );
-        draws.push(draw(&self.splats, 0, &list.splats, dither));
+        for (run, stride) in list.splats.iter().zip([1, 4]) {
+            let mut splats = draw(&self.splats, 0, run, dither);
+            (splats.indices.end, splats.uniforms.stride) = (splats.indices.end / stride, stride);
+            draws.push(splats);
+        }
         let mut quartered = draw(&self.splats, 0, &list.quartered, dither);
         (quartered.instances, quartered.uniforms.copies) = (4 * quartered.instances, 4);
         draws.push(quartered);

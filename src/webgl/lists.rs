@@ -57,19 +57,23 @@ const MAX_BLENDED_CHUNKS: usize = 96;
 const SMALL_PIXELS: f32 = 24.0;
 /// Behind the horizon, a chunk becomes splats at this many times `splatPixels`.
 const HIDDEN_SPLAT_SCALE: f32 = 3.0;
+/// Under this width, a full chunk's splats are thinned to one in 4. Each is then still under a pixel in area.
+/// One in 16 would overlap more than an even wood does, and lose up to a tenth of its coverage.
+const THINNED_PIXELS: f32 = 1.8;
 /// The sine of the angle, with the slope of the ground, from which merged slots are drawn as four splats.
 const MIN_QUARTERED_SINE: f32 = 0.2;
 
 /// Runs of a camera's entries.
 #[derive(Default)]
 pub struct List {
-    /// These six draw 64 slots an entry.
+    /// These draw 64 slots an entry.
     pub cards: Range<u32>,
     pub far_cards: Range<u32>,
     pub small_cards: Range<u32>,
     /// The chunks that may hold a solid, once more.
     pub solids: Range<u32>,
-    pub splats: Range<u32>,
+    /// With all of a chunk's instances, and with one in 4.
+    pub splats: [Range<u32>; 2],
     /// Merged slots that are drawn as four splats each.
     pub quartered: Range<u32>,
     /// The chunks that hold a selected instance, once more, as cards.
@@ -239,7 +243,8 @@ impl Culling {
         };
         let has_solids = assets.residents.iter().flatten().any(|asset| asset.data.impostor.sway == 0.0);
         let (mut list, mut solids) = (List::default(), Vec::new());
-        let (mut near, mut by_distance, mut splats) = (Vec::new(), Vec::new(), Vec::with_capacity(chunks.len()));
+        let (mut near, mut by_distance, mut splats) =
+            (Vec::new(), Vec::new(), [Vec::with_capacity(chunks.len()), Vec::new()]);
         let (mut quartered, mut selected, mut meshes) = (Vec::new(), Vec::new(), Vec::new());
         let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
         let planted = chosen.iter().filter_map(|&first_slot| Some((first_slot, plots.locate(first_slot)?.0)));
@@ -266,7 +271,8 @@ impl Culling {
                     quartered.push((squared, entry(origin, first_slot)));
                     list.drawn[2] += 4 * chunk.drawn;
                 } else {
-                    splats.push((squared, entry(origin, first_slot)));
+                    let may_thin = self.settings.far_field_cache && plot.is_none() && 2 * chunk.drawn > CHUNK_SIZE;
+                    splats[usize::from(may_thin && pixels < THINNED_PIXELS)].push((squared, entry(origin, first_slot)));
                     list.drawn[2] += chunk.drawn;
                 }
                 selected.extend(has_selection.then(as_cards));
@@ -299,7 +305,7 @@ impl Culling {
                 (&near[index as usize], f32::from_bits(squared));
             let is_hidden = horizon.add(*center, *half_size, packed.largest_radius.abs(), packed.crowding);
             if is_hidden && *pixels < HIDDEN_SPLAT_SCALE * self.settings.splat_pixels {
-                splats.push((squared, [entry[0], entry[1], entry[2], entry[3] & !(CHUNK_SIZE - 1)]));
+                splats[0].push((squared, [entry[0], entry[1], entry[2], entry[3] & !(CHUNK_SIZE - 1)]));
                 list.drawn[2] += packed.drawn;
                 continue;
             }
@@ -317,8 +323,9 @@ impl Culling {
             *range = entries.len() as u32..(entries.len() + run.len()) as u32;
             entries.extend_from_slice(&run);
         }
-        [list.solids, list.splats, list.quartered, list.selected_cards] =
-            [solids, splats, quartered, selected].map(|run| append_nearest_first(entries, &run));
+        list.splats = splats.map(|run| append_nearest_first(entries, &run));
+        [list.solids, list.quartered, list.selected_cards] =
+            [solids, quartered, selected].map(|run| append_nearest_first(entries, &run));
         // Sorting plain numbers shares its code with other sorts.
         let key = |(index, ((key, squared), _)): (i32, &((MeshKey, u32), Entry))| {
             [key.lod.into(), 2 * i32::from(key.asset) + i32::from(key.selected), *squared as i32, index]

@@ -124,3 +124,32 @@ test('a wood is as bright with small cards and with hidden chunks as splats as i
   assert.ok(seen.splats > 2000 && seen.noSplats === 0 && seen.ratios[0] !== 1);
   seen.ratios.forEach((ratio) => assert.ok(Math.abs(ratio - 1) < 0.05, `${ratio} times the light`));
 });
+
+test('thinned splats cover as much as all of them do, with a fraction of the triangles', async (t) => {
+  const rows = await inBrowser(t, async ({ stage }) => {
+    const { renderer, camera, sun, floor, birnam, asset, shot } = await stage({ antialias: true });
+    floor.visible = sun.castShadow = false;
+    await birnam.scatter({ assets: [asset], spacing: 10, area: [-900, -900, 900, 900] });
+    Object.assign(camera, { far: 1e5 }).updateProjectionMatrix();
+    return [
+      [0, 2500, 1],
+      [0, 1200, 2500],
+      [0, 5000, 1],
+      [0, 2500, 4500],
+    ].map((eye) => {
+      camera.position.set(...eye);
+      camera.lookAt(0, 0, 0);
+      const [thinned, whole] = [true, false].map((farFieldCache) => {
+        birnam.configure({ farFieldCache });
+        const light = shot(`thinned-${eye[1]}-${farFieldCache}`).data.reduce(
+          (sum, byte, i) => sum + (i % 4 === 1 ? byte : 0),
+          0,
+        );
+        return [light, renderer.info.render.triangles];
+      });
+      return thinned.map((value, i) => value / whole[i]);
+    });
+  });
+  t.diagnostic(JSON.stringify(rows));
+  for (const [light, triangles] of rows) assert.ok(Math.abs(light - 1) < 0.06 && triangles < 0.3);
+});
