@@ -43,7 +43,7 @@ fn merged_sides(own: mat2x3f, to_eye: vec3f) -> mat2x3f {
 fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let entry = list_entry(instance_index);
     let group = entry.w + u32(in_corner.z) * draw.stride;
-    if !unpack_instance(entry, group + (hash(group) & (draw.stride - 1u))) || (instance_merged.w == 0.0 && instance_mesh_share() > 0.5) {
+    if !unpack_instance(entry, group + (hash(entry.w) & (draw.stride - 1u))) || (instance_merged.w == 0.0 && instance_mesh_share() > 0.5) {
         return false;
     }
     let method = asset_record(instance_asset, ASSET_METHOD);
@@ -64,7 +64,7 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
         sides = merged_sides(sides, vertex_normal);
     }
     // Seen from the side it only widens, which keeps a skyline's height.
-    let taller = mix(1.0, sqrt(f32(draw.stride)), direction.y * direction.y);
+    let taller = mix(1.0, sqrt(f32(draw.stride)), abs(direction.y));
     sides = mat2x3(sides[0] * (f32(draw.stride) / taller), sides[1] * taller);
     emit_point(instance_center + instance_basis * centroid.xyz + sides * in_corner.xy);
 
