@@ -52,7 +52,7 @@ export function readHit(core, text) {
   return cover ? { cover, cell, asset: core.asset(numbers[1]), position, base } : null;
 }
 
-/** A scatter that is never stored. The GPU derives what each view sees of it. */
+/** A scatter that is never stored. What each view sees of it is derived as it is drawn. */
 export class Cover {
   #core;
   #number;

@@ -1,4 +1,4 @@
-//! Covers: scatters that the GPU derives as it draws them. A call that fails changes nothing.
+//! Covers: scatters that are derived as they are drawn. A call that fails changes nothing.
 
 use super::{Asset, Backend, Engine, State};
 use crate::{
