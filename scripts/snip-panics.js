@@ -38,7 +38,8 @@ export function snipPanics(wasm) {
   }
   const pieces = [wasm.subarray(0, 8)];
   for (const sections = reader(wasm, 8); !sections.isDone();) {
-    let [id, section] = [sections.number(), sections.sized()];
+    const id = sections.number();
+    let section = sections.sized();
     if (id === CODE_SECTION) {
       const code = reader(section);
       const bodies = Array.from({ length: code.number() }, () => withLength(code.sized()));
