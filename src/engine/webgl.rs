@@ -64,8 +64,12 @@ impl Residence for WebGl {
         self.context.iter_mut().for_each(|context| context.set_page_limits(limits));
     }
 
-    async fn stage(engine: &Engine<Self>, _: Asset, data: DetailData, _: &dyn Task) -> Result<DetailData> {
-        Ok(if let DetailData::Mip(texels) = data { DetailData::Mip(engine.for_context(texels).await?) } else { data })
+    async fn stage(engine: &Engine<Self>, _: Asset, data: DetailData, task: &dyn Task) -> Result<DetailData> {
+        let DetailData::Mip(texels) = data else { return Ok(data) };
+        let texels = engine.for_context(texels).await?;
+        engine.state()?.limit_pages(None);
+        engine.grow_for(&texels, task).await?;
+        Ok(DetailData::Mip(texels))
     }
 
     fn install(state: &mut State<Self>, index: AssetIndex, data: &DetailData) -> Result<Option<u64>> {
@@ -180,6 +184,19 @@ impl Engine<WebGl> {
         self.convert(texels, encoding).await
     }
 
+    /// Grows the pages in slices, if these texels might not fit.
+    async fn grow_for(&self, texels: &Texels, task: &dyn Task) -> Result<()> {
+        let encoding = self.encoding_for(texels.encoding)?;
+        let step = |State { world, backend, .. }: &mut State<WebGl>| {
+            let (room, bytes) = (backend.room_for_assets(world), texels.layout.bytes(encoding, false, &texels.mips));
+            backend.context.as_mut().map_or(Ok(false), |it| it.grow_ahead(encoding.is_compressed(), bytes, room))
+        };
+        while step(&mut *self.state()?)? {
+            task.yield_if_due().await?;
+        }
+        Ok(())
+    }
+
     async fn load(
         &self,
         head: AssetHead,
@@ -192,6 +209,8 @@ impl Engine<WebGl> {
             Details::new(&head.data.impostor, self.encoding_for(head.data.texels.encoding)?, head.mesh_bytes, sources);
         let AssetData { texels, model, .. } = self.first_upload(&head, &coarse, whole).await?;
         let (texels, whole) = (self.for_context(texels).await?, coarse.whole());
+        self.state()?.limit_pages(Some(&coarse));
+        self.grow_for(&texels, task).await?;
         task.check()?;
         let finer = (texels.mips.start..coarse.first_mip).rev().map(|mip| mip..mip + 1);
         let mips = [head.data.texels.mips.clone()].into_iter().chain(finer).map(|mips| Rc::new(texels.only(mips)));

@@ -156,6 +156,28 @@ impl Assets {
         }
     }
 
+    /// Does one slice of growing the pages ahead of so many more bytes. Returns whether there is more to do.
+    pub fn grow_ahead(&mut self, device: &Rc<Device>, compressed: bool, more_bytes: u64) -> Result<bool> {
+        let max = self.limits.max.saturating_sub(self.pages[usize::from(!compressed)].bytes());
+        let pages = &mut self.pages[usize::from(compressed)];
+        pages.begin_next(device, PageLimits { max, ..self.limits }, more_bytes);
+        let Some(index) = pages.next.as_mut().map(|next| {
+            next.filled += 1;
+            next.filled - 1
+        }) else {
+            return Ok(false);
+        };
+        match self.residents.get(index) {
+            Some(Some(resident)) if resident.compressed == compressed => {
+                let written = resident.mips.iter().try_for_each(|it| pages.write(it, &resident.placement, false));
+                written.inspect_err(|_| pages.next = None)?;
+            }
+            Some(_) => {}
+            None => pages.finish_next(),
+        }
+        Ok(true)
+    }
+
     pub fn upload(&mut self, device: &Rc<Device>) -> Result<()> {
         for compressed in [false, true] {
             let others = self.pages[usize::from(!compressed)].bytes();
@@ -188,11 +210,19 @@ impl Assets {
     fn rebuild_table(&mut self, device: &Rc<Device>) -> Result<()> {
         let tile_texels: usize = self.residents.iter().flatten().map(|resident| resident.tiles.len()).sum();
         let slots = 2 * self.residents.len() as u32;
-        self.table = Some(Table::new(device, slots * ASSET_TEXELS + 2 * tile_texels as u32)?);
-        (self.slots, self.end) = (slots, slots * ASSET_TEXELS);
-        self.residents.iter_mut().flatten().for_each(|resident| resident.first_tile = None);
-        self.stale = (0..self.residents.len() as AssetIndex).collect();
-        Ok(())
+        let table = Table::new(device, slots * ASSET_TEXELS + 2 * tile_texels as u32)?;
+        // It is written in one go, since calls cost more than bytes do.
+        let mut texels = vec![[0; 4]; (slots * ASSET_TEXELS) as usize];
+        for (index, resident) in self.residents.iter_mut().enumerate() {
+            let Some(resident) = resident else { continue };
+            (resident.first_tile, resident.has_new_places) = (Some(texels.len() as u32), false);
+            texels[index * ASSET_TEXELS as usize..][..ASSET_TEXELS as usize]
+                .copy_from_slice(bytemuck::cast_slice(&resident.record()));
+            texels.extend(resident.placed_tiles());
+        }
+        let written = table.write(0, bytemuck::cast_slice(&texels));
+        (self.slots, self.end, self.table) = (slots, texels.len() as u32, written.is_ok().then_some(table));
+        written
     }
 
     fn write(&mut self, index: AssetIndex) -> Result<()> {
@@ -200,14 +230,11 @@ impl Assets {
             return Ok(());
         };
         while let Some(texels) = resident.mips.get(resident.uploaded) {
-            self.pages[usize::from(resident.compressed)].write(texels, &resident.placement)?;
+            self.pages[usize::from(resident.compressed)].write(texels, &resident.placement, true)?;
             resident.uploaded += 1;
         }
         if resident.has_new_places || resident.first_tile.is_none() {
-            let mut tiles: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(&resident.tiles);
-            for (tile, texels) in (0..).zip(tiles.chunks_mut(TILE_TEXELS as usize)) {
-                texels[TILE_PLACES as usize..][..2].copy_from_slice(resident.placement.places(tile).as_chunks().0);
-            }
+            let tiles = resident.placed_tiles();
             let first = resident.first_tile.unwrap_or(self.end);
             table.write(first, bytemuck::cast_slice(&tiles))?;
             (resident.first_tile, resident.has_new_places) = (Some(first), false);
@@ -218,6 +245,15 @@ impl Assets {
 }
 
 impl Resident {
+    /// Its tiles' records, with their places in the pages.
+    fn placed_tiles(&self) -> Vec<[u32; 4]> {
+        let mut tiles: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(&self.tiles);
+        for (tile, texels) in (0..).zip(tiles.chunks_mut(TILE_TEXELS as usize)) {
+            texels[TILE_PLACES as usize..][..2].copy_from_slice(self.placement.places(tile).as_chunks().0);
+        }
+        tiles
+    }
+
     fn record(&self) -> [Vec4; ASSET_TEXELS as usize] {
         let (it, mips) = (&self.data.impostor, self.placement.mips());
         let [[first, second, third, _], _] = it.method.parameters.packed();

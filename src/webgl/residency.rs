@@ -44,6 +44,16 @@ impl Context {
         result
     }
 
+    /// Does a little of growing the pages ahead of so many more bytes, within `limit` as for [`Self::add_assets`]. Returns
+    /// whether there is more to do. Growing writes every asset again, which at once would hold up many frames.
+    pub fn grow_ahead(&mut self, compressed: bool, more_bytes: u64, limit: u64) -> Result<bool> {
+        let mut has_more = false;
+        self.within(limit, &mut |own| {
+            own.assets.grow_ahead(&own.device, compressed, more_bytes).map(|it| has_more = it)
+        })?;
+        Ok(has_more)
+    }
+
     /// Uploads assets with their switch sizes. If [`Self::asset_bytes`] would pass `limit`, or on any error, none is added.
     pub fn add_assets(&mut self, added: &[(AssetIndex, &Held, f32)], limit: u64) -> Result<()> {
         let insert = &mut |own: &mut Self| {

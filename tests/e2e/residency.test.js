@@ -2,8 +2,10 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { engineRunner } from './support/engines.js';
+import { launch, open, serve } from './support/browser.js';
+import { engineRunner, screenshotWhen } from './support/engines.js';
 import { serveFile } from './support/file-server.js';
+import { isGreen, share } from './support/pixels.js';
 
 const routes = { '/file-server.txt': Buffer.from(await serveFile()) };
 const inBrowser = await engineRunner('streaming.js', { routes });
@@ -131,4 +133,37 @@ test('a snapshot, a measurement and an atlas picture wait for what they need', a
     return [...seen, (await taking).data.some((byte, i) => i % 4 === 3 && byte > 0), resident(asset)];
   });
   assert.deepEqual(seen, [288, 0, true, '3', true, '0']);
+});
+
+test('assets look the same once the pages have grown', async (t) => {
+  const seen = await inBrowser(t, async ({ BACK_ENDS, SERVER, setMode, covered, difference }) => {
+    await setMode('whole');
+    const [file, seen] = [await (await fetch(`${SERVER}/tree.glb`)).blob(), {}];
+    for (const [name, create] of Object.entries(BACK_ENDS)) {
+      const { birnam, draw } = await create();
+      birnam.configure({ representation: 'impostor' });
+      let shown = await birnam.loadAsset(file);
+      birnam.add(shown, { positions: [0, 0, 0] });
+      const [first, before] = [await draw(17), birnam.residency.bytes];
+      const more = await Promise.all(Array.from({ length: 10 }, () => birnam.loadAsset(file)));
+      const errors = [];
+      for (const asset of [...more, shown]) {
+        birnam.replaceAsset(shown, (shown = asset));
+        errors.push(difference(first, await draw(17)));
+      }
+      seen[name] = [covered(first) > 1000, birnam.residency.bytes > 4 * before, Math.max(...errors) < 0.001];
+      birnam.dispose();
+    }
+    return seen;
+  });
+  assert.deepEqual(seen, both([true, true, true]));
+});
+
+test('the garden bakes plants and props, and shows them within its budget', async (t) => {
+  const page = await open(t, await launch(), `${await serve()}/www/garden/?draft&count=3&mb=40`);
+  await page.waitForSelector('body[data-state="ready"]');
+  assert.match(await page.textContent('#caption'), /^3 different models/);
+  const [, used] = /^(\d+) MB/.exec(await page.textContent('#memory'));
+  assert.ok(used > 0 && used <= 40, used);
+  await screenshotWhen(page, 'garden', (picture) => share(picture, [0.5, 1], isGreen) > 0.1);
 });

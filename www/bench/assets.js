@@ -25,8 +25,9 @@ const POST = address.get('post');
 if (POST !== null && new URL(POST, location.href).origin !== location.origin)
   throw new Error('`post` must be on this site.');
 
-/** The world is a square of districts. Each has four assets of its own, with 100 instances each, 10 m apart. */
-const [ASSETS_PER_DISTRICT, DISTRICT_M, SPACING_M] = [4, 200, 10];
+/** The world is a square of districts. Each has four assets of its own, with 100 instances each. */
+const [ASSETS_PER_DISTRICT, SPACING_M] = [4, number('spacing', 15)];
+const DISTRICT_M = 20 * SPACING_M;
 const DISTRICTS_PER_ROW = Math.ceil(Math.sqrt(ASSETS / ASSETS_PER_DISTRICT));
 const [FRAME_MS, METRES_PER_FRAME, EYE_M] = [1000 / 60, 0.6, 24];
 
@@ -83,6 +84,7 @@ async function saveFiles() {
 /** @type {(birnam: Birnam, assets: Asset[]) => Promise<void>} */
 async function plant(birnam, assets) {
   birnam.setEnvironment({ sky: 'clear', shadows: !address.has('tileSize') });
+  await birnam.setTerrain({ height: 0, size: 3 * DISTRICTS_PER_ROW * DISTRICT_M });
   for (let district = 0; district * ASSETS_PER_DISTRICT < ASSETS; district++) {
     const [x, z] = [district % DISTRICTS_PER_ROW, Math.floor(district / DISTRICTS_PER_ROW)].map(
       (it) => it * DISTRICT_M,
@@ -159,7 +161,9 @@ async function fly(birnam, name) {
 async function pictures(birnam) {
   const found = [];
   for (const frame of [0, FRAMES / 2, FRAMES]) {
+    // The view's last frame has needs too, so it is from the same place.
     birnam.setCamera(cameraAt(frame));
+    birnam.render(targetOf(birnam));
     found.push(await birnam.snapshot({ width: WIDTH, height: HEIGHT }));
   }
   return found;

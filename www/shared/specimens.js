@@ -36,7 +36,9 @@ function turned({ height, sides, outline }, seed) {
     const quad = (/** @type {number} */ side) =>
       [0, 1, 3, 0, 3, 2].flatMap((at) => corner(point + (at >> 1), side + (at & 1)));
     const hue = 2 * Math.PI * (random(seed, 20) + 0.08 * point);
-    const [red, green, blue] = [0, 2, 4].map((shift) => (point % 2 ? 0.22 + 0.2 * Math.cos(hue - shift) : 0.45));
+    const [red, green, blue] = [0, 2, 4].map((shift) =>
+      point % 2 ? 0.12 + 0.08 * Math.cos(hue - shift) : 0.24 - 0.02 * shift,
+    );
     const positions = Array.from({ length: sides }, (_, side) => quad(side)).flat();
     const indices = Array.from({ length: 6 * sides }, (_, index) => index);
     return { positions, indices, material: { baseColor: [red, green, blue, 1], roughness: 0.7 } };

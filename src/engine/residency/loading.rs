@@ -126,6 +126,15 @@ impl<B: Residence> State<B> {
         budget.full_pool(coming.resident_bytes()).is_none()
     }
 
+    /// Sets the pages' limits, with none if the coarse mips of an asset that is coming can only pass the budget.
+    #[cfg(feature = "webgl")]
+    pub(in crate::engine) fn limit_pages(&mut self, coming: Option<&Details>) {
+        let budget = self.budget(coming);
+        let is_full = coming.is_some_and(|it| budget.full_pool(it.resident_bytes()).is_some());
+        let is_lifted = is_full && self.victim(Pool::Atlases, f32::INFINITY).is_none();
+        self.backend.set_page_limits(if is_lifted { PageLimits::default() } else { budget.page_limits });
+    }
+
     /// Plans again with no more room than is now used. The last plan was too hopeful, as when shelves are part-filled or
     /// `maxGpuBytes` is the tighter limit.
     fn learn_limit(&mut self, pool: Pool) {

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Meshes get at least this share of what the coarse mips leave of the budget, if they can use it.
-const MESH_SHARE: u64 = 3;
+const MESH_SHARE: u64 = 4;
 /// A mesh is wanted from this share of its switch size, so that it is there to fade in.
 const MESH_LEAD: f32 = 0.85;
 /// What is resident counts for this much more, so that two details at the budget's edge do not take turns.
