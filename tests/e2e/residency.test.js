@@ -161,7 +161,7 @@ test('assets look the same once the pages have grown', async (t) => {
 
 test('the garden bakes plants and props, and shows them within its budget', async (t) => {
   const page = await open(t, await launch(), `${await serve()}/www/garden/?draft&count=3&mb=40`);
-  await page.waitForSelector('body[data-state="ready"]');
+  await page.waitForSelector('body[data-state="ready"]', { state: 'attached' });
   assert.match(await page.textContent('#caption'), /^3 different models/);
   const [, used] = /^(\d+) MB/.exec(await page.textContent('#memory'));
   assert.ok(used > 0 && used <= 40, used);

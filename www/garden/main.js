@@ -7,6 +7,7 @@ import { watchDevice } from '../shared/device.js';
 import { byId } from '../shared/dom.js';
 import { showFatalError } from '../shared/failure.js';
 import { showError } from '../shared/messages.js';
+import { Pacer } from '../shared/pacer.js';
 import { specimen } from '../shared/specimens.js';
 
 const asked = new URLSearchParams(location.search);
@@ -28,7 +29,7 @@ addEventListener('unhandledrejection', ({ reason }) => showError(reason));
 
 const birnam = await Birnam.create({ canvas, maxAssetBytes: BUDGET_MB * 1e6 });
 watchDevice(birnam, () => {});
-birnam.setEnvironment({ sky: 'clear', shadows: !draft, wind: 0.5 });
+birnam.setEnvironment({ sky: 'clear', shadows: !draft, wind: draft ? 0 : 0.5 });
 await birnam.setTerrain({ seed: 4, size: 4000, height: 40 });
 const ground = birnam.heightAt(0, 0);
 const controls = new Controls(canvas, {
@@ -60,15 +61,23 @@ function describe() {
   const megabytes = (/** @type {number} */ bytes) => Math.round(bytes / 1e6).toLocaleString('en');
   const planted = `${beds} different models, ${instances.toLocaleString('en')} instances.`;
   caption.textContent = `${planted} ${beds < COUNT ? 'Baking…' : 'Drag to orbit, and scroll to zoom.'}`;
-  memory.textContent = `${megabytes(bytes)} MB on the GPU, of ${megabytes(totalBytes)} MB in all.`;
+  memory.textContent = `${megabytes(bytes)} MB on the GPU, for ${megabytes(totalBytes)} MB of assets.`;
 }
+
+const pacer = new Pacer();
 
 /** @param {number} milliseconds */
 function frame(milliseconds) {
+  requestAnimationFrame(frame);
+  // Frames share the GPU with the bakes, and must not queue up in front of them.
+  if (!pacer.open || birnam.state !== 'ready') return;
+  const scale = Math.min(devicePixelRatio, 1.5);
+  const [width, height] = [innerWidth, innerHeight].map((side) => Math.max(1, Math.round(side * scale)));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   birnam.setCamera({ ...controls.update(), fovY: 55 });
   birnam.setTime(milliseconds / 1000);
   birnam.render();
-  requestAnimationFrame(frame);
+  pacer.track(birnam.device.queue.onSubmittedWorkDone());
 }
 requestAnimationFrame(frame);
 setInterval(describe, 1000);
