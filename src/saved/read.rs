@@ -92,7 +92,7 @@ pub enum Opened {
     Needs(usize),
     /// All of a file, for [`SavedFile::read_version_1`].
     Version1(Box<SavedFile>),
-    Head(AssetHead, Box<SavedFile>),
+    Head(Box<AssetHead>, Box<SavedFile>),
 }
 
 /// A file's JSON, which says where the rest lies.
@@ -144,7 +144,7 @@ impl SavedFile {
         }
         let data = file.asset(file.read_mips(0, &start[file.section(0)])?, None)?;
         let mesh_bytes = file.extension.mesh.as_ref().map_or(0, |mesh| mesh.gpu_bytes.max(1).into());
-        Ok(Opened::Head(AssetHead { data, mesh_bytes }, Box::new(file)))
+        Ok(Opened::Head(Box::new(AssetHead { data, mesh_bytes }), Box::new(file)))
     }
 
     /// From the start of a file, up to its binary chunk's data.

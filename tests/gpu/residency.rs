@@ -58,7 +58,7 @@ async fn streamed_and_whole(gpu: &Gpu) -> (Rc<Server>, [(Birnam, Asset); 2]) {
     let [streamed, whole] = [0; 2].map(|_| scene(gpu, u64::MAX));
     let all = whole.load_asset(birnam::asset::AssetData::from_glb(&bytes).unwrap(), &()).await.unwrap();
     let server = Rc::new(Server { file: *file, bytes: Some(bytes).into(), requests: Default::default() });
-    let start = streamed.load_head(head, server.clone(), &()).await.unwrap();
+    let start = streamed.load_head(*head, server.clone(), &()).await.unwrap();
     (server, [(streamed, start), (whole, all)])
 }
 

@@ -41,7 +41,8 @@ function turned({ height, sides, outline }, seed) {
     );
     const positions = Array.from({ length: sides }, (_, side) => quad(side)).flat();
     const indices = Array.from({ length: 6 * sides }, (_, index) => index);
-    return { positions, indices, material: { baseColor: [red, green, blue, 1], roughness: 0.7 } };
+    const baseColor = /** @type {[number, number, number, number]} */ ([red, green, blue, 1]);
+    return { positions, indices, material: { baseColor, roughness: 0.7 } };
   });
   return { parts };
 }
