@@ -134,8 +134,9 @@ fn an_asset_costs_the_same_among_many() {
     let costs: Vec<_> =
         (0..100).map(|_| gl.bytes_written_by(|| assets.push(birnam.load_asset(data.clone()).unwrap()))).collect();
     // Growing by a quarter sends each asset about five more times in all. Most loads send only their own.
-    assert!(costs.iter().sum::<usize>() < 7 * 100 * costs[0]);
-    assert!(costs[50..].iter().filter(|&&cost| cost == costs[0]).count() > 40);
+    let own = *costs.iter().min().unwrap();
+    assert!(costs.iter().sum::<usize>() < 7 * 100 * own, "{costs:?}");
+    assert!(costs[50..].iter().filter(|&&cost| cost == own).count() > 40, "{costs:?}");
     birnam.set_switch_pixels(assets[3], 50.0).unwrap();
     assert_eq!(gl.bytes_written_by(|| birnam.frame(&view()).unwrap()), 6 * 16);
 

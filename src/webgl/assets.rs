@@ -156,11 +156,17 @@ impl Assets {
         }
     }
 
+    /// What the other pages leave to these.
+    fn limits_of(&self, compressed: bool) -> PageLimits {
+        let others = self.pages[usize::from(!compressed)].bytes();
+        PageLimits { max: self.limits.max.saturating_sub(others), roomy: self.limits.roomy.saturating_sub(others) }
+    }
+
     /// Does one slice of growing the pages ahead of so many more bytes. Returns whether there is more to do.
     pub fn grow_ahead(&mut self, device: &Rc<Device>, compressed: bool, more_bytes: u64) -> Result<bool> {
-        let max = self.limits.max.saturating_sub(self.pages[usize::from(!compressed)].bytes());
+        let limits = self.limits_of(compressed);
         let pages = &mut self.pages[usize::from(compressed)];
-        pages.begin_next(device, PageLimits { max, ..self.limits }, more_bytes);
+        pages.begin_next(device, limits, more_bytes);
         let Some(index) = pages.next.as_mut().map(|next| {
             next.filled += 1;
             next.filled - 1
@@ -180,8 +186,7 @@ impl Assets {
 
     pub fn upload(&mut self, device: &Rc<Device>) -> Result<()> {
         for compressed in [false, true] {
-            let others = self.pages[usize::from(!compressed)].bytes();
-            let limits = PageLimits { max: self.limits.max.saturating_sub(others), ..self.limits };
+            let limits = self.limits_of(compressed);
             self.pages[usize::from(compressed)].fit(device, limits, &mut || {
                 for (index, resident) in (0..).zip(&mut self.residents) {
                     if let Some(resident) = resident.as_mut().filter(|resident| resident.compressed == compressed) {
