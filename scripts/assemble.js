@@ -50,7 +50,6 @@ function buildModules() {
     const flags = [`--profile=${release ? 'web' : 'dev'}`, '--no-default-features', `--features=${features}`];
     // Only optimising for size brings WebGL's module under its download limit.
     if (features === 'webgl') flags.push('--config=profile.web.opt-level="z"');
-    // Cargo skips link-time optimisation for a library that is also built as an rlib.
     run('cargo', [
       'rustc',
       '--lib',
