@@ -11,18 +11,13 @@ import { snipPanics } from './snip-panics.js';
 
 const MODULES = { birnam_decoder: '', birnam_codecs: 'codecs', birnam_webgl: 'webgl', birnam_cli: 'cli' };
 const ZIP = join(ROOT, 'node_modules', '@zip.js', 'zip.js');
-/** As the renderer's. Functions that are left whole and put in order of name are 8% smaller gzipped, since like ones meet. */
+/**
+ * As the renderer's. Functions that are left whole and put in order of name are 8% smaller gzipped, since like ones meet.
+ * Low memory is unused because Rust's stack lies there, and never reaches its end.
+ */
 const WASM_OPT = ['-Os', ...versionIn('index.html', /data-wasm-opt-params="(.*?)"/).split(' ')];
-/** These save WebGL's module 3 KB, which its download limit needs. Rust's stack has the lowest memory, and never reaches its end. */
-const WEBGL_WASM_OPT = [
-  '--skip-pass=code-folding',
-  '--skip-pass=local-cse',
-  '-Os',
-  '--flatten',
-  '--rereloop',
-  '-Oz',
-  '--low-memory-unused',
-];
+/** These are slow, and save the last kilobytes that WebGL's download limit needs. */
+const WEBGL_WASM_OPT = ['-Os', '--flatten', '--rereloop', '-Oz'];
 
 const { TRUNK_STAGING_DIR: site, TRUNK_PROFILE, CARGO_TARGET_DIR = 'target' } = process.env;
 const release = TRUNK_PROFILE === 'release';
