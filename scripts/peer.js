@@ -7,6 +7,7 @@ import { ROOT, say } from './setup/shell.js';
 const BUILDS = ['core', 'module', 'nodes', 'tsl', 'webgpu'].map((name) => `build/three.${name}.js`);
 const ADDONS = [
   'libs/meshopt_clusterizer.module.js',
+  'libs/meshopt_decoder.module.js',
   'libs/meshopt_simplifier.module.js',
   'loaders/GLTFLoader.js',
   'pipelines/MeshletDrawingPipeline.js',

@@ -1,6 +1,7 @@
 // The benchmark's model for three.js: one geometry, with a group for each material.
 
 import { Birnam } from 'birnam';
+import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { mergeGeometries } from 'three/addons/utils/BufferGeometryUtils.js';
 import * as THREE from 'three/webgpu';
@@ -12,9 +13,11 @@ const MERGED_SIZES = { position: 3, normal: 3, uv: 2 };
 /** three.js's mipmaps do not keep coverage, so at the tree's own cutoff its needles would vanish. */
 const FOLIAGE_CUTOFF = 0.15;
 
+const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder);
+
 /** @param {string | null} url Without one, the tree that Birnam grows. */
 export async function peerModel(url) {
-  const parts = url ? partsOf(await new GLTFLoader().loadAsync(url)) : await grownParts();
+  const parts = url ? partsOf(await loader.loadAsync(url)) : await grownParts();
   return new THREE.Mesh(mergeGeometries(parts.map(mergeable), true), parts.map(meshletMaterial));
 }
 
@@ -67,7 +70,7 @@ async function grownParts() {
   const birnam = await Birnam.create();
   const asset = await birnam.bake(await birnam.growTree(SPECIES), { views: 2, tileSize: 8 });
   const file = await asset.save().finally(() => birnam.dispose());
-  return partsOf(await new GLTFLoader().parseAsync(file.buffer, '')).map(({ geometry, material }) => {
+  return partsOf(await loader.parseAsync(file.buffer, '')).map(({ geometry, material }) => {
     const { color, map, roughness, side } = material;
     const alphaTest = material.alphaTest && FOLIAGE_CUTOFF;
     return new THREE.Mesh(geometry, new THREE.MeshStandardMaterial({ color, map, roughness, side, alphaTest }));
