@@ -25,7 +25,7 @@ import package::shared::summaries::{ChunkSummaries, COARSE_TILES, FINE_TILES};
 @group(0) @binding(45) var<storage, read_write> stale_chunks: array<u32>;
 
 // Merging leaves at least this many opaque layers over a pixel.
-const MIN_LAYERS: f32 = 8.0;
+const MIN_LAYERS: f32 = 7.0;
 // An instance then stands for at most four chunks, which keeps its sums within their words.
 const MIN_KEPT: f32 = 0.25;
 // A summary may stand for a tile this many cells wide. The box is wider than the centres, so those lie a cell apart.

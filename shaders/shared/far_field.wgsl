@@ -17,8 +17,9 @@ import super::frame::{frame, FARTHEST};
 @group(0) @binding(75) var far_surface: texture_2d_array<f32>;
 @group(0) @binding(76) var clamp_sampler: sampler;
 
-// The negative lobes of the cubic filter. Catmull-Rom's are 0.5, which would soften foliage.
-const CUBIC_SHARPNESS: f32 = 1.1;
+// Catmull-Rom alone would soften foliage, so the filter adds this much of an unsharp mask. A cubic with deeper lobes is as
+// sharp, but shifts the image by up to a tenth of a texel, which flickers.
+const UNSHARP_AMOUNT: f32 = 0.24;
 
 // Where a pixel lies in the layer.
 struct FarTexel {
@@ -81,11 +82,11 @@ fn cubic_taps(far: FarTexel) -> CubicTaps {
     let first = floor(far.position - 0.5) + 0.5;
     let f = far.position - first;
     // Coverage cannot go below zero, so around sparse trees the negative lobes would add to it.
-    let sharpness = CUBIC_SHARPNESS * smoothstep(0.15, 0.5, far.mean_coverage);
-    let before = -sharpness * f * (1.0 - f) * (1.0 - f);
-    let after = -sharpness * f * f * (1.0 - f);
+    let lobes = smoothstep(0.15, 0.5, far.mean_coverage) * f * (1.0 - f);
+    let before = -lobes * (0.5 + UNSHARP_AMOUNT - 0.5 * f);
+    let after = -lobes * (UNSHARP_AMOUNT + 0.5 * f);
     let middle = 1.0 - before - after;
-    let second = f * (sharpness + f * (3.0 - 2.0 * sharpness - (2.0 - sharpness) * f));
+    let second = f * f * (3.0 - 2.0 * f) - before;
     let weights = vec4(before.x, after.x, before.y, after.y) * middle.yyxx;
     let to_uv = frame.far_texel_size;
     let total = middle.x * middle.y + dot(weights, vec4(1.0));

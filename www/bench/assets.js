@@ -84,7 +84,7 @@ async function saveFiles() {
 /** @type {(birnam: Birnam, assets: Asset[]) => Promise<void>} */
 async function plant(birnam, assets) {
   birnam.setEnvironment({ sky: 'clear', shadows: !address.has('tileSize') });
-  await birnam.setTerrain({ height: 0, size: 3 * DISTRICTS_PER_ROW * DISTRICT_M });
+  await birnam.setTerrain({ height: 0 });
   for (let district = 0; district * ASSETS_PER_DISTRICT < ASSETS; district++) {
     const [x, z] = [district % DISTRICTS_PER_ROW, Math.floor(district / DISTRICTS_PER_ROW)].map(
       (it) => it * DISTRICT_M,

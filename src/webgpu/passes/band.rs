@@ -6,9 +6,9 @@ use crate::webgpu::{
     render::Output,
 };
 
-/// The most pixels in a band. Each band costs about 0.1 ms, and these take 58 and 33 MB. A shadow map shares a surface's.
+/// The most pixels in a band. Each band costs about 0.1 ms, and these take 58 and 64 MB. A shadow map shares a surface's.
 const COLOR_PIXELS: u32 = 1920 * 544;
-const SURFACE_PIXELS: u32 = 1920 * 184;
+const SURFACE_PIXELS: u32 = 1920 * 360;
 
 impl Pass {
     /// How many pixels the scratch resources hold, in whole screen tiles.
