@@ -15,6 +15,7 @@ export function weighLayers(run) {
   const { count, width, height } = run.options;
   return Stage.lend(run, async (stage) => {
     const [{ birnam }, asset, [, canopy]] = [stage, await stage.bake(), viewpoints(count)];
+    birnam.configure({ representation: 'auto' });
     /** @param {['gbuffer' | 'depth', number, number][]} layers Each is drawn by a view of its own. */
     const weigh = async (...layers) => {
       const views = layers.map(() => birnam.createView());
