@@ -35,14 +35,17 @@ fn highest_seen(point: vec3f, cell: f32) -> vec3f {
         return point;
     }
     var best = vec4(point, seen.y / away);
+    var relief = 0.0;
     for (var i = 0; i < 4; i++) {
         let shift = step * f32(i - 2 + i / 2);
         let at = point.xz + seen.xz * (shift / away);
         let height = ground_height(at);
         let rise = (seen.y + height - point.y) / (away + shift);
         best = select(best, vec4(at.x, height, at.y, rise), rise > best.w);
+        relief = max(relief, abs(height - point.y));
     }
-    return best.xyz + vec3(0.0, RIDGE_LIFT * step, 0.0);
+    // Level ground has no ridge, and lifting it would make its horizon ragged.
+    return best.xyz + vec3(0.0, min(RIDGE_LIFT * step, 2.0 * relief), 0.0);
 }
 
 struct GroundVaryings {
