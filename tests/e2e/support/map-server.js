@@ -1,5 +1,6 @@
 // Serves that region's tiles, MapLibre and the package on loopback.
 
+import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GeoJSONVT } from '@maplibre/geojson-vt';
@@ -64,3 +65,6 @@ export async function mapRunner(browser, version, { js = join(ROOT, 'js'), route
   const isGlError = (message) => version !== '5' && /GL_INVALID|WebGL: INVALID/.test(message.text());
   return runner(context, origin, 'maplibre.js', isGlError);
 }
+
+export const near = (value, expected, tolerance) =>
+  assert.ok(Math.abs(value - expected) <= tolerance, `${value} is not within ${tolerance} of ${expected}`);
