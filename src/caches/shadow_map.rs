@@ -1,22 +1,23 @@
 //! Plans the updates of a kept shadow map: one of Birnam's cascades, or a host's depth layer.
 //!
 //! An orthographic map has no parallax, so its texels stay right while the light's camera slides. They lie on a grid that
-//! is fixed in light space, and are stored with toroidal addressing, as in a clipmap. A move draws only the strips that
-//! come in, and an edit only the texels that it covers. Wind makes texels stale, so bands of columns are redrawn in turn.
+//! is fixed in light space, and are stored with toroidal addressing, as in a clipmap. A move draws only the rows and columns that
+//! come in, and an edit only the texels that it covers. Wind makes texels stale, so strips of columns are redrawn in turn.
 //! A perspective map is kept only while its camera stands still.
 
 use super::window::Rect;
 use crate::scene::{Change, Lens};
 use glam::{DQuat, DVec2, DVec3, I64Vec2, UVec2, Vec3, Vec3Swizzles};
+use std::cmp::Reverse;
 
 /// Texels along a cascade's side.
 pub const CASCADE_SIDE: u32 = 1024;
 /// A host's map holds this many texels more than it shows, so that it scrolls only now and then.
 pub const SCROLL_MARGIN: u32 = 64;
-/// A band is due when the wind has moved its casters by this many texels.
+/// A strip is due when the wind has moved its casters by this many texels.
 const MAX_WIND_TEXELS: f64 = 0.25;
-/// A band has about this many texels, and a map has at least four bands.
-const BAND_TEXELS: u32 = 1 << 19;
+/// A strip has about this many texels, and a map has at least four strips.
+const STRIP_TEXELS: u32 = 1 << 19;
 /// Casters lean with the wind and are filtered, so an edit reaches this many texels past its box.
 const EDIT_MARGIN: i64 = 4;
 
@@ -40,9 +41,9 @@ pub struct Conditions {
     pub detail: u64,
 }
 
-/// The conditions in which the oldest texels of a band were drawn.
+/// The conditions in which the oldest texels of a strip were drawn.
 #[derive(Clone, Copy)]
-struct Band {
+struct Strip {
     index: i64,
     conditions: Conditions,
     /// Of the light's camera, along its axis.
@@ -72,8 +73,8 @@ pub struct ShadowMap {
     size: [u32; 2],
     /// The texels of the grid that the texture holds.
     held: Rect,
-    bands: Vec<Band>,
-    /// How far the camera may move along its axis before a band's clip planes are wrong.
+    strips: Vec<Strip>,
+    /// How far the camera may move along its axis before a strip's clip planes are wrong.
     max_drift: f64,
     /// That of the last update.
     focus: DVec3,
@@ -82,7 +83,7 @@ pub struct ShadowMap {
 impl ShadowMap {
     /// An empty map, in a texture of this size.
     pub fn new(lens: &Lens, size: [u32; 2], max_drift: f64) -> Self {
-        Self { anchor: *lens, size, held: Rect::default(), bands: Vec::new(), max_drift, focus: DVec3::NAN }
+        Self { anchor: *lens, size, held: Rect::default(), strips: Vec::new(), max_drift, focus: DVec3::NAN }
     }
 
     /// Whether the lens looks along the same grid.
@@ -112,40 +113,40 @@ impl ShadowMap {
         Placement { origin: corner.rem_euclid(UVec2::from(self.size).as_dvec2()), depth_offset }
     }
 
-    fn band_width(&self) -> i64 {
-        let count = (self.size[0] * self.size[1] / BAND_TEXELS).max(4);
+    fn strip_width(&self) -> i64 {
+        let count = (self.size[0] * self.size[1] / STRIP_TEXELS).max(4);
         self.size[0].div_ceil(count).into()
     }
 
-    /// How overdue a band is. From 1 it should be redrawn, and from infinity it must be.
-    fn staleness(&self, band: &Band, depth: f64, now: &Conditions) -> f64 {
-        let drift = (depth - band.depth).abs() / self.max_drift;
+    /// How overdue a strip is. From 1 it should be redrawn, and from infinity it must be.
+    fn staleness(&self, strip: &Strip, depth: f64, now: &Conditions) -> f64 {
+        let drift = (depth - strip.depth).abs() / self.max_drift;
         // After a jump by a whole reach, a cover shows other instances altogether.
         let has_jumped = now.min_reach.is_some_and(|reach| now.focus.distance(self.focus) > reach);
         if drift > 1.0 || has_jumped {
             return f64::INFINITY;
         }
         let (then, texel) =
-            (&band.conditions, self.anchor.pixel_width().dot([1.0, 0.25 * self.anchor.far.min(100.0)].into()));
+            (&strip.conditions, self.anchor.pixel_width().dot([1.0, 0.25 * self.anchor.far.min(100.0)].into()));
         let swing = f64::from(now.wind.xy().length()) * (0.8 * (now.seconds - then.seconds).abs()).min(1.0);
         let wind = now.lean * (f64::from(now.wind.xy().distance(then.wind.xy())) + swing) / (MAX_WIND_TEXELS * texel);
         // A cover whose whole reach spans a few texels does not show.
         let reach = now.min_reach.filter(|&reach| reach > 32.0 * texel);
         let walk = reach.map_or(0.0, |reach| now.focus.distance(then.focus) / (0.1 * reach).max(16.0 * texel));
-        // The band that has missed most arrivals goes first.
+        // The strip that has missed most arrivals goes first.
         let detail = (now.detail > then.detail).then(|| 2.0 - 1.0 / (now.detail - then.detail) as f64);
         wind.max(walk).max(2.0 * drift).max(detail.unwrap_or(0.0))
     }
 
-    /// The staleness of its most overdue band.
+    /// The staleness of its most overdue strip.
     pub fn urgency(&self, lens: &Lens, now: &Conditions) -> f64 {
         let depth = self.locate(lens).1;
-        self.bands.iter().map(|band| self.staleness(band, depth, now)).fold(0.0, f64::max)
+        self.strips.iter().map(|strip| self.staleness(strip, depth, now)).fold(0.0, f64::max)
     }
 
-    /// The windows that make the map right for a lens that it [suits](Self::suits). Of the stale bands, up to
-    /// `max_bands` are redrawn.
-    pub fn update(&mut self, lens: &Lens, changes: &[Change], now: &Conditions, max_bands: usize) -> Vec<Window> {
+    /// The windows that make the map right for a lens that it [suits](Self::suits). Of the stale strips, up to
+    /// `max_strips` are redrawn.
+    pub fn update(&mut self, lens: &Lens, changes: &[Change], now: &Conditions, max_strips: usize) -> Vec<Window> {
         let (corner, depth) = self.locate(lens);
         let (needed, size) =
             (Rect::around([corner, corner + UVec2::from(lens.size).as_dvec2()]), Rect::of_size(self.size));
@@ -155,36 +156,30 @@ impl ShadowMap {
         let leaves = needed.min.cmplt(before.min) | needed.max.cmpgt(before.max);
         self.held =
             size.shifted(if before.is_empty() { needed.min } else { I64Vec2::select(leaves, ahead, before.min) });
-        let (kept, width) = (self.held.intersection(before), self.band_width());
+        let (kept, width) = (self.held.intersection(before), self.strip_width());
         let mut rects = self.held.minus(kept);
 
-        let old = std::mem::take(&mut self.bands);
-        let band = |index: i64| {
+        let old = std::mem::take(&mut self.strips);
+        let strip = |index: i64| {
             let is_kept = !kept.intersection(kept.with_x(index * width, (index + 1) * width)).is_empty();
-            old.iter().find(|band| is_kept && band.index == index).copied().unwrap_or(Band {
+            old.iter().find(|strip| is_kept && strip.index == index).copied().unwrap_or(Strip {
                 index,
                 conditions: *now,
                 depth,
             })
         };
         let columns = self.held.aligned(width);
-        let mut bands: Vec<_> = (columns.min.x / width..columns.max.x / width).map(band).collect();
-        // The stalest come to the front. A sort would add 2 KB to the downloads.
-        for rank in 0..max_bands.min(bands.len()) {
-            for other in rank + 1..bands.len() {
-                if self.staleness(&bands[other], depth, now) > self.staleness(&bands[rank], depth, now) {
-                    bands.swap(rank, other);
-                }
-            }
-        }
+        let mut strips: Vec<_> = (columns.min.x / width..columns.max.x / width).map(strip).collect();
+        // The bits of floats that are not negative sort as the floats do.
+        strips.sort_by_cached_key(|strip| Reverse(self.staleness(strip, depth, now).to_bits()));
         let mut stale = Vec::new();
-        for (rank, band) in bands.iter_mut().enumerate() {
-            if self.staleness(band, depth, now) >= if rank < max_bands { 1.0 } else { f64::INFINITY } {
-                stale.push(kept.intersection(kept.with_x(band.index * width, (band.index + 1) * width)));
-                *band = Band { index: band.index, conditions: *now, depth };
+        for (rank, strip) in strips.iter_mut().enumerate() {
+            if self.staleness(strip, depth, now) >= if rank < max_strips { 1.0 } else { f64::INFINITY } {
+                stale.push(kept.intersection(kept.with_x(strip.index * width, (strip.index + 1) * width)));
+                *strip = Strip { index: strip.index, conditions: *now, depth };
             }
         }
-        (self.bands, self.focus) = (bands, now.focus);
+        (self.strips, self.focus) = (strips, now.focus);
         let moves = changes.iter().filter(|change| change.kind.changes_shape());
         let edited = moves.map(|change| self.anchor.rect_of(change.bounds, 0.0).grown(EDIT_MARGIN).intersection(kept));
         stale.push(edited.fold(Rect::default(), Rect::union));

@@ -25,7 +25,7 @@ const MAX_SIDE: u32 = 4096;
 const MAX_MAPS: usize = 8;
 /// A map is dropped once this many colour passes in a row have come without it.
 const MAX_IDLE_FRAMES: u32 = 120;
-/// How far the light's camera may move along its axis before a band is redrawn, as a share of its depth range.
+/// How far the light's camera may move along its axis before a strip is redrawn, as a share of its depth range.
 const MAX_DRIFT: f64 = 0.25;
 
 struct KeptMap {

@@ -109,7 +109,7 @@ impl Cascades {
     /// The windows to draw in this frame, each with its cascade's index.
     ///
     /// What is wrong is redrawn at once. Of the work that can wait, a frame does one piece: it scrolls the cascade that
-    /// lags most, or else redraws the most stale band.
+    /// lags most, or else redraws the most stale strip.
     pub fn update(
         &mut self,
         history: &FrameHistory,
@@ -142,12 +142,12 @@ impl Cascades {
             let empty = || (wanted, ShadowMap::new(&wanted.lens(), [CASCADE_SIDE; 2], MAX_DRIFT * wanted.radius));
             let (held, map) = kept.get_or_insert_with(empty);
             let (is_chosen, is_jump) = (chosen.is_some_and(|(_, chosen)| chosen == index), history.last_lens.is_none());
-            let max_bands = if is_jump { usize::MAX } else { (is_chosen && *held == wanted).into() };
+            let max_strips = if is_jump { usize::MAX } else { (is_chosen && *held == wanted).into() };
             if is_jump || is_chosen || lag(held, &wanted) > 1.0 {
                 *held = wanted;
             }
             windows.extend(
-                map.update(&held.lens(), &history.changes, now, max_bands).into_iter().map(|it| (index as u32, it)),
+                map.update(&held.lens(), &history.changes, now, max_strips).into_iter().map(|it| (index as u32, it)),
             );
         }
         windows

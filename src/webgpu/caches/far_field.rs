@@ -1,11 +1,9 @@
-//! The far-field cache's textures, and the uniforms that fill and read them. `far_plan.rs` has the method.
+//! The far-field cache's textures, and the uniforms that fill and read them. `src/caches/far_plan.rs` has the method.
 
-use super::{
-    far_plan::{ALIGNMENT, Content, FarPlan, Layer, Viewpoint, Window},
-    history::{FrameHistory, SceneState, affected_bounds},
-};
+use super::history::{FrameHistory, SceneState, affected_bounds};
 use crate::{
     Result,
+    caches::far_plan::{ALIGNMENT, Content, FarPlan, Layer, Viewpoint, Window},
     scene::{Environment, Lens},
     webgpu::{
         device::{

@@ -3,20 +3,12 @@
 //! Only frames are counted, never the wall clock, so a sequence of frames can be replayed exactly.
 
 use crate::{
+    caches::motion::Motion,
     scene::{Aabb, Change, Cursor, Environment, Lens, Settings},
     webgpu::render::{FrameInput, GpuScene},
 };
-use glam::{DQuat, DVec3, Vec3, Vec4Swizzles, dvec3};
+use glam::Vec3;
 
-/// A jump of the eye, in metres. At 60 frames a second, a car covers an eighth of it.
-const JUMP_METRES: f64 = 4.0;
-/// A pan by an eighth of the frame, in clip space, and a turn of 12°, which an orthographic camera makes without panning.
-const JUMP_PAN: f64 = 0.25;
-const JUMP_TURN: f64 = 0.21;
-/// A zoom by a tenth, as a logarithm.
-const JUMP_ZOOM: f64 = 0.1;
-/// In this many seconds, wind carries a branch through a quarter of its swing.
-const JUMP_SECONDS: f64 = 0.5;
 /// An edit is a cut, unless this many came in the last eight frames, as when something is dragged.
 const EDITS_IN_A_DRAG: u32 = 2;
 /// After this many unchanged frames, TAA has converged and the picture is kept as it is.
@@ -25,26 +17,6 @@ const SETTLE_FRAMES: u32 = 16;
 const MAX_WAITING_CHANGES: usize = 256;
 /// A shadow is taken to end this far from its caster, in metres: a tall tree under a sun 3° high.
 pub const MAX_SHADOW_LENGTH: f64 = 400.0;
-
-/// How the camera and the clock change from one frame to the next, smoothed over a few frames.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Motion {
-    pub velocity: DVec3,
-    /// An axis times an angle.
-    pub spin: DVec3,
-    pub seconds: f64,
-}
-
-impl Motion {
-    /// The lens so many frames from now, if the motion goes on.
-    pub fn predict(&self, lens: &Lens, frames: f64) -> Lens {
-        lens.moved(lens.eye + self.velocity * frames, DQuat::from_scaled_axis(self.spin * frames))
-    }
-
-    pub fn is_still(&self) -> bool {
-        self.velocity == DVec3::ZERO && self.spin == DVec3::ZERO
-    }
-}
 
 /// All that a picture depends on, other than the camera, the clock and the journal.
 #[derive(Clone, Copy, PartialEq)]
@@ -92,41 +64,9 @@ pub struct FrameHistory {
     pub is_animated: bool,
     waiting: Vec<Change>,
     cursor: Cursor,
-    /// Each way in which it moved from the frame before, over the jump that would be a cut.
-    jumps: [DVec3; 5],
     /// A bit for each of the last eight frames that showed an edit.
     edits: u8,
     still_frames: u32,
-}
-
-fn jumps(last: &FrameHistory, lens: &Lens, seconds: f64) -> [DVec3; 5] {
-    // Where the middle of the frame lay in the one before, had the eye not moved.
-    let middle = 0.5 * dvec3(lens.size[0].into(), lens.size[1].into(), 2.0);
-    let clip = last.lens.clip_from_world * (lens.ray_origin * middle + lens.ray_direction * middle).extend(1.0);
-    let zoom = lens.pixel_width().element_sum() / last.lens.pixel_width().element_sum();
-    [
-        (lens.eye - last.lens.eye) / JUMP_METRES,
-        (clip.xy() / clip.w).extend(0.0) / JUMP_PAN,
-        // The axis of a steady turn stays the same, though its direction does not.
-        last.lens.forward.cross(lens.forward).normalize_or(DVec3::X) * last.lens.forward.distance(lens.forward)
-            / JUMP_TURN,
-        DVec3::X * zoom.ln() / JUMP_ZOOM,
-        DVec3::X * (seconds - last.seconds) / JUMP_SECONDS,
-    ]
-}
-
-fn motion(last: &FrameHistory, lens: &Lens, seconds: f64) -> Motion {
-    let turn = lens.orientation() * last.lens.orientation().inverse();
-    let turn = if turn.w < 0.0 { -turn } else { turn };
-    let spin = if turn.xyz().length() > 1e-9 { turn.to_scaled_axis() } else { DVec3::ZERO };
-    let now = Motion { velocity: lens.eye - last.lens.eye, spin, seconds: seconds - last.seconds };
-    // Frame times vary, so a steady motion is smoothed. A start or a stop counts at once.
-    let (before, share) = (last.motion, if now.is_still() || last.motion.is_still() { 1.0 } else { 0.4 });
-    Motion {
-        velocity: before.velocity.lerp(now.velocity, share),
-        spin: before.spin.lerp(now.spin, share),
-        seconds: before.seconds + (now.seconds - before.seconds) * share,
-    }
 }
 
 impl FrameHistory {
@@ -153,7 +93,6 @@ impl FrameHistory {
             is_animated: false,
             waiting: Vec::new(),
             cursor: journal.cursor(),
-            jumps: Default::default(),
             edits: 0,
             still_frames: 0,
         };
@@ -171,19 +110,15 @@ impl FrameHistory {
             return Self { changes, waiting, cursor: first.cursor, is_cut: false, last_lens: Some(lens), ..last };
         }
 
-        // Steady motion is never a cut, however fast. Otherwise a slow device would get slower still.
-        let jumps = jumps(&last, &lens, seconds);
-        let is_smooth = |(now, before): (&DVec3, &DVec3)| now.length() < 1.0 || now.distance(*before) < 1.0;
-        let follows = lens.size == last.lens.size && jumps.iter().zip(&last.jumps).all(is_smooth);
+        let (motion, follows) = last.motion.after(&last.lens, &lens, seconds - last.seconds);
         Self {
             last_lens: follows.then_some(last.lens),
             winds: [last.winds[usize::from(!repeat)], wind],
-            motion: if follows { motion(&last, &lens, seconds) } else { Motion::default() },
+            motion,
             changes,
             is_cut: !follows || (is_edited && last.edits.count_ones() < EDITS_IN_A_DRAG),
             is_animated: seconds != last.seconds && (last.is_animated || last.motion.seconds != 0.0),
             waiting,
-            jumps,
             edits: last.edits << 1 | u8::from(is_edited),
             still_frames: if is_still { last.still_frames.saturating_add(1) } else { 0 },
             ..first

@@ -2,6 +2,5 @@
 
 pub mod cascades;
 pub mod far_field;
-pub mod far_plan;
 pub mod history;
 pub use crate::caches::shadow_map;

@@ -1,8 +1,9 @@
 //! The tables through which shaders find an asset and its tiles. A change to one asset writes only that one's records.
 
-use super::{SceneAsset, meshes::MeshLists, sizes::max_cached_pixels};
+use super::{SceneAsset, meshes::MeshLists};
 use crate::{
     Result,
+    caches::sizes::max_cached_pixels,
     webgpu::atlas::{Pages, Placement},
     webgpu::device::shaders::slot,
     webgpu::device::{

@@ -18,7 +18,6 @@ mod renderer;
 mod reuse;
 mod scene;
 mod scratch;
-mod sizes;
 mod sky;
 mod store;
 mod target;

@@ -9,10 +9,10 @@ use super::{
     window::Rect,
 };
 use crate::{
+    caches::far_plan::{self, Content, Layer},
     scene::{Aabb, ChangeKind, Lens},
     webgpu::{
         caches::{
-            far_plan::{self, Content, Layer},
             history::FrameHistory,
             shadow_map::{self, CASCADE_SIDE, Conditions, ShadowMap},
         },
@@ -157,8 +157,8 @@ impl Planner<'_> {
         renderer.depth_map.take_if(|map| !map.suits(lens));
         let empty = || ShadowMap::new(lens, depth_map_size(lens.size), MAX_DEPTH_DRIFT * (lens.far - lens.near));
         let map = renderer.depth_map.get_or_insert_with(empty);
-        let max_bands = if self.history.last_lens.is_some() { 1 } else { usize::MAX };
-        for window in map.update(lens, changes, &now, max_bands) {
+        let max_strips = if self.history.last_lens.is_some() { 1 } else { usize::MAX };
+        for window in map.update(lens, changes, &now, max_strips) {
             self.add_shadow_window(lens.size, 0, &window);
         }
         let (placement, pass) = (map.placement(lens), self.config.shadow_pass(lens.size, lens.size));

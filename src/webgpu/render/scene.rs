@@ -2,11 +2,12 @@
 
 use super::{
     SceneAsset, Settings, asset_tables::AssetTables, covers::Covers, ground::Ground, meshes::MeshLists,
-    scratch::Scratch, sizes::PlantSizes, sky::SkyLight, store::Store,
+    scratch::Scratch, sky::SkyLight, store::Store,
 };
 use crate::{
     Result,
     asset::Impostor,
+    caches::sizes::PlantSizes,
     scene::{AssetIndex, Environment, Instances, Lighting, Terrain},
     webgpu::atlas::{Pages, Placement, Sheet},
     webgpu::device::shaders::slot,
@@ -220,7 +221,11 @@ impl GpuScene {
             self.tables.update(&self.gpu, &self.assets, &self.mesh_lists, &self.pages)?;
         }
         self.mesh_lists.count(&self.assets, instances, settings.representation);
-        self.sizes = PlantSizes::new(&self.assets, instances);
+        self.sizes = PlantSizes::new(
+            self.assets.len(),
+            |index| Some(&self.assets.get(usize::from(index))?.as_ref()?.impostor),
+            instances,
+        );
         self.synced = Some(now);
         Ok(())
     }

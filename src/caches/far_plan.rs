@@ -8,11 +8,8 @@
 //! Each layer has one eye, so it has no seams. Tiles on a cube map would each need an eye and a split of their own, and
 //! would need twice the texels to match the pixels at the corners of a wide frame.
 
-use super::history::Motion;
-use crate::{
-    scene::{Aabb, Lens},
-    webgpu::render::window::Rect,
-};
+use super::{motion::Motion, window::Rect};
+use crate::scene::{Aabb, Lens};
 use glam::{DVec2, DVec3, I64Vec2};
 
 /// The error that a layer is planned for, in pixels: how far the parts of one tree move against each other.

@@ -1,6 +1,5 @@
 //! How large a scene's plants are. That decides what the caches can keep, and for how long.
 
-use super::SceneAsset;
 use crate::{
     asset::Impostor,
     scene::{AssetIndex, Instances},
@@ -32,9 +31,12 @@ pub struct PlantSizes {
 }
 
 impl PlantSizes {
-    pub fn new(assets: &[Option<SceneAsset>], instances: &Instances) -> Self {
-        let impostor = |index: AssetIndex| Some(&assets.get(usize::from(index))?.as_ref()?.impostor);
-        let stored = (0..assets.len()).map(|index| index as AssetIndex).filter(|&index| instances.count_of(index) > 0);
+    pub fn new<'a>(
+        asset_count: usize,
+        impostor: impl Fn(AssetIndex) -> Option<&'a Impostor> + Copy,
+        instances: &Instances,
+    ) -> Self {
+        let stored = (0..asset_count).map(|index| index as AssetIndex).filter(|&index| instances.count_of(index) > 0);
         let stored = stored.filter_map(|index| {
             let impostor = impostor(index)?;
             let is_common = instances.count_of(index) >= MIN_COMMON_INSTANCES && impostor.marker_pixels().is_none();
