@@ -3,6 +3,7 @@
 //
 // Variants: COLOR; SURFACE
 
+import package::rules::reprojection::far_tile;
 import package::shared::coverage::pack_pixel_word;
 import package::shared::frame::frame;
 import package::shared::lists::totals;
@@ -27,10 +28,6 @@ var<workgroup> nearest: atomic<u32>;
 // Coverage is in 1024ths. Inverse depths are in 256ths, and weighted by it.
 var<workgroup> coverage_sum: atomic<u32>;
 var<workgroup> inverse_depth_sum: atomic<u32>;
-
-// A tile whose nearest inverse depth is this far from its mean holds a silhouette, which the warp must follow.
-// Any other is warped by its mean, which halves the error within a canopy.
-const SILHOUETTE_GAP = vec2f(0.1, 0.2);
 
 // Returns the coverage that it stored.
 @if(COLOR) fn store_texel_values(pixel: vec2u, texel: vec2u, near: NearDepth) -> f32 {
@@ -71,8 +68,7 @@ fn store_tiles(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocati
         let weight = f32(atomicLoad(&coverage_sum));
         let most = bitcast<f32>(atomicLoad(&nearest));
         let mean = clamp(f32(atomicLoad(&inverse_depth_sum)) / (256.0 * max(weight, 1.0)), min(most, 1e-4), most);
-        let tile = vec4(mix(mean, most, smoothstep(SILHOUETTE_GAP.x, SILHOUETTE_GAP.y, most - mean)), 1.0, weight / 65536.0, 0.0);
-        textureStore(far_tiles, texel / TILE_PIXELS, frame.far_layer, select(vec4(0.0), tile, tile.x > 0.0));
+        textureStore(far_tiles, texel / TILE_PIXELS, frame.far_layer, far_tile(mean, most, weight / 65536.0));
     }
     if all(id.xy == vec2(0u)) && frame.far_counting >= COUNTS_ADDED {
         let before = select(vec4(0u), drawn_counts[1u + frame.far_layer], frame.far_counting != COUNTS_REPLACED);

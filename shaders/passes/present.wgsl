@@ -2,9 +2,10 @@
 
 import package::rules::gbuffer::decode_shadow_offset;
 import package::rules::instance::OUTLINE_COLOR;
+import package::rules::reprojection::without_overshoot;
 import package::shared::composite::{Order, far_behind, order_of, outline_offset, selection_at};
 import package::shared::dither::DITHER_PHASES;
-import package::shared::far_field::{cubic_taps, far_color, far_cubic, far_tap, far_texel, without_overshoot};
+import package::shared::far_field::{far_color, far_cubic, far_tap, far_taps, far_texel};
 import package::shared::frame::{frame, pixel_ray, SHADE_ALBEDO};
 import package::shared::full_screen::full_screen_corner;
 import package::shared::near_field::{near_color_at, near_depth_at};
@@ -55,7 +56,7 @@ fn composite_at(pixel: vec2u, needs_depth: bool) -> Composite {
     let far = far_behind(point, near, near_color.a);
     var cached = vec4(0.0);
     if far.inverse_depth > 0.0 {
-        let taps = cubic_taps(far);
+        let taps = far_taps(far);
         cached = without_overshoot(far_cubic(far_color, taps, far_tap(far_color, taps.center, 0u)));
     }
     var order = Order(1.0, 1.0 - near_color.a, 0.0, 0u, false);

@@ -2,8 +2,9 @@
 
 import package::rules::gbuffer::{pack_gbuffer_first, pack_gbuffer_second};
 import package::rules::instance::OUTLINE_COLOR;
+import package::rules::reprojection::{FarTexel, without_overshoot};
 import package::shared::composite::{far_behind, order_of, outline_offset, selection_at};
-import package::shared::far_field::{FarTexel, cubic_taps, far_color, far_cubic, far_surface, far_tap, without_overshoot};
+import package::shared::far_field::{far_color, far_cubic, far_surface, far_tap, far_taps};
 import package::shared::frame::{frame, pixel_ray, ray_point};
 import package::shared::full_screen::full_screen_corner;
 import package::shared::mesh_edges::edge_shift;
@@ -24,7 +25,7 @@ fn far_planes(far: FarTexel) -> Planes {
     if far.inverse_depth == 0.0 {
         return Planes();
     }
-    let taps = cubic_taps(far);
+    let taps = far_taps(far);
     let center = far_tap(far_color, taps.center, 0u);
     let filtered = far_cubic(far_color, taps, center);
     let albedo = without_overshoot(filtered);

@@ -1,7 +1,8 @@
 // Puts the near field and the far-field cache together, in order of depth.
 
+import package::rules::reprojection::FarTexel;
 import super::coverage::{word_selected, word_shadow_offset};
-import super::far_field::{FarTexel, far_depth_of, far_texel, far_word_at};
+import super::far_field::{far_depth_of, far_texel, far_word_at};
 import super::frame::{frame, FARTHEST};
 import super::near_field::{NearDepth, clamped_pixel, near_depth_at};
 

@@ -2,6 +2,7 @@
 
 pub mod far_plan;
 pub mod motion;
+pub mod reprojection;
 pub mod shadow_map;
 pub mod sizes;
 pub mod window;

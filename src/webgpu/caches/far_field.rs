@@ -3,7 +3,10 @@
 use super::history::{FrameHistory, SceneState, affected_bounds};
 use crate::{
     Result,
-    caches::far_plan::{ALIGNMENT, Content, FarPlan, Layer, Viewpoint, Window},
+    caches::{
+        far_plan::{ALIGNMENT, Content, FarPlan, Layer, Viewpoint, Window},
+        reprojection::Warp,
+    },
     scene::{Environment, Lens},
     webgpu::{
         device::{
@@ -13,7 +16,6 @@ use crate::{
         render::{FrameInput, GpuScene, Output, frame::FrameConfig, uniform::columns},
     },
 };
-use glam::{DVec3, Vec3};
 use wgpu::{TextureFormat, TextureUsages};
 
 /// WebGPU's default limit on a texture's side.
@@ -134,17 +136,10 @@ impl Layer {
     /// Makes a view's uniform draw the near side, and reproject this layer behind it.
     pub fn show(&self, lens: &Lens, content: &Content, uniform: &mut Frame) {
         self.split(ground::SPLIT_NEAR, uniform);
-        let texel_from_world = self.lens.ray_direction.inverse();
-        uniform.far_from_pixel = columns(texel_from_world * lens.ray_direction);
+        let warp = Warp::new(self, lens, content);
+        uniform.far_from_pixel = columns(warp.texel_from_pixel);
         uniform.far_texel_size = self.lens.size.map(|side| 1.0 / side as f32);
-        uniform.far_parallax = (texel_from_world * (lens.eye - self.lens.eye)).as_vec3().into();
-
-        // From above, the first guess at a pixel's depth is where its ray meets the middle of the scene's heights.
-        let heights = [content.bounds.max.y, content.bounds.min.y].map(|y| lens.eye.y - y);
-        let per_descent = 0.5 * self.radius * (1.0 / heights[0] + 1.0 / heights[1]);
-        let guess =
-            if heights[0] > 0.0 { lens.ray_direction.transpose() * DVec3::NEG_Y * per_descent } else { DVec3::Z };
-        let max_guess = if heights[0] > 0.0 { 1.0 - 0.5 * content.depth_spread(lens.eye) } else { 0.5 };
-        uniform.far_guess = Vec3::extend(guess.as_vec3(), max_guess as f32).into();
+        uniform.far_parallax = warp.parallax.as_vec3().into();
+        uniform.far_guess = warp.guess.as_vec4().into();
     }
 }
