@@ -176,11 +176,11 @@ impl Layer {
             pays.then_some((cost, life, radius))
         };
         let lives = (MIN_LIFE..=MAX_LIFE).filter(|_| lens.sees(content.bounds, 0.0));
-        let mut candidates: Vec<_> = lives.filter_map(candidate).collect();
-        candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
-        candidates
-            .into_iter()
-            .find_map(|(_, life, radius)| Some((Self::with_life(view, size, start(life), life, radius * 1.001)?, life)))
+        let layer = |(cost, life, radius): (f64, u32, f64)| {
+            Some((cost, Self::with_life(view, size, start(life), life, radius * 1.001)?))
+        };
+        let (_, cheapest) = lives.filter_map(candidate).filter_map(layer).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        Some((cheapest, cheapest.life))
     }
 
     /// Draws what `rect` adds to the layer's texels.
@@ -231,6 +231,12 @@ impl FarPlan {
     pub fn reset(&mut self) {
         self.drop_front();
         self.back = None;
+    }
+
+    /// Whether a layer is being drawn, to be shown in a later frame.
+    #[allow(dead_code)]
+    pub fn has_back(&self) -> bool {
+        self.back.is_some()
     }
 
     fn drop_front(&mut self) {

@@ -8,7 +8,6 @@
 use super::window::Rect;
 use crate::scene::{Change, Lens};
 use glam::{DQuat, DVec2, DVec3, I64Vec2, UVec2, Vec3, Vec3Swizzles};
-use std::cmp::Reverse;
 
 /// Texels along a cascade's side.
 pub const CASCADE_SIDE: u32 = 1024;
@@ -48,6 +47,14 @@ struct Strip {
     conditions: Conditions,
     /// Of the light's camera, along its axis.
     depth: f64,
+}
+
+/// Which of the stale strips that could wait are redrawn.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refresh {
+    None,
+    Stalest,
+    All,
 }
 
 pub struct Window {
@@ -144,9 +151,8 @@ impl ShadowMap {
         self.strips.iter().map(|strip| self.staleness(strip, depth, now)).fold(0.0, f64::max)
     }
 
-    /// The windows that make the map right for a lens that it [suits](Self::suits). Of the stale strips, up to
-    /// `max_strips` are redrawn.
-    pub fn update(&mut self, lens: &Lens, changes: &[Change], now: &Conditions, max_strips: usize) -> Vec<Window> {
+    /// The windows that make the map right for a lens that it [suits](Self::suits).
+    pub fn update(&mut self, lens: &Lens, changes: &[Change], now: &Conditions, refresh: Refresh) -> Vec<Window> {
         let (corner, depth) = self.locate(lens);
         let (needed, size) =
             (Rect::around([corner, corner + UVec2::from(lens.size).as_dvec2()]), Rect::of_size(self.size));
@@ -170,11 +176,12 @@ impl ShadowMap {
         };
         let columns = self.held.aligned(width);
         let mut strips: Vec<_> = (columns.min.x / width..columns.max.x / width).map(strip).collect();
-        // The bits of floats that are not negative sort as the floats do.
-        strips.sort_by_cached_key(|strip| Reverse(self.staleness(strip, depth, now).to_bits()));
+        let staleness = |strip: &Strip| self.staleness(strip, depth, now);
+        let stalest = strips.iter().min_by(|a, b| staleness(b).total_cmp(&staleness(a))).map(|strip| strip.index);
         let mut stale = Vec::new();
-        for (rank, strip) in strips.iter_mut().enumerate() {
-            if self.staleness(strip, depth, now) >= if rank < max_strips { 1.0 } else { f64::INFINITY } {
+        for strip in &mut strips {
+            let is_chosen = refresh == Refresh::All || (refresh == Refresh::Stalest && stalest == Some(strip.index));
+            if staleness(strip) >= if is_chosen { 1.0 } else { f64::INFINITY } {
                 stale.push(kept.intersection(kept.with_x(strip.index * width, (strip.index + 1) * width)));
                 *strip = Strip { index: strip.index, conditions: *now, depth };
             }

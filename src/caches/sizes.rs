@@ -1,8 +1,10 @@
 //! How large a scene's plants are. That decides what the caches can keep, and for how long.
 
+use super::far_plan::Content;
 use crate::{
     asset::Impostor,
-    scene::{AssetIndex, Instances},
+    rules::MAX_LEAN,
+    scene::{Aabb, AssetIndex, Instances},
 };
 
 /// An asset with fewer instances than this may stay in the near field at any distance, without moving the split.
@@ -60,5 +62,16 @@ impl PlantSizes {
             }
         }
         sizes
+    }
+
+    /// What the far field's planner needs, for a scene within these bounds. `wind` is its strength.
+    pub fn content(&self, bounds: Aabb, has_ground: bool, wind: f32, mesh_switch: f32) -> Content {
+        Content {
+            bounds,
+            has_ground,
+            plant_size: f64::from(self.common_radius),
+            sway_rate: f64::from(0.5 * MAX_LEAN * wind * self.swaying_size.min(1.0)),
+            cached_pixel_width: f64::from(self.common_pixel_width / mesh_switch.min(1.0)),
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Result,
     caches::{
-        shadow_map::{self, Conditions, SCROLL_MARGIN, ShadowMap},
+        shadow_map::{self, Conditions, Refresh, SCROLL_MARGIN, ShadowMap},
         window::Rect,
     },
     rules::MAX_LEAN,
@@ -131,7 +131,9 @@ impl Context {
         }
         let changes: Vec<_> = instances.journal().since(map.cursor).collect();
         let (mut windows, mut entries, mut settled) = (Vec::new(), Vec::new(), true);
-        for shadow_map::Window { lens: whole, origin, depth_offset } in map.plan.update(lens, &changes, &now, 1) {
+        for shadow_map::Window { lens: whole, origin, depth_offset } in
+            map.plan.update(lens, &changes, &now, Refresh::Stalest)
+        {
             // A window that wraps round is drawn in up to four pieces.
             for wraps in [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE] {
                 let corner = UVec2::from(origin).as_i64vec2() - (wraps * UVec2::from(size)).as_i64vec2();

@@ -6,7 +6,7 @@
 
 use super::{
     history::{FrameHistory, MAX_SHADOW_LENGTH},
-    shadow_map::{CASCADE_SIDE, Conditions, ShadowMap, Window},
+    shadow_map::{CASCADE_SIDE, Conditions, Refresh, ShadowMap, Window},
 };
 use crate::{
     layouts::capture_basis,
@@ -142,12 +142,16 @@ impl Cascades {
             let empty = || (wanted, ShadowMap::new(&wanted.lens(), [CASCADE_SIDE; 2], MAX_DRIFT * wanted.radius));
             let (held, map) = kept.get_or_insert_with(empty);
             let (is_chosen, is_jump) = (chosen.is_some_and(|(_, chosen)| chosen == index), history.last_lens.is_none());
-            let max_strips = if is_jump { usize::MAX } else { (is_chosen && *held == wanted).into() };
+            let refresh = match (is_jump, is_chosen && *held == wanted) {
+                (true, _) => Refresh::All,
+                (_, true) => Refresh::Stalest,
+                _ => Refresh::None,
+            };
             if is_jump || is_chosen || lag(held, &wanted) > 1.0 {
                 *held = wanted;
             }
             windows.extend(
-                map.update(&held.lens(), &history.changes, now, max_strips).into_iter().map(|it| (index as u32, it)),
+                map.update(&held.lens(), &history.changes, now, refresh).into_iter().map(|it| (index as u32, it)),
             );
         }
         windows

@@ -14,7 +14,7 @@ use crate::{
     webgpu::{
         caches::{
             history::FrameHistory,
-            shadow_map::{self, CASCADE_SIDE, Conditions, ShadowMap},
+            shadow_map::{self, CASCADE_SIDE, Conditions, Refresh, ShadowMap},
         },
         device::shaders::{Frame, cull, far_store_color, ground, slot},
         passes::Pass,
@@ -99,20 +99,9 @@ impl Planner<'_> {
     fn far_content(&self) -> Content {
         let (sizes, eye) = (self.scene.sizes, self.history.lens.eye);
         let ground = self.scene.ground.as_ref().map(|ground| ground.bounds_around(eye));
-        Content {
-            bounds: self
-                .input
-                .instances
-                .bounds_seen_from(eye)
-                .into_iter()
-                .chain(ground)
-                .reduce(Aabb::union)
-                .unwrap_or(Aabb { min: eye, max: eye }),
-            has_ground: ground.is_some(),
-            plant_size: f64::from(sizes.common_radius),
-            sway_rate: f64::from(0.5 * cull::MAX_LEAN * self.input.environment.wind * sizes.swaying_size.min(1.0)),
-            cached_pixel_width: f64::from(sizes.common_pixel_width / self.input.settings.mesh_switch.min(1.0)),
-        }
+        let bounds = self.input.instances.bounds_seen_from(eye).into_iter().chain(ground).reduce(Aabb::union);
+        let (wind, mesh_switch) = (self.input.environment.wind, self.input.settings.mesh_switch);
+        sizes.content(bounds.unwrap_or(Aabb { min: eye, max: eye }), ground.is_some(), wind, mesh_switch)
     }
 
     fn add_far_window(&mut self, renderer: &Renderer, window: &far_plan::Window) {
@@ -157,8 +146,8 @@ impl Planner<'_> {
         renderer.depth_map.take_if(|map| !map.suits(lens));
         let empty = || ShadowMap::new(lens, depth_map_size(lens.size), MAX_DEPTH_DRIFT * (lens.far - lens.near));
         let map = renderer.depth_map.get_or_insert_with(empty);
-        let max_strips = if self.history.last_lens.is_some() { 1 } else { usize::MAX };
-        for window in map.update(lens, changes, &now, max_strips) {
+        let refresh = if self.history.last_lens.is_some() { Refresh::Stalest } else { Refresh::All };
+        for window in map.update(lens, changes, &now, refresh) {
             self.add_shadow_window(lens.size, 0, &window);
         }
         let (placement, pass) = (map.placement(lens), self.config.shadow_pass(lens.size, lens.size));
