@@ -1,6 +1,7 @@
 // Loads the fine mips and meshes that frames need. The engine chooses them; this decides when, and sends the events.
 
 import { badArgument, BirnamError } from './error.js';
+import { nextTask } from './task.js';
 
 /** @import { Core } from './core.js' */
 
@@ -8,6 +9,9 @@ import { badArgument, BirnamError } from './error.js';
 const PLAN_INTERVAL_MS = 100;
 /** How many details are on their way at once. */
 const LANES = 4;
+/** Unless somebody waits for them, details take the main thread for so long, about once a frame. */
+const SLICE_MS = 2;
+const SLICE_INTERVAL_MS = 14;
 /** The wait after a failure doubles from the first to the last. */
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 60_000;
@@ -29,6 +33,9 @@ export class Residency {
   #retryMs = FIRST_RETRY_MS;
   /** @type {Set<{ resolve: (errors: unknown[]) => void, errors: unknown[] }>} */
   #waiters = new Set();
+  /** When the last slice of work began, and when the last that is queued will. */
+  #resumedAt = 0;
+  #lastTurn = Promise.resolve();
 
   /**
    * @param {Core} core
@@ -87,12 +94,21 @@ export class Residency {
     this.#waiters.clear();
   }
 
+  /** The lanes take turns. */
+  #pause() {
+    const wait = () =>
+      this.#waiters.size > 0 ? nextTask() : new Promise((resolve) => setTimeout(resolve, SLICE_INTERVAL_MS));
+    this.#lastTurn = this.#lastTurn.then(wait).then(() => void (this.#resumedAt = performance.now()));
+    return this.#lastTurn;
+  }
+
   /** @param {import('../wasm/birnam.js').DetailHandle} detail */
   async #run(detail) {
     const [core, number] = [this.#core, detail.asset];
     this.#loading++;
     try {
-      const hasArrived = await core.run({}, (task) => detail.run(task));
+      const isPauseDue = () => performance.now() - this.#resumedAt > SLICE_MS;
+      const hasArrived = await core.run({}, (task) => detail.run({ ...task, isPauseDue, pause: () => this.#pause() }));
       const asset = core.knownAsset(number);
       if (hasArrived && asset) core.dispatch(Object.assign(new Event('assetload'), { asset }));
     } catch (error) {

@@ -4,7 +4,7 @@
 
 use super::{AlphaMode, Image, Part, Texture, Vertex};
 use glam::{Vec2, vec2};
-use std::{borrow::Cow, sync::Arc};
+use std::sync::Arc;
 
 /// A card's alpha is read at this many points a side.
 const SAMPLES: usize = 128;
@@ -82,30 +82,41 @@ fn vertex_at(corners: &[Vertex; 4], at: Vec2) -> Vertex {
 }
 
 impl Part {
-    /// Its vertices as they are drawn: with each flat, separate, alpha-tested quad trimmed to its texture.
-    pub fn trimmed_vertices(&self, images: &[Arc<Image>]) -> Cow<'_, [Vertex]> {
-        let mut vertices = Cow::from(&self.vertices);
-        let (AlphaMode::Mask(cutoff), Some(texture)) = (self.material.alpha, &self.material.base_color_texture) else {
-            return vertices;
+    /// The new corners of each flat, separate, alpha-tested quad that can be trimmed to its texture, with their indices.
+    /// The work is done as they are taken.
+    pub fn trimmed_quads(&self, images: &[Arc<Image>]) -> impl Iterator<Item = [(usize, Vertex); 4]> {
+        let mask = match (self.material.alpha, &self.material.base_color_texture) {
+            (AlphaMode::Mask(cutoff), Some(texture)) => Some((cutoff, texture)),
+            _ => None,
         };
+        let indices = if mask.is_some() { &self.indices[..] } else { &[] };
         let mut outlines: Vec<(Quad, Option<Quad>)> = Vec::new();
-        let mut uses = vec![0_u32; vertices.len()];
-        self.indices.iter().for_each(|&index| uses[index as usize] += 1);
-        let quads = self.indices.as_chunks().0.as_chunks().0.iter().filter_map(quad_of);
-        for quad in quads.filter(|quad| quad.iter().map(|&index| uses[index]).sum::<u32>() == 6) {
-            let corners = quad.map(|index| self.vertices[index]);
+        let mut uses = vec![0_u32; self.vertices.len()];
+        indices.iter().for_each(|&index| uses[index as usize] += 1);
+        indices.as_chunks().0.as_chunks().0.iter().filter_map(quad_of).filter_map(move |quad| {
+            let ((cutoff, texture), corners) = (mask?, quad.map(|index| self.vertices[index]));
             let uvs = corners.map(|corner| Vec2::from(corner.uv[usize::from(texture.second_uv)]));
             let is_parallelogram = |[a, b, c, d]: [glam::Vec3; 4]| (a + c).distance(b + d) <= MAX_SKEW * a.distance(c);
-            if !is_parallelogram(corners.map(|it| it.position)) || !is_parallelogram(uvs.map(|uv| uv.extend(0.0))) {
-                continue;
+            let is_separate = quad.iter().map(|&index| uses[index]).sum::<u32>() == 6;
+            if !is_separate
+                || !is_parallelogram(corners.map(|it| it.position))
+                || !is_parallelogram(uvs.map(|uv| uv.extend(0.0)))
+            {
+                return None;
             }
             if outlines.len() < MAX_SHAPES && outlines.iter().all(|(known, _)| *known != uvs) {
                 outlines.push((uvs, outline(texture, &images[texture.image], uvs, cutoff)));
             }
-            if let Some((_, Some(outline))) = outlines.iter().find(|(known, _)| *known == uvs) {
-                quad.iter().zip(outline).for_each(|(&index, &at)| vertices.to_mut()[index] = vertex_at(&corners, at));
-            }
-        }
+            let outline = outlines.iter().find(|(known, _)| *known == uvs)?.1?;
+            Some([0, 1, 2, 3].map(|corner| (quad[corner], vertex_at(&corners, outline[corner]))))
+        })
+    }
+
+    /// Its vertices as they are drawn.
+    #[cfg(any(test, feature = "webgl"))]
+    pub fn trimmed_vertices(&self, images: &[Arc<Image>]) -> Vec<Vertex> {
+        let mut vertices = self.vertices.clone();
+        self.trimmed_quads(images).flatten().for_each(|(index, vertex)| vertices[index] = vertex);
         vertices
     }
 }
@@ -127,7 +138,7 @@ mod tests {
         let corners =
             [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|uv| Vertex::new(uv.extend(0.0), Vec3::Z, uv.into()));
         let part = Part { material, vertices: corners.into(), indices: indices.into(), simplified: Vec::new() };
-        part.trimmed_vertices(&[image.into()]).into_owned()
+        part.trimmed_vertices(&[image.into()])
     }
 
     fn area(corners: &[Vertex]) -> f32 {

@@ -44,6 +44,7 @@ impl<B: Residence> DetailLoad<B> {
         let (pool, at) = (Pool::of(detail), detail.index());
         let Some(sources) = self.with_details(|details, _| details.sources.clone()) else { return Ok(false) };
         let data = read(&sources, detail).await?;
+        task.yield_if_due().await?;
         let wanted = |details: &Details| {
             (details.next(pool) == Some(detail) && details.priority[at] > 0.0)
                 .then(|| (details.priority[at], details.bytes[at]))

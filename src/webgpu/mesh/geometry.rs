@@ -9,13 +9,13 @@ use crate::{
     model::{Image, Part, Vertex},
     webgpu::device::{Buffer, Gpu},
 };
-use std::{ops::Range, sync::Arc};
+use std::{borrow::Cow, ops::Range, sync::Arc};
 use wgpu::BufferUsages;
 
 /// Well inside WebGPU's default limit of 256 MiB per buffer.
 const LARGEST_BUFFER: usize = 200 << 20;
-/// A few milliseconds of packing.
-const BYTES_PER_SLICE: usize = 2 << 20;
+/// About a millisecond of packing.
+const BYTES_PER_SLICE: usize = 1 << 18;
 
 /// The triangles of one draw call.
 pub struct Piece {
@@ -39,9 +39,7 @@ async fn fill<T, Stored: bytemuck::Pod>(
         let stored: Vec<_> = slice.iter().map(&convert).collect();
         gpu.queue.write_buffer(&buffer, offset, bytemuck::cast_slice(&stored));
         offset += size_of_val(stored.as_slice()) as u64;
-        if slice.len() == items {
-            task.checkpoint().await?;
-        }
+        task.yield_if_due().await?;
     }
     Ok(buffer)
 }
@@ -65,9 +63,14 @@ pub(super) async fn upload(
 ) -> Result<Vec<Piece>> {
     let simplified = part.simplified.iter().map(|lod| lod.indices.as_slice());
     let lists: Vec<_> = [part.indices.as_slice()].into_iter().chain(simplified).take(lod_count).collect();
-    let mut all = part.trimmed_vertices(images);
+    let mut all = Cow::from(&part.vertices);
+    for quad in part.trimmed_quads(images) {
+        quad.into_iter().for_each(|(index, vertex)| all.to_mut()[index] = vertex);
+        task.yield_if_due().await?;
+    }
     if PartStyle::of(part).has_vertex_tangents() {
         add_tangents(part, all.to_mut());
+        task.yield_if_due().await?;
     }
     let index_bytes: usize = lists.iter().map(|indices| size_of_val(*indices)).sum();
     if (part.vertices.len() * size_of::<PackedVertex>()).max(index_bytes) <= LARGEST_BUFFER {

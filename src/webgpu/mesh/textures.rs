@@ -11,8 +11,6 @@ use std::{borrow::Cow, rc::Rc, sync::Arc};
 use wgpu::{TextureFormat, TextureUsages};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-/// Texels to upload between pauses.
-const TEXELS_PER_SLICE: u32 = 1 << 21;
 /// Models share equal images up to this many texels. A larger one is hashed only if the things of a pack share it.
 const LARGEST_SHARED: u32 = 1 << 18;
 
@@ -98,12 +96,11 @@ pub(super) struct Textures<'a> {
     gpu: &'a Gpu,
     images: &'a [Arc<Image>],
     made: Vec<(Key, Rc<Texture>)>,
-    texels_since_pause: u32,
 }
 
 impl<'a> Textures<'a> {
     pub fn new(gpu: &'a Gpu, images: &'a [Arc<Image>]) -> Self {
-        Self { gpu, images, made: Vec::new(), texels_since_pause: 0 }
+        Self { gpu, images, made: Vec::new() }
     }
 
     /// Without an image, a white texel.
@@ -117,15 +114,10 @@ impl<'a> Textures<'a> {
         if let Some((_, texture)) = self.made.iter().find(|(made, _)| *made == key) {
             return Ok(texture.view.clone());
         }
-        if self.texels_since_pause > TEXELS_PER_SLICE {
-            self.texels_since_pause = 0;
-            task.checkpoint().await?;
-        }
+        task.yield_if_due().await?;
         let white = Image { width: 1, height: 1, rgba: vec![u8::MAX; 4] };
         let is_of_a_pack = image.is_some_and(|index| Arc::strong_count(&self.images[index]) > 1);
         let image = image.map_or(&white, |index| &self.images[index]);
-        // Even a small image costs a few passes.
-        self.texels_since_pause += (image.width * image.height).max(TEXELS_PER_SLICE / 16);
         let make = || prepare(self.gpu, image, key.1);
         let texture = if is_of_a_pack || image.width * image.height <= LARGEST_SHARED {
             let seed = xxh3_64(format!("{} {:?}", image.width, key.1).as_bytes());
