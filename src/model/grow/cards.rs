@@ -3,7 +3,7 @@
 use super::canvas::{Outline, SPRAYS, TINT_SCALE};
 use super::math::tinted;
 use super::random::Random;
-use super::{Maps, Piece};
+use super::{Maps, Piece, SPECULAR};
 use crate::model::{AlphaMode, Material, Part, Vertex};
 use glam::{Vec2, Vec3};
 
@@ -27,7 +27,7 @@ pub fn foliage(random: &mut Random, cards: &[Card], outline: Outline, maps: Maps
         double_sided: true,
         translucency: 0.4,
         roughness: 0.65,
-        specular: 0.4,
+        specular: SPECULAR,
         ..Material::default()
     };
     let mut part = Part { material, ..Part::default() };

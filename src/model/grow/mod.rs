@@ -32,6 +32,9 @@ use random::Random;
 use serde::Deserialize;
 use tsify::Tsify;
 
+/// Bark and leaves share one specular scale, so that their cards need not read it from the atlas.
+const SPECULAR: f32 = 0.4;
+
 /// The names that [`grow`] knows: conifers, broadleaves, then what lies under them.
 pub const SPECIES: &[&str] = &[
     "spruce", "pine", "fir", "larch", "oak", "beech", "birch", "maple", "aspen", "bush", "fern", "grass", "rock", "log",

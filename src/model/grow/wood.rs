@@ -3,7 +3,7 @@
 use super::math::{mix, smoothstep, tinted};
 use super::random::Random;
 use super::skeleton::{Branch, Node, Skeleton};
-use super::{Maps, Piece};
+use super::{Maps, Piece, SPECULAR};
 use crate::model::{Lod, Material, Part};
 use glam::{Vec2, Vec3, vec3};
 use std::f32::consts::TAU;
@@ -16,7 +16,7 @@ const MOSS_TINT: Vec3 = vec3(0.42, 0.54, 0.2);
 
 /// `tint` colours the bark at each node.
 pub fn wood(random: &mut Random, skeleton: &Skeleton, maps: Maps, tint: impl Fn(Node) -> Vec3) -> Piece {
-    let material = Material { roughness: 0.9, specular: 0.25, ..Material::default() };
+    let material = Material { roughness: 1.0, specular: SPECULAR, ..Material::default() };
     let simplified = LOD_ERRORS.map(|error| Lod { indices: Vec::new(), error }).into();
     let mut part = Part { material, simplified, ..Part::default() };
     for branch in &skeleton.branches {
