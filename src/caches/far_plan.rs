@@ -29,6 +29,10 @@ const MAX_LIFE: u32 = 24;
 const SETTLING_FRAMES: u32 = 8;
 /// From this life, some frames draw no strip.
 const MIN_RESTING_LIFE: u32 = 9;
+/// Distant trees against an empty background alias, and so flicker as they are resampled. A layer that holds the whole
+/// of such a scene has this many texels along a pixel's side, unless its shorter life would cost so many times as much.
+pub const FINE_SCALE: f64 = 1.1;
+const MAX_FINE_COST: f64 = 2.0;
 /// What a layer costs with its margins, and the most that a cached frame may cost, as shares of drawing without the cache.
 const LAYER_COST: f64 = 1.2;
 const MAX_COST: f64 = 0.9;
@@ -72,6 +76,8 @@ pub struct Layer {
     pub radius: f64,
     /// Which of the two textures holds it.
     pub index: u32,
+    /// How many texels it has along a pixel's side.
+    scale: f64,
     /// In frames, as planned.
     life: u32,
     /// The texels that have been drawn, and those that it is expected to need.
@@ -94,19 +100,23 @@ impl Content {
     }
 
     /// The smallest split radius that keeps the errors in bounds, for an eye that moves this far in this time.
-    fn radius_for(&self, lens: &Lens, metres: f64, seconds: f64) -> f64 {
+    fn radius_for(&self, eye: DVec3, pixel_width: f64, metres: f64, seconds: f64) -> f64 {
         // A plant at distance r is size / r pixels wide. It turns by metres / r, and reprojection cannot follow its sway.
-        let size = self.plant_size / (lens.pixel_width().y * MAX_ERROR_PIXELS);
+        let size = self.plant_size / (pixel_width * MAX_ERROR_PIXELS);
         let (turn, sway) = (size * metres, 2.0 * size * self.sway_rate * seconds);
         let by_error = 0.5 * (sway + (sway * sway + 4.0 * turn).sqrt());
-        by_error.max(metres * self.depth_spread(lens.eye) / MAX_PARALLAX).max(metres / MAX_APPROACH)
+        by_error.max(metres * self.depth_spread(eye) / MAX_PARALLAX).max(metres / MAX_APPROACH)
     }
+}
+
+fn scaled(size: [u32; 2], scale: f64) -> [u32; 2] {
+    size.map(|side| (f64::from(side) * scale + 0.5) as u32)
 }
 
 impl Layer {
     /// The texels of a view of this size in the middle of the layer.
     pub fn view_rect(&self, size: [u32; 2]) -> Rect {
-        let view = Rect::of_size(size);
+        let view = Rect::of_size(scaled(size, self.scale));
         view.shifted((self.goal.min + self.goal.max - view.max) / 2)
     }
 
@@ -120,8 +130,9 @@ impl Layer {
 
     /// How wrong it is for a frame, as a share of the planned error.
     fn error(&self, lens: &Lens, seconds: f64, content: &Content) -> f64 {
-        let radius = content.radius_for(&self.lens, lens.eye.distance(self.lens.eye), (seconds - self.seconds).abs());
-        let zoom = (lens.pixel_width().y / self.lens.pixel_width().y).ln().abs();
+        let (eye, pixel_width) = (self.lens.eye, self.scale * self.lens.pixel_width().y);
+        let radius = content.radius_for(eye, pixel_width, lens.eye.distance(eye), (seconds - self.seconds).abs());
+        let zoom = (lens.pixel_width().y / pixel_width).ln().abs();
         let turn = lens.orientation().angle_between(self.lens.orientation());
         let clips_alike = |a: f64, b: f64| a.max(b) < 0.5 * self.radius || (a / b).ln().abs() < 0.02;
         let has_range = clips_alike(lens.near, self.lens.near) && clips_alike(lens.far, self.lens.far);
@@ -141,12 +152,13 @@ impl Layer {
     }
 
     /// A layer that is first shown `start` frames from now, for `life` frames.
-    fn with_life(view: &Viewpoint, size: [u32; 2], start: u32, life: u32, radius: f64) -> Option<Self> {
+    fn with_life(view: &Viewpoint, size: [u32; 2], start: u32, life: u32, radius: f64, scale: f64) -> Option<Self> {
         let middle = f64::from(start) + 0.5 * f64::from(life - 1);
-        let lens = view.motion.predict(view.lens, middle);
+        let lens = view.motion.predict(view.lens, middle).resized(scaled(view.lens.size, scale));
+        let scale = f64::from(lens.size[1]) / f64::from(view.lens.size[1]);
         let radius = radius.max(0.95 * view.content.bounds.nearest_squared(lens.eye).sqrt());
         let (seconds, nothing) = (view.seconds + middle * view.motion.seconds, Rect::default());
-        let layer = Self { lens, seconds, radius, index: 0, life, drawn: nothing, goal: nothing };
+        let layer = Self { lens, seconds, radius, index: 0, scale, life, drawn: nothing, goal: nothing };
         let [first, last] =
             [start, start + life - 1].map(|frame| layer.needed(&view.motion.predict(view.lens, frame.into())));
         let goal = first?.union(last?).union(layer.needed(&lens)?);
@@ -157,15 +169,20 @@ impl Layer {
         texture.contains(goal).then(|| Self { lens: lens.window(texture.shifted(corner)), goal, ..layer })
     }
 
-    /// The layer that makes frames cheapest, with its life. `start` gives its first frame from that life.
-    fn plan(view: &Viewpoint, size: [u32; 2], start: impl Fn(u32) -> u32) -> Option<(Self, u32)> {
+    /// The layer that makes frames cheapest. `start` gives its first frame from its life.
+    fn plan(view: &Viewpoint, size: [u32; 2], start: impl Fn(u32) -> u32) -> Option<Self> {
         let Viewpoint { lens, motion, content, .. } = *view;
         let nearest = 0.95 * content.bounds.nearest_squared(lens.eye).sqrt();
         let min_radius = (content.cached_pixel_width / lens.pixel_width().y).max(nearest).max(1e-3);
         let extent = content.bounds.farthest_squared(lens.eye).sqrt().min(lens.far);
         let candidate = |life: u32| {
             let half = 0.5 * f64::from(life - 1);
-            let radius = content.radius_for(lens, half * motion.velocity.length(), half * motion.seconds.abs());
+            let radius = content.radius_for(
+                lens.eye,
+                lens.pixel_width().y,
+                half * motion.velocity.length(),
+                half * motion.seconds.abs(),
+            );
             let radius = radius.max(min_radius);
             // A longer life needs a larger split. Each octave of distance costs a little more to draw than the last,
             // and more so on hills, which face the camera from afar.
@@ -173,14 +190,14 @@ impl Layer {
             let near_share = octaves.powf(if content.has_ground { 1.35 } else { 1.15 });
             let cost = near_share + (1.0 - near_share) * LAYER_COST / f64::from(life);
             let pays = cost < MAX_COST && 1.5 * radius < extent && half * motion.spin.length() <= MAX_TURN;
-            pays.then_some((cost, life, radius))
+            let layer = |scale| Self::with_life(view, size, start(life), life, radius * 1.001, scale);
+            let is_fine = !content.has_ground && !motion.is_still() && radius == nearest;
+            let fine =
+                (pays && is_fine).then(|| layer(FINE_SCALE)).flatten().map(|layer| (cost / MAX_FINE_COST, layer));
+            fine.or_else(|| Some((cost, pays.then(|| layer(1.0))??)))
         };
         let lives = (MIN_LIFE..=MAX_LIFE).filter(|_| lens.sees(content.bounds, 0.0));
-        let layer = |(cost, life, radius): (f64, u32, f64)| {
-            Some((cost, Self::with_life(view, size, start(life), life, radius * 1.001)?))
-        };
-        let (_, cheapest) = lives.filter_map(candidate).filter_map(layer).min_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some((cheapest, cheapest.life))
+        lives.filter_map(candidate).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, layer)| layer)
     }
 
     /// Draws what `rect` adds to the layer's texels.
@@ -264,7 +281,7 @@ impl FarPlan {
 
         if self.front.is_none() {
             self.backoff = self.backoff.saturating_sub(1);
-            let Some((mut layer, _)) = Layer::plan(view, size, |_| 0).filter(|_| self.backoff == 0) else {
+            let Some(mut layer) = Layer::plan(view, size, |_| 0).filter(|_| self.backoff == 0) else {
                 return windows;
             };
             layer.extend(layer.goal, &mut windows);
@@ -291,9 +308,9 @@ impl FarPlan {
             let usable = (1..=MAX_LIFE).find(|&frames| !front.is_usable(view, frames)).unwrap_or(MAX_LIFE);
             let wait = |life: u32| if view.motion.is_still() { life.min(SETTLING_FRAMES) } else { life }.min(usable);
             let next = Layer::plan(view, size, wait)
-                .filter(|&(_, life)| self.is_outdated || !front.serves(view, wait(life), max_error, front.drawn));
+                .filter(|next| self.is_outdated || !front.serves(view, wait(next.life), max_error, front.drawn));
             self.is_outdated &= next.is_none();
-            self.back = next.map(|(layer, life)| (Layer { index: 1 - front.index, ..layer }, wait(life)));
+            self.back = next.map(|layer| (Layer { index: 1 - front.index, ..layer }, wait(layer.life)));
         }
         if let Some((back, wait)) = &mut self.back {
             // A strip has a fixed cost, so a long-lived layer takes fewer and wider ones, if a near field evens out the frames.

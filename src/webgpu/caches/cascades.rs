@@ -33,7 +33,7 @@ const MAX_DRIFT: f64 = 0.5;
 /// A cascade is dropped once it lies this share of its radius above the canopy.
 const ALOFT_MARGIN: f64 = 0.3;
 /// A centre moves in steps of this share of the radius, which is a whole number of texels.
-const STEP: f64 = 1.0 / 8.0;
+const STEP: f64 = 1.0 / 16.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Cascade {
@@ -186,8 +186,8 @@ mod tests {
             let bounds = Aabb { min: dvec3(x, 0.0, 0.0), max: dvec3(x + 2.0, 2.0, 2.0) };
             let texels = |cascade: Cascade| {
                 let mut map = ShadowMap::new(&cascade.lens(), [CASCADE_SIDE; 2], cascade.radius);
-                map.update(&cascade.lens(), &[], &now, usize::MAX);
-                let windows = map.update(&cascade.lens(), &[Change { bounds, kind }], &now, 1);
+                map.update(&cascade.lens(), &[], &now, Refresh::All);
+                let windows = map.update(&cascade.lens(), &[Change { bounds, kind }], &now, Refresh::Stalest);
                 windows.iter().map(|window| window.lens.size[0] * window.lens.size[1]).sum()
             };
             fit(&lens, scene, Vec3::new(0.3, 0.9, 0.3).normalize(), None).map(texels).into()

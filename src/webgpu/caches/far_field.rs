@@ -4,7 +4,7 @@ use super::history::{FrameHistory, SceneState, affected_bounds};
 use crate::{
     Result,
     caches::{
-        far_plan::{ALIGNMENT, Content, FarPlan, Layer, Viewpoint, Window},
+        far_plan::{ALIGNMENT, Content, FINE_SCALE, FarPlan, Layer, Viewpoint, Window},
         reprojection::Warp,
     },
     scene::{Environment, Lens},
@@ -33,8 +33,8 @@ fn layer_size(view: [u32; 2]) -> [u32; 2] {
 }
 
 /// The largest window that is drawn at once. A whole layer takes two. The scratch textures must be as tall as this.
-pub fn max_window(view: [u32; 2]) -> [u32; 2] {
-    scaled(view, [0.7, 1.06], 48)
+pub fn max_window(config: &FrameConfig) -> [u32; 2] {
+    scaled(config.size, [0.7, if config.scene.ground { 1.06 } else { 1.06 * FINE_SCALE }], 48)
 }
 
 /// All that a layer's texels depend on. A surface is unlit, so of the environment only the wind counts.
@@ -94,8 +94,8 @@ impl FarField {
         self.plan.front
     }
 
-    /// The windows to draw in this frame. A new light is drawn without the cache, and so is a cut, unless it takes several
-    /// samples. Those then repeat only the near field.
+    /// The windows to draw in this frame. A new light is drawn without the cache, and so is a cut in a view without TAA.
+    /// With TAA, a cut draws a layer at once, so that its further samples repeat only the near field.
     pub fn update(
         &mut self,
         config: &FrameConfig,
@@ -116,7 +116,7 @@ impl FarField {
         let changes: Vec<_> = history.changes.iter().map(|change| affected_bounds(change, scene, input)).collect();
         let view = Viewpoint { lens: &history.lens, seconds: history.seconds, motion: history.motion, content };
         let pieces = |window: Window| {
-            let rects = window.rect.pieces(max_window(config.size)).enumerate();
+            let rects = window.rect.pieces(max_window(config)).enumerate();
             rects.map(move |(index, rect)| Window { rect, is_first: window.is_first && index == 0, ..window })
         };
         self.plan.update(&view, layer_size(config.size), &changes).into_iter().flat_map(pieces).collect()
