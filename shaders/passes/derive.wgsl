@@ -31,16 +31,23 @@ struct Slot {
     radius: f32,
 }
 
-struct Member {
-    // Its bounding sphere. The radius is 0 for a hole.
-    center: vec3f,
-    radius: f32,
-    // As in `Slot`.
+// What some slots add to their chunk.
+struct Members {
+    // The box around their bounding spheres.
+    low: vec3f,
+    count: u32,
+    high: vec3f,
+    // As in `Slot`: the sum of their presences, and the largest radius.
     filled: f32,
-    true_radius: f32,
+    max_radius: f32,
+    squared_radii: f32,
 }
 
-var<workgroup> members: array<Member, CHUNK_SIZE>;
+const NO_MEMBERS = Members(vec3(1e30), 0u, vec3(-1e30), 0.0, 0.0, 0.0);
+// They are summed in two steps of this many.
+const SUM_WIDTH: u32 = 8;
+
+var<workgroup> members: array<Members, CHUNK_SIZE>;
 
 fn hash_coords(coords: vec2i, level: u32) -> u32 {
     return hash(hash(u32(coords.x) + (level << 24u)) + u32(coords.y));
@@ -119,25 +126,22 @@ fn store_slot(slot: u32, one: Plant, scale: vec3f, is_drawn: bool, is_selected: 
     textureStore(store_out, store_texel(slot) + vec2(1u, 0u), select(vec4(0u), second, is_drawn));
 }
 
-// Its crowding is what stored chunks of the same instances would have, whose boxes are wider than their cells.
-fn chunk_of_members(cover: u32, origin: vec2f) -> Chunk {
-    var chunk = Chunk(vec3(origin.x, 0.0, origin.y), 0u, vec3(1e30), 0.0, vec3(-1e30), 0.0);
-    var filled = 1e-6;
-    var squared_radii = 0.0;
-    for (var place = 0u; place < CHUNK_SIZE; place++) {
-        let member = members[place];
-        if member.radius > 0.0 {
-            chunk.drawn++;
-            chunk.low = min(chunk.low, member.center - 1.002 * member.radius);
-            chunk.high = max(chunk.high, member.center + 1.002 * member.radius);
-            chunk.largest_radius = max(chunk.largest_radius, member.true_radius);
-            filled += member.filled;
-            squared_radii += member.radius * member.radius;
-        }
+fn sum_members(first: u32, stride: u32) -> Members {
+    var sum = NO_MEMBERS;
+    for (var i = 0u; i < SUM_WIDTH; i++) {
+        let more = members[first + i * stride];
+        sum = Members(
+            min(sum.low, more.low), sum.count + more.count, max(sum.high, more.high), sum.filled + more.filled,
+            max(sum.max_radius, more.max_radius), sum.squared_radii + more.squared_radii,
+        );
     }
-    let side = 8.0 * covers[cover].spacing + 2.0 * chunk.largest_radius * sqrt(filled / f32(CHUNK_SIZE));
-    chunk.crowding = 3.14159265 * squared_radii / (side * side);
-    return chunk;
+    return sum;
+}
+
+// Its crowding is what stored chunks of the same instances would have, whose boxes are wider than their cells.
+fn chunk_of(cover: u32, origin: vec2f, sum: Members) -> Chunk {
+    let side = 8.0 * covers[cover].spacing + 2.0 * sum.max_radius * sqrt(sum.filled / f32(CHUNK_SIZE));
+    return Chunk(vec3(origin.x, 0.0, origin.y), sum.count, sum.low, sum.max_radius, sum.high, 3.14159265 * sum.squared_radii / (side * side));
 }
 
 @compute @workgroup_size(CHUNK_SIZE)
@@ -167,10 +171,19 @@ fn derive_chunks(
         let center = assets[one.asset].center * scale;
         let twist = 2.0 * cross(one.rotation.xyz, center);
         let turned = center + one.rotation.w * twist + cross(one.rotation.xyz, twist);
-        members[lane] = Member(one.position + turned, assets[one.asset].radius * one.scale * f32(is_drawn), one.presence, slot.radius);
+        let radius = assets[one.asset].radius * one.scale;
+        members[lane] = NO_MEMBERS;
+        if is_drawn {
+            let middle = one.position + turned;
+            members[lane] = Members(middle - 1.002 * radius, 1u, middle + 1.002 * radius, one.presence, slot.radius, radius * radius);
+        }
+        workgroupBarrier();
+        if lane < SUM_WIDTH {
+            members[lane] = sum_members(lane, SUM_WIDTH);
+        }
         workgroupBarrier();
         if lane == 0u {
-            let chunk = chunk_of_members(cover, vec2f(corner.origin));
+            let chunk = chunk_of(cover, vec2f(corner.origin), sum_members(0u, 1u));
             chunks[index] = chunk;
             plots[plot].drawn[quarter] = chunk.drawn;
         }

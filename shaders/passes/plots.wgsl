@@ -17,6 +17,8 @@ import package::shared::covers::{
 import package::shared::fields::field_at;
 import package::shared::frame::{frame, box_in_rect, box_in_view, pixel_width_at, toward_eye};
 import package::shared::occlusion::is_behind_ground;
+import package::shared::planting::{area_edge_meets, is_in_area};
+import package::shared::sky::clear_share;
 import package::shared::split::{box_on_drawn_side, SPLIT_NEAR};
 import package::shared::wide_noise::Split;
 
@@ -27,6 +29,11 @@ const LANES: u32 = 256;
 const MIN_SLOT_PIXELS: f32 = 1.6;
 // It has taken over wholly at this many times that.
 const FADE_BAND: f32 = 1.3;
+// Coarse levels hold only means, so their slots may lie so many times as far apart in a shadow map, and up to so many
+// in haze. Haze counts once less than `CLEAR_AIR` of a plot's light gets through it.
+const SHADOW_SPARSENESS: f32 = 2.0;
+const HAZE_SPARSENESS: f32 = 3.0;
+const CLEAR_AIR: f32 = 0.8;
 // Plots are evicted in three rounds: those that more than so many passes have not chosen. A frame has a few for each view.
 const EVICTION_AGES = vec4u(24, 6, 0, 0);
 // Each attempt that does not fit is followed by one that is up to twice as coarse.
@@ -79,7 +86,9 @@ fn split_share(cover: u32, level: u32, center: vec3f, coarseness: f32) -> f32 {
     // At a low angle, slots pile up behind each other, so the far levels can spare some.
     let facing = saturate(abs(normalize(toward_eye(center)).y) + covers[cover].mean_slope);
     let squeeze = max(sqrt(facing), max(pow(0.8, f32(level) - 1.0), 0.5));
-    let by_slots = squeeze * width / (2.0 * f32(PLOT_CELLS) * MIN_SLOT_PIXELS);
+    let by_haze = clamp(sqrt(CLEAR_AIR / max(clear_share(center).g, 1e-3)), 1.0, HAZE_SPARSENESS);
+    let sparseness = select(1.0, select(by_haze, SHADOW_SPARSENESS, frame.is_shadow_map != 0u), level > 1u);
+    let by_slots = squeeze * width / (2.0 * f32(PLOT_CELLS) * MIN_SLOT_PIXELS * sparseness);
     // Only splats can be weighted, so the fade must end before an instance is large enough for a card.
     let by_instances = FADE_BAND * 2.0 * covers[cover].max_radius / max(frame.splat_pixels, 0.25);
     return smoothstep(1.0, FADE_BAND, max(by_slots, by_instances) / pixel);
@@ -106,6 +115,10 @@ fn visit(cover: u32, node: Node, coarseness: f32) -> u32 {
         || length(max(away - half_size, vec3(0.0))) > reach
         || !box_in_rect(from_eye, extent, frame.lod_rect)
         || (frame.split_side == SPLIT_NEAR && !box_on_drawn_side(from_eye, extent, (*record).max_radius)) {
+        return 0u;
+    }
+    // It lies wholly in a hole of the area, or outside its outline.
+    if !area_edge_meets(cover, in_area, half_width) && !is_in_area(cover, Split(middle.origin, middle.offset)) {
         return 0u;
     }
     var passed_on = 0u;

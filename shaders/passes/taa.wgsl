@@ -2,17 +2,22 @@
 //
 // Only meshes and the ground's skyline are jittered and need it. Every other pixel passes through
 // untouched, so the forest beyond them cannot smear.
+//
+// For a canvas it also does the work of `present.wgsl`, which saves reading every pixel again.
+//
+// Variants: ; PRESENTS
 
-import package::shared::frame::{frame, pixel_from_ndc, pixel_ray};
+import package::shared::composite::hides_far_field;
+import package::shared::display::{composite_over, store_frame_bytes};
+import package::shared::far_field::clamp_sampler;
+import package::shared::frame::{depth_from_buffer, frame, pixel_from_ndc, pixel_ray, FARTHEST};
 import package::shared::jittered::{marked_depth, needs_more_samples, surroundings_from};
-import package::shared::near_field::near_state;
-import package::shared::screen_tiles::{screen_tile_counts, STATE_RASTERISED, TILE_PIXELS};
+import package::shared::near_field::{near_depth_at, near_state, resolved_color, resolved_depth};
+import package::shared::screen_tiles::{screen_tile_counts, STATE_RASTERISED, STATE_RESOLVED, TILE_PIXELS};
+import package::shared::upscale::is_upscaled;
 
-@group(0) @binding(35) var resolved_depth: texture_2d<u32>;
-@group(0) @binding(36) var resolved_color: texture_2d<f32>;
 // All colours here are premultiplied, or filtering would darken every edge against an empty pixel.
 @group(0) @binding(40) var taa_history: texture_2d<f32>;
-@group(0) @binding(41) var clamp_sampler: sampler;
 @group(0) @binding(42) var taa_result: texture_storage_2d<rgba16float, write>;
 
 // The history's share of a pixel at rest, and of one that moves this many pixels a frame or more.
@@ -78,7 +83,7 @@ fn with_history(pixel: vec2u, index: u32, own: vec4f, depth: f32) -> vec4f {
 }
 
 // `index` is the pixel's place in the block.
-fn blend_pixel(pixel: vec2u, index: u32) {
+fn blend_pixel(pixel: vec2u, index: u32) -> vec4f {
     var color = block_colors[index];
     let rows = vec2(index - BLOCK_SIDE, index + BLOCK_SIDE);
     let corners = vec4(block_depths[rows.x - 1u], block_depths[rows.x + 1u], block_depths[rows.y - 1u], block_depths[rows.y + 1u]);
@@ -92,25 +97,51 @@ fn blend_pixel(pixel: vec2u, index: u32) {
         color = select(mean, mix(mean, color, 1.0 / f32(frame.sample)), needs_more_samples(around));
     }
     textureStore(taa_result, pixel, color);
+    return color;
 }
+
+// An upscaled frame needs its neighbours' results, so it is presented afterwards.
+@if(PRESENTS) fn present_pixel(pixel: vec2u, state: u32, blended: vec4f, solid_depth: f32) {
+    if is_upscaled() {
+        return;
+    }
+    var color = blended;
+    if state == STATE_RESOLVED {
+        color = textureLoad(resolved_color, pixel, 0);
+    }
+    // This pass is bound by its reads, so a pixel that a near mesh or ground fills skips that of its depth.
+    if !hides_far_field(solid_depth, color.a) {
+        color = composite_over(vec2f(pixel) + 0.5, near_depth_at(pixel), color, false).color;
+    }
+    store_frame_bytes(pixel, color);
+}
+@if(!PRESENTS) fn present_pixel(pixel: vec2u, state: u32, blended: vec4f, solid_depth: f32) {}
 
 @compute @workgroup_size(64)
 fn blend_history(
     @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32,
 ) {
     for (var tile = group.xy; tile.y < screen_tile_counts().y; tile.y += groups.y) {
-        if near_state(tile * TILE_PIXELS) == STATE_RASTERISED {
+        let state = near_state(tile * TILE_PIXELS);
+        let place = vec2(lane % TILE_PIXELS, lane / TILE_PIXELS);
+        let pixel = tile * TILE_PIXELS + place;
+        let index = (place.y + 1u) * BLOCK_SIDE + place.x + 1u;
+        var blended = vec4(0.0);
+        var depth = FARTHEST;
+        if state == STATE_RASTERISED {
             load_block(tile, lane);
             if lane + 64u < BLOCK_SIDE * BLOCK_SIDE {
                 load_block(tile, lane + 64u);
             }
             workgroupBarrier();
-            let place = vec2(lane % TILE_PIXELS, lane / TILE_PIXELS);
-            let pixel = tile * TILE_PIXELS + place;
             if all(pixel < frame.size) {
-                blend_pixel(pixel, (place.y + 1u) * BLOCK_SIDE + place.x + 1u);
+                blended = blend_pixel(pixel, index);
+                depth = depth_from_buffer(abs(block_depths[index]));
             }
             workgroupBarrier();
+        }
+        if all(pixel < frame.size) {
+            present_pixel(pixel, state, blended, depth);
         }
     }
 }

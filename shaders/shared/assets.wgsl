@@ -4,6 +4,9 @@
 
 const MESH_LODS: u32 = 3;
 
+// False when no asset glows, or has its specular scale in the emission plane.
+override READS_EMISSION: bool = true;
+
 struct AssetRecord {
     // In model space.
     center: vec3f,

@@ -3,6 +3,8 @@
 // Lighting already copes with a spread of normals. What it cannot average is place, so shadow and haze are looked up
 // at each surface's own depth, and their means light the mean surface. Hills' shadows are broad, and are looked up once.
 
+import package::techniques::technique::{TECHNIQUES, VIEW_ATLASES};
+import super::assets::READS_EMISSION;
 import super::lighting::{Light, sun_share_on, sunlight_from};
 import super::sky::clear_share;
 import super::accumulator::{Accumulator, surface_value};
@@ -50,9 +52,11 @@ fn shade_blend(blend: Blend, color: vec4f) -> Accumulator {
     let material = blend.material * per_bright;
     // What is unlit emits its own colour, and that is known for every layer.
     let unlit = blend.specular == 0.0 && material.y > 0.99;
+    // A true impostor's glass gives what it refracts as emission.
+    let may_emit = READS_EMISSION || (TECHNIQUES & ~VIEW_ATLASES) != 0u;
     let surface = Surface(
         color.rgb * per_weight, blend.normal * per_bright, material.x, material.y, material.z, material.w,
-        blend.specular * per_bright, select(blend.emission, color.rgb, unlit) * per_weight,
+        blend.specular * per_bright, select(vec3(0.0), select(blend.emission, color.rgb, unlit) * per_weight, may_emit),
     );
     let light = Light(sunlight_from(blend.sun_share * per_bright, blend.position * per_weight), blend.clear * per_weight);
     return surface_value(surface, blend.position * per_weight, light, color.a * per_weight) * blend.weight;

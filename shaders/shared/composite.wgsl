@@ -9,9 +9,13 @@ import super::near_field::{NearDepth, clamped_pixel, near_depth_at};
 // The ground is in both where they overlap, and there the near field must win.
 const FAR_DEPTH_BIAS: f32 = 1.01;
 
-// Where the near field hides all that the cache could show, it is not read.
+// Whether a pixel of the near field hides all that the cache could show. The cache is then not read.
+fn hides_far_field(depth: f32, alpha: f32) -> bool {
+    return alpha > 0.999 && depth < 0.4 * frame.split_radius;
+}
+
 fn far_behind(point: vec2f, near: NearDepth, near_alpha: f32) -> FarTexel {
-    if near_alpha > 0.998 && near.depth < 0.4 * frame.split_radius {
+    if hides_far_field(near.depth, near_alpha) {
         return FarTexel();
     }
     return far_texel(point);

@@ -59,7 +59,8 @@ struct Frame {
     handedness: f32,
     // Which of the plain pipeline's sets of alpha thresholds to use.
     dither_phase: u32,
-    // The shadow cascade being drawn.
+    // 1 while a shadow map is being drawn, and which cascade that is.
+    is_shadow_map: u32,
     cascade: u32,
 
     // Towards the sun.
@@ -75,6 +76,7 @@ struct Frame {
     // The centre along sun_right, sun_up and -sun_direction, and the half width, which is 0 for one that is not in use.
     cascades: array<vec4f, CASCADES>,
     irradiance: array<vec4f, 9>,
+    log2_sky_width: f32,
     // Extinction a metre at the height of 0, and how fast it thins a metre upwards.
     haze: vec2f,
     // Direction times strength, along x and z.

@@ -15,6 +15,9 @@ import super::wide_noise::{Split, Wide, fractal, fractions, hash_cell, scramble}
 // The x of a free entry in `cell_tables`.
 const NO_SQUARE: u32 = 0x80000000;
 
+// An area with more edges than this is taken to have one everywhere.
+const MAX_SEARCHED_EDGES: u32 = 128;
+
 struct KindRecord {
     mask: FieldRecord,
     size: FieldRecord,
@@ -83,6 +86,27 @@ fn is_in_area(cover: u32, point: Split) -> bool {
         is_inside = is_odd == (ring == 0u);
     }
     return is_inside;
+}
+
+// Whether an edge of the area may cross a square, whose centre is measured from `area_center`.
+fn area_edge_meets(cover: u32, center: vec2f, half_width: f32) -> bool {
+    // The margin allows for rounding far from that point.
+    let reach = half_width + 1e-6 * (abs(center.x) + abs(center.y));
+    var meets = any(center - reach <= covers[cover].area.xy) || any(center + reach >= covers[cover].area.zw);
+    var word = covers[cover].rings.x;
+    for (var ring = 0u; ring < covers[cover].rings.y && !meets; ring++) {
+        let end = word + 1u + 2u * cover_data[word];
+        meets = end - covers[cover].rings.x > 2u * MAX_SEARCHED_EDGES;
+        var a = ring_point(end - 2u) - center;
+        for (word++; word < end && !meets; word += 2u) {
+            let b = ring_point(word) - center;
+            let along = (b - a) / max(distance(a, b), 1e-20);
+            let is_beside = abs(a.x * along.y - a.y * along.x) > 1.5 * reach + 1e-6 * length(a);
+            meets = !is_beside && all(min(a, b) <= vec2(reach)) && all(max(a, b) >= vec2(-reach));
+            a = b;
+        }
+    }
+    return meets;
 }
 
 // Where a cell's instance stands within it, in cells.

@@ -18,6 +18,8 @@ const TEXEL_LIT: u32 = 3;
 // In the second word. Without it, the last word is not emission but the mover of `sway.wgsl`.
 const TEXEL_EMITS: u32 = 0x40000000;
 
+const BYTES = vec4u(0, 8, 16, 24);
+
 fn texel_kind(texel: vec4u) -> u32 {
     return texel.x >> 30u;
 }
@@ -33,16 +35,19 @@ fn pack_unorms(values: vec4f, steps: vec4f, shifts: vec4u) -> u32 {
     return fields.x | fields.y | fields.z | fields.w;
 }
 
+fn unpack_unorms(word: u32, steps: vec4u, shifts: vec4u) -> vec4f {
+    return (bitcast<vec4f>(((vec4(word) >> shifts) & steps) | vec4(0x4b000000u)) - 8388608.0) / vec4f(steps);
+}
+
 fn surface_texel(surface: Surface, kind: u32, mover: u32) -> vec4u {
-    const bytes = vec4u(0, 8, 16, 24);
     var last = vec2(0u, mover);
     if any(surface.emission > vec3(0.0)) {
         last = vec2(TEXEL_EMITS, pack_light(surface.emission));
     }
     return vec4(
-        pack_unorms(vec4(sqrt(surface.albedo), surface.specular), vec4(255.0, 255.0, 255.0, 63.0), bytes) | (kind << 30u),
+        pack_unorms(vec4(sqrt(surface.albedo), surface.specular), vec4(255.0, 255.0, 255.0, 63.0), BYTES) | (kind << 30u),
         pack_unorms(vec4(surface.normal * 0.5 + 0.5, 0.0), vec4(1023.0), vec4u(0, 10, 20, 0)) | last.x,
-        pack_unorms(vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency), vec4(255.0), bytes),
+        pack_unorms(vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency), vec4(255.0), BYTES),
         last.y,
     );
 }
@@ -53,9 +58,12 @@ fn lit_texel(color: vec3f, selected: bool) -> vec4u {
 }
 
 fn texel_surface(texel: vec4u) -> Surface {
-    let root = unpack4x8unorm(texel.x & 0x3fffffffu);
-    let normal = vec3f((vec3(texel.y) >> vec3(0u, 10u, 20u)) & vec3(1023u)) * (2.0 / 1023.0) - 1.0;
-    let material = unpack4x8unorm(texel.z);
-    let emission = select(vec3(0.0), unpack_light(texel.w), texel.y >= TEXEL_EMITS);
-    return Surface(root.rgb * root.rgb, normal, material.x, material.y, material.z, material.w, root.a * (255.0 / 63.0), emission);
+    let root = unpack_unorms(texel.x, vec4(255u, 255u, 255u, 63u), BYTES);
+    let normal = unpack_unorms(texel.y, vec4(1023u), vec4(0u, 10u, 20u, 0u)).xyz * 2.0 - 1.0;
+    let material = unpack_unorms(texel.z, vec4(255u), BYTES);
+    var emission = vec3(0.0);
+    if texel.y >= TEXEL_EMITS {
+        emission = unpack_light(texel.w);
+    }
+    return Surface(root.rgb * root.rgb, normal, material.x, material.y, material.z, material.w, root.a, emission);
 }

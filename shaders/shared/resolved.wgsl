@@ -7,6 +7,7 @@ import super::accumulator::{Accumulator, ACCUMULATOR_WORDS};
 import super::raster::{raster_color, raster_texel_at};
 import super::raster_texel::{surface_texel, texel_kind, TEXEL_LIT, TEXEL_SURFACE};
 import super::splat_cells::{cell_word, coverage_of, decode_splat_depth, HAS_ROWS, ROWS_WORD, SKYLINE_SLOPES, SPLAT_ONE};
+import super::sunlight::pack_shadow_texel;
 import super::surface::Surface;
 import super::sway::{mover_shadow_offset, NO_MOVER};
 
@@ -129,5 +130,5 @@ struct Rastered {
     let spread = 1.5 * sqrt(max(moments.y - moments.x * moments.x, 0.0)) + moments.z;
     let depth = moments.x + 1.5 * moments.z + frame.depth_offset;
     let texel = (pixel + vec2u(frame.target_origin)) % textureDimensions(shadow_maps);
-    textureStore(shadow_maps, texel, frame.cascade, vec4(bitcast<u32>(depth), pack2x16float(vec2(seen.alpha, min(spread, 60000.0))), 0u, 0u));
+    textureStore(shadow_maps, texel, frame.cascade, pack_shadow_texel(depth, seen.alpha, spread, frame.pixel_width.x));
 }

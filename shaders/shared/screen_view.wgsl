@@ -4,7 +4,7 @@
 // out once. A pixel then tries a view with nine products, a division and two reads.
 
 import package::rules::views::{Crossing, Hit, crossing_of, hit_of, material_place, place_corner, place_page, point_at, share_on_tile};
-import super::assets::tiles;
+import super::assets::{tiles, READS_EMISSION};
 import super::atlas::{TilePlace, linear_pages, read_pages, srgb_pages};
 import super::card::{Card, card_mip, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import super::frame::frame;
@@ -103,7 +103,7 @@ fn meet_screen_view(view: ScreenView, crossing: Crossing) -> vec3f {
 fn view_hit(view: ScreenView, crossing: Crossing, texel: vec2f, albedo: vec4f, specular: f32) -> Hit {
     let shape = view_shape(view, texel);
     var emission = vec4(0.0, 0.0, 0.0, specular);
-    if specular < 0.0 {
+    if READS_EMISSION && specular < 0.0 {
         emission = read_view_material(srgb_pages, view, texel);
     }
     return hit_of(albedo, shape.xyz, view_material(view, texel), emission, sign(crossing.slope.z), point_at(crossing, shape.w).z);

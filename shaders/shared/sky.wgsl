@@ -9,13 +9,23 @@ const DENSEST_HAZE: f32 = 4.0;
 @group(0) @binding(10) var sky_texture: texture_2d<f32>;
 @group(0) @binding(11) var sky_sampler: sampler;
 
-// `blur` runs from 0, a mirror, to 1.
-fn sky_radiance(direction: vec3f, blur: f32) -> vec3f {
-    let around = atan2(direction.x, select(-direction.z, 1e-9, direction.z == 0.0));
-    let uv = vec2(0.5 + around / (2.0 * PI), acos(clamp(direction.y, -1.0, 1.0)) / PI);
+// `blur` runs from 0, a mirror, to 1. `angles` are around from -z, and down from the zenith.
+fn sky_at(angles: vec2f, blur: f32) -> vec3f {
     // A lobe of roughness r is about r² radians wide, and so many texels.
-    let texels = blur * blur * f32(textureDimensions(sky_texture).x) / 5.0;
-    return textureSampleLevel(sky_texture, sky_sampler, uv, log2(max(texels, 1.0))).rgb;
+    let mip = log2(max(blur * blur / 5.0, 1e-9)) + frame.log2_sky_width;
+    return textureSampleLevel(sky_texture, sky_sampler, angles / vec2(2.0 * PI, PI) + vec2(0.5, 0.0), max(mip, 0.0)).rgb;
+}
+
+fn sky_radiance(direction: vec3f, blur: f32) -> vec3f {
+    return sky_at(vec2(atan2(direction.x, select(-direction.z, 1e-9, direction.z == 0.0)), acos(clamp(direction.y, -1.0, 1.0))), blur);
+}
+
+// `atan2` to within 0.6°, in a third of its instructions.
+fn rough_atan2(y: f32, x: f32) -> f32 {
+    let ratio = (abs(y) - abs(x)) / (abs(y) + abs(x) + 1e-20);
+    let acute = PI / 4.0 + ratio * (0.9817 - 0.1963 * ratio * ratio);
+    let angle = select(acute, PI - acute, x < 0.0);
+    return select(angle, -angle, y < 0.0);
 }
 
 // What a white diffuse surface shows. A short normal is a mean of many, and gets their mean light.
@@ -51,6 +61,6 @@ fn through_haze(color: vec3f, position: vec3f, clear: vec3f) -> vec3f {
     if frame.haze.x == 0.0 {
         return color;
     }
-    let direction = position / max(length(position), 1e-6);
-    return mix(sky_radiance(vec3(direction.x, max(direction.y, 0.0), direction.z), 0.25), color, clear);
+    let angles = vec2(rough_atan2(position.x, -position.z), rough_atan2(length(position.xz), max(position.y, 0.0)));
+    return mix(sky_at(angles, 0.25), color, clear);
 }

@@ -35,12 +35,23 @@ pub(super) struct Expected {
     terrains: u32,
 }
 
+/// What frames' pipelines depend on, of an asset that is about to be added or to get its mesh.
+#[derive(Clone, Copy)]
+pub(super) struct AssetKind<'a> {
+    pub technique: Technique,
+    pub model: Option<&'a Model>,
+    pub reads_emission: bool,
+}
+
 impl Source {
-    fn kind(&self) -> (Technique, Option<&Model>) {
-        match self {
-            Self::Model(model, recipe) => (recipe.method.parameters.technique(), Some(model)),
-            Self::Saved(saved) => (saved.impostor.technique(), saved.model.as_deref()),
-        }
+    fn kind(&self) -> AssetKind<'_> {
+        let (technique, model, uniform_specular) = match self {
+            Self::Model(model, recipe) => {
+                (recipe.method.parameters.technique(), Some(&**model), bake::uniform_specular(model))
+            }
+            Self::Saved(saved) => (saved.impostor.technique(), saved.model.as_deref(), saved.impostor.uniform_specular),
+        };
+        AssetKind { technique, model, reads_emission: uniform_specular.is_none() }
     }
 }
 
@@ -73,9 +84,10 @@ impl State {
     }
 
     /// The pipelines that frames will need once an asset is in the scene, with its mesh or without.
-    fn frame_pipelines_with(&self, (technique, model): (Technique, Option<&Model>)) -> Result<Vec<PipelineSpec>> {
+    fn frame_pipelines_with(&self, kind: AssetKind) -> Result<Vec<PipelineSpec>> {
         let mut pipeline_set = self.current_pipeline_set()?;
-        pipeline_set.assets.add(technique, model.iter().flat_map(|model| model.parts()).map(PartStyle::of));
+        pipeline_set.assets.reads_emission |= kind.reads_emission;
+        pipeline_set.assets.add(kind.technique, kind.model.iter().flat_map(|model| model.parts()).map(PartStyle::of));
         Ok(self.frame_pipelines(&pipeline_set))
     }
 }
@@ -142,19 +154,12 @@ impl Birnam {
 
     /// Waits until frames can draw an asset. The settings and the other assets may change meanwhile, so it checks again.
     pub(super) async fn finish_compiling(&self, gpu: &Gpu, source: &Source, task: &dyn Task) -> Result<()> {
-        let (technique, model) = source.kind();
-        self.compile_frames_with(gpu, technique, model, task).await
+        self.compile_frames_with(gpu, source.kind(), task).await
     }
 
-    pub(super) async fn compile_frames_with(
-        &self,
-        gpu: &Gpu,
-        technique: Technique,
-        model: Option<&Model>,
-        task: &dyn Task,
-    ) -> Result<()> {
+    pub(super) async fn compile_frames_with(&self, gpu: &Gpu, kind: AssetKind<'_>, task: &dyn Task) -> Result<()> {
         loop {
-            let compiling = gpu.prepare(self.state()?.frame_pipelines_with((technique, model))?);
+            let compiling = gpu.prepare(self.state()?.frame_pipelines_with(kind)?);
             if compiling.all_ready() {
                 return Ok(());
             }

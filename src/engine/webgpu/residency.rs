@@ -1,6 +1,6 @@
 //! How fine mips and meshes come into a WebGPU scene, and leave it.
 
-use super::{Asset, Birnam, State, View, WebGpu, device_lost};
+use super::{Asset, Birnam, State, View, WebGpu, device_lost, preparing::AssetKind};
 use crate::{
     Result, Task,
     asset::{Detail, DetailData, PAGE_SIZE, PageLimits, Texels},
@@ -34,7 +34,8 @@ impl Residence for WebGpu {
             DetailData::Mip(texels) => Staged::Mip(birnam.sheet_of(&gpu, texels, encoding, technique, task).await?),
             DetailData::Mesh(model) => {
                 let mesh = birnam.mesh_of(&gpu, &model, task).await?;
-                birnam.compile_frames_with(&gpu, technique, Some(&model), task).await?;
+                let kind = AssetKind { technique, model: Some(&model), reads_emission: false };
+                birnam.compile_frames_with(&gpu, kind, task).await?;
                 Staged::Mesh(mesh)
             }
         };

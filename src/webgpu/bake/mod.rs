@@ -45,7 +45,7 @@ fn brightest_emission(model: &Model) -> f32 {
 }
 
 /// The specular scale, if it is the same all over and nothing glows.
-fn uniform_specular(model: &Model) -> Option<f32> {
+pub fn uniform_specular(model: &Model) -> Option<f32> {
     // A metal reflects fully, so only a specular scale of 1 is the same on metal and off it.
     let specular = model.parts()[0].material.specular;
     let agrees = |material: &Material| material.specular == specular && (specular == 1.0 || material.metallic == 0.0);

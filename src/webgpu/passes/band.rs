@@ -9,12 +9,15 @@ use crate::webgpu::{
 /// The most pixels in a band. Each band costs about 0.1 ms, and these take 58 and 64 MB. A shadow map shares a surface's.
 const COLOR_PIXELS: u32 = 1920 * 544;
 const SURFACE_PIXELS: u32 = 1920 * 360;
+/// Most of that cost grows with the scene, so a small scene's bands are this many times narrower.
+const SMALL_SCENE_BANDS: u32 = 2;
 
 impl Pass {
     /// How many pixels the scratch resources hold, in whole screen tiles.
     pub(super) fn band_capacity(&self) -> u32 {
         let [width, height] = self.max_size.map(|side| side.next_multiple_of(TILE_PIXELS));
-        (width * height).min(if self.frame.output == Output::Color { COLOR_PIXELS } else { SURFACE_PIXELS })
+        let pixels = if self.frame.output == Output::Color { COLOR_PIXELS } else { SURFACE_PIXELS };
+        (width * height).min(if self.frame.scene.is_large() { pixels } else { pixels / SMALL_SCENE_BANDS })
     }
 
     pub(super) fn band_texture_size(&self) -> [u32; 2] {

@@ -168,17 +168,28 @@ fn add_layer(graph: &mut Graph, output: Output, viewport: [u32; 4]) {
     }
 }
 
+/// The pipeline of an entry point that packs a canvas's bytes. It also declares their buffer.
+pub(super) fn packing(
+    graph: &mut Graph,
+    frame: &FrameConfig,
+    entry: &'static Entry,
+    format: TextureFormat,
+) -> PipelineSpec {
+    graph.buffer(slot::FRAME_BYTES, frame.target_size[0].next_multiple_of(64) * frame.target_size[1]);
+    let blue_first = format.remove_srgb_suffix() == TextureFormat::Bgra8Unorm;
+    PipelineSpec::from(entry).with(&[("ENCODE", 1), ("BLUE_FIRST", blue_first.into())])
+}
+
 /// `[x, y]` is the frame's top left corner in its target.
 pub fn add(graph: &mut Graph, frame: &FrameConfig, [x, y]: [u32; 2]) {
     let viewport = [x, y, frame.target_size[0], frame.target_size[1]];
     match frame.destination {
         // Packing the bytes in a compute pass and copying them is quicker than drawing them.
         Destination::Canvas(format) => {
-            let blue_first = format.remove_srgb_suffix() == TextureFormat::Bgra8Unorm;
-            let spec =
-                PipelineSpec::from(&present::PACK_PIXELS).with(&[("ENCODE", 1), ("BLUE_FIRST", blue_first.into())]);
-            graph.buffer(slot::FRAME_BYTES, frame.target_size[0].next_multiple_of(64) * frame.target_size[1]);
-            graph.compute("present", [dispatch_over(spec, frame.target_size, [16, 16])]);
+            let spec = packing(graph, frame, &present::PACK_PIXELS, format);
+            if !graph.is_packed {
+                graph.compute("present", [dispatch_over(spec, frame.target_size, [16, 16])]);
+            }
             graph.steps.push(Step::CopyToOutput(slot::FRAME_BYTES, viewport));
         }
         Destination::Target { color, depth, samples } => {

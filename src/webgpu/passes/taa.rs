@@ -1,13 +1,16 @@
 //! Temporal antialiasing of meshes and of the ground's skyline, and the history that it keeps for a view.
 
-use super::Pass;
+use super::{
+    Pass,
+    present::{self, Destination},
+};
 use crate::{
     Result,
     webgpu::{
         caches::history::FrameHistory,
         device::{
             Bindings, Gpu, Texture, TextureSpec,
-            shaders::{Frame, slot, taa},
+            shaders::{Frame, slot, taa, taa_presents},
         },
         render::graph::{Graph, Step, dispatch_over},
     },
@@ -25,10 +28,17 @@ const CUT_SAMPLES: [[f32; 2]; 4] = [[-1.0, -3.0], [3.0, -1.0], [-3.0, 1.0], [1.0
 const GROUP_PIXELS: [u32; 2] = [taa::TILE_PIXELS, 8 * taa::TILE_PIXELS];
 
 pub fn add(graph: &mut Graph, pass: &Pass) {
-    if pass.frame.taa {
-        graph.steps.push(Step::Swap(slot::TAA_HISTORY, slot::TAA_RESULT));
-        graph.compute("temporal", [dispatch_over(&taa::BLEND_HISTORY, pass.size, GROUP_PIXELS)]);
+    let frame = &pass.frame;
+    if !frame.taa {
+        return;
     }
+    let mut spec = (&taa::BLEND_HISTORY).into();
+    if let Destination::Canvas(format) = frame.destination {
+        spec = present::packing(graph, frame, &taa_presents::BLEND_HISTORY, format);
+        graph.is_packed = frame.size == frame.target_size;
+    }
+    graph.steps.push(Step::Swap(slot::TAA_HISTORY, slot::TAA_RESULT));
+    graph.compute("temporal", [dispatch_over(spec, pass.size, GROUP_PIXELS)]);
 }
 
 pub struct TaaHistory {

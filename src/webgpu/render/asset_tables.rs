@@ -40,6 +40,8 @@ pub struct AssetTables {
     pub marker_pixels: f32,
     /// Whether any asset emits light.
     pub emissive: bool,
+    /// Whether any asset glows or varies in its specular scale.
+    pub reads_emission: bool,
 }
 
 fn record(
@@ -173,6 +175,7 @@ impl AssetTables {
         }
         let impostors = || assets.iter().flatten().map(|asset| &asset.impostor);
         self.techniques = impostors().fold(0, |bits, impostor| bits | 1 << impostor.technique() as u32).max(1);
+        self.reads_emission = impostors().any(|impostor| impostor.uniform_specular.is_none());
         self.emissive = impostors().any(|impostor| impostor.emission_scale > 1e-5);
         self.marker_pixels = impostors().filter_map(|impostor| impostor.marker_pixels()).fold(0.0, f32::max);
         self.smallest_switch = impostors().map(|impostor| impostor.switch_pixels).fold(f32::MAX, f32::min);

@@ -32,6 +32,7 @@ pub struct SceneConfig {
     pub shadows: bool,
     pub many_instances: bool,
     pub emissive: bool,
+    pub reads_emission: bool,
     /// As the device's quirks have it.
     pub slow_workgroup_memory: bool,
 }
@@ -50,8 +51,14 @@ impl SceneConfig {
             shadows: input.environment.shadows,
             many_instances: input.instances.len() >= MIN_CACHED_INSTANCES,
             emissive: scene.tables.emissive,
+            reads_emission: scene.tables.reads_emission,
             slow_workgroup_memory: scene.gpu.quirks.slow_workgroup_memory,
         }
+    }
+
+    /// Whether it is worth spending memory on speed.
+    pub fn is_large(&self) -> bool {
+        self.many_instances || self.covers.is_some() || self.ground
     }
 }
 
@@ -90,7 +97,6 @@ impl FrameConfig {
         let raster = (plain || scene.mesh_draws > 0 || scene.ground).then_some(format);
         let may_cache =
             settings.far_field_cache && settings.temporal && settings.representation != Representation::Mesh;
-        let is_large = scene.many_instances || scene.covers.is_some() || scene.ground;
         Self {
             size,
             target_size: size,
@@ -101,7 +107,7 @@ impl FrameConfig {
             impostors: !plain && !only_meshes,
             raster,
             taa: is_color && settings.antialias && raster == Some(RasterFormat::Surface),
-            far_field: may_cache && is_large && !plain && !is_depth && destination != Destination::Pick,
+            far_field: may_cache && scene.is_large() && !plain && !is_depth && destination != Destination::Pick,
         }
     }
 
@@ -114,7 +120,7 @@ impl FrameConfig {
     pub fn far_pass(&self, size: [u32; 2]) -> Pass {
         let raster = self.raster.filter(|_| self.scene.ground);
         let frame = Self { scene: SceneConfig { mesh_draws: 0, ..self.scene }, raster, ..*self };
-        Pass { frame, size, max_size: far_field::max_window(self.size), has_few_splats: false }
+        Pass { frame, size, max_size: far_field::max_window(self), has_few_splats: false }
     }
 
     /// For a window of a shadow map whose whole side is `map_size`.
@@ -127,6 +133,7 @@ impl FrameConfig {
     pub fn new_graph(&self) -> Graph {
         let mut graph = Graph { constants: vec![("TECHNIQUES", self.scene.techniques as i32)], ..Graph::default() };
         graph.constants.push(("GROUND", self.scene.ground.into()));
+        graph.constants.push(("READS_EMISSION", self.scene.reads_emission.into()));
         graph.steps.extend(self.scene.ground.then_some(Step::GroundMap(self.scene.covers.is_some())));
         graph
     }
@@ -147,6 +154,8 @@ impl FrameConfig {
             }
             view(&mut graph, &self.view_pass(), &[uniform], vec![0]);
         }
+        // A frame without a near field has no TAA.
+        graph.is_packed = false;
         passes::present::add(&mut graph, self, [0; 2]);
         graph
     }
@@ -241,6 +250,7 @@ mod tests {
         shadows: false,
         many_instances: false,
         emissive: false,
+        reads_emission: false,
         slow_workgroup_memory: false,
     };
 

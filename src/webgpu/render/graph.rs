@@ -112,6 +112,8 @@ pub struct Graph {
     pub scratch: ScratchNeeds,
     /// Given to every pipeline that is added.
     pub constants: Constants,
+    /// Whether TAA has already packed the canvas's bytes.
+    pub is_packed: bool,
     /// While this is set, passes are timed under it, and not under their own labels.
     pub group: Option<&'static str>,
 }

@@ -9,7 +9,7 @@ use crate::{
         shaders::{
             derive,
             ground::{PATCH_CELLS, PATCH_REACH},
-            ground_cover, ground_map,
+            ground_cover, ground_map, resolve_color,
         },
     },
     webgpu::mesh::{image_pipelines, upload_color, upload_image},
@@ -27,7 +27,7 @@ const GROUND_GRIDS: u32 = 10;
 const FAR_GRIDS: u32 = 13;
 /// How many cells a grid has from its middle to its rim.
 const REACH: RangeInclusive<u32> = 48..=124;
-const MAP_SIDE: u32 = 1025;
+const MAP_SIDE: u32 = resolve_color::GROUND_MAP_SIDE;
 /// `shaders/shared/canopy.wgsl` relies on the map having a texel between each two of these.
 pub const CANOPY_SIDE: u32 = MAP_SIDE.div_ceil(2);
 const MAP_FORMAT: TextureFormat = TextureFormat::Rgba16Float;

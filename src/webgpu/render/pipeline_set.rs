@@ -19,12 +19,14 @@ pub struct AssetMix {
     techniques: u32,
     parts: Vec<PartStyle>,
     some_lack_meshes: bool,
+    pub reads_emission: bool,
 }
 
 impl AssetMix {
     pub fn of(scene: &GpuScene) -> Self {
         let mut mix = Self::default();
         for asset in scene.assets().iter().flatten() {
+            mix.reads_emission |= asset.impostor.uniform_specular.is_none();
             mix.add(asset.impostor.technique(), asset.mesh.iter().flat_map(|mesh| mesh.styles()));
         }
         mix
@@ -58,7 +60,7 @@ pub struct PipelineSet {
 impl PipelineSet {
     /// For frames that go there. The last passes come first, since they take longest to compile.
     pub fn pipelines(&self, destination: Destination) -> Vec<PipelineSpec> {
-        let AssetMix { techniques, parts, some_lack_meshes } = &self.assets;
+        let AssetMix { techniques, parts, some_lack_meshes, reads_emission } = &self.assets;
         let is_pick = destination == Destination::Pick;
         let scene = SceneConfig {
             chunks: 1,
@@ -71,6 +73,7 @@ impl PipelineSet {
             covers: self.covers.then_some(CoverSpec { count: 1, chunks: 1 }),
             shadows: self.shadows && !is_pick,
             many_instances: true,
+            reads_emission: *reads_emission,
             ..Default::default()
         };
         let settings = if is_pick { self.settings.for_picking() } else { self.settings };

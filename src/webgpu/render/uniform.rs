@@ -1,6 +1,6 @@
 //! Fills the uniform of one run of the passes. `shaders/shared/frame.wgsl` describes its fields.
 
-use super::{Destination, FrameInput, GpuScene, Representation, Shading, ground::grid_reach};
+use super::{Destination, FrameInput, GpuScene, Output, Representation, Shading, ground::grid_reach};
 use crate::webgpu::passes::Pass;
 use crate::{
     scene::{Aabb, Lens, SkyKind},
@@ -82,7 +82,12 @@ pub fn frame_uniform(scene: &GpuScene, input: &FrameInput, pass: &Pass, lens: &L
         exposure: environment.exposure,
         tone_mapping: environment.tone_mapping.into(),
         irradiance: lighting.sky.irradiance().map(|term| term.extend(0.0).into()),
-        haze: [environment.haze * 1e-3, 1.0 / environment.haze_height],
+        log2_sky_width: (lighting.sky.levels()[0].width as f32).log2(),
+        is_shadow_map: (config.output == Output::Depth).into(),
+        haze: [
+            if config.output == Output::Color { environment.haze * 1e-3 } else { 0.0 },
+            1.0 / environment.haze_height,
+        ],
         wind: wind.truncate().into(),
         seconds: wind.z,
         marker_pixels: scene.tables.marker_pixels,
