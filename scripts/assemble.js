@@ -4,6 +4,7 @@
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { bundleWebgl } from './bundle-webgl.js';
 import { versionIn } from './setup/packages.js';
 import { ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
 import { main, ROOT, run, say, SetupError, which } from './setup/shell.js';
@@ -17,7 +18,7 @@ const ZIP = join(ROOT, 'node_modules', '@zip.js', 'zip.js');
  */
 const WASM_OPT = ['-Os', ...versionIn('index.html', /data-wasm-opt-params="(.*?)"/).split(' ')];
 /** These are slow, and save the last kilobytes that WebGL's download limit needs. */
-const WEBGL_WASM_OPT = ['-Os', '--flatten', '--rereloop', '-Oz'];
+const WEBGL_WASM_OPT = ['--enable-simd', '-Os', '--flatten', '--rereloop', '-Oz'];
 
 const { TRUNK_STAGING_DIR: site, TRUNK_PROFILE, CARGO_TARGET_DIR = 'target' } = process.env;
 const release = TRUNK_PROFILE === 'release';
@@ -43,8 +44,8 @@ function buildModules() {
   ensureWasmBindgen();
   for (const [name, features] of Object.entries(MODULES)) {
     const flags = [`--profile=${release ? 'web' : 'dev'}`, '--no-default-features', `--features=${features}`];
-    // Only optimising for size brings WebGL's module under its download limit.
-    if (features === 'webgl') flags.push('--config=profile.web.opt-level="z"');
+    // Only optimising for size brings WebGL's module under its download limit. With SIMD, copies are shorter.
+    if (features === 'webgl') flags.push('--config=profile.web.opt-level="z"', '--', '-Ctarget-feature=+simd128');
     run('cargo', [
       'rustc',
       '--lib',
@@ -87,6 +88,7 @@ await main(async () => {
     const glue = join(ROOT, 'js', 'wasm', `${name}.js`);
     writeFileSync(glue, transformSync(readFileSync(glue), { minify: true }).code);
   }
+  await bundleWebgl(release && hasPackages);
   if (hasPackages) await import('./bundle-maplibre.js');
   const isForPages = (/** @type {string} */ path) => !basename(path).startsWith('birnam_cli');
   cpSync(join(ROOT, 'js'), join(site, 'birnam'), { recursive: true, filter: isForPages });

@@ -1,6 +1,6 @@
 // Trunk's build is the only build: it makes the site in dist/, and leaves the package's modules in js/wasm/.
 
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ensureNodeModules } from './setup/packages.js';
 import { ensureRust, ensureTrunk, ensureWasmBindgen } from './setup/rust.js';
@@ -29,6 +29,7 @@ export function buildTypes() {
   const generated = readFileSync(join(ROOT, 'js', 'wasm', 'birnam.d.ts'), 'utf8');
   mkdirSync(join(ROOT, 'types', 'wasm'), { recursive: true });
   writeFileSync(join(ROOT, 'types', 'wasm', 'birnam.d.ts'), `/// <reference lib="esnext.disposable" />\n${generated}`);
+  copyFileSync(join(ROOT, 'js', 'wasm', 'three-webgl.d.ts'), join(ROOT, 'types', 'wasm', 'three-webgl.d.ts'));
 }
 
 /** @type {Record<string, (args: string[]) => void>} What npm's scripts of these names do. */

@@ -8,7 +8,7 @@ use super::{Image, Lod, Material, Model, Part};
 use crate::{Error, ErrorCode, Result};
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, hash::BuildHasherDefault, sync::Arc};
 
 const MAGIC: [u8; 4] = *b"BNM1";
 
@@ -46,7 +46,7 @@ impl Model {
 
     /// The bytes that [`list_from_bytes`](Self::list_from_bytes) reads.
     pub fn list_to_bytes(models: &[Self]) -> Vec<u8> {
-        let mut numbers = HashMap::new();
+        let mut numbers = HashMap::<_, _, BuildHasherDefault<rustc_hash::FxHasher>>::default();
         let mut records = Vec::new();
         for model in models {
             let mut arrays: Vec<&[u8]> = Vec::new();
