@@ -14,37 +14,41 @@ use naga::{
 };
 use std::{error::Error, path::Path};
 
-/// Each program, and the feature that chooses its shader. A private variable `is_PROGRAM` becomes a constant.
-const PROGRAMS: [(&str, &str); 6] = [
-    ("cards", "CARDS"),
-    ("small_cards", "CARDS"),
-    ("solids", "CARDS"),
-    ("splats", "SPLATS"),
-    ("meshes", "MESHES"),
-    ("shadow_map", "SHADOW_MAP"),
+/// Each program, its file, the feature that chooses its shader there, and its entry points. A private variable `is_PROGRAM`
+/// becomes a constant.
+const PROGRAMS: [(&str, &str, &str, &[&str]); 8] = [
+    ("cards", "program", "CARDS", &["vertex", "host", "color", "pick", "cache"]),
+    ("small_cards", "program", "CARDS", &["vertex", "host", "color", "cache"]),
+    ("solids", "program", "CARDS", &["vertex", "host", "color", "pick", "cache"]),
+    ("splats", "program", "SPLATS", &["vertex", "host", "color", "pick", "cache"]),
+    ("meshes", "program", "MESHES", &["vertex", "host", "color", "pick"]),
+    ("shadow_map", "program", "SHADOW_MAP", &["vertex", "host"]),
+    ("far_field", "program", "FAR_FIELD", &["vertex", "host", "color"]),
+    ("far_store", "far_store", "", &["vertex", "store", "tiles"]),
 ];
+/// These write each pixel's own depth. A shader that so much as names `gl_FragDepth` gets no early depth test.
+const WITH_OWN_DEPTH: [&str; 2] = ["solids", "far_field"];
 /// Marks the names that only one function sees.
 const LOCAL_PREFIX: &str = "zz_";
 
 pub fn write(out: &Path) {
     // Programs share most of their functions, so each is stored once.
     let (mut rows, mut pieces) = (String::new(), Vec::<String>::new());
-    for (program, file) in PROGRAMS {
-        let (module, info) = validate(program, &link("webgl::program", &[file]).concat());
+    for (program, file, feature, entries) in PROGRAMS {
+        let (module, info) = validate(program, &link(&format!("webgl::{file}"), &[feature]).concat());
         let (module, _) =
             process_overrides(&module, &info, None, &Default::default()).expect("overrides have defaults");
-        // Only a host with materials of its own has shadow maps.
-        let is_needed = |name: &str| program != "shadow_map" || ["vertex", "host"].contains(&name);
-        for entry in module.entry_points.iter().filter(|entry| is_needed(&entry.name)) {
+        for entry in module.entry_points.iter().filter(|entry| entries.contains(&entry.name.as_str())) {
             let name = &entry.name;
             let mut parts = translate(Module::clone(&module), name, entry.stage)
                 .unwrap_or_else(|error| panic!("{program}'s {name} is not valid GLSL ES 3.00: {error:?}"));
-            for (variant, _) in PROGRAMS {
+            for (variant, ..) in PROGRAMS {
                 let constant = format!("const bool birnam_is_{variant} = {}", variant == program);
                 parts[0] = parts[0].replace(&format!("bool birnam_is_{variant} = false"), &constant);
             }
-            // A shader that so much as names `gl_FragDepth` gets no early depth test.
-            if (program, name.as_str()) == ("solids", "color") {
+            let depth_range = "#define birnam_depth_range vec2(gl_DepthRange.near, gl_DepthRange.far)";
+            parts[0] = parts[0].replace("vec2 birnam_depth_range = vec2(0.0);", depth_range);
+            if WITH_OWN_DEPTH.contains(&program) && ["color", "cache"].contains(&name.as_str()) {
                 let depth = "gl_FragDepth = mix(gl_DepthRange.near, gl_DepthRange.far, birnam_found_depth());";
                 parts[1] = parts[1].replace("return;", depth);
             }
@@ -62,7 +66,7 @@ pub fn write(out: &Path) {
             rows += &format!("({program:?}, {name:?}, [&{declarations:?}, &{main:?}]),");
         }
     }
-    std::fs::write(out.join("glsl.rs"), format!("(&{pieces:?}, &[{rows}])")).expect("OUT_DIR is writable");
+    std::fs::write(out.join("glsl.rs"), format!("({:?}, &[{rows}])", pieces.join("\0"))).expect("OUT_DIR is writable");
 }
 
 /// Each function, each struct and each line between them.

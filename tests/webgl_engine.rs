@@ -6,8 +6,8 @@ use birnam::{
     ErrorCode, Result,
     asset::{AssetData, Encoding},
     engine::{Engine, WebGl},
-    scene::{Area, Camera, HIDDEN, Lens, ScatterOptions, Spot, Terrain, Transforms},
-    webgl::{DrawableSpec, Gl, Pass, TextureSpec, View},
+    scene::{Area, Camera, HIDDEN, Lens, ScatterOptions, Settings, Spot, Terrain, Transforms},
+    webgl::{DrawableSpec, Frame, Gl, Pass, TextureSpec, View},
 };
 use glam::DVec3;
 use pollster::block_on;
@@ -102,10 +102,15 @@ fn with_context(max_bytes: u64) -> (Engine<WebGl>, FakeGl) {
     (birnam, gl)
 }
 
+fn view_of(camera: &Camera, size: [u32; 2], pass: Pass) -> View {
+    let (lens, host_matrices) = (Lens::new(camera, size), camera.matrices(size).into());
+    View { lens, host_matrices, pass, camera: 0, allows_prepass: true, draws_far_field: false, min_pixels: 0.0 }
+}
+
 /// From the origin, along -z.
 fn view() -> View {
     let (camera, size) = (Camera::look(DVec3::Y * 10.0, DVec3::new(0.0, 10.0, -1.0), 60.0), [160, 120]);
-    View { lens: Lens::new(&camera, size), host_matrices: camera.matrices(size).into(), pass: Pass::Multisampled }
+    view_of(&camera, size, Pass::Multisampled)
 }
 
 #[test]
@@ -138,7 +143,7 @@ fn an_asset_costs_the_same_among_many() {
     assert!(costs.iter().sum::<usize>() < 7 * 100 * own, "{costs:?}");
     assert!(costs[50..].iter().filter(|&&cost| cost == own).count() > 40, "{costs:?}");
     birnam.set_switch_pixels(assets[3], 50.0).unwrap();
-    assert_eq!(gl.bytes_written_by(|| birnam.frame(&view()).unwrap()), 6 * 16);
+    assert_eq!(gl.bytes_written_by(|| birnam.frame(&view()).unwrap()), 7 * 16);
 
     let (full, _) = birnam.usage().unwrap();
     assets.drain(1..).for_each(|asset| birnam.dispose_asset(asset).unwrap());
@@ -163,10 +168,43 @@ fn the_budget_refuses_loads_and_edits_but_never_a_frame() {
     assert_eq!(birnam.asset_info(tree).unwrap().instances, 10_000);
 }
 
+#[test]
+fn the_far_field_follows_one_moving_camera_within_the_budget() {
+    let start = |budget| {
+        let (birnam, gl) = with_context(budget);
+        let tree = birnam.load_asset(fixture("hemi-octahedral")).unwrap();
+        block_on(birnam.scatter(&[tree], &ScatterOptions { count: 200_000, ..Default::default() }, &())).unwrap();
+        (birnam, gl)
+    };
+    let frame = |birnam: &Engine<WebGl>, camera, x: f64| {
+        let look = Camera::look(DVec3::new(x, 40.0, 1000.0), DVec3::new(x, 0.0, 700.0), 60.0);
+        birnam.frame(&View { camera, draws_far_field: true, ..view_of(&look, [640, 360], Pass::Color) }).unwrap()
+    };
+    let (birnam, _) = start(u64::MAX);
+    let frames: Vec<_> = (0..40).map(|step| frame(&birnam, 0, 0.2 * f64::from(step))).collect();
+    assert_eq!(frames.iter().position(|frame| frame.far.is_some()), Some(3));
+    let columns = |frame: &Frame| frame.windows.iter().map(|window| window.viewport[2]).sum::<u32>();
+    assert!(columns(&frames[3]) >= 640 && frames[4..].iter().all(|it| it.far.is_some() && columns(it) < 320));
+
+    assert!(frame(&birnam, 1, 8.0).far.is_none(), "a second camera draws afresh");
+    assert!(frame(&birnam, 0, 8.0).far.is_some());
+    assert!(frame(&birnam, 0, 8.0).windows.is_empty(), "a frame's second pass draws no window");
+    assert!((0..12).any(|_| frame(&birnam, 0, 8.0).exact));
+    assert!((0..30).map(|_| frame(&birnam, 0, 8.0)).all(|it| it.exact && it.far.is_some() && it.windows.is_empty()));
+    assert!(frame(&birnam, 0, 100.0).far.is_none(), "a cut draws afresh");
+
+    let with_cache = birnam.usage().unwrap().0;
+    let (small, _) = start(with_cache);
+    assert!((0..8).all(|step| frame(&small, 0, 0.2 * f64::from(step)).far.is_none()));
+    birnam.configure(Settings { far_field_cache: false, ..Settings::default() }).unwrap();
+    (0..250).for_each(|_| _ = frame(&birnam, 0, 100.0));
+    assert!(birnam.usage().unwrap().0 < with_cache - 10_000_000, "an unused cache is freed");
+}
+
 /// Draws until the covers are planted. Returns the frames that it took, and the most plots' worth of bytes that one sent.
 fn settle(birnam: &Engine<WebGl>, gl: &FakeGl, eye: DVec3) -> (usize, usize) {
     let (camera, size) = (Camera::look(eye, eye + DVec3::new(1.0, -0.6, 1.0), 60.0), [640, 360]);
-    let view = View { lens: Lens::new(&camera, size), host_matrices: camera.matrices(size).into(), pass: Pass::Color };
+    let view = view_of(&camera, size, Pass::Color);
     let (mut frames, mut most, mut settled) = (0, 0, false);
     while !settled {
         most = most.max(gl.bytes_written_by(|| settled = birnam.frame(&view).unwrap().settled) >> 15);

@@ -2,27 +2,7 @@
 //
 // Hosts cache the context's state, so each call puts back whatever it changes.
 
-/**
- * @typedef {object} TextureSpec
- * @property {string} format
- * @property {[number, number]} size
- * @property {number} layers
- * @property {number} mips
- * @property {string[]} filters
- * @property {string[]} wrap
- * @property {boolean} generatesMips
- */
-
-/**
- * @typedef {object} Drawable A program with its geometry.
- * @property {string} program
- * @property {{ name: string, buffer: number, size: number, kind: string }[]} attributes Integers are normalised.
- * @property {number} indexBuffer
- * @property {number} indexCount
- * @property {Uniforms} uniforms
- */
-
-/** @typedef {Record<string, number | number[]>} Uniforms By their names in `shaders/webgl/`. A texture is its number. */
+/** @import { Drawable, TextureSpec } from './types.js' */
 
 /** Asking for errors waits for the GPU process, so only allocations of at least this many texels or bytes are checked. */
 const MIN_CHECKED_SIZE = 1 << 16;
@@ -41,6 +21,8 @@ export class Device {
   drawables = new Map();
   /** @type {Set<(id: number, drawable?: Drawable) => void>} Told of each drawable that is created or deleted. */
   listeners = new Set();
+  /** @type {(id: number) => void} Told of any object that is deleted. */
+  onDelete = () => {};
   /** @type {Record<string, number>} The pixel-store state that the host may have changed. Reading all but the first two waits for the GPU process. */
   unpacking = UNPACK_DEFAULTS;
   #lastId = 0;
@@ -83,13 +65,20 @@ export class Device {
   /** @param {string} json */
   createTexture(json) {
     const [{ gl, constant }, spec] = [this, /** @type {TextureSpec} */ (JSON.parse(json))];
-    const [handle, target] = [gl.createTexture(), spec.layers > 0 ? gl.TEXTURE_2D_ARRAY : gl.TEXTURE_2D];
-    this.#withTexture(target, handle, () => {
-      const names = [gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER, gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T];
-      [...spec.filters, ...spec.wrap].forEach((value, i) => gl.texParameteri(target, names[i], constant(value)));
-      if (spec.layers > 0) gl.texStorage3D(target, spec.mips, constant(spec.format), ...spec.size, spec.layers);
-      else gl.texStorage2D(target, spec.mips, constant(spec.format), ...spec.size);
-    });
+    const target = spec.layers > 0 ? gl.TEXTURE_2D_ARRAY : gl.TEXTURE_2D;
+    const handle = spec.samples ? gl.createRenderbuffer() : gl.createTexture();
+    if (spec.samples) {
+      const before = gl.getParameter(gl.RENDERBUFFER_BINDING);
+      gl.bindRenderbuffer(gl.RENDERBUFFER, handle);
+      gl.renderbufferStorageMultisample(gl.RENDERBUFFER, spec.samples, constant(spec.format), ...spec.size);
+      gl.bindRenderbuffer(gl.RENDERBUFFER, before);
+    } else
+      this.#withTexture(target, handle, () => {
+        const names = [gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER, gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T];
+        [...spec.filters, ...spec.wrap].forEach((value, i) => gl.texParameteri(target, names[i], constant(value)));
+        if (spec.layers > 0) gl.texStorage3D(target, spec.mips, constant(spec.format), ...spec.size, spec.layers);
+        else gl.texStorage2D(target, spec.mips, constant(spec.format), ...spec.size);
+      });
     this.textures.set(++this.#lastId, { handle, target, spec });
     return this.#lastIfItFits(spec.size[0] * spec.size[1]);
   }
@@ -148,7 +137,9 @@ export class Device {
 
   /** @param {number} id */
   delete(id) {
-    this.gl.deleteTexture(this.textures.get(id)?.handle ?? null);
+    const { handle = null, spec } = this.textures.get(id) ?? {};
+    this.onDelete(id);
+    this.gl[spec?.samples ? 'deleteRenderbuffer' : 'deleteTexture'](handle);
     this.gl.deleteBuffer(this.buffers.get(id) ?? null);
     [this.textures, this.buffers].forEach((objects) => objects.delete(id));
     if (this.drawables.delete(id)) this.listeners.forEach((listener) => listener(id));

@@ -3,47 +3,23 @@
 import { BirnamError } from '../core/error.js';
 import { glsl } from '../wasm/birnam_webgl.js';
 
-/** @import { Device, Drawable, Uniforms } from './device.js' */
-
-/**
- * @typedef {object} Draw See `src/webgl/draws.rs`.
- * @property {number} drawable
- * @property {string | null} variant
- * @property {{ start: number, end: number }} indices
- * @property {number} instances
- * @property {'none' | 'samples' | 'over'} blend
- * @property {boolean} writesDepth
- * @property {boolean} prepass
- * @property {Uniforms} uniforms
- * @property {number[]} planes
- */
-
-/** @typedef {{ viewport: [number, number, number, number], camera: Uniforms, draws: Draw[] }} Window */
-/** @typedef {{ camera: Uniforms, tables: Uniforms, draws: Draw[], settled: boolean, kept?: Uniforms, windows: Window[] }} Frame */
-/** @typedef {string} Entry `color`, `pick`, or one that a host's hooks supply. */
+/** @import { Device } from './device.js' */
+/** @import { Draw, Drawable, Entry, Frame, Hooks, Uniforms } from './types.js' */
 /** @typedef {{ handle: WebGLProgram, uniforms?: ReturnType<typeof activeUniforms> }} Program */
-
-/**
- * @typedef {object} Hooks How a host changes the programs.
- * @property {(program: string, entry: string) => string[]} sources The vertex and the fragment shader.
- * @property {Uniforms} uniforms The values of those that it adds.
- * @property {(frame: Frame, programs: Programs) => void} [beforeDraw] Called before a colour pass.
- */
 
 /** @type {Hooks} */
 export const NO_HOOKS = {
   sources: (program, entry) => ['vertex', entry].map((each) => glsl(program, each).join('')),
-  uniforms: {},
+  uniforms: () => ({}),
+  minPixels: 0,
 };
 
-export const PROGRAMS = ['cards', 'small_cards', 'solids', 'splats', 'meshes'];
+export const PROGRAMS = ['cards', 'small_cards', 'solids', 'splats', 'meshes', 'far_field'];
+/** Each is one of those without its colour, so the compiler drops its lighting. */
+export const PREPASSES = ['cards_prepass', 'meshes_prepass'];
 const PLANES = ['srgb_pages', 'linear_pages'];
-/** The most textures that a program reads, with a host's. */
-const TEXTURE_UNITS = 11;
-const CAPABILITIES = [
-  ...['DEPTH_TEST', 'BLEND', 'SAMPLE_ALPHA_TO_COVERAGE', 'CULL_FACE'],
-  ...['SCISSOR_TEST', 'STENCIL_TEST', 'POLYGON_OFFSET_FILL', 'RASTERIZER_DISCARD'],
-];
+/** The last of a frame's `far.textures`. Without emission, nothing reads the one that stands in for it. */
+const FAR_PLANES = { far_tiles: 10, far_color: 11, far_shape: 12, far_words: 13, far_emission: 14 };
 
 /**
  * A uniform's value for one draw.
@@ -57,17 +33,12 @@ export function uniformValue(name, device, frame, draw) {
   if (name.startsWith('camera_')) return frame.camera[name.slice('camera_'.length)];
   if (name.startsWith('draw_')) return draw.uniforms[name.slice('draw_'.length)];
   if (name.startsWith('kept_')) return frame.kept?.[name];
+  if (name.startsWith('far_')) {
+    const far = Object(frame.far);
+    return far[name] ?? far.textures?.[Object(FAR_PLANES)[name]] ?? far.textures?.[FAR_PLANES.far_color];
+  }
+  if (name === 'list_table' && frame.listTable) return frame.listTable;
   return frame.tables[name] ?? draw.planes[PLANES.indexOf(name)] ?? device.drawables.get(draw.drawable)?.uniforms[name];
-}
-
-/**
- * Puts the depth of the draws that ask for it first, as the variant `prepass`.
- * @param {Draw[]} draws
- * @returns {Draw[]}
- */
-export function withPrepass(draws) {
-  const first = draws.filter((draw) => draw.prepass).map((draw) => ({ ...draw, variant: 'prepass' }));
-  return [...first, ...draws.map((draw) => (draw.prepass ? { ...draw, writesDepth: false } : draw))];
 }
 
 export class Programs {
@@ -94,11 +65,11 @@ export class Programs {
   /**
    * Links an entry point's programs in parallel, without blocking the page where the browser can.
    * @param {Entry} entry
+   * @param {string[]} names
    */
-  async compile(entry) {
+  async compile(entry, names) {
     const { gl } = this.#device;
     const parallel = gl.getExtension('KHR_parallel_shader_compile');
-    const names = entry === 'color' ? [...PROGRAMS, 'prepass'] : PROGRAMS.filter((name) => name !== 'small_cards');
     const handles = names.map((name) => this.#program(name, entry).handle);
     const isLinking = (/** @type {WebGLProgram} */ handle) =>
       parallel && this.#programs.size > 0 && gl.getProgramParameter(handle, parallel.COMPLETION_STATUS_KHR) === false;
@@ -106,7 +77,8 @@ export class Programs {
   }
 
   /**
-   * Draws into the bound framebuffer. It leaves the depth function to the caller, and changes what `borrowState` saves.
+   * Draws into the bound framebuffer. It leaves the depth function to the caller, and changes what `borrowBindings` saves.
+   * Only a draw that blends changes the blend functions.
    * @param {Frame} frame
    * @param {Entry} entry
    * @param {Uniforms} uniforms Those that only this entry point has.
@@ -116,25 +88,27 @@ export class Programs {
     gl.enable(gl.DEPTH_TEST);
     gl.disable(gl.CULL_FACE);
     gl.frontFace(gl.CCW);
+    const added = this.#hooks.uniforms(frame.camera);
     device.withFirstVertexProvoking(() => {
-      for (const draw of entry === 'color' ? withPrepass(frame.draws) : frame.draws) {
+      for (const draw of frame.draws) {
         const drawable = Object(device.drawables.get(draw.drawable));
-        const program = this.#program((entry === 'color' && draw.variant) || drawable.program, entry);
-        const isLit = draw.variant !== 'prepass';
+        const program = this.#program(draw.variant ?? drawable.program, entry);
+        const isLit = !PREPASSES.includes(`${draw.variant}`);
         gl.colorMask(isLit, isLit, isLit, isLit);
-        this.#use(
-          program,
-          (name) => uniforms[name] ?? this.#hooks.uniforms[name] ?? uniformValue(name, device, frame, draw),
-        );
-        gl[draw.blend === 'none' ? 'disable' : 'enable'](gl.BLEND);
+        this.#use(program, (name) => uniforms[name] ?? added[name] ?? uniformValue(name, device, frame, draw));
+        // The far field's planes hold no alpha of a host's, which blending would have to keep.
+        const blends = draw.blend !== 'none' && entry !== 'cache';
+        gl[blends ? 'enable' : 'disable'](gl.BLEND);
         gl[draw.blend === 'samples' ? 'enable' : 'disable'](gl.SAMPLE_ALPHA_TO_COVERAGE);
-        gl.blendEquationSeparate(gl.FUNC_ADD, draw.blend === 'samples' ? gl.MAX : gl.FUNC_ADD);
-        if (draw.blend === 'samples') gl.blendFunc(gl.ONE, gl.ZERO);
-        else gl.blendFuncSeparate(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA, gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+        if (blends) gl.blendEquationSeparate(gl.FUNC_ADD, draw.blend === 'samples' ? gl.MAX : gl.FUNC_ADD);
+        if (blends && draw.blend === 'samples') gl.blendFunc(gl.ONE, gl.ZERO);
+        else if (blends) gl.blendFuncSeparate(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA, gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
         gl.depthMask(draw.writesDepth);
+        if (draw.equalDepth) gl.depthFunc(gl.EQUAL);
         this.#bindVertices(draw.drawable, drawable, isLit ? program : this.#program(drawable.program, entry));
         const { start, end } = draw.indices;
         gl.drawElementsInstanced(gl.TRIANGLES, end - start, gl.UNSIGNED_INT, 4 * start, draw.instances);
+        if (draw.equalDepth) gl.depthFunc(frame.camera.depth_shift ? gl.LEQUAL : gl.GEQUAL);
       }
     });
     gl.bindVertexArray(null);
@@ -155,14 +129,13 @@ export class Programs {
     const [{ gl }, key] = [this.#device, `${name}.${entry}`];
     const known = this.#programs.get(key);
     if (known) return known;
-    const [vertex, fragment] = this.#hooks.sources(name === 'prepass' ? 'meshes' : name, entry);
-    // Without its colour, the compiler drops the lighting.
+    const [vertex, fragment] = this.#hooks.sources(name.replace('_prepass', ''), entry);
     const unlit = `void main() { all_main(); ${/out vec4 (\w+);/.exec(fragment)?.[1]}.rgb = vec3(0.0); }`;
     const [handle, sources] = [
       gl.createProgram(),
       [
         `invariant gl_Position;\n${vertex}`,
-        name === 'prepass' ? fragment.replace('void main(', 'void all_main(') + unlit : fragment,
+        PREPASSES.includes(name) ? fragment.replace('void main(', 'void all_main(') + unlit : fragment,
       ],
     ];
     [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].forEach((stage, i) => {
@@ -196,6 +169,7 @@ export class Programs {
       const value = valueOf(name);
       if (value === undefined) throw new BirnamError('gpu', `The WebGL uniform ${name} has no value.`);
       if (type === gl.FLOAT_MAT4) gl.uniformMatrix4fv(location, false, value);
+      else if (type === gl.FLOAT_MAT3) gl.uniformMatrix3fv(location, false, value);
       else if (type === gl.FLOAT_VEC4) gl.uniform4fv(location, value);
       else if (type === gl.FLOAT_VEC3) gl.uniform3fv(location, value);
       else if (type === gl.FLOAT_VEC2) gl.uniform2fv(location, value);
@@ -254,49 +228,4 @@ function activeUniforms(gl, program) {
       type,
       location: gl.getUniformLocation(program, name),
     }));
-}
-
-/**
- * Saves all the state that a pick changes, and resets what would get in its way. Reading it waits for the GPU process.
- * @param {WebGL2RenderingContext} gl
- * @returns {() => void} Restores it.
- */
-export function borrowState(gl) {
-  /** @type {(() => void)[]} */
-  const steps = [];
-  /** @type {(set: (...values: any[]) => void, ...names: number[]) => void} */
-  const save = (set, ...names) => {
-    const values = names.map((name) => gl.getParameter(name));
-    steps.unshift(() => set.call(gl, ...values));
-  };
-  save(gl.activeTexture, gl.ACTIVE_TEXTURE);
-  for (let unit = 0; unit < TEXTURE_UNITS; unit++) {
-    gl.activeTexture(gl.TEXTURE0 + unit);
-    save((texture) => gl.bindTexture(gl.TEXTURE_2D, texture), gl.TEXTURE_BINDING_2D);
-    save((texture) => gl.bindTexture(gl.TEXTURE_2D_ARRAY, texture), gl.TEXTURE_BINDING_2D_ARRAY);
-    save((sampler) => gl.bindSampler(unit, sampler), gl.SAMPLER_BINDING);
-    save(gl.activeTexture, gl.ACTIVE_TEXTURE);
-  }
-  for (const capability of CAPABILITIES.map((name) => Object(gl)[name])) {
-    save((isOn) => gl[isOn ? 'enable' : 'disable'](capability), capability);
-    gl.disable(capability);
-  }
-  save((buffer) => gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, buffer), gl.DRAW_FRAMEBUFFER_BINDING);
-  save((buffer) => gl.bindFramebuffer(gl.READ_FRAMEBUFFER, buffer), gl.READ_FRAMEBUFFER_BINDING);
-  save((buffer) => gl.bindRenderbuffer(gl.RENDERBUFFER, buffer), gl.RENDERBUFFER_BINDING);
-  save((buffer) => gl.bindBuffer(gl.ARRAY_BUFFER, buffer), gl.ARRAY_BUFFER_BINDING);
-  save((buffer) => gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer), gl.PIXEL_PACK_BUFFER_BINDING);
-  save(gl.bindVertexArray, gl.VERTEX_ARRAY_BINDING);
-  // A program that was deleted while in use is gone once another has been used.
-  save((program) => gl.useProgram(gl.isProgram(program) ? program : null), gl.CURRENT_PROGRAM);
-  save((box) => gl.viewport(box[0], box[1], box[2], box[3]), gl.VIEWPORT);
-  save((mask) => gl.colorMask(mask[0], mask[1], mask[2], mask[3]), gl.COLOR_WRITEMASK);
-  save(gl.depthMask, gl.DEPTH_WRITEMASK);
-  save(gl.depthFunc, gl.DEPTH_FUNC);
-  save(gl.frontFace, gl.FRONT_FACE);
-  save(gl.blendEquationSeparate, gl.BLEND_EQUATION_RGB, gl.BLEND_EQUATION_ALPHA);
-  save(gl.blendFuncSeparate, gl.BLEND_SRC_RGB, gl.BLEND_DST_RGB, gl.BLEND_SRC_ALPHA, gl.BLEND_DST_ALPHA);
-  gl.colorMask(true, true, true, true);
-  gl.depthMask(true);
-  return () => steps.forEach((step) => step());
 }

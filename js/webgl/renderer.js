@@ -11,25 +11,17 @@ import init, { Engine, setErrorClass } from '../wasm/birnam_webgl.js';
 import { abortable } from '../workers.js';
 import { Device } from './device.js';
 import { WebGLCore, WebGLForest } from './forest.js';
-import { borrowState, NO_HOOKS, Programs } from './programs.js';
+import { NO_HOOKS, PREPASSES, PROGRAMS, Programs } from './programs.js';
+import { borrowState } from './state.js';
 
-/** @import { Task, Vec3 } from '../core/types.js' */
+/** @import { Vec3 } from '../core/types.js' */
 /** @import { Struck } from '../core/placing-types.js' */
 /** @import { HostCamera } from '../hosts/bridge/camera.js' */
-/** @import { Drawable } from './device.js' */
-/** @import { Frame } from './programs.js' */
-
-/** @typedef {Pick<import('../core/types.js').CreateOptions, 'maxGpuBytes' | 'maxAssetBytes'> & Task} WebGLOptions */
-/** @typedef {'color' | 'multisampled' | 'solid' | 'shadow' | 'kept-shadow' | 'pick'} Pass See `src/webgl/draws.rs`. */
-
-/**
- * @typedef {object} Lights In linear colour. A white diffuse surface shows `ambient`, plus `sunColor` if it faces the sun.
- * @property {Vec3} sunDirection A unit vector towards the sun.
- * @property {Vec3} sunColor
- * @property {Vec3} ambient
- */
+/** @import { Drawable, Frame, Lights, Pass, WebGLOptions } from './types.js' */
 
 const MAX_CLIPPING_PLANES = 8;
+/** With no frame for this long, a host is taken to draw on demand, and is asked to finish the far field. */
+const IDLE_MS = 50;
 
 const start = starter(compileWebgl, init, setErrorClass);
 
@@ -46,7 +38,13 @@ export class ContextRenderer {
   hooks = NO_HOOKS;
   /** False if the last colour pass left some of a cover for the next to plant. */
   settled = true;
-  #isReportDue = false;
+  /** False if its far field was reprojected from elsewhere, or was being replaced. */
+  exact = true;
+  /** @type {import('./far-field.js').FarField | undefined} It draws a frame's windows, once it has been fetched. */
+  farField;
+  #wantsFarField = false;
+  /** @type {Record<string, ReturnType<typeof setTimeout> | undefined>} Those that will send `needsframe`. */
+  #timers = {};
   #engine;
   /** @type {Programs | undefined} */
   #programs;
@@ -105,7 +103,7 @@ export class ContextRenderer {
 
   /** Links the programs that `draw` uses, so that its first call does not. */
   async compile() {
-    await this.#programs?.compile('color');
+    await this.#programs?.compile('color', [...PROGRAMS, ...PREPASSES]);
   }
 
   /**
@@ -120,10 +118,13 @@ export class ContextRenderer {
     const { multisampled = gl.getContextAttributes()?.antialias, encodeSrgb = true } = target;
     const lights = { lights_sun_direction: sunDirection, lights_sun_color: sunColor, lights_ambient: ambient };
     this.guarded(() => {
-      const frame = this.frame(camera, this.viewportSize(), multisampled ? 'multisampled' : 'color');
+      if (!this.#programs) return;
       gl.depthFunc(camera.depthRange === '1..0' ? gl.GEQUAL : gl.LEQUAL);
-      if (!frame || !this.#programs) return;
-      this.hooks.beforeDraw?.(frame, this.#programs);
+      this.hooks.beforeDraw?.(this.#programs);
+      const frame = this.frame(camera, this.viewportSize(), multisampled ? 'multisampled' : 'color');
+      if (!frame) return;
+      if (frame.windows.length > 0) this.farField?.draw(frame);
+      this.hooks.adjust?.(frame);
       this.#programs.draw(frame, 'color', Object({ ...lights, lights_encodes: Number(encodeSrgb) }));
     });
   }
@@ -139,29 +140,59 @@ export class ContextRenderer {
    * @param {HostCamera} camera
    * @param {number[]} size
    * @param {Pass} pass
-   * @param {number} [cameraId] Streams follow one camera's colour passes.
+   * @param {import('./types.js').PassOptions} [options]
    * @returns {Frame | undefined}
    */
-  frame(camera, [width, height], pass, cameraId = 0) {
+  frame(camera, [width, height], pass, { cameraId = 0, allowsPrepass = true, keepsFarField = true } = {}) {
     if (!this.device || !(width >= 1 && height >= 1)) return undefined;
     const { view, projection } = splitCamera(camera);
     const matrices = Float64Array.from(
       [view, projection, camera.view, camera.projection].flatMap((it) => Array.from(it)),
     );
-    const frame = JSON.parse(this.#engine.frame(matrices, width, height, JSON.stringify(pass)));
+    const options = /** @type {const} */ ([
+      cameraId,
+      allowsPrepass,
+      keepsFarField && Boolean(this.farField),
+      this.hooks.minPixels,
+    ]);
+    /** @type {Frame} */
+    const frame = JSON.parse(this.#engine.frame(matrices, width, height, JSON.stringify(pass), ...options));
     if (pass === 'color' || pass === 'multisampled') {
-      this.settled = frame.settled;
+      [this.settled, this.exact] = [frame.settled, frame.exact];
+      if (frame.wantsFarField && keepsFarField) this.#fetchFarField();
       this.core.afterFrame.forEach((follow) => follow(cameraId));
     }
-    // A listener may draw, so it must not run within the host's frame.
-    if (!frame.settled && pass !== 'pick' && !this.#isReportDue) {
-      this.#isReportDue = true;
-      setTimeout(() => {
-        this.#isReportDue = false;
-        this.core.dispatch(new Event('coverprogress'));
-      });
-    }
+    if (!frame.settled && pass !== 'pick') this.#askForFrame('cover', 0);
+    if (frame.far) this.#timers.far = void clearTimeout(this.#timers.far);
+    if (!frame.exact) this.#askForFrame('far', IDLE_MS);
     return frame;
+  }
+
+  /**
+   * For a host whose hooks place instances, when those in a box have moved. Without a box, any may have changed a little.
+   * @param {number[]} [box] Its least x, y and z, and then its greatest.
+   */
+  invalidate(box = []) {
+    this.#engine.invalidate(Float64Array.from(box));
+  }
+
+  /** @type {(cause: string, delayMs: number) => void} A listener may draw, so it must not run within the host's frame. */
+  #askForFrame(cause, delayMs) {
+    this.#timers[cause] ??= setTimeout(() => {
+      this.#timers[cause] = undefined;
+      this.core.dispatch(new Event('needsframe'));
+    }, delayMs);
+  }
+
+  /** Frames go without it meanwhile, or if it fails. */
+  #fetchFarField() {
+    const [device, programs] = [this.device, this.#programs];
+    if (this.#wantsFarField || !device || !programs) return;
+    this.#wantsFarField = true;
+    import('./far-field.js')
+      .then(({ FarField }) => (device === this.device ? FarField.create(device, programs) : undefined))
+      .then((farField) => device === this.device && (this.farField = farField))
+      .catch((error) => this.reporter.warn(`The far-field cache did not load, so frames are slower. ${error}`));
   }
 
   /**
@@ -188,7 +219,7 @@ export class ContextRenderer {
     const [programs, gl] = [this.#programs, this.device?.gl];
     if (!programs || !gl || Math.abs(x) > 1 || Math.abs(y) > 1) return null;
     const isCurrent = () => (this.core.lifetime.throwIfAborted(), programs === this.#programs && !gl.isContextLost());
-    await programs.compile('pick');
+    await programs.compile('pick', ['cards', 'solids', 'splats', 'meshes']);
     if (!isCurrent()) return null;
     // A camera that shows only that pixel.
     const { view, projection: whole } = splitCamera(camera);
@@ -268,7 +299,8 @@ export class ContextRenderer {
   #attach(gl) {
     this.#engine.setContext(undefined);
     this.#programs?.dispose();
-    this.device = this.#programs = undefined;
+    this.device = this.#programs = this.farField = undefined;
+    this.#wantsFarField = false;
     if (!gl) return;
     const device = new Device(gl);
     device.listeners.add((id, drawable) => this.onDrawable(id, drawable));

@@ -1,9 +1,12 @@
 // Cards as quads, 64 to an entry. The vertex stage takes the ray through each corner into the space of up to three views,
-// and the fragment stage reads and blends those. A quad has one depth, so early depth tests skip what nearer cards hide.
+// and the fragment stage reads and blends those. The rasteriser gives the depth, so early depth tests skip what nearer cards hide.
 //
 // This is three programs. `solids` draws the rigid assets that are over `SOLID_PIXELS` wide. It keeps them from going see-through, and
 // writes each pixel's own depth, so that a slope or a wall cuts a rock properly. `small_cards` reads only the nearest
 // view, without parallax. `cards` draws the rest.
+//
+// Writing each pixel's depth would double the cost of a wood, whose crowns overlap many times. So a large card of foliage is a grid
+// instead, whose vertices move along their rays to the depth in a coarse mip. Slopes and walls cut that relief.
 //
 // A fragment costs about as much for each varying that it reads as for eight multiplications, so they are packed.
 
@@ -28,7 +31,10 @@ import super::tables::{
     asset_record, order_table, record, table_texel, tile_place, ASSET_ATLAS, ASSET_BOX, ASSET_COLOR, ASSET_COMPRESSED, ASSET_METHOD,
     ASSET_SPHERE, TILE_DENSITY, TILE_TEXELS,
 };
-import super::uniforms::{camera, direction_to_eye, draw, is_perspective, pixel_width, sight_through, COVERAGE_CUTOFF, COVERAGE_FRINGE, SOLID_PIXELS};
+import super::uniforms::{
+    camera, direction_to_eye, draw, is_back_to_front, is_perspective, pixel_width, sight_through, COVERAGE_CUTOFF, COVERAGE_KNOWN, RELIEF_PIXELS,
+    SOLID_PIXELS,
+};
 import super::vertex::{
     atlas_views, emit_point, has_close_views, instance_asset, instance_basis, instance_center, instance_kind, instance_mesh_share, instance_radius,
     instance_seed, instance_slot, instance_style, is_billboard, list_entry, pose_instance, unpack_instance, upright, vertex_normal,
@@ -38,7 +44,12 @@ import super::vertex::{
 var<private> is_solids: bool;
 var<private> is_small_cards: bool;
 
-// The quad's corner from -1 to 1, and the card's rank in its chunk's order.
+// A relief reads the finest mip with at most this many texels a side.
+const RELIEF_TEXELS: f32 = 16.0;
+// It stands this share of the radius in front of that mip's depth. The depth is a mean, which lies inside the crown.
+const RELIEF_OFFSET: f32 = 0.1;
+
+// The vertex's place in the quad, from -1 to 1, and the card's rank in its chunk's order.
 var<private> in_corner: vec3f;
 
 // For each view, the quad's point and the ray's direction, in the view's space.
@@ -66,9 +77,9 @@ var<private> flat_materials: vec3u;
 fn ranked_slot(entry: u32, rank: u32) -> u32 {
     let first_slot = entry & ~7u;
     if is_planted(entry) {
-        return first_slot + place_in_grid(entry, select(rank, CHUNK_SIZE - 1u - rank, draw.coverage == COVERAGE_FRINGE));
+        return first_slot + place_in_grid(entry, select(rank, CHUNK_SIZE - 1u - rank, is_back_to_front()));
     }
-    let backwards = ((entry & 4u) != 0u) != (draw.coverage == COVERAGE_FRINGE);
+    let backwards = ((entry & 4u) != 0u) != (is_back_to_front());
     let byte = select(rank, CHUNK_SIZE - 1u - rank, backwards);
     let words = textureLoad(order_table, table_texel(first_slot / 4u + (entry & 3u) * 4u + byte / 16u), 0);
     return first_slot + ((words[(byte / 4u) & 3u] >> (8u * (byte & 3u))) & 63u);
@@ -93,14 +104,27 @@ fn card_extent(axis: vec3f, box: vec4f) -> f32 {
 
 // Trims a quad to the trapezoid that holds its views' outlines. In a wood, the corners beside the treetops are most of what is not hidden.
 // `outline` is `src/webgl/looks.rs`'s, in object space. `sides` is the quad's right and up, and `half_size` its size along those.
-fn trimmed_corner(outline: vec2f, direction: vec3f, rows: mat3x3f, sides: mat2x3f, half_size: vec2f) -> vec2f {
+fn trimmed_point(outline: vec2f, direction: vec3f, rows: mat3x3f, sides: mat2x3f, half_size: vec2f) -> vec2f {
     let up = upright(vec3(0.0, 1.0, 0.0), direction);
-    let across = (rows * cross(up, direction)) * sides * in_corner.x;
+    let across = (rows * cross(up, direction)) * sides;
     let taper = (rows * up) * sides * outline.x;
-    let y = min(in_corner.y * half_size.y, outline.y / max(taper.y, 1e-20));
-    let normal = across + taper;
-    let x = (outline.y - normal.y * y) / normal.x;
-    return vec2(select(x, clamp(x, -half_size.x, half_size.x), outline.x < 0.05), y);
+    // The trapezoid's corners: left and right at the bottom, and then at the top.
+    let y = vec2(-half_size.y, min(half_size.y, outline.y / max(taper.y, 1e-20))).xxyy;
+    let side = vec4(-1.0, 1.0, -1.0, 1.0);
+    let exact = (outline.y - (across.y * side + taper.y) * y) / (across.x * side + taper.x);
+    let x = select(exact, clamp(exact, vec4(-half_size.x), vec4(half_size.x)), outline.x < 0.05);
+    let share = 0.5 * in_corner.xy + 0.5;
+    let row = mix(x.xy, x.zw, share.y);
+    return vec2(mix(row.x, row.y, share.x), mix(y.x, y.z, share.y));
+}
+
+// How far along an object-space ray a view has its surface, at a mip with so many texels a side.
+fn coarse_distance(tile: u32, mip: u32, side: f32, point: vec3f, sight: vec3f) -> f32 {
+    let ray = ray_in_view(tile, vec3(0.0), side, point, sight);
+    let crossing = crossing_of(ray[0], ray[1]);
+    let place = tile_place(tile, mip);
+    let uv = (place_corner(place) + clamp(crossing.middle.xy, vec2(0.5), vec2(side - 0.5))) * draw.texel_size;
+    return point_at(crossing, textureSampleLevel(linear_pages, plane_sampler, uv, place_page(place), 0.0).w).z;
 }
 
 // Ties the noise to the instance's place on the screen, so that it does not crawl over a tree as the camera moves.
@@ -122,7 +146,8 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let billboard = is_billboard(method);
     // A marker has no size in the world, so it casts no shadow.
     let casts_nothing = camera.casting != 0u && billboard && method.y > 0.0;
-    let is_solid = instance_kind.y == 0.0 && !billboard && 2.0 * instance_radius > SOLID_PIXELS * pixel_width(dot(instance_center, camera.forward));
+    let pixels = 2.0 * instance_radius / pixel_width(dot(instance_center, camera.forward));
+    let is_solid = instance_kind.y == 0.0 && !billboard && pixels > SOLID_PIXELS;
     if mesh_share == 1.0 || is_solid != is_solids || casts_nothing || ((flags & ASSET_COMPRESSED) != 0u) != (draw.compressed != 0u) {
         return false;
     }
@@ -138,10 +163,11 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     let axes = mat3x3(normalize(record(tiles.x + 2u).xyz), normalize(record(tiles.y + 2u).xyz), normalize(record(tiles.z + 2u).xyz));
     let texels_per_metre = texel_density(rows, object_eye, outline_density.w);
     let texels_per_pixel = pixel_width(dot(instance_center, camera.forward)) * texels_per_metre;
+    let mips = vec2f(vec2(u32(atlas.z) >> 3u, u32(atlas.z) & 7u));
     let reading = card_reading(
         views.weights, dot(abs(direction * axes), views.weights), texels_per_pixel,
         !billboard && is_perspective() && eye_is_inside(instance_center, instance_radius), !billboard,
-        flags, atlas.y, vec2f(vec2(u32(atlas.z) >> 3u, u32(atlas.z) & 7u)), f32(!is_solids),
+        flags, atlas.y, mips, f32(!is_solids),
     );
     let growth = reading.growth;
     let mip_width = f32(1u << u32(reading.mip));
@@ -161,13 +187,27 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
     // Few views, or a view from below or from close by, would show more than the outlines hold.
     if has_close_views(method) && direction.y > -0.1 && range > 2.0 * instance_radius {
         let reach = outline_density.y * growth * spread + 0.7 * mip_width * growth / outline_density.w;
-        corner = trimmed_corner(vec2(outline_density.x, reach), direction, rows, mat2x3(right, up), half_size);
+        corner = trimmed_point(vec2(outline_density.x, reach), direction, rows, mat2x3(right, up), half_size);
     }
-    let offset = mat3x3(right, up, to_eye) * vec3(corner, forward);
+    var offset = mat3x3(right, up, to_eye) * vec3(corner, forward);
+    let shrunk = rows * (1.0 / growth);
+    // From close by, a relief could reach behind the eye.
+    let relief = saturate(4.0 * (pixels / RELIEF_PIXELS - 1.0)) * saturate(range / instance_radius - 1.5);
+    if !is_small_cards && !is_solids && draw.has_relief != 0u && !billboard && relief > 0.0 {
+        let mip = u32(clamp(ceil(log2(atlas.y / RELIEF_TEXELS)), mips.x, mips.y));
+        let side = atlas.y / f32(1u << mip);
+        let ray = normalize(sight_through(instance_center + offset));
+        let distances = vec3(
+            coarse_distance(tiles.x, mip, side, offset * shrunk, ray * shrunk),
+            coarse_distance(tiles.y, mip, side, offset * shrunk, ray * shrunk),
+            coarse_distance(tiles.z, mip, side, offset * shrunk, ray * shrunk),
+        );
+        let from_center = dot(distances, views.weights) - forward - RELIEF_OFFSET * instance_radius;
+        offset += ray * (relief * (forward + clamp(from_center, -instance_radius, instance_radius)));
+    }
     emit_point(instance_center + offset);
     vertex_normal = to_eye;
 
-    let shrunk = rows * (1.0 / growth);
     let point = offset * shrunk;
     let sight = sight_through(instance_center + offset) * shrunk;
     let side = atlas.y / mip_width;
@@ -276,11 +316,8 @@ fn ray_meets_bounds(asset: u32, sight: vec3f) -> bool {
     );
 }
 
-fn find_surface(pixel: vec2f, anticlockwise: bool) {
-    // Written out, since Direct3D's compiler cannot unroll the loops that naga writes.
-    let first = sample_view(smooth_origins[0], smooth_directions[0], flat_places.x, flat_weights.x);
-    let second = sample_view(smooth_origins[1], smooth_directions[1], flat_places.y, select(flat_weights.y, 0.0, is_small_cards));
-    let third = sample_view(smooth_origins[2], smooth_directions[2], flat_places.z, select(flat_weights.z, 0.0, is_small_cards));
+// Discards what the views do not cover, and otherwise sets `found_alpha`.
+fn test_coverage(first: ViewSample, second: ViewSample, third: ViewSample, pixel: vec2f) {
     var coverage = saturate(first.albedo.a + second.albedo.a + third.albedo.a);
     if is_solids && card_has(CARD_SOLID) {
         coverage = max(coverage, hull_coverage(flat_weights.x, first.denial + second.denial + third.denial));
@@ -298,10 +335,19 @@ fn find_surface(pixel: vec2f, anticlockwise: bool) {
     if found_alpha < MIN_ALPHA || shows_mesh(pixel, share_phase.x) {
         discard;
     }
-    let asset = flat_places.w & 0xffffu;
-    let sight = sight_through(smooth_point.xyz);
-    if card_has(CARD_BOUNDED) && !ray_meets_bounds(asset, sight) {
+    if card_has(CARD_BOUNDED) && !ray_meets_bounds(flat_places.w & 0xffffu, sight_through(smooth_point.xyz)) {
         discard;
+    }
+}
+
+fn find_surface(pixel: vec2f, anticlockwise: bool) {
+    // Written out, since Direct3D's compiler cannot unroll the loops that naga writes.
+    let first = sample_view(smooth_origins[0], smooth_directions[0], flat_places.x, flat_weights.x);
+    let second = sample_view(smooth_origins[1], smooth_directions[1], flat_places.y, select(flat_weights.y, 0.0, is_small_cards));
+    let third = sample_view(smooth_origins[2], smooth_directions[2], flat_places.z, select(flat_weights.z, 0.0, is_small_cards));
+    found_alpha = 1.0;
+    if is_small_cards || draw.coverage != COVERAGE_KNOWN {
+        test_coverage(first, second, third, pixel);
     }
 
     var hit = add_hits(complete_view(first, flat_places.x, flat_materials.x), complete_view(second, flat_places.y, flat_materials.y));
@@ -310,9 +356,10 @@ fn find_surface(pixel: vec2f, anticlockwise: bool) {
     surface.specular = bitcast<f32>(flat_instance.w);
     if surface.specular < 0.0 {
         hit.emission = view_emission(first, flat_materials.x) + view_emission(second, flat_materials.y) + view_emission(third, flat_materials.z);
-        surface = mean_surface(hit, asset_record(asset, ASSET_COLOR).w);
+        surface = mean_surface(hit, asset_record(flat_places.w & 0xffffu, ASSET_COLOR).w);
     }
     keep_surface(surface_in_world(surface, unpack_halves(flat_halves.xy).yzw, card_rows()));
+    let sight = sight_through(smooth_point.xyz);
     found_point = smooth_point.xyz + sight * hit_depth(hit);
     if camera.casting != 0u {
         let light = -normalize(sight);

@@ -3,7 +3,7 @@
 import package::rules::instance::{styled, tinted, OUTLINE_COLOR};
 import package::shared::dither::pixel_noise;
 import package::shared::surface::Surface;
-import super::uniforms::{draw, COVERAGE_DITHER, COVERAGE_FRINGE, COVERAGE_SAMPLES, DRAW_OUTLINE};
+import super::uniforms::{draw, is_back_to_front, COVERAGE_BLENDED, COVERAGE_DITHER, COVERAGE_SAMPLES, DRAW_OUTLINE};
 
 // The point in world space, and its shadow offset.
 var<private> smooth_point: vec4f;
@@ -27,8 +27,8 @@ fn alpha_for(coverage: f32, noise: f32, calm: f32) -> f32 {
         let pushed = saturate((coverage - threshold) / max(2.0 * min(coverage, 1.0 - coverage), 1e-4) + 0.5);
         return mix(pushed, coverage, calm);
     }
-    if draw.coverage == COVERAGE_FRINGE {
-        return select(0.0, coverage, coverage < draw.cutoff);
+    if is_back_to_front() {
+        return select(f32(draw.coverage == COVERAGE_BLENDED), coverage, coverage < draw.cutoff);
     }
     return f32(coverage >= select(draw.cutoff, threshold, draw.coverage == COVERAGE_DITHER));
 }

@@ -5,7 +5,7 @@ import package::rules::wind::{flutter_amplitude, flutter_wave, FLUTTER_AXIS};
 import package::shared::dither::{hash, pixel_noise, unit_from_bits};
 import package::shared::material::{material_coverage, material_has, material_surface, MATERIAL_BLEND, MATERIAL_DOUBLE_SIDED, MATERIAL_MASK};
 import super::fragment::{alpha_for, flat_instance, found_alpha, found_point, keep_surface, shows_mesh, smooth_point, MIN_ALPHA};
-import super::uniforms::camera;
+import super::uniforms::{camera, draw, COVERAGE_KNOWN};
 import super::vertex::{
     emit_point, instance_basis, instance_kind, instance_mesh_share, instance_origin, instance_past_switch, instance_radius,
     instance_seed, instance_slot, instance_style, list_entry, unpack_instance, vertex_normal,
@@ -46,14 +46,16 @@ fn place_vertex(instance_index: u32, vertex_index: u32) -> bool {
 fn find_surface(pixel: vec2f, anticlockwise: bool) {
     let share_noise = bitcast<vec2f>(flat_instance.zw);
     let front = anticlockwise == (share_noise.x > 0.0);
-    // A leaf keeps one threshold all over, which is steady in motion. A blended sheet is dithered, or its triangles would show.
-    let dither = select(0.0, pixel_noise(vec2u(pixel)), material_has(MATERIAL_BLEND));
     found_alpha = 1.0;
-    if material_has(MATERIAL_MASK | MATERIAL_BLEND) {
-        found_alpha = alpha_for(material_coverage(smooth_uvs, centroid_normal.w), share_noise.y + dither, 0.0);
-    }
-    if found_alpha < MIN_ALPHA || !shows_mesh(pixel, abs(share_noise.x)) || !(front || material_has(MATERIAL_DOUBLE_SIDED)) {
-        discard;
+    if draw.coverage != COVERAGE_KNOWN {
+        if material_has(MATERIAL_MASK | MATERIAL_BLEND) {
+            // A leaf keeps one threshold all over, which is steady in motion. A blended sheet is dithered, or its triangles would show.
+            let dither = select(0.0, pixel_noise(vec2u(pixel)), material_has(MATERIAL_BLEND));
+            found_alpha = alpha_for(material_coverage(smooth_uvs, centroid_normal.w), share_noise.y + dither, 0.0);
+        }
+        if found_alpha < MIN_ALPHA || !shows_mesh(pixel, abs(share_noise.x)) || !(front || material_has(MATERIAL_DOUBLE_SIDED)) {
+            discard;
+        }
     }
     keep_surface(material_surface(smooth_point.xyz, centroid_normal.xyz, smooth_uvs, centroid_shade, front));
     found_point = smooth_point.xyz;

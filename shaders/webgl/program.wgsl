@@ -2,11 +2,13 @@
 // everything of `vertex` and `host` but `main`, and calls `place_vertex`, `find_surface` and `host.wgsl` itself.
 
 @if(CARDS) import super::cards::{find_surface, place_vertex};
+@if(FAR_FIELD) import super::far_field::{find_surface, place_vertex};
 @if(MESHES) import super::meshes::{find_surface, place_vertex};
 @if(SHADOW_MAP) import super::shadow_map::{find_surface, place_vertex};
 @if(SPLATS) import super::splats::{find_surface, place_vertex};
 import package::rules::instance::SLOT_BITS;
 import package::shared::surface::srgb_from_linear;
+import super::far_texels::{WindowTexel, window_texel};
 import super::fragment::{flat_instance, found_alpha, found_point, found_surface, smooth_point};
 import super::host::{
     ambient_reflectance, direct_response, environment_response, environment_roughness, found_depth, shadow_point, surface_to_view,
@@ -45,9 +47,17 @@ fn color(@builtin(position) pixel: vec4f, @builtin(front_facing) anticlockwise: 
     let eye = direction_to_eye(found_point);
     let direct = direct_response(lights.sun_direction, eye) * vec2(1.0) * lights.sun_color;
     let lit = direct + ambient_reflectance(eye) * lights.ambient + found_surface.emission;
-    // `solids` writes this, and the GLSL holds only what an entry point reaches.
+    // `solids` and `far_field` write this, and the GLSL holds only what an entry point reaches.
     _ = found_depth();
     return vec4(select(lit, srgb_from_linear(lit), lights.encodes != 0u), found_alpha);
+}
+
+// For a window of the far-field cache.
+@fragment
+fn cache(@builtin(position) pixel: vec4f) -> WindowTexel {
+    find_surface(pixel.xy, true);
+    _ = found_depth();
+    return window_texel(found_surface, found_alpha, camera.split.w / max(dot(found_point, camera.forward), camera.near));
 }
 
 // It is never run, and only reaches what a host calls.

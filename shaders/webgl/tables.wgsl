@@ -27,7 +27,9 @@ const ASSET_METHOD: u32 = 3;
 const ASSET_ATLAS: u32 = 4;
 // The mean albedo and the emission's scale.
 const ASSET_COLOR: u32 = 5;
-const ASSET_TEXELS: u32 = 6;
+// The width in pixels up to which it can be in the far-field cache.
+const ASSET_CACHING: u32 = 6;
+const ASSET_TEXELS: u32 = 7;
 
 // Beside the flags of `rules/card.wgsl`: its texels are in the compressed pages.
 const ASSET_COMPRESSED: u32 = 0x200;

@@ -32,14 +32,21 @@ struct Camera {
     mesh_switch: f32,
     // 1 for a shadow map.
     casting: u32,
+    // The centre and the radius of the far-field cache's split, and the pixel width by which it measures instances.
+    split: vec4f,
+    split_pixel_width: f32,
+    // Which side of it is drawn: -1 for the near one, 1 for the far one, and 0 for both.
+    split_side: f32,
 }
 
-// How a draw turns partial coverage into pixels: alpha to coverage; a dither; opaque from `cutoff` on; or blended, back to
-// front, below `cutoff`.
-const COVERAGE_SAMPLES: u32 = 0;
-const COVERAGE_DITHER: u32 = 1;
-const COVERAGE_CUTOFF: u32 = 2;
-const COVERAGE_FRINGE: u32 = 3;
+// How a draw turns partial coverage into pixels: alpha to coverage; a dither; opaque from `cutoff` on; blended, back to
+// front, below `cutoff`; or both of the last two at once. With `COVERAGE_KNOWN`, a prepass has left it in the depth buffer.
+const COVERAGE_KNOWN: u32 = 0;
+const COVERAGE_SAMPLES: u32 = 1;
+const COVERAGE_DITHER: u32 = 2;
+const COVERAGE_CUTOFF: u32 = 3;
+const COVERAGE_FRINGE: u32 = 4;
+const COVERAGE_BLENDED: u32 = 5;
 
 // Which instances a draw shows: all; the selected ones; or `OUTLINE_SHIFTS` shifted copies of those, in the outline's colour.
 const DRAW_ALL: u32 = 0;
@@ -51,6 +58,8 @@ const OUTLINE_SHIFTS: u32 = 4;
 const CLOSE_VIEWS: u32 = 10;
 // A rigid asset is drawn by the program `solids` from this many pixels wide.
 const SOLID_PIXELS: f32 = 16.0;
+// A card of foliage starts to take its relief at this many pixels wide, and has all of it at a quarter more.
+const RELIEF_PIXELS: f32 = 48.0;
 
 struct Draw {
     // Its run of the camera's list.
@@ -60,6 +69,8 @@ struct Draw {
     copies: u32,
     // Splats draw one instance in this many, with the area of them all.
     stride: u32,
+    // 1 if each card is a grid, and not one quad.
+    has_relief: u32,
     coverage: u32,
     cutoff: f32,
     selection: u32,
@@ -71,6 +82,10 @@ struct Draw {
 
 @group(0) @binding(0) var<uniform> camera: Camera;
 @group(0) @binding(1) var<uniform> draw: Draw;
+
+fn is_back_to_front() -> bool {
+    return draw.coverage >= COVERAGE_FRINGE;
+}
 
 fn is_perspective() -> bool {
     return camera.pixel_width.y > 0.0;

@@ -17,8 +17,8 @@ import package::techniques::octahedral::octahedral_views;
 import package::techniques::technique::{AZIMUTH_ELEVATION, BILLBOARD, HEMI_OCTAHEDRAL, OCTAHEDRAL};
 import super::fragment::smooth_point;
 import super::plots::{is_handed_over, is_planted, plot_header, plot_texel, quarter_offset, size_at_reach, MAX_PLOT_SLOPE, STYLE_PLANTED};
-import super::tables::{asset_record, list_table, store_table, table_texel, ASSET_BOX, ASSET_COLOR, ASSET_KIND, ASSET_SPHERE};
-import super::uniforms::{camera, direction_to_eye, draw, pixel_width, CLOSE_VIEWS, COVERAGE_FRINGE, DRAW_ALL, DRAW_OUTLINE};
+import super::tables::{asset_record, list_table, store_table, table_texel, ASSET_BOX, ASSET_CACHING, ASSET_COLOR, ASSET_KIND, ASSET_SPHERE};
+import super::uniforms::{camera, direction_to_eye, draw, is_back_to_front, pixel_width, CLOSE_VIEWS, DRAW_ALL, DRAW_OUTLINE};
 
 // The instance that `unpack_instance` last loaded. These are not a struct, since some Adreno drivers narrow a struct's members to 16 bits.
 var<private> instance_basis: mat3x3f;
@@ -47,8 +47,16 @@ fn list_entry(instance_index: u32) -> vec4u {
     // There are one or four, and a GPU has no integer division.
     let index = instance_index >> (draw.copies >> 1u);
     copy_index = instance_index & (draw.copies - 1u);
-    let place = select(index, draw.count - 1u - index, draw.coverage == COVERAGE_FRINGE);
+    let place = select(index, draw.count - 1u - index, is_back_to_front());
     return textureLoad(list_table, table_texel(draw.first + place), 0);
+}
+
+// The rule of `shared/split.wgsl`. Each side has its own eye and so its own rounding, and an instance on the brink is drawn by both.
+fn is_on_drawn_side(center: vec3f, radius: f32) -> bool {
+    let range = distance(center, camera.split.xyz) * (1.0 + 1e-5 * camera.split_side);
+    let max_radius = 0.5 * range * camera.split_pixel_width * asset_record(instance_asset, ASSET_CACHING).x;
+    let is_cached = range > camera.split.w && radius < max_radius && !style_has(instance_style, INSTANCE_PINNED | INSTANCE_SELECTED);
+    return is_cached == (camera.split_side > 0.0);
 }
 
 // Returns false if this draw does not show it.
@@ -56,7 +64,8 @@ fn unpack_instance(entry: vec4u, slot: u32) -> bool {
     var first: vec4u;
     var second: vec4u;
     var size = 1.0;
-    var origin = bitcast<vec3f>(entry.xyz);
+    var shift = vec3(0.0);
+    let origin = bitcast<vec3f>(entry.xyz);
     if is_planted(slot) {
         let header = plot_header(slot);
         first = plot_texel(slot, 0u);
@@ -72,7 +81,7 @@ fn unpack_instance(entry: vec4u, slot: u32) -> bool {
             instance_merged = vec4(gradient, per_side * per_side, header.y * header.z);
             if draw.copies > 1u {
                 let offset = quarter_offset(copy_index, first.x ^ first.z) * instance_merged.w;
-                origin += vec3(offset.x, dot(offset, gradient), offset.y);
+                shift = vec3(offset.x, dot(offset, gradient), offset.y);
                 instance_merged *= vec4(1.0, 1.0, 0.25, 0.5);
             }
             first.w &= 0xffff0000u;
@@ -87,21 +96,26 @@ fn unpack_instance(entry: vec4u, slot: u32) -> bool {
         return false;
     }
     instance_asset = stored_asset(second);
+    let sphere = asset_record(instance_asset, ASSET_SPHERE);
+    let basis = stored_basis(first, second);
+    let radius = sphere.w * stored_max_scale(second);
+    if camera.split_side != 0.0 && !is_on_drawn_side(origin + stored_offset(first) + basis * sphere.xyz, radius) {
+        return false;
+    }
     instance_kind = asset_record(instance_asset, ASSET_KIND);
     instance_slot = slot & SLOT_BITS;
     if style_has(instance_style, INSTANCE_COLORED) {
         instance_slot |= brightness_bits(asset_record(instance_asset, ASSET_COLOR).rgb);
     }
-    instance_origin = origin + stored_offset(first);
+    instance_origin = origin + shift + stored_offset(first);
     let cell = vec2u(vec2i(floor(2.0 * (instance_origin.xz + camera.wrapped_eye.xz) + 0.37))) & vec2(2047u);
     instance_seed = hash(cell.x ^ (cell.y << 11u) ^ first.w ^ second.y);
-    instance_basis = stored_basis(first, second) * size;
+    instance_basis = basis * size;
     if any(camera.wind.xy != vec2(0.0)) {
         instance_basis = sheared(instance_basis, wind_lean(instance_origin.xz + camera.eye.xz, camera.wind.xy, camera.wind.z) * instance_kind.y);
     }
-    let sphere = asset_record(instance_asset, ASSET_SPHERE);
     instance_center = instance_origin + instance_basis * sphere.xyz;
-    instance_radius = sphere.w * stored_max_scale(second) * size;
+    instance_radius = radius * size;
     return true;
 }
 

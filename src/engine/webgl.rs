@@ -11,7 +11,7 @@ use crate::{
         AssetData, AssetHead, Detail, DetailData, DetailSource, Encoding, PAGE_SIZE, PageLimits, Texels, damaged,
         over_asset_budget,
     },
-    scene::{Admit, AssetIndex, CoverId, CoverInstance, Instances, Spot},
+    scene::{Aabb, Admit, AssetIndex, CoverId, CoverInstance, Instances, Spot},
     webgl::{self, Context, Frame, Gl, Held, Pass, View},
 };
 use glam::{DVec3, IVec2};
@@ -251,6 +251,12 @@ impl Engine<WebGl> {
         backend.covers_changed(world)?;
         let wind = world.environment.wind_at(world.seconds);
         backend.context.as_mut().ok_or_else(lost)?.frame(&mut world.instances, world.settings, wind, view)
+    }
+
+    /// [`Context::invalidate`].
+    pub fn invalidate(&self, bounds: Option<Aabb>) -> Result<()> {
+        self.state()?.backend.context.iter_mut().for_each(|context| context.invalidate(bounds));
+        Ok(())
     }
 
     /// It changes whenever a slot may have become another instance's.

@@ -56,7 +56,7 @@ pub struct Settings {
     pub mesh_switch: f32,
     /// Instances narrower than this many pixels may become splats.
     pub splat_pixels: f32,
-    /// In WebGPU, a view with more pixels than this is drawn smaller and scaled up. Snapshots never are.
+    /// A view with more pixels than this is drawn smaller and scaled up: in WebGL, only its far field. Snapshots never are.
     pub max_pixels: f64,
 }
 

@@ -10,7 +10,8 @@ use super::{
 };
 use crate::{
     Result,
-    asset::{AssetData, Detail, DetailData, Encoding, PageLimits, Placement, Technique, Texels},
+    asset::{AssetData, Detail, DetailData, Encoding, Impostor, PageLimits, Placement, Technique, Texels},
+    caches::sizes::max_cached_pixels,
     rules::{self, ASSET_COMPRESSED, ASSET_SPARSE, ASSET_TEXELS, TILE_PLACES, TILE_TEXELS},
     scene::AssetIndex,
 };
@@ -18,10 +19,9 @@ use glam::{Vec4, vec4};
 use std::rc::Rc;
 
 pub struct Resident {
-    /// With its coarse mips, and its model while that is resident.
+    /// With its coarse mips, its present switch size, and its model while that is resident.
     pub data: AssetData,
     pub mesh: Option<Mesh>,
-    pub switch_pixels: f32,
     pub compressed: bool,
     /// The resident mips in the pages' encoding, coarsest first. They are kept, to fill the pages again when those grow.
     pub mips: Vec<Rc<Texels>>,
@@ -92,9 +92,8 @@ impl Assets {
         let mean_albedo = albedo_sum / albedo_sum.w;
         self.residents.resize_with(self.residents.len().max(usize::from(index) + 1), || None);
         self.residents[usize::from(index)] = Some(Resident {
-            data: data.clone(),
+            data: AssetData { impostor: Impostor { switch_pixels, ..impostor.clone() }, ..data.clone() },
             mesh,
-            switch_pixels,
             compressed,
             mips,
             uploaded: 0,
@@ -110,7 +109,7 @@ impl Assets {
 
     pub fn set_switch_pixels(&mut self, index: AssetIndex, pixels: f32) {
         if let Some(Some(resident)) = self.residents.get_mut(usize::from(index)) {
-            resident.switch_pixels = pixels;
+            resident.data.impostor.switch_pixels = pixels;
             self.stale.push(index);
         }
     }
@@ -262,7 +261,7 @@ impl Resident {
     fn record(&self) -> [Vec4; ASSET_TEXELS as usize] {
         let (it, mips) = (&self.data.impostor, self.placement.mips());
         let [[first, second, third, _], _] = it.method.parameters.packed();
-        let switch_pixels = if self.mesh.is_some() { self.switch_pixels } else { 0.0 };
+        let switch_pixels = if self.mesh.is_some() { it.switch_pixels } else { 0.0 };
         let flags = if it.technique() == Technique::Billboard { ASSET_SPARSE } else { rules::asset_flags(it) };
         let flags = flags | (u32::from(self.compressed) * ASSET_COMPRESSED);
         [
@@ -277,6 +276,7 @@ impl Resident {
                 it.uniform_specular.unwrap_or(-1.0),
             ),
             self.mean_albedo.with_w(it.emission_scale),
+            Vec4::splat(max_cached_pixels(it)),
         ]
     }
 }

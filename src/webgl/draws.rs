@@ -1,11 +1,16 @@
 //! Turns a camera's list into the draws of one pass, and the uniforms of `shaders/webgl/uniforms.wgsl`.
 
-use super::{Context, lists::List, mesh::Drawable};
+use super::{
+    Context,
+    far_field::FarUniforms,
+    lists::{Culling, List},
+    mesh::Drawable,
+};
 use crate::{
     rules::*,
     scene::{Lens, Representation, Settings},
 };
-use glam::{DMat3, DMat4, DVec2, DVec3, Vec3};
+use glam::{DMat3, DMat4, DVec2, DVec3, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -41,21 +46,31 @@ impl Pass {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Frame {
     pub camera: CameraUniforms,
     pub tables: Tables,
     pub draws: Vec<Draw>,
-    /// False while the next frame would show more of a cover.
+    /// False while another frame from this camera would show more of a cover.
     pub settled: bool,
-    /// With a kept shadow map, its windows are cleared to the far depth and drawn first. `draws` then copies it.
+    /// False while the far field is reprojected from elsewhere, or is being replaced.
+    pub exact: bool,
+    /// Whether the far-field cache would pay, if the host could draw it.
+    pub wants_far_field: bool,
+    /// A kept shadow map, or the far-field cache. Its windows are cleared and drawn first, and then `draws` reads it.
     pub kept: Option<KeptUniforms>,
+    pub far: Option<FarUniforms>,
     pub windows: Vec<Window>,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Window {
     /// As WebGL gives one.
     pub viewport: [u32; 4],
+    /// Of the far field's textures.
+    pub slice: u32,
+    pub list_table: u32,
     pub camera: CameraUniforms,
     pub draws: Vec<Draw>,
 }
@@ -104,18 +119,15 @@ pub struct CameraUniforms {
     meshes: u32,
     mesh_switch: f32,
     casting: u32,
+    split: Vec4,
+    split_pixel_width: f32,
+    split_side: f32,
 }
 
 impl CameraUniforms {
     /// `view` and `projection` are the host's own.
-    pub fn new(
-        lens: &Lens,
-        [view, projection]: [DMat4; 2],
-        settings: &Settings,
-        wind: Vec3,
-        viewer: DVec3,
-        pass: Pass,
-    ) -> Self {
+    pub fn new(lens: &Lens, [view, projection]: [DMat4; 2], culling: &Culling, wind: Vec3) -> Self {
+        let Culling { settings, viewer, split, .. } = *culling;
         let view_from_world = view * DMat4::from_translation(lens.eye);
         Self {
             view_from_world,
@@ -139,7 +151,10 @@ impl CameraUniforms {
                 Representation::Mesh => MESHES_ALWAYS,
             },
             mesh_switch: settings.mesh_switch,
-            casting: u32::from(pass.is_shadow()),
+            casting: culling.is_shadow.into(),
+            split: split.map_or(Vec4::ZERO, |it| (it.center - lens.eye).as_vec3().extend(it.radius)),
+            split_pixel_width: split.map_or(0.0, |it| it.pixel_width),
+            split_side: split.map_or(0.0, |it| if it.is_far { 1.0 } else { -1.0 }),
         }
     }
 }
@@ -153,19 +168,20 @@ pub enum Blend {
     Over,
 }
 
-/// One instanced, indexed draw, with both faces and a depth test that passes equal values.
+/// One instanced, indexed draw, with both faces, and a depth test that passes nearer and equal values.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Draw {
     pub drawable: u32,
-    /// A cheaper program that a colour pass should use in place of the drawable's own.
+    /// A cheaper program that a colour pass should use in place of the drawable's own. One whose name ends in `_prepass`
+    /// writes no colour.
     pub variant: Option<&'static str>,
     pub indices: Range<u32>,
     pub instances: u32,
     pub blend: Blend,
     pub writes_depth: bool,
-    /// Its depth should be drawn first, so that each pixel is lit once. Leaves overlap many times over, in no order.
-    pub prepass: bool,
+    /// The depth test passes only the samples that its prepass has won.
+    pub equal_depth: bool,
     pub uniforms: DrawUniforms,
     /// For cards: the sRGB pages and the linear ones.
     pub planes: Vec<u32>,
@@ -177,6 +193,7 @@ pub struct DrawUniforms {
     count: u32,
     copies: u32,
     stride: u32,
+    has_relief: u32,
     coverage: u32,
     cutoff: f32,
     selection: u32,
@@ -196,16 +213,18 @@ fn draw(drawable: &Drawable, lod: u8, run: &Range<u32>, (coverage, cutoff, selec
         instances: count * copies,
         blend: match coverage {
             COVERAGE_SAMPLES => Blend::Samples,
-            COVERAGE_FRINGE => Blend::Over,
+            COVERAGE_FRINGE | COVERAGE_BLENDED => Blend::Over,
             _ => Blend::None,
         },
-        writes_depth: coverage != COVERAGE_FRINGE && selection != DRAW_OUTLINE,
-        prepass: false,
+        writes_depth: !matches!(coverage, COVERAGE_KNOWN | COVERAGE_FRINGE | COVERAGE_BLENDED)
+            && selection != DRAW_OUTLINE,
+        equal_depth: coverage == COVERAGE_KNOWN,
         uniforms: DrawUniforms {
             first: run.start,
             count,
             copies,
             stride: 1,
+            has_relief: 0,
             coverage,
             cutoff,
             selection,
@@ -222,25 +241,41 @@ impl Context {
     }
 
     /// Nearer classes go first, since they hide much of the others.
-    pub(super) fn draws(&self, list: &List, pass: Pass, settings: &Settings) -> Vec<Draw> {
-        let quads = |drawable, run, style| {
-            (0..).zip(&self.assets.pages).filter(|(_, pages)| !pages.textures.is_empty()).map(
-                move |(compressed, pages)| {
-                    let mut draw = draw(drawable, 0, run, style);
-                    draw.uniforms.compressed = compressed;
-                    draw.uniforms.texel_size = [PAGE_SIZE, pages.page_height()].map(|side| 1.0 / side as f32);
-                    draw.planes = pages.textures.iter().map(|plane| plane.id).collect();
-                    draw
-                },
-            )
+    ///
+    /// Leaves and near cards overlap many times over, and some GPUs have no early depth test for a shader that both discards and writes
+    /// depth. So with `has_prepass` their depth is drawn first, without lighting, and then each sample is lit once.
+    pub(super) fn draws(
+        &self,
+        list: &List,
+        pass: Pass,
+        settings: &Settings,
+        has_prepass: bool,
+        has_far_field: bool,
+    ) -> Vec<Draw> {
+        let (mut draws, dither) = (Vec::new(), (COVERAGE_DITHER, 0.0, DRAW_ALL));
+        let add_cards = |draws: &mut Vec<Draw>, drawable, lod, run: &Range<u32>, style, variant| {
+            for (compressed, pages) in (0..).zip(&self.assets.pages).filter(|(_, pages)| !pages.textures.is_empty()) {
+                let mut draw = Draw { variant, ..draw(drawable, lod, run, style) };
+                (draw.uniforms.compressed, draw.uniforms.has_relief) = (compressed, lod.into());
+                draw.uniforms.texel_size = [PAGE_SIZE, pages.page_height()].map(|side| 1.0 / side as f32);
+                draw.planes = pages.textures.iter().map(|plane| plane.id).collect();
+                draws.push(draw);
+            }
         };
-        let cards = |run, style| quads(&self.cards, run, style);
+        let add_near_cards = |draws: &mut Vec<Draw>, style: Style, variant| {
+            let middle = list.cards.start + list.with_relief;
+            let mut runs = [(1, list.cards.start..middle), (0, middle..list.cards.end)];
+            if style.0 >= COVERAGE_FRINGE {
+                runs.reverse();
+            }
+            runs.iter().for_each(|(lod, run)| add_cards(draws, &self.cards, *lod, run, style, variant));
+        };
         let parts = list.meshes.iter().flat_map(|(key, run)| {
             let mesh = self.assets.get(key.asset).and_then(|asset| asset.mesh.as_ref());
             mesh.into_iter().flat_map(|mesh| &mesh.parts).map(move |part| (part, key, run))
         });
 
-        let (dither, opaque) = ((COVERAGE_DITHER, 0.0, DRAW_ALL), |cutoff| (COVERAGE_CUTOFF, cutoff, DRAW_ALL));
+        let opaque = |cutoff| (COVERAGE_CUTOFF, cutoff, DRAW_ALL);
         let has_fringe = pass == Pass::Color && settings.antialias;
         let style = match pass {
             Pass::Color if has_fringe => opaque(OPAQUE_COVERAGE),
@@ -252,20 +287,21 @@ impl Context {
         let part_style = |part: &Drawable| {
             if part.blends || matches!(pass, Pass::Multisampled | Pass::Pick) { style } else { dither }
         };
-        let mut draws: Vec<_> = parts
-            .clone()
-            .map(|(part, key, run)| Draw {
-                prepass: part.is_cut_out && pass.is_color(),
-                ..draw(part, key.lod, run, part_style(part))
-            })
-            .collect();
-        draws.extend(quads(&self.solids, &list.solids, style));
-        draws.extend(cards(&list.cards, style));
-        draws.extend(cards(&list.far_cards, if has_fringe { dither } else { style }));
-        let variant = pass.is_color().then_some("small_cards");
-        draws.extend(
-            cards(&list.small_cards, if has_fringe { dither } else { style }).map(|draw| Draw { variant, ..draw }),
-        );
+        let (mut lit, known) = (Vec::new(), (COVERAGE_KNOWN, 0.0, DRAW_ALL));
+        for (part, key, run) in parts.clone() {
+            let variant = (has_prepass && part.is_cut_out).then_some("meshes_prepass");
+            draws.push(Draw { variant, ..draw(part, key.lod, run, part_style(part)) });
+            lit.extend(variant.map(|_| draw(part, key.lod, run, known)));
+        }
+        add_cards(&mut draws, &self.solids, 0, &list.solids, style, None);
+        add_near_cards(&mut draws, style, has_prepass.then_some("cards_prepass"));
+        draws.append(&mut lit);
+        if has_prepass && !has_fringe {
+            add_near_cards(&mut draws, known, None);
+        }
+        for (run, variant) in [(&list.far_cards, None), (&list.small_cards, pass.is_color().then_some("small_cards"))] {
+            add_cards(&mut draws, &self.cards, 0, run, if has_fringe { dither } else { style }, variant);
+        }
         for (run, stride) in list.splats.iter().zip([1, 4]) {
             let mut splats = draw(&self.splats, 0, run, dither);
             (splats.indices.end, splats.uniforms.stride) = (splats.indices.end / stride, stride);
@@ -274,10 +310,15 @@ impl Context {
         let mut quartered = draw(&self.splats, 0, &list.quartered, dither);
         (quartered.instances, quartered.uniforms.copies) = (4 * quartered.instances, 4);
         draws.push(quartered);
+        if has_far_field {
+            let style = if has_fringe { (COVERAGE_FRINGE, 1.0, DRAW_ALL) } else { style };
+            draws.push(Draw { indices: 0..6, writes_depth: true, ..draw(&self.far_quad, 0, &(0..1), style) });
+        }
         if has_fringe {
             let fringe = (COVERAGE_FRINGE, OPAQUE_COVERAGE, DRAW_ALL);
-            draws.extend(quads(&self.solids, &list.solids, fringe));
-            draws.extend(cards(&list.cards, fringe));
+            let blended = (COVERAGE_BLENDED, OPAQUE_COVERAGE, DRAW_ALL);
+            add_near_cards(&mut draws, if has_prepass { blended } else { fringe }, None);
+            add_cards(&mut draws, &self.solids, 0, &list.solids, fringe, None);
             draws.extend(
                 parts.clone().filter(|(part, ..)| part.blends).map(|(part, key, run)| draw(part, key.lod, run, fringe)),
             );
@@ -292,8 +333,10 @@ impl Context {
                         .filter(|(_, key, _)| key.selected)
                         .map(|(part, key, run)| draw(part, key.lod, run, style)),
                 );
-                draws.extend(quads(&self.solids, &list.selected_cards, style).filter(|_| !list.solids.is_empty()));
-                draws.extend(cards(&list.selected_cards, style));
+                if !list.solids.is_empty() {
+                    add_cards(&mut draws, &self.solids, 0, &list.selected_cards, style, None);
+                }
+                add_cards(&mut draws, &self.cards, (list.with_relief > 0).into(), &list.selected_cards, style, None);
             }
         }
         draws.retain(|draw| draw.instances > 0);

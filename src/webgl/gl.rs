@@ -23,6 +23,8 @@ pub struct TextureSpec {
     pub size: [u32; 2],
     /// 0 for a texture that is not an array.
     pub layers: u32,
+    /// Above 0, it is a renderbuffer.
+    pub samples: u32,
     pub mips: u32,
     /// For minification and magnification.
     pub filters: [&'static str; 2],
@@ -37,6 +39,7 @@ impl TextureSpec {
             format,
             size,
             layers: 0,
+            samples: 0,
             mips: 1,
             filters: ["NEAREST"; 2],
             wrap: ["CLAMP_TO_EDGE"; 2],
@@ -47,11 +50,13 @@ impl TextureSpec {
     pub fn bytes(&self) -> u64 {
         let per_texel = match self.format {
             "RGBA32UI" => 16,
-            "RGBA8" | "SRGB8_ALPHA8" | "DEPTH_COMPONENT32F" => 4,
+            "RGBA16F" => 8,
+            "RGBA8" | "SRGB8_ALPHA8" | "R32UI" | "DEPTH_COMPONENT32F" => 4,
+            "R16F" => 2,
             _ => 1,
         };
         let texels = |mip: u32| self.size.iter().map(|side| u64::from((side >> mip).max(1))).product::<u64>();
-        per_texel * u64::from(self.layers.max(1)) * (0..self.mips).map(texels).sum::<u64>()
+        per_texel * u64::from(self.layers.max(self.samples).max(1)) * (0..self.mips).map(texels).sum::<u64>()
     }
 }
 

@@ -2,15 +2,16 @@
 //! It is the CPU twin of `shaders/passes/cull.wgsl`, and follows `shaders/rules/lod.wgsl`.
 
 use super::{
+    View,
     assets::Assets,
     horizon::Horizon,
     orders::{grid_order_for, order_for},
     plots::Plots,
-    store::StoredChunk,
+    store::{GROUP_CHUNKS, Store, StoredChunk},
 };
 use crate::{
     asset::Technique,
-    rules::{CLOSE_VIEWS, MAX_LEAN, MESH_LODS, SLOT_BITS, SOLID_PIXELS},
+    rules::{CLOSE_VIEWS, MAX_LEAN, MESH_LODS, RELIEF_PIXELS, SLOT_BITS, SOLID_PIXELS},
     scene::{
         Aabb, AssetIndex, CHUNK_SIZE, DRAWN, Instances, Lens, PINNED, PackedChunk, PackedInstance, Representation,
         SELECTED, Settings,
@@ -32,11 +33,26 @@ pub struct Culling {
     pixel_width: Vec2,
     /// The frustum's, facing in.
     planes: [Vec4; 6],
-    settings: Settings,
+    pub settings: Settings,
     wind_strength: f32,
     /// Where covers measure their reach from.
-    viewer: DVec3,
-    is_shadow: bool,
+    pub viewer: DVec3,
+    pub is_shadow: bool,
+    /// Without one, both sides are drawn.
+    pub split: Option<Split>,
+    may_thin: bool,
+}
+
+/// One side of the far-field cache's split. `is_on_drawn_side` in `shaders/webgl/vertex.wgsl` has the rule for an instance.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Split {
+    pub center: DVec3,
+    pub radius: f32,
+    /// For each metre of distance.
+    pub pixel_width: f32,
+    /// Any instance but a marker can be cached while it is under this many pixels wide.
+    pub min_cached_pixels: f32,
+    pub is_far: bool,
 }
 
 /// How a camera sees a rectangle of ground.
@@ -68,6 +84,8 @@ const MIN_QUARTERED_SINE: f32 = 0.2;
 pub struct List {
     /// These draw 64 slots an entry.
     pub cards: Range<u32>,
+    /// How many of those, from the first, hold every card that is large enough for a relief.
+    pub with_relief: u32,
     pub far_cards: Range<u32>,
     pub small_cards: Range<u32>,
     /// The chunks that may hold a solid, once more.
@@ -140,15 +158,13 @@ impl Culling {
             wind_strength,
             viewer,
             is_shadow,
+            split: None,
+            may_thin: settings.far_field_cache,
         }
     }
 
-    pub fn splat_pixels(&self) -> f32 {
-        self.settings.splat_pixels
-    }
-
-    pub fn is_shadow(&self) -> bool {
-        self.is_shadow
+    pub fn with(self, split: Option<Split>, view: &View) -> Self {
+        Self { split, may_thin: self.may_thin && view.min_pixels == 0.0, ..self }
     }
 
     /// Nothing, if the box is out of reach, or out of view with this margin.
@@ -224,10 +240,30 @@ impl Culling {
             .then_some([origin, center, half_size])
     }
 
+    /// As [`Self::place`], but nothing if no instance of the chunk is on this side of the split.
+    #[inline(always)]
+    fn place_on_side(&self, chunk: &StoredChunk) -> Option<[Vec3; 3]> {
+        let placed @ [_, center, half_size] = self.place(&chunk.packed)?;
+        let Some(split) = &self.split else { return Some(placed) };
+        let (offset, radius) = ((center - (split.center - self.eye).as_vec3()).abs(), chunk.packed.largest_radius);
+        if split.is_far {
+            return ((offset + half_size).length() > split.radius).then_some(placed);
+        }
+        let nearest = (offset - half_size).max(Vec3::ZERO).length();
+        let is_small = (0.0..0.5 * nearest * split.pixel_width * split.min_cached_pixels).contains(&radius);
+        (nearest <= split.radius || !is_small || chunk.has_selection).then_some(placed)
+    }
+
+    /// How many of a chunk's instances count as drawn. A far chunk can show in several windows, and counts in that of its centre.
+    fn count_of(&self, chunk: &PackedChunk, center: Vec3) -> u32 {
+        let is_window = self.split.is_some_and(|split| split.is_far);
+        if is_window && !self.meets_box(center, Vec3::ZERO) { 0 } else { chunk.drawn }
+    }
+
     /// Appends to `entries`. `chosen` is what [`Plots::choose`] gave.
     pub fn list(
         &self,
-        chunks: &[StoredChunk],
+        store: &Store,
         (plots, chosen): (&Plots, &[u32]),
         instances: &Instances,
         assets: &Assets,
@@ -236,24 +272,37 @@ impl Culling {
         let with_mesh = assets.residents.iter().flatten().filter(|asset| asset.mesh.is_some());
         let min_switch = match self.settings.representation {
             Representation::Auto => {
-                with_mesh.fold(f32::MAX, |min, asset| min.min(asset.switch_pixels)) * self.settings.mesh_switch
+                with_mesh.fold(f32::MAX, |min, asset| min.min(asset.data.impostor.switch_pixels))
+                    * self.settings.mesh_switch
             }
             Representation::Mesh => 0.0,
             Representation::Impostor => f32::INFINITY,
         };
         let has_solids = assets.residents.iter().flatten().any(|asset| asset.data.impostor.sway == 0.0);
         let (mut list, mut solids) = (List::default(), Vec::new());
-        let (mut near, mut by_distance, mut splats) =
-            (Vec::new(), Vec::new(), [Vec::with_capacity(chunks.len()), Vec::new()]);
+        let (mut near, mut by_distance, mut splats) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
         let (mut quartered, mut selected, mut meshes) = (Vec::new(), Vec::new(), Vec::new());
         let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
-        let planted = chosen.iter().filter_map(|&first_slot| Some((first_slot, plots.locate(first_slot)?.0)));
-        for (first, chunks, plot) in
-            planted.map(|(first, plot)| (first, &plot.chunks[..], Some(plot))).chain([(0, chunks, None)])
-        {
+        let is_window = self.split.is_some_and(|split| split.is_far);
+        for index in 0..chosen.len() + store.groups.len() {
+            // The first slot, the chunks, and the plot if they are a cover's.
+            let (first, group, chunks, plot) = match index.checked_sub(chosen.len()) {
+                Some(index) => {
+                    let chunks =
+                        &store.chunks[index * GROUP_CHUNKS..store.chunks.len().min((index + 1) * GROUP_CHUNKS)];
+                    ((index * GROUP_CHUNKS) as u32 * CHUNK_SIZE, &store.groups[index], chunks, None)
+                }
+                None => {
+                    let Some((plot, _)) = plots.locate(chosen[index]) else { continue };
+                    (chosen[index], &plot.group, &plot.chunks[..], Some(plot))
+                }
+            };
+            if self.place_on_side(group).is_none() {
+                continue;
+            }
             let is_merged = plot.is_some_and(|plot| plot.area.level > 0);
-            for (index, StoredChunk { packed: chunk, has_selection }) in (0..).zip(chunks) {
-                let Some([origin, center, half_size]) = self.place(chunk) else { continue };
+            for (index, stored @ StoredChunk { packed: chunk, has_selection }) in (0..).zip(chunks) {
+                let Some([origin, center, half_size]) = self.place_on_side(stored) else { continue };
                 let (is_special, radius) = (chunk.largest_radius < 0.0, chunk.largest_radius.abs());
                 let (first_slot, squared) = (first + index * CHUNK_SIZE, self.squared_distance(center));
                 let as_cards = || {
@@ -269,13 +318,13 @@ impl Culling {
                     near.push(NearChunk { packed: chunk, entry: as_cards().1, center, half_size, pixels });
                 } else if is_merged && self.sees_into(center, half_size) {
                     quartered.push((squared, entry(origin, first_slot)));
-                    list.drawn[2] += 4 * chunk.drawn;
+                    list.drawn[2] += 4 * self.count_of(chunk, center);
                 } else {
-                    let may_thin = self.settings.far_field_cache && plot.is_none() && 2 * chunk.drawn > CHUNK_SIZE;
+                    let may_thin = self.may_thin && plot.is_none() && 2 * chunk.drawn > CHUNK_SIZE;
                     splats[usize::from(may_thin && pixels < THINNED_PIXELS)].push((squared, entry(origin, first_slot)));
-                    list.drawn[2] += chunk.drawn;
+                    list.drawn[2] += self.count_of(chunk, center);
                 }
-                selected.extend(has_selection.then(as_cards));
+                selected.extend((*has_selection && !is_window).then(as_cards));
                 let distance = || (center.abs() - half_size).max(Vec3::ZERO).length();
                 // Most chunks are far too small, and are spared the square root.
                 if !is_merged
@@ -284,7 +333,7 @@ impl Culling {
                 {
                     match plot {
                         Some(plot) => slots = plot.slots[index as usize],
-                        None => _ = instances.pack_chunk(index, &mut slots),
+                        None => _ = instances.pack_chunk(first_slot / CHUNK_SIZE, &mut slots),
                     }
                     for (slot, instance) in (first_slot..).zip(&slots) {
                         meshes.extend(self.mesh_of(instance, origin, assets).map(|key| (key, entry(origin, slot))));
@@ -306,18 +355,21 @@ impl Culling {
             let is_hidden = horizon.add(*center, *half_size, packed.largest_radius.abs(), packed.crowding);
             if is_hidden && *pixels < HIDDEN_SPLAT_SCALE * self.settings.splat_pixels {
                 splats[0].push((squared, [entry[0], entry[1], entry[2], entry[3] & !(CHUNK_SIZE - 1)]));
-                list.drawn[2] += packed.drawn;
+                list.drawn[2] += self.count_of(packed, *center);
                 continue;
             }
-            let run = if runs[0].len() < MAX_BLENDED_CHUNKS {
+            let run = if runs[0].len() < MAX_BLENDED_CHUNKS && !is_window {
                 0
             } else {
                 1 + usize::from(are_dense && *pixels < SMALL_PIXELS && !self.is_shadow)
             };
             runs[run].push(*entry);
+            if run == 0 && *pixels >= RELIEF_PIXELS && !self.is_shadow {
+                list.with_relief = runs[0].len() as u32;
+            }
             // A smaller instance's centre can be nearer than the largest one's.
             solids.extend((has_solids && *pixels >= 0.9 * SOLID_PIXELS).then_some((squared, *entry)));
-            list.drawn[1] += packed.drawn;
+            list.drawn[1] += self.count_of(packed, *center);
         }
         for (range, run) in [&mut list.cards, &mut list.far_cards, &mut list.small_cards].into_iter().zip(runs) {
             *range = entries.len() as u32..(entries.len() + run.len()) as u32;
@@ -354,7 +406,7 @@ impl Culling {
         let (center, margin) = (origin + instance.position + offset, self.wind_margin(radius.max(offset.length())));
         let always = self.settings.representation == Representation::Mesh || has(PINNED);
         let max_pixels = self.pixels_wide(radius, 0.999 * center.length() - margin);
-        let wanted = always || max_pixels > 0.999 * asset.switch_pixels * self.settings.mesh_switch;
+        let wanted = always || max_pixels > 0.999 * asset.data.impostor.switch_pixels * self.settings.mesh_switch;
         let pixels = self.pixels_wide(radius, center.length());
         let errors = model.lod_errors().take(MESH_LODS as usize).skip(1);
         let lod = errors.filter(|&error| pixels < bounds.pixels_that_show(error)).count() as u8;

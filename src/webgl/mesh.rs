@@ -19,6 +19,9 @@ const WHOLE_UNIFORMS: [&str; 6] = [
     "material_flags",
 ];
 
+/// Along each side of a card's grid.
+const RELIEF_CELLS: u32 = 4;
+
 pub struct Drawable {
     pub object: Object,
     /// The indices of each LOD.
@@ -67,34 +70,36 @@ impl Drawable {
         Ok(Self { object: device.drawable(&spec)?, lods: ranges, blends: false, is_cut_out: false, buffers })
     }
 
-    /// `program` is `cards` or `solids`.
+    /// `program` is `cards`, `solids` or `far_field`. LOD 0 is a quad for each slot, and LOD 1 a grid.
     pub fn cards(device: &Rc<Device>, program: &'static str) -> Result<Self> {
-        Self::for_chunks(device, program, &[[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]], &[0, 1, 2, 0, 2, 3])
+        let cells = if program == "cards" { RELIEF_CELLS } else { 1 };
+        let (side, along) = (cells + 1, |step: u32| 2.0 * step as f32 / cells as f32 - 1.0);
+        let corners: Vec<_> = (0..side * side).map(|at| [along(at % side), along(at / side)]).collect();
+        let quad = |first: u32, step: u32| [0, 1, side + 1, 0, side + 1, side].map(|corner| first + corner * step);
+        let grid: Vec<_> = (0..cells * cells).map(|cell| quad(cell + cell / cells, 1)).collect();
+        Self::for_chunks(device, program, &corners, &[&quad(0, cells), grid.as_flattened()])
     }
 
     /// Its first triangle covers the viewport.
     pub fn shadow_map(device: &Rc<Device>) -> Result<Self> {
-        Self::for_chunks(device, "shadow_map", &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]], &[0, 1, 2])
+        Self::for_chunks(device, "shadow_map", &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]], &[&[0, 1, 2]])
     }
 
     pub fn splats(device: &Rc<Device>) -> Result<Self> {
-        Self::for_chunks(device, "splats", &[[-0.5, -1.0 / 3.0], [0.5, -1.0 / 3.0], [0.0, 2.0 / 3.0]], &[0, 1, 2])
+        Self::for_chunks(device, "splats", &[[-0.5, -1.0 / 3.0], [0.5, -1.0 / 3.0], [0.0, 2.0 / 3.0]], &[&[0, 1, 2]])
     }
 
-    /// One shape for each slot. A vertex is a corner and the slot's place in its chunk.
-    fn for_chunks(device: &Rc<Device>, program: &'static str, corners: &[[f32; 2]], triangles: &[u32]) -> Result<Self> {
+    /// For each LOD, one shape for each slot. A vertex is a corner and the slot's place in its chunk.
+    fn for_chunks(device: &Rc<Device>, program: &'static str, corners: &[[f32; 2]], shapes: &[&[u32]]) -> Result<Self> {
         let vertices: Vec<_> =
             (0..CHUNK_SIZE).flat_map(|place| corners.iter().map(move |&[x, y]| [x, y, place as f32])).collect();
-        let first_vertices = (0..vertices.len() as u32).step_by(corners.len());
-        let indices: Vec<_> =
-            first_vertices.flat_map(|first| triangles.iter().map(move |corner| first + corner)).collect();
-        Self::new(
-            device,
-            program,
-            &[("in_corner", 3, "FLOAT", cast_slice(&vertices).to_vec())],
-            &[&indices],
-            Vec::new(),
-        )
+        let mut lods = [Vec::new(), Vec::new()];
+        for (indices, triangles) in lods.iter_mut().zip(shapes) {
+            (0..CHUNK_SIZE)
+                .for_each(|slot| indices.extend(triangles.iter().map(|at| slot * corners.len() as u32 + at)));
+        }
+        let columns = [("in_corner", 3, "FLOAT", cast_slice(&vertices).to_vec())];
+        Self::new(device, program, &columns, &[&lods[0], &lods[1]], Vec::new())
     }
 }
 

@@ -7,6 +7,7 @@ mod assets;
 mod astc;
 mod atlas;
 mod draws;
+mod far_field;
 mod gl;
 mod horizon;
 mod lists;
@@ -26,27 +27,30 @@ pub use residency::Held;
 use crate::{
     Error, ErrorCode, Result,
     asset::{AssetData, Technique},
-    scene::{AssetIndex, CoverId, Instances, Lens, Representation, Settings},
+    scene::{Aabb, AssetIndex, CoverId, Instances, Lens, Representation, Settings},
 };
 use assets::Assets;
 use draws::{CameraUniforms, Tables};
+use far_field::FarField;
 use gl::{Device, Table};
 use glam::{DMat4, DVec3, IVec2, Vec3};
 use lists::{Culling, Entry, List};
 use mesh::Drawable;
-use plots::Plots;
+use plots::{MAX_URGENT_PLOTS, Plots};
 use shadows::Shadows;
 use std::rc::Rc;
 use store::Store;
 
 /// A program, an entry point, and the indices of the pieces of its declarations and of its `main`.
 type GlslEntry = (&'static str, &'static str, [&'static [u16]; 2]);
-const GLSL: (&[&str], &[GlslEntry]) = include!(concat!(env!("OUT_DIR"), "/glsl.rs"));
+/// The pieces, with a NUL between each two, and the entry points.
+const GLSL: (&str, &[GlslEntry]) = include!(concat!(env!("OUT_DIR"), "/glsl.rs"));
 
 /// The declarations and the `main` of an entry point in `shaders/webgl/program.wgsl`, in GLSL ES 3.00.
 pub fn glsl(program: &str, entry: &str) -> Option<[String; 2]> {
     let (.., parts) = GLSL.1.iter().find(|it| (it.0, it.1) == (program, entry))?;
-    Some(parts.map(|indices| indices.iter().map(|&index| GLSL.0[usize::from(index)]).collect()))
+    let pieces: Vec<_> = GLSL.0.split('\0').collect();
+    Some(parts.map(|indices| indices.iter().map(|&index| pieces[usize::from(index)]).collect()))
 }
 
 /// How many cameras' lists are kept: enough for a view, four cascades and a few mirrors.
@@ -75,6 +79,14 @@ pub struct View {
     /// The host's own view and projection matrices, which may hold a map's whole camera or an oblique near plane.
     pub host_matrices: [DMat4; 2],
     pub pass: Pass,
+    /// The host's number for the camera.
+    pub camera: u32,
+    /// Whether the host's material has a plain depth test, and is opaque.
+    pub allows_prepass: bool,
+    /// Whether the host is ready to draw the far-field cache.
+    pub draws_far_field: bool,
+    /// The host's shaders may enlarge instances to this size. None can then stand in for others.
+    pub min_pixels: f32,
 }
 
 struct KeptList {
@@ -95,11 +107,13 @@ pub struct Context {
     /// The eye of the last colour pass.
     viewer: Option<DVec3>,
     shadows: Shadows,
-    /// What the budget leaves, without the kept shadow maps.
+    far_field: FarField,
+    /// What the budget leaves, without the kept shadow maps and the far field.
     spare_bytes: u64,
     cards: Drawable,
     solids: Drawable,
     shadow_map: Drawable,
+    far_quad: Drawable,
     splats: Drawable,
     /// The least recently used first.
     lists: Vec<KeptList>,
@@ -116,10 +130,12 @@ impl Context {
             plots: Plots::default(),
             viewer: None,
             shadows: Shadows::default(),
+            far_field: FarField::default(),
             spare_bytes: 0,
             cards: Drawable::cards(&device, "cards")?,
             solids: Drawable::cards(&device, "solids")?,
             shadow_map: Drawable::shadow_map(&device)?,
+            far_quad: Drawable::cards(&device, "far_field")?,
             splats: Drawable::splats(&device)?,
             lists: Vec::new(),
             drawn: [0; 3],
@@ -131,11 +147,12 @@ impl Context {
         self.device.bytes()
     }
 
-    /// All but the instances' share, and the kept shadow maps, which give way.
+    /// All but the instances' share, and the caches, which give way.
     pub fn asset_bytes(&self) -> u64 {
         self.bytes()
             - self.store.bytes()
             - self.shadows.bytes()
+            - self.far_field.bytes()
             - self.lists.iter().map(|kept| kept.table.texture.bytes).sum::<u64>()
     }
 
@@ -146,6 +163,15 @@ impl Context {
             None => self.assets.remove(index),
         }
         self.lists.iter_mut().for_each(|kept| kept.culling = None);
+        self.far_field.invalidate(Aabb::EVERYWHERE);
+    }
+
+    /// For a host whose shaders place instances. Those in a box have moved, or without one, any may have changed a little.
+    pub fn invalidate(&mut self, bounds: Option<Aabb>) {
+        match bounds {
+            Some(bounds) => self.far_field.invalidate(bounds),
+            None => self.far_field.outdate(),
+        }
     }
 
     /// Follows the scene's covers. It fails if [`Self::asset_bytes`] would pass `limit`.
@@ -153,6 +179,9 @@ impl Context {
         let others = self.asset_bytes() - self.plots.table().map_or(0, |table| table.texture.bytes);
         self.plots.follow(&self.device, instances, limit.saturating_sub(others))?;
         self.spare_bytes = limit.saturating_sub(self.asset_bytes());
+        if self.shadows.bytes() + self.far_field.bytes() > self.spare_bytes {
+            self.far_field = FarField::default();
+        }
         if self.shadows.bytes() > self.spare_bytes {
             self.shadows = Shadows::default();
         }
@@ -198,26 +227,37 @@ impl Context {
             self.viewer = Some(view.lens.eye);
         }
         let has_reach = instances.covers().iter().any(|(_, cover)| cover.reach().is_some());
-        let viewer = self.viewer.filter(|_| has_reach).unwrap_or(view.lens.eye);
+        let viewer = self.viewer.filter(|_| has_reach && view.pass.is_shadow()).unwrap_or(view.lens.eye);
         if view.pass == Pass::KeptShadow
             && let Some(frame) = self.kept_shadow(instances, settings, wind, viewer, view)?
         {
             return Ok(frame);
         }
-        let culling = Culling::new(&view.lens, settings, wind.truncate().length(), viewer, view.pass.is_shadow());
-        self.keep_list(culling, instances, is_view)?;
-        let KeptList { list, table, culling, .. } = self.lists.last().expect("one was just kept");
+        let far = if is_view { self.plan_far_field(instances, settings, wind, view)? } else { None };
+        let culling = Culling::new(&view.lens, settings, wind.truncate().length(), viewer, view.pass.is_shadow())
+            .with(far.as_ref().map(|far| far.split), view);
+        self.keep_list(culling, instances, is_view || view.pass == Pass::Solid)?;
+        let KeptList { list, table, culling: kept, .. } = self.lists.last().expect("one was just kept");
+        let mut frame = Frame {
+            settled: kept.is_some(),
+            camera: CameraUniforms::new(&view.lens, view.host_matrices, &culling, wind),
+            tables: self.tables(table),
+            draws: self.draws(list, view.pass, &settings, is_view && view.allows_prepass, far.is_some()),
+            exact: true,
+            wants_far_field: false,
+            kept: None,
+            far: None,
+            windows: Vec::new(),
+        };
         if is_view {
             self.drawn = list.drawn;
+            frame.wants_far_field = far.is_some() || self.far_field.note_fresh_frame(list.drawn, frame.settled);
         }
-        Ok(Frame {
-            settled: culling.is_some(),
-            camera: CameraUniforms::new(&view.lens, view.host_matrices, &settings, wind, viewer, view.pass),
-            tables: self.tables(table),
-            draws: self.draws(list, view.pass, &settings),
-            kept: None,
-            windows: Vec::new(),
-        })
+        if let Some(far) = far {
+            frame.windows = self.far_windows(&far, instances, settings, wind, view)?;
+            (frame.exact, frame.far) = (far.is_exact, Some(far.uniforms));
+        }
+        Ok(frame)
     }
 
     fn tables(&self, list: &Table) -> Tables {
@@ -245,10 +285,9 @@ impl Context {
             self.lists[index..].rotate_left(1);
             return Ok(());
         }
-        let chosen = self.plots.choose(instances, &culling, is_view)?;
+        let chosen = self.plots.choose(instances, &culling, (!is_view).then_some(MAX_URGENT_PLOTS))?;
         let mut entries = Vec::new();
-        let list =
-            culling.list(&self.store.chunks, (&self.plots, &chosen.plots), instances, &self.assets, &mut entries);
+        let list = culling.list(&self.store, (&self.plots, &chosen.plots), instances, &self.assets, &mut entries);
         let stale = self.lists.iter().position(|kept| kept.culling.is_none());
         let reused =
             stale.or((self.lists.len() == KEPT_LISTS).then_some(0)).map(|index| self.lists.remove(index).table);

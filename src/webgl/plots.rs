@@ -25,11 +25,11 @@ const ROOT: PlotArea = PlotArea { first_cell: IVec2::splat(-1 << 30), level: 26 
 /// The table has room for this many plots, or for fewer if the covers are small or the budget is.
 const MAX_PLOTS: u32 = 1024;
 const MIN_PLOTS: u32 = 16;
-/// A level starts to show when its slots are this many pixels apart, and has taken over at `HANDOVER_BAND` times that.
+/// A level starts to show when its slots are this many pixels apart, and has taken over at `HANDOVER_END` times that.
 const MIN_SLOT_PIXELS: f32 = 2.4;
-const HANDOVER_BAND: f32 = 1.25;
+const HANDOVER_END: f32 = 1.25;
 /// A pass plants up to this many plots while its picture would have holes. Each takes 0.2 to 0.6 ms.
-const MAX_URGENT_PLOTS: u32 = 48;
+pub const MAX_URGENT_PLOTS: u32 = 48;
 /// Otherwise it plants this share of those that are missing, within these bounds.
 const BACKLOG_SHARE: u32 = 5;
 const PLOTS_PER_PASS: [u32; 2] = [4, 20];
@@ -76,6 +76,8 @@ pub struct Plot {
     pub cover: CoverId,
     pub area: PlotArea,
     pub chunks: [StoredChunk; PLOT_CHUNKS],
+    /// [`StoredChunk::around`] those.
+    pub group: StoredChunk,
     /// At level 0, where an instance can be a mesh.
     pub slots: Vec<[PackedInstance; CHUNK_SIZE as usize]>,
 }
@@ -93,7 +95,7 @@ struct Heap {
 pub struct Plots {
     trees: Vec<Tree>,
     heap: Heap,
-    /// Counts colour passes.
+    /// Counts the passes that draw a whole view.
     frame: u32,
     /// In steps of 5%, while the plots that the cameras need do not fit.
     coarsening: u32,
@@ -106,6 +108,8 @@ pub struct Chosen {
     pub plots: Vec<u32>,
     /// Whether a later frame would draw it better.
     pub is_pending: bool,
+    /// Whether some part has not even a stand-in.
+    pub has_holes: bool,
 }
 
 /// One descent of the trees.
@@ -211,10 +215,10 @@ impl Walk<'_> {
         let squeeze = (seen.facing + cover.mean_slope).min(1.0).sqrt().max(*max_squeeze);
         let by_slots = squeeze * 0.5 * slot_m / (MIN_SLOT_PIXELS * self.coarseness[1]);
         // Only a splat can be merged, so the handover must end before an instance is large enough for a card.
-        let by_instances = HANDOVER_BAND * 2.0 * cover.extent[0] / self.culling.splat_pixels().max(0.25);
-        let into_band =
-            (by_slots.max(by_instances) / (seen.pixel_m * self.coarseness[0]) - 1.0) / (HANDOVER_BAND - 1.0);
-        let wanted = if area.level > 0 { (into_band.min(1.0) * HANDOVER_STEPS as f32) as u32 } else { 0 };
+        let by_instances = HANDOVER_END * 2.0 * cover.extent[0] / self.culling.settings.splat_pixels.max(0.25);
+        let into_handover =
+            (by_slots.max(by_instances) / (seen.pixel_m * self.coarseness[0]) - 1.0) / (HANDOVER_END - 1.0);
+        let wanted = if area.level > 0 { (into_handover.min(1.0) * HANDOVER_STEPS as f32) as u32 } else { 0 };
 
         if wanted < HANDOVER_STEPS && node.planting != Planting::Current {
             self.plant(cover, node, area)?;
@@ -235,9 +239,8 @@ impl Walk<'_> {
             let (is_covered, below) = self.visit(cover, &mut quarters[index as usize], area.quarter(index))?;
             (is_whole, depth) = (is_whole && is_covered, depth.max(below + 1));
         }
-        let can_stand_in = is_shown
-            && depth <= STAND_IN_LEVELS + 1
-            && by_instances < HANDOVER_BAND * seen.pixel_m * self.coarseness[0];
+        let can_stand_in =
+            is_shown && depth <= STAND_IN_LEVELS + 1 && by_instances < HANDOVER_END * seen.pixel_m * self.coarseness[0];
         if !is_whole && can_stand_in {
             node.handover = 0;
         } else if !is_shown {
@@ -287,7 +290,8 @@ impl Walk<'_> {
                 has_selection: slots[index].iter().any(|slot| u32::from(slot.flags) & SELECTED != 0),
             });
             let slots = if area.level == 0 { slots.to_vec() } else { Vec::new() };
-            self.heap.plots[index as usize] = Some(Plot { cover: cover.id, area, chunks, slots });
+            self.heap.plots[index as usize] =
+                Some(Plot { cover: cover.id, area, chunks, group: StoredChunk::around(&chunks), slots });
             node.plot = self.heap.vacant.pop();
         }
         node.planting = Planting::Current;
@@ -385,8 +389,10 @@ impl Plots {
         Ok(())
     }
 
-    /// Chooses a camera's plots, and plants some of those that are missing. `is_view` is true for a colour pass.
-    pub fn choose(&mut self, instances: &mut Instances, culling: &Culling, is_view: bool) -> Result<Chosen> {
+    /// Chooses a camera's plots, and plants some of those that are missing.
+    /// `max_plots` is `None` for a pass that draws a whole view.
+    pub fn choose(&mut self, instances: &mut Instances, culling: &Culling, max_plots: Option<u32>) -> Result<Chosen> {
+        let (is_view, max_plots) = (max_plots.is_none(), max_plots.unwrap_or(MAX_URGENT_PLOTS));
         let (trees, mut chosen) = (&mut self.trees, Chosen::default());
         if trees.is_empty() {
             return Ok(chosen);
@@ -395,8 +401,8 @@ impl Plots {
         let (frame, coarseness) = (self.frame, [(0..self.coarsening).fold(1.0, |it, _| it * 1.05), 1.0]);
         let mut walk = Walk { instances, heap: &mut self.heap, culling, frame, coarseness, budget: 0, missing: 0 };
         // A shadow map is filtered, and can do with fewer slots.
-        let fine = if culling.is_shadow() { 2.0 } else { 1.0 };
-        let is_whole = walk.descend(trees, fine, 0)?;
+        let fine = if culling.is_shadow { 2.0 } else { 1.0 };
+        let mut is_whole = walk.descend(trees, fine, 0)?;
         let missing = walk.missing;
         let ages = EVICTION_AGES.into_iter().chain((is_view && frame.is_multiple_of(NODE_LIFE)).then_some(NODE_LIFE));
         for age in ages {
@@ -406,16 +412,16 @@ impl Plots {
         }
         if missing > 0 {
             let mut budget = (missing / BACKLOG_SHARE).clamp(PLOTS_PER_PASS[0], PLOTS_PER_PASS[1]);
-            if !is_whole && missing <= MAX_URGENT_PLOTS {
+            if !is_whole && missing <= max_plots {
                 budget = missing;
             } else if !is_whole {
-                walk.descend(trees, fine * (1 << STAND_IN_LEVELS) as f32, MAX_URGENT_PLOTS)?;
+                walk.descend(trees, fine * (1 << STAND_IN_LEVELS) as f32, max_plots)?;
                 budget = budget.min(walk.budget);
             }
-            walk.descend(trees, fine, budget)?;
+            is_whole = walk.descend(trees, fine, budget)?;
         }
         let (vacant, capacity) = (walk.heap.vacant.len(), walk.heap.plots.len());
-        chosen.is_pending = walk.missing > 0;
+        (chosen.is_pending, chosen.has_holes) = (walk.missing > 0, !is_whole);
         if is_view && chosen.is_pending && vacant == 0 {
             self.coarsening += 1;
         } else if is_view && !chosen.is_pending && self.coarsening > 0 {

@@ -6,6 +6,7 @@ use super::{
     draws::{CameraUniforms, Frame, KeptUniforms, Window, is_reversed},
     gl::{Object, Table, TextureSpec},
     lists::Culling,
+    plots::MAX_URGENT_PLOTS,
 };
 use crate::{
     Result,
@@ -143,31 +144,22 @@ impl Context {
                 }
                 let (lens, [x, y]) = (whole.window(piece), (corner + piece.min).as_uvec2().into());
                 let culling = Culling::new(&lens, settings, wind.xy().length(), viewer, true);
-                let chosen = self.plots.choose(instances, &culling, false)?;
-                let list = culling.list(
-                    &self.store.chunks,
-                    (&self.plots, &chosen.plots),
-                    instances,
-                    &self.assets,
-                    &mut entries,
-                );
+                let chosen = self.plots.choose(instances, &culling, Some(MAX_URGENT_PLOTS))?;
+                let list =
+                    culling.list(&self.store, (&self.plots, &chosen.plots), instances, &self.assets, &mut entries);
                 settled &= !chosen.is_pending;
                 windows.push(Window {
                     viewport: [x, size[1] - y - lens.size[1], lens.size[0], lens.size[1]],
-                    camera: CameraUniforms::new(
-                        &lens,
-                        window_matrices(view, &lens, depth_offset),
-                        &settings,
-                        wind,
-                        viewer,
-                        view.pass,
-                    ),
-                    draws: self.draws(&list, view.pass, &settings),
+                    slice: 0,
+                    list_table: 0,
+                    camera: CameraUniforms::new(&lens, window_matrices(view, &lens, depth_offset), &culling, wind),
+                    draws: self.draws(&list, view.pass, &settings, false, false),
                 });
             }
         }
         let table = self.shadows.table.take();
         let table = self.list_table(table, &entries)?;
+        windows.iter_mut().for_each(|window| window.list_table = table.texture.id);
 
         let (placement, middle) = (map.plan.placement(lens), lens.near + 0.5 * range);
         let nearest = lens.near - range - placement.depth_offset - middle;
@@ -183,11 +175,14 @@ impl Context {
             kept_map: texture.id,
         };
         let frame = Frame {
-            camera: CameraUniforms::new(lens, view.host_matrices, &settings, wind, viewer, view.pass),
+            camera: CameraUniforms::new(lens, view.host_matrices, &culling, wind),
             tables: self.tables(&table),
             draws: vec![self.shadow_copy()],
             settled,
+            exact: true,
+            wants_far_field: false,
             kept: Some(kept),
+            far: None,
             windows,
         };
         let plan = if settled { map.plan } else { empty() };

@@ -13,6 +13,8 @@ use std::rc::Rc;
 
 const SLOT_TEXELS: u32 = 2 * CHUNK_SIZE;
 const ORDER_TEXELS: u32 = size_of::<Orders>() as u32 / 16;
+/// Chunks that follow each other are mostly neighbours.
+pub const GROUP_CHUNKS: usize = 16;
 /// The most chunks that are packed and uploaded at once.
 const BATCH_CHUNKS: usize = 256;
 
@@ -22,9 +24,30 @@ pub struct StoredChunk {
     pub has_selection: bool,
 }
 
+impl StoredChunk {
+    /// One that stands for all of these, so that a single test can cull them.
+    pub fn around(chunks: &[Self]) -> Self {
+        let mut all = Self::default();
+        for Self { packed: chunk, has_selection } in chunks.iter().filter(|chunk| chunk.packed.drawn > 0) {
+            let own = &mut all.packed;
+            if own.drawn == 0 {
+                *own = *chunk;
+            }
+            let shift = chunk.origin - own.origin;
+            (own.min, own.max) = (own.min.min(chunk.min + shift), own.max.max(chunk.max + shift));
+            let sign = own.largest_radius.min(chunk.largest_radius);
+            own.largest_radius = own.largest_radius.abs().max(chunk.largest_radius.abs()).copysign(sign);
+            all.has_selection |= has_selection;
+        }
+        all
+    }
+}
+
 #[derive(Default)]
 pub struct Store {
     pub chunks: Vec<StoredChunk>,
+    /// [`StoredChunk::around`] each [`GROUP_CHUNKS`] of those.
+    pub groups: Vec<StoredChunk>,
     /// The slots and the orders.
     pub tables: Option<[Table; 2]>,
     capacity: u32,
@@ -62,6 +85,7 @@ impl Store {
         }
         self.chunks.iter().skip(count as usize).for_each(|chunk| changed(&chunk.packed));
         self.chunks.resize(count as usize, StoredChunk::default());
+        self.groups.resize(self.chunks.len().div_ceil(GROUP_CHUNKS), StoredChunk::default());
         // If a write fails, the tables stay absent, and the next upload starts again.
         let [slot_table, order_table] = self.tables.take().expect("they were just checked");
         for range in instances.take_dirty() {
@@ -82,6 +106,12 @@ impl Store {
                 let orders: Vec<_> = batch.iter().map(orders_of).collect();
                 slot_table.write(SLOT_TEXELS * first, cast_slice(batch.as_flattened()))?;
                 order_table.write(ORDER_TEXELS * first, cast_slice(&orders))?;
+            }
+            let groups = self.groups.iter_mut().zip(self.chunks.chunks(GROUP_CHUNKS));
+            for (group, chunks) in
+                groups.take((range.end as usize).div_ceil(GROUP_CHUNKS)).skip(range.start as usize / GROUP_CHUNKS)
+            {
+                *group = StoredChunk::around(chunks);
             }
         }
         self.tables = Some([slot_table, order_table]);

@@ -9,7 +9,7 @@ const browser = await launch({ pictures: false });
 const runners = { 6: await mapRunner(browser, '6'), 5: await mapRunner(browser, '5') };
 
 for (const [version, run] of Object.entries(runners)) {
-  test(`MapLibre ${version}: a foot is within a pixel of the drawn ground, near and 20 km away`, async (t) => {
+  test(`MapLibre ${version}: a foot is within a pixel of the drawn ground, from zoom 8 to 15.5`, async (t) => {
     const errors = await run(t, async ({ createMap, addTrees, geoJson, point, rectangle, lngLatOf, shot, meanOf }) => {
       // Each spot has a red mark that the map drapes over its mesh, and a tree that is a dot.
       const layers = [{ id: 'marks', type: 'fill', source: 'marks', paint: { 'fill-color': 'red' } }];
@@ -193,3 +193,29 @@ for (const [version, run] of Object.entries(runners)) {
     near(found.tree[0], found.ground[0], 12);
   });
 }
+
+test('a foot is within a pixel of the drawn ground 20 km from the centre, in a map that is 1080 pixels high', async (t) => {
+  const rows = await runners[6](t, async ({ createMap, addTrees, geoJson, point, rectangle, shot, meanOf }) => {
+    // The tree stands near the top of a bump, on the edge of a red field. A pixel there is 18 m high.
+    const east = 20_450;
+    const sources = { field: geoJson([rectangle([east, -900, east + 900, 900])]), spot: geoJson([point([east, 0])]) };
+    const layers = [{ id: 'field', type: 'fill', source: 'field', paint: { 'fill-color': 'red' } }];
+    const map = await createMap({ sources, layers }, { size: [32, 1080], zoom: 13, pitch: 70, bearing: 90 });
+    const trees = await addTrees(map, { points: [{ source: 'spot', height: 0.01, minPixels: 5, color: 'blue' }] });
+    const rows = [];
+    for (const terrain of [null, { source: 'dem', exaggeration: 2 }]) {
+      await map.setLayoutProperty('trees', 'visibility', 'visible').setTerrain(terrain).triggerRepaint();
+      await map.once('idle');
+      await trees.settled();
+      const crown = meanOf(shot(map, 'far-foot').pixels('blue'));
+      const field = shot(map.setLayoutProperty('trees', 'visibility', 'none')).pixels('red');
+      const edge = Math.max(...field.filter(({ x }) => Math.abs(x - crown.x) <= 1).map(({ y }) => y));
+      rows.push({ crown: crown.y, edge });
+    }
+    return rows;
+  });
+  t.diagnostic(JSON.stringify(rows));
+  const [flat, raised] = rows;
+  assert.ok(flat.edge - raised.edge > 10, 'the terrain must move the ground');
+  near(raised.crown - raised.edge, flat.crown - flat.edge, 1);
+});

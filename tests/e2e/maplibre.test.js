@@ -301,6 +301,50 @@ test('buildings and trees hide each other, a ridge hides a pick, and trees darke
   ]);
 });
 
+test('a large wood is kept from frame to frame, follows its data and the light, and lets the map come to rest', async (t) => {
+  const seen = await run(t, async ({ createMap, addTrees, geoJson, rectangle, shot, nextFrame }) => {
+    const sun = { azimuth: 200, elevation: 50, intensity: 0.3, ambient: 0.3 };
+    const sources = { woods: geoJson([rectangle([-500, -300, 500, 400])]) };
+    const map = await createMap(
+      { sources },
+      { size: [256, 128], zoom: 14, pitch: 40, canvasContextAttributes: { antialias: true } },
+    );
+    const trees = await addTrees(map, { areas: [{ source: 'woods' }], splatPixels: 2, sun });
+    const gl = map.getCanvas().getContext('webgl2');
+    let windows = 0;
+    gl.blitFramebuffer = (...given) => (windows++, WebGL2RenderingContext.prototype.blitFramebuffer.apply(gl, given));
+    for (let tries = 0; tries < 40 && windows === 0; tries++) await trees.settled();
+    /** The map as it is, against the first frame after a cut, which has no cache. */
+    const compare = (name) => {
+      const [kept, bearing] = [shot(map, `${name}-kept`), map.getBearing()];
+      map.setBearing(bearing + 90).redraw();
+      const fresh = shot(map.setBearing(bearing), `${name}-fresh`);
+      // The darkness of the left half and of the right half.
+      const [own, other] = [kept, fresh].map(({ data }) =>
+        [0, 1].map((half) => data.reduce((sum, byte, i) => sum + ((i >> 9) % 2 === half ? 255 - byte : 0), 0)),
+      );
+      return own.map((darkness, half) => darkness / other[half]);
+    };
+    for (let frame = 1; frame <= 4; frame++) map.setBearing(0.1 * frame).redraw();
+    const turning = compare('turning');
+    await trees.settled();
+    const before = windows;
+    trees.update({ sun: { ...sun, color: 'orange' } });
+    map.getSource('woods').setData(rectangle([-500, -300, 300, 400]));
+    await map.once('idle');
+    await trees.settled();
+    await map.triggerRepaint();
+    await map.once('idle');
+    let frames = 0;
+    map.on('render', () => frames++);
+    for (let i = 0; i < 5; i++) await nextFrame();
+    return { frames, isKept: before > 0 && windows > before, ratios: [...turning, ...compare('changed')] };
+  });
+  t.diagnostic(JSON.stringify(seen));
+  assert.deepEqual([seen.isKept, seen.frames], [true, 0]);
+  seen.ratios.forEach((ratio) => near(ratio, 1, 0.03));
+});
+
 test('removing the map while trees load rejects `ready`, and throws nothing', async (t) => {
   const refused = await run(t, async ({ createMap, ImpostorLayer, MODELS, geoJson, point, refusal, nextFrame }) => {
     const map = await createMap({ sources: { spots: geoJson([point([0, 0])]) } });

@@ -23,7 +23,7 @@ test('a cover shows what its scatter would, near and far, and is picked, edited 
     const options = { assets: [asset], spacing: 8, area, ground, mask: { ...ground, values: [0.3, 0.3, 1, 1] } };
     const views = { near: [0, 175, 50], slanted: [0, 700, 2500], above: [0, 4500, 1] };
     let pending = 0;
-    birnam.addEventListener('coverprogress', () => pending++);
+    birnam.addEventListener('needsframe', () => pending++);
     const settled = async (name) => {
       for (let before = -1; before !== pending; await new Promise((resolve) => setTimeout(resolve))) {
         before = pending;

@@ -53,7 +53,7 @@ test('a kept shadow map shows what a fresh one would, as its light moves and aft
   }
 });
 
-test('a wall cuts a rigid card where it cuts its mesh, and trimmed quads keep all of a dense tree', async (t) => {
+test('a wall cuts a rigid card or a large crown where it cuts its mesh, and trimmed quads keep all of a dense tree', async (t) => {
   const seen = await inBrowser(t, async ({ stage, THREE }) => {
     const { renderer, scene, camera, impostors, birnam, floor, shot } = await stage({ antialias: true });
     floor.visible = false;
@@ -93,11 +93,15 @@ test('a wall cuts a rigid card where it cuts its mesh, and trimmed quads keep al
     camera.lookAt(0, 5, 0);
     const ball = new THREE.Mesh(new THREE.SphereGeometry(5), new THREE.MeshStandardMaterial({ color: 'green' }));
     ball.geometry.translate(0, 5, 0);
-    return { trimmed, patched, cut: shares(await impostors.bake(ball, { views: 7, tileSize: 48 }), 'cut') };
+    const cut = shares(await impostors.bake(ball, { views: 7, tileSize: 48 }), 'cut');
+    const tree = await birnam.loadAsset('/saved/hemi-octahedral.glb');
+    return { trimmed, patched, cut, crown: shares(tree, 'crown') };
   });
   t.diagnostic(JSON.stringify(seen));
   assert.ok(seen.patched > 0 && seen.trimmed.every((ratio) => ratio > 0.995), 'trimming loses coverage');
   assert.ok(Math.abs(seen.cut - 1) < 0.05, `the card shows ${seen.cut} times the mesh`);
+  // A flat card shows 1.5 times as much.
+  assert.ok(Math.abs(seen.crown - 1) < 0.15, `the crown shows ${seen.crown} times the mesh`);
 });
 
 test('a wood is as bright with small cards and with hidden chunks as splats as it is without them', async (t) => {

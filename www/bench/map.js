@@ -7,10 +7,17 @@ import { byId } from '../shared/dom.js';
 import { ALPINE_WOODS, topographicStyle } from '../shared/map-style.js';
 import { longestTaskMs, median } from './timing.js';
 
+/** @typedef {{ center: { lng: number, lat: number }, bearing: number, zoom: number }} Camera */
+
+/** In each frame, the map turns about its centre by so many degrees, or is dragged sideways by so many pixels. */
+const [TURN_DEGREES, DRAG_PIXELS] = [0.1, 8];
+/** The far-field cache reaches its steady state in so many frames. */
+const LEAD_IN_FRAMES = 16;
+
 const address = new URLSearchParams(location.search);
 /** @type {(name: string, otherwise: number) => number} */
 const number = (name, otherwise) => Number(address.get(name) ?? otherwise);
-const [WIDTH, HEIGHT, FRAMES] = [number('width', 1920), number('height', 1080), number('frames', 12)];
+const [WIDTH, HEIGHT, FRAMES] = [number('width', 1920), number('height', 1080), number('frames', 20)];
 const DATA = new URL(address.get('data') ?? '../../maps/', location.href).href;
 const POST = address.get('post');
 if (POST !== null && new URL(POST, location.href).origin !== location.origin)
@@ -66,39 +73,60 @@ async function createMap(options) {
   return map;
 }
 
+/** @type {Record<string, (map: MapLibre, frame: number, start: Camera) => MapLibre>} Each passes through `start` at frame 0. */
+const MOTIONS = {
+  turn: (map, frame, { bearing }) => map.setBearing(bearing + TURN_DEGREES * frame),
+  drag: (map, frame, { center: { lng, lat }, bearing, zoom }) => {
+    const step = (frame * DRAG_PIXELS * 360) / (512 * 2 ** zoom);
+    const [sine, cosine] = [Math.sin, Math.cos].map((of) => of((bearing * Math.PI) / 180));
+    return map.setCenter([lng + step * cosine, lat - step * sine * Math.cos((lat * Math.PI) / 180)]);
+  },
+};
+
 /**
- * The time of a frame, with the wait for the GPU, while the camera turns by a tenth of a degree a frame.
+ * The mean time of a frame for each motion, with the wait for the GPU.
  * @param {MapLibre} map
+ * @param {(motion: string) => void} [afterMotion]
  */
-function frameMs(map) {
-  const [gl, bearing] = [
-    /** @type {WebGL2RenderingContext} */ (map.getCanvas().getContext('webgl2')),
-    map.getBearing(),
-  ];
-  const times = Array.from({ length: 3 * Math.sign(FRAMES) }, () => {
+function frameMs(map, afterMotion) {
+  const gl = /** @type {WebGL2RenderingContext} */ (map.getCanvas().getContext('webgl2'));
+  const wait = () => gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+  const camera = { center: map.getCenter(), bearing: map.getBearing(), zoom: map.getZoom() };
+  return Object.entries(MOTIONS).map(([name, move]) => {
+    for (let frame = -Math.min(LEAD_IN_FRAMES, 2 * FRAMES); frame < 0; frame++) move(map, frame, camera).redraw();
+    wait();
     const start = performance.now();
-    for (let frame = 0; frame < FRAMES; frame++) map.setBearing(bearing + 0.1 * frame).redraw();
-    gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
-    return (performance.now() - start) / FRAMES;
+    for (let frame = 0; frame < FRAMES; frame++) move(map, frame, camera).redraw();
+    wait();
+    const ms = (performance.now() - start) / FRAMES;
+    afterMotion?.(name);
+    map.jumpTo(camera);
+    return ms;
   });
-  map.setBearing(bearing);
-  return median(times) ?? NaN;
 }
 
 /**
- * Posts the view's picture, and logs what the layer adds to its frame.
+ * Posts the view's pictures, at rest and in motion, and logs what the layer adds to its frame.
  * @type {(map: MapLibre, layer: ImpostorLayer, name: string) => Promise<void>}
  */
 async function measure(map, layer, name) {
   const loadMs = await timed(() => layer.settled());
+  /** @type {Map<string, Promise<any>>} */
+  const pictures = new Map();
+  const keep = (/** @type {string} */ motion) =>
+    pictures.set(motion, new Promise((resolve) => map.getCanvas().toBlob(resolve, 'image/jpeg', 0.92)));
   map.redraw();
-  const picture = await new Promise((resolve) => map.getCanvas().toBlob(resolve, 'image/jpeg', 0.92));
-  await post(`map-${name}${address.has('antialias') ? '-msaa' : ''}.jpg`, picture);
-  const [withTrees, { drawn, gpuBytes }] = [frameMs(map), await layer.stats()];
+  keep('rest');
+  const [{ drawn }, withTrees, { gpuBytes }] = [await layer.stats(), frameMs(map, keep), await layer.stats()];
   const without = frameMs(map.setLayoutProperty(layer.id, 'visibility', 'none'));
   map.setLayoutProperty(layer.id, 'visibility', 'visible');
-  const times = `adds ${(withTrees - without).toFixed(1)} ms to ${without.toFixed(1)}, loaded in ${loadMs} ms`;
-  await log(`${name}: ${times}, ${(gpuBytes / 1e6).toFixed(0)} MB on the GPU, ${JSON.stringify(drawn)}`);
+  for (const [motion, picture] of pictures)
+    await post(`map-${name}-${motion}${address.has('antialias') ? '-msaa' : ''}.jpg`, await picture);
+  const times = Object.keys(MOTIONS).map(
+    (motion, i) => `${motion} adds ${(withTrees[i] - without[i]).toFixed(1)} ms to ${without[i].toFixed(1)}`,
+  );
+  const memory = `${(gpuBytes / 1e6).toFixed(0)} MB on the GPU`;
+  await log(`${name}: ${times.join(', ')}, loaded in ${loadMs} ms, ${memory}, ${JSON.stringify(drawn)}`);
 }
 
 async function woods() {

@@ -8,7 +8,7 @@ import { fogOf, isFogAPass, lightOf } from './light.js';
 import { latitude, longitude } from './mercator.js';
 import { MAX_POINT_ENTRIES } from './options.js';
 import { Points } from './points.js';
-import { drawShade, mapSources } from './shaders.js';
+import { drawShade, mapSources, SHADED } from './shaders.js';
 import { Sources } from './sources.js';
 import { DrawnTerrain } from './terrain.js';
 import { MapView, worldScale } from './view.js';
@@ -75,6 +75,8 @@ export class MapScene {
   #context;
   #lifetime = new AbortController();
   #scale = 0;
+  /** What the shaders placed the trees by in the last frame, as JSON. */
+  #placing = ['', ''];
   #wasCalled = false;
   #isRepaintDue = false;
   #detailArrivals = 0;
@@ -168,18 +170,33 @@ export class MapScene {
         growth,
       ];
       const { lights, uniforms } = lightOf(map, this.#style.sun, this.#style.shade * growth);
-      renderer.hooks.uniforms = {
-        ...uniforms,
-        ...fogOf(map, input, view),
-        ...this.#terrain.upload(renderer.device, view),
-        map_entries: [0, woodGrowth, ...[...Array(MAX_POINT_ENTRIES).keys()].flatMap(sizing)],
-        map_units_per_metre: view.unitsPerMetre,
-      };
+      const entries = [0, woodGrowth, ...[...Array(MAX_POINT_ENTRIES).keys()].flatMap(sizing)];
+      const placing = { map_entries: entries, map_units_per_metre: view.unitsPerMetre };
+      const all = { ...uniforms, ...fogOf(map, input, view), ...placing };
+      this.#terrain.upload(renderer.device);
+      renderer.hooks.uniforms = ({ eye }) => ({ ...all, ...this.#terrain.uniforms(Object(eye)) });
+      renderer.hooks.minPixels = Math.max(...entries.filter((_, i) => i % 2 === 0));
+      this.#invalidate(renderer, context.tallest, [entries, map.terrain && 'terrain'], [placing, lights.sunDirection]);
       renderer.draw(view.cullingCamera, lights);
-      if (!context.isPlanted()) this.repaint();
+      if (!renderer.settled || !renderer.exact) this.repaint();
     } catch (error) {
       this.#fail(error);
     }
+  }
+
+  /**
+   * Tells the far-field cache what the map's shaders have changed, which the scene knows nothing of.
+   * @param {ContextRenderer} renderer
+   * @param {number} tallest
+   * @param {unknown} sizes A change of these must show at once.
+   * @param {unknown} tints These drift as the camera moves, and can lag a little.
+   */
+  #invalidate(renderer, tallest, sizes, tints) {
+    const [before, now] = [this.#placing, [sizes, tints].map((it) => JSON.stringify(it))];
+    const boxes = now[0] === before[0] ? this.#terrain.changes : [[-1, -1, -1, 1, 1, 1].map((it) => 1e15 * it)];
+    for (const box of boxes) renderer.invalidate(box.map((at, i) => at + (i < 3 ? -0.5 : 1) * tallest));
+    if (now[1] !== before[1]) renderer.invalidate();
+    this.#placing = now;
   }
 
   /**
@@ -223,17 +240,23 @@ export class MapScene {
     let compiled;
     renderer.hooks = {
       sources: mapSources(isFogAPass(map)),
-      uniforms: {},
-      beforeDraw: (frame, programs) => {
-        this.view?.useMapDepth(frame);
+      uniforms: () => ({}),
+      minPixels: 0,
+      beforeDraw: (programs) => {
         // The first frames have no trees, so this links while their tiles load.
-        if (programs !== compiled) programs.compile('shade');
+        if (programs !== compiled) programs.compile('shade', SHADED);
         compiled = programs;
-        if (this.#style.shade > 0 && renderer.device) drawShade(renderer.device, frame, programs);
+        const { view } = this;
+        // The shade lies on the ground, and so cannot be kept with the far trees.
+        const frame =
+          view && this.#style.shade > 0 && renderer.frame(view.cullingCamera, renderer.viewportSize(), 'solid');
+        if (!frame || !renderer.device) return;
+        view.useMapDepth(frame);
+        drawShade(renderer.device, frame, programs);
       },
+      adjust: (frame) => this.view?.useMapDepth(frame),
     };
     renderer.setContext(gl);
-    birnam.configure({ farFieldCache: false });
     for (const event of ['statechange', 'assetload']) birnam.addEventListener(event, this.repaint);
     birnam.addEventListener('assetload', () => this.#detailArrivals++);
     const load = async (/** @type {[string, LayerSetup['models'][string]]} */ [name, source]) => {
@@ -268,7 +291,7 @@ export class MapScene {
 
   #afterFrame = () => {
     if (!this.#wasCalled) this.view = undefined;
-    this.#isRepaintDue = this.#wasCalled && !this.#context?.isPlanted();
+    this.#isRepaintDue = this.#wasCalled && !(this.renderer?.settled && this.renderer.exact);
     this.#wasCalled = false;
     // A cover asks for its tiles just after the frame.
     if (this.#waiting.size > 0) nextTask().then(this.#checkSettled);

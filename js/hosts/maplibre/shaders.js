@@ -8,7 +8,8 @@ import { glsl } from '../../wasm/birnam_webgl.js';
 import { MAX_POINT_ENTRIES } from './options.js';
 import { CELLS } from './terrain.js';
 
-/** @import { Frame, Programs } from '../../webgl/programs.js' */
+/** @import { Programs } from '../../webgl/programs.js' */
+/** @import { Frame } from '../../webgl/types.js' */
 /** @import { Device } from '../../webgl/device.js' */
 
 /**
@@ -16,6 +17,9 @@ import { CELLS } from './terrain.js';
  * from 1. The shader undoes it. A wood's trees have none.
  */
 export const ENTRY_STRETCH = 1 / 256;
+
+/** The programs whose instances darken the ground. */
+export const SHADED = ['cards', 'splats'];
 
 /** `INSTANCE_COLORED`. The style word then holds a colour, and not a tint. */
 const FLAGS_COLORED = 64;
@@ -115,9 +119,9 @@ uniform vec4 birnam_map_fog;
 uniform vec3 birnam_map_fog_color;
 uniform vec4 birnam_map_horizon;
 
-vec3 map_fogged(vec3 color) {
+vec3 map_fogged(vec3 color, float inverse_w) {
   vec4 fog = birnam_map_fog;
-  float depth = min(fog.y / (fog.y - fog.x) * (1.0 - fog.x * gl_FragCoord.w), 1.0);
+  float depth = min(fog.y / (fog.y - fog.x) * (1.0 - fog.x * inverse_w), 1.0);
   if (fog.w == 0.0 || depth <= fog.z) return color;
   float horizon = smoothstep(min(birnam_map_horizon.w, 0.9999), 1.0, depth);
   vec3 haze = mix(birnam_map_fog_color, birnam_map_horizon.rgb, horizon);
@@ -169,7 +173,7 @@ out vec4 color;
 
 void main() {
   float layers = shade_point.z * (1.0 - smoothstep(0.1, 1.0, dot(shade_point.xy, shade_point.xy)));
-  color = vec4(map_fogged(birnam_map_shade.rgb * shade_point.w), 1.0 - pow(max(1.0 - birnam_map_shade.a, 0.01), layers));
+  color = vec4(map_fogged(birnam_map_shade.rgb * shade_point.w, gl_FragCoord.w), 1.0 - pow(max(1.0 - birnam_map_shade.a, 0.01), layers));
 }
 `;
 
@@ -185,14 +189,16 @@ function unbound(source, name) {
 
 /**
  * @param {boolean} isFogAPass Whether the map blends its fog over the picture, or mixes it into the terrain in linear light.
- * @returns {import('../../webgl/programs.js').Hooks['sources']}
+ * @returns {import('../../webgl/types.js').Hooks['sources']}
  */
 export function mapSources(isFogAPass) {
   const fog = `${isFogAPass ? '#define FOG_IS_A_PASS' : ''}${FOG}`;
   return (program, entry) => {
-    // `compile` asks for every program's shade, and only cards and splats have one.
-    const [declarations, main] = glsl(entry === 'shade' && program !== 'splats' ? 'cards' : program, 'vertex');
-    const placing = ['unpack_instance', 'instance_past_switch'].reduce(unbound, declarations) + PLACING;
+    const [declarations, main] = glsl(program, 'vertex');
+    // The far field's own programs draw no instances.
+    const placing = program.startsWith('far_')
+      ? declarations
+      : ['unpack_instance', 'instance_past_switch'].reduce(unbound, declarations) + PLACING;
     if (entry === 'shade') {
       // A card's quad encloses the unit circle, and a splat's triangle is scaled to.
       const vertex = SHADE_VERTEX.replace('CORNER_SCALE', program === 'splats' ? 'vec2(3.46, 3.0)' : '1.0');
@@ -201,7 +207,11 @@ export function mapSources(isFogAPass) {
     const fragment = glsl(program, entry).join('');
     if (entry !== 'color') return [placing + main, fragment];
     const output = /out vec4 (\w+);/.exec(fragment)?.[1];
-    const fogged = `void main() { lit_main(); ${output}.rgb = map_fogged(${output}.rgb); }`;
+    const inverseW =
+      program === 'far_field'
+        ? '1.0 / (birnam_camera_clip_from_world * vec4(birnam_found_point, 1.0)).w'
+        : 'gl_FragCoord.w';
+    const fogged = `void main() { lit_main(); ${output}.rgb = map_fogged(${output}.rgb, ${inverseW}); }`;
     return [placing + main, `${fragment.replace('void main(', 'void lit_main(')}\n${fog}${fogged}`];
   };
 }
@@ -209,18 +219,17 @@ export function mapSources(isFogAPass) {
 /**
  * Darkens the ground under the cards and splats of a frame. Every mesh is among the cards too.
  * @param {Device} device
- * @param {Frame} frame
+ * @param {Frame} frame Of a `solid` pass, which lists every instance once.
  * @param {Programs} programs
  */
 export function drawShade(device, frame, programs) {
-  const runs = frame.draws.filter(
-    ({ drawable, uniforms }) =>
-      uniforms.selection === 0 && ['cards', 'splats'].includes(Object(device.drawables.get(drawable)).program),
-  );
-  // A run is drawn again for its fringe, and for each kind of atlas page.
+  const runs = frame.draws.filter(({ drawable }) => SHADED.includes(Object(device.drawables.get(drawable)).program));
+  // A run is drawn once for each kind of atlas page.
   const once = new Map(runs.reverse().map((draw) => [draw.uniforms.first, draw]));
   const draws = [...once.values()].map((draw) => ({
     ...draw,
+    // Each slot's quad, and not its grid.
+    indices: draw.uniforms.has_relief ? { start: 0, end: draw.indices.start } : draw.indices,
     instances: Number(draw.uniforms.count),
     uniforms: { ...draw.uniforms, copies: 1 },
     blend: /** @type {const} */ ('over'),

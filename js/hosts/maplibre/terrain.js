@@ -32,6 +32,8 @@ export class DrawnTerrain {
   range = [0, 0];
   /** Rises whenever the surface changes. */
   revision = 0;
+  /** @type {number[][]} The boxes around the ground that the last update added or changed. */
+  changes = [];
   #scale = 0;
   /** @type {Map<string, Mesh>} */
   #meshes = new Map();
@@ -70,9 +72,22 @@ export class DrawnTerrain {
     let hasChanged = exaggeration !== this.exaggeration || view.scale !== this.#scale;
     for (const key of this.#meshes.keys()) if (!drawn.has(key)) hasChanged = this.#meshes.delete(key);
     const inset = isAtLeast(map.version, CENTRED_TEXELS_VERSION) ? 0.5 : 0;
-    for (const [key, id] of drawn)
-      hasChanged = this.#follow(key, id.canonical, manager.getSourceTile(id, true), inset) || hasChanged;
-    if (!hasChanged) return;
+    this.changes = [];
+    for (const [key, id] of drawn) {
+      const demTile = manager.getSourceTile(id, true);
+      if (!this.#follow(key, id.canonical, demTile, inset) && exaggeration === this.exaggeration) continue;
+      const [{ z, x, y }, { min = 0, max = 0 } = {}] = [id.canonical, demTile?.dem];
+      const width = view.scale / 2 ** z;
+      this.changes.push([
+        x * width,
+        min * exaggeration,
+        y * width,
+        (x + 1) * width,
+        max * exaggeration,
+        (y + 1) * width,
+      ]);
+    }
+    if (!hasChanged && this.changes.length === 0) return;
 
     [this.exaggeration, this.#scale] = [exaggeration, view.scale];
     const elevations = [...this.#meshes.values()].flatMap(({ dem }) => (dem ? [dem.min, dem.max] : 0));
@@ -127,11 +142,10 @@ export class DrawnTerrain {
   }
 
   /**
-   * Uploads what has changed, and gives the shader's uniforms. It changes the bound texture.
+   * Uploads what has changed. It changes the bound texture.
    * @param {Device} device
-   * @param {MapView} view
    */
-  upload(device, { eye }) {
+  upload(device) {
     const { gl } = device;
     if (this.#texture?.device !== device || this.#texture.layers < this.#layers.length) {
       if (this.#texture?.device === device) device.delete(this.#texture.id);
@@ -156,10 +170,17 @@ export class DrawnTerrain {
         withSlopes(this.#layers[layer]),
       );
     this.#dirtyLayers.clear();
+  }
+
+  /**
+   * The shader's uniforms, after `upload`.
+   * @param {number[]} eye
+   */
+  uniforms(eye) {
     const { x, y, columns, rows, width } = this.#grid;
     const at = [eye[0] / width - x, eye[2] / width - y];
     return {
-      map_terrain: this.#texture.id,
+      map_terrain: this.#texture?.id ?? 0,
       map_terrain_grid: [columns, rows, 1 / width, this.exaggeration],
       map_terrain_eye: [...at.map(Math.floor), ...at.map((along) => along - Math.floor(along))],
     };

@@ -138,7 +138,7 @@ export class MapView {
     return { ...this.camera, projection };
   }
 
-  /** @param {import('../../webgl/programs.js').Frame} frame */
+  /** @param {import('../../webgl/types.js').Frame} frame */
   useMapDepth({ camera }) {
     const [clipFromWorld, [x, y, z]] = /** @type {number[][]} */ ([camera.clip_from_world, camera.eye]);
     for (const at of [2, 6, 10]) clipFromWorld[at] = this.camera.projection[at];

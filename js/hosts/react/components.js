@@ -43,7 +43,7 @@ export function Impostors({ children, wind = 0, options, ref, ...rest }) {
   const impostors = useJob([renderer], async ({ signal, onEnd }) => {
     const entry = await ('isWebGPURenderer' in renderer ? import('../../three.js') : import('../../three/webgl.js'));
     const created = await entry.Impostors.create(/** @type {any} */ (renderer), { ...options, signal });
-    for (const type of ['statechange', 'coverprogress', 'assetload'])
+    for (const type of ['statechange', 'needsframe', 'assetload'])
       created.birnam.addEventListener(type, () => invalidate());
     onEnd(() => created.dispose());
     return created;

@@ -6,10 +6,10 @@ use crate::{
     asset::Encoding,
     engine::{self, Asset},
     rules::SLOT_BITS,
-    scene::{Camera, CoverId, CoverInstance, Lens},
+    scene::{Aabb, Camera, CoverId, CoverInstance, Lens},
     webgl::{self, DrawableSpec, Gl, TextureSpec, View},
 };
-use glam::DMat4;
+use glam::{DMat4, DVec3};
 use wasm_bindgen::prelude::*;
 
 pub type Backend = engine::WebGl;
@@ -102,14 +102,40 @@ impl Engine {
     }
 
     /// A [`webgl::Frame`] as JSON. `matrices` holds `splitCamera`'s view and projection, and then the host's own.
-    pub fn frame(&self, matrices: &[f64], width: u32, height: u32, pass: &str) -> Result<String> {
+    #[allow(clippy::too_many_arguments)]
+    pub fn frame(
+        &self,
+        matrices: &[f64],
+        width: u32,
+        height: u32,
+        pass: &str,
+        camera_id: u32,
+        allows_prepass: bool,
+        draws_far_field: bool,
+        min_pixels: f32,
+    ) -> Result<String> {
         let numbers: [f64; 64] = array("matrices", matrices)?;
         let [view, projection, host_view, host_projection] =
             [0, 16, 32, 48].map(|at| DMat4::from_cols_slice(&numbers[at..]));
         let camera = Camera::Matrices { view, projection };
         camera.check()?;
         let (lens, host_matrices) = (Lens::new(&camera, [width, height]), [host_view, host_projection]);
-        Ok(json::write(&self.0.frame(&View { lens, host_matrices, pass: json::read(pass)? })?))
+        let view = View {
+            lens,
+            host_matrices,
+            pass: json::read(pass)?,
+            camera: camera_id,
+            allows_prepass,
+            draws_far_field,
+            min_pixels,
+        };
+        Ok(json::write(&self.0.frame(&view)?))
+    }
+
+    /// `bounds` is a box's first corner and its last, or empty.
+    pub fn invalidate(&self, bounds: &[f64]) -> Result<()> {
+        let corner = |at| DVec3::from_slice(&bounds[at..]);
+        self.0.invalidate((bounds.len() == 6).then(|| Aabb { min: corner(0), max: corner(3) }))
     }
 
     /// The instances, the GPU bytes, and the meshes, cards and splats of the last colour pass.

@@ -36,10 +36,10 @@ export function styleOf({ sources, layers = [], ...rest } = {}) {
 let last;
 
 /** It takes the place of the last one. */
-export async function createMap(style, options) {
+export async function createMap(style, { size = SIZE, ...options } = {}) {
   last?.remove();
   const container = document.body.appendChild(document.createElement('div'));
-  Object.assign(container.style, { width: `${SIZE[0]}px`, height: `${SIZE[1]}px` });
+  Object.assign(container.style, { width: `${size[0]}px`, height: `${size[1]}px` });
   const camera = { center: CENTER, zoom: 17, pitch: 60, maxPitch: 85, fadeDuration: 0, attributionControl: false };
   last = new maplibre.Map({ container, style: styleOf(style), ...camera, ...options });
   await last.once('load');
@@ -63,11 +63,11 @@ export const KINDS = {
 /** The map's picture. `pixels(kind)` lists the centres of that kind's pixels, and `count(kind)` counts them. */
 export function shot(map, name) {
   map.redraw();
-  const { data } = capture(map.getCanvas(), name);
-  const at = ({ x, y }) => [...data.subarray(4 * (Math.floor(y) * SIZE[0] + Math.floor(x))).subarray(0, 3)];
-  const all = Array.from({ length: SIZE[0] * SIZE[1] }, (_, i) => ({
-    x: (i % SIZE[0]) + 0.5,
-    y: Math.floor(i / SIZE[0]) + 0.5,
+  const [{ data }, { width, height }] = [capture(map.getCanvas(), name), map.getCanvas()];
+  const at = ({ x, y }) => [...data.subarray(4 * (Math.floor(y) * width + Math.floor(x))).subarray(0, 3)];
+  const all = Array.from({ length: width * height }, (_, i) => ({
+    x: (i % width) + 0.5,
+    y: Math.floor(i / width) + 0.5,
   }));
   const pixels = (kind) => all.filter((point) => KINDS[kind](...at(point)));
   return { data, at, pixels, count: (kind) => pixels(kind).length };

@@ -3,7 +3,7 @@
 import * as THREE from 'three';
 import { badArgument } from '../../../core/error.js';
 import { Flag } from '../../../wasm/birnam_webgl.js';
-import { PROGRAMS, uniformValue, withPrepass } from '../../../webgl/programs.js';
+import { PREPASSES, PROGRAMS, uniformValue } from '../../../webgl/programs.js';
 import { ContextRenderer } from '../../../webgl/renderer.js';
 import { requireMembers, requireVersion } from '../../bridge/checks.js';
 import { hostCamera } from '../camera.js';
@@ -12,14 +12,15 @@ import { EmptyMesh, GeometryHolder, InstancesMesh } from './meshes.js';
 
 /** @import { Camera, Material, Object3D, Scene, WebGLRenderer } from 'three' */
 /** @import { HostCamera } from '../../bridge/camera.js' */
-/** @import { Draw, Frame } from '../../../webgl/programs.js' */
+/** @import { Draw, Frame } from '../../../webgl/types.js' */
 /** @typedef {import('../impostors.js').Backend<ContextRenderer['birnam'], WebGLRenderer>} Backend */
 
 const OLDEST_THREE = '0.182';
 /** three puts the rest of the pixel-store state back after each upload. */
 const UNPACKING = { FLIP_Y_WEBGL: 0, PREMULTIPLY_ALPHA_WEBGL: 0 };
-/** The variants that a material has: one for each program, and the meshes' prepass. */
-const VARIANTS = [...PROGRAMS, 'shadow_map', 'prepass'];
+/** The variants that a material has. */
+const VARIANTS = [...PROGRAMS, ...PREPASSES, 'shadow_map'];
+const DEFAULT_STATE = new THREE.Material();
 
 export class WebGLBackend {
   birnam;
@@ -42,7 +43,7 @@ export class WebGLBackend {
 
   /**
    * @param {WebGLRenderer} renderer
-   * @param {import('../../../webgl/renderer.js').WebGLOptions} options
+   * @param {import('../../../webgl/types.js').WebGLOptions} options
    */
   static async start(renderer, options) {
     checkRenderer(renderer);
@@ -150,20 +151,28 @@ export class WebGLBackend {
       const multisampled = renderer.getRenderTarget()?.samples ?? renderer.getContextAttributes()?.antialias;
       const passes = /** @type {const} */ ({
         color: multisampled ? 'multisampled' : 'color',
-        shadow: this.#canKeepShadows(material) ? 'kept-shadow' : 'shadow',
+        shadow: canKeepShadows(material) ? 'kept-shadow' : 'shadow',
         other: 'solid',
       });
-      const frame = context.frame(host, size, passes[role], camera.id);
+      const frame = context.frame(host, size, passes[role], {
+        cameraId: camera.id,
+        allowsPrepass: isOpaque(material) && !renderer.capabilities.logarithmicDepthBuffer,
+        keepsFarField: canKeepFarField(renderer, material),
+      });
       if (!frame) return;
       if (role === 'color')
         this.#shown.set(camera, { camera: { ...host, projection: Array.from(host.projection) }, size });
+      if (frame.far && frame.windows.length > 0) {
+        renderer.state.setMaterial(DEFAULT_STATE, false, 0);
+        context.farField?.draw(frame);
+      }
       // three reverses the winding for a mirrored object.
       frame.camera.handedness = Number(frame.camera.handedness) * Math.sign(this.#object.matrixWorld.determinant());
       device.withFirstVertexProvoking(() => {
         /** @type {(frame: Frame, draw: Draw) => void} */
         const run = (frame, draw) => this.#draw(scene, camera, material, { frame, draw });
-        if (frame.windows.length > 0) this.#drawWindows(frame, run);
-        for (const draw of material.depthWrite ? withPrepass(frame.draws) : frame.draws) run(frame, draw);
+        if (frame.kept && frame.windows.length > 0) this.#drawWindows(frame, run);
+        for (const draw of frame.draws) run(frame, draw);
       });
     });
   }
@@ -200,29 +209,28 @@ export class WebGLBackend {
   }
 
   /**
-   * Not if the app has changed what casts them, in ways that Birnam cannot follow.
-   * @param {Material} material
-   */
-  #canKeepShadows({ onBeforeCompile, clipShadows, clippingPlanes }) {
-    return onBeforeCompile === THREE.Material.prototype.onBeforeCompile && !(clipShadows && clippingPlanes?.length);
-  }
-
-  /**
    * @param {Scene | null} scene
    * @param {Camera} camera
    * @param {Material} material
    * @param {{ frame: Frame, draw: Draw }} current
    */
   #draw(scene, camera, material, current) {
-    const { drawable, indices, instances, blend, writesDepth } = (this.#current = current).draw;
+    const { drawable, indices, instances, blend, writesDepth, equalDepth } = (this.#current = current).draw;
     const { program, geometry } = /** @type {GeometryHolder} */ (this.#holders.get(drawable));
     const variant = this.#variantsOf(material)[current.draw.variant ?? program];
     if (variant.alphaToCoverage) Object.assign(variant, BLENDING[blend]);
     variant.depthWrite = writesDepth && material.depthWrite;
     Object.assign(geometry, { isInstancedBufferGeometry: true, instanceCount: instances });
     geometry.setDrawRange(indices.start, indices.end - indices.start);
+    const [{ state }, gl] = [this.#renderer, this.#renderer.getContext()];
+    // These go behind three's cache. Older versions reverse an equal test, and a material's alpha to coverage chooses its program.
+    if (equalDepth) {
+      state.setMaterial(variant, false, 0);
+      gl.depthFunc(gl.EQUAL);
+      gl.disable(gl.SAMPLE_ALPHA_TO_COVERAGE);
+    }
     // three uploads uniforms only when the material or the program changes.
-    this.#renderer.state.useProgram(/** @type {any} */ (null));
+    state.useProgram(/** @type {any} */ (null));
     this.#renderer.renderBufferDirect(
       camera,
       /** @type {Scene} */ (scene),
@@ -231,6 +239,10 @@ export class WebGLBackend {
       this.#mesh,
       /** @type {any} */ (null),
     );
+    if (equalDepth) {
+      state.buffers.depth.setFunc(THREE.LessDepth);
+      state.disable(gl.SAMPLE_ALPHA_TO_COVERAGE);
+    }
   }
 
   /**
@@ -246,8 +258,8 @@ export class WebGLBackend {
     const known = this.#variants.get(material);
     if (known) return known;
     const create = (/** @type {string} */ name) =>
-      name === 'prepass'
-        ? variantOf(material, 'meshes', name, this.#uniformOf)
+      PREPASSES.includes(name)
+        ? variantOf(material, name.replace('_prepass', ''), 'prepass', this.#uniformOf)
         : variantOf(material, name, this.#roleOf(material), this.#uniformOf);
     const variants = Object.fromEntries(VARIANTS.map((name) => [name, create(name)]));
     const free = () => {
@@ -289,7 +301,7 @@ export class WebGLBackend {
       camera.layers.enableAll();
       renderer.compile(new THREE.Group().add(...meshes), camera, scene);
     };
-    compile(/** @type {Material} */ (mesh.material), [...PROGRAMS, 'prepass']);
+    compile(/** @type {Material} */ (mesh.material), [...PROGRAMS, ...PREPASSES]);
     if (!renderer.shadowMap.enabled || !mesh.castShadow) return;
     // A shadow pass draws into a target, and without fog.
     const [{ fog }, target, shadowMap] = [scene, renderer.getRenderTarget(), new THREE.WebGLRenderTarget()];
@@ -308,6 +320,23 @@ export class WebGLBackend {
       shadowMap.dispose();
     }
   }
+}
+
+/** @param {Material} material */
+const isOpaque = ({ opacity, depthTest, depthWrite, depthFunc }) =>
+  opacity === 1 && depthTest && depthWrite && depthFunc === THREE.LessEqualDepth;
+
+/** @param {Material} material */
+const hasHook = ({ onBeforeCompile }) => onBeforeCompile !== THREE.Material.prototype.onBeforeCompile;
+
+/** @type {(material: Material) => boolean} Not if the app has changed what casts them, in ways that Birnam cannot follow. */
+const canKeepShadows = (material) => !hasHook(material) && !(material.clipShadows && material.clippingPlanes?.length);
+
+/** @type {(renderer: WebGLRenderer, material: Material) => boolean} Not if the app may move instances, or see past some. */
+function canKeepFarField(renderer, material) {
+  const isClipped =
+    renderer.clippingPlanes.length > 0 || (renderer.localClippingEnabled && material.clippingPlanes?.length);
+  return isOpaque(material) && !isClipped && (!hasHook(material) || Boolean(material.defines?.USE_CSM));
 }
 
 /** @param {WebGLRenderer} renderer */

@@ -143,11 +143,17 @@ function patch(shader, program, role) {
     requireMembers(`three.js r${THREE.REVISION}'s standard material`, { [chunk]: has(chunk) || undefined });
     fragment = replaceChunk(fragment, chunk, code);
   }
-  // A shadow map and a solid get the depth of the surface, rather than the card's. three writes a logarithmic depth itself.
-  const hasOwnDepth = role === 'shadow' ? program !== 'splats' : program === 'solids' && !shader.logarithmicDepthBuffer;
+  // These get the depth of the surface, rather than the quad's. three writes a logarithmic depth itself.
+  const hasOwnDepth = role === 'shadow' ? program !== 'splats' : ['solids', 'far_field'].includes(program);
+  const isLogarithmic = shader.logarithmicDepthBuffer && role !== 'shadow';
+  if (hasOwnDepth && isLogarithmic) start += '\nhighp float vFragDepth = 1.0 - birnam_found_view.z;';
   // A prepass keeps the material's discards and its alpha, and the compiler drops its lighting.
   const end =
-    role === 'prepass' ? 'gl_FragColor.rgb = vec3(0.0);' : hasOwnDepth ? 'gl_FragDepth = birnam_found_depth();' : '';
+    role === 'prepass'
+      ? 'gl_FragColor.rgb = vec3(0.0);'
+      : hasOwnDepth && !isLogarithmic
+        ? 'gl_FragDepth = birnam_found_depth();'
+        : '';
   shader.vertexShader = wrapped(vertex, `invariant gl_Position;\n${vertexHead}`, VERTEX);
   shader.fragmentShader = wrapped(fragment, head, start, end);
 }

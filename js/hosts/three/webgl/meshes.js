@@ -4,7 +4,8 @@ import * as THREE from 'three';
 import { ownMaterial } from './materials.js';
 
 /** @import { Material, Object3D } from 'three' */
-/** @import { Device, Drawable } from '../../../webgl/device.js' */
+/** @import { Device } from '../../../webgl/device.js' */
+/** @import { Drawable } from '../../../webgl/types.js' */
 
 /** After the host's opaque objects, which hide much of the instances, but before those that it has put last on purpose. */
 const RENDER_ORDER = 0.5;
