@@ -56,7 +56,7 @@ export class FarField {
   }
 
   /**
-   * It needs the depth function of a colour pass, and leaves the state as it was, but with every write mask on.
+   * It needs the depth function of a colour pass, and leaves the state as it was, but for the program and the write masks, which are on.
    * @param {Frame} frame
    */
   draw(frame) {

@@ -8,7 +8,7 @@ const CAPABILITIES = [
 ];
 
 /**
- * Saves the bindings, the viewport and the capabilities, and turns those off. None of that waits for the GPU process.
+ * Saves the viewport and every binding but the program, and turns the capabilities off. None of that waits for the GPU process.
  * @param {WebGL2RenderingContext} gl
  * @param {[set: (...values: any[]) => void, ...names: number[]][]} [others] More to save, which may.
  * @returns {() => void} Restores it.
@@ -38,8 +38,6 @@ export function borrowBindings(gl, others = []) {
   save((buffer) => gl.bindFramebuffer(gl.READ_FRAMEBUFFER, buffer), gl.READ_FRAMEBUFFER_BINDING);
   save((buffer) => gl.bindBuffer(gl.ARRAY_BUFFER, buffer), gl.ARRAY_BUFFER_BINDING);
   save(gl.bindVertexArray, gl.VERTEX_ARRAY_BINDING);
-  // A program that was deleted while in use is gone once another has been used.
-  save((program) => gl.useProgram(gl.isProgram(program) ? program : null), gl.CURRENT_PROGRAM);
   save((box) => gl.viewport(box[0], box[1], box[2], box[3]), gl.VIEWPORT);
   others.forEach((other) => save(...other));
   gl.colorMask(true, true, true, true);
@@ -56,6 +54,8 @@ export const borrowState = (gl) =>
     [(buffer) => gl.bindRenderbuffer(gl.RENDERBUFFER, buffer), gl.RENDERBUFFER_BINDING],
     [(buffer) => gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer), gl.PIXEL_PACK_BUFFER_BINDING],
     [(mask) => gl.colorMask(mask[0], mask[1], mask[2], mask[3]), gl.COLOR_WRITEMASK],
+    // A program that was deleted while in use is gone once another has been used.
+    [(program) => gl.useProgram(gl.isProgram(program) ? program : null), gl.CURRENT_PROGRAM],
     [gl.depthMask, gl.DEPTH_WRITEMASK],
     [gl.depthFunc, gl.DEPTH_FUNC],
     [gl.frontFace, gl.FRONT_FACE],

@@ -167,6 +167,10 @@ impl Culling {
         Self { split, may_thin: self.may_thin && view.min_pixels == 0.0, ..self }
     }
 
+    pub fn without_split(self) -> Self {
+        Self { split: None, ..self }
+    }
+
     /// Nothing, if the box is out of reach, or out of view with this margin.
     pub fn see_ground(&self, [min, max]: [DVec3; 2], margin: f32, reach_m: f64) -> Option<SeenGround> {
         let bounds = Aabb { min, max };

@@ -99,6 +99,8 @@ pub struct Plots {
     frame: u32,
     /// In steps of 5%, while the plots that the cameras need do not fit.
     coarsening: u32,
+    /// What the last whole view chose, if that was all that it needs, and the heap's revision then.
+    last: Option<(Culling, u32, Vec<u32>)>,
 }
 
 /// What a camera draws of the covers.
@@ -397,13 +399,21 @@ impl Plots {
         if trees.is_empty() {
             return Ok(chosen);
         }
+        // A camera's passes differ only in what they draw of the same plots.
+        let key = culling.without_split();
+        if let Some((.., plots)) =
+            self.last.as_ref().filter(|last| is_view && (last.0, last.1) == (key, self.heap.revision))
+        {
+            return Ok(Chosen { plots: plots.clone(), ..chosen });
+        }
         self.frame += u32::from(is_view);
         let (frame, coarseness) = (self.frame, [(0..self.coarsening).fold(1.0, |it, _| it * 1.05), 1.0]);
         let mut walk = Walk { instances, heap: &mut self.heap, culling, frame, coarseness, budget: 0, missing: 0 };
         // A shadow map is filtered, and can do with fewer slots.
         let fine = if culling.is_shadow { 2.0 } else { 1.0 };
-        let mut is_whole = walk.descend(trees, fine, 0)?;
-        let missing = walk.missing;
+        // A moving camera mostly lacks so few that one walk is enough.
+        let mut is_whole = walk.descend(trees, fine, PLOTS_PER_PASS[0])?;
+        let (missing, max_plots) = (walk.missing, max_plots - (PLOTS_PER_PASS[0] - walk.budget));
         let ages = EVICTION_AGES.into_iter().chain((is_view && frame.is_multiple_of(NODE_LIFE)).then_some(NODE_LIFE));
         for age in ages {
             if age == NODE_LIFE || (walk.heap.vacant.len() as u32) < missing.min(2 * MAX_URGENT_PLOTS) {
@@ -431,6 +441,9 @@ impl Plots {
             self.coarsening -= u32::from(chosen.is_pending);
         }
         trees.iter().for_each(|tree| tree.root.list(HANDOVER_STEPS, &mut chosen.plots));
+        if is_view {
+            self.last = (!chosen.is_pending).then(|| (key, self.heap.revision, chosen.plots.clone()));
+        }
         Ok(chosen)
     }
 }

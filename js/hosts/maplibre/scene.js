@@ -156,7 +156,7 @@ export class MapScene {
       const woodGrowth = growth * growthAt(view.zoom, WOOD_ZOOMS);
       [this.view, this.#wasCalled, context.sources.isLoading] = [view, true, false];
       this.#terrain.update(map, view);
-      if (map.terrain) view.stopAtSkyline((x, z) => this.#terrain.heightAt(x, z));
+      if (map.terrain) view.stopAtSkyline((x, z) => this.#terrain.heightAt(x, z), this.#terrain.range[1]);
       for (const entry of [...this.points, ...this.#woods]) {
         try {
           entry.update(view, woodGrowth > 0);

@@ -23,8 +23,6 @@ const LAYER_STEP = 32;
 /** As many as every WebGL 2 context has. */
 const MAX_LAYERS = 256;
 
-const fract = (/** @type {number} */ value) => value - Math.floor(value);
-
 export class DrawnTerrain {
   /** 0 without terrain. */
   exaggeration = 0;
@@ -108,21 +106,24 @@ export class DrawnTerrain {
     let u = x / grid.width - grid.x;
     let v = z / grid.width - grid.y;
     if (!(u >= 0 && v >= 0 && u < grid.columns && v < grid.rows)) return NaN;
-    let entry = index[Math.floor(v) * grid.columns + Math.floor(u)];
+    // It runs thousands of times a frame. Nothing is negative, so `| 0` rounds down.
+    let entry = index[(v | 0) * grid.columns + (u | 0)];
     while (entry > 0) {
-      u = 2 * fract(u);
-      v = 2 * fract(v);
-      entry = index[entry + 2 * Math.floor(v) + Math.floor(u)];
+      u = 2 * (u - (u | 0));
+      v = 2 * (v - (v | 0));
+      entry = index[(entry | 0) + 2 * (v | 0) + (u | 0)];
     }
     if (entry === 0) return NaN;
-    u = CELLS * fract(u);
-    v = CELLS * fract(v);
-    const heights = this.#layers[-entry];
-    const first = Math.floor(v) * SIDE + Math.floor(u);
+    u = CELLS * (u - (u | 0));
+    v = CELLS * (v - (v | 0));
+    const heights = this.#layers[-entry | 0];
+    const first = (v | 0) * SIDE + (u | 0);
+    u -= u | 0;
+    v -= v | 0;
     // Each cell is two triangles, which share its diagonal from north-west to south-east.
-    const corner = heights[first + (fract(u) > fract(v) ? 1 : SIDE)];
-    const most = Math.max(fract(u), fract(v));
-    const least = Math.min(fract(u), fract(v));
+    const corner = heights[first + (u > v ? 1 : SIDE)];
+    const most = Math.max(u, v);
+    const least = Math.min(u, v);
     return (
       this.exaggeration * (heights[first] * (1 - most) + corner * (most - least) + heights[first + SIDE + 1] * least)
     );

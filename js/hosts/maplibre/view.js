@@ -47,6 +47,8 @@ export class MapView {
   /** The nearest and the farthest clip w that is drawn. */
   #depths;
   #tallest;
+  /** How far ahead the frame's lowest ray runs for each metre that it falls, whatever the padding. */
+  #minRun;
 
   /**
    * @param {MapLibre} map
@@ -60,6 +62,7 @@ export class MapView {
     this.scale = scale;
     this.zoom = map.getZoom();
     this.#depths = [nearZ, farZ];
+    this.#minRun = Math.tan((map.getPitch() * Math.PI) / 180 - fov);
     /** Towards the top of the picture, in radians clockwise from north. Absent unless the camera is low and level. */
     this.heading =
       map.getPitch() >= MIN_HIDING_PITCH && map.getRoll() === 0 ? (map.getBearing() * Math.PI) / 180 : undefined;
@@ -104,25 +107,31 @@ export class MapView {
   /**
    * Brings the far plane in to the farthest ground whose trees could show. Most of a view in the mountains is behind a ridge.
    * @param {(x: number, z: number) => number} heightAt
+   * @param {number} highest No ground is higher.
    */
-  stopAtSkyline(heightAt) {
+  stopAtSkyline(heightAt, highest) {
     if (this.heading === undefined) return;
     const [[eyeX, eyeY, eyeZ], [sine, cosine]] = [this.eye, [Math.sin(this.heading), Math.cos(this.heading)]];
     const reach = (1.5 * this.#depths[1]) / this.#depthPerUnit;
     // The frustum is wider over the ground than across the screen, and padding moves it sideways.
     const halfWidth = 0.8 * this.pixelAngle * this.cssSize[0];
+    const top = highest + this.#tallest - eyeY;
+    // Nearer than this, even the highest ground is below the frame.
+    const nearest = Math.max(FIRST_SIGHT_STEP, -top * this.#minRun);
     let farthest = 0;
     for (let ray = 0; ray <= SIGHT_RAYS; ray++) {
       const across = halfWidth * ((2 * ray) / SIGHT_RAYS - 1);
-      for (let ahead = FIRST_SIGHT_STEP, skyline = -Infinity; ahead < reach; ahead *= SIGHT_STEP) {
+      for (let ahead = nearest, skyline = -Infinity; ahead < reach; ahead *= SIGHT_STEP) {
+        if (Math.max(top, 0) / ahead + SIGHT_MARGIN < skyline) break;
         const x = eyeX + ahead * (sine + across * cosine);
         const z = eyeZ + ahead * (across * sine - cosine);
         const y = heightAt(x, z);
         if (Number.isNaN(y)) continue;
         const depth = this.#clip(3, x, y, z);
-        const isInFrame = this.#clip(1, x, y, z) < 1.1 * depth && Math.abs(this.#clip(0, x, y, z)) < 1.2 * depth;
-        if (isInFrame && (y + this.#tallest - eyeY) / ahead + SIGHT_MARGIN > skyline)
-          farthest = Math.max(farthest, depth);
+        if (depth > farthest && (y + this.#tallest - eyeY) / ahead + SIGHT_MARGIN > skyline) {
+          const isInFrame = this.#clip(1, x, y, z) < 1.1 * depth && Math.abs(this.#clip(0, x, y, z)) < 1.2 * depth;
+          if (isInFrame) farthest = depth;
+        }
         skyline = Math.max(skyline, (y - eyeY) / ahead);
       }
     }

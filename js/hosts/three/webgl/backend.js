@@ -164,6 +164,7 @@ export class WebGLBackend {
         this.#shown.set(camera, { camera: { ...host, projection: Array.from(host.projection) }, size });
       if (frame.far && frame.windows.length > 0) {
         renderer.state.setMaterial(DEFAULT_STATE, false, 0);
+        renderer.state.useProgram(/** @type {any} */ (null));
         context.farField?.draw(frame);
       }
       // three reverses the winding for a mirrored object.
