@@ -33,6 +33,17 @@ export function compileValue(name, value, spec) {
   return (globals, feature, state) => compiled.value.evaluate(globals, feature, state);
 }
 
+/**
+ * The name of the one property that decides a filter, if nothing else of a feature does.
+ * @param {unknown} filter
+ */
+export function decidingProperty(filter = true) {
+  const text = JSON.stringify(filter);
+  const [first] = /\["get","[^"\\]*"\]/.exec(text) ?? [];
+  const readsMore = /\["(get|has|properties|id|within|distance)"/.test(text.replaceAll(first ?? '', ''));
+  return first && !readsMore ? /** @type {string} */ (JSON.parse(first)[1]) : undefined;
+}
+
 /** @param {unknown} value */
 export const usesZoom = (value) => JSON.stringify(value).includes('["zoom"]');
 

@@ -14,6 +14,7 @@ import { ENTRY_STRETCH } from './shaders.js';
  * @property {number} scale From `worldScale`.
  * @property {{ zoom: number }} globals
  * @property {ReturnType<typeof import('./expressions.js').compileFilter>} filter
+ * @property {string | undefined} filterProperty From `decidingProperty`.
  * @property {Record<'model' | 'height' | 'color' | 'bearing', Evaluate>} values
  * @property {'all' | 'leaves' | undefined} colorPart
  * @property {(feature: Feature) => FeatureState | undefined} stateOf
@@ -76,8 +77,8 @@ export class PointBatch {
   filter(rules) {
     /** @type {number[][]} */
     const [added, shown, hidden] = [[], [], []];
-    this.features.forEach((feature, index) => {
-      const passes = this.#passes(rules, index) && !rules.stateOf(feature)?.hidden;
+    this.#passing(rules).forEach((isPassing, index) => {
+      const passes = isPassing && !rules.stateOf(this.features[index])?.hidden;
       if (passes === this.#isShown[index]) return;
       this.#isShown[index] = passes;
       if (this.ids[index] === NO_ID) added.push(index);
@@ -110,6 +111,18 @@ export class PointBatch {
     });
     if (ids.length > 0) birnam.update(ids, { positions });
     return ids.length > 0;
+  }
+
+  /**
+   * Whether each point passes the filter. One that reads a single property runs once for each of its values.
+   * @param {PointRules} rules
+   */
+  #passing(rules) {
+    const [{ filterProperty: name }, known] = [rules, new Map()];
+    if (name === undefined) return this.features.map((_, index) => this.#passes(rules, index));
+    return this.features
+      .map(({ properties }) => properties[name])
+      .map((value, index) => known.get(value) ?? known.set(value, this.#passes(rules, index)).get(value));
   }
 
   /** @type {(rules: PointRules, index: number) => boolean} */

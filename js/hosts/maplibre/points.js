@@ -1,7 +1,7 @@
 // One entry of `points`: the points of a GeoJSON source, or of the vector tiles in view, kept up to date in slices.
 
 import { runTask } from '../../core/task.js';
-import { compileFilter, compileValue, POINT_VALUES, usesZoom } from './expressions.js';
+import { compileFilter, compileValue, decidingProperty, POINT_VALUES, usesZoom } from './expressions.js';
 import { featureId, simpleGeometries } from './features.js';
 import { isTileWithin, mercatorX, mercatorY } from './mercator.js';
 import { MAX_BATCH_POINTS, PointBatch } from './point-batch.js';
@@ -93,6 +93,7 @@ export class Points {
     const name = `points[${this.#entry - 1}]`;
     this.#rules ??= {
       ...{ entry: this.#entry, scale, globals, colorPart, filter: compileFilter(`${name}.filter`, filter) },
+      filterProperty: decidingProperty(filter),
       values: Object(
         Object.fromEntries(
           Object.entries(POINT_VALUES).map(([key, spec]) => [
