@@ -7,7 +7,7 @@ import { untilDone, worstMs } from './timing.js';
 /** @import { Run } from './run.js' */
 /** @import { Viewpoint } from './scene.js' */
 
-const WIDER = 32;
+export const WIDER = 32;
 /** The eye's height in metres, and how many degrees it looks down. */
 const FLIGHT = [
   [200, 15],
@@ -21,7 +21,7 @@ const FLIGHT = [
 const STEP_PER_HEIGHT = 1 / 400;
 
 /** @type {Viewpoint[]} */
-const ALOFT = FLIGHT.map(([height, degrees]) => {
+export const ALOFT = FLIGHT.map(([height, degrees]) => {
   const dip = (Math.min(degrees, 89) * Math.PI) / 180;
   return {
     name: `${height < 1000 ? `${height} m` : `${height / 1000} km`}, ${degrees}°`,

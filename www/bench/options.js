@@ -1,6 +1,6 @@
 // What a run is asked to do. The page reads it from its address, and `npm run bench` from its flags.
 
-export const SECTIONS = ['forest', 'paths', 'usual', 'scale', 'cover', 'page', 'work'];
+export const SECTIONS = ['forest', 'paths', 'usual', 'webgl', 'scale', 'cover', 'page', 'work'];
 export const NUMBERS = { count: 1_000_000, width: 1920, height: 1080, frames: 100, bakes: 50, variants: 27 };
 /** WebGPU's default limit on a texture's side. */
 const LARGEST_SIDE = 8192;

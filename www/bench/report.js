@@ -48,7 +48,7 @@ const pathFigures = (timings) =>
 
 /** @param {Run} run */
 export function report({ results, pictures }) {
-  const { k, forest, paths, usual, scale, cover, page, work } = results;
+  const { k, forest, paths, usual, webgl, scale, cover, page, work } = results;
   /** @type {HTMLElement[]} */
   const parts = [
     element(
@@ -88,6 +88,11 @@ export function report({ results, pictures }) {
         ...hosts.flatMap(([name, timings]) => timingRows(name, timings)),
       ),
     );
+  }
+  if (webgl) {
+    parts.push(element('h2', {}, 'In a WebGLRenderer'));
+    for (const [name, timings] of Object.entries(webgl.timings))
+      parts.push(figures(['Milliseconds a frame', ...Object.keys(timings)], ...timingRows(name, timings)));
   }
   if (scale) {
     parts.push(

@@ -8,6 +8,7 @@ import { PATH_STEPS, paths } from './paths.js';
 import { SPECIES } from './scene.js';
 import { scale } from './scale.js';
 import { usual, USUAL_STEPS } from './usual.js';
+import { webgl, WEBGL_STEPS } from './webgl-section.js';
 import { work } from './work.js';
 
 /** @import { Options } from './options.js' */
@@ -25,6 +26,7 @@ import { work } from './work.js';
  * @property {Awaited<ReturnType<typeof forest>>} [forest]
  * @property {Awaited<ReturnType<typeof paths>>} [paths]
  * @property {Awaited<ReturnType<typeof usual>>} [usual]
+ * @property {Awaited<ReturnType<typeof webgl>>} [webgl]
  * @property {Awaited<ReturnType<typeof scale>>} [scale]
  * @property {Awaited<ReturnType<typeof cover>>} [cover]
  * @property {Awaited<ReturnType<typeof work>>} [work]
@@ -35,6 +37,7 @@ const SECTIONS = {
   forest: { measure: forest, steps: 2 * 4 * ENTRIES.length },
   paths: { measure: paths, steps: PATH_STEPS },
   usual: { measure: usual, steps: USUAL_STEPS },
+  webgl: { measure: webgl, steps: WEBGL_STEPS },
   scale: { measure: scale, steps: 5 },
   cover: { measure: cover, steps: COVER_STEPS },
   page: { measure: page, steps: PAGE_STEPS },

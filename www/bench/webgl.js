@@ -4,27 +4,39 @@ import { Impostors } from 'birnam/three/webgl';
 import * as THREE from 'three';
 import { hostScene } from './host-scene.js';
 import { overSky } from './pictures.js';
+import { viewpoints } from './scene.js';
+import { sleep } from './timing.js';
+
+const START_MS = 1500;
 
 /**
  * @param {import('./run.js').Run} run
  * @param {import('birnam').Group} forest
+ * @param {Omit<import('birnam').CoverOptions, 'assets'>} [cover] In place of the forest's instances.
  * @returns {Promise<import('./forest.js').Contender & { sun: THREE.Light }>}
  */
-export async function createHosted({ options }, { asset, transforms }, usual = false) {
+export async function createHosted({ options }, { asset, transforms }, usual = false, cover = undefined) {
   const { width, height } = options;
   const renderer = new THREE.WebGLRenderer({ antialias: usual, powerPreference: 'high-performance' });
   renderer.shadowMap.enabled = usual;
   renderer.setSize(width, height, false);
   const [gl, impostors] = [renderer.getContext(), await Impostors.create(renderer)];
   impostors.birnam.configure({ representation: usual ? 'auto' : 'impostor', antialias: usual });
-  impostors.birnam.add(await impostors.birnam.loadAsset(await asset.save({ mesh: usual })), transforms);
+  const loaded = await impostors.birnam.loadAsset(await asset.save({ mesh: usual }));
+  if (cover) await impostors.birnam.cover({ ...cover, assets: [loaded] });
+  else impostors.birnam.add(loaded, transforms);
 
-  const { scene, camera, sun, pose } = hostScene(options, impostors, usual);
+  const { scene, camera, sun, pose } = hostScene(options, impostors, usual, Object(cover?.area)[2]);
   const read = (across = 1, down = 1) => {
     const texels = new Uint8Array(4 * across * down);
     gl.readPixels(0, 0, across, down, gl.RGBA, gl.UNSIGNED_BYTE, texels);
     return texels;
   };
+  // The far-field cache is fetched and linked once a few frames have shown that it would pay.
+  for (const start = performance.now(); options.frames > 1 && performance.now() - start < START_MS; await sleep(50)) {
+    pose(viewpoints(options.count)[1], 0);
+    renderer.render(scene, camera);
+  }
   return {
     sun,
     // Reading a pixel is the only way to wait for WebGL that browsers honour.

@@ -337,7 +337,13 @@ const canKeepShadows = (material) => !hasHook(material) && !(material.clipShadow
 function canKeepFarField(renderer, material) {
   const isClipped =
     renderer.clippingPlanes.length > 0 || (renderer.localClippingEnabled && material.clippingPlanes?.length);
-  return isOpaque(material) && !isClipped && (!hasHook(material) || Boolean(material.defines?.USE_CSM));
+  // In a headset, only one eye would have it.
+  return (
+    isOpaque(material) &&
+    !renderer.xr.isPresenting &&
+    !isClipped &&
+    (!hasHook(material) || Boolean(material.defines?.USE_CSM))
+  );
 }
 
 /** @param {WebGLRenderer} renderer */
