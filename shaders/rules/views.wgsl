@@ -1,4 +1,4 @@
-// How a ray reads one view of an atlas, and how up to three views blend.
+// How a ray reads one view of an atlas, and how up to three views blend. Each caller only fetches the texels, in its own order.
 //
 // In a view's space, x and y are texels of the card's mip, and z runs from -0.5, nearest to the capture camera, to 0.5.
 
@@ -63,10 +63,15 @@ fn crossing_of(origin: vec3f, direction: vec3f) -> Crossing {
     return Crossing(vec3(origin.xy, 0.0) - slope * origin.z, slope);
 }
 
-// The texel and the distance at which the ray reaches a stored depth, from 0 to 1.
-// A view that is seen from behind stands for the side that was not captured.
+// The z of a stored depth, from 0 to 1. `facing` is negative for a view that is seen from behind, which then stands for the side
+// that was not captured.
+fn view_z(stored: f32, facing: f32) -> f32 {
+    return select(0.5 - stored, stored - 0.5, facing > 0.0);
+}
+
+// The texel and the distance at which the ray reaches a stored depth.
 fn point_at(crossing: Crossing, stored: f32) -> vec3f {
-    return crossing.middle + crossing.slope * select(0.5 - stored, stored - 0.5, crossing.slope.z > 0.0);
+    return crossing.middle + crossing.slope * view_z(stored, crossing.slope.z);
 }
 
 // The share of a bilinear read that falls on a tile. Fading coverage by it keeps the total true at every mip.
@@ -81,14 +86,18 @@ fn hull_denial(weight: f32, uncorrected_coverage: f32) -> f32 {
     return min(HULL_WEIGHT * weight, 1.0) * (1.0 - uncorrected_coverage);
 }
 
-// From the sum of the views' denials. It fades out as one view takes all the weight, since one view makes no hull.
-fn hull_coverage(heaviest_weight: f32, denial: f32) -> f32 {
-    return saturate(1.0 - denial) * min(HULL_WEIGHT * (1.0 - heaviest_weight), 1.0);
+// A view's texel, with what it counts for in the blend in place of its coverage.
+fn weighted_albedo(albedo: vec4f, view_weight: f32) -> vec4f {
+    return vec4(albedo.rgb, (albedo.a + COVERAGE_EPSILON) * view_weight);
 }
 
-// What a view counts for in the blend of everything but coverage.
-fn blend_weight(coverage: f32, view_weight: f32) -> f32 {
-    return (coverage + COVERAGE_EPSILON) * view_weight;
+// The coverage of the blend, from the sums of the views' weighted coverages and of their denials. A solid has at least its hull's.
+// That fades out as one view takes all the weight, since one view makes no hull.
+fn blended_coverage(coverage: f32, is_solid: bool, heaviest_weight: f32, denial: f32) -> f32 {
+    if !is_solid {
+        return coverage;
+    }
+    return max(coverage, saturate(1.0 - denial) * min(HULL_WEIGHT * (1.0 - heaviest_weight), 1.0));
 }
 
 // What a ray found. Every field but coverage is multiplied by coverage, so hits blend by addition.

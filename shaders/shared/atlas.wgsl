@@ -1,6 +1,6 @@
 // Reads one tile of an atlas at one mip, as if it were alone in an empty plane.
 
-import package::rules::views::{Hit, hit_of, material_place, mean_surface, place_corner, place_page, share_on_tile, PAGE_SIZE};
+import package::rules::views::{Hit, hit_of, material_place, mean_surface, place_corner, place_page, share_on_tile, view_z, PAGE_SIZE};
 import super::assets::{assets, tiles};
 import super::frame::Ray;
 import super::surface::Surface;
@@ -92,9 +92,8 @@ fn shaped_hit(place: TilePlace, ray: TileRay, uv: vec2f, mip: u32, albedo: vec4f
     if place.specular < 0.0 {
         emission = read_tile_material(srgb_pages, place, uv, mip);
     }
-    // A picture seen from behind stands for the side that was not captured.
     let side = sign(ray.depth.y);
-    let z = 0.5 + side * (shape.w - 0.5);
+    let z = 0.5 + view_z(shape.w, side);
     let material = read_tile_material(linear_pages, place, uv, mip);
     return hit_of(albedo, shape.xyz, material, emission, side, ray.depth.x + ray.depth.y * z);
 }

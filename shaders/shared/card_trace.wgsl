@@ -1,7 +1,7 @@
 // Traces one listed card at a pixel: first for coverage, colour and depth alone, and in full if it turns out to show.
 
 import package::rules::instance::style_has;
-import package::rules::views::{Hit, add_hits, blend_weight, hit_depth, hull_coverage, hull_denial, point_at};
+import package::rules::views::{Hit, add_hits, blended_coverage, hit_depth, hull_denial, point_at, weighted_albedo};
 import package::techniques::technique::{technique_fade, technique_trace, TECHNIQUES, VIEW_ATLASES};
 import super::assets::assets;
 import super::atlas::hit_surface;
@@ -59,7 +59,7 @@ fn sample_views(card: u32, pixel: vec2f) -> CoverageSample {
         if TRACED_TILES != USUAL_TILES && view_has(view, CARD_SOLID) {
             denial += hull_denial(view_weight(view), view_albedo(view, crossing.middle.xy).a);
         }
-        let weight = blend_weight(albedo.a, view_weight(view));
+        let weight = weighted_albedo(albedo, view_weight(view)).a;
         color += vec4(albedo.rgb, point.z) * weight;
         if needs_translucency(card) {
             translucency += view_material(view, point.xy).w * weight;
@@ -68,9 +68,7 @@ fn sample_views(card: u32, pixel: vec2f) -> CoverageSample {
         alpha += albedo.a * view_weight(view);
         flags = view.page_mip;
     }
-    if TRACED_TILES != USUAL_TILES && (flags & CARD_SOLID) != 0u {
-        alpha = max(alpha, hull_coverage(view_weight(cards[card].views[0]), denial));
-    }
+    alpha = blended_coverage(alpha, TRACED_TILES != USUAL_TILES && (flags & CARD_SOLID) != 0u, view_weight(cards[card].views[0]), denial);
     if (flags & CARD_BOUNDED) != 0u && alpha > 0.0 {
         alpha *= f32(card_meets_bounds(cards[card].card, object_ray(cards[card].card, pixel_ray(pixel))));
     }
@@ -106,7 +104,7 @@ fn trace_card(card: u32, pixel: vec2f) -> Hit {
         let crossing = cross_view(view, pixel);
         let texel = meet_screen_view(view, crossing).xy;
         let albedo = view_albedo(view, texel);
-        hit = add_hits(hit, view_hit(view, crossing, texel, vec4(albedo.rgb, blend_weight(albedo.a, view_weight(view))), specular));
+        hit = add_hits(hit, view_hit(view, crossing, texel, weighted_albedo(albedo, view_weight(view)), specular));
         flags = view.page_mip;
     }
     return hit;

@@ -1,7 +1,7 @@
 // Ray to surface for every layout of views: each view is met on its own plane, corrected by its
 // stored depth, and the results are blended.
 
-import package::rules::views::{Hit, add_hits, blend_weight, hull_coverage, hull_denial, scaled_hit};
+import package::rules::views::{Hit, add_hits, blended_coverage, hull_denial, scaled_hit, view_z, weighted_albedo};
 import package::shared::assets::assets;
 import package::shared::atlas::{TilePlace, TileRay, tile_albedo, tile_hit, tile_normal_depth, tile_place, tile_ray};
 import package::shared::card::{Card, card_asset, card_mip, card_meets_bounds, view_axes, CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
@@ -9,7 +9,7 @@ import package::shared::frame::Ray;
 
 // The tile depth that the view stores near the ray's crossing of its middle plane.
 fn corrected_z(place: TilePlace, ray: TileRay, mip: u32) -> f32 {
-    return 0.5 + sign(ray.depth.y) * (tile_normal_depth(place, ray.start + ray.slope * 0.5, mip).w - 0.5);
+    return 0.5 + view_z(tile_normal_depth(place, ray.start + ray.slope * 0.5, mip).w, ray.depth.y);
 }
 
 // `card_trace.wgsl` finds the same more quickly, for a card that has been listed.
@@ -20,7 +20,7 @@ fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
     let mip = card_mip(card);
     let solid = (card.asset_mip & CARD_SOLID) != 0u;
     var hit = Hit();
-    var denial = f32(!solid);
+    var denial = 0.0;
     for (var i = 0u; i < 3u; i++) {
         if card.weights[i] > 0.0 {
             let place = tile_place(card_asset(card), card.tiles[i]);
@@ -35,11 +35,11 @@ fn trace_view_atlas(card: Card, ray: Ray) -> Hit {
             let uv = on_tile.start + on_tile.slope * z;
             let albedo = tile_albedo(place, uv, mip);
             if albedo.a > 0.0 || solid {
-                hit = add_hits(hit, tile_hit(place, on_tile, uv, mip, vec4(albedo.rgb, blend_weight(albedo.a, card.weights[i]))));
+                hit = add_hits(hit, tile_hit(place, on_tile, uv, mip, weighted_albedo(albedo, card.weights[i])));
             }
         }
     }
-    return scaled_hit(hit, max(hull_coverage(card.weights.x, denial) / max(hit.albedo.a, 1e-20), 1.0));
+    return scaled_hit(hit, blended_coverage(hit.albedo.a, solid, card.weights.x, denial) / max(hit.albedo.a, 1e-20));
 }
 
 fn view_may_cover(card: Card, tile: u32, ray: Ray, mip: u32) -> bool {

@@ -17,8 +17,8 @@ import package::rules::card::{
 import package::rules::instance::inverse_rows;
 import package::rules::shadow_offset::caster_slope_bias;
 import package::rules::views::{
-    Crossing, Hit, add_hits, blend_weight, crossing_of, hit_depth, hit_of, hull_coverage, hull_denial, material_place, mean_surface,
-    place_corner, place_page, point_at, share_on_tile, view_error,
+    Crossing, Hit, add_hits, blended_coverage, crossing_of, hit_depth, hit_of, hull_denial, material_place, mean_surface,
+    place_corner, place_page, point_at, share_on_tile, view_error, weighted_albedo,
 };
 import package::shared::card::{CARD_BOUNDED, CARD_CORRECTED, CARD_SOLID};
 import package::shared::dither::{pixel_noise, unit_from_bits};
@@ -277,8 +277,7 @@ fn sample_view(origin: vec3f, direction: vec3f, place: u32, weight: f32) -> View
         if card_has(CARD_CORRECTED) {
             found.texel = point_at(found.crossing, read_plane(linear_pages, place, found.texel, 0u).w).xy;
         }
-        let albedo = read_albedo(place, found.texel);
-        found.albedo = vec4(albedo.rgb, blend_weight(albedo.a, weight));
+        found.albedo = weighted_albedo(read_albedo(place, found.texel), weight);
     }
     return found;
 }
@@ -318,13 +317,12 @@ fn ray_meets_bounds(asset: u32, sight: vec3f) -> bool {
 
 // Discards what the views do not cover, and otherwise sets `found_alpha`.
 fn test_coverage(first: ViewSample, second: ViewSample, third: ViewSample, pixel: vec2f) {
-    var coverage = saturate(first.albedo.a + second.albedo.a + third.albedo.a);
-    if is_solids && card_has(CARD_SOLID) {
-        coverage = max(coverage, hull_coverage(flat_weights.x, first.denial + second.denial + third.denial));
-        // Without MSAA, a host's own solids have hard edges. Beside them, a wide blended one would look see-through.
-        if draw.coverage >= COVERAGE_CUTOFF && mip_of_card() == 0u {
-            coverage = sharpened_alpha(coverage, 2.0);
-        }
+    let is_solid = is_solids && card_has(CARD_SOLID);
+    let sum = saturate(first.albedo.a + second.albedo.a + third.albedo.a);
+    var coverage = blended_coverage(sum, is_solid, flat_weights.x, first.denial + second.denial + third.denial);
+    // Without MSAA, a host's own solids have hard edges. Beside them, a wide blended one would look see-through.
+    if is_solid && draw.coverage >= COVERAGE_CUTOFF && mip_of_card() == 0u {
+        coverage = sharpened_alpha(coverage, 2.0);
     }
     let sharpness_calm = unpack2x16float(flat_halves.z);
     if !is_small_cards && sharpness_calm.x > 0.0 {
