@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { decidingProperty } from '../../js/hosts/maplibre/expressions.js';
 import { launch } from './support/browser.js';
 import { mapRunner, near } from './support/map-server.js';
 import { CUT_OUTS, elevationAt, WOOD } from './support/map-tiles.js';
@@ -448,4 +449,17 @@ test('bad options, sources, tiles and features are named, and spoil nothing else
   assert.match(found.old, /^unsupported-host.*4\.7\.1.*5\.0\.0/);
   assert.match(found.warned.join('\n'), /not a longitude and a latitude[^]*a height that is not from/);
   assert.ok(found.green > 50);
+});
+
+test('a filter is cached by value only if one property decides it', () => {
+  const genus = ['==', ['get', 'genus'], 'ACER'];
+  const others = [
+    ['>', ['get', 'height'], 9],
+    ['has', 'x'],
+    ['==', ['id'], 1],
+    ['==', ['get', ['get', 'genus']], 1],
+  ];
+  assert.equal(decidingProperty(['any', genus, ['==', ['get', 'genus'], ['to-string', ['zoom']]]]), 'genus');
+  for (const filter of [undefined, ['==', 'genus', 'ACER'], ...others.map((other) => ['all', genus, other])])
+    assert.equal(decidingProperty(filter), undefined);
 });

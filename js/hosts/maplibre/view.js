@@ -62,7 +62,7 @@ export class MapView {
     this.scale = scale;
     this.zoom = map.getZoom();
     this.#depths = [nearZ, farZ];
-    this.#minRun = Math.tan((map.getPitch() * Math.PI) / 180 - fov);
+    this.#minRun = Math.max(Math.tan((map.getPitch() * Math.PI) / 180 - fov), 0);
     /** Towards the top of the picture, in radians clockwise from north. Absent unless the camera is low and level. */
     this.heading =
       map.getPitch() >= MIN_HIDING_PITCH && map.getRoll() === 0 ? (map.getBearing() * Math.PI) / 180 : undefined;
