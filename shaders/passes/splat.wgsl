@@ -20,7 +20,7 @@ import package::shared::dither::{hash, unit_from_bits};
 import package::shared::frame::{frame, pixel_from_ndc, pixel_ray, pixel_step, pixel_width_at, ray_point, toward_eye, world_from_true};
 import package::shared::instance::{Instance, chunks, instance_reach, is_sure_mesh, load_instance};
 import package::shared::lists::{SplatJob, sampling_offset, totals, JOB_PILED, JOB_SLOTS};
-import package::shared::looks::{Band, TileLook, band_shares, unpack_band};
+import package::shared::looks::{Zone, TileLook, zone_shares, unpack_zone};
 import package::shared::accumulator::{Accumulator, ACCUMULATOR_WORDS};
 import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_SPLATS};
 import package::shared::screen_view::{cross_view, screen_view, view_albedo, view_shape};
@@ -39,7 +39,7 @@ import package::techniques::technique::{technique_pose, technique_views, uses_te
 
 // An instance under x cells wide has no shape worth reading, and is drawn as an even box. Seen edge-on, a forest's trunks
 // line up in one row of cells, and the limit is y.
-const BOX_CELLS = vec2f(4.3, 2.5);
+const BOX_CELLS = vec2f(4.3, 1.2);
 // A view is edge-on below the first slope, and not at all above the second.
 const EDGE_ON_SLOPES = vec2f(0.03, 0.08);
 // An even box with this share of a crown's width spreads its area about as far as the crown does.
@@ -53,6 +53,11 @@ const CROWN_REACH = vec3f(1.0, 0.72, 0.035);
 const OPEN_LAYERS: f32 = 0.5;
 const MAX_LAYERS = vec3f(2.4, 4.0, 0.045);
 const HIDING_PER_LAYER: f32 = 1.3;
+// At a grazing angle only the very tips show, which are brighter than the top zone's mean. So the surface goes on past that
+// zone, by up to x times its difference from the next. That starts at the slope in y, and is complete z octaves below it.
+const TIP_EXTRAPOLATION = vec3f(1.0, 0.1, 3.6);
+// A cell shows those tips down to x cells below the top of the canopy. From y it is the side of a wood, and shows as it is.
+const TIP_CELLS = vec2f(0.7, 1.3);
 // Once crowding times this reaches 1, a tree is shaded by its neighbours rather than by itself.
 const CROWDED: f32 = 1.0;
 // In a shadow, the canopy stops light this many half heights above the mean depth of its splats.
@@ -106,12 +111,17 @@ fn next_cell(cell: vec2u, cells: vec4u) -> vec2u {
 
 // What a picture's cells are compared with, in object space.
 struct SplatMean {
-    albedo: vec3f,
-    normal: vec3f,
-    // In the world, above the centre.
+    // The albedo and the normal that the splat is lit with, and the mean of the cells that stand for those.
+    lit: mat2x3f,
+    seen: mat2x3f,
+    // Of those cells: their height in the world above the centre, and how much more open they are than what is lit.
     height: f32,
+    occlusion: f32,
     // How much more open it is for each metre up.
     occlusion_slope: f32,
+    // Cells count as the side of a wood from the height in x, by y more for each metre down, up to this share.
+    side_heights: vec2f,
+    side_share: f32,
 }
 
 // Reads the nearest view once for each cell under the instance.
@@ -122,7 +132,6 @@ fn splat_picture(splat: Splat, instance: Instance, mean: SplatMean) {
     let view = screen_view(card, view_axes(card, card.tiles.x), tile_place(instance.asset, card.tiles.x), 1.0, false);
     let rows = mat3x3(card.object_from_world[0].xyz, card.object_from_world[1].xyz, card.object_from_world[2].xyz);
     let turn = rows * inverseSqrt(dot(rows[1], rows[1]));
-    let per_albedo = 1.0 / (mean.albedo + DARKEST);
 
     for (var cell = cells.xy; cell.y < cells.w && cells.x < cells.z; cell = next_cell(cell, cells)) {
         let pixel = vec2f(cell) + 0.5;
@@ -133,10 +142,12 @@ fn splat_picture(splat: Splat, instance: Instance, mean: SplatMean) {
             let depth = point_at(crossing, shape.w).z;
             if depth < depth_behind_cell(cell) && depth > frame.near {
                 let height = ray_point(pixel_ray(pixel), depth).y - splat.center.y;
+                let exposed = saturate((mean.side_heights.x - height) * mean.side_heights.y) * mean.side_share;
+                let base = mean.seen + (mean.lit - mean.seen) * exposed;
                 let variation = Variation(
-                    (albedo.rgb + DARKEST) * per_albedo,
-                    turn * ((shape.xyz * 2.0 - 1.0) * sign(crossing.slope.z) - mean.normal),
-                    (height - mean.height) * mean.occlusion_slope,
+                    (albedo.rgb + DARKEST) / (base[0] + DARKEST),
+                    turn * ((shape.xyz * 2.0 - 1.0) * sign(crossing.slope.z) - base[1]),
+                    (height - mean.height) * mean.occlusion_slope + mean.occlusion * exposed,
                 );
                 let priority = height_weight(splat.height_falloff, height);
                 add_to_cell(splat, cell, albedo.a * card.weights.x, priority, depth, shade_cell(splat.shading, variation));
@@ -195,10 +206,10 @@ fn splat_tent(splat: Splat, position: vec3f, own_size: vec2f, extent: vec2f, are
     }
 }
 
-// The bands' mean, with these weights.
-fn mean_band(bands: array<Band, 3>, weights: vec3f) -> Band {
+// The zones' mean, with these weights.
+fn mean_zone(zones: array<Zone, 3>, weights: vec3f) -> Zone {
     let shares = weights / dot(weights, vec3(1.0));
-    return bands[0] * shares.x + bands[1] * shares.y + bands[2] * shares.z;
+    return zones[0] * shares.x + zones[1] * shares.y + zones[2] * shares.z;
 }
 
 // `color` multiplies its albedo and its emission.
@@ -224,21 +235,31 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     let crowding = chunks[chunk].crowding;
     // Stored chunks are full, however sparse their instances.
     let members = select(chunks[chunk].drawn, CHUNK_SIZE, is_derived(chunks[chunk].drawn));
-    let in_row = min(1.0 / max(slope, 1e-3), 2.0 * sqrt(f32(members - 1u)));
+    let box = chunks[chunk].high - chunks[chunk].low;
+    // The ground's rise adds to the angle, since slopes that face the eye fill most of a view.
+    let spread = max(box - 2.01 * abs(chunks[chunk].largest_radius), vec3(0.0));
+    let grazing = max(slope + spread.y / (max(spread.x, spread.z) + instance.radius), 1e-3);
+    let in_row = min(1.0 / grazing, 2.0 * sqrt(f32(members - 1u)));
     let opacity = look.area / (PI * assets[asset].radius * assets[asset].radius);
-    let max_layers = mix(MAX_LAYERS.x, MAX_LAYERS.y, saturate(slope / MAX_LAYERS.z));
+    let max_layers = mix(MAX_LAYERS.x, MAX_LAYERS.y, saturate(grazing / MAX_LAYERS.z));
     let hiding = clamp(opacity * crowding * in_row - OPEN_LAYERS, 0.0, max_layers) * HIDING_PER_LAYER;
     let half_height = max(instance_reach(instance, vec3(0.0, 1.0, 0.0)), 1e-9);
-    let falloff = vec2(hiding / half_height, hiding);
+    // The canopy's top is that of the chunk's tallest, so a short tree's tip is hidden too. That gives a far wood its grain.
+    let canopy_top = half_height * clamp(2.0 * abs(chunks[chunk].largest_radius) / instance.radius - 1.0, 1.0, 2.0);
+    let falloff = vec2(hiding, hiding * canopy_top) / half_height;
 
-    let bands = array(unpack_band(look.bands[0]), unpack_band(look.bands[1]), unpack_band(look.bands[2]));
+    let zones = array(unpack_zone(look.zones[0]), unpack_zone(look.zones[1]), unpack_zone(look.zones[2]));
     let to_world = instance.world_from_object * assets[asset].radius;
-    let heights = vec3(to_world[0].y, to_world[1].y, to_world[2].y) * mat3x3(bands[0][2].xyz, bands[1][2].xyz, bands[2][2].xyz);
-    let shares = band_shares(look);
+    let heights = vec3(to_world[0].y, to_world[1].y, to_world[2].y) * mat3x3(zones[0][2].xyz, zones[1][2].xyz, zones[2][2].xyz);
+    let shares = zone_shares(look);
     let priorities = vec3(height_weight(falloff, heights.x), height_weight(falloff, heights.y), height_weight(falloff, heights.z));
     let weights = shares * priorities;
-    let mean = mean_band(bands, weights);
+    let mean = mean_zone(zones, weights);
     let position = instance.center + to_world * mean[2].xyz;
+    let past_top = saturate(log2(TIP_EXTRAPOLATION.y / grazing) / TIP_EXTRAPOLATION.z) * saturate(0.5 * hiding) * f32(min(shares.x, shares.y) > 0.01);
+    var lit = mean + (zones[0] - zones[1]) * (TIP_EXTRAPOLATION.x * past_top);
+    lit[0] = vec4(clamp(lit[0].rgb, 0.5 * mean[0].rgb, 1.5 * mean[0].rgb), 0.0);
+    lit[1] = vec4(lit[1].xyz / max(length(lit[1].xyz), 1.0), saturate(lit[1].a));
 
     var card = Card();
     card.object_from_world = mat3x4(vec4(rows[0], 0.0), vec4(rows[1], 0.0), vec4(rows[2], 0.0));
@@ -247,8 +268,8 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     card.slot = instance.slot;
     card.radius = instance.radius;
     card.view_error = select(vec3(0.0), direction + axis.xyz * side, uses_technique(asset, VIEW_ATLASES));
-    let material = vec4(mean[0].a, mean[3].a, mean[1].a, mean[2].a);
-    var surface = card_surface(card, Hit(vec4(mean[0].rgb, 1.0), vec4(mean[1].xyz * side, 0.0), material, vec4(mean[3].rgb, axis.a)));
+    let material = vec4(mean[0].a, mean[3].a, lit[1].a, mean[2].a);
+    var surface = card_surface(card, Hit(vec4(lit[0].rgb, 1.0), vec4(lit[1].xyz * side, 0.0), material, vec4(mean[3].rgb, axis.a)));
     surface.albedo = min(surface.albedo * color, vec3(1.0));
     surface.emission *= color;
 
@@ -258,7 +279,7 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     let axes = mat2x3(normalize(pixel_step(vec2(1.0, 0.0), 1.0)), normalize(pixel_step(vec2(0.0, 1.0), 1.0)));
     let reach = vec2(instance_reach(instance, axes[0]), instance_reach(instance, axes[1]));
     // The centres of eight slots span seven of their squares.
-    let spans = max(chunks[chunk].high - chunks[chunk].low - 2.0 * instance.radius, vec3(0.0)) / 7.0;
+    let spans = max(box - 2.0 * instance.radius, vec3(0.0)) / 7.0;
     // What stands for several instances reaches as far as they do. One that stands clear of others keeps all its blur.
     let stands_for = (max(spans.x, spans.z) * slope + spans.y) * (sqrt(count) - 1.0) / f32(1u << level);
     let half_rows = (mix(CROWN_REACH.x, CROWN_REACH.y, sqrt(saturate(slope / CROWN_REACH.z))) * reach.y + 0.5 * max(stands_for, 0.0)) / cell_width + 1.5 * saturate(1.0 - hiding);
@@ -281,12 +302,16 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
             splat_tent(splat, position, size, vec2(max(spans.x, spans.z), spans.y), select(1.0, TENT_SHARE, level == 1u) * apart, dot(weights, vec3(1.0)));
         }
     } else {
-        // Cells are coarser than bands, so they favour the top about half as much, or three quarters edge-on.
-        let seen = mean_band(bands, shares * pow(priorities, vec3(mix(0.5, 0.75, edge_on))));
-        let occlusions = vec2(mix(bands[1][1].a, bands[0][1].a, shares.x / max(shares.x + shares.y, 1e-6)), bands[2][1].a);
+        // Cells are coarser than zones, so they favour the top about half as much, or three quarters edge-on.
+        let seen = mean_zone(zones, shares * pow(priorities, vec3(mix(0.5, 0.75, edge_on))));
+        let occlusions = vec2(mix(zones[1][1].a, zones[0][1].a, shares.x / max(shares.x + shares.y, 1e-6)), zones[2][1].a);
         let rise = dot(heights.xy, shares.xy) / max(shares.x + shares.y, 1e-6) - heights.z;
         let occlusion_slope = (occlusions.x - occlusions.y) * rise / (rise * rise + 0.05 * half_height * half_height) * f32(shares.z > 0.01);
-        splat_picture(splat, stored, SplatMean(seen[0].rgb, seen[1].xyz * side, (to_world * seen[2].xyz).y, occlusion_slope));
+        splat_picture(splat, stored, SplatMean(
+            mat2x3(lit[0].rgb, lit[1].xyz * side), mat2x3(seen[0].rgb, seen[1].xyz * side),
+            (to_world * seen[2].xyz).y, seen[1].a - lit[1].a, occlusion_slope,
+            vec2(canopy_top - TIP_CELLS.x * cell_width, 1.0 / ((TIP_CELLS.y - TIP_CELLS.x) * cell_width)), saturate(0.4 * falloff.y),
+        ));
     }
 }
 

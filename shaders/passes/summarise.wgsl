@@ -6,7 +6,7 @@ import package::shared::assets::assets;
 import package::shared::frame::{frame, world_from_true};
 import package::shared::instance::{Instance, chunks, load_instance};
 import package::shared::lists::totals;
-import package::shared::looks::{TileLook, band_shares, unpack_band};
+import package::shared::looks::{TileLook, zone_shares, unpack_zone};
 import package::shared::store::{CHUNK_SIZE, INSTANCE_DRAWN};
 import package::shared::summaries::{ChunkSummaries, Summary, COARSE_TILES, FINE_TILES};
 import package::techniques::technique::technique_views;
@@ -37,8 +37,8 @@ fn member_of(chunk: u32, instance: Instance) -> Member {
     }
     let tile = assets[instance.asset].first_tile + technique_views(instance.asset, TYPICAL_EYE, true).tiles.x;
     let look = tile_looks[tile];
-    let albedo = mat3x4(unpack_band(look.bands[0])[0], unpack_band(look.bands[1])[0], unpack_band(look.bands[2])[0]) * band_shares(look);
-    let translucency = dot(vec3(unpack_band(look.bands[0])[2].w, unpack_band(look.bands[1])[2].w, unpack_band(look.bands[2])[2].w), band_shares(look));
+    let albedo = mat3x4(unpack_zone(look.zones[0])[0], unpack_zone(look.zones[1])[0], unpack_zone(look.zones[2])[0]) * zone_shares(look);
+    let translucency = dot(vec3(unpack_zone(look.zones[0])[2].w, unpack_zone(look.zones[1])[2].w, unpack_zone(look.zones[2])[2].w), zone_shares(look));
     let area = look.area * pow(abs(determinant(instance.world_from_object)), 2.0 / 3.0);
 
     let size = chunks[chunk].high - chunks[chunk].low;

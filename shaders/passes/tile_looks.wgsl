@@ -3,7 +3,7 @@
 
 import package::shared::assets::{AssetRecord, assets, tiles};
 import package::shared::atlas::{TileRay, tile_albedo, tile_hit, tile_place};
-import package::shared::looks::{Band, TileLook, band_shares, pack_band, unpack_band, LOOK_SIDE, MIN_BRIGHTNESS};
+import package::shared::looks::{Zone, TileLook, zone_shares, pack_zone, unpack_zone, LOOK_SIDE, MIN_BRIGHTNESS};
 import package::shared::surface::LUMINANCE;
 
 @group(0) @binding(47) var<storage, read_write> tile_looks: array<TileLook>;
@@ -13,7 +13,7 @@ import package::shared::surface::LUMINANCE;
 const TIP: f32 = 1.2;
 
 struct Texel {
-    band: Band,
+    zone: Zone,
     coverage: f32,
     specular: f32,
 }
@@ -28,20 +28,20 @@ fn look_texel(asset: u32, tile: u32, mip: u32, index: u32) -> Texel {
     let axes = mat3x3(tiles[tile].u_axis.xyz, tiles[tile].v_axis.xyz, tiles[tile].depth_axis.xyz);
     let offsets = vec3(uv, hit.normal.w) - vec3(tiles[tile].u_axis.w, tiles[tile].v_axis.w, tiles[tile].depth_axis.w);
     let center = axes * (offsets / vec3(dot(axes[0], axes[0]), dot(axes[1], axes[1]), dot(axes[2], axes[2]))) / assets[asset].radius;
-    let band = Band(
+    let zone = Zone(
         vec4(albedo.rgb, hit.material.x), vec4(hit.normal.xyz, hit.material.z), vec4(center, hit.material.w), vec4(hit.emission.rgb, hit.material.y),
     );
-    return Texel(band, albedo.a, hit.emission.a);
+    return Texel(zone, albedo.a, hit.emission.a);
 }
 
 // As in the atlas's own mips, what scales the albedo is weighted by brightness as well as by coverage.
-fn band_weights(coverage: f32, bright: f32) -> Band {
+fn zone_weights(coverage: f32, bright: f32) -> Zone {
     let mixed = vec4(vec3(coverage), bright);
-    return Band(mixed, vec4(bright), mixed, mixed);
+    return Zone(mixed, vec4(bright), mixed, mixed);
 }
 
-fn scaled_band(band: Band, by: Band) -> Band {
-    return Band(band[0] * by[0], band[1] * by[1], band[2] * by[2], band[3] * by[3]);
+fn scaled_zone(zone: Zone, by: Zone) -> Zone {
+    return Zone(zone[0] * by[0], zone[1] * by[1], zone[2] * by[2], zone[3] * by[3]);
 }
 
 @compute @workgroup_size(64)
@@ -58,23 +58,23 @@ fn look_at_tiles(@builtin(global_invocation_id) id: vec3u) {
     var moments = vec4(1e-12, 0.0, 0.0, 0.0);
     for (var index = 0u; index < side * side; index++) {
         let texel = look_texel(asset, tile, mip, index);
-        moments += vec4(1.0, texel.band[2].y, texel.band[2].y * texel.band[2].y, texel.specular) * texel.coverage;
+        moments += vec4(1.0, texel.zone[2].y, texel.zone[2].y * texel.zone[2].y, texel.specular) * texel.coverage;
     }
     let mean = moments / moments.x;
     let floors = mean.y + vec2(TIP * sqrt(max(mean.z - mean.y * mean.y, 0.0)), 0.0);
 
-    var sums = array<Band, 3>();
+    var sums = array<Zone, 3>();
     var totals = array<vec2f, 3>();
     for (var index = 0u; index < side * side; index++) {
         let texel = look_texel(asset, tile, mip, index);
-        let band = u32(texel.band[2].y < floors.x) + u32(texel.band[2].y < floors.y);
-        let weights = texel.coverage * vec2(1.0, dot(texel.band[0].rgb, LUMINANCE) + MIN_BRIGHTNESS);
-        sums[band] += scaled_band(texel.band, band_weights(weights.x, weights.y));
-        totals[band] += weights;
+        let zone = u32(texel.zone[2].y < floors.x) + u32(texel.zone[2].y < floors.y);
+        let weights = texel.coverage * vec2(1.0, dot(texel.zone[0].rgb, LUMINANCE) + MIN_BRIGHTNESS);
+        sums[zone] += scaled_zone(texel.zone, zone_weights(weights.x, weights.y));
+        totals[zone] += weights;
     }
-    for (var band = 0u; band < 3u; band++) {
-        let per = 1.0 / max(totals[band], vec2(1e-20));
-        tile_looks[tile].bands[band] = pack_band(scaled_band(sums[band], band_weights(per.x, per.y)));
+    for (var zone = 0u; zone < 3u; zone++) {
+        let per = 1.0 / max(totals[zone], vec2(1e-20));
+        tile_looks[tile].zones[zone] = pack_zone(scaled_zone(sums[zone], zone_weights(per.x, per.y)));
     }
     tile_looks[tile].area = moments.x / (f32(side * side) * length(cross(tiles[tile].u_axis.xyz, tiles[tile].v_axis.xyz)));
     tile_looks[tile].shares = pack2x16unorm(vec2(totals[0].x, totals[1].x) / moments.x);
@@ -91,7 +91,7 @@ fn average_looks(@builtin(global_invocation_id) id: vec3u) {
     var sum = vec4(0.0, 0.0, 0.0, 1e-20);
     for (var tile = 0u; tile < (*record).tile_count; tile++) {
         let look = tile_looks[(*record).first_tile + tile];
-        let albedo = mat3x4(unpack_band(look.bands[0])[0], unpack_band(look.bands[1])[0], unpack_band(look.bands[2])[0]) * band_shares(look);
+        let albedo = mat3x4(unpack_zone(look.zones[0])[0], unpack_zone(look.zones[1])[0], unpack_zone(look.zones[2])[0]) * zone_shares(look);
         sum += vec4(albedo.rgb, 1.0) * look.area;
     }
     (*record).mean_albedo = sum.rgb / sum.a;

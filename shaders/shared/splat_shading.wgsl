@@ -15,6 +15,9 @@ const OWN_SHADE: f32 = 0.98;
 // middle, and each fine cascade would lie on the forest as a disc.
 const CANOPY_TEXEL: f32 = 1.3;
 
+// Where `baked_sunlight` reaches zero.
+const SUNLESS_OCCLUSION: f32 = 0.31;
+
 // How a cell differs from the mean of its splat.
 struct Variation {
     // A ratio.
@@ -58,9 +61,11 @@ fn no_variation() -> Variation {
     let facing = incoming.to_sun.x / (incoming.to_sun.x + incoming.to_sun.y + 1e-4);
     let white = incoming.sun.g * incoming.to_sun.x + incoming.ambient.g * surface.occlusion + 1e-4;
     let reflected = 1.0 - saturate(surface.emission.g / (color.g + 1e-6));
+    // Skylight grows as the occlusion does. Sunlight sets in later, and grows faster.
+    let by_occlusion = vec2(1.0) / max(surface.occlusion - vec2(0.0, SUNLESS_OCCLUSION), vec2(0.3, 0.15));
     return SplatShading(
-        color * clear, through_haze(vec3(0.0), position, clear),
-        frame.sun_direction * (reflected * incoming.sun.g * facing / white), reflected / max(surface.occlusion, 0.3),
+        color * clear, through_haze(vec3(0.0), position, clear), frame.sun_direction * (reflected * incoming.sun.g * facing / white),
+        reflected * mix(by_occlusion.x, by_occlusion.y, incoming.sun.g * incoming.to_sun.x / white),
     );
 }
 @if(SURFACE) fn shade_splat(mean: Surface, position: vec3f, radius: f32, alone: f32) -> SplatShading {
