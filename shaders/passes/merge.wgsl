@@ -8,18 +8,25 @@
 // wherever a single tree could be told from the rest.
 
 import package::shared::band::band_rect;
-import package::shared::chunk_on_screen::{chunk_on_screen, splat_rect};
+import package::shared::chunk_on_screen::{BoxOnScreen, chunk_on_screen, splat_rect};
 import package::shared::frame::{frame, pixel_width_at, MESHES_ALWAYS};
 import package::shared::instance::chunks;
-import package::shared::lists::{Counters, SplatJob, sampling_offset, JOB_PILED, JOB_SLOTS};
+import package::shared::lists::{Counters, SplatJob, sampling_offset, JOB_PILED, JOB_SLOTS, SHELTER_STEPS};
 import package::shared::splat_cells::{depth_behind_cell, THICKEST_CELL, TYPICAL_OPACITY};
 import package::shared::store::{chunk_seed, is_derived, slot_weight, derived_level, CHUNK_SIZE};
 import package::shared::summaries::{ChunkSummaries, COARSE_TILES, FINE_TILES};
 
 @group(0) @binding(20) var<storage, read_write> counters: Counters;
 @group(0) @binding(22) var<storage> chunk_lists: array<u32>;
-// The opaque layers over each block of 2 x 2 cells, in fixed point.
-@group(0) @binding(29) var<storage, read_write> block_layers: array<atomic<u32>>;
+// One for each 2 x 2 cells.
+struct Block {
+    // The opaque layers over it, in fixed point.
+    layers: atomic<u32>,
+    // The bits of how much nearer than the farthest depth its nearest chunk is.
+    front: atomic<u32>,
+}
+
+@group(0) @binding(29) var<storage, read_write> block_layers: array<Block>;
 @group(0) @binding(40) var<storage, read_write> splat_jobs: array<SplatJob>;
 @group(0) @binding(44) var<storage> summaries: array<ChunkSummaries>;
 @group(0) @binding(45) var<storage, read_write> stale_chunks: array<u32>;
@@ -35,6 +42,8 @@ const INSET: f32 = 0.5;
 const LAYER_ONE: f32 = 256.0;
 // A chunk that keeps this many is worth a workgroup of its own.
 const WHOLE_FROM: f32 = 40.0;
+// The front of a wood ends between these many times a chunk's own depth behind the nearest chunk over its foot.
+const FRONT_DEPTHS = vec2f(0.3, 1.5);
 // A chunk over more blocks than this is too spread out to matter.
 const MAX_BLOCKS: u32 = 256;
 
@@ -78,6 +87,10 @@ fn block_overlap(blocks: Blocks, block: vec2u) -> vec2f {
     return max(min(blocks.rect.zw, vec2f(block) + 1.0) - max(blocks.rect.xy, vec2f(block)), vec2(0.0));
 }
 
+fn nearness(seen: BoxOnScreen) -> f32 {
+    return max(frame.sort_range.y - seen.nearest, 0.0);
+}
+
 fn far_chunk(item: u32) -> u32 {
     return chunk_lists[arrayLength(&chunk_lists) - 1u - item];
 }
@@ -112,7 +125,10 @@ fn add_layers(@builtin(global_invocation_id) id: vec3u) {
         // What a hill hides must not count, or the trees on the hill would be merged for it.
         if seen.farthest < depth_behind_cell(2u * block) {
             let overlap = block_overlap(blocks, block);
-            atomicAdd(&block_layers[block_word(block)], u32(min(layers, f32(CHUNK_SIZE)) * overlap.x * overlap.y * LAYER_ONE));
+            atomicAdd(&block_layers[block_word(block)].layers, u32(min(layers, f32(CHUNK_SIZE)) * overlap.x * overlap.y * LAYER_ONE));
+            if frame.is_shadow_map == 0u {
+                atomicMax(&block_layers[block_word(block)].front, bitcast<u32>(nearness(seen)));
+            }
         }
     }
 }
@@ -128,6 +144,8 @@ struct Need {
     // Of the chunk's instances.
     share: f32,
     piled: bool,
+    // As `job_shelter`.
+    shelter: f32,
 }
 
 fn need_of(chunk: u32) -> Need {
@@ -143,14 +161,17 @@ fn need_of(chunk: u32) -> Need {
         let block = nth_block(blocks, i);
         // A block's claim grows as the chunk enters it, so the share never jumps.
         let entered = saturate(2.0 * block_overlap(blocks, block) / widest);
-        let layers = f32(max(atomicLoad(&block_layers[block_word(block)]), 1u)) / LAYER_ONE;
+        let layers = f32(max(atomicLoad(&block_layers[block_word(block)].layers), 1u)) / LAYER_ONE;
         thickest = max(thickest, layers);
         let needed = min(MIN_LAYERS / layers, select(entered.x * entered.y, 1.0, is_cut || is_outside));
         if needed > share && !is_block_hidden(block, seen.nearest) {
             share = needed;
         }
     }
-    return Need(share, thickest > 0.5 * THICKEST_CELL || blocks.count > MAX_BLOCKS);
+    let foot = blocks_under(vec4(0.5 * (seen.rect.x + seen.rect.z), seen.rect.w - 2.0 * INSET, 0.0, 0.0)).first;
+    let behind = bitcast<f32>(atomicLoad(&block_layers[block_word(foot)].front)) - nearness(seen);
+    let shelter = smoothstep(FRONT_DEPTHS.x, FRONT_DEPTHS.y, behind / (seen.farthest - seen.nearest));
+    return Need(share, thickest > 0.5 * THICKEST_CELL || blocks.count > MAX_BLOCKS, select(shelter, 1.0, is_block_hidden(foot, seen.nearest)));
 }
 
 // How many summaries could stand for the chunk, or CHUNK_SIZE.
@@ -195,7 +216,7 @@ fn list_jobs(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation
     // The last to fade in starts this far on. See `sampled_count`.
     let turns = select(min(kept + min(0.25 * kept, 0.5) - sampling_offset(chunk_seed(chunk, chunks[chunk].drawn)), f32(CHUNK_SIZE)), -kept, kept < 0.0);
     let is_whole_job = kept >= WHOLE_FROM;
-    let first = (chunk * CHUNK_SIZE) | select(0u, JOB_PILED, need.piled);
+    let first = (chunk * CHUNK_SIZE) | select(0u, JOB_PILED, need.piled) | (u32(need.shelter * f32(SHELTER_STEPS)) << 24u);
     let count = select(u32(ceil(max(turns, 0.0) / f32(JOB_SLOTS))), 0u, is_whole_job);
     let before = atomicAdd(&jobs_in_group, count | (u32(is_whole_job) << 16u));
     workgroupBarrier();

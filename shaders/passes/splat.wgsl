@@ -19,7 +19,7 @@ import package::shared::chunk_on_screen::splat_rect;
 import package::shared::dither::{hash, unit_from_bits};
 import package::shared::frame::{frame, pixel_from_ndc, pixel_ray, pixel_step, pixel_width_at, ray_point, toward_eye, world_from_true};
 import package::shared::instance::{Instance, chunks, instance_reach, is_sure_mesh, load_instance};
-import package::shared::lists::{SplatJob, sampling_offset, totals, JOB_PILED, JOB_SLOTS};
+import package::shared::lists::{SplatJob, is_piled, job_chunk, job_shelter, sampling_offset, totals, JOB_SLOTS};
 import package::shared::looks::{Zone, TileLook, zone_shares, unpack_zone};
 import package::shared::accumulator::{Accumulator, ACCUMULATOR_WORDS};
 import package::shared::screen_tiles::{item_tile, tile_pixel, TILE_SPLATS};
@@ -39,7 +39,7 @@ import package::techniques::technique::{technique_pose, technique_views, uses_te
 
 // An instance under x cells wide has no shape worth reading, and is drawn as an even box. Seen edge-on, a forest's trunks
 // line up in one row of cells, and the limit is y.
-const BOX_CELLS = vec2f(4.3, 1.2);
+const BOX_CELLS = vec2f(4.3, 2.5);
 // A view is edge-on below the first slope, and not at all above the second.
 const EDGE_ON_SLOPES = vec2f(0.03, 0.08);
 // An even box with this share of a crown's width spreads its area about as far as the crown does.
@@ -48,16 +48,17 @@ const BOX_SHARE: f32 = 0.6;
 // level ray, and the second from the slope in z, where fewer trees stand behind each other. Fitted to edge-on patches.
 const CROWN_REACH = vec3f(1.0, 0.72, 0.035);
 // Each opaque layer past the first half of one halves the weight of a tree's middle so many times, up to a limit.
-// The limit is x for a level ray, which sees the sides of woods too, and y from the slope in z.
-// These were fitted to the patches of `benches/fidelity.rs`.
+// These and the next were fitted to patches and to deep woods, against their meshes.
 const OPEN_LAYERS: f32 = 0.5;
-const MAX_LAYERS = vec3f(2.4, 4.0, 0.045);
+const MAX_LAYERS: f32 = 4.0;
 const HIDING_PER_LAYER: f32 = 1.3;
-// At a grazing angle only the very tips show, which are brighter than the top zone's mean. So the surface goes on past that
-// zone, by up to x times its difference from the next. That starts at the slope in y, and is complete z octaves below it.
-const TIP_EXTRAPOLATION = vec3f(1.0, 0.1, 3.6);
-// A cell shows those tips down to x cells below the top of the canopy. From y it is the side of a wood, and shows as it is.
-const TIP_CELLS = vec2f(0.7, 1.3);
+// A view starts to graze the canopy at the slope in x, and wholly does y octaves below that.
+const GRAZING = vec2f(0.1, 3.6);
+// It then sees the front of a wood from the side, with this share of that hiding.
+const FRONT_HIDING: f32 = 0.2;
+// Behind the front it sees only the very tips, which are brighter than the top zone's mean. So the surface goes on past
+// that zone, by this share of its difference from the next.
+const TIP_EXTRAPOLATION: f32 = 1.0;
 // Once crowding times this reaches 1, a tree is shaded by its neighbours rather than by itself.
 const CROWDED: f32 = 1.0;
 // In a shadow, the canopy stops light this many half heights above the mean depth of its splats.
@@ -111,17 +112,12 @@ fn next_cell(cell: vec2u, cells: vec4u) -> vec2u {
 
 // What a picture's cells are compared with, in object space.
 struct SplatMean {
-    // The albedo and the normal that the splat is lit with, and the mean of the cells that stand for those.
-    lit: mat2x3f,
-    seen: mat2x3f,
-    // Of those cells: their height in the world above the centre, and how much more open they are than what is lit.
+    albedo: vec3f,
+    normal: vec3f,
+    // In the world, above the centre.
     height: f32,
-    occlusion: f32,
     // How much more open it is for each metre up.
     occlusion_slope: f32,
-    // Cells count as the side of a wood from the height in x, by y more for each metre down, up to this share.
-    side_heights: vec2f,
-    side_share: f32,
 }
 
 // Reads the nearest view once for each cell under the instance.
@@ -132,6 +128,7 @@ fn splat_picture(splat: Splat, instance: Instance, mean: SplatMean) {
     let view = screen_view(card, view_axes(card, card.tiles.x), tile_place(instance.asset, card.tiles.x), 1.0, false);
     let rows = mat3x3(card.object_from_world[0].xyz, card.object_from_world[1].xyz, card.object_from_world[2].xyz);
     let turn = rows * inverseSqrt(dot(rows[1], rows[1]));
+    let per_albedo = 1.0 / (mean.albedo + DARKEST);
 
     for (var cell = cells.xy; cell.y < cells.w && cells.x < cells.z; cell = next_cell(cell, cells)) {
         let pixel = vec2f(cell) + 0.5;
@@ -142,12 +139,10 @@ fn splat_picture(splat: Splat, instance: Instance, mean: SplatMean) {
             let depth = point_at(crossing, shape.w).z;
             if depth < depth_behind_cell(cell) && depth > frame.near {
                 let height = ray_point(pixel_ray(pixel), depth).y - splat.center.y;
-                let exposed = saturate((mean.side_heights.x - height) * mean.side_heights.y) * mean.side_share;
-                let base = mean.seen + (mean.lit - mean.seen) * exposed;
                 let variation = Variation(
-                    (albedo.rgb + DARKEST) / (base[0] + DARKEST),
-                    turn * ((shape.xyz * 2.0 - 1.0) * sign(crossing.slope.z) - base[1]),
-                    (height - mean.height) * mean.occlusion_slope + mean.occlusion * exposed,
+                    (albedo.rgb + DARKEST) * per_albedo,
+                    turn * ((shape.xyz * 2.0 - 1.0) * sign(crossing.slope.z) - mean.normal),
+                    (height - mean.height) * mean.occlusion_slope,
                 );
                 let priority = height_weight(splat.height_falloff, height);
                 add_to_cell(splat, cell, albedo.a * card.weights.x, priority, depth, shade_cell(splat.shading, variation));
@@ -213,7 +208,7 @@ fn mean_zone(zones: array<Zone, 3>, weights: vec3f) -> Zone {
 }
 
 // `color` multiplies its albedo and its emission.
-fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled: bool) {
+fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, job: SplatJob) {
     let instance = technique_pose(stored, true);
     let depth = dot(instance.center, frame.forward);
     if depth + instance.radius <= frame.near {
@@ -238,11 +233,12 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     let box = chunks[chunk].high - chunks[chunk].low;
     // The ground's rise adds to the angle, since slopes that face the eye fill most of a view.
     let spread = max(box - 2.01 * abs(chunks[chunk].largest_radius), vec3(0.0));
-    let grazing = max(slope + spread.y / (max(spread.x, spread.z) + instance.radius), 1e-3);
-    let in_row = min(1.0 / grazing, 2.0 * sqrt(f32(members - 1u)));
+    let over_ground = max(slope + spread.y / (max(spread.x, spread.z) + instance.radius), 1e-3);
+    let in_row = min(1.0 / over_ground, 2.0 * sqrt(f32(members - 1u)));
     let opacity = look.area / (PI * assets[asset].radius * assets[asset].radius);
-    let max_layers = mix(MAX_LAYERS.x, MAX_LAYERS.y, saturate(grazing / MAX_LAYERS.z));
-    let hiding = clamp(opacity * crowding * in_row - OPEN_LAYERS, 0.0, max_layers) * HIDING_PER_LAYER;
+    let in_wood = clamp(opacity * crowding * in_row - OPEN_LAYERS, 0.0, MAX_LAYERS) * HIDING_PER_LAYER;
+    let grazing = saturate(log2(GRAZING.x / over_ground) / GRAZING.y) * f32(ACCUMULATOR_WORDS > 0u);
+    let hiding = in_wood * mix(1.0, FRONT_HIDING, saturate(2.0 * grazing) * (1.0 - job_shelter(job)));
     let half_height = max(instance_reach(instance, vec3(0.0, 1.0, 0.0)), 1e-9);
     // The canopy's top is that of the chunk's tallest, so a short tree's tip is hidden too. That gives a far wood its grain.
     let canopy_top = half_height * clamp(2.0 * abs(chunks[chunk].largest_radius) / instance.radius - 1.0, 1.0, 2.0);
@@ -256,8 +252,8 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     let weights = shares * priorities;
     let mean = mean_zone(zones, weights);
     let position = instance.center + to_world * mean[2].xyz;
-    let past_top = saturate(log2(TIP_EXTRAPOLATION.y / grazing) / TIP_EXTRAPOLATION.z) * saturate(0.5 * hiding) * f32(min(shares.x, shares.y) > 0.01);
-    var lit = mean + (zones[0] - zones[1]) * (TIP_EXTRAPOLATION.x * past_top);
+    let past_top = grazing * job_shelter(job) * saturate(0.5 * hiding) * f32(min(shares.x, shares.y) > 0.01);
+    var lit = mean + (zones[0] - zones[1]) * (TIP_EXTRAPOLATION * past_top);
     lit[0] = vec4(clamp(lit[0].rgb, 0.5 * mean[0].rgb, 1.5 * mean[0].rgb), 0.0);
     lit[1] = vec4(lit[1].xyz / max(length(lit[1].xyz), 1.0), saturate(lit[1].a));
 
@@ -282,12 +278,12 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
     let spans = max(box - 2.0 * instance.radius, vec3(0.0)) / 7.0;
     // What stands for several instances reaches as far as they do. One that stands clear of others keeps all its blur.
     let stands_for = (max(spans.x, spans.z) * slope + spans.y) * (sqrt(count) - 1.0) / f32(1u << level);
-    let half_rows = (mix(CROWN_REACH.x, CROWN_REACH.y, sqrt(saturate(slope / CROWN_REACH.z))) * reach.y + 0.5 * max(stands_for, 0.0)) / cell_width + 1.5 * saturate(1.0 - hiding);
+    let half_rows = (mix(CROWN_REACH.x, CROWN_REACH.y, sqrt(saturate(slope / CROWN_REACH.z))) * reach.y + 0.5 * max(stands_for, 0.0)) / cell_width + 1.5 * saturate(1.0 - in_wood);
     let clip = frame.clip_from_world * vec4(instance.center, 1.0);
     let rows_reached = pixel_from_ndc(clip.xy / clip.w).y + vec2(-half_rows, half_rows) * f32(slope < 1.2 * SKYLINE_SLOPES.y);
     let splat = Splat(
         shade_splat(surface, lit_position(card, position), instance.radius, alone), instance.center, falloff, unit_from_bits(hash(bitcast<u32>(depth))),
-        select(0.0, SHADOW_LEAD * saturate(hiding) * half_height / max(slope, 0.1), ACCUMULATOR_WORDS == 0u), count, piled, rows_reached,
+        select(0.0, SHADOW_LEAD * saturate(hiding) * half_height / max(slope, 0.1), ACCUMULATOR_WORDS == 0u), count, is_piled(job), rows_reached,
     );
     // Away from the view's axis, the same solid angle covers more pixels.
     let area = look.area * length(object_eye) / (abs(determinant(rows) * dot(eye, frame.forward)) * cell_width * cell_width);
@@ -307,11 +303,7 @@ fn splat_instance(chunk: u32, stored: Instance, count: f32, color: vec3f, piled:
         let occlusions = vec2(mix(zones[1][1].a, zones[0][1].a, shares.x / max(shares.x + shares.y, 1e-6)), zones[2][1].a);
         let rise = dot(heights.xy, shares.xy) / max(shares.x + shares.y, 1e-6) - heights.z;
         let occlusion_slope = (occlusions.x - occlusions.y) * rise / (rise * rise + 0.05 * half_height * half_height) * f32(shares.z > 0.01);
-        splat_picture(splat, stored, SplatMean(
-            mat2x3(lit[0].rgb, lit[1].xyz * side), mat2x3(seen[0].rgb, seen[1].xyz * side),
-            (to_world * seen[2].xyz).y, seen[1].a - lit[1].a, occlusion_slope,
-            vec2(canopy_top - TIP_CELLS.x * cell_width, 1.0 / ((TIP_CELLS.y - TIP_CELLS.x) * cell_width)), saturate(0.4 * falloff.y),
-        ));
+        splat_picture(splat, stored, SplatMean(seen[0].rgb, seen[1].xyz * side, (to_world * seen[2].xyz).y, occlusion_slope));
     }
 }
 
@@ -324,7 +316,7 @@ fn sampled_count(seed: u32, turn: u32, kept: f32) -> f32 {
 }
 
 fn splat_slot(job: SplatJob, lane: u32) {
-    let chunk = (job.first & ~JOB_PILED) / CHUNK_SIZE;
+    let chunk = job_chunk(job);
     let turn = job.first % CHUNK_SIZE + lane;
     let seed = chunk_seed(chunk, chunks[chunk].drawn);
     // In this order, any first few slots are spread evenly through the chunk.
@@ -345,7 +337,7 @@ fn splat_slot(job: SplatJob, lane: u32) {
         instance.style = (instance.style & (0xff000000u ^ (INSTANCE_COLORED << 24u))) | NO_TINT;
     }
     if color_count.a > 0.0 && is_drawn && !is_sure_mesh(instance) {
-        splat_instance(chunk, instance, color_count.a, color_count.rgb, (job.first & JOB_PILED) != 0u);
+        splat_instance(chunk, instance, color_count.a, color_count.rgb, job);
     }
 }
 
@@ -365,13 +357,13 @@ fn draw_splats(
         let job = splat_jobs[select(small_job, arrayLength(&splat_jobs) - 1u - turn, is_whole_job)];
         window = vec4(0u);
         if HAS_WINDOW && is_whole_job {
-            window = window_over(splat_rect((job.first & ~JOB_PILED) / CHUNK_SIZE));
+            window = window_over(splat_rect(job_chunk(job)));
         }
         if is_whole_job || small_job < totals.splat_jobs {
             splat_slot(job, select(lane % JOB_SLOTS, lane, is_whole_job));
         }
         if HAS_WINDOW && is_whole_job {
-            empty_window(lane, (job.first & JOB_PILED) != 0u);
+            empty_window(lane, is_piled(job));
         }
     }
 }

@@ -3,6 +3,7 @@
 import super::dither::unit_from_bits;
 import super::frame::frame;
 import super::screen_tiles::{screen_tile_counts, TILE_PIXELS};
+import super::store::CHUNK_SIZE;
 
 const SIZE_CLASSES: u32 = 64;
 const DEPTH_BUCKETS: u32 = 16384;
@@ -65,12 +66,27 @@ const JOB_SLOTS: u32 = 4;
 
 // Marks a job among so many layers that its sums could overflow.
 const JOB_PILED: u32 = 0x80000000u;
+// Below that flag is the job's shelter, in so many steps.
+const SHELTER_STEPS: u32 = 127;
 
 struct SplatJob {
-    // The chunk's first slot, plus the number of splats that earlier jobs draw, and that flag.
+    // The chunk's first slot, plus the number of splats that earlier jobs draw. The top byte has the flag and the shelter.
     first: u32,
     // How many of its slots the chunk keeps. If negative, how many summaries it draws instead.
     kept: f32,
+}
+
+fn job_chunk(job: SplatJob) -> u32 {
+    return (job.first & 0xffffffu) / CHUNK_SIZE;
+}
+
+fn is_piled(job: SplatJob) -> bool {
+    return (job.first & JOB_PILED) != 0u;
+}
+
+// 0 at the front of a wood, and 1 where nearer chunks hide the chunk's foot.
+fn job_shelter(job: SplatJob) -> f32 {
+    return f32((job.first >> 24u) & SHELTER_STEPS) / f32(SHELTER_STEPS);
 }
 
 // From 0 to 1.

@@ -6,7 +6,8 @@ use crate::{
 };
 use birnam::{
     measure::{Comparison, Picture, Probe, Stage},
-    scene::{Camera, Environment, Scatter, ScatterOptions},
+    model::grow,
+    scene::{Area, Camera, Environment, Fields, Raster, Scatter, ScatterOptions},
     webgpu::render::{Representation, Shading},
 };
 use glam::{DVec2, DVec3, Vec3, dvec3, vec3};
@@ -81,6 +82,31 @@ fn ten_thousand_far_trees_match_their_meshes_and_are_as_steady() {
             assert_within(&format!("brightness {name}"), impostors[0].brightness() / meshes[0].brightness(), 0.05);
             let ratio = Picture::flicker(&impostors) / Picture::flicker(&meshes);
             assert!(ratio <= 2.0, "{name}, it flickers {ratio:.2} times as much as the meshes");
+        }
+    });
+}
+
+#[test]
+fn a_far_canopy_is_as_bright_as_its_cards_at_a_grazing_angle_and_on_a_hillside() {
+    with_gpu(async |gpu| {
+        let (birnam, asset) = scene_with(&gpu, grow("spruce", 0).unwrap(), small(8, 64)).await;
+        // A tree is four pixels tall, and the frame shows only the middle of the wood.
+        let (camera, size) = (Camera::look(dvec3(400.0, 100.0, 4400.0), dvec3(0.0, 14.0, 0.0), 0.245), [64, 4]);
+        for rise in [0.0, 120.0] {
+            let slope = Raster::new(vec![rise, rise, -rise, -rise], 2, [-900.0, -900.0, 900.0, 900.0]).unwrap();
+            let options = ScatterOptions {
+                area: Some(Area::Rectangle([-300.0, -900.0, 300.0, 900.0])),
+                spacing: 9.0,
+                scale: [0.8, 1.2],
+                fields: Fields { ground: Some(slope.into()), ..Default::default() },
+                ..Default::default()
+            };
+            birnam.clear().unwrap();
+            birnam.scatter(&[asset], &options, &()).await.unwrap();
+            reconfigure(&birnam, |settings| settings.representation = Representation::Impostor);
+            let cards = picture(&birnam, camera, size.map(|side| 8 * side)).await;
+            let ratio = picture(&birnam, camera, size).await.brightness() / cards.brightness();
+            assert_within(&format!("brightness with a rise of {rise} m"), ratio, 0.1);
         }
     });
 }
