@@ -189,7 +189,8 @@ impl Layer {
             let octaves = (radius / min_radius).ln() / (extent / min_radius).ln().min(MAX_COSTLY_RANGE);
             let near_share = octaves.powf(if content.has_ground { 1.35 } else { 1.15 });
             let cost = near_share + (1.0 - near_share) * LAYER_COST / f64::from(life);
-            let pays = cost < MAX_COST && 1.5 * radius < extent && half * motion.spin.length() <= MAX_TURN;
+            let holds_enough = radius == nearest || 1.5 * radius < extent;
+            let pays = cost < MAX_COST && holds_enough && half * motion.spin.length() <= MAX_TURN;
             let layer = |scale| Self::with_life(view, size, start(life), life, radius * 1.001, scale);
             let is_fine = !content.has_ground && !motion.is_still() && radius == nearest;
             let fine =

@@ -37,6 +37,11 @@ fn turn(frame: u32) -> Camera {
     Camera::look(EYE, EYE - EYE.rotate_y(0.006 * f64::from(frame)), FOV_Y)
 }
 
+/// From where the whole forest is cached, and a tree is under two pixels wide.
+fn aloft(frame: u32) -> Camera {
+    Camera::look(dvec3(0.0, 4000.0, -6000.0).rotate_y(0.002 * f64::from(frame)), DVec3::X * f64::from(frame), FOV_Y)
+}
+
 async fn passes(birnam: &Birnam) -> Vec<String> {
     let stats = birnam.stats(View::DEFAULT).unwrap().await.unwrap();
     stats.passes.iter().map(|pass| pass.name.to_string()).filter(|name| name != "frame").collect()
@@ -82,7 +87,8 @@ fn flicker(frames: &[Picture], references: &[Picture]) -> f64 {
 fn moving_frames_keep_the_detail_coverage_and_steadiness_of_fresh_ones() {
     with_gpu(async |gpu| {
         let (birnam, _) = forest(&gpu).await;
-        for (name, path) in [("ahead", ahead as fn(u32) -> Camera), ("orbit", orbit), ("turn", turn)] {
+        for (name, path) in [("ahead", ahead as fn(u32) -> Camera), ("orbit", orbit), ("turn", turn), ("aloft", aloft)]
+        {
             reconfigure(&birnam, |settings| settings.far_field_cache = true);
             let (cached, is_cached) = follow(&birnam, path).await;
             reconfigure(&birnam, |settings| settings.far_field_cache = false);
