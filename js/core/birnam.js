@@ -51,15 +51,7 @@ export class Birnam extends Forest {
    * @returns {Promise<Birnam>}
    */
   static async create(options = {}) {
-    const { maxPixels, ...rest } = fields('options', options);
-    const birnam = new Birnam(await createCore(rest));
-    try {
-      if (maxPixels !== undefined) birnam.configure({ maxPixels });
-    } catch (error) {
-      birnam.dispose();
-      throw error;
-    }
-    return birnam;
+    return new Birnam(await createCore(options));
   }
 
   /** The device that it draws on. It changes after a loss. */

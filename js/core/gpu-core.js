@@ -1,7 +1,7 @@
 // The core of a Birnam that draws with WebGPU.
 
 import { adopt } from './adopt.js';
-import { boolean, fields, json, nothingElse } from './arguments.js';
+import { boolean, fields, json, merged, nothingElse } from './arguments.js';
 import { cacheFrom } from './cache.js';
 import { Canvas } from './canvas.js';
 import { Core } from './core.js';
@@ -29,6 +29,7 @@ export async function createCore(options) {
     device: given,
     maxGpuBytes,
     maxAssetBytes,
+    maxPixels,
     compress,
     cache: caching,
     layers,
@@ -60,6 +61,7 @@ export async function createCore(options) {
       const canvas = element === undefined ? undefined : new Canvas(element);
       const engine = new Engine(await adopt(device), maxGpuBytes);
       engine.setCompression(compress);
+      if (maxPixels !== undefined) engine.configure(merged(engine.settings(), { maxPixels }));
       if (leftHanded) engine.makeLeftHanded();
       engine.expectLayers(json('options', { layers }));
       if (canvas) engine.expectCanvas(navigator.gpu.getPreferredCanvasFormat() === 'bgra8unorm');

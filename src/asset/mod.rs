@@ -14,7 +14,7 @@ pub use impostor::{Impostor, TileFrame};
 pub use layout::{COARSE_SIDE, Encoding, PAGE_SIZE, Plane, SheetLayout, TILE_SIZES};
 pub use method::{Method, Silhouette};
 #[doc(hidden)]
-pub use pages::{Band, MAX_MIPS, MAX_PAGES, PageAllocator, PageLimits, Placement};
+pub use pages::{MAX_MIPS, MAX_PAGES, PageAllocator, PageLimits, Placement, Slab};
 pub use parameters::{Glass, MAX_MARCH_STEPS, MAX_REFINE_STEPS, Parameters, Technique};
 pub use texels::Texels;
 

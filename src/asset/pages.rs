@@ -4,7 +4,7 @@
 //! and can come and go alone. There are two arrays with one layout: an sRGB one for albedo and emission, and a linear
 //! one for normals and materials. From mip 1 on, a rectangle has the second of each pair to the right of the first.
 //!
-//! A mip is cut into bands of at most a third of a page, so that any freed band is of use to any other mip. Rectangles
+//! A mip is cut into slabs of at most a third of a page, so that any freed slab is of use to any other mip. Rectangles
 //! of one size share a shelf, which spans a page.
 
 use super::{PAGE_SIZE, Plane, SheetLayout};
@@ -58,7 +58,7 @@ struct Shelf {
 pub struct PageAllocator(Vec<Shelf>);
 
 /// Some rows of one mip of a sheet, and where they lie in the pages.
-pub struct Band {
+pub struct Slab {
     pub rows: Range<u32>,
     /// x, y and the page.
     pub origin: [u32; 3],
@@ -70,7 +70,7 @@ pub struct Placement {
     pub layout: SheetLayout,
     /// Whether its mips from 1 on hold a second plane.
     paired: bool,
-    /// The corners of each mip's bands.
+    /// The corners of each mip's slabs.
     mips: [Vec<Corner>; MAX_MIPS],
 }
 
@@ -89,7 +89,7 @@ impl PageAllocator {
     pub fn take(&mut self, placement: &mut Placement, mips: Range<u32>) -> Result<()> {
         for mip in mips.clone() {
             let width = (PAGE_SIZE >> mip) << u32::from(placement.paired && mip > 0);
-            let corners = placement.band_rows(mip).map(|rows| self.take_rectangle(width, rows.len() as u32));
+            let corners = placement.slab_rows(mip).map(|rows| self.take_rectangle(width, rows.len() as u32));
             placement.mips[mip as usize] = corners.collect();
         }
         if self.end() <= MAX_PAGES * PAGE_SIZE {
@@ -144,29 +144,29 @@ impl Placement {
     /// The mips that it has, which always end with the last.
     pub fn mips(&self) -> Range<u32> {
         let end = self.layout.mips().end;
-        self.mips.iter().position(|bands| !bands.is_empty()).map_or(end, |first| first as u32)..end
+        self.mips.iter().position(|slabs| !slabs.is_empty()).map_or(end, |first| first as u32)..end
     }
 
     /// It divides a page, and holds whole tiles.
-    fn band_height(&self) -> u32 {
+    fn slab_height(&self) -> u32 {
         PAGE_SIZE / if self.layout.tile_size.is_power_of_two() { 3 } else { 4 }
     }
 
-    fn band_rows(&self, mip: u32) -> impl Iterator<Item = Range<u32>> + use<> {
-        let (rows, height) = (self.layout.rows() >> mip, self.band_height());
-        (0..rows.div_ceil(height)).map(move |band| band * height..rows.min((band + 1) * height))
+    fn slab_rows(&self, mip: u32) -> impl Iterator<Item = Range<u32>> + use<> {
+        let (rows, height) = (self.layout.rows() >> mip, self.slab_height());
+        (0..rows.div_ceil(height)).map(move |slab| slab * height..rows.min((slab + 1) * height))
     }
 
-    pub fn bands(&self, plane: Plane, mip: u32) -> impl Iterator<Item = Band> {
+    pub fn slabs(&self, plane: Plane, mip: u32) -> impl Iterator<Item = Slab> {
         let shift = plane.first_mip() * (PAGE_SIZE >> mip);
-        let band =
-            move |(rows, &Corner { x, row })| Band { rows, origin: [x + shift, row % PAGE_SIZE, row / PAGE_SIZE] };
-        self.band_rows(mip).zip(&self.mips[mip as usize]).map(band)
+        let slab =
+            move |(rows, &Corner { x, row })| Slab { rows, origin: [x + shift, row % PAGE_SIZE, row / PAGE_SIZE] };
+        self.slab_rows(mip).zip(&self.mips[mip as usize]).map(slab)
     }
 
     /// A tile's corner at each mip, as `place_corner` in `shaders/rules/views.wgsl` reads it. It is 0 where a mip is absent.
     pub fn places(&self, tile: u32) -> [u32; MAX_MIPS] {
-        let (columns, height) = (self.layout.columns(), self.band_height());
+        let (columns, height) = (self.layout.columns(), self.slab_height());
         std::array::from_fn(|mip| {
             let side = self.layout.tile_size >> mip;
             let (x, y) = (tile % columns * side, tile / columns * side);
@@ -198,7 +198,7 @@ mod tests {
         let mut blocks = vec![false; (PAGE_SIZE * pages.end() / 16) as usize];
         for (sheet, plane) in sheets.iter().flat_map(|sheet| [Plane::Albedo, Plane::Emission].map(|it| (sheet, it))) {
             for mip in plane.mips_in(&sheet.mips()) {
-                for Band { rows, origin: [x, y, page] } in sheet.bands(plane, mip) {
+                for Slab { rows, origin: [x, y, page] } in sheet.slabs(plane, mip) {
                     let (right, bottom) = (x + (PAGE_SIZE >> mip), y + rows.len() as u32);
                     assert!(right.max(bottom) <= PAGE_SIZE && (x | y | right | bottom) % 4 == 0);
                     for (x, y) in (y / 4..bottom / 4).flat_map(|y| (x / 4..right / 4).map(move |x| (x, y))) {

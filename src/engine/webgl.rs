@@ -3,13 +3,12 @@
 use super::{
     Asset, AssetInfo, AssetOrigin, Backend, Engine, Feed, State, World,
     assets::Entry,
-    residency::{Details, Residence, Sources, ViewKey, sources_in},
+    residency::{Details, Residence, Sources, ViewKey},
 };
 use crate::{
     Error, ErrorCode, Result, Task,
     asset::{
-        AssetData, AssetHead, Detail, DetailData, DetailSource, Encoding, PAGE_SIZE, PageLimits, Texels, damaged,
-        over_asset_budget,
+        AssetData, AssetHead, Detail, DetailData, Encoding, PAGE_SIZE, PageLimits, Texels, damaged, over_asset_budget,
     },
     scene::{Aabb, Admit, AssetIndex, CoverId, CoverInstance, Instances, Spot},
     webgl::{self, Context, Frame, Gl, Held, Pass, View},
@@ -58,6 +57,40 @@ impl Residence for WebGl {
     fn page_bytes(&self) -> Option<[u64; 2]> {
         let context = self.context.as_ref()?;
         Some([context.page_bytes(), 2 * u64::from(context.compression().bytes(PAGE_SIZE * PAGE_SIZE))])
+    }
+
+    async fn load(
+        engine: &Engine<Self>,
+        head: AssetHead,
+        sources: Sources,
+        whole: Option<AssetData>,
+        task: &dyn Task,
+    ) -> Result<Asset> {
+        webgl::check_drawable(&head.data)?;
+        let coarse = Details::new(
+            &head.data.impostor,
+            engine.encoding_for(head.data.texels.encoding)?,
+            head.mesh_bytes,
+            sources,
+        );
+        let AssetData { texels, model, .. } = engine.first_upload(&head, &coarse, whole).await?;
+        let (texels, whole) = (engine.for_context(texels).await?, coarse.whole());
+        engine.state()?.limit_pages(Some(&coarse));
+        engine.grow_for(&texels, task).await?;
+        task.check()?;
+        let finer = (texels.mips.start..coarse.first_mip).rev().map(|mip| mip..mip + 1);
+        let mips = [head.data.texels.mips.clone()].into_iter().chain(finer).map(|mips| Rc::new(texels.only(mips)));
+        let mut held = Held { data: AssetData { model, ..head.data }, mips: mips.collect() };
+        if texels.mips.start == 0 && held.data.model.is_some() == whole.has_mesh {
+            let state = &mut *engine.state()?;
+            match state.has_room_for(&whole).then(|| state.add_asset(&held, &whole)) {
+                Some(added) if added != Err(over_asset_budget()) => return added,
+                _ => {}
+            }
+        }
+        held.mips.truncate(1);
+        held.data.model = None;
+        engine.add_coarse(&coarse, |state| state.add_asset(&held, &coarse)).await
     }
 
     fn set_page_limits(&mut self, limits: PageLimits) {
@@ -149,30 +182,6 @@ impl Engine<WebGl> {
         Ok(())
     }
 
-    /// [`Self::load_whole`], for a program whose [host](super::AssetHost) never waits, as the default one does not.
-    #[cfg(not(target_arch = "wasm32"))]
-    pub fn load_asset(&self, data: AssetData) -> Result<Asset> {
-        use std::task::{Context, Poll, Waker};
-        match std::pin::pin!(self.load_whole(data, &())).poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => result,
-            Poll::Pending => Err(Error::argument("host", "makes loads wait. Await `load_whole`")),
-        }
-    }
-
-    /// Makes an asset of a saved one, which is kept for the details that are evicted.
-    pub async fn load_whole(&self, data: AssetData, task: &dyn Task) -> Result<Asset> {
-        data.check_whole()?;
-        let (head, sources) = self.split(&data)?;
-        self.load(head, sources, Some(data), task).await
-    }
-
-    /// Makes an asset of the start of a file. The rest is read from the file as it is needed.
-    pub async fn load_head(&self, head: AssetHead, file: Rc<dyn DetailSource>, task: &dyn Task) -> Result<Asset> {
-        head.check()?;
-        let sources = sources_in(&head, file);
-        self.load(head, sources, None, task).await
-    }
-
     /// What the context will make of texels in an encoding.
     fn encoding_for(&self, saved: Encoding) -> Result<Encoding> {
         let compression = self.state()?.backend.context.as_ref().map(Context::compression);
@@ -195,36 +204,6 @@ impl Engine<WebGl> {
             task.yield_if_due().await?;
         }
         Ok(())
-    }
-
-    async fn load(
-        &self,
-        head: AssetHead,
-        sources: Sources,
-        whole: Option<AssetData>,
-        task: &dyn Task,
-    ) -> Result<Asset> {
-        webgl::check_drawable(&head.data)?;
-        let coarse =
-            Details::new(&head.data.impostor, self.encoding_for(head.data.texels.encoding)?, head.mesh_bytes, sources);
-        let AssetData { texels, model, .. } = self.first_upload(&head, &coarse, whole).await?;
-        let (texels, whole) = (self.for_context(texels).await?, coarse.whole());
-        self.state()?.limit_pages(Some(&coarse));
-        self.grow_for(&texels, task).await?;
-        task.check()?;
-        let finer = (texels.mips.start..coarse.first_mip).rev().map(|mip| mip..mip + 1);
-        let mips = [head.data.texels.mips.clone()].into_iter().chain(finer).map(|mips| Rc::new(texels.only(mips)));
-        let mut held = Held { data: AssetData { model, ..head.data }, mips: mips.collect() };
-        if texels.mips.start == 0 && held.data.model.is_some() == whole.has_mesh {
-            let state = &mut *self.state()?;
-            match state.has_room_for(&whole).then(|| state.add_asset(&held, &whole)) {
-                Some(added) if added != Err(over_asset_budget()) => return added,
-                _ => {}
-            }
-        }
-        held.mips.truncate(1);
-        held.data.model = None;
-        self.add_coarse(&coarse, |state| state.add_asset(&held, &coarse)).await
     }
 
     /// The asset as it was loaded, with its present switch size. What it has not yet fetched of its file, it fetches now.

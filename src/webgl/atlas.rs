@@ -3,7 +3,7 @@
 use super::gl::{Device, Object, TextureSpec, over_budget};
 use crate::{
     Result,
-    asset::{Band, Encoding, PAGE_SIZE, PageAllocator, PageLimits, Placement, Plane, Texels, over_asset_budget},
+    asset::{Encoding, PAGE_SIZE, PageAllocator, PageLimits, Placement, Plane, Slab, Texels, over_asset_budget},
 };
 use std::rc::Rc;
 
@@ -123,7 +123,7 @@ impl Pages {
         for plane in Plane::ALL {
             for mip in plane.mips_in(&texels.mips) {
                 let (width, bytes) = (PAGE_SIZE >> mip, texels.stored(plane, mip..mip + 1));
-                for Band { rows, origin: [x, y, page] } in placement.bands(plane, mip) {
+                for Slab { rows, origin: [x, y, page] } in placement.slabs(plane, mip) {
                     let [start, end] = [rows.start, rows.end].map(|row| self.encoding.bytes(row * width) as usize);
                     let region = [0, x, y, page, width, rows.len() as u32];
                     for textures in sets.into_iter().flatten() {

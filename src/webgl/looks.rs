@@ -1,5 +1,5 @@
 //! What each tile shows from afar. It is the CPU twin of `shaders/passes/tile_looks.wgsl`, with the same mip and weights, but
-//! sums a tile up as one triangle instead of three bands.
+//! sums a tile up as one triangle instead of three zones.
 
 use crate::{
     Result,

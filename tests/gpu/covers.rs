@@ -104,6 +104,22 @@ fn a_cover_is_the_scatter_with_its_options_and_taking_from_it_changes_nothing() 
 }
 
 #[test]
+fn a_cover_fills_all_but_a_hole_of_many_plots() {
+    with_gpu(async |gpu| {
+        let (birnam, asset) = scene_with(&gpu, tree(), small(6, 32)).await;
+        let outline = vec![[-500.0, -450.0], [480.0, -520.0], [300.0, 510.0], [-520.0, 200.0]];
+        let holes = vec![vec![[-400.0, -300.0], [350.0, -380.0], [100.0, 330.0]]];
+        let options = ScatterOptions { area: Some(Area::Polygon { outline, holes }), ..Default::default() };
+        let (camera, size) = (Camera::look(dvec3(0.0, 3000.0, 1.0), DVec3::ZERO, 21.0), [512; 2]);
+        birnam.scatter(&[asset], &options, &()).await.unwrap();
+        let scattered = picture(&birnam, camera, size).await.reduced([32; 2]);
+        birnam.clear().unwrap();
+        birnam.cover(&[asset], &options, None).unwrap();
+        assert_alike("derived", [&picture(&birnam, camera, size).await.reduced([32; 2]), &scattered]);
+    });
+}
+
+#[test]
 fn a_left_handed_cover_is_reversed_as_its_taken_instances_are() {
     with_gpu(async |gpu| {
         let birnam = Birnam::new(&gpu, None).unwrap();

@@ -3,7 +3,10 @@
 use super::{Asset, Details, Engine, Pool, Residence, Sources, State};
 use crate::{
     ErrorCode, Result, Task,
-    asset::{AssetData, AssetHead, Detail, DetailData, Encoding, PageLimits, Texels, damaged, over_asset_budget},
+    asset::{
+        AssetData, AssetHead, Detail, DetailData, DetailSource, Encoding, PageLimits, Texels, damaged,
+        over_asset_budget,
+    },
     scene::AssetIndex,
 };
 use std::rc::Rc;
@@ -161,6 +164,22 @@ impl<B: Residence> State<B> {
 }
 
 impl<B: Residence> Engine<B> {
+    /// Makes an asset of a saved one, whichever way that was encoded. It is kept, for details that are evicted and to
+    /// recover from a lost device.
+    pub async fn load_asset(&self, saved: AssetData, task: &dyn Task) -> Result<Asset> {
+        saved.check_whole()?;
+        let (head, sources) = self.split(&saved)?;
+        B::load(self, head, sources, Some(saved), task).await
+    }
+
+    /// Makes an asset of the start of a file. The rest is read from the file as it is needed.
+    pub async fn load_head(&self, head: AssetHead, file: Rc<dyn DetailSource>, task: &dyn Task) -> Result<Asset> {
+        head.check()?;
+        let mut sources = Sources::default();
+        head.details().for_each(|detail| sources[detail.index()] = Some(file.clone()));
+        B::load(self, head, sources, None, task).await
+    }
+
     /// A mip without a source only gets one. By then there may be a better victim, so the caller looks again.
     async fn evict(&self, (index, detail): (AssetIndex, Detail)) -> Result<()> {
         let (asset, mip) = {

@@ -14,7 +14,10 @@ pub use loading::DetailLoad;
 use super::{Asset, Backend, Engine, State};
 use crate::{
     Error, Result, Task,
-    asset::{AssetHead, Detail, DetailData, DetailSource, Encoding, Impostor, PageLimits, Pending, Technique, Texels},
+    asset::{
+        AssetData, AssetHead, Detail, DetailData, DetailSource, Encoding, Impostor, PageLimits, Pending, Technique,
+        Texels,
+    },
     rules::MIN_TEXEL_PIXELS,
     scene::{AssetIndex, Lens, Settings},
 };
@@ -39,6 +42,15 @@ pub trait Residence: Backend + Sized {
     fn page_bytes(&self) -> Option<[u64; 2]>;
 
     fn set_page_limits(&mut self, limits: PageLimits);
+
+    /// Makes an asset of a saved one's head, and of its details too if they fit. `whole` saves reading those again.
+    fn load(
+        engine: &Engine<Self>,
+        head: AssetHead,
+        sources: Sources,
+        whole: Option<AssetData>,
+        task: &dyn Task,
+    ) -> impl Future<Output = Result<Asset>>;
 
     /// Does the slow part of uploading, while frames go on.
     fn stage(
@@ -337,11 +349,4 @@ impl<B: Residence> Engine<B> {
         }
         Ok(stats)
     }
-}
-
-/// The same source for each of an asset's details.
-pub(super) fn sources_in(head: &AssetHead, file: Rc<dyn DetailSource>) -> Sources {
-    let mut sources = Sources::default();
-    head.details().for_each(|detail| sources[detail.index()] = Some(file.clone()));
-    sources
 }

@@ -1,10 +1,10 @@
 //! How fine mips and meshes come into a WebGPU scene, and leave it.
 
-use super::{Asset, Birnam, State, View, WebGpu, device_lost, preparing::AssetKind};
+use super::{Asset, AssetOrigin, Birnam, Source, State, View, WebGpu, device_lost, preparing::AssetKind};
 use crate::{
     Result, Task,
-    asset::{Detail, DetailData, PAGE_SIZE, PageLimits, Texels},
-    engine::residency::{Residence, ViewKey},
+    asset::{AssetData, AssetHead, Detail, DetailData, PAGE_SIZE, PageLimits, Texels},
+    engine::residency::{Details, Residence, Sources, ViewKey},
     scene::{AssetIndex, Camera, Lens},
     webgpu::{atlas::Sheet, device::Gpu, mesh::Mesh},
 };
@@ -25,6 +25,18 @@ impl Residence for WebGpu {
 
     fn set_page_limits(&mut self, limits: PageLimits) {
         self.scene.iter_mut().for_each(|scene| scene.pages.limits = limits);
+    }
+
+    async fn load(
+        birnam: &Birnam,
+        head: AssetHead,
+        sources: Sources,
+        whole: Option<AssetData>,
+        task: &dyn Task,
+    ) -> Result<Asset> {
+        let details = Details::new(&head.data.impostor, birnam.encoding()?, head.mesh_bytes, sources);
+        let from = Source::Saved(Rc::new(birnam.first_upload(&head, &details, whole).await?));
+        birnam.make_asset(&from, Source::Saved(Rc::new(head.data)), Some(details), AssetOrigin::File, task).await
     }
 
     async fn stage(birnam: &Birnam, asset: Asset, data: DetailData, task: &dyn Task) -> Result<Self::Staged> {

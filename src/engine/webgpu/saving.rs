@@ -3,8 +3,7 @@
 use super::{Asset, AssetOrigin, Birnam, Source, baking::GpuAsset, device::SubTask};
 use crate::{
     Result, Task,
-    asset::{AssetData, AssetHead, Detail, DetailSource, Encoding, Impostor},
-    engine::residency::{Details, Sources, sources_in},
+    asset::{AssetData, Detail, Encoding, Impostor},
     model::Model,
     webgpu::techniques::BakeOptions,
 };
@@ -53,33 +52,6 @@ impl Birnam {
     /// A baked asset's texels in the device's encoding, for [`Self::reuse_bake`] on a device with the same.
     pub async fn read_back(&self, asset: Asset, task: &dyn Task) -> Result<AssetData> {
         Ok(AssetData { model: None, ..self.whole_data(asset, task).await? })
-    }
-
-    /// Makes an asset of a saved one, whichever way that was encoded. It is kept, for details that are evicted and to
-    /// recover from a lost device.
-    pub async fn load_asset(&self, saved: AssetData, task: &dyn Task) -> Result<Asset> {
-        saved.check_whole()?;
-        let (head, sources) = self.split(&saved)?;
-        self.load(head, sources, Some(saved), task).await
-    }
-
-    /// Makes an asset of the start of a file. The rest is read from the file as it is needed.
-    pub async fn load_head(&self, head: AssetHead, file: Rc<dyn DetailSource>, task: &dyn Task) -> Result<Asset> {
-        head.check()?;
-        let sources = sources_in(&head, file);
-        self.load(head, sources, None, task).await
-    }
-
-    async fn load(
-        &self,
-        head: AssetHead,
-        sources: Sources,
-        whole: Option<AssetData>,
-        task: &dyn Task,
-    ) -> Result<Asset> {
-        let details = Details::new(&head.data.impostor, self.encoding()?, head.mesh_bytes, sources);
-        let from = Source::Saved(Rc::new(self.first_upload(&head, &details, whole).await?));
-        self.make_asset(&from, Source::Saved(Rc::new(head.data)), Some(details), AssetOrigin::File, task).await
     }
 
     /// Stands in for a bake, given what an earlier one with the same [`key`](crate::webgpu::bake::key) saved.

@@ -107,10 +107,7 @@ impl Engine {
                 Some(file) => {
                     engine.load_head(AssetHead { data, mesh_bytes: mesh_bytes.into() }, Rc::new(file), &task).await
                 }
-                #[cfg(feature = "render")]
                 None => engine.load_asset(data, &task).await,
-                #[cfg(not(feature = "render"))]
-                None => engine.load_whole(data, &task).await,
             };
             Ok(asset?.0)
         }))

@@ -3,7 +3,7 @@
 use super::Sheet;
 use crate::{
     Error, Result,
-    asset::{Band, Encoding, PAGE_SIZE, PageAllocator, PageLimits, Placement, Plane, SheetLayout, over_asset_budget},
+    asset::{Encoding, PAGE_SIZE, PageAllocator, PageLimits, Placement, Plane, SheetLayout, Slab, over_asset_budget},
     webgpu::device::{Gpu, Texture, TextureSpec},
 };
 use std::ops::Range;
@@ -113,12 +113,12 @@ impl Stack {
         Ok(())
     }
 
-    /// Submits one copy for each band of each plane.
+    /// Submits one copy for each slab of each plane.
     pub fn copy(&self, placement: &Placement, sheet: &Sheet, mips: &Range<u32>, transfer: Transfer) {
         let mut encoder = self.gpu.encoder();
         for (&planes, array) in self.planes.iter().zip(&self.arrays) {
             for (plane, mip) in planes.iter().flat_map(|&plane| plane.mips_in(mips).map(move |mip| (plane, mip))) {
-                for Band { rows, origin } in placement.bands(plane, mip) {
+                for Slab { rows, origin } in placement.slabs(plane, mip) {
                     let layout = wgpu::TexelCopyBufferLayout {
                         offset: sheet.byte_offset(plane, mip, rows.start),
                         bytes_per_row: Some(4 * SheetLayout::pitch(mip)),
