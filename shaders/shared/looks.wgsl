@@ -41,3 +41,9 @@ fn zone_shares(look: TileLook) -> vec3f {
     let shares = unpack2x16unorm(look.shares);
     return vec3(shares, max(1.0 - shares.x - shares.y, 0.0));
 }
+
+// The zones' mean, with these weights.
+fn mean_zone(zones: array<Zone, 3>, weights: vec3f) -> Zone {
+    let shares = weights / dot(weights, vec3(1.0));
+    return zones[0] * shares.x + zones[1] * shares.y + zones[2] * shares.z;
+}
