@@ -151,9 +151,11 @@ export class Sources {
     const loadByProtocol = protocol && (await protocols())[protocol];
     if (loadByProtocol) {
       const type = source.type === 'vector' ? 'arrayBuffer' : 'image';
-      const { data } = await loadByProtocol({ ...request, type }, new AbortController()).catch(
-        (/** @type {any} */ error) => (error?.status === 404 ? {} : Promise.reject(error)),
-      );
+      const [controller, ended] = [new AbortController(), new AbortController()];
+      this.#signal.addEventListener('abort', () => controller.abort(), { signal: ended.signal });
+      const { data } = await loadByProtocol({ ...request, type }, controller)
+        .finally(() => ended.abort())
+        .catch((/** @type {any} */ error) => (error?.status === 404 ? {} : Promise.reject(error)));
       // The protocol may keep what it returns, so the worker gets a copy.
       if (data?.width) return createImageBitmap(data);
       return data?.byteLength > 0 ? new Uint8Array(data).slice().buffer : null;
