@@ -22,23 +22,21 @@ const PLANES = ['srgb_pages', 'linear_pages'];
 const FAR_PLANES = { far_tiles: 10, far_color: 11, far_shape: 12, far_words: 13, far_emission: 14 };
 
 /**
- * A uniform's value for one draw.
+ * Gives the function that finds a uniform's value for one draw.
  * @param {string} name Without `birnam_`.
- * @param {Device} device
- * @param {Frame} frame
- * @param {Draw} draw
- * @returns {number | number[] | undefined}
+ * @returns {(device: Device, frame: Frame, draw: Draw) => number | number[] | undefined}
  */
-export function uniformValue(name, device, frame, draw) {
-  if (name.startsWith('camera_')) return frame.camera[name.slice('camera_'.length)];
-  if (name.startsWith('draw_')) return draw.uniforms[name.slice('draw_'.length)];
-  if (name.startsWith('kept_')) return frame.kept?.[name];
-  if (name.startsWith('far_')) {
-    const far = Object(frame.far);
-    return far[name] ?? far.textures?.[Object(FAR_PLANES)[name]] ?? far.textures?.[FAR_PLANES.far_color];
-  }
-  if (name === 'list_table' && frame.listTable) return frame.listTable;
-  return frame.tables[name] ?? draw.planes[PLANES.indexOf(name)] ?? device.drawables.get(draw.drawable)?.uniforms[name];
+export function uniformReader(name) {
+  const [, group, member] = /^([a-z]*)_?(.*)/.exec(name) ?? [];
+  const [plane, farPlane] = [PLANES.indexOf(name), Object(FAR_PLANES)[name]];
+  if (group === 'camera') return (_, frame) => frame.camera[member];
+  if (group === 'draw') return (_, __, draw) => draw.uniforms[member];
+  if (group === 'kept') return (_, frame) => frame.kept?.[name];
+  if (plane >= 0) return (_, __, draw) => draw.planes[plane];
+  if (farPlane) return (_, { far }) => Object(far?.textures)[farPlane] ?? Object(far?.textures)[FAR_PLANES.far_color];
+  if (group === 'far') return (_, frame) => frame.far?.[name];
+  if (name === 'list_table') return (_, frame) => frame.listTable ?? frame.tables[name];
+  return (device, frame, draw) => frame.tables[name] ?? device.drawables.get(draw.drawable)?.uniforms[name];
 }
 
 export class Programs {
@@ -88,14 +86,14 @@ export class Programs {
     gl.enable(gl.DEPTH_TEST);
     gl.disable(gl.CULL_FACE);
     gl.frontFace(gl.CCW);
-    const added = this.#hooks.uniforms(frame.camera);
+    const given = [uniforms, this.#hooks.uniforms(frame.camera)];
     device.withFirstVertexProvoking(() => {
       for (const draw of frame.draws) {
         const drawable = Object(device.drawables.get(draw.drawable));
         const program = this.#program(draw.variant ?? drawable.program, entry);
         const isLit = !PREPASSES.includes(`${draw.variant}`);
         gl.colorMask(isLit, isLit, isLit, isLit);
-        this.#use(program, (name) => uniforms[name] ?? added[name] ?? uniformValue(name, device, frame, draw));
+        this.#use(program, given, frame, draw);
         // The far field's planes hold no alpha of a host's, which blending would have to keep.
         const blends = draw.blend !== 'none' && entry !== 'cache';
         gl[blends ? 'enable' : 'disable'](gl.BLEND);
@@ -158,15 +156,21 @@ export class Programs {
 
   /**
    * @param {Program} program
-   * @param {(name: string) => any} valueOf
+   * @param {Uniforms[]} given The entry point's, and the host's.
+   * @param {Frame} frame
+   * @param {Draw} draw
    */
-  #use(program, valueOf) {
+  #use(program, [own, added], frame, draw) {
     const { gl, textures } = this.#device;
     program.uniforms ??= activeUniforms(gl, program.handle);
     gl.useProgram(program.handle);
     let unit = 0;
-    for (const { name, type, location } of program.uniforms) {
-      const value = valueOf(name);
+    for (const uniform of program.uniforms) {
+      const { name, type, location, read } = uniform;
+      const value = /** @type {any} */ (read(this.#device, frame, draw) ?? own[name] ?? added[name]);
+      // A program keeps its values. A texture must still be bound again, so its number is not noted.
+      if (value === uniform.value) continue;
+      uniform.value = value;
       if (value === undefined) throw new BirnamError('gpu', `The WebGL uniform ${name} has no value.`);
       if (type === gl.FLOAT_MAT4) gl.uniformMatrix4fv(location, false, value);
       else if (type === gl.FLOAT_MAT3) gl.uniformMatrix3fv(location, false, value);
@@ -181,6 +185,7 @@ export class Programs {
         gl.bindTexture(target, handle);
         gl.bindSampler(unit, null);
         gl.uniform1i(location, unit++);
+        uniform.value = null;
       }
     }
   }
@@ -223,9 +228,8 @@ function activeUniforms(gl, program) {
   );
   return all
     .filter(({ name }) => name.startsWith('birnam_'))
-    .map(({ name, type }) => ({
-      name: name.replace(/^birnam_|\[0]$/g, ''),
-      type,
-      location: gl.getUniformLocation(program, name),
-    }));
+    .map(({ name: whole, type }) => {
+      const [name, location] = [whole.replace(/^birnam_|\[0]$/g, ''), gl.getUniformLocation(program, whole)];
+      return { name, type, location, read: uniformReader(name), value: /** @type {unknown} */ (null) };
+    });
 }

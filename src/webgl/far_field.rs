@@ -7,7 +7,7 @@ use super::{
     Context, View,
     draws::{CameraUniforms, Pass, Window, is_reversed},
     gl::{Object, Table, TextureSpec},
-    lists::{Culling, Split},
+    lists::{Culling, List, Split},
 };
 use crate::{
     Result,
@@ -31,6 +31,8 @@ const MIN_LOAD: u32 = 50_000;
 const WARM_UP_FRAMES: [u32; 2] = [3, 40];
 /// A larger `meshSwitch` lets larger instances be cached, up to this many times as large.
 const MAX_SWITCH_SCALE: f32 = 2.0;
+/// With a split as far as the eye moves in so many frames, parallax no longer shortens a layer's life.
+const USEFUL_SPLIT_FRAMES: f64 = 1000.0;
 /// After so many colour passes that are not its camera's, another may take the cache over.
 const MAX_OTHER_PASSES: u32 = 32;
 /// The textures are freed after so many colour passes without a layer.
@@ -107,6 +109,8 @@ struct Follower {
     /// What its last frame without a layer drew, in splats, and whether it had all of every cover.
     load: u32,
     is_planted: bool,
+    /// [`List::cheap_radius`].
+    cheap_radius: f32,
     /// Whether the device had no room for the textures.
     is_refused: bool,
 }
@@ -154,10 +158,13 @@ impl FarField {
         self.follower.iter_mut().for_each(|follower| follower.plan.is_outdated = true);
     }
 
-    /// Notes a colour pass that had no layer. Returns whether the cache would pay.
-    pub fn note_fresh_frame(&mut self, [_, cards, splats]: [u32; 3], is_settled: bool) -> bool {
+    /// Notes a colour pass's list, and whether it had all of every cover. Returns whether the cache would pay.
+    pub fn note_frame(&mut self, list: &List, is_planted: bool) -> bool {
         let Some(follower) = self.follower.as_mut().filter(|it| it.other_passes == 0) else { return false };
-        (follower.load, follower.is_planted) = (8 * cards + splats, is_settled);
+        follower.cheap_radius = list.cheap_radius;
+        if follower.plan.front.is_none() {
+            (follower.load, follower.is_planted) = (8 * list.drawn[1] + list.drawn[2], is_planted);
+        }
         follower.load >= MIN_LOAD && follower.steady_frames > 0
     }
 
@@ -218,6 +225,7 @@ impl FarField {
             other_passes: 0,
             load: 0,
             is_planted: false,
+            cheap_radius: 0.0,
             is_refused: false,
         });
         false
@@ -282,7 +290,10 @@ impl Context {
         let scale =
             settings.mesh_switch.min(MAX_SWITCH_SCALE) * (view.lens.pixel_width().y / lens.pixel_width().y) as f32;
         let mut content = sizes.content(bounds, false, wind.xy().length(), 1.0);
-        content.cached_pixel_width /= f64::from(scale);
+        // A larger split lets a fast camera's layers live longer, and costs little where the foreground is empty.
+        let useful_radius = USEFUL_SPLIT_FRAMES * follower.motion.velocity.length() * content.depth_spread(lens.eye);
+        let cheap_pixel_width = f64::from(follower.cheap_radius).min(useful_radius) * lens.pixel_width().y;
+        content.cached_pixel_width = (content.cached_pixel_width / f64::from(scale)).max(cheap_pixel_width);
         let is_resting = follower.motion.is_still() && follower.is_repeat;
         let mut planned = Vec::new();
         // A frame's second pass shows the same layer as its first.
@@ -307,9 +318,9 @@ impl Context {
             let (lens, split) = (window.layer.lens.window(window.rect), split_of(&window.layer, true));
             let culling = Culling::new(&lens, settings, wind.xy().length(), lens.eye, false);
             let chosen = self.plots.choose(instances, &culling, Some(MAX_WINDOW_PLOTS))?;
-            // A hole would last as long as its layer.
+            // A hole would last as long as its layer. The next frame plants more, and tries again.
             if chosen.has_holes {
-                (follower.plan, follower.steady_frames) = (FarPlan::default(), 0);
+                follower.plan = FarPlan::default();
                 return Ok(None);
             }
             follower.plan.is_outdated |= chosen.is_pending;

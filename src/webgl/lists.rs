@@ -79,6 +79,10 @@ const THINNED_PIXELS: f32 = 1.8;
 /// The sine of the angle, with the slope of the ground, from which merged slots are drawn as four splats.
 const MIN_QUARTERED_SINE: f32 = 0.2;
 
+/// A card costs as much as one more splat for so many pixels of the square around it.
+const PIXELS_PER_SPLAT: f32 = 30.0;
+const CHEAP_SHARE: f32 = 0.1;
+
 /// Runs of a camera's entries.
 #[derive(Default)]
 pub struct List {
@@ -99,6 +103,8 @@ pub struct List {
     pub meshes: Vec<(MeshKey, Range<u32>)>,
     /// How many instances are meshes, cards and splats. One that may be a mesh also counts with its chunk.
     pub drawn: [u32; 3],
+    /// In perspective: the distance within which the view has at most [`CHEAP_SHARE`] of its cost, whatever the split.
+    pub cheap_radius: f32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -244,18 +250,17 @@ impl Culling {
             .then_some([origin, center, half_size])
     }
 
-    /// As [`Self::place`], but nothing if no instance of the chunk is on this side of the split.
+    /// False if no instance of a chunk is on this side of the split. It takes what [`Self::place`] gave.
     #[inline(always)]
-    fn place_on_side(&self, chunk: &StoredChunk) -> Option<[Vec3; 3]> {
-        let placed @ [_, center, half_size] = self.place(&chunk.packed)?;
-        let Some(split) = &self.split else { return Some(placed) };
+    fn is_on_side(&self, chunk: &StoredChunk, [_, center, half_size]: [Vec3; 3]) -> bool {
+        let Some(split) = &self.split else { return true };
         let (offset, radius) = ((center - (split.center - self.eye).as_vec3()).abs(), chunk.packed.largest_radius);
         if split.is_far {
-            return ((offset + half_size).length() > split.radius).then_some(placed);
+            return (offset + half_size).length() > split.radius;
         }
         let nearest = (offset - half_size).max(Vec3::ZERO).length();
         let is_small = (0.0..0.5 * nearest * split.pixel_width * split.min_cached_pixels).contains(&radius);
-        (nearest <= split.radius || !is_small || chunk.has_selection).then_some(placed)
+        nearest <= split.radius || !is_small || chunk.has_selection
     }
 
     /// How many of a chunk's instances count as drawn. A far chunk can show in several windows, and counts in that of its centre.
@@ -288,6 +293,19 @@ impl Culling {
         let (mut quartered, mut selected, mut meshes) = (Vec::new(), Vec::new(), Vec::new());
         let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
         let is_window = self.split.is_some_and(|split| split.is_far);
+        // By the exponent of the squared distance.
+        let (mut costs, is_weighed) = ([0.0; 256], !is_window && !self.is_shadow && self.pixel_width.y > 0.0);
+        let mut place_on_side = |stored: &StoredChunk, is_chunk: bool| {
+            let (chunk, placed @ [_, center, _]) = (&stored.packed, self.place(&stored.packed)?);
+            let is_on_side = self.is_on_side(stored, placed);
+            // A group counts as a whole only if its chunks are not visited.
+            if is_weighed && (is_chunk || !is_on_side) && self.meets_box(center, Vec3::ZERO) {
+                let (squared, pixels) = (center.length_squared(), 2.0 * chunk.largest_radius / self.pixel_width.y);
+                costs[(squared.to_bits() >> 23 & 0xff) as usize] +=
+                    chunk.drawn as f32 * (1.0 + pixels * pixels / (squared * PIXELS_PER_SPLAT));
+            }
+            is_on_side.then_some(placed)
+        };
         for index in 0..chosen.len() + store.groups.len() {
             // The first slot, the chunks, and the plot if they are a cover's.
             let (first, group, chunks, plot) = match index.checked_sub(chosen.len()) {
@@ -301,12 +319,12 @@ impl Culling {
                     (chosen[index], &plot.group, &plot.chunks[..], Some(plot))
                 }
             };
-            if self.place_on_side(group).is_none() {
+            if place_on_side(group, false).is_none() {
                 continue;
             }
             let is_merged = plot.is_some_and(|plot| plot.area.level > 0);
             for (index, stored @ StoredChunk { packed: chunk, has_selection }) in (0..).zip(chunks) {
-                let Some([origin, center, half_size]) = self.place_on_side(stored) else { continue };
+                let Some([origin, center, half_size]) = place_on_side(stored, true) else { continue };
                 let (is_special, radius) = (chunk.largest_radius < 0.0, chunk.largest_radius.abs());
                 let (first_slot, squared) = (first + index * CHUNK_SIZE, self.squared_distance(center));
                 let as_cards = || {
@@ -345,6 +363,10 @@ impl Culling {
                 }
             }
         }
+
+        let mut left = CHEAP_SHARE * costs.iter().sum::<f32>();
+        let exponent = costs.iter().position(|cost| (left -= cost, left < 0.0).1).unwrap_or(0);
+        list.cheap_radius = f32::from_bits((exponent as u32) << 23).sqrt();
 
         let (mut order, mut runs) = (Vec::new(), [Vec::new(), Vec::new(), Vec::new()]);
         append_nearest_first(&mut order, &by_distance);

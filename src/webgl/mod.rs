@@ -251,7 +251,7 @@ impl Context {
         };
         if is_view {
             self.drawn = list.drawn;
-            frame.wants_far_field = far.is_some() || self.far_field.note_fresh_frame(list.drawn, frame.settled);
+            frame.wants_far_field = self.far_field.note_frame(list, frame.settled);
         }
         if let Some(far) = far {
             frame.windows = self.far_windows(&far, instances, settings, wind, view)?;

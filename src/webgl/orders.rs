@@ -11,17 +11,22 @@ const SLOTS: usize = CHUNK_SIZE as usize;
 /// For each axis, the chunk's places from the least along it to the greatest.
 pub type Orders = [[u8; SLOTS]; AXES.len()];
 
-/// A number that sorts as the first nearly does, and holds the place in its low bits.
-fn sort_key(along: f32, place: u32) -> u32 {
-    let bits = along.to_bits();
-    (if along.is_sign_negative() { !bits } else { bits | 1 << 31 }) & !(CHUNK_SIZE - 1) | place
-}
-
+/// A counting sort, to within a 32nd of the chunk's width.
 pub fn orders_of(slots: &[PackedInstance; SLOTS]) -> Orders {
+    let extent = slots.iter().fold(1e-6, |max: f32, slot| max.max(slot.position.x.abs() + slot.position.z.abs()));
     AXES.map(|axis| {
-        let mut keys: [u32; SLOTS] = std::array::from_fn(|at| sort_key(slots[at].position.xz().dot(axis), at as u32));
-        keys.sort_unstable();
-        keys.map(|key| (key % CHUNK_SIZE) as u8)
+        let (axis, middle) = (axis * (0.5 * SLOTS as f32 / extent), 0.5 * SLOTS as f32);
+        let (mut buckets, mut starts, mut order) = ([0; SLOTS], [0_u8; SLOTS], [0; SLOTS]);
+        for (bucket, slot) in buckets.iter_mut().zip(slots) {
+            *bucket = ((slot.position.x * axis.x + slot.position.z * axis.y + middle) as usize).min(SLOTS - 1);
+            starts[*bucket] += 1;
+        }
+        starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        for (place, &bucket) in (0..).zip(&buckets) {
+            order[usize::from(starts[bucket])] = place;
+            starts[bucket] += 1;
+        }
+        order
     })
 }
 

@@ -31,8 +31,9 @@ impl StoredChunk {
         for Self { packed: chunk, has_selection } in chunks.iter().filter(|chunk| chunk.packed.drawn > 0) {
             let own = &mut all.packed;
             if own.drawn == 0 {
-                *own = *chunk;
+                *own = PackedChunk { drawn: 0, ..*chunk };
             }
+            own.drawn += chunk.drawn;
             let shift = chunk.origin - own.origin;
             (own.min, own.max) = (own.min.min(chunk.min + shift), own.max.max(chunk.max + shift));
             let sign = own.largest_radius.min(chunk.largest_radius);

@@ -7,7 +7,7 @@ import { byId } from '../shared/dom.js';
 import { ALPINE_WOODS, topographicStyle } from '../shared/map-style.js';
 import { longestTaskMs, median } from './timing.js';
 
-/** @typedef {{ center: { lng: number, lat: number }, bearing: number, zoom: number }} Camera */
+/** @typedef {{ center: { lng: number, lat: number }, bearing: number, zoom: number, elevation: number }} Camera */
 
 /** In each frame, the map turns about its centre by so many degrees, or is dragged sideways by so many pixels. */
 const [TURN_DEGREES, DRAG_PIXELS] = [0.1, 8];
@@ -76,10 +76,13 @@ async function createMap(options) {
 /** @type {Record<string, (map: MapLibre, frame: number, start: Camera) => MapLibre>} Each passes through `start` at frame 0. */
 const MOTIONS = {
   turn: (map, frame, { bearing }) => map.setBearing(bearing + TURN_DEGREES * frame),
-  drag: (map, frame, { center: { lng, lat }, bearing, zoom }) => {
+  drag: (map, frame, { center: { lng, lat }, bearing, zoom, elevation }) => {
     const step = (frame * DRAG_PIXELS * 360) / (512 * 2 ** zoom);
     const [sine, cosine] = [Math.sin, Math.cos].map((of) => of((bearing * Math.PI) / 180));
-    return map.setCenter([lng + step * cosine, lat - step * sine * Math.cos((lat * Math.PI) / 180)]);
+    return map.jumpTo({
+      center: [lng + step * cosine, lat - step * sine * Math.cos((lat * Math.PI) / 180)],
+      elevation,
+    });
   },
 };
 
@@ -91,8 +94,15 @@ const MOTIONS = {
 function frameMs(map, afterMotion) {
   const gl = /** @type {WebGL2RenderingContext} */ (map.getCanvas().getContext('webgl2'));
   const wait = () => gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
-  const camera = { center: map.getCenter(), bearing: map.getBearing(), zoom: map.getZoom() };
-  return Object.entries(MOTIONS).map(([name, move]) => {
+  const camera = {
+    center: map.getCenter(),
+    bearing: map.getBearing(),
+    zoom: map.getZoom(),
+    elevation: map.getCenterElevation(),
+  };
+  // During a gesture, MapLibre holds the camera's height.
+  map.setCenterClampedToGround(false);
+  const times = Object.entries(MOTIONS).map(([name, move]) => {
     for (let frame = -Math.min(LEAD_IN_FRAMES, 2 * FRAMES); frame < 0; frame++) move(map, frame, camera).redraw();
     wait();
     const start = performance.now();
@@ -103,6 +113,8 @@ function frameMs(map, afterMotion) {
     map.jumpTo(camera);
     return ms;
   });
+  map.setCenterClampedToGround(true);
+  return times;
 }
 
 /**

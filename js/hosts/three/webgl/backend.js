@@ -3,7 +3,7 @@
 import * as THREE from 'three';
 import { badArgument } from '../../../core/error.js';
 import { Flag } from '../../../wasm/birnam_webgl.js';
-import { PREPASSES, PROGRAMS, uniformValue } from '../../../webgl/programs.js';
+import { PREPASSES, PROGRAMS, uniformReader } from '../../../webgl/programs.js';
 import { ContextRenderer } from '../../../webgl/renderer.js';
 import { requireMembers, requireVersion } from '../../bridge/checks.js';
 import { hostCamera } from '../camera.js';
@@ -275,13 +275,12 @@ export class WebGLBackend {
 
   /** @type {Parameters<typeof variantOf>[3]} */
   #uniformOf = (name, isTexture) => {
-    const texture = isTexture ? new THREE.ExternalTexture() : undefined;
+    const [read, texture] = [uniformReader(name), isTexture ? new THREE.ExternalTexture() : undefined];
     const get = () => {
-      const [{ device }, current] = [this.#context, this.#current];
-      const value = device && current && uniformValue(name, device, current.frame, current.draw);
-      return texture
-        ? Object.assign(texture, { sourceTexture: device?.textures.get(Number(value))?.handle ?? null })
-        : value;
+      const { device } = this.#context;
+      const value = device && this.#current && read(device, this.#current.frame, this.#current.draw);
+      if (texture) texture.sourceTexture = device?.textures.get(Number(value))?.handle ?? null;
+      return texture ?? value;
     };
     return Object.defineProperty({ value: undefined }, 'value', { get });
   };
