@@ -116,7 +116,12 @@ export class ContextRenderer {
     const gl = this.device?.gl;
     if (!gl) return;
     const { multisampled = gl.getContextAttributes()?.antialias, encodeSrgb = true } = target;
-    const lights = { lights_sun_direction: sunDirection, lights_sun_color: sunColor, lights_ambient: ambient };
+    // A program skips an array that it has already been given, and the host may reuse these.
+    const lights = {
+      lights_sun_direction: [...sunDirection],
+      lights_sun_color: [...sunColor],
+      lights_ambient: [...ambient],
+    };
     this.guarded(() => {
       if (!this.#programs) return;
       gl.depthFunc(camera.depthRange === '1..0' ? gl.GEQUAL : gl.LEQUAL);
