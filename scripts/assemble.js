@@ -8,7 +8,6 @@ import { bundleWebgl } from './bundle-webgl.js';
 import { versionIn } from './setup/packages.js';
 import { ensureRust, ensureWasmBindgen, WASM_TARGET } from './setup/rust.js';
 import { main, ROOT, run, say, SetupError, which } from './setup/shell.js';
-import { snipPanics } from './snip-panics.js';
 
 const MODULES = { birnam_decoder: '', birnam_codecs: 'codecs', birnam_webgl: 'webgl', birnam_cli: 'cli' };
 const ZIP = join(ROOT, 'node_modules', '@zip.js', 'zip.js');
@@ -69,7 +68,6 @@ function buildModules() {
       ...strip,
       join(built, 'birnam.wasm'),
     ]);
-    if (optimised && features === 'webgl') writeFileSync(file, snipPanics(readFileSync(file)));
     if (optimised) run('wasm-opt', [...(features === 'webgl' ? WEBGL_WASM_OPT : []), ...WASM_OPT, file, '-o', file]);
   }
   writeFileSync(stamp, hash);

@@ -1,4 +1,4 @@
-// Writes js/wasm/three-webgl.js. In a release, it is the modules that only `birnam/three/webgl` fetches, minified into one, which
+// Writes js/wasm/three-webgl.js. In a release, it is most of the modules of `birnam/three/webgl`, minified into one, which
 // halves their download for a page without a bundler. Otherwise it imports them, so that an edit needs no build.
 
 import { writeFileSync } from 'node:fs';
@@ -9,6 +9,9 @@ const FOLDER = join(ROOT, 'js', 'wasm');
 const ENTRY = '../hosts/three/webgl/index.js';
 /** Other entries use these too, and must get the same classes and the same state. */
 const SHARED = /^\.\.\/(core\/|module|workers|hosts\/three\/build)|^[^.]/;
+/** But these have no state and no class that users see, so a second copy does no harm. */
+const STATELESS =
+  /\/core\/(asset-file|cells|core|fields|forest|images|import-options|instances|residency|sources|surroundings)\.js$/;
 
 /** @param {boolean} minify */
 export async function bundleWebgl(minify) {
@@ -20,7 +23,7 @@ export async function bundleWebgl(minify) {
     setup: (build) =>
       build.onResolve({ filter: /^\./ }, ({ path, resolveDir, kind }) => {
         const file = relative(FOLDER, join(resolveDir, path)).replaceAll('\\', '/');
-        const isLeft = kind === 'dynamic-import' || SHARED.test(file);
+        const isLeft = kind === 'dynamic-import' || (SHARED.test(file) && !STATELESS.test(file));
         return isLeft ? { path: file.replace(/^[^.]/, './$&'), external: true } : undefined;
       }),
   };

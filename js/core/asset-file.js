@@ -1,5 +1,6 @@
 // Opens a saved asset, and reads the rest of its file as that is needed: by range requests where the server has them.
 
+import { fields } from './arguments.js';
 import { fetchFailed, parseUrl, readOneFile, request } from './sources.js';
 import { stretch } from './task.js';
 
@@ -101,12 +102,23 @@ class RemoteFile {
 }
 
 /**
+ * @param {Core} core
+ * @param {Source} source
+ * @param {Task} options
+ */
+export function loadAsset(core, source, options) {
+  /** @param {Running} task */
+  const load = async (task) => core.asset(await openAsset(core, source, task));
+  return core.run(fields('options', options), load, (asset) => asset.dispose());
+}
+
+/**
  * Gives the asset's number once its coarse mips are in. A file that is all at hand is uploaded whole if it fits.
  * @param {Core} core
  * @param {Source} source
  * @param {Running} task
  */
-export async function openAsset(core, source, task) {
+async function openAsset(core, source, task) {
   const url = typeof source === 'string' || source instanceof URL ? parseUrl(source) : undefined;
   // An object URL may be revoked as soon as the load has ended.
   const remote = url?.protocol.startsWith('http') ? new RemoteFile(url) : undefined;

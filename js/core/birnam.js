@@ -1,5 +1,6 @@
 import { fields, finite, json, merged, nothingElse } from './arguments.js';
 import { buildModel } from './arrays.js';
+import { loadAsset } from './asset-file.js';
 import { createCover } from './cover.js';
 import { growModel } from './decode.js';
 import { checkDevice, findAdapter, reportFailedRecovery } from './device.js';
@@ -8,7 +9,7 @@ import { Forest } from './forest.js';
 import { createCore, GpuCore } from './gpu-core.js';
 import { loadModel, loadModels } from './importing.js';
 import { Model, modelHandle } from './model.js';
-import { bakeThroughCache, loadAsset } from './saving.js';
+import { bakeThroughCache } from './saving.js';
 import { SceneGraph } from './scene-graph.js';
 import { createStream } from './tiles.js';
 import { texture, View } from './view.js';

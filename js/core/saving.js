@@ -1,14 +1,12 @@
-// Assets to and from files and the cache. Files are packed and opened in a worker.
+// Assets to files, and to and from the cache. Files are packed in a worker.
 
 import { boolean, fields, whole } from './arguments.js';
-import { openAsset } from './asset-file.js';
 import { badArgument, BirnamError } from './error.js';
 import { stretch } from './task.js';
 import { abortable, runJob } from '../workers.js';
 
 /** @import { Asset } from './asset.js' */
 /** @import { Core } from './core.js' */
-/** @import { Source } from './sources.js' */
 /** @import { Running } from './task.js' */
 /** @import { Task } from './types.js' */
 /** @import { ModelHandle } from '../wasm/birnam.js' */
@@ -50,17 +48,6 @@ export function exportAtlas(core, asset, options) {
       ([name, bytes]) => new File([bytes], name, { type: name.endsWith('.png') ? 'image/png' : 'application/json' }),
     );
   });
-}
-
-/**
- * @param {Core} core
- * @param {Source} source
- * @param {Task} options
- */
-export function loadAsset(core, source, options) {
-  /** @param {Running} task */
-  const load = async (task) => core.asset(await openAsset(core, source, task));
-  return core.run(fields('options', options), load, (asset) => asset.dispose());
 }
 
 /**

@@ -1,9 +1,9 @@
 // The engine that WebGL draws from. It loads saved assets, and borrows WebGPU to make new ones.
 
+import { loadAsset } from '../core/asset-file.js';
 import { Core } from '../core/core.js';
 import { BirnamError } from '../core/error.js';
 import { Forest } from '../core/forest.js';
-import { loadAsset } from '../core/saving.js';
 import { compileWebgl } from '../module.js';
 import { runInWorker } from '../workers.js';
 
