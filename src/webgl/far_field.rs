@@ -33,6 +33,8 @@ const WARM_UP_FRAMES: [u32; 2] = [3, 40];
 const MAX_SWITCH_SCALE: f32 = 2.0;
 /// With a split as far as the eye moves in so many frames, parallax no longer shortens a layer's life.
 const USEFUL_SPLIT_FRAMES: f64 = 1000.0;
+/// A scene that is so many times as high as its plants' radius stands on hills.
+const MIN_HILL_RADII: f64 = 20.0;
 /// After so many colour passes that are not its camera's, another may take the cache over.
 const MAX_OTHER_PASSES: u32 = 32;
 /// The textures are freed after so many colour passes without a layer.
@@ -289,7 +291,8 @@ impl Context {
         // A layer's pixels may be larger than the view's, and it is the view's that make an instance a mesh.
         let scale =
             settings.mesh_switch.min(MAX_SWITCH_SCALE) * (view.lens.pixel_width().y / lens.pixel_width().y) as f32;
-        let mut content = sizes.content(bounds, false, wind.xy().length(), 1.0);
+        let has_hills = bounds.size().y > MIN_HILL_RADII * f64::from(sizes.common_radius);
+        let mut content = sizes.content(bounds, has_hills, wind.xy().length(), 1.0);
         // A larger split lets a fast camera's layers live longer, and costs little where the foreground is empty.
         let useful_radius = USEFUL_SPLIT_FRAMES * follower.motion.velocity.length() * content.depth_spread(lens.eye);
         let cheap_pixel_width = f64::from(follower.cheap_radius).min(useful_radius) * lens.pixel_width().y;

@@ -176,7 +176,12 @@ export class MapScene {
       this.#terrain.upload(renderer.device);
       renderer.hooks.uniforms = ({ eye }) => ({ ...all, ...this.#terrain.uniforms(Object(eye)) });
       renderer.hooks.minPixels = Math.max(...entries.filter((_, i) => i % 2 === 0));
-      this.#invalidate(renderer, context.tallest, [entries, map.terrain && 'terrain'], [placing, lights.sunDirection]);
+      this.#invalidate(
+        renderer,
+        context.tallest,
+        [entries, map.terrain && 'terrain'],
+        [placing, lights.sunDirection, this.#terrain.revision],
+      );
       renderer.draw(view.cullingCamera, lights);
       if (!renderer.settled || !renderer.exact) this.repaint();
     } catch (error) {

@@ -137,8 +137,10 @@ vec3 map_fogged(vec3 color, float inverse_w) {
 
 /** A soft ellipse on the ground for each card and splat, from its foot away from the sun. */
 const SHADE_VERTEX = /* glsl */ `
-// In the unit circle; how many ellipses this one stands for; and its brightness.
-out vec4 shade_point;
+uniform vec4 birnam_map_shade;
+// In the unit circle, and the logarithm of the light that its middle lets through.
+out vec3 shade_point;
+flat out vec3 shade_color;
 
 void main() {
   gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
@@ -155,9 +157,11 @@ void main() {
   vec2 corner = birnam_in_corner.xy * CORNER_SCALE;
   // In a far wood, a smaller shape without a soft edge darkens as much, for a third of the pixels.
   bool is_flat = entry.w > 0xffffffu && radii.x < 5.0 * birnam_pixel_width(length(birnam_instance_origin));
-  shade_point = vec4(is_flat ? vec2(0.0) : corner, layers, sqrt(map_relief));
+  shade_point = vec3(is_flat ? vec2(0.0) : corner, layers * log2(max(1.0 - birnam_map_shade.a, 0.01)));
   // Its splat shows only the lit tops, and a dark ground between such splats would be grain.
-  if (birnam_instance_merged.w > 0.0) shade_point.w *= 1.25;
+  float brightness = sqrt(map_relief) * (birnam_instance_merged.w > 0.0 ? 1.25 : 1.0);
+  float w = (birnam_camera_clip_from_world * vec4(birnam_instance_origin, 1.0)).w;
+  shade_color = map_fogged(birnam_map_shade.rgb * brightness, 1.0 / max(w, 1e-6));
   vec2 offset = mat2(away.y, -away.x, away) * ((is_flat ? 0.6 : 1.0) * corner * radii + vec2(0.0, reach));
   vec3 point = birnam_instance_origin + vec3(offset.x, dot(offset, map_slope), offset.y);
   // Terrain curves away from the plane at the foot, so the ellipse is moved towards the eye.
@@ -167,13 +171,13 @@ void main() {
 `;
 
 const SHADE_FRAGMENT = /* glsl */ `
-uniform vec4 birnam_map_shade;
-in vec4 shade_point;
+precision highp float;
+in vec3 shade_point;
+flat in vec3 shade_color;
 out vec4 color;
 
 void main() {
-  float layers = shade_point.z * (1.0 - smoothstep(0.1, 1.0, dot(shade_point.xy, shade_point.xy)));
-  color = vec4(map_fogged(birnam_map_shade.rgb * shade_point.w, gl_FragCoord.w), 1.0 - pow(max(1.0 - birnam_map_shade.a, 0.01), layers));
+  color = vec4(shade_color, 1.0 - exp2(shade_point.z * (1.0 - smoothstep(0.1, 1.0, dot(shade_point.xy, shade_point.xy)))));
 }
 `;
 
@@ -202,7 +206,7 @@ export function mapSources(isFogAPass) {
     if (entry === 'shade') {
       // A card's quad encloses the unit circle, and a splat's triangle is scaled to.
       const vertex = SHADE_VERTEX.replace('CORNER_SCALE', program === 'splats' ? 'vec2(3.46, 3.0)' : '1.0');
-      return [placing + vertex, `precision highp float;\n${fog}${SHADE_FRAGMENT}`];
+      return [`${placing}\n${fog}${vertex}`, SHADE_FRAGMENT];
     }
     const fragment = glsl(program, entry).join('');
     if (entry !== 'color') return [placing + main, fragment];

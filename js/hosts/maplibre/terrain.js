@@ -13,6 +13,7 @@ import { isAtLeast, requireMembers } from '../bridge/checks.js';
 /** @import { MapView } from './view.js' */
 
 /** @typedef {{ z: number, x: number, y: number, dem: any, borderSum: number, layer: number }} Mesh */
+/** @typedef {{ step: number, points: number[][] }} Probe Points of the surface, `step` apart. Where there is none, y is NaN. */
 
 /** Cells along a side of MapLibre's mesh. */
 export const CELLS = 128;
@@ -20,6 +21,9 @@ const SIDE = CELLS + 1;
 /** From this version, a DEM's texel has the height at its centre. Before it, that of its north-west corner. */
 const CENTRED_TEXELS_VERSION = '6.10';
 const LAYER_STEP = 32;
+/** A tile that changes is compared with the last surface at so many points a side. Kept trees may lag a move of so many CSS pixels. */
+const PROBE_SIDE = 8;
+const MAX_UNSEEN_PIXELS = 2;
 /** As many as every WebGL 2 context has. */
 const MAX_LAYERS = 256;
 
@@ -30,7 +34,7 @@ export class DrawnTerrain {
   range = [0, 0];
   /** Rises whenever the surface changes. */
   revision = 0;
-  /** @type {number[][]} The boxes around the ground that the last update added or changed. */
+  /** @type {number[][]} The boxes around the ground that the last update added, or moved by more than `MAX_UNSEEN_PIXELS`. */
   changes = [];
   #scale = 0;
   /** @type {Map<string, Mesh>} */
@@ -70,28 +74,20 @@ export class DrawnTerrain {
     let hasChanged = exaggeration !== this.exaggeration || view.scale !== this.#scale;
     for (const key of this.#meshes.keys()) if (!drawn.has(key)) hasChanged = this.#meshes.delete(key);
     const inset = isAtLeast(map.version, CENTRED_TEXELS_VERSION) ? 0.5 : 0;
+    const tiles = [...drawn].map(([key, id]) => ({ key, id: id.canonical, demTile: manager.getSourceTile(id, true) }));
+    const stale = tiles.filter(({ key, demTile }) => !this.#isCurrent(key, demTile?.dem));
+    const moving = exaggeration === this.exaggeration ? stale : tiles;
+    const probes = moving.map(({ id }) => this.#probe(id, view.scale));
+    for (const { key, id, demTile } of stale) this.#follow(key, id, demTile, inset);
     this.changes = [];
-    for (const [key, id] of drawn) {
-      const demTile = manager.getSourceTile(id, true);
-      if (!this.#follow(key, id.canonical, demTile, inset) && exaggeration === this.exaggeration) continue;
-      const [{ z, x, y }, { min = 0, max = 0 } = {}] = [id.canonical, demTile?.dem];
-      const width = view.scale / 2 ** z;
-      this.changes.push([
-        x * width,
-        min * exaggeration,
-        y * width,
-        (x + 1) * width,
-        max * exaggeration,
-        (y + 1) * width,
-      ]);
-    }
-    if (!hasChanged && this.changes.length === 0) return;
+    if (!hasChanged && stale.length === 0) return;
 
     [this.exaggeration, this.#scale] = [exaggeration, view.scale];
     const elevations = [...this.#meshes.values()].flatMap(({ dem }) => (dem ? [dem.min, dem.max] : 0));
     this.range = elevations.length > 0 ? [Math.min, Math.max].map((end) => end(...elevations) * exaggeration) : [0, 0];
     this.#buildIndex();
     this.revision++;
+    this.changes = probes.flatMap((probe) => this.#movedPart(probe, view));
   }
 
   /**
@@ -192,8 +188,40 @@ export class DrawnTerrain {
     this.#texture?.device.delete(this.#texture.id);
   }
 
+  /** @type {(key: string, dem: any) => boolean} */
+  #isCurrent(key, dem) {
+    const known = this.#meshes.get(key);
+    return known !== undefined && known.dem === dem && known.borderSum === (dem ? sumOfBorder(dem) : 0);
+  }
+
+  /** @type {(tile: { z: number, x: number, y: number }, scale: number) => Probe} */
+  #probe({ z, x, y }, scale) {
+    const step = scale / 2 ** z / PROBE_SIDE;
+    const points = Array.from({ length: PROBE_SIDE ** 2 }, (_, i) => {
+      const east = (x * PROBE_SIDE + (i % PROBE_SIDE) + 0.5) * step;
+      const south = (y * PROBE_SIDE + Math.floor(i / PROBE_SIDE) + 0.5) * step;
+      return [east, this.heightAt(east, south), south];
+    });
+    return { step, points };
+  }
+
+  /** @type {(probe: Probe, view: MapView) => number[][]} A box around the points that have moved plainly since, if any have. */
+  #movedPart({ step, points }, { eye, pixelAngle }) {
+    const ends = points.flatMap(([x, before, z]) => {
+      const now = this.heightAt(x, z);
+      const pixel = pixelAngle * Math.hypot(x - eye[0], now - eye[1], z - eye[2]);
+      if (Number.isNaN(now) || Math.abs(now - before) <= MAX_UNSEEN_PIXELS * pixel) return [];
+      return (Number.isNaN(before) ? [now] : [now, before]).map((y) => [x, y, z]);
+    });
+    // The margin allows for slopes of 45° between the points.
+    const box = [0, 1, 2].map((axis) => Math.min(...ends.map((end) => end[axis])) - step / 2);
+    return ends.length > 0
+      ? [[...box, ...[0, 1, 2].map((axis) => Math.max(...ends.map((end) => end[axis])) + step / 2)]]
+      : [];
+  }
+
   /**
-   * Brings one tile's mesh up to date, and returns whether it changed.
+   * Brings one tile's mesh up to date.
    * @param {string} key
    * @param {{ z: number, x: number, y: number }} tile
    * @param {any} demTile
@@ -202,7 +230,6 @@ export class DrawnTerrain {
   #follow(key, { z, x, y }, demTile, inset) {
     const [known, dem] = [this.#meshes.get(key), demTile?.dem];
     const borderSum = dem ? sumOfBorder(dem) : 0;
-    if (known && known.dem === dem && known.borderSum === borderSum) return false;
     const used = new Set([...this.#meshes.values()].map((mesh) => mesh.layer));
     let layer = known?.layer ?? 1;
     while (!known && used.has(layer)) layer++;
@@ -211,7 +238,6 @@ export class DrawnTerrain {
     else heights.fill(0);
     this.#meshes.set(key, { z, x, y, dem, borderSum, layer });
     this.#dirtyLayers.add(layer);
-    return true;
   }
 
   #buildIndex() {
