@@ -42,8 +42,8 @@ const MAX_UNUSED_PASSES: u32 = 240;
 /// The scratch target's width. A frame's strip usually fits it.
 const PIECE_WIDTH: u32 = 256;
 /// The most plots that one window plants.
-const MAX_WINDOW_PLOTS: u32 = 24;
-/// A far plane that moves out takes the layers' this much farther. Theirs follows it in once it is this many times too far.
+const MAX_WINDOW_PLOTS: u32 = 32;
+/// Where the host's far plane moves, as a map's does, the layers' starts this many times as far, and is kept up to the second figure.
 const FAR_PLANE_SLACK: [f64; 2] = [1.25, 2.0];
 
 /// Of `shaders/webgl/far_field.wgsl`.
@@ -98,6 +98,8 @@ struct Follower {
     size: [u32; 2],
     /// At the layers' resolution, and with their far plane.
     lens: Lens,
+    /// The host's far plane, unless that has ever moved.
+    fixed_far: Option<f64>,
     seconds: f64,
     motion: Motion,
     /// Whether that frame was the same as the one before.
@@ -184,11 +186,10 @@ impl FarField {
         let mut lens = whole.resized(contents.settings.frame_size(whole.size));
         if let Some(last) = &mut self.follower {
             if is_suitable && (last.camera, last.size) == (view.camera, whole.size) {
-                lens.far = match lens.far / last.lens.far {
-                    ratio if ratio > 1.0 + 1e-6 => lens.far * FAR_PLANE_SLACK[0],
-                    ratio if ratio * FAR_PLANE_SLACK[1] < 1.0 => lens.far,
-                    _ => last.lens.far,
-                };
+                last.fixed_far.take_if(|far| (*far / whole.far - 1.0).abs() > 1e-6);
+                let fits =
+                    (1.0..FAR_PLANE_SLACK[1]).contains(&(last.lens.far / whole.far)) && last.plan.front.is_some();
+                lens.far = last.fixed_far.unwrap_or(if fits { last.lens.far } else { whole.far * FAR_PLANE_SLACK[0] });
                 // Many hosts draw a camera twice in a frame, so it takes a second repeat to show that it has stopped.
                 let is_repeat = (lens, seconds) == (last.lens, last.seconds);
                 let mut follows = true;
@@ -216,6 +217,7 @@ impl FarField {
             camera: view.camera,
             size: whole.size,
             lens,
+            fixed_far: Some(whole.far),
             seconds,
             motion: Motion::default(),
             is_repeat: false,
