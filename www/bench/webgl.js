@@ -7,7 +7,7 @@ import { overSky } from './pictures.js';
 import { viewpoints } from './scene.js';
 import { sleep } from './timing.js';
 
-const START_MS = 1500;
+const START_MS = 2500;
 
 /**
  * @param {import('./run.js').Run} run
@@ -32,10 +32,13 @@ export async function createHosted({ options }, { asset, transforms }, usual = f
     gl.readPixels(0, 0, across, down, gl.RGBA, gl.UNSIGNED_BYTE, texels);
     return texels;
   };
-  // The far-field cache is fetched and linked once a few frames have shown that it would pay.
-  for (const start = performance.now(); options.frames > 1 && performance.now() - start < START_MS; await sleep(50)) {
-    pose(viewpoints(options.count)[1], 0);
+  // The far-field cache is fetched and linked once a few frames have shown that it would pay. The browser optimises the code meanwhile.
+  const [start, canopy] = [performance.now(), viewpoints(options.count)[1]];
+  for (let frame = 0; options.frames > 1 && performance.now() - start < START_MS; frame++) {
+    pose(canopy, frame);
     renderer.render(scene, camera);
+    read();
+    await sleep(0);
   }
   return {
     sun,
