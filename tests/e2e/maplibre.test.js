@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { decidingProperty } from '../../js/hosts/maplibre/expressions.js';
+import { DrawnTerrain } from '../../js/hosts/maplibre/terrain.js';
 import { launch } from './support/browser.js';
 import { mapRunner, near } from './support/map-server.js';
 import { CUT_OUTS, elevationAt, WOOD } from './support/map-tiles.js';
@@ -462,4 +463,32 @@ test('a filter is cached by value only if one property decides it', () => {
   assert.equal(decidingProperty(['any', genus, ['==', ['get', 'genus'], ['to-string', ['zoom']]]]), 'genus');
   for (const filter of [undefined, ['==', 'genus', 'ACER'], ...others.map((other) => ['all', genus, other])])
     assert.equal(decidingProperty(filter), undefined);
+});
+
+test('the terrain reports the ground that is new or has plainly moved, and not a tile that only refines', () => {
+  const [terrain, view] = [new DrawnTerrain(), { wrap: 0, scale: 4000, eye: [0, 3000, 0], pixelAngle: 1e-3 }];
+  /** Each tile is its zoom, x, y and height. It gives the least x and the greatest y of each box. */
+  const changes = (...tiles) => {
+    const ids = tiles.map(([z, x, y, height]) => ({
+      key: `${[z, x, y, height]}`,
+      wrap: 0,
+      canonical: { z, x, y },
+      height,
+    }));
+    const demOf = (height) => ({
+      data: new Uint32Array(16).fill(height),
+      stride: 4,
+      dim: 2,
+      getUnpackVector: () => [1, 0, 0, 0],
+    });
+    const tileManager = {
+      getRenderableTiles: () => ids.map((tileID) => ({ tileID })),
+      getSourceTile: (tileID) => ({ tileID, dem: demOf(tileID.height) }),
+    };
+    terrain.update({ version: '6.0.0', terrain: { tileManager, meshSize: 128, exaggeration: 1 } }, view);
+    return terrain.changes.map((box) => [box[0], Math.round(box[4])]);
+  };
+  assert.deepEqual(changes([1, 0, 0, 10]), [[0, 135]]);
+  assert.deepEqual(changes([2, 0, 0, 12], [2, 1, 0, 200]), [[1000, 263]]);
+  assert.deepEqual(changes([2, 0, 0, 12], [2, 1, 0, 200], [2, 2, 0, 50]), [[2000, 113]]);
 });
