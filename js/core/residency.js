@@ -49,7 +49,7 @@ export class Residency {
         const blob = new Blob([bytes]);
         return { isLocal: true, read: async () => new Uint8Array(await blob.arrayBuffer()) };
       },
-      convert: (bytes, astc) => Object(core.runJob('convertTexels', [new Blob([bytes]), astc])),
+      runJob: (name, bytes, astc) => Object(core.runJob(name, [new Blob([bytes]), astc])),
     });
     core.afterFrame.add(() => {
       const wait = Math.max(0, this.#plannedAt + PLAN_INTERVAL_MS - performance.now());

@@ -73,6 +73,7 @@ impl Residence for WebGl {
             head.mesh_bytes,
             sources,
         );
+        let looks = engine.host()?.looks_of(&head.data).await?;
         let AssetData { texels, model, .. } = engine.first_upload(&head, &coarse, whole).await?;
         let (texels, whole) = (engine.for_context(texels).await?, coarse.whole());
         engine.state()?.limit_pages(Some(&coarse));
@@ -80,7 +81,7 @@ impl Residence for WebGl {
         task.check()?;
         let finer = (texels.mips.start..coarse.first_mip).rev().map(|mip| mip..mip + 1);
         let mips = [head.data.texels.mips.clone()].into_iter().chain(finer).map(|mips| Rc::new(texels.only(mips)));
-        let mut held = Held { data: AssetData { model, ..head.data }, mips: mips.collect() };
+        let mut held = Held { data: AssetData { model, ..head.data }, mips: mips.collect(), looks };
         if texels.mips.start == 0 && held.data.model.is_some() == whole.has_mesh {
             let state = &mut *engine.state()?;
             match state.has_room_for(&whole).then(|| state.add_asset(&held, &whole)) {

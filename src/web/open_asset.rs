@@ -71,3 +71,11 @@ pub fn convert_texels(packed: &Blob, _astc: bool) -> Result<Vec<u8>> {
     }
     Ok(texels.decoded()?.to_bytes())
 }
+
+/// From [`crate::asset::AssetData::to_bytes`].
+#[cfg(feature = "webgl")]
+#[wasm_bindgen(js_name = looksOf)]
+pub fn looks_of(packed: &Blob) -> Result<Vec<u8>> {
+    let looks = crate::webgl::looks_of(&crate::asset::AssetData::from_bytes(&read(packed)?)?)?;
+    Ok(bytemuck::cast_slice(&looks).to_vec())
+}

@@ -2,10 +2,10 @@
 //! Adding, changing or removing one costs the same however many others there are.
 
 use super::{
+    Held,
     astc::for_device,
     atlas::Pages,
     gl::{Device, Table},
-    looks::looks_of,
     mesh::Mesh,
 };
 use crate::{
@@ -69,23 +69,16 @@ impl Assets {
         self.residents.get(usize::from(index))?.as_ref()
     }
 
-    /// The next [`Self::upload`] sends its atlas and its records. `mips` are as in [`Resident`], in any encoding.
-    pub fn insert(
-        &mut self,
-        device: &Rc<Device>,
-        index: AssetIndex,
-        data: &AssetData,
-        mips: &[Rc<Texels>],
-        switch_pixels: f32,
-    ) -> Result<()> {
-        let (impostor, looks) = (&data.impostor, looks_of(data)?);
+    /// The next [`Self::upload`] sends its atlas and its records.
+    pub fn insert(&mut self, device: &Rc<Device>, index: AssetIndex, held: &Held, switch_pixels: f32) -> Result<()> {
+        let Held { data: data @ AssetData { impostor, .. }, mips, looks } = held;
         let mesh = data.model.as_ref().map(|model| Mesh::new(device, model)).transpose()?;
         let mips: Vec<_> = mips.iter().map(|it| for_device(it, device.gl.compression())).collect::<Result<_>>()?;
         let (compressed, mut placement) = (mips[0].encoding.is_compressed(), Placement::new(impostor.layout(), true));
         let all = mips[mips.len() - 1].mips.start..mips[0].mips.end;
         self.pages[usize::from(compressed)].allocator.take(&mut placement, all)?;
         let (mut tiles, mut albedo_sum) = (Vec::new(), Vec4::W * 1e-20);
-        for (frame, look @ [_, centroid, albedo, ..]) in impostor.tiles.iter().zip(looks) {
+        for (frame, &look @ [_, centroid, albedo, ..]) in impostor.tiles.iter().zip(looks) {
             tiles.extend([frame.u, frame.v, frame.depth].into_iter().chain(look).chain([Vec4::ZERO; 2]));
             albedo_sum += albedo.with_w(1.0) * centroid.w;
         }

@@ -22,6 +22,7 @@ mod store;
 pub use astc::for_device;
 pub use draws::{Blend, Draw, Frame, Pass};
 pub use gl::{DrawableSpec, Gl, TextureSpec, over_budget};
+pub use looks::{Look, looks_of};
 pub use residency::Held;
 
 use crate::{

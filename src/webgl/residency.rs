@@ -15,6 +15,7 @@ pub struct Held {
     pub data: AssetData,
     /// The coarse mips, and then each finer one, best in the context's encoding.
     pub mips: Vec<Rc<Texels>>,
+    pub looks: Vec<super::Look>,
 }
 
 impl Context {
@@ -57,9 +58,7 @@ impl Context {
     /// Uploads assets with their switch sizes. If [`Self::asset_bytes`] would pass `limit`, or on any error, none is added.
     pub fn add_assets(&mut self, added: &[(AssetIndex, &Held, f32)], limit: u64) -> Result<()> {
         let insert = &mut |own: &mut Self| {
-            added.iter().try_for_each(|&(index, held, pixels)| {
-                own.assets.insert(&own.device, index, &held.data, &held.mips, pixels)
-            })
+            added.iter().try_for_each(|&(index, held, pixels)| own.assets.insert(&own.device, index, held, pixels))
         };
         self.within(limit, insert).inspect_err(|_| added.iter().for_each(|&(index, ..)| self.assets.remove(index)))
     }

@@ -228,8 +228,8 @@ async function loads(files) {
         birnam.add(await birnam.loadAsset(files[index % FILES]), { positions: [index, 0, -2000] });
         draw();
       };
-      // The first compiles the shaders.
-      await load(0);
+      // The first few compile the shaders for the files' kinds of material.
+      for (let index = 0; index < FILES; index++) await load(index);
       const start = performance.now();
       const longest = await longestTaskMs(async () => {
         for (let index = 0; index < count; index++) await load(index);

@@ -84,6 +84,12 @@ pub trait AssetHost {
     fn convert(&self, texels: Rc<Texels>, _to: Encoding) -> Pending<'_, Rc<Texels>> {
         Box::pin(std::future::ready(Ok(texels)))
     }
+
+    /// [`crate::webgl::looks_of`], on another thread.
+    #[cfg(feature = "webgl")]
+    fn looks_of(&self, data: &crate::asset::AssetData) -> Pending<'_, Vec<crate::webgl::Look>> {
+        Box::pin(std::future::ready(crate::webgl::looks_of(data)))
+    }
 }
 
 impl AssetHost for () {}

@@ -23,13 +23,13 @@ extern "C" {
 
     /// It copies the bytes that it is given before it returns.
     #[wasm_bindgen(
-        typescript_type = "{ keep(bytes: Uint8Array<ArrayBuffer>): object, convert(bytes: Uint8Array<ArrayBuffer>, astc: boolean): Promise<Uint8Array> }"
+        typescript_type = "{ keep(bytes: Uint8Array<ArrayBuffer>): object, runJob(name: string, bytes: Uint8Array<ArrayBuffer>, astc: boolean): Promise<Uint8Array> }"
     )]
     pub type HostKeeper;
     #[wasm_bindgen(method, js_name = keep)]
     fn js_keep(this: &HostKeeper, bytes: &[u8]) -> HostSource;
-    #[wasm_bindgen(method, js_name = convert)]
-    fn js_convert(this: &HostKeeper, bytes: &[u8], astc: bool) -> Promise;
+    #[wasm_bindgen(method, js_name = runJob)]
+    fn js_run_job(this: &HostKeeper, name: &str, bytes: &[u8], astc: bool) -> Promise;
 
     /// A `BirnamError`.
     type HostError;
@@ -63,8 +63,14 @@ impl AssetHost for HostKeeper {
     }
 
     fn convert(&self, texels: Rc<Texels>, to: Encoding) -> Pending<'_, Rc<Texels>> {
-        let converted = self.js_convert(&texels.to_bytes(), to == Encoding::Astc);
+        let converted = self.js_run_job("convertTexels", &texels.to_bytes(), to == Encoding::Astc);
         Box::pin(async { Texels::from_bytes(&bytes_of(converted).await?).map(Rc::new) })
+    }
+
+    #[cfg(feature = "webgl")]
+    fn looks_of(&self, data: &AssetData) -> Pending<'_, Vec<crate::webgl::Look>> {
+        let looks = self.js_run_job("looksOf", &data.to_bytes(), false);
+        Box::pin(async { Ok(bytemuck::pod_collect_to_vec(&bytes_of(looks).await?)) })
     }
 }
 
