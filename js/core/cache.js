@@ -1,12 +1,14 @@
 // Keeps bakes in the browser's Cache Storage. Whatever goes wrong here only means baking again, so nothing throws.
 
-import { fields, nothingElse } from './arguments.js';
+import { boolean, fields, nothingElse } from './arguments.js';
 import { badArgument } from './error.js';
 
 const DEFAULTS = { name: 'birnam', maxBytes: 512e6 };
 /** Keys are URLs that are never fetched. `Cache.put` takes only http ones, which a `file:` or `capacitor:` page lacks. */
 const PREFIX = 'https://birnam.invalid/birnam-bake/';
 const SIZE = 'x-birnam-bytes';
+/** Deferred writes start once no bake has ended for this long. */
+const QUIET_MS = 1000;
 
 /**
  * The cache that `Birnam.create` was asked for, if any.
@@ -17,12 +19,14 @@ export function cacheFrom(options) {
   const {
     name = DEFAULTS.name,
     maxBytes = DEFAULTS.maxBytes,
+    deferred = false,
     ...rest
   } = options === true ? {} : fields('cache', options);
-  nothingElse(rest, 'name and maxBytes');
+  nothingElse(rest, 'name, maxBytes and deferred');
   if (typeof name !== 'string') throw badArgument('cache.name', 'must be a string');
   if (typeof maxBytes !== 'number' || !(maxBytes > 0)) throw badArgument('cache.maxBytes', 'must be a number above 0');
-  return new BakeCache(name, maxBytes);
+  boolean('cache.deferred', deferred);
+  return new BakeCache(name, maxBytes, deferred);
 }
 
 export class BakeCache {
@@ -30,12 +34,18 @@ export class BakeCache {
   #maxBytes;
   /** Writes take turns, so that each sees the room that those before it took. */
   #writing = Promise.resolve();
+  /** @type {Map<string, () => Promise<Uint8Array<ArrayBuffer>>>} */
+  #backlog = new Map();
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #timer;
 
   /**
    * @param {string} name
    * @param {number} maxBytes
+   * @param {boolean} [isDeferred] Whether bakes are to use `putLater`.
    */
-  constructor(name, maxBytes) {
+  constructor(name, maxBytes, isDeferred) {
+    this.isDeferred = isDeferred;
     this.#name = name;
     this.#maxBytes = maxBytes;
   }
@@ -65,6 +75,22 @@ export class BakeCache {
     } catch {
       // The next visit bakes it again.
     }
+  }
+
+  /**
+   * As `put`, once the bakes have ended, and one at a time.
+   * @param {string} key
+   * @param {() => Promise<Uint8Array<ArrayBuffer>>} read
+   */
+  putLater(key, read) {
+    this.#backlog.set(key, read);
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(async () => {
+      for (const entry of this.#backlog) {
+        this.#backlog.delete(entry[0]);
+        await this.put(...entry);
+      }
+    }, QUIET_MS);
   }
 
   /**

@@ -72,11 +72,16 @@ export async function bakeThroughCache(core, given, options, task) {
       if (!(error instanceof BirnamError && error.code === 'invalid-file')) throw error;
     }
     const number = await engine.bake(model, options, stretch(task, 0, 0.95));
-    // The asset exists now, so it is the caller's to undo if the task has been cancelled.
-    await abortable(
-      cache.put(key, () => engine.packForCache(number, task)),
-      task.signal,
-    ).catch(() => {});
+    // The caller may change it before a deferred write.
+    const { switchPixels } = core.asset(number).info;
+    const pack = (/** @type {Running} */ task) => engine.packForCache(number, switchPixels, task);
+    if (cache.isDeferred) {
+      cache.putLater(key, () => core.run({}, pack));
+    } else {
+      // The asset exists now, so it is the caller's to undo if the task has been cancelled.
+      const stored = cache.put(key, () => pack(task));
+      await abortable(stored, task.signal).catch(() => {});
+    }
     return number;
   } finally {
     model.free();

@@ -48,7 +48,7 @@
  * @property {number} [maxAssetBytes] The budget for atlases and meshes on the GPU. The default is 512 MB.
  * @property {number} [maxPixels] A view with more pixels is drawn smaller and scaled up. The default is 2.5 million.
  * @property {boolean} [compress] Stores atlases as BC7 or ASTC, if the device has one. The default is on, except on software.
- * @property {boolean | { name?: string, maxBytes?: number }} [cache] Keeps bakes in the browser for later visits.
+ * @property {boolean | { name?: string, maxBytes?: number, deferred?: boolean }} [cache] Keeps bakes in the browser for later visits.
  * @property {boolean} [leftHanded] For a host whose axes are. Models are drawn with x reversed, and so are not mirrored.
  * @property {LayerOutput[]} [layers] What `renderLayer` will be asked for, so that it is compiled ahead.
  * @property {AbortSignal} [signal]

@@ -179,3 +179,20 @@ test('the cache spares a second bake, keeps to its size, and fails only into bak
     denied: 'bake',
   });
 });
+
+test('a deferred cache stores a bake later, as it was baked, unless it has been disposed', async (t) => {
+  const seen = await inBrowser(t, async ({ Birnam, gem, TINY }) => {
+    const birnam = await Birnam.create({ cache: { name: 'deferred', deferred: true } });
+    const store = await caches.open('deferred');
+    const [red, green] = await Promise.all([birnam.createModel(gem([1, 0, 0])), birnam.createModel(gem([0, 1, 0]))]);
+    (await birnam.bake(green, TINY)).dispose();
+    const asset = await birnam.bake(red, TINY);
+    const baked = asset.info.switchPixels;
+    asset.setSwitchPixels(2 * baked);
+    const atOnce = (await store.keys()).length;
+    while ((await store.keys()).length === 0) await new Promise((resolve) => setTimeout(resolve, 50));
+    const [again, other] = [await birnam.bake(red, TINY), await birnam.bake(green, TINY)];
+    return { atOnce, origins: [again.info.origin, other.info.origin], ratio: again.info.switchPixels / baked };
+  });
+  assert.deepEqual(seen, { atOnce: 0, origins: ['cache', 'bake'], ratio: 1 });
+});

@@ -10,7 +10,7 @@ try {
   const canvas = byId('forest', HTMLCanvasElement);
   // The page chooses its own resolution.
   const birnam = await withProgress('Downloading Birnam', (task) =>
-    Birnam.create({ canvas, cache: true, maxPixels: 1e9, ...task }),
+    Birnam.create({ canvas, cache: { deferred: true }, maxPixels: 1e9, ...task }),
   );
   mark('started');
   await new Page(birnam, canvas, readState(location.search)).start();

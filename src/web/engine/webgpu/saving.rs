@@ -27,10 +27,12 @@ impl Engine {
     }
 
     #[wasm_bindgen(js_name = packForCache, unchecked_return_type = "Promise<Uint8Array<ArrayBuffer>>")]
-    pub fn pack_for_cache(&self, asset: u32, task: HostTask) -> Promise {
+    pub fn pack_for_cache(&self, asset: u32, switch_pixels: f32, task: HostTask) -> Promise {
         let birnam = self.0.clone();
         promise(async move {
-            let bytes = birnam.read_back(Asset(asset), &task).await?.to_bytes();
+            let mut data = birnam.read_back(Asset(asset), &task).await?;
+            data.impostor.switch_pixels = switch_pixels;
+            let bytes = data.to_bytes();
             let sealed = Uint8Array::new_with_length(bytes.len() as u32 + 8);
             sealed.subarray(0, 8).copy_from(&xxh3_64(&bytes).to_le_bytes());
             sealed.subarray(8, sealed.length()).copy_from(&bytes);
