@@ -44,6 +44,8 @@ const LAYER_ONE: f32 = 256.0;
 const WHOLE_FROM: f32 = 40.0;
 // The front of a wood ends between these many times a chunk's own depth behind the nearest chunk over its foot.
 const FRONT_DEPTHS = vec2f(0.3, 1.5);
+// A chunk at the front keeps so many times as many samples.
+const FRONT_SAMPLES: f32 = 8.0;
 // A chunk over more blocks than this is too spread out to matter.
 const MAX_BLOCKS: u32 = 256;
 
@@ -170,8 +172,10 @@ fn need_of(chunk: u32) -> Need {
     }
     let foot = blocks_under(vec4(0.5 * (seen.rect.x + seen.rect.z), seen.rect.w - 2.0 * INSET, 0.0, 0.0)).first;
     let behind = bitcast<f32>(atomicLoad(&block_layers[block_word(foot)].front)) - nearness(seen);
-    let shelter = smoothstep(FRONT_DEPTHS.x, FRONT_DEPTHS.y, behind / (seen.farthest - seen.nearest));
-    return Need(share, thickest > 0.5 * THICKEST_CELL || blocks.count > MAX_BLOCKS, select(shelter, 1.0, is_block_hidden(foot, seen.nearest)));
+    let shelter = select(smoothstep(FRONT_DEPTHS.x, FRONT_DEPTHS.y, behind / (seen.farthest - seen.nearest)), 1.0, is_block_hidden(foot, seen.nearest));
+    // The front of a wood has most of the weight in its pixels, so a thin sample of it would be noisy.
+    share = max(share, min(FRONT_SAMPLES * share, 1.0) * (1.0 - shelter) * f32(frame.is_shadow_map == 0u));
+    return Need(share, thickest > 0.5 * THICKEST_CELL || blocks.count > MAX_BLOCKS, shelter);
 }
 
 // How many summaries could stand for the chunk, or CHUNK_SIZE.

@@ -162,7 +162,8 @@ fn splat_slot(job: SplatJob, lane: u32) {
         instance.style = (instance.style & (0xff000000u ^ (INSTANCE_COLORED << 24u))) | NO_TINT;
     }
     if color_count.a > 0.0 && is_drawn && !is_sure_mesh(instance) {
-        splat_instance(chunk, instance, color_count.a, color_count.rgb, 2.0 * unit_from_bits(hash(seed * CHUNK_SIZE + place)) - 1.0, job);
+        // A low-discrepancy sequence keeps each chunk's mean brightness.
+        splat_instance(chunk, instance, color_count.a, color_count.rgb, 2.0 * sampling_offset(hash(seed) + place) - 1.0, job);
     }
 }
 

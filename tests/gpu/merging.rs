@@ -57,7 +57,7 @@ fn a_pixel_of_the_horizon_is_drawn_from_a_sample_of_its_trees() {
         let solid = all.pixels.iter().zip(&halved.pixels).filter(|(all, _)| all.w > 0.99);
         let squares: Vec<f32> = solid.map(|(all, halved)| (halved.y / all.y - 0.5).powi(2)).collect();
         let trees = squares.len() as f32 / (4.0 * squares.iter().sum::<f32>());
-        // On lavapipe it is 51, and over 100 without sampling.
+        // On lavapipe it is 29, and over 100 without sampling.
         assert!(squares.len() > 256 && (8.0..100.0).contains(&trees), "a solid pixel is the mean of {trees} trees");
     });
 }
