@@ -4,9 +4,6 @@
 //! an image of all that lies beyond a sphere, and frames reproject it by its depth. While the front layer is shown, the
 //! back layer is drawn a strip per frame, from where the camera is expected to be half-way through its life. So the far
 //! field costs a fraction of a frame, and is resampled only once.
-//!
-//! Each layer has one eye, so it has no seams. Tiles on a cube map would each need an eye and a split of their own, and
-//! would need twice the texels to match the pixels at the corners of a wide frame.
 
 use super::{motion::Motion, window::Rect};
 use crate::scene::{Aabb, Lens};
@@ -252,7 +249,7 @@ impl FarPlan {
     }
 
     /// Whether a layer is being drawn, to be shown in a later frame.
-    #[allow(dead_code)]
+    #[cfg(feature = "webgl")]
     pub fn has_back(&self) -> bool {
         self.back.is_some()
     }
@@ -316,10 +313,11 @@ impl FarPlan {
         if let Some((back, wait)) = &mut self.back {
             // A strip has a fixed cost, so a long-lived layer takes fewer and wider ones, if a near field evens out the frames.
             let nearest = view.content.bounds.nearest_squared(back.lens.eye).sqrt();
-            let period = if nearest == 0.0 { 2 } else { 3 };
+            // From among the trees, where the near field is largest, it draws in one frame of three, and otherwise in two.
             let rests = back.life >= MIN_RESTING_LIFE && nearest < 0.5 * back.radius;
-            let strips = *wait - u32::from(rests) * (*wait / period);
-            if rests && *wait % period == 0 {
+            let draws = |wait: u32| !rests || wait % 3 == 1 || (wait % 3 == 2 && nearest > 0.0);
+            let strips = (1..=*wait).filter(|&wait| draws(wait)).count() as u32;
+            if !draws(*wait) {
                 *wait -= 1;
                 return;
             }
