@@ -209,13 +209,14 @@ impl Assets {
         let slots = 2 * self.residents.len() as u32;
         let table = Table::new(device, slots * ASSET_TEXELS + 2 * tile_texels as u32)?;
         // It is written in one go, since calls cost more than bytes do.
-        let mut texels = vec![[0; 4]; (slots * ASSET_TEXELS) as usize];
+        let mut texels = Vec::with_capacity((slots * ASSET_TEXELS) as usize + tile_texels);
+        texels.resize((slots * ASSET_TEXELS) as usize, [0; 4]);
         for (index, resident) in self.residents.iter_mut().enumerate() {
             let Some(resident) = resident else { continue };
             (resident.first_tile, resident.has_new_places) = (Some(texels.len() as u32), false);
             texels[index * ASSET_TEXELS as usize..][..ASSET_TEXELS as usize]
                 .copy_from_slice(bytemuck::cast_slice(&resident.record()));
-            texels.extend(resident.placed_tiles());
+            resident.append_tiles(&mut texels);
         }
         let written = table.write(0, bytemuck::cast_slice(&texels));
         (self.slots, self.end, self.table) = (slots, texels.len() as u32, written.is_ok().then_some(table));
@@ -231,7 +232,8 @@ impl Assets {
             resident.uploaded += 1;
         }
         if resident.has_new_places || resident.first_tile.is_none() {
-            let tiles = resident.placed_tiles();
+            let mut tiles = Vec::new();
+            resident.append_tiles(&mut tiles);
             let first = resident.first_tile.unwrap_or(self.end);
             table.write(first, bytemuck::cast_slice(&tiles))?;
             (resident.first_tile, resident.has_new_places) = (Some(first), false);
@@ -243,12 +245,12 @@ impl Assets {
 
 impl Resident {
     /// Its tiles' records, with their places in the pages.
-    fn placed_tiles(&self) -> Vec<[u32; 4]> {
-        let mut tiles: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(&self.tiles);
-        for (tile, texels) in (0..).zip(tiles.chunks_mut(TILE_TEXELS as usize)) {
+    fn append_tiles(&self, table: &mut Vec<[u32; 4]>) {
+        let start = table.len();
+        table.extend_from_slice(bytemuck::cast_slice(&self.tiles));
+        for (tile, texels) in (0..).zip(table[start..].chunks_mut(TILE_TEXELS as usize)) {
             texels[TILE_PLACES as usize..][..2].copy_from_slice(self.placement.places(tile).as_chunks().0);
         }
-        tiles
     }
 
     fn record(&self) -> [Vec4; ASSET_TEXELS as usize] {
