@@ -27,7 +27,10 @@ test("the README's lines compile nothing at once or in vain, and in Safari use n
     const { calls } = record(() => birnam.render());
     // The far-field cache starts in the second frame.
     birnam.render();
-    const [{ drawn }, first] = [await birnam.stats(), pipelines()];
+    const { drawn } = await birnam.stats();
+    // TAA presents its own frames, and an idle frame is presented without it.
+    for (let frame = 0; frame < 20; frame++) birnam.render();
+    const first = pipelines();
 
     await birnam.prepare({ antialias: false });
     const { antialias } = birnam.settings;
