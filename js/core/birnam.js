@@ -177,6 +177,12 @@ export class Birnam extends Forest {
     return core.run({ signal, onProgress }, bake, (asset) => asset.dispose());
   }
 
+  /** Resolves once the details that the last frames needed have arrived, and a deferred cache has stored its bakes. */
+  async settled() {
+    await super.settled();
+    await this.#core.cache?.flush();
+  }
+
   /**
    * Compares an asset's impostor with its mesh, by size and by direction. It works in slices, in a scene of its own.
    * @param {Asset} asset

@@ -38,6 +38,7 @@ export class BakeCache {
   #backlog = new Map();
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
+  #flushing = Promise.resolve();
 
   /**
    * @param {string} name
@@ -85,12 +86,17 @@ export class BakeCache {
   putLater(key, read) {
     this.#backlog.set(key, read);
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(async () => {
+    this.#timer = setTimeout(() => this.flush(), QUIET_MS);
+  }
+
+  /** Resolves once all that `putLater` was given is stored. */
+  flush() {
+    return (this.#flushing = this.#flushing.then(async () => {
       for (const entry of this.#backlog) {
         this.#backlog.delete(entry[0]);
         await this.put(...entry);
       }
-    }, QUIET_MS);
+    }));
   }
 
   /**

@@ -192,7 +192,9 @@ test('a deferred cache stores a bake later, as it was baked, unless it has been 
     const atOnce = (await store.keys()).length;
     while ((await store.keys()).length === 0) await new Promise((resolve) => setTimeout(resolve, 50));
     const [again, other] = [await birnam.bake(red, TINY), await birnam.bake(green, TINY)];
-    return { atOnce, origins: [again.info.origin, other.info.origin], ratio: again.info.switchPixels / baked };
+    await birnam.settled();
+    const [origins, settled] = [[again.info.origin, other.info.origin], (await store.keys()).length];
+    return { atOnce, origins, ratio: again.info.switchPixels / baked, settled };
   });
-  assert.deepEqual(seen, { atOnce: 0, origins: ['cache', 'bake'], ratio: 1 });
+  assert.deepEqual(seen, { atOnce: 0, origins: ['cache', 'bake'], ratio: 1, settled: 2 });
 });

@@ -252,13 +252,17 @@ export class Page {
         forest.plant({ count: state.count, season: state.season, tier, onPlanted, signal, onProgress }),
       );
     };
+    const finish = async () => {
+      await this.#loop.shown();
+      if (signal.aborted || this.#expecting) return;
+      mark('complete');
+      // That stores the bakes. A lost device or a failed detail has a report of its own.
+      await this.#birnam.settled().catch(() => {});
+      if (!signal.aborted && !this.#expecting) document.body.dataset.state = 'ready';
+    };
     const settle = () => {
       this.#loop.busy = false;
-      this.#loop.shown().then(() => {
-        if (signal.aborted || this.#expecting) return;
-        mark('complete');
-        document.body.dataset.state = 'ready';
-      });
+      finish();
     };
     document.body.dataset.state = 'planting';
     this.#planting = { abort, done: before.done.then(plant).catch(showError).then(settle) };
