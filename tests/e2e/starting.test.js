@@ -66,14 +66,9 @@ test("the README's lines compile nothing at once or in vain, and in Safari use n
 });
 
 test('so do those in three.js, even as it draws, and Firefox is prompted while a bake waits', async (t) => {
-  const seen = await inFirefox.fresh(t, async ({ TINY, watchPipelines }) => {
+  const seen = await inFirefox.fresh(t, async ({ TINY, reportAsFirefox, watchPipelines }) => {
     const [THREE, { Impostors }] = await Promise.all([import('three/webgpu'), import('birnam/three')]);
-    const [pipelines, { submit }] = [watchPipelines(), GPUQueue.prototype];
-    let prompts = 0;
-    GPUQueue.prototype.submit = function (list) {
-      prompts += Number(list.length === 0);
-      submit.call(this, list);
-    };
+    const [pipelines, prompts] = [watchPipelines(), reportAsFirefox()];
     const renderer = new THREE.WebGPURenderer();
     renderer.setSize(48, 32);
     const [scene, camera] = [new THREE.Scene(), new THREE.PerspectiveCamera(60, 1.5, 1, 5000)];
@@ -88,7 +83,7 @@ test('so do those in three.js, even as it draws, and Firefox is prompted while a
     renderer.render(scene, camera);
     renderer.render(scene, camera);
     const first = pipelines();
-    return { first, prompts, hit: await impostors.pick({ x: 0, y: -0.8 }, camera) };
+    return { first, prompts: prompts(), hit: await impostors.pick({ x: 0, y: -0.8 }, camera) };
   });
   assert.ok(seen.hit && seen.first.ahead.includes('resolve_pixels'));
   assert.deepEqual([seen.first.atOnce, seen.first.inVain], [[], []]);

@@ -31,6 +31,32 @@ export function watchPipelines() {
   return () => ({ atOnce: [...atOnce], ahead: [...ahead], inVain: inVain() });
 }
 
+/**
+ * Reports finished work as Firefox does: at the next submission, or after 100 ms. Chromium reports at once, often before
+ * a prompt is due. Gives a function that counts the empty submissions.
+ */
+export function reportAsFirefox() {
+  const { submit } = GPUQueue.prototype;
+  const waiting = [];
+  let prompts = 0;
+  GPUQueue.prototype.submit = function (list) {
+    prompts += Number(list.length === 0);
+    submit.call(this, list);
+    for (const report of waiting.splice(0)) report();
+  };
+  const delayed = (own) =>
+    async function (...args) {
+      await own.apply(this, args);
+      await new Promise((report) => {
+        waiting.push(report);
+        setTimeout(report, 100);
+      });
+    };
+  GPUQueue.prototype.onSubmittedWorkDone = delayed(GPUQueue.prototype.onSubmittedWorkDone);
+  GPUBuffer.prototype.mapAsync = delayed(GPUBuffer.prototype.mapAsync);
+  return () => prompts;
+}
+
 /** Has the browser refuse the shaders with this entry point, until the result is called. */
 export function spoil(entryPoint) {
   const own = GPUDevice.prototype.createShaderModule;
