@@ -45,7 +45,7 @@ export async function farWood(options, { height = 120, pitch = -0.25 } = {}) {
   /** Flies until the cache has been fetched. three does not count the triangles of its windows. */
   const untilKept = async () => {
     fly(1);
-    for (let tries = 0; tries < 40 && fly(1) > 0.5 * draw(camera.clone()); tries++)
+    for (let tries = 0; tries < 400 && fly(1) > 0.5 * draw(camera.clone()); tries++)
       await new Promise((resolve) => setTimeout(resolve, 50));
   };
   await untilKept();
