@@ -26,16 +26,30 @@ const PROGRAMS: [(&str, &str, &str, &[&str]); 8] = [
     ("far_field", "program", "FAR_FIELD", &["vertex", "host", "color"]),
     ("far_store", "far_store", "", &["vertex", "store", "tiles"]),
 ];
+/// The map layer's own programs.
+const MAP_PROGRAMS: [(&str, &str, &str, &[&str]); 3] = [
+    ("card_shade", "map::tree_shade", "CARDS", MAP_ENTRIES),
+    ("splat_shade", "map::tree_shade", "SPLATS", MAP_ENTRIES),
+    ("wood_shade", "map::wood_shade", "", MAP_ENTRIES),
+];
+/// A program that has these also gets a version of them with the feature `MAP`.
+const MAP_ENTRIES: &[&str] = &["vertex", "color"];
 /// These write each pixel's own depth. A shader that so much as names `gl_FragDepth` gets no early depth test.
 const WITH_OWN_DEPTH: [&str; 2] = ["solids", "far_field"];
 /// Marks the names that only one function sees.
 const LOCAL_PREFIX: &str = "zz_";
+/// Marks the functions that no host calls, which are those that `program.wgsl` does not name.
+const HELPER_PREFIX: &str = "birnam_helper_";
 
 pub fn write(out: &Path) {
     // Programs share most of their functions, so each is stored once.
-    let (mut rows, mut pieces) = (String::new(), Vec::<String>::new());
-    for (program, file, feature, entries) in PROGRAMS {
-        let (module, info) = validate(program, &link(&format!("webgl::{file}"), &[feature]).concat());
+    let (mut rows, mut pieces, mut helpers) = (String::new(), Vec::new(), Vec::new());
+    let for_map = PROGRAMS.into_iter().chain(MAP_PROGRAMS).filter(|(.., entries)| entries.contains(&"color"));
+    for ((program, file, feature, entries), is_map) in
+        PROGRAMS.map(|it| (it, false)).into_iter().chain(for_map.map(|it| (it, true)))
+    {
+        let (features, entries) = if is_map { (&[feature, "MAP"][..], MAP_ENTRIES) } else { (&[feature][..], entries) };
+        let (module, info) = validate(program, &link(&format!("webgl::{file}"), features).concat());
         let (module, _) =
             process_overrides(&module, &info, None, &Default::default()).expect("overrides have defaults");
         for entry in module.entry_points.iter().filter(|entry| entries.contains(&entry.name.as_str())) {
@@ -53,20 +67,33 @@ pub fn write(out: &Path) {
                 parts[1] = parts[1].replace("return;", depth);
             }
             parts[1].retain(|_| name != "host");
-            std::fs::write(out.join(format!("{program}.{name}.glsl")), parts.concat()).expect("OUT_DIR is writable");
+            let readable = out.join(format!("{program}.{name}{}.glsl", if is_map { ".map" } else { "" }));
+            std::fs::write(readable, parts.concat()).expect("OUT_DIR is writable");
             let mut intern = |piece: &str| {
-                let piece =
-                    if piece.ends_with("\n}\n") { minified(&with_temporaries_inlined(piece)) } else { piece.into() };
-                pieces.iter().position(|known| *known == piece).unwrap_or_else(|| {
-                    pieces.push(piece);
-                    pieces.len() - 1
-                })
+                let piece = if piece.ends_with("\n}\n") {
+                    minified(&with_temporaries_inlined(piece), &mut helpers)
+                } else {
+                    piece.into()
+                };
+                index_in(&mut pieces, piece)
             };
-            let [declarations, main] = parts.map(|part| top_level_items(&part).map(&mut intern).collect::<Vec<_>>());
-            rows += &format!("({program:?}, {name:?}, [&{declarations:?}, &{main:?}]),");
+            // The steps between indices compress better than the indices.
+            let [declarations, main] = parts.map(|part| {
+                let (indices, mut last) = (top_level_items(&part).map(&mut intern), 0);
+                indices.map(|index| index as i16 - std::mem::replace(&mut last, index as i16)).collect::<Vec<_>>()
+            });
+            rows += &format!("({program:?}, {name:?}, {is_map}, [&{declarations:?}, &{main:?}]),");
         }
     }
     std::fs::write(out.join("glsl.rs"), format!("({:?}, &[{rows}])", pieces.join("\0"))).expect("OUT_DIR is writable");
+}
+
+/// Adds the item if it is new.
+fn index_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
 }
 
 /// Each function, each struct and each line between them.
@@ -102,7 +129,8 @@ fn with_temporaries_inlined(function: &str) -> String {
 }
 
 /// A function on one line, with its local names numbered. That also gives a function the same text in every program.
-fn minified(item: &str) -> String {
+/// Helpers are numbered by their place in `helpers`.
+fn minified(item: &str, helpers: &mut Vec<String>) -> String {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let (mut text, mut locals, mut follows_space) = (String::new(), Vec::new(), false);
     for token in item.as_bytes().chunk_by(|a, b| is_word(a) && is_word(b)) {
@@ -116,10 +144,9 @@ fn minified(item: &str) -> String {
         }
         let token = str::from_utf8(token).expect("GLSL is ASCII");
         if [LOCAL_PREFIX.trim_end_matches('_'), "_e", "loop_init"].iter().any(|prefix| token.starts_with(prefix)) {
-            if !locals.contains(&token) {
-                locals.push(token);
-            }
-            text += &format!("_{}", locals.iter().take_while(|known| **known != token).count());
+            text += &format!("_{}", index_in(&mut locals, token));
+        } else if token.starts_with(HELPER_PREFIX) {
+            text += &format!("birnam_{}", index_in(helpers, token.into()));
         } else {
             text += token;
         }
@@ -188,9 +215,12 @@ fn add_prefixes(module: &mut Module) {
         let locals = function.local_variables.iter_mut().map(|(_, local)| &mut local.name);
         let names = arguments.chain(locals).map(|name| name.get_or_insert_default());
         names.chain(function.named_expressions.values_mut()).for_each(|name| name.insert_str(0, LOCAL_PREFIX));
-        add(&mut function.name);
+        let name = function.name.get_or_insert_default();
+        let is_public = include_str!("../shaders/webgl/program.wgsl").contains(&format!("{name}("));
+        name.insert_str(0, if is_public { "birnam_" } else { HELPER_PREFIX });
     }
-    module.constants.iter_mut().for_each(|(_, constant)| add(&mut constant.name));
+    // naga writes the value of a constant that has no name, which is shorter.
+    module.constants.iter_mut().for_each(|(_, constant)| constant.name = None);
     module.global_variables.iter_mut().for_each(|(_, variable)| add(&mut variable.name));
     for (handle, mut ty) in module.types.iter().map(|(handle, ty)| (handle, ty.clone())).collect::<Vec<_>>() {
         if ty.name.is_some() {

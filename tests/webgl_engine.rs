@@ -22,7 +22,7 @@ fn fixture(technique: &str) -> AssetData {
 fn assets_are_scattered_edited_and_queried() {
     let birnam = Engine::<WebGl>::default();
     let [tree, other] = ["hemi-octahedral", "octahedral"]
-        .map(|name| pollster::block_on(birnam.load_asset(fixture(name), &())).unwrap());
+        .map(|name| block_on(birnam.load_asset(fixture(name), &())).unwrap());
     birnam.set_terrain(Some(Terrain::flat(5.0).unwrap())).unwrap();
     let wood = block_on(birnam.scatter(&[tree], &ScatterOptions { count: 10_000, ..Default::default() }, &())).unwrap();
     let lone = birnam.add(other, Transforms::at(&[9000.0, 0.0, 0.0])).unwrap().start;
@@ -117,7 +117,7 @@ fn view() -> View {
 #[test]
 fn a_frame_uploads_only_what_has_changed() {
     let (birnam, gl) = with_context(u64::MAX);
-    let tree = pollster::block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
+    let tree = block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
     block_on(birnam.scatter(&[tree], &ScatterOptions { count: 10_000, ..Default::default() }, &())).unwrap();
     let [ahead, behind] = [-150.0, 150.0].map(|z| birnam.query(DVec3::Z * z, 10.0).unwrap()[0]);
     let frame = || gl.bytes_written_by(|| assert!(!birnam.frame(&view()).unwrap().draws.is_empty()));
@@ -138,7 +138,7 @@ fn an_asset_costs_the_same_among_many() {
     let data = fixture("octahedral");
     let mut assets = Vec::new();
     let costs: Vec<_> = (0..100)
-        .map(|_| gl.bytes_written_by(|| assets.push(pollster::block_on(birnam.load_asset(data.clone(), &())).unwrap())))
+        .map(|_| gl.bytes_written_by(|| assets.push(block_on(birnam.load_asset(data.clone(), &())).unwrap())))
         .collect();
     // Growing by a quarter sends each asset about five more times in all. Most loads send only their own.
     let own = *costs.iter().min().unwrap();
@@ -159,11 +159,11 @@ fn an_asset_costs_the_same_among_many() {
 fn the_budget_refuses_loads_and_edits_but_never_a_frame() {
     let budget = 3 << 20;
     let (birnam, _) = with_context(budget);
-    let tree = pollster::block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
+    let tree = block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
     let scatter = |count| block_on(birnam.scatter(&[tree], &ScatterOptions { count, ..Default::default() }, &()));
     scatter(10_000).unwrap();
     assert_eq!(scatter(100_000).unwrap_err().code, ErrorCode::OutOfMemory);
-    let refusal = (0..1000).find_map(|_| pollster::block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).err());
+    let refusal = (0..1000).find_map(|_| block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).err());
     assert_eq!(refusal.unwrap().code, ErrorCode::OutOfMemory);
     assert!(!birnam.frame(&view()).unwrap().draws.is_empty());
     assert!((budget / 2..=budget).contains(&birnam.usage().unwrap().0));
@@ -174,7 +174,7 @@ fn the_budget_refuses_loads_and_edits_but_never_a_frame() {
 fn the_far_field_follows_one_moving_camera_within_the_budget() {
     let start = |budget| {
         let (birnam, gl) = with_context(budget);
-        let tree = pollster::block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
+        let tree = block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
         block_on(birnam.scatter(&[tree], &ScatterOptions { count: 200_000, ..Default::default() }, &())).unwrap();
         (birnam, gl)
     };
@@ -221,7 +221,7 @@ fn a_cover_costs_by_the_pixels_and_fits_any_budget_that_admits_it() {
     let options = ScatterOptions { area: Some(Area::Rectangle([-96e3, -96e3, 96e3, 96e3])), ..Default::default() };
     let start = |budget| {
         let (birnam, gl) = with_context(budget);
-        let tree = pollster::block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
+        let tree = block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
         let cover = birnam.cover(&[tree], &options, None);
         (birnam, gl, cover)
     };

@@ -7,7 +7,6 @@ import { borrowBindings } from './state.js';
 /** @import { Frame, Window } from './types.js' */
 
 const SAMPLES = 4;
-const TILE_PIXELS = 8;
 /** A window's colour planes and then its depth, by their names in `shaders/webgl/far_store.wgsl`. */
 const WINDOW_PLANES = ['color', 'shape', 'material', 'depth_emission', 'depth'].map((name) => `window_${name}`);
 const DEPTH_PLANE = WINDOW_PLANES.length - 1;
@@ -74,20 +73,17 @@ export class FarField {
    */
   #drawWindow(frame, window) {
     const [{ gl }, far, { viewport, slice, camera }] = [this.#device, Object(frame.far), window];
-    const [samples, resolved] = [0, 1].map((i) =>
-      far.textures.slice(i * WINDOW_PLANES.length).slice(0, DEPTH_PLANE + 1),
-    );
-    const [tiles, ...planes] = far.textures.slice(2 * WINDOW_PLANES.length);
+    const { multisampled, resolved, layerPlanes, tilePixels } = far.targets;
     const [, , width, height] = viewport;
 
-    this.#bind(gl.DRAW_FRAMEBUFFER, samples);
+    this.#bind(gl.DRAW_FRAMEBUFFER, multisampled);
     gl.viewport(0, 0, width, height);
     for (let plane = 0; plane < DEPTH_PLANE; plane++) gl.clearBufferfv(gl.COLOR, plane, [0, 0, 0, 0]);
     gl.clearBufferfv(gl.DEPTH, 0, [camera.depth_shift ? 1 : 0]);
     this.#programs.draw({ ...frame, ...window }, 'cache', {});
 
     WINDOW_PLANES.forEach((_, plane) => {
-      this.#bind(gl.READ_FRAMEBUFFER, [samples[plane]]);
+      this.#bind(gl.READ_FRAMEBUFFER, [multisampled[plane]]);
       this.#bind(gl.DRAW_FRAMEBUFFER, [resolved[plane]]);
       const mask = plane === DEPTH_PLANE ? gl.DEPTH_BUFFER_BIT : gl.COLOR_BUFFER_BIT;
       gl.blitFramebuffer(0, 0, width, height, 0, 0, width, height, mask, gl.NEAREST);
@@ -98,8 +94,8 @@ export class FarField {
     const uniforms = Object.fromEntries(WINDOW_PLANES.map((name, plane) => [name, resolved[plane]]));
     uniforms.window_plant_size = far.far_plant_size;
     for (const [entry, targets, step] of [
-      ['store', planes, 1],
-      ['tiles', [tiles], TILE_PIXELS],
+      ['store', layerPlanes, 1],
+      ['tiles', [far.far_tiles], tilePixels],
     ]) {
       this.#bind(gl.DRAW_FRAMEBUFFER, targets, slice);
       gl.viewport(viewport[0] / step, viewport[1] / step, width / step, height / step);

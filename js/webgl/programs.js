@@ -8,18 +8,12 @@ import { glsl } from '../wasm/birnam_webgl.js';
 /** @typedef {{ handle: WebGLProgram, uniforms?: ReturnType<typeof activeUniforms> }} Program */
 
 /** @type {Hooks} */
-export const NO_HOOKS = {
-  sources: (program, entry) => ['vertex', entry].map((each) => glsl(program, each).join('')),
-  uniforms: () => ({}),
-  minPixels: 0,
-};
+export const NO_HOOKS = { isMap: false, uniforms: () => ({}), minPixels: 0 };
 
 export const PROGRAMS = ['cards', 'small_cards', 'solids', 'splats', 'meshes', 'far_field'];
 /** Each is one of those without its colour, so the compiler drops its lighting. */
 export const PREPASSES = ['cards_prepass', 'meshes_prepass'];
 const PLANES = ['srgb_pages', 'linear_pages'];
-/** The last of a frame's `far.textures`. Without emission, nothing reads the one that stands in for it. */
-const FAR_PLANES = { far_tiles: 10, far_color: 11, far_shape: 12, far_words: 13, far_emission: 14 };
 
 /**
  * Gives the function that finds a uniform's value for one draw.
@@ -28,12 +22,11 @@ const FAR_PLANES = { far_tiles: 10, far_color: 11, far_shape: 12, far_words: 13,
  */
 export function uniformReader(name) {
   const [, group, member] = /^([a-z]*)_?(.*)/.exec(name) ?? [];
-  const [plane, farPlane] = [PLANES.indexOf(name), Object(FAR_PLANES)[name]];
+  const plane = PLANES.indexOf(name);
   if (group === 'camera') return (_, frame) => frame.camera[member];
   if (group === 'draw') return (_, __, draw) => draw.uniforms[member];
   if (group === 'kept') return (_, frame) => frame.kept?.[name];
   if (plane >= 0) return (_, __, draw) => draw.planes[plane];
-  if (farPlane) return (_, { far }) => Object(far?.textures)[farPlane] ?? Object(far?.textures)[FAR_PLANES.far_color];
   if (group === 'far') return (_, frame) => frame.far?.[name];
   if (name === 'list_table') return (_, frame) => frame.listTable ?? frame.tables[name];
   return (device, frame, draw) => frame.tables[name] ?? device.drawables.get(draw.drawable)?.uniforms[name];
@@ -127,7 +120,9 @@ export class Programs {
     const [{ gl }, key] = [this.#device, `${name}.${entry}`];
     const known = this.#programs.get(key);
     if (known) return known;
-    const [vertex, fragment] = this.#hooks.sources(name.replace('_prepass', ''), entry);
+    const [vertex, fragment] = ['vertex', entry].map((each) =>
+      glsl(name.replace('_prepass', ''), each, this.#hooks.isMap).join(''),
+    );
     const unlit = `void main() { all_main(); ${/out vec4 (\w+);/.exec(fragment)?.[1]}.rgb = vec3(0.0); }`;
     const [handle, sources] = [
       gl.createProgram(),

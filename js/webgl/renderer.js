@@ -181,6 +181,15 @@ export class ContextRenderer {
     this.#engine.invalidate(Float64Array.from(box));
   }
 
+  /**
+   * Later frames leave out what this terrain hides.
+   * @param {import('./types.js').TerrainFan} [fan]
+   */
+  setOccludingTerrain(fan) {
+    const { eye = [], ahead = [], halfWidth = 0, distances = new Float32Array(), heights = distances } = fan ?? {};
+    this.#engine.setOccludingTerrain(Float64Array.of(...eye, ...ahead, halfWidth), distances, heights);
+  }
+
   /** @type {(cause: string, delayMs: number) => void} A listener may draw, so it must not run within the host's frame. */
   #askForFrame(cause, delayMs) {
     this.#timers[cause] ??= setTimeout(() => {

@@ -4,7 +4,7 @@
 /** @import { Programs } from './programs.js' */
 
 /** @typedef {Pick<import('../core/types.js').CreateOptions, 'maxGpuBytes' | 'maxAssetBytes'> & Task} WebGLOptions */
-/** @typedef {'color' | 'multisampled' | 'solid' | 'shadow' | 'kept-shadow' | 'pick'} Pass See `src/webgl/draws.rs`. */
+/** @typedef {'color' | 'multisampled' | 'solid' | 'shadow' | 'kept-shadow' | 'pick' | 'shade'} Pass See `src/webgl/draws.rs`. */
 
 /**
  * @typedef {object} PassOptions
@@ -79,12 +79,21 @@
  * @property {Window[]} windows
  */
 
-/** @typedef {string} Entry A fragment entry point in `shaders/webgl/`, or one that a host's hooks supply. */
+/**
+ * @typedef {object} TerrainFan See `src/webgl/skyline.rs`.
+ * @property {number[]} eye
+ * @property {number[]} ahead
+ * @property {number} halfWidth
+ * @property {Float32Array} distances
+ * @property {Float32Array} heights
+ */
+
+/** @typedef {string} Entry A fragment entry point in `shaders/webgl/`. */
 
 /**
  * @typedef {object} Hooks How a host changes the programs.
- * @property {(program: string, entry: string) => string[]} sources The vertex and the fragment shader.
- * @property {(camera: Uniforms) => Uniforms} uniforms The values of those that it adds.
+ * @property {boolean} isMap Whether they include `shaders/webgl/map/`.
+ * @property {(camera: Uniforms) => Uniforms} uniforms The values of the uniforms there.
  * @property {number} minPixels The size to which it may enlarge instances.
  * @property {(programs: Programs) => void} [beforeDraw] Called before a colour pass is listed.
  * @property {(frame: Frame) => void} [adjust] Called before it is drawn.

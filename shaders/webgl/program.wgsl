@@ -1,5 +1,6 @@
 // The entry points of WebGL's programs. A bare context runs them as they are. A host with materials of its own takes
 // everything of `vertex` and `host` but `main`, and calls `place_vertex`, `find_surface` and `host.wgsl` itself.
+// With `MAP`, they are the map layer's.
 
 @if(CARDS) import super::cards::{find_surface, place_vertex};
 @if(FAR_FIELD) import super::far_field::{find_surface, place_vertex};
@@ -13,6 +14,7 @@ import super::fragment::{flat_instance, found_alpha, found_point, found_surface,
 import super::host::{
     ambient_reflectance, direct_response, environment_response, environment_roughness, found_depth, shadow_point, surface_to_view,
 };
+@if(MAP) import super::map::fog::with_map_fog;
 import super::plots::STYLE_PLANTED;
 import super::uniforms::{camera, direction_to_eye};
 
@@ -49,7 +51,10 @@ fn color(@builtin(position) pixel: vec4f, @builtin(front_facing) anticlockwise: 
     let lit = direct + ambient_reflectance(eye) * lights.ambient + found_surface.emission;
     // `solids` and `far_field` write this, and the GLSL holds only what an entry point reaches.
     _ = found_depth();
-    return vec4(select(lit, srgb_from_linear(lit), lights.encodes != 0u), found_alpha);
+    let encoded = select(lit, srgb_from_linear(lit), lights.encodes != 0u);
+    @if(MAP && FAR_FIELD) return vec4(with_map_fog(encoded, 1.0 / (camera.clip_from_world * vec4(found_point, 1.0)).w), found_alpha);
+    @if(MAP && !FAR_FIELD) return vec4(with_map_fog(encoded, pixel.w), found_alpha);
+    @if(!MAP) return vec4(encoded, found_alpha);
 }
 
 // For a window of the far-field cache.

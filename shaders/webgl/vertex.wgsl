@@ -16,6 +16,7 @@ import package::techniques::hemi_octahedral::hemi_octahedral_views;
 import package::techniques::octahedral::octahedral_views;
 import package::techniques::technique::{AZIMUTH_ELEVATION, BILLBOARD, HEMI_OCTAHEDRAL, OCTAHEDRAL};
 import super::fragment::smooth_point;
+@if(MAP) import super::map::placing::place_on_map;
 import super::plots::{is_handed_over, is_planted, plot_header, plot_texel, quarter_offset, size_at_reach, MAX_PLOT_SLOPE, STYLE_PLANTED};
 import super::tables::{asset_record, list_table, store_table, table_texel, ASSET_BOX, ASSET_CACHING, ASSET_COLOR, ASSET_KIND, ASSET_SPHERE};
 import super::uniforms::{camera, direction_to_eye, draw, is_back_to_front, pixel_width, CLOSE_VIEWS, DRAW_ALL, DRAW_OUTLINE};
@@ -33,6 +34,9 @@ var<private> instance_slot: u32;
 var<private> instance_seed: u32;
 // For a merged slot of a cover: the ground's gradient, how many instances it stands for, and its width. Otherwise zero.
 var<private> instance_merged: vec4f;
+
+// The CPU lists meshes by where they are stored, so on a map the cross-fade must go by that too.
+@if(MAP) var<private> stored_past_switch: f32;
 
 // Which of `draw.copies` the last entry was read for.
 var<private> copy_index: u32;
@@ -116,12 +120,21 @@ fn unpack_instance(entry: vec4u, slot: u32) -> bool {
     }
     instance_center = instance_origin + instance_basis * sphere.xyz;
     instance_radius = radius * size;
-    return true;
+    @if(MAP) {
+        stored_past_switch = size_over_switch();
+        return place_on_map();
+    }
+    @if(!MAP) return true;
 }
 
-// Its size over its switch size. By distance rather than depth, so that turning the head changes nothing.
-fn instance_past_switch() -> f32 {
+// By distance rather than depth, so that turning the head changes nothing.
+fn size_over_switch() -> f32 {
     return 2.0 * instance_radius / (pixel_width(length(instance_center)) * instance_kind.z * camera.mesh_switch);
+}
+
+fn instance_past_switch() -> f32 {
+    @if(MAP) return stored_past_switch;
+    @if(!MAP) return size_over_switch();
 }
 
 fn instance_mesh_share() -> f32 {

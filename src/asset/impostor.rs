@@ -59,6 +59,10 @@ impl Impostor {
         self.technique() == Technique::HemiOctahedral && self.tiles.len() >= 14 * 14
     }
 
+    pub fn is_emissive(&self) -> bool {
+        self.emission_scale > 1e-5
+    }
+
     pub fn layout(&self) -> SheetLayout {
         SheetLayout { tile_size: self.tile_size, tile_count: self.tiles.len() as u32 }
     }

@@ -41,6 +41,8 @@ const BACKOFF_FRAMES: u32 = 8;
 const FILTER_MARGIN: i64 = 6;
 /// Windows start on multiples of this, which suits screen tiles and splat cells.
 pub const ALIGNMENT: i64 = 16;
+/// WebGPU's default limit on a texture's side.
+const MAX_SIDE: u32 = 8192;
 
 /// What planning needs to know of a scene.
 #[derive(Clone, Copy)]
@@ -108,6 +110,13 @@ impl Content {
 
 fn scaled(size: [u32; 2], scale: f64) -> [u32; 2] {
     size.map(|side| (f64::from(side) * scale + 0.5) as u32)
+}
+
+/// A texture's size for a view: these multiples of its sides, and a margin for the filter and for alignment.
+pub fn padded_size(view: [u32; 2], scales: [f64; 2]) -> [u32; 2] {
+    [0, 1].map(|axis| {
+        ((f64::from(view[axis]) * scales[axis]) as u32 + 48).next_multiple_of(ALIGNMENT as u32).min(MAX_SIDE)
+    })
 }
 
 impl Layer {

@@ -239,6 +239,14 @@ impl Engine<WebGl> {
         Ok(())
     }
 
+    /// [`Context::set_terrain`].
+    pub fn set_occluding_terrain(&self, terrain: Option<crate::webgl::TerrainFan>) -> Result<()> {
+        if let Some(context) = &mut self.state()?.backend.context {
+            context.set_terrain(terrain);
+        }
+        Ok(())
+    }
+
     /// It changes whenever a slot may have become another instance's.
     pub fn slot_revision(&self) -> Result<u64> {
         let State { world, backend, .. } = &*self.state()?;

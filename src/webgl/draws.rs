@@ -33,6 +33,8 @@ pub enum Pass {
     /// A shadow map whose material is Birnam's own, so that its depth can be kept.
     KeptShadow,
     Pick,
+    /// The map layer's, which darkens the ground under every instance.
+    Shade,
 }
 
 impl Pass {
@@ -173,7 +175,7 @@ pub enum Blend {
 #[serde(rename_all = "camelCase")]
 pub struct Draw {
     pub drawable: u32,
-    /// A cheaper program that a colour pass should use in place of the drawable's own. One whose name ends in `_prepass`
+    /// A program to use in place of the drawable's own. One whose name ends in `_prepass`
     /// writes no colour.
     pub variant: Option<&'static str>,
     pub indices: Range<u32>,
@@ -240,6 +242,30 @@ impl Context {
         Draw { indices: 0..3, ..draw(&self.shadow_map, 0, &(0..1), (COVERAGE_DITHER, 0.0, DRAW_ALL)) }
     }
 
+    fn splat_draws(&self, list: &List, style: Style) -> [Draw; 2] {
+        [(0, 1), (1, 4)].map(|(run, stride)| {
+            let mut splats = draw(&self.splats, 0, &list.splats[run], style);
+            (splats.indices.end, splats.uniforms.stride) = (splats.indices.end / stride, stride);
+            splats
+        })
+    }
+
+    /// Every mesh is among the cards too.
+    fn shade_draws(&self, list: &List) -> Vec<Draw> {
+        let style = (COVERAGE_BLENDED, 0.0, DRAW_ALL);
+        let [whole, thinned] = self.splat_draws(list, style);
+        // One slot's grid is stretched over a whole chunk.
+        let mut woods = draw(&self.cards, 1, &list.woods, style);
+        woods.indices.end = woods.indices.start + woods.indices.len() as u32 / CHUNK_SIZE;
+        let cards = draw(&self.cards, 0, &(list.cards.start..list.small_cards.end), style);
+        let mut draws = vec![woods, thinned, whole, cards];
+        for (draw, program) in draws.iter_mut().zip(["wood_shade", "splat_shade", "splat_shade", "card_shade"]) {
+            draw.variant = Some(program);
+        }
+        draws.retain(|draw| draw.instances > 0);
+        draws
+    }
+
     /// Nearer classes go first, since they hide much of the others.
     ///
     /// Leaves and near cards overlap many times over, and some GPUs have no early depth test for a shader that both discards and writes
@@ -282,6 +308,7 @@ impl Context {
             Pass::Color | Pass::Shadow | Pass::KeptShadow => dither,
             Pass::Multisampled => (COVERAGE_SAMPLES, 0.0, DRAW_ALL),
             Pass::Solid | Pass::Pick => opaque(VISIBLE_COVERAGE),
+            Pass::Shade => return self.shade_draws(list),
         };
         // Each leaf has a threshold of its own, so a dither shows no pattern on it, and keeps distant leaves' coverage.
         let part_style = |part: &Drawable| {
@@ -302,11 +329,7 @@ impl Context {
         for (run, variant) in [(&list.far_cards, None), (&list.small_cards, pass.is_color().then_some("small_cards"))] {
             add_cards(&mut draws, &self.cards, 0, run, if has_fringe { dither } else { style }, variant);
         }
-        for (run, stride) in list.splats.iter().zip([1, 4]) {
-            let mut splats = draw(&self.splats, 0, run, dither);
-            (splats.indices.end, splats.uniforms.stride) = (splats.indices.end / stride, stride);
-            draws.push(splats);
-        }
+        draws.extend(self.splat_draws(list, dither));
         let mut quartered = draw(&self.splats, 0, &list.quartered, dither);
         (quartered.instances, quartered.uniforms.copies) = (4 * quartered.instances, 4);
         draws.push(quartered);

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Result,
     caches::{
-        far_plan::{ALIGNMENT, Content, FarPlan, Layer, Viewpoint},
+        far_plan::{ALIGNMENT, Content, FarPlan, Layer, Viewpoint, padded_size},
         motion::Motion,
         reprojection::Warp,
         sizes::PlantSizes,
@@ -41,6 +41,10 @@ const MAX_OTHER_PASSES: u32 = 32;
 const MAX_UNUSED_PASSES: u32 = 240;
 /// The scratch target's width. A frame's strip usually fits it.
 const PIECE_WIDTH: u32 = 256;
+/// A window's colour planes, and its depth.
+const WINDOW_PLANES: usize = 5;
+/// A layer is shown from up to this share of its split's radius away, so the terrain must hide a chunk from there too.
+const TRAVEL_SHARE: f32 = 0.02;
 /// The most plots that one window plants.
 const MAX_WINDOW_PLOTS: u32 = 32;
 /// Where the host's far plane moves, as a map's does, the layers' starts this many times as far, and is kept up to the second figure.
@@ -59,23 +63,37 @@ pub struct FarUniforms {
     far_plant_size: f64,
     far_slice: u32,
     far_emits: u32,
-    /// In the order of [`specs`].
-    textures: Vec<u32>,
+    far_tiles: u32,
+    far_color: u32,
+    far_shape: u32,
+    far_words: u32,
+    far_emission: u32,
+    targets: FarTargets,
+}
+
+/// The textures that windows are drawn into.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct FarTargets {
+    multisampled: Vec<u32>,
+    resolved: Vec<u32>,
+    layer_planes: Vec<u32>,
+    tile_pixels: u32,
 }
 
 /// A window's planes and depth with MSAA; the same, resolved; and the layers' tiles, colour, shape, words and any emission.
 fn specs(view_size: [u32; 2], emits: bool) -> Vec<TextureSpec> {
     // A layer is larger than the view, so that the camera can turn.
-    let size = [view_size[0] * 6 / 5, view_size[1] * 8 / 7].map(|side| (side + 48).next_multiple_of(ALIGNMENT as u32));
+    let size = padded_size(view_size, [1.2, 8.0 / 7.0]);
     let spec = |format, size, layers, samples| {
         let filter = if matches!(format, "R32UI" | "DEPTH_COMPONENT32F") { "NEAREST" } else { "LINEAR" };
         TextureSpec { layers, samples, filters: [filter; 2], ..TextureSpec::new(format, size) }
     };
+    let window_formats: [_; WINDOW_PLANES] =
+        ["RGBA8", "RGBA8", "RGBA8", if emits { "RGBA16F" } else { "R16F" }, "DEPTH_COMPONENT32F"];
     let mut specs = Vec::new();
     for samples in [4, 0] {
-        for format in ["RGBA8", "RGBA8", "RGBA8", if emits { "RGBA16F" } else { "R16F" }, "DEPTH_COMPONENT32F"] {
-            specs.push(spec(format, [PIECE_WIDTH, size[1]], 0, samples));
-        }
+        specs.extend(window_formats.map(|format| spec(format, [PIECE_WIDTH, size[1]], 0, samples)));
     }
     specs.push(spec("RGBA16F", size.map(|side| side / FAR_TILE_PIXELS), 2, 0));
     for format in &["RGBA8", "RGBA8", "R32UI", "RGBA16F"][..3 + usize::from(emits)] {
@@ -260,7 +278,7 @@ impl Context {
         if own.unused_passes > MAX_UNUSED_PASSES {
             (own.textures, own.table) = (Vec::new(), None);
         }
-        let emits = self.assets.residents.iter().flatten().any(|it| it.data.impostor.emission_scale > 1e-5);
+        let emits = self.assets.residents.iter().flatten().any(|it| it.data.impostor.is_emissive());
         let (contents, journal) = (Contents { settings, wind: wind.xy(), emits }, instances.journal());
         let seconds = if wind.xy() == Vec2::ZERO { 0.0 } else { wind.z.into() };
         let is_own = own.follow(view, contents, seconds, journal.cursor(), self.assets.revision);
@@ -365,12 +383,13 @@ impl Context {
             if window.is_first {
                 drawn = [0; 2];
             }
+            let skyline = self.skyline(&layer.lens, TRAVEL_SHARE * split.radius, view);
             for rect in window.rect.pieces([PIECE_WIDTH, layer.lens.size[1]]) {
                 let (lens, matrices) = window_camera(layer, rect, is_reversed(&view.lens, view.host_matrices));
                 let wider = lens.window(Rect::of_size(lens.size).grown(view.min_pixels as i64));
                 let culling =
                     Culling::new(&wider, settings, wind.xy().length(), lens.eye, false).with(Some(*split), view);
-                let list = culling.list(&self.store, (&self.plots, plots), instances, &self.assets, &mut entries);
+                let list = culling.list(self, plots, skyline.as_ref(), instances, &mut entries);
                 if window.is_new {
                     drawn = [drawn[0] + list.drawn[1], drawn[1] + list.drawn[2]];
                 }
@@ -400,6 +419,10 @@ impl FarUniforms {
         // The wind leans instances out of their bounds, and the filter spreads them.
         let seen = lens.rect_of(content.bounds.grown(content.plant_size), 0.4 * layer.radius).grown(ALIGNMENT);
         let rect = Some(seen.intersection(Rect::of_size(lens.size))).filter(|it| !it.is_empty()).unwrap_or_default();
+        let ids: Vec<_> = textures.iter().map(|texture| texture.id).collect();
+        let (multisampled, rest) = ids.split_at(WINDOW_PLANES);
+        let (resolved, rest) = rest.split_at(WINDOW_PLANES);
+        let [far_tiles, far_color, far_shape, far_words] = [0, 1, 2, 3].map(|index| rest[index]);
         Self {
             far_texel_from_pixel: warp.texel_from_pixel,
             far_parallax: warp.parallax,
@@ -411,7 +434,18 @@ impl FarUniforms {
             far_plant_size: content.plant_size,
             far_slice: layer.index,
             far_emits: emits.into(),
-            textures: textures.iter().map(|texture| texture.id).collect(),
+            far_tiles,
+            far_color,
+            far_shape,
+            far_words,
+            // Without emission, nothing reads the texture that stands in for it.
+            far_emission: *rest.get(4).unwrap_or(&far_color),
+            targets: FarTargets {
+                multisampled: multisampled.to_vec(),
+                resolved: resolved.to_vec(),
+                layer_planes: rest[1..].to_vec(),
+                tile_pixels: FAR_TILE_PIXELS,
+            },
         }
     }
 }

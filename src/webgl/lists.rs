@@ -2,12 +2,12 @@
 //! It is the CPU twin of `shaders/passes/cull.wgsl`, and follows `shaders/rules/lod.wgsl`.
 
 use super::{
-    View,
+    Context, Pass, View,
     assets::Assets,
     horizon::Horizon,
     orders::{grid_order_for, order_for},
-    plots::Plots,
-    store::{GROUP_CHUNKS, Store, StoredChunk},
+    skyline::Skyline,
+    store::{GROUP_CHUNKS, StoredChunk},
 };
 use crate::{
     asset::Technique,
@@ -41,6 +41,8 @@ pub struct Culling {
     /// Without one, both sides are drawn.
     pub split: Option<Split>,
     may_thin: bool,
+    /// Whether it is for [`Pass::Shade`].
+    is_shade: bool,
 }
 
 /// One side of the far-field cache's split. `is_on_drawn_side` in `shaders/webgl/vertex.wgsl` has the rule for an instance.
@@ -79,6 +81,9 @@ const THINNED_PIXELS: f32 = 1.8;
 /// The sine of the angle, with the slope of the ground, from which merged slots are drawn as four splats.
 const MIN_QUARTERED_SINE: f32 = 0.2;
 
+/// On a map, a cover's chunk is shaded as a whole while its cells are under this many pixels wide.
+const MAX_WOOD_CELL_PIXELS: f32 = 6.0;
+
 /// A card costs as much as one more splat for so many pixels of the square around it.
 const PIXELS_PER_SPLAT: f32 = 30.0;
 const CHEAP_SHARE: f32 = 0.1;
@@ -98,6 +103,8 @@ pub struct List {
     pub splats: [Range<u32>; 2],
     /// Merged slots that are drawn as four splats each.
     pub quartered: Range<u32>,
+    /// For the map's shade: the chunks of a cover that are shaded as a whole. Each entry has the middle of its square.
+    pub woods: Range<u32>,
     /// The chunks that hold a selected instance, once more, as cards.
     pub selected_cards: Range<u32>,
     pub meshes: Vec<(MeshKey, Range<u32>)>,
@@ -166,15 +173,17 @@ impl Culling {
             is_shadow,
             split: None,
             may_thin: settings.far_field_cache,
+            is_shade: false,
         }
     }
 
     pub fn with(self, split: Option<Split>, view: &View) -> Self {
-        Self { split, may_thin: self.may_thin && view.min_pixels == 0.0, ..self }
+        Self { split, may_thin: self.may_thin && view.min_pixels == 0.0, is_shade: view.pass == Pass::Shade, ..self }
     }
 
-    pub fn without_split(self) -> Self {
-        Self { split: None, ..self }
+    /// What is the same for all of a camera's passes.
+    pub fn of_camera(self) -> Self {
+        Self { split: None, is_shade: false, ..self }
     }
 
     /// Nothing, if the box is out of reach, or out of view with this margin.
@@ -269,17 +278,18 @@ impl Culling {
         if is_window && !self.meets_box(center, Vec3::ZERO) { 0 } else { chunk.drawn }
     }
 
-    /// Appends to `entries`. `chosen` is what [`Plots::choose`] gave.
+    /// Appends to `entries`. `chosen` is what [`super::plots::Plots::choose`] gave.
     pub fn list(
         &self,
-        store: &Store,
-        (plots, chosen): (&Plots, &[u32]),
+        Context { store, plots, assets, .. }: &Context,
+        chosen: &[u32],
+        skyline: Option<&Skyline>,
         instances: &Instances,
-        assets: &Assets,
         entries: &mut Vec<Entry>,
     ) -> List {
         let with_mesh = assets.residents.iter().flatten().filter(|asset| asset.mesh.is_some());
         let min_switch = match self.settings.representation {
+            _ if self.is_shade => f32::INFINITY,
             Representation::Auto => {
                 with_mesh.fold(f32::MAX, |min, asset| min.min(asset.data.impostor.switch_pixels))
                     * self.settings.mesh_switch
@@ -288,15 +298,22 @@ impl Culling {
             Representation::Impostor => f32::INFINITY,
         };
         let has_solids = assets.residents.iter().flatten().any(|asset| asset.data.impostor.sway == 0.0);
-        let (mut list, mut solids) = (List::default(), Vec::new());
+        let (mut list, mut solids, mut woods) = (List::default(), Vec::new(), Vec::new());
         let (mut near, mut by_distance, mut splats) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
         let (mut quartered, mut selected, mut meshes) = (Vec::new(), Vec::new(), Vec::new());
         let mut slots = [PackedInstance::default(); CHUNK_SIZE as usize];
         let is_window = self.split.is_some_and(|split| split.is_far);
+        let has_horizon =
+            self.settings.far_field_cache && self.pixel_width.y > 0.0 && !self.is_shadow && !self.is_shade;
         // By the exponent of the squared distance.
-        let (mut costs, is_weighed) = ([0.0; 256], !is_window && !self.is_shadow && self.pixel_width.y > 0.0);
+        let (mut costs, is_weighed) = ([0.0; 256], has_horizon && !is_window);
         let mut place_on_side = |stored: &StoredChunk, is_chunk: bool| {
-            let (chunk, placed @ [_, center, _]) = (&stored.packed, self.place(&stored.packed)?);
+            let (chunk, placed @ [_, center, half_size]) = (&stored.packed, self.place(&stored.packed)?);
+            // A marker can reach past its box.
+            let may_hide = chunk.largest_radius > 0.0;
+            if skyline.is_some_and(|skyline| may_hide && skyline.hides(center, half_size)) {
+                return None;
+            }
             let is_on_side = self.is_on_side(stored, placed);
             // A group counts as a whole only if its chunks are not visited.
             if is_weighed && (is_chunk || !is_on_side) && self.meets_box(center, Vec3::ZERO) {
@@ -323,6 +340,7 @@ impl Culling {
                 continue;
             }
             let is_merged = plot.is_some_and(|plot| plot.area.level > 0);
+            let shaded = plot.filter(|_| self.is_shade).and_then(|it| Some((it.area, instances.cover(it.cover).ok()?)));
             for (index, stored @ StoredChunk { packed: chunk, has_selection }) in (0..).zip(chunks) {
                 let Some([origin, center, half_size]) = place_on_side(stored, true) else { continue };
                 let (is_special, radius) = (chunk.largest_radius < 0.0, chunk.largest_radius.abs());
@@ -335,7 +353,14 @@ impl Culling {
                 // `chunk_lod_depth`.
                 let depth = center.dot(self.forward) - half_size.dot(self.forward.abs()) + radius;
                 let pixels = if is_special { f32::MAX } else { self.pixels_wide(radius, depth) };
-                if !is_merged && pixels >= self.settings.splat_pixels {
+                if let Some((area, cover)) = shaded
+                    && (is_merged
+                        || self.pixels_wide(0.5 * cover.options().spacing as f32, depth) < MAX_WOOD_CELL_PIXELS)
+                {
+                    let [low, high] = cover.area_of(area.chunk_cells(index as usize));
+                    let [x, z] = [0.5 * (low.x + high.x) - self.eye.x, 0.5 * (low.y + high.y) - self.eye.z];
+                    woods.push((squared, entry(Vec3::new(x as f32, center.y, z as f32), first_slot)));
+                } else if !is_merged && pixels >= self.settings.splat_pixels {
                     by_distance.push((squared, [near.len() as u32, squared.to_bits(), 0, 0]));
                     near.push(NearChunk { packed: chunk, entry: as_cards().1, center, half_size, pixels });
                 } else if is_merged && self.sees_into(center, half_size) {
@@ -370,7 +395,6 @@ impl Culling {
 
         let (mut order, mut runs) = (Vec::new(), [Vec::new(), Vec::new(), Vec::new()]);
         append_nearest_first(&mut order, &by_distance);
-        let has_horizon = self.settings.far_field_cache && self.pixel_width.y > 0.0 && !self.is_shadow;
         let mut horizon = Horizon::new(if has_horizon { self.forward } else { Vec3::Y });
         let are_dense = assets.residents.iter().flatten().map(|asset| &asset.data.impostor).all(|it| {
             it.technique() == Technique::HemiOctahedral && it.tiles.len() as u32 >= CLOSE_VIEWS * CLOSE_VIEWS
@@ -402,8 +426,8 @@ impl Culling {
             entries.extend_from_slice(&run);
         }
         list.splats = splats.map(|run| append_nearest_first(entries, &run));
-        [list.solids, list.quartered, list.selected_cards] =
-            [solids, quartered, selected].map(|run| append_nearest_first(entries, &run));
+        [list.solids, list.quartered, list.selected_cards, list.woods] =
+            [solids, quartered, selected, woods].map(|run| append_nearest_first(entries, &run));
         // Sorting plain numbers shares its code with other sorts.
         let key = |(index, ((key, squared), _)): (i32, &((MeshKey, u32), Entry))| {
             [key.lod.into(), 2 * i32::from(key.asset) + i32::from(key.selected), *squared as i32, index]

@@ -17,6 +17,7 @@ mod orders;
 mod plots;
 mod residency;
 mod shadows;
+mod skyline;
 mod store;
 
 pub use astc::for_device;
@@ -24,6 +25,7 @@ pub use draws::{Blend, Draw, Frame, Pass};
 pub use gl::{DrawableSpec, Gl, TextureSpec, over_budget};
 pub use looks::{Look, looks_of};
 pub use residency::Held;
+pub use skyline::TerrainFan;
 
 use crate::{
     Error, ErrorCode, Result,
@@ -39,19 +41,24 @@ use lists::{Culling, Entry, List};
 use mesh::Drawable;
 use plots::{MAX_URGENT_PLOTS, Plots};
 use shadows::Shadows;
+use skyline::Skyline;
 use std::rc::Rc;
 use store::Store;
 
-/// A program, an entry point, and the indices of the pieces of its declarations and of its `main`.
-type GlslEntry = (&'static str, &'static str, [&'static [u16]; 2]);
+/// A program, an entry point, whether it is the map layer's, and the pieces of its declarations and of its `main`. Each piece
+/// is given as the step from the last one's index.
+type GlslEntry = (&'static str, &'static str, bool, [&'static [i16]; 2]);
 /// The pieces, with a NUL between each two, and the entry points.
 const GLSL: (&str, &[GlslEntry]) = include!(concat!(env!("OUT_DIR"), "/glsl.rs"));
 
-/// The declarations and the `main` of an entry point in `shaders/webgl/program.wgsl`, in GLSL ES 3.00.
-pub fn glsl(program: &str, entry: &str) -> Option<[String; 2]> {
-    let (.., parts) = GLSL.1.iter().find(|it| (it.0, it.1) == (program, entry))?;
+/// The declarations and the `main` of an entry point in `shaders/webgl/`, in GLSL ES 3.00. A map gets its own version, if there is one.
+pub fn glsl(program: &str, entry: &str, for_map: bool) -> Option<[String; 2]> {
+    let (.., parts) = GLSL.1.iter().rfind(|it| (it.0, it.1) == (program, entry) && (for_map || !it.2))?;
     let pieces: Vec<_> = GLSL.0.split('\0').collect();
-    Some(parts.map(|indices| indices.iter().map(|&index| pieces[usize::from(index)]).collect()))
+    Some(parts.map(|steps| {
+        let mut index = 0;
+        steps.iter().map(|step| (index += step, pieces[index as usize]).1).collect()
+    }))
 }
 
 /// How many cameras' lists are kept: enough for a view, four cascades and a few mirrors.
@@ -107,6 +114,8 @@ pub struct Context {
     plots: Plots,
     /// The eye of the last colour pass.
     viewer: Option<DVec3>,
+    /// The host's terrain, which hides chunks from eyes near the one that it was sampled for. Such a host has no shadow maps.
+    terrain: Option<TerrainFan>,
     shadows: Shadows,
     far_field: FarField,
     /// What the budget leaves, without the kept shadow maps and the far field.
@@ -130,6 +139,7 @@ impl Context {
             store: Store::default(),
             plots: Plots::default(),
             viewer: None,
+            terrain: None,
             shadows: Shadows::default(),
             far_field: FarField::default(),
             spare_bytes: 0,
@@ -173,6 +183,19 @@ impl Context {
             Some(bounds) => self.far_field.invalidate(bounds),
             None => self.far_field.outdate(),
         }
+    }
+
+    pub fn set_terrain(&mut self, terrain: Option<TerrainFan>) {
+        if self.terrain != terrain {
+            self.lists.iter_mut().for_each(|kept| kept.culling = None);
+            self.terrain = terrain;
+        }
+    }
+
+    /// For a picture that is shown from up to `travel` from this lens's eye.
+    fn skyline(&self, lens: &Lens, travel: f32, view: &View) -> Option<Skyline<'_>> {
+        let enlargement = view.min_pixels * view.lens.pixel_width().y as f32;
+        self.terrain.as_ref().map(|fan| fan.skyline(lens.eye, travel, enlargement))
     }
 
     /// Follows the scene's covers. It fails if [`Self::asset_bytes`] would pass `limit`.
@@ -237,7 +260,7 @@ impl Context {
         let far = if is_view { self.plan_far_field(instances, settings, wind, view)? } else { None };
         let culling = Culling::new(&view.lens, settings, wind.truncate().length(), viewer, view.pass.is_shadow())
             .with(far.as_ref().map(|far| far.split), view);
-        self.keep_list(culling, instances, is_view || view.pass == Pass::Solid)?;
+        self.keep_list(culling, instances, view)?;
         let KeptList { list, table, culling: kept, .. } = self.lists.last().expect("one was just kept");
         let mut frame = Frame {
             settled: kept.is_some(),
@@ -280,15 +303,17 @@ impl Context {
     }
 
     /// Makes this camera's list the last, culling only if it is not already kept.
-    fn keep_list(&mut self, culling: Culling, instances: &mut Instances, is_view: bool) -> Result<()> {
+    fn keep_list(&mut self, culling: Culling, instances: &mut Instances, view: &View) -> Result<()> {
         self.lists.iter_mut().filter(|kept| kept.plots != self.plots.revision()).for_each(|kept| kept.culling = None);
         if let Some(index) = self.lists.iter().position(|kept| kept.culling == Some(culling)) {
             self.lists[index..].rotate_left(1);
             return Ok(());
         }
+        let is_view = view.pass.is_color() || matches!(view.pass, Pass::Solid | Pass::Shade);
         let chosen = self.plots.choose(instances, &culling, (!is_view).then_some(MAX_URGENT_PLOTS))?;
         let mut entries = Vec::new();
-        let list = culling.list(&self.store, (&self.plots, &chosen.plots), instances, &self.assets, &mut entries);
+        let list =
+            culling.list(self, &chosen.plots, self.skyline(&view.lens, 0.0, view).as_ref(), instances, &mut entries);
         let stale = self.lists.iter().position(|kept| kept.culling.is_none());
         let reused =
             stale.or((self.lists.len() == KEPT_LISTS).then_some(0)).map(|index| self.lists.remove(index).table);

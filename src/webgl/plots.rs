@@ -400,7 +400,7 @@ impl Plots {
             return Ok(chosen);
         }
         // A camera's passes differ only in what they draw of the same plots.
-        let key = culling.without_split();
+        let key = culling.of_camera();
         if let Some((.., plots)) =
             self.last.as_ref().filter(|last| is_view && (last.0, last.1) == (key, self.heap.revision))
         {

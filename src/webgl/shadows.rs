@@ -145,8 +145,7 @@ impl Context {
                 let (lens, [x, y]) = (whole.window(piece), (corner + piece.min).as_uvec2().into());
                 let culling = Culling::new(&lens, settings, wind.xy().length(), viewer, true);
                 let chosen = self.plots.choose(instances, &culling, Some(MAX_URGENT_PLOTS))?;
-                let list =
-                    culling.list(&self.store, (&self.plots, &chosen.plots), instances, &self.assets, &mut entries);
+                let list = culling.list(self, &chosen.plots, None, instances, &mut entries);
                 settled &= !chosen.is_pending;
                 windows.push(Window {
                     viewport: [x, size[1] - y - lens.size[1], lens.size[0], lens.size[1]],

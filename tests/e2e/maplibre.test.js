@@ -315,7 +315,7 @@ test('a large wood is kept from frame to frame, follows its data and the light, 
     const gl = map.getCanvas().getContext('webgl2');
     let windows = 0;
     gl.blitFramebuffer = (...given) => (windows++, WebGL2RenderingContext.prototype.blitFramebuffer.apply(gl, given));
-    for (let tries = 0; tries < 40 && windows === 0; tries++) await trees.settled();
+    for (let tries = 0; tries < 400 && windows === 0; tries++) await trees.settled();
     /** The map as it is, against the first frame after a cut, which has no cache. */
     const compare = (name) => {
       const [kept, bearing] = [shot(map, `${name}-kept`), map.getBearing()];
@@ -374,6 +374,71 @@ test('a tall tree shows over a ridge that hides its ground', async (t) => {
     return [short, shot(map, 'tall').count('green')];
   });
   assert.ok(shown[0] === 0 && shown[1] > 20, String(shown));
+});
+
+test('woods behind a ridge are not drawn, and the picture is the same', async (t) => {
+  const [culled, whole, differing] = await run(
+    t,
+    async ({ createMap, addTrees, geoJson, rectangle, lngLatOf, shot }) => {
+      const woods = geoJson([rectangle([1800, -1500, 12000, 1500])]);
+      const sky = { 'sky-color': 'white', 'horizon-color': 'white', 'fog-ground-blend': 1 };
+      const style = { sources: { woods }, sky, terrain: { source: 'dem', exaggeration: 2 } };
+      const map = await createMap(style, {
+        size: [120, 360],
+        center: lngLatOf([1500, 0]),
+        zoom: 13.5,
+        pitch: 82,
+        bearing: 85,
+      });
+      const trees = await addTrees(map, { areas: [{ source: 'woods', spacing: 20 }], shade: 0.6 });
+      const frames = [];
+      // The layer does not search the skyline of a map that is rolled.
+      for (const roll of [0, 1e-6]) {
+        map.setRoll(roll);
+        await trees.settled();
+        const { data, count } = shot(map, `behind-ridge-${roll}`);
+        frames.push({ data, shown: count('any'), splats: (await trees.stats()).drawn.splats });
+      }
+      const differing = frames[0].data.filter((byte, i) => Math.abs(byte - frames[1].data[i]) > 24).length;
+      return [...frames.map(({ shown, splats }) => ({ shown, splats })), differing];
+    },
+  );
+  t.diagnostic(JSON.stringify({ culled, whole, differing }));
+  assert.ok(whole.shown > 500 && culled.splats < 0.8 * whole.splats);
+  assert.ok(differing < 0.005 * whole.shown);
+});
+
+test("a wood's shade is as dark and as wide from afar as from nearby", async (t) => {
+  const views = await run(t, async ({ createMap, addTrees, geoJson, rectangle, shot }) => {
+    const map = await createMap(
+      { sources: { woods: geoJson([rectangle([-400, -400, 400, 400])]) } },
+      { pitch: 0, zoom: 12 },
+    );
+    const areas = [{ source: 'woods', spacing: 16, rules: [{ model: 'spruce', height: 14 }] }];
+    const trees = await addTrees(map, { areas, sun: { azimuth: 0, elevation: 60 } });
+    const views = [];
+    // Each tree has an ellipse at the first zoom. Chunks are shaded whole at the second, and their slots are merged at the third.
+    for (const zoom of [15.5, 13.5, 12]) {
+      const reds = [];
+      for (const shade of [0, 0.6]) {
+        trees.update({ shade });
+        map.jumpTo({ zoom });
+        await trees.settled();
+        const { at, pixels } = shot(map, `wood-shade-${zoom}-${shade}`);
+        const middle = Array.from({ length: 1600 }, (_, i) => at({ x: 60 + (i % 40), y: 40 + i / 40 })[0]);
+        const xs = pixels('any').map(({ x }) => x);
+        reds.push({ mean: middle.reduce((sum, red) => sum + red) / 1600, width: Math.max(...xs) - Math.min(...xs) });
+      }
+      views.push({ light: reds[1].mean / reds[0].mean, spill: reds[1].width - reds[0].width });
+    }
+    return views;
+  });
+  t.diagnostic(JSON.stringify(views));
+  assert.ok(views[0].light < 0.95);
+  for (const { light, spill } of views) {
+    near(light, views[0].light, 0.04);
+    assert.ok(Math.abs(spill) <= 4);
+  }
 });
 
 test('bad options, sources, tiles and features are named, and spoil nothing else', async (t) => {

@@ -19,9 +19,6 @@ const SHADE = [0.17, 0.25, 0.14];
 const FOG_PASS_VERSION = '6.21';
 const RADIANS = Math.PI / 180;
 
-/** @param {MapLibre} map */
-export const isFogAPass = (map) => isAtLeast(map.version, FOG_PASS_VERSION);
-
 /**
  * The albedo that shows as a colour under the map's default light, so that a legend can match it, and the colour's alpha.
  * @param {unknown} color
@@ -108,13 +105,15 @@ export function fogOf(map, { farZ, fov }, { cssSize, zoom }) {
     'horizon-color',
     'horizon-fog-blend',
   ].map((name) => styleValue(map, 'sky', name));
-  const hasFog = map.getSky() && (map.terrain || isFogAPass(map));
+  const isPass = isAtLeast(map.version, FOG_PASS_VERSION);
+  const hasFog = map.getSky() && (map.terrain || isPass);
   const opacity = hasFog ? Math.min(Math.max((map.getPitch() - 60) / 10, 0), 1) : 0;
   const toCenter = cssSize[1] / 2 / Math.tan(fov / 2);
   const elevation = (map.getCenterElevation() * 512 * 2 ** zoom) / worldMetres(map.getCenter().lat);
   const toSeaLevel = Math.max(toCenter / 2, toCenter + elevation / Math.cos(Math.min(map.getPitch(), 89.25) * RADIANS));
   return {
     map_fog: [toSeaLevel, farZ, start, opacity],
+    map_fog_is_pass: Number(isPass),
     map_fog_color: linearColor('fog-color', color).slice(0, 3),
     map_horizon: [...linearColor('horizon-color', horizon).slice(0, 3), horizonStart],
   };

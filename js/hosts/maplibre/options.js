@@ -7,8 +7,8 @@ import { compileFilter, compileValue, linearColor, POINT_VALUES } from './expres
 /** @import * as T from './types.js' */
 /** @typedef {Required<T.LayerStyle>} Style */
 
-/** The shaders tell this many `points` entries apart. */
-export const MAX_POINT_ENTRIES = 15;
+/** The shaders tell this many `points` entries apart, by this stretch. `shaders/webgl/map/uniforms.wgsl` says how. */
+export const [MAX_POINT_ENTRIES, ENTRY_STRETCH] = [15, 1 / 256];
 /** Each is a cover, and is two for a moment when it changes. The engine holds 16. */
 const MAX_AREAS = 8;
 const MAX_MIN_PIXELS = 16;

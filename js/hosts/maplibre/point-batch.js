@@ -1,7 +1,7 @@
 // Up to a few thousand neighbouring points, and their instances. Each call takes a few milliseconds.
 
 import { albedoOf } from './light.js';
-import { ENTRY_STRETCH } from './shaders.js';
+import { ENTRY_STRETCH } from './options.js';
 
 /** @import { Evaluate } from './expressions.js' */
 /** @import { Feature } from './features.js' */

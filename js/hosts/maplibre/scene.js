@@ -4,11 +4,10 @@ import { badArgument, BirnamError } from '../../core/error.js';
 import { nextTask } from '../../core/task.js';
 import { ContextRenderer } from '../../webgl/renderer.js';
 import { abortable } from '../../workers.js';
-import { fogOf, isFogAPass, lightOf } from './light.js';
+import { fogOf, lightOf } from './light.js';
 import { latitude, longitude } from './mercator.js';
-import { MAX_POINT_ENTRIES } from './options.js';
+import { ENTRY_STRETCH, MAX_POINT_ENTRIES } from './options.js';
 import { Points } from './points.js';
-import { drawShade, mapSources, SHADED } from './shaders.js';
 import { Sources } from './sources.js';
 import { DrawnTerrain } from './terrain.js';
 import { MapView, worldScale } from './view.js';
@@ -44,6 +43,8 @@ import { Woods } from './woods.js';
  * @property {() => FeatureState} [getState]
  * @property {(state: FeatureState) => unknown} [setState]
  */
+
+const SHADE_PROGRAMS = ['card_shade', 'splat_shade', 'wood_shade'];
 
 /** On a globe, which is flat from zoom 12, trees grow in over these zooms. */
 const GLOBE_ZOOMS = [12, 12.3];
@@ -156,7 +157,8 @@ export class MapScene {
       const woodGrowth = growth * growthAt(view.zoom, WOOD_ZOOMS);
       [this.view, this.#wasCalled, context.sources.isLoading] = [view, true, false];
       this.#terrain.update(map, view);
-      if (map.terrain) view.stopAtSkyline((x, z) => this.#terrain.heightAt(x, z), this.#terrain.range[1]);
+      const heightAt = (/** @type {number} */ x, /** @type {number} */ z) => this.#terrain.heightAt(x, z);
+      renderer.setOccludingTerrain(map.terrain ? view.stopAtSkyline(heightAt, this.#terrain.range[1]) : undefined);
       for (const entry of [...this.points, ...this.#woods]) {
         try {
           entry.update(view, woodGrowth > 0);
@@ -165,17 +167,21 @@ export class MapScene {
           this.#fail(error);
         }
       }
-      const sizing = (/** @type {number} */ i) => [
-        (this.#style.points[i]?.minPixels ?? 0) * map.getPixelRatio(),
-        growth,
-      ];
       const { lights, uniforms } = lightOf(map, this.#style.sun, this.#style.shade * growth);
-      const entries = [0, woodGrowth, ...[...Array(MAX_POINT_ENTRIES).keys()].flatMap(sizing)];
-      const placing = { map_entries: entries, map_units_per_metre: view.unitsPerMetre };
+      const minPixels = Array.from(
+        { length: MAX_POINT_ENTRIES },
+        (_, i) => (this.#style.points[i]?.minPixels ?? 0) * map.getPixelRatio(),
+      );
+      const entries = [0, woodGrowth, 0, 0, ...minPixels.flatMap((pixels) => [pixels, growth, 0, 0])];
+      const placing = {
+        map_entries: entries,
+        map_entry_stretch: ENTRY_STRETCH,
+        map_units_per_metre: view.unitsPerMetre,
+      };
       const all = { ...uniforms, ...fogOf(map, input, view), ...placing };
       this.#terrain.upload(renderer.device);
       renderer.hooks.uniforms = ({ eye }) => ({ ...all, ...this.#terrain.uniforms(Object(eye)) });
-      renderer.hooks.minPixels = Math.max(...entries.filter((_, i) => i % 2 === 0));
+      renderer.hooks.minPixels = Math.max(...minPixels);
       this.#invalidate(
         renderer,
         context.tallest,
@@ -244,20 +250,20 @@ export class MapScene {
     /** @type {unknown} */
     let compiled;
     renderer.hooks = {
-      sources: mapSources(isFogAPass(map)),
+      isMap: true,
       uniforms: () => ({}),
       minPixels: 0,
       beforeDraw: (programs) => {
         // The first frames have no trees, so this links while their tiles load.
-        if (programs !== compiled) programs.compile('shade', SHADED);
+        if (programs !== compiled) programs.compile('color', SHADE_PROGRAMS);
         compiled = programs;
         const { view } = this;
         // The shade lies on the ground, and so cannot be kept with the far trees.
         const frame =
-          view && this.#style.shade > 0 && renderer.frame(view.cullingCamera, renderer.viewportSize(), 'solid');
-        if (!frame || !renderer.device) return;
+          view && this.#style.shade > 0 && renderer.frame(view.cullingCamera, renderer.viewportSize(), 'shade');
+        if (!frame) return;
         view.useMapDepth(frame);
-        drawShade(renderer.device, frame, programs);
+        programs.draw(frame, 'color', {});
       },
       adjust: (frame) => this.view?.useMapDepth(frame),
     };

@@ -91,7 +91,7 @@ export class DrawnTerrain {
   }
 
   /**
-   * The same as `map_ground` in the shader. It is NaN where the map draws no ground.
+   * The same as `find_ground` in `shaders/webgl/map/terrain.wgsl`. It is NaN where the map draws no ground.
    * @param {number} x
    * @param {number} z
    */

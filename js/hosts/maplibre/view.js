@@ -108,9 +108,10 @@ export class MapView {
    * Brings the far plane in to the farthest ground whose trees could show. Most of a view in the mountains is behind a ridge.
    * @param {(x: number, z: number) => number} heightAt
    * @param {number} highest No ground is higher.
+   * @returns {import('../../webgl/types.js').TerrainFan | undefined} The heights that it read.
    */
   stopAtSkyline(heightAt, highest) {
-    if (this.heading === undefined) return;
+    if (this.heading === undefined) return undefined;
     const [[eyeX, eyeY, eyeZ], [sine, cosine]] = [this.eye, [Math.sin(this.heading), Math.cos(this.heading)]];
     const reach = (1.5 * this.#depths[1]) / this.#depthPerUnit;
     // The frustum is wider over the ground than across the screen, and padding moves it sideways.
@@ -118,15 +119,20 @@ export class MapView {
     const top = highest + this.#tallest - eyeY;
     // Nearer than this, even the highest ground is below the frame.
     const nearest = Math.max(FIRST_SIGHT_STEP, -top * this.#minRun);
+    const steps = Math.max(Math.ceil(Math.log(reach / nearest) / Math.log(SIGHT_STEP)), 0);
+    const distances = new Float32Array(steps).map((_, step) => nearest * SIGHT_STEP ** step);
+    const heights = new Float32Array((SIGHT_RAYS + 1) * steps).fill(-Infinity);
     let farthest = 0;
     for (let ray = 0; ray <= SIGHT_RAYS; ray++) {
       const across = halfWidth * ((2 * ray) / SIGHT_RAYS - 1);
-      for (let ahead = nearest, skyline = -Infinity; ahead < reach; ahead *= SIGHT_STEP) {
+      for (let step = 0, skyline = -Infinity; step < steps; step++) {
+        const ahead = distances[step];
         if (Math.max(top, 0) / ahead + SIGHT_MARGIN < skyline) break;
         const x = eyeX + ahead * (sine + across * cosine);
         const z = eyeZ + ahead * (across * sine - cosine);
         const y = heightAt(x, z);
         if (Number.isNaN(y)) continue;
+        heights[ray * steps + step] = y;
         const depth = this.#clip(3, x, y, z);
         if (depth > farthest && (y + this.#tallest - eyeY) / ahead + SIGHT_MARGIN > skyline) {
           const isInFrame = this.#clip(1, x, y, z) < 1.1 * depth && Math.abs(this.#clip(0, x, y, z)) < 1.2 * depth;
@@ -137,6 +143,7 @@ export class MapView {
     }
     if (farthest > 0)
       this.#depths[1] = Math.min(this.#depths[1], SIGHT_STEP ** 3 * farthest + this.#tallest * this.#depthPerUnit);
+    return { eye: this.eye, ahead: [sine, -cosine], halfWidth, distances, heights };
   }
 
   /** @returns {HostCamera} With that far plane. `useMapDepth` makes its frame fit the map's depth buffer. */

@@ -36,11 +36,20 @@ impl PlotArea {
         Self { first_cell: self.first_cell + IVec2::new(index & 1, index >> 1) * (PLOT_SIDE << level), level }
     }
 
+    /// The first and the last cell of one of its chunks.
+    pub fn chunk_cells(self, chunk: usize) -> [IVec2; 2] {
+        let (chunk, side) = (chunk as i32, 8 << self.level);
+        let first = IVec2::new(
+            self.first_cell.x + chunk % (PLOT_SIDE / 8) * side,
+            self.first_cell.y + chunk / (PLOT_SIDE / 8) * side,
+        );
+        [first, IVec2::new(first.x + (side - 1), first.y + (side - 1))]
+    }
+
     /// The cell that a slot's instance is planted in.
     pub fn cell_of(self, slot: usize) -> IVec2 {
-        let (chunk, place) = ((slot / SLOTS) as i32, (slot % SLOTS) as i32);
-        let x = self.first_cell.x + ((chunk % (PLOT_SIDE / 8) * 8 + place % 8) << self.level);
-        let z = self.first_cell.y + ((chunk / (PLOT_SIDE / 8) * 8 + place / 8) << self.level);
+        let ([first, _], place) = (self.chunk_cells(slot / SLOTS), (slot % SLOTS) as i32);
+        let (x, z) = (first.x + ((place % 8) << self.level), first.y + ((place / 8) << self.level));
         let [along_x, along_z, ..] = fractions(hash_cell(self.level.into(), x, z));
         let offset = |random: f32| ((0.5 + JITTER * (random - 0.5)) * (1 << self.level) as f32) as i32;
         IVec2::new(x + offset(along_x), z + offset(along_z))

@@ -7,9 +7,9 @@ use crate::{
     engine::{self, Asset},
     rules::SLOT_BITS,
     scene::{Aabb, Camera, CoverId, CoverInstance, Lens},
-    webgl::{self, DrawableSpec, Gl, TextureSpec, View},
+    webgl::{self, DrawableSpec, Gl, TerrainFan, TextureSpec, View},
 };
-use glam::{DMat4, DVec3};
+use glam::{DMat4, DVec3, Vec2};
 use wasm_bindgen::prelude::*;
 
 pub type Backend = engine::WebGl;
@@ -75,10 +75,10 @@ impl Gl for HostDevice {
     }
 }
 
-/// The declarations and the `main` of an entry point in `shaders/webgl/program.wgsl`.
+/// The declarations and the `main` of an entry point in `shaders/webgl/`.
 #[wasm_bindgen]
-pub fn glsl(program: &str, entry: &str) -> Vec<String> {
-    webgl::glsl(program, entry).map(Vec::from).unwrap_or_default()
+pub fn glsl(program: &str, entry: &str, for_map: Option<bool>) -> Vec<String> {
+    webgl::glsl(program, entry, for_map == Some(true)).map(Vec::from).unwrap_or_default()
 }
 
 #[wasm_bindgen]
@@ -136,6 +136,23 @@ impl Engine {
     pub fn invalidate(&self, bounds: &[f64]) -> Result<()> {
         let corner = |at| DVec3::from_slice(&bounds[at..]);
         self.0.invalidate((bounds.len() == 6).then(|| Aabb { min: corner(0), max: corner(3) }))
+    }
+
+    /// `fan` is the eye, the middle ray's x and z, and the half width of a [`TerrainFan`]. Without heights, nothing is hidden.
+    #[wasm_bindgen(js_name = setOccludingTerrain)]
+    pub fn set_occluding_terrain(&self, fan: &[f64], distances: Vec<f32>, heights: Vec<f32>) -> Result<()> {
+        if heights.is_empty() {
+            return self.0.set_occluding_terrain(None);
+        }
+        let [x, y, z, east, south, half_width] = array("fan", fan)?;
+        let ahead = Vec2::new(east as f32, south as f32);
+        self.0.set_occluding_terrain(Some(TerrainFan::new(
+            DVec3::new(x, y, z),
+            ahead,
+            half_width as f32,
+            distances,
+            heights,
+        )?))
     }
 
     /// The instances, the GPU bytes, and the meshes, cards and splats of the last colour pass.

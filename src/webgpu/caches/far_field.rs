@@ -4,7 +4,7 @@ use super::history::{FrameHistory, SceneState, affected_bounds};
 use crate::{
     Result,
     caches::{
-        far_plan::{ALIGNMENT, Content, FINE_SCALE, FarPlan, Layer, Viewpoint, Window},
+        far_plan::{Content, FINE_SCALE, FarPlan, Layer, Viewpoint, Window, padded_size},
         reprojection::Warp,
     },
     scene::{Environment, Lens},
@@ -18,23 +18,14 @@ use crate::{
 };
 use wgpu::{TextureFormat, TextureUsages};
 
-/// WebGPU's default limit on a texture's side.
-const MAX_SIDE: u32 = 8192;
-
-fn scaled(size: [u32; 2], scales: [f64; 2], margin: u32) -> [u32; 2] {
-    [0, 1].map(|axis| {
-        ((f64::from(size[axis]) * scales[axis]) as u32 + margin).next_multiple_of(ALIGNMENT as u32).min(MAX_SIDE)
-    })
-}
-
 /// A layer is larger than the view, so that the camera can turn.
 fn layer_size(view: [u32; 2]) -> [u32; 2] {
-    scaled(view, [1.3, 1.25], 48)
+    padded_size(view, [1.3, 1.25])
 }
 
 /// The largest window that is drawn at once. A whole layer takes two. The scratch textures must be as tall as this.
 pub fn max_window(config: &FrameConfig) -> [u32; 2] {
-    scaled(config.size, [0.7, if config.scene.ground { 1.06 } else { 1.06 * FINE_SCALE }], 48)
+    padded_size(config.size, [0.7, if config.scene.ground { 1.06 } else { 1.06 * FINE_SCALE }])
 }
 
 /// All that a layer's texels depend on. A surface is unlit, so of the environment only the wind counts.

@@ -176,7 +176,7 @@ impl AssetTables {
         let impostors = || assets.iter().flatten().map(|asset| &asset.impostor);
         self.techniques = impostors().fold(0, |bits, impostor| bits | 1 << impostor.technique() as u32).max(1);
         self.reads_emission = impostors().any(|impostor| impostor.uniform_specular.is_none());
-        self.emissive = impostors().any(|impostor| impostor.emission_scale > 1e-5);
+        self.emissive = impostors().any(|impostor| impostor.is_emissive());
         self.marker_pixels = impostors().filter_map(|impostor| impostor.marker_pixels()).fold(0.0, f32::max);
         self.smallest_switch = impostors().map(|impostor| impostor.switch_pixels).fold(f32::MAX, f32::min);
         if most_new_tiles > 0 {
