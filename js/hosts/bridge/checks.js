@@ -3,8 +3,10 @@
 
 import { BirnamError } from '../../core/error.js';
 
+const VERSION_ORDER = new Intl.Collator('en', { numeric: true });
+
 /** @type {(found: string, oldest: string) => boolean} */
-export const isAtLeast = (found, oldest) => found.localeCompare(oldest, 'en', { numeric: true }) >= 0;
+export const isAtLeast = (found, oldest) => VERSION_ORDER.compare(found, oldest) >= 0;
 
 /**
  * @param {string} host Its package's name.

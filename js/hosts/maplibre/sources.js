@@ -40,6 +40,8 @@ export class Sources {
   /** @type {WeakMap<object, number>} Of each GeoJSON source's data. */
   #revisions = new WeakMap();
   #lastRevision = 0;
+  /** @type {WeakMap<object, unknown>} What each source held when it was first asked for. */
+  #firstData = new WeakMap();
   /** @type {{ jobs: import('comlink').Remote<Jobs>, ended: AbortSignal } | undefined} */
   #worker;
 
@@ -51,7 +53,8 @@ export class Sources {
     this.#map = map;
     this.#signal = signal;
     const onData = (/** @type {any} */ { sourceId, sourceDataType, tile }) => {
-      if (sourceDataType === 'content' && !tile) this.#revisions.delete(Object(map.getSource(sourceId)));
+      const source = Object(map.getSource(sourceId));
+      if (sourceDataType === 'content' && !tile && !this.#hasFirstData(source)) this.#revisions.delete(source);
     };
     map.on('sourcedata', onData);
     signal.addEventListener('abort', () => map.off('sourcedata', onData));
@@ -65,7 +68,9 @@ export class Sources {
   info(id) {
     const source = /** @type {any} */ (this.#map.getSource(id));
     if (!source) throw badArgument('source', `names "${id}", which the map does not have. Add that source`);
-    if (!source.loaded()) return void (this.isLoading = true);
+    if (!this.#firstData.has(source)) this.#firstData.set(source, source._data);
+    this.isLoading ||= !source.loaded();
+    if (!source.loaded() && !this.#hasFirstData(source)) return undefined;
     const { type, tiles, scheme, minzoom, maxzoom, bounds, tileSize, promoteId, encoding } = source;
     if (!this.#revisions.has(source)) this.#revisions.set(source, ++this.#lastRevision);
     const { redFactor = 1, greenFactor = 1, blueFactor = 1, baseShift = 0 } = source;
@@ -119,6 +124,15 @@ export class Sources {
     const typed = (/** @type {Error} */ cause) =>
       Promise.reject(new BirnamError('fetch-failed', cause.message, { cause }));
     return abortable(job(jobs).catch(typed), ended);
+  }
+
+  /**
+   * Whether a source still holds the GeoJSON object that it began with. That can be read while the map's worker indexes it.
+   * Later data waits for the worker, which limits how often points are placed again.
+   * @param {any} source
+   */
+  #hasFirstData(source) {
+    return Boolean(source._data?.geojson) && source._data === this.#firstData.get(source);
   }
 
   #startWorker() {
