@@ -21,8 +21,8 @@ fn fixture(technique: &str) -> AssetData {
 #[test]
 fn assets_are_scattered_edited_and_queried() {
     let birnam = Engine::<WebGl>::default();
-    let [tree, other] = ["hemi-octahedral", "octahedral"]
-        .map(|name| block_on(birnam.load_asset(fixture(name), &())).unwrap());
+    let [tree, other] =
+        ["hemi-octahedral", "octahedral"].map(|name| block_on(birnam.load_asset(fixture(name), &())).unwrap());
     birnam.set_terrain(Some(Terrain::flat(5.0).unwrap())).unwrap();
     let wood = block_on(birnam.scatter(&[tree], &ScatterOptions { count: 10_000, ..Default::default() }, &())).unwrap();
     let lone = birnam.add(other, Transforms::at(&[9000.0, 0.0, 0.0])).unwrap().start;

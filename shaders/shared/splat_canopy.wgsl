@@ -2,7 +2,7 @@
 //
 // Sums have no order, but a forest seen at a low angle shows only its treetops. So a splat's colour counts for more the
 // higher up its tree it lies, by as much as its chunk's crowding and the view's slope say that the lower parts are hidden.
-// The constants were fitted to patches, deep woods and hillsides, against their meshes.
+// The constants were fitted to patches, deep woods and hillsides, mostly against supersampled cards.
 
 import super::accumulator::ACCUMULATOR_WORDS;
 import super::looks::Zone;

@@ -31,7 +31,7 @@ pub use environment::{Environment, Lighting, SkyKind};
 pub use field::{Field, Fields, RuleFields};
 pub use ground_detail::ground_detail;
 pub use instances::{
-    Admit, AssetIndex, Canopy, CanopyPatch, CoverId, Demand, Group, Instances, MAX_COVERS, MAX_INSTANCES,
+    Admit, AssetIndex, Canopy, CanopyPatch, CoverId, Demand, Group, Instances, MAX_CHUNKS, MAX_COVERS, MAX_INSTANCES,
     MAX_PLOT_SLOPE, PLOT_CHUNKS, PLOT_SIDE, PackedChunk, PackedInstance, Placements, PlotArea, PlotSlots, Restoration,
     ScreenSize, Transforms,
 };

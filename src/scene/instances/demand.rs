@@ -8,7 +8,7 @@ use crate::{Error, ErrorCode, Result};
 /// The most instances that a store holds.
 pub const MAX_INSTANCES: usize = 12_000_000;
 /// So that slots number less than 2²⁴.
-const MAX_CHUNKS: usize = (1 << 24) / SLOTS;
+pub const MAX_CHUNKS: usize = (1 << 24) / SLOTS;
 
 /// What a store holds after an edit.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -39,7 +39,7 @@ use glam::{DVec3, Vec3};
 pub use canopy::{Canopy, CanopyPatch};
 pub(super) use chunk::{Chunk, Instance, NO_TINT, SLOTS};
 pub use covers::{CoverId, MAX_COVERS};
-pub use demand::{Admit, Demand, MAX_INSTANCES};
+pub use demand::{Admit, Demand, MAX_CHUNKS, MAX_INSTANCES};
 pub use groups::Group;
 pub use on_screen::ScreenSize;
 pub use pack::{PackedChunk, PackedInstance};

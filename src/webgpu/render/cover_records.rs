@@ -11,7 +11,7 @@ const _: () = assert!(crate::scene::RECENT_EDITS == derive::RECENT_EDITS as usiz
 
 /// The most plots of one cover, which is what a 1080p view from above needs, and of all together. Each takes 10 KB.
 const MAX_PLOTS: u32 = 4096;
-const MAX_TOTAL_PLOTS: u32 = 6144;
+pub(super) const MAX_TOTAL_PLOTS: u32 = 6144;
 /// So many plots fill a row of the store.
 const PLOT_STEP: u32 = 16;
 

@@ -264,6 +264,7 @@ impl Covers {
             store.set_derived(covers.records.iter().map(|record| record.plot_count * PLOT_CHUNKS).sum())?;
             *held = Some(covers);
         }
+        store.check_slot_numbers()?;
         // After a failure nothing is held, so the next call uploads everything.
         let Some(mut covers) = held.take() else { return Ok(()) };
         let mut is_edited = false;

@@ -1,13 +1,14 @@
 //! The instances on the GPU: a texture of slots, since a default storage binding holds only four million,
 //! and a buffer of chunks.
 
+use super::cover_records::MAX_TOTAL_PLOTS;
 use crate::{
-    Result,
-    scene::{CHUNK_SIZE, DRAWN, Instances, PINNED, PackedChunk, PackedInstance, SELECTED},
+    Error, ErrorCode, Result,
+    scene::{CHUNK_SIZE, DRAWN, Instances, MAX_CHUNKS, PINNED, PackedChunk, PackedInstance, SELECTED},
     webgpu::device::shaders::slot,
     webgpu::device::{
         Bindings, Buffer, Gpu, PipelineSpec, Texture, TextureSpec,
-        shaders::{ChunkSummaries, Entry, cull, meshes, upload},
+        shaders::{ChunkSummaries, Entry, cull, derive::PLOT_CHUNKS, meshes, upload},
     },
 };
 use bytemuck::{Pod, Zeroable};
@@ -77,6 +78,12 @@ impl Storage {
             )?,
         })
     }
+}
+
+/// It grows by at least an eighth, so that many small additions copy little in all. Its spare room never takes the slot
+/// numbers that covers may need.
+fn grown_capacity(capacity: u32, needed: u32) -> u32 {
+    needed.max((capacity + capacity / 8).min(MAX_CHUNKS as u32 - MAX_TOTAL_PLOTS * PLOT_CHUNKS))
 }
 
 /// Sizes that the engine needs also while it has no device.
@@ -156,6 +163,15 @@ impl Store {
         Ok(())
     }
 
+    /// Shaders hold a slot's number in 24 bits, and the covers' slots come after the stored ones.
+    pub(super) fn check_slot_numbers(&self) -> Result<()> {
+        if self.all_chunks() <= MAX_CHUNKS as u32 {
+            return Ok(());
+        }
+        let message = "The instances lie in too many cubes of 131 km to leave room for covers. Place them closer together, or dispose of covers.";
+        Err(Error::new(ErrorCode::LimitExceeded, message))
+    }
+
     /// How many of the instances' chunks a frame may draw.
     pub fn ready_chunks(&self, instances: &Instances) -> u32 {
         instances.chunk_count().min(if self.backlog.is_empty() { u32::MAX } else { self.backlog.start })
@@ -192,9 +208,9 @@ impl Store {
         Ok(())
     }
 
-    /// What to grow to for so many chunks: by at least an eighth, so that many small additions copy little in all.
+    /// What to grow to for so many chunks.
     pub fn with_spare(&self, chunks: u32) -> u32 {
-        chunks.max(self.capacity() + self.capacity() / 8)
+        grown_capacity(self.capacity(), chunks)
     }
 
     /// Makes room for so many chunks, with some to spare where the budget allows.
@@ -300,5 +316,21 @@ impl Store {
         self.backlog = slice.end..end;
         self.upload(instances, slice);
         self.backlog.len() as u32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_store_that_grows_to_the_limit_in_small_steps_leaves_slot_numbers_for_covers() {
+        let full = Instances::default().chunk_bound(crate::scene::MAX_INSTANCES);
+        for mut capacity in (1000..1200).map(Store::capacity_for) {
+            while capacity < full {
+                capacity = Store::capacity_for(grown_capacity(capacity, capacity + 1));
+            }
+            assert!(capacity + MAX_TOTAL_PLOTS * PLOT_CHUNKS <= MAX_CHUNKS as u32, "{capacity}");
+        }
     }
 }
