@@ -82,7 +82,8 @@ test('a wall cuts a rigid card or a large crown where it cuts its mesh, and trim
     const withTrimming = fromHeights();
     let patched = 0;
     gl.shaderSource = (shader, text) => {
-      const untrimmed = text.replace('CLOSE_VIEWS = 10u', () => (patched++, 'CLOSE_VIEWS = 99u'));
+      // That is `has_close_views`, whose constant the build has inlined.
+      const untrimmed = text.replace('.y>=10.0)', () => (patched++, '.y>=99.0)'));
       WebGL2RenderingContext.prototype.shaderSource.call(gl, shader, untrimmed);
     };
     Object.assign(material, { defines: { ...material.defines, UNTRIMMED: '' }, needsUpdate: true });
@@ -98,7 +99,8 @@ test('a wall cuts a rigid card or a large crown where it cuts its mesh, and trim
     return { trimmed, patched, cut, crown: shares(tree, 'crown') };
   });
   t.diagnostic(JSON.stringify(seen));
-  assert.ok(seen.patched > 0 && seen.trimmed.every((ratio) => ratio > 0.995), 'trimming loses coverage');
+  assert.ok(seen.patched > 0 && seen.trimmed.some((ratio) => ratio !== 1), 'the patch did not turn trimming off');
+  assert.ok(Math.min(...seen.trimmed) > 0.995, 'trimming loses coverage');
   assert.ok(Math.abs(seen.cut - 1) < 0.05, `the card shows ${seen.cut} times the mesh`);
   // A flat card shows 1.5 times as much.
   assert.ok(Math.abs(seen.crown - 1) < 0.15, `the crown shows ${seen.crown} times the mesh`);
