@@ -40,7 +40,7 @@ export class Sources {
   /** @type {WeakMap<object, number>} Of each GeoJSON source's data. */
   #revisions = new WeakMap();
   #lastRevision = 0;
-  /** @type {WeakMap<object, unknown>} What each source held when it was first asked for. */
+  /** @type {WeakMap<object, WeakRef<object>>} What each source held when it was first asked for. `setData` must be able to free that. */
   #firstData = new WeakMap();
   /** @type {{ jobs: import('comlink').Remote<Jobs>, ended: AbortSignal } | undefined} */
   #worker;
@@ -68,7 +68,7 @@ export class Sources {
   info(id) {
     const source = /** @type {any} */ (this.#map.getSource(id));
     if (!source) throw badArgument('source', `names "${id}", which the map does not have. Add that source`);
-    if (!this.#firstData.has(source)) this.#firstData.set(source, source._data);
+    if (!this.#firstData.has(source)) this.#firstData.set(source, new WeakRef(Object(source._data)));
     this.isLoading ||= !source.loaded();
     if (!source.loaded() && !this.#hasFirstData(source)) return undefined;
     const { type, tiles, scheme, minzoom, maxzoom, bounds, tileSize, promoteId, encoding } = source;
@@ -132,7 +132,7 @@ export class Sources {
    * @param {any} source
    */
   #hasFirstData(source) {
-    return Boolean(source._data?.geojson) && source._data === this.#firstData.get(source);
+    return Boolean(source._data?.geojson) && source._data === this.#firstData.get(source)?.deref();
   }
 
   #startWorker() {
