@@ -5,7 +5,7 @@
 //! - A private variable is an attribute if its name starts with `in_`, and a varying with `smooth_`, `centroid_` or `flat_`.
 //! - Every global name starts with `birnam_`, and every struct member is `highp`.
 
-use crate::link::{link, validate};
+use crate::link::{index_in, link, validate};
 use naga::{
     AddressSpace, ArraySize, Module, ScalarKind, ShaderStage, TypeInner,
     back::{glsl, pipeline_constants::process_overrides},
@@ -28,12 +28,12 @@ const PROGRAMS: [(&str, &str, &str, &[&str]); 8] = [
 ];
 /// The map layer's own programs.
 const MAP_PROGRAMS: [(&str, &str, &str, &[&str]); 3] = [
-    ("card_shade", "map::tree_shade", "CARDS", MAP_ENTRIES),
-    ("splat_shade", "map::tree_shade", "SPLATS", MAP_ENTRIES),
-    ("wood_shade", "map::wood_shade", "", MAP_ENTRIES),
+    ("card_shade", "map::tree_shade", "CARDS", MAP_ENTRY_POINTS),
+    ("splat_shade", "map::tree_shade", "SPLATS", MAP_ENTRY_POINTS),
+    ("wood_shade", "map::wood_shade", "", MAP_ENTRY_POINTS),
 ];
 /// A program that has these also gets a version of them with the feature `MAP`.
-const MAP_ENTRIES: &[&str] = &["vertex", "color"];
+const MAP_ENTRY_POINTS: &[&str] = &["vertex", "color"];
 /// These write each pixel's own depth. A shader that so much as names `gl_FragDepth` gets no early depth test.
 const WITH_OWN_DEPTH: [&str; 2] = ["solids", "far_field"];
 /// Marks the names that only one function sees.
@@ -48,7 +48,8 @@ pub fn write(out: &Path) {
     for ((program, file, feature, entries), is_map) in
         PROGRAMS.map(|it| (it, false)).into_iter().chain(for_map.map(|it| (it, true)))
     {
-        let (features, entries) = if is_map { (&[feature, "MAP"][..], MAP_ENTRIES) } else { (&[feature][..], entries) };
+        let (features, entries) =
+            if is_map { (&[feature, "MAP"][..], MAP_ENTRY_POINTS) } else { (&[feature][..], entries) };
         let (module, info) = validate(program, &link(&format!("webgl::{file}"), features).concat());
         let (module, _) =
             process_overrides(&module, &info, None, &Default::default()).expect("overrides have defaults");
@@ -86,14 +87,6 @@ pub fn write(out: &Path) {
         }
     }
     std::fs::write(out.join("glsl.rs"), format!("({:?}, &[{rows}])", pieces.join("\0"))).expect("OUT_DIR is writable");
-}
-
-/// Adds the item if it is new.
-fn index_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
-    list.iter().position(|known| *known == item).unwrap_or_else(|| {
-        list.push(item);
-        list.len() - 1
-    })
 }
 
 /// Each function, each struct and each line between them.

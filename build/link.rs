@@ -20,3 +20,11 @@ pub fn validate(name: &str, source: &str) -> (naga::Module, ModuleInfo) {
     let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module);
     (module, info.unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source))))
 }
+
+/// An item's index in a list of distinct ones. It is added if it is new.
+pub fn index_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}

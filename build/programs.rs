@@ -5,7 +5,7 @@
 
 use crate::{
     bindings::{self, Slots},
-    link::{link, validate},
+    link::{index_in, link, validate},
     records,
 };
 use std::{collections::BTreeMap, fs, path::Path};
@@ -49,12 +49,7 @@ pub fn write_all(out: &Path) {
     let (mut code, mut slots, mut structs) = (String::new(), Slots::default(), BTreeMap::new());
     // Programs share most of their declarations, so each is stored once.
     let mut declarations: Vec<String> = Vec::new();
-    let mut intern = |text: &String| {
-        declarations.iter().position(|known| known == text).unwrap_or_else(|| {
-            declarations.push(text.clone());
-            declarations.len() - 1
-        })
-    };
+    let mut intern = |text: &String| index_in(&mut declarations, text.clone());
     let mut all_entries = String::new();
     for Variant { name, file, features } in ["bake", "passes"].into_iter().flat_map(variants) {
         let mut features: Vec<_> = features.iter().map(String::as_str).collect();

@@ -239,10 +239,10 @@ impl Engine<WebGl> {
         Ok(())
     }
 
-    /// [`Context::set_terrain`].
+    /// [`Context::set_occluding_terrain`].
     pub fn set_occluding_terrain(&self, terrain: Option<crate::webgl::TerrainFan>) -> Result<()> {
         if let Some(context) = &mut self.state()?.backend.context {
-            context.set_terrain(terrain);
+            context.set_occluding_terrain(terrain);
         }
         Ok(())
     }

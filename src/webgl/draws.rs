@@ -175,8 +175,7 @@ pub enum Blend {
 #[serde(rename_all = "camelCase")]
 pub struct Draw {
     pub drawable: u32,
-    /// A program to use in place of the drawable's own. One whose name ends in `_prepass`
-    /// writes no colour.
+    /// A program to use in place of the drawable's own. One whose name ends in `_prepass` writes no colour.
     pub variant: Option<&'static str>,
     pub indices: Range<u32>,
     pub instances: u32,

@@ -185,7 +185,7 @@ impl Context {
         }
     }
 
-    pub fn set_terrain(&mut self, terrain: Option<TerrainFan>) {
+    pub fn set_occluding_terrain(&mut self, terrain: Option<TerrainFan>) {
         if self.terrain != terrain {
             self.lists.iter_mut().for_each(|kept| kept.culling = None);
             self.terrain = terrain;

@@ -1,4 +1,4 @@
-//! Occlusion culling against a host's terrain. The host samples its heights on a fan of rays from the eye. Along each ray,
+//! Horizon culling against a host's terrain. The host samples its heights on a fan of rays from the eye. Along each ray,
 //! the skyline is the steepest rise so far, and a box that stays below it is hidden.
 
 use crate::{Error, Result};
@@ -30,7 +30,8 @@ impl TerrainFan {
         Ok(Self { eye, ahead, half_width, distances, heights })
     }
 
-    /// For boxes that are given from `eye`, and must be hidden from everywhere within `travel` of it.
+    /// For boxes that are given from `eye`, and must be hidden from everywhere within `travel` of it. The host may draw
+    /// instances larger than their boxes, by `enlargement` radians.
     pub fn skyline(&self, eye: DVec3, travel: f32, enlargement: f32) -> Skyline<'_> {
         let to_eye = (eye - self.eye).as_vec3();
         // A step sideways can pass a slope of 45°, and so lower the ground by as much as a step up does.

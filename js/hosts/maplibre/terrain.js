@@ -16,7 +16,7 @@ import { isAtLeast, requireMembers } from '../bridge/checks.js';
 /** @typedef {{ step: number, points: number[][] }} Probe Points of the surface, `step` apart. Where there is none, y is NaN. */
 
 /** Cells along a side of MapLibre's mesh. */
-export const CELLS = 128;
+const CELLS = 128;
 const SIDE = CELLS + 1;
 /** From this version, a DEM's texel has the height at its centre. Before it, that of its north-west corner. */
 const CENTRED_TEXELS_VERSION = '6.10';
