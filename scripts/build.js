@@ -44,6 +44,8 @@ export const TASKS = {
     // npm also runs this when it installs the checkout's own dependencies, which should not cost a build.
     const { npm_command: command = '', npm_config_local_prefix: project = '' } = process.env;
     if (['install', 'ci'].includes(command) && resolve(project) === resolve(ROOT)) return;
+    // npm 10 runs this even for `npm pack --ignore-scripts`. A build would replace the site under running tests.
+    if (command === 'pack' && process.env.npm_config_ignore_scripts === 'true') return;
     trunk('build', []);
     buildTypes();
   },

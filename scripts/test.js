@@ -111,7 +111,9 @@ function nativeInBackground() {
   const log = join(OUT, 'native.log');
   const file = openSync(log, 'w');
   spawn(process.execPath, [import.meta.filename, 'native'], { stdio: ['ignore', file, file] }).on('exit', (code) => {
-    console.error(readFileSync(log, 'utf8'));
+    const printed = readFileSync(log, 'utf8');
+    // A passing run is summed up, so that a browser test's failure stays near the end of the output.
+    console.error(code === 0 ? printed.match(/^(test result|birnam):.*/gm)?.join('\n') : printed);
     if (code !== 0) process.exitCode = 1;
   });
 }

@@ -8,12 +8,26 @@ const [origin, browser] = [await serve(), await launch({ pictures: false })];
 const LIGHT =
   'count=36&width=96&height=54&frames=1&bakes=1&views=3&tileSize=16&sections=forest,paths,usual,scale,cover,work';
 
+/** The whole run can outlast a wait's time limit on a busy machine, so each step gets its own. A stall names its step. */
+async function untilFinished(page) {
+  for (let status; await page.locator('#run').isDisabled();) {
+    status = await page.locator('#status').textContent();
+    const hasMovedOn = (last) =>
+      !document.querySelector('#run').disabled || document.querySelector('#status').textContent !== last;
+    await page.waitForFunction(hasMovedOn, status, { polling: 500 }).catch((cause) => {
+      throw new Error(`The run stalled after "${status}".`, { cause });
+    });
+  }
+  assert.match(await page.locator('#status').textContent(), /^Finished/);
+}
+
 test('a visitor runs it, sees that every contender drew the forest, and copies the results', async (t) => {
   const page = await open(t, browser, `${origin}/www/bench/?${LIGHT}`, {
     viewport: { width: 960, height: 2300 },
     permissions: ['clipboard-read', 'clipboard-write'],
   });
   await page.getByRole('button', { name: 'Run' }).click();
+  await untilFinished(page);
   await page.getByRole('button', { name: 'Copy JSON' }).click();
   await page.getByText('Copied.').waitFor();
   await screenshot(page, 'bench');
@@ -37,5 +51,5 @@ test('a visitor runs it, sees that every contender drew the forest, and copies t
   assert.ok(cover.count === 36 * 1024 && cover.addedBytes > 0 && cover.timings['1 km, 90°'].coverage > 0.2);
   assert.ok(work.editSpread.bytes > 0 && work.bakesWhileDrawing.frames > 0 && work.scatter.medianMs > 0);
   assert.ok(work.download.files['wasm/birnam_bg.wasm'] > 100_000);
-  assert.equal(await page.evaluate(() => [...document.images].filter((image) => image.naturalWidth > 0).length), 2);
+  assert.equal((await page.evaluate(() => Promise.all([...document.images].map((image) => image.decode())))).length, 2);
 });

@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT } from '../../scripts/setup/shell.js';
-import { emptyProject, npm } from './support/consumer.js';
+import { emptyProject, npm, packInto } from './support/consumer.js';
 import { engineRunner } from './support/engines.js';
 
 /** npm resolves peers from manifests alone. These have the names, versions and peer ranges of the published packages. */
@@ -33,7 +33,7 @@ test('the packed package installs with no flags beside any host, old or yet to c
     );
   }
   npm(store, 'pack', ...Object.keys(MANIFESTS).map((file) => `./${file}`));
-  const birnam = npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', store).trim().replace('.tgz', '');
+  const birnam = packInto(store).replace('.tgz', '');
   /** `--offline` only keeps npm from the network. */
   const install = (...files) => {
     const project = emptyProject();

@@ -35,11 +35,16 @@ export function emptyProject() {
   return folder;
 }
 
-/** Such a project, with the package as the test runner has just built it. */
+/** Packs the package as the test runner has just built it, and returns the tarball's name. */
+export function packInto(folder) {
+  npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', folder);
+  return readdirSync(folder).find((name) => /^birnam-.*\.tgz$/.test(name));
+}
+
+/** An empty project that has installed that tarball. */
 export function packedProject() {
   const project = emptyProject();
-  npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', project);
-  npm(project, 'install', '--offline', '--no-audit', `./${readdirSync(project).find((name) => name.endsWith('.tgz'))}`);
+  npm(project, 'install', '--offline', '--no-audit', `./${packInto(project)}`);
   return project;
 }
 
