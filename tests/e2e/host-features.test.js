@@ -142,7 +142,7 @@ for (const folder of ['babylon-oldest', '@babylonjs/core']) {
           'PostProcesses/passPostProcess',
         ],
       );
-      const { scene, camera, box, impostors, frame, centre } = await stage();
+      const { scene, camera, box, impostors, frame, loadedFrame, centre } = await stage();
       const twin = Object.assign(B.CreatePolyhedron('twin', { type: 1, size: Math.SQRT1_2 }, scene), {
         position: centre,
       });
@@ -154,9 +154,7 @@ for (const folder of ['babylon-oldest', '@babylonjs/core']) {
         for (const ours of [true, false]) {
           impostors.meshes.forEach((mesh) => mesh.setEnabled(ours));
           twin.setEnabled(!ours);
-          await frame();
-          await frame();
-          pictures.push(await frame(`${name}-${ours ? 'impostor' : 'mesh'}`));
+          pictures.push(await loadedFrame(`${name}-${ours ? 'impostor' : 'mesh'}`));
         }
         overlaps[name] = overlap(...pictures, passes);
       };
@@ -229,7 +227,7 @@ for (const folder of ['babylon-oldest', '@babylonjs/core']) {
         const shadows = new B.ShadowGenerator(128, Object.assign(lamp, { shadowMinZ: 1, shadowMaxZ: 30 }));
         shadows.addShadowCaster(twin).addShadowCaster(impostors.meshes[0]);
         scene.lights.forEach((light) => light.setEnabled(light === lamp));
-        const [{ rgbAt }] = [await frame(), await frame()].slice(1);
+        const { rgbAt } = await loadedFrame();
         const lit = rgbAt(-1, -0.6, 4)[1];
         await compare(lamp.name, (r, g) => lit > 60 && g < 20 && r < 20);
         shadows.dispose();

@@ -59,6 +59,14 @@ export async function stage({ rightHanded = false, reversed = false, antialias =
     const project = (point) => Vector3.TransformCoordinates(Vector3.FromArray(point), scene.getTransformMatrix());
     return { data, rgbAt: (...point) => rgb(project(point)), hueAt: (...point) => hue(project(point)) };
   };
+  /** Babylon fetches and compiles a pass's shaders when it first draws one, and skips the pass until they are ready. */
+  const loadedFrame = async (name) => {
+    for (let quiet = 0; quiet < 2; ) {
+      await frame();
+      quiet = (await globalThis.isFetching()) || !engine.areAllEffectsReady() ? 0 : quiet + 1;
+    }
+    return frame(name);
+  };
   /** The hue at the gem's centre. */
   const shot = async (name) => (await frame(name)).hueAt(...centre.asArray());
   /** With the box before the gem, and then behind it. */
@@ -81,5 +89,5 @@ export async function stage({ rightHanded = false, reversed = false, antialias =
     const hit = await impostors.pick(...pixelOf(centre));
     return hit?.id === id && Vector3.Distance(hit.point, centre) < 1.2;
   };
-  return { engine, scene, camera, box, impostors, centre, pixelOf, frame, shot, occlusion, picks };
+  return { engine, scene, camera, box, impostors, centre, pixelOf, frame, loadedFrame, shot, occlusion, picks };
 }

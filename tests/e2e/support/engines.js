@@ -45,6 +45,10 @@ export async function engineRunner(module, { three = 'three', babylon = '@babylo
   await context.exposeFunction('keepPicture', (name, url) =>
     writeFileSync(join(folder, `${name}.png`), url.split(',')[1], 'base64'),
   );
+  const requests = new Set();
+  context.on('request', (request) => requests.add(request));
+  for (const event of ['requestfinished', 'requestfailed']) context.on(event, (request) => requests.delete(request));
+  await context.exposeFunction('isFetching', () => requests.size > 0);
   const isComplaint = (message) =>
     /^(THREE|BJS)/.test(message.text()) &&
     message.type() !== 'log' &&
