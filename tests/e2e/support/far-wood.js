@@ -21,7 +21,7 @@ function blocksOf({ data }) {
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const detailOf = ({ data }) => sum(data.map((byte, i) => (i % 4 === 1 && i > 4 ? Math.abs(byte - data[i - 4]) : 0)));
 
-export async function farWood(options, { height = 120, pitch = -0.25 } = {}) {
+export async function farWood(options, { height = 120, pitch = -0.25, halfWidth = 900 } = {}) {
   const { renderer, scene, camera, sun, floor, birnam, asset } = await stage(options);
   renderer.setSize(WIDTH, HEIGHT);
   Object.assign(camera, { aspect: WIDTH / HEIGHT, near: 10, far: 2e4 }).updateProjectionMatrix();
@@ -29,7 +29,7 @@ export async function farWood(options, { height = 120, pitch = -0.25 } = {}) {
   floor.scale.setScalar(500);
   floor.material.color.set('black');
   birnam.configure({ representation: 'impostor' });
-  await birnam.scatter({ assets: [asset], area: [-900, -3200, 900, -200], spacing: 9 });
+  await birnam.scatter({ assets: [asset], area: [-halfWidth, -3200, halfWidth, -200], spacing: 9 });
 
   let step = 0;
   const draw = (view = camera) => (renderer.render(scene, view), renderer.info.render.triangles);
