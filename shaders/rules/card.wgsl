@@ -104,8 +104,6 @@ fn surface_in_world(captured: Surface, view_error: vec3f, rows: mat3x3f) -> Surf
     // Many leaves under one texel face the viewer on average, wherever the viewer stands.
     let scatter = saturate(1.8 * (1.0 - dot(surface.normal, surface.normal)));
     surface.normal += view_error * (scatter * length(surface.normal));
-    // The least occluded of them face the light, which their mean occlusion leaves out.
-    surface.occlusion += 0.05 * scatter * surface.occlusion * (1.0 - surface.occlusion);
     let normal = rows * surface.normal;
     surface.normal = normal * sqrt(dot(surface.normal, surface.normal) / max(dot(normal, normal), 1e-36));
     return surface;

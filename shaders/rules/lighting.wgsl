@@ -12,16 +12,43 @@ const FULL_LENGTH: f32 = 0.99;
 // close, and from afar it would return as sparks or brighten the whole object.
 const GLINT_LIMIT: f32 = 0.2;
 
-// The means of max(n·l, 0) and of max(-n·l, 0). Both follow from the mean of |n·l|, which is estimated from its variance.
-// That is 1/4 for normals that point everywhere. For those that fill a hemisphere, whose mean is 2/3 long, it is 0 along
-// their axis and 0.324 across it.
-fn mean_cosines(mean_normal: vec3f, light: vec3f) -> vec2f {
+// What a spread of normals adds to the Fresnel weight of their mean, for each unit of variance. The visible half of a
+// sphere has a mean weight of 1/21, and a variance of 5/9.
+const FRESNEL_PER_VARIANCE: f32 = 0.08;
+// From the first variance to the second, a pixel's normals go from being those of one leaf to those of many.
+const MANY_LEAVES = vec2f(0.35, 0.6);
+
+// How much the normals under a pixel disagree: their total variance.
+fn normal_variance(mean_normal: vec3f) -> f32 {
+    return max(FULL_LENGTH - dot(mean_normal, mean_normal), 0.0);
+}
+
+// For a solid, the share of that variance that spreads |n·l|. That is 1/4 for normals that point everywhere. For those that
+// fill a hemisphere, whose mean is 2/3 long, it is 0 along their axis and 0.324 across it.
+fn solid_spread(mean_normal: vec3f, light: vec3f) -> f32 {
     let length_squared = dot(mean_normal, mean_normal);
     let along = dot(mean_normal, light);
     let hemisphere = saturate(length_squared * 2.25);
-    let across = 1.0 - hemisphere * along * along / max(length_squared, 1e-6);
-    let variance = max(FULL_LENGTH - length_squared, 0.0) * mix(0.25, 0.324, hemisphere) * max(across, 0.0);
-    let magnitude = sqrt(along * along + variance);
+    return mix(0.25, 0.324, hemisphere) * max(1.0 - hemisphere * along * along / max(length_squared, 1e-6), 0.0);
+}
+
+// The same for leaves. Those that show face the eye, so their normals spread across the line of sight and hardly along it.
+// Where their mean leans to one side, as that of a conifer's boughs leans up, they lie in layers and show both faces. They
+// then spread mostly in the direction of that lean. The constants were fitted to lone trees and to edge-on patches.
+fn leaf_spread(mean_normal: vec3f, light: vec3f, eye: vec3f) -> f32 {
+    let lean = mean_normal - eye * dot(mean_normal, eye);
+    let layering = lean * inverseSqrt(dot(lean, lean) + 0.3);
+    let across = 0.31 * max(1.0 - 1.45 * dot(layering, layering), 0.0);
+    return mix(across, 0.06, dot(light, eye) * dot(light, eye)) + dot(layering, light) * dot(layering, light);
+}
+
+// The means of max(n·l, 0) and of max(-n·l, 0). Both follow from the mean of |n·l|, which is estimated from its variance.
+fn mean_cosines(mean_normal: vec3f, translucency: f32, light: vec3f, eye: vec3f) -> vec2f {
+    let variance = normal_variance(mean_normal);
+    let leafy = saturate(5.0 * translucency) * saturate((variance - MANY_LEAVES.x) / (MANY_LEAVES.y - MANY_LEAVES.x));
+    let spread = mix(solid_spread(mean_normal, light), leaf_spread(mean_normal, light, eye), leafy);
+    let along = dot(mean_normal, light);
+    let magnitude = sqrt(along * along + variance * spread);
     return 0.5 * vec2(magnitude + along, magnitude - along);
 }
 
@@ -67,21 +94,30 @@ struct Microfacets {
     to_eye: f32,
     // What `GLINT_LIMIT` leaves of the highlight.
     kept: f32,
+    // The mean Fresnel weight towards the eye.
+    grazing: f32,
 }
 
 fn microfacets_of(surface: Surface, eye: vec3f) -> Microfacets {
     let normal_length = max(length(surface.normal), 1e-3);
     let roughness = max(surface.roughness, 0.06);
     let f0 = mix(vec3(0.04), surface.albedo, surface.metallic);
+    let to_eye = max(mean_cosines(surface.normal, surface.translucency, eye, eye).x, 1e-3);
     return Microfacets(
         surface.normal / normal_length,
         widened_alpha_squared(roughness, normal_length),
         f0 * surface.specular,
         // A rough surface shades its own grazing reflection.
         max(f0, vec3(1.0 - roughness)) * surface.specular,
-        max(mean_cosines(surface.normal, eye).x, 1e-3),
+        to_eye,
         min(roughness * roughness * roughness * roughness / (GLINT_LIMIT * max(f0.g, 0.04)), 1.0),
+        saturate(fresnel_weight(to_eye) + FRESNEL_PER_VARIANCE * normal_variance(surface.normal)),
     );
+}
+
+// What it reflects of an even sky.
+fn sky_reflectance(facets: Microfacets) -> vec3f {
+    return mix(facets.f0, facets.f90, facets.grazing);
 }
 
 // Per unit of light and of cosine. `to_light` is the front's mean cosine with the light.
@@ -98,14 +134,14 @@ fn highlight(facets: Microfacets, light: vec3f, to_light: f32, eye: vec3f) -> ve
 // The rest is for hosts that light a surface themselves. Their shadow maps leave out a crown's shadow on itself.
 
 // Multiplies a light's colour and the diffuse colour.
-fn host_diffuse(mean_normal: vec3f, light: vec3f, occlusion: f32, translucency: f32) -> vec3f {
-    return diffuse_response(mean_cosines(mean_normal, light), translucency) * baked_sunlight(occlusion, translucency);
+fn host_diffuse(mean_normal: vec3f, light: vec3f, eye: vec3f, occlusion: f32, translucency: f32) -> vec3f {
+    return diffuse_response(mean_cosines(mean_normal, translucency, light, eye), translucency) * baked_sunlight(occlusion, translucency);
 }
 
 // Multiplies a light's colour. `material` is roughness, metalness, occlusion and translucency.
 fn host_specular(albedo: vec3f, mean_normal: vec3f, material: vec4f, specular: f32, light: vec3f, eye: vec3f) -> vec3f {
     let surface = Surface(albedo, mean_normal, material.x, material.y, material.z, material.w, specular, vec3(0.0));
-    let cosine = mean_cosines(mean_normal, light).x;
+    let cosine = mean_cosines(mean_normal, material.w, light, eye).x;
     return highlight(microfacets_of(surface, eye), light, cosine, eye) * (cosine * baked_sunlight(material.z, material.w));
 }
 

@@ -2,7 +2,7 @@
 // Meshes, cards, splats and the ground all call it.
 
 import package::rules::lighting::{
-    ambient_response, baked_sunlight, diffuse_response, fresnel_weight, highlight, mean_cosines, microfacets_of,
+    ambient_response, baked_sunlight, diffuse_response, highlight, mean_cosines, microfacets_of, sky_reflectance,
 };
 import super::frame::{frame, toward_eye, SHADE_ALBEDO, SHADE_CLASSES};
 import super::sky::{clear_share, sky_irradiance, sky_radiance, through_haze};
@@ -53,7 +53,7 @@ fn light_at(surface: Surface, position: vec3f) -> Light {
     return Light(sunlight_on(surface, position, 0.0), clear_share(position));
 }
 
-// What arrives at a surface, whichever way it is seen from.
+// What arrives at the part of a surface that the eye sees.
 struct Incoming {
     // The mean cosines with the sun, of the front and of the back.
     to_sun: vec2f,
@@ -61,8 +61,8 @@ struct Incoming {
     ambient: vec3f,
 }
 
-fn incoming_light(surface: Surface, sunlight: vec2f) -> Incoming {
-    let to_sun = mean_cosines(surface.normal, frame.sun_direction);
+fn incoming_light(surface: Surface, sunlight: vec2f, eye: vec3f) -> Incoming {
+    let to_sun = mean_cosines(surface.normal, surface.translucency, frame.sun_direction, eye);
     let scattered = frame.sun_color * CANOPY_GLOW * (sunlight.y * (0.7 + 0.3 * surface.normal.y + 0.4 * (to_sun.x - to_sun.y)));
     return Incoming(to_sun, frame.sun_color * sunlight.x, sky_irradiance(surface.normal) + scattered);
 }
@@ -80,8 +80,7 @@ fn gloss_of(surface: Surface, incoming: Incoming, eye: vec3f) -> Gloss {
     if blur < 0.6 {
         mirrored = mix(sky_radiance(reflect(-eye, facets.normal), blur), mirrored, smoothstep(0.35, 0.6, blur));
     }
-    let sky = mix(facets.f0, facets.f90, fresnel_weight(facets.to_eye)) * mirrored;
-    return Gloss(highlight(facets, frame.sun_direction, incoming.to_sun.x, eye), sky);
+    return Gloss(highlight(facets, frame.sun_direction, incoming.to_sun.x, eye), sky_reflectance(facets) * mirrored);
 }
 
 fn outgoing_light(surface: Surface, incoming: Incoming, gloss: Gloss) -> vec3f {
@@ -101,8 +100,9 @@ fn shade_in(surface: Surface, position: vec3f, light: Light) -> vec3f {
     if frame.shading == SHADE_ALBEDO {
         return surface.albedo;
     }
-    let incoming = incoming_light(surface, light.sunlight);
-    let color = outgoing_light(surface, incoming, gloss_of(surface, incoming, normalize(toward_eye(position))));
+    let eye = normalize(toward_eye(position));
+    let incoming = incoming_light(surface, light.sunlight, eye);
+    let color = outgoing_light(surface, incoming, gloss_of(surface, incoming, eye));
     return through_haze(color, position, light.clear);
 }
 

@@ -60,10 +60,10 @@ fn height_weight(falloff: vec2f, height: f32) -> f32 {
     return exp2(clamp(height * falloff.x - falloff.y, -9.0, 0.0));
 }
 
-// The very tips are brighter than the top zone's mean. So the albedo, the normal and the occlusion go on past that zone,
-// by this share of its difference from the next.
+// The very tips are brighter than the top zone's mean. So the albedo and the occlusion go on past that zone, by this
+// share of its difference from the next.
 fn with_tips(mean: Zone, zones: array<Zone, 3>, share: f32) -> Zone {
     let past = mean + (zones[0] - zones[1]) * share;
     let albedo = clamp(past[0].rgb, 0.5 * mean[0].rgb, 1.5 * mean[0].rgb);
-    return Zone(vec4(albedo, mean[0].a), vec4(past[1].xyz / max(length(past[1].xyz), 1.0), saturate(past[1].a)), mean[2], mean[3]);
+    return Zone(vec4(albedo, mean[0].a), vec4(mean[1].xyz, saturate(past[1].a)), mean[2], mean[3]);
 }

@@ -54,8 +54,9 @@ fn no_variation() -> Variation {
     if frame.shadows != 0u {
         sunlight.x *= mix(1.0, min(OWN_SHADE * unshadowed_sunlight(surface).x, 1.0), alone);
     }
-    let incoming = incoming_light(surface, sunlight);
-    let color = outgoing_light(surface, incoming, gloss_of(surface, incoming, normalize(toward_eye(position))));
+    let eye = normalize(toward_eye(position));
+    let incoming = incoming_light(surface, sunlight, eye);
+    let color = outgoing_light(surface, incoming, gloss_of(surface, incoming, eye));
     let clear = clear_share(position);
     // Of a spread of normals, those that face the sun gain as the mean turns to it.
     let facing = incoming.to_sun.x / (incoming.to_sun.x + incoming.to_sun.y + 1e-4);

@@ -1,6 +1,6 @@
 // What a host with materials of its own calls, in its own view space.
 
-import package::rules::lighting::{ambient_response, fresnel_weight, host_diffuse, host_roughness, host_specular, microfacets_of};
+import package::rules::lighting::{ambient_response, host_diffuse, host_roughness, host_specular, microfacets_of, sky_reflectance};
 import package::shared::surface::Surface;
 import super::fragment::{found_point, found_surface, smooth_point};
 import super::uniforms::camera;
@@ -32,16 +32,15 @@ fn direct_response(light: vec3f, eye: vec3f) -> mat2x3f {
     let surface = found_surface;
     let material = vec4(surface.roughness, surface.metallic, surface.occlusion, surface.translucency);
     return mat2x3(
-        surface.albedo * (1.0 - surface.metallic) * host_diffuse(surface.normal, light, surface.occlusion, surface.translucency),
+        surface.albedo * (1.0 - surface.metallic) * host_diffuse(surface.normal, light, eye, surface.occlusion, surface.translucency),
         host_specular(surface.albedo, surface.normal, material, surface.specular, light, eye),
     );
 }
 
 // What it reflects of light that comes evenly from all round.
 fn ambient_reflectance(eye: vec3f) -> vec3f {
-    let facets = microfacets_of(found_surface, eye);
     let diffuse = found_surface.albedo * (1.0 - found_surface.metallic) * ambient_response(found_surface.translucency);
-    return (diffuse + mix(facets.f0, facets.f90, fresnel_weight(facets.to_eye))) * found_surface.occlusion;
+    return (diffuse + sky_reflectance(microfacets_of(found_surface, eye))) * found_surface.occlusion;
 }
 
 // For a host that reads an environment map: what scales its diffuse and its specular light.

@@ -1,13 +1,13 @@
 //! The far forest keeps its coverage and its colour.
 
 use crate::{
-    models::tree,
-    support::{assert_within, frame, picture, reconfigure, scene_with, small, with_gpu},
+    models::{conifer, tree},
+    support::{assert_within, frame, picture, reconfigure, relight, scene_with, small, with_gpu},
 };
 use birnam::{
     measure::{Comparison, Picture, Probe, Stage},
     model::grow,
-    scene::{Area, Camera, Environment, Fields, Raster, Scatter, ScatterOptions},
+    scene::{Area, Camera, Environment, Fields, Raster, Scatter, ScatterOptions, Transforms},
     webgpu::render::{Representation, Shading},
 };
 use glam::{DVec2, DVec3, Vec3, dvec3, vec3};
@@ -20,6 +20,26 @@ fn a_sparse_bright_crown_keeps_its_coverage_and_colour_down_to_two_pixels() {
             let found = Comparison::of(&stage.pairs(3, pixels).await.unwrap());
             assert_within(&format!("coverage at {pixels} px"), found.coverage, 0.05);
             assert_within(&format!("brightness at {pixels} px"), found.brightness, 0.05);
+        }
+    });
+}
+
+#[test]
+fn a_far_conifer_is_as_bright_as_its_boughs_when_lit_from_the_side_the_top_or_the_front() {
+    with_gpu(async |gpu| {
+        let model = conifer();
+        let (center, radius) = (model.bounds().center().as_dvec3(), model.bounds().radius().into());
+        let (birnam, asset) = scene_with(&gpu, model, small(8, 64)).await;
+        birnam.add(asset, Transforms::at(&[0.0; 3])).unwrap();
+        let probe = Probe { center, radius, toward_eye: vec3(0.0, 0.05, 1.0).normalize(), pixels: 4 };
+        for sun in [vec3(1.0, 0.15, 0.0), vec3(1.0, 0.5, 0.0), vec3(0.2, 1.0, 0.0), vec3(0.0, 0.4, 1.0)] {
+            relight(&birnam, |environment| environment.sun_direction = Some(sun));
+            let mut brightness = Vec::new();
+            for (representation, zoom) in [(Representation::Mesh, probe.zoom()), (Representation::Impostor, 1)] {
+                reconfigure(&birnam, |settings| settings.representation = representation);
+                brightness.push(picture(&birnam, probe.camera(), [probe.side() * zoom; 2]).await.brightness());
+            }
+            assert_within(&format!("brightness with the sun towards {sun}"), brightness[1] / brightness[0], 0.05);
         }
     });
 }

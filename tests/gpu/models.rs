@@ -61,6 +61,23 @@ pub fn model(parts: Vec<Part>) -> Model {
 
 /// A 10 m tree with a sparse crown of bright, alpha-tested leaves whose transparent texels are black.
 pub fn tree() -> Model {
+    tree_with(120, |seed| {
+        let center = vec3(0.0, 6.5, 0.0) + random_direction(seed) * random(seed).cbrt() * vec3(2.4, 3.0, 2.4);
+        (center, random_direction(seed))
+    })
+}
+
+/// The same leaves as the boughs of a cone, which lie in layers that slope outwards.
+pub fn conifer() -> Model {
+    tree_with(400, |seed| {
+        let (outward, depth) = (random_direction(seed).with_y(0.0).normalize(), random(seed).sqrt());
+        let center = Vec3::Y * (10.0 - 7.0 * depth) + outward * 2.2 * depth * random(seed).sqrt();
+        (center, (Vec3::Y + 0.6 * outward + 0.3 * random_direction(seed)).normalize())
+    })
+}
+
+/// `place` gives a spray of leaves its centre and its normal.
+fn tree_with(sprays: u32, place: fn(&mut u32) -> (Vec3, Vec3)) -> Model {
     let texel = |index: u32| {
         let [x, y] = [index % 32, index / 32].map(|texel| (texel % 16) as f32 - 7.5);
         if x.hypot(y) < 6.0 { [150, 210, 70, 255] } else { [0; 4] }
@@ -74,9 +91,9 @@ pub fn tree() -> Model {
         ..colored(0.6, 0.6, 0.6)
     };
     let (mut crown, seed) = (Part { material, ..Default::default() }, &mut 7);
-    for _ in 0..120 {
-        let center = vec3(0.0, 6.5, 0.0) + random_direction(seed) * random(seed).cbrt() * vec3(2.4, 3.0, 2.4);
-        let (right, up) = random_direction(seed).any_orthonormal_pair();
+    for _ in 0..sprays {
+        let (center, normal) = place(seed);
+        let (right, up) = normal.any_orthonormal_pair();
         add_quad(&mut crown, center, 0.5 * right, 0.5 * up);
     }
     let trunk = cuboid(vec3(0.0, 3.0, 0.0), vec3(0.2, 3.0, 0.2), colored(0.2, 0.12, 0.06));

@@ -208,7 +208,7 @@ class MeanNormalLighting extends THREE.PhysicalLightingModel {
       TSL.diffuseColor.rgb,
       TSL.positionViewDirection,
     ];
-    const diffuse = rules().host_diffuse(normal, lightDirection, material.z, material.w);
+    const diffuse = rules().host_diffuse(normal, lightDirection, eye, material.z, material.w);
     const specular = rules().host_specular(albedo, normal, material, isLit, lightDirection, eye);
     reflectedLight.directDiffuse.addAssign(diffuse.mul(albedo, TSL.metalness.oneMinus(), lightColor).div(Math.PI));
     reflectedLight.directSpecular.addAssign(specular.mul(lightColor).div(Math.PI));
