@@ -12,8 +12,8 @@ const FULL_LENGTH: f32 = 0.99;
 // close, and from afar it would return as sparks or brighten the whole object.
 const GLINT_LIMIT: f32 = 0.2;
 
-// What a spread of normals adds to the Fresnel weight of their mean, for each unit of variance. The visible half of a
-// sphere has a mean weight of 1/21, and a variance of 5/9.
+// What leaves add to the Fresnel weight of their mean normal, for each unit of variance. The visible ones of a random set
+// have a mean weight of 1/21, and a variance of 5/9. A glossy solid matches its mesh better without this.
 const FRESNEL_PER_VARIANCE: f32 = 0.08;
 // From the first variance to the second, a pixel's normals go from being those of one leaf to those of many.
 const MANY_LEAVES = vec2f(0.35, 0.6);
@@ -21,6 +21,11 @@ const MANY_LEAVES = vec2f(0.35, 0.6);
 // How much the normals under a pixel disagree: their total variance.
 fn normal_variance(mean_normal: vec3f) -> f32 {
     return max(FULL_LENGTH - dot(mean_normal, mean_normal), 0.0);
+}
+
+// From 0 for a solid to 1 for leaves, which alone are translucent.
+fn leaf_weight(translucency: f32) -> f32 {
+    return saturate(5.0 * translucency);
 }
 
 // For a solid, the share of that variance that spreads |n·l|. That is 1/4 for normals that point everywhere. For those that
@@ -45,7 +50,7 @@ fn leaf_spread(mean_normal: vec3f, light: vec3f, eye: vec3f) -> f32 {
 // The means of max(n·l, 0) and of max(-n·l, 0). Both follow from the mean of |n·l|, which is estimated from its variance.
 fn mean_cosines(mean_normal: vec3f, translucency: f32, light: vec3f, eye: vec3f) -> vec2f {
     let variance = normal_variance(mean_normal);
-    let leafy = saturate(5.0 * translucency) * saturate((variance - MANY_LEAVES.x) / (MANY_LEAVES.y - MANY_LEAVES.x));
+    let leafy = leaf_weight(translucency) * saturate((variance - MANY_LEAVES.x) / (MANY_LEAVES.y - MANY_LEAVES.x));
     let spread = mix(solid_spread(mean_normal, light), leaf_spread(mean_normal, light, eye), leafy);
     let along = dot(mean_normal, light);
     let magnitude = sqrt(along * along + variance * spread);
@@ -111,7 +116,7 @@ fn microfacets_of(surface: Surface, eye: vec3f) -> Microfacets {
         max(f0, vec3(1.0 - roughness)) * surface.specular,
         to_eye,
         min(roughness * roughness * roughness * roughness / (GLINT_LIMIT * max(f0.g, 0.04)), 1.0),
-        saturate(fresnel_weight(to_eye) + FRESNEL_PER_VARIANCE * normal_variance(surface.normal)),
+        saturate(fresnel_weight(to_eye) + FRESNEL_PER_VARIANCE * leaf_weight(surface.translucency) * normal_variance(surface.normal)),
     );
 }
 
