@@ -23,7 +23,7 @@ const PLOT_SLOTS: u32 = PLOT_CHUNKS as u32 * CHUNK_SIZE;
 /// It holds every cell that a cover can have.
 const ROOT: PlotArea = PlotArea { first_cell: IVec2::splat(-1 << 30), level: 26 };
 /// The table has room for this many plots, or for fewer if the covers are small or the budget is. At 1080p, a view and its
-/// far-field layers use about 1,100, and a table without room to spare would plant half of them again and again.
+/// far-field layers use about 1,000. With no room to spare, a moving camera would plant twice as many in each frame.
 const MAX_PLOTS: u32 = 1536;
 const MIN_PLOTS: u32 = 16;
 /// A level starts to show when its slots are this many pixels apart, and has taken over at `HANDOVER_END` times that.
