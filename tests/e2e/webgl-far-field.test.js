@@ -64,7 +64,7 @@ test('kept trees under a pixel high are not lost in the ground, without MSAA, wi
       reversed: { reversedDepthBuffer: true, antialias: true },
       logarithmic: { logarithmicDepthBuffer: true },
     })) {
-      // Each frame is a sample of which trees hit a pixel. The wood fills the picture, so that this noise is well under 1%.
+      // Each frame is a sample of which trees hit a pixel. The wood fills the picture, to lessen that noise.
       const flight = { height: 3000, pitch: -1, halfWidth: 2400 };
       const { renderer, birnam, fly, compare, untilKept } = await farWood(options, flight);
       if (name === 'reversed') {
