@@ -13,6 +13,8 @@ export const NO_HOOKS = { isMap: false, uniforms: () => ({}), minPixels: 0 };
 export const PROGRAMS = ['cards', 'small_cards', 'solids', 'splats', 'meshes', 'far_field'];
 /** Each is one of those without its colour, so the compiler drops its lighting. */
 export const PREPASSES = ['cards_prepass', 'meshes_prepass'];
+/** @param {Draw} draw */
+export const isPrepass = (draw) => PREPASSES.includes(`${draw.variant}`);
 const PLANES = ['srgb_pages', 'linear_pages'];
 
 /**
@@ -84,7 +86,7 @@ export class Programs {
       for (const draw of frame.draws) {
         const drawable = Object(device.drawables.get(draw.drawable));
         const program = this.#program(draw.variant ?? drawable.program, entry);
-        const isLit = !PREPASSES.includes(`${draw.variant}`);
+        const isLit = !isPrepass(draw);
         gl.colorMask(isLit, isLit, isLit, isLit);
         this.#use(program, given, frame, draw);
         // The far field's planes hold no alpha of a host's, which blending would have to keep.

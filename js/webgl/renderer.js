@@ -123,14 +123,17 @@ export class ContextRenderer {
       lights_ambient: [...ambient],
     };
     this.guarded(() => {
-      if (!this.#programs) return;
+      const programs = this.#programs;
+      if (!programs) return;
       gl.depthFunc(camera.depthRange === '1..0' ? gl.GEQUAL : gl.LEQUAL);
-      this.hooks.beforeDraw?.(this.#programs);
+      this.hooks.beforeDraw?.(programs);
       const frame = this.frame(camera, this.viewportSize(), multisampled ? 'multisampled' : 'color');
       if (!frame) return;
       if (frame.windows.length > 0) this.farField?.draw(frame);
-      this.hooks.adjust?.(frame);
-      this.#programs.draw(frame, 'color', Object({ ...lights, lights_encodes: Number(encodeSrgb) }));
+      const uniforms = Object({ ...lights, lights_encodes: Number(encodeSrgb) });
+      const draw = (/** @type {Frame} */ part) => programs.draw(part, 'color', uniforms);
+      if (this.hooks.draw) this.hooks.draw(frame, draw);
+      else draw(frame);
     });
   }
 

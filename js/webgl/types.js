@@ -96,7 +96,7 @@
  * @property {(camera: Uniforms) => Uniforms} uniforms The values of the uniforms there.
  * @property {number} minPixels The size to which it may enlarge instances.
  * @property {(programs: Programs) => void} [beforeDraw] Called before a colour pass is listed.
- * @property {(frame: Frame) => void} [adjust] Called before it is drawn.
+ * @property {(frame: Frame, draw: (frame: Frame) => void) => void} [draw] Draws it, with one or more calls of `draw`.
  */
 
 export {};

@@ -42,6 +42,11 @@ impl Pass {
         matches!(self, Self::Color | Self::Multisampled)
     }
 
+    /// Whether it shows all that a viewer sees, unlike a shadow map or a pick.
+    pub fn is_whole_view(self) -> bool {
+        !self.is_shadow() && self != Self::Pick
+    }
+
     pub fn is_shadow(self) -> bool {
         matches!(self, Self::Shadow | Self::KeptShadow)
     }

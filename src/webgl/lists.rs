@@ -59,8 +59,8 @@ pub struct Split {
 
 /// How a camera sees a rectangle of ground.
 pub struct SeenGround {
-    /// The width of a pixel where it is nearest.
-    pub pixel_m: f32,
+    /// From the eye to its nearest point.
+    pub distance: f32,
     /// The sine of the angle at which its middle is seen.
     pub facing: f32,
     /// Counted row by row.
@@ -201,9 +201,8 @@ impl Culling {
         }
         let (distance, center) = (bounds.nearest_squared(self.eye).sqrt() as f32, center.as_vec3());
         let sight = if self.pixel_width.y > 0.0 { center.normalize_or_zero() } else { self.forward };
-        let depth = distance * sight.dot(self.forward).max(0.6);
         Some(SeenGround {
-            pixel_m: self.pixel_width.x + self.pixel_width.y * depth.max(self.near),
+            distance,
             facing: sight.y.abs(),
             nearest_quarter: i32::from(sight.x < 0.0) + 2 * i32::from(sight.z < 0.0),
         })
@@ -227,8 +226,12 @@ impl Culling {
         2.0 * radius * MAX_LEAN * self.wind_strength
     }
 
+    pub fn pixel_width_at(&self, depth: f32) -> f32 {
+        self.pixel_width.x + self.pixel_width.y * depth.max(self.near)
+    }
+
     fn pixels_wide(&self, radius: f32, depth: f32) -> f32 {
-        2.0 * radius / (self.pixel_width.x + self.pixel_width.y * depth.max(self.near))
+        2.0 * radius / self.pixel_width_at(depth)
     }
 
     /// What entries are sorted by.

@@ -20,7 +20,7 @@ const WHOLE_UNIFORMS: [&str; 6] = [
 ];
 
 /// Along each side of a card's grid.
-const RELIEF_CELLS: u32 = 4;
+const RELIEF_CELLS: u32 = 2;
 
 pub struct Drawable {
     pub object: Object,

@@ -250,6 +250,9 @@ impl Context {
             self.shadows.end_frame();
             self.viewer = Some(view.lens.eye);
         }
+        if view.pass.is_whole_view() {
+            self.plots.set_view(&view.lens);
+        }
         let has_reach = instances.covers().iter().any(|(_, cover)| cover.reach().is_some());
         let viewer = self.viewer.filter(|_| has_reach && view.pass.is_shadow()).unwrap_or(view.lens.eye);
         if view.pass == Pass::KeptShadow
@@ -309,12 +312,13 @@ impl Context {
             self.lists[index..].rotate_left(1);
             return Ok(());
         }
-        let is_view = view.pass.is_color() || matches!(view.pass, Pass::Solid | Pass::Shade);
-        let chosen = self.plots.choose(instances, &culling, (!is_view).then_some(MAX_URGENT_PLOTS))?;
+        let chosen =
+            self.plots.choose(instances, &culling, (!view.pass.is_whole_view()).then_some(MAX_URGENT_PLOTS))?;
         let mut entries = Vec::new();
         let list =
             culling.list(self, &chosen.plots, self.skyline(&view.lens, 0.0, view).as_ref(), instances, &mut entries);
-        let stale = self.lists.iter().position(|kept| kept.culling.is_none());
+        // The last pass's table is spared, since a map draws its shade in the middle of the next pass.
+        let stale = self.lists[..self.lists.len().saturating_sub(1)].iter().position(|kept| kept.culling.is_none());
         let reused =
             stale.or((self.lists.len() == KEPT_LISTS).then_some(0)).map(|index| self.lists.remove(index).table);
         let table = self.list_table(reused, &entries)?;

@@ -12,8 +12,8 @@ use crate::{
     Result,
     rules::{HANDOVER_STEPS, PLOT_TEXELS, SLOT_BITS},
     scene::{
-        AssetIndex, CHUNK_SIZE, Cover, CoverId, Instances, PLOT_CHUNKS, PLOT_SIDE, PackedInstance, PlotArea, PlotSlots,
-        RECENT_EDITS, SELECTED,
+        AssetIndex, CHUNK_SIZE, Cover, CoverId, Instances, Lens, PLOT_CHUNKS, PLOT_SIDE, PackedInstance, PlotArea,
+        PlotSlots, RECENT_EDITS, SELECTED,
     },
 };
 use glam::{DVec3, IVec2};
@@ -98,6 +98,8 @@ pub struct Plots {
     heap: Heap,
     /// Counts the passes that draw a whole view.
     frame: u32,
+    /// As [`Self::set_view`] found it.
+    distance_per_depth: f32,
     /// In steps of 5%, while the plots that the cameras need do not fit.
     coarsening: u32,
     /// What the last whole view chose, if that was all that it needs, and the heap's revision then.
@@ -121,6 +123,7 @@ struct Walk<'a> {
     heap: &'a mut Heap,
     culling: &'a Culling,
     frame: u32,
+    distance_per_depth: f32,
     /// They multiply the size of a pixel: for all rules, and for the rule on slots alone.
     coarseness: [f32; 2],
     /// How many more plots it may plant, and how many it has had to leave.
@@ -219,8 +222,8 @@ impl Walk<'_> {
         let by_slots = squeeze * 0.5 * slot_m / (MIN_SLOT_PIXELS * self.coarseness[1]);
         // Only a splat can be merged, so the handover must end before an instance is large enough for a card.
         let by_instances = HANDOVER_END * 2.0 * cover.extent[0] / self.culling.settings.splat_pixels.max(0.25);
-        let into_handover =
-            (by_slots.max(by_instances) / (seen.pixel_m * self.coarseness[0]) - 1.0) / (HANDOVER_END - 1.0);
+        let pixel_m = self.culling.pixel_width_at(seen.distance / self.distance_per_depth) * self.coarseness[0];
+        let into_handover = (by_slots.max(by_instances) / pixel_m - 1.0) / (HANDOVER_END - 1.0);
         let wanted = if area.level > 0 { (into_handover.min(1.0) * HANDOVER_STEPS as f32) as u32 } else { 0 };
 
         if wanted < HANDOVER_STEPS && node.planting != Planting::Current {
@@ -242,8 +245,7 @@ impl Walk<'_> {
             let (is_covered, below) = self.visit(cover, &mut quarters[index as usize], area.quarter(index))?;
             (is_whole, depth) = (is_whole && is_covered, depth.max(below + 1));
         }
-        let can_stand_in =
-            is_shown && depth <= STAND_IN_LEVELS + 1 && by_instances < HANDOVER_END * seen.pixel_m * self.coarseness[0];
+        let can_stand_in = is_shown && depth <= STAND_IN_LEVELS + 1 && by_instances < HANDOVER_END * pixel_m;
         if !is_whole && can_stand_in {
             node.handover = 0;
         } else if !is_shown {
@@ -392,6 +394,13 @@ impl Plots {
         Ok(())
     }
 
+    /// Plots are chosen by distance, as if all lay half-way to the side of this view. Chosen by depth, each would be planted
+    /// at two levels as a turn carries it across the view.
+    pub fn set_view(&mut self, lens: &Lens) {
+        let tangent = 0.25 * lens.size[0].max(lens.size[1]) as f32 * lens.pixel_width().y as f32;
+        self.distance_per_depth = (1.0 + tangent * tangent).sqrt();
+    }
+
     /// Chooses a camera's plots, and plants some of those that are missing.
     /// `max_plots` is `None` for a pass that draws a whole view.
     pub fn choose(&mut self, instances: &mut Instances, culling: &Culling, max_plots: Option<u32>) -> Result<Chosen> {
@@ -409,7 +418,8 @@ impl Plots {
         }
         self.frame += u32::from(is_view);
         let (frame, coarseness) = (self.frame, [(0..self.coarsening).fold(1.0, |it, _| it * 1.05), 1.0]);
-        let mut walk = Walk { instances, heap: &mut self.heap, culling, frame, coarseness, budget: 0, missing: 0 };
+        let (heap, distance_per_depth) = (&mut self.heap, self.distance_per_depth.max(1.0));
+        let mut walk = Walk { instances, heap, culling, frame, distance_per_depth, coarseness, budget: 0, missing: 0 };
         // A shadow map is filtered, and can do with fewer slots.
         let fine = if culling.is_shadow { 2.0 } else { 1.0 };
         // A moving camera mostly lacks so few that one walk is enough.

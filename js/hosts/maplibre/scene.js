@@ -2,6 +2,7 @@
 
 import { badArgument, BirnamError } from '../../core/error.js';
 import { nextTask } from '../../core/task.js';
+import { isPrepass } from '../../webgl/programs.js';
 import { ContextRenderer } from '../../webgl/renderer.js';
 import { abortable } from '../../workers.js';
 import { fogOf, lightOf } from './light.js';
@@ -249,6 +250,8 @@ export class MapScene {
     signal.addEventListener('abort', () => birnam.dispose());
     /** @type {unknown} */
     let compiled;
+    /** @type {import('../../webgl/types.js').Frame | undefined} */
+    let shade;
     renderer.hooks = {
       isMap: true,
       uniforms: () => ({}),
@@ -259,13 +262,16 @@ export class MapScene {
         compiled = programs;
         const { view } = this;
         // The shade lies on the ground, and so cannot be kept with the far trees.
-        const frame =
-          view && this.#style.shade > 0 && renderer.frame(view.cullingCamera, renderer.viewportSize(), 'shade');
-        if (!frame) return;
-        view.useMapDepth(frame);
-        programs.draw(frame, 'color', {});
+        const hasShade = view && this.#style.shade > 0;
+        shade = hasShade ? renderer.frame(view.cullingCamera, renderer.viewportSize(), 'shade') : undefined;
       },
-      adjust: (frame) => this.view?.useMapDepth(frame),
+      // The shade comes after the trees' depth prepass, which hides most of it in a wood.
+      draw: (frame, draw) => {
+        for (const each of [frame, shade]) if (each) this.view?.useMapDepth(each);
+        draw({ ...frame, draws: frame.draws.filter(isPrepass) });
+        if (shade) draw(shade);
+        draw({ ...frame, draws: frame.draws.filter((it) => !isPrepass(it)) });
+      },
     };
     renderer.setContext(gl);
     for (const event of ['statechange', 'assetload']) birnam.addEventListener(event, this.repaint);
