@@ -89,6 +89,8 @@ const UNDERGROWTH = [
   },
 ];
 const SMALL_BAKE = { views: 8, tileSize: 48 };
+/** Grass fills the foreground, so it pays to let its cards take over sooner. */
+const undergrowthBake = (/** @type {string} */ name) => (name === 'grass' ? { views: 8, tileSize: 64 } : SMALL_BAKE);
 /** Variants past the usual ones take these in turn, to keep two hundred within a laptop's memory. */
 const EXTRA_BAKES = [32, 48, 64].map((tileSize) => ({ views: Math.min(384 / tileSize, 8), tileSize }));
 /** This many plants are grown ahead of their bakes, which keeps the workers busy while shaders compile. */
@@ -202,7 +204,7 @@ export class Forest {
     const plants = [
       ...trees,
       ...(horizon ? trees.slice(0, TREES.length).flatMap((tree) => this.#twinOf(tree) ?? []) : []),
-      ...layers.flatMap((layer) => layer.plants.map((plant) => ({ ...plant, bake: SMALL_BAKE }))),
+      ...layers.flatMap((layer) => layer.plants.map((plant) => ({ ...plant, bake: undergrowthBake(plant.name) }))),
     ];
     const onEach = () => onProgress?.(plants.filter((plant) => this.#assetOf(plant)).length / (plants.length + 1));
     const placeholders = trees.slice(0, PLACEHOLDERS);
@@ -380,7 +382,7 @@ export class Forest {
       }
       for (const { reach, spacing, plants } of layers) {
         const some = plants.map(({ name, seed, ...rule }) => ({
-          asset: this.#assetOf({ name, seed, bake: SMALL_BAKE }),
+          asset: this.#assetOf({ name, seed, bake: undergrowthBake(name) }),
           rule,
         }));
         this.#covers.push(await birnam.cover({ ...planting(some, spacing), area: [-far, -far, far, far], reach }));
