@@ -11,7 +11,14 @@ use birnam::{
 };
 use glam::DVec3;
 use pollster::block_on;
-use std::{cell::RefCell, collections::HashSet, rc::Rc};
+use std::{
+    cell::RefCell,
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
+
+/// A header, and 32 × 32 slots.
+const PLOT_BYTES: usize = 16 + 32 * 32 * 32;
 
 fn fixture(technique: &str) -> AssetData {
     let path = format!("{}/tests/fixtures/v1/{technique}.glb", env!("CARGO_MANIFEST_DIR"));
@@ -48,7 +55,8 @@ fn assets_are_scattered_edited_and_queried() {
 struct Log {
     last_id: u32,
     live: HashSet<u32>,
-    written_bytes: usize,
+    /// By texture.
+    written_bytes: HashMap<u32, usize>,
 }
 
 #[derive(Clone, Default)]
@@ -63,9 +71,19 @@ impl FakeGl {
     }
 
     fn bytes_written_by<T>(&self, work: impl FnOnce() -> T) -> usize {
-        let before = self.0.borrow().written_bytes;
+        self.0.borrow_mut().written_bytes.clear();
         work();
-        self.0.borrow().written_bytes - before
+        self.0.borrow().written_bytes.values().sum()
+    }
+
+    /// Draws a frame. Returns how many plots it uploaded, and whether the covers were then planted.
+    fn plots_written_by(&self, birnam: &Engine<WebGl>, view: &View) -> (usize, bool) {
+        self.0.borrow_mut().written_bytes.clear();
+        let frame = birnam.frame(view).unwrap();
+        (
+            self.0.borrow().written_bytes.get(&frame.tables.plot_table).map_or(0, |bytes| bytes / PLOT_BYTES),
+            frame.settled,
+        )
     }
 }
 
@@ -80,7 +98,7 @@ impl Gl for FakeGl {
 
     fn write_texture(&self, texture: u32, _: [u32; 6], texels: &[u8]) -> Result<()> {
         assert!(self.0.borrow().live.contains(&texture));
-        self.0.borrow_mut().written_bytes += texels.len();
+        *self.0.borrow_mut().written_bytes.entry(texture).or_default() += texels.len();
         Ok(())
     }
 
@@ -203,14 +221,14 @@ fn the_far_field_follows_one_moving_camera_within_the_budget() {
     assert!(birnam.usage().unwrap().0 < with_cache - 10_000_000, "an unused cache is freed");
 }
 
-/// Draws until the covers are planted. Returns the frames that it took, and the most plots' worth of bytes that one sent.
+/// Draws until the covers are planted. Returns the frames that it took, and the most plots that one uploaded.
 fn settle(birnam: &Engine<WebGl>, gl: &FakeGl, eye: DVec3) -> (usize, usize) {
     let (camera, size) = (Camera::look(eye, eye + DVec3::new(1.0, -0.6, 1.0), 60.0), [640, 360]);
     let view = view_of(&camera, size, Pass::Color);
     let (mut frames, mut most, mut settled) = (0, 0, false);
     while !settled {
-        most = most.max(gl.bytes_written_by(|| settled = birnam.frame(&view).unwrap().settled) >> 15);
-        frames += 1;
+        let (plots, is_planted) = gl.plots_written_by(birnam, &view);
+        (frames, most, settled) = (frames + 1, most.max(plots), is_planted);
         assert!(frames < 200, "it never settles");
     }
     (frames, most)
@@ -231,6 +249,7 @@ fn a_cover_costs_by_the_pixels_and_fits_any_budget_that_admits_it() {
         let drawn: u32 = birnam.usage().unwrap().1.iter().sum();
         assert!(most <= 50 && (10_000..640 * 360).contains(&drawn), "from {height} m, {most} plots and {drawn} slots");
         assert_eq!(settle(&birnam, &gl, DVec3::Y * height), (1, 0));
+        assert_eq!(gl.0.borrow().written_bytes.len(), 0, "a still camera uploads nothing");
     }
     settle(&birnam, &gl, DVec3::Y * 30.0);
     birnam.erase(cover.clone().unwrap(), Spot::Sphere { center: DVec3::new(50.0, 0.0, 50.0), radius: 9.0 }).unwrap();
@@ -249,4 +268,37 @@ fn a_cover_costs_by_the_pixels_and_fits_any_budget_that_admits_it() {
     roomy.dispose_cover(cover.unwrap());
     let without = roomy.usage().unwrap().0;
     assert_eq!(start(without + 300_000).2.unwrap_err().code, ErrorCode::OutOfMemory);
+}
+
+fn with_wide_cover() -> (Engine<WebGl>, FakeGl) {
+    let (birnam, gl) = with_context(u64::MAX);
+    let tree = block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
+    let options = ScatterOptions { area: Some(Area::Rectangle([-96e3, -96e3, 96e3, 96e3])), ..Default::default() };
+    birnam.cover(&[tree], &options, None).unwrap();
+    (birnam, gl)
+}
+
+/// From 200 m above the origin.
+fn turned_view(degrees: f64, pass: Pass) -> View {
+    let (eye, (sine, cosine)) = (DVec3::Y * 200.0, degrees.to_radians().sin_cos());
+    view_of(&Camera::look(eye, eye + DVec3::new(cosine, -0.2, sine), 60.0), [640, 360], pass)
+}
+
+#[test]
+fn a_turn_plants_nothing_between_two_views_that_overlap() {
+    let (birnam, gl) = with_wide_cover();
+    for degrees in [0.0, 60.0] {
+        assert!((0..200).any(|_| birnam.frame(&turned_view(degrees, Pass::Color)).unwrap().settled));
+    }
+    assert_eq!(gl.plots_written_by(&birnam, &turned_view(30.0, Pass::Color)), (0, true));
+}
+
+#[test]
+fn a_pass_leaves_the_list_of_the_last_one_for_a_map_to_draw_later() {
+    let (birnam, _) = with_wide_cover();
+    for step in 0..4 {
+        let frame = |pass| birnam.frame(&turned_view(40.0 * f64::from(step), pass)).unwrap();
+        let [shade, color] = [Pass::Shade, Pass::Color].map(frame);
+        assert!(!shade.settled && shade.tables.list_table != color.tables.list_table);
+    }
 }

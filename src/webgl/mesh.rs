@@ -19,7 +19,7 @@ const WHOLE_UNIFORMS: [&str; 6] = [
     "material_flags",
 ];
 
-/// Along each side of a card's grid.
+/// Along each side of a card's grid. With 4, a wall cuts a crown no more exactly, and the cards take up to twice as long.
 const RELIEF_CELLS: u32 = 2;
 
 pub struct Drawable {
