@@ -6,7 +6,7 @@ use birnam::{
     ErrorCode, Result,
     asset::{AssetData, Encoding},
     engine::{Engine, WebGl},
-    scene::{Area, Camera, HIDDEN, Lens, ScatterOptions, Settings, Spot, Terrain, Transforms},
+    scene::{Area, Camera, CoverId, HIDDEN, Lens, ScatterOptions, Settings, Spot, Terrain, Transforms},
     webgl::{DrawableSpec, Frame, Gl, Pass, TextureSpec, View},
 };
 use glam::DVec3;
@@ -221,6 +221,14 @@ fn the_far_field_follows_one_moving_camera_within_the_budget() {
     assert!(birnam.usage().unwrap().0 < with_cache - 10_000_000, "an unused cache is freed");
 }
 
+fn with_wide_cover(budget: u64) -> (Engine<WebGl>, FakeGl, Result<CoverId>) {
+    let (birnam, gl) = with_context(budget);
+    let tree = block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
+    let options = ScatterOptions { area: Some(Area::Rectangle([-96e3, -96e3, 96e3, 96e3])), ..Default::default() };
+    let cover = birnam.cover(&[tree], &options, None);
+    (birnam, gl, cover)
+}
+
 /// Draws until the covers are planted. Returns the frames that it took, and the most plots that one uploaded.
 fn settle(birnam: &Engine<WebGl>, gl: &FakeGl, eye: DVec3) -> (usize, usize) {
     let (camera, size) = (Camera::look(eye, eye + DVec3::new(1.0, -0.6, 1.0), 60.0), [640, 360]);
@@ -236,14 +244,7 @@ fn settle(birnam: &Engine<WebGl>, gl: &FakeGl, eye: DVec3) -> (usize, usize) {
 
 #[test]
 fn a_cover_costs_by_the_pixels_and_fits_any_budget_that_admits_it() {
-    let options = ScatterOptions { area: Some(Area::Rectangle([-96e3, -96e3, 96e3, 96e3])), ..Default::default() };
-    let start = |budget| {
-        let (birnam, gl) = with_context(budget);
-        let tree = block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
-        let cover = birnam.cover(&[tree], &options, None);
-        (birnam, gl, cover)
-    };
-    let (birnam, gl, cover) = start(u64::MAX);
+    let (birnam, gl, cover) = with_wide_cover(u64::MAX);
     for height in [30.0, 1e3, 3e4] {
         let (_, most) = settle(&birnam, &gl, DVec3::Y * height);
         let drawn: u32 = birnam.usage().unwrap().1.iter().sum();
@@ -258,24 +259,16 @@ fn a_cover_costs_by_the_pixels_and_fits_any_budget_that_admits_it() {
     assert!(birnam.usage().unwrap().0 < 2 << 20);
 
     let budget = 3 << 20;
-    let (birnam, gl, _) = start(budget);
+    let (birnam, gl, _) = with_wide_cover(budget);
     for step in 0..4 {
         settle(&birnam, &gl, DVec3::new(3e3 * f64::from(step), 500.0, 0.0));
         let (bytes, drawn) = birnam.usage().unwrap();
         assert!(bytes <= budget && drawn[2] > 5_000, "{bytes} bytes, {drawn:?}");
     }
-    let (roomy, _, cover) = start(u64::MAX);
+    let (roomy, _, cover) = with_wide_cover(u64::MAX);
     roomy.dispose_cover(cover.unwrap());
     let without = roomy.usage().unwrap().0;
-    assert_eq!(start(without + 300_000).2.unwrap_err().code, ErrorCode::OutOfMemory);
-}
-
-fn with_wide_cover() -> (Engine<WebGl>, FakeGl) {
-    let (birnam, gl) = with_context(u64::MAX);
-    let tree = block_on(birnam.load_asset(fixture("hemi-octahedral"), &())).unwrap();
-    let options = ScatterOptions { area: Some(Area::Rectangle([-96e3, -96e3, 96e3, 96e3])), ..Default::default() };
-    birnam.cover(&[tree], &options, None).unwrap();
-    (birnam, gl)
+    assert_eq!(with_wide_cover(without + 300_000).2.unwrap_err().code, ErrorCode::OutOfMemory);
 }
 
 /// From 200 m above the origin.
@@ -286,7 +279,8 @@ fn turned_view(degrees: f64, pass: Pass) -> View {
 
 #[test]
 fn a_turn_plants_nothing_between_two_views_that_overlap() {
-    let (birnam, gl) = with_wide_cover();
+    let (birnam, gl, cover) = with_wide_cover(u64::MAX);
+    cover.unwrap();
     for degrees in [0.0, 60.0] {
         assert!((0..200).any(|_| birnam.frame(&turned_view(degrees, Pass::Color)).unwrap().settled));
     }
@@ -295,7 +289,8 @@ fn a_turn_plants_nothing_between_two_views_that_overlap() {
 
 #[test]
 fn a_pass_leaves_the_list_of_the_last_one_for_a_map_to_draw_later() {
-    let (birnam, _) = with_wide_cover();
+    let (birnam, _, cover) = with_wide_cover(u64::MAX);
+    cover.unwrap();
     for step in 0..4 {
         let frame = |pass| birnam.frame(&turned_view(40.0 * f64::from(step), pass)).unwrap();
         let [shade, color] = [Pass::Shade, Pass::Color].map(frame);
