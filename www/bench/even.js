@@ -97,6 +97,9 @@ export async function measureK(device) {
 /** @param {number} k */
 export const copiesFor = (k) => (k < MIN_UNEVEN ? 1 : Math.round(k));
 
+/** @param {Record<string, number>} passes */
+export const totalMs = (passes) => Object.values(passes).reduce((sum, milliseconds) => sum + milliseconds, 0);
+
 /** Stands between a device and those who draw on it. Make it before anything that it is to time. */
 export class EvenClock {
   #device;
@@ -142,13 +145,23 @@ export class EvenClock {
    * @param {() => void} draw
    */
   async time(copies, draw) {
-    const device = this.#device;
-    const { names } = (this.#frame = { copies, names: /** @type {string[]} */ ([]) });
-    try {
-      draw();
-    } finally {
-      this.#frame = undefined;
-    }
+    this.start(copies);
+    draw();
+    return this.stop();
+  }
+
+  /**
+   * Times the passes of every command encoder that is made from now until `stop`.
+   * @param {number} copies
+   */
+  start(copies) {
+    this.#frame = { copies, names: [] };
+  }
+
+  /** Gives what `time` does. The next frame may start at once. */
+  async stop() {
+    const [device, names] = [this.#device, this.#frame?.names ?? []];
+    this.#frame = undefined;
     const { COPY_DST, COPY_SRC, MAP_READ, QUERY_RESOLVE } = GPUBufferUsage;
     const size = 16 * names.length;
     const [resolved, mapped] = [QUERY_RESOLVE | COPY_SRC, COPY_DST | MAP_READ].map((usage) =>

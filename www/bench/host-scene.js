@@ -10,7 +10,7 @@ const [SHADOW_AHEAD_M, SUN_DISTANCE_M] = [85, 285];
 
 /**
  * The usual set-up adds what nearly every app has: a ground, and a sun whose shadow map follows the camera.
- * @param {import('./options.js').Options} options
+ * @param {{ count: number, width: number, height: number }} options
  * @param {THREE.Object3D} forest
  * @param {boolean} usual
  * @param {number} [half] Half the forest's width, if it is a cover that is also seen from high up.

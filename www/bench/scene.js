@@ -2,7 +2,7 @@
 
 /** @import { Bounds, Vec3 } from 'birnam' */
 /** @typedef {'orbit' | 'turn' | 'still'} Path Without one, the camera moves ahead and turns slowly. */
-/** @typedef {{ name: string, eye: Vec3, gaze: Vec3, onFoot?: boolean, stepM?: number, fovY?: number, path?: Path }} Viewpoint */
+/** @typedef {{ name: string, eye: Vec3, gaze: Vec3, onFoot?: boolean, stepM?: number, degreesPerFrame?: number, fovY?: number, path?: Path }} Viewpoint */
 
 /** @import Scene from './scene.json' with { type: 'json' } */
 /** @type {typeof Scene} */
@@ -43,9 +43,9 @@ export const otherPaths = (view) =>
  * @param {Viewpoint} view
  * @param {number} frame
  */
-export function cameraAt({ eye, gaze, onFoot, stepM, fovY = FOV_Y, path }, frame) {
+export function cameraAt({ eye, gaze, onFoot, stepM, degreesPerFrame, fovY = FOV_Y, path }, frame) {
   const [heading, reach] = [Math.atan2(gaze[2], gaze[0]), Math.hypot(gaze[0], gaze[2])];
-  const facing = heading + (frame * DEGREES_PER_FRAME[path ?? 'ahead'] * Math.PI) / 180;
+  const facing = heading + (frame * (degreesPerFrame ?? DEGREES_PER_FRAME[path ?? 'ahead']) * Math.PI) / 180;
   const [ahead, turned] = [heading, facing].map((angle) => [Math.cos(angle), 0, Math.sin(angle)]);
   const walked = path ? 0 : frame * (stepM ?? (onFoot ? SCENE.metresPerFrameOnFoot : SCENE.metresPerFrame));
   const orbitRadius = path === 'orbit' ? reach : 0;

@@ -1,7 +1,7 @@
 // A Birnam that draws the benchmark's forest into an off-screen texture.
 
 import { Birnam } from 'birnam';
-import { copiesFor, EvenClock, measureK } from './even.js';
+import { copiesFor, EvenClock, measureK, totalMs } from './even.js';
 import { readPicture } from './pictures.js';
 import { cameraAt, SPACING_M, SPECIES, TOWARDS_SUN, treeScales } from './scene.js';
 import { leadIn, mean, pathOf, percentile, timedPath, timeQueued } from './timing.js';
@@ -155,19 +155,17 @@ export class Stage {
       for (const frame of path) frames.push(await clock.time(copies, () => this.draw(view, frame)));
       return frames;
     };
-    /** @param {Record<string, number>} passes */
-    const total = (passes) => Object.values(passes).reduce((sum, milliseconds) => sum + milliseconds, 0);
     const once = await walk(1);
     const [cut, ...frames] = this.#copies > 1 ? await walk(this.#copies) : once;
     // Clears, copies and the gaps between passes, which no timestamp sees.
-    const betweenMs = Math.max(plainMs - mean(once.slice(1).map(total)), 0);
-    const totals = frames.map((passes) => total(passes) + betweenMs).sort((a, b) => a - b);
+    const betweenMs = Math.max(plainMs - mean(once.slice(1).map(totalMs)), 0);
+    const totals = frames.map((passes) => totalMs(passes) + betweenMs).sort((a, b) => a - b);
     const names = [...new Set(frames.flatMap(Object.keys))];
     const passes = Object.fromEntries(names.map((name) => [name, mean(frames.map((frame) => frame[name] ?? 0))]));
     return {
       frameMs: this.#copies > 1 ? mean(totals) : plainMs,
       slowMs: percentile(totals, 95),
-      cutMs: total(cut) + betweenMs,
+      cutMs: totalMs(cut) + betweenMs,
       passes: { ...passes, between: betweenMs },
     };
   }
