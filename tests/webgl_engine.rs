@@ -6,6 +6,7 @@ use birnam::{
     ErrorCode, Result,
     asset::{AssetData, Encoding},
     engine::{Engine, WebGl},
+    model::{Image, Material, Model, Texture},
     scene::{Area, Camera, CoverId, HIDDEN, Lens, ScatterOptions, Settings, Spot, Terrain, Transforms},
     webgl::{DrawableSpec, Frame, Gl, Pass, TextureSpec, View},
 };
@@ -171,6 +172,43 @@ fn an_asset_costs_the_same_among_many() {
     assert!(birnam.usage().unwrap().0 < full / 10);
     birnam.dispose();
     assert!(gl.0.borrow().live.is_empty());
+}
+
+#[test]
+fn loads_alone_keep_the_asset_budget_and_a_new_context_gets_the_meshes_back() {
+    // The meshes first take most of the budget, and must then give way to the atlases.
+    let (mut data, budget) = (fixture("hemi-octahedral"), 28_000_000);
+    let mut parts = data.model.unwrap().parts().to_vec();
+    for part in &mut parts {
+        part.material = Material { base_color_texture: Some(Texture::new(0)), ..Default::default() };
+    }
+    let image = Image { width: 256, height: 256, rgba: vec![200; 4 << 16] };
+    data.model = Some(Rc::new(Model::new(parts, vec![image]).unwrap()));
+    let (birnam, _) = with_context(u64::MAX);
+    birnam.set_max_asset_bytes(budget).unwrap();
+    let load = || block_on(birnam.load_asset(data.clone(), &())).unwrap();
+    let has_mesh = |asset| birnam.asset_info(asset).unwrap().resident_mesh;
+    let renew_context = || birnam.set_context(Some(Box::new(FakeGl::default()))).unwrap();
+    let first = load();
+    renew_context();
+    assert!(has_mesh(first), "while everything fits, a mesh returns at once");
+
+    let mut last = first;
+    while birnam.residency().unwrap().total_bytes < 3 * budget {
+        last = load();
+        let stats = birnam.residency().unwrap();
+        assert!(stats.bytes <= budget, "{stats:?}");
+    }
+    birnam.add(last, Transforms::at(&[0.0, 5.0, -3.0])).unwrap();
+    birnam.set_switch_pixels(last, 10.0).unwrap();
+    for _ in 0..2 {
+        assert!(!has_mesh(last));
+        birnam.frame(&view()).unwrap();
+        block_on(birnam.settle(&())).unwrap();
+        birnam.frame(&view()).unwrap();
+        assert_eq!(birnam.usage().unwrap().1[0], 1, "it is drawn as its mesh");
+        renew_context();
+    }
 }
 
 #[test]

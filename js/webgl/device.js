@@ -24,16 +24,20 @@ export class Device {
   /** @type {(id: number) => void} Told of any object that is deleted. */
   onDelete = () => {};
   /** @type {Record<string, number>} The pixel-store state that the host may have changed. Reading all but the first two waits for the GPU process. */
-  unpacking = UNPACK_DEFAULTS;
+  unpacking;
   #lastId = 0;
   #bptc;
   #astc;
   #provokingVertex;
   #hostConvention;
 
-  /** @param {WebGL2RenderingContext} gl */
-  constructor(gl) {
+  /**
+   * @param {WebGL2RenderingContext} gl
+   * @param {Record<string, number>} [unpacking]
+   */
+  constructor(gl, unpacking = UNPACK_DEFAULTS) {
     this.gl = gl;
+    this.unpacking = unpacking;
     this.#bptc = gl.getExtension('EXT_texture_compression_bptc');
     this.#astc = this.#bptc ? null : gl.getExtension('WEBGL_compressed_texture_astc');
     this.#provokingVertex = gl.getExtension('WEBGL_provoking_vertex');

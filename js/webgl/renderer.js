@@ -34,8 +34,10 @@ export class ContextRenderer {
   device;
   /** @type {(id: number, drawable?: Drawable) => void} Told of each drawable that is created or deleted. */
   onDrawable = () => {};
-  /** Set it before `setContext`. */
+  /** Set these two before `setContext`. */
   hooks = NO_HOOKS;
+  /** @type {Device['unpacking'] | undefined} */
+  unpacking;
   /** False if the last colour pass left some of a cover for the next to plant. */
   settled = true;
   /** False if its far field was reprojected from elsewhere, or was being replaced. */
@@ -319,7 +321,7 @@ export class ContextRenderer {
     this.device = this.#programs = this.farField = undefined;
     this.#wantsFarField = false;
     if (!gl) return;
-    const device = new Device(gl);
+    const device = new Device(gl, this.unpacking);
     device.listeners.add((id, drawable) => this.onDrawable(id, drawable));
     [this.device, this.#programs] = [device, new Programs(device, this.hooks)];
     try {

@@ -11,7 +11,7 @@ use crate::{
         AssetData, AssetHead, Detail, DetailData, Encoding, PAGE_SIZE, PageLimits, Texels, damaged, over_asset_budget,
     },
     scene::{Aabb, Admit, AssetIndex, CoverId, CoverInstance, Instances, Spot},
-    webgl::{self, Context, Frame, Gl, Held, Pass, View},
+    webgl::{self, Context, Frame, Gl, Held, MeshData, Pass, Upload, View},
 };
 use glam::{DVec3, IVec2};
 use std::rc::Rc;
@@ -52,7 +52,7 @@ impl Backend for WebGl {
 }
 
 impl Residence for WebGl {
-    type Staged = DetailData;
+    type Staged = Upload;
 
     fn page_bytes(&self) -> Option<[u64; 2]> {
         let context = self.context.as_ref()?;
@@ -76,13 +76,24 @@ impl Residence for WebGl {
         let looks = engine.host()?.looks_of(&head.data).await?;
         let AssetData { texels, model, .. } = engine.first_upload(&head, &coarse, whole).await?;
         let (texels, whole) = (engine.for_context(texels).await?, coarse.whole());
+        let mesh = match model {
+            Some(model) => Some(Rc::new(MeshData::new(&model, task).await?)),
+            None => None,
+        };
         engine.state()?.limit_pages(Some(&coarse));
         engine.grow_for(&texels, task).await?;
         task.check()?;
-        let finer = (texels.mips.start..coarse.first_mip).rev().map(|mip| mip..mip + 1);
-        let mips = [head.data.texels.mips.clone()].into_iter().chain(finer).map(|mips| Rc::new(texels.only(mips)));
-        let mut held = Held { data: AssetData { model, ..head.data }, mips: mips.collect(), looks };
-        if texels.mips.start == 0 && held.data.model.is_some() == whole.has_mesh {
+        let saved = &head.data.texels;
+        let mut mips = vec![if texels.encoding == saved.encoding {
+            saved.clone()
+        } else {
+            Rc::new(texels.only(saved.mips.clone()))
+        }];
+        for mip in (texels.mips.start..coarse.first_mip).rev() {
+            mips.push(Rc::new(texels.only(mip..mip + 1)));
+        }
+        let mut held = Held { data: head.data, mips, mesh, looks: looks.into() };
+        if texels.mips.start == 0 && held.mesh.is_some() == whole.has_mesh {
             let state = &mut *engine.state()?;
             match state.has_room_for(&whole).then(|| state.add_asset(&held, &whole)) {
                 Some(added) if added != Err(over_asset_budget()) => return added,
@@ -90,7 +101,7 @@ impl Residence for WebGl {
             }
         }
         held.mips.truncate(1);
-        held.data.model = None;
+        held.mesh = None;
         engine.add_coarse(&coarse, |state| state.add_asset(&held, &coarse)).await
     }
 
@@ -98,24 +109,27 @@ impl Residence for WebGl {
         self.context.iter_mut().for_each(|context| context.set_page_limits(limits));
     }
 
-    async fn stage(engine: &Engine<Self>, _: Asset, data: DetailData, task: &dyn Task) -> Result<DetailData> {
-        let DetailData::Mip(texels) = data else { return Ok(data) };
-        let texels = engine.for_context(texels).await?;
+    async fn stage(engine: &Engine<Self>, _: Asset, data: DetailData, task: &dyn Task) -> Result<Upload> {
+        let texels = match data {
+            DetailData::Mesh(model) => return Ok(Upload::Mesh(Rc::new(MeshData::new(&model, task).await?))),
+            DetailData::Mip(texels) => engine.for_context(texels).await?,
+        };
         engine.state()?.limit_pages(None);
         engine.grow_for(&texels, task).await?;
-        Ok(DetailData::Mip(texels))
+        Ok(Upload::Mip(texels))
     }
 
-    fn install(state: &mut State<Self>, index: AssetIndex, data: &DetailData) -> Result<Option<u64>> {
+    fn install(state: &mut State<Self>, index: AssetIndex, data: &Upload) -> Result<Option<u64>> {
         let (room, mut mesh_bytes) = (state.backend.room_for_assets(&state.world), None);
         if let Some(context) = &mut state.backend.context {
             context.add_detail(index, data, room)?;
-            mesh_bytes = context.residency(index).and_then(|it| it.1).filter(|_| matches!(data, DetailData::Mesh(_)));
+            mesh_bytes = context.residency(index).and_then(|it| it.1).filter(|_| matches!(data, Upload::Mesh(_)));
         }
+        let is_tight = state.budget(None).is_tight();
         for held in state.assets.entries[usize::from(index)].iter_mut().map(|entry| &mut entry.source) {
             match data {
-                DetailData::Mip(texels) => held.mips.push(texels.clone()),
-                DetailData::Mesh(model) => held.data.model = Some(model.clone()),
+                Upload::Mip(texels) => held.mips.push(texels.clone()),
+                Upload::Mesh(mesh) => held.mesh = (!is_tight).then(|| mesh.clone()),
             }
         }
         Ok(mesh_bytes)
@@ -124,7 +138,7 @@ impl Residence for WebGl {
     fn evict(state: &mut State<Self>, index: AssetIndex, detail: Detail) {
         state.backend.context.iter_mut().for_each(|context| context.remove_detail(index, detail));
         for held in state.assets.entries[usize::from(index)].iter_mut().map(|entry| &mut entry.source) {
-            if detail == Detail::Mesh { held.data.model = None } else { held.mips.truncate(held.mips.len() - 1) }
+            if detail == Detail::Mesh { held.mesh = None } else { held.mips.truncate(held.mips.len() - 1) }
         }
     }
 
@@ -143,7 +157,9 @@ impl State<WebGl> {
         let residency = self.backend.context.as_ref().and_then(|context| context.residency(index));
         let entry = self.register(index, &held.data.impostor, held.clone(), details.clone(), AssetOrigin::File);
         describe(entry, residency);
-        Ok(entry.handle)
+        let asset = entry.handle;
+        self.evict_surplus_meshes();
+        Ok(asset)
     }
 }
 
@@ -179,6 +195,7 @@ impl Engine<WebGl> {
         for (index, entry) in (0..).zip(&mut assets.entries) {
             entry.iter_mut().for_each(|entry| describe(entry, context.residency(index)));
         }
+        assets.residency.invalidate();
         backend.context = Some(context);
         Ok(())
     }
@@ -285,5 +302,6 @@ fn describe(Entry { source, info, details, .. }: &mut Entry<Held>, residency: Op
     let (compressed, mesh_bytes) = residency.unwrap_or((details.encoding.is_compressed(), None));
     let (layout, encoding) = (source.data.texels.layout, if compressed { Encoding::Bc7 } else { Encoding::Rgba8 });
     (info.compressed, info.gpu_bytes) = (compressed, layout.bytes(encoding, false, &layout.mips()));
+    details.has_mesh = source.mesh.is_some();
     info.mesh_bytes = mesh_bytes.unwrap_or(info.mesh_bytes);
 }

@@ -111,14 +111,6 @@ impl Part {
             Some([0, 1, 2, 3].map(|corner| (quad[corner], vertex_at(&corners, outline[corner]))))
         })
     }
-
-    /// Its vertices as they are drawn.
-    #[cfg(any(test, feature = "webgl"))]
-    pub fn trimmed_vertices(&self, images: &[Arc<Image>]) -> Vec<Vertex> {
-        let mut vertices = self.vertices.clone();
-        self.trimmed_quads(images).flatten().for_each(|(index, vertex)| vertices[index] = vertex);
-        vertices
-    }
 }
 
 #[cfg(test)]
@@ -138,7 +130,9 @@ mod tests {
         let corners =
             [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|uv| Vertex::new(uv.extend(0.0), Vec3::Z, uv.into()));
         let part = Part { material, vertices: corners.into(), indices: indices.into(), simplified: Vec::new() };
-        part.trimmed_vertices(&[image.into()])
+        let mut vertices = part.vertices.clone();
+        part.trimmed_quads(&[image.into()]).flatten().for_each(|(index, vertex)| vertices[index] = vertex);
+        vertices
     }
 
     fn area(corners: &[Vertex]) -> f32 {

@@ -2,7 +2,7 @@
 //! Adding, changing or removing one costs the same however many others there are.
 
 use super::{
-    Held,
+    Held, Look, Upload,
     astc::for_device,
     atlas::Pages,
     gl::{Device, Table},
@@ -10,17 +10,18 @@ use super::{
 };
 use crate::{
     Result,
-    asset::{AssetData, Detail, DetailData, Encoding, Impostor, PageLimits, Placement, Technique, Texels},
+    asset::{Detail, Encoding, Impostor, PageLimits, Placement, Technique, Texels},
     caches::sizes::max_cached_pixels,
-    rules::{self, ASSET_COMPRESSED, ASSET_SPARSE, ASSET_TEXELS, TILE_PLACES, TILE_TEXELS},
+    rules::{self, ASSET_COMPRESSED, ASSET_SPARSE, ASSET_TEXELS, TILE_TEXELS},
     scene::AssetIndex,
 };
+use bytemuck::cast_slice;
 use glam::{Vec4, vec4};
 use std::rc::Rc;
 
 pub struct Resident {
-    /// With its coarse mips, its present switch size, and its model while that is resident.
-    pub data: AssetData,
+    /// With its present switch size.
+    pub impostor: Impostor,
     pub mesh: Option<Mesh>,
     pub compressed: bool,
     /// The resident mips in the pages' encoding, coarsest first. They are kept, to fill the pages again when those grow.
@@ -28,7 +29,7 @@ pub struct Resident {
     /// How many of those the pages hold.
     uploaded: usize,
     placement: Placement,
-    tiles: Vec<Vec4>,
+    looks: Rc<[Look]>,
     mean_albedo: Vec4,
     /// Where the table has its tiles, once it does.
     first_tile: Option<u32>,
@@ -71,27 +72,26 @@ impl Assets {
 
     /// The next [`Self::upload`] sends its atlas and its records.
     pub fn insert(&mut self, device: &Rc<Device>, index: AssetIndex, held: &Held, switch_pixels: f32) -> Result<()> {
-        let Held { data: data @ AssetData { impostor, .. }, mips, looks } = held;
-        let mesh = data.model.as_ref().map(|model| Mesh::new(device, model)).transpose()?;
+        let (Held { mips, mesh, looks, .. }, impostor) = (held, &held.data.impostor);
+        let mesh = mesh.as_ref().map(|data| Mesh::new(device, data)).transpose()?;
         let mips: Vec<_> = mips.iter().map(|it| for_device(it, device.gl.compression())).collect::<Result<_>>()?;
         let (compressed, mut placement) = (mips[0].encoding.is_compressed(), Placement::new(impostor.layout(), true));
         let all = mips[mips.len() - 1].mips.start..mips[0].mips.end;
         self.pages[usize::from(compressed)].allocator.take(&mut placement, all)?;
-        let (mut tiles, mut albedo_sum) = (Vec::new(), Vec4::W * 1e-20);
-        for (frame, &look @ [_, centroid, albedo, ..]) in impostor.tiles.iter().zip(looks) {
-            tiles.extend([frame.u, frame.v, frame.depth].into_iter().chain(look).chain([Vec4::ZERO; 2]));
+        let mut albedo_sum = Vec4::W * 1e-20;
+        for [_, centroid, albedo, ..] in looks.iter() {
             albedo_sum += albedo.with_w(1.0) * centroid.w;
         }
         let mean_albedo = albedo_sum / albedo_sum.w;
         self.residents.resize_with(self.residents.len().max(usize::from(index) + 1), || None);
         self.residents[usize::from(index)] = Some(Resident {
-            data: AssetData { impostor: Impostor { switch_pixels, ..impostor.clone() }, ..data.clone() },
+            impostor: Impostor { switch_pixels, ..impostor.clone() },
             mesh,
             compressed,
             mips,
             uploaded: 0,
             placement,
-            tiles,
+            looks: looks.clone(),
             mean_albedo,
             first_tile: None,
             has_new_places: true,
@@ -102,21 +102,21 @@ impl Assets {
 
     pub fn set_switch_pixels(&mut self, index: AssetIndex, pixels: f32) {
         if let Some(Some(resident)) = self.residents.get_mut(usize::from(index)) {
-            resident.data.impostor.switch_pixels = pixels;
+            resident.impostor.switch_pixels = pixels;
             self.stale.push(index);
         }
     }
 
     /// Adds an asset's mesh, or the mip before its finest, and says which.
-    pub fn add_detail(&mut self, device: &Rc<Device>, index: AssetIndex, data: &DetailData) -> Result<Option<Detail>> {
+    pub fn add_detail(&mut self, device: &Rc<Device>, index: AssetIndex, data: &Upload) -> Result<Option<Detail>> {
         let Some(Some(resident)) = self.residents.get_mut(usize::from(index)) else { return Ok(None) };
         self.stale.push(index);
         Ok(Some(match data {
-            DetailData::Mesh(model) => {
-                (resident.mesh, resident.data.model) = (Some(Mesh::new(device, model)?), Some(model.clone()));
+            Upload::Mesh(data) => {
+                resident.mesh = Some(Mesh::new(device, data)?);
                 Detail::Mesh
             }
-            DetailData::Mip(texels) => {
+            Upload::Mip(texels) => {
                 let texels = for_device(texels, device.gl.compression())?;
                 self.pages[usize::from(resident.compressed)]
                     .allocator
@@ -136,7 +136,7 @@ impl Assets {
             resident.mips.pop();
             resident.uploaded = resident.uploaded.min(resident.mips.len());
         } else {
-            (resident.mesh, resident.data.model) = (None, None);
+            resident.mesh = None;
         }
     }
 
@@ -190,7 +190,7 @@ impl Assets {
         }
         while let Some(&index) = self.stale.last() {
             if let Some(resident) = self.get(index) {
-                let end = self.end + resident.first_tile.map_or(resident.tiles.len() as u32, |_| 0);
+                let end = self.end + resident.first_tile.map_or(resident.tile_texels() as u32, |_| 0);
                 if u32::from(index) >= self.slots || self.table.as_ref().is_none_or(|table| end > table.capacity) {
                     self.rebuild_table(device)?;
                     continue;
@@ -205,7 +205,7 @@ impl Assets {
 
     /// With twice the room that is needed.
     fn rebuild_table(&mut self, device: &Rc<Device>) -> Result<()> {
-        let tile_texels: usize = self.residents.iter().flatten().map(|resident| resident.tiles.len()).sum();
+        let tile_texels: usize = self.residents.iter().flatten().map(Resident::tile_texels).sum();
         let slots = 2 * self.residents.len() as u32;
         let table = Table::new(device, slots * ASSET_TEXELS + 2 * tile_texels as u32)?;
         // It is written in one go, since calls cost more than bytes do.
@@ -215,10 +215,10 @@ impl Assets {
             let Some(resident) = resident else { continue };
             (resident.first_tile, resident.has_new_places) = (Some(texels.len() as u32), false);
             texels[index * ASSET_TEXELS as usize..][..ASSET_TEXELS as usize]
-                .copy_from_slice(bytemuck::cast_slice(&resident.record()));
+                .copy_from_slice(cast_slice(&resident.record()));
             resident.append_tiles(&mut texels);
         }
-        let written = table.write(0, bytemuck::cast_slice(&texels));
+        let written = table.write(0, cast_slice(&texels));
         (self.slots, self.end, self.table) = (slots, texels.len() as u32, written.is_ok().then_some(table));
         written
     }
@@ -235,26 +235,31 @@ impl Assets {
             let mut tiles = Vec::new();
             resident.append_tiles(&mut tiles);
             let first = resident.first_tile.unwrap_or(self.end);
-            table.write(first, bytemuck::cast_slice(&tiles))?;
+            table.write(first, cast_slice(&tiles))?;
             (resident.first_tile, resident.has_new_places) = (Some(first), false);
             self.end = self.end.max(first + tiles.len() as u32);
         }
-        table.write(u32::from(index) * ASSET_TEXELS, bytemuck::cast_slice(&resident.record()))
+        table.write(u32::from(index) * ASSET_TEXELS, cast_slice(&resident.record()))
     }
 }
 
 impl Resident {
+    fn tile_texels(&self) -> usize {
+        self.looks.len() * TILE_TEXELS as usize
+    }
+
     /// Its tiles' records, with their places in the pages.
     fn append_tiles(&self, table: &mut Vec<[u32; 4]>) {
-        let start = table.len();
-        table.extend_from_slice(bytemuck::cast_slice(&self.tiles));
-        for (tile, texels) in (0..).zip(table[start..].chunks_mut(TILE_TEXELS as usize)) {
-            texels[TILE_PLACES as usize..][..2].copy_from_slice(self.placement.places(tile).as_chunks().0);
+        for (tile, (frame, look)) in (0..).zip(self.impostor.tiles.iter().zip(self.looks.iter())) {
+            let places = self.placement.places(tile);
+            for texels in [cast_slice(&[frame.u, frame.v, frame.depth]), cast_slice(look), places.as_chunks().0] {
+                table.extend_from_slice(texels);
+            }
         }
     }
 
     fn record(&self) -> [Vec4; ASSET_TEXELS as usize] {
-        let (it, mips) = (&self.data.impostor, self.placement.mips());
+        let (it, mips) = (&self.impostor, self.placement.mips());
         let [[first, second, third, _], _] = it.method.parameters.packed();
         let switch_pixels = if self.mesh.is_some() { it.switch_pixels } else { 0.0 };
         let flags = if it.technique() == Technique::Billboard { ASSET_SPARSE } else { rules::asset_flags(it) };

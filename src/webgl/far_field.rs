@@ -278,7 +278,7 @@ impl Context {
         if own.unused_passes > MAX_UNUSED_PASSES {
             (own.textures, own.table) = (Vec::new(), None);
         }
-        let emits = self.assets.residents.iter().flatten().any(|it| it.data.impostor.is_emissive());
+        let emits = self.assets.residents.iter().flatten().any(|it| it.impostor.is_emissive());
         let (contents, journal) = (Contents { settings, wind: wind.xy(), emits }, instances.journal());
         let seconds = if wind.xy() == Vec2::ZERO { 0.0 } else { wind.z.into() };
         let is_own = own.follow(view, contents, seconds, journal.cursor(), self.assets.revision);
@@ -306,7 +306,7 @@ impl Context {
         if own.textures.is_empty() {
             follower.plan = FarPlan::default();
         }
-        let impostor = |index| Some(&self.assets.get(index)?.data.impostor);
+        let impostor = |index| Some(&self.assets.get(index)?.impostor);
         let sizes = PlantSizes::new(self.assets.residents.len(), impostor, instances);
         // A layer's pixels may be larger than the view's, and it is the view's that make an instance a mesh.
         let scale =

@@ -294,13 +294,12 @@ impl Culling {
         let min_switch = match self.settings.representation {
             _ if self.is_shade => f32::INFINITY,
             Representation::Auto => {
-                with_mesh.fold(f32::MAX, |min, asset| min.min(asset.data.impostor.switch_pixels))
-                    * self.settings.mesh_switch
+                with_mesh.fold(f32::MAX, |min, asset| min.min(asset.impostor.switch_pixels)) * self.settings.mesh_switch
             }
             Representation::Mesh => 0.0,
             Representation::Impostor => f32::INFINITY,
         };
-        let has_solids = assets.residents.iter().flatten().any(|asset| asset.data.impostor.sway == 0.0);
+        let has_solids = assets.residents.iter().flatten().any(|asset| asset.impostor.sway == 0.0);
         let (mut list, mut solids, mut woods) = (List::default(), Vec::new(), Vec::new());
         let (mut near, mut by_distance, mut splats) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
         let (mut quartered, mut selected, mut meshes) = (Vec::new(), Vec::new(), Vec::new());
@@ -399,7 +398,7 @@ impl Culling {
         let (mut order, mut runs) = (Vec::new(), [Vec::new(), Vec::new(), Vec::new()]);
         append_nearest_first(&mut order, &by_distance);
         let mut horizon = Horizon::new(if has_horizon { self.forward } else { Vec3::Y });
-        let are_dense = assets.residents.iter().flatten().map(|asset| &asset.data.impostor).all(|it| {
+        let are_dense = assets.residents.iter().flatten().map(|asset| &asset.impostor).all(|it| {
             it.technique() == Technique::HemiOctahedral && it.tiles.len() as u32 >= CLOSE_VIEWS * CLOSE_VIEWS
         });
         for [index, squared, ..] in order {
@@ -452,17 +451,17 @@ impl Culling {
     fn mesh_of(&self, instance: &PackedInstance, origin: Vec3, assets: &Assets) -> Option<(MeshKey, u32)> {
         let has = |flag| u32::from(instance.flags) & flag != 0;
         let asset = assets.get(instance.asset).filter(|_| has(DRAWN))?;
-        let (model, bounds) = (asset.data.model.as_ref()?, asset.data.impostor.bounds);
+        let (mesh, bounds) = (asset.mesh.as_ref()?, asset.impostor.bounds);
         let scale = Vec3::from(instance.scale.map(|bits| f16::from_bits(bits).to_f32()));
         let rotation = glam::Quat::from_array(instance.rotation.map(f32::from)).normalize();
         let (offset, radius) = (rotation * (scale * bounds.center()), scale.abs().max_element() * bounds.radius());
         let (center, margin) = (origin + instance.position + offset, self.wind_margin(radius.max(offset.length())));
         let always = self.settings.representation == Representation::Mesh || has(PINNED);
         let max_pixels = self.pixels_wide(radius, 0.999 * center.length() - margin);
-        let wanted = always || max_pixels > 0.999 * asset.data.impostor.switch_pixels * self.settings.mesh_switch;
+        let wanted = always || max_pixels > 0.999 * asset.impostor.switch_pixels * self.settings.mesh_switch;
         let pixels = self.pixels_wide(radius, center.length());
-        let errors = model.lod_errors().take(MESH_LODS as usize).skip(1);
-        let lod = errors.filter(|&error| pixels < bounds.pixels_that_show(error)).count() as u8;
+        let errors = mesh.lod_errors.iter().take(MESH_LODS as usize).skip(1);
+        let lod = errors.filter(|&&error| pixels < bounds.pixels_that_show(error)).count() as u8;
         let key = MeshKey { lod, asset: instance.asset, selected: has(SELECTED) };
         (wanted && self.planes.iter().all(|plane| plane.dot(center.extend(1.0)) >= -radius - margin))
             .then(|| (key, self.squared_distance(center).to_bits()))

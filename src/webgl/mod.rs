@@ -13,6 +13,7 @@ mod horizon;
 mod lists;
 mod looks;
 mod mesh;
+mod mesh_data;
 mod orders;
 mod plots;
 mod residency;
@@ -24,7 +25,8 @@ pub use astc::for_device;
 pub use draws::{Blend, Draw, Frame, Pass};
 pub use gl::{DrawableSpec, Gl, TextureSpec, over_budget};
 pub use looks::{Look, looks_of};
-pub use residency::Held;
+pub use mesh_data::MeshData;
+pub use residency::{Held, Upload};
 pub use skyline::TerrainFan;
 
 use crate::{

@@ -1,9 +1,9 @@
 //! How assets, and their fine mips and meshes, come into a context and leave it.
 
-use super::{Context, mesh::Mesh};
+use super::{Context, Look, MeshData, mesh::Mesh};
 use crate::{
     Result,
-    asset::{AssetData, Detail, DetailData, Encoding, PageLimits, Texels},
+    asset::{AssetData, Detail, Encoding, PageLimits, Texels},
     scene::AssetIndex,
 };
 use std::rc::Rc;
@@ -11,11 +11,19 @@ use std::rc::Rc;
 /// What is resident of an asset. It outlives a context, so that a new one can be filled at once.
 #[derive(Clone)]
 pub struct Held {
-    /// With its coarse mips as they were saved, and its model while that is resident.
+    /// With its coarse mips as they were saved, and no model.
     pub data: AssetData,
     /// The coarse mips, and then each finer one, best in the context's encoding.
     pub mips: Vec<Rc<Texels>>,
-    pub looks: Vec<super::Look>,
+    /// It is left out while the assets pass their budget, and a new context then loads it when it is needed.
+    pub mesh: Option<Rc<MeshData>>,
+    pub looks: Rc<[Look]>,
+}
+
+/// An asset's mesh, or the mip before its finest.
+pub enum Upload {
+    Mip(Rc<Texels>),
+    Mesh(Rc<MeshData>),
 }
 
 impl Context {
@@ -63,8 +71,8 @@ impl Context {
         self.within(limit, insert).inspect_err(|_| added.iter().for_each(|&(index, ..)| self.assets.remove(index)))
     }
 
-    /// Adds an asset's mesh, or the mip before its finest, within `limit` as for [`Self::add_assets`].
-    pub fn add_detail(&mut self, index: AssetIndex, data: &DetailData, limit: u64) -> Result<()> {
+    /// Adds a detail, within `limit` as for [`Self::add_assets`].
+    pub fn add_detail(&mut self, index: AssetIndex, data: &Upload, limit: u64) -> Result<()> {
         let mut added = None;
         let insert = &mut |own: &mut Self| own.assets.add_detail(&own.device, index, data).map(|detail| added = detail);
         let result = self.within(limit, insert);

@@ -126,8 +126,7 @@ impl Context {
             now.min_reach = cover.reach().map(|reach| reach.min(now.min_reach.unwrap_or(reach))).or(now.min_reach);
         }
         for (asset, resident) in (0..).zip(&self.assets.residents).filter(|_| wind.xy() != glam::Vec2::ZERO) {
-            let size =
-                resident.as_ref().map_or(0.0, |it| 2.0 * it.data.impostor.bounds.radius() * it.data.impostor.sway);
+            let size = resident.as_ref().map_or(0.0, |it| 2.0 * it.impostor.bounds.radius() * it.impostor.sway);
             now.lean = now.lean.max(f64::from(MAX_LEAN * size * instances.max_scale_of(asset)));
         }
         let changes: Vec<_> = instances.journal().since(map.cursor).collect();

@@ -53,3 +53,12 @@ test('a visitor runs it, sees that every contender drew the forest, and copies t
   assert.ok(work.download.files['wasm/birnam_bg.wasm'] > 100_000);
   assert.equal((await page.evaluate(() => Promise.all([...document.images].map((image) => image.decode())))).length, 2);
 });
+
+test('the benchmark of many assets flies in both back ends, and times its frames in even time', async (t) => {
+  const light = 'sections=flight,webgl&assets=8&files=2&tileSize=16&width=96&height=54&frames=1';
+  const page = await open(t, browser, `${origin}/www/bench/assets.html?${light}`);
+  const log = await page.locator('#log', { hasText: /Finished|Error/ }).textContent();
+  assert.match(log, /^WebGPU, in even time: mean [1-9]/m);
+  assert.match(log, /^WebGL: [78]\d\d instances/m);
+  assert.equal(log.match(/settled picture \d is off by 0\.0/g)?.length, 6, log);
+});

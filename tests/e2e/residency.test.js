@@ -159,6 +159,22 @@ test('assets look the same once the pages have grown', async (t) => {
   assert.deepEqual(seen, both([true, true, true]));
 });
 
+test("a load before three.js's first frame reads no pixel-store state that waits for the GPU process", async (t) => {
+  const read = await inBrowser(t, async ({ BACK_ENDS, SERVER, setMode }) => {
+    await setMode('whole');
+    const [{ birnam }, gl, read] = [await BACK_ENDS.webgl(), WebGL2RenderingContext.prototype, new Set()];
+    const { getParameter } = gl;
+    gl.getParameter = function (name) {
+      read.add(name);
+      return getParameter.call(this, name);
+    };
+    await birnam.loadAsset(`${SERVER}/tree.glb`).finally(() => (gl.getParameter = getParameter));
+    birnam.dispose();
+    return [gl.UNPACK_FLIP_Y_WEBGL, gl.UNPACK_ROW_LENGTH].map((name) => read.has(name));
+  });
+  assert.deepEqual(read, [true, false]);
+});
+
 test('the garden bakes plants and props, and shows them within its budget', async (t) => {
   const page = await open(t, await launch(), `${await serve()}/www/garden/?draft&count=3&mb=40`);
   await page.waitForSelector('body[data-state="ready"]', { state: 'attached' });

@@ -168,6 +168,7 @@ fn bakes_past_the_budget_are_kept_and_come_back_as_they_were() {
             assets.push(birnam.bake(&model, &options, &()).await.unwrap());
             birnam.add(assets[index], Transforms::at(&foot(index).to_array())).unwrap();
             whole.add(all, Transforms::at(&foot(index).to_array())).unwrap();
+            assert!(birnam.residency().unwrap().bytes <= budget, "with no frame drawn: {:?}", birnam.residency());
         }
         assert_eq!([5, 15].map(|index| resident(&birnam, assets[index]).0), [0, 3]);
         let saved = whole.save(all, &()).await.unwrap();

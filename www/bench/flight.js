@@ -5,7 +5,7 @@ import { address, heap, inLanes, log, mb, number, post, secondsSince } from './a
 import { copiesFor, EvenClock, measureK, totalMs } from './even.js';
 import { toPng } from './pictures.js';
 import { cameraAt } from './scene.js';
-import { leadIn, mean, pathOf, percentile, sleep, timeQueued } from './timing.js';
+import { leadIn, mean, pathOf, percentile, raiseClock, sleep, timeQueued, untilDone } from './timing.js';
 import { createHost } from './webgl.js';
 
 /**
@@ -30,6 +30,7 @@ const HALF_WIDTH_M = 0.5 * DISTRICTS_PER_ROW * DISTRICT_M;
 const [FRAME_MS, METRES_PER_FRAME, EYE_M] = [1000 / 60, number('speed', 36) / 60, number('eye', 24)];
 /** The clears, copies and gaps of a frame are a mean of so many. */
 const QUEUED_FRAMES = Math.min(FRAMES, 60);
+const START_FRAMES = 120;
 
 /**
  * A level flight over the treetops. The legs lie end to end across the middle of the world, so each needs details of its own.
@@ -110,15 +111,13 @@ function spread(times) {
  * @param {Viewpoint} view
  * @param {Flyer['even']} [even]
  */
-async function fly({ birnam, device, draw }, view, even) {
-  const path = pathOf(FRAMES);
-  const finish = (/** @type {number} */ frame) => (draw(view, frame), device.queue.onSubmittedWorkDone());
-  const [first, ...untimed] = leadIn(path);
-  await finish(first).then(() => birnam.settled());
-  for (const frame of untimed) await finish(frame).then(() => sleep(FRAME_MS));
+async function fly({ birnam, device, draw }, view, even, length = FRAMES) {
+  const [path, untimed] = [pathOf(length), leadIn(pathOf(length))];
+  await untilDone(device, () => draw(view, untimed[0])).then(() => birnam.settled());
+  await raiseClock({ device, draw }, view, untimed[0], FRAMES);
   const frames = [];
   let due = performance.now();
-  for (const frame of path) {
+  for (const frame of [...untimed, ...path]) {
     even?.clock.start(even.copies);
     const start = performance.now();
     draw(view, frame);
@@ -129,7 +128,7 @@ async function fly({ birnam, device, draw }, view, even) {
     await sleep(Math.ceil(due - performance.now()));
     frames.push({ plainMs, lateMs, cpuMs, ...residency, passes: even?.clock.stop() });
   }
-  return Promise.all(frames.map(async (frame) => ({ ...frame, passes: await frame.passes })));
+  return Promise.all(frames.slice(untimed.length).map(async (frame) => ({ ...frame, passes: await frame.passes })));
 }
 
 /**
@@ -193,7 +192,10 @@ export async function flight(files, name) {
     Array.from(assets.keys(), (index) => shared[index % files.length]),
   );
   if (address.has('baseline')) await timeFlight(whole, `${name}, all resident`);
-  for (const [index, { data }] of (await pictures(whole)).entries()) {
+  // WebGL fetches its far-field cache only once frames have shown that it would pay.
+  else if (name === 'WebGL') await fly(whole, legOf(0), undefined, Math.min(FRAMES, START_FRAMES));
+  const resident = await pictures(whole);
+  for (const [index, { data }] of resident.entries()) {
     const errors = data.map((byte, i) => Math.abs(byte - streamed[index].data[i]));
     const [average, far] = [errors.reduce((sum, error) => sum + error, 0), errors.filter((it) => it > 8).length * 100];
     const [off, share] = [average, far].map((sum) => (sum / data.length).toFixed(3));
@@ -201,4 +203,5 @@ export async function flight(files, name) {
   }
   await whole.dispose();
   await post(`${name}.png`, await toPng(streamed[1]));
+  await post(`${name}-all-resident.png`, await toPng(resident[1]));
 }

@@ -72,6 +72,21 @@ export function leadIn(path) {
 }
 
 /**
+ * A GPU that has idled is at a low clock. This keeps it busy for a while, at the first frame of a run.
+ * @param {Drawer} drawer
+ * @param {Viewpoint} view
+ * @param {number} first
+ * @param {number} frames The length of the run.
+ */
+export async function raiseClock(drawer, view, first, frames) {
+  for (const start = performance.now(); frames > 1 && performance.now() - start < FULL_CLOCK_MS;) {
+    await untilDone(drawer.device, () => {
+      for (let frame = 0; frame < Math.min(WARM_UP_FRAMES, frames); frame++) drawer.draw(view, first - (frame % 2));
+    });
+  }
+}
+
+/**
  * Warms up, then queues frames and waits once. The times are for one frame.
  * @param {Drawer} drawer
  * @param {Viewpoint} view
@@ -83,12 +98,7 @@ export async function timeQueued(drawer, view, frames) {
     await untilDone(drawer.device, () => drawer.draw(view, path[0] + frame));
     await sleep(4);
   }
-  // A GPU that has idled between those frames is still at a low clock.
-  for (const start = performance.now(); frames > 1 && performance.now() - start < FULL_CLOCK_MS;) {
-    await untilDone(drawer.device, () => {
-      for (let frame = 0; frame < Math.min(WARM_UP_FRAMES, frames); frame++) drawer.draw(view, path[0] - (frame % 2));
-    });
-  }
+  await raiseClock(drawer, view, path[0], frames);
   await untilDone(drawer.device, () => leadIn(path).forEach((frame) => drawer.draw(view, frame)));
   let cpuMs = 0;
   const totalMs = await untilDone(drawer.device, () => {

@@ -148,7 +148,6 @@ export class MapScene {
   draw(input) {
     const [map, renderer, context] = [this.#map, this.renderer, this.#context];
     if (!renderer?.device || !context) return;
-    renderer.device.unpacking = MAP_UNPACKING;
     const isGlobe = input.defaultProjectionData.projectionTransition > 0;
     const growth = isGlobe ? 0 : map.getProjection()?.type === 'globe' ? growthAt(map.getZoom(), GLOBE_ZOOMS) : 1;
     if (growth === 0) return;
@@ -246,6 +245,7 @@ export class MapScene {
     // It must see the data that comes while the models load.
     const mapData = new Sources(map, signal);
     const renderer = await ContextRenderer.create({ maxGpuBytes, maxAssetBytes, signal });
+    renderer.unpacking = MAP_UNPACKING;
     const { birnam } = renderer;
     signal.addEventListener('abort', () => birnam.dispose());
     /** @type {unknown} */

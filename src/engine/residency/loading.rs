@@ -156,6 +156,17 @@ impl<B: Residence> State<B> {
         }
     }
 
+    /// Meshes' share of the budget shrinks as atlases are added.
+    pub(in crate::engine) fn evict_surplus_meshes(&mut self) {
+        let (budget, pool) = (self.budget(None), Pool::Meshes);
+        let mut excess = budget.used[pool as usize].saturating_sub(budget.room[pool as usize]);
+        while let Some((index, detail)) = (excess > 0).then(|| self.victim(pool, f32::INFINITY)).flatten() {
+            let entry = &self.assets.entries[usize::from(index)];
+            excess = excess.saturating_sub(entry.as_ref().map_or(0, |entry| entry.details.mesh_bytes()));
+            self.evict(index, detail);
+        }
+    }
+
     /// The detail must have a source.
     fn evict(&mut self, index: AssetIndex, detail: Detail) {
         B::evict(self, index, detail);
@@ -272,14 +283,7 @@ impl<B: Residence> Engine<B> {
             return Ok(());
         }
         state.plan();
-        // New assets' atlases may have taken some of the meshes' share.
-        let (budget, pool) = (state.budget(None), Pool::Meshes);
-        let mut excess = budget.used[pool as usize].saturating_sub(budget.room[pool as usize]);
-        while let Some((index, detail)) = (excess > 0).then(|| state.victim(pool, f32::INFINITY)).flatten() {
-            let entry = &state.assets.entries[usize::from(index)];
-            excess = excess.saturating_sub(entry.as_ref().map_or(0, |entry| entry.details.mesh_bytes()));
-            state.evict(index, detail);
-        }
+        state.evict_surplus_meshes();
         Ok(())
     }
 

@@ -28,6 +28,11 @@ pub(in crate::engine) struct Budget {
 }
 
 impl Budget {
+    /// Whether there is too little room to have everything resident.
+    pub fn is_tight(&self) -> bool {
+        self.total[0] > self.room[0] || self.total[1] > self.room[1]
+    }
+
     /// The first pool that lacks room for so many more bytes.
     pub fn full_pool(&self, more: [u64; 2]) -> Option<Pool> {
         Pool::ALL
@@ -127,8 +132,8 @@ impl<B: Residence> State<B> {
         if self.assets.residency.planned.replace(now) == Some(now) {
             return;
         }
-        let Budget { room, total, .. } = self.budget(None);
-        let is_tight = total[0] > room[0] || total[1] > room[1];
+        let budget = self.budget(None);
+        let (room, is_tight) = (budget.room, budget.is_tight());
         let is_open = is_tight || self.assets.live().any(|(_, entry)| !entry.details.is_whole());
         let needs = if is_open { self.needs(is_tight) } else { Vec::new() };
         // A positive float sorts as its bits do. Twelve of them tell priorities apart to 6%, and the rest keep the list's order.

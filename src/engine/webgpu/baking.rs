@@ -72,7 +72,9 @@ impl State {
         }
         let entry = self.register(index, &made.impostor, source.clone(), details.clone(), origin);
         entry.info.placed(&placement);
-        Ok(entry.handle)
+        let asset = entry.handle;
+        self.evict_surplus_meshes();
+        Ok(asset)
     }
 }
 

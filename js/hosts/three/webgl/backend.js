@@ -48,6 +48,7 @@ export class WebGLBackend {
   static async start(renderer, options) {
     checkRenderer(renderer);
     const context = await ContextRenderer.create(options);
+    context.unpacking = UNPACKING;
     return { attach: (/** @type {Object3D} */ object) => new WebGLBackend(object, renderer, context) };
   }
 
@@ -142,7 +143,6 @@ export class WebGLBackend {
         'A RawShaderMaterial cannot draw the impostors, so its pass leaves them out. Use a ShaderMaterial.',
       );
     if (!device) return;
-    device.unpacking = UNPACKING;
     this.#newHolders.forEach((holder) => (holder.visible = false));
     this.#newHolders.clear();
     context.guarded(() => {
