@@ -124,7 +124,16 @@ fn with_context(max_bytes: u64) -> (Engine<WebGl>, FakeGl) {
 
 fn view_of(camera: &Camera, size: [u32; 2], pass: Pass) -> View {
     let (lens, host_matrices) = (Lens::new(camera, size), camera.matrices(size).into());
-    View { lens, host_matrices, pass, camera: 0, allows_prepass: true, draws_far_field: false, min_pixels: 0.0 }
+    View {
+        lens,
+        host_matrices,
+        pass,
+        camera: 0,
+        earlier_passes: 0,
+        allows_prepass: true,
+        draws_far_field: false,
+        min_pixels: 0.0,
+    }
 }
 
 /// From the origin, along -z.

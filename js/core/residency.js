@@ -9,9 +9,10 @@ import { nextTask } from './task.js';
 const PLAN_INTERVAL_MS = 100;
 /** How many details are on their way at once. */
 const LANES = 4;
-/** Unless somebody waits for them, details take the main thread for so long, about once a frame. */
-const SLICE_MS = 2;
-const SLICE_INTERVAL_MS = 14;
+/** Unless somebody waits for them, details take the main thread for so long after each frame. */
+const SLICE_MS = 3;
+/** With no frame for this long, slices follow each other at once. */
+const IDLE_MS = 40;
 /** The wait after a failure doubles from the first to the last. */
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 60_000;
@@ -36,6 +37,8 @@ export class Residency {
   /** When the last slice of work began, and when the last that is queued will. */
   #resumedAt = 0;
   #lastTurn = Promise.resolve();
+  #frameAt = -Infinity;
+  #onFrame = () => {};
 
   /**
    * @param {Core} core
@@ -52,7 +55,9 @@ export class Residency {
       runJob: (name, bytes, astc) => Object(core.runJob(name, [new Blob([bytes]), astc])),
     });
     core.afterFrame.add(() => {
-      const wait = Math.max(0, this.#plannedAt + PLAN_INTERVAL_MS - performance.now());
+      this.#frameAt = performance.now();
+      this.#onFrame();
+      const wait = Math.max(0, this.#plannedAt + PLAN_INTERVAL_MS - this.#frameAt);
       this.#planTimer ??= setTimeout(() => this.#plan(), wait);
     });
     core.lifetime.addEventListener('abort', () => [this.#planTimer, this.#retryTimer].forEach(clearTimeout));
@@ -94,12 +99,14 @@ export class Residency {
     this.#waiters.clear();
   }
 
-  /** The lanes take turns. */
+  /** The lanes take turns. A turn starts just after a frame, so that even a step that overruns ends before the next one. */
   #pause() {
-    const wait = () =>
-      this.#waiters.size > 0 ? nextTask() : new Promise((resolve) => setTimeout(resolve, SLICE_INTERVAL_MS));
-    this.#lastTurn = this.#lastTurn.then(wait).then(() => void (this.#resumedAt = performance.now()));
-    return this.#lastTurn;
+    return (this.#lastTurn = this.#lastTurn.then(async () => {
+      const wait = this.#waiters.size > 0 ? 0 : this.#frameAt + IDLE_MS - performance.now();
+      if (wait > 0) await new Promise((resolve) => setTimeout((this.#onFrame = () => resolve(0)), wait));
+      await nextTask();
+      this.#resumedAt = performance.now();
+    }));
   }
 
   /** @param {import('../wasm/birnam.js').DetailHandle} detail */

@@ -45,6 +45,8 @@ export class ContextRenderer {
   /** @type {import('./far-field.js').FarField | undefined} It draws a frame's windows, once it has been fetched. */
   farField;
   #wantsFarField = false;
+  /** @type {number[]} The camera of each pass that the running script has drawn. */
+  #cameras = [];
   /** @type {Record<string, ReturnType<typeof setTimeout> | undefined>} Those that will send `needsframe`. */
   #timers = {};
   #engine;
@@ -159,8 +161,10 @@ export class ContextRenderer {
     const matrices = Float64Array.from(
       [view, projection, camera.view, camera.projection].flatMap((it) => Array.from(it)),
     );
+    if (this.#cameras.push(cameraId) === 1) queueMicrotask(() => (this.#cameras = []));
     const options = /** @type {const} */ ([
       cameraId,
+      this.#cameras.filter((id) => id === cameraId).length - 1,
       allowsPrepass,
       keepsFarField && Boolean(this.farField),
       this.hooks.minPixels,

@@ -1,7 +1,7 @@
 //! The parts of an asset that are resident only while something needs them, and where they come from.
 
 use super::{AssetData, MAX_MIPS, Texels, damaged};
-use crate::{Result, model::Model};
+use crate::{Result, Task, model::Model};
 use std::{ops::Range, pin::Pin, rc::Rc};
 
 /// One fine mip, or the mesh with its textures.
@@ -52,7 +52,8 @@ pub type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + 'a>>;
 
 /// A file, or memory, from which details can be read any number of times.
 pub trait DetailSource {
-    fn read(&self, detail: Detail) -> Pending<'_, DetailData>;
+    /// It may pause the task before work of its own.
+    fn read<'a>(&'a self, detail: Detail, task: &'a dyn Task) -> Pending<'a, DetailData>;
 
     /// Whether reading takes no network.
     fn is_local(&self) -> bool {
@@ -61,7 +62,7 @@ pub trait DetailSource {
 }
 
 impl DetailSource for DetailData {
-    fn read(&self, _: Detail) -> Pending<'_, DetailData> {
+    fn read<'a>(&'a self, _: Detail, _: &'a dyn Task) -> Pending<'a, DetailData> {
         Box::pin(std::future::ready(Ok(self.clone())))
     }
 }

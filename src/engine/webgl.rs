@@ -241,7 +241,8 @@ impl Engine<WebGl> {
     pub fn frame(&self, view: &View) -> Result<Frame> {
         let State { world, backend, assets } = &mut *self.state()?;
         if view.pass != Pass::Pick {
-            assets.residency.watch(ViewKey::Unnamed, view.lens, matches!(view.pass, Pass::Shadow | Pass::KeptShadow));
+            let key = ViewKey::Pass(view.camera, view.earlier_passes);
+            assets.residency.watch(key, view.lens, matches!(view.pass, Pass::Shadow | Pass::KeptShadow));
         }
         let lost = || Error::new(ErrorCode::DeviceLost, "The WebGL context was lost. Wait until the state is 'ready'.");
         backend.eye = view.lens.eye;

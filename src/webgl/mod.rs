@@ -91,6 +91,8 @@ pub struct View {
     pub pass: Pass,
     /// The host's number for the camera.
     pub camera: u32,
+    /// How many passes that camera has already had in this frame, as in a split screen or a point light's shadow.
+    pub earlier_passes: u32,
     /// Whether the host's material has a plain depth test, and is opaque.
     pub allows_prepass: bool,
     /// Whether the host is ready to draw the far-field cache.

@@ -118,6 +118,28 @@ test('under `maxAssetBytes`, far assets give way to near ones', async (t) => {
   assert.deepEqual(seen, both({ refused: 'invalid-argument', fits: true, evicted: true, isSame: true }));
 });
 
+test('after a cut only the new view has needs, and one camera that draws two views has those of both', async (t) => {
+  const seen = await inBrowser(t, async ({ BACK_ENDS, SERVER, setMode, resident }) => {
+    await setMode('ranges');
+    const { birnam, draw } = await BACK_ENDS.webgl();
+    const assets = await Promise.all([0, 1, 2].map(() => birnam.loadAsset(`${SERVER}/tree.glb`)));
+    assets.forEach((asset, i) => birnam.add(asset, { positions: [0, 0, 2000 * i] }));
+    await draw(17);
+    await draw(-900);
+    await birnam.settled();
+    const afterCut = assets.map(resident);
+    await Promise.all([draw(2017), draw(4017)]);
+    await birnam.settled();
+    const seen = [afterCut, assets.map(resident)];
+    birnam.dispose();
+    return seen;
+  });
+  assert.deepEqual(seen, [
+    ['3', '3', '3'],
+    ['3', '0', '0'],
+  ]);
+});
+
 test('a snapshot, a measurement and an atlas picture wait for what they need', async (t) => {
   const seen = await inBrowser(t, async ({ BACK_ENDS, SERVER, setMode, resident }) => {
     const { birnam } = await BACK_ENDS.webgpu();

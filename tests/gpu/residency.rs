@@ -6,7 +6,7 @@ use crate::{
     support::{assert_within, frame, picture, relight, small, with_gpu},
 };
 use birnam::{
-    Error, ErrorCode,
+    Error, ErrorCode, Task,
     asset::{Detail, DetailData, DetailSource, Pending},
     engine::{Asset, Birnam, View},
     measure::Picture,
@@ -30,7 +30,7 @@ struct Server {
 }
 
 impl DetailSource for Server {
-    fn read(&self, detail: Detail) -> Pending<'_, DetailData> {
+    fn read<'a>(&'a self, detail: Detail, _: &'a dyn Task) -> Pending<'a, DetailData> {
         self.requests.borrow_mut().push(detail);
         Box::pin(std::future::ready(match &*self.bytes.borrow() {
             Some(bytes) => self.file.read(detail, &bytes[self.file.range(detail)]),

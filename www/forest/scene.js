@@ -58,11 +58,14 @@ const PLACEHOLDERS = 3;
 /** How many placeholder trees are planted, around the middle, to have something to show at once. */
 const FIRST_TREES = 60_000;
 
+const SMALL_BAKE = { views: 8, tileSize: 48 };
+/** Grass fills the foreground, so it pays to let its cards take over sooner. */
+const GRASS_BAKE = { views: 8, tileSize: 64 };
 /** @type {ScatterRule<never>} */
 const MEADOW = { scale: [0.8, 1.3], altitude: [-100, 400], lean: 1, inClearings: 1, inWoods: 0.004 };
 /**
  * What lies under the trees. Each layer is a cover, drawn to where its plants are a few pixels wide.
- * @type {{ reach: number, spacing: number, plants: (ScatterRule<never> & { name: string, seed: number })[] }[]}
+ * @type {{ reach: number, spacing: number, plants: (ScatterRule<never> & { name: string, seed: number, bake?: typeof SMALL_BAKE })[] }[]}
  */
 const UNDERGROWTH = [
   {
@@ -83,14 +86,11 @@ const UNDERGROWTH = [
     plants: [
       // Under the canopy these leave two thirds of the floor to its litter.
       { name: 'fern', seed: 0, weight: 0.35, scale: [0.6, 1.2], altitude: [-100, 370], lean: 0.8 },
-      { name: 'grass', seed: 0, weight: 3, ...MEADOW },
-      { name: 'grass', seed: 1, weight: 1, ...MEADOW, patchiness: 0.6 },
+      { name: 'grass', seed: 0, weight: 3, bake: GRASS_BAKE, ...MEADOW },
+      { name: 'grass', seed: 1, weight: 1, bake: GRASS_BAKE, ...MEADOW, patchiness: 0.6 },
     ],
   },
 ];
-const SMALL_BAKE = { views: 8, tileSize: 48 };
-/** Grass fills the foreground, so it pays to let its cards take over sooner. */
-const undergrowthBake = (/** @type {string} */ name) => (name === 'grass' ? { views: 8, tileSize: 64 } : SMALL_BAKE);
 /** Variants past the usual ones take these in turn, to keep two hundred within a laptop's memory. */
 const EXTRA_BAKES = [32, 48, 64].map((tileSize) => ({ views: Math.min(384 / tileSize, 8), tileSize }));
 /** This many plants are grown ahead of their bakes, which keeps the workers busy while shaders compile. */
@@ -204,7 +204,7 @@ export class Forest {
     const plants = [
       ...trees,
       ...(horizon ? trees.slice(0, TREES.length).flatMap((tree) => this.#twinOf(tree) ?? []) : []),
-      ...layers.flatMap((layer) => layer.plants.map((plant) => ({ ...plant, bake: undergrowthBake(plant.name) }))),
+      ...layers.flatMap((layer) => layer.plants.map((plant) => ({ bake: SMALL_BAKE, ...plant }))),
     ];
     const onEach = () => onProgress?.(plants.filter((plant) => this.#assetOf(plant)).length / (plants.length + 1));
     const placeholders = trees.slice(0, PLACEHOLDERS);
@@ -381,8 +381,8 @@ export class Forest {
         this.#covers.push(await birnam.cover({ ...planting(distant, spacing), area }));
       }
       for (const { reach, spacing, plants } of layers) {
-        const some = plants.map(({ name, seed, ...rule }) => ({
-          asset: this.#assetOf({ name, seed, bake: undergrowthBake(name) }),
+        const some = plants.map(({ name, seed, bake = SMALL_BAKE, ...rule }) => ({
+          asset: this.#assetOf({ name, seed, bake }),
           rule,
         }));
         this.#covers.push(await birnam.cover({ ...planting(some, spacing), area: [-far, -far, far, far], reach }));

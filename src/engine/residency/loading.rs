@@ -46,7 +46,7 @@ impl<B: Residence> DetailLoad<B> {
         let Self { ref engine, asset, detail } = *self;
         let (pool, at) = (Pool::of(detail), detail.index());
         let Some(sources) = self.with_details(|details, _| details.sources.clone()) else { return Ok(false) };
-        let data = read(&sources, detail).await?;
+        let data = read(&sources, detail, task).await?;
         task.yield_if_due().await?;
         let wanted = |details: &Details| {
             (details.next(pool) == Some(detail) && details.priority[at] > 0.0)
@@ -101,8 +101,8 @@ impl<B: Residence> DetailLoad<B> {
     }
 }
 
-async fn read(sources: &Sources, detail: Detail) -> Result<DetailData> {
-    sources[detail.index()].as_ref().ok_or_else(|| damaged("a part of it is missing"))?.read(detail).await
+async fn read(sources: &Sources, detail: Detail, task: &dyn Task) -> Result<DetailData> {
+    sources[detail.index()].as_ref().ok_or_else(|| damaged("a part of it is missing"))?.read(detail, task).await
 }
 
 impl Details {
@@ -110,7 +110,7 @@ impl Details {
     pub(in crate::engine) async fn gather(&self, data: &mut AssetData, counts: impl Fn(Detail) -> bool) -> Result<()> {
         for detail in self.all().filter(|&detail| counts(detail)) {
             if if let Detail::Mip(mip) = detail { mip + 1 == data.texels.mips.start } else { data.model.is_none() } {
-                data.add(read(&self.sources, detail).await?)?;
+                data.add(read(&self.sources, detail, &()).await?)?;
             }
         }
         Ok(())

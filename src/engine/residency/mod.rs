@@ -28,10 +28,9 @@ use tsify::Tsify;
 pub const DEFAULT_MAX_ASSET_BYTES: u64 = 512_000_000;
 /// A mip is fetched a tenth later than its sparsest tile would first be read. Most tiles are denser than that.
 const MIP_SLACK: f32 = 1.1;
-/// The lenses of a back end that does not name its views are told apart by these, and at most so many are kept.
-const SAME_VIEW_METRES: f64 = 20.0;
-const SAME_VIEW_COSINE: f64 = 0.9;
-const MAX_UNNAMED_VIEWS: usize = 8;
+/// The lenses of at most so many of a WebGL host's passes are kept.
+#[cfg(feature = "webgl")]
+const MAX_PASSES: usize = 16;
 
 /// What a back end does for residency.
 pub trait Residence: Backend + Sized {
@@ -222,8 +221,9 @@ pub(super) enum ViewKey {
     View(u32),
     #[cfg(feature = "render")]
     Snapshot(u32),
+    /// A WebGL host's camera, and the number of its pass within a frame.
     #[cfg(feature = "webgl")]
-    Unnamed,
+    Pass(u32, u32),
 }
 
 struct Watcher {
@@ -272,17 +272,13 @@ impl Residency {
 
     /// Notes the lens of a frame.
     pub fn watch(&mut self, key: ViewKey, lens: Lens, is_shadow: bool) {
-        let is_same = |it: &Watcher| {
-            let is_near = it.lens.size == lens.size
-                && it.lens.eye.distance(lens.eye) < SAME_VIEW_METRES
-                && it.lens.forward.dot(lens.forward) > SAME_VIEW_COSINE;
-            (it.key, it.is_shadow) == (key, is_shadow) && (key.is_named() || is_near)
-        };
+        let is_same = |it: &Watcher| (it.key, it.is_shadow) == (key, is_shadow);
         let known = self.watchers.iter().position(is_same).map(|index| self.watchers.remove(index));
         self.planned.take_if(|_| known.is_none_or(|known| known.lens != lens));
-        if !key.is_named() {
-            // Views that still draw will be noted again.
-            let excess = self.watchers.len().saturating_sub(MAX_UNNAMED_VIEWS - 1);
+        // A host does not say when it has done with a camera. Those that still draw will be noted again.
+        #[cfg(feature = "webgl")]
+        if matches!(key, ViewKey::Pass(..)) {
+            let excess = self.watchers.len().saturating_sub(MAX_PASSES - 1);
             self.watchers.drain(..excess);
             self.watchers.retain(|it| !it.is_planned);
         }
@@ -293,16 +289,6 @@ impl Residency {
     pub fn forget(&mut self, key: ViewKey) {
         self.watchers.retain(|it| it.key != key);
         self.planned = None;
-    }
-}
-
-impl ViewKey {
-    fn is_named(self) -> bool {
-        #[cfg(feature = "webgl")]
-        if self == Self::Unnamed {
-            return false;
-        }
-        true
     }
 }
 

@@ -9,6 +9,8 @@ use crate::{
 
 /// Meshes get at least this share of what the coarse mips leave of the budget, if they can use it.
 const MESH_SHARE: u64 = 4;
+/// That share falls in so many steps as assets are added. At each, the pages grow, and all their texels are copied.
+const SHARE_STEPS: u64 = 4;
 /// A mesh is wanted from this share of its switch size, so that it is there to fade in.
 const MESH_LEAD: f32 = 0.85;
 /// What is resident counts for this much more, so that two details at the budget's edge do not take turns.
@@ -73,7 +75,9 @@ impl<B: Residence> State<B> {
         let ([pages, page], residency) = (self.backend.page_bytes().unwrap_or([0, 1]), &self.assets.residency);
         // With everything resident, the pages have an eighth to spare, and part-filled shelves.
         let roomy = atlases + atlases / 8;
-        let left = residency.max_bytes.saturating_sub(live().map(|it| it.coarse_bytes).sum());
+        let (coarse, step) =
+            (live().map(|it| it.coarse_bytes).sum::<u64>(), residency.max_bytes.div_ceil(SHARE_STEPS).max(1));
+        let left = residency.max_bytes.saturating_sub(coarse / step * step);
         let max = residency.max_bytes - meshes.min(left / MESH_SHARE);
         let max = if max < page { max } else { max / page * page };
         let room = [max, residency.max_bytes.saturating_sub(max.min(roomy + 2 * page).max(pages))];
@@ -92,8 +96,7 @@ impl<B: Residence> State<B> {
                 open.map(|it| entry.threshold(it, &world.settings)).fold(f32::INFINITY, f32::min);
         }
         let mut sizes = [0; 2].map(|_| vec![ScreenSize::default(); min_pixels.len()]);
-        for watcher in &mut assets.residency.watchers {
-            watcher.is_planned = true;
+        for watcher in &assets.residency.watchers {
             world.instances.measure_on_screen(&watcher.lens, &min_pixels, &mut sizes[usize::from(watcher.is_shadow)]);
         }
         sizes
@@ -128,6 +131,7 @@ impl<B: Residence> State<B> {
 
     /// Sets every detail's priority, unless nothing has changed that they depend on.
     pub(super) fn plan(&mut self) {
+        self.assets.residency.watchers.iter_mut().for_each(|watcher| watcher.is_planned = true);
         let now = (self.world.instances.revision(), self.world.settings);
         if self.assets.residency.planned.replace(now) == Some(now) {
             return;

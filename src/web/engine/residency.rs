@@ -2,7 +2,7 @@
 
 use super::{Backend, Engine, HostTask, json, promise};
 use crate::{
-    Error, ErrorCode, Result,
+    Error, ErrorCode, Result, Task,
     asset::{AssetData, AssetHead, Detail, DetailData, DetailSource, Encoding, Pending, Texels},
     engine::{AssetHost, DetailLoad},
 };
@@ -39,8 +39,8 @@ extern "C" {
     fn message(this: &HostError) -> JsValue;
 }
 
-async fn bytes_of(promise: Promise) -> Result<Vec<u8>> {
-    JsFuture::from(promise).await.map(|bytes| bytes.unchecked_into::<Uint8Array>().to_vec()).map_err(|thrown| {
+async fn bytes_of(promise: Promise) -> Result<Uint8Array> {
+    JsFuture::from(promise).await.map(JsCast::unchecked_into).map_err(|thrown| {
         let error: HostError = thrown.unchecked_into();
         let code = error.code().as_string().and_then(|code| json::read(&format!("\"{code}\"")).ok());
         Error::new(code.unwrap_or(ErrorCode::FetchFailed), error.message().as_string().unwrap_or_default())
@@ -48,8 +48,12 @@ async fn bytes_of(promise: Promise) -> Result<Vec<u8>> {
 }
 
 impl DetailSource for HostSource {
-    fn read(&self, detail: Detail) -> Pending<'_, DetailData> {
-        Box::pin(async move { DetailData::from_bytes(detail, &bytes_of(self.js_read(detail.index())).await?) })
+    fn read<'a>(&'a self, detail: Detail, task: &'a dyn Task) -> Pending<'a, DetailData> {
+        Box::pin(async move {
+            let bytes = bytes_of(self.js_read(detail.index())).await?;
+            task.yield_if_due().await?;
+            DetailData::from_bytes(detail, &bytes.to_vec())
+        })
     }
 
     fn is_local(&self) -> bool {
@@ -64,13 +68,13 @@ impl AssetHost for HostKeeper {
 
     fn convert(&self, texels: Rc<Texels>, to: Encoding) -> Pending<'_, Rc<Texels>> {
         let converted = self.js_run_job("convertTexels", &texels.to_bytes(), to == Encoding::Astc);
-        Box::pin(async { Texels::from_bytes(&bytes_of(converted).await?).map(Rc::new) })
+        Box::pin(async { Texels::from_bytes(&bytes_of(converted).await?.to_vec()).map(Rc::new) })
     }
 
     #[cfg(feature = "webgl")]
     fn looks_of(&self, data: &AssetData) -> Pending<'_, Vec<crate::webgl::Look>> {
         let looks = self.js_run_job("looksOf", &data.to_bytes(), false);
-        Box::pin(async { Ok(bytemuck::pod_collect_to_vec(&bytes_of(looks).await?)) })
+        Box::pin(async { Ok(bytemuck::pod_collect_to_vec(&bytes_of(looks).await?.to_vec())) })
     }
 }
 
