@@ -124,7 +124,7 @@ test('after a cut only the new view has needs, and one camera that draws two vie
     const { birnam, draw } = await BACK_ENDS.webgl();
     const assets = await Promise.all([0, 1, 2].map(() => birnam.loadAsset(`${SERVER}/tree.glb`)));
     assets.forEach((asset, i) => birnam.add(asset, { positions: [0, 0, 2000 * i] }));
-    await draw(17);
+    await Promise.all([draw(17), draw(17)]);
     await draw(-900);
     await birnam.settled();
     const afterCut = assets.map(resident);

@@ -74,6 +74,9 @@ const BACK_ENDS = {
     const settledPicture = async (view) => {
       host.draw(view, 0);
       await host.birnam.settled();
+      // A kept shadow map's texels lie where its first frame put them. A new range starts it again, so both scenes' lie alike.
+      const { camera } = /** @type {import('three').DirectionalLight} */ (host.sun).shadow;
+      Object.assign(camera, { far: camera.far + 1 }).updateProjectionMatrix();
       leadIn(pathOf(FRAMES)).forEach(() => host.draw(view, 0));
       return (await host.picture()).image;
     };
@@ -163,9 +166,9 @@ async function timeFlight(flyer, name) {
 }
 
 /** @param {Flyer} flyer */
-async function pictures({ settledPicture }) {
+async function pictures({ birnam, settledPicture }) {
   const found = [];
-  for (const leg of [-1, 0, 1]) found.push(await settledPicture(legOf(leg)));
+  for (const leg of [-1, 0, 1]) found.push({ image: await settledPicture(legOf(leg)), ...birnam.residency });
   return found;
 }
 
@@ -179,9 +182,10 @@ export async function flight(files, name) {
   await log(`${name}: ${ASSETS} assets of ${mb(flyer.birnam.residency.totalBytes)} load in ${secondsSince(start)}`);
   await plant(flyer.birnam, assets);
   await timeFlight(flyer, name);
-  const [{ instances, gpuBytes }, streamed] = [await flyer.birnam.stats(), await pictures(flyer)];
+  const { instances, gpuBytes } = await flyer.birnam.stats();
   const memory = await heap(name === 'WebGL' ? 'birnam_webgl' : 'birnam');
   await log(`${name}: ${instances} instances; ${mb(gpuBytes)} on the GPU in all; ${memory}`);
+  const streamed = await pictures(flyer);
   await flyer.dispose();
 
   // The same world, from one whole asset for each file.
@@ -195,13 +199,15 @@ export async function flight(files, name) {
   // WebGL fetches its far-field cache only once frames have shown that it would pay.
   else if (name === 'WebGL') await fly(whole, legOf(0), undefined, Math.min(FRAMES, START_FRAMES));
   const resident = await pictures(whole);
-  for (const [index, { data }] of resident.entries()) {
-    const errors = data.map((byte, i) => Math.abs(byte - streamed[index].data[i]));
+  for (const [index, { image, denied }] of streamed.entries()) {
+    const errors = image.data.map((byte, i) => Math.abs(byte - resident[index].image.data[i]));
     const [average, far] = [errors.reduce((sum, error) => sum + error, 0), errors.filter((it) => it > 8).length * 100];
-    const [off, share] = [average, far].map((sum) => (sum / data.length).toFixed(3));
-    await log(`${name}: settled picture ${index} is off by ${off} of 255, and ${share}% of it by over 8`);
+    const [off, share] = [average, far].map((sum) => (sum / errors.length).toFixed(3));
+    await log(
+      `${name}: settled picture ${index} is off by ${off} of 255, and ${share}% of it by over 8; ${denied} denied`,
+    );
   }
   await whole.dispose();
-  await post(`${name}.png`, await toPng(streamed[1]));
-  await post(`${name}-all-resident.png`, await toPng(resident[1]));
+  await post(`${name}.png`, await toPng(streamed[1].image));
+  await post(`${name}-all-resident.png`, await toPng(resident[1].image));
 }

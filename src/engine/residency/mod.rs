@@ -277,10 +277,11 @@ impl Residency {
         self.planned.take_if(|_| known.is_none_or(|known| known.lens != lens));
         // A host does not say when it has done with a camera. Those that still draw will be noted again.
         #[cfg(feature = "webgl")]
-        if matches!(key, ViewKey::Pass(..)) {
+        if let ViewKey::Pass(camera, number) = key {
             let excess = self.watchers.len().saturating_sub(MAX_PASSES - 1);
             self.watchers.drain(..excess);
-            self.watchers.retain(|it| !it.is_planned);
+            let is_last_frame = |it: &Watcher| number == 0 && matches!(it.key, ViewKey::Pass(own, _) if own == camera);
+            self.watchers.retain(|it| !it.is_planned && !is_last_frame(it));
         }
         self.watchers.push(Watcher { key, lens, is_shadow, is_planned: false });
     }

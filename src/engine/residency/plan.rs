@@ -7,10 +7,10 @@ use crate::{
     scene::{AssetIndex, Representation, ScreenSize, Settings},
 };
 
-/// Meshes get at least this share of what the coarse mips leave of the budget, if they can use it.
+/// Meshes get about this share of what the coarse mips leave of the budget, if they can use it.
 const MESH_SHARE: u64 = 4;
 /// That share falls in so many steps as assets are added. At each, the pages grow, and all their texels are copied.
-const SHARE_STEPS: u64 = 4;
+const SHARE_STEPS: u64 = 8;
 /// A mesh is wanted from this share of its switch size, so that it is there to fade in.
 const MESH_LEAD: f32 = 0.85;
 /// What is resident counts for this much more, so that two details at the budget's edge do not take turns.
@@ -75,9 +75,8 @@ impl<B: Residence> State<B> {
         let ([pages, page], residency) = (self.backend.page_bytes().unwrap_or([0, 1]), &self.assets.residency);
         // With everything resident, the pages have an eighth to spare, and part-filled shelves.
         let roomy = atlases + atlases / 8;
-        let (coarse, step) =
-            (live().map(|it| it.coarse_bytes).sum::<u64>(), residency.max_bytes.div_ceil(SHARE_STEPS).max(1));
-        let left = residency.max_bytes.saturating_sub(coarse / step * step);
+        let coarse = live().map(|it| it.coarse_bytes).sum::<u64>();
+        let left = residency.max_bytes.saturating_sub(coarse.next_multiple_of(residency.max_bytes / SHARE_STEPS + 1));
         let max = residency.max_bytes - meshes.min(left / MESH_SHARE);
         let max = if max < page { max } else { max / page * page };
         let room = [max, residency.max_bytes.saturating_sub(max.min(roomy + 2 * page).max(pages))];
