@@ -3,7 +3,7 @@
 use super::{
     Asset, AssetInfo, AssetOrigin, Backend, Engine, Feed, State, World,
     assets::Entry,
-    residency::{Details, Residence, Sources, ViewKey},
+    residency::{Details, Residence, Sources},
 };
 use crate::{
     Error, ErrorCode, Result, Task,
@@ -125,13 +125,13 @@ impl Residence for WebGl {
             context.add_detail(index, data, room)?;
             mesh_bytes = context.residency(index).and_then(|it| it.1).filter(|_| matches!(data, Upload::Mesh(_)));
         }
-        let is_tight = state.budget(None).is_tight();
         for held in state.assets.entries[usize::from(index)].iter_mut().map(|entry| &mut entry.source) {
             match data {
                 Upload::Mip(texels) => held.mips.push(texels.clone()),
-                Upload::Mesh(mesh) => held.mesh = (!is_tight).then(|| mesh.clone()),
+                Upload::Mesh(mesh) => held.mesh = Some(mesh.clone()),
             }
         }
+        state.drop_held_meshes_if_tight();
         Ok(mesh_bytes)
     }
 
@@ -159,7 +159,15 @@ impl State<WebGl> {
         describe(entry, residency);
         let asset = entry.handle;
         self.evict_surplus_meshes();
+        self.drop_held_meshes_if_tight();
         Ok(asset)
+    }
+
+    /// A scene that passes its budget needs the heap more than it needs a new context to have its meshes at once.
+    fn drop_held_meshes_if_tight(&mut self) {
+        if self.budget(None).is_tight() {
+            self.assets.entries.iter_mut().flatten().for_each(|entry| entry.source.mesh = None);
+        }
     }
 }
 
@@ -241,8 +249,8 @@ impl Engine<WebGl> {
     pub fn frame(&self, view: &View) -> Result<Frame> {
         let State { world, backend, assets } = &mut *self.state()?;
         if view.pass != Pass::Pick {
-            let key = ViewKey::Pass(view.camera, view.earlier_passes);
-            assets.residency.watch(key, view.lens, matches!(view.pass, Pass::Shadow | Pass::KeptShadow));
+            let is_shadow = matches!(view.pass, Pass::Shadow | Pass::KeptShadow);
+            assets.residency.watch_pass(view.camera, view.earlier_passes, view.lens, is_shadow);
         }
         let lost = || Error::new(ErrorCode::DeviceLost, "The WebGL context was lost. Wait until the state is 'ready'.");
         backend.eye = view.lens.eye;

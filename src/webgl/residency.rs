@@ -15,7 +15,7 @@ pub struct Held {
     pub data: AssetData,
     /// The coarse mips, and then each finer one, best in the context's encoding.
     pub mips: Vec<Rc<Texels>>,
-    /// It is left out while the assets pass their budget, and a new context then loads it when it is needed.
+    /// It is dropped once the assets pass their budget. A new context then loads it when it is needed.
     pub mesh: Option<Rc<MeshData>>,
     pub looks: Rc<[Look]>,
 }

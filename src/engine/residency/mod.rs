@@ -275,15 +275,17 @@ impl Residency {
         let is_same = |it: &Watcher| (it.key, it.is_shadow) == (key, is_shadow);
         let known = self.watchers.iter().position(is_same).map(|index| self.watchers.remove(index));
         self.planned.take_if(|_| known.is_none_or(|known| known.lens != lens));
-        // A host does not say when it has done with a camera. Those that still draw will be noted again.
-        #[cfg(feature = "webgl")]
-        if let ViewKey::Pass(camera, number) = key {
-            let excess = self.watchers.len().saturating_sub(MAX_PASSES - 1);
-            self.watchers.drain(..excess);
-            let is_last_frame = |it: &Watcher| number == 0 && matches!(it.key, ViewKey::Pass(own, _) if own == camera);
-            self.watchers.retain(|it| !it.is_planned && !is_last_frame(it));
-        }
         self.watchers.push(Watcher { key, lens, is_shadow, is_planned: false });
+    }
+
+    /// As [`Self::watch`]. A WebGL host does not say when it has done with a camera, so this forgets the lenses that a plan
+    /// has used, and those of the camera's last frame. Passes that still draw are noted again.
+    #[cfg(feature = "webgl")]
+    pub fn watch_pass(&mut self, camera: u32, number: u32, lens: Lens, is_shadow: bool) {
+        self.watch(ViewKey::Pass(camera, number), lens, is_shadow);
+        self.watchers.drain(..self.watchers.len().saturating_sub(MAX_PASSES));
+        let is_later = |key| matches!(key, ViewKey::Pass(own, later) if own == camera && later > number);
+        self.watchers.retain(|it| !it.is_planned && !is_later(it.key));
     }
 
     #[cfg(feature = "render")]
