@@ -4,7 +4,7 @@
 // While a frame is being timed, every dispatch first runs as k copies side by side, along z, on scratch copies of the
 // buffers that it writes. That is what is timed. It then runs once on the real buffers, untimed.
 
-import { median, untilDone } from './timing.js';
+import { mean, median, untilDone } from './timing.js';
 
 /** Under this, the two kinds of shader share their units, and the difference is only the rasteriser's overhead. */
 const MIN_UNEVEN = 2;
@@ -38,6 +38,8 @@ fn work(pixel: vec2f) -> vec4f {
  * @param {GPUDevice} device
  */
 export async function measureK(device) {
+  // A software adapter has one set of cores, and would take minutes to say so.
+  if (device.adapterInfo.isFallbackAdapter) return 1;
   const [side, module] = [2048, device.createShaderModule({ code: PROBE })];
   const { RENDER_ATTACHMENT, STORAGE_BINDING, TEXTURE_BINDING } = GPUTextureUsage;
   const format = 'rgba8unorm';
@@ -99,6 +101,13 @@ export const copiesFor = (k) => (k < MIN_UNEVEN ? 1 : Math.round(k));
 
 /** @param {Record<string, number>} passes */
 export const totalMs = (passes) => Object.values(passes).reduce((sum, milliseconds) => sum + milliseconds, 0);
+
+/**
+ * Clears, copies and the gaps between passes, which no timestamp sees.
+ * @param {number} plainMs Of one frame among many that are queued.
+ * @param {Record<string, number>[]} frames The passes of the same frames, with each dispatch run once.
+ */
+export const betweenPassesMs = (plainMs, frames) => Math.max(plainMs - mean(frames.map(totalMs)), 0);
 
 /** Stands between a device and those who draw on it. Make it before anything that it is to time. */
 export class EvenClock {

@@ -2,11 +2,10 @@
 
 import { Birnam } from 'birnam';
 import { address, heap, inLanes, log, mb, number, post, secondsSince } from './assets-setup.js';
-import { copiesFor, EvenClock, measureK, totalMs } from './even.js';
+import { betweenPassesMs, copiesFor, EvenClock, measureK, totalMs } from './even.js';
 import { toPng } from './pictures.js';
 import { cameraAt } from './scene.js';
 import { leadIn, mean, pathOf, percentile, raiseClock, sleep, timeQueued, untilDone } from './timing.js';
-import { createHost } from './webgl.js';
 
 /**
  * @typedef {object} Scene
@@ -28,9 +27,10 @@ const DISTRICT_M = 20 * SPACING_M;
 const DISTRICTS_PER_ROW = Math.ceil(Math.sqrt(ASSETS / ASSETS_PER_DISTRICT));
 const HALF_WIDTH_M = 0.5 * DISTRICTS_PER_ROW * DISTRICT_M;
 const [FRAME_MS, METRES_PER_FRAME, EYE_M] = [1000 / 60, number('speed', 36) / 60, number('eye', 24)];
-/** The clears, copies and gaps of a frame are a mean of so many. */
+/** The time between passes is averaged over this many frames. */
 const QUEUED_FRAMES = Math.min(FRAMES, 60);
-const START_FRAMES = 120;
+/** WebGL fetches its far-field cache only once frames have shown that it would pay. This many are enough. */
+const FAR_FIELD_WARM_UP_FRAMES = 120;
 
 /**
  * A level flight over the treetops. The legs lie end to end across the middle of the world, so each needs details of its own.
@@ -51,8 +51,7 @@ const BACK_ENDS = {
   async WebGPU(maxAssetBytes) {
     const birnam = await Birnam.create({ compress: true, maxAssetBytes });
     const { device } = birnam;
-    // A software adapter has one set of cores, and would take minutes to say so.
-    const copies = device.adapterInfo.isFallbackAdapter ? 1 : copiesFor(await measureK(device));
+    const copies = copiesFor(await measureK(device));
     const even = device.features.has('timestamp-query') ? { copies, clock: new EvenClock(device) } : undefined;
     const usage = GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.COPY_DST;
     const color = device.createTexture({ size: SIZE, format: 'rgba8unorm', usage });
@@ -69,12 +68,14 @@ const BACK_ENDS = {
   },
 
   async WebGL(maxAssetBytes) {
-    const host = await createHost({ ...SIZE, count: 1 }, HAS_SHADOWS, HALF_WIDTH_M, { maxAssetBytes });
+    // The site may lack three.js, which only this back end needs.
+    const { createWebGLScene } = await import('./webgl.js');
+    const host = await createWebGLScene({ ...SIZE, count: 1 }, HAS_SHADOWS, HALF_WIDTH_M, { maxAssetBytes });
     /** @param {Viewpoint} view */
     const settledPicture = async (view) => {
       host.draw(view, 0);
       await host.birnam.settled();
-      // A kept shadow map's texels lie where its first frame put them. A new range starts it again, so both scenes' lie alike.
+      // A cached shadow map keeps the texel grid of its first frame. Changing its far plane resets that, so both scenes use one grid.
       const { camera } = /** @type {import('three').DirectionalLight} */ (host.sun).shadow;
       Object.assign(camera, { far: camera.far + 1 }).updateProjectionMatrix();
       leadIn(pathOf(FRAMES)).forEach(() => host.draw(view, 0));
@@ -135,17 +136,17 @@ async function fly({ birnam, device, draw }, view, even, length = FRAMES) {
 }
 
 /**
- * Clears, copies and the gaps between passes, which no timestamp sees.
+ * Draws a stretch of a leg twice, queued and then pass by pass, for `betweenPassesMs`.
  * @param {Flyer} flyer
  * @param {Viewpoint} view
  * @param {EvenClock} clock
  */
-async function betweenMs(flyer, view, clock) {
+async function timeBetweenPasses(flyer, view, clock) {
   const [{ frameMs }, path] = [await timeQueued(flyer, view, QUEUED_FRAMES), pathOf(QUEUED_FRAMES)];
-  const totals = [];
+  const frames = [];
   for (const frame of leadIn(path)) flyer.draw(view, frame);
-  for (const frame of path) totals.push(totalMs(await clock.time(1, () => flyer.draw(view, frame))));
-  return Math.max(frameMs - mean(totals), 0);
+  for (const frame of path) frames.push(await clock.time(1, () => flyer.draw(view, frame)));
+  return betweenPassesMs(frameMs, frames);
 }
 
 /** @type {(flyer: Flyer, name: string) => Promise<void>} */
@@ -154,7 +155,7 @@ async function timeFlight(flyer, name) {
   await log(`${name}, from when a frame is due until it is drawn: ${spread(frames.map((it) => it.plainMs))}`);
   if (flyer.even) {
     const timed = await fly(flyer, legOf(0.5), flyer.even);
-    const between = await betweenMs(flyer, legOf(0.5), flyer.even.clock);
+    const between = await timeBetweenPasses(flyer, legOf(0.5), flyer.even.clock);
     const times = timed.map(({ passes = {} }) => totalMs(passes) + between);
     await log(`${name}, in even time: ${spread(times)}; ${between.toFixed(1)} ms of each is between passes`);
     frames.push(...timed);
@@ -168,7 +169,8 @@ async function timeFlight(flyer, name) {
 /** @param {Flyer} flyer */
 async function pictures({ birnam, settledPicture }) {
   const found = [];
-  for (const leg of [-1, 0, 1]) found.push({ image: await settledPicture(legOf(leg)), ...birnam.residency });
+  for (const leg of [-1, 0, 1])
+    found.push({ image: await settledPicture(legOf(leg)), denied: birnam.residency.denied });
   return found;
 }
 
@@ -196,13 +198,12 @@ export async function flight(files, name) {
     Array.from(assets.keys(), (index) => shared[index % files.length]),
   );
   if (address.has('baseline')) await timeFlight(whole, `${name}, all resident`);
-  // WebGL fetches its far-field cache only once frames have shown that it would pay.
-  else if (name === 'WebGL') await fly(whole, legOf(0), undefined, Math.min(FRAMES, START_FRAMES));
+  else if (name === 'WebGL') await fly(whole, legOf(0), undefined, Math.min(FRAMES, FAR_FIELD_WARM_UP_FRAMES));
   const resident = await pictures(whole);
   for (const [index, { image, denied }] of streamed.entries()) {
     const errors = image.data.map((byte, i) => Math.abs(byte - resident[index].image.data[i]));
-    const [average, far] = [errors.reduce((sum, error) => sum + error, 0), errors.filter((it) => it > 8).length * 100];
-    const [off, share] = [average, far].map((sum) => (sum / errors.length).toFixed(3));
+    const off = (errors.reduce((sum, error) => sum + error, 0) / errors.length).toFixed(3);
+    const share = ((100 * errors.filter((error) => error > 8).length) / errors.length).toFixed(3);
     await log(
       `${name}: settled picture ${index} is off by ${off} of 255, and ${share}% of it by over 8; ${denied} denied`,
     );

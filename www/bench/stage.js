@@ -1,7 +1,7 @@
 // A Birnam that draws the benchmark's forest into an off-screen texture.
 
 import { Birnam } from 'birnam';
-import { copiesFor, EvenClock, measureK, totalMs } from './even.js';
+import { betweenPassesMs, copiesFor, EvenClock, measureK, totalMs } from './even.js';
 import { readPicture } from './pictures.js';
 import { cameraAt, SPACING_M, SPECIES, TOWARDS_SUN, treeScales } from './scene.js';
 import { leadIn, mean, pathOf, percentile, timedPath, timeQueued } from './timing.js';
@@ -46,8 +46,7 @@ export class Stage {
   static async on(run, birnam) {
     run.watch('Birnam', birnam.device);
     const { device } = birnam;
-    // A software adapter has one set of cores, and would take minutes to say so.
-    run.results.k ??= run.results.adapter?.software ? 1 : await measureK(device);
+    run.results.k ??= await measureK(device);
     const clock = device.features.has('timestamp-query') ? new EvenClock(device) : undefined;
     const source = run.options.model;
     const model = await (source ? birnam.loadModel(source) : birnam.growTree(SPECIES));
@@ -157,8 +156,7 @@ export class Stage {
     };
     const once = await walk(1);
     const [cut, ...frames] = this.#copies > 1 ? await walk(this.#copies) : once;
-    // Clears, copies and the gaps between passes, which no timestamp sees.
-    const betweenMs = Math.max(plainMs - mean(once.slice(1).map(totalMs)), 0);
+    const betweenMs = betweenPassesMs(plainMs, once.slice(1));
     const totals = frames.map((passes) => totalMs(passes) + betweenMs).sort((a, b) => a - b);
     const names = [...new Set(frames.flatMap(Object.keys))];
     const passes = Object.fromEntries(names.map((name) => [name, mean(frames.map((frame) => frame[name] ?? 0))]));

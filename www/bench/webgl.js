@@ -16,7 +16,7 @@ const START_MS = 2500;
  * @param {number} [half] As for `hostScene`.
  * @param {{ maxAssetBytes?: number }} [creation] Options of `Impostors.create`.
  */
-export async function createHost(options, usual, half, creation) {
+export async function createWebGLScene(options, usual, half, creation) {
   const { width, height } = options;
   const renderer = new THREE.WebGLRenderer({ antialias: usual, powerPreference: 'high-performance' });
   renderer.shadowMap.enabled = usual;
@@ -58,7 +58,7 @@ export async function createHost(options, usual, half, creation) {
  * @returns {Promise<import('./forest.js').Contender & { sun: THREE.Light }>}
  */
 export async function createHosted({ options }, { asset, transforms }, usual = false, cover = undefined) {
-  const host = await createHost(options, usual, Object(cover?.area)[2]);
+  const host = await createWebGLScene(options, usual, Object(cover?.area)[2]);
   const loaded = await host.birnam.loadAsset(await asset.save({ mesh: usual }));
   if (cover) await host.birnam.cover({ ...cover, assets: [loaded] });
   else host.birnam.add(loaded, transforms);
