@@ -99,7 +99,7 @@ export class Residency {
     this.#waiters.clear();
   }
 
-  /** The lanes take turns. A turn starts just after a frame, so that even a step that overruns ends before the next one. */
+  /** The lanes take turns. A turn starts just after a frame, when a long step is least likely to delay the next one. */
   #pause() {
     return (this.#lastTurn = this.#lastTurn.then(async () => {
       const wait = this.#waiters.size > 0 ? 0 : this.#frameAt + IDLE_MS - performance.now();
